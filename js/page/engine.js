@@ -1,0 +1,117 @@
+// The one adapter to Playwright's selector engine, which is private API and drifts by version.
+
+/* exported createEngine */
+
+/** @typedef {ReturnType<typeof createEngine>} Engine */
+
+/**
+ * @param {any} InjectedScript The class from the project's own playwright-core.
+ * @param {{ begin?: () => void, end?: () => void }} caches Without them, names are only slower.
+ * @param {string} testIdAttributeName
+ */
+function createEngine(InjectedScript, caches, testIdAttributeName) {
+  const injected = new InjectedScript(globalThis, {
+    sdkLanguage: 'javascript',
+    testIdAttributeName,
+    stableRafCount: 1,
+    browserName: 'chromium',
+    isUnderTest: false,
+    isUtilityWorld: true,
+    customEngines: [],
+  });
+  const { utils } = injected;
+  const accessibleName = utils.getElementAccessibleNameText ?? utils.getElementAccessibleName;
+  const FRAME_IS_VISIBLE = true;
+
+  const engine = {
+    /**
+     * @param {string} selector
+     * @param {Node} root
+     * @returns {Element[]}
+     */
+    queryAll: (selector, root = document) =>
+      injected.querySelectorAll(injected.parseSelector(selector), root),
+
+    /** @type {(element: Element) => string} */
+    role(element) {
+      const role = utils.getAriaRole(element) ?? '';
+      return ['presentation', 'none', 'generic'].includes(role) ? '' : role;
+    },
+
+    /** @type {(element: Element) => string} */
+    name(element) {
+      const name = accessibleName(element, false);
+      return utils.normalizeWhiteSpace(name?.text ?? name ?? '');
+    },
+
+    /** @type {(element: Element) => string} */
+    text: (element) => utils.elementText(new Map(), element).full,
+
+    /** @type {(element: Element) => Element} The control, if the element is its label. */
+    field: (element) => injected.retarget(element, 'follow-label') ?? element,
+
+    /** @type {(element: Element, state: string) => boolean} */
+    is(element, state) {
+      try {
+        return injected.elementState(element, state, FRAME_IS_VISIBLE).matches;
+      } catch {
+        return false;
+      }
+    },
+
+    /** @type {(element: Element, states: string[]) => Promise<string | undefined>} */
+    async lacks(element, states) {
+      const result = await injected.checkElementStates(element, states, FRAME_IS_VISIBLE);
+      return result && (result.missingState ? `it is not ${result.missingState}` : 'it is gone');
+    },
+
+    /** @type {(element: Element, point: { x: number, y: number }) => string | undefined} */
+    covering(element, point) {
+      const result = injected.expectHitTarget(point, injected.retarget(element, 'button-link'));
+      return result === 'done' ? undefined : `it is covered by ${result.hitTargetDescription}`;
+    },
+
+    /** @type {(element: Element, value: string) => boolean} Whether it still has to be typed. */
+    fill: (element, value) => injected.fill(element, value) === 'needsinput',
+
+    /** @type {(element: Element, choices: object[]) => string | undefined} */
+    select: (element, choices) =>
+      Array.isArray(injected.selectOptions(element, choices)) ? undefined : 'it has no such option',
+
+    /** @type {(element: Element) => void} */
+    focus: (element) => void injected.focusNode(element, true),
+
+    /** @type {<T>(read: () => T) => T} */
+    cached(read) {
+      caches.begin?.();
+      try {
+        return read();
+      } finally {
+        caches.end?.();
+      }
+    },
+
+    /** Throws unless every call above behaves as it did in the versions that were tested. */
+    async selfTest() {
+      const form = document.body.appendChild(document.createElement('form'));
+      form.innerHTML = '<label>Name <input></label><select><option>a<option>b</select>';
+      const [input] = engine.queryAll('internal:role=textbox[name="name"i]', form);
+      const [select] = engine.queryAll('internal:role=combobox >> visible=true', form);
+      const box = input.getBoundingClientRect();
+      const results = {
+        role: engine.role(input) === 'textbox',
+        name: engine.cached(() => engine.name(input)) === 'Name',
+        text: engine.text(select) === 'ab',
+        state: engine.is(input, 'visible') && !engine.is(input, 'disabled'),
+        states: !(await engine.lacks(input, ['visible', 'editable'])),
+        hit: !engine.covering(input, { x: box.left + 4, y: box.top + 4 }),
+        fill: engine.fill(input, 'x'),
+        select: !engine.select(select, [{ label: 'b' }]),
+      };
+      form.remove();
+      const failed = Object.entries(results).filter(([, passed]) => !passed);
+      if (failed.length) throw new Error(`self-test: ${failed.map(([name]) => name).join(', ')}`);
+    },
+  };
+  return engine;
+}

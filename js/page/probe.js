@@ -1,0 +1,286 @@
+// Runs in an isolated world of each document. It observes and relays; decisions are made in Rust.
+
+/* exported createProbe */
+
+/**
+ * @typedef {object} SnapshotNode
+ * @property {number} depth
+ * @property {string} role
+ * @property {string} name
+ * @property {string} [tag]
+ * @property {Record<string, string>} [attributes]
+ * @property {string[]} [labels]
+ * @property {boolean} [block]
+ * @property {boolean} [unseen]
+ * @property {{ context: number, element: number }} [handle]
+ */
+
+/**
+ * @param {Engine} engine
+ * @param {{ context: number, testIdAttribute: string }} options
+ */
+function createProbe(engine, { context, testIdAttribute }) {
+  const SKIPPED = new Set(['script', 'style', 'template', 'noscript', 'head']);
+  const ATTRIBUTES = [
+    ...['id', 'class', 'name', 'type', 'href', 'src', 'title', 'alt', 'placeholder'],
+    ...['autocomplete', 'aria-label', 'aria-live', 'aria-busy'],
+    ...['data-test', 'data-cy', 'data-qa', 'data-action', testIdAttribute],
+  ];
+
+  /** @type {Element[]} */
+  const elements = [];
+  /** @type {Map<Element, number>} */
+  const numbers = new Map();
+
+  let lastChange = performance.now();
+  const observer = new MutationObserver(() => (lastChange = performance.now()));
+  const WATCHED = { subtree: true, childList: true, characterData: true, attributes: true };
+  observer.observe(document, WATCHED);
+
+  /** @param {Element} element */
+  function numberOf(element) {
+    if (!numbers.has(element)) numbers.set(element, elements.push(element) - 1);
+    return /** @type {number} */ (numbers.get(element));
+  }
+
+  /** @param {Element} element Its children as they are rendered, through shadow roots and slots. */
+  function renderedChildren(element) {
+    if (element.shadowRoot) {
+      observer.observe(element.shadowRoot, WATCHED);
+      return [...element.shadowRoot.childNodes];
+    }
+    if (element instanceof HTMLSlotElement && element.assignedNodes().length) {
+      return element.assignedNodes();
+    }
+    if (element instanceof HTMLDetailsElement && !element.open) {
+      return [...element.children].filter((child) => child.localName === 'summary');
+    }
+    return element.matches('textarea, iframe, frame') ? [] : [...element.childNodes];
+  }
+
+  /**
+   * @param {Element} element
+   * @param {number} depth
+   * @param {CSSStyleDeclaration} style
+   * @returns {SnapshotNode}
+   */
+  function describe(element, depth, style) {
+    const hidden = style.visibility !== 'visible';
+    const role = element.matches('iframe, frame') ? 'iframe' : engine.role(element);
+    const isNamed = role || element.matches('[aria-label], [title], summary');
+    /** @type {Record<string, string>} */
+    const attributes = {};
+    for (const name of element.hasAttributes() ? ATTRIBUTES : []) {
+      const value = element.getAttribute(name);
+      if (value) attributes[name] = value.slice(0, 300);
+    }
+    const labels = [...(/** @type {HTMLInputElement} */ (element).labels ?? [])];
+    const box = element.getBoundingClientRect();
+    return {
+      depth,
+      role: hidden ? '' : role,
+      name: isNamed && !hidden ? engine.name(element) : '',
+      tag: element.localName,
+      attributes,
+      labels: labels.map((label) => engine.text(label)),
+      block: !['inline', 'contents'].includes(style.display) || element.localName === 'br',
+      unseen: hidden || (style.display !== 'contents' && (box.width <= 1 || box.height <= 1)),
+      handle: { context, element: numberOf(element) },
+    };
+  }
+
+  function snapshot() {
+    /** @type {SnapshotNode[]} */
+    const nodes = [];
+    /** @type {[Node, number, boolean][]} */
+    const pending = document.body ? [[document.body, 0, true]] : [];
+    for (let next = pending.pop(); next; next = pending.pop()) {
+      const [node, depth, shown] = next;
+      if (node instanceof Text && shown) {
+        const name = node.data.replace(/\s+/g, ' ');
+        const last = nodes.at(-1);
+        // Frameworks split one sentence into several text nodes.
+        if (last?.role === 'text' && last.depth === depth) last.name += name;
+        else nodes.push({ depth, role: 'text', name });
+      } else if (node instanceof Element && !SKIPPED.has(node.localName)) {
+        const style = getComputedStyle(node);
+        if (style.display === 'none') continue;
+        nodes.push(describe(node, depth, style));
+        for (const child of renderedChildren(node).reverse()) {
+          pending.push([child, depth + 1, style.visibility === 'visible']);
+        }
+      }
+    }
+    return nodes;
+  }
+
+  /** @param {string} selector */
+  function query(selector) {
+    return engine.queryAll(selector).map(numberOf);
+  }
+
+  /** @param {Element} element The centre of its first box that is on the screen. */
+  function centre(element) {
+    for (const box of element.getClientRects()) {
+      const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
+      const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
+      if (right > left && bottom > top) return { x: (left + right) / 2, y: (top + bottom) / 2 };
+    }
+    return undefined;
+  }
+
+  function focused() {
+    let element = document.activeElement;
+    while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+    return element && element !== document.body ? numberOf(element) : null;
+  }
+
+  /** @param {Storage} storage */
+  const entries = (storage) => JSON.stringify(Object.entries(storage).sort());
+
+  return {
+    /**
+     * Calls another method and returns its result as JSON, which is far quicker to carry than an
+     * object. Half a surrogate pair, as cutting a text can leave, is not valid there.
+     * @param {string} method
+     * @param {unknown[]} values
+     */
+    async reply(method, values) {
+      const result = await Reflect.get(this, method)(...values);
+      return JSON.stringify(result ?? null, (_, v) => (typeof v === 'string' ? v.toWellFormed() : v));
+    },
+
+    query,
+    focused,
+    snapshot: () => engine.cached(snapshot),
+
+    /** @param {number} number */
+    element: (number) => elements[number],
+
+    /**
+     * The index of the first selector that finds these elements and no other.
+     * @param {string[]} selectors
+     * @param {number[]} wanted
+     */
+    firstExact(selectors, wanted) {
+      const index = engine.cached(() =>
+        selectors.findIndex((selector) => {
+          try {
+            return query(selector).join() === wanted.join();
+          } catch {
+            return false;
+          }
+        }),
+      );
+      return index < 0 ? null : index;
+    },
+
+    /** @param {number} number */
+    inspect(number) {
+      const element = elements[number];
+      const field = /** @type {HTMLInputElement} */ (engine.field(element));
+      return {
+        visible: engine.is(element, 'visible'),
+        enabled: engine.is(element, 'enabled'),
+        checked: engine.is(element, 'checked') || (engine.is(element, 'unchecked') ? false : null),
+        text: engine.text(element),
+        value: typeof field.value === 'string' ? field.value : null,
+        isPassword: field.type === 'password' || /-password/.test(field.autocomplete ?? ''),
+        isSearch: field.form?.method === 'get' && field.type !== 'password',
+      };
+    },
+
+    /**
+     * Scrolls an element into view and finds where a pointer would reach it.
+     * @param {number} number
+     * @param {boolean} mustBeEnabled
+     * @param {ScrollLogicalPosition} block
+     */
+    async aim(number, mustBeEnabled, block) {
+      const element = elements[number];
+      element.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
+      const states = ['stable', 'visible', ...(mustBeEnabled ? ['enabled'] : [])];
+      const obstacle = await engine.lacks(element, states);
+      if (obstacle) return { obstacle };
+      const point = centre(element);
+      if (!point) return { obstacle: 'it is outside the window' };
+      return { ...point, obstacle: engine.covering(element, point) };
+    },
+
+    /**
+     * Takes a point inside a frame to the document that holds the frame.
+     * @param {number} number
+     * @param {{ x: number, y: number }} inner
+     */
+    throughFrame(number, inner) {
+      const frame = /** @type {HTMLElement} */ (elements[number]);
+      const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
+      const scale = box.width / frame.offsetWidth;
+      const point = {
+        x: box.left + scale * (frame.clientLeft + parseFloat(style.paddingLeft) + inner.x),
+        y: box.top + scale * (frame.clientTop + parseFloat(style.paddingTop) + inner.y),
+      };
+      return { ...point, obstacle: engine.covering(frame, point) };
+    },
+
+    /**
+     * @param {number} number
+     * @param {string} value
+     */
+    async fill(number, value) {
+      const obstacle = await engine.lacks(elements[number], ['visible', 'enabled', 'editable']);
+      return obstacle ? { obstacle } : { needsInput: engine.fill(elements[number], value) };
+    },
+
+    /**
+     * @param {number} number
+     * @param {object[]} choices
+     */
+    async select(number, choices) {
+      const element = elements[number];
+      const obstacle =
+        (await engine.lacks(element, ['visible', 'enabled'])) ?? engine.select(element, choices);
+      const { options, selectedOptions } = /** @type {HTMLSelectElement} */ (engine.field(element));
+      const list = (/** @type {Iterable<HTMLOptionElement>} */ some) =>
+        [...some].map(({ label, value }) => ({ label, value }));
+      return { obstacle, options: list(options ?? []), selected: list(selectedOptions ?? []) };
+    },
+
+    /** @param {number} number */
+    focus: (number) => engine.focus(elements[number]),
+
+    pulse: () => ({
+      quietFor: performance.now() - lastChange,
+      busy: [...document.querySelectorAll('[aria-busy=true], [role=progressbar], progress')].some(
+        (element) =>
+          !element.matches('[aria-valuenow], [value]') && engine.is(element, 'visible'),
+      ),
+    }),
+
+    title: () => document.title,
+
+    today: () => ({ month: new Date().getMonth() + 1, day: new Date().getDate() }),
+
+    storage() {
+      try {
+        return entries(localStorage) + entries(sessionStorage);
+      } catch {
+        return '';
+      }
+    },
+
+    /** @param {string[]} values Blanks them on the page, before a screenshot is taken. */
+    conceal(values) {
+      const hide = (/** @type {string} */ text) =>
+        values.reduce((clean, value) => clean.replaceAll(value, '***'), text);
+      snapshot();
+      for (const element of elements) {
+        for (const child of renderedChildren(element)) {
+          if (child instanceof Text) child.data = hide(child.data);
+        }
+        const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
+        if (isField && hide(element.value) !== element.value) element.value = hide(element.value);
+      }
+    },
+  };
+}

@@ -1,0 +1,109 @@
+// The body of a temporary Playwright config that wraps the project's own. It is loaded by the
+// project's Playwright, so TypeScript, ES modules and path aliases work as they do for its tests.
+
+import { writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join, resolve } from 'node:path';
+
+/** @typedef {import('@playwright/test').PlaywrightTestConfig} Config */
+/** @typedef {import('@playwright/test').Project<any, any>} Project */
+
+/**
+ * @typedef {object} Order
+ * @property {'describe' | 'serve' | 'prove'} job
+ * @property {string} root The folder of the project's config.
+ * @property {string} scratch A folder for results, and for the scripts beside this one.
+ * @property {string} runner The path of Playwright's command line.
+ * @property {string} fileName The name that the test will get.
+ * @property {number} project
+ * @property {string} candidate A regular expression for the test under its temporary name.
+ * @property {string} baseURL
+ * @property {string | null} executablePath Null for Playwright's own browser.
+ */
+
+/**
+ * @param {Config & { default?: Config }} loaded
+ * @returns {Config}
+ */
+export function adapt(loaded) {
+  const config = loaded.default ?? loaded;
+  /** @type {Order} */
+  const order = JSON.parse(process.env.TENURE_ORDER ?? '');
+  if (order.job === 'describe') {
+    writeFileSync(join(order.scratch, 'config.json'), JSON.stringify(describe(config, order)));
+    process.exit(0);
+  }
+  return order.job === 'serve' ? serving(config, order) : proving(config, order);
+}
+
+/** @type {(config: Config) => Project[]} */
+const projectsOf = (config) => config.projects ?? [{}];
+
+/** @type {(config: Config, order: Order) => object} */
+function describe(config, order) {
+  const helpers = projectsOf(config).flatMap((each) => [...(each.dependencies ?? []), each.teardown]);
+  const projects = projectsOf(config).map((project) => {
+    const testDir = resolve(order.root, project.testDir ?? config.testDir ?? 'tests');
+    const { contextOptions, ...use } = { ...config.use, ...project.use };
+    return {
+      name: project.name ?? '',
+      testDir,
+      use: { ...contextOptions, ...use },
+      isHelper: project.name !== undefined && helpers.includes(project.name),
+      needsSetup: Boolean(project.dependencies?.length || config.globalSetup),
+      runsFile: runs({ ...config, ...project }, join(testDir, order.fileName), order),
+    };
+  });
+  return { projects, hasWebServer: [config.webServer ?? []].flat().length > 0 };
+}
+
+/** @type {(project: Project, file: string, order: Order) => boolean} */
+function runs({ testMatch, testIgnore }, file, order) {
+  try {
+    const { createFileMatcher } = createRequire(order.runner)('playwright/lib/util');
+    const matches = !testMatch || createFileMatcher(testMatch)(file);
+    return matches && !(testIgnore && createFileMatcher(testIgnore)(file));
+  } catch {
+    // The matcher is private API. Without it the test is still proven, by the first project.
+    return true;
+  }
+}
+
+/** @type {(config: Config, order: Order) => Config} Starts `webServer` and stays up. */
+function serving(config, order) {
+  return {
+    webServer: config.webServer,
+    globalSetup: join(order.scratch, 'hold.cjs'),
+    testDir: order.scratch,
+    outputDir: join(order.scratch, 'output'),
+    reporter: 'line',
+  };
+}
+
+/** @type {(config: Config, order: Order) => Config} */
+function proving(config, order) {
+  const projects = projectsOf(config).map((project, index) => {
+    const use = { ...config.use, ...project.use };
+    const isChromium = (use.browserName ?? use.defaultBrowserType ?? 'chromium') === 'chromium';
+    const launchOptions = { ...use.launchOptions, executablePath: order.executablePath };
+    const selection = { testMatch: new RegExp(order.candidate), testIgnore: [], respectGitIgnore: false };
+    return {
+      ...project,
+      ...(index === order.project && selection),
+      retries: 0,
+      repeatEach: 1,
+      outputDir: join(order.scratch, 'output'),
+      use: {
+        ...project.use,
+        ...(isChromium && order.executablePath && { launchOptions }),
+        baseURL: order.baseURL,
+        trace: 'off',
+        video: 'off',
+        screenshot: 'only-on-failure',
+      },
+    };
+  });
+  const reporter = join(order.scratch, 'reporter.cjs');
+  // The web server is already up: it was started before the reset.
+  return { ...config, projects, reporter: [[reporter]], webServer: undefined, shard: null };
+}

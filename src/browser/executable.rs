@@ -1,0 +1,68 @@
+//! Which Chromium to run.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+const ON_PATH: [&str; 6] =
+    ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge"];
+const INSTALLED: [&str; 3] = [
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+];
+
+#[derive(Clone, Debug)]
+pub struct Executable {
+    pub path: PathBuf,
+    /// Playwright finds this one without being told.
+    pub is_playwrights: bool,
+}
+
+/// The config's executable, else `CHROME_PATH`, else Playwright's download, else the system's.
+pub async fn find_executable(
+    configured: Option<&Path>,
+    playwrights: impl Future<Output = Option<PathBuf>>,
+) -> Result<Executable> {
+    let from_environment = std::env::var_os("CHROME_PATH").filter(|path| !path.is_empty());
+    let named = configured.map(|path| (path.to_owned(), "the Playwright config's executablePath"));
+    if let Some((path, setting)) =
+        named.or(from_environment.map(|path| (path.into(), "CHROME_PATH")))
+    {
+        let missing = |_| {
+            Error::NoBrowser(format!("{setting} is {}, which is not a program", path.display()))
+        };
+        return Ok(Executable {
+            path: which::which(&path).map_err(missing)?,
+            is_playwrights: false,
+        });
+    }
+    if let Some(path) = playwrights.await.and_then(downloaded) {
+        return Ok(Executable { path, is_playwrights: true });
+    }
+    let path = ON_PATH.iter().chain(&INSTALLED).find_map(|name| which::which(name).ok());
+    let missing = || {
+        Error::NoBrowser(
+            "CHROME_PATH is not set, Playwright has not downloaded Chromium, and none is on PATH"
+                .to_owned(),
+        )
+    };
+    Ok(Executable { path: path.ok_or_else(missing)?, is_playwrights: false })
+}
+
+/// `playwright install --only-shell` leaves the headless shell beside where Chromium would be.
+fn downloaded(chromium: PathBuf) -> Option<PathBuf> {
+    if chromium.is_file() {
+        return Some(chromium);
+    }
+    let shell_folder = chromium.ancestors().find_map(|folder| {
+        let revision = folder.file_name()?.to_str()?.strip_prefix("chromium-")?;
+        Some(folder.with_file_name(format!("chromium_headless_shell-{revision}")))
+    })?;
+    let files = walkdir::WalkDir::new(shell_folder).max_depth(2).into_iter().flatten();
+    let is_shell = |path: &PathBuf| {
+        path.file_stem()
+            .is_some_and(|name| name == "headless_shell" || name == "chrome-headless-shell")
+    };
+    files.map(|entry| entry.into_path()).find(|path| path.is_file() && is_shell(path))
+}

@@ -1,0 +1,100 @@
+//! The flags as they are typed. `settings` turns them into checked options.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Turns a browser agent's run into a Markdown spec and a Playwright test that was seen to pass.
+#[derive(Debug, Parser)]
+#[command(
+    name = "tenure",
+    version,
+    after_help = "Exit codes: 0 done, 1 something for a person, 2 could not run."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+
+    /// How to print results
+    #[arg(long, global = true, value_enum, default_value = "text")]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Replay a recording, then write specs/NAME.md and a proven tests/NAME.spec.ts
+    Graduate(Box<GraduateArguments>),
+    /// Serve a built-in shop and graduate a recorded agent run on it
+    Demo(DemoArguments),
+}
+
+#[derive(Debug, Args)]
+pub struct GraduateArguments {
+    /// A Playwright MCP session.md or its folder, an MCP JSON-RPC log, or a chain
+    #[arg(required = true, value_name = "RECORDING")]
+    pub recordings: Vec<PathBuf>,
+
+    /// The name of the files to write [default: the chain's name, or the recording's]
+    #[arg(long)]
+    pub name: Option<String>,
+
+    /// Where the app runs; replaces the recorded origin [default: the config's baseURL]
+    #[arg(long, value_name = "URL", env = "TENURE_BASE_URL", hide_env_values = true)]
+    pub base_url: Option<String>,
+
+    /// A shell command that restores the app's data; runs before every replay and test run
+    #[arg(long, value_name = "CMD", env = "TENURE_RESET", hide_env_values = true)]
+    pub reset: Option<String>,
+
+    /// Start signed in, from a file saved by Playwright's storageState()
+    #[arg(long, value_name = "FILE", env = "TENURE_STORAGE_STATE")]
+    pub storage_state: Option<PathBuf>,
+
+    /// Text that the last page must show (repeatable)
+    #[arg(long, value_name = "TEXT", help_heading = "Oracle", allow_hyphen_values = true)]
+    pub expect_text: Vec<String>,
+
+    /// A part of the last page's URL, or a glob for it (repeatable)
+    #[arg(long, value_name = "URL", help_heading = "Oracle")]
+    pub expect_url: Vec<String>,
+
+    /// Text that the last page must not show (repeatable)
+    #[arg(long, value_name = "TEXT", help_heading = "Oracle", allow_hyphen_values = true)]
+    pub forbid_text: Vec<String>,
+
+    /// What the last page's URL must not contain or match (repeatable)
+    #[arg(long, value_name = "URL", help_heading = "Oracle")]
+    pub forbid_url: Vec<String>,
+
+    /// If the run has no check, use the oracle that tenure proposes without asking
+    #[arg(long, help_heading = "Oracle")]
+    pub accept_derived: bool,
+
+    /// Overwrite a spec or test that was edited by hand
+    #[arg(long)]
+    pub force: bool,
+
+    /// A folder with your own spec.md.jinja or test.spec.ts.jinja [default: .tenure/templates]
+    #[arg(long, value_name = "DIR", env = "TENURE_TEMPLATES")]
+    pub templates: Option<PathBuf>,
+
+    /// How long a replayed step waits for its element on an idle page [default: 10]
+    #[arg(long, value_name = "SECONDS", env = "TENURE_TIMEOUT")]
+    pub timeout: Option<f64>,
+
+    /// Arguments for `playwright test`, such as --project or --config
+    #[arg(last = true, value_name = "PLAYWRIGHT_ARGS")]
+    pub playwright: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct DemoArguments {
+    /// A new or empty folder to work in [default: a new one in the system's temporary folder]
+    pub folder: Option<PathBuf>,
+}

@@ -1,0 +1,65 @@
+//! Progress and questions, on standard error.
+
+use std::cell::RefCell;
+use std::io::{IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::graduate::Audience;
+use crate::text;
+
+/// In a log, a step is mentioned only after this much silence.
+const SILENCE: Duration = Duration::from_secs(3);
+
+pub struct Console {
+    /// Draws nothing unless standard error is a terminal.
+    spinner: ProgressBar,
+    last_line: RefCell<Instant>,
+}
+
+impl Console {
+    pub fn new() -> Self {
+        let style = ProgressStyle::with_template("{spinner} {wide_msg}")
+            .unwrap_or_else(|_| ProgressStyle::default_spinner());
+        let spinner = ProgressBar::new_spinner().with_style(style);
+        if !spinner.is_hidden() {
+            spinner.enable_steady_tick(Duration::from_millis(120));
+        }
+        Self { spinner, last_line: RefCell::new(Instant::now()) }
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.spinner.finish_and_clear();
+    }
+}
+
+impl Audience for Console {
+    fn announce(&self, message: &str) {
+        self.spinner.set_message("");
+        let _ = self.spinner.suspend(|| writeln!(std::io::stderr(), "{message}"));
+        self.last_line.replace(Instant::now());
+    }
+
+    fn progress(&self, message: &str) {
+        let message = message.replace(text::is_invisible, " ");
+        if self.spinner.is_hidden() && self.last_line.borrow().elapsed() > SILENCE {
+            self.announce(&format!("  {message}"));
+        }
+        self.spinner.set_message(message);
+    }
+
+    fn confirm(&self, question: &str) -> bool {
+        if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
+            return false;
+        }
+        self.spinner.suspend(|| {
+            let _ = write!(std::io::stderr(), "{question} [y/N] ");
+            let mut answer = String::new();
+            std::io::stdin().read_line(&mut answer).is_ok()
+                && matches!(&*answer.trim().to_lowercase(), "y" | "yes")
+        })
+    }
+}

@@ -1,0 +1,146 @@
+//! Names the environment variable of each secret, in order of first use in the test.
+
+use std::cell::RefCell;
+
+use serde::Serialize;
+
+use crate::flow::secrets::{self, Origin, Piece, Secret, Secrets};
+use crate::text::{self, js};
+
+pub struct Variables {
+    secrets: Secrets,
+    used: RefCell<Vec<Declaration>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Declaration {
+    /// `ADMIN_PASSWORD`
+    pub name: String,
+    /// `adminPassword`
+    constant: String,
+    /// `process.env.ADMIN_PASSWORD`
+    lookup: String,
+    #[serde(skip)]
+    key: String,
+    #[serde(skip)]
+    pub value: String,
+}
+
+impl Variables {
+    pub fn new(secrets: &Secrets) -> Self {
+        Self { secrets: secrets.clone(), used: RefCell::default() }
+    }
+
+    pub fn declarations(&self) -> Vec<Declaration> {
+        self.used.borrow().clone()
+    }
+
+    pub fn appear_in(&self, text: &str) -> bool {
+        self.secrets.appear_in(text)
+    }
+
+    pub fn scrub(&self, text: &str) -> String {
+        self.secrets.scrub(text)
+    }
+
+    /// A JavaScript expression for `text`: a string, a constant, or a template of both.
+    pub fn expression(&self, text: &str) -> String {
+        match self.secrets.pieces(text)[..] {
+            [] | [Piece::Plain(_)] => js::string(text),
+            [Piece::Secret(secret)] => self.declare(secret).constant,
+            _ => format!("`{}`", self.template_text(text)),
+        }
+    }
+
+    pub fn template_text(&self, text: &str) -> String {
+        let spell = |piece: &Piece| match piece {
+            Piece::Plain(plain) => js::template_text(plain),
+            Piece::Secret(secret) => format!("${{{}}}", self.declare(secret).constant),
+            Piece::Encoded(secret) => {
+                format!("${{encodeURIComponent({})}}", self.declare(secret).constant)
+            }
+        };
+        self.secrets.pieces(text).iter().map(spell).collect()
+    }
+
+    /// `text` with `$NAME` for each secret that the test uses, and `***` for any other.
+    pub fn prose(&self, text: &str) -> String {
+        let used = self.used.borrow();
+        let named = self.secrets.replace(text, |secret| {
+            let declared = used.iter().find(|declared| declared.key == secret.key);
+            declared.map_or_else(|| "***".to_owned(), |declared| format!("${}", declared.name))
+        });
+        let unquoted = used.iter().fold(named, |text, declared| {
+            text.replace(&format!("\"${}\"", declared.name), &format!("${}", declared.name))
+        });
+        self.secrets.scrub(&unquoted)
+    }
+
+    fn declare(&self, secret: &Secret) -> Declaration {
+        let mut used = self.used.borrow_mut();
+        if let Some(declared) = used.iter().find(|declared| declared.key == secret.key) {
+            return declared.clone();
+        }
+        let is_taken = |name: &String| {
+            used.iter().any(|declared| declared.name == *name)
+                || self.secrets.iter().any(|other| other.key == *name)
+        };
+        let name = match &secret.origin {
+            Origin::Placeholder => secret.key.clone(),
+            Origin::Typed { user } => {
+                let stem = format!("{}_PASSWORD", account(user.as_deref(), secret));
+                let numbered = (2..).map(|number| format!("{stem}_{number}"));
+                std::iter::once(stem.clone())
+                    .chain(numbered)
+                    .find(|name| !is_taken(name))
+                    .unwrap_or_default()
+            }
+        };
+        let lookup = if name.starts_with(|c: char| c.is_ascii_digit()) {
+            format!("process.env['{name}']")
+        } else {
+            format!("process.env.{name}")
+        };
+        let mut constant = constant(&name);
+        while used.iter().any(|declared| declared.constant == constant) {
+            constant.push('_');
+        }
+        let declared = Declaration {
+            constant,
+            lookup,
+            name,
+            key: secret.key.clone(),
+            value: secret.value.clone(),
+        };
+        used.push(declared.clone());
+        declared
+    }
+}
+
+/// The same user gets the same variable in every flow, unless the name gives the password away.
+fn account(user: Option<&str>, secret: &Secret) -> String {
+    let name = secrets::variable(user.unwrap_or_default().split('@').next().unwrap_or_default());
+    let is_usable =
+        text::pattern!("^[A-Z][A-Z0-9]*(_[A-Z0-9]+)*$").is_match(&name) && name.len() <= 24;
+    if is_usable && !name.contains(&secrets::variable(&secret.value)) {
+        name
+    } else {
+        "USER".to_owned()
+    }
+}
+
+/// Camel case. A single word gets a suffix, since it could be a keyword or `page`.
+fn constant(name: &str) -> String {
+    let words: Vec<String> =
+        name.split('_').filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
+    let camel: String = words
+        .iter()
+        .enumerate()
+        .map(|(index, word)| if index == 0 { word.clone() } else { text::capitalize(word) })
+        .collect();
+    match &words[..] {
+        _ if !camel.starts_with(char::is_alphabetic) => format!("secret{camel}"),
+        [_] => camel + "Value",
+        _ => camel,
+    }
+}

@@ -1,0 +1,161 @@
+//! Every way a command can end without success: what happened, and what to do next.
+
+use std::path::{Path, PathBuf};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Usage(String),
+    #[error("cannot {verb} {}: {source}", path.display())]
+    File { verb: &'static str, path: PathBuf, source: std::io::Error },
+    #[error("{}: {problem}", place(path, *line))]
+    Input { path: PathBuf, line: Option<usize>, problem: String, fix: &'static str },
+    #[error("the recording reads the environment variable {0}, which is not set")]
+    UnsetVariable(String),
+    #[error("the recording was made on {0}, and a replay would really submit and delete there")]
+    RemoteOrigin(String),
+    #[error("nothing says where the app runs: the recording has only relative URLs")]
+    NoOrigin,
+    #[error("the app at {origin} is not reachable: {cause}")]
+    Unreachable { origin: String, cause: String },
+    #[error("no browser: {0}")]
+    NoBrowser(String),
+    #[error("the browser failed: {0}")]
+    Browser(String),
+    #[error("{0} was not found on PATH")]
+    NoNode(&'static str),
+    #[error("could not install Playwright:\n{0}")]
+    Install(String),
+    #[error("{0}")]
+    Playwright(String),
+    #[error("the --reset command failed:\n{0}")]
+    Reset(String),
+    #[error("interrupted")]
+    Interrupted,
+    #[error("{}", .0.reason)]
+    Refused(Box<Refusal>),
+}
+
+/// The command ran, and the flow did not earn a test. Exit 1.
+#[derive(Clone, Debug, Default)]
+pub struct Refusal {
+    /// A stable word for scripts.
+    pub kind: &'static str,
+    pub reason: String,
+    pub details: Vec<String>,
+    pub next_step: String,
+    pub evidence: Vec<PathBuf>,
+}
+
+impl Refusal {
+    pub fn new(
+        kind: &'static str,
+        reason: impl Into<String>,
+        next_step: impl Into<String>,
+    ) -> Self {
+        Self { kind, reason: reason.into(), next_step: next_step.into(), ..Self::default() }
+    }
+
+    pub fn with_details(mut self, details: impl IntoIterator<Item = String>) -> Self {
+        self.details.extend(details);
+        self
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(Box::new(refusal))
+    }
+}
+
+impl Error {
+    /// For `map_err` on a file operation.
+    pub fn file(verb: &'static str, path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::File { verb, path: path.to_owned(), source }
+    }
+
+    pub fn input(
+        path: &Path,
+        line: Option<usize>,
+        problem: impl Into<String>,
+        fix: &'static str,
+    ) -> Self {
+        Self::Input { path: path.to_owned(), line, problem: problem.into(), fix }
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::Refused(_) => 1,
+            Self::Interrupted => 130,
+            _ => 2,
+        }
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Usage(_) | Self::UnsetVariable(_) | Self::RemoteOrigin(_) | Self::NoOrigin => {
+                "usage"
+            }
+            Self::File { .. } => "file",
+            Self::Input { .. } => "input",
+            Self::Unreachable { .. } => "unreachable",
+            Self::NoBrowser(_) | Self::Browser(_) => "browser",
+            Self::NoNode(_) | Self::Install(_) | Self::Playwright(_) => "playwright",
+            Self::Reset(_) => "reset",
+            Self::Interrupted => "interrupted",
+            Self::Refused(refusal) => refusal.kind,
+        }
+    }
+
+    pub fn next_step(&self) -> String {
+        let step = match self {
+            Self::Usage(_) => "See `tenure help graduate`.",
+            Self::File { .. } => "Check the path, its permissions and the free space.",
+            Self::Input { fix, .. } => fix,
+            Self::UnsetVariable(name) => return format!("Set {name} and run again."),
+            Self::RemoteOrigin(origin) => {
+                return format!(
+                    "Pass --base-url with a test server, or --base-url {origin} to confirm."
+                );
+            }
+            Self::NoOrigin => "Pass --base-url, or set baseURL in the Playwright config.",
+            Self::Unreachable { .. } => {
+                "Start the app, or pass --base-url with the address it runs at."
+            }
+            Self::NoBrowser(_) | Self::Browser(_) => {
+                "Run `npx playwright install --with-deps chromium`, or set CHROME_PATH to a working Chrome or Chromium."
+            }
+            Self::NoNode(_) => "Install Node.js 20 or later, which Playwright needs.",
+            Self::Install(_) => {
+                "Run `npm install --save-dev @playwright/test` in the project, then run again."
+            }
+            Self::Playwright(_) => "Check that `npx playwright test --list` works in the project.",
+            Self::Reset(_) => "Run the command by hand until it exits with 0.",
+            Self::Interrupted => "Run again when you are ready.",
+            Self::Refused(refusal) => &refusal.next_step,
+        };
+        step.to_owned()
+    }
+
+    /// Rewrites every text that may have come from a page or another program.
+    pub fn scrubbed(mut self, scrub: impl Fn(&str) -> String) -> Self {
+        let texts = match &mut self {
+            Self::Browser(text) | Self::Playwright(text) | Self::Reset(text) => vec![text],
+            Self::Refused(refusal) => {
+                let Refusal { reason, details, next_step, .. } = &mut **refusal;
+                details.iter_mut().chain([reason, next_step]).collect()
+            }
+            _ => Vec::new(),
+        };
+        for text in texts {
+            *text = scrub(text);
+        }
+        self
+    }
+}
+
+fn place(path: &Path, line: Option<usize>) -> String {
+    line.map_or_else(|| path.display().to_string(), |line| format!("{}:{line}", path.display()))
+}

@@ -1,0 +1,101 @@
+//! Reads text as people save it, and writes files so that an interrupt leaves old or new.
+
+use std::io::{Read, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+
+use crate::error::{Error, Result};
+
+const MAX_BYTES: u64 = 256 << 20;
+
+/// UTF-8 or UTF-16, with or without a byte order mark. Line ends become `\n`.
+pub fn read_text(path: &Path) -> Result<String> {
+    let file = std::fs::File::open(path).map_err(Error::file("read", path))?;
+    let too_large =
+        || Error::input(path, None, "the file is larger than 256 MB", "Record a shorter run.");
+    if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::new();
+    file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(Error::file("read", path))?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(too_large());
+    }
+    let text = decode(bytes).map_err(|line| {
+        let fix = "If it is a recording, save it as UTF-8, and whole; docs/recordings.md lists the formats.";
+        Error::input(path, line, "this is not UTF-8 or UTF-16 text", fix)
+    })?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// The error is the line of the first bad byte, where that is known.
+fn decode(bytes: Vec<u8>) -> std::result::Result<String, Option<usize>> {
+    let unit: fn([u8; 2]) -> u16 = match bytes[..] {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => u16::from_be_bytes,
+        _ => {
+            return String::from_utf8(bytes).map_err(|error| {
+                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                Some(1 + valid.iter().filter(|byte| **byte == b'\n').count())
+            });
+        }
+    };
+    let units: Vec<u16> = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
+    String::from_utf16(&units).map_err(|_| None)
+}
+
+/// Creates missing folders, and writes through a symbolic link instead of replacing it.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let attempt = || {
+        if let Some(folder) = path.parent() {
+            std::fs::create_dir_all(folder)?;
+        }
+        let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
+        file.write_all(content.as_ref())?;
+        file.commit()
+    };
+    attempt().map_err(Error::file("write", path))
+}
+
+/// `path` as seen from `base`, with forward slashes on every system.
+pub fn relative(path: &Path, base: &Path) -> String {
+    let relative = pathdiff::diff_paths(path, base).unwrap_or_else(|| path.to_owned());
+    relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Whether a JSON error says that the text stopped early, and the error without any of the text.
+pub fn json_problem(error: &serde_json::Error) -> String {
+    match error.classify() {
+        serde_json::error::Category::Eof => "the JSON is truncated".to_owned(),
+        _ if error.to_string().starts_with("recursion") => {
+            "the JSON is nested more than 128 levels deep".to_owned()
+        }
+        serde_json::error::Category::Data => {
+            format!("the JSON has an unexpected shape at column {}", error.column())
+        }
+        _ => format!("invalid JSON at column {}", error.column()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_common_encoding_reads_the_same() {
+        let folder = tempfile::tempdir().unwrap();
+        let utf16 =
+            |text: &str, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect();
+        let saved: [Vec<u8>; 4] = [
+            "\u{feff}{é\r\n}".into(),
+            utf16("\u{feff}{é\r\n}", u16::to_le_bytes),
+            utf16("\u{feff}{é\n}", u16::to_be_bytes),
+            utf16("{é\n}", u16::to_le_bytes),
+        ];
+        for bytes in saved {
+            write(&folder.path().join("file"), bytes).unwrap();
+            assert_eq!(read_text(&folder.path().join("file")).unwrap(), "{é\n}");
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Something that must hold. `T` is its element: as recorded, or as located on the live page.
+
+use super::url::UrlMatch;
+use crate::locator::Match;
+use crate::text;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Check<T> {
+    That(T, State),
+    Url {
+        url: UrlMatch,
+        negated: bool,
+    },
+    Title(Match),
+    /// Playwright code that asserts or waits and could not be lowered.
+    Code(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum State {
+    Visible,
+    /// At least one of several matches is visible.
+    SomeVisible,
+    Hidden,
+    Count(usize),
+    /// The whole text, or a pattern.
+    Text(Match),
+    ContainsText(String),
+    Value(String),
+    Checked(bool),
+    Enabled(bool),
+    /// Not `aria-busy`.
+    Idle,
+}
+
+impl State {
+    /// It holds on a blank page too, so it proves nothing unless it once did not hold.
+    pub fn is_absence(&self) -> bool {
+        matches!(self, Self::Hidden | Self::Count(0))
+    }
+}
+
+impl<T> Check<T> {
+    pub fn is_absence(&self) -> bool {
+        match self {
+            Self::That(_, state) => state.is_absence(),
+            Self::Url { negated, .. } => *negated,
+            Self::Title(_) | Self::Code(_) => false,
+        }
+    }
+
+    /// One plain sentence, without a full stop.
+    pub fn sentence(&self, phrase: impl Fn(&T) -> String) -> String {
+        let (target, state) = match self {
+            Self::That(target, state) => (target, state),
+            Self::Url { url, negated } => return url.sentence(*negated),
+            Self::Title(title) => return format!("The page title is {}", title.phrase()),
+            Self::Code(_) => return "The recorded check, kept verbatim, passes".to_owned(),
+        };
+        let claim = match state {
+            State::Visible | State::SomeVisible => "is visible".to_owned(),
+            State::Hidden | State::Count(0) => "is not shown".to_owned(),
+            State::Count(count) => format!("appears {}", text::counted(*count, "time")),
+            State::Text(whole) => format!("reads {}", whole.phrase()),
+            State::ContainsText(part) => format!("contains {}", text::quoted(part)),
+            State::Value(value) => format!("has the value {}", text::quoted(value)),
+            State::Checked(true) => "is checked".to_owned(),
+            State::Checked(false) => "is not checked".to_owned(),
+            State::Enabled(true) => "is enabled".to_owned(),
+            State::Enabled(false) => "is disabled".to_owned(),
+            State::Idle => "is no longer busy".to_owned(),
+        };
+        format!("{} {claim}", text::capitalize(&phrase(target)))
+    }
+}

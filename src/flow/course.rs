@@ -1,0 +1,124 @@
+//! A flow as it went on the live page: every element located, every effect observed.
+
+use std::sync::Arc;
+
+use super::{Action, Answer, Check};
+use crate::locator::Locator;
+use crate::snapshot::Snapshot;
+
+/// A locator that was seen to resolve, and what the element was.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Located {
+    pub locator: Locator,
+    pub role: Option<String>,
+    /// Words for the element, where the locator's own would mean nothing to a reader.
+    pub wording: Option<String>,
+}
+
+impl From<Locator> for Located {
+    fn from(locator: Locator) -> Self {
+        Self { locator, ..Self::default() }
+    }
+}
+
+impl Located {
+    pub fn phrase(&self) -> String {
+        self.wording.clone().unwrap_or_else(|| self.locator.phrase(self.role.as_deref()))
+    }
+}
+
+/// One action, with the checks and waits that follow it.
+#[derive(Clone, Debug)]
+pub struct Move {
+    pub call: usize,
+    pub action: Action<Located>,
+    pub dialogs: Vec<Answer>,
+    /// A request that the test must see answered before it goes on.
+    pub awaited_request: Option<Request>,
+    pub expectations: Vec<Expectation>,
+    pub notes: Vec<String>,
+    pub effect: Effect,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expectation {
+    pub check: Check<Located>,
+    pub basis: Basis,
+    /// It takes longer than Playwright waits by default.
+    pub slow: bool,
+    pub held: Held,
+}
+
+/// When a check was already true.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Held {
+    pub at_start: bool,
+    pub before_its_action: bool,
+}
+
+/// Who asked for an expectation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// The recording, as a check.
+    Run,
+    /// The recording, as a wait.
+    Wait,
+    Flag,
+    /// Proposed from what the last steps changed.
+    Derived,
+    /// Added so that the test waits where the agent slept or was simply slow.
+    Inferred,
+    /// A forbidden state that every test gets.
+    Standard,
+}
+
+impl Expectation {
+    pub fn new(check: Check<Located>, basis: Basis) -> Self {
+        Self { check, basis, slow: false, held: Held::default() }
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        matches!(self.basis, Basis::Run | Basis::Wait)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Effect {
+    pub before: Arc<Snapshot>,
+    pub after: Arc<Snapshot>,
+    /// Requests to the app that may have changed its data.
+    pub writes: Vec<Request>,
+    /// A cookie was set, web storage changed, or the server redirected as it does after acting.
+    pub left_traces: bool,
+    /// The worst status among the page and the writes.
+    pub status: u16,
+    pub typed_password: bool,
+}
+
+impl Effect {
+    pub fn is_harmless(&self) -> bool {
+        self.writes.is_empty() && !self.left_traces
+    }
+
+    pub fn moved(&self) -> bool {
+        self.before.url != self.after.url
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Request {
+    pub method: String,
+    pub url: String,
+    /// Sent by a script rather than by loading a page.
+    pub in_background: bool,
+}
+
+impl Move {
+    pub fn summary(&self) -> String {
+        self.action.summary(Located::phrase)
+    }
+
+    pub fn has_run_check(&self) -> bool {
+        self.expectations.iter().any(|expectation| expectation.basis == Basis::Run)
+    }
+}

@@ -1,0 +1,141 @@
+//! A flow as it was recorded, whatever the format, and as it went when replayed.
+
+mod action;
+mod check;
+pub mod course;
+mod origin;
+pub mod secrets;
+pub mod tidy;
+pub mod url;
+
+pub use action::{Action, Answer, Choice, Click, Gesture};
+pub use check::{Check, State};
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::locator::Locator;
+use crate::snapshot::{NodeId, Snapshot};
+use crate::text;
+
+#[derive(Clone, Debug, Default)]
+pub struct Flow {
+    pub name: Option<String>,
+    pub source: Source,
+    pub steps: Vec<Step>,
+    /// Calls that were set aside without a replay.
+    pub dropped: Vec<Dropped>,
+    pub notes: Vec<Note>,
+    pub storage_state: Option<PathBuf>,
+    /// The environment variables that the recording itself names.
+    pub placeholders: Vec<String>,
+    /// The call that the run ended on, if it failed, and its error.
+    pub failed_ending: Option<Note>,
+    /// The call of the run's last check, if that failed and the agent went on.
+    pub failed_last_check: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    pub file_name: String,
+    /// "a chain", "a Playwright MCP session".
+    pub format: &'static str,
+    pub calls: usize,
+    /// The format leaves out calls that threw.
+    pub omits_errors: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// The tool call it came from, counted from 1.
+    pub call: usize,
+    pub op: Op,
+    pub certainty: Certainty,
+    /// What the agent saw when it made the call, if it had looked since the step before.
+    pub seen_before: Option<Arc<Snapshot>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Certainty {
+    Done,
+    /// The call threw, perhaps after acting. It is tried, and skipped if its element is absent.
+    MayHaveActed,
+    /// Probably not needed, for the reason given. It is put back if the replay fails without it.
+    Spare(&'static str),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Op {
+    Act(Action<Target>),
+    Expect(Check<Target>),
+    /// A wait. At the end of a flow it may serve as a check.
+    Await(Check<Target>),
+    Sleep(Duration),
+    /// Answers the dialog that the action before it opened.
+    Answer(Answer),
+    /// Answers the next dialog, or with `once` off every later one.
+    Prepare {
+        answer: Answer,
+        once: bool,
+    },
+}
+
+/// All that a recording knows of an element.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Target {
+    pub sighting: Option<Sighting>,
+    pub locator: Option<Locator>,
+    pub description: Option<String>,
+    /// Of several matches the first was used, as `page.click(selector)` does.
+    pub takes_first: bool,
+    /// The match may be in any frame, as with MCP's own checks.
+    pub in_any_frame: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sighting {
+    pub snapshot: Arc<Snapshot>,
+    pub node: NodeId,
+}
+
+impl From<Locator> for Target {
+    fn from(locator: Locator) -> Self {
+        Self { locator: Some(locator), ..Self::default() }
+    }
+}
+
+impl Target {
+    pub fn phrase(&self) -> String {
+        match (&self.sighting, &self.locator, &self.description) {
+            (Some(Sighting { snapshot, node }), ..) => {
+                let role = Some(&*snapshot[*node].role).filter(|role| !role.is_empty());
+                let label = text::excerpt(&snapshot.label(*node), 80);
+                let name = if label.is_empty() { "unnamed".into() } else { text::quoted(&label) };
+                format!("the {name} {}", role.unwrap_or("element"))
+            }
+            (_, Some(locator), _) => locator.phrase(None),
+            (_, _, Some(description)) => text::quoted(description),
+            _ => "an element known only by its ref".to_owned(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dropped {
+    pub call: usize,
+    /// Never holds a typed value.
+    pub what: String,
+    pub why: &'static str,
+}
+
+impl Dropped {
+    pub const LOOKED: &str = "only looked";
+}
+
+/// Something a person should know about a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    pub call: usize,
+    pub text: String,
+}

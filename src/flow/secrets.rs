@@ -1,0 +1,220 @@
+//! Keeps passwords out of everything that is written or printed.
+//!
+//! Inside a flow a secret is `<secret>KEY</secret>`, the notation that recordings use for their
+//! own placeholders. It becomes its value only on the way into the browser, and an environment
+//! variable on the way into a test.
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::text::{self, pattern};
+
+/// Shorter values turn up inside ordinary words, so they are hidden only where they were typed.
+const SHORTEST_SEARCHED: usize = 4;
+
+#[derive(Clone, Debug, Default)]
+pub struct Secrets(Vec<Secret>);
+
+#[derive(Clone, Debug)]
+pub struct Secret {
+    pub key: String,
+    pub value: String,
+    pub origin: Origin,
+    /// The page showed this text before it was typed, so hiding it elsewhere would protect
+    /// nothing and garble much: a password "admin" under `/admin/`.
+    pub is_public: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The recording names it; the key is the environment variable.
+    Placeholder,
+    /// Typed into a password field, after this user name if there was one.
+    Typed { user: Option<String> },
+}
+
+/// A stretch of text: plain, or a secret.
+#[derive(Debug)]
+pub enum Piece<'a> {
+    Plain(&'a str),
+    Secret(&'a Secret),
+    /// The secret as a URL spells it.
+    Encoded(&'a Secret),
+}
+
+pub fn mark(key: &str) -> String {
+    format!("<secret>{key}</secret>")
+}
+
+/// The environment variable that a recording's placeholder stands for.
+pub fn variable(name: &str) -> String {
+    name.trim().to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+}
+
+/// The variables of the placeholders in `text`.
+pub fn placeholders(text: &str) -> impl Iterator<Item = String> + '_ {
+    marks().captures_iter(text).map(|found| variable(&found[1]))
+}
+
+fn marks() -> &'static regex::Regex {
+    pattern!(r"<secret>([\w.-]{1,100})</secret>")
+}
+
+pub fn names_a_password(label: &str) -> bool {
+    pattern!(r"(?i)pass(word|phrase|code|wort|wd)|mot de passe|contraseña|パスワード")
+        .is_match(label)
+        && !pattern!(r"(?i)hint|forgot|reset|show|length|policy").is_match(label)
+}
+
+impl Secrets {
+    pub fn add(&mut self, secret: Secret) {
+        self.0.push(secret);
+    }
+
+    /// Registers a typed password, once per distinct value, and returns its mark.
+    pub fn add_typed(&mut self, value: &str, user: Option<&str>, is_public: bool) -> String {
+        if let Some(known) = self.0.iter().find(|secret| secret.value == value) {
+            return mark(&known.key);
+        }
+        let key = format!("TYPED_{}", self.0.len() + 1);
+        let origin = Origin::Typed { user: user.map(str::to_owned) };
+        self.add(Secret { key: key.clone(), value: value.to_owned(), origin, is_public });
+        mark(&key)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Secret> {
+        self.0.iter()
+    }
+
+    /// The values to look for in pages and messages.
+    pub fn searched(&self) -> impl Iterator<Item = &Secret> {
+        self.0.iter().filter(|s| !s.is_public && s.value.chars().count() >= SHORTEST_SEARCHED)
+    }
+
+    /// `text` with each mark replaced by its value.
+    pub fn reveal(&self, text: &str) -> String {
+        let value = |found: &regex::Captures| match self.by_key(&found[1]) {
+            Some(secret) => secret.value.clone(),
+            None => found[0].to_owned(),
+        };
+        marks().replace_all(text, value).into_owned()
+    }
+
+    pub fn appear_in(&self, text: &str) -> bool {
+        self.pieces(text).iter().any(|piece| !matches!(piece, Piece::Plain(_)))
+    }
+
+    /// `text` with each secret replaced by `***`, for messages and evidence.
+    pub fn scrub(&self, text: &str) -> String {
+        let mut clean = self.replace(text, |_| "***".to_owned());
+        for secret in self.searched() {
+            let escaped = [
+                text::js::regex_text(&secret.value),
+                unquoted(&text::js::string(&secret.value)),
+                unquoted(&serde_json::Value::from(&*secret.value).to_string()),
+            ];
+            clean = escaped.iter().fold(clean, |clean, spelling| clean.replace(spelling, "***"));
+        }
+        clean
+    }
+
+    pub fn replace(&self, text: &str, with: impl Fn(&Secret) -> String) -> String {
+        let spell = |piece: &Piece| match piece {
+            Piece::Plain(plain) => (*plain).to_owned(),
+            Piece::Secret(secret) | Piece::Encoded(secret) => with(secret),
+        };
+        self.pieces(text).iter().map(spell).collect()
+    }
+
+    /// Splits `text` at every mark and every appearance of a secret's value.
+    pub fn pieces<'a>(&'a self, text: &'a str) -> Vec<Piece<'a>> {
+        let mut hits: Vec<(usize, usize, Piece)> = Vec::new();
+        for found in marks().captures_iter(text) {
+            let whole = found.get_match();
+            hits.extend(
+                self.by_key(&found[1]).map(|s| (whole.start(), whole.end(), Piece::Secret(s))),
+            );
+        }
+        for secret in self.searched() {
+            let places = |spelling: &str| {
+                text.match_indices(spelling).map(|(at, s)| (at, at + s.len())).collect::<Vec<_>>()
+            };
+            hits.extend(
+                places(&secret.value)
+                    .into_iter()
+                    .map(|(start, end)| (start, end, Piece::Secret(secret))),
+            );
+            for spelling in url_spellings(&secret.value) {
+                hits.extend(
+                    places(&spelling)
+                        .into_iter()
+                        .map(|(start, end)| (start, end, Piece::Encoded(secret))),
+                );
+            }
+        }
+        hits.sort_by_key(|(start, end, _)| (*start, std::cmp::Reverse(*end)));
+        let (mut pieces, mut position) = (Vec::new(), 0);
+        for (start, end, piece) in hits {
+            if start >= position {
+                pieces.extend((start > position).then(|| Piece::Plain(&text[position..start])));
+                pieces.push(piece);
+                position = end;
+            }
+        }
+        pieces.extend((position < text.len()).then(|| Piece::Plain(&text[position..])));
+        pieces
+    }
+
+    fn by_key(&self, key: &str) -> Option<&Secret> {
+        self.0.iter().find(|secret| secret.key == variable(key))
+    }
+}
+
+fn unquoted(literal: &str) -> String {
+    literal[1..literal.len() - 1].to_owned()
+}
+
+/// As a submitted form and as `encodeURIComponent` spell a value, where that differs.
+fn url_spellings(value: &str) -> impl Iterator<Item = String> {
+    const COMPONENT: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'.')
+        .remove(b'!')
+        .remove(b'~')
+        .remove(b'*')
+        .remove(b'\'')
+        .remove(b'(')
+        .remove(b')');
+    let form = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+    [form, utf8_percent_encode(value, COMPONENT).to_string()]
+        .into_iter()
+        .filter(move |s| s != value)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_public_word_is_hidden_only_where_it_was_typed_as_a_password() {
+        let mut secrets = Secrets::default();
+        let typed = secrets.add_typed("admin", None, true);
+        assert_eq!(secrets.scrub(&format!("/admin/ {typed}")), "/admin/ ***");
+        assert_eq!(secrets.reveal(&typed), "admin");
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn no_spelling_of_a_password_survives(value in "[a-z]{2}[ -)+-~é]{2,12}", around in "[A-Z /=]{0,6}") {
+            let mut secrets = Secrets::default();
+            secrets.add_typed(&value, None, false);
+            let form: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+            let clean = secrets.scrub(&format!("{around}{value}{around}{form}"));
+            prop_assert_eq!(clean, format!("{around}***{around}***"));
+        }
+    }
+}

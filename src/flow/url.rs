@@ -1,0 +1,154 @@
+//! URLs without their origin, and the ways a test can expect one.
+
+use url::Url;
+
+use crate::locator::{Match, Pattern};
+use crate::text::{self, js, pattern, volatile};
+
+/// Path, query and fragment. Relative URLs come back as they are.
+pub fn relative(url: &str) -> String {
+    match pattern!(r"^(?i)https?://[^/?#]*").find(url) {
+        Some(origin) if url[origin.end()..].starts_with('/') => url[origin.end()..].to_owned(),
+        Some(origin) => format!("/{}", &url[origin.end()..]),
+        None => url.to_owned(),
+    }
+}
+
+pub fn path(url: &str) -> String {
+    relative(url).split(['?', '#']).next().unwrap_or_default().to_owned()
+}
+
+/// `http://host:port`, for a web URL.
+pub fn origin(url: &str) -> Option<String> {
+    let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    Some(url.origin().ascii_serialization())
+}
+
+pub fn is_local(origin: &str) -> bool {
+    match Url::parse(origin).ok().as_ref().and_then(Url::host) {
+        Some(url::Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// Agents write `localhost` and `127.0.0.1` for the same server.
+pub fn same_app(left: &str, right: &str) -> bool {
+    let port = |origin| Url::parse(origin).ok().and_then(|url| url.port_or_known_default());
+    left == right || (is_local(left) && is_local(right) && port(left) == port(right))
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum UrlMatch {
+    /// The whole URL after the origin.
+    Exact(String),
+    /// This path, with any query.
+    Path(String),
+    Contains(String),
+    Pattern(Pattern),
+}
+
+impl UrlMatch {
+    /// What a test can expect after going from `from` to `to` on any run: generated path
+    /// segments and query values are left open. `None` if only those changed.
+    pub fn arrival(from: &str, to: &str, is_private: impl Fn(&str) -> bool) -> Option<Self> {
+        let (address, path) = (relative(to), path(to));
+        let open = |segment: &str| volatile::looks_generated(segment) || is_private(segment);
+        let segments = |part: &str| {
+            let spell = |segment: &str| match segment {
+                _ if !open(segment) => js::regex_text(segment),
+                _ if segment.bytes().all(|b| b.is_ascii_digit()) => r"\d+".to_owned(),
+                _ => "[^/]+".to_owned(),
+            };
+            part.split('/').map(spell).collect::<Vec<_>>().join(r"\/")
+        };
+        let rest = &address[path.len()..];
+        let (query, fragment) = rest.split_once('#').unwrap_or((rest, ""));
+        let route = fragment.split('?').next().unwrap_or_default();
+        let by_path = match (path.split('/').any(open), rest.is_empty()) {
+            (false, true) => Self::Exact(path.clone()),
+            (false, false) => Self::Path(path.clone()),
+            (true, true) => Self::Pattern(Pattern::new(segments(&path) + "$")),
+            (true, false) => Self::Pattern(Pattern::new(segments(&path) + "[?#]")),
+        };
+        let by_route = (!route.is_empty()).then(|| match route.split('/').any(open) {
+            true => Self::Pattern(Pattern::new(format!("#{}", segments(route)))),
+            false => Self::Contains(format!("#{route}")),
+        });
+        let by_query = query.trim_start_matches('?').split('&').filter_map(|pair| {
+            let (name, value) = pair.split_once('=')?;
+            let is_open = volatile::looks_generated(value) && value.len() > 2 || is_private(value);
+            Some(Self::Contains(if is_open { format!("{name}=") } else { pair.to_owned() }))
+        });
+        std::iter::once(by_path).chain(by_route).chain(by_query).find(|url| !url.is_match(from))
+    }
+
+    /// From Playwright's glob, as `waitForURL` takes it. `None` for what a pattern cannot say.
+    pub fn from_glob(glob: &str) -> Option<Self> {
+        let glob = relative(glob);
+        if !glob.contains(['*', '{']) {
+            return Some(Self::Exact(glob));
+        }
+        let spell =
+            |part: &str| part.split('*').map(js::regex_text).collect::<Vec<_>>().join("[^/]*");
+        let source = glob.split("**").map(spell).collect::<Vec<_>>().join(".*") + "$";
+        let source = source.trim_start_matches(".*").trim_end_matches(".*$");
+        (!glob.contains('{') && !source.is_empty()).then(|| Self::Pattern(Pattern::new(source)))
+    }
+
+    pub fn is_match(&self, url: &str) -> bool {
+        match self {
+            Self::Exact(address) => {
+                let spelled = Url::parse(url).and_then(|base| base.join(address));
+                spelled.is_ok_and(|spelled| spelled.as_str() == url)
+            }
+            Self::Path(expected) => path(url) == *expected,
+            Self::Contains(part) => url.contains(part),
+            Self::Pattern(pattern) => pattern.is_match(url),
+        }
+    }
+
+    pub fn sentence(&self, negated: bool) -> String {
+        let (subject, verbs, value) = match self {
+            Self::Exact(address) => ("URL", ["is", "is not"], text::quoted(address)),
+            Self::Path(path) => ("URL path", ["is", "is not"], text::quoted(path)),
+            Self::Contains(part) => ("URL", ["contains", "does not contain"], text::quoted(part)),
+            Self::Pattern(pattern) => {
+                let source = pattern.source.trim_end_matches("[?#]").to_owned();
+                let wording = Match::Pattern(Pattern { source, ..pattern.clone() }).phrase();
+                ("URL", ["matches", "does not match"], wording)
+            }
+        };
+        format!("The {subject} {} {value}", verbs[usize::from(negated)])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_arrival_leaves_open_what_varies() {
+        let arrival = |from: &str, to: &str| {
+            let absolute = |address| format!("http://localhost:1{address}");
+            let found = UrlMatch::arrival(&absolute(from), &absolute(to), |part| part == "hunter");
+            assert!(found.iter().all(|url| url.is_match(&absolute(to))));
+            found.map(|url| url.sentence(false)).unwrap_or_default()
+        };
+        assert_eq!(arrival("/login?next=/home", "/home"), r#"The URL is "/home""#);
+        assert_eq!(arrival("/cart", "/orders/1042/"), r#"The URL matches "/orders/…/""#);
+        assert_eq!(arrival("/list", "/list?q=tea"), r#"The URL contains "q=tea""#);
+        assert_eq!(arrival("/in", "/in?pw=hunter"), r#"The URL contains "pw=""#);
+        assert_eq!(arrival("/#/all", "/#/done"), r##"The URL contains "#/done""##);
+        assert_eq!(arrival("/orders/1", "/orders/2"), "");
+    }
+
+    #[test]
+    fn globs_lose_their_origin() {
+        let glob = |glob| UrlMatch::from_glob(glob).unwrap();
+        assert_eq!(glob("http://localhost:3000/done"), UrlMatch::Exact("/done".into()));
+        assert!(glob("**/orders/*").is_match("http://localhost/orders/7"));
+        assert!(!glob("**/orders/*").is_match("http://localhost/orders/7/edit"));
+    }
+}

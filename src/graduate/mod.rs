@@ -1,0 +1,137 @@
+//! The main job: a recording in, a proven spec and test out.
+//!
+//! Read, prepare the project, replay, settle the oracle, tidy, prove, write. Every stage may
+//! refuse, and nothing is written before the last.
+
+mod judging;
+mod naming;
+mod prepare;
+mod proving;
+mod replaying;
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::error::{Error, Refusal, Result};
+use crate::flow::secrets::{Origin, Secret, Secrets};
+use crate::flow::{Dropped, Flow};
+use crate::import;
+use crate::oracle::OracleFlags;
+use crate::project::RunnerArguments;
+use prepare::Venue;
+
+/// Checked settings for one graduation.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Where the command was started.
+    pub folder: PathBuf,
+    pub name: Option<String>,
+    pub origin: Option<String>,
+    pub reset: Option<String>,
+    pub storage_state: Option<PathBuf>,
+    pub templates: Option<PathBuf>,
+    pub oracle: OracleFlags,
+    pub accept_derived: bool,
+    pub force: bool,
+    pub timeout: Duration,
+    pub runner: RunnerArguments,
+}
+
+impl Options {
+    pub fn new(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), timeout: Duration::from_secs(10), ..Self::default() }
+    }
+}
+
+/// The person at the other end, if there is one.
+pub trait Audience {
+    /// A stage begins, or something was decided that they should know of now.
+    fn announce(&self, message: &str);
+    /// What is being done at this moment.
+    fn progress(&self, message: &str);
+    /// False if nobody can be asked.
+    fn confirm(&self, question: &str) -> bool;
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Graduated {
+    pub name: String,
+    pub spec: PathBuf,
+    pub test: PathBuf,
+    pub origin: String,
+    pub steps: Vec<String>,
+    pub success: Vec<String>,
+    pub forbidden: Vec<String>,
+    pub variables: Vec<String>,
+    pub dropped: Vec<Dropped>,
+    pub notes: Vec<String>,
+    pub playwright: String,
+    pub proven_projects: Vec<String>,
+    pub unproven_projects: Vec<String>,
+    /// The files of a project that had to be set up first.
+    pub set_up: Vec<&'static str>,
+}
+
+/// What the stages share.
+struct Job<'a> {
+    options: &'a Options,
+    audience: &'a dyn Audience,
+    flow: Flow,
+    name: naming::Name,
+    venue: Venue,
+    secrets: &'a RefCell<Secrets>,
+}
+
+/// `taken` are the names that the same command has already written.
+pub async fn graduate(
+    recording: &Path,
+    options: &Options,
+    taken: &[String],
+    audience: &dyn Audience,
+) -> Result<Graduated> {
+    let secrets = RefCell::default();
+    let graduated = run(recording, options, taken, audience, &secrets).await;
+    graduated.map_err(|error| error.scrubbed(|text| secrets.borrow().scrub(text)))
+}
+
+async fn run(
+    recording: &Path,
+    options: &Options,
+    taken: &[String],
+    audience: &dyn Audience,
+    secrets: &RefCell<Secrets>,
+) -> Result<Graduated> {
+    let mut flow = import::read(recording)?;
+    if let Some(ending) = &flow.failed_ending {
+        let reason = format!("the run ends in a failure: call {}, {}", ending.call, ending.text);
+        return Err(
+            Refusal::new("run-failed", reason, "Graduate a run that reached its goal.").into()
+        );
+    }
+    read_placeholders(&flow, &mut secrets.borrow_mut())?;
+    let name = naming::Name::choose(options.name.as_deref(), flow.name.as_deref())?;
+    if taken.contains(&name.stem) {
+        return Err(Error::Usage(format!(
+            "{} would also be named {}; graduate it alone, with --name",
+            recording.display(),
+            name.stem
+        )));
+    }
+    let venue = Venue::prepare(&mut flow, &name, options, audience).await?;
+    let job = Job { options, audience, flow, name, venue, secrets };
+    let course = job.replay_and_judge().await?;
+    job.prove_and_write(course).await
+}
+
+fn read_placeholders(flow: &Flow, secrets: &mut Secrets) -> Result<()> {
+    for key in &flow.placeholders {
+        let value = std::env::var(key).ok().filter(|value| !value.is_empty());
+        let value = value.ok_or_else(|| Error::UnsetVariable(key.clone()))?;
+        // A user name or a host may be kept in a variable too, and is all over the page.
+        let is_public = crate::text::pattern!("USER|LOGIN|NAME|MAIL|URL|HOST").is_match(key)
+            && !crate::text::pattern!("PASS|PWD|SECRET|TOKEN|KEY").is_match(key);
+        secrets.add(Secret { key: key.clone(), value, origin: Origin::Placeholder, is_public });
+    }
+    Ok(())
+}

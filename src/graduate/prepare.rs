@@ -1,0 +1,177 @@
+//! Everything that is settled before the first replay: project, origin, browser and file paths.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::naming::Name;
+use super::{Audience, Options};
+use crate::browser::{Executable, StorageState, find_executable};
+use crate::emit::{Paths, Templates};
+use crate::error::{Error, Refusal, Result};
+use crate::files;
+use crate::flow::{Flow, url};
+use crate::project::{self, App, Config, Installation, Ledger, Project, Proof, Runner, Selected};
+
+/// Where a flow is replayed, proven and written.
+pub struct Venue {
+    pub project: Project,
+    pub runner: Runner,
+    pub config: Config,
+    /// Never empty. The replay uses the first.
+    pub selected: Vec<Selected>,
+    pub origin: String,
+    pub base_url: String,
+    pub browser: Executable,
+    pub paths: Paths,
+    pub templates: Templates,
+    pub ledger: Ledger,
+    /// Stored sign-in state from the command line or the recording, rather than the config.
+    pub own_state: Option<PathBuf>,
+    pub set_up: Vec<&'static str>,
+}
+
+impl Venue {
+    pub async fn prepare(
+        flow: &mut Flow,
+        name: &Name,
+        options: &Options,
+        audience: &dyn Audience,
+    ) -> Result<Self> {
+        let mut project = Project::find(&options.folder, options.runner.config.as_deref())?;
+        let root = project.root.clone();
+        let ledger = Ledger::open(&root, &name.stem, options.force)?;
+        ledger.check_unedited()?;
+        let templates = Templates::load(
+            &options.templates.clone().unwrap_or_else(|| root.join(".tenure/templates")),
+        )?;
+        let own_state = options
+            .storage_state
+            .as_ref()
+            .or(flow.storage_state.as_ref())
+            .map(|path| options.folder.join(path));
+        own_state.as_deref().map(StorageState::read).transpose()?;
+
+        let (mut origin, mut set_up) = (options.origin.clone(), Vec::new());
+        if project.config_file.is_none() {
+            let origin = origin.insert(choose_origin(origin.clone(), flow, audience)?);
+            if options.reset.is_none() {
+                project::check_listening(origin)?;
+            }
+            let browser = find_executable(None, playwrights_browser(&root)).await?;
+            audience.announce("No Playwright project here, so setting up a minimal one");
+            set_up = project::set_up(&mut project, origin, &browser).await?;
+        }
+        audience.progress("Reading the Playwright config");
+        let runner = Runner::new(project.config_file.as_deref().unwrap_or(&root)).await?;
+        let config = Config::load(&runner, &name.test_file()).await?;
+        let selected = config.select(&options.runner.projects, &name.test_file())?;
+        let settings = &selected[0].options;
+
+        let configured = settings.base_url.as_deref();
+        let origin = choose_origin(origin.or(configured.and_then(url::origin)), flow, audience)?;
+        flow.rebase(&origin).map_err(|elsewhere| {
+            let reason = format!("call {} opens {}, and a flow acts on one origin only", elsewhere.call, elsewhere.text);
+            Refusal::new("other-origin", reason, "Record the flow on the app alone; start it signed in with --storage-state if signing in leaves the app.")
+        })?;
+        let base_url = origin.clone() + &configured.map_or("/".to_owned(), url::path);
+        let browser = find_executable(
+            settings.launch_options.executable_path.as_deref(),
+            Installation::browser(&root),
+        )
+        .await?;
+        let paths = paths(&root, &selected[0].test_dir, name);
+        Ok(Self {
+            project,
+            runner,
+            config,
+            selected,
+            origin,
+            base_url,
+            browser,
+            paths,
+            templates,
+            ledger,
+            own_state,
+            set_up,
+        })
+    }
+
+    /// The app as a run should find it. The caller stops it when the run is over.
+    pub async fn fresh_app(&self, options: &Options, audience: &dyn Audience) -> Result<App> {
+        let app = App::start(&self.runner, self.config.has_web_server, &self.origin).await?;
+        if let Some(script) = &options.reset {
+            audience.progress("Resetting the app");
+            App::reset(script, &options.folder, &self.origin).await?;
+        }
+        if self.selected[0].options.proxy().is_none() {
+            project::check_listening(&self.origin)?;
+        }
+        Ok(app)
+    }
+
+    pub fn proof<'a>(&'a self, project: &'a Selected, options: &'a Options) -> Proof<'a> {
+        Proof {
+            runner: &self.runner,
+            project,
+            base_url: &self.base_url,
+            browser: &self.browser,
+            arguments: &options.runner.rest,
+        }
+    }
+
+    /// Read anew for each replay, since a reset or a setup project may have just written it.
+    pub fn storage_state(&self) -> Result<Option<StorageState>> {
+        match (&self.own_state, &self.selected[0].options.storage_state) {
+            (Some(path), _) => StorageState::read(path).map(Some),
+            (_, Some(Value::String(path))) => {
+                StorageState::read(&self.project.root.join(path)).map(Some)
+            }
+            (_, state) => Ok(state.clone().and_then(|state| serde_json::from_value(state).ok())),
+        }
+    }
+}
+
+/// Before a project exists, an earlier `playwright install` may still have left a browser.
+async fn playwrights_browser(root: &Path) -> Option<PathBuf> {
+    if Installation::find(root).await.ok()?.is_some() {
+        return Installation::browser(root).await;
+    }
+    if find_executable(None, async { None }).await.is_ok() {
+        return None;
+    }
+    Installation::browser(&Installation::pinned().await.ok()?.test).await
+}
+
+fn choose_origin(chosen: Option<String>, flow: &Flow, audience: &dyn Audience) -> Result<String> {
+    if let Some(origin) = chosen {
+        return Ok(origin);
+    }
+    let recorded = flow.recorded_origin().ok_or(Error::NoOrigin)?;
+    let question = format!(
+        "The recording was made on {recorded}. Replay it there, really submitting and deleting?"
+    );
+    if url::is_local(&recorded) || audience.confirm(&question) {
+        Ok(recorded)
+    } else {
+        Err(Error::RemoteOrigin(recorded))
+    }
+}
+
+fn paths(root: &Path, test_dir: &Path, name: &Name) -> Paths {
+    let is_seed = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        crate::text::pattern!(r"^(.*[._-])?seed[._-](.*\.)?(spec|test)\.[cm]?[jt]s$")
+            .is_match(&name)
+    };
+    let files =
+        walkdir::WalkDir::new(test_dir).max_depth(2).sort_by_file_name().into_iter().flatten();
+    let own = test_dir.join(name.test_file());
+    let seed = files.map(|entry| entry.into_path()).find(|path| is_seed(path) && *path != own);
+    Paths {
+        spec: format!("specs/{}.md", name.stem),
+        test: files::relative(&own, root),
+        has_seed: seed.is_some(),
+        seed: files::relative(&seed.unwrap_or_else(|| test_dir.join("seed.spec.ts")), root),
+    }
+}

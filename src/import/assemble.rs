@@ -1,0 +1,278 @@
+//! Turns a recording's calls into a flow, and sets aside those that plainly did nothing.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Call;
+use super::failure::{self, Reach};
+use super::sightings::{self, Sightings};
+use super::tools::{self, Meaning, Unreadable};
+use crate::code::{self, Lowered};
+use crate::error::{Error, Result};
+use crate::flow::{
+    Action, Certainty, Check, Dropped, Flow, Gesture, Note, Op, State, Step, Target, secrets, url,
+};
+use crate::snapshot::Snapshot;
+use crate::text;
+
+pub fn assemble(path: &Path, calls: &[Call]) -> Result<Flow> {
+    let mut flow = Flow::default();
+    let mut sightings = Sightings::default();
+    let mut seen: Option<Arc<Snapshot>> = None;
+    for (call, number) in calls.iter().zip(1..) {
+        let meaning = tools::meaning(call, &sightings);
+        let seen_after = sightings.observe(call);
+        let first_new = flow.steps.len();
+        match (meaning, &call.reply.error) {
+            (Ok(Meaning::Look), _) => flow.set_aside(number, call, Dropped::LOOKED),
+            (Ok(Meaning::SignedIn(file)), None) => flow.storage_state = Some(file.into()),
+            (Ok(Meaning::Steps(steps)), None) => {
+                flow.add_done(number, steps, seen_after.as_deref())
+            }
+            (Ok(Meaning::Steps(steps)), Some(error)) => flow.add_failed(number, call, steps, error),
+            (_, Some(error)) => flow.add_failed(number, call, Vec::new(), error),
+            (Err(Unreadable(problem, fix)), None) => {
+                let problem =
+                    format!("step {number} (browser_{}) {problem}", text::excerpt(&call.tool, 40));
+                return Err(Error::input(path, call.line, problem, fix));
+            }
+        }
+        if let Some(step) =
+            flow.steps[first_new..].iter_mut().find(|step| matches!(step.op, Op::Act(_)))
+        {
+            step.seen_before = seen.take();
+        }
+        seen = seen_after.or(seen);
+    }
+    flow.spare_retried_calls();
+    flow.placeholders = flow.steps.iter().flat_map(|step| placeholders(&step.op)).collect();
+    if flow.failed_ending.is_none() {
+        flow.ensure_start(path, calls)?;
+    }
+    Ok(flow)
+}
+
+impl Flow {
+    fn set_aside(&mut self, call: usize, made: &Call, why: &'static str) {
+        self.dropped.push(Dropped { call, what: format!("browser_{}", made.tool), why });
+    }
+
+    fn push(&mut self, call: usize, op: Op, certainty: Certainty) {
+        // Characters pressed one by one are a text, and may be a password.
+        let is_character = |key: &str| key.chars().count() == 1;
+        if let (Some(Step { op: Op::Act(last), .. }), Op::Act(Action::Press(key))) =
+            (self.steps.last_mut(), &op)
+        {
+            let so_far = match last {
+                Action::Type(text) => Some(text.clone()),
+                Action::Press(first) if is_character(first) => Some(first.clone()),
+                _ => None,
+            };
+            if let Some(text) = so_far.filter(|_| is_character(key)) {
+                *last = Action::Type(text + key);
+                return;
+            }
+        }
+        self.steps.push(Step { call, op, certainty, seen_before: None });
+    }
+
+    fn add_done(&mut self, call: usize, steps: Vec<Lowered>, after: Option<&Snapshot>) {
+        for step in steps {
+            let mut op = match step {
+                Lowered::Op(Op::Act(Action::Goto(url))) if url == "about:blank" => continue,
+                Lowered::Op(op) => op,
+                Lowered::Scroll(code) => {
+                    self.push(call, Op::Act(Action::Code(code)), Certainty::Spare("only scrolled"));
+                    continue;
+                }
+            };
+            match &mut op {
+                Op::Act(Action::On(target, Gesture::Click(_))) => {
+                    self.follow_outcome(call, target, after)
+                }
+                Op::Expect(_) | Op::Await(_) => self.failed_last_check = None,
+                _ => {}
+            }
+            if !matches!(op, Op::Sleep(_) | Op::Prepare { .. }) {
+                self.failed_ending = None;
+            }
+            self.push(call, op, Certainty::Done);
+        }
+    }
+
+    /// The test repeats what the run did, even where that is not what the agent asked for.
+    fn follow_outcome(&mut self, call: usize, target: &mut Target, after: Option<&Snapshot>) {
+        let asked = target.phrase();
+        let used = target
+            .sighting
+            .as_ref()
+            .zip(after)
+            .and_then(|(asked, after)| sightings::option_really_used(asked, after));
+        if used.is_some() {
+            *target = Target { sighting: used, ..Target::default() };
+            let text = format!(
+                "the agent asked for {asked}, but its snapshots show that the run hit {}; the test repeats the run, so check that this is what you want",
+                target.phrase()
+            );
+            self.notes.push(Note { call, text });
+        }
+    }
+
+    fn add_failed(&mut self, call: usize, made: &Call, steps: Vec<Lowered>, error: &str) {
+        let op = |step| if let Lowered::Op(op) = step { Some(op) } else { None };
+        let mut ops: Vec<Op> = steps.into_iter().filter_map(op).collect();
+        let is_check = |op: &Op| matches!(op, Op::Expect(_) | Op::Await(_));
+        if ops.iter().any(is_check) {
+            self.failed_last_check = Some(call);
+        }
+        let what = match &ops[..] {
+            [Op::Expect(check) | Op::Await(check)] if made.tool != "verify_value" => {
+                format!("browser_{} ({})", made.tool, check.sentence(Target::phrase))
+            }
+            _ => format!("browser_{}", made.tool),
+        };
+        self.failed_ending =
+            Some(Note { call, text: format!("{what}: {}", failure::headline(error)) });
+        let seeks = |op: &Op, sought: &crate::locator::Locator| match op {
+            Op::Act(Action::On(target, _))
+            | Op::Expect(Check::That(target, _))
+            | Op::Await(Check::That(target, _)) => target.locator.as_ref() == Some(sought),
+            _ => false,
+        };
+        match failure::reach(error) {
+            Reach::Nothing => ops.clear(),
+            // Verbatim code may have got anywhere before it stopped.
+            Reach::UpTo(_) | Reach::Unknown
+                if ops.iter().any(|op| matches!(op, Op::Act(Action::Code(_)))) => {}
+            Reach::UpTo(sought) => {
+                let stop = sought.and_then(|sought| ops.iter().position(|op| seeks(op, &sought)));
+                ops.truncate(stop.unwrap_or(ops.len().saturating_sub(if made.tool == "type" {
+                    2
+                } else {
+                    1
+                })));
+            }
+            Reach::Unknown => {}
+        }
+        ops.retain(|op| !is_check(op));
+        if !ops.iter().any(|op| matches!(op, Op::Act(_) | Op::Answer(_))) {
+            return self.set_aside(call, made, "failed without acting");
+        }
+        for op in ops {
+            let is_code = matches!(op, Op::Act(Action::Code(_)));
+            self.push(
+                call,
+                op,
+                if is_code { Certainty::Spare("threw") } else { Certainty::MayHaveActed },
+            );
+        }
+    }
+
+    /// An agent that repeats a call which threw believed that it had not worked.
+    fn spare_retried_calls(&mut self) {
+        let is_act = |step: &&Step| matches!(step.op, Op::Act(_));
+        for index in 0..self.steps.len() {
+            let step = &self.steps[index];
+            if step.certainty != Certainty::MayHaveActed {
+                continue;
+            }
+            let retry = self.steps[index..]
+                .iter()
+                .filter(is_act)
+                .find(|next| next.call != step.call)
+                .map(|next| next.call);
+            let mut repeats = self.steps[index..].iter().filter(|next| Some(next.call) == retry);
+            if repeats.any(|next| is_same_action(&step.op, &next.op)) {
+                self.steps[index].certainty = Certainty::Spare("threw, and was done again");
+            }
+        }
+    }
+
+    /// A run that began on a page that was already open gets the navigation it lacks.
+    fn ensure_start(&mut self, path: &Path, calls: &[Call]) -> Result<()> {
+        let needs_page = |step: &&Step| match &step.op {
+            Op::Act(action) => !matches!(action, Action::Resize { .. }),
+            op => matches!(op, Op::Expect(_) | Op::Await(_)),
+        };
+        let mut real =
+            self.steps.iter().filter(|step| !matches!(step.certainty, Certainty::Spare(_)));
+        let Some(first) = real.find(needs_page) else {
+            return Err(Error::input(
+                path,
+                None,
+                "the recording has no step that acts on a page",
+                super::WHOLE_FILE,
+            ));
+        };
+        let call = first.call;
+        let open = |url| Step {
+            call,
+            op: Op::Act(Action::Goto(url)),
+            certainty: Certainty::Done,
+            seen_before: None,
+        };
+        match &first.op {
+            Op::Act(Action::Goto(_)) => return Ok(()),
+            // The start page must be seen on its own, to know what held before the flow ran.
+            Op::Act(Action::Code(code)) => {
+                let opened = text::pattern!(r#"\.goto\(\s*['"`]([^'"`$]+)['"`]"#).captures(code);
+                if let Some(url) = opened.map(|found| found[1].to_owned()) {
+                    self.steps.insert(0, open(url));
+                    return Ok(());
+                }
+            }
+            _ => {}
+        }
+        let web_url =
+            |call: &Call| call.reply.url.clone().filter(|address| url::origin(address).is_some());
+        let (before, after) = calls.split_at(call - 1);
+        let Some(start) =
+            before.iter().rev().find_map(web_url).or_else(|| after.iter().find_map(web_url))
+        else {
+            let fix = "Begin the recording with a browser_navigate step.";
+            return Err(Error::input(
+                path,
+                None,
+                "the recording never opens a page and names no URL",
+                fix,
+            ));
+        };
+        self.notes.push(Note {
+            call,
+            text: "the recording has no first navigation, so one was added from its page state"
+                .to_owned(),
+        });
+        self.steps.insert(0, open(start));
+        Ok(())
+    }
+}
+
+fn is_same_action(first: &Op, second: &Op) -> bool {
+    match (first, second) {
+        (Op::Act(Action::On(one, gesture)), Op::Act(Action::On(other, again))) => {
+            let reference = |target: &Target| {
+                target.sighting.as_ref().map(|seen| seen.snapshot[seen.node].reference.clone())
+            };
+            gesture == again && one.phrase() == other.phrase() && reference(one) == reference(other)
+        }
+        (Op::Act(Action::Goto(one)), Op::Act(Action::Goto(other))) => one == other,
+        _ => false,
+    }
+}
+
+fn placeholders(op: &Op) -> Vec<String> {
+    let texts = match op {
+        Op::Act(
+            Action::Goto(text)
+            | Action::Type(text)
+            | Action::On(_, Gesture::Fill(text) | Gesture::Type(text)),
+        )
+        | Op::Expect(Check::That(_, State::Value(text))) => vec![text.clone()],
+        Op::Answer(answer) | Op::Prepare { answer, .. } => answer.text.iter().cloned().collect(),
+        Op::Act(Action::Code(source)) | Op::Expect(Check::Code(source)) => {
+            code::literals(source).into_iter().map(|literal| literal.value).collect()
+        }
+        _ => Vec::new(),
+    };
+    texts.iter().flat_map(|text| secrets::placeholders(text)).collect()
+}

@@ -1,0 +1,88 @@
+//! A flow stored as JSON steps. `schemas/chain.schema.json` describes it.
+
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use super::{Call, unknown_format};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::flow::secrets;
+use crate::text::pattern;
+
+const VERSION: u64 = 1;
+const SHAPE: &str = "Write each step as {\"tool\": \"browser_…\", \"arguments\": {…}}.";
+
+pub struct Chain {
+    pub name: Option<String>,
+    pub calls: Vec<Call>,
+}
+
+pub fn read(path: &Path, text: &str) -> Result<Chain> {
+    let mut documents = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let bad_json = |error: serde_json::Error| {
+        Error::input(
+            path,
+            Some(error.line()),
+            files::json_problem(&error),
+            "Repair the JSON, or use the whole file.",
+        )
+    };
+    let document = documents.next().transpose().map_err(bad_json)?.unwrap_or_default();
+    let steps = document.get("steps").unwrap_or(&document).as_array();
+    let is_chain =
+        |steps: &&Vec<Value>| steps.is_empty() || steps.iter().any(|step| tool(step).is_some());
+    let steps = steps.filter(is_chain).ok_or_else(|| unknown_format(path))?;
+    serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(bad_json)?;
+    if document["version"].as_u64().is_some_and(|version| version > VERSION) {
+        let problem =
+            format!("chain format {} is newer than this tenure reads", document["version"]);
+        return Err(Error::input(path, None, problem, "Upgrade tenure."));
+    }
+    let calls = steps.iter().enumerate().map(|(index, step)| {
+        let problem =
+            |what: &str| Error::input(path, None, format!("step {} {what}", index + 1), SHAPE);
+        let tool = tool(step).ok_or_else(|| problem("has no \"tool\""))?;
+        let mut arguments =
+            arguments(step).ok_or_else(|| problem("has arguments that are not an object"))?;
+        mark_placeholders(&mut arguments);
+        Ok(Call::new(tool, arguments, None))
+    });
+    let name = document["name"].as_str().filter(|name| !name.trim().is_empty()).map(str::to_owned);
+    Ok(Chain { name, calls: calls.collect::<Result<_>>()? })
+}
+
+fn tool(step: &Value) -> Option<&str> {
+    step["tool"].as_str().or(step["name"].as_str().filter(|name| name.contains("browser_")))
+}
+
+fn arguments(step: &Value) -> Option<Map<String, Value>> {
+    match ["arguments", "args", "input", "params"].iter().find_map(|key| step.get(key)) {
+        None | Some(Value::Null) => Some(Map::new()),
+        Some(Value::String(json)) => serde_json::from_str(json).ok(),
+        Some(other) => other.as_object().cloned(),
+    }
+}
+
+/// `${NAME}`, `{{NAME}}` and `%NAME%` are placeholders only as a whole value with a secret's
+/// name, since a flow may well type such text on purpose.
+fn mark_placeholders(arguments: &mut Map<String, Value>) {
+    let placeholder = pattern!(r"^(?:\$\{(\w+)\}|\{\{ ?(\w+) ?\}\}|%(\w+)%)$");
+    let is_secret = |name: &&str| pattern!("(?i)pass|pwd|secret|token|key").is_match(name);
+    for (key, value) in arguments {
+        match (key.as_str(), &mut *value) {
+            ("fields", Value::Array(fields)) => {
+                fields.iter_mut().filter_map(Value::as_object_mut).for_each(mark_placeholders);
+            }
+            ("text" | "value", Value::String(text)) => {
+                let name = placeholder
+                    .captures(text)
+                    .and_then(|found| found.iter().skip(1).flatten().next());
+                if let Some(name) = name.map(|name| name.as_str()).filter(is_secret) {
+                    *text = secrets::mark(name);
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The JSON-RPC stream between an agent and Playwright MCP, one message a line.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::{Call, Reply, Seen, WHOLE_FILE, page_url, side_file};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::text::pattern;
+
+pub fn detect(text: &str) -> bool {
+    pattern!(r#"(?m)^\s*\{.*"jsonrpc"\s*:\s*"2\.0""#).is_match(text)
+        && !pattern!(r#"^\s*(\[|\{\s*"(name|steps)")"#).is_match(text)
+}
+
+pub fn read(path: &Path, text: &str) -> Result<Vec<Call>> {
+    let mut calls: Vec<Call> = Vec::new();
+    let mut unanswered: HashMap<String, usize> = HashMap::new();
+    // Servers also print plain log lines.
+    for (index, line) in
+        text.lines().enumerate().filter(|(_, line)| line.trim_start().starts_with('{'))
+    {
+        let problem = |problem: String| Error::input(path, Some(index + 1), problem, WHOLE_FILE);
+        let message: Value =
+            serde_json::from_str(line).map_err(|error| problem(files::json_problem(&error)))?;
+        let (id, params) = (message["id"].to_string(), &message["params"]);
+        match message["method"].as_str() {
+            Some("tools/call") => {
+                let arguments = params["arguments"].as_object().cloned().unwrap_or_default();
+                unanswered.insert(id, calls.len());
+                calls.push(Call::new(
+                    params["name"].as_str().unwrap_or_default(),
+                    arguments,
+                    Some(index + 1),
+                ));
+            }
+            Some("notifications/cancelled") => {
+                if let Some(&call) = unanswered.get(&params["requestId"].to_string()) {
+                    calls[call].reply.error = Some("the client cancelled the call".to_owned());
+                }
+            }
+            None if message["result"]["content"].is_array() => {
+                let call = unanswered
+                    .remove(&id)
+                    .ok_or_else(|| problem("this reply's call is missing from the log".into()))?;
+                calls[call].reply = reply(path, &message["result"]);
+            }
+            None if message["error"].is_object() => {
+                if let Some(call) = unanswered.remove(&id) {
+                    calls[call].reply.error =
+                        Some(message["error"]["message"].as_str().unwrap_or("error").to_owned());
+                }
+            }
+            _ => {}
+        }
+    }
+    let cut_off = unanswered
+        .into_values()
+        .filter(|call| calls[*call].tool != "close" && calls[*call].reply.error.is_none());
+    match cut_off.min().map(|call| &calls[call]) {
+        Some(call) => {
+            let problem = format!("the log is truncated: browser_{} has no reply", call.tool);
+            Err(Error::input(path, call.line, problem, WHOLE_FILE))
+        }
+        None => Ok(calls),
+    }
+}
+
+fn reply(path: &Path, result: &Value) -> Reply {
+    let text = result["content"][0]["text"].as_str().unwrap_or_default().replace("\r\n", "\n");
+    let sections = sections(&text);
+    let section = |names: &[&str]| {
+        sections.iter().rfind(|(name, _)| names.contains(name)).map(|(_, body)| body.trim())
+    };
+    let state = section(&["Snapshot", "Page state"]).unwrap_or_default();
+    let snapshot = if let Some(inline) = pattern!(r"(?ms)^```yaml\n(.*?)^```").captures(state) {
+        Seen::Snapshot(inline[1].to_owned())
+    } else if let Some(link) = pattern!(r"\[Snapshot\]\((.+)\)").captures(state) {
+        // The link is relative to where the server ran, or absolute on another machine.
+        let path = std::path::absolute(path).unwrap_or_default();
+        let tail: Vec<&str> = link[1].rsplit(['/', '\\']).take(2).collect();
+        let spellings = [
+            link[1].to_owned(),
+            format!("{}/{}", tail[tail.len() - 1], tail[0]),
+            tail[0].to_owned(),
+        ];
+        let mut found = spellings
+            .iter()
+            .map(|name| side_file(path.ancestors().skip(1).take(3).chain([Path::new(".")]), name));
+        found.find(|seen| matches!(seen, Seen::Snapshot(_))).unwrap_or(Seen::Lost)
+    } else {
+        Seen::Nothing
+    };
+    let unfenced =
+        |code: &str| code.trim_start_matches("```js").trim_end_matches("```").trim().to_owned();
+    Reply {
+        error: (result["isError"] == true)
+            .then(|| section(&["Error", "Result"]).unwrap_or(&text).to_owned()),
+        code: section(&["Ran Playwright code"]).map(unfenced),
+        url: section(&["Page", "Page state"]).and_then(page_url),
+        snapshot,
+    }
+}
+
+/// The `### ` headings of a reply, each with the text under it.
+fn sections(text: &str) -> Vec<(&str, &str)> {
+    let headings: Vec<_> = pattern!(r"(?m)^### (.+)$").find_iter(text).collect();
+    let ends = headings.iter().skip(1).map(|next| next.start()).chain([text.len()]);
+    headings
+        .iter()
+        .zip(ends)
+        .map(|(heading, end)| (heading.as_str()[4..].trim(), &text[heading.end()..end]))
+        .collect()
+}

@@ -1,0 +1,34 @@
+//! tenure turns a browser agent's run into a Markdown spec and a Playwright test that was seen to
+//! pass. The command line is its interface; `docs/architecture.md` maps the modules.
+
+mod browser;
+mod choose;
+mod cli;
+mod code;
+mod demo;
+mod emit;
+mod error;
+mod files;
+mod flow;
+mod graduate;
+mod identify;
+mod import;
+mod locator;
+mod oracle;
+mod process;
+mod project;
+mod replay;
+mod snapshot;
+mod text;
+
+pub use cli::run;
+
+#[cfg(test)]
+mod testing {
+    use proptest::test_runner::{Config, RngSeed};
+
+    /// The same cases on every run.
+    pub fn seeded() -> Config {
+        Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+    }
+}

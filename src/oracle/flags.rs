@@ -1,0 +1,70 @@
+//! `--expect-text`, `--expect-url`, `--forbid-text` and `--forbid-url`.
+
+use crate::flow::course::Expectation;
+use crate::flow::url::{self, UrlMatch};
+use crate::flow::{Check, State, Target};
+use crate::locator::{Locator, Match};
+
+#[derive(Clone, Debug, Default)]
+pub struct OracleFlags {
+    pub expect_text: Vec<String>,
+    pub expect_url: Vec<String>,
+    pub forbid_text: Vec<String>,
+    pub forbid_url: Vec<String>,
+}
+
+impl OracleFlags {
+    pub fn is_empty(&self) -> bool {
+        self.checks().is_empty()
+    }
+
+    pub fn checks(&self) -> Vec<Check<Target>> {
+        let text = |state: State| {
+            move |text: &String| {
+                let target = Target {
+                    in_any_frame: true,
+                    ..Locator::text(Match::Loose(text.clone())).into()
+                };
+                Check::That(target, state.clone())
+            }
+        };
+        let address =
+            |negated: bool| move |given: &String| Check::Url { url: url_match(given), negated };
+        let expected = self
+            .expect_url
+            .iter()
+            .map(address(false))
+            .chain(self.expect_text.iter().map(text(State::SomeVisible)));
+        let forbidden = self
+            .forbid_url
+            .iter()
+            .map(address(true))
+            .chain(self.forbid_text.iter().map(text(State::Hidden)));
+        expected.chain(forbidden).collect()
+    }
+
+    /// An expected URL that is the whole final path is asserted as that, not as a part: `/admin/`
+    /// is also a part of the sign-in page's URL.
+    pub fn sharpen(flagged: &mut [Expectation], start: Option<&str>, before_last: &str, end: &str) {
+        for flag in flagged {
+            if let Check::Url { url: url @ UrlMatch::Contains(_), negated: false } = &mut flag.check
+                && *url == UrlMatch::Contains(url::path(end))
+            {
+                let path = url::path(end);
+                *url = if url::relative(end) == path {
+                    UrlMatch::Exact(path.clone())
+                } else {
+                    UrlMatch::Path(path.clone())
+                };
+                flag.held.at_start = start.is_some_and(|start| url.is_match(start));
+                flag.held.before_its_action = url.is_match(before_last);
+            }
+        }
+    }
+}
+
+fn url_match(given: &str) -> UrlMatch {
+    let relative = url::relative(given);
+    let glob = relative.contains('*').then(|| UrlMatch::from_glob(&relative)).flatten();
+    glob.unwrap_or(UrlMatch::Contains(relative))
+}

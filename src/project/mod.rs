@@ -1,0 +1,100 @@
+//! The user's Playwright project: where it is, what its config says, and running it.
+
+mod app;
+mod config;
+mod installation;
+mod ledger;
+mod proof;
+mod runner;
+mod setup;
+mod verbatim;
+
+pub use app::{App, check_listening};
+pub use config::{Config, Selected};
+pub use installation::Installation;
+pub use ledger::Ledger;
+pub use proof::{Failure, Proof};
+pub use runner::Runner;
+pub use setup::set_up;
+pub use verbatim::Verbatim;
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::files;
+
+const CONFIG_EXTENSIONS: [&str; 6] = ["ts", "js", "mts", "mjs", "cts", "cjs"];
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub root: PathBuf,
+    /// `None` until a project has been set up here.
+    pub config_file: Option<PathBuf>,
+}
+
+/// What came after `--`, with the two options that decide where a test belongs taken out.
+#[derive(Clone, Debug, Default)]
+pub struct RunnerArguments {
+    pub config: Option<PathBuf>,
+    pub projects: Vec<String>,
+    pub rest: Vec<String>,
+}
+
+impl RunnerArguments {
+    pub fn parse(arguments: &[String]) -> Self {
+        let mut parsed = Self::default();
+        let mut remaining = arguments.iter();
+        while let Some(argument) = remaining.next() {
+            let (option, inline) =
+                argument.split_once('=').map_or((&**argument, None), |(o, v)| (o, Some(v)));
+            let mut value =
+                || inline.or_else(|| remaining.next().map(String::as_str)).map(str::to_owned);
+            match option {
+                "-c" | "--config" => parsed.config = value().map(PathBuf::from),
+                "--project" => parsed.projects.extend(value()),
+                _ => parsed.rest.push(argument.clone()),
+            }
+        }
+        parsed
+    }
+}
+
+impl Project {
+    /// The nearest config from `folder` up to the root of its package or repository.
+    pub fn find(folder: &Path, named: Option<&Path>) -> Result<Self> {
+        let in_folder = |folder: &Path| {
+            let files = CONFIG_EXTENSIONS
+                .map(|extension| folder.join(format!("playwright.config.{extension}")));
+            files.into_iter().find(|file| file.is_file())
+        };
+        let mut config_file = None;
+        if let Some(named) = named {
+            let path =
+                std::path::absolute(folder.join(named)).map_err(Error::file("read", named))?;
+            let found = if path.is_file() { Some(path) } else { in_folder(&path) };
+            config_file = Some(found.ok_or_else(|| {
+                Error::Usage(format!("there is no Playwright config at {}", named.display()))
+            })?);
+        }
+        for above in folder.ancestors() {
+            config_file = config_file.or_else(|| in_folder(above));
+            if above.join("package.json").exists() || above.join(".git").exists() {
+                break;
+            }
+        }
+        let root = config_file.as_deref().and_then(Path::parent).unwrap_or(folder).to_owned();
+        Ok(Self { root, config_file })
+    }
+
+    /// An empty folder for a failure's screenshot and snapshot, which git ignores.
+    pub fn evidence_folder(&self, name: &str) -> Result<PathBuf> {
+        let evidence = self.root.join(".tenure/evidence");
+        self.clear_evidence(name);
+        files::write(&evidence.join(".gitignore"), "*\n")?;
+        Ok(evidence.join(name))
+    }
+
+    pub fn clear_evidence(&self, name: &str) {
+        let _ = std::fs::remove_dir_all(self.root.join(".tenure/evidence").join(name));
+    }
+}

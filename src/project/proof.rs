@@ -1,0 +1,126 @@
+//! Runs a test that is not written yet, with exactly its bytes, under the project's Playwright.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::runner::hidden_file;
+use super::{Runner, Selected};
+use crate::browser::Executable;
+use crate::error::{Error, Result};
+use crate::text;
+
+const NOTHING: &str = "import { test } from '@playwright/test';\ntest('set up', () => {});\n";
+
+pub struct Proof<'a> {
+    pub runner: &'a Runner,
+    pub project: &'a Selected,
+    pub base_url: &'a str,
+    pub browser: &'a Executable,
+    /// The user's own arguments for `playwright test`.
+    pub arguments: &'a [String],
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Failure {
+    pub step: Option<String>,
+    pub line: Option<usize>,
+    pub error: String,
+    pub screenshot: Option<PathBuf>,
+    pub snapshot: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct Report {
+    tests: Vec<Finished>,
+    errors: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Finished {
+    file: PathBuf,
+    title: String,
+    passed: bool,
+    #[serde(flatten)]
+    failure: Failure,
+}
+
+impl Proof<'_> {
+    /// Runs only what comes before a test: the global setup and the setup projects.
+    pub async fn run_setup(&self) -> Result<()> {
+        match self.run(NOTHING, &[]).await? {
+            None => Ok(()),
+            Some(failure) => {
+                Err(Error::Playwright(format!("the project's setup failed: {}", failure.error)))
+            }
+        }
+    }
+
+    /// `None` if the test passed. `variables` are set in its environment.
+    pub async fn run(
+        &self,
+        source: &str,
+        variables: &[(String, String)],
+    ) -> Result<Option<Failure>> {
+        let _folder = TestFolder::create(&self.project.test_dir)?;
+        let candidate = hidden_file(&self.project.test_dir, ".ts", source)?;
+        let name = candidate.file_name().unwrap_or_default().to_owned();
+        let pattern = regex::escape(&name.to_string_lossy()) + "$";
+        let executable = (!self.browser.is_playwrights).then_some(&self.browser.path);
+        let mut command = self.runner.command(json!({
+            "job": "prove", "project": self.project.index, "candidate": pattern,
+            "baseURL": self.base_url, "executablePath": executable,
+        }))?;
+        command.arg(&pattern).args(self.arguments).args(["--retries=0", "--trace=off"]);
+        command.arg("--reporter").arg(self.runner.scratch.path().join("reporter.cjs"));
+        if !self.project.name.is_empty() {
+            command.arg(format!("--project={}", self.project.name));
+        }
+        command.envs(variables.iter().cloned());
+
+        let report: Report =
+            self.runner.result(&mut command, "proof.json", "Playwright could not run").await?;
+        let (own, others): (Vec<_>, Vec<_>) =
+            report.tests.into_iter().partition(|test| test.file.ends_with(&name));
+        let setup = others.iter().filter(|test| !test.passed && !test.failure.error.is_empty());
+        let problems: Vec<String> = setup
+            .map(|test| format!("{}: {}", test.title, test.failure.error))
+            .chain(report.errors)
+            .collect();
+        if own.is_empty() || !problems.is_empty() {
+            return Err(Error::Playwright(format!(
+                "Playwright did not run the test:\n{}",
+                text::strip_ansi(&problems.join("\n"))
+            )));
+        }
+        let failure = own.into_iter().find(|test| !test.passed).map(|test| test.failure);
+        match failure.map(|failure| Failure { error: text::strip_ansi(&failure.error), ..failure })
+        {
+            Some(failure) if failure.error.contains("browserType.launch") => {
+                Err(Error::NoBrowser(failure.error.lines().next().unwrap_or_default().to_owned()))
+            }
+            failure => Ok(failure),
+        }
+    }
+}
+
+/// The test folder, removed again if it was made only for the proof.
+struct TestFolder<'a>(Option<&'a Path>);
+
+impl<'a> TestFolder<'a> {
+    fn create(path: &'a Path) -> Result<Self> {
+        let is_new = !path.exists();
+        std::fs::create_dir_all(path).map_err(Error::file("create", path))?;
+        Ok(Self(is_new.then_some(path)))
+    }
+}
+
+impl Drop for TestFolder<'_> {
+    fn drop(&mut self) {
+        if let Some(path) = self.0 {
+            let _ = std::fs::remove_dir(path);
+        }
+    }
+}

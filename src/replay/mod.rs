@@ -1,0 +1,163 @@
+//! Replays a recorded flow on the live page, and writes down how it went as [`Move`]s.
+
+mod act;
+mod expect;
+mod lasting;
+mod locate;
+mod omitted;
+mod pin;
+mod resolve;
+mod stumble;
+mod waits;
+
+pub use stumble::{Stop, Stumble};
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::browser::{Browser, ContextOptions, Page, StorageState};
+use crate::flow::course::{Basis, Expectation, Move};
+use crate::flow::secrets::Secrets;
+use crate::flow::{Action, Certainty, Check, Dropped, Op, Step, Target};
+use crate::project::{Runner, Verbatim};
+use crate::snapshot::Snapshot;
+
+/// What every replay of a flow shares.
+pub struct Stage<'a> {
+    pub browser: &'a Browser,
+    pub runner: &'a Runner,
+    pub options: &'a ContextOptions,
+    pub engine: &'a str,
+    pub origin: &'a str,
+    /// What relative URLs are resolved against.
+    pub base_url: &'a str,
+    /// How long a step waits for a page that shows no sign of work.
+    pub timeout: Duration,
+    pub secrets: &'a RefCell<Secrets>,
+    pub progress: &'a dyn Fn(&str),
+}
+
+/// How one replay treats the steps that may or may not be needed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Plan {
+    pub with_spares: bool,
+    pub without_thrown: bool,
+    pub signed_out: bool,
+}
+
+pub struct Replay<'a> {
+    stage: &'a Stage<'a>,
+    pub page: Page,
+    pub moves: Vec<Move>,
+    pub dropped: Vec<Dropped>,
+    /// The checks from the command line, as they were found at the end.
+    pub flagged: Vec<Expectation>,
+    /// The page when the flow first did something on it.
+    pub start: Option<Arc<Snapshot>>,
+    /// The last move, while the page may still be reacting to it.
+    open: Option<waits::Open>,
+    typed: Vec<String>,
+    user: Option<String>,
+    held_at_start: Vec<Check<Target>>,
+    previews: Vec<expect::Preview>,
+    verbatim: Option<Verbatim>,
+}
+
+impl<'a> Replay<'a> {
+    pub async fn begin(
+        stage: &'a Stage<'a>,
+        state: Option<&StorageState>,
+    ) -> crate::error::Result<Self> {
+        let page = Page::open(stage.browser, stage.options, stage.engine, stage.origin).await?;
+        if let Some(state) = state {
+            page.restore(state).await?;
+        }
+        Ok(Self {
+            stage,
+            page,
+            moves: Vec::new(),
+            dropped: Vec::new(),
+            flagged: Vec::new(),
+            start: None,
+            open: None,
+            typed: Vec::new(),
+            user: None,
+            held_at_start: Vec::new(),
+            previews: Vec::new(),
+            verbatim: None,
+        })
+    }
+
+    /// `flagged` are further checks, for the end of the flow.
+    pub async fn run(
+        &mut self,
+        steps: &[Step],
+        flagged: &[Check<Target>],
+        plan: Plan,
+    ) -> Result<(), Stop> {
+        let mut abandoned_call = None;
+        for (index, step) in steps.iter().enumerate() {
+            let skipped = match step.certainty {
+                Certainty::Spare(why) if !plan.with_spares => Some(why),
+                Certainty::MayHaveActed if plan.without_thrown => {
+                    Some("threw, and the flow works without it")
+                }
+                _ if abandoned_call == Some(step.call) && step.certainty != Certainty::Done => {
+                    Some("failed without acting")
+                }
+                _ => None,
+            };
+            match (&step.op, skipped) {
+                (Op::Act(action), Some(why)) => self.drop_action(step, action, why),
+                (_, Some(_)) => {}
+                (Op::Act(action), None) => {
+                    (self.stage.progress)(&action.summary(Target::phrase));
+                    let upcoming = act::Upcoming { steps: &steps[index + 1..], flagged };
+                    if !self.act(step, action, upcoming).await? {
+                        self.drop_action(step, action, "failed without acting");
+                        abandoned_call = Some(step.call);
+                    }
+                }
+                (Op::Expect(check), None) => self.attach(step.call, check, Basis::Run).await?,
+                (Op::Await(check), None) => self.attach(step.call, check, Basis::Wait).await?,
+                (Op::Sleep(duration), None) => self.sleep(step.call, *duration).await?,
+                (Op::Prepare { answer, once }, None) => self.plan_answer(answer, *once),
+                // Planned before the action that opens the dialog.
+                (Op::Answer(_), None) => {}
+            }
+        }
+        self.close_move(None).await?;
+        self.ensure_at_home()?;
+        for check in flagged {
+            let (expectation, notes) = self.expect(None, check, Basis::Flag).await?;
+            self.flagged.push(expectation);
+            self.moves.last_mut().into_iter().for_each(|last| last.notes.extend(notes.clone()));
+        }
+        Ok(())
+    }
+
+    fn drop_action(&mut self, step: &Step, action: &Action<Target>, why: &'static str) {
+        self.dropped.push(Dropped { call: step.call, what: action.summary(Target::phrase), why });
+    }
+
+    async fn attach(
+        &mut self,
+        call: usize,
+        check: &Check<Target>,
+        basis: Basis,
+    ) -> Result<(), Stop> {
+        let (expectation, notes) = self.expect(Some(call), check, basis).await?;
+        if let Some(last) = self.moves.last_mut() {
+            last.expectations.push(expectation);
+            last.notes.extend(notes);
+        }
+        Ok(())
+    }
+
+    /// Whether the replay may have changed the app's data.
+    pub fn wrote(&self) -> bool {
+        self.moves.iter().any(|done| !done.effect.writes.is_empty())
+            || !self.page.observed().writes.is_empty()
+    }
+}

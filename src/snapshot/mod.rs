@@ -1,0 +1,196 @@
+//! A page as a tree of roles, names and texts. A recording's snapshot and the live page share it.
+
+pub mod aria;
+pub mod changes;
+pub mod roles;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use serde::Deserialize;
+
+use crate::text;
+
+/// An index into [`Snapshot::nodes`].
+pub type NodeId = usize;
+
+/// The role of a run of text.
+pub const TEXT: &str = "text";
+/// The role of an element that has none.
+pub const GENERIC: &str = "";
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Node {
+    pub depth: usize,
+    pub role: String,
+    /// The accessible name, or for [`TEXT`] the text.
+    pub name: String,
+    /// Recorded only: what the agent called this element, such as `e19`.
+    pub reference: String,
+    /// The rest is live only, except for `href` and `placeholder` in `attributes`.
+    pub tag: String,
+    pub attributes: BTreeMap<String, String>,
+    pub labels: Vec<String>,
+    pub selected: bool,
+    /// Starts a new line, so its text does not run into its neighbours'.
+    pub block: bool,
+    /// Takes no room on the screen.
+    pub unseen: bool,
+    pub handle: Option<Handle>,
+}
+
+/// A live element: the document's script context and the element's number there.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Hash)]
+pub struct Handle {
+    pub context: i64,
+    pub element: u32,
+}
+
+impl Node {
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.get(name).map(String::as_str).filter(|value| !value.trim().is_empty())
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.role == TEXT
+    }
+}
+
+/// Nodes in document order, so that a subtree is a range and nothing needs recursion.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Snapshot {
+    pub url: String,
+    pub nodes: Vec<Node>,
+    parents: Vec<Option<NodeId>>,
+    ends: Vec<NodeId>,
+}
+
+impl std::ops::Index<NodeId> for Snapshot {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+impl Snapshot {
+    pub fn new(url: String, nodes: Vec<Node>) -> Self {
+        let (mut parents, mut ends) = (Vec::new(), vec![nodes.len(); nodes.len()]);
+        let mut open: Vec<NodeId> = Vec::new();
+        for (id, node) in nodes.iter().enumerate() {
+            while let Some(closed) = open.pop_if(|top| nodes[*top].depth >= node.depth) {
+                ends[closed] = id;
+            }
+            parents.push(open.last().copied());
+            open.push(id);
+        }
+        Self { url, nodes, parents, ends }
+    }
+
+    pub fn ids(&self) -> Range<NodeId> {
+        0..self.nodes.len()
+    }
+
+    pub fn parent(&self, id: NodeId) -> Option<NodeId> {
+        self.parents[id]
+    }
+
+    /// Nearest first, without the node itself.
+    pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::successors(self.parents[id], |id| self.parents[*id])
+    }
+
+    /// The node, then its ancestors.
+    pub fn lineage(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::once(id).chain(self.ancestors(id))
+    }
+
+    /// The node and everything in it.
+    pub fn subtree(&self, id: NodeId) -> Range<NodeId> {
+        id..self.ends[id]
+    }
+
+    pub fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        let inside = move |next: NodeId| (next < self.ends[id]).then_some(next);
+        std::iter::successors(inside(id + 1), move |child| inside(self.ends[*child]))
+    }
+
+    pub fn find_reference(&self, reference: &str) -> Option<NodeId> {
+        self.nodes.iter().position(|node| node.reference == reference)
+    }
+
+    pub fn find_handle(&self, handle: Handle) -> Option<NodeId> {
+        self.nodes.iter().position(|node| node.handle == Some(handle))
+    }
+
+    /// The text inside a node. A recording leaves out text that repeats a name, so there a
+    /// childless node's name stands in.
+    pub fn text(&self, id: NodeId) -> String {
+        let mut joined = String::new();
+        let mut block_ends = Vec::new();
+        for inner in self.subtree(id) {
+            let node = &self[inner];
+            let recorded = node.handle.is_none() && node.block;
+            while block_ends.pop_if(|end| *end <= inner).is_some() {
+                joined.push(' ');
+            }
+            if node.block {
+                joined.push(' ');
+                block_ends.push(self.ends[inner]);
+            }
+            if node.is_text() || (recorded && self.subtree(inner).len() == 1) {
+                joined.push_str(&node.name);
+            }
+        }
+        text::normalize(&joined)
+    }
+
+    /// What a person would call the node: its name, or failing that its text.
+    pub fn label(&self, id: NodeId) -> String {
+        let name = text::readable(&self[id].name);
+        if name.is_empty() && !roles::takes_input(&self[id].role) {
+            return text::readable(&self.text(id));
+        }
+        name
+    }
+
+    /// The words of every name and text inside a node.
+    pub fn words(&self, id: NodeId) -> BTreeSet<String> {
+        self.subtree(id).flat_map(|inner| text::words(&self[inner].name)).collect()
+    }
+
+    /// The text node that stands before a control with no other control between them.
+    pub fn caption(&self, id: NodeId) -> Option<NodeId> {
+        let is_control = |node: &Node| roles::is_control(&node.role);
+        let is_caption = |other: &NodeId| {
+            self[*other].is_text()
+                && text::has_letters(&self[*other].name)
+                && !self.ancestors(*other).any(|above| is_control(&self[above]))
+        };
+        let ticks = roles::is_tickable(&self[id].role);
+        self.ancestors(id).take(4).find_map(|container| {
+            let open = |other: &NodeId| !roles::takes_input(&self[*other].role);
+            let before = (container..id).rev().take_while(open).find(is_caption);
+            let after = (self.ends[id]..self.ends[container]).take_while(open).find(is_caption);
+            if ticks { after.or(before) } else { before }
+        })
+    }
+
+    /// The tree as indented lines, for a person who reads why a step failed.
+    pub fn outline(&self) -> String {
+        let mut out = format!("# {}\n", self.url);
+        for id in self.ids() {
+            let node = &self[id];
+            let name = text::readable(&node.name);
+            let repeats = self.ancestors(id).take(3).any(|above| self[above].name == name);
+            if node.role == GENERIC || (node.is_text() && (name.is_empty() || repeats)) {
+                continue;
+            }
+            let depth = self.ancestors(id).filter(|above| self[*above].role != GENERIC).count();
+            let name = if name.is_empty() { name } else { format!(" {}", text::quoted(&name)) };
+            out += &format!("{}- {}{name}\n", "  ".repeat(depth), node.role);
+        }
+        out
+    }
+}

@@ -1,0 +1,212 @@
+//! Finds the parts of a text that other data, or another day, would change.
+
+use std::ops::Range;
+
+use super::{js, pattern};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A date or a time of day.
+    Date,
+    /// An order number, a ticket key, a UUID.
+    Identifier,
+    /// A counter or a price.
+    Amount,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub range: Range<usize>,
+    pub kind: Kind,
+}
+
+impl Kind {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Kind::Date => "a date or time",
+            Kind::Identifier => "a generated number",
+            Kind::Amount => "a count or amount",
+        }
+    }
+}
+
+const MONTHS: [&str; 12] =
+    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+
+/// The volatile parts of `text`, in order and without overlap.
+pub fn tokens(text: &str) -> Vec<Token> {
+    if !text.contains(|c: char| c.is_ascii_digit()) {
+        return Vec::new();
+    }
+    let date = pattern!(
+        r"(?xi)(
+          [0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2} | [0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}
+        | (?:[0-9]{4}年)?[0-9]{1,2}月[0-9]{1,2}日
+        | (?:\b(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?,?\ )?
+          (?: \b[0-9]{1,2}(?:st|nd|rd|th)?\ 
+              (?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?
+                |sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b
+            | \b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?
+                |sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?
+              \ [0-9]{1,2}(?:st|nd|rd|th)?\b
+          )(?:,?\ [0-9]{4}\b)?
+        | \b[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?:\ ?[ap]\.?m\b\.?)?
+        )"
+    );
+    let price = pattern!(
+        r"(?x) [$€£¥￥]\ ?([0-9](?:[0-9.,]*[0-9])?)
+             | ([0-9](?:[0-9.,\ ]*[0-9])?)\ ?(?:[€£円%]|USD|EUR|GBP|JPY)"
+    );
+    let identifier = pattern!(
+        r"(?x) \b([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})\b
+             | [\#№]\ ?([A-Za-z-]*[0-9][0-9A-Za-z-]*)
+             | (?i:\b(?:order|invoice|ticket|booking|receipt|reference|ref|number|code|id|no)|番号)
+               [.:]?\ ?(?:is\ )?([A-Za-z-]*[0-9][0-9A-Za-z-]*)
+             | \b[A-Z]{1,5}-([0-9]{3,}[0-9A-Z-]*)
+             | \b([0-9a-f]{12,})\b"
+    );
+    let counter = pattern!(r"[(\[（]([0-9]+\+?)[)\]）]|^([0-9]+) \p{L}|\b([0-9]{4,})\b");
+
+    let mut found: Vec<Token> = Vec::new();
+    let kinds = [
+        (date, Kind::Date),
+        (price, Kind::Amount),
+        (identifier, Kind::Identifier),
+        (counter, Kind::Amount),
+    ];
+    for (regex, kind) in kinds {
+        for captures in regex.captures_iter(text) {
+            let Some(part) = captures.iter().skip(1).flatten().next() else { continue };
+            let range = part.range();
+            if !found.iter().any(|t| t.range.start < range.end && range.start < t.range.end) {
+                found.push(Token { range, kind });
+            }
+        }
+    }
+    found.sort_by_key(|token| token.range.start);
+    found
+}
+
+/// Every run of digits, for text already known to hold a counter.
+pub fn numbers(text: &str) -> Vec<Token> {
+    let digits = pattern!("[0-9]+").find_iter(text);
+    digits.map(|part| Token { range: part.range(), kind: Kind::Amount }).collect()
+}
+
+/// The source of a regular expression for `text` with any value in the place of `tokens`.
+pub fn generalize(text: &str, tokens: &[Token]) -> String {
+    splice(text, tokens, js::regex_text, |token| {
+        let value = &text[token.range.clone()];
+        match token.kind {
+            Kind::Date => ".+",
+            _ if value.chars().all(|c| c.is_ascii_digit()) => r"\d+",
+            Kind::Identifier => r"[\w-]+",
+            Kind::Amount => r"\d[\d.,\s+]*",
+        }
+    })
+}
+
+/// `text` with its volatile parts and other digits blanked, to compare two runs' wording.
+pub fn masked(text: &str) -> String {
+    let blanked = splice(text, &tokens(text), str::to_owned, |_| "0");
+    pattern!("[0-9]+").replace_all(&blanked, "0").into_owned()
+}
+
+/// The longest stretch of `text` outside `tokens`, without the punctuation at its ends.
+pub fn longest_stable<'a>(text: &'a str, tokens: &[Token]) -> &'a str {
+    let starts = std::iter::once(0).chain(tokens.iter().map(|token| token.range.end));
+    let ends = tokens.iter().map(|token| token.range.start).chain([text.len()]);
+    let stretches = starts
+        .zip(ends)
+        .map(|(start, end)| text[start..end].trim_matches(|c: char| !c.is_alphanumeric()));
+    stretches.reduce(|best, next| if next.len() > best.len() { next } else { best }).unwrap_or("")
+}
+
+fn splice(
+    text: &str,
+    tokens: &[Token],
+    stable: impl Fn(&str) -> String,
+    volatile: impl Fn(&Token) -> &'static str,
+) -> String {
+    let (mut out, mut position) = (String::new(), 0);
+    for token in tokens {
+        out += &stable(&text[position..token.range.start]);
+        out += volatile(token);
+        position = token.range.end;
+    }
+    out + &stable(&text[position..])
+}
+
+/// A day of the year, as the browser's clock and time zone have it.
+#[derive(Clone, Copy, Debug, serde::Deserialize)]
+pub struct Today {
+    pub month: usize,
+    pub day: usize,
+}
+
+impl Today {
+    /// Whether a date token names this day. A time of day counts: it has no other date.
+    pub fn is(self, date: &str) -> bool {
+        let numbers: Vec<usize> =
+            numbers(date).into_iter().filter_map(|t| date[t.range].parse().ok()).collect();
+        let month_name = MONTHS.get(self.month.wrapping_sub(1));
+        let has_month = numbers.contains(&self.month)
+            || month_name.is_some_and(|name| date.to_lowercase().contains(name));
+        date.contains(':') || (has_month && numbers.contains(&self.day))
+    }
+}
+
+/// Whether an id, class or path segment looks made by a program rather than chosen by a person.
+pub fn looks_generated(name: &str) -> bool {
+    let numbered = pattern!(r"[0-9]{3,}|[-_:][0-9]+($|[-_:])|^[0-9]|[:«»]|^_r_");
+    let framework = pattern!(r"^(css|sc|jss|emotion|svelte|ember|mui|radix|ng|astro)[-0-9]");
+    let is_hash = |part: &str| {
+        let kinds: Vec<u8> = part
+            .chars()
+            .map(|c| u8::from(c.is_ascii_digit()) + 2 * u8::from(c.is_ascii_uppercase()))
+            .collect();
+        let changes = kinds.windows(2).filter(|pair| pair[0] != pair[1]).count();
+        let has_digit = kinds.contains(&1);
+        part.len() >= 5 && ((has_digit && changes >= 2) || changes * 3 > part.len() * 2)
+    };
+    numbered.is_match(name) || framework.is_match(name) || name.split(['-', '_']).any(is_hash)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn volatile_parts_become_patterns() {
+        for (text, expected) in [
+            ("Inbox (3)", r"Inbox \(\d+\)"),
+            ("Order #1042 placed", r"Order #\d+ placed"),
+            ("Ticket ABC-1042 is open", r"Ticket [\w-]+ is open"),
+            ("Due Friday, 25 December 2026", "Due .+"),
+            ("Saved 2026-12-25 at 09:30", "Saved .+ at .+"),
+            ("Pay $1,200.50", r"Pay \$\d[\d.,\s+]*"),
+            ("Address line 1", "Address line 1"),
+            ("Successfully deleted 1 user.", r"Successfully deleted 1 user\."),
+        ] {
+            assert_eq!(generalize(text, &tokens(text)), expected);
+        }
+    }
+
+    #[test]
+    fn generated_names_are_told_from_chosen_ones() {
+        for name in ["combo-4821", ":r7:", "«r1»", "css-1x2y3z", "btn_a8Fk2", "mui-5", "ember12"]
+        {
+            assert!(looks_generated(name), "{name}");
+        }
+        for name in ["id_username", "submitButton", "product-card", "h1", "address2", "total"] {
+            assert!(!looks_generated(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn today_is_recognised_in_several_spellings() {
+        let today = Today { month: 12, day: 25 };
+        assert!(today.is("2026-12-25") && today.is("Dec. 25, 2026") && today.is("12月25日"));
+        assert!(!today.is("2 May"));
+    }
+}
