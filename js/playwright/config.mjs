@@ -82,6 +82,7 @@ function serving(config, order) {
 
 /** @type {(config: Config, order: Order) => Config} */
 function proving(config, order) {
+  /** @type {Project[]} */
   const projects = projectsOf(config).map((project, index) => {
     const use = { ...config.use, ...project.use };
     const isChromium = (use.browserName ?? use.defaultBrowserType ?? 'chromium') === 'chromium';

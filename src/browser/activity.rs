@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::{Value, json};
 
 use super::ContextOptions;
@@ -14,6 +16,9 @@ const LONGEST_READ: Duration = Duration::from_secs(5);
 const LONGEST_WRITE: Duration = Duration::from_secs(20);
 /// How long a navigation that a page asked for may take to begin.
 const NAVIGATION_LAG: Duration = Duration::from_millis(500);
+
+/// With an icon of its own, or the browser would ask the server for one.
+const BLANK_PAGE: &str = r#"<link rel="icon" href="data:,">"#;
 
 /// What happened since the last action began.
 #[derive(Clone, Debug, Default)]
@@ -202,7 +207,7 @@ impl Activity {
             let html = json!([{ "name": "Content-Type", "value": "text/html" }]);
             return (
                 "Fetch.fulfillRequest",
-                json!({ "requestId": request, "responseCode": 200, "responseHeaders": html, "body": "" }),
+                json!({ "requestId": request, "responseCode": 200, "responseHeaders": html, "body": BASE64.encode(BLANK_PAGE) }),
             );
         }
         ("Fetch.continueRequest", json!({ "requestId": request }))

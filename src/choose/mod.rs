@@ -92,6 +92,7 @@ impl Chooser<'_> {
             worded.clone(),
             nest(&semantic, &worded),
             test_id.clone(),
+            visible_only(&worded),
             self.with_own_text(id, &test_id),
             nest(&semantic, &test_id),
             nest(&marked, &inner),
@@ -173,6 +174,13 @@ impl Chooser<'_> {
 /// Each of `inner` in each of `scopes`, nearest scope first.
 fn nest(scopes: &[Candidate], inner: &[Candidate]) -> Vec<Candidate> {
     scopes.iter().flat_map(|scope| inner.iter().map(|inner| scope.around(inner))).collect()
+}
+
+/// Unlike roles, texts and labels also match in closed menus and hidden templates.
+fn visible_only(candidates: &[Candidate]) -> Vec<Candidate> {
+    let by_text =
+        candidates.iter().filter(|each| matches!(each.locator.subject(), Some(Part::By(..))));
+    by_text.map(|each| each.around(&Part::Visible(true).into())).collect()
 }
 
 /// The control that a click on `id` operates: an icon or a span stands for its button.

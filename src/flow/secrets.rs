@@ -4,15 +4,17 @@
 //! own placeholders. It becomes its value only on the way into the browser, and an environment
 //! variable on the way into a test.
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-
-use crate::text::{self, pattern};
+use crate::text::pattern;
 
 /// Shorter values turn up inside ordinary words, so they are hidden only where they were typed.
 const SHORTEST_SEARCHED: usize = 4;
 
 #[derive(Clone, Debug, Default)]
-pub struct Secrets(Vec<Secret>);
+pub struct Secrets {
+    all: Vec<Secret>,
+    /// For each secret, how to find it in a text, if it is to be looked for.
+    finders: Vec<Option<regex::Regex>>,
+}
 
 #[derive(Clone, Debug)]
 pub struct Secret {
@@ -67,27 +69,32 @@ pub fn names_a_password(label: &str) -> bool {
 
 impl Secrets {
     pub fn add(&mut self, secret: Secret) {
-        self.0.push(secret);
+        let is_searched = !secret.is_public && secret.value.chars().count() >= SHORTEST_SEARCHED;
+        self.finders.push(is_searched.then(|| spellings(&secret.value)).flatten());
+        self.all.push(secret);
     }
 
     /// Registers a typed password, once per distinct value, and returns its mark.
     pub fn add_typed(&mut self, value: &str, user: Option<&str>, is_public: bool) -> String {
-        if let Some(known) = self.0.iter().find(|secret| secret.value == value) {
+        if let Some(known) = self.all.iter().find(|secret| secret.value == value) {
             return mark(&known.key);
         }
-        let key = format!("TYPED_{}", self.0.len() + 1);
+        let key = format!("TYPED_{}", self.all.len() + 1);
         let origin = Origin::Typed { user: user.map(str::to_owned) };
         self.add(Secret { key: key.clone(), value: value.to_owned(), origin, is_public });
         mark(&key)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Secret> {
-        self.0.iter()
+        self.all.iter()
     }
 
     /// The values to look for in pages and messages.
     pub fn searched(&self) -> impl Iterator<Item = &Secret> {
-        self.0.iter().filter(|s| !s.is_public && s.value.chars().count() >= SHORTEST_SEARCHED)
+        self.all
+            .iter()
+            .zip(&self.finders)
+            .filter_map(|(secret, finder)| finder.as_ref().map(|_| secret))
     }
 
     /// `text` with each mark replaced by its value.
@@ -105,16 +112,7 @@ impl Secrets {
 
     /// `text` with each secret replaced by `***`, for messages and evidence.
     pub fn scrub(&self, text: &str) -> String {
-        let mut clean = self.replace(text, |_| "***".to_owned());
-        for secret in self.searched() {
-            let escaped = [
-                text::js::regex_text(&secret.value),
-                unquoted(&text::js::string(&secret.value)),
-                unquoted(&serde_json::Value::from(&*secret.value).to_string()),
-            ];
-            clean = escaped.iter().fold(clean, |clean, spelling| clean.replace(spelling, "***"));
-        }
-        clean
+        self.replace(text, |_| "***".to_owned())
     }
 
     pub fn replace(&self, text: &str, with: impl Fn(&Secret) -> String) -> String {
@@ -134,21 +132,12 @@ impl Secrets {
                 self.by_key(&found[1]).map(|s| (whole.start(), whole.end(), Piece::Secret(s))),
             );
         }
-        for secret in self.searched() {
-            let places = |spelling: &str| {
-                text.match_indices(spelling).map(|(at, s)| (at, at + s.len())).collect::<Vec<_>>()
-            };
-            hits.extend(
-                places(&secret.value)
-                    .into_iter()
-                    .map(|(start, end)| (start, end, Piece::Secret(secret))),
-            );
-            for spelling in url_spellings(&secret.value) {
-                hits.extend(
-                    places(&spelling)
-                        .into_iter()
-                        .map(|(start, end)| (start, end, Piece::Encoded(secret))),
-                );
+        for (secret, finder) in self.all.iter().zip(&self.finders) {
+            for found in finder.iter().flat_map(|regex| regex.find_iter(text)) {
+                let is_encoded =
+                    found.as_str() != secret.value && found.as_str().contains(['%', '+']);
+                let piece = if is_encoded { Piece::Encoded(secret) } else { Piece::Secret(secret) };
+                hits.push((found.start(), found.end(), piece));
             }
         }
         hits.sort_by_key(|(start, end, _)| (*start, std::cmp::Reverse(*end)));
@@ -165,30 +154,22 @@ impl Secrets {
     }
 
     fn by_key(&self, key: &str) -> Option<&Secret> {
-        self.0.iter().find(|secret| secret.key == variable(key))
+        self.all.iter().find(|secret| secret.key == variable(key))
     }
 }
 
-fn unquoted(literal: &str) -> String {
-    literal[1..literal.len() - 1].to_owned()
-}
-
-/// As a submitted form and as `encodeURIComponent` spell a value, where that differs.
-fn url_spellings(value: &str) -> impl Iterator<Item = String> {
-    const COMPONENT: &percent_encoding::AsciiSet = &NON_ALPHANUMERIC
-        .remove(b'-')
-        .remove(b'_')
-        .remove(b'.')
-        .remove(b'!')
-        .remove(b'~')
-        .remove(b'*')
-        .remove(b'\'')
-        .remove(b'(')
-        .remove(b')');
-    let form = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
-    [form, utf8_percent_encode(value, COMPONENT).to_string()]
-        .into_iter()
-        .filter(move |s| s != value)
+/// A value as it is, and with any of its characters escaped as URLs, code or HTML do it.
+fn spellings(value: &str) -> Option<regex::Regex> {
+    let spell = |c: char| {
+        let literal = regex::escape(&c.to_string());
+        if c.is_ascii_alphanumeric() {
+            return literal;
+        }
+        let encoded: String = c.to_string().bytes().map(|byte| format!("%{byte:02x}")).collect();
+        let as_space = if c == ' ' { r"|\+|\\s\+" } else { "" };
+        format!(r"(?:(?i:{encoded})|&#?\w{{2,6}};|\\?{literal}{as_space})")
+    };
+    regex::Regex::new(&value.chars().map(spell).collect::<String>()).ok()
 }
 
 #[cfg(test)]

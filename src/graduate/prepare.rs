@@ -64,8 +64,18 @@ impl Venue {
         }
         audience.progress("Reading the Playwright config");
         let runner = Runner::new(project.config_file.as_deref().unwrap_or(&root)).await?;
-        let config = Config::load(&runner, &name.test_file()).await?;
-        let selected = config.select(&options.runner.projects, &name.test_file())?;
+        let test_file = name.test_file();
+        // Each of these starts Node and loads Playwright, so they overlap.
+        let download = async {
+            if std::env::var_os("CHROME_PATH").is_some_and(|path| !path.is_empty()) {
+                None
+            } else {
+                Installation::browser(&root).await
+            }
+        };
+        let (config, download) = tokio::join!(Config::load(&runner, &test_file), download);
+        let config = config?;
+        let selected = config.select(&options.runner.projects, &test_file)?;
         let settings = &selected[0].options;
 
         let configured = settings.base_url.as_deref();
@@ -75,11 +85,9 @@ impl Venue {
             Refusal::new("other-origin", reason, "Record the flow on the app alone; start it signed in with --storage-state if signing in leaves the app.")
         })?;
         let base_url = origin.clone() + &configured.map_or("/".to_owned(), url::path);
-        let browser = find_executable(
-            settings.launch_options.executable_path.as_deref(),
-            Installation::browser(&root),
-        )
-        .await?;
+        let browser =
+            find_executable(settings.launch_options.executable_path.as_deref(), async { download })
+                .await?;
         let paths = paths(&root, &selected[0].test_dir, name);
         Ok(Self {
             project,

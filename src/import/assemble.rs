@@ -156,7 +156,12 @@ impl Flow {
         }
         ops.retain(|op| !is_check(op));
         if !ops.iter().any(|op| matches!(op, Op::Act(_) | Op::Answer(_))) {
-            return self.set_aside(call, made, "failed without acting");
+            let why = if self.failed_last_check == Some(call) {
+                "a check that failed, after which the run went on"
+            } else {
+                "failed without acting"
+            };
+            return self.set_aside(call, made, why);
         }
         for op in ops {
             let is_code = matches!(op, Op::Act(Action::Code(_)));

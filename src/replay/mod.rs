@@ -9,6 +9,7 @@ mod pin;
 mod resolve;
 mod stumble;
 mod waits;
+mod watch;
 
 pub use stumble::{Stop, Stumble};
 
@@ -56,7 +57,7 @@ pub struct Replay<'a> {
     /// The page when the flow first did something on it.
     pub start: Option<Arc<Snapshot>>,
     /// The last move, while the page may still be reacting to it.
-    open: Option<waits::Open>,
+    open: Option<watch::Open>,
     typed: Vec<String>,
     user: Option<String>,
     held_at_start: Vec<Check<Target>>,

@@ -1,0 +1,137 @@
+//! Watches the page react to a move, from just before its action until it has settled.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::{Replay, Stop, Stumble};
+use crate::browser::{Calm, Outcome};
+use crate::flow::course::Located;
+use crate::flow::{Check, Dropped, State};
+use crate::locator::{Locator, Part};
+use crate::snapshot::Snapshot;
+
+/// What the page shows by now counts as immediate. Not a round number, since apps' delays are.
+const FIRST_LOOK: Duration = Duration::from_millis(650);
+const LONGEST_SLEEP: Duration = Duration::from_secs(30);
+
+pub(super) struct Open {
+    calm: Calm,
+    traces: Vec<String>,
+    dialogs: usize,
+    pub began: Instant,
+    pub early: Arc<Snapshot>,
+    /// A region or spinner that was busy at the first look.
+    pub busy: Option<Check<Located>>,
+    is_settled: bool,
+    pub slept: Option<Duration>,
+}
+
+impl Replay<'_> {
+    /// Just before an action that should open this many dialogs.
+    pub(super) async fn open_move(&self, dialogs: usize) -> Outcome<Open> {
+        let (calm, traces) = (self.page.calm().await?, self.page.stored_traces().await?);
+        self.page.start_observing();
+        Ok(Open {
+            calm,
+            traces,
+            dialogs,
+            began: Instant::now(),
+            early: Arc::default(),
+            busy: None,
+            is_settled: false,
+            slept: None,
+        })
+    }
+
+    /// Just after it. The checks that follow run before the page has fully settled, or they would
+    /// miss a message that passes.
+    pub(super) async fn watch(&mut self, mut open: Open) -> Outcome<()> {
+        open.is_settled = self.page.settle(open.calm, FIRST_LOOK).await?;
+        open.early = self.look().await?;
+        let is_busy = |id: &usize| open.early[*id].attribute("aria-busy") == Some("true");
+        if let Some(id) = open.early.ids().find(is_busy).filter(|_| !open.calm.busy) {
+            let candidates = self.chooser(&open.early).for_text_assertion(id);
+            let chosen = self.choose(&open.early, id, candidates).await.ok();
+            let located = chosen
+                .map(|chosen| chosen.located)
+                .filter(|located| super::locate::is_plain(&located.locator));
+            let anywhere = || {
+                Check::That(
+                    Locator::from(Part::Selector("[aria-busy=\"true\"]".into())).into(),
+                    State::Count(0),
+                )
+            };
+            open.busy =
+                Some(located.map_or_else(anywhere, |located| Check::That(located, State::Idle)));
+        } else if open.early.nodes.iter().any(|node| node.role == "progressbar")
+            && !open.calm.busy
+            && !open.is_settled
+        {
+            open.busy = Some(Check::That(
+                Locator::from(Part::role("progressbar", None)).into(),
+                State::Count(0),
+            ));
+        }
+        self.open = Some(open);
+        Ok(())
+    }
+
+    /// The sleep is kept in the replay, to see what it was for.
+    pub(super) async fn sleep(&mut self, call: usize, duration: Duration) -> Outcome<()> {
+        let duration = duration.min(LONGEST_SLEEP);
+        if !duration.is_zero() {
+            self.dropped.push(Dropped {
+                call,
+                what: format!("Sleep {} s", duration.as_secs_f64()),
+                why: "the test waits on the page instead",
+            });
+        }
+        if let Some(open) = &mut self.open {
+            open.slept = Some(open.slept.unwrap_or_default() + duration);
+            (self.stage.progress)("Wait as the agent did");
+            tokio::time::sleep(duration).await;
+        }
+        Ok(())
+    }
+
+    /// Lets the last move finish. `seen` is the page as the agent saw it next.
+    pub(super) async fn close_move(&mut self, seen: Option<&Snapshot>) -> Result<(), Stop> {
+        let Some(open) = self.open.take() else { return Ok(()) };
+        let started = Instant::now();
+        while self.page.observed().dialogs.len() < open.dialogs && self.may_wait(started).await {}
+        let has_waited = open.slept.is_some()
+            || open.dialogs > 0
+            || self.moves.last().is_some_and(|last| !last.expectations.is_empty());
+        let after = if open.is_settled && !has_waited {
+            Arc::clone(&open.early)
+        } else {
+            self.page.settle(open.calm, LONGEST_SLEEP).await?;
+            self.look().await?
+        };
+        let observed = self.page.observed();
+        let left_traces = observed.redirected
+            || self.page.stored_traces().await.map_or(true, |traces| traces != open.traces);
+        let has_timers = self.page.calm().await.is_ok_and(|calm| calm.started > open.calm.started);
+        let Some(last) = self.moves.last_mut() else { return Ok(()) };
+        let missed = (observed.dialogs.len() < open.dialogs)
+            .then(|| "the dialog that the run answered did not open".to_owned());
+        if let Some(problem) =
+            observed.load_error.map(|error| format!("the page did not load: {error}")).or(missed)
+        {
+            return Err(Stumble {
+                call: Some(last.call),
+                step: last.summary(),
+                problem,
+                ..Stumble::default()
+            }
+            .into());
+        }
+        last.dialogs = observed.dialogs;
+        (last.effect.after, last.effect.left_traces) = (after, left_traces);
+        (last.effect.writes, last.effect.status) = (observed.writes, observed.status);
+        // After a page load Playwright waits by itself for what is already there.
+        let is_deferred =
+            open.slept.is_some() || (!last.effect.moved() && (observed.fetched || has_timers));
+        Ok(self.infer_waits(&open, is_deferred, seen).await?)
+    }
+}
