@@ -21,7 +21,9 @@ const refKey = version === '0.0.86' ? 'target' : 'ref';
 mkdirSync(folder, { recursive: true });
 const log = join(folder, 'jsonrpc.jsonl');
 writeFileSync(log, '');
-const options = ['--headless', '--isolated', '--no-sandbox', '--save-session', '--caps=testing'];
+const options = ['--headless', '--isolated', '--no-sandbox', '--caps=testing'];
+// When 0.0.55 saves a session, its own recorder's overlay can swallow its clicks.
+if (version !== '0.0.55') options.push('--save-session');
 const browser = ['--browser', 'chromium', '--executable-path', process.env.CHROME_PATH];
 const server = spawn(
   process.execPath,

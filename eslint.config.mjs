@@ -1,0 +1,19 @@
+import js from '@eslint/js';
+import playwright from 'eslint-plugin-playwright';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+export default [
+  { ignores: ['target/', 'test-results/'] },
+  js.configs.recommended,
+  { rules: { 'no-unused-vars': ['error', { argsIgnorePattern: '^_' }] } },
+  { files: ['**/*.{mjs,cjs}'], languageOptions: { globals: globals.node } },
+  {
+    files: ['js/page/*.js'],
+    languageOptions: { sourceType: 'script', globals: globals.browser },
+  },
+  // One of its functions is sent to the page.
+  { files: ['js/playwright/verbatim.cjs'], languageOptions: { globals: globals.browser } },
+  ...typescript.configs.recommended.map((config) => ({ ...config, files: ['**/*.ts'] })),
+  { ...playwright.configs['flat/recommended'], files: ['tests/*.spec.ts'] },
+];

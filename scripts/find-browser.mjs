@@ -1,0 +1,13 @@
+// Prints the path of a Chromium for the tests, or exits with 1 if there is none.
+
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { chromium } from '@playwright/test';
+
+const names = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+const folders = (process.env.PATH ?? '').split(delimiter);
+const onPath = names.flatMap((name) => folders.map((folder) => join(folder, name)));
+const found = [process.env.CHROME_PATH ?? '', chromium.executablePath(), ...onPath].find(existsSync);
+
+if (found) console.log(found);
+else process.exitCode = 1;

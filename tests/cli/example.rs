@@ -1,0 +1,63 @@
+//! The example shop, the demo, and the files in the repository that claim to come from them.
+
+use std::net::{TcpListener, TcpStream};
+use std::path::Path;
+
+use crate::support::{Run, Site, Workspace, assert_has, repository};
+
+const GENERATED: [&str; 2] = ["specs/order-a-kettle.md", "tests/order-a-kettle.spec.ts"];
+
+fn committed(file: &str) -> String {
+    std::fs::read_to_string(repository().join(file)).unwrap()
+}
+
+#[test]
+fn the_demo_writes_the_spec_and_test_that_the_repository_shows() {
+    let project = Workspace::bare(&Site::new(""));
+    assert_has(&project.tenure(&["demo", "shop"]).exits(0), "Graduated order-a-kettle");
+    for file in GENERATED {
+        assert_eq!(project.read(&format!("shop/{file}")), committed(file));
+    }
+    assert_has(&project.tenure(&["demo", "shop"]).exits(2), "is not empty");
+}
+
+#[test]
+fn the_configs_web_server_is_started_for_each_run_and_stopped() {
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let mut project = Workspace::new(&Site::new(""));
+    project.origin = format!("http://{address}");
+    let (shop, origin) = (repository().join("examples/shop"), &project.origin);
+    let server = format!("node \"{}\"", shop.join("server.mjs").display());
+    let command = serde_json::json!(format!("{server} {}", address.port()));
+    project.configure(&format!("webServer: {{ command: {command}, url: '{origin}/sign-in' }}"), "");
+    let chain = shop.join("buy-a-teapot.json");
+    project
+        .tenure(&[
+            "graduate",
+            chain.to_str().unwrap(),
+            "--reset",
+            &format!("{server} --reset {origin}"),
+        ])
+        .exits(0);
+    assert!(TcpStream::connect(address).is_err());
+}
+
+#[test]
+fn the_schema_takes_the_chains_that_tenure_takes() {
+    let project = Workspace::bare(&Site::new(""));
+    project.link("ajv", "ajv");
+    let is_valid = |chain: &str| {
+        let validate = "const [, schema, chain] = process.argv; console.log(new (require('ajv'))({ allowUnionTypes: true }).validate(JSON.parse(schema), JSON.parse(chain)))";
+        let output = project
+            .command(Path::new("node"))
+            .args(["-e", validate, &committed("schemas/chain.schema.json"), chain])
+            .output();
+        Run::from(output.unwrap()).exits(0).trim() == "true"
+    };
+    assert!(is_valid(&committed("examples/shop/buy-a-teapot.json")));
+    assert!(is_valid(
+        r#"[{ "tool": "browser_navigate", "params": { "url": "/" } }, { "tool": "browser_navigate_back" }]"#
+    ));
+    assert!(!is_valid(r#"{ "steps": [{ "arguments": {} }] }"#));
+    assert!(!is_valid(r#"[{ "tool": "browser_click", "args": [] }]"#));
+}

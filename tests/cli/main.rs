@@ -1,0 +1,16 @@
+//! The real binary, on throwaway projects, with real Chromium, Playwright and Playwright MCP.
+//! One test binary, because each one links the whole program again.
+
+mod actions;
+mod bad_input;
+mod dialects;
+mod example;
+mod field_cases;
+mod mess;
+mod oracle;
+mod output;
+mod project;
+mod secrets;
+mod support;
+mod verbatim;
+mod waits;

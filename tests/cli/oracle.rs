@@ -1,0 +1,153 @@
+//! The verdict is never the agent's.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::json;
+
+use crate::support::{Reply, Site, Workspace, assert_has, assert_lacks, script};
+
+const FORM: &str =
+    r#"<h1>Notes</h1><form method="post" action="/saved"><button>Save</button></form>"#;
+
+/// A form whose one button leads to `result`, and a chain that clicks it.
+fn saving(result: &str) -> (Site, Workspace) {
+    let site = Site::new(FORM);
+    site.page("/saved", &format!("<h1>Notes</h1>{result}"));
+    let project = Workspace::new(&site);
+    project.chain(script("await page.click('button');"));
+    (site, project)
+}
+
+#[test]
+fn flags_become_success_and_forbidden_states_that_catch_a_regression() {
+    let (site, project) = saving("<p>Note saved</p>");
+    let url = format!("{}/saved", site.origin);
+    project
+        .graduate(&[
+            "--expect-text",
+            "Note saved",
+            "--expect-url",
+            &url,
+            "--forbid-text",
+            "Draft",
+            "--forbid-url",
+            "/oops",
+        ])
+        .exits(0);
+    assert_has(&project.test(), "toHaveURL('/saved')");
+    assert_has(&project.test(), r"not.toHaveURL(/\/oops/)");
+    for regression in [
+        "<p>Note saved</p><p>Draft</p><p>Draft</p>",
+        "<p>Note saved</p><p role=alert>Disk full</p>",
+    ] {
+        site.page("/saved", regression);
+        assert_has(&project.playwright().exits(1), "Rule out the forbidden states");
+    }
+}
+
+#[test]
+fn an_oracle_that_held_at_the_start_is_refused() {
+    let (_site, project) = saving("<p>Note saved</p>");
+    assert_has(&project.graduate(&["--expect-text", "Notes"]).exits(1), "already held");
+    project.chain(script(
+        "await page.click('button'); await expect(page.locator('h1')).toHaveText('Notes');",
+    ));
+    assert_has(&project.graduate(&["--accept-derived"]).exits(1), "already held");
+    project.assert_nothing_written();
+}
+
+#[test]
+fn a_flow_that_fails_its_oracle_is_refused_with_evidence() {
+    let (_site, project) = saving("<p role=alert>Could not save</p>");
+    let summary = project.graduate(&["--expect-text", "Note saved"]).exits(1);
+    for part in [
+        r#"The text "Note saved" is visible"#,
+        r#"Errors: "Could not save""#,
+        "The page was /saved",
+    ] {
+        assert_has(&summary, part);
+    }
+    assert!(
+        std::fs::read(project.path(".tenure/evidence/flow/screenshot.png"))
+            .unwrap()
+            .starts_with(b"\x89PNG")
+    );
+    assert_has(&project.read(".tenure/evidence/flow/snapshot.txt"), "Could not save");
+    project.assert_nothing_written();
+}
+
+#[test]
+fn an_error_on_the_last_page_graduates_only_if_it_is_the_point() {
+    let (_site, project) = saving("<p role=alert>Invalid title</p>");
+    assert_has(&project.graduate(&["--accept-derived"]).exits(1), "Invalid title");
+    assert_has(&project.graduate(&["--expect-url", "/saved"]).exits(1), "ends with an error alert");
+    assert_has(
+        &project.graduate(&["--expect-url", "/saved", "--forbid-text", "Invalid"]).exits(1),
+        "the page shows it",
+    );
+    project.assert_nothing_written();
+    project.graduate(&["--expect-text", "Invalid title"]).exits(0);
+}
+
+#[test]
+fn a_run_that_ends_in_a_failed_check_is_refused_without_a_replay() {
+    let site = Site::new(FORM);
+    site.page("/saved", "Note saved");
+    let project = Workspace::new(&site);
+    project.record(json!([
+        ["navigate", { "url": "/" }],
+        ["click", { "on": "Save" }],
+        ["verify_text_visible", { "text": "Note published", "fails": true }],
+        ["snapshot", {}],
+    ]));
+    let requests = site.requests();
+    assert_has(
+        &project.graduate(&["--expect-text", "Note saved"]).exits(1),
+        "the run ends in a failure",
+    );
+    assert_eq!(site.requests(), requests);
+}
+
+#[test]
+fn an_amount_in_a_check_is_never_loosened() {
+    let (_site, project) = saving("<p>Order #1043 costs $25</p>");
+    project.chain(script("await page.click('button'); await expect(page.getByText('Order #1042 costs $30')).toBeVisible();"));
+    project.graduate(&[]).exits(1);
+    project.assert_nothing_written();
+}
+
+#[test]
+fn a_derived_oracle_needs_consent_and_leaves_out_what_varies() {
+    let (site, project) = saving("");
+    let visits = AtomicUsize::new(0);
+    site.route("/saved", move |_| {
+        let word = ["walrus", "otter", "heron", "badger", "stoat"]
+            [visits.fetch_add(1, Ordering::Relaxed) % 5];
+        Reply::page(format!("<h1>Notes</h1><p role=status>Your note was saved as {word}</p>"))
+    });
+    let proposal = project.graduate(&[]).exits(1);
+    assert_has(&proposal, r#"The text "Your note was saved as" is visible"#);
+    assert_has(&proposal, "--accept-derived");
+    project.assert_nothing_written();
+
+    project.graduate(&["--accept-derived"]).exits(0);
+    assert_has(&project.test(), "getByText('Your note was saved as')");
+    assert_has(&project.spec(), "as proposed by tenure and accepted");
+}
+
+#[test]
+fn nothing_is_derived_from_a_flow_that_only_filled_a_form() {
+    let site = Site::new(r#"<input aria-label="Title">"#);
+    let project = Workspace::new(&site);
+    project.chain(script("await page.fill('input', 'Plan');"));
+    assert_has(&project.graduate(&["--accept-derived"]).exits(1), "changed nothing");
+}
+
+#[test]
+fn looking_around_after_the_last_check_is_dropped() {
+    let (site, project) = saving(r#"<p>Note saved</p><a href="/about">About</a>"#);
+    site.page("/about", "About us");
+    project.chain(script("await page.click('button'); await page.getByText('Note saved').waitFor(); await page.click('a');"));
+    assert_has(&project.graduate(&[]).exits(0), "looked around after the last check");
+    assert_lacks(&project.test(), "About");
+}

@@ -1,0 +1,172 @@
+//! The user's Playwright project, or the lack of one.
+
+use serde_json::json;
+
+use crate::support::{Reply, Site, Workspace, assert_has, assert_lacks, script};
+
+const PAGE: &str = r#"<button onclick="hit('go')">Go</button>"#;
+const CLICK: &str = "await page.click('button');";
+
+#[test]
+fn an_empty_folder_gets_a_minimal_project_that_runs_by_itself() {
+    let site = Site::new(PAGE);
+    let project = Workspace::bare(&site);
+    project.write(".gitignore", "dist\r\nnode_modules");
+    let summary = project
+        .chain(script(CLICK))
+        .graduate(&["--base-url", &site.origin, "--expect-text", "Done: go"])
+        .exits(0);
+    assert_has(&summary, "Set up a minimal Playwright project");
+    assert_eq!(project.read(".gitignore"), "dist\r\nnode_modules\r\ntest-results/\r\n");
+    project.playwright().exits(0);
+}
+
+#[test]
+fn playwright_1_56_in_an_es_module_project() {
+    let site = Site::new(&format!(
+        r#"<label>Size <select><option>S<option>M</select></label><input aria-label="Name">{PAGE}"#
+    ));
+    let project = Workspace::with_playwright(&site, "playwright-test-1.56");
+    project.write("package.json", r#"{ "type": "module" }"#);
+    project.chain(script(&format!(
+        "await page.selectOption('select', 'M'); await page.fill('input', 'Ada'); {CLICK}"
+    )));
+    let summary =
+        project.graduate(&["--expect-text", "Done: go", "--forbid-text", "Oops"]).exits(0);
+    assert_has(&summary, "Playwright 1.56");
+    assert_lacks(&summary, "selector engine");
+}
+
+#[test]
+fn the_configs_options_hold_for_the_replay_too() {
+    let site = Site::new("");
+    site.route("/", |visit| {
+        let headers = visit.headers.to_lowercase();
+        match headers.contains("authorization: basic") && headers.contains("x-team: red") {
+            true => Reply::page(r#"<i data-qa="send" style="padding: 9px" onclick="hit([navigator.language, innerWidth, new Date(0).getHours()].join())"></i>"#),
+            false => Reply { status: 401, headers: vec![("WWW-Authenticate", "Basic".to_owned())], ..Reply::default() },
+        }
+    });
+    let project = Workspace::new(&site);
+    project.configure(
+        "testDir: 'e2e', projects: [{ name: 'firefox', use: { browserName: 'firefox' } }, { name: 'narrow', use: { viewport: { width: 500, height: 600 } } }]",
+        "locale: 'ja-JP', timezoneId: 'Asia/Tokyo', testIdAttribute: 'data-qa', extraHTTPHeaders: { 'X-Team': 'red' }, httpCredentials: { username: 'a', password: 'b' }",
+    );
+    let summary = project
+        .chain(script("await page.click('i');"))
+        .graduate(&["--expect-text", "Done: ja-JP,500,9"])
+        .exits(0);
+    assert_has(&project.read("e2e/flow.spec.ts"), "getByTestId('send')");
+    assert_has(&summary, "(narrow)");
+    assert_has(
+        &summary,
+        "Not proven in these projects (select one with -- --project NAME):\n  firefox",
+    );
+}
+
+#[test]
+fn a_setup_project_signs_in_for_the_replay_unless_the_flow_does_so_itself() {
+    let site = Site::new("");
+    site.route("/", |visit| {
+        Reply::page(if visit.headers.contains("sid=1") {
+            PAGE
+        } else {
+            r#"<a href="/in">Sign in</a>"#
+        })
+    });
+    site.route("/in", |_| Reply {
+        headers: vec![("Set-Cookie", "sid=1".to_owned())],
+        ..Reply::page("Welcome")
+    });
+    let project = Workspace::new(&site);
+    project.configure("projects: [{ name: 'setup', testMatch: /setup/ }, { name: 'main', dependencies: ['setup'], use: { storageState: 'auth.json' } }]", "");
+    project.write(
+        "tests/auth.setup.ts",
+        "import { test } from '@playwright/test';
+         test('sign in', async ({ page }) => { await page.goto('/in'); await page.context().storageState({ path: 'auth.json' }); });",
+    );
+    project.chain(script(CLICK)).graduate(&["--expect-text", "Done: go"]).exits(0);
+    assert_lacks(&project.test(), "storageState");
+
+    project
+        .chain(script("await page.click('text=Sign in');"))
+        .graduate(&["--expect-text", "Welcome"])
+        .exits(0);
+    assert_has(&project.test(), "storageState: { cookies: [], origins: [] }");
+}
+
+#[test]
+fn a_proof_that_fails_on_the_replays_leftovers_asks_for_a_reset() {
+    let site =
+        Site::new(r#"<form method="post" action="/add"><button name="n">Add</button></form>"#);
+    site.route("/add", |visit| {
+        Reply::page(if visit.earlier.is_empty() { "Added" } else { "That name is taken" })
+    });
+    let project = Workspace::new(&site);
+    project.chain(script(CLICK));
+    let summary =
+        project.tenure(&["graduate", "flow/chain.json", "--expect-text", "Added"]).exits(1);
+    assert_has(&summary, "Pass --reset");
+    assert_has(&project.read(".tenure/evidence/flow/snapshot.txt"), "That name is taken");
+    project.assert_nothing_written();
+
+    project.write("tenure.toml", format!("version = 1\nreset = {}\n", json!(site.reset_command())));
+    project.tenure(&["graduate", "flow/chain.json", "--expect-text", "Added"]).exits(0);
+    assert!(!project.path(".tenure/evidence/flow").exists());
+}
+
+#[test]
+fn base_url_wins_over_the_config_in_the_replay_and_the_proof() {
+    let (configured, asked) = (Site::new(PAGE), Site::new(PAGE));
+    let project = Workspace::new(&configured);
+    project.chain(script(CLICK));
+    let summary = project
+        .tenure(&[
+            "graduate",
+            "flow/chain.json",
+            "--base-url",
+            &asked.origin,
+            "--expect-text",
+            "Done",
+        ])
+        .exits(0);
+    assert_has(&summary, &format!("the config's baseURL is {}", configured.origin));
+    assert_eq!((configured.requests(), asked.received().len()), (0, 2));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupt_leaves_no_process_and_no_file() {
+    use std::process::{Command, Stdio};
+    use std::time::{Duration, Instant};
+
+    let site = Site::new(PAGE);
+    let project = Workspace::new(&site);
+    let temporary = tempfile::tempdir().unwrap();
+    project.chain(script(&format!("{CLICK} await page.waitForTimeout(25000);")));
+    let mut command =
+        project.tenure_command(&["graduate", "flow/chain.json", "--expect-text", "Done"]);
+    let mut tenure = command.env("TMPDIR", temporary.path()).stderr(Stdio::null()).spawn().unwrap();
+    let wait_until = |is_so: &dyn Fn() -> bool| {
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while !is_so() {
+            assert!(Instant::now() < deadline);
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    };
+    let has_browser = || {
+        let commands = std::fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .filter_map(|entry| std::fs::read(entry.path().join("cmdline")).ok());
+        commands
+            .into_iter()
+            .any(|line| String::from_utf8_lossy(&line).contains(temporary.path().to_str().unwrap()))
+    };
+    wait_until(&|| !site.received().is_empty());
+    assert!(has_browser());
+    Command::new("sh").args(["-c", &format!("kill -INT {}", tenure.id())]).status().unwrap();
+    assert_eq!(tenure.wait().unwrap().code(), Some(130));
+    wait_until(&|| !has_browser());
+    project.assert_nothing_written();
+}
