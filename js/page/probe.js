@@ -23,7 +23,7 @@ function createProbe(engine, { context, testIdAttribute }) {
   const SKIPPED = new Set(['script', 'style', 'template', 'noscript', 'head']);
   const ATTRIBUTES = [
     ...['id', 'class', 'name', 'type', 'href', 'src', 'title', 'alt', 'placeholder'],
-    ...['autocomplete', 'aria-label', 'aria-live', 'aria-busy'],
+    ...['autocomplete', 'aria-label', 'aria-live', 'aria-busy', 'aria-invalid'],
     ...['data-test', 'data-cy', 'data-qa', 'data-action', testIdAttribute],
   ];
 
@@ -259,7 +259,11 @@ function createProbe(engine, { context, testIdAttribute }) {
 
     title: () => document.title,
 
-    today: () => ({ month: new Date().getMonth() + 1, day: new Date().getDate() }),
+    today() {
+      const now = new Date();
+      const minute = now.getHours() * 60 + now.getMinutes();
+      return { month: now.getMonth() + 1, day: now.getDate(), minute };
+    },
 
     storage() {
       try {

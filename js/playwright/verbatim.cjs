@@ -3,22 +3,56 @@
 
 const { createInterface } = require('node:readline');
 
-const [library, endpoint, marker, testIdAttribute] = process.argv.slice(2);
+const [library, endpoint, marker, testIdAttribute, baseURL] = process.argv.slice(2);
 /** @type {typeof import('@playwright/test')} */
-const { chromium, expect, selectors } = require(library);
+const { chromium, expect, request, selectors } = require(library);
 
 /** Tells which values are passwords, whatever way the code finds and fills its fields. */
 function watchPasswords() {
-  addEventListener(
-    'input',
-    (event) => {
-      const [field] = event.composedPath();
-      if (field instanceof HTMLInputElement && field.type === 'password') {
-        Reflect.get(window, 'tenurePassword')(field.value);
-      }
-    },
-    true,
-  );
+  /** @param {unknown} field */
+  const report = (field) =>
+    field instanceof HTMLInputElement && field.type === 'password' && field.value
+      ? Reflect.get(window, 'tenurePassword')(field.value)
+      : undefined;
+  // A script can set a value without any event, so all fields are read before they can go.
+  const sweep = () => Promise.all([...document.querySelectorAll('input')].map(report));
+  Reflect.set(window, 'tenureSweep', sweep);
+  addEventListener('input', (event) => report(event.composedPath()[0]), true);
+  for (const type of ['click', 'submit', 'beforeunload']) addEventListener(type, sweep, true);
+}
+
+/**
+ * An attached Playwright knows neither the test's base URL nor the cookies of a browser context
+ * that it did not create.
+ * @param {import('@playwright/test').Page} page
+ * @param {string} baseURL
+ */
+async function actAsUnderTest(page, baseURL) {
+  const context = page.context();
+  const session = await context.newCDPSession(page);
+  const goto = page.goto.bind(page);
+  page.goto = (url, options) => goto(new URL(url, baseURL).href, options);
+  Object.assign(Reflect.get(context, '_options') ?? {}, { baseURL });
+
+  context.clearCookies = async () => void (await session.send('Network.clearBrowserCookies'));
+  context.addCookies = async (cookies) => {
+    const sent = cookies.map(({ name, value, url, domain, path, httpOnly, secure }) => {
+      return { name, value, url, domain, path, httpOnly, secure };
+    });
+    await session.send('Network.setCookies', { cookies: sent });
+  };
+  context.cookies = async () => {
+    const { cookies } = await session.send('Network.getAllCookies');
+    return cookies.map((cookie) => ({ ...cookie, sameSite: 'Lax', partitionKey: undefined }));
+  };
+  // `get`, `post` and the others go through `fetch`.
+  page.request.fetch = async (url, options) => {
+    const storageState = { cookies: await context.cookies(), origins: [] };
+    const client = await request.newContext({ baseURL, storageState });
+    const response = await client.fetch(url, options);
+    await context.addCookies((await client.storageState()).cookies);
+    return response;
+  };
 }
 
 async function main() {
@@ -39,10 +73,10 @@ async function main() {
   await page.addInitScript(watchPasswords);
   await Promise.all(page.frames().map((frame) => frame.evaluate(watchPasswords).catch(() => {})));
 
-  const goto = page.goto.bind(page);
+  await actAsUnderTest(page, baseURL);
+
   for await (const line of createInterface({ input: process.stdin })) {
-    const { code, timeout, baseUrl } = JSON.parse(line);
-    page.goto = (url, options) => goto(new URL(url, baseUrl).href, options);
+    const { code, timeout } = JSON.parse(line);
     page.setDefaultTimeout(timeout);
     let error;
     try {
@@ -51,8 +85,7 @@ async function main() {
     } catch (thrown) {
       error = thrown instanceof Error ? thrown.message : String(thrown);
     }
-    // A round trip, so that the last input has been reported.
-    await page.title().catch(() => {});
+    await Promise.allSettled(page.frames().map((frame) => frame.evaluate('tenureSweep()')));
     process.stdout.write(`\ntenure:${JSON.stringify({ error, passwords: passwords.splice(0) })}\n`);
   }
   process.exit(0);

@@ -184,7 +184,7 @@ impl Activity {
     }
 
     fn answer_dialog(&mut self, params: &Value) -> Option<(&'static str, Value)> {
-        if self.leaves_dialogs && self.answers.is_empty() {
+        if self.leaves_dialogs && self.answers.is_empty() && self.standing_answer.is_none() {
             return None;
         }
         // Unasked, Playwright dismisses a dialog, except that it lets a page be left.

@@ -60,7 +60,7 @@ pub struct GraduateArguments {
     #[arg(long, value_name = "TEXT", help_heading = "Oracle", allow_hyphen_values = true)]
     pub expect_text: Vec<String>,
 
-    /// A part of the last page's URL, or a glob for it (repeatable)
+    /// A part of the last page's URL, or a glob or regular expression for it (repeatable)
     #[arg(long, value_name = "URL", help_heading = "Oracle")]
     pub expect_url: Vec<String>,
 

@@ -57,9 +57,11 @@ impl Audience for Console {
         }
         self.spinner.suspend(|| {
             let _ = write!(std::io::stderr(), "{question} [y/N] ");
-            let mut answer = String::new();
-            std::io::stdin().read_line(&mut answer).is_ok()
-                && matches!(&*answer.trim().to_lowercase(), "y" | "yes")
+            // A single key, so that Ctrl-C ends the question too.
+            let is_yes =
+                console::Term::stderr().read_char().is_ok_and(|key| matches!(key, 'y' | 'Y'));
+            let _ = writeln!(std::io::stderr(), "{}", if is_yes { "yes" } else { "no" });
+            is_yes
         })
     }
 }

@@ -53,6 +53,15 @@ impl Effects {
                     _ => self.acts = true,
                 }
             }
+            ("evaluate" | "evaluateAll", Some(script)) if syntax::function(script).is_none() => {
+                self.acts = true
+            }
+            // A router has `push` too.
+            ("push", _) => {
+                self.acts |= !syntax::member(callee).is_some_and(|(list, _)| {
+                    self.declared.iter().any(|name| syntax::is_name(list, name))
+                })
+            }
             ("waitForTimeout" | "waitForLoadState", _) => {}
             // `location.replace(url)`, unlike a string's, has one argument and navigates.
             ("replace", _)
@@ -86,7 +95,7 @@ fn only_reads(name: &str) -> bool {
         | error | evaluate | evaluateAll | every | filter | first | flat | flatMap | floor | forEach | frame
         | frameLocator | frames | from | fromEntries | includes | info | inputValue | item | join | keys
         | last | locator | log | mainFrame | map | match | matchAll | matches | max | min | normalize | now | nth
-        | Number | or | parse | parseFloat | parseInt | poll | push | reduce | replace | replaceAll | reverse
+        | Number | or | parse | parseFloat | parseInt | poll | reduce | replace | replaceAll | reverse
         | round | screenshot | slice | soft | some | sort | split | startsWith | String | stringify
         | substring | table | test | textContent | title | url | values | viewportSize | warn | catch | then)$"
     );

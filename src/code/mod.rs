@@ -8,7 +8,7 @@ mod statements;
 mod syntax;
 
 pub use effects::Effects;
-pub use literals::{literals, replace_literals, spans_lines, with_variables_upper_cased};
+pub use literals::{Literal, literals, replace_literals, spans_lines, with_variables_upper_cased};
 pub use statements::{Lowered, lower_code};
 pub use syntax::SyntaxError;
 

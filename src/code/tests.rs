@@ -92,6 +92,8 @@ fn page_scripts_that_only_read_are_told_from_those_that_act() {
     assert!(looks("document.title"));
     for script in [
         "el => el.click()",
+        "() => router.push('/x')",
+        "page.evaluate(`agree.click()`)",
         "() => { input.value = 'x' }",
         "() => fetch('/reset')",
         "() => location.replace('/')",

@@ -193,7 +193,9 @@ impl Script<'_> {
 
     fn oracle_covers(&self, wait: &Expectation) -> bool {
         let is_url = |each: &Expectation| matches!(each.check, Check::Url { .. });
-        let is_telling = |each: &&Expectation| !each.held.before_its_action;
+        let is_telling = |each: &&Expectation| {
+            !each.held.before_its_action && !matches!(each.check, Check::Code(_))
+        };
         self.oracle.success.iter().filter(is_telling).any(|each| is_url(each) == is_url(wait))
     }
 

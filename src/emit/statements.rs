@@ -176,8 +176,11 @@ impl Statements<'_> {
     /// Only origins and secrets are taken out of it.
     fn verbatim(&self, source: &str) -> Vec<String> {
         let clean = code::replace_literals(source, |literal| {
+            // Alone, the origin is the home page. In front of a path it is nothing.
+            let is_alone = source[..literal.range.start].ends_with('(')
+                && source[literal.range.end..].starts_with([')', ',']);
             let relative = match literal.value.strip_prefix(self.origin) {
-                Some("") if !literal.in_template => "/",
+                Some("") if is_alone => "/",
                 rest => rest.unwrap_or(&literal.value),
             };
             let is_touched = relative != literal.value || self.variables.appear_in(relative);

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Action, Answer, Check};
-use crate::locator::Locator;
+use super::{Action, Answer, Check, Gesture, State};
+use crate::locator::{Locator, Match};
 use crate::snapshot::Snapshot;
 
 /// A locator that was seen to resolve, and what the element was.
@@ -25,6 +25,31 @@ impl Located {
     pub fn phrase(&self) -> String {
         self.wording.clone().unwrap_or_else(|| self.locator.phrase(self.role.as_deref()))
     }
+}
+
+impl Check<Located> {
+    /// The text that it expects to see.
+    pub fn sought(&self) -> Option<Match> {
+        match self {
+            Check::That(_, State::ContainsText(part)) => Some(Match::Loose(part.clone())),
+            Check::That(_, State::Text(whole)) => Some(whole.clone()),
+            Check::That(located, State::Visible | State::SomeVisible) => {
+                located.locator.subject()?.text().cloned()
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The texts that a flow typed. A page that repeats them is not speaking for itself.
+pub fn typed_texts(moves: &[Move]) -> Vec<&str> {
+    let typed = moves.iter().filter_map(|done| match &done.action {
+        Action::Type(text) | Action::On(_, Gesture::Fill(text) | Gesture::Type(text)) => {
+            Some(text.as_str())
+        }
+        _ => None,
+    });
+    typed.filter(|text| text.chars().count() > 3).collect()
 }
 
 /// One action, with the checks and waits that follow it.

@@ -5,10 +5,12 @@
 
 use std::ops::Range;
 
-use super::course::{Expectation, Move};
-use super::{Action, Dropped, Gesture};
-use crate::locator::Locator;
-use crate::snapshot::changes::{self, Kind};
+use super::course::{Effect, Expectation, Move, typed_texts};
+use super::{Action, Dropped, Gesture, url};
+use crate::locator::{Locator, Match};
+use crate::snapshot::changes::{self, Kind, Message};
+use crate::snapshot::{Snapshot, roles};
+use crate::text::{pattern, volatile};
 
 /// Finds the first stretch of moves that the flow does not need.
 type Rule = fn(&[Move], usize) -> Option<Range<usize>>;
@@ -51,6 +53,14 @@ impl Move {
         Dropped { call: self.call, what: self.summary(), why }
     }
 
+    /// The name or text of its element.
+    fn name(&self) -> String {
+        self.on()
+            .and_then(|(locator, _)| locator.subject()?.text())
+            .map(Match::phrase)
+            .unwrap_or_default()
+    }
+
     fn on(&self) -> Option<(&Locator, &Gesture)> {
         match &self.action {
             Action::On(target, gesture) => Some((&target.locator, gesture)),
@@ -69,19 +79,44 @@ fn is_hover(step: &Move) -> bool {
 
 fn only_travels(step: &Move) -> bool {
     let follows_link = matches!(step.on(), Some((_, Gesture::Click(_)))) && step.effect.moved();
-    is_idle(step) && (follows_link || step.action.is_navigation())
+    is_idle(step) && (follows_link && !may_have_acted(step) || step.action.is_navigation())
 }
 
-/// Leaves a page, does nothing but look, and returns by going back or opening it again.
+/// Plain links add to carts and mark as read. Unless it leads to a form, a link that says so is
+/// believed, and so is a page that announces something.
+fn may_have_acted(step: &Move) -> bool {
+    let Effect { before, after, .. } = &step.effect;
+    let verbs = pattern!(
+        r"(?i)\b(add|remove|delete|buy|like|vote|mark|toggle|accept|approve|(un)?subscribe|archive)\b"
+    );
+    let says_so = verbs.is_match(&step.name()) || verbs.is_match(&url::relative(&after.url));
+    let is_form =
+        after.ids().any(|id| roles::takes_input(&after[id].role) && !before.has_like(after, id));
+    let announces =
+        changes::appeared(before, after).iter().any(|news| news.kind == Kind::Announcement);
+    (says_so && !is_form) || announces
+}
+
+/// The page says what it said, apart from its clocks.
+fn reads_the_same(then: &Snapshot, now: &Snapshot) -> bool {
+    let is_clock =
+        |text: &str| volatile::tokens(text).iter().any(|token| token.kind == volatile::Kind::Date);
+    changes::appeared(then, now).iter().all(|news| is_clock(&news.text))
+}
+
+/// Leaves a page, does nothing but look, and returns: by going back, by a link that says so, or by its URL.
 fn detour(moves: &[Move], start: usize) -> Option<Range<usize>> {
     let home = &moves[start].effect.before.url;
     let leaves = start > 0 && only_travels(&moves[start]) && moves[start].effect.moved();
     let mut away = (start + 1..moves.len()).take_while(|index| leaves && is_idle(&moves[*index]));
     let end = away.find(|index| moves[*index].effect.after.url == *home)?;
-    let returns = matches!(moves[end].action, Action::Back | Action::Goto(_));
+    let says_back =
+        pattern!(r"(?i)\b(back|return|cancel|home)\b|戻る").is_match(&moves[end].name());
+    let returns = says_back || matches!(moves[end].action, Action::Back | Action::Goto(_));
     // In a single-page app a field or button on the way may change state that no request shows.
     let looks = moves[start..end].iter().all(|step| only_travels(step) || is_hover(step));
-    (returns && looks).then_some(start..end + 1)
+    let is_unchanged = || reads_the_same(&moves[start].effect.before, &moves[end].effect.after);
+    (returns && looks && is_unchanged()).then_some(start..end + 1)
 }
 
 fn abandoned_page(moves: &[Move], start: usize) -> Option<Range<usize>> {
@@ -108,9 +143,13 @@ fn rejected_submit(moves: &[Move], start: usize) -> Option<Range<usize>> {
     let corrects = |next: &&Move| next.on().is_some_and(|(_, gesture)| gesture.sets_value());
     let corrections = moves[start + 1..].iter().take_while(corrects).count();
     let again = moves.get(start + 1 + corrections)?.on()? == (locator, gesture);
-    let news = || changes::appeared(&step.effect.before, &step.effect.after);
-    let rejected =
-        || step.effect.status >= 400 || news().iter().any(|news| news.kind == Kind::Error);
+    let rejected = || {
+        let errors =
+            changes::new_errors(&step.effect.before, &step.effect.after, &typed_texts(moves));
+        let afterwards = changes::messages(&moves[start + 1 + corrections].effect.after);
+        let was_cleared = |error: &Message| afterwards.iter().all(|later| later.text != error.text);
+        step.effect.status >= 400 || errors.iter().any(was_cleared)
+    };
     (corrections > 0 && again && !step.has_run_check() && rejected()).then_some(start..start + 1)
 }
 

@@ -65,7 +65,7 @@ impl UrlMatch {
         };
         let rest = &address[path.len()..];
         let (query, fragment) = rest.split_once('#').unwrap_or((rest, ""));
-        let route = fragment.split('?').next().unwrap_or_default();
+        let (route, route_query) = fragment.split_once('?').unwrap_or((fragment, ""));
         let by_path = match (path.split('/').any(open), rest.is_empty()) {
             (false, true) => Self::Exact(path.clone()),
             (false, false) => Self::Path(path.clone()),
@@ -76,11 +76,16 @@ impl UrlMatch {
             true => Self::Pattern(Pattern::new(format!("#{}", segments(route)))),
             false => Self::Contains(format!("#{route}")),
         });
-        let by_query = query.trim_start_matches('?').split('&').filter_map(|pair| {
-            let (name, value) = pair.split_once('=')?;
-            let is_open = volatile::looks_generated(value) && value.len() > 2 || is_private(value);
-            Some(Self::Contains(if is_open { format!("{name}=") } else { pair.to_owned() }))
-        });
+        let by_query =
+            query.trim_start_matches('?').split('&').chain(route_query.split('&')).filter_map(
+                |pair| {
+                    let (name, value) = pair.split_once('=')?;
+                    let is_open = volatile::looks_generated(value) && value.len() > 2
+                        || value.len() > 40
+                        || is_private(value);
+                    Some(Self::Contains(if is_open { format!("{name}=") } else { pair.to_owned() }))
+                },
+            );
         std::iter::once(by_path).chain(by_route).chain(by_query).find(|url| !url.is_match(from))
     }
 

@@ -1,5 +1,7 @@
 //! Proves the test under the project's own Playwright, and only then writes it.
 
+use std::path::PathBuf;
+
 use super::judging::Course;
 use super::replaying::RESET_ADVICE;
 use super::{Graduated, Job};
@@ -7,9 +9,10 @@ use crate::emit::{Rendered, Script};
 use crate::error::{Refusal, Result};
 use crate::files;
 use crate::flow::course::{Basis, Expectation, Move};
+use crate::flow::secrets::names_a_password;
 use crate::flow::{Check, tidy, url};
 use crate::project::Failure;
-use crate::text;
+use crate::text::pattern;
 
 /// Each further proof costs a reset and a run.
 const MOST_PROOFS: usize = 4;
@@ -45,7 +48,7 @@ impl Job<'_> {
                 false
             };
             if first_failure.is_none() {
-                first_failure = Some(self.refusal(&failure, &course)?);
+                first_failure = Some(self.refusal(&failure, &rendered, &course)?);
             }
             if !is_retried {
                 break;
@@ -108,7 +111,7 @@ impl Job<'_> {
         Ok(None)
     }
 
-    fn refusal(&self, failure: &Failure, course: &Course) -> Result<Refusal> {
+    fn refusal(&self, failure: &Failure, rendered: &Rendered, course: &Course) -> Result<Refusal> {
         let (kind, next_step) = match self.options.reset {
             None if course.wrote => ("needs-reset", RESET_ADVICE),
             None => (
@@ -120,46 +123,52 @@ impl Job<'_> {
                 "Check that --reset restores all of the app's data, and that the flow does the same on every run.",
             ),
         };
-        let error =
-            failure.error.lines().filter(|line| !line.trim().is_empty()).take(8).map(str::to_owned);
+        let error = failure
+            .error
+            .lines()
+            .take_while(|line| !line.starts_with("Browser logs:"))
+            .filter(|line| !line.trim().is_empty())
+            .take(8)
+            .map(str::to_owned);
         let details = failure.step.iter().map(|step| format!("Step: {step}")).chain(error);
         let refusal = Refusal::new(
             kind,
             "the replay passed, but the test failed under Playwright, so it was not written",
             next_step,
         );
-        Ok(Refusal { evidence: self.keep_evidence(failure)?, ..refusal.with_details(details) })
+        Ok(Refusal {
+            evidence: self.keep_evidence(failure, rendered)?,
+            ..refusal.with_details(details)
+        })
     }
 
-    /// Playwright's screenshot is kept only if its snapshot shows no secret outside a field.
-    fn keep_evidence(&self, failure: &Failure) -> Result<Vec<std::path::PathBuf>> {
-        let Some(snapshot) = failure.snapshot.as_ref().and_then(|path| files::read_text(path).ok())
-        else {
-            return Ok(Vec::new());
+    /// Playwright's screenshot is kept only if its snapshot shows no secret outside a password field.
+    fn keep_evidence(&self, failure: &Failure, rendered: &Rendered) -> Result<Vec<PathBuf>> {
+        let secrets = self.secrets.borrow();
+        let context = failure.snapshot.as_ref().and_then(|path| files::read_text(path).ok());
+        let page = context.as_ref().and_then(|context| {
+            pattern!(r"(?ms)^```yaml\n(.*?)^```").captures(context).map(|found| found[1].to_owned())
+        });
+        let is_field =
+            |line: &str| line.trim_start().starts_with("- textbox") && names_a_password(line);
+        let is_clean =
+            |page: &String| page.lines().all(|line| !secrets.appear_in(line) || is_field(line));
+        let picture = failure.screenshot.as_ref().filter(|_| page.as_ref().is_some_and(is_clean));
+        let outline = page.map(|page| {
+            secrets.scrub(
+                &pattern!(r"(?m)^(\s*- '?textbox .*[\]\x22]'?): .*$").replace_all(&page, "$1"),
+            )
+        });
+        let evidence = [
+            ("screenshot.png", picture.and_then(|path| std::fs::read(path).ok())),
+            ("snapshot.txt", outline.map(String::into_bytes)),
+            ("unproven-test.txt", Some(rendered.test.clone().into_bytes())),
+        ];
+        let folder = self.venue.project.evidence_folder(&self.name.stem)?;
+        let keep = |(name, content): (&str, Option<Vec<u8>>)| {
+            Some(files::write(&folder.join(name), content?).map(|()| folder.join(name)))
         };
-        let (secrets, folder) =
-            (self.secrets.borrow(), self.venue.project.evidence_folder(&self.name.stem)?);
-        let is_field = |line: &str| {
-            line.trim_start().starts_with("- textbox")
-                && crate::flow::secrets::names_a_password(line)
-        };
-        let shows_secret =
-            snapshot.lines().any(|line| secrets.scrub(line) != line && !is_field(line));
-        let mut kept = Vec::new();
-        if let Some(picture) = failure
-            .screenshot
-            .as_ref()
-            .filter(|_| !shows_secret)
-            .and_then(|path| std::fs::read(path).ok())
-        {
-            kept.push(folder.join("screenshot.png"));
-            files::write(&kept[0], picture)?;
-        }
-        let without_values =
-            text::pattern!(r"(?m)^(\s*- '?textbox .*\]'?): .*$").replace_all(&snapshot, "$1");
-        files::write(&folder.join("snapshot.txt"), secrets.scrub(&without_values))?;
-        kept.push(folder.join("snapshot.txt"));
-        Ok(kept)
+        evidence.into_iter().filter_map(keep).collect()
     }
 
     fn summary(

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Call;
-use super::failure::{self, Reach};
 use super::sightings::{self, Sightings};
 use super::tools::{self, Meaning, Unreadable};
 use crate::code::{self, Lowered};
@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::flow::{
     Action, Certainty, Check, Dropped, Flow, Gesture, Note, Op, State, Step, Target, secrets, url,
 };
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Snapshot, changes};
 use crate::text;
 
 pub fn assemble(path: &Path, calls: &[Call]) -> Result<Flow> {
@@ -53,11 +53,11 @@ pub fn assemble(path: &Path, calls: &[Call]) -> Result<Flow> {
 }
 
 impl Flow {
-    fn set_aside(&mut self, call: usize, made: &Call, why: &'static str) {
+    pub(super) fn set_aside(&mut self, call: usize, made: &Call, why: &'static str) {
         self.dropped.push(Dropped { call, what: format!("browser_{}", made.tool), why });
     }
 
-    fn push(&mut self, call: usize, op: Op, certainty: Certainty) {
+    pub(super) fn push(&mut self, call: usize, op: Op, certainty: Certainty) {
         // Characters pressed one by one are a text, and may be a password.
         let is_character = |key: &str| key.chars().count() == 1;
         if let (Some(Step { op: Op::Act(last), .. }), Op::Act(Action::Press(key))) =
@@ -80,6 +80,10 @@ impl Flow {
         for step in steps {
             let mut op = match step {
                 Lowered::Op(Op::Act(Action::Goto(url))) if url == "about:blank" => continue,
+                // Whether a test sees "Saving…" is a race. What it needs is to see it end.
+                Lowered::Op(Op::Await(check)) if awaits_progress(&check) => {
+                    Op::Sleep(Duration::ZERO)
+                }
                 Lowered::Op(op) => op,
                 Lowered::Scroll(code) => {
                     self.push(call, Op::Act(Action::Code(code)), Certainty::Spare("only scrolled"));
@@ -118,81 +122,6 @@ impl Flow {
         }
     }
 
-    fn add_failed(&mut self, call: usize, made: &Call, steps: Vec<Lowered>, error: &str) {
-        let op = |step| if let Lowered::Op(op) = step { Some(op) } else { None };
-        let mut ops: Vec<Op> = steps.into_iter().filter_map(op).collect();
-        let is_check = |op: &Op| matches!(op, Op::Expect(_) | Op::Await(_));
-        if ops.iter().any(is_check) {
-            self.failed_last_check = Some(call);
-        }
-        let what = match &ops[..] {
-            [Op::Expect(check) | Op::Await(check)] if made.tool != "verify_value" => {
-                format!("browser_{} ({})", made.tool, check.sentence(Target::phrase))
-            }
-            _ => format!("browser_{}", made.tool),
-        };
-        self.failed_ending =
-            Some(Note { call, text: format!("{what}: {}", failure::headline(error)) });
-        let seeks = |op: &Op, sought: &crate::locator::Locator| match op {
-            Op::Act(Action::On(target, _))
-            | Op::Expect(Check::That(target, _))
-            | Op::Await(Check::That(target, _)) => target.locator.as_ref() == Some(sought),
-            _ => false,
-        };
-        match failure::reach(error) {
-            Reach::Nothing => ops.clear(),
-            // Verbatim code may have got anywhere before it stopped.
-            Reach::UpTo(_) | Reach::Unknown
-                if ops.iter().any(|op| matches!(op, Op::Act(Action::Code(_)))) => {}
-            Reach::UpTo(sought) => {
-                let stop = sought.and_then(|sought| ops.iter().position(|op| seeks(op, &sought)));
-                ops.truncate(stop.unwrap_or(ops.len().saturating_sub(if made.tool == "type" {
-                    2
-                } else {
-                    1
-                })));
-            }
-            Reach::Unknown => {}
-        }
-        ops.retain(|op| !is_check(op));
-        if !ops.iter().any(|op| matches!(op, Op::Act(_) | Op::Answer(_))) {
-            let why = if self.failed_last_check == Some(call) {
-                "a check that failed, after which the run went on"
-            } else {
-                "failed without acting"
-            };
-            return self.set_aside(call, made, why);
-        }
-        for op in ops {
-            let is_code = matches!(op, Op::Act(Action::Code(_)));
-            self.push(
-                call,
-                op,
-                if is_code { Certainty::Spare("threw") } else { Certainty::MayHaveActed },
-            );
-        }
-    }
-
-    /// An agent that repeats a call which threw believed that it had not worked.
-    fn spare_retried_calls(&mut self) {
-        let is_act = |step: &&Step| matches!(step.op, Op::Act(_));
-        for index in 0..self.steps.len() {
-            let step = &self.steps[index];
-            if step.certainty != Certainty::MayHaveActed {
-                continue;
-            }
-            let retry = self.steps[index..]
-                .iter()
-                .filter(is_act)
-                .find(|next| next.call != step.call)
-                .map(|next| next.call);
-            let mut repeats = self.steps[index..].iter().filter(|next| Some(next.call) == retry);
-            if repeats.any(|next| is_same_action(&step.op, &next.op)) {
-                self.steps[index].certainty = Certainty::Spare("threw, and was done again");
-            }
-        }
-    }
-
     /// A run that began on a page that was already open gets the navigation it lacks.
     fn ensure_start(&mut self, path: &Path, calls: &[Call]) -> Result<()> {
         let needs_page = |step: &&Step| match &step.op {
@@ -216,17 +145,28 @@ impl Flow {
             certainty: Certainty::Done,
             seen_before: None,
         };
-        match &first.op {
-            Op::Act(Action::Goto(_)) => return Ok(()),
+        // Verbatim code may set up routes or cookies before any page is opened.
+        for step in self.steps.iter().filter(needs_page) {
+            let code = match &step.op {
+                Op::Act(Action::Goto(_)) => return Ok(()),
+                Op::Act(Action::Code(code)) => code,
+                _ => break,
+            };
             // The start page must be seen on its own, to know what held before the flow ran.
-            Op::Act(Action::Code(code)) => {
-                let opened = text::pattern!(r#"\.goto\(\s*['"`]([^'"`$]+)['"`]"#).captures(code);
-                if let Some(url) = opened.map(|found| found[1].to_owned()) {
-                    self.steps.insert(0, open(url));
-                    return Ok(());
-                }
+            let literals = code::literals(code);
+            let is_opened = |url: &&code::Literal| {
+                code[..url.range.start].ends_with(".goto(")
+                    && code[url.range.end..].starts_with([')', ','])
+            };
+            let named = literals
+                .iter()
+                .find(is_opened)
+                .or(literals.iter().find(|url| url::origin(&url.value).is_some()));
+            if code.contains(".goto(") {
+                let start = named.map(|url| open(url.value.clone()));
+                self.steps.splice(0..0, start);
+                return Ok(());
             }
-            _ => {}
         }
         let web_url =
             |call: &Call| call.reply.url.clone().filter(|address| url::origin(address).is_some());
@@ -252,17 +192,16 @@ impl Flow {
     }
 }
 
-fn is_same_action(first: &Op, second: &Op) -> bool {
-    match (first, second) {
-        (Op::Act(Action::On(one, gesture)), Op::Act(Action::On(other, again))) => {
-            let reference = |target: &Target| {
-                target.sighting.as_ref().map(|seen| seen.snapshot[seen.node].reference.clone())
-            };
-            gesture == again && one.phrase() == other.phrase() && reference(one) == reference(other)
-        }
-        (Op::Act(Action::Goto(one)), Op::Act(Action::Goto(other))) => one == other,
-        _ => false,
-    }
+fn awaits_progress(check: &Check<Target>) -> bool {
+    let Check::That(Target { locator: Some(locator), .. }, State::Visible | State::SomeVisible) =
+        check
+    else {
+        return false;
+    };
+    locator
+        .subject()
+        .and_then(|part| part.text()?.literal())
+        .is_some_and(changes::reads_as_progress)
 }
 
 fn placeholders(op: &Op) -> Vec<String> {

@@ -83,6 +83,23 @@ fn statements_before_the_one_that_threw_did_run() {
 }
 
 #[test]
+fn statements_after_a_wait_that_threw_never_ran() {
+    let code = "await page.reload(); await page.waitForURL('**/done'); await page.getByText('Delete').click();";
+    let calls = [
+        ("navigate", json!({ "url": "http://localhost:1/" }), ""),
+        (
+            "run_code",
+            json!({ "code": code }),
+            "!TimeoutError: page.waitForURL: Timeout 5000ms exceeded.",
+        ),
+    ];
+    assert_eq!(
+        actions(&read_named("run.jsonl", &log(&calls)).unwrap()).last().unwrap().0,
+        "Reload the page"
+    );
+}
+
+#[test]
 fn the_option_that_the_run_really_hit_is_followed_and_pointed_out() {
     let list = |options: &[&str]| {
         let lines: String = options

@@ -2,22 +2,42 @@
 
 use crate::browser::Outcome;
 use crate::flow::Check;
-use crate::flow::course::{Basis, Expectation, Move};
+use crate::flow::course::{Basis, Expectation, Move, typed_texts};
 use crate::replay::Replay;
 use crate::snapshot::changes::{self, Kind, Message};
+use crate::snapshot::{Snapshot, roles};
 use crate::text::{self, volatile};
 
 /// What says that a flow went wrong. A derived oracle must never enshrine that.
 pub fn failure_signs(moves: &[Move]) -> Vec<String> {
     let Some((first, last)) = last_steps(moves) else { return Vec::new() };
-    let news = changes::appeared(&first.effect.before, &last.effect.after);
-    let errors = news.iter().filter(|message| message.kind == Kind::Error);
+    let (before, after, typed) = (&first.effect.before, &last.effect.after, typed_texts(moves));
+    let mut errors = changes::new_errors(before, after, &typed);
+    // On a page that is all new, such words are as likely to be its instructions.
+    let is_same_form = |page: &Snapshot| {
+        let mut controls = page
+            .ids()
+            .filter(|id| roles::takes_input(&page[*id].role) || page[*id].role == "button");
+        controls.all(|id| after.has_like(page, id))
+    };
+    if errors.is_empty() && is_same_form(before) {
+        errors = changes::appeared(before, after);
+        errors.retain(|news| {
+            news.kind < Kind::Control
+                && changes::reads_as_rejection(&changes::without(&news.text, &typed))
+        });
+    }
+    let invalid = |page: &Snapshot| {
+        page.nodes.iter().filter(|node| node.attribute("aria-invalid") == Some("true")).count()
+    };
     let status = first.effect.status.max(last.effect.status);
-    let refused = (status >= 400).then(|| format!("The server answered with status {status}"));
-    errors
-        .map(|error| format!("The page says {}", text::quoted(&error.text)))
-        .chain(refused)
-        .collect()
+    let mut signs: Vec<String> =
+        errors.iter().map(|error| format!("The page says {}", text::quoted(&error.text))).collect();
+    signs.extend(
+        (invalid(after) > invalid(before)).then(|| "A field is marked as invalid".to_owned()),
+    );
+    signs.extend((status >= 400).then(|| format!("The server answered with status {status}")));
+    signs
 }
 
 /// From the last move that changed the page to the last of all.
@@ -88,7 +108,13 @@ pub async fn propose(replay: &Replay<'_>, other: &[Move]) -> Outcome<Vec<Expecta
         }
     }
     if proposed.is_empty() {
-        proposed.extend(replay.first_gone(&changes::appeared(end, before)).await?);
+        let gone_there = last_steps(other)
+            .map(|(first, last)| changes::appeared(&last.effect.after, &first.effect.before));
+        let mut gone = changes::appeared(end, before);
+        gone.retain(|message| {
+            is_same_everywhere(&message.text, gone_there.as_deref().unwrap_or_default())
+        });
+        proposed.extend(replay.first_gone(&gone).await?);
     }
     let slow = last.expectations.iter().any(|wait| wait.slow);
     Ok(proposed

@@ -3,7 +3,8 @@
 use crate::flow::course::Expectation;
 use crate::flow::url::{self, UrlMatch};
 use crate::flow::{Check, State, Target};
-use crate::locator::{Locator, Match};
+use crate::locator::{Locator, Match, Pattern};
+use crate::text::pattern;
 
 #[derive(Clone, Debug, Default)]
 pub struct OracleFlags {
@@ -65,6 +66,26 @@ impl OracleFlags {
 
 fn url_match(given: &str) -> UrlMatch {
     let relative = url::relative(given);
+    let regex = Pattern::new(pattern!(r"\\?/").replace_all(&relative, r"\/"));
+    if pattern!(r"\\|\$$|\.[*+]").is_match(&relative) && regex.compile().is_some() {
+        return UrlMatch::Pattern(regex);
+    }
     let glob = relative.contains('*').then(|| UrlMatch::from_glob(&relative)).flatten();
     glob.unwrap_or(UrlMatch::Contains(relative))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_is_a_part_a_glob_or_a_regular_expression() {
+        for given in
+            ["/orders/7", "http://localhost:1/orders", "**/orders/*", r"/orders/\d+$", "orders/.*"]
+        {
+            assert!(url_match(given).is_match("http://localhost:2/orders/7"), "{given}");
+            assert!(!url_match(given).is_match("http://localhost:2/cart"), "{given}");
+        }
+        assert!(url_match("/find?q=a+b").is_match("http://localhost:2/find?q=a+b"));
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::Oracle;
 use crate::error::Refusal;
-use crate::flow::course::{Basis, Expectation, Located, Move};
+use crate::flow::course::{Basis, Expectation, Located, Move, typed_texts};
 use crate::flow::url::{self, UrlMatch};
 use crate::flow::{Action, Check, State};
 use crate::locator::{Locator, Match, Part, Pattern};
@@ -13,7 +13,11 @@ use crate::text::{self, volatile};
 /// Refuses a flow that ends in one of them, unless its oracle expects that error.
 pub fn standard_forbidden(moves: &[Move], oracle: &Oracle) -> Result<Vec<Expectation>, Refusal> {
     let Some(end) = moves.last().map(|last| &last.effect.after) else { return Ok(Vec::new()) };
-    let checks = still_signing_in(moves, end).into_iter().chain([error_alert(end, oracle)?]);
+    let checks = still_signing_in(moves, end).into_iter().chain([error_alert(
+        end,
+        oracle,
+        &typed_texts(moves),
+    )?]);
     Ok(checks.map(|check| Expectation::new(check, Basis::Standard)).collect())
 }
 
@@ -44,7 +48,7 @@ fn still_signing_in(moves: &[Move], end: &Snapshot) -> Option<Check<Located>> {
     }
 }
 
-fn error_alert(end: &Snapshot, oracle: &Oracle) -> Result<Check<Located>, Refusal> {
+fn error_alert(end: &Snapshot, oracle: &Oracle, typed: &[&str]) -> Result<Check<Located>, Refusal> {
     let in_frame = |id: usize| end.ancestors(id).any(|above| end[above].role == "iframe");
     let alerts: Vec<String> = end
         .ids()
@@ -65,10 +69,12 @@ fn error_alert(end: &Snapshot, oracle: &Oracle) -> Result<Check<Located>, Refusa
     let mut errors = any_alert.with(Part::has_text(error_words.clone()));
     let mut wording = "an error alert";
     for alert in alerts.iter().filter(|alert| error_words.is_match(alert)) {
-        let benign = (!changes::reads_as_error(alert)).then(|| {
+        let benign = (!changes::reads_as_error(&changes::without(alert, typed))).then(|| {
             Match::Loose(volatile::longest_stable(alert, &volatile::tokens(alert)).to_owned())
         });
-        let Some(text) = expected_texts(oracle).find(|text| text.is_match(alert)).or(benign) else {
+        let Some(text) =
+            expected_texts(oracle).find(|text| names_the_error(text, alert)).or(benign)
+        else {
             let next_step = "Fix the app or the flow. If this error is the point of the flow, name it with --expect-text.";
             let reason = format!("the flow ends with an error alert: {}", text::quoted(alert));
             return Err(Refusal::new("oracle-failed", reason, next_step));
@@ -83,17 +89,14 @@ fn absent(locator: Locator, wording: &str) -> Check<Located> {
     Check::That(Located { locator, role: None, wording: Some(wording.to_owned()) }, State::Count(0))
 }
 
+/// "saved" is a part of "Error: the note could not be saved", but does not expect it.
+fn names_the_error(expected: &Match, alert: &str) -> bool {
+    let wording = expected.phrase();
+    expected.is_match(alert)
+        && (changes::reads_as_rejection(&wording) || wording.len() * 3 >= alert.len() * 2)
+}
+
 fn expected_texts(oracle: &Oracle) -> impl Iterator<Item = Match> + '_ {
     let given = oracle.success.iter().filter(|check| check.basis != Basis::Derived);
-    given.filter_map(|expectation| match &expectation.check {
-        Check::That(_, State::ContainsText(part)) => Some(Match::Loose(part.clone())),
-        Check::That(_, State::Text(whole)) => Some(whole.clone()),
-        Check::That(located, state) if !state.is_absence() => match located.locator.subject()? {
-            Part::Role { role, name: None, .. } if role == "alert" => {
-                Some(Match::Pattern(Pattern::new(r"\S")))
-            }
-            part => part.text().cloned(),
-        },
-        _ => None,
-    })
+    given.filter_map(|expectation| expectation.check.sought())
 }

@@ -69,24 +69,18 @@ impl Oracle {
     }
 }
 
-/// Waits on the way there stay with the move: "Saving…" appearing is not the outcome.
+/// A verbatim wait stays with the move, since nothing is known of what it waits for.
 fn take_final_checks(last: &mut Move) -> Vec<Expectation> {
-    let is_passing = |expectation: &Expectation| match &expectation.check {
-        Check::Code(_) => expectation.basis == Basis::Wait,
-        Check::That(located, _) if expectation.basis == Basis::Wait => {
-            let text = located.locator.subject().and_then(|part| part.text()?.literal());
-            text.is_some_and(crate::snapshot::changes::reads_as_progress)
-        }
-        _ => false,
-    };
+    let is_passing =
+        |each: &Expectation| each.basis == Basis::Wait && matches!(each.check, Check::Code(_));
     last.expectations
         .extract_if(.., |expectation| expectation.is_recorded() && !is_passing(expectation))
         .collect()
 }
 
-/// An absence always holds at the start; it says something if the thing was there before.
+/// An absence says something if the thing was there at the start or before the last step.
 fn proves_nothing(check: &Expectation) -> bool {
-    if check.check.is_absence() { check.held.before_its_action } else { check.held.at_start }
+    check.held.at_start && (check.held.before_its_action || !check.check.is_absence())
 }
 
 fn already_held(checks: &[Expectation]) -> Refusal {

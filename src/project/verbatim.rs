@@ -36,11 +36,12 @@ impl Verbatim {
         runner: &Runner,
         browser: &Browser,
         page: &Page,
+        base_url: &str,
         variables: &[(String, String)],
     ) -> Result<Self> {
         let mut node = node_tool("node")?;
         node.arg(runner.scratch.path().join("verbatim.cjs")).arg(&runner.installation.test);
-        node.args([&browser.endpoint, &page.target, &page.test_id_attribute]);
+        node.args([&browser.endpoint, &page.target, &page.test_id_attribute]).arg(base_url);
         let log = Log::attach(node.current_dir(&runner.root).envs(variables.iter().cloned()))?;
         let spawned =
             Group::spawn(node.stdin(Stdio::piped()).stdout(Stdio::piped()), Duration::ZERO);
@@ -51,8 +52,8 @@ impl Verbatim {
         Ok(Self { requests, replies: BufReader::new(replies).lines(), log, _process: process })
     }
 
-    pub async fn run(&mut self, code: &str, base_url: &str, timeout: Duration) -> Result<Ran> {
-        let request = json!({ "code": code, "baseUrl": base_url, "timeout": timeout.as_millis() });
+    pub async fn run(&mut self, code: &str, timeout: Duration) -> Result<Ran> {
+        let request = json!({ "code": code,  "timeout": timeout.as_millis() });
         let exchange = async {
             self.requests.write_all(format!("{request}\n").as_bytes()).await.ok()?;
             // The code may print lines of its own.

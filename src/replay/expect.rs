@@ -38,9 +38,18 @@ impl Replay<'_> {
         let check_of = |op: &Op| {
             if let Op::Expect(check) | Op::Await(check) = op { Some(check.clone()) } else { None }
         };
+        // The flow starts with what it first does on a page; if it only travels, with its first page.
+        let does_something = |action: &Action<Target>| {
+            !action.is_navigation() && !matches!(action, Action::Resize { .. })
+        };
+        let only_travels = !upcoming
+            .steps
+            .iter()
+            .any(|step| matches!(&step.op, Op::Act(later) if does_something(later)));
+        let is_open = url::origin(&page.url).is_some();
         if self.start.is_none()
-            && !action.is_navigation()
-            && !matches!(action, Action::Resize { .. })
+            && is_open
+            && (does_something(action) || only_travels && action.is_navigation())
         {
             let mut all: Vec<Check<Target>> =
                 upcoming.steps.iter().filter_map(|step| check_of(&step.op)).collect();
@@ -138,10 +147,7 @@ impl Replay<'_> {
         };
         let held = Held {
             at_start: self.held_at_start.contains(check),
-            before_its_action: self
-                .previews
-                .iter()
-                .any(|preview| preview.check == *check && preview.held),
+            before_its_action: self.held_before(check),
         };
         let was_slow =
             self.moves.last().is_some_and(|last| last.expectations.iter().any(|other| other.slow));
@@ -149,6 +155,11 @@ impl Replay<'_> {
             Expectation { check: pinned, basis, slow: was_slow || started.elapsed() > SLOW, held },
             notes,
         ))
+    }
+
+    /// Whether it held just before the last action.
+    pub(super) fn held_before(&self, check: &Check<Target>) -> bool {
+        self.previews.iter().any(|preview| preview.check == *check && preview.held)
     }
 
     fn data_caveat(&self, check: &Check<Target>) -> Option<String> {

@@ -15,6 +15,9 @@ use crate::text::volatile::{self, Kind, Token};
 const TRIES: usize = 6;
 const LONGEST_QUOTE: usize = 80;
 
+/// A value that a recorded check had, and its loosened form leaves open.
+type OpenValue = (Kind, String);
+
 impl Replay<'_> {
     /// A check that the first usable message is visible, if none of `earlier` would pass it.
     pub async fn first_lasting(
@@ -28,14 +31,27 @@ impl Replay<'_> {
         let spelled = messages
             .iter()
             .filter_map(|message| Some((message, self.wording(&message.text, |_| true)?)));
+        let mut repeated = None;
         for (message, wording) in
             spelled.filter(|(_, wording)| !said.iter().any(|old| wording.is_match(old))).take(TRIES)
         {
-            if let Some(check) = self.shown_check(page, message, wording).await? {
-                return Ok(Some(check));
+            let Some(Check::That(mut shown, state)) =
+                self.shown_check(page, message, wording).await?
+            else {
+                continue;
+            };
+            if state == State::Visible && shown.locator.0.len() == 1 {
+                return Ok(Some(Check::That(shown, state)));
+            }
+            // A wait needs only that the text is there, not in which row.
+            if let ([_], Some(text)) = (&shown.locator.by_frame()[..], shown.locator.subject()) {
+                shown.locator = text.clone().into();
+                repeated.get_or_insert(Check::That(shown, State::SomeVisible));
+            } else {
+                repeated.get_or_insert(Check::That(shown, state));
             }
         }
-        Ok(None)
+        Ok(repeated)
     }
 
     /// `wording` as a heading if the message is one, else as text, made unique if it can be.
@@ -100,7 +116,7 @@ impl Replay<'_> {
     pub(super) fn loosened(
         &self,
         check: &Check<Target>,
-    ) -> Option<(Check<Target>, Vec<(Kind, String)>)> {
+    ) -> Option<(Check<Target>, Vec<OpenValue>)> {
         let sought = sought_text(check)?;
         let mut tokens = volatile::tokens(sought);
         tokens.retain(|token| {
@@ -135,7 +151,7 @@ impl Replay<'_> {
     pub(super) async fn are_products(
         &self,
         loose: &Check<Target>,
-        values: &[(Kind, String)],
+        values: &[OpenValue],
     ) -> Outcome<bool> {
         let shows = |page: &Snapshot, value: &str| {
             page.url.contains(value) || page.nodes.iter().any(|node| node.name.contains(value))
@@ -144,7 +160,7 @@ impl Replay<'_> {
             |value: &str| self.moves.iter().any(|done| shows(&done.effect.before, value));
         if values
             .iter()
-            .any(|(kind, value)| *kind == Kind::Identifier && (was_given(value) || !self.wrote()))
+            .any(|(kind, value)| was_given(value) || (*kind == Kind::Identifier && !self.wrote()))
         {
             return Ok(false);
         }

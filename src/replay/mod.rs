@@ -5,9 +5,12 @@ mod expect;
 mod lasting;
 mod locate;
 mod omitted;
+mod passwords;
+mod perform;
 mod pin;
 mod resolve;
 mod stumble;
+mod verbatim;
 mod waits;
 mod watch;
 
@@ -18,9 +21,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::browser::{Browser, ContextOptions, Page, StorageState};
-use crate::flow::course::{Basis, Expectation, Move};
+use crate::flow::course::{Basis, Expectation, Located, Move};
 use crate::flow::secrets::Secrets;
-use crate::flow::{Action, Certainty, Check, Dropped, Op, Step, Target};
+use crate::flow::{Action, Certainty, Check, Dropped, Op, State, Step, Target};
 use crate::project::{Runner, Verbatim};
 use crate::snapshot::Snapshot;
 
@@ -58,6 +61,8 @@ pub struct Replay<'a> {
     pub start: Option<Arc<Snapshot>>,
     /// The last move, while the page may still be reacting to it.
     open: Option<watch::Open>,
+    /// The last move's wait, if it is needed only because the next element was there before.
+    spare_wait: Option<Check<Located>>,
     typed: Vec<String>,
     user: Option<String>,
     held_at_start: Vec<Check<Target>>,
@@ -82,6 +87,7 @@ impl<'a> Replay<'a> {
             flagged: Vec::new(),
             start: None,
             open: None,
+            spare_wait: None,
             typed: Vec::new(),
             user: None,
             held_at_start: Vec::new(),
@@ -128,12 +134,25 @@ impl<'a> Replay<'a> {
                 (Op::Answer(_), None) => {}
             }
         }
+        // A toast may be gone by the time the page has settled.
+        let is_news = |check: &&Check<Target>| {
+            matches!(check, Check::That(_, State::SomeVisible)) && !self.held_before(check)
+        };
+        let (prompt, settled): (Vec<_>, Vec<_>) = flagged.iter().partition(is_news);
+        self.ensure_at_home()?;
+        self.expect_flagged(&prompt).await?;
         self.close_move(None).await?;
         self.ensure_at_home()?;
-        for check in flagged {
+        self.expect_flagged(&settled).await
+    }
+
+    async fn expect_flagged(&mut self, checks: &[&Check<Target>]) -> Result<(), Stop> {
+        for check in checks {
             let (expectation, notes) = self.expect(None, check, Basis::Flag).await?;
             self.flagged.push(expectation);
-            self.moves.last_mut().into_iter().for_each(|last| last.notes.extend(notes.clone()));
+            if let Some(last) = self.moves.last_mut() {
+                last.notes.extend(notes);
+            }
         }
         Ok(())
     }

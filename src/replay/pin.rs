@@ -58,6 +58,16 @@ impl Replay<'_> {
             (_, Some(locator)) if is_plain(&locator) && found.len() == 1 => {
                 with(as_recorded(locator), state)
             }
+            // In an assertion on its text or state, "the first row" is the claim.
+            (_, Some(mut list))
+                if matches!(list.0.last(), Some(Part::Nth(_)))
+                    && !matches!(state, State::Visible | State::SomeVisible) =>
+            {
+                let position = Locator(list.0.split_off(list.0.len() - 1));
+                let mut chosen = self.pin_list(&page, &self.page.query(&list).await?, list).await?;
+                chosen.located.locator = chosen.located.locator.join(&position);
+                with(chosen, state)
+            }
             (_, recorded) => {
                 let visible = self.visible(&found).await?;
                 let Some(id) = visible
@@ -67,11 +77,25 @@ impl Replay<'_> {
                 else {
                     return with(as_recorded(recorded.ok_or(Fault::Stale)?), state);
                 };
-                match state {
-                    State::Text(_) | State::ContainsText(_) => {
-                        self.pin_text(&page, id, state).await
+                // If the element was there before the check held, then the selector is what
+                // changed, as with `li.completed`, and finding it another way would claim nothing.
+                let before = self.moves.last().map(|last| &last.effect.before);
+                let was_there = !self.held_before(check)
+                    && before.is_some_and(|before| before.has_like(&page, id));
+                match (state, recorded) {
+                    (State::Text(_) | State::ContainsText(_), _) => {
+                        self.pin_text(&page, id, state, was_there).await
                     }
-                    State::SomeVisible => with(self.locate(&page, id).await?, &State::Visible),
+                    (State::Visible | State::SomeVisible, Some(locator))
+                        if was_there && target.sighting.is_none() =>
+                    {
+                        let is_single = self.page.query(&locator).await?.len() == 1;
+                        with(
+                            as_recorded(locator),
+                            if is_single { &State::Visible } else { &State::SomeVisible },
+                        )
+                    }
+                    (State::SomeVisible, _) => with(self.locate(&page, id).await?, &State::Visible),
                     _ => with(self.locate(&page, id).await?, state),
                 }
             }
@@ -122,8 +146,14 @@ impl Replay<'_> {
         Ok((Check::That(frames.join(&own).into(), State::SomeVisible), Vec::new()))
     }
 
-    /// A value is asserted on an element found by its identity. A whole message is its own.
-    async fn pin_text(&self, page: &Snapshot, id: NodeId, state: &State) -> Outcome<Pinned> {
+    /// A value is asserted on an element found by its identity. A message that is new is its own.
+    async fn pin_text(
+        &self,
+        page: &Snapshot,
+        id: NodeId,
+        state: &State,
+        was_there: bool,
+    ) -> Outcome<Pinned> {
         let chosen = self.choose(page, id, self.chooser(page).for_text_assertion(id)).await?;
         let message = match state {
             State::ContainsText(part) => Some(Match::Loose(part.clone())),
@@ -133,9 +163,9 @@ impl Replay<'_> {
         let is_sentence = |message: &Match| {
             text::words(&message.phrase()).iter().filter(|word| text::has_letters(word)).count() > 1
         };
-        if let Some(message) =
-            message.filter(|message| is_sentence(message) && !is_plain(&chosen.located.locator))
-        {
+        if let Some(message) = message.filter(|message| {
+            !was_there && is_sentence(message) && !is_plain(&chosen.located.locator)
+        }) {
             let locator =
                 self.frames_around(page, id).await?.located.locator.join(&Locator::text(message));
             let found = self.page.query(&locator).await?;
@@ -177,7 +207,9 @@ pub(super) fn visible_matches_absent(locator: Locator) -> Check<Located> {
 }
 
 fn as_recorded(locator: Locator) -> Chosen {
-    let note = (!is_plain(&locator)).then(|| format!("{locator} is kept as recorded, since no better locator could be checked against the page"));
+    let note = (!is_plain(&locator)).then(|| {
+        format!("{locator} is kept as recorded, since no other locator was seen to claim the same")
+    });
     Chosen { located: locator.into(), notes: note.into_iter().collect() }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Replay;
+use super::locate::is_plain;
 use crate::browser::{Fault, Outcome};
 use crate::flow::{Gesture, Target};
 use crate::identify::{self, Identity};
@@ -38,6 +39,11 @@ impl Replay<'_> {
         let hint = if let [only] = matches[..] { Some(only) } else { None };
         let recorded = self.revealed(&sighting.snapshot);
         let (role, label) = (&recorded[sighting.node].role, recorded.label(sighting.node));
+        // A snapshot may leave out a name that the code has.
+        let is_named_by_code = label.is_empty() && target.locator.as_ref().is_some_and(is_plain);
+        if let Some(named) = hint.filter(|hint| is_named_by_code && page[*hint].role == *role) {
+            return Ok(named);
+        }
         match identify::by_sighting(&recorded, sighting.node, page) {
             Identity::One(id) => Ok(id),
             Identity::Alike { candidates, same_place } => {
@@ -52,10 +58,10 @@ impl Replay<'_> {
             }
             // Snapshots fold plain elements together, so there the code may know better.
             Identity::Missing => {
-                let is_plain = role == GENERIC || (label.is_empty() && role == "img");
+                let is_folded = role == GENERIC || (label.is_empty() && role == "img");
                 let reads_alike =
                     |id: &NodeId| crate::text::words(&label).is_subset(&page.words(*id));
-                hint.filter(|_| is_plain && !is_positional)
+                hint.filter(|_| is_folded && !is_positional)
                     .filter(reads_alike)
                     .ok_or_else(not_found)
             }

@@ -11,8 +11,8 @@ use crate::browser::Outcome;
 use crate::flow::course::{Basis, Effect, Expectation, Located, Move, Request};
 use crate::flow::url::UrlMatch;
 use crate::flow::{Action, Check, Gesture};
-use crate::snapshot::Snapshot;
 use crate::snapshot::changes::{self, Kind, Message};
+use crate::snapshot::{NodeId, Snapshot};
 use crate::text::volatile;
 
 /// Playwright's assertions wait 5 s, which leaves little room above this.
@@ -28,22 +28,46 @@ impl Replay<'_> {
         seen: Option<&Snapshot>,
     ) -> Outcome<()> {
         let Some(last) = self.moves.last() else { return Ok(()) };
-        let is_unwaited = last.expectations.iter().all(|each| each.check.is_absence());
-        let mut change = None;
-        if is_unwaited {
-            change = self.late_change(open, &last.effect, seen).await?;
-        }
-        if is_unwaited && is_deferred && change.is_none() {
-            change = self.any_change(&last.effect, seen).await?;
-        }
+        // A recorded check is a wait too, if it retries and did not hold already.
+        let is_wait = |each: &Expectation| {
+            !each.held.before_its_action
+                && !each.check.is_absence()
+                && !matches!(each.check, Check::Code(_))
+        };
+        let is_waited = last.expectations.iter().chain(&self.flagged).any(is_wait);
+        let late = self.late_change(open, last, seen).await?;
+        let is_needed = is_deferred && late.is_none() && !is_waited;
+        let prompt =
+            if is_needed { self.any_change(last, open.slept.is_some(), seen).await? } else { None };
+
         let (arrival, request) = (self.arrival(last), self.own_request(last));
         let slow = open.slept.unwrap_or_else(|| open.began.elapsed()) > SLOW;
         let wait = |check| Expectation { slow, ..Expectation::new(check, Basis::Inferred) };
+        self.spare_wait = prompt.clone().filter(|_| open.slept.is_none());
         if let Some(last) = self.moves.last_mut() {
+            let checks = &mut last.expectations;
+            // Verbatim checks may look only once, so they come after every wait.
+            let place = checks
+                .iter()
+                .position(|each| matches!(each.check, Check::Code(_)))
+                .unwrap_or(checks.len());
+            checks.splice(place..place, arrival.into_iter().chain(late).chain(prompt).map(wait));
             last.awaited_request = request;
-            last.expectations.extend(arrival.into_iter().chain(change).map(wait));
         }
         Ok(())
+    }
+
+    /// Playwright waits for the next element by itself. If the last move brought that element, a
+    /// wait on some other text would only make the test brittle.
+    pub(super) fn drop_spare_wait(&mut self, page: &Snapshot, next: Option<NodeId>) {
+        let (Some(spare), Some(next), Some(last)) =
+            (self.spare_wait.take(), next, self.moves.last_mut())
+        else {
+            return;
+        };
+        if !last.effect.before.has_like(page, next) {
+            last.expectations.retain(|each| each.basis != Basis::Inferred || each.check != spare);
+        }
     }
 
     fn arrival(&self, last: &Move) -> Option<Check<Located>> {
@@ -79,30 +103,58 @@ impl Replay<'_> {
     async fn late_change(
         &self,
         open: &Open,
-        effect: &Effect,
+        last: &Move,
         seen: Option<&Snapshot>,
     ) -> Outcome<Option<Check<Located>>> {
-        let late = news(&open.early, &effect.after, seen);
-        if let Some(check) =
-            self.first_lasting(&effect.after, &late, &[&effect.before, &open.early]).await?
-        {
+        let Effect { before, after, .. } = &last.effect;
+        let late = news(&open.early, after, seen);
+        let checks = || last.expectations.iter().chain(&self.flagged);
+        let is_checked = |message: &Message| {
+            checks().filter_map(|each| each.check.sought()).any(|text| text.is_match(&message.text))
+        };
+        if late.iter().any(is_checked) {
+            return Ok(None);
+        }
+        if let Some(check) = self.first_lasting(after, &late, &[before, &open.early]).await? {
             return Ok(Some(check));
         }
-        let mut gone = changes::appeared(&effect.after, &open.early);
-        gone.retain(|message| changes::reads_as_progress(&message.text));
-        Ok(self.first_gone(&gone).await?.or(open.busy.clone()))
+        // What went away late: a spinner's text, or the rows that a filter took out.
+        let mut gone = changes::appeared(after, &open.early);
+        let old = changes::appeared(after, before);
+        gone.retain(|message| {
+            let is_data =
+                message.kind == Kind::Content && old.iter().any(|other| other.text == message.text);
+            is_data || changes::reads_as_progress(&message.text)
+        });
+        gone.sort_by_key(|message| !changes::reads_as_progress(&message.text));
+        let check = self.first_gone(&gone).await?.or(open.busy.clone());
+        Ok(check.filter(|check| checks().all(|each| each.check != *check)))
     }
 
     async fn any_change(
         &self,
-        effect: &Effect,
+        last: &Move,
+        has_slept: bool,
         seen: Option<&Snapshot>,
     ) -> Outcome<Option<Check<Located>>> {
-        let Effect { before, after, .. } = effect;
-        match self.first_lasting(after, &news(before, after, seen), &[before]).await? {
-            None => self.first_gone(&changes::appeared(after, before)).await,
-            found => Ok(found),
+        let Effect { before, after, .. } = &last.effect;
+        if let Some(check) =
+            self.first_lasting(after, &news(before, after, seen), &[before]).await?
+        {
+            return Ok(Some(check));
         }
+        // What goes after typing was filtered out. What goes after a click is mostly its menu.
+        if !has_slept
+            && matches!(
+                last.action,
+                Action::On(_, Gesture::Click(_) | Gesture::SetChecked(_) | Gesture::Hover)
+            )
+        {
+            return Ok(None);
+        }
+        let mut gone = changes::appeared(after, before);
+        gone.retain(|message| !matches!(message.kind, Kind::Control | Kind::Announcement));
+        self.first_gone(&gone).await
     }
 }
 

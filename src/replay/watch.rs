@@ -101,6 +101,7 @@ impl Replay<'_> {
         while self.page.observed().dialogs.len() < open.dialogs && self.may_wait(started).await {}
         let has_waited = open.slept.is_some()
             || open.dialogs > 0
+            || !self.flagged.is_empty()
             || self.moves.last().is_some_and(|last| !last.expectations.is_empty());
         let after = if open.is_settled && !has_waited {
             Arc::clone(&open.early)

@@ -65,6 +65,28 @@ pub fn appeared(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
     fresh
 }
 
+/// The errors that `after` shows and `before` did not, leaving aside words that were `typed`.
+pub fn new_errors(before: &Snapshot, after: &Snapshot, typed: &[&str]) -> Vec<Message> {
+    let mut errors = appeared(before, after);
+    errors
+        .retain(|message| kind(after, message.node, &without(&message.text, typed)) == Kind::Error);
+    errors
+}
+
+pub fn without(message: &str, typed: &[&str]) -> String {
+    typed.iter().fold(message.to_owned(), |rest, text| rest.replace(text, ""))
+}
+
+/// How forms turn input down without saying "error".
+pub fn reads_as_rejection(message: &str) -> bool {
+    let words = pattern!(
+        r"(?xi) \b(is|are)\ (required|missing|taken)\b | already\ (exists|taken|in\ use|registered)
+        | \bmust\ (be|have|contain|match)\b | \bnot\ (found|valid|allowed|match|saved) | try\ again | can(no|')t
+        | please\ (enter|correct|fill) | 必須 | 正しくありません"
+    );
+    words.is_match(message) || reads_as_error(message)
+}
+
 pub fn reads_as_error(message: &str) -> bool {
     static WORDS: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
         regex::Regex::new(&format!("(?i){ERROR_WORDS}|エラー|失敗")).expect("a valid literal")
@@ -88,8 +110,9 @@ fn kind(page: &Snapshot, id: NodeId, message: &str) -> Kind {
     let announced = has_role(|role| matches!(role, "status" | "alert"))
         || near().any(|node| node.attribute("aria-live").is_some())
         || has_class(pattern!("(?i)success|toast|flash|notice|snackbar|alert|message"), 2);
-    let error_class =
-        pattern!(r"(?i)(^|\s|-)(error(note|list|s)?|danger|invalid-feedback)($|\s|-)");
+    let error_class = pattern!(
+        r"(?i)(^|\s|-)(error(note|list|s)?|(alert|text|is)-danger|invalid-feedback)($|\s|-)"
+    );
     if has_role(roles::is_control) {
         Kind::Control
     } else if has_class(error_class, 2) || (announced && reads_as_error(message)) {

@@ -155,6 +155,12 @@ impl Snapshot {
         name
     }
 
+    /// Whether this page has an element with the role and label that `id` has on `other`.
+    pub fn has_like(&self, other: &Snapshot, id: NodeId) -> bool {
+        let label = other.label(id);
+        self.ids().any(|own| self[own].role == other[id].role && self.label(own) == label)
+    }
+
     /// The words of every name and text inside a node.
     pub fn words(&self, id: NodeId) -> BTreeSet<String> {
         self.subtree(id).flat_map(|inner| text::words(&self[inner].name)).collect()

@@ -137,22 +137,29 @@ fn splice(
     out + &stable(&text[position..])
 }
 
-/// A day of the year, as the browser's clock and time zone have it.
+/// The day and minute, as the browser's clock and time zone have it.
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
 pub struct Today {
     pub month: usize,
     pub day: usize,
+    /// Since midnight.
+    pub minute: usize,
 }
 
 impl Today {
-    /// Whether a date token names this day. A time of day counts: it has no other date.
+    /// Whether a date token names this day. A time of day must be about now, on either clock face.
     pub fn is(self, date: &str) -> bool {
         let numbers: Vec<usize> =
             numbers(date).into_iter().filter_map(|t| date[t.range].parse().ok()).collect();
         let month_name = MONTHS.get(self.month.wrapping_sub(1));
         let has_month = numbers.contains(&self.month)
             || month_name.is_some_and(|name| date.to_lowercase().contains(name));
-        date.contains(':') || (has_month && numbers.contains(&self.day))
+        match numbers[..] {
+            [hour, minute, ..] if date.contains(':') => {
+                (self.minute + 722 - (hour % 12 * 60 + minute % 60)) % 720 <= 5
+            }
+            _ => has_month && numbers.contains(&self.day),
+        }
     }
 }
 
@@ -205,8 +212,9 @@ mod tests {
 
     #[test]
     fn today_is_recognised_in_several_spellings() {
-        let today = Today { month: 12, day: 25 };
+        let today = Today { month: 12, day: 25, minute: 14 * 60 + 31 };
         assert!(today.is("2026-12-25") && today.is("Dec. 25, 2026") && today.is("12月25日"));
-        assert!(!today.is("2 May"));
+        assert!(today.is("14:30") && today.is("2:31 pm"));
+        assert!(!today.is("2 May") && !today.is("09:00"));
     }
 }

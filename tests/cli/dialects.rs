@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Reply, Site, Workspace, assert_has, assert_plain};
+use crate::support::{Site, Workspace, assert_has, assert_plain};
 
 const LOG: &str = "flow/jsonrpc.jsonl";
 const SESSION: &str = "flow/.playwright-mcp";
@@ -12,14 +12,14 @@ fn graduates(version: &str, recordings: &[&str]) {
     let site = Site::new(&format!("<table>{}{}</table>", row("Teams"), row("People")));
     site.page(
         "/edit",
-        r#"<form method="post" action="/save" onsubmit="return confirm('Sure?')">
+        // Older servers that save a session lay a recorder over the page, which can block them.
+        r#"<style>x-pw-glass { display: none !important }</style>
+           <form onsubmit="confirm('Sure?') && hit(new URLSearchParams(new FormData(this))); return false">
              <input type="hidden" name="kind"><script>document.forms[0].kind.value = location.search.slice(1)</script>
              <label>Name <input name="name"></label> <label><input type="checkbox" name="active"> Active</label>
              <label>Role <select name="role"><option value="7">Guest<option value="9">Owner</select></label>
              <button>Save</button> <button name="more">Save and add another</button></form>"#,
     );
-    site.route("/save", |_| Reply::redirect("/saved"))
-        .page("/saved", "<p>The entry <b>Ada</b> was saved.</p>");
     let project = Workspace::new(&site);
     let fields = json!([
         { "name": "Name", "type": "textbox", "on": "textbox", "value": "Ada" },
@@ -40,7 +40,7 @@ fn graduates(version: &str, recordings: &[&str]) {
             ["verify_text_visible", { "text": "Unsaved changes", "fails": true }],
             ["click", { "on": "button \"Save\"" }],
             ["handle_dialog", { "accept": true }],
-            ["wait_for", { "text": "was saved" }],
+            ["wait_for", { "text": "Done: kind=People" }],
         ]),
     );
     let recorded = site.received();
@@ -68,7 +68,7 @@ fn mcp_0_0_41() {
 
 #[test]
 fn mcp_0_0_55() {
-    graduates("0.0.55", &[LOG]);
+    graduates("0.0.55", &[LOG, SESSION]);
 }
 
 #[test]

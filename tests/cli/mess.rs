@@ -12,7 +12,7 @@ fn wrong_turns_refills_and_a_rejected_attempt_are_dropped_and_listed() {
         )
     };
     let site = Site::new(&form(""));
-    site.page("/help", r#"<a href="/faq">FAQ</a>"#).page("/faq", "Questions");
+    site.page("/help", r#"<a href="/faq">FAQ</a> <a href="/">Back</a>"#).page("/faq", "Questions");
     site.route("/join", move |visit| {
         Reply::page(if visit.body == "code=good" {
             "Welcome aboard".to_owned()
@@ -23,6 +23,7 @@ fn wrong_turns_refills_and_a_rejected_attempt_are_dropped_and_listed() {
     let project = Workspace::new(&site);
     project.chain(script(
         "await page.click('text=Help'); await page.click('text=FAQ'); await page.goBack(); await page.goBack();
+         await page.click('text=Help'); await page.click('text=Back');
          await page.click('input'); await page.fill('input', 'bda'); await page.fill('input', 'bad');
          await page.click('button');
          await page.fill('input', 'good');
@@ -121,4 +122,27 @@ fn a_link_to_another_site_is_never_followed() {
     ));
     assert_has(&project.graduate(&["--expect-text", "Done: stay"]).exits(0), "left the app");
     assert_eq!(elsewhere.requests(), 0);
+}
+
+#[test]
+fn a_plain_link_that_adds_to_a_cart_is_no_wrong_turn() {
+    let site =
+        Site::new(r#"<a href="/cart/add/1">Kettle</a><button onclick="hit('pay')">Pay</button>"#);
+    site.page("/cart/add/1", "<h1>Cart</h1>");
+    let project = Workspace::new(&site);
+    project
+        .chain(script("await page.click('a'); await page.goBack(); await page.click('button');"));
+    project.graduate(&["--expect-text", "Done: pay"]).exits(0);
+    assert_has(&project.test(), "{ name: 'Kettle' }");
+}
+
+#[test]
+fn a_page_that_repeats_the_word_error_has_not_rejected_anything() {
+    let site = Site::new(
+        r#"<input id="task" aria-label="Task"><button onclick="news.textContent = 'Added ' + task.value; hit(task.value)">Add</button><p id="news" role="alert"></p>"#,
+    );
+    let project = Workspace::new(&site);
+    project.chain(script("for (const task of ['Fix login error', 'Log each error']) { await page.fill('input', task); await page.click('button'); }"));
+    project.graduate(&["--expect-text", "Done: Log each"]).exits(0);
+    assert_eq!(site.received(), ["Fix login error", "Log each error"]);
 }

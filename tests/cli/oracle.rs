@@ -151,3 +151,68 @@ fn looking_around_after_the_last_check_is_dropped() {
     assert_has(&project.graduate(&[]).exits(0), "looked around after the last check");
     assert_lacks(&project.test(), "About");
 }
+
+#[test]
+fn a_failure_that_contains_the_expected_words_is_still_a_failure() {
+    let (site, project) = saving("<p role=alert>Error: the note could not be saved</p>");
+    assert_has(&project.graduate(&["--expect-text", "saved"]).exits(1), "ends with an error alert");
+    site.page("/saved", &format!("{FORM}<p>A title is required</p>"));
+    assert_has(&project.graduate(&["--accept-derived"]).exits(1), "A title is required");
+    project.assert_nothing_written();
+}
+
+#[test]
+fn a_time_is_loosened_only_if_it_is_the_present() {
+    let (site, project) = saving(
+        "<script>say('Booked for ' + new Date(Date.now() + 3 * 36e5).toTimeString().slice(0, 5) + ':07')</script>",
+    );
+    project.chain(script(
+        "await page.click('button'); await page.getByText('Booked for 14:30:00').waitFor();",
+    ));
+    project.graduate(&[]).exits(1);
+
+    site.page(
+        "/saved",
+        "<script>say('Booked for ' + new Date().toTimeString().slice(0, 8))</script>",
+    );
+    assert_has(&project.graduate(&[]).exits(0), "the test takes any");
+}
+
+#[test]
+fn a_flow_that_only_travels_needs_an_oracle_that_its_first_page_lacks() {
+    let (_site, project) = saving("<p>Archive</p>");
+    project.chain(json!([["navigate", { "url": "/" }], ["navigate", { "url": "/saved" }]]));
+    assert_has(&project.graduate(&["--expect-text", "Notes"]).exits(1), "already held");
+    project.graduate(&["--expect-text", "Archive"]).exits(0);
+}
+
+#[test]
+fn a_check_on_order_or_state_is_not_reduced_to_presence() {
+    let page = |sort: &str, finish: &str| {
+        format!(
+            r#"<ul><li id="mug">Stone mug<li id="kettle">Blue kettle</ul><button onclick="{sort}">Sort</button><button onclick="{finish}">Finish</button>"#
+        )
+    };
+    let (sort, finish) = ("mug.before(kettle)", "mug.className = 'done'");
+    let site = Site::new(&page(sort, finish));
+    let project = Workspace::new(&site);
+    project.chain(script(
+        "await page.click('text=Sort'); await expect(page.locator('li').first()).toHaveText('Blue kettle');
+         await page.click('text=Finish'); await expect(page.locator('li.done')).toBeVisible();",
+    ));
+    project.graduate(&[]).exits(0);
+    for (broken, step) in [(page("", finish), "Sort"), (page(sort, ""), "Confirm success")] {
+        site.page("/", &broken);
+        assert_has(&project.playwright().exits(1), step);
+    }
+}
+
+#[test]
+fn a_deleted_item_being_gone_is_an_oracle() {
+    let site = Site::new(r#"<p>Milk <a href="/sure">Delete</a></p>"#);
+    site.page("/sure", r#"<form method="post" action="/list"><button>Yes</button></form>"#)
+        .page("/list", "Nothing here");
+    let project = Workspace::new(&site);
+    project.chain(json!([["navigate", { "url": "/" }], ["click", { "target": "a" }], ["click", { "target": "button" }], ["wait_for", { "textGone": "Milk" }]]));
+    assert_has(&project.graduate(&[]).exits(0), "Success:\n  The text \"Milk\" is not shown");
+}

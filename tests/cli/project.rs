@@ -38,6 +38,31 @@ fn playwright_1_56_in_an_es_module_project() {
 }
 
 #[test]
+fn a_selector_engine_that_fails_its_self_test_is_replaced_by_the_pinned_one() {
+    let site = Site::new(PAGE);
+    let mut project = Workspace::bare(&site);
+    project.link("@playwright/test", "real");
+    for (file, content) in [
+        ("@playwright/test/package.json", r#"{ "version": "9.0.0" }"#),
+        ("@playwright/test/cli.js", "require('../../real/cli.js');"),
+        ("@playwright/test/index.js", "module.exports = require('real');"),
+        ("playwright/package.json", "{}"),
+        ("playwright-core/package.json", "{}"),
+        (
+            "playwright-core/lib/generated/injectedScriptSource.js",
+            "exports.source = 'module.exports = {}';",
+        ),
+    ] {
+        project.write(&format!("node_modules/{file}"), content);
+    }
+    project.configure("", "");
+    let cache = tempfile::tempdir().unwrap();
+    project.set("XDG_CACHE_HOME", cache.path().to_str().unwrap());
+    let summary = project.chain(script(CLICK)).graduate(&["--expect-text", "Done: go"]).exits(0);
+    assert_has(&summary, "Playwright 9.0.0's selector engine is not one tenure knows");
+}
+
+#[test]
 fn the_configs_options_hold_for_the_replay_too() {
     let site = Site::new("");
     site.route("/", |visit| {

@@ -105,3 +105,19 @@ fn a_recordings_placeholder_reads_the_variable_of_its_name() {
     assert_no_password(&project, &project.graduate(&[]).exits(0));
     assert_has(&project.test(), "process.env.VAULT_KEY");
 }
+
+#[test]
+fn passwords_that_scripts_set_are_found_too() {
+    let site = Site::new(
+        r#"<input type="password" id="old"><input type="password" id="next"><input type="password" id="pin"><button onclick="hit('set')">Set</button>"#,
+    );
+    let project = Workspace::new(&site);
+    project.chain(script(
+        "await page.evaluate(() => { window.started = true; });
+         if (page) { await page.fill('#old', 'pl4nted'); await page.fill('#next', 'pl4nted!'); }
+         await page.evaluate((pin) => { document.querySelector('#pin').value = pin; }, '729');
+         await page.click('button');",
+    ));
+    assert_no_password(&project, &project.graduate(&["--expect-text", "Done: set"]).exits(0));
+    assert_lacks(&project.test(), "729");
+}

@@ -65,3 +65,27 @@ fn a_page_script_that_acts_is_kept_as_a_function() {
     assert_has(&project.test(), "getByRole('slider', { name: 'Volume' }).evaluate(");
     assert_lacks(&project.test(), "document.title");
 }
+
+#[test]
+fn it_has_the_tests_base_url_and_cookies_even_before_the_first_page() {
+    let site = Site::new(
+        r#"<button onclick="setTimeout(() => note.textContent = 'Stored', 900)">Save</button><p id="note"></p>"#,
+    );
+    site.route("/api", |visit| {
+        crate::support::Reply::page(if visit.headers.contains("team=red") {
+            "known"
+        } else {
+            "stranger"
+        })
+    });
+    let project = Workspace::new(&site);
+    let code = "const base = 'http://localhost:9';
+        await page.context().addCookies([{ name: 'team', value: 'red', domain: '127.0.0.1', path: '/' }]);
+        await page.goto(base + '/');
+        if (!(await (await page.request.post(base + '/api')).text()).includes('known')) throw new Error('no cookie');
+        await page.click('button');
+        await page.waitForTimeout(1500);
+        if ((await page.textContent('#note')) !== 'Stored') throw new Error('too early');";
+    project.chain(json!([["run_code", { "code": code }]])).graduate(&[]).exits(0);
+    assert_lacks(&project.test(), "waitForTimeout");
+}

@@ -99,3 +99,13 @@ fn a_slow_outcome_gets_a_longer_timeout() {
         .exits(0);
     assert_has(&project.test(), "toBeVisible({ timeout: ");
 }
+
+#[test]
+fn messages_that_pass_quickly_are_neither_missed_nor_raced() {
+    let steps = "note.textContent = 'Saving…'; setTimeout(() => note.textContent = 'Stored', 100); setTimeout(() => note.textContent = '', 3000)";
+    let site = Site::new(&format!(r#"<button onclick="{steps}">Save</button><p id="note"></p>"#));
+    let project = Workspace::new(&site);
+    project.chain(script("await page.click('button'); await page.getByText('Saving…').waitFor();"));
+    project.graduate(&["--expect-text", "Stored"]).exits(0);
+    crate::support::assert_lacks(&project.test(), "Saving");
+}

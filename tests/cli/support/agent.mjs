@@ -21,9 +21,7 @@ const refKey = version === '0.0.86' ? 'target' : 'ref';
 mkdirSync(folder, { recursive: true });
 const log = join(folder, 'jsonrpc.jsonl');
 writeFileSync(log, '');
-const options = ['--headless', '--isolated', '--no-sandbox', '--caps=testing'];
-// When 0.0.55 saves a session, its own recorder's overlay can swallow its clicks.
-if (version !== '0.0.55') options.push('--save-session');
+const options = ['--headless', '--isolated', '--no-sandbox', '--save-session', '--caps=testing'];
 const browser = ['--browser', 'chromium', '--executable-path', process.env.CHROME_PATH];
 const server = spawn(
   process.execPath,
@@ -70,8 +68,10 @@ function withRefs({ on, capture, fails: _, ...values }) {
     if (index < 0) throw new Error(`no "${part}" in the snapshot:\n${snapshot}`);
     lines = lines.slice(index);
   }
+  const ref = /\[ref=(\w+)\]/.exec(lines[0])?.[1];
+  if (!ref) throw new Error(`no ref in "${lines[0]}" of the snapshot:\n${snapshot}`);
   const element = values.name ? {} : { element: 'the element' };
-  return { ...element, ...values, [refKey]: /\[ref=(\w+)\]/.exec(lines[0])[1] };
+  return { ...element, ...values, [refKey]: ref };
 }
 
 try {

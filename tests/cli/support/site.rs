@@ -33,10 +33,6 @@ impl Reply {
     pub fn page(html: impl Into<String>) -> Self {
         Self { status: 200, html: html.into(), ..Self::default() }
     }
-
-    pub fn redirect(to: &str) -> Self {
-        Self { status: 303, headers: vec![("Location", to.to_owned())], ..Self::default() }
-    }
 }
 
 #[derive(Default)]
