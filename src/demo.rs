@@ -27,7 +27,7 @@ pub async fn run(folder: Option<&Path>, audience: &dyn Audience) -> Result<Gradu
         folder.join(RECORDING).display()
     ));
     let reset = format!("node shop/server.mjs --reset {origin}");
-    let options = Options { origin: Some(origin), reset: Some(reset), ..Options::new(folder) };
+    let options = Options { base_url: Some(origin), reset: Some(reset), ..Options::new(folder) };
     graduate(&folder.join(RECORDING), &options, &[], audience).await
 }
 
@@ -35,7 +35,9 @@ pub async fn run(folder: Option<&Path>, audience: &dyn Audience) -> Result<Gradu
 pub fn next_steps(folder: &Path, graduated: &Graduated) -> String {
     let port = graduated.origin.rsplit(':').next().unwrap_or_default();
     format!(
-        "It is a plain Playwright project now. To run the test yourself, with the password in shop/server.mjs:\n  cd {}\n  node shop/server.mjs {port} &\n  {}=... npx playwright test\n",
+        "It is a plain Playwright project now. To run the test yourself, with the \
+            password in shop/server.mjs:\n  cd {}\n  node shop/server.mjs {port} &\n \
+            {}=... npx playwright test\n",
         folder.display(),
         graduated.variables.join("=... "),
     )

@@ -125,7 +125,8 @@ impl Error {
                 "Start the app, or pass --base-url with the address it runs at."
             }
             Self::NoBrowser(_) | Self::Browser(_) => {
-                "Run `npx playwright install --with-deps chromium`, or set CHROME_PATH to a working Chrome or Chromium."
+                "Run `npx playwright install --with-deps chromium`, or set CHROME_PATH to a \
+                    working Chrome or Chromium."
             }
             Self::NoNode(_) => "Install Node.js 20 or later, which Playwright needs.",
             Self::Install(_) => {

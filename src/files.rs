@@ -23,7 +23,8 @@ pub fn read_text(path: &Path) -> Result<String> {
         return Err(too_large());
     }
     let text = decode(bytes).map_err(|line| {
-        let fix = "If it is a recording, save it as UTF-8, and whole; docs/recordings.md lists the formats.";
+        let fix = "If it is a recording, save it as UTF-8, and whole; docs/recordings.md lists \
+            the formats.";
         Error::input(path, line, "this is not UTF-8 or UTF-16 text", fix)
     })?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))

@@ -207,7 +207,10 @@ impl Activity {
             let html = json!([{ "name": "Content-Type", "value": "text/html" }]);
             return (
                 "Fetch.fulfillRequest",
-                json!({ "requestId": request, "responseCode": 200, "responseHeaders": html, "body": BASE64.encode(BLANK_PAGE) }),
+                json!({
+                    "requestId": request, "responseCode": 200,
+                    "responseHeaders": html, "body": BASE64.encode(BLANK_PAGE),
+                }),
             );
         }
         ("Fetch.continueRequest", json!({ "requestId": request }))
@@ -225,14 +228,17 @@ impl Activity {
             self.options.http_credentials.clone().filter(is_for_it)
         };
         let is_first_try = self.challenged.insert(format!("{request}{}", challenge["source"]));
-        let response = match credentials
-            .filter(|given| is_first_try && given["username"].is_string())
-        {
-            Some(given) => {
-                json!({ "response": "ProvideCredentials", "username": given["username"], "password": given["password"].as_str().unwrap_or_default() })
-            }
-            None => json!({ "response": "CancelAuth" }),
-        };
+        let response =
+            match credentials.filter(|given| is_first_try && given["username"].is_string()) {
+                Some(given) => {
+                    json!({
+                        "response": "ProvideCredentials",
+                        "username": given["username"],
+                        "password": given["password"].as_str().unwrap_or_default(),
+                    })
+                }
+                None => json!({ "response": "CancelAuth" }),
+            };
         (
             "Fetch.continueWithAuth",
             json!({ "requestId": request, "authChallengeResponse": response }),

@@ -89,7 +89,10 @@ impl Page {
         let button = click.button.as_deref().unwrap_or("left");
         for count in 1..=1 + u8::from(click.double) {
             for kind in ["mousePressed", "mouseReleased"] {
-                let event = json!({ "type": kind, "x": x, "y": y, "button": button, "clickCount": count, "modifiers": modifiers });
+                let event = json!({
+                    "type": kind, "x": x, "y": y,
+                    "button": button, "clickCount": count, "modifiers": modifiers,
+                });
                 self.dispatch("Input.dispatchMouseEvent", event).await?;
             }
         }

@@ -51,7 +51,19 @@ pub struct Browser {
     pub endpoint: String,
     // In this order: the process must be gone before its profile can be removed.
     _process: Group,
-    _profile: TempDir,
+    _profile: Profile,
+}
+
+struct Profile(TempDir);
+
+impl Drop for Profile {
+    /// Chromium keeps its socket in a temporary folder of its own, and leaves that when killed.
+    fn drop(&mut self) {
+        let Ok(socket) = self.0.path().join("SingletonSocket").read_link() else { return };
+        let _ = std::fs::remove_file(socket.with_file_name("SingletonCookie"));
+        let _ = std::fs::remove_file(&socket);
+        let _ = socket.parent().map(std::fs::remove_dir);
+    }
 }
 
 impl Browser {
@@ -77,7 +89,7 @@ impl Browser {
             session,
             endpoint,
             _process: process,
-            _profile: profile,
+            _profile: Profile(profile),
         })
     }
 

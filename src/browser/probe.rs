@@ -73,7 +73,9 @@ impl Page {
                 const [InjectedScript, caches] = (() => {{
                   const module = {{}};
                   {engine}
-                  ;return [module.exports.InjectedScript(), typeof beginAriaCaches === 'function' ? {{ begin: beginAriaCaches, end: endAriaCaches }} : {{}}];
+                  ;const hasCaches = typeof beginAriaCaches === 'function';
+                  const ariaCaches = hasCaches ? {{ begin: beginAriaCaches, end: endAriaCaches }} : {{}};
+                  return [module.exports.InjectedScript(), ariaCaches];
                 }})();
                 {ENGINE_ADAPTER}
                 {PROBE}
@@ -115,7 +117,8 @@ impl Page {
         let world = self.probes.borrow().documents[context as usize].world;
         // Chromium reuses the numbers of worlds, so the probe's own number is checked as well.
         let expression = format!(
-            "if (!globalThis.probes?.[{context}]) throw 'stale'; probes[{context}].{method}(...{arguments})"
+            "if (!globalThis.probes?.[{context}]) throw 'stale'; \
+                probes[{context}].{method}(...{arguments})"
         );
         let result = self.evaluate_as(Some(world), &expression, by_value).await;
         if matches!(result, Err(Fault::Stale)) {

@@ -22,6 +22,8 @@ pub struct Calm {
     /// It shows a spinner or has an `aria-busy` region.
     pub busy: bool,
     pending: u32,
+    /// Longer timers that the last click or key press started, and that are still to fire.
+    pub delayed: u32,
     /// How many short timers the document has started so far.
     pub started: u32,
 }
@@ -42,7 +44,7 @@ impl Page {
         let page: Calm = self.ask_main("pulse", json!([])).await?;
         let timers = self.evaluate(None, "window[Symbol.for('tenure.timers')]?.()").await?;
         let timers: Calm = serde_json::from_value(timers).unwrap_or_default();
-        Ok(Calm { pending: timers.pending, started: timers.started, ..page })
+        Ok(Calm { quiet_for: page.quiet_for, busy: page.busy, ..timers })
     }
 
     /// Whether something is visibly under way, so that waiting longer may help.
@@ -71,7 +73,12 @@ impl Page {
             }
             let is_restless = calm.pending > 0 || calm.quiet_for < QUIET.as_millis() as f64;
             let is_busy = calm.busy && !before.busy && idle.elapsed() < LONGEST_BUSY;
-            if !(has_traffic || is_busy || is_restless && idle.elapsed() < LONGEST_UNREST) {
+            if !(has_traffic
+                || is_busy
+                || is_restless
+                    && idle.elapsed() < LONGEST_UNREST
+                    && loaded.elapsed() < 2 * LONGEST_UNREST)
+            {
                 return Ok(true);
             }
             if loaded.elapsed() > limit || start.elapsed() > LONGEST_LOAD {

@@ -190,7 +190,13 @@ pub fn operated_control(page: &Snapshot, id: NodeId) -> NodeId {
     let nearest = page.lineage(id).find(stops);
     // Tabs and options often hold a close button that has no role.
     let is_whole = |control: &NodeId| match &*page[*control].role {
-        "button" | "link" => true,
+        // A "×" or a titled icon beside other text has an action of its own.
+        "button" | "link" => {
+            let (own, whole) = (page.text(id), page.text(*control));
+            let is_symbol = !own.is_empty() && !own.contains(char::is_alphanumeric);
+            let is_labelled = page[id].role == GENERIC && !page[id].name.is_empty();
+            own == whole || !(is_symbol || is_labelled)
+        }
         role => {
             roles::is_pressable(role)
                 && !page.text(id).is_empty()

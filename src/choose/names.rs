@@ -78,7 +78,7 @@ impl Chooser<'_> {
             tokens = volatile::numbers(plain);
         }
         tokens.retain(|token| {
-            !self.typed.iter().any(|value| value.contains(&plain[token.range.clone()]))
+            !self.typed.iter().any(|value| text::has_whole(value, &plain[token.range.clone()]))
         });
         tokens
     }

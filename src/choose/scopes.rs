@@ -138,11 +138,9 @@ impl Chooser<'_> {
         except: Option<NodeId>,
     ) -> Vec<Candidate> {
         let is_row = *base == Part::role("row", None).into();
-        let spellings = self.keys(holder, except).into_iter().flat_map(|(node, key)| {
-            let caveat = self
-                .volatile_tokens(node, &key)
-                .first()
-                .map(|token| names::depends_on(&key, token.kind));
+        let keys = self.keys(holder, except);
+        let spellings = keys.iter().cloned().flat_map(|(node, key)| {
+            let caveat = self.key_caveat(node, &key);
             let part = Match::Loose(text::leading(&key, KEY_LENGTH).to_owned());
             let loose = if is_row {
                 Part::role("row", Some(part)).into()
@@ -159,7 +157,23 @@ impl Chooser<'_> {
             };
             ordered.map(|locator| Candidate { locator, caveat: caveat.clone() })
         });
-        spellings.collect()
+        // A room and an hour may identify a row only together.
+        let filter = |(_, key): &(NodeId, String)| {
+            Part::has_text(Match::Loose(text::leading(key, KEY_LENGTH).to_owned()))
+        };
+        let pairs = keys
+            .iter()
+            .enumerate()
+            .flat_map(|(index, first)| keys[index + 1..].iter().map(move |second| [first, second]));
+        let pairs = pairs.map(|pair| Candidate {
+            locator: base.clone().with(filter(pair[0])).with(filter(pair[1])),
+            caveat: pair.into_iter().find_map(|(node, key)| self.key_caveat(*node, key)),
+        });
+        spellings.chain(pairs).collect()
+    }
+
+    fn key_caveat(&self, node: NodeId, key: &str) -> Option<String> {
+        self.volatile_tokens(node, key).first().map(|token| names::depends_on(key, token.kind))
     }
 
     /// The texts in `holder` by how well they identify it: typed, a title, the rest in order.

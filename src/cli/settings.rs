@@ -55,10 +55,10 @@ pub fn resolve(flags: &GraduateArguments, folder: &Path) -> Result<Options> {
     let path = |flag: &Option<PathBuf>, stored: Option<PathBuf>| {
         flag.as_ref().map(|path| folder.join(path)).or(stored.map(|path| home.join(path)))
     };
-    let origin = setting(&flags.base_url, file.base_url).map(|address| {
-        url::origin(address.trim()).ok_or_else(|| {
-            usage("--base-url must be an http or https URL, such as http://localhost:3000")
-        })
+    let base_url = setting(&flags.base_url, file.base_url).map(|address| {
+        url::origin(address.trim()).map(|origin| origin + &url::path(address.trim())).ok_or_else(
+            || usage("--base-url must be an http or https URL, such as http://localhost:3000"),
+        )
     });
     let templates = path(&flags.templates, file.templates);
     if let Some(missing) = templates.as_ref().filter(|folder| !folder.is_dir()) {
@@ -72,7 +72,7 @@ pub fn resolve(flags: &GraduateArguments, folder: &Path) -> Result<Options> {
     let defaults = Options::new(folder);
     Ok(Options {
         name: flags.name.clone(),
-        origin: origin.transpose()?,
+        base_url: base_url.transpose()?,
         reset: setting(&flags.reset, file.reset),
         storage_state: path(&flags.storage_state, file.storage_state),
         templates,

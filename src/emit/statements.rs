@@ -121,7 +121,8 @@ impl Statements<'_> {
         vec![
             "const answered = page.waitForResponse(".to_owned(),
             format!(
-                "  (response) => response.url().includes({path}) && response.request().method() === {method},"
+                "  (response) => response.url().includes({path}) && \
+                    response.request().method() === {method},"
             ),
             ");".to_owned(),
         ]

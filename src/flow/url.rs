@@ -53,6 +53,7 @@ impl UrlMatch {
     /// What a test can expect after going from `from` to `to` on any run: generated path
     /// segments and query values are left open. `None` if only those changed.
     pub fn arrival(from: &str, to: &str, is_private: impl Fn(&str) -> bool) -> Option<Self> {
+        origin(to).filter(|_| from != to)?;
         let (address, path) = (relative(to), path(to));
         let open = |segment: &str| volatile::looks_generated(segment) || is_private(segment);
         let segments = |part: &str| {
@@ -87,6 +88,22 @@ impl UrlMatch {
                 },
             );
         std::iter::once(by_path).chain(by_route).chain(by_query).find(|url| !url.is_match(from))
+    }
+
+    /// `/orders/kqzmwx` with any last segment. A path of one segment would say nothing then.
+    pub fn with_open_end(&self) -> Option<Self> {
+        let (path, ending) = match self {
+            Self::Exact(path) => (path, "$"),
+            Self::Path(path) => (path, "[?#]"),
+            _ => return None,
+        };
+        let (start, _) =
+            path.trim_end_matches('/').rsplit_once('/').filter(|(start, _)| !start.is_empty())?;
+        let slash = if path.ends_with('/') { r"\/" } else { "" };
+        Some(Self::Pattern(Pattern::new(format!(
+            r"{}\/[^/]+{slash}{ending}",
+            js::regex_text(start)
+        ))))
     }
 
     /// From Playwright's glob, as `waitForURL` takes it. `None` for what a pattern cannot say.

@@ -100,7 +100,8 @@ impl Job<'_> {
         }
         let signs = oracle::failure_signs(&moves);
         if (oracle.success.is_empty() || oracle.ignores_last_move()) && !signs.is_empty() {
-            let next_step = "Graduate a run that reached its goal. If the error is the point of the flow, name it with --expect-text.";
+            let next_step = "Graduate a run that reached its goal. If the error is the point of the flow, \
+                name it with --expect-text.";
             return Err(Refusal::new(
                 "run-failed",
                 "the flow's last step fails, and no check expects that",
@@ -126,7 +127,8 @@ impl Job<'_> {
         let nothing = || {
             Refusal::new(
                 "no-oracle",
-                "the run has no check of its own, and its last steps changed nothing on the page that could serve as one",
+                "the run has no check of its own, and its last steps changed nothing on the \
+                    page that could serve as one",
                 GIVE_AN_ORACLE,
             )
         };
@@ -165,7 +167,8 @@ impl Job<'_> {
         if self.options.accept_derived || self.audience.confirm(&question) {
             return Ok((second, proposed));
         }
-        let next_step = "If that is what success means, pass --accept-derived. Otherwise say it with --expect-text or --expect-url.";
+        let next_step = "If that is what success means, pass --accept-derived. Otherwise say it with \
+            --expect-text or --expect-url.";
         let refusal = Refusal::new(
             "oracle-unconfirmed",
             "the run has no check of its own; this oracle is proposed from what its last steps changed",
@@ -183,10 +186,12 @@ impl Job<'_> {
             Some(_) => (refusal.kind, "Check that --reset restores all of the app's data."),
         };
         let next_step = format!(
-            "{advice} Then pass --accept-derived, or say what success is with --expect-text or --expect-url."
+            "{advice} Then pass --accept-derived, or say what success is with \
+                --expect-text or --expect-url."
         );
         let reason = format!(
-            "the run has no check of its own, and the second replay, needed to propose an oracle, failed: {}",
+            "the run has no check of its own, and the second replay, needed to propose an \
+                oracle, failed: {}",
             refusal.reason
         );
         Refusal { kind, reason, next_step, ..refusal }.with_details(seen)

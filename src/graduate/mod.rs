@@ -27,7 +27,8 @@ pub struct Options {
     /// Where the command was started.
     pub folder: PathBuf,
     pub name: Option<String>,
-    pub origin: Option<String>,
+    /// An http or https URL.
+    pub base_url: Option<String>,
     pub reset: Option<String>,
     pub storage_state: Option<PathBuf>,
     pub templates: Option<PathBuf>,

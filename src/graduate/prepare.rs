@@ -10,7 +10,7 @@ use crate::browser::{Executable, StorageState, find_executable};
 use crate::emit::{Paths, Templates};
 use crate::error::{Error, Refusal, Result};
 use crate::files;
-use crate::flow::{Flow, url};
+use crate::flow::{Flow, Note, url};
 use crate::project::{self, App, Config, Installation, Ledger, Project, Proof, Runner, Selected};
 
 /// Where a flow is replayed, proven and written.
@@ -52,7 +52,9 @@ impl Venue {
             .map(|path| options.folder.join(path));
         own_state.as_deref().map(StorageState::read).transpose()?;
 
-        let (mut origin, mut set_up) = (options.origin.clone(), Vec::new());
+        let given = options.base_url.as_deref();
+        let given_path = given.map(url::path).filter(|path| path != "/");
+        let (mut origin, mut set_up) = (given.and_then(url::origin), Vec::new());
         if project.config_file.is_none() {
             let origin = origin.insert(choose_origin(origin.clone(), flow, audience)?);
             if options.reset.is_none() {
@@ -60,7 +62,8 @@ impl Venue {
             }
             let browser = find_executable(None, playwrights_browser(&root)).await?;
             audience.announce("No Playwright project here, so setting up a minimal one");
-            set_up = project::set_up(&mut project, origin, &browser).await?;
+            let base_url = origin.clone() + given_path.as_deref().unwrap_or_default();
+            set_up = project::set_up(&mut project, &base_url, &browser).await?;
         }
         audience.progress("Reading the Playwright config");
         let runner = Runner::new(project.config_file.as_deref().unwrap_or(&root)).await?;
@@ -80,11 +83,9 @@ impl Venue {
 
         let configured = settings.base_url.as_deref();
         let origin = choose_origin(origin.or(configured.and_then(url::origin)), flow, audience)?;
-        flow.rebase(&origin).map_err(|elsewhere| {
-            let reason = format!("call {} opens {}, and a flow acts on one origin only", elsewhere.call, elsewhere.text);
-            Refusal::new("other-origin", reason, "Record the flow on the app alone; start it signed in with --storage-state if signing in leaves the app.")
-        })?;
-        let base_url = origin.clone() + &configured.map_or("/".to_owned(), url::path);
+        flow.rebase(&origin).map_err(other_origin)?;
+        let base_url =
+            origin.clone() + &given_path.or(configured.map(url::path)).unwrap_or_default();
         let browser =
             find_executable(settings.launch_options.executable_path.as_deref(), async { download })
                 .await?;
@@ -149,6 +150,13 @@ async fn playwrights_browser(root: &Path) -> Option<PathBuf> {
         return None;
     }
     Installation::browser(&Installation::pinned().await.ok()?.test).await
+}
+
+fn other_origin(Note { call, text: place }: Note) -> Refusal {
+    let reason = format!("call {call} opens {place}, and a flow acts on one origin only");
+    let next_step = "Record the flow on the app alone. If signing in leaves the app, \
+                     start signed in with --storage-state.";
+    Refusal::new("other-origin", reason, next_step)
 }
 
 fn choose_origin(chosen: Option<String>, flow: &Flow, audience: &dyn Audience) -> Result<String> {

@@ -35,10 +35,9 @@ impl Job<'_> {
                 self.venue.project.clear_evidence(&self.name.stem);
                 return Ok(self.summary(&course, rendered, mess));
             };
-            let is_retried = if drop_failed_wait(&mut moves, &rendered, &failure) {
-                self.audience.announce(
-                    "A wait that tenure added does not hold on every run; proving without it",
-                );
+            let is_retried = if relax_failed_wait(&mut moves, &rendered, &failure) {
+                self.audience
+                    .announce("A wait that tenure added does not hold on every run; relaxing it");
                 true
             } else if !mess.is_empty() {
                 self.audience.announce("The tidied flow does not pass; proving it with every step");
@@ -116,11 +115,13 @@ impl Job<'_> {
             None if course.wrote => ("needs-reset", RESET_ADVICE),
             None => (
                 "proof-failed",
-                "The flow may depend on timing or on data that the replay changed. If it is data, pass --reset.",
+                "The flow may depend on timing or on data that the replay changed. If it is \
+                    data, pass --reset.",
             ),
             Some(_) => (
                 "proof-failed",
-                "Check that --reset restores all of the app's data, and that the flow does the same on every run.",
+                "Check that --reset restores all of the app's data, and that the flow does \
+                    the same on every run.",
             ),
         };
         let error = failure
@@ -231,19 +232,34 @@ impl Job<'_> {
     }
 }
 
-/// Takes out the inferred wait on text that the proof failed on, if that is what it failed on:
-/// the text may be a greeting or a tip that differs between runs. A wait on a URL always stays.
-fn drop_failed_wait(moves: &mut [Move], rendered: &Rendered, failure: &Failure) -> bool {
+/// If the proof failed on a wait that tenure added, the wait may hold something that differs
+/// between runs. One on text is taken out, and one on a URL gets its last segment left open.
+fn relax_failed_wait(moves: &mut [Move], rendered: &Rendered, failure: &Failure) -> bool {
     let failed_line = failure.line.and_then(|line| rendered.test.lines().nth(line.checked_sub(1)?));
     let Some(wait) =
         rendered.inferred.iter().find(|wait| failed_line.map(str::trim) == Some(&wait.statement))
     else {
         return false;
     };
-    let is_failed = |each: &Expectation| each.basis == Basis::Inferred && each.check == wait.check;
-    let is_text = !matches!(wait.check, Check::Url { .. });
-    moves
-        .iter_mut()
-        .for_each(|done| done.expectations.retain(|each| !(is_text && is_failed(each))));
-    is_text
+    let mut relaxed = None;
+    if let Check::Url { url, .. } = &wait.check {
+        let received = pattern!(r#"Received[^"]*"([^"]+)""#).captures(&failure.error);
+        let Some(url) = url
+            .with_open_end()
+            .filter(|open| received.is_some_and(|found| open.is_match(&found[1])))
+        else {
+            return false;
+        };
+        relaxed = Some(Check::Url { url, negated: false });
+    }
+    for done in moves {
+        done.expectations.retain_mut(|each| {
+            let is_failed = each.basis == Basis::Inferred && each.check == wait.check;
+            if let Some(check) = relaxed.clone().filter(|_| is_failed) {
+                each.check = check;
+            }
+            !is_failed || relaxed.is_some()
+        });
+    }
+    true
 }

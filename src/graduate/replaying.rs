@@ -7,7 +7,8 @@ use crate::flow::Certainty;
 use crate::project::{App, Installation};
 use crate::replay::{Plan, Replay, Stage, Stop, Stumble};
 
-pub const RESET_ADVICE: &str = "The first replay passed and may have left data behind. Pass --reset with a command that restores the app's data.";
+pub const RESET_ADVICE: &str = "The first replay passed and may have left data behind. Pass --reset with a \
+    command that restores the app's data.";
 
 /// A replay that reached its end, with the page and the app still up.
 pub struct Finished<'a> {
@@ -38,7 +39,10 @@ impl Job<'_> {
         match test(own.engine.clone()).await {
             Err(Fault::Rejected(_)) => {
                 let (version, pinned) = (&own.version, Installation::PINNED);
-                self.audience.announce(&format!("Playwright {version}'s selector engine is not one tenure knows, so locators are chosen with that of {pinned}"));
+                self.audience.announce(&format!(
+                    "Playwright {version}'s selector engine is not one tenure knows, so \
+                    locators are chosen with that of {pinned}"
+                ));
                 Ok(test(Installation::pinned().await?.engine).await?)
             }
             tested => Ok(tested?),
@@ -82,7 +86,10 @@ impl Job<'_> {
                 return Ok(finished);
             }
             if wrote && self.options.reset.is_none() {
-                refusal.details.push(format!("A replay {how} failed too, but on the data that the first one left; --reset would give it a fair try"));
+                refusal.details.push(format!(
+                    "A replay {how} failed too, but on the data that the first one left; \
+                    --reset would give it a fair try"
+                ));
             }
         }
         Err(refusal.into())
@@ -133,9 +140,13 @@ impl Job<'_> {
         let place = stumble.call.map_or("after the last step".to_owned(), |call| {
             format!("at step {call} of the recording")
         });
-        let mut next_step = "If the app is right, record the flow again. If earlier runs left data behind, pass --reset.".to_owned();
+        let mut next_step =
+            "If the app is right, record the flow again. If earlier runs left data \
+            behind, pass --reset."
+                .to_owned();
         if self.flow.source.omits_errors {
-            next_step += " A session.md leaves out calls that threw, even those that acted; the run's JSON-RPC log has them.";
+            next_step += " A session.md leaves out calls that threw, even those that acted; the run's \
+                JSON-RPC log has them.";
         }
         let (kind, what, label) = if stumble.is_check {
             ("oracle-failed", "a check failed", "Expected")

@@ -1,29 +1,58 @@
 //! Finds an element from the agent's own words, when a recording holds nothing better.
 
+use std::collections::BTreeSet;
+
 use super::{own_item, sole_best, surroundings, words_of};
 use crate::snapshot::{NodeId, Snapshot, roles};
 use crate::text;
+
+/// Words of a description that name a kind of element or a place, and no particular one.
+const FILLER: [&str; 20] = [
+    "a", "the", "of", "for", "in", "on", "to", "at", "button", "link", "field", "input", "box",
+    "checkbox", "textbox", "dropdown", "icon", "row", "item", "menu",
+];
 
 /// The one element of `among` that a description such as "Add link in the Groups row" names.
 /// Every word of the element's name must be in it, so "Save" never finds "Save and delete".
 pub fn by_description(page: &Snapshot, among: &[NodeId], description: &str) -> Option<NodeId> {
     let said = text::words(description);
+    // Japanese has no spaces between its words.
+    let is_said = |word: &String| {
+        said.contains(word) || (!word.is_ascii() && description.contains(word.as_str()))
+    };
     let name = |id: NodeId| text::words(&name_or_caption(page, id));
     let named: Vec<NodeId> = among
         .iter()
         .copied()
-        .filter(|id| !name(*id).is_empty() && name(*id).is_subset(&said))
+        .filter(|id| !name(*id).is_empty() && name(*id).iter().all(is_said))
         .collect();
-    sole_best(&named, |id| {
+    let row = |id: NodeId| page.ancestors(id).find(|above| roles::is_item(&page[*above].role));
+    let explained = |id: NodeId| {
         let alikes: Vec<NodeId> = named.iter().copied().filter(|n| name(*n) == name(id)).collect();
-        let row = page.ancestors(id).find(|above| roles::is_item(&page[*above].role));
-        let item = if alikes.len() > 1 { own_item(page, id, &alikes) } else { row.unwrap_or(id) };
-        let mut explained = words_of(&surroundings(page, id, item));
-        explained.extend(name(id));
+        let item =
+            if alikes.len() > 1 { own_item(page, id, &alikes) } else { row(id).unwrap_or(id) };
+        let mut words = words_of(&surroundings(page, id, item));
+        words.extend(name(id));
+        words.into_iter().filter(is_said).collect::<BTreeSet<String>>()
+    };
+    let found = sole_best(&named, |id| {
         let leads =
-            description.to_lowercase().split(' ').next().is_some_and(|w| name(id).contains(w));
-        (said.contains(&page[id].role), explained.intersection(&said).count(), leads)
-    })
+            name(id).iter().any(|word| description.to_lowercase().starts_with(word.as_str()));
+        (said.contains(&page[id].role), explained(id).iter().map(String::len).sum::<usize>(), leads)
+    })?;
+
+    // What is left of the description may show that it meant something else: "for Milk" next to
+    // the only "Delete", which is that of Eggs, or "Add to cart" next to a link named "Cart".
+    let accounted = explained(found);
+    let is_left = |word: &&String| {
+        !FILLER.contains(&word.as_str()) && !accounted.iter().any(|own| word.contains(own.as_str()))
+    };
+    let left: BTreeSet<String> = said.iter().filter(is_left).cloned().collect();
+    let is_other_row = row(found).is_some_and(|row| page.words(row) != page.words(found))
+        && accounted == name(found);
+    let fits_better =
+        |other: &NodeId| name(*other).is_superset(&name(found)) && !name(*other).is_disjoint(&left);
+    (left.is_empty() || !(is_other_row || among.iter().any(fits_better))).then_some(found)
 }
 
 /// The one control without a name whose caption is `name`: logs call such a field by its caption.
@@ -51,7 +80,9 @@ mod tests {
     #[test]
     fn a_description_must_name_one_element() {
         let page = parse(
-            "- row:\n  - link \"Teams\" [ref=a]\n  - link \"Add\" [ref=b]\n- row:\n  - link \"People\" [ref=c]\n  - link \"Add\" [ref=d]\n- button \"Save and close\" [ref=e]",
+            "- row:\n  - link \"Teams\" [ref=a]\n  - link \"Add\" [ref=b]\n- row:\n  - \
+                link \"People\" [ref=c]\n  - link \"Add\" [ref=d]\n- button \"Save and \
+                close\" [ref=e]",
             None,
         );
         let controls: Vec<_> = page.ids().filter(|id| roles::is_control(&page[*id].role)).collect();
@@ -60,5 +91,20 @@ mod tests {
         assert_eq!(find("People link"), Some("c"));
         assert_eq!(find("Add link"), None);
         assert_eq!(find("Save button"), None);
+    }
+
+    #[test]
+    fn a_description_that_says_more_than_the_element_explains_finds_nothing() {
+        let page = parse(
+            "- link \"Cart\"\n- button \"Add Kettle to cart\"\n- listitem:\n  - text: \
+                Eggs\n  - button \"Delete\"\n- button \"保存\"",
+            None,
+        );
+        let controls: Vec<_> = page.ids().filter(|id| roles::is_control(&page[*id].role)).collect();
+        let find = |words| by_description(&page, &controls, words).map(|id| &*page[id].name);
+        assert_eq!(find("Add to cart button"), None);
+        assert_eq!(find("Delete button for Milk"), None);
+        assert_eq!(find("Delete button for Eggs"), Some("Delete"));
+        assert_eq!(find("保存ボタン"), Some("保存"));
     }
 }

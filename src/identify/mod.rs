@@ -11,7 +11,7 @@ pub use sighted::by_sighting;
 
 use std::collections::BTreeSet;
 
-use crate::snapshot::{NodeId, Snapshot};
+use crate::snapshot::{NodeId, Snapshot, roles};
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,12 +36,13 @@ fn own_item(page: &Snapshot, id: NodeId, alikes: &[NodeId]) -> NodeId {
 /// The texts that place an element: its item's, its caption, its ancestors' names, its heading.
 fn surroundings(page: &Snapshot, id: NodeId, item: NodeId) -> Vec<&str> {
     let inside = page.subtree(item).filter(|other| !page.subtree(id).contains(other));
-    let heading = (0..item).rev().find(|other| page[*other].role == "heading");
+
     let has_text = inside.clone().any(|other| text::has_letters(&page[other].name));
     let outside = page.caption(id).filter(|_| !has_text).into_iter();
-    let named =
-        page.ancestors(item).filter(|above| crate::snapshot::roles::is_region(&page[*above].role));
-    let heading = heading.filter(|_| !has_text).into_iter().flat_map(|h| page.subtree(h));
+    let named = page.ancestors(item).filter(|above| roles::is_region(&page[*above].role));
+    let heading =
+        (0..if has_text { 0 } else { item }).rfind(|other| page[*other].role == "heading");
+    let heading = heading.into_iter().flat_map(|heading| page.subtree(heading));
     let all = inside.chain(outside).chain(named).chain(heading);
     all.map(|other| page[other].name.trim()).filter(|name| !name.is_empty()).collect()
 }

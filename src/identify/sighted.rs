@@ -41,6 +41,9 @@ fn alikes(page: &Snapshot, role: &str, label: &str, key: fn(&str) -> String) -> 
     let wanted = key(label);
     let reads_so = |id: NodeId| {
         key(&page.label(id)) == wanted
+            || (page[id].name.is_empty()
+                && !roles::takes_input(role)
+                && key(&spelled_out(page, id)) == wanted)
             || (role == GENERIC && key(&text::readable(&page.text(id))) == wanted)
     };
     let found: Vec<NodeId> =
@@ -51,6 +54,12 @@ fn alikes(page: &Snapshot, role: &str, label: &str, key: fn(&str) -> String) -> 
     (0..found.len()).filter(|index| !wraps_next(*index)).map(|index| found[index]).collect()
 }
 
+/// The text in a node and the names of its childless elements, which is how a recording reads.
+fn spelled_out(page: &Snapshot, id: NodeId) -> String {
+    let leaves = page.subtree(id).filter(|inner| page.subtree(*inner).len() == 1);
+    text::readable(&leaves.map(|inner| page[inner].name.as_str()).collect::<Vec<_>>().join(" "))
+}
+
 /// The only "Delete" on the page is still the wrong one if its row is about something else.
 fn is_other_record(recorded: &Snapshot, target: NodeId, live: &Snapshot, found: NodeId) -> bool {
     let row_words = |page: &Snapshot, id: NodeId| -> BTreeSet<String> {
@@ -58,7 +67,10 @@ fn is_other_record(recorded: &Snapshot, target: NodeId, live: &Snapshot, found: 
         let is_button =
             |inner: NodeId| page.lineage(inner).take(3).any(|n| page[n].role == "button");
         let inside = row.into_iter().flat_map(|row| page.subtree(row)).filter(|n| !is_button(*n));
-        let words = inside.flat_map(|inner| text::words(&volatile::masked(&page[inner].name)));
+        let texts = inside
+            .map(|inner| page[inner].name.clone())
+            .chain(row.into_iter().flat_map(|row| page.runs(row)));
+        let words = texts.flat_map(|part| text::words(&volatile::masked(&part)));
         let own = page.words(id);
         words.filter(|word| text::has_letters(word) && !own.contains(word)).collect()
     };
@@ -81,16 +93,20 @@ fn by_surroundings(
         }
     };
     let then = |id: NodeId| surroundings(recorded, id, item(id));
-    let now = |id: NodeId| words_of(&surroundings(live, id, own_item(live, id, candidates)));
+    let now = |id: NodeId| {
+        let item = own_item(live, id, candidates);
+        let mut words = words_of(&surroundings(live, id, item));
+        words.extend(live.runs(item).iter().flat_map(|run| text::words(run)));
+        words
+    };
     let own = then(target);
     let own_words = words_of(&own);
     let rivals: Vec<BTreeSet<String>> =
         twins.iter().filter(|twin| **twin != target).map(|twin| words_of(&then(*twin))).collect();
 
     let mut left = candidates.to_vec();
-    if let Some(key) = telling_words(&own, &rivals) {
-        left.retain(|id| key.is_subset(&now(*id)));
-    }
+    let key = telling_words(&own, &rivals);
+    left.retain(|id| key.is_subset(&now(*id)));
     // A candidate that resembles one of the target's neighbours more is that neighbour.
     left.retain(|id| {
         let words = now(*id);
@@ -112,14 +128,23 @@ fn by_surroundings(
     }
 }
 
-/// The words of the first text that sets the target apart, preferring one that will last.
-fn telling_words(own: &[&str], rivals: &[BTreeSet<String>]) -> Option<BTreeSet<String>> {
-    let tells = |words: &BTreeSet<String>| rivals.iter().any(|rival| !words.is_subset(rival));
+/// The words of the first texts that set the target apart from every rival, preferring those
+/// that will last.
+fn telling_words(own: &[&str], rivals: &[BTreeSet<String>]) -> BTreeSet<String> {
     let lasting = own
         .iter()
         .filter(|part| text::has_letters(part))
         .map(|part| text::words(volatile::longest_stable(part, &volatile::tokens(part))));
-    lasting.chain(own.iter().map(|part| text::words(part))).find(tells)
+    let (mut key, mut left) = (BTreeSet::new(), rivals.to_vec());
+    let own_words = words_of(own);
+    for words in lasting.chain(own.iter().map(|part| text::words(part))) {
+        let before = left.len();
+        left.retain(|rival| words.is_subset(rival) || !words.is_subset(&own_words));
+        if left.len() < before {
+            key.extend(words);
+        }
+    }
+    key
 }
 
 fn overlap(left: &BTreeSet<String>, right: &BTreeSet<String>) -> f64 {

@@ -115,7 +115,8 @@ impl Flow {
         if used.is_some() {
             *target = Target { sighting: used, ..Target::default() };
             let text = format!(
-                "the agent asked for {asked}, but its snapshots show that the run hit {}; the test repeats the run, so check that this is what you want",
+                "the agent asked for {asked}, but its snapshots show that the run hit {}; \
+                    the test repeats the run, so check that this is what you want",
                 target.phrase()
             );
             self.notes.push(Note { call, text });

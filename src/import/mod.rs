@@ -89,7 +89,8 @@ pub fn read(path: &Path) -> Result<Flow> {
 }
 
 fn unknown_format(path: &Path) -> Error {
-    let fix = "Pass a Playwright MCP session.md or its folder, an MCP JSON-RPC log, or a chain of {\"tool\", \"arguments\"} steps.";
+    let fix = "Pass a Playwright MCP session.md or its folder, an MCP JSON-RPC log, or a \
+        chain of {\"tool\", \"arguments\"} steps.";
     Error::input(path, None, "this is not a recording in a known format", fix)
 }
 

@@ -199,9 +199,17 @@ fn wait_for(arguments: &Arguments, emitted: &Emitted) -> Result<Vec<Op>, Unreada
             ));
             Some(Op::Await(Check::That(text.into(), state)))
         });
-    let sleep =
-        arguments.number("time").and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let ops: Vec<Op> = sleep.map(Op::Sleep).into_iter().chain(waits).collect();
+    let is_timeout =
+        !emitted.0.is_empty() && !emitted.0.iter().any(|op| matches!(op, Op::Sleep(_)));
+    let sleep = arguments
+        .number("time")
+        .filter(|_| !is_timeout)
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let mut ops: Vec<Op> = waits.collect();
+    // A chain does not say which it was, and waiting for the text serves both.
+    if ops.is_empty() || !emitted.0.is_empty() {
+        ops.splice(0..0, sleep.map(Op::Sleep));
+    }
     if ops.is_empty() { Err(missing("text, textGone or time")) } else { Ok(ops) }
 }
 

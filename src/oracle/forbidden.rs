@@ -75,7 +75,8 @@ fn error_alert(end: &Snapshot, oracle: &Oracle, typed: &[&str]) -> Result<Check<
         let Some(text) =
             expected_texts(oracle).find(|text| names_the_error(text, alert)).or(benign)
         else {
-            let next_step = "Fix the app or the flow. If this error is the point of the flow, name it with --expect-text.";
+            let next_step = "Fix the app or the flow. If this error is the point of the flow, name it \
+                with --expect-text.";
             let reason = format!("the flow ends with an error alert: {}", text::quoted(alert));
             return Err(Refusal::new("oracle-failed", reason, next_step));
         };

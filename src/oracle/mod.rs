@@ -84,7 +84,8 @@ fn proves_nothing(check: &Expectation) -> bool {
 }
 
 fn already_held(checks: &[Expectation]) -> Refusal {
-    let next_step = "Pass --expect-text or --expect-url with something that only a successful run brings about.";
+    let next_step = "Pass --expect-text or --expect-url with something that only a successful run \
+        brings about.";
     Refusal::new(
         "oracle-already-held",
         "the oracle already held before the flow ran, so it proves nothing",

@@ -14,7 +14,7 @@ const OTHER_LOCK_FILES: [&str; 4] = ["pnpm-lock.yaml", "yarn.lock", "bun.lock", 
 /// Returns the files that it wrote or changed.
 pub async fn set_up(
     project: &mut Project,
-    origin: &str,
+    base_url: &str,
     browser: &Executable,
 ) -> Result<Vec<&'static str>> {
     let root = project.root.clone();
@@ -22,7 +22,8 @@ pub async fn set_up(
     if Installation::find(&root).await?.is_none() {
         if let Some(lock) = OTHER_LOCK_FILES.iter().find(|lock| root.join(lock).exists()) {
             return Err(Error::Install(format!(
-                "  this folder has {lock}, so add @playwright/test with that package manager instead of npm"
+                "  this folder has {lock}, so add @playwright/test with that package \
+                    manager instead of npm"
             )));
         }
         if !root.join("package.json").exists() {
@@ -45,7 +46,7 @@ pub async fn set_up(
     let config_file = root.join("playwright.config.ts");
     files::write(
         &config_file,
-        emit::minimal_config(&js::string(origin), system_browser.as_deref())?,
+        emit::minimal_config(&js::string(base_url), system_browser.as_deref())?,
     )?;
     written.push("playwright.config.ts");
     written.extend(ignore_build_output(&root)?.then_some(".gitignore"));

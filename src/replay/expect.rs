@@ -101,8 +101,8 @@ impl Replay<'_> {
         let loose = self
             .loosened(check)
             .filter(|(loose, _)| basis != Basis::Flag && !self.held_at_start.contains(loose));
-        let started = self.open.as_ref().map_or_else(Instant::now, |open| open.began);
-        let waiting = Instant::now();
+        let age = self.open.as_ref().map_or(Duration::ZERO, |open| open.age());
+        let (waiting, mut waited) = (Instant::now(), Duration::ZERO);
         let (pinned, notes) = loop {
             let attempt = async {
                 if let Check::Code(code) = check {
@@ -138,7 +138,7 @@ impl Replay<'_> {
                 Err(Fault::Obstacle(problem)) if basis == Basis::Flag && check.is_absence() => {
                     return Err(stumble(problem).into());
                 }
-                Err(_) if self.may_wait(waiting).await => {}
+                Err(_) if self.may_wait(waiting).await => waited = waiting.elapsed(),
                 Err(Fault::Obstacle(problem)) => return Err(stumble(problem).into()),
                 Err(Fault::Stale) => {
                     return Err(stumble("the page kept changing".to_owned()).into());
@@ -152,7 +152,7 @@ impl Replay<'_> {
         let was_slow =
             self.moves.last().is_some_and(|last| last.expectations.iter().any(|other| other.slow));
         Ok((
-            Expectation { check: pinned, basis, slow: was_slow || started.elapsed() > SLOW, held },
+            Expectation { check: pinned, basis, slow: was_slow || age + waited > SLOW, held },
             notes,
         ))
     }
@@ -164,9 +164,7 @@ impl Replay<'_> {
 
     fn data_caveat(&self, check: &Check<Target>) -> Option<String> {
         let sought = sought_text(check)?;
-        let is_given = |token: &volatile::Token| {
-            self.typed.iter().any(|typed| typed.contains(&sought[token.range.clone()]))
-        };
+        let is_given = |token: &volatile::Token| self.was_typed(&sought[token.range.clone()]);
         let token = volatile::tokens(sought).into_iter().find(|token| !is_given(token))?;
         Some(format!(
             "the expected {} holds {}, so the test depends on the same data",

@@ -107,8 +107,8 @@ impl Replay<'_> {
         })
     }
 
-    fn was_typed(&self, value: &str) -> bool {
-        self.typed.iter().any(|typed| typed.contains(value))
+    pub(super) fn was_typed(&self, value: &str) -> bool {
+        self.typed.iter().any(|typed| text::has_whole(typed, value))
     }
 
     /// A recorded check with its generated numbers and dates left open, and what those were.

@@ -104,7 +104,10 @@ impl Replay<'_> {
     ) -> Outcome<Option<Candidate>> {
         // A secret can be swapped for its variable in a string, but not in a pattern.
         let secrets = self.stage.secrets.borrow().clone();
-        let leaks = |part: &Part| matches!(part.text(), Some(Match::Pattern(pattern)) if secrets.scrub(&pattern.source) != pattern.source);
+        let leaks = |part: &Part| match part.text() {
+            Some(Match::Pattern(pattern)) => secrets.appear_in(&pattern.source),
+            _ => false,
+        };
         let usable: Vec<&Candidate> =
             candidates.iter().filter(|candidate| !candidate.locator.any(&leaks)).collect();
         let index = self

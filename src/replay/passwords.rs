@@ -43,7 +43,7 @@ impl Replay<'_> {
     /// Returns its mark.
     pub(super) fn register_password(&self, value: &str) -> String {
         let shows = |page: &Arc<Snapshot>| {
-            let is_word = |text: &str| text::words(text).contains(&value.to_lowercase());
+            let is_word = |text: &str| text::has_whole(&text.to_lowercase(), &value.to_lowercase());
             is_word(&url::path(&page.url)) || page.nodes.iter().any(|node| is_word(&node.name))
         };
         let is_public =

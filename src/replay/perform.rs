@@ -57,7 +57,8 @@ impl Replay<'_> {
                 let passwords = self.run_code(code, self.stage.timeout).await?;
                 let code = self.with_passwords_marked(code, &passwords);
                 let typed_password = !passwords.is_empty();
-                let note = "this code could not be lowered to steps, so it is kept verbatim, with its own locators";
+                let note = "this code could not be lowered to steps, so it is kept verbatim, with its \
+                    own locators";
                 Done { action: Action::Code(code), notes: vec![note.to_owned()], typed_password }
             }
         })

@@ -9,6 +9,7 @@ use crate::flow::{Gesture, Target};
 use crate::identify::{self, Identity};
 use crate::locator::{Attribute, Part};
 use crate::snapshot::{GENERIC, NodeId, Snapshot, roles};
+use crate::text::{self, volatile};
 
 impl Replay<'_> {
     /// A snapshot, even while one document is giving way to the next.
@@ -58,9 +59,13 @@ impl Replay<'_> {
             }
             // Snapshots fold plain elements together, so there the code may know better.
             Identity::Missing => {
-                let is_folded = role == GENERIC || (label.is_empty() && role == "img");
-                let reads_alike =
-                    |id: &NodeId| crate::text::words(&label).is_subset(&page.words(*id));
+                let is_folded = recorded[sighting.node].name.is_empty() && !roles::is_control(role)
+                    || role == GENERIC;
+                let reads_alike = |id: &NodeId| {
+                    let mut words = page.words(*id);
+                    words.extend(page.runs(*id).iter().flat_map(|run| text::words(run)));
+                    text::words(&label).is_subset(&words)
+                };
                 hint.filter(|_| is_folded && !is_positional)
                     .filter(reads_alike)
                     .ok_or_else(not_found)
@@ -89,8 +94,10 @@ impl Replay<'_> {
                 };
                 let captioned = name.and_then(|name| identify::by_caption(page, role, name));
                 // An id that changes with every load was never the element's identity.
-                let has_generated_id = |selector: &str| selector.strip_prefix('#').is_some_and(crate::text::volatile::looks_generated);
-                let is_stale = matches!(&locator.0[..], [Part::Selector(selector)] if has_generated_id(&selector.replace('\\', "")));
+                let is_stale = match &locator.0[..] {
+                    [Part::Selector(css)] => css.replace('\\', "").strip_prefix('#').is_some_and(volatile::looks_generated),
+                    _ => false,
+                };
                 captioned.or_else(|| described(&suitable(page, gesture)).filter(|_| is_stale)).ok_or_else(not_found)
             }
             ([], None) => described(&suitable(page, gesture)).ok_or_else(|| {

@@ -41,7 +41,7 @@ impl Replay<'_> {
             if is_needed { self.any_change(last, open.slept.is_some(), seen).await? } else { None };
 
         let (arrival, request) = (self.arrival(last), self.own_request(last));
-        let slow = open.slept.unwrap_or_else(|| open.began.elapsed()) > SLOW;
+        let slow = open.age() > SLOW;
         let wait = |check| Expectation { slow, ..Expectation::new(check, Basis::Inferred) };
         self.spare_wait = prompt.clone().filter(|_| open.slept.is_none());
         if let Some(last) = self.moves.last_mut() {

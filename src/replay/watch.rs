@@ -9,21 +9,32 @@ use crate::flow::course::Located;
 use crate::flow::{Check, Dropped, State};
 use crate::locator::{Locator, Part};
 use crate::snapshot::Snapshot;
+use crate::snapshot::changes::{self, Kind};
+use crate::text::volatile;
 
 /// What the page shows by now counts as immediate. Not a round number, since apps' delays are.
 const FIRST_LOOK: Duration = Duration::from_millis(650);
+const LONGEST_DELAY: Duration = Duration::from_secs(6);
 const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 
 pub(super) struct Open {
     calm: Calm,
     traces: Vec<String>,
     dialogs: usize,
-    pub began: Instant,
+    began: Instant,
     pub early: Arc<Snapshot>,
     /// A region or spinner that was busy at the first look.
     pub busy: Option<Check<Located>>,
     is_settled: bool,
     pub slept: Option<Duration>,
+}
+
+impl Open {
+    /// How long the page has had. A recorded sleep counts as its length, so that the same
+    /// recording falls on the same side of a limit on every machine.
+    pub fn age(&self) -> Duration {
+        self.slept.unwrap_or_else(|| self.began.elapsed())
+    }
 }
 
 impl Replay<'_> {
@@ -76,6 +87,33 @@ impl Replay<'_> {
         Ok(())
     }
 
+    /// A save may finish on a timer that the agent outwaited just by thinking. While the action's
+    /// own timer is pending, wait until the page has shown what the agent saw next, or anything.
+    async fn outwait_timers(&self, seen: Option<&Snapshot>) -> Outcome<bool> {
+        let Some(last) = self.moves.last() else { return Ok(false) };
+        let squashed = |text: &str| volatile::masked(text).replace(' ', "");
+        let (started, mut has_waited) = (Instant::now(), false);
+        while self.page.calm().await.is_ok_and(|calm| calm.delayed > 0)
+            && started.elapsed() < LONGEST_DELAY
+        {
+            let page = self.look().await?;
+            let shown = squashed(&page.text(0));
+            let expected = seen.iter().flat_map(|seen| &seen.nodes).filter(|node| node.is_text());
+            let has_news = changes::appeared(&last.effect.before, &page)
+                .iter()
+                .any(|news| news.kind != Kind::Progress);
+            let is_there = last.expectations.iter().chain(&self.flagged).next().is_some()
+                || (has_news
+                    && expected.into_iter().all(|node| shown.contains(&squashed(&node.name))));
+            if is_there {
+                break;
+            }
+            has_waited = true;
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        Ok(has_waited)
+    }
+
     /// The sleep is kept in the replay, to see what it was for.
     pub(super) async fn sleep(&mut self, call: usize, duration: Duration) -> Outcome<()> {
         let duration = duration.min(LONGEST_SLEEP);
@@ -99,7 +137,8 @@ impl Replay<'_> {
         let Some(open) = self.open.take() else { return Ok(()) };
         let started = Instant::now();
         while self.page.observed().dialogs.len() < open.dialogs && self.may_wait(started).await {}
-        let has_waited = open.slept.is_some()
+        let has_waited = self.outwait_timers(seen).await?
+            || open.slept.is_some()
             || open.dialogs > 0
             || !self.flagged.is_empty()
             || self.moves.last().is_some_and(|last| !last.expectations.is_empty());

@@ -139,7 +139,8 @@ mod tests {
     fn news_is_ranked_and_errors_are_told_apart() {
         let before = parse("- paragraph: Welcome", None);
         let after = parse(
-            "- paragraph: Welcome\n- paragraph: Two items\n- alert: Payment failed\n- status: Imported with no errors",
+            "- paragraph: Welcome\n- paragraph: Two items\n- alert: Payment failed\n- \
+                status: Imported with no errors",
             None,
         );
         let news: Vec<_> =

@@ -108,7 +108,7 @@ impl Snapshot {
 
     /// The node and everything in it.
     pub fn subtree(&self, id: NodeId) -> Range<NodeId> {
-        id..self.ends[id]
+        id..self.ends.get(id).copied().unwrap_or(id)
     }
 
     pub fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
@@ -164,6 +164,22 @@ impl Snapshot {
     /// The words of every name and text inside a node.
     pub fn words(&self, id: NodeId) -> BTreeSet<String> {
         self.subtree(id).flat_map(|inner| text::words(&self[inner].name)).collect()
+    }
+
+    /// The texts inside a live node as a recording has them: adjacent spans run together.
+    pub fn runs(&self, id: NodeId) -> Vec<String> {
+        let is_inline = |node: &Node| node.role == GENERIC && !node.block;
+        let holder = |inner: NodeId| self.ancestors(inner).find(|above| !is_inline(&self[*above]));
+        let parts: Vec<NodeId> =
+            self.subtree(id).filter(|inner| !is_inline(&self[*inner])).collect();
+        let continues = |last: &NodeId, next: &NodeId| {
+            self[*last].is_text()
+                && self[*next].is_text()
+                && !self[*next].block
+                && holder(*last) == holder(*next)
+        };
+        let runs = parts.chunk_by(continues).filter(|run| run.len() > 1);
+        runs.map(|run| run.iter().map(|inner| self[*inner].name.as_str()).collect()).collect()
     }
 
     /// The text node that stands before a control with no other control between them.

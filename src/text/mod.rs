@@ -32,12 +32,19 @@ pub fn readable(text: &str) -> String {
     normalize(&text.replace(is_glyph, " "))
 }
 
-/// Lower-case words and numbers.
+/// Lower-case words and numbers, apart even where nothing stands between them: `注文番号1001`.
 pub fn words(text: &str) -> BTreeSet<String> {
-    text.split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
+    pattern!(r"\p{N}+|[\p{L}\p{M}]+")
+        .find_iter(text)
+        .map(|word| word.as_str().to_lowercase())
         .collect()
+}
+
+/// Whether `text` has `value` whole, and not as a part of a longer word or number.
+pub fn has_whole(text: &str, value: &str) -> bool {
+    let joins = |c: char| c.is_ascii_alphanumeric();
+    text.match_indices(value)
+        .any(|(at, _)| !text[..at].ends_with(joins) && !text[at + value.len()..].starts_with(joins))
 }
 
 /// Playwright's loose match: a substring, whatever the case and spacing.

@@ -208,3 +208,38 @@ fn a_step_recorded_as_xpath_survives_a_new_banner() {
         &format!(r#"<div><button onclick="hit('banner')">Accept</button></div>{form}"#),
     );
 }
+
+#[test]
+fn rows_are_known_by_run_together_text_by_two_cells_and_in_japanese() {
+    let task = |name: &str| {
+        format!(
+            r#"<li><input type=checkbox aria-label=Tick><span>{name}</span><span>high</span><button onclick="hit('{name}')">Remove</button>"#
+        )
+    };
+    let slot = |(room, hour): (&str, &str)| {
+        format!(
+            r#"<tr><td>{room}<td>{hour}<td><button onclick="hit('{room} {hour}')">Book</button>"#
+        )
+    };
+    let order = |number: u32| {
+        format!(r#"<div>注文番号{number}<button onclick="hit('{number}')">詳細</button></div>"#)
+    };
+    let slots = [("Attic", "Noon"), ("Attic", "Dusk"), ("Cellar", "Noon"), ("Cellar", "Dusk")]
+        .map(slot)
+        .concat();
+    let site = Site::new(&format!(
+        "<ul>{}{}</ul><table>{slots}</table>{}{}",
+        task("Milk"),
+        task("Eggs"),
+        order(1001),
+        order(1002)
+    ));
+    let steps = json!([
+        ["hover", { "on": ["Milk", "listitem"] }],
+        ["click", { "on": ["Eggs", "Remove"] }],
+        ["click", { "on": ["Cellar", "Dusk", "Book"] }],
+        ["click", { "on": ["1002", "詳細"] }],
+    ]);
+    let (project, _) = graduate_run(&site, steps, &["Eggs", "Cellar Dusk", "1002"]);
+    assert_lacks(&project.test(), ".nth(");
+}

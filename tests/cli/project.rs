@@ -90,6 +90,20 @@ fn the_configs_options_hold_for_the_replay_too() {
 }
 
 #[test]
+fn an_app_that_only_the_configs_proxy_can_reach() {
+    let proxy = Site::new("");
+    proxy.page("http://app.localhost:8123/", PAGE).page("http://app.localhost:8123/hit", "");
+    let mut project = Workspace::new(&proxy);
+    project.origin = "http://app.localhost:8123".to_owned();
+    project.configure("", &format!("proxy: {{ server: '{}' }}", proxy.origin));
+    project
+        .chain(script(CLICK))
+        .tenure(&["graduate", "flow/chain.json", "--expect-text", "Done: go"])
+        .exits(0);
+    assert_eq!(proxy.received().iter().filter(|body| *body == "go").count(), 2);
+}
+
+#[test]
 fn a_setup_project_signs_in_for_the_replay_unless_the_flow_does_so_itself() {
     let site = Site::new("");
     site.route("/", |visit| {
@@ -193,5 +207,12 @@ fn an_interrupt_leaves_no_process_and_no_file() {
     Command::new("sh").args(["-c", &format!("kill -INT {}", tenure.id())]).status().unwrap();
     assert_eq!(tenure.wait().unwrap().code(), Some(130));
     wait_until(&|| !has_browser());
+    let left = temporary
+        .path()
+        .read_dir()
+        .unwrap()
+        .flatten()
+        .map(|entry| entry.file_name().into_string().unwrap());
+    assert_eq!(left.filter(|name| !name.contains("cache")).collect::<Vec<_>>(), [""; 0]);
     project.assert_nothing_written();
 }

@@ -109,3 +109,31 @@ fn messages_that_pass_quickly_are_neither_missed_nor_raced() {
     project.graduate(&["--expect-text", "Stored"]).exits(0);
     crate::support::assert_lacks(&project.test(), "Saving");
 }
+
+#[test]
+fn a_delay_that_the_agent_outwaited_by_thinking_is_waited_for_on_a_polling_page() {
+    let site = Site::new(
+        r#"<button onclick="setTimeout(() => hit('saved'), 1800)">Save</button><a href="/list">List</a>
+           <script>(async function poll() { await fetch('/hit'); setTimeout(poll, 700) })()</script>"#,
+    );
+    site.route("/list", |visit| Reply::page(format!("Saved notes: {}", visit.earlier.len())));
+    let project = Workspace::new(&site);
+    project.chain(script("await page.click('button'); await page.click('a');"));
+    project.graduate(&["--expect-text", "Saved notes: 1"]).exits(0);
+}
+
+#[test]
+fn a_url_whose_id_looks_like_a_word_is_left_open() {
+    let site = Site::new("");
+    let visits = std::sync::atomic::AtomicUsize::new(0);
+    site.route("/", move |_| {
+        let id = ["walrus", "otter", "heron"][visits.fetch_add(1, std::sync::atomic::Ordering::Relaxed) % 3];
+        Reply::page(format!(r#"<button onclick="history.pushState(0, '', '/notes/{id}'); say('Stored')">Save</button>"#))
+    });
+    let project = Workspace::new(&site);
+    project
+        .chain(script("await page.click('button');"))
+        .graduate(&["--expect-text", "Stored"])
+        .exits(0);
+    assert_has(&project.test(), r"toHaveURL(/\/notes\/[^/]+$/)");
+}
