@@ -8,6 +8,7 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
 
 use crate::error::{Error, Result};
 use crate::files;
+use crate::text::js;
 
 const SPEC: (&str, &str) = ("spec.md.jinja", include_str!("../../templates/spec.md.jinja"));
 const TEST: (&str, &str) =
@@ -61,8 +62,10 @@ impl Templates {
     }
 }
 
-/// Both arguments are JavaScript literals.
-pub fn minimal_config(base_url: &str, system_browser: Option<&str>) -> Result<String> {
+/// `system_browser` is one that Playwright would not find by itself.
+pub fn minimal_config(base_url: &str, system_browser: Option<&Path>) -> Result<String> {
+    let base_url = js::string(base_url);
+    let system_browser = system_browser.map(|path| js::string(&path.to_string_lossy()));
     let templates = Templates::empty(Path::new(""))?;
     let rendered = templates.environment.render_named_str(
         CONFIG.0,

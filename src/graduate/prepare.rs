@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::naming::Name;
 use super::{Audience, Options};
 use crate::browser::{Executable, StorageState, find_executable};
-use crate::emit::{Paths, Templates};
+use crate::emit::{Paths, Templates, minimal_config};
 use crate::error::{Error, Refusal, Result};
 use crate::files;
 use crate::flow::{Flow, Note, url};
@@ -63,7 +63,9 @@ impl Venue {
             let browser = find_executable(None, playwrights_browser(&root)).await?;
             audience.announce("No Playwright project here, so setting up a minimal one");
             let base_url = origin.clone() + given_path.as_deref().unwrap_or_default();
-            set_up = project::set_up(&mut project, &base_url, &browser).await?;
+            let system_browser = (!browser.is_playwrights).then_some(browser.path.as_path());
+            set_up =
+                project::set_up(&mut project, &minimal_config(&base_url, system_browser)?).await?;
         }
         audience.progress("Reading the Playwright config");
         let runner = Runner::new(project.config_file.as_deref().unwrap_or(&root)).await?;

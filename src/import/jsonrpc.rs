@@ -1,4 +1,4 @@
-//! The JSON-RPC stream between an agent and Playwright MCP, one message a line.
+//! The JSON-RPC stream between an agent and Playwright MCP, one message a line or as a list.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -11,30 +11,40 @@ use crate::files;
 use crate::text::pattern;
 
 pub fn detect(text: &str) -> bool {
-    pattern!(r#"(?m)^\s*\{.*"jsonrpc"\s*:\s*"2\.0""#).is_match(text)
-        && !pattern!(r#"^\s*(\[|\{\s*"(name|steps)")"#).is_match(text)
+    // A chain may quote a message in a string, where its quotes are escaped.
+    pattern!(r#"[{,]\s*"jsonrpc"\s*:\s*"2\.0""#).is_match(text)
+}
+
+/// Each message with its line. A log may also be one JSON list.
+fn messages(path: &Path, text: &str) -> Result<Vec<(Option<usize>, Value)>> {
+    let invalid =
+        |line, error| Error::input(path, Some(line), files::json_problem(&error), WHOLE_FILE);
+    if pattern!(r"^\s*\[\s*\{").is_match(text) {
+        let list: Vec<Value> =
+            serde_json::from_str(text).map_err(|error| invalid(error.line(), error))?;
+        return Ok(list.into_iter().map(|message| (None, message)).collect());
+    }
+    // Servers also print plain log lines.
+    let lines = text.lines().zip(1..).filter(|(line, _)| line.trim_start().starts_with('{'));
+    let parse = |(line, number)| {
+        serde_json::from_str(line)
+            .map(|message| (Some(number), message))
+            .map_err(|error| invalid(number, error))
+    };
+    lines.map(parse).collect()
 }
 
 pub fn read(path: &Path, text: &str) -> Result<Vec<Call>> {
     let mut calls: Vec<Call> = Vec::new();
     let mut unanswered: HashMap<String, usize> = HashMap::new();
-    // Servers also print plain log lines.
-    for (index, line) in
-        text.lines().enumerate().filter(|(_, line)| line.trim_start().starts_with('{'))
-    {
-        let problem = |problem: String| Error::input(path, Some(index + 1), problem, WHOLE_FILE);
-        let message: Value =
-            serde_json::from_str(line).map_err(|error| problem(files::json_problem(&error)))?;
+    for (line, message) in messages(path, text)? {
+        let problem = |problem: String| Error::input(path, line, problem, WHOLE_FILE);
         let (id, params) = (message["id"].to_string(), &message["params"]);
         match message["method"].as_str() {
             Some("tools/call") => {
                 let arguments = params["arguments"].as_object().cloned().unwrap_or_default();
                 unanswered.insert(id, calls.len());
-                calls.push(Call::new(
-                    params["name"].as_str().unwrap_or_default(),
-                    arguments,
-                    Some(index + 1),
-                ));
+                calls.push(Call::new(params["name"].as_str().unwrap_or_default(), arguments, line));
             }
             Some("notifications/cancelled") => {
                 if let Some(&call) = unanswered.get(&params["requestId"].to_string()) {

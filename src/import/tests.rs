@@ -121,6 +121,13 @@ fn the_option_that_the_run_really_hit_is_followed_and_pointed_out() {
 }
 
 #[test]
+fn a_log_may_be_one_json_list() {
+    let lines = log(&[("navigate", json!({ "url": "/cart" }), "")]);
+    let list = format!("[\n{}\n]", lines.trim().replace('\n', ",\n"));
+    assert_eq!(actions(&read_named("run.json", &list).unwrap())[0].0, "Open /cart");
+}
+
+#[test]
 fn a_chain_may_be_a_bare_list_with_any_of_the_argument_keys() {
     for key in ["arguments", "args", "input", "params"] {
         let steps = json!([{ "tool": "browser_navigate", key: { "url": "/cart" } }]);

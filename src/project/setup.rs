@@ -3,20 +3,16 @@
 use std::path::Path;
 
 use super::{Installation, Project};
-use crate::browser::Executable;
+
 use crate::error::{Error, Result};
-use crate::text::js;
-use crate::{emit, files};
+
+use crate::files;
 
 const IGNORED: [&str; 2] = ["node_modules/", "test-results/"];
 const OTHER_LOCK_FILES: [&str; 4] = ["pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
 
-/// Returns the files that it wrote or changed.
-pub async fn set_up(
-    project: &mut Project,
-    base_url: &str,
-    browser: &Executable,
-) -> Result<Vec<&'static str>> {
+/// `config` is the text of its Playwright config. Returns the files that it wrote or changed.
+pub async fn set_up(project: &mut Project, config: &str) -> Result<Vec<&'static str>> {
     let root = project.root.clone();
     let mut written = Vec::new();
     if Installation::find(&root).await?.is_none() {
@@ -41,13 +37,8 @@ pub async fn set_up(
         .await?;
         written.push("package.json");
     }
-    let system_browser =
-        (!browser.is_playwrights).then(|| js::string(&browser.path.to_string_lossy()));
     let config_file = root.join("playwright.config.ts");
-    files::write(
-        &config_file,
-        emit::minimal_config(&js::string(base_url), system_browser.as_deref())?,
-    )?;
+    files::write(&config_file, config)?;
     written.push("playwright.config.ts");
     written.extend(ignore_build_output(&root)?.then_some(".gitignore"));
     project.config_file = Some(config_file);
