@@ -16,7 +16,7 @@
   let lastInput = -Infinity;
   const { setTimeout: set, clearTimeout: clear } = window;
 
-  for (const type of ['pointerdown', 'keydown', 'input']) {
+  for (const type of ['pointerdown', 'click', 'keydown', 'input']) {
     const note = () => {
       lastInput = performance.now();
       delayed.clear();
