@@ -1,12 +1,17 @@
-//! `tenure demo`: serves the example shop and graduates its recording, with nothing else to start.
+//! `tenure demo`: serves the example shop, graduates its recording, redesigns the shop and heals
+//! the test, with nothing else to start.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use crate::audience::Audience;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::graduate::{Audience, Graduated, Options, graduate};
+use crate::graduate::{Graduated, Options, graduate};
+use crate::heal::{Healed, heal};
 use crate::process::{Group, Log, node_tool};
+use crate::project::RunnerArguments;
+use crate::suite::{self, Plan, Status, Suite};
 use crate::text::pattern;
 
 const FILES: [(&str, &str); 3] = [
@@ -16,7 +21,19 @@ const FILES: [(&str, &str); 3] = [
 ];
 const RECORDING: &str = "shop/order-a-kettle/session.md";
 
-pub async fn run(folder: Option<&Path>, audience: &dyn Audience) -> Result<Graduated> {
+const PASSWORD: (&str, &str) = ("ADA_PASSWORD", "tea-at-four-1843");
+
+pub enum Act {
+    Told(String),
+    Graduated(Box<Graduated>),
+    Healed(Box<Healed>),
+}
+
+pub async fn run(
+    folder: Option<&Path>,
+    audience: &dyn Audience,
+    mut tell: impl FnMut(Act),
+) -> Result<()> {
     let folder = &workplace(folder)?;
     for (name, content) in FILES {
         files::write(&folder.join(name), content)?;
@@ -26,20 +43,60 @@ pub async fn run(folder: Option<&Path>, audience: &dyn Audience) -> Result<Gradu
         "Serving the example shop on {origin}, and graduating {}",
         folder.join(RECORDING).display()
     ));
-    let reset = format!("node shop/server.mjs --reset {origin}");
-    let options = Options { base_url: Some(origin), reset: Some(reset), ..Options::new(folder) };
-    graduate(&folder.join(RECORDING), &options, &[], audience).await
+    let reset = |edition: &str| Some(format!("node shop/server.mjs --reset {origin} {edition}"));
+    let options =
+        Options { base_url: Some(origin.clone()), reset: reset("first"), ..Options::new(folder) };
+    tell(Act::Graduated(graduate(&folder.join(RECORDING), &options, &[], audience).await?.into()));
+
+    // The steps of a small shop need less than Playwright's 30 s.
+    let on = |edition: &str| suite::Options {
+        folder: folder.clone(),
+        reset: reset(edition),
+        runner: RunnerArguments::parse(&["--timeout=9000".to_owned()]),
+        environment: vec![
+            (PASSWORD.0.to_owned(), PASSWORD.1.to_owned()),
+            ("BASE_URL".to_owned(), origin.clone()),
+        ],
+        ..suite::Options::default()
+    };
+    let redesigned = on("redesigned");
+    audience.announce("Redesigning the shop, and running the test");
+    let results = Suite::open(&redesigned, audience).await?.run(&Plan::default()).await?;
+    let red = results.tests.iter().find(|test| test.status == Status::Failed);
+    let sought = red.and_then(|test| pattern!("waiting for (.*)").captures(&test.error));
+    let sought = sought.ok_or_else(|| astray("the redesign did not break a locator"))?;
+    tell(Act::Told(format!(
+        "The shop is redesigned, and the test fails: it waits for {}.\n\n$ tenure heal --write",
+        &sought[1]
+    )));
+    let healed = heal(&redesigned, true, audience).await?;
+    let is_green = healed.leaves_nothing();
+    tell(Act::Healed(healed.into()));
+    is_green.then_some(()).ok_or_else(|| astray("the test was not healed"))?;
+
+    tell(Act::Told(
+        "Now a real bug: the \"Place order\" button is gone.\n\n$ tenure heal --write".to_owned(),
+    ));
+    let healed = heal(&on("broken"), true, audience).await?;
+    let is_red = healed.failed == 1 && healed.repairs.is_empty();
+    tell(Act::Healed(healed.into()));
+    is_red.then_some(()).ok_or_else(|| astray("the test did not stay red"))?;
+    tell(Act::Told(next_steps(folder, &origin)));
+    Ok(())
 }
 
-/// How to run the demo's test by hand.
-pub fn next_steps(folder: &Path, graduated: &Graduated) -> String {
-    let port = graduated.origin.rsplit(':').next().unwrap_or_default();
+fn astray(how: &str) -> Error {
+    Error::Playwright(format!("the demo went astray: {how}"))
+}
+
+fn next_steps(folder: &Path, origin: &str) -> String {
+    let port = origin.rsplit(':').next().unwrap_or_default();
     format!(
-        "It is a plain Playwright project now. To run the test yourself, with the \
-            password in shop/server.mjs:\n  cd {}\n  node shop/server.mjs {port} &\n \
-            {}=... npx playwright test\n",
+        "The test stays red, as it should. It is a plain Playwright project; to run it yourself, \
+            with the password in shop/server.mjs:\n  cd {}\n  node shop/server.mjs {port} redesigned &\n  \
+            {}=... npx playwright test",
         folder.display(),
-        graduated.variables.join("=... "),
+        PASSWORD.0,
     )
 }
 

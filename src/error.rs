@@ -20,6 +20,10 @@ pub enum Error {
     NoOrigin,
     #[error("the app at {origin} is not reachable: {cause}")]
     Unreachable { origin: String, cause: String },
+    #[error("every test failed on the network: nothing answers at {0}")]
+    SuiteUnreachable(String),
+    #[error("there is no Playwright project in {} or above it", .0.display())]
+    NoSuite(PathBuf),
     #[error("no browser: {0}")]
     NoBrowser(String),
     #[error("the browser failed: {0}")]
@@ -100,7 +104,8 @@ impl Error {
             }
             Self::File { .. } => "file",
             Self::Input { .. } => "input",
-            Self::Unreachable { .. } => "unreachable",
+            Self::Unreachable { .. } | Self::SuiteUnreachable(_) => "unreachable",
+            Self::NoSuite(_) => "usage",
             Self::NoBrowser(_) | Self::Browser(_) => "browser",
             Self::NoNode(_) | Self::Install(_) | Self::Playwright(_) => "playwright",
             Self::Reset(_) => "reset",
@@ -111,7 +116,9 @@ impl Error {
 
     pub fn next_step(&self) -> String {
         let step = match self {
-            Self::Usage(_) => "See `tenure help graduate`.",
+            Self::Usage(_) => "See `tenure help`.",
+            Self::SuiteUnreachable(_) => "Start the app, or check the config's baseURL.",
+            Self::NoSuite(_) => "Run tenure beside playwright.config.ts, or add -- --config FILE.",
             Self::File { .. } => "Check the path, its permissions and the free space.",
             Self::Input { fix, .. } => fix,
             Self::UnsetVariable(name) => return format!("Set {name} and run again."),

@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
+use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
 
@@ -57,6 +58,11 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
         file.commit()
     };
     attempt().map_err(Error::file("write", path))
+}
+
+/// The SHA-256 of a text with LF line ends, in hexadecimal.
+pub fn digest(text: &str) -> String {
+    Sha256::digest(text.replace("\r\n", "\n")).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// `path` as seen from `base`, with forward slashes on every system.

@@ -1,6 +1,7 @@
 //! tenure turns a browser agent's run into a Markdown spec and a Playwright test that was seen to
 //! pass. The command line is its interface; `docs/architecture.md` maps the modules.
 
+mod audience;
 mod browser;
 mod choose;
 mod cli;
@@ -11,14 +12,20 @@ mod error;
 mod files;
 mod flow;
 mod graduate;
+mod heal;
 mod identify;
 mod import;
 mod locator;
+mod matching;
 mod oracle;
 mod process;
 mod project;
+mod record;
 mod replay;
 mod snapshot;
+mod source;
+mod store;
+mod suite;
 mod text;
 
 pub use cli::run;

@@ -3,6 +3,16 @@
 /** @typedef {import('./server.mjs').Product} Product */
 /** @typedef {import('./server.mjs').Line} Line */
 
+let edition = 'first';
+
+/** @param {string | null | undefined} name Nothing keeps the edition as it is. */
+export function switchTo(name) {
+  edition = name || edition;
+}
+
+/** @type {(first: string, redesigned: string) => string} */
+const either = (first, redesigned) => (edition === 'first' ? first : redesigned);
+
 /** @param {string} text */
 const escape = (text) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 
@@ -38,7 +48,7 @@ export const signIn = (error) =>
      <form method="post">
        <label>Email <input name="email" type="email"></label>
        <label>Password <input name="password" type="password"></label>
-       <button>Sign in</button>
+       <button>${either('Sign in', 'Log in')}</button>
      </form>`,
   );
 
@@ -59,14 +69,17 @@ export const product = ({ name, price }, lines) =>
      <form method="post">
        <label for="quantity">Quantity</label>
        <select id="quantity" name="quantity"><option>1<option>2<option>3</select>
-       <button>Add to cart</button>
+       <button>${either('Add to cart', 'Add to basket')}</button>
      </form>`,
     lines,
   );
 
 /** @param {Line[]} lines */
 export function cart(lines) {
-  const checkout = '<form method="post" action="/orders"><button>Place order</button></form>';
+  const checkout =
+    edition === 'broken'
+      ? '<form action="/products"><button>Order more</button></form>'
+      : '<form method="post" action="/orders"><button>Place order</button></form>';
   return layout('Your cart', lines.length ? receipt(lines) + checkout : '<p>It is empty.</p>', lines);
 }
 

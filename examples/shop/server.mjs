@@ -1,7 +1,9 @@
 // A small shop to try tenure on. It keeps its data in memory and has no dependencies.
 //
-//   node server.mjs [PORT]          serve on 127.0.0.1 (default 4173; 0 picks a free port)
-//   node server.mjs --reset ORIGIN  make a running shop forget its carts and orders
+//   node server.mjs [PORT] [EDITION]          serve on 127.0.0.1 (default 4173; 0 picks a port)
+//   node server.mjs --reset ORIGIN [EDITION]  make a running shop forget its carts and orders
+//
+// EDITION is `first`, `redesigned`, or `broken`: redesigned, with no way to place an order.
 
 import { randomInt, randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
@@ -32,6 +34,7 @@ const orders = [];
 function respond(route, url, form, session) {
   switch (route) {
     case 'POST /reset':
+      pages.switchTo(url.searchParams.get('edition'));
       carts.clear();
       orders.length = 0;
       return { json: 'done' };
@@ -94,10 +97,11 @@ const server = createServer(async (request, response) => {
   response.end(reply.html ?? JSON.stringify(reply.json));
 });
 
-const [first = '4173', origin] = process.argv.slice(2);
+const [first = '4173', second, third = ''] = process.argv.slice(2);
 if (first === '--reset') {
-  await fetch(new URL('/reset', origin), { method: 'POST' });
+  await fetch(new URL(`/reset?edition=${third}`, second), { method: 'POST' });
 } else {
+  pages.switchTo(second);
   server.listen(Number(first), '127.0.0.1', () => {
     const { port } = /** @type {import('node:net').AddressInfo} */ (server.address());
     console.log(`Serving the shop on http://127.0.0.1:${port}`);

@@ -21,11 +21,13 @@
  */
 function createProbe(engine, { context, testIdAttribute }) {
   const SKIPPED = new Set(['script', 'style', 'template', 'noscript', 'head']);
-  const ATTRIBUTES = [
-    ...['id', 'class', 'name', 'type', 'href', 'src', 'title', 'alt', 'placeholder'],
-    ...['autocomplete', 'aria-label', 'aria-live', 'aria-busy', 'aria-invalid'],
-    ...['data-test', 'data-cy', 'data-qa', 'data-action', testIdAttribute],
-  ];
+  const ATTRIBUTES = new Set([
+    ...['id', 'class', 'name', 'type', 'href', 'src', 'title', 'alt', 'placeholder', 'action'],
+    ...['autocomplete', 'contenteditable', 'aria-label', 'aria-live', 'aria-busy', 'aria-invalid'],
+    ...['aria-expanded', 'aria-haspopup', 'aria-selected', 'aria-current', testIdAttribute],
+  ]);
+  // Any other field's value is what somebody typed.
+  const FIXED_VALUE = 'button, option, [type=submit], [type=button], [type=radio], [type=checkbox]';
 
   /** @type {Element[]} */
   const elements = [];
@@ -70,9 +72,11 @@ function createProbe(engine, { context, testIdAttribute }) {
     const isNamed = role || element.matches('[aria-label], [title], summary');
     /** @type {Record<string, string>} */
     const attributes = {};
-    for (const name of element.hasAttributes() ? ATTRIBUTES : []) {
-      const value = element.getAttribute(name);
-      if (value) attributes[name] = value.slice(0, 300);
+    for (const { name, value } of element.attributes) {
+      const isKept = ATTRIBUTES.has(name) || name.startsWith('data-');
+      if (value && (isKept || (name === 'value' && element.matches(FIXED_VALUE)))) {
+        attributes[name] = value.slice(0, 300);
+      }
     }
     const labels = [...(/** @type {HTMLInputElement} */ (element).labels ?? [])];
     const box = element.getBoundingClientRect();
@@ -89,7 +93,8 @@ function createProbe(engine, { context, testIdAttribute }) {
     };
   }
 
-  function snapshot() {
+  /** @param {Set<Element>} [revealed] Elements to include even if they are not displayed. */
+  function snapshot(revealed) {
     /** @type {SnapshotNode[]} */
     const nodes = [];
     /** @type {[Node, number, boolean][]} */
@@ -104,7 +109,7 @@ function createProbe(engine, { context, testIdAttribute }) {
         else nodes.push({ depth, role: 'text', name });
       } else if (node instanceof Element && !SKIPPED.has(node.localName)) {
         const style = getComputedStyle(node);
-        if (style.display === 'none') continue;
+        if (style.display === 'none' && !revealed?.has(node)) continue;
         nodes.push(describe(node, depth, style));
         for (const child of renderedChildren(node).reverse()) {
           pending.push([child, depth + 1, style.visibility === 'visible']);
@@ -153,6 +158,33 @@ function createProbe(engine, { context, testIdAttribute }) {
     query,
     focused,
     snapshot: () => engine.cached(snapshot),
+
+    /**
+     * The page, with what a selector finds on it, displayed or not.
+     * @param {string | null} selector Null for the page alone.
+     */
+    look: (selector) =>
+      engine.cached(() => {
+        const found = selector ? engine.queryAll(selector) : [];
+        if (selector && !found.length) return null;
+        const revealed = new Set();
+        for (let each of /** @type {(Element | null)[]} */ (found)) {
+          for (; each; each = each.parentElement) revealed.add(each);
+        }
+        return { url: location.href, nodes: snapshot(revealed), found: found.map(numberOf) };
+      }),
+
+    /** @param {string[]} selectors One that is not valid finds nothing. */
+    queryEach: (selectors) =>
+      engine.cached(() =>
+        selectors.map((selector) => {
+          try {
+            return query(selector);
+          } catch {
+            return [];
+          }
+        }),
+      ),
 
     /** @param {number} number */
     element: (number) => elements[number],

@@ -10,7 +10,7 @@ import { join, resolve } from 'node:path';
 
 /**
  * @typedef {object} Order
- * @property {'describe' | 'serve' | 'prove'} job
+ * @property {'describe' | 'serve' | 'prove' | 'run'} job
  * @property {string} root The folder of the project's config.
  * @property {string} scratch A folder for results, and for the scripts beside this one.
  * @property {string} runner The path of Playwright's command line.
@@ -33,6 +33,8 @@ export function adapt(loaded) {
     writeFileSync(join(order.scratch, 'config.json'), JSON.stringify(describe(config, order)));
     process.exit(0);
   }
+  // Its web servers were started before the reset.
+  if (order.job === 'run') return { ...config, webServer: undefined };
   return order.job === 'serve' ? serving(config, order) : proving(config, order);
 }
 

@@ -31,9 +31,12 @@ function attempt(read) {
 const installation = attempt(() => {
   const test = folderOf('@playwright/test', process.cwd());
   // Another tool's playwright-core may be the one at the top of node_modules.
-  const core = folderOf('playwright-core', folderOf('playwright', test));
+  const runner = folderOf('playwright', test);
+  const core = folderOf('playwright-core', runner);
   return {
     test,
+    runner,
+    core,
     version: require(join(test, 'package.json')).version,
     engine: attempt(() => engineSource(core)),
     browser: process.argv.includes('browser')

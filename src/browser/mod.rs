@@ -14,6 +14,7 @@ pub use context::{ContextOptions, StorageState};
 pub use executable::{Executable, find_executable};
 pub use launch::Browser;
 pub use page::Page;
+pub use probe::probe_loader;
 pub use settle::Calm;
 
 /// Why something on a page could not be done.

@@ -17,8 +17,28 @@ const PROBE: &str = include_str!("../../js/page/probe.js");
 /// Frames may hold themselves.
 const DEEPEST_FRAME: usize = 8;
 
+/// A function that takes the probe's options and returns `{ engine, probe }` for its document.
+/// `engine` is the source of Playwright's selector engine.
+pub fn probe_loader(engine: &str) -> String {
+    format!(
+        "(options) => {{
+          const [InjectedScript, caches] = (() => {{
+            const module = {{}};
+            {engine}
+            ;const hasCaches = typeof beginAriaCaches === 'function';
+            const ariaCaches = hasCaches ? {{ begin: beginAriaCaches, end: endAriaCaches }} : {{}};
+            return [module.exports.InjectedScript(), ariaCaches];
+          }})();
+          {ENGINE_ADAPTER}
+          {PROBE}
+          const engine = createEngine(InjectedScript, caches, options.testIdAttribute);
+          return {{ engine, probe: createProbe(engine, options) }};
+        }}"
+    )
+}
+
 pub(super) struct Probes {
-    engine: String,
+    loader: String,
     /// Indexed by [`Handle::context`].
     documents: Vec<Document>,
     current: HashMap<String, i64>,
@@ -33,7 +53,7 @@ struct Document {
 
 impl Probes {
     pub fn new(engine: &str) -> Self {
-        Self { engine: engine.to_owned(), documents: Vec::new(), current: HashMap::new() }
+        Self { loader: probe_loader(engine), documents: Vec::new(), current: HashMap::new() }
     }
 }
 
@@ -69,20 +89,11 @@ impl Page {
         let context = self.probes.borrow().documents.len() as i64;
         let options = json!({ "context": context, "testIdAttribute": self.test_id_attribute });
         let script = format!(
-            "{{ const options = {options};
-                const [InjectedScript, caches] = (() => {{
-                  const module = {{}};
-                  {engine}
-                  ;const hasCaches = typeof beginAriaCaches === 'function';
-                  const ariaCaches = hasCaches ? {{ begin: beginAriaCaches, end: endAriaCaches }} : {{}};
-                  return [module.exports.InjectedScript(), ariaCaches];
-                }})();
-                {ENGINE_ADAPTER}
-                {PROBE}
-                globalThis.engine = createEngine(InjectedScript, caches, options.testIdAttribute);
-                (globalThis.probes ??= {{}})[options.context] = createProbe(engine, options);
+            "{{ const loaded = ({})({options});
+                globalThis.engine = loaded.engine;
+                (globalThis.probes ??= {{}})[{context}] = loaded.probe;
                 undefined }}",
-            engine = self.probes.borrow().engine
+            self.probes.borrow().loader
         );
         self.evaluate(Some(world), &script).await?;
         let mut probes = self.probes.borrow_mut();

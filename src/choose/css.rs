@@ -8,7 +8,7 @@ use crate::text::{self, pattern, volatile};
 const IDENTIFYING: [&str; 7] =
     ["name", "data-test", "data-cy", "data-qa", "data-action", "href", "src"];
 
-pub(super) fn own(node: &Node) -> Vec<Candidate> {
+pub fn own(node: &Node) -> Vec<Candidate> {
     let is_lasting = |value: &&str| {
         !value.contains("//") && !value.split(['/', '=', '?']).any(volatile::looks_generated)
     };
@@ -20,7 +20,7 @@ pub(super) fn own(node: &Node) -> Vec<Candidate> {
     selectors.chain(classes(node)).chain(attribute("type")).map(candidate).collect()
 }
 
-pub(super) fn container(node: &Node) -> Vec<Candidate> {
+pub fn container(node: &Node) -> Vec<Candidate> {
     let tag =
         matches!(&*node.tag, "section" | "form" | "fieldset" | "details").then(|| node.tag.clone());
     id(node).into_iter().chain(classes(node).take(2)).chain(tag).map(candidate).collect()
@@ -45,6 +45,15 @@ pub(super) fn after_caption(page: &Snapshot, id: NodeId) -> Vec<Candidate> {
         .to_vec()
 }
 
+/// `#id`, `.class` or `[name="value"]`.
+pub fn attribute(name: &str, value: &str) -> String {
+    match name {
+        "id" if pattern!(r"^[A-Za-z_][\w-]*$").is_match(value) => format!("#{value}"),
+        "class" if pattern!(r"^[A-Za-z_][\w-]*$").is_match(value) => format!(".{value}"),
+        _ => format!("[{name}={}]", string(value)),
+    }
+}
+
 fn id(node: &Node) -> Option<String> {
     node.attribute("id").filter(|id| is_chosen(id)).map(|id| format!("#{id}"))
 }
@@ -64,7 +73,7 @@ fn is_chosen(name: &str) -> bool {
     pattern!(r"^[A-Za-z_][\w-]*$").is_match(name) && !volatile::looks_generated(name)
 }
 
-fn string(value: &str) -> String {
+pub fn string(value: &str) -> String {
     format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\a "))
 }
 

@@ -1,7 +1,7 @@
 //! Proposes locators for a live element, best first. The caller takes the first that resolves
 //! to that element alone, so nothing here needs to predict what Playwright's engine will do.
 
-mod css;
+pub mod css;
 mod names;
 mod scopes;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-/// Turns a browser agent's run into a Markdown spec and a Playwright test that was seen to pass.
+/// Turns a browser agent's run into a proven Playwright test, and heals suites whose locators broke.
 #[derive(Debug, Parser)]
 #[command(
     name = "tenure",
@@ -30,7 +30,13 @@ pub enum Format {
 pub enum Command {
     /// Replay a recording, then write specs/NAME.md and a proven tests/NAME.spec.ts
     Graduate(Box<GraduateArguments>),
-    /// Serve a built-in shop and graduate a recorded agent run on it
+    /// Run the suite, and store what each locator of its green tests points at
+    Record(SuiteArguments),
+    /// Find broken locators, prove repairs and show them as a diff
+    Heal(HealArguments),
+    /// Accept or reject the repairs that are pending
+    Review(ReviewArguments),
+    /// The whole story on a built-in shop: graduate a run, redesign the shop, heal the test
     Demo(DemoArguments),
 }
 
@@ -89,6 +95,66 @@ pub struct GraduateArguments {
     pub timeout: Option<f64>,
 
     /// Arguments for `playwright test`, such as --project or --config
+    #[arg(last = true, value_name = "PLAYWRIGHT_ARGS")]
+    pub playwright: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct SuiteArguments {
+    /// Only the test files that match, as for `playwright test`
+    #[arg(value_name = "FILTER")]
+    pub filters: Vec<String>,
+
+    /// A shell command that restores the app's data; runs before every run of the suite
+    #[arg(long, value_name = "CMD", env = "TENURE_RESET", hide_env_values = true)]
+    pub reset: Option<String>,
+
+    /// Has no effect here: a suite's own config says where the app runs
+    #[arg(long, value_name = "URL", hide = true)]
+    pub base_url: Option<String>,
+
+    /// Arguments for `playwright test`, such as --project, --grep or --config
+    #[arg(last = true, value_name = "PLAYWRIGHT_ARGS")]
+    pub playwright: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct HealArguments {
+    /// Write the proven repairs to the source files
+    #[arg(long)]
+    pub write: bool,
+
+    #[command(flatten)]
+    pub suite: SuiteArguments,
+}
+
+#[derive(Debug, Args)]
+pub struct ReviewArguments {
+    /// Write these repairs
+    #[arg(long, value_name = "ID", num_args = 1..)]
+    pub accept: Vec<String>,
+
+    /// Drop these repairs, and never offer them again
+    #[arg(long, value_name = "ID", num_args = 1..)]
+    pub reject: Vec<String>,
+
+    /// Leave these repairs pending, whatever is decided for the rest
+    #[arg(long, value_name = "ID", num_args = 1..)]
+    pub skip: Vec<String>,
+
+    /// Write every other repair that is proven
+    #[arg(long)]
+    pub accept_proven: bool,
+
+    /// Write every other repair, proven or not
+    #[arg(long, conflicts_with = "reject_all")]
+    pub accept_all: bool,
+
+    /// Reject every other repair
+    #[arg(long)]
+    pub reject_all: bool,
+
+    /// --config FILE, if `heal` was given one
     #[arg(last = true, value_name = "PLAYWRIGHT_ARGS")]
     pub playwright: Vec<String>,
 }

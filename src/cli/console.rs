@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::graduate::Audience;
+use crate::audience::Audience;
 use crate::text;
 
 /// In a log, a step is mentioned only after this much silence.
@@ -27,6 +27,29 @@ impl Console {
             spinner.enable_steady_tick(Duration::from_millis(120));
         }
         Self { spinner, last_line: RefCell::new(Instant::now()) }
+    }
+
+    /// Runs `print` with the spinner out of the way.
+    pub fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.spinner.suspend(print)
+    }
+
+    pub fn can_ask(&self) -> bool {
+        std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+    }
+
+    /// Waits for one of these keys. `None` if the question is interrupted.
+    pub fn choose<T: Copy>(&self, question: &str, choices: &[(char, T)]) -> Option<T> {
+        self.spinner.suspend(|| {
+            let _ = write!(std::io::stderr(), "{question} ");
+            let keys = std::iter::from_fn(|| console::Term::stderr().read_char().ok());
+            let mut chosen = keys.filter_map(|key| {
+                choices.iter().find(|choice| choice.0 == key.to_ascii_lowercase())
+            });
+            let chosen = chosen.next();
+            let _ = writeln!(std::io::stderr(), "{}\n", chosen.map_or(' ', |choice| choice.0));
+            chosen.map(|choice| choice.1)
+        })
     }
 }
 
@@ -52,7 +75,7 @@ impl Audience for Console {
     }
 
     fn confirm(&self, question: &str) -> bool {
-        if !(std::io::stdin().is_terminal() && std::io::stderr().is_terminal()) {
+        if !self.can_ask() {
             return false;
         }
         self.spinner.suspend(|| {

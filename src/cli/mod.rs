@@ -2,30 +2,27 @@
 
 mod arguments;
 mod console;
-mod json;
-mod report;
+mod demo;
+mod graduation;
+mod output;
 mod settings;
+mod suite;
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 
 use crate::error::{Error, Result};
-use crate::graduate::{Graduated, graduate};
-use arguments::{Arguments, Command, Format, GraduateArguments};
+use arguments::{Arguments, Command, Format};
 use console::Console;
+use graduation::Outcome;
+use output::Output;
 
 /// Parsers recurse once for each level of their input, which the size limits allow to be deep.
 const STACK_BYTES: usize = 512 << 20;
-
-/// How one recording fared. `recording` is `None` if the command failed before it got to any.
-struct Outcome {
-    recording: Option<PathBuf>,
-    result: Result<Graduated>,
-}
 
 /// Runs `tenure` with these arguments, the first being the program's name.
 ///
@@ -59,60 +56,57 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 async fn execute(arguments: Arguments) -> u8 {
     let folder = std::env::current_dir().unwrap_or_default();
-    let console = Console::new();
-    let mut outcomes = Vec::new();
-    let work = async {
-        match &arguments.command {
-            Command::Graduate(command) => {
-                graduate_all(command, &folder, &console, &mut outcomes).await
-            }
-            Command::Demo(command) => {
-                let graduated = crate::demo::run(command.folder.as_deref(), &console).await?;
-                outcomes.push(Outcome { recording: None, result: Ok(graduated) });
-                Ok(())
-            }
-        }
-    };
-    // Dropping the work ends its processes and removes its temporary files.
-    let ended = tokio::select! {
-        ended = work => ended,
-        () = interrupted() => Err(Error::Interrupted),
-    };
-    outcomes.extend(ended.err().map(|error| Outcome { recording: None, result: Err(error) }));
-    drop(console);
-
-    let (results, errors) = report::text(&outcomes, &folder);
-    let results = match (arguments.format, &arguments.command) {
-        (Format::Json, _) => json::document(&outcomes, &folder),
-        (Format::Text, Command::Demo(_)) => results + &report::demo_epilogue(&outcomes),
-        (Format::Text, _) => results,
+    let output = respond(&arguments, &folder, &Console::new()).await;
+    let results = match arguments.format {
+        Format::Json => output.document(),
+        Format::Text => output.text,
     };
     // A closed pipe ends the output quietly.
     let _ = std::io::stdout().write_all(results.as_bytes());
-    let _ = std::io::stderr().write_all(errors.as_bytes());
-    outcomes
-        .iter()
-        .filter_map(|outcome| outcome.result.as_ref().err())
-        .map(Error::exit_code)
-        .max()
-        .unwrap_or(0)
+    let _ = std::io::stderr().write_all(output.errors.as_bytes());
+    output.code
 }
 
-/// One bad recording does not stop the others.
-async fn graduate_all(
-    command: &GraduateArguments,
-    folder: &Path,
-    console: &Console,
-    outcomes: &mut Vec<Outcome>,
-) -> Result<()> {
-    let options = settings::resolve(command, folder)?;
-    let mut taken = Vec::new();
-    for recording in &command.recordings {
-        let result = graduate(recording, &options, &taken, console).await;
-        taken.extend(result.as_ref().map(|graduated| graduated.name.clone()));
-        outcomes.push(Outcome { recording: Some(recording.clone()), result });
+async fn respond(arguments: &Arguments, folder: &Path, console: &Console) -> Output {
+    let is_text = matches!(arguments.format, Format::Text);
+    let output = match &arguments.command {
+        Command::Graduate(command) => {
+            let mut outcomes = Vec::new();
+            let ended =
+                interruptible(graduation::run(command, folder, console, &mut outcomes)).await;
+            outcomes
+                .extend(ended.err().map(|error| Outcome { recording: None, result: Err(error) }));
+            Ok(graduation::output(&outcomes, folder))
+        }
+        Command::Demo(command) => Ok(demo::run(command, folder, console, is_text).await),
+        Command::Record(flags) => {
+            let work = async {
+                crate::record::record(&settings::for_suite(flags, folder, console)?, console).await
+            };
+            interruptible(work).await.map(|recorded| suite::recorded(&recorded, folder))
+        }
+        Command::Heal(flags) => {
+            let work = async {
+                crate::heal::heal(
+                    &settings::for_suite(&flags.suite, folder, console)?,
+                    flags.write,
+                    console,
+                )
+                .await
+            };
+            interruptible(work).await.map(|healed| suite::healed(&healed, folder))
+        }
+        Command::Review(flags) => suite::review(flags, folder, console, is_text),
+    };
+    output.unwrap_or_else(|error| Output::of_error(&error))
+}
+
+/// Dropping the work ends its processes and removes its temporary files.
+async fn interruptible<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::select! {
+        ended = work => ended,
+        () = interrupted() => Err(Error::Interrupted),
     }
-    Ok(())
 }
 
 async fn interrupted() {

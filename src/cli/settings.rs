@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::arguments::GraduateArguments;
+use super::arguments::{GraduateArguments, SuiteArguments};
+use crate::audience::Audience;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::flow::url;
 use crate::graduate::Options;
 use crate::oracle::OracleFlags;
 use crate::project::{Project, RunnerArguments};
+use crate::suite;
 
 const VERSION: u32 = 1;
 
@@ -29,7 +31,7 @@ struct SettingsFile {
     timeout: Option<f64>,
 }
 
-pub fn resolve(flags: &GraduateArguments, folder: &Path) -> Result<Options> {
+pub fn for_graduate(flags: &GraduateArguments, folder: &Path) -> Result<Options> {
     let usage = |problem: &str| Error::Usage(problem.to_owned());
     if flags.name.is_some() && flags.recordings.len() > 1 {
         return Err(usage("--name takes one recording at a time"));
@@ -46,12 +48,9 @@ pub fn resolve(flags: &GraduateArguments, folder: &Path) -> Result<Options> {
     }
     let runner = RunnerArguments::parse(&flags.playwright);
     let root = Project::find(folder, runner.config.as_deref())?.root;
-    let home = if folder.join("tenure.toml").exists() { folder } else { &root };
+    let home = home(folder, &root);
     let file = read(&home.join("tenure.toml"))?;
 
-    let setting = |flag: &Option<String>, stored| {
-        flag.clone().or(stored).filter(|value: &String| !value.trim().is_empty())
-    };
     let path = |flag: &Option<PathBuf>, stored: Option<PathBuf>| {
         flag.as_ref().map(|path| folder.join(path)).or(stored.map(|path| home.join(path)))
     };
@@ -83,6 +82,36 @@ pub fn resolve(flags: &GraduateArguments, folder: &Path) -> Result<Options> {
         runner,
         ..defaults
     })
+}
+
+pub fn for_suite(
+    flags: &SuiteArguments,
+    folder: &Path,
+    audience: &dyn Audience,
+) -> Result<suite::Options> {
+    if flags.base_url.is_some() {
+        audience.announce("--base-url is ignored: a suite's own config says where the app runs");
+    }
+    let runner = RunnerArguments::parse(&flags.playwright);
+    let root = Project::find_existing(folder, runner.config.as_deref())?.root;
+    let file = read(&home(folder, &root).join("tenure.toml"))?;
+    let (filters, reset) = (flags.filters.clone(), setting(&flags.reset, file.reset));
+    Ok(suite::Options {
+        folder: folder.to_owned(),
+        filters,
+        reset,
+        runner,
+        environment: Vec::new(),
+    })
+}
+
+/// Where `tenure.toml` is looked for.
+fn home<'a>(folder: &'a Path, root: &'a Path) -> &'a Path {
+    if folder.join("tenure.toml").exists() { folder } else { root }
+}
+
+fn setting(flag: &Option<String>, stored: Option<String>) -> Option<String> {
+    flag.clone().or(stored).filter(|value| !value.trim().is_empty())
 }
 
 fn read(path: &Path) -> Result<SettingsFile> {

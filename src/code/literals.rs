@@ -6,9 +6,10 @@ use std::ops::Range;
 use swc_ecma_ast::{MemberExpr, PropName, Str, Tpl};
 use swc_ecma_visit::{Visit, VisitWith};
 
-use super::eval::{Scope, Value};
+use super::eval::Scope;
 use super::syntax;
 use crate::flow::secrets;
+use crate::locator::call::Value;
 
 const OPENING: &str = "async (page) => {";
 

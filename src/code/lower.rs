@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use swc_ecma_ast::Expr;
 
-use super::eval::{Scope, Value, options};
+use super::eval::Scope;
 use super::syntax::{self, MethodCall, bare};
 use crate::flow::url::UrlMatch;
 use crate::flow::{Action, Answer, Check, Choice, Click, Gesture, Op, State, Target};
+use crate::locator::call::{Value, options};
 use crate::locator::{Locator, Match, Part};
 
 /// Options that change how long Playwright waits, not what it does.

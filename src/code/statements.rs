@@ -7,10 +7,11 @@ use swc_common::Spanned;
 use swc_ecma_ast::{Decl, ForHead, ReturnStmt, Stmt};
 
 use super::effects::Effects;
-use super::eval::{Scope, Value};
+use super::eval::Scope;
 use super::lower::lower;
 use super::syntax::{self, Body, SyntaxError};
 use crate::flow::{Action, Check, Op};
+use crate::locator::call::Value;
 
 /// A loop that would unroll to more steps stays a loop.
 const LONGEST_UNROLLED: usize = 50;

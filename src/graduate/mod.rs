@@ -13,6 +13,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::audience::Audience;
 use crate::error::{Error, Refusal, Result};
 use crate::flow::secrets::{Origin, Secret, Secrets};
 use crate::flow::{Dropped, Flow};
@@ -43,16 +44,6 @@ impl Options {
     pub fn new(folder: &Path) -> Self {
         Self { folder: folder.to_owned(), timeout: Duration::from_secs(10), ..Self::default() }
     }
-}
-
-/// The person at the other end, if there is one.
-pub trait Audience {
-    /// A stage begins, or something was decided that they should know of now.
-    fn announce(&self, message: &str);
-    /// What is being done at this moment.
-    fn progress(&self, message: &str);
-    /// False if nobody can be asked.
-    fn confirm(&self, question: &str) -> bool;
 }
 
 #[derive(Clone, Debug, Default)]

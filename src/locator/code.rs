@@ -32,7 +32,13 @@ impl Match {
 
 impl Locator {
     pub fn code(&self, quote: Quote) -> String {
-        self.0.iter().fold("page".to_owned(), |code, part| code + "." + &call(part, quote))
+        let calls = self.calls(quote, &js::string);
+        if calls.is_empty() { "page".to_owned() } else { format!("page.{calls}") }
+    }
+
+    /// Without `page.` in front. `quote_role` spells the names of roles.
+    pub fn calls(&self, quote: Quote, quote_role: Quote) -> String {
+        self.0.iter().map(|part| call(part, quote, quote_role)).collect::<Vec<_>>().join(".")
     }
 }
 
@@ -42,10 +48,12 @@ impl std::fmt::Display for Locator {
     }
 }
 
-fn call(part: &Part, quote: Quote) -> String {
+fn call(part: &Part, quote: Quote, quote_role: Quote) -> String {
     let not = |negated: &bool| if *negated { "Not" } else { "" };
     match part {
-        Part::Role { role, name, options } => role_call(role, name.as_ref(), options, quote),
+        Part::Role { role, name, options } => {
+            role_call(&quote_role(role), name.as_ref(), options, quote)
+        }
         Part::By(by, text @ Match::Exact(_)) => {
             format!("{}({}, {{ exact: true }})", by.method(), text.code(quote))
         }
@@ -86,7 +94,7 @@ fn role_call(role: &str, name: Option<&Match>, options: &[RoleOption], quote: Qu
         fields.push("exact: true".to_owned());
     }
     if fields.is_empty() {
-        return format!("getByRole({})", js::string(role));
+        return format!("getByRole({role})");
     }
-    format!("getByRole({}, {{ {} }})", js::string(role), fields.join(", "))
+    format!("getByRole({role}, {{ {} }})", fields.join(", "))
 }

@@ -1,5 +1,7 @@
 //! The one model of a Playwright locator, and its three spellings: selector, code and prose.
 
+pub mod anatomy;
+pub mod call;
 mod code;
 mod phrase;
 mod selector;
@@ -36,6 +38,21 @@ pub enum Part {
     Nth(i64),
     /// Enters the iframe found so far.
     ContentFrame,
+}
+
+/// Other parts in the place of one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Revision {
+    pub part: usize,
+    /// The place in the locator that the part holds, as `filter({ has })` does.
+    pub inner: Option<usize>,
+    pub parts: Vec<Part>,
+}
+
+impl Revision {
+    pub fn new(part: usize, parts: impl Into<Locator>) -> Self {
+        Self { part, inner: None, parts: parts.into().0 }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -130,6 +147,38 @@ impl Part {
         }
     }
 
+    /// The locator that it holds.
+    pub fn inner(&self) -> Option<&Locator> {
+        match self {
+            Part::Has { inner, negated: false } | Part::And(inner) | Part::Or(inner) => Some(inner),
+            _ => None,
+        }
+    }
+
+    pub fn map_matches(&self, change: &dyn Fn(&Match) -> Match) -> Self {
+        let mut part = self.clone();
+        if let Part::Role { name: Some(text), .. }
+        | Part::By(_, text)
+        | Part::TestId(text)
+        | Part::HasText { text, .. } = &mut part
+        {
+            *text = change(text);
+        }
+        part
+    }
+
+    /// Changes its selector or the text that it seeks. A pattern stays.
+    pub fn map_texts(&self, change: &dyn Fn(&str) -> String) -> Self {
+        if let Part::Selector(selector) = self {
+            return Part::Selector(change(selector));
+        }
+        self.map_matches(&|each| match each {
+            Match::Loose(text) => Match::Loose(change(text)),
+            Match::Exact(text) => Match::Exact(change(text)),
+            Match::Pattern(_) => each.clone(),
+        })
+    }
+
     /// Whether it narrows the elements found so far instead of searching inside them.
     pub fn is_filter(&self) -> bool {
         !matches!(self, Part::Role { .. } | Part::By(..) | Part::TestId(_) | Part::Selector(_))
@@ -155,6 +204,29 @@ impl Locator {
     /// `inner`, sought inside what this locator finds.
     pub fn join(&self, inner: &Locator) -> Self {
         Self([self.0.as_slice(), inner.0.as_slice()].concat())
+    }
+
+    /// Its first parts.
+    pub fn prefix(&self, length: usize) -> Self {
+        Self(self.0[..length].to_vec())
+    }
+
+    /// `revisions` all refer to this locator as it is.
+    pub fn revised(&self, revisions: &[Revision]) -> Self {
+        let parts = self.0.iter().enumerate().flat_map(|(index, part)| {
+            let Some(revision) = revisions.iter().find(|each| each.part == index) else {
+                return vec![part.clone()];
+            };
+            let mut part = part.clone();
+            match (&mut part, revision.inner) {
+                (Part::Has { inner, .. } | Part::And(inner) | Part::Or(inner), Some(at)) => {
+                    *inner = inner.revised(&[Revision::new(at, Self(revision.parts.clone()))]);
+                    vec![part]
+                }
+                _ => revision.parts.clone(),
+            }
+        });
+        Self(parts.collect())
     }
 
     /// The part that names the element itself, as opposed to its scope or a filter.

@@ -79,6 +79,10 @@ impl Config {
         others.map(|project| project.name.clone()).collect()
     }
 
+    pub fn base_url(&self) -> Option<&str> {
+        self.projects.iter().find_map(|project| project.options.base_url.as_deref())
+    }
+
     fn runners(&self) -> impl Iterator<Item = &Selected> {
         self.projects.iter().filter(|project| project.runs_file && !project.is_helper)
     }

@@ -15,6 +15,9 @@ const LOCATE: &str = include_str!("../../js/playwright/locate.cjs");
 pub struct Installation {
     /// The folder of `@playwright/test`.
     pub test: PathBuf,
+    /// Those of `playwright` and `playwright-core`.
+    pub runner: PathBuf,
+    pub core: PathBuf,
     pub version: String,
     /// The source of its selector engine, if that is where tested versions keep it.
     pub engine: Option<String>,

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Refusal, Result};
-use crate::files;
+use crate::files::{self, digest};
 
 const VERSION: u32 = 1;
 
@@ -87,6 +86,26 @@ impl Ledger {
         .into())
     }
 
+    /// A repair is no edit by hand: a generated file that reads as `old` stays on record as `new`.
+    pub fn follow_repair(root: &Path, file: &str, old: &str, new: &str) -> Result<()> {
+        let records =
+            std::fs::read_dir(root.join(".tenure/graduated")).into_iter().flatten().flatten();
+        for name in records.filter_map(|entry| Some(entry.path().file_stem()?.to_str()?.to_owned()))
+        {
+            let Ok(mut ledger) = Self::open(root, &name, false) else { continue };
+            if let Some(recorded) =
+                ledger.record.files.get_mut(file).filter(|recorded| **recorded == digest(old))
+            {
+                *recorded = digest(new);
+                files::write(
+                    &ledger.path,
+                    serde_json::to_string_pretty(&ledger.record).unwrap_or_default() + "\n",
+                )?;
+            }
+        }
+        Ok(())
+    }
+
     /// Writes the files, each atomically, and then the record.
     pub fn write(&self, outputs: &[(&str, &str)]) -> Result<()> {
         outputs.iter().try_for_each(|(file, text)| self.check(file, Some(text)))?;
@@ -96,8 +115,4 @@ impl Ledger {
             serde_json::to_string_pretty(&Record { version: VERSION, files }).unwrap_or_default();
         files::write(&self.path, record + "\n")
     }
-}
-
-fn digest(text: &str) -> String {
-    Sha256::digest(text.replace("\r\n", "\n")).iter().map(|byte| format!("{byte:02x}")).collect()
 }

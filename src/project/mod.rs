@@ -86,6 +86,40 @@ impl Project {
         Ok(Self { root, config_file })
     }
 
+    /// For a suite that is already there. In a monorepo it may be the only one further down.
+    pub fn find_existing(folder: &Path, named: Option<&Path>) -> Result<Self> {
+        let mut project = Self::find(folder, named)?;
+        if project.config_file.is_none() {
+            let is_searched = |entry: &walkdir::DirEntry| {
+                let name = entry.file_name().to_string_lossy();
+                entry.depth() == 0 || !name.starts_with('.') && name != "node_modules"
+            };
+            let entries =
+                walkdir::WalkDir::new(folder).max_depth(4).sort_by_file_name().into_iter();
+            let below: Vec<PathBuf> = entries
+                .filter_entry(is_searched)
+                .flatten()
+                .map(walkdir::DirEntry::into_path)
+                .filter(|path| path.file_stem().is_some_and(|stem| stem == "playwright.config"))
+                .collect();
+            match &below[..] {
+                [] => {}
+                [only] => project = Self::find(folder, Some(only))?,
+                several => {
+                    let names: Vec<String> =
+                        several.iter().map(|path| files::relative(path, folder)).collect();
+                    return Err(Error::Usage(format!(
+                        "there are several Playwright configs ({}); name one with -- --config FILE",
+                        names.join(", ")
+                    )));
+                }
+            }
+        }
+        // Tests report their files by their real paths.
+        project.root = project.root.canonicalize().map_err(Error::file("read", &project.root))?;
+        Ok(project)
+    }
+
     /// An empty folder for a failure's screenshot and snapshot, which git ignores.
     pub fn evidence_folder(&self, name: &str) -> Result<PathBuf> {
         let evidence = self.root.join(".tenure/evidence");

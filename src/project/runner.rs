@@ -68,6 +68,12 @@ impl Runner {
         Ok(command)
     }
 
+    /// Has a `playwright test` use the project's config, but start none of its web servers.
+    pub fn without_web_servers(&self, command: &mut Command) {
+        command.arg("--config").arg(&self.wrapper);
+        command.env("TENURE_ORDER", json!({ "job": "run" }).to_string());
+    }
+
     pub(super) fn start(&self, command: &mut Command) -> Result<(Group, Log)> {
         let log = Log::attach(command)?;
         Ok((

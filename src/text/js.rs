@@ -7,6 +7,11 @@ pub fn string(text: &str) -> String {
     format!("'{}'", escape(text, |c| c == '\''))
 }
 
+/// What stands between two of these quotes.
+pub fn between(quote: char, text: &str) -> String {
+    if quote == '`' { template_text(text) } else { escape(text, |c| c == quote) }
+}
+
 /// A stretch of a template literal.
 pub fn template_text(text: &str) -> String {
     escape(text, |c| c == '`').replace("${", "\\${")

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Outcome;
+use crate::cli::output::{join, shown};
 use crate::error::Error;
-use crate::files;
 use crate::flow::Dropped;
 use crate::graduate::Graduated;
 use crate::text::{self, counted};
@@ -30,21 +30,6 @@ pub fn text(outcomes: &[Outcome], folder: &Path) -> (String, String) {
         }
     }
     (join(&results), join(&errors))
-}
-
-/// Pages choose much of this text, and must not get to send a terminal their own codes.
-fn join(blocks: &[Vec<String>]) -> String {
-    let blocks: Vec<String> = blocks.iter().map(|lines| lines.join("\n") + "\n").collect();
-    blocks.join("\n").replace(|c: char| c.is_control() && c != '\n', " ")
-}
-
-/// Relative if it is under the working folder.
-pub fn shown(path: &Path, folder: &Path) -> String {
-    if path.starts_with(folder) {
-        files::relative(path, folder)
-    } else {
-        path.display().to_string()
-    }
 }
 
 fn success(graduated: &Graduated, folder: &Path) -> Vec<String> {
@@ -110,14 +95,4 @@ fn dropped(all: &[Dropped]) -> Vec<String> {
         })
         .chain(looked)
         .collect()
-}
-
-/// The test that the demo wrote, and how to run it.
-pub fn demo_epilogue(outcomes: &[Outcome]) -> String {
-    let Some(Outcome { result: Ok(graduated), .. }) = outcomes.first() else {
-        return String::new();
-    };
-    let project = graduated.spec.ancestors().nth(2).unwrap_or(Path::new("."));
-    let test = files::read_text(&graduated.test).unwrap_or_default();
-    format!("\n{test}\n{}", crate::demo::next_steps(project, graduated))
 }

@@ -6,13 +6,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::Outcome;
-use super::report::shown;
+use crate::cli::output::shown;
 use crate::error::Error;
 use crate::graduate::Graduated;
 
-const VERSION: u32 = 1;
-
-pub fn document(outcomes: &[Outcome], folder: &Path) -> String {
+pub fn document(outcomes: &[Outcome], folder: &Path) -> Value {
     let flow = |outcome: &Outcome| {
         let mut flow = match &outcome.result {
             Ok(graduated) => success(graduated, folder),
@@ -22,10 +20,7 @@ pub fn document(outcomes: &[Outcome], folder: &Path) -> String {
             json!(outcome.recording.as_ref().map(|path| path.display().to_string()));
         flow
     };
-    format!(
-        "{:#}\n",
-        json!({ "version": VERSION, "flows": outcomes.iter().map(flow).collect::<Vec<_>>() })
-    )
+    json!({ "flows": outcomes.iter().map(flow).collect::<Vec<_>>() })
 }
 
 fn success(graduated: &Graduated, folder: &Path) -> Value {

@@ -1,0 +1,109 @@
+// One connection for each use of a locator: tenure asks about the page, then says how to go on.
+
+const { connect } = require('node:net');
+const { resolve } = require('node:path');
+const { createInterface } = require('node:readline');
+const inspect = require('./inspect.cjs');
+
+/** @typedef {import('./preload.cjs').Order} Order */
+/** @typedef {(selector: string | undefined, values: any[]) => Promise<any>} Perform */
+
+/**
+ * @typedef {object} Use
+ * @property {any} frame
+ * @property {import('./chains.cjs').Link[]} chain
+ * @property {import('./chains.cjs').Place[]} stack
+ * @property {string} method
+ * @property {any[]} values Its arguments, without a selector.
+ * @property {number} before How many of them come before the options.
+ */
+
+/** Enough for tenure to wait for a page to settle and to match an element on it. */
+const EXTRA_MS = 120_000;
+
+/** @type {(order: Order) => import('@playwright/test').TestInfo | undefined} */
+function currentTest(order) {
+  try {
+    return process.env.TEST_WORKER_INDEX ? require(order.packages.test).test.info() : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** @type {(use: Use, test: ReturnType<typeof currentTest>) => object} */
+function describe({ frame, chain, stack, method, values, before }, test) {
+  const options = values[before] ?? {};
+  const given = [values[0]].flat().map((value) => value?.label ?? value?.value ?? value);
+  return {
+    test: test && {
+      id: test.testId,
+      file: resolve(test.config.rootDir, test.titlePath[0]),
+      project: test.project.name,
+      titles: test.titlePath.slice(1),
+    },
+    testIdAttribute: inspect.testIdAttribute(frame),
+    chain,
+    stack,
+    operation: {
+      method: method === '_expect' ? values[0] : method,
+      values: before && method !== '_expect' ? given.filter((value) => typeof value === 'string') : [],
+      isNot: Boolean(options.isNot),
+      strict: options.strict,
+      state: options.state,
+      expectsNone: method === '_expect' && (options.expectedText?.length === 0 || options.expectedNumber === 0),
+      timeout: Math.round(options.timeout ?? frame._timeout?.({})?.timeout ?? frame._timeout?.({}) ?? 0),
+      isTimeoutGiven: options.timeout !== undefined,
+    },
+  };
+}
+
+/** @type {(order: Order, use: Use, perform: Perform) => Promise<any>} */
+async function converse(order, use, perform) {
+  const { port = 0, token } = order.observer ?? {};
+  const test = currentTest(order);
+  const socket = connect({ port, host: '127.0.0.1', noDelay: true });
+  const lines = createInterface(socket);
+  // Without tenure, the test goes on as it would have.
+  socket.on('error', () => lines.close());
+  lines.on('error', () => lines.close());
+  const send = (/** @type {unknown} */ reply) =>
+    socket.write(`${JSON.stringify(reply, (_, v) => (typeof v === 'string' ? v.toWellFormed() : v))}\n`);
+  const commands = lines[Symbol.asyncIterator]();
+  let lent = 0;
+
+  /** @param {number} time Changes how much longer than usual the test may take. */
+  function lend(time) {
+    if (test?.timeout) test.setTimeout(test.timeout + time - lent);
+    lent = time;
+  }
+
+  /** Answers questions until another kind of command comes. */
+  async function answer() {
+    for (;;) {
+      const { value } = await commands.next().catch(() => ({ value: undefined }));
+      const command = JSON.parse(value ?? '{}');
+      if (!command.ask) return command;
+      if (command.ask === 'pulse') lend(EXTRA_MS);
+      send(await inspect.answer(use.frame, command));
+    }
+  }
+
+  socket.write(`${token}\n`);
+  send(describe(use, test));
+  const { selector, timeout, refund = 0 } = await answer();
+  if (lent || refund) lend(refund);
+  const values = [...use.values];
+  if (timeout) values[use.before] = { ...values[use.before], timeout };
+  let passed = false;
+  try {
+    const result = await inspect.whileActing(use.frame, () => perform(selector ?? undefined, values));
+    passed = use.method !== '_expect' || result.matches !== Boolean(values[1].isNot);
+    return result;
+  } finally {
+    send(passed);
+    await answer();
+    socket.destroy();
+  }
+}
+
+module.exports = { converse };

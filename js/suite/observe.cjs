@@ -1,0 +1,93 @@
+// Wraps Playwright's classes, so that every use of a locator is first put to tenure.
+
+const { AsyncLocalStorage } = require('node:async_hooks');
+const { callers, chains, link, trackMakers, untracked } = require('./chains.cjs');
+const { converse } = require('./converse.cjs');
+const { watchContext } = require('./inspect.cjs');
+
+/** @typedef {import('./preload.cjs').Order} Order */
+
+/** For each method that uses a locator, how many arguments come before its options. */
+const USES = Object.entries({
+  0: `click dblclick tap hover focus blur check uncheck clear selectText scrollIntoViewIfNeeded
+      textContent innerText innerHTML inputValue boundingBox screenshot ariaSnapshot elementHandle
+      isChecked isDisabled isEditable isEnabled isHidden isVisible waitFor waitForSelector
+      count all allInnerTexts allTextContents elementHandles $ $$`,
+  1: `fill type pressSequentially press selectOption setChecked setInputFiles getAttribute
+      dragTo dragAndDrop _expect`,
+  2: 'dispatchEvent evaluate evaluateHandle evaluateAll $eval $$eval',
+}).flatMap(([before, names]) => names.split(/\s+/).map((name) => ({ name, before: Number(before) })));
+
+/** A frame's methods of these names take no selector. */
+const NO_SELECTOR = ['evaluate', 'evaluateHandle', '_expect', 'ariaSnapshot'];
+
+/** Set while Playwright carries a use out, because its methods call each other. */
+const inside = new AsyncLocalStorage();
+
+/** @param {Order} order */
+function observe(order) {
+  const { chromium } = require(order.packages.core);
+  let isWrapped = false;
+  /** @param {any} page */
+  function wrapOnce(page) {
+    if (isWrapped) return;
+    isWrapped = true;
+    const frame = Object.getPrototypeOf(page.mainFrame());
+    const locator = Object.getPrototypeOf(page.locator('html'));
+    trackMakers(Object.getPrototypeOf(page.frameLocator('html')), (owner) => chains.get(owner));
+    trackMakers(locator, (owner) => chains.get(owner));
+    trackMakers(frame, () => []);
+    for (const use of USES) {
+      if (locator[use.name]) wrapLocatorUse(order, locator, use);
+      if (frame[use.name] && !NO_SELECTOR.includes(use.name)) wrapFrameUse(order, frame, use);
+    }
+  }
+  chromium._instrumentation.addListener({
+    /** @param {import('@playwright/test').BrowserContext} context */
+    async runAfterCreateBrowserContext(context) {
+      context.pages().forEach(wrapOnce);
+      context.on('page', wrapOnce);
+      if (order.observer?.watchesTimers) await watchContext(context);
+    },
+  });
+}
+
+/** @type {(order: Order, prototype: any, use: { name: string, before: number }) => void} */
+function wrapLocatorUse(order, prototype, { name, before }) {
+  const original = prototype[name];
+  prototype[name] = async function (/** @type {any[]} */ ...values) {
+    const chain = chains.get(this);
+    if (!chain || inside.getStore()) return await original.apply(this, values);
+    const use = { frame: this._frame, chain, method: name, values, before, stack: callers() };
+    /** @type {(selector: string | undefined, old: any) => any} */
+    const swap = (selector, old) => (selector ? untracked(() => old._frame.locator(selector)) : old);
+    /** @type {import('./converse.cjs').Perform} */
+    const perform = (selector, given) => {
+      const [target, ...rest] = given;
+      const onto = name === 'dragTo' && chains.get(target);
+      if (!onto) return original.apply(swap(selector, this), given);
+      const drop = { ...use, frame: target._frame, chain: onto, values: given };
+      return converse(order, drop, (other) => original.call(swap(selector, this), swap(other, target), ...rest));
+    };
+    const result = await inside.run(true, () => converse(order, use, perform));
+    if (name === 'all') {
+      for (const [index, each] of result.entries()) chains.set(each, [...chain, link('nth', [index], [])]);
+    }
+    return result;
+  };
+}
+
+/** @type {(order: Order, prototype: any, use: { name: string, before: number }) => void} */
+function wrapFrameUse(order, prototype, { name, before }) {
+  const original = prototype[name];
+  prototype[name] = async function (/** @type {unknown} */ selector, /** @type {any[]} */ ...values) {
+    if (typeof selector !== 'string' || inside.getStore()) return await original.call(this, selector, ...values);
+    const stack = callers();
+    const use = { frame: this, chain: [link(name, [selector], stack)], method: name, values, before, stack };
+    return await inside.run(true, () =>
+      converse(order, use, (other, given) => original.call(this, other ?? selector, ...given)),
+    );
+  };
+}
+
+module.exports = { observe };

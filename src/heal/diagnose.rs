@@ -1,0 +1,440 @@
+//! Puts a broken locator to the matcher, and turns what it finds into a repair.
+
+use std::collections::BTreeSet;
+
+use super::healer::Healer;
+use super::proposals::Proposer;
+use super::repair::{Repair, use_key};
+use super::{Cause, Leftover};
+use crate::files;
+use crate::locator::anatomy::{Joint, Step, Trait};
+use crate::locator::{Locator, Part, Revision};
+use crate::matching::{self, Case, Finding, Intent, Painter, Purpose, Sighting, Verdict};
+use crate::snapshot::NodeId;
+use crate::source::Change;
+use crate::suite::{Fault, Line, Usage, View};
+
+/// Each is tried on every further caller, so more only cost time.
+const MOST_CHOICES: usize = 12;
+
+pub enum Diagnosis {
+    Repaired,
+    Unwritable(Locator, Leftover),
+    Declined(Leftover),
+}
+
+/// The stretch of a locator that lies within one frame.
+pub struct Framed {
+    /// Up to and including the step into the frame.
+    pub before: Locator,
+    pub local: Locator,
+    pub after: Locator,
+}
+
+impl Framed {
+    fn all(locator: &Locator) -> Vec<Self> {
+        let mut start = 0;
+        let each = locator.by_frame().into_iter().map(|local| {
+            let (before, end) = (locator.prefix(start), start + local.0.len());
+            start = end + 1;
+            Self { before, local, after: Locator(locator.0[end..].to_vec()) }
+        });
+        each.collect()
+    }
+
+    pub fn last(locator: &Locator) -> Self {
+        Self::all(locator).swap_remove(locator.by_frame().len() - 1)
+    }
+}
+
+/// One look at the page where a locator broke.
+pub struct Scene<'a> {
+    pub usage: &'a Usage,
+    pub framed: &'a Framed,
+    pub view: &'a View,
+    pub case: &'a Case<'a>,
+}
+
+impl Healer<'_> {
+    /// `count` is how many elements `locator` finds.
+    pub async fn diagnose(
+        &self,
+        line: &mut Line,
+        usage: &Usage,
+        locator: &Locator,
+        count: usize,
+    ) -> Result<Diagnosis, Fault> {
+        let mut frames = Framed::all(locator);
+        let owners: Vec<Locator> =
+            frames.iter().map(|each| each.before.join(&each.local)).collect();
+        let mut counts =
+            line.count(&owners[..owners.len() - 1]).await.or_else(|fault| match fault {
+                // Playwright refuses to look into an iframe that is not the only match.
+                Fault::Passing => Ok(vec![2]),
+                closed => Err(closed),
+            })?;
+        let broken = counts.iter().position(|count| *count != 1).unwrap_or(frames.len() - 1);
+        counts.push(count);
+        let (framed, is_ambiguous) = (frames.swap_remove(broken), counts[broken] > 1);
+        let intent = self.intent(usage, &framed, !framed.after.0.is_empty());
+        if intent.steps.is_empty() {
+            return Ok(Diagnosis::Declined(self.leftover(usage, Cause::Gone, String::new())));
+        }
+
+        let shown = match intent.purpose {
+            _ if is_ambiguous => framed.local.clone(),
+            Purpose::Upload => Part::Selector("body, input[type=file]".into()).into(),
+            _ => Locator::default(),
+        };
+        let view = line
+            .look(&framed.before.join(&shown))
+            .await?
+            .and_then(|glimpse| glimpse.view())
+            .ok_or(Fault::Passing)?;
+        let prefixes: Vec<Locator> =
+            intent.steps.iter().map(|step| framed.local.through(step)).collect();
+        let reached = line.query(&view, &prefixes).await?;
+        if reached.last().is_some_and(|found| found.len() != counts[broken] && !is_ambiguous) {
+            return Err(Fault::Passing);
+        }
+        let working_steps = working_steps(&intent.steps, &reached);
+        let scope =
+            working_steps.checked_sub(1).map(|last| view.ids(&reached[last])).unwrap_or_default();
+        if working_steps > 0 && scope.is_empty() {
+            return Ok(Diagnosis::Declined(self.leftover(
+                usage,
+                Cause::BehindMenu,
+                "what holds it is on the page, but hidden".into(),
+            )));
+        }
+
+        let test_id_attribute = line.reported.test_id_attribute.clone();
+        let painter = Painter {
+            page: &view.page,
+            test_id_attribute: &test_id_attribute,
+            blanks: &usage.blanks,
+        };
+        let mut relaxed = Vec::new();
+        if !is_ambiguous {
+            let all =
+                matching::relaxations(&framed.local, working_steps, &view.page, &test_id_attribute);
+            let found = line
+                .query(
+                    &view,
+                    &all.iter()
+                        .map(|each| framed.local.revised(&each.revisions))
+                        .collect::<Vec<_>>(),
+                )
+                .await?;
+            relaxed.extend(
+                all.into_iter()
+                    .zip(found.iter().map(|numbers| view.ids(numbers)))
+                    .filter(|(_, ids)| !ids.is_empty()),
+            );
+        }
+        let taken = self.taken(line, usage, &view).await?;
+        let sighting = self.sighting(usage, &painter).filter(|_| intent.purpose != Purpose::Frame);
+        let case = Case {
+            intent: &intent,
+            painter: &painter,
+            sighting,
+            working_steps,
+            scope: &scope,
+            taken: &taken,
+            relaxed: &relaxed,
+        };
+        let scene = Scene { usage, framed: &framed, view: &view, case: &case };
+        let first_empty = reached.iter().position(Vec::is_empty);
+        Ok(match if is_ambiguous { case.disambiguate(&view.found) } else { case.relocate() } {
+            Verdict::Found(finding) => self.repair(line, &scene, finding, first_empty).await?,
+            Verdict::Ambiguous(rivals) => {
+                let what = if is_ambiguous {
+                    format!("it finds {} elements", view.found.len())
+                } else {
+                    "it finds nothing, and several could be meant".into()
+                };
+                Diagnosis::Declined(self.leftover(
+                    usage,
+                    Cause::Ambiguous,
+                    format!("{what}: {}", rivals.join("; ")),
+                ))
+            }
+            Verdict::Gone(nearest) => {
+                Diagnosis::Declined(self.absence(line, &scene, nearest).await?)
+            }
+        })
+    }
+
+    pub fn intent(&self, usage: &Usage, framed: &Framed, is_frame: bool) -> Intent {
+        let steps = framed.local.steps();
+        let subject = framed.before.0.len() + steps.last().map_or(0, |step| step.parts.start);
+        Intent {
+            purpose: usage.purpose.filter(|_| !is_frame).unwrap_or(Purpose::Frame),
+            is_list: usage.is_list && !is_frame,
+            is_strict: usage.is_strict || is_frame,
+            names: usage.chain.names(subject, &self.findings.borrow().changes(None)),
+            test_title: usage.title.clone(),
+            values: usage.values.clone(),
+            steps,
+        }
+    }
+
+    /// What this test recorded for the locator, or else what another recorded on the same page.
+    pub fn sighting(&self, usage: &Usage, painter: &Painter) -> Option<&Sighting> {
+        let (key, test) =
+            (self.witness.scrub(&usage.key(&usage.locator)), self.witness.scrub(&usage.test_name));
+        let page = matching::page_of(painter);
+        let all: Vec<_> = self
+            .baseline
+            .of(&key)
+            .filter(|each| each.test == test || each.sighting.page == page)
+            .collect();
+        let shows = |text: &String| {
+            all.len() > 1
+                && painter
+                    .page
+                    .nodes
+                    .iter()
+                    .any(|node| node.is_text() && painter.lasting(&node.name) == *text)
+        };
+        let fit = |each: &&&crate::store::Observation| {
+            let element = &each.sighting.element;
+            (
+                each.test == test,
+                each.sighting.page == page,
+                [&element.section, &element.before, &element.after]
+                    .into_iter()
+                    .filter(|text| shows(text))
+                    .count(),
+            )
+        };
+        all.iter().rev().max_by_key(fit).map(|each| &each.sighting)
+    }
+
+    /// The elements that the test's and its page object's other locators find on this page.
+    async fn taken(
+        &self,
+        line: &mut Line,
+        usage: &Usage,
+        view: &View,
+    ) -> Result<BTreeSet<NodeId>, Fault> {
+        let places = usage.stack.iter().chain([&usage.made_at]);
+        let mut others: Vec<Locator> = places
+            .filter_map(|place| Some(self.witness.sources.get(&place.file)?.locators_near(place)))
+            .flatten()
+            .collect();
+        let used: Vec<Usage> = self
+            .findings
+            .borrow()
+            .uses
+            .values()
+            .filter(|each| each.test == usage.test)
+            .cloned()
+            .collect();
+        others.extend(
+            used.iter()
+                .filter(|each| each.locator != usage.locator)
+                .map(|each| Framed::last(&each.locator).local),
+        );
+        others.truncate(300);
+        let found = line.query(view, &others).await?;
+        Ok(found
+            .iter()
+            .filter(|numbers| numbers.len() == 1)
+            .flat_map(|numbers| view.ids(numbers))
+            .collect())
+    }
+
+    async fn repair(
+        &self,
+        line: &mut Line,
+        scene: &Scene<'_>,
+        finding: Finding,
+        first_empty: Option<usize>,
+    ) -> Result<Diagnosis, Fault> {
+        let Scene { usage, framed, view, case } = *scene;
+        let parameters = usage.chain.parameters();
+        let proposer = Proposer {
+            case,
+            locator: &framed.local,
+            elements: &finding.elements,
+            first_empty,
+            parameters: &parameters,
+        };
+        let proposals = proposer.all();
+        let revised: Vec<Locator> =
+            proposals.iter().map(|each| framed.local.revised(each)).collect();
+        let is_exact = |numbers: &[u32]| {
+            let picked = if case.intent.is_strict || case.intent.is_list {
+                numbers
+            } else {
+                &numbers[..numbers.len().min(1)]
+            };
+            view.ids(picked) == finding.elements && (case.intent.is_list || picked.len() == 1)
+        };
+        let found = line.query(view, &revised).await?;
+        let exact: Vec<usize> =
+            (0..proposals.len()).filter(|index| is_exact(&found[*index])).collect();
+        let whole = |local: &Locator| framed.before.join(local).join(&framed.after);
+        let look = case.painter.look(finding.elements[0]);
+
+        let sound: Vec<usize> = exact
+            .iter()
+            .copied()
+            .filter(|index| proposer.keeps_the_claim(&revised[*index]))
+            .collect();
+        let Some(best) = sound.first().map(|index| whole(&revised[*index])) else {
+            let fresh = proposer.suggestions();
+            let found = line.query(view, &fresh).await?;
+            let suggestion = fresh
+                .iter()
+                .zip(&found)
+                .find(|(_, numbers)| is_exact(numbers))
+                .map(|(local, _)| whole(local));
+            let (cause, detail) = match case.intent.asserts_its_wording() {
+                true => (
+                    Cause::Expectation,
+                    format!(
+                        "the text sought is what the test asserts, and the page now has {}",
+                        look.phrase()
+                    ),
+                ),
+                false => (
+                    Cause::NoSafeEdit,
+                    format!(
+                        "it is probably {}, but no repair keeps what the locator asks for",
+                        look.phrase()
+                    ),
+                ),
+            };
+            return Ok(Diagnosis::Declined(
+                self.leftover(usage, cause, detail).suggesting(suggestion),
+            ));
+        };
+
+        let made = self.findings.borrow().changes(None);
+        let shifted = |revision: &Revision| Revision {
+            part: revision.part + framed.before.0.len(),
+            ..revision.clone()
+        };
+        let edits = |index: &usize| -> Option<Vec<Change>> {
+            let each = proposals[*index].iter().map(|revision| {
+                usage.chain.rewrite(&shifted(revision), &made, &self.witness.sources)
+            });
+            Some(each.collect::<Option<Vec<_>>>()?.concat())
+        };
+        let mut choices: Vec<Vec<Change>> = Vec::new();
+        sound
+            .iter()
+            .filter_map(edits)
+            .for_each(|choice| choices.extend((!choices.contains(&choice)).then_some(choice)));
+        // What counts is what the edited source would make, not what it was meant to make.
+        let local = |choice: &Vec<Change>| {
+            let edited = usage.chain.locator(&[&made[..], choice].concat()).unwrap_or_default();
+            edited.by_frame().get(framed.before.by_frame().len() - 1).cloned().unwrap_or_default()
+        };
+        let found = line.query(view, &choices.iter().map(local).collect::<Vec<_>>()).await?;
+        let mut found = found.iter();
+        choices.retain(|_| found.next().is_some_and(|numbers| is_exact(numbers)));
+        choices.truncate(MOST_CHOICES);
+
+        let is_withdrawn = self
+            .findings
+            .borrow()
+            .repairs
+            .iter()
+            .any(|repair| repair.withdrawn_by.is_some() && repair.touches(usage));
+        let Some(first) =
+            choices.first().and_then(|choice| choice.first()).filter(|_| !is_withdrawn)
+        else {
+            let why = if is_withdrawn {
+                "no edit holds for every caller"
+            } else {
+                "an edit would lose a parameter or change something else"
+            };
+            let leftover = self.leftover(
+                usage,
+                Cause::NoSafeEdit,
+                format!("it is {}, but {why}", look.phrase()),
+            );
+            return Ok(Diagnosis::Unwritable(best.clone(), leftover.suggesting(Some(best))));
+        };
+        let id = self.id(first, &look.phrase(), &parameters);
+        if self.rejected.contains(&id) {
+            let detail = format!(
+                "a repair to {} was rejected; delete .tenure/rejected/{id}.json to have it offered again",
+                look.phrase()
+            );
+            return Ok(Diagnosis::Declined(self.leftover(usage, Cause::Rejected, detail)));
+        }
+
+        let subject = case.intent.subject().parts.start;
+        let is_fresh = !case
+            .relaxations_for(&finding.elements)
+            .iter()
+            .any(|each| each.revisions == proposals[sound[0]]);
+        let is_same_for_all = parameters.is_empty()
+            && subject == 0
+            && case.intent.purpose == Purpose::Point
+            && is_fresh;
+        let mut findings = self.findings.borrow_mut();
+        if findings.changes(None) != made {
+            return Err(Fault::Passing);
+        }
+        findings.sightings.extend(
+            Sighting::take(case.painter, &finding.elements).map(|seen| (use_key(usage), seen)),
+        );
+        findings.repairs.push(Repair {
+            id,
+            choices,
+            usage: usage.clone(),
+            old: whole(&framed.local),
+            element: look.phrase(),
+            title: is_same_for_all.then(|| look.title().to_owned()),
+            role: look.role,
+            reason: finding.reason,
+            confidence: finding.confidence,
+            runner_up: finding.runner_up,
+            needed_by: [usage.test.clone()].into(),
+            vetted: [use_key(usage)].into(),
+            withdrawn_by: None,
+        });
+        Ok(Diagnosis::Repaired)
+    }
+
+    /// The same for the same source text and the same element, wherever the text moves in its file.
+    fn id(&self, change: &Change, element: &str, parameters: &[String]) -> String {
+        let old = self
+            .witness
+            .sources
+            .get(&change.splice.file)
+            .map(|file| file.locator_text(change.splice.range.start))
+            .unwrap_or_default();
+        let element = parameters
+            .iter()
+            .fold(element.to_lowercase(), |text, value| text.replace(&value.to_lowercase(), ""));
+        files::digest(&format!("{}\n{old}\n{element}", self.suite.relative(&change.splice.file)))
+            [..8]
+            .to_owned()
+    }
+}
+
+/// How many steps still lead to a container that the locator names.
+fn working_steps(steps: &[Step], reached: &[Vec<u32>]) -> usize {
+    let resolving =
+        reached.iter().take(steps.len() - 1).take_while(|found| !found.is_empty()).count();
+    let is_scope = |index: &usize| {
+        let step = &steps[*index];
+        let is_narrowed =
+            step.joint == Joint::Aside || step.traits().any(|asks| *asks == Trait::Position);
+        let climbs_later = steps[index + 1..].iter().any(|later| {
+            later.joint == Joint::Aside
+                && !later.is_named()
+                && later.traits().any(|asks| *asks == Trait::Condition)
+        });
+        steps[index + 1].joint != Joint::Aside
+            && !climbs_later
+            && (step.is_named() || is_narrowed && steps[..*index].iter().any(Step::is_named))
+    };
+    (0..resolving).rfind(is_scope).map_or(0, |last| last + 1)
+}

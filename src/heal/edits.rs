@@ -1,0 +1,121 @@
+//! Stores splices so that they can be found again, and writes them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+use crate::files;
+use crate::project::Ledger;
+use crate::source::{self, Splice};
+use crate::store::Edit;
+
+/// The start of each line's code, after its indentation.
+fn line_starts(bytes: &[u8]) -> Vec<usize> {
+    let mut start = 0;
+    let each = bytes.split(|byte| *byte == b'\n').map(|line| {
+        let code = start + line.len() - line.trim_ascii_start().len();
+        start += line.len() + 1;
+        code
+    });
+    each.collect()
+}
+
+/// Of the code before an edit on its line. Strings are left out, since other repairs change them.
+fn anchor(before: &[u8]) -> String {
+    let code = crate::text::pattern!(r#"'[^']*'|"[^"]*"|`[^`]*`|\s"#)
+        .replace_all(&String::from_utf8_lossy(before), "")
+        .into_owned();
+    files::digest(&code)[..8].to_owned()
+}
+
+pub fn stored(splice: &Splice, bytes: &[u8], file: String) -> Edit {
+    let starts = line_starts(bytes);
+    let line = starts.partition_point(|start| *start <= splice.range.start).max(1);
+    let start = starts[line - 1].min(splice.range.start);
+    Edit {
+        file,
+        line,
+        column: splice.range.start - start,
+        anchor: anchor(&bytes[start..splice.range.start]),
+        old: String::from_utf8_lossy(&bytes[splice.range.clone()]).into_owned(),
+        new: splice.text.clone(),
+        is_prose: false,
+    }
+}
+
+/// Where an edit belongs in the file as it is now: at its old place, or at the only other that
+/// has the same text after the same code.
+pub fn found_again(edit: &Edit, path: &Path, bytes: &[u8]) -> Option<Splice> {
+    let (starts, old) = (line_starts(bytes), edit.old.as_bytes());
+    let line_of = |at: usize| starts.partition_point(|start| *start <= at).max(1);
+    let fits = |at: &usize| {
+        let is_whole = |rest: &[u8]| {
+            !rest.first().is_some_and(|next| next.is_ascii_alphanumeric() || b"-_".contains(next))
+                || !edit.old.ends_with(char::is_alphanumeric)
+        };
+        bytes.get(*at..).and_then(|rest| rest.strip_prefix(old)).is_some_and(is_whole)
+            && anchor(&bytes[starts[line_of(*at) - 1].min(*at)..*at]) == edit.anchor
+    };
+    let same = starts.get(edit.line.checked_sub(1)?).map(|start| start + edit.column).filter(fits);
+    let sole = |all: Vec<usize>| <[usize; 1]>::try_from(all).ok().map(|[at]| at);
+    let all = || (0..bytes.len()).filter(fits).filter(|_| !old.is_empty());
+    let at = same
+        .or_else(|| sole(all().filter(|at| line_of(*at) == edit.line).collect()))
+        .or_else(|| sole(all().collect()))?;
+    Some(Splice { file: path.to_owned(), range: at..at + old.len(), text: edit.new.clone() })
+}
+
+/// The bytes of a file before and after.
+pub type Rewrites = BTreeMap<PathBuf, (Vec<u8>, Vec<u8>)>;
+
+/// `None` if two splices overlap, or a source file would no longer parse.
+pub fn rewrites(splices: &[Splice], read: impl Fn(&Path) -> Option<Vec<u8>>) -> Option<Rewrites> {
+    let mut all = Rewrites::new();
+    for file in splices.iter().map(|splice| &splice.file) {
+        if !all.contains_key(file) {
+            let old = read(file)?;
+            let new = source::spliced(&old, splices.iter().filter(|splice| splice.file == *file))?;
+            (file.extension().is_some_and(|extension| extension == "md")
+                || source::parses(file, &new))
+            .then_some(())?;
+            all.insert(file.clone(), (old, new));
+        }
+    }
+    Some(all)
+}
+
+/// The caller holds the lock, and has seen that each file still has its old bytes.
+pub fn write(root: &Path, rewrites: &Rewrites) -> Result<()> {
+    for (file, (old, new)) in rewrites {
+        files::write(file, new)?;
+        let text = |bytes| String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned();
+        Ledger::follow_repair(root, &files::relative(file, root), &text(old), &text(new))?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn an_edit_is_found_again_after_lines_are_added_above(
+            lines in prop::collection::vec("[ \t]{0,3}[a-cé(). ]{0,12}\r?", 0..6),
+            added in prop::collection::vec("[a-c/ ]{0,9}", 0..4),
+        ) {
+            let before = lines.join("\n") + "\n  await page.click('";
+            let text = format!("{before}#old');\n");
+            let splice = Splice { file: "a.ts".into(), range: before.len()..before.len() + 4, text: "#new".into() };
+            let edit = stored(&splice, text.as_bytes(), "a.ts".into());
+            let moved = format!("{}\n{text}", added.join("\n"));
+            let found = found_again(&edit, &splice.file, moved.as_bytes()).unwrap();
+            prop_assert_eq!(source::spliced(moved.as_bytes(), [&found]).unwrap(), moved.replace("#old", "#new").into_bytes());
+            prop_assert_eq!(found_again(&edit, &splice.file, moved.replace("#old", "#older").as_bytes()), None);
+        }
+    }
+}

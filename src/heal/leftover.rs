@@ -1,0 +1,270 @@
+//! What is left for a person, and why.
+
+use super::diagnose::Scene;
+use super::healer::Healer;
+use crate::flow::secrets::names_a_password;
+use crate::flow::url;
+use crate::locator::{Locator, Match, Part, RoleOption};
+use crate::matching::Painter;
+use crate::snapshot::roles;
+use crate::suite::{Fault, Line, Pulse, Usage};
+use crate::text::{self, pattern};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    Gone,
+    Ambiguous,
+    BehindMenu,
+    Expectation,
+    Timing,
+    NetworkOrSession,
+    NotALocator,
+    NoSafeEdit,
+    Rejected,
+}
+
+impl Cause {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Gone => "element gone",
+            Self::Ambiguous => "ambiguous",
+            Self::BehindMenu => "probably behind a closed menu",
+            Self::Expectation => "changed expectation",
+            Self::Timing => "timing",
+            Self::NetworkOrSession => "network or session",
+            Self::NotALocator => "not a locator failure",
+            Self::NoSafeEdit => "no safe edit",
+            Self::Rejected => "repair rejected",
+        }
+    }
+
+    /// For a test whose locators all resolved.
+    pub(super) fn of_error(error: &str) -> (Self, String) {
+        let lines = error.lines().map(str::trim).filter(|line| !line.is_empty());
+        let telling = pattern!(
+            r"^(Expected|Received)\b.*:|^[-+] +\S|not (visible|enabled|editable)$|intercepts pointer"
+        );
+        let (first, mut details) = (lines.clone().next().unwrap_or_default(), Vec::new());
+        for line in lines.filter(|line| {
+            telling.is_match(line)
+                && !line.starts_with("- waiting")
+                && !pattern!(
+                    r"^[-+] (Expected|Received) |^- \w+( \S+)* (action|locator|to)\b|^- fill"
+                )
+                .is_match(line)
+        }) {
+            details.extend((!details.contains(&line)).then_some(line));
+        }
+        let is_sign_in = pattern!(r"(?i)Received string: +.*(log-?in|sign-?in)").is_match(error)
+            && !error.contains(".not.");
+        let cause = match () {
+            () if pattern!(r"net::ERR_|NS_ERROR_|ECONNRE|ENOTFOUND|socket hang up")
+                .is_match(error)
+                || is_sign_in =>
+            {
+                Self::NetworkOrSession
+            }
+            () if error.contains("strict mode violation") => Self::Ambiguous,
+            () if error.contains("expect(") || error.contains("\nExpected") => Self::Expectation,
+            () if error.contains("element is not visible") => Self::BehindMenu,
+            () if pattern!(
+                "not enabled|not editable|intercepts pointer|did not find some options"
+            )
+            .is_match(error) =>
+            {
+                Self::NotALocator
+            }
+            () if pattern!(r"(?i)timeout.* exceeded").is_match(error) => Self::Timing,
+            () => Self::NotALocator,
+        };
+        let all: Vec<String> = [first.trim_start_matches("Error: ")]
+            .into_iter()
+            .chain(details.into_iter().take(4))
+            .map(text::normalize)
+            .collect();
+        (cause, all.join("; "))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Leftover {
+    /// Relative to the project.
+    pub file: String,
+    pub line: usize,
+    pub cause: Cause,
+    pub detail: String,
+    pub locator: Option<String>,
+    /// Where the locator is defined, if that is elsewhere.
+    pub defined_at: Option<(String, usize)>,
+    pub suggestion: Option<String>,
+    pub tests: Vec<String>,
+}
+
+impl Leftover {
+    pub(super) fn suggesting(self, locator: Option<Locator>) -> Self {
+        Self { suggestion: locator.map(|locator| locator.to_string()), ..self }
+    }
+}
+
+impl Healer<'_> {
+    pub fn leftover(&self, usage: &Usage, cause: Cause, detail: String) -> Leftover {
+        let used = usage.stack.first().unwrap_or(&usage.made_at);
+        let (file, line) = (self.suite.relative(&used.file), used.line);
+        let subject = usage.locator.steps().last().map_or(0, |step| step.parts.start);
+        let defined = usage
+            .chain
+            .definition(subject, &[])
+            .map(|(source, offset)| (self.suite.relative(&source.path), source.line_of(offset)));
+        Leftover {
+            defined_at: defined.filter(|defined| *defined != (file.clone(), line)),
+            locator: Some(usage.locator.to_string()),
+            tests: vec![usage.test_name.clone()],
+            suggestion: None,
+            file,
+            line,
+            cause,
+            detail,
+        }
+    }
+
+    /// For an element that the page does not show.
+    pub async fn absence(
+        &self,
+        line: &mut Line,
+        scene: &Scene<'_>,
+        nearest: Option<String>,
+    ) -> Result<Leftover, Fault> {
+        let Scene { usage, framed, view, case } = *scene;
+        let intent = case.intent;
+        let with_hidden = |part: &Part| match part.clone() {
+            Part::Role { role, name, mut options } => {
+                options.push(RoleOption::State("includeHidden".into(), true));
+                Part::Role { role, name, options }
+            }
+            other => other,
+        };
+        let recorded = case
+            .sighting
+            .map(|sighting| sighting.element.look.title())
+            .filter(|title| text::has_letters(title));
+        let wording = intent
+            .subject()
+            .wording()
+            .and_then(Match::literal)
+            .or(recorded)
+            .filter(|_| !intent.purpose.is_assertion());
+        let scope = case
+            .working_steps
+            .checked_sub(1)
+            .map(|last| framed.local.through(&intent.steps[last]))
+            .unwrap_or_default();
+        let mut sought = vec![Locator(framed.local.0.iter().map(with_hidden).collect())];
+        sought.extend(wording.map(|text| scope.join(&Locator::text(Match::Exact(text.into())))));
+        let found = line.query(view, &sought).await?;
+        let is_hidden =
+            |number: &u32| view.ids(&[*number]).first().is_none_or(|id| view.page[*id].unseen);
+        let detail = nearest.unwrap_or("nothing on the page is like it".to_owned());
+        if found.iter().any(|numbers| !numbers.is_empty() && numbers.iter().all(is_hidden))
+            && !intent.purpose.is_assertion()
+        {
+            return Ok(self.leftover(
+                usage,
+                Cause::BehindMenu,
+                "it is on the page, but hidden; a step to reveal it is missing".into(),
+            ));
+        }
+        if let Some(menu) = new_menu(scene).filter(|_| !intent.purpose.is_assertion()) {
+            return Ok(self.leftover(
+                usage,
+                Cause::BehindMenu,
+                format!("{menu} opens a menu where it would be; {detail}"),
+            ));
+        }
+        let is_text = intent.asserts_its_wording() && !intent.role().is_some_and(roles::is_control);
+        Ok(match is_text {
+            true => self.leftover(
+                usage,
+                Cause::Expectation,
+                format!("the text sought is what the test asserts, and it is not there; {detail}"),
+            ),
+            false => self.leftover(usage, Cause::Gone, detail),
+        })
+    }
+
+    /// An element is not gone if its page never came.
+    pub async fn in_light_of(
+        &self,
+        leftover: Leftover,
+        usage: &Usage,
+        pulse: &Pulse,
+        is_still: bool,
+        line: &mut Line,
+    ) -> Leftover {
+        if !matches!(leftover.cause, Cause::Gone | Cause::Expectation)
+            || leftover.suggestion.is_some()
+        {
+            return leftover;
+        }
+        let is_own = |address: &str| {
+            url::origin(address) == url::origin(&pulse.url) || !pulse.url.starts_with("http")
+        };
+        let failed = pulse.failed.iter().rfind(|each| {
+            is_own(&each.url) && (each.is_page || matches!(each.status, 0 | 401 | 403 | 500..))
+        });
+        let signs_in = pattern!(r"(?i)log.?(in|on)|sign.?(in|on)|user|mail|auth");
+        let is_about_it = |text: &str| signs_in.is_match(text) || names_a_password(text);
+        let has_signed_in = self
+            .findings
+            .borrow()
+            .uses
+            .values()
+            .any(|each| each.test == usage.test && is_about_it(&each.locator.to_string()));
+        let password = Locator::from(Part::Selector("input[type=password]:visible".into()));
+        let is_signed_out = pattern!(r"(?i)log.?in|sign.?in|auth|session")
+            .is_match(&url::path(&pulse.url))
+            && !has_signed_in
+            && line.is_password(&password).await;
+        let (cause, detail) = match failed {
+            Some(request) if request.status == 0 => {
+                (Cause::NetworkOrSession, format!("{} did not answer", url::path(&request.url)))
+            }
+            Some(request) => (
+                Cause::NetworkOrSession,
+                format!("{} answered {}", url::path(&request.url), request.status),
+            ),
+            None if is_signed_out => (
+                Cause::NetworkOrSession,
+                format!("the app asks to sign in, at {}", url::path(&pulse.url)),
+            ),
+            None if !is_still => {
+                (Cause::Timing, "the page was still loading when the wait ended".to_owned())
+            }
+            None => return leftover,
+        };
+        Leftover { cause, detail, ..leftover }
+    }
+}
+
+/// A closed menu within the locator's scope that did not stand beside the recorded element.
+fn new_menu(scene: &Scene) -> Option<String> {
+    let (case, page) = (scene.case, &scene.view.page);
+    let painter: &Painter = case.painter;
+    let is_closed = |id: &usize| {
+        page[*id].attribute("aria-haspopup").is_some_and(|kind| matches!(kind, "true" | "menu"))
+            && page[*id].attribute("aria-expanded") != Some("true")
+    };
+    let is_near = |id: &usize| match case.sighting {
+        Some(sighting) => {
+            let menu = painter.portrait(*id);
+            menu.section == sighting.element.section
+                && !sighting.rivals.iter().any(|rival| rival.look == menu.look)
+        }
+        None => {
+            !page.ancestors(*id).any(|above| matches!(&*page[above].role, "banner" | "navigation"))
+        }
+    };
+    let is_within = |id: &usize| {
+        case.scope.is_empty() || case.scope.iter().any(|scope| page.subtree(*scope).contains(id))
+    };
+    page.ids().filter(is_closed).filter(is_within).find(is_near).map(|id| painter.look(id).phrase())
+}

@@ -1,0 +1,117 @@
+//! `tenure heal`: finds a suite's broken locators, repairs them, and proves the repairs.
+//!
+//! The suite runs with each broken locator swapped where it fails, so that one pass finds them
+//! all. The edits are then proven in a plain run, and only then written.
+
+mod diagnose;
+mod edits;
+mod follow;
+mod healer;
+mod leftover;
+mod patience;
+mod proof;
+mod proposals;
+mod repair;
+pub mod review;
+mod settle;
+mod vet;
+
+pub use leftover::{Cause, Leftover};
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use crate::audience::Audience;
+use crate::error::Result;
+use crate::store::{Baseline, Pending, Repairs};
+use crate::suite::{Options, Plan, Results, Suite, Witness};
+use crate::text::counted;
+use healer::Healer;
+
+/// A later pass is only for tests that met a locator before its repair was known.
+const MOST_PASSES: usize = 4;
+
+#[derive(Debug, Default)]
+pub struct Healed {
+    pub root: PathBuf,
+    pub playwright: String,
+    pub has_baseline: bool,
+    pub repairs: Vec<Proposed>,
+    /// A unified diff for each file that the proven repairs change.
+    pub diffs: Vec<(String, String)>,
+    pub leftovers: Vec<Leftover>,
+    /// With the proven repairs made.
+    pub passed: usize,
+    pub failed: usize,
+    pub blocked: usize,
+    /// They failed with the repairs and without, after passing once.
+    pub flaky: Vec<String>,
+    pub projects: Vec<String>,
+    pub projects_not_run: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Proposed {
+    pub repair: Pending,
+    pub is_written: bool,
+}
+
+impl Healed {
+    pub fn leaves_nothing(&self) -> bool {
+        self.failed + self.blocked == 0
+            && self.leftovers.is_empty()
+            && self.repairs.iter().all(|each| each.is_written)
+    }
+}
+
+pub async fn heal(options: &Options, write: bool, audience: &dyn Audience) -> Result<Healed> {
+    let suite = Suite::open(options, audience).await?;
+    let witness = Witness::new(suite.root(), &options.environment);
+    run(&suite, &witness, write).await.map_err(|error| error.scrubbed(|text| witness.scrub(text)))
+}
+
+async fn run(suite: &Suite<'_>, witness: &Witness, write: bool) -> Result<Healed> {
+    let baseline = Baseline::load(suite.root())?;
+    let rejected = Repairs::of(suite.root()).rejected()?;
+    let how = if baseline.is_empty() { "without a baseline" } else { "with the recorded baseline" };
+    suite.audience.announce(&format!(
+        "Running the suite with Playwright {}, {how}",
+        suite.installation.version
+    ));
+    let healer = Healer::new(suite, witness, &baseline, rejected);
+    let swapped = explore(&healer).await?;
+    let proof = healer.prove(&swapped).await?;
+    healer.settle(&swapped, &proof, write)
+}
+
+/// Returns how the tests went with their broken locators swapped.
+async fn explore(healer: &Healer<'_>) -> Result<Results> {
+    let (suite, mut plan) = (healer.suite, Plan { watches_pages: true, ..Plan::default() });
+    let mut results =
+        suite.observe(&plan, healer.witness, async |line| healer.watch(line).await).await?;
+    if !results.tests.is_empty() || healer.findings.borrow().troubles.is_empty() {
+        results.check_ran()?;
+    }
+    for _ in 1..MOST_PASSES {
+        let again = healer.findings.borrow_mut().unsettled_tests(&results);
+        let files: BTreeSet<PathBuf> =
+            again.iter().filter_map(|id| Some(results.get(id)?.file.clone())).collect();
+        if files.is_empty() {
+            break;
+        }
+        suite.audience.announce(&format!(
+            "Running {} again, to try the repairs on every caller",
+            counted(files.len(), "file")
+        ));
+        healer
+            .findings
+            .borrow_mut()
+            .forget(|id| results.get(id).is_some_and(|test| files.contains(&test.file)));
+        plan.files = Some(files.into_iter().collect());
+        results.update(
+            suite.observe(&plan, healer.witness, async |line| healer.watch(line).await).await?,
+        );
+    }
+    Ok(results)
+}

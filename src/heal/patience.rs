@@ -1,0 +1,87 @@
+//! Waits until a locator works, or the page has settled without it.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use crate::locator::Locator;
+use crate::suite::{Fault, Line, Pulse, Usage};
+
+/// A still page is watched for as long as the use itself would wait, within these bounds.
+const LEAST: Duration = Duration::from_secs(1);
+const MOST: Duration = Duration::from_secs(5);
+/// The DOM must have been still for this long, which is all that a known break is given.
+const STILL: Duration = Duration::from_millis(400);
+/// For pages that poll or animate, and so never settle.
+const LIMIT: Duration = Duration::from_secs(15);
+
+pub enum Waited {
+    /// One of the locators works. The counts of all.
+    Works(Vec<usize>),
+    Settled {
+        counts: Vec<usize>,
+        pulse: Pulse,
+        is_still: bool,
+    },
+    Closed,
+}
+
+/// `is_known` says whether the break has been confirmed on a page before.
+pub async fn wait(
+    line: &mut Line,
+    usage: &Usage,
+    locators: &[Locator],
+    is_known: impl Fn(&str) -> bool,
+) -> Waited {
+    let started = Instant::now();
+    // A long timeout that somebody chose says that the element is slow.
+    let asked = usage.timeout.unwrap_or(MOST).max(LEAST);
+    let full = if usage.is_timeout_given { asked } else { asked.min(MOST) };
+    let (mut last_change, mut changes) = (started, Vec::new());
+    let mut awaited: BTreeSet<(usize, i64)> = BTreeSet::new();
+    loop {
+        let counts = match line.count(locators).await {
+            Ok(counts) if counts.iter().any(|count| usage.works_with(*count)) => {
+                return Waited::Works(counts);
+            }
+            Ok(counts) => Some(counts),
+            Err(Fault::Passing) if started.elapsed() < full => None,
+            Err(_) => return Waited::Closed,
+        };
+        let Ok(pulse) = line.pulse().await else { return Waited::Closed };
+        let now: Vec<u64> = pulse.frames.iter().map(|frame| frame.changes).collect();
+        if !changes.is_empty() && now != changes {
+            last_change = Instant::now();
+        }
+        changes = now;
+        // Playwright does not wait for a second match to go away.
+        let is_ambiguous = counts.as_ref().is_some_and(|counts| counts[0] > 1);
+        let is_brief = is_ambiguous || is_known(&pulse.url);
+        let floor = if is_brief { STILL } else { full };
+        let timers = pulse
+            .frames
+            .iter()
+            .enumerate()
+            .flat_map(|(index, frame)| frame.timers.iter().map(move |id| (index, *id)));
+        let timers: BTreeSet<_> = timers.collect();
+        // A timer that is set later than this is the page's own heartbeat.
+        awaited = if started.elapsed() < floor && !is_brief { timers } else { &awaited & &timers };
+        let is_loading = pulse.requests > 0 || pulse.frames.iter().any(|frame| frame.busy);
+        let is_quiet = last_change.elapsed() >= STILL || started.elapsed() > floor + MOST / 2;
+        let is_still = !is_loading && awaited.is_empty() && is_quiet;
+        let limit = if is_brief { LEAST * 2 } else { full.max(LIMIT) };
+        match counts {
+            Some(counts)
+                if started.elapsed() >= floor && is_still || started.elapsed() >= limit =>
+            {
+                return Waited::Settled { counts, is_still: is_still || !is_loading, pulse };
+            }
+            _ => {
+                tokio::time::sleep(
+                    (started.elapsed() / 8)
+                        .clamp(Duration::from_millis(15), Duration::from_millis(150)),
+                )
+                .await
+            }
+        }
+    }
+}

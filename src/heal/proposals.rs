@@ -1,0 +1,439 @@
+//! The ways to revise a locator so that it finds given elements, the smallest change first. The
+//! caller tries them on the page and in the source, so none of them has to be right.
+
+use std::ops::Range;
+
+use crate::choose::{Candidate, Chooser, css};
+use crate::locator::anatomy::{Joint, Step, Syntax};
+use crate::locator::{Attribute, Locator, Match, Part, Revision};
+use crate::matching::{Case, Purpose};
+use crate::snapshot::{NodeId, roles};
+use crate::text::{self, volatile};
+
+const MOST_PROPOSALS: usize = 400;
+const MOST_FRESH: usize = 40;
+const ANCESTORS: usize = 12;
+
+type Proposal = Vec<Revision>;
+
+pub struct Proposer<'a> {
+    pub case: &'a Case<'a>,
+    pub locator: &'a Locator,
+    pub elements: &'a [NodeId],
+    /// The first step that finds nothing. `None` if the locator finds too much.
+    pub first_empty: Option<usize>,
+    pub parameters: &'a [String],
+}
+
+impl Proposer<'_> {
+    pub fn all(&self) -> Vec<Proposal> {
+        let last = self.steps().len() - 1;
+        let subject = self.for_subject();
+        let mut all = match self.first_empty {
+            None => self.narrowed(),
+            Some(_) => self.relaxed(),
+        };
+        let scopes: Vec<Revision> =
+            (self.case.working_steps..last).rev().flat_map(|step| self.for_scope(step)).collect();
+        let alone = |revisions: &[Revision]| {
+            revisions.iter().map(|each| vec![each.clone()]).collect::<Vec<_>>()
+        };
+        match self.first_empty {
+            Some(step) if step < last && self.steps()[last].is_named() => {
+                all.extend([alone(&scopes), alone(&subject)].concat())
+            }
+            _ => all.extend([alone(&subject), alone(&scopes)].concat()),
+        }
+        let own_part = self.steps()[last].parts.start;
+        for scope in scopes.iter().filter(|scope| scope.part != own_part).take(12) {
+            all.extend(subject.iter().take(12).map(|subject| vec![scope.clone(), subject.clone()]));
+        }
+        let mut seen = Vec::new();
+        all.retain(|each| {
+            !seen.contains(each) && {
+                seen.push(each.clone());
+                true
+            }
+        });
+        all.truncate(MOST_PROPOSALS);
+        all
+    }
+
+    /// Whole locators, for a person to start from.
+    pub fn suggestions(&self) -> Vec<Locator> {
+        let (chooser, id) = (self.chooser(), self.elements[0]);
+        let all =
+            if self.case.intent.is_list { chooser.for_list(id) } else { chooser.for_action(id) };
+        all.into_iter().take(MOST_FRESH).map(|each| each.locator).collect()
+    }
+
+    /// An assertion must go on seeking the text that it sought, and start to seek no other.
+    pub fn keeps_the_claim(&self, revised: &Locator) -> bool {
+        let intent = self.case.intent;
+        let steps = revised.steps();
+        let new = steps.last().and_then(Step::wording);
+        match intent.subject().wording() {
+            _ if !intent.purpose.is_assertion() => true,
+            Some(old @ Match::Pattern(_)) => new == Some(old),
+            Some(old) => new.is_some_and(|new| {
+                new.literal() == old.literal() && (new == old || matches!(new, Match::Exact(_)))
+            }),
+            None => {
+                intent.purpose != Purpose::Text
+                    || new.is_none_or(|new| {
+                        !new.is_match(&self.case.painter.page.text(self.elements[0]))
+                    })
+            }
+        }
+    }
+
+    fn steps(&self) -> &[Step] {
+        &self.case.intent.steps
+    }
+
+    fn chooser(&self) -> Chooser<'_> {
+        Chooser {
+            page: self.case.painter.page,
+            test_id_attribute: self.case.painter.test_id_attribute,
+            typed: self.parameters,
+        }
+    }
+
+    fn selector_of(&self, step: &Step) -> Option<&str> {
+        if let Part::Selector(selector) = &self.locator.0[step.parts.start] {
+            Some(selector)
+        } else {
+            None
+        }
+    }
+
+    fn relaxed(&self) -> Vec<Proposal> {
+        let page = self.case.painter.page;
+        let near = page.lineage(self.elements[0]).take(6).flat_map(|id| {
+            page.parent(id).into_iter().flat_map(|parent| page.children(parent).take(8))
+        });
+        let mut tags: Vec<&str> = [self.elements[0]]
+            .into_iter()
+            .chain(near)
+            .map(|id| &*page[id].tag)
+            .filter(|tag| !tag.is_empty())
+            .collect();
+        tags.dedup();
+        let mut sound = self.case.relaxations_for(self.elements);
+        let vagueness = |each: &crate::matching::Relaxation| -> usize {
+            each.loosenings
+                .iter()
+                .map(|one| if one.is_respelling { 0 } else { 1 + usize::from(one.is_whole) })
+                .sum()
+        };
+        sound.sort_by_key(|each| (each.loosenings.len(), vagueness(each)));
+        let each = sound.into_iter().take(6).flat_map(|relaxation| {
+            let retagged =
+                tags.iter().take(16).filter_map(|tag| relaxation.retagged(self.locator, tag));
+            retagged.chain([relaxation.revisions.clone()]).collect::<Vec<_>>()
+        });
+        each.collect()
+    }
+
+    /// The old locator, matched exactly or inside something that holds only the right element.
+    fn narrowed(&self) -> Vec<Proposal> {
+        let id = self.elements[0];
+        let mut all = Vec::new();
+        for index in self
+            .locator
+            .0
+            .iter()
+            .enumerate()
+            .filter(|(_, part)| !part.is_filter())
+            .map(|(index, _)| index)
+            .rev()
+        {
+            let part = &self.locator.0[index];
+            let exact = part.map_matches(&|each| {
+                each.literal().map_or(each.clone(), |text| Match::Exact(text.into()))
+            });
+            all.extend((exact != *part).then(|| Revision::new(index, exact)));
+            let scoped = self.chooser().narrowing(id, &part.clone().into()).into_iter().skip(1);
+            all.extend(
+                scoped
+                    .filter(|each| self.is_usable(each))
+                    .take(MOST_FRESH)
+                    .map(|each| Revision::new(index, each.locator)),
+            );
+            let containers = self.ancestors().into_iter().flat_map(|above| self.css_of(above));
+            all.extend(containers.take(MOST_FRESH).map(|container| {
+                match part {
+                    Part::Selector(old)
+                        if Locator::from(part.clone()).steps().iter().all(|step| {
+                            step.syntax == Syntax::Css && step.joint != Joint::Aside
+                        }) =>
+                    {
+                        Revision::new(index, Part::Selector(format!("{container} {old}")))
+                    }
+                    Part::Selector(old) => {
+                        Revision::new(index, Part::Selector(format!("{container} >> {old}")))
+                    }
+                    _ => {
+                        Revision::new(index, Locator(vec![Part::Selector(container), part.clone()]))
+                    }
+                }
+            }));
+            if self.case.painter.page[id].handle.is_some() && !matches!(part, Part::Role { .. }) {
+                all.push(Revision::new(index, Locator(vec![part.clone(), Part::Visible(true)])));
+            }
+        }
+        all.into_iter().map(|revision| vec![revision]).collect()
+    }
+
+    /// Not one that depends on today's data, or on this caller's.
+    fn is_usable(&self, candidate: &Candidate) -> bool {
+        let code = candidate.locator.to_string();
+        let own = Locator::from(self.locator.0[self.case.intent.subject().parts.start].clone())
+            .to_string();
+        let is_borrowed =
+            |value: &String| value.len() > 2 && code.contains(value) && !own.contains(value);
+        (candidate.caveat.is_none() || candidate.locator.uses_selector())
+            && !self.parameters.iter().any(is_borrowed)
+            && !self
+                .case
+                .painter
+                .blanks
+                .iter()
+                .any(|blank| code.contains(blank) && !self.parameters.contains(blank))
+    }
+
+    fn for_subject(&self) -> Vec<Revision> {
+        let (intent, id, chooser) = (self.case.intent, self.elements[0], self.chooser());
+        let (step, node) = (intent.subject(), &self.case.painter.page[id]);
+        let old = &self.locator.0[step.parts.start];
+        // With a filter or a position after it, the part names a kind and other callers pick others.
+        let is_kind = intent.is_list || step.parts.len() > 1;
+        let mut fresh: Vec<Candidate> = match intent.purpose {
+            _ if is_kind => self
+                .kinds(id)
+                .into_iter()
+                .map(Candidate::from)
+                .chain(chooser.for_list(id))
+                .collect(),
+            Purpose::Frame => chooser.for_frame(id),
+            Purpose::Text | Purpose::Presence if !intent.asserts_its_wording() => {
+                chooser.for_text_assertion(id)
+            }
+            _ => chooser.for_action(id),
+        };
+        fresh.retain(|each| self.is_usable(each) && !each.locator.uses_position());
+        // The same kind of call can be edited in place, wherever its text is defined.
+        fresh.sort_by_key(|each| {
+            let is_same_call = match (old, &each.locator.0[..]) {
+                (Part::By(old, _), [Part::By(new, _)]) => old == new,
+                (Part::Role { .. }, [Part::Role { name: Some(_), .. }])
+                | (Part::TestId(_), [Part::TestId(_)]) => true,
+                _ => false,
+            };
+            !is_same_call
+        });
+        let mut fresh: Vec<Locator> =
+            fresh.into_iter().take(MOST_FRESH).map(|each| each.locator).collect();
+        if let (Some(Match::Exact(_)), Some(first)) = (old.text(), fresh.first()) {
+            let exact = |each: &Match| {
+                each.literal().map_or(each.clone(), |text| Match::Exact(text.into()))
+            };
+            fresh.insert(0, Locator(first.0.iter().map(|part| part.map_matches(&exact)).collect()));
+        }
+        if let Some(text) = old.text().filter(|_| intent.asserts_its_wording()) {
+            let by_role = (!node.role.is_empty())
+                .then(|| Locator::from(Part::role(&node.role, Some(text.clone()))));
+            fresh.splice(
+                0..0,
+                by_role.into_iter().chain(
+                    [Attribute::Text, Attribute::Label].map(|by| Part::By(by, text.clone()).into()),
+                ),
+            );
+        }
+
+        let Some(selector) = self.selector_of(step) else {
+            return fresh.into_iter().map(|parts| Revision::new(step.parts.start, parts)).collect();
+        };
+        let scope = self.case.working_steps.checked_sub(1).map(|last| &self.steps()[last]);
+        let scope = scope.filter(|scope| scope.parts.start == step.parts.start);
+        let head = scope.map(|scope| &selector[..scope.span.end]);
+        let as_calls = fresh.iter().map(|parts| {
+            Locator(head.map(|head| Part::Selector(head.into())).into_iter().collect()).join(parts)
+        });
+        let own_css = self.own_css(id, is_kind);
+        let in_place = own_css
+            .iter()
+            .filter(|_| step.syntax == Syntax::Css && step.joint != Joint::Aside)
+            .map(|css| self.replacing(step, css));
+        let joined = |tail: String, is_css: bool| match (head, scope) {
+            (Some(head), Some(scope)) if is_css && scope.syntax == Syntax::Css => {
+                format!("{head} {tail}")
+            }
+            (Some(head), _) => format!("{head} >> {tail}"),
+            _ => tail,
+        };
+        let nested =
+            self.ancestors().into_iter().take(4).flat_map(|above| self.css_of(above)).flat_map(
+                |outer| own_css.iter().take(3).map(move |inner| format!("{outer} {inner}")),
+            );
+        let strings = in_place
+            .chain(own_css.iter().cloned().chain(nested).map(|css| joined(css, true)))
+            .chain(
+                fresh
+                    .iter()
+                    .filter_map(|parts| self.as_selector(parts))
+                    .map(|spelled| joined(spelled, false)),
+            );
+        let all = as_calls.chain(strings.map(|selector| Part::Selector(selector).into()));
+        all.map(|parts| Revision::new(step.parts.start, parts)).collect()
+    }
+
+    /// What else could stand for a step that leads to a container.
+    fn for_scope(&self, index: usize) -> Vec<Revision> {
+        let (step, next) = (&self.steps()[index], &self.steps()[index + 1]);
+        if next.joint == Joint::Aside || self.first_empty.is_none_or(|first| index > first) {
+            return Vec::new();
+        }
+        let is_alone =
+            self.steps().iter().filter(|other| other.parts.start == step.parts.start).count() == 1;
+        let mut ancestors = self.ancestors();
+        ancestors.sort_by_key(|above| !self.case.recalls(*above, step));
+        let each = ancestors.into_iter().flat_map(|above| {
+            let calls = if is_alone { self.kinds(above) } else { Vec::new() };
+            let css = self.css_of(above).into_iter().filter(|_| step.syntax == Syntax::Css);
+            calls
+                .into_iter()
+                .chain(css.map(|css| Part::Selector(self.replacing(step, &css))))
+                .collect::<Vec<_>>()
+        });
+        each.take(MOST_FRESH).map(|part| Revision::new(step.parts.start, part)).collect()
+    }
+
+    /// The step's selector with `css` for its tag, id, classes and attributes. The rest stays.
+    fn replacing(&self, step: &Step, css: &str) -> String {
+        let selector = self.selector_of(step).unwrap_or_default();
+        let is_kept = |atom: &&crate::locator::anatomy::Atom| {
+            selector[atom.span.clone()].starts_with(':')
+                && atom.asks != crate::locator::anatomy::Trait::Position
+        };
+        let kept: String =
+            step.atoms.iter().filter(is_kept).map(|atom| &selector[atom.span.clone()]).collect();
+        let end = step
+            .atoms
+            .iter()
+            .map(|atom| atom.span.end)
+            .max()
+            .filter(|end| *end > 0)
+            .unwrap_or(step.span.end);
+        let Range { start, .. } =
+            if step.joint == Joint::Child { step.joint_span.clone() } else { step.span.clone() };
+        let space = if start < step.span.start && start > 0 { " " } else { "" };
+        format!("{}{space}{css}{kept}{}", &selector[..start], &selector[end..])
+    }
+
+    /// Those inside the scope that still works, nearest first.
+    fn ancestors(&self) -> Vec<NodeId> {
+        let page = self.case.painter.page;
+        let holds_all =
+            |above: &NodeId| self.elements.iter().all(|id| page.subtree(*above).contains(id));
+        let inside = page
+            .ancestors(self.elements[0])
+            .take_while(|above| !self.case.scope.contains(above) && page[*above].tag != "body");
+        inside.filter(holds_all).take(ANCESTORS).collect()
+    }
+
+    /// Parts that find an element by what it is, and not by the data in it.
+    fn kinds(&self, id: NodeId) -> Vec<Part> {
+        let node = &self.case.painter.page[id];
+        let test_id = node
+            .attribute(self.case.painter.test_id_attribute)
+            .filter(|value| self.is_lasting(value));
+        let name = text::readable(&node.name);
+        let is_region = roles::is_region(&node.role);
+        let named = (is_region && !name.is_empty() && volatile::tokens(&name).is_empty())
+            .then(|| Part::role(&node.role, Some(Match::Loose(name))));
+        let bare = (is_region || roles::is_item(&node.role)).then(|| Part::role(&node.role, None));
+        let all =
+            named.into_iter().chain(test_id.map(|value| Part::TestId(Match::Exact(value.into()))));
+        all.chain(
+            self.css_of(id)
+                .into_iter()
+                .take(1)
+                .filter(|css| css.starts_with('#'))
+                .map(Part::Selector),
+        )
+        .chain(bare)
+        .chain(self.css_of(id).into_iter().map(Part::Selector))
+        .collect()
+    }
+
+    /// A name with a caller's value in it is no more generated than the old one was.
+    fn is_lasting(&self, name: &str) -> bool {
+        !volatile::looks_generated(
+            &self.parameters.iter().fold(name.to_owned(), |name, value| name.replace(value, "x")),
+        )
+    }
+
+    fn css_of(&self, id: NodeId) -> Vec<String> {
+        let node = &self.case.painter.page[id];
+        let has_parameter = |value: &&String| self.parameters.contains(value);
+        let keyed = node
+            .attributes
+            .iter()
+            .filter(|(name, value)| name.starts_with("data-") && has_parameter(value))
+            .map(|(name, _)| name.as_str());
+        let names = [self.case.painter.test_id_attribute, "id"].into_iter().chain(keyed);
+        let marked = names.filter_map(|name| {
+            Some(css::attribute(name, node.attribute(name).filter(|value| self.is_lasting(value))?))
+        });
+        let mut all: Vec<String> = marked
+            .chain(css::container(node).iter().filter_map(|each| self.as_selector(&each.locator)))
+            .collect();
+        all.dedup();
+        all
+    }
+
+    fn own_css(&self, id: NodeId, is_kind: bool) -> Vec<String> {
+        let (page, intent) = (self.case.painter.page, self.case.intent);
+        let (node, text) = (&page[id], text::readable(&page.text(id)));
+        let is_weak = |css: &String| css.starts_with('.') || css.contains("[type=");
+        let own = css::own(node).into_iter().filter_map(|each| self.as_selector(&each.locator));
+        let (weak, strong): (Vec<_>, Vec<_>) =
+            self.css_of(id).into_iter().chain(own).partition(is_weak);
+        let may_read =
+            !is_kind && !intent.purpose.is_assertion() && roles::is_pressable(&node.role);
+        let is_plain =
+            text::has_letters(&text) && text.len() < 60 && volatile::tokens(&text).is_empty();
+        let worded = ["has-text", "text-is"]
+            .map(|how| format!("{}:{how}({})", node.tag, css::string(&text)));
+        let worded = worded.into_iter().filter(|_| may_read && is_plain);
+        let bare =
+            (is_kind || node.role == "heading" || node.tag == "summary").then(|| node.tag.clone());
+        strong.into_iter().chain(worded).chain(weak).chain(bare).collect()
+    }
+
+    /// In the selector syntax that Playwright documents, for where only a string will do.
+    fn as_selector(&self, locator: &Locator) -> Option<String> {
+        let each = locator.0.iter().map(|part| match part {
+            Part::Selector(selector) => Some(selector.clone()),
+            Part::TestId(Match::Exact(id)) => {
+                Some(css::attribute(self.case.painter.test_id_attribute, id))
+            }
+            Part::Role { role, name: None, options } if options.is_empty() => {
+                Some(format!("role={role}"))
+            }
+            Part::Role { role, name: Some(name), options } if options.is_empty() => {
+                Some(format!("role={role}[name={}]", css::string(name.literal()?)))
+            }
+            Part::By(Attribute::Text, text) => {
+                Some(format!("text={}", css::string(text.literal()?)))
+            }
+            Part::By(Attribute::Placeholder, text) => {
+                Some(css::attribute("placeholder", text.literal()?))
+            }
+            Part::By(Attribute::Title, text) => Some(css::attribute("title", text.literal()?)),
+            _ => None,
+        });
+        each.collect::<Option<Vec<_>>>().map(|parts| parts.join(" >> "))
+    }
+}

@@ -1,0 +1,131 @@
+//! The repairs and troubles that the passes over a suite have found so far.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Leftover;
+use crate::locator::Locator;
+use crate::matching::Sighting;
+use crate::source::Change;
+use crate::suite::{Results, Status, Usage};
+
+pub struct Repair {
+    pub id: String,
+    /// Ways to make it, best first. Each use of the locator rules out those that fail there.
+    pub choices: Vec<Vec<Change>>,
+    /// The use at which it was found, and the locator as it then was.
+    pub usage: Usage,
+    pub old: Locator,
+    pub element: String,
+    /// What the element read, if it must read the same for every caller.
+    pub title: Option<String>,
+    pub role: String,
+    pub reason: String,
+    pub confidence: f64,
+    pub runner_up: Option<(String, f64)>,
+    pub needed_by: BTreeSet<String>,
+    /// The tests and locators that it has been tried on.
+    pub vetted: BTreeSet<(String, String)>,
+    /// No choice holds for every caller. The test that showed it.
+    pub withdrawn_by: Option<String>,
+}
+
+impl Repair {
+    pub fn changes(&self) -> &[Change] {
+        &self.choices[0]
+    }
+
+    pub fn touches(&self, usage: &Usage) -> bool {
+        self.choices.iter().flatten().any(|change| usage.chain.is_touched_by(change))
+    }
+}
+
+/// A locator that a test could not get past without a person.
+pub struct Trouble {
+    pub usage: Usage,
+    pub leftover: Leftover,
+    /// The test went on all the same, so it may have passed here and will not in a plain run.
+    pub was_passed_over: bool,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub repairs: Vec<Repair>,
+    pub troubles: Vec<Trouble>,
+    /// Each locator of each test, once.
+    pub uses: BTreeMap<(String, String), Usage>,
+    /// What the repaired locators found, by test and locator.
+    pub sightings: BTreeMap<(String, String), Sighting>,
+    /// Locators, each with a page, that were waited for in vain.
+    pub confirmed: BTreeSet<(String, String)>,
+    /// Tests that may have run out of time while a break was confirmed, or used a withdrawn repair.
+    pub disturbed: BTreeSet<String>,
+}
+
+pub fn use_key(usage: &Usage) -> (String, String) {
+    (
+        usage.test.clone(),
+        format!("{} {:?} {}", usage.locator, usage.made_at, usage.purpose.is_some()),
+    )
+}
+
+impl Findings {
+    pub fn standing(&self) -> impl Iterator<Item = (usize, &Repair)> {
+        self.repairs.iter().enumerate().filter(|(_, repair)| repair.withdrawn_by.is_none())
+    }
+
+    /// Those of all standing repairs, but for one that is given `instead`.
+    pub fn changes(&self, instead: Option<(usize, &[Change])>) -> Vec<Change> {
+        let each = self.standing().flat_map(|(index, repair)| match instead {
+            Some((replaced, changes)) if replaced == index => changes,
+            _ => repair.changes(),
+        });
+        each.cloned().collect()
+    }
+
+    pub fn withdraw(&mut self, index: usize, by: &Usage) {
+        self.repairs[index].withdrawn_by = Some(by.test_name.clone());
+        self.disturbed.extend(self.repairs[index].needed_by.clone());
+    }
+
+    /// The tests whose result does not yet say how they fare with the repairs as they now are.
+    pub fn unsettled_tests(&mut self, results: &Results) -> BTreeSet<String> {
+        let is_untried = |(key, usage): &(&(String, String), &Usage)| {
+            usage.purpose.is_some()
+                && self
+                    .standing()
+                    .any(|(_, repair)| repair.touches(usage) && !repair.vetted.contains(*key))
+        };
+        let mut tests: BTreeSet<String> =
+            self.uses.iter().filter(is_untried).map(|(key, _)| key.0.clone()).collect();
+        let is_stuck = |id: &String| {
+            self.troubles
+                .iter()
+                .any(|trouble| trouble.usage.test == *id && !trouble.was_passed_over)
+        };
+        let is_red =
+            |id: &String| results.get(id).is_some_and(|test| test.status == Status::Failed);
+        let has_failed_by_waiting = |id: &&String| is_red(id) && !is_stuck(id);
+        tests.extend(self.disturbed.iter().filter(has_failed_by_waiting).cloned());
+        self.disturbed.clear();
+        tests
+    }
+
+    /// Before these tests run again.
+    pub fn forget(&mut self, runs_again: impl Fn(&str) -> bool) {
+        self.troubles.retain(|trouble| !runs_again(&trouble.usage.test));
+        self.uses.retain(|key, _| !runs_again(&key.0));
+    }
+
+    /// Whether a test got through the pass only with help that no edit would give it.
+    pub fn was_helped(&self, test: &str) -> bool {
+        self.troubles.iter().any(|trouble| trouble.usage.test == test && trouble.was_passed_over)
+            || self
+                .repairs
+                .iter()
+                .any(|repair| repair.withdrawn_by.is_some() && repair.needed_by.contains(test))
+    }
+
+    pub fn is_used_by(&self, repair: &Repair, test: &str) -> bool {
+        self.uses.values().any(|usage| usage.test == test && repair.touches(usage))
+    }
+}

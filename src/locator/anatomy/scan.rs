@@ -1,0 +1,58 @@
+//! Finds the places in a selector that are outside its strings and brackets.
+
+use std::ops::Range;
+
+use crate::text::pattern;
+
+/// The characters of a stretch that are in no string or bracket, opening brackets included.
+pub fn top_level(selector: &str, span: Range<usize>) -> Vec<(usize, char)> {
+    let (mut found, mut depth, mut quote, mut is_escaped) = (Vec::new(), 0usize, None, false);
+    let mut segment = span.start;
+    for (at, c) in selector[span.clone()].char_indices().map(|(at, c)| (span.start + at, c)) {
+        let is_plain_text =
+            || pattern!(r#"^\s*text\s*=\s*[^"'\s]"#).is_match(&selector[segment..at]);
+        match c {
+            _ if std::mem::take(&mut is_escaped) => {}
+            '\\' => is_escaped = true,
+            _ if quote.is_some() => quote = quote.filter(|open| *open != c),
+            '"' | '\'' | '[' | '(' if is_plain_text() => {}
+            '"' | '\'' => quote = Some(c),
+            ']' | ')' => depth = depth.saturating_sub(1),
+            _ => {
+                found.extend((depth == 0).then_some((at, c)));
+                depth += usize::from(matches!(c, '[' | '('));
+                if depth == 0 && selector[..at + c.len_utf8()].ends_with(">>") {
+                    segment = at + 1;
+                }
+            }
+        }
+    }
+    found
+}
+
+pub fn split(selector: &str, span: Range<usize>, separator: &str) -> Vec<Range<usize>> {
+    let (mut pieces, mut start) = (Vec::new(), span.start);
+    for (at, _) in top_level(selector, span.clone()) {
+        if at >= start && selector[at..span.end].starts_with(separator) {
+            pieces.push(start..at);
+            start = at + separator.len();
+        }
+    }
+    pieces.push(start..span.end);
+    pieces
+}
+
+pub fn trim(selector: &str, span: Range<usize>) -> Range<usize> {
+    let text = &selector[span.clone()];
+    let start = span.start + (text.len() - text.trim_start().len());
+    start..start + text.trim().len()
+}
+
+/// A string without its quotes, or a name without its backslashes.
+pub fn unquote(text: &str) -> String {
+    let string = pattern!(r#"(?s)^(?:"(.*)"|'(.*)')\s*[isIS]?$"#).captures(text.trim());
+    let inner = string.as_ref().and_then(|found| found.get(1).or(found.get(2)));
+    pattern!(r"\\(.)")
+        .replace_all(inner.map_or(text.trim(), |inner| inner.as_str()), "$1")
+        .into_owned()
+}

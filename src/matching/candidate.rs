@@ -1,0 +1,99 @@
+//! An element that may be the one sought, and the words on and around it.
+
+use std::cell::OnceCell;
+
+use super::Case;
+use super::intent::Family;
+use super::portrait::{Look, Portrait, mark_words};
+use super::vocabulary::Words;
+use crate::snapshot::{Node, NodeId};
+
+pub struct Candidate<'a> {
+    pub case: &'a Case<'a>,
+    pub id: NodeId,
+    pub look: Look,
+    /// Its wordings, as far as they may speak for it.
+    pub wordings: Vec<Words>,
+    portrait: OnceCell<Portrait>,
+}
+
+impl<'a> Candidate<'a> {
+    pub fn new(case: &'a Case<'a>, id: NodeId) -> Self {
+        let look = case.painter.look(id);
+        let wordings = look.wordings(case.intent.purpose.text());
+        Self { case, id, look, wordings, portrait: OnceCell::new() }
+    }
+
+    pub fn node(&self) -> &Node {
+        &self.case.painter.page[self.id]
+    }
+
+    pub fn family(&self) -> Family {
+        Family::of_node(self.node())
+    }
+
+    pub fn portrait(&self) -> &Portrait {
+        self.portrait.get_or_init(|| self.case.painter.portrait(self.id))
+    }
+
+    /// What it shows or announces, its text first.
+    pub fn title(&self) -> Words {
+        Words::of(self.look.title())
+    }
+
+    /// Its marks, and those of the inner elements that hold all of its text.
+    pub fn marks(&self) -> Vec<Words> {
+        let (painter, page) = (self.case.painter, self.case.painter.page);
+        let is_small = page.subtree(self.id).len() <= 10 && self.family() != Family::Other;
+        let inner = page
+            .subtree(self.id)
+            .skip(1)
+            .filter(|inner| is_small && page.text(*inner) == page.text(self.id));
+        let marks =
+            self.look.marks.iter().cloned().chain(inner.flat_map(|inner| painter.marks(inner)));
+        marks.map(|mark| mark_words(&mark)).filter(|words| !words.is_empty()).collect()
+    }
+
+    pub fn own_words(&self) -> Words {
+        let kind = Words::of(&format!("{} {}", self.look.role, self.look.tag));
+        self.wordings
+            .iter()
+            .cloned()
+            .chain(self.marks())
+            .chain([kind, aria_states(self.node())])
+            .collect()
+    }
+
+    /// The marks, roles and names of all that holds it, and its heading.
+    pub fn words_around(&self) -> Words {
+        let (painter, page) = (self.case.painter, self.case.painter.page);
+        let of = |above: NodeId| {
+            let node = &page[above];
+            let name = if crate::snapshot::roles::is_region(&node.role) { &*node.name } else { "" };
+            let marks = painter.marks(above).into_iter().map(|mark| mark_words(&mark));
+            marks.chain([
+                Words::of(&format!("{} {} {name}", node.role, node.tag)),
+                aria_states(node),
+            ])
+        };
+        page.ancestors(self.id).flat_map(of).chain([Words::of(&self.portrait().section)]).collect()
+    }
+
+    /// In a header, menu, sidebar or footer, which a redesign adds to every page.
+    pub fn is_in_page_frame(&self) -> bool {
+        let page = self.case.painter.page;
+        page.ancestors(self.id).any(|above| {
+            matches!(&*page[above].role, "navigation" | "banner" | "complementary" | "contentinfo")
+        })
+    }
+}
+
+fn aria_states(node: &Node) -> Words {
+    let is = |name: &str| node.attribute(name).is_some_and(|value| value != "false");
+    let states = [
+        (is("aria-selected") || is("aria-current"), "active selected current"),
+        (is("aria-expanded") || node.role == "dialog", "open opened expanded shown"),
+        (is("aria-invalid"), "invalid error"),
+    ];
+    states.into_iter().filter(|state| state.0).map(|state| Words::of(state.1)).collect()
+}

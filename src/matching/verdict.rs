@@ -1,0 +1,398 @@
+//! Weighs the candidates for a locator that finds nothing, or too much.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Case;
+use super::candidate::Candidate;
+use super::grounds::{Ground, Kind};
+use super::intent::{Family, Purpose, trait_words, wording_words};
+use super::likeness;
+use super::portrait::mark_words;
+use super::vocabulary::Words;
+use crate::locator::anatomy::Step;
+use crate::snapshot::NodeId;
+
+/// How far ahead of any other element the best must be. It prevents more wrong repairs than a
+/// higher bar would.
+const MARGIN: f64 = 0.08;
+/// A recorded element that is less alike than this is another, whatever it shares.
+const LEAST_LIKENESS: f64 = 0.15;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// One, or the members of a list.
+    pub elements: Vec<NodeId>,
+    pub reason: String,
+    pub confidence: f64,
+    pub runner_up: Option<(String, f64)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    Found(Finding),
+    /// These fit equally.
+    Ambiguous(Vec<String>),
+    /// What came nearest, and why it will not do.
+    Gone(Option<String>),
+}
+
+struct Entry<'a> {
+    candidate: Candidate<'a>,
+    elements: Vec<NodeId>,
+    ground: Option<Ground>,
+    objection: Option<String>,
+    score: f64,
+}
+
+impl Entry<'_> {
+    fn is_fit(&self) -> bool {
+        self.ground.is_some() && self.objection.is_none()
+    }
+}
+
+impl<'a> Case<'a> {
+    /// For a locator that finds nothing.
+    pub fn relocate(&'a self) -> Verdict {
+        let page = self.painter.page;
+        let mut entries = self.relaxed_entries();
+        let within: BTreeSet<NodeId> = match self.scope {
+            [] => page.ids().collect(),
+            scope => scope.iter().flat_map(|id| page.subtree(*id).skip(1)).collect(),
+        };
+        // A styled checkbox or upload field hides the real one.
+        let may_be_unseen = matches!(self.intent.purpose, Purpose::Tick | Purpose::Upload);
+        let is_open = |id: &NodeId| {
+            let node = &page[*id];
+            !node.is_text()
+                && node.tag != "body"
+                && (!node.unseen || may_be_unseen)
+                && self.intent.purpose.fits(node)
+        };
+        let mut listed: BTreeSet<NodeId> = entries
+            .values()
+            .filter(|entry| entry.is_fit())
+            .flat_map(|entry| entry.elements.clone())
+            .collect();
+        for id in within.iter().copied().filter(is_open) {
+            if listed.contains(&id) {
+                continue;
+            }
+            let candidate = Candidate::new(self, id);
+            let grounds = candidate.grounds();
+            if grounds.is_empty() && entries.contains_key(&id) {
+                continue;
+            }
+            let elements = if self.intent.is_list && !grounds.is_empty() {
+                self.list_of(id, &within)
+            } else {
+                vec![id]
+            };
+            listed.extend(&elements);
+            entries.insert(id, self.entry(candidate, elements, grounds));
+        }
+        self.decide(entries.into_values().collect())
+    }
+
+    /// For a locator that finds several elements where it must find one.
+    pub fn disambiguate(&'a self, found: &[NodeId]) -> Verdict {
+        let entry = |id: &NodeId| {
+            let candidate = Candidate::new(self, *id);
+            let mut grounds = candidate.grounds();
+            if self.sighting.is_none() {
+                grounds = vec![Ground { kind: Kind::Relaxed, reason: String::new() }];
+            }
+            let mut entry = self.entry(candidate, vec![*id], grounds);
+            entry.objection =
+                entry.objection.or(self.painter.page[*id].unseen.then(|| "it is not shown".into()));
+            entry
+        };
+        let entries: Vec<Entry> = found.iter().map(entry).collect();
+        let all = entries.iter().take(4).map(|entry| place(&entry.candidate)).collect();
+        match self.decide(entries) {
+            Verdict::Found(finding) => {
+                let why = if finding.reason.is_empty() {
+                    "only this one can be meant"
+                } else {
+                    finding.reason.trim_start_matches("; ")
+                };
+                let reason = format!("the locator now finds {} elements; {why}", found.len());
+                Verdict::Found(Finding { reason, confidence: finding.confidence - 0.1, ..finding })
+            }
+            _ => Verdict::Ambiguous(all),
+        }
+    }
+
+    /// Why the baseline rules out an element that a repair finds at another of its uses.
+    pub fn objection_to(&'a self, id: NodeId) -> Option<String> {
+        Candidate::new(self, id).objection_from_baseline()
+    }
+
+    /// Whether a container has a name like the one that a step asked for.
+    pub fn recalls(&self, container: NodeId, step: &Step) -> bool {
+        let asked: Words = step.traits().map(trait_words).collect();
+        let name = Words::of(&self.painter.page[container].name);
+        self.painter
+            .marks(container)
+            .iter()
+            .map(|mark| mark_words(mark))
+            .chain([name])
+            .any(|own| own.overlap(&asked))
+    }
+
+    /// The relaxations that find exactly these elements and gave up nothing that matters.
+    pub fn relaxations_for(&'a self, elements: &[NodeId]) -> Vec<&'a super::Relaxation> {
+        let Some(candidate) = elements.first().map(|first| Candidate::new(self, *first)) else {
+            return Vec::new();
+        };
+        let finds = |found: &[NodeId]| {
+            found == elements || !self.intent.is_strict && found.first() == elements.first()
+        };
+        let sound = self.relaxed.iter().filter(|(relaxation, found)| {
+            finds(found) && candidate.bears_out(relaxation).is_some()
+        });
+        sound.map(|(relaxation, _)| relaxation).collect()
+    }
+
+    /// Only the relaxations with the fewest changes count: looser ones find more of the same.
+    fn relaxed_entries(&'a self) -> BTreeMap<NodeId, Entry<'a>> {
+        let mut entries: BTreeMap<NodeId, Entry> = BTreeMap::new();
+        let mut fewest = usize::MAX;
+        for (relaxation, found) in self.relaxed {
+            let choices: Vec<Vec<NodeId>> = match () {
+                () if relaxation.loosenings.len() > fewest => break,
+                () if self.intent.is_list => vec![found.clone()],
+                () => found
+                    .iter()
+                    .take(if self.intent.is_strict || self.sighting.is_some() { 30 } else { 1 })
+                    .map(|id| vec![*id])
+                    .collect(),
+            };
+            for elements in choices {
+                let first = elements[0];
+                if entries.contains_key(&first)
+                    || !self.intent.purpose.fits(&self.painter.page[first])
+                {
+                    continue;
+                }
+                let candidate = Candidate::new(self, first);
+                let mut others = elements.iter().skip(1).take(50);
+                let ground = candidate.bears_out(relaxation).filter(|_| {
+                    others.all(|id| Candidate::new(self, *id).bears_out(relaxation).is_some())
+                });
+                if let Some(ground) = ground {
+                    let grounds = [ground].into_iter().chain(candidate.grounds()).collect();
+                    let entry = self.entry(candidate, elements, grounds);
+                    fewest = if entry.is_fit() { relaxation.loosenings.len() } else { fewest };
+                    entries.insert(first, entry);
+                }
+            }
+        }
+        entries
+    }
+
+    fn entry(
+        &'a self,
+        candidate: Candidate<'a>,
+        elements: Vec<NodeId>,
+        grounds: Vec<Ground>,
+    ) -> Entry<'a> {
+        let text = self.intent.purpose.text();
+        let mut objections: Vec<Option<String>> =
+            grounds.iter().map(|ground| candidate.objection(ground.kind)).collect();
+        let standing = objections.iter().position(Option::is_none).unwrap_or(0);
+        let ground = grounds.into_iter().nth(standing);
+        let score = match (self.sighting, &ground) {
+            (Some(sighting), Some(_)) => {
+                likeness::of_portraits(&sighting.element, candidate.portrait(), text)
+            }
+            (Some(sighting), None) => {
+                0.7 * likeness::of_looks(&sighting.element.look, &candidate.look, text)
+            }
+            (None, Some(ground)) => ground.kind.weight(),
+            (None, None) => {
+                let sought = self.intent.subject_words();
+                let is_kin = self.intent.family().is_none_or(|family| family == candidate.family());
+                let words = candidate
+                    .wordings
+                    .iter()
+                    .cloned()
+                    .chain(candidate.look.marks.iter().map(|mark| mark_words(mark)));
+                words.map(|own| sought.likeness(&own)).fold(0.0, f64::max)
+                    * if is_kin { 0.6 } else { 0.3 }
+            }
+        };
+        let objection = objections.get_mut(standing).and_then(Option::take);
+        let objection = objection.or((ground.is_some() && score < LEAST_LIKENESS)
+            .then(|| "little else about it is the same".into()));
+        Entry { candidate, elements, ground, objection, score }
+    }
+
+    /// The elements that are built like this one and stand in the same list.
+    fn list_of(&self, member: NodeId, within: &BTreeSet<NodeId>) -> Vec<NodeId> {
+        let page = self.painter.page;
+        let shape = |id: NodeId| -> Vec<(&str, Option<&str>)> {
+            let class = |above: NodeId| {
+                page[above].attribute("class").and_then(|all| all.split_whitespace().next())
+            };
+            page.lineage(id).take(3).map(|above| (&*page[above].tag, class(above))).collect()
+        };
+        let list = |id: NodeId| {
+            page.ancestors(id).find(|above| {
+                matches!(
+                    &*page[*above].role,
+                    "list" | "table" | "grid" | "listbox" | "region" | "main"
+                )
+            })
+        };
+        within
+            .iter()
+            .copied()
+            .filter(|id| {
+                !page[*id].is_text() && shape(*id) == shape(member) && list(*id) == list(member)
+            })
+            .collect()
+    }
+
+    fn decide(&self, mut entries: Vec<Entry>) -> Verdict {
+        let page = self.painter.page;
+        // Of an element and its wrapper, a control goes first for an action, and else the inner.
+        let depth = |entry: &Entry| {
+            let is_control =
+                entry.candidate.family() != Family::Other && !self.intent.purpose.is_assertion();
+            (
+                entry.ground.as_ref().is_some_and(|ground| ground.kind == Kind::Relaxed),
+                is_control,
+                page[entry.candidate.id].depth,
+            )
+        };
+        entries.sort_by(|a, b| {
+            b.is_fit()
+                .cmp(&a.is_fit())
+                .then(b.score.total_cmp(&a.score))
+                .then(depth(b).cmp(&depth(a)))
+        });
+        let is_nested =
+            |a: NodeId, b: NodeId| page.subtree(a).contains(&b) || page.subtree(b).contains(&a);
+        let Some(top) = entries.first().filter(|top| top.is_fit()) else {
+            let nearest = entries.iter().max_by(|a, b| {
+                (a.ground.is_some(), a.score)
+                    .partial_cmp(&(b.ground.is_some(), b.score))
+                    .unwrap_or(std::cmp::Ordering::Equal)
+            });
+            return Verdict::Gone(nearest.filter(|entry| entry.score >= 0.2).map(|entry| {
+                let why = entry
+                    .objection
+                    .as_deref()
+                    .unwrap_or("too little shows that it is the same element");
+                format!("the nearest is {}, but {why}", entry.candidate.look.phrase())
+            }));
+        };
+        let mut close: Vec<&Entry> = Vec::new();
+        for entry in
+            entries.iter().filter(|entry| entry.is_fit() && top.score - entry.score < MARGIN)
+        {
+            match close.iter_mut().find(|other| is_nested(other.candidate.id, entry.candidate.id)) {
+                Some(other) if depth(entry).0 && !depth(other).0 => *other = entry,
+                Some(_) => {}
+                None => close.push(entry),
+            }
+        }
+        let Some((best, tiebreak)) = self.break_tie(&close) else {
+            return Verdict::Ambiguous(
+                close.iter().take(4).map(|entry| place(&entry.candidate)).collect(),
+            );
+        };
+        let others = entries.iter().filter(|entry| {
+            !is_nested(entry.candidate.id, best.candidate.id)
+                && !best.elements.contains(&entry.candidate.id)
+        });
+        let runner_up =
+            others.max_by(|a, b| a.score.total_cmp(&b.score)).filter(|entry| entry.score >= 0.1);
+        let Some(ground) = &best.ground else { return Verdict::Gone(None) };
+        let weight = ground.kind.weight();
+        let confidence = if self.sighting.is_some() {
+            weight + (1.0 - weight) * best.score.min(0.9)
+        } else {
+            weight - 0.05
+        };
+        Verdict::Found(Finding {
+            elements: best.elements.clone(),
+            reason: tiebreak
+                .map_or(ground.reason.clone(), |why| format!("{}; {why}", ground.reason)),
+            confidence,
+            runner_up: runner_up
+                .map(|entry| (place(&entry.candidate), entry.score.min(confidence - 0.15))),
+        })
+    }
+
+    /// Among equals, what the test's own words or the page's layout single out.
+    fn break_tie<'e>(
+        &self,
+        close: &[&'e Entry<'e>],
+    ) -> Option<(&'e Entry<'e>, Option<&'static str>)> {
+        if let [only] = close {
+            return Some((only, None));
+        }
+        let sole = |test: &dyn Fn(&Candidate) -> bool| {
+            let mut passing = close.iter().filter(|entry| test(&entry.candidate));
+            passing.next().filter(|_| passing.next().is_none()).copied()
+        };
+        let sought = self.intent.subject().wording().map(wording_words);
+        let exact =
+            sole(&|candidate| sought.as_ref().is_some_and(|words| words.say(&candidate.title())));
+        let address = |entry: &Entry| {
+            self.painter.page[entry.candidate.id]
+                .attribute("href")
+                .filter(|href| !href.starts_with(['#', 'j']))
+        };
+        let is_one_link = self.intent.purpose == Purpose::Point
+            && address(close[0]).is_some()
+            && close.iter().all(|entry| address(entry) == address(close[0]));
+        let told: Words =
+            [Words::of(&self.intent.test_title), self.intent.name_words()].into_iter().collect();
+        let named = |candidate: &Candidate| {
+            candidate
+                .portrait()
+                .containers
+                .iter()
+                .take(3)
+                .any(|mark| mark_words(mark).overlap(&told))
+        };
+        let in_content = || sole(&|candidate| !candidate.is_in_page_frame());
+        let choices = [
+            (exact, "only this one has exactly the wording sought"),
+            (
+                is_one_link.then(|| sole(&named).or_else(in_content).unwrap_or(close[0])),
+                "they all lead to the same address",
+            ),
+            (
+                in_content().filter(|_| self.sighting.is_none()),
+                "the others are in the page's menus, header or footer",
+            ),
+        ];
+        choices.into_iter().find_map(|(entry, why)| Some((entry?, Some(why))))
+    }
+}
+
+/// `the "Edit" link under "Orders"`
+fn place(candidate: &Candidate) -> String {
+    let portrait = candidate.portrait();
+    let page = candidate.case.painter.page;
+    let region = page
+        .ancestors(candidate.id)
+        .map(|above| &page[above])
+        .find(|node| crate::snapshot::roles::is_region(&node.role) && !node.name.is_empty());
+    let near = [
+        &portrait.record,
+        &region.map(|node| node.name.clone()).unwrap_or_default(),
+        &portrait.section,
+    ];
+    match near.into_iter().find(|text| !text.is_empty()) {
+        Some(text) => format!(
+            "{} by {}",
+            candidate.look.phrase(),
+            crate::text::quoted(&crate::text::excerpt(text, 30))
+        ),
+        None => candidate.look.phrase(),
+    }
+}

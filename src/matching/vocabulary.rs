@@ -1,0 +1,286 @@
+//! What the words in names mean. Everything here is about interfaces in general, in English;
+//! other languages are compared word for word.
+
+use std::collections::BTreeSet;
+
+use crate::text::{self, pattern, volatile};
+
+/// They say what kind of thing an element is or how it looks, and never which one it is.
+const NOISE: &str = "btn button link anchor input field fld txt textbox box wrapper wrap container \
+    inner outer el elem element id js test testid qa e cy data css sc ui mui root control ctrl form \
+    primary secondary tertiary default action cta small medium large xs sm md lg xl left right pull \
+    float clearfix outline outlined contained ghost plain styled component v a an the to your my of \
+    for as please enter here now";
+
+/// They tell a list from its items, but any page has them.
+const LAYOUT: &str = "row col column cell item list table grid flex header footer body head page main \
+    card content top bottom bar panel section block area group layout app view label text icon nav \
+    module widget";
+
+/// So many elements could be called this that it takes a scope to say which.
+const COMMON: &str = "edit delete save cancel close open add new create update submit confirm ok yes no \
+    next previous back continue apply view detail more name title price total amount value count \
+    quantity date status message description email phone address city zip postcode street search \
+    select toggle error success";
+
+const STATES: &str = "success error fail failed failure warning invalid valid active inactive selected \
+    checked unchecked disabled enabled open opened closed expanded collapsed completed complete done \
+    locked unlocked current hidden shown loading loaded empty pending approved rejected paid unpaid \
+    read unread online offline";
+
+/// An element that newly says one of these stands in for what should have been there.
+const TROUBLES: &str =
+    "error fail failed failure invalid empty loading skeleton placeholder denied";
+
+const SYNONYMS: [(&str, &str); 14] = [
+    ("signin", "log in|log on|login|logon|sign in"),
+    ("signout", "log out|log off|logout|logoff|sign out"),
+    ("signup", "sign up|register|create account|create an account"),
+    ("checkout", "check out"),
+    ("email", "e mail address|email address|e mail"),
+    ("username", "user name"),
+    ("password", "pwd|passwd|pw"),
+    ("delete", "remove|del"),
+    ("cart", "basket|bag"),
+    ("confirm", "confirmation|again|repeat|retype|re type|re enter"),
+    ("quantity", "qty"),
+    ("message", "msg"),
+    ("previous", "prev"),
+    ("phone", "telephone|phone number|tel"),
+];
+
+const OPPOSITES: [(&str, &str); 15] = [
+    ("signin", "signout"),
+    ("signin", "signup"),
+    ("add", "delete"),
+    ("enable", "disable"),
+    ("show", "hide"),
+    ("open", "close"),
+    ("start", "stop"),
+    ("play", "pause"),
+    ("next", "previous"),
+    ("accept", "decline"),
+    ("accept", "reject"),
+    ("approve", "reject"),
+    ("import", "export"),
+    ("upload", "download"),
+    ("yes", "no"),
+];
+
+fn has(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|known| known == word)
+}
+
+/// The words of a text or an identifier, in order, without those that say nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Words(Vec<String>);
+
+impl Words {
+    /// What people read.
+    pub fn of(wording: &str) -> Self {
+        let token = pattern!(r"\p{Lu}+\p{Ll}*|[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+");
+        let tokens: Vec<String> =
+            token.find_iter(wording).map(|each| each.as_str().to_lowercase()).collect();
+        let mut joined = format!(" {} ", tokens.join(" "));
+        for (word, others) in SYNONYMS {
+            for other in others.split('|') {
+                if joined.contains(other) {
+                    joined = joined.replace(&format!(" {other} "), &format!(" {word} "));
+                }
+            }
+        }
+        Self(joined.split_whitespace().filter(|word| !has(NOISE, word)).map(singular).collect())
+    }
+
+    /// An id, a class or a variable's name, without its hashes and utility classes.
+    pub fn of_name(name: &str) -> Self {
+        let utility = pattern!(
+            r"^(\w+:|-?([mp][xytblrse]?|[wh]|gap|bg|text|font|border|rounded|shadow|flex|grid|items|justify|space|d|z|col)(-|$))"
+        );
+        let is_hash = |part: &&str| {
+            part.len() >= 5
+                && !part.bytes().all(|b| b.is_ascii_digit())
+                && volatile::looks_generated(part)
+        };
+        let classes = name.split_whitespace().filter(|each| !utility.is_match(each));
+        let parts: Vec<&str> = classes
+            .flat_map(|each| each.split(['-', '_', ':', '/', '.', '=', '?', '&']))
+            .filter(|part| !is_hash(part))
+            .collect();
+        Self::of(&parts.join(" "))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Those that could tell one element from another.
+    pub fn telling(&self) -> impl Iterator<Item = &str> {
+        self.iter().filter(|word| !has(LAYOUT, word))
+    }
+
+    pub fn has_number(&self) -> bool {
+        self.iter().any(|word| !text::has_letters(word))
+    }
+
+    /// Whether they say anything about an element.
+    pub fn are_telling(&self) -> bool {
+        self.telling().any(text::has_letters)
+    }
+
+    /// Whether they would name one element even without a scope.
+    pub fn are_specific(&self) -> bool {
+        let mut letters = self.telling().filter(|word| text::has_letters(word));
+        letters.any(|word| !has(COMMON, word)) || self.telling().count() > 1
+    }
+
+    pub fn states(&self) -> impl Iterator<Item = &str> {
+        self.iter().filter(|word| has(STATES, word))
+    }
+
+    pub fn troubles(&self) -> impl Iterator<Item = &str> {
+        self.iter().filter(|word| has(TROUBLES, word))
+    }
+
+    /// The same words in the same order, however they are joined: `searchbar` and `search-bar`.
+    pub fn spell(&self, other: &Words) -> bool {
+        let run = |words: &Words| words.iter().map(stem).collect::<String>();
+        self.are_telling() && (self.0.concat() == other.0.concat() || run(self) == run(other))
+    }
+
+    /// The same words in any order.
+    pub fn say(&self, other: &Words) -> bool {
+        !self.is_empty() && (self.0.concat() == other.0.concat() || self.set() == other.set())
+    }
+
+    pub fn set(&self) -> BTreeSet<&str> {
+        self.iter().collect()
+    }
+
+    pub fn contains(&self, word: &str) -> bool {
+        self.iter().any(|own| own == word || stem(own) == stem(word))
+    }
+
+    pub fn overlap(&self, other: &Words) -> bool {
+        self.telling().any(|word| text::has_letters(word) && other.contains(word))
+    }
+
+    /// From 0 to 1. Scripts without spaces are compared by pairs of characters.
+    pub fn likeness(&self, other: &Words) -> f64 {
+        let units = |words: &Words| -> BTreeSet<String> {
+            let cut = |word: &str| {
+                let chars: Vec<char> = word.chars().collect();
+                match chars.len() > 2 && chars[0] >= '\u{2e80}' {
+                    true => chars.windows(2).map(String::from_iter).collect(),
+                    false => vec![word.to_owned()],
+                }
+            };
+            words.iter().flat_map(cut).collect()
+        };
+        if self.say(other) { 1.0 } else { dice(&units(self), &units(other)) }
+    }
+
+    /// All of `other` and more, as "Pay all" is to "Pay": a narrower meaning.
+    pub fn extend(&self, other: &Words) -> bool {
+        let is_run_on = !other.0.concat().is_ascii() && self.0.concat().contains(&other.0.concat());
+        !other.is_empty()
+            && !self.say(other)
+            && (is_run_on || other.iter().all(|word| self.contains(word)))
+    }
+
+    pub fn oppose(&self, other: &Words) -> bool {
+        let is_negation = |a: &str, b: &str| {
+            OPPOSITES.contains(&(a, b))
+                || ["un", "dis", "de", "in"]
+                    .iter()
+                    .any(|not| a.len() > 3 && b.strip_prefix(not) == Some(a))
+        };
+        let mut lost = self.iter().filter(|word| !other.contains(word));
+        lost.any(|a| {
+            other.iter().any(|b| !self.contains(b) && (is_negation(a, b) || is_negation(b, a)))
+        })
+    }
+
+    /// What cannot be undone after a click on something with these words.
+    pub fn hazard(&self) -> Option<&'static str> {
+        let text = self.0.join(" ");
+        let destroys = pattern!(
+            r"\b(delete|destroy|erase|discard|trash|purge|wipe|revoke|deactivate|terminate|unsubscribe|clear all|(close|cancel) (account|order|subscription))\b|削除|退会|解約"
+        );
+        let pays = pattern!(
+            r"\b(pay|buy|purchase|charge|donate|(place|confirm|complete|submit) order|confirm payment)\b|^order$|購入|支払|注文"
+        );
+        destroys
+            .is_match(&text)
+            .then_some("destructive")
+            .or(pays.is_match(&text).then_some("paying"))
+    }
+}
+
+impl FromIterator<Words> for Words {
+    fn from_iter<I: IntoIterator<Item = Words>>(all: I) -> Self {
+        Self(all.into_iter().flat_map(|words| words.0).collect())
+    }
+}
+
+fn singular(word: &str) -> String {
+    let is_plural =
+        word.len() > 3 && word.ends_with('s') && !pattern!("(ss|us|is)$").is_match(word);
+    match word.strip_suffix("ies") {
+        Some(root) if word.len() > 5 => format!("{root}y"),
+        _ if is_plural => word[..word.len() - 1].to_owned(),
+        _ => word.to_owned(),
+    }
+}
+
+/// Without a kind of element run on to its end: `deletelink`.
+fn stem(word: &str) -> &str {
+    let kinds = ["link", "button", "btn", "box", "field", "input", "bar"];
+    kinds
+        .iter()
+        .find_map(|kind| word.strip_suffix(kind).filter(|rest| rest.len() > 3))
+        .unwrap_or(word)
+}
+
+pub fn dice<T: Ord>(left: &BTreeSet<T>, right: &BTreeSet<T>) -> f64 {
+    let total = left.len() + right.len();
+    if total == 0 { 0.0 } else { 2.0 * left.intersection(right).count() as f64 / total as f64 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_the_same_apart_from_case_separators_kinds_and_hashes() {
+        for (old, new) in [
+            ("save-draft-btn", "saveDraft"),
+            ("Cart_total__3xY7z", "cart-total"),
+            ("logout", "sign_out_link"),
+            ("searchbar", "search"),
+        ] {
+            assert!(Words::of_name(old).spell(&Words::of_name(new)), "{old} and {new}");
+        }
+    }
+
+    #[test]
+    fn another_word_or_order_makes_another_name() {
+        for (old, new) in
+            [("pay", "payAll"), ("email", "backup_email"), ("add_tag", "tag_add"), ("btn", "btn")]
+        {
+            assert!(!Words::of_name(old).spell(&Words::of_name(new)), "{old} and {new}");
+        }
+    }
+
+    #[test]
+    fn opposites_and_hazards_are_known() {
+        assert!(Words::of("Follow Ada").oppose(&Words::of("Unfollow Ada")));
+        assert!(Words::of("Log out").oppose(&Words::of("Sign in")));
+        assert_eq!(Words::of("Remove card").hazard(), Some("destructive"));
+        assert_eq!(Words::of("Order history").hazard(), None);
+    }
+}

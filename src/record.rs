@@ -1,0 +1,168 @@
+//! `tenure record`: runs a suite and stores what each locator of its green tests points at.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use crate::audience::Audience;
+use crate::error::{Error, Result};
+use crate::matching::{Painter, Sighting};
+use crate::store::{Baseline, Lock, Observation};
+use crate::suite::{Fault, Line, Options, Plan, Resume, Status, Suite, Usage, Witness};
+
+/// A locator in a loop shows nothing new after this many uses.
+const MOST_SIGHTINGS: usize = 4;
+
+#[derive(Debug, Default)]
+pub struct Recorded {
+    pub passed: usize,
+    /// The names of the tests that failed, and of those that a failure kept from running.
+    pub failed: Vec<String>,
+    pub blocked: Vec<String>,
+    /// In the whole baseline.
+    pub locators: usize,
+    pub changed_files: Vec<PathBuf>,
+}
+
+struct Recorder<'a> {
+    suite: &'a Suite<'a>,
+    witness: &'a Witness,
+    /// By test and locator.
+    uses: RefCell<BTreeMap<(String, String), usize>>,
+    observations: RefCell<Vec<Observation>>,
+}
+
+pub async fn record(options: &Options, audience: &dyn Audience) -> Result<Recorded> {
+    let suite = Suite::open(options, audience).await?;
+    let witness = Witness::new(suite.root(), &options.environment);
+    run(&suite, &witness).await.map_err(|error| error.scrubbed(|text| witness.scrub(text)))
+}
+
+async fn run(suite: &Suite<'_>, witness: &Witness) -> Result<Recorded> {
+    // A damaged baseline is better heard of before the run than after it.
+    Baseline::load(suite.root())?;
+    suite
+        .audience
+        .announce(&format!("Recording the suite with Playwright {}", suite.installation.version));
+    let recorder =
+        Recorder { suite, witness, uses: RefCell::default(), observations: RefCell::default() };
+    let results =
+        suite.observe(&Plan::default(), witness, async |line| recorder.watch(line).await).await?;
+    results.check_ran()?;
+    let observations = recorder.observations.take();
+    if observations.is_empty()
+        && !recorder.uses.borrow().is_empty()
+        && results.count(Status::Failed) == 0
+    {
+        return Err(Error::Playwright(format!(
+            "the pages could not be read under Playwright {}",
+            suite.installation.version
+        )));
+    }
+
+    let names = |status| {
+        results
+            .tests
+            .iter()
+            .filter(move |test| test.status == status)
+            .map(|test| witness.scrub(&test.name))
+    };
+    let passed: BTreeSet<String> = names(Status::Passed).collect();
+    let listed: BTreeSet<String> =
+        results.tests.iter().map(|test| witness.scrub(&test.name)).collect();
+    let (failed, blocked): (Vec<_>, Vec<_>) =
+        (names(Status::Failed).collect(), names(Status::Blocked).collect());
+    // Only a whole green run shows that a test is no more. `test.only` makes any run partial.
+    let is_whole = suite.options.selects_all()
+        && failed.is_empty()
+        && blocked.is_empty()
+        && results.errors.is_empty()
+        && !witness.sources.mention(".only(");
+    let is_fresh =
+        |test: &str| passed.contains(test) || test == Usage::GLOBAL_SETUP && !passed.is_empty();
+    let fresh = observations
+        .iter()
+        .map(|each| each.scrubbed(|text| witness.scrub(text)))
+        .filter(|each| is_fresh(&each.test));
+
+    let _lock = Lock::take(suite.root())?;
+    let mut baseline = Baseline::load(suite.root())?;
+    let is_deleted = |test: &str| is_whole && !listed.contains(test);
+    baseline.renew(|test| is_fresh(test) || is_deleted(test), fresh.collect());
+    let changed_files = baseline.save()?;
+    Ok(Recorded {
+        passed: results.count(Status::Passed),
+        failed,
+        blocked,
+        locators: baseline.locators(),
+        changed_files,
+    })
+}
+
+impl Recorder<'_> {
+    async fn watch(&self, mut line: Line) {
+        let Some(usage) = self.witness.understand(&line) else { return };
+        let key = usage.key(&usage.locator);
+        let is_wanted = usage.purpose.is_some() && {
+            let mut uses = self.uses.borrow_mut();
+            let count = uses.entry((usage.test.clone(), key.clone())).or_default();
+            *count += 1;
+            *count <= MOST_SIGHTINGS
+        };
+        // An action may take its element away, and an assertion has the right one only once it holds.
+        let started = Instant::now();
+        let mut glimpse = None;
+        while is_wanted
+            && !usage.is_assertion
+            && glimpse.is_none()
+            && usage.timeout.is_none_or(|limit| started.elapsed() < limit)
+        {
+            match line.look(&usage.locator).await {
+                Ok(Some(seen)) => glimpse = Some(seen),
+                Err(Fault::Closed) => return,
+                // A selector engine of the project's own finds what the probe cannot.
+                Err(_)
+                    if line
+                        .count(std::slice::from_ref(&usage.locator))
+                        .await
+                        .is_ok_and(|counts| counts[0] > 0) =>
+                {
+                    break;
+                }
+                Err(_) if started.elapsed() > Duration::from_secs(10) => break,
+                _ => {
+                    tokio::time::sleep(Duration::from_millis(20).max(started.elapsed() / 10)).await
+                }
+            }
+        }
+        self.witness.guard(&mut line, &usage, &usage.locator).await;
+        let timeout = usage
+            .timeout
+            .filter(|limit| started.elapsed() >= *limit && glimpse.is_none())
+            .map(|_| Duration::ZERO);
+        let has_passed = line.resume(Resume { timeout, ..Resume::default() }).await;
+        if is_wanted && usage.is_assertion && has_passed {
+            glimpse = line.look(&usage.locator).await.ok().flatten();
+        }
+        let test_id_attribute = std::mem::take(&mut line.reported.test_id_attribute);
+        drop(line);
+
+        let Some(view) = glimpse.filter(|_| has_passed).and_then(|glimpse| glimpse.view()) else {
+            return;
+        };
+        let painter = Painter {
+            page: &view.page,
+            test_id_attribute: &test_id_attribute,
+            blanks: &usage.blanks,
+        };
+        let Some(sighting) = Sighting::take(&painter, usage.picks(&view.found)) else { return };
+        let file = self.suite.relative(&usage.made_at.file);
+        self.observations.borrow_mut().push(Observation {
+            file,
+            locator: key,
+            test: usage.test_name,
+            sighting,
+        });
+    }
+}

@@ -1,0 +1,83 @@
+//! What tenure keeps under `.tenure/` about a suite: small, versioned files of plain JSON.
+
+mod baseline;
+mod repairs;
+
+pub use baseline::{Baseline, Observation};
+pub use repairs::{Edit, Pending, Repairs};
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result};
+use crate::files;
+
+const VERSION: u32 = 1;
+
+/// The part of `.tenure/` that git ignores.
+fn local_folder(root: &Path) -> Result<PathBuf> {
+    let folder = root.join(".tenure/local");
+    if !folder.join(".gitignore").exists() {
+        files::write(&folder.join(".gitignore"), "*\n")?;
+    }
+    Ok(folder)
+}
+
+/// Held from reading a file to writing it. The system releases it if the process dies.
+pub struct Lock {
+    _file: File,
+}
+
+impl Lock {
+    pub fn take(root: &Path) -> Result<Self> {
+        let path = local_folder(root)?.join("lock");
+        let file = File::options().create(true).append(true).open(&path);
+        let file =
+            file.and_then(|file| file.lock().map(|()| file)).map_err(Error::file("lock", &path))?;
+        Ok(Self { _file: file })
+    }
+}
+
+/// `fix` is the next step if the file is damaged.
+fn read<T: DeserializeOwned>(path: &Path, fix: &'static str) -> Result<T> {
+    let text = files::read_text(path)?;
+    if let Some(line) = text.lines().position(|line| line.starts_with("<<<<<<<")) {
+        return Err(Error::input(path, Some(line + 1), "it has a merge conflict", fix));
+    }
+    let damaged = |error: serde_json::Error| {
+        Error::input(path, Some(error.line()), files::json_problem(&error), fix)
+    };
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let Versioned { version } = serde_json::from_str(&text).map_err(damaged)?;
+    if version > VERSION {
+        return Err(Error::input(
+            path,
+            None,
+            format!("format {version} is newer than this tenure reads"),
+            "Upgrade tenure.",
+        ));
+    }
+    serde_json::from_str(&text).map_err(damaged)
+}
+
+fn json_files(folder: &Path) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    let is_json = |path: &PathBuf| {
+        path.extension().is_some_and(|extension| extension == "json") && path.is_file()
+    };
+    entries.map(walkdir::DirEntry::into_path).filter(is_json).collect()
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match std::fs::remove_file(path) {
+        Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+            Err(Error::file("remove", path)(error))
+        }
+        _ => Ok(()),
+    }
+}

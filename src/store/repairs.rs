@@ -1,0 +1,134 @@
+//! Repairs that wait for a person, in `.tenure/local/pending/`, and those that a person turned
+//! down, in `.tenure/rejected/`.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{VERSION, json_files, local_folder, read, remove};
+use crate::error::Result;
+use crate::files;
+
+/// A repair, with all that it takes to show it and to make it later.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Pending {
+    /// The same for the same locator and the same element.
+    pub id: String,
+    /// Relative to the project, as every path here.
+    pub file: String,
+    pub line: usize,
+    pub old: String,
+    pub new: String,
+    pub element: String,
+    pub reason: String,
+    pub confidence: f64,
+    pub runner_up: Option<(String, f64)>,
+    /// The tests that need it.
+    pub tests: Vec<String>,
+    /// Why it is not proven, if it is not.
+    pub doubt: Option<String>,
+    pub edits: Vec<Edit>,
+}
+
+/// It holds none of the text around it, which may be a password.
+#[derive(Clone, Debug, Serialize, Deserialize, PartialEq, Eq)]
+pub struct Edit {
+    pub file: String,
+    pub line: usize,
+    /// In bytes from the start of the line, not counting its indentation.
+    pub column: usize,
+    /// A digest of the line's code before the edit, to find it again after it has moved.
+    pub anchor: String,
+    pub old: String,
+    pub new: String,
+    /// It rewords a step's title or a spec, and not the locator.
+    pub is_prose: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Rejection {
+    id: String,
+    file: String,
+    old: String,
+    new: String,
+    element: String,
+}
+
+pub struct Repairs {
+    root: PathBuf,
+}
+
+impl Repairs {
+    pub fn of(root: &Path) -> Self {
+        Self { root: root.to_owned() }
+    }
+
+    fn pending_folder(&self) -> PathBuf {
+        self.root.join(".tenure/local/pending")
+    }
+
+    pub fn pending(&self) -> Result<Vec<Pending>> {
+        let each = |path: &PathBuf| read(path, "Delete the file and run `tenure heal` again.");
+        let mut all: Vec<Pending> =
+            json_files(&self.pending_folder()).iter().map(each).collect::<Result<_>>()?;
+        all.sort_by(|a, b| (&a.file, a.line, &a.id).cmp(&(&b.file, b.line, &b.id)));
+        Ok(all)
+    }
+
+    pub fn hold(&self, repair: &Pending) -> Result<()> {
+        local_folder(&self.root)?;
+        write(&self.pending_folder().join(name(&repair.id)), repair)
+    }
+
+    pub fn release(&self, id: &str) -> Result<()> {
+        remove(&self.pending_folder().join(name(id)))
+    }
+
+    pub fn release_all(&self) -> Result<()> {
+        json_files(&self.pending_folder()).iter().try_for_each(|path| remove(path))
+    }
+
+    pub fn reject(&self, repair: &Pending) -> Result<()> {
+        let Pending { id, file, old, new, element, .. } = repair.clone();
+        write(&self.rejection(&repair.id), Rejection { id, file, old, new, element })?;
+        self.release(&repair.id)
+    }
+
+    /// The file that remembers a rejection. Deleting it forgets.
+    pub fn rejection(&self, id: &str) -> PathBuf {
+        self.root.join(".tenure/rejected").join(name(id))
+    }
+
+    /// The ids of the rejected repairs.
+    pub fn rejected(&self) -> Result<Vec<String>> {
+        let each = |path: &PathBuf| {
+            read(
+                path,
+                "Restore the file from version control, or delete it to forget the rejection.",
+            )
+        };
+        json_files(&self.root.join(".tenure/rejected"))
+            .iter()
+            .map(|path| each(path).map(|each: Rejection| each.id.trim_end_matches('x').to_owned()))
+            .collect()
+    }
+}
+
+fn name(id: &str) -> String {
+    id.replace(|c: char| !c.is_ascii_alphanumeric(), "_") + ".json"
+}
+
+fn write(path: &Path, content: impl Serialize) -> Result<()> {
+    files::write(
+        path,
+        serde_json::to_string_pretty(&Versioned { version: VERSION, content }).unwrap_or_default()
+            + "\n",
+    )
+}

@@ -1,0 +1,194 @@
+//! The connection to one use of a locator in a running test; `js/suite/converse.cjs` is its other end.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::TcpStream;
+
+use super::usage::Reported;
+use crate::locator::{Locator, Part};
+use crate::snapshot::{Node, NodeId, Snapshot};
+
+const LONGEST_MESSAGE: u64 = 256 << 20;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The test or its page has ended.
+    Closed,
+    /// The page was between documents, or Playwright refused the selector.
+    Passing,
+}
+
+type Outcome<T> = Result<T, Fault>;
+
+pub struct Line {
+    stream: BufReader<TcpStream>,
+    pub reported: Reported,
+}
+
+/// How the use goes on.
+#[derive(Debug, Default)]
+pub struct Resume {
+    pub swap: Option<Locator>,
+    pub timeout: Option<Duration>,
+    /// Time that the test would not have spent without tenure.
+    pub refund: Duration,
+}
+
+/// Signs that a page is still at work.
+#[derive(Debug, Default, Deserialize)]
+pub struct Pulse {
+    pub url: String,
+    pub requests: usize,
+    pub failed: Vec<FailedRequest>,
+    pub frames: Vec<Stir>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FailedRequest {
+    pub url: String,
+    /// 0 if there was no answer.
+    pub status: u16,
+    pub is_page: bool,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Stir {
+    pub changes: u64,
+    pub timers: Vec<i64>,
+    pub busy: bool,
+}
+
+/// One frame's document at one moment.
+pub struct View {
+    pub page: Snapshot,
+    /// What the locator that was looked for finds.
+    pub found: Vec<NodeId>,
+    owner: Option<String>,
+    ids: HashMap<u32, NodeId>,
+}
+
+/// A view that has not been read yet. A test need not wait for that.
+pub struct Glimpse(String, Option<String>);
+
+impl Glimpse {
+    pub fn view(self) -> Option<View> {
+        #[derive(Deserialize)]
+        struct Seen {
+            url: String,
+            nodes: Vec<Node>,
+            found: Vec<u32>,
+        }
+        let seen: Seen = serde_json::from_str(&self.0).ok()?;
+        let numbered =
+            seen.nodes.iter().enumerate().filter_map(|(id, node)| Some((node.handle?.element, id)));
+        let mut view = View {
+            ids: numbered.collect(),
+            page: Snapshot::new(seen.url, seen.nodes),
+            found: Vec::new(),
+            owner: self.1,
+        };
+        view.found = view.ids(&seen.found);
+        Some(view)
+    }
+}
+
+impl View {
+    /// Without the elements that are not displayed.
+    pub fn ids(&self, numbers: &[u32]) -> Vec<NodeId> {
+        numbers.iter().filter_map(|number| self.ids.get(number).copied()).collect()
+    }
+}
+
+impl Line {
+    pub(super) async fn open(stream: TcpStream, token: &str) -> Option<Self> {
+        stream.set_nodelay(true).ok()?;
+        let mut stream = BufReader::new(stream);
+        let mut given = String::new();
+        (&mut stream).take(64).read_line(&mut given).await.ok()?;
+        if given.trim_end() != token {
+            return None;
+        }
+        let reported = receive(&mut stream).await.ok()?;
+        Some(Self { stream, reported })
+    }
+
+    async fn exchange<T: DeserializeOwned>(&mut self, message: Value) -> Outcome<T> {
+        self.stream
+            .write_all(format!("{message}\n").as_bytes())
+            .await
+            .map_err(|_| Fault::Closed)?;
+        receive(&mut self.stream).await
+    }
+
+    async fn ask<T: DeserializeOwned>(&mut self, question: Value) -> Outcome<T> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Answer<T> {
+            value: Option<T>,
+            #[serde(default)]
+            is_closed: bool,
+        }
+        let answer: Answer<T> = self.exchange(question).await?;
+        answer.value.ok_or(if answer.is_closed { Fault::Closed } else { Fault::Passing })
+    }
+
+    fn selector(&self, locator: &Locator) -> String {
+        locator.selector(&self.reported.test_id_attribute)
+    }
+
+    /// By Playwright itself, across frames.
+    pub async fn count(&mut self, locators: &[Locator]) -> Outcome<Vec<usize>> {
+        let selectors: Vec<String> = locators.iter().map(|each| self.selector(each)).collect();
+        self.ask(json!({ "ask": "count", "selectors": selectors })).await
+    }
+
+    pub async fn is_password(&mut self, locator: &Locator) -> bool {
+        self.ask(json!({ "ask": "isPassword", "selector": self.selector(locator) }))
+            .await
+            .unwrap_or(false)
+    }
+
+    pub async fn pulse(&mut self) -> Outcome<Pulse> {
+        self.ask(json!({ "ask": "pulse" })).await
+    }
+
+    /// The document that `locator` ends in; `None` if it finds nothing there. One that ends by
+    /// entering a frame, or is empty, always gets its document.
+    pub async fn look(&mut self, locator: &Locator) -> Outcome<Option<Glimpse>> {
+        let entry = locator.0.iter().rposition(|part| *part == Part::ContentFrame);
+        let owner = entry.map(|entry| self.selector(&locator.prefix(entry)));
+        let local = Locator(locator.0[entry.map_or(0, |entry| entry + 1)..].to_vec());
+        let selector = (!local.0.is_empty()).then(|| self.selector(&local));
+        let seen: String = self
+            .ask(json!({ "ask": "probe", "owner": owner, "method": "look", "values": [selector] }))
+            .await?;
+        Ok((seen != "null").then_some(Glimpse(seen, owner)))
+    }
+
+    /// What each locator finds within the document of a view, as the page numbers its elements.
+    pub async fn query(&mut self, view: &View, locators: &[Locator]) -> Outcome<Vec<Vec<u32>>> {
+        let selectors: Vec<String> = locators.iter().map(|each| self.selector(each)).collect();
+        let found: String = self.ask(json!({ "ask": "probe", "owner": view.owner, "method": "queryEach", "values": [selectors] })).await?;
+        serde_json::from_str(&found).map_err(|_| Fault::Passing)
+    }
+
+    /// Lets the use go on, and says whether it succeeded. Its test waits until the line is dropped.
+    pub async fn resume(&mut self, resume: Resume) -> bool {
+        let selector = resume.swap.map(|locator| self.selector(&locator));
+        let timeout = resume.timeout.map(|timeout| timeout.as_millis().max(1) as u64);
+        let message = json!({ "selector": selector, "timeout": timeout, "refund": resume.refund.as_millis() as u64 });
+        self.exchange(message).await.unwrap_or(false)
+    }
+}
+
+async fn receive<T: DeserializeOwned>(stream: &mut BufReader<TcpStream>) -> Outcome<T> {
+    let mut message = String::new();
+    stream.take(LONGEST_MESSAGE).read_line(&mut message).await.map_err(|_| Fault::Closed)?;
+    serde_json::from_str(&message).map_err(|_| Fault::Closed)
+}

@@ -1,0 +1,139 @@
+//! One use of a locator: what the test does with it, and what it takes for that to work.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::locator::Locator;
+use crate::matching::Purpose;
+use crate::source::{Chain, Link, Place};
+
+/// As the test's worker sends it.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Reported {
+    /// `None` in a global setup.
+    pub(super) test: Option<ReportedTest>,
+    pub test_id_attribute: String,
+    pub(super) chain: Vec<Link>,
+    pub(super) stack: Vec<Place>,
+    pub(super) operation: Operation,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct ReportedTest {
+    pub id: String,
+    pub file: PathBuf,
+    pub project: String,
+    pub titles: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Operation {
+    /// A method, or for an assertion Playwright's name for it, such as `to.have.text`.
+    pub method: String,
+    pub values: Vec<String>,
+    is_not: bool,
+    pub strict: Option<bool>,
+    state: Option<String>,
+    expects_none: bool,
+    pub timeout: u64,
+    pub is_timeout_given: bool,
+}
+
+impl Operation {
+    /// `None` where finding nothing is an answer: a negative assertion, or a probe.
+    pub fn purpose(&self) -> Option<Purpose> {
+        let is_absence = matches!(&*self.method, "to.be.hidden" | "to.be.detached");
+        if self.is_not != is_absence
+            || self.expects_none
+            || matches!(self.state.as_deref(), Some("hidden" | "detached"))
+        {
+            return None;
+        }
+        Some(match &*self.method {
+            "isVisible" | "isHidden" | "count" | "all" | "allInnerTexts" | "allTextContents"
+            | "elementHandles" | "evaluateAll" | "$" | "$$" | "$$eval" => return None,
+            "click" | "dblclick" | "tap" | "hover" | "dragTo" | "dragAndDrop" | "dispatchEvent" => {
+                Purpose::Point
+            }
+            "fill" | "clear" | "type" | "pressSequentially" => Purpose::Type,
+            "selectOption" => Purpose::Select,
+            "check" | "uncheck" | "setChecked" => Purpose::Tick,
+            "setInputFiles" => Purpose::Upload,
+            "textContent"
+            | "innerText"
+            | "innerHTML"
+            | "ariaSnapshot"
+            | "to.match.aria"
+            | "to.be.empty"
+            | "to.have.accessible.name" => Purpose::Text,
+            method if method.contains(".text") => Purpose::Text,
+            "waitFor" | "waitForSelector" | "to.be.visible" | "to.be.attached" | "to.be.hidden"
+            | "to.be.detached" | "to.be.in.viewport" | "to.have.count" => Purpose::Presence,
+            _ => Purpose::State,
+        })
+    }
+
+    pub fn is_assertion(&self) -> bool {
+        self.method.starts_with("to.")
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.method == "to.have.count" || self.method.ends_with(".array")
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Usage {
+    /// Playwright's id of the test, and empty outside one.
+    pub test: String,
+    pub test_name: String,
+    pub title: String,
+    pub chain: Chain,
+    /// As the source has it now.
+    pub locator: Locator,
+    /// Where it is used, then the callers.
+    pub stack: Vec<Place>,
+    /// Where its last call is.
+    pub made_at: Place,
+    /// `None` if it may rightly find nothing.
+    pub purpose: Option<Purpose>,
+    pub is_assertion: bool,
+    pub is_list: bool,
+    pub is_strict: bool,
+    /// In `toPass` or `poll`, where a short timeout is no verdict.
+    pub is_retried: bool,
+    pub values: Vec<String>,
+    /// `None` if only the test's own limits it.
+    pub timeout: Option<Duration>,
+    /// The test or its config chose the timeout for this kind of use.
+    pub is_timeout_given: bool,
+    /// Values that the test made up or was given so far.
+    pub blanks: Vec<String>,
+}
+
+impl Usage {
+    /// Stands for a test's name outside any test.
+    pub const GLOBAL_SETUP: &str = "global setup";
+
+    pub fn works_with(&self, count: usize) -> bool {
+        count == 1 || count > 1 && (self.is_list || !self.is_strict)
+    }
+
+    /// The elements of those found that it would use.
+    pub fn picks<'a, T>(&self, found: &'a [T]) -> &'a [T] {
+        if self.is_strict || self.is_list { found } else { &found[..found.len().min(1)] }
+    }
+
+    /// What a baseline files a locator under.
+    pub fn key(&self, locator: &Locator) -> String {
+        locator.code(&|text| {
+            crate::text::js::string(
+                &self.blanks.iter().fold(text.to_owned(), |text, blank| text.replace(blank, "…")),
+            )
+        })
+    }
+}

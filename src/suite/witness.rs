@@ -1,0 +1,158 @@
+//! What recording and healing both learn as a suite runs: its sources, secrets and made-up data.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::results::test_name;
+use super::{Line, Usage};
+use crate::audience::Audience;
+use crate::files;
+use crate::flow::secrets::{Secrets, names_a_password};
+use crate::flow::url;
+use crate::locator::Locator;
+use crate::matching::Purpose;
+use crate::source::{Chain, Place, Sources};
+use crate::text::pattern;
+
+/// Shorter values turn up in other texts by chance.
+const SHORTEST_BLANK: usize = 4;
+
+pub struct Witness {
+    pub sources: Sources,
+    root: PathBuf,
+    secrets: RefCell<Secrets>,
+    /// By test, what it has typed.
+    typed: RefCell<BTreeMap<String, Vec<String>>>,
+    has_begun: Cell<bool>,
+}
+
+impl Witness {
+    pub fn new(root: &Path, environment: &[(String, String)]) -> Self {
+        let mut secrets = Secrets::default();
+        let own = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        for (name, value) in own.chain(environment.iter().cloned()) {
+            if pattern!(r"(?i)PASS(WORD|WD|PHRASE|$)|_PWD|SECRET|TOKEN|API_?KEY").is_match(&name)
+                && value.len() >= 6
+            {
+                secrets.add_typed(&value, None, false);
+            }
+        }
+        let (sources, root) = (Sources::new(), root.to_owned());
+        Self {
+            sources,
+            root,
+            secrets: secrets.into(),
+            typed: RefCell::default(),
+            has_begun: Cell::new(false),
+        }
+    }
+
+    /// Reads the test files, so that every use of a constant is known before it is edited.
+    pub(super) fn begin(
+        &self,
+        test_files: &[PathBuf],
+        base_urls: &[String],
+        audience: &dyn Audience,
+    ) {
+        let mut origins: Vec<String> =
+            base_urls.iter().filter_map(|base| url::origin(base)).collect();
+        origins.dedup();
+        if !self.has_begun.replace(true) && !origins.is_empty() {
+            audience.announce(&format!("The tests run against {}", origins.join(" and ")));
+        }
+        test_files.iter().for_each(|file| drop(self.sources.get(file)));
+    }
+
+    /// `None` for a locator with a call or an option that tenure does not know.
+    pub fn understand(&self, line: &Line) -> Option<Usage> {
+        let (reported, operation) = (&line.reported, &line.reported.operation);
+        let test = reported.test.as_ref();
+        test.inspect(|test| drop(self.sources.get(&test.file)));
+        let chain = Chain::trace(&reported.chain, &self.sources);
+        let locator = chain.locator(&[])?;
+        let anywhere = |is_so: fn(&crate::source::SourceFile, &Place) -> bool| {
+            reported
+                .stack
+                .iter()
+                .any(|place| self.sources.get(&place.file).is_some_and(|file| is_so(&file, place)))
+        };
+        let purpose =
+            operation.purpose().filter(|_| !anywhere(crate::source::SourceFile::tolerates_failure));
+        let id = test.map(|test| test.id.clone()).unwrap_or_default();
+        let mut typed = self.typed.borrow_mut();
+        let typed = typed.entry(id.clone()).or_default();
+        if operation.purpose() == Some(Purpose::Type) {
+            typed.extend(operation.values.iter().cloned());
+        }
+        let is_made_up = |value: &String| {
+            value.chars().count() >= SHORTEST_BLANK && !self.sources.mention(value)
+        };
+        let mut blanks: Vec<String> =
+            typed.iter().cloned().chain(chain.parameters()).filter(is_made_up).collect();
+        blanks.sort_by_key(|blank| std::cmp::Reverse(blank.len()));
+        let relative = |file: &Path| {
+            files::relative(&file.canonicalize().unwrap_or(file.to_owned()), &self.root)
+        };
+        let is_page_method =
+            matches!(&reported.chain[..], [only] if only.method == operation.method);
+        let made_at = reported
+            .chain
+            .iter()
+            .rev()
+            .find_map(|link| link.stack.first())
+            .or(reported.stack.first());
+        Some(Usage {
+            test: id,
+            test_name: test.map_or(Usage::GLOBAL_SETUP.to_owned(), |test| {
+                test_name(&test.project, &relative(&test.file), &test.titles)
+            }),
+            title: test.map(|test| test.titles.join(" ")).unwrap_or_default(),
+            made_at: made_at.cloned()?,
+            stack: reported.stack.clone(),
+            is_assertion: operation.is_assertion(),
+            is_list: operation.is_list(),
+            is_strict: operation.strict.unwrap_or(!is_page_method),
+            is_retried: anywhere(crate::source::SourceFile::retries),
+            values: operation.values.clone(),
+            timeout: (operation.timeout > 0).then(|| Duration::from_millis(operation.timeout)),
+            is_timeout_given: operation.is_timeout_given,
+            chain,
+            locator,
+            purpose,
+            blanks,
+        })
+    }
+
+    /// Keeps what is about to be typed out of all output, if `field` is for a password.
+    pub async fn guard(&self, line: &mut Line, usage: &Usage, field: &Locator) {
+        let Some(value) = usage
+            .values
+            .first()
+            .filter(|_| line.reported.operation.purpose() == Some(Purpose::Type))
+        else {
+            return;
+        };
+        let spelled = format!(
+            "{} {}",
+            usage.locator,
+            usage.chain.names(usage.locator.0.len() - 1, &[]).join(" ")
+        );
+        if names_a_password(&spelled) || line.is_password(field).await {
+            // Hiding "admin" or "password" everywhere would protect nothing and garble much.
+            let typed = self.typed.borrow();
+            let is_user = typed[&usage.test].first() == Some(value)
+                && typed[&usage.test].iter().filter(|each| *each == value).count() > 1;
+            let is_word = value.chars().all(|c| c.is_ascii_alphabetic());
+            let is_public = is_word && (is_user || value.eq_ignore_ascii_case("password"));
+            self.secrets.borrow_mut().add_typed(value, None, is_public);
+        }
+    }
+
+    pub fn scrub(&self, text: &str) -> String {
+        self.secrets.borrow().scrub(text)
+    }
+}
