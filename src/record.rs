@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::audience::Audience;
 use crate::error::{Error, Result};
-use crate::matching::{Painter, Sighting};
+use crate::matching::Sighting;
 use crate::store::{Baseline, Lock, Observation};
 use crate::suite::{Fault, Line, Options, Plan, Resume, Status, Suite, Usage, Witness};
 
@@ -145,17 +145,12 @@ impl Recorder<'_> {
         if is_wanted && usage.is_assertion && has_passed {
             glimpse = line.look(&usage.locator).await.ok().flatten();
         }
-        let test_id_attribute = std::mem::take(&mut line.reported.test_id_attribute);
         drop(line);
 
         let Some(view) = glimpse.filter(|_| has_passed).and_then(|glimpse| glimpse.view()) else {
             return;
         };
-        let painter = Painter {
-            page: &view.page,
-            test_id_attribute: &test_id_attribute,
-            blanks: &usage.blanks,
-        };
+        let painter = usage.painter(&view.page);
         let Some(sighting) = Sighting::take(&painter, usage.picks(&view.found)) else { return };
         let file = self.suite.relative(&usage.made_at.file);
         self.observations.borrow_mut().push(Observation {

@@ -3,6 +3,7 @@
 const { connect } = require('node:net');
 const { resolve } = require('node:path');
 const { createInterface } = require('node:readline');
+const { whileHolding } = require('./deadlines.cjs');
 const inspect = require('./inspect.cjs');
 
 /** @typedef {import('./preload.cjs').Order} Order */
@@ -90,7 +91,7 @@ async function converse(order, use, perform) {
 
   socket.write(`${token}\n`);
   send(describe(use, test));
-  const { selector, timeout, refund = 0 } = await answer();
+  const { selector, timeout, refund = 0 } = await whileHolding(answer);
   if (lent || refund) lend(refund);
   const values = [...use.values];
   if (timeout) values[use.before] = { ...values[use.before], timeout };

@@ -3,6 +3,7 @@
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { callers, chains, link, trackMakers, untracked } = require('./chains.cjs');
 const { converse } = require('./converse.cjs');
+const { pauseWaits } = require('./deadlines.cjs');
 const { watchContext } = require('./inspect.cjs');
 
 /** @typedef {import('./preload.cjs').Order} Order */
@@ -37,6 +38,7 @@ function observe(order) {
     trackMakers(Object.getPrototypeOf(page.frameLocator('html')), (owner) => chains.get(owner));
     trackMakers(locator, (owner) => chains.get(owner));
     trackMakers(frame, () => []);
+    if (order.observer?.watchesTimers) [page, page.context()].map(Object.getPrototypeOf).forEach(pauseWaits);
     for (const use of USES) {
       if (locator[use.name]) wrapLocatorUse(order, locator, use);
       if (frame[use.name] && !NO_SELECTOR.includes(use.name)) wrapFrameUse(order, frame, use);

@@ -122,7 +122,7 @@ impl Chooser<'_> {
             let by_name = |name| Part::role(&node.role, Some(name)).into();
             found.extend(self.wordings(id, &node.name, by_name));
         }
-        for label in &node.labels {
+        for label in &self.page.labels(id) {
             found.extend(self.wordings(id, label, |text| Part::By(Attribute::Label, text).into()));
         }
         let attribute = |by, name| {

@@ -8,6 +8,8 @@ use crate::error::{Refusal, Result};
 use crate::files;
 use crate::flow::course::{Expectation, Move};
 use crate::flow::{Dropped, tidy};
+use crate::locator::Locator;
+use crate::matching::Sighting;
 use crate::oracle::{self, Oracle, OracleFlags};
 use crate::replay::Stage;
 
@@ -20,6 +22,7 @@ pub struct Course {
     pub dropped: Vec<Dropped>,
     pub start: Start,
     pub wrote: bool,
+    pub sightings: Vec<(Locator, Sighting)>,
 }
 
 impl Job<'_> {
@@ -114,7 +117,14 @@ impl Job<'_> {
             None if finished.plan.signed_out => Start::SignedOut,
             None => Start::AsConfigured,
         };
-        Ok(Course { moves, oracle, dropped, start, wrote: replay.wrote() })
+        Ok(Course {
+            moves,
+            oracle,
+            dropped,
+            start,
+            wrote: replay.wrote(),
+            sightings: replay.sightings.take(),
+        })
     }
 
     /// Replays once more, to tell what lasts from what differs between runs.

@@ -3,6 +3,7 @@
 //! Read, prepare the project, replay, settle the oracle, tidy, prove, write. Every stage may
 //! refuse, and nothing is written before the last.
 
+mod baseline;
 mod judging;
 mod naming;
 mod prepare;
@@ -111,6 +112,8 @@ async fn run(
         )));
     }
     let venue = Venue::prepare(&mut flow, &name, options, audience).await?;
+    // A damaged baseline is better heard of before the replay than after it.
+    crate::store::Baseline::load(&venue.project.root)?;
     let job = Job { options, audience, flow, name, venue, secrets };
     let course = job.replay_and_judge().await?;
     job.prove_and_write(course).await

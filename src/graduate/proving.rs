@@ -32,6 +32,7 @@ impl Job<'_> {
             files.iter().try_for_each(|(file, text)| self.venue.ledger.check(file, Some(text)))?;
             let Some(failure) = self.prove(&rendered).await? else {
                 self.venue.ledger.write(&files)?;
+                self.store_baseline(&course, &rendered.test)?;
                 self.venue.project.clear_evidence(&self.name.stem);
                 return Ok(self.summary(&course, rendered, mess));
             };

@@ -8,7 +8,7 @@ use super::repair::{Repair, use_key};
 use super::{Cause, Leftover};
 use crate::files;
 use crate::locator::anatomy::{Joint, Step, Trait};
-use crate::locator::{Locator, Part, Revision};
+use crate::locator::{Locator, Match, Part, Revision};
 use crate::matching::{self, Case, Finding, Intent, Painter, Purpose, Sighting, Verdict};
 use crate::snapshot::NodeId;
 use crate::source::Change;
@@ -108,16 +108,15 @@ impl Healer<'_> {
             )));
         }
 
-        let test_id_attribute = line.reported.test_id_attribute.clone();
-        let painter = Painter {
-            page: &view.page,
-            test_id_attribute: &test_id_attribute,
-            blanks: &usage.blanks,
-        };
+        let painter = usage.painter(&view.page);
         let mut relaxed = Vec::new();
         if !is_ambiguous {
-            let all =
-                matching::relaxations(&framed.local, working_steps, &view.page, &test_id_attribute);
+            let all = matching::relaxations(
+                &framed.local,
+                working_steps,
+                &view.page,
+                &usage.test_id_attribute,
+            );
             let found = line
                 .query(
                     &view,
@@ -236,6 +235,12 @@ impl Healer<'_> {
                 .filter(|each| each.locator != usage.locator)
                 .map(|each| Framed::last(&each.locator).local),
         );
+        let spelled = |part: &Part| {
+            part.map_matches(&|each| {
+                each.literal().map_or(each.clone(), |text| Match::Loose(text.into()))
+            })
+        };
+        others.retain(|other| !matches!(&other.0[..], [only] if usage.locator.0.iter().any(|own| spelled(own) == spelled(only))));
         others.truncate(300);
         let found = line.query(view, &others).await?;
         Ok(found

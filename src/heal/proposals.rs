@@ -29,9 +29,9 @@ impl Proposer<'_> {
     pub fn all(&self) -> Vec<Proposal> {
         let last = self.steps().len() - 1;
         let subject = self.for_subject();
-        let mut all = match self.first_empty {
-            None => self.narrowed(),
-            Some(_) => self.relaxed(),
+        let (mut all, vague) = match self.first_empty {
+            None => (self.narrowed(), Vec::new()),
+            Some(_) => (self.relaxed(false), self.relaxed(true)),
         };
         let scopes: Vec<Revision> =
             (self.case.working_steps..last).rev().flat_map(|step| self.for_scope(step)).collect();
@@ -44,6 +44,7 @@ impl Proposer<'_> {
             }
             _ => all.extend([alone(&subject), alone(&scopes)].concat()),
         }
+        all.extend(vague);
         let own_part = self.steps()[last].parts.start;
         for scope in scopes.iter().filter(|scope| scope.part != own_part).take(12) {
             all.extend(subject.iter().take(12).map(|subject| vec![scope.clone(), subject.clone()]));
@@ -54,6 +55,9 @@ impl Proposer<'_> {
                 seen.push(each.clone());
                 true
             }
+        });
+        all.sort_by_cached_key(|each| {
+            !self.case.intent.states_are_kept_by(&self.locator.revised(each).steps())
         });
         all.truncate(MOST_PROPOSALS);
         all
@@ -74,6 +78,7 @@ impl Proposer<'_> {
         let new = steps.last().and_then(Step::wording);
         match intent.subject().wording() {
             _ if !intent.purpose.is_assertion() => true,
+            _ if !intent.states_are_kept_by(&steps) => false,
             Some(old @ Match::Pattern(_)) => new == Some(old),
             Some(old) => new.is_some_and(|new| {
                 new.literal() == old.literal() && (new == old || matches!(new, Match::Exact(_)))
@@ -107,7 +112,8 @@ impl Proposer<'_> {
         }
     }
 
-    fn relaxed(&self) -> Vec<Proposal> {
+    /// A vague one drops a step and leaves a bare tag, which is too little to last.
+    fn relaxed(&self, vague: bool) -> Vec<Proposal> {
         let page = self.case.painter.page;
         let near = page.lineage(self.elements[0]).take(6).flat_map(|id| {
             page.parent(id).into_iter().flat_map(|parent| page.children(parent).take(8))
@@ -120,6 +126,8 @@ impl Proposer<'_> {
             .collect();
         tags.dedup();
         let mut sound = self.case.relaxations_for(self.elements);
+        let is_bare = !self.case.intent.subject().is_named();
+        sound.retain(|each| vague == (is_bare && each.loosenings.iter().any(|one| one.is_whole)));
         let vagueness = |each: &crate::matching::Relaxation| -> usize {
             each.loosenings
                 .iter()
@@ -130,7 +138,12 @@ impl Proposer<'_> {
         let each = sound.into_iter().take(6).flat_map(|relaxation| {
             let retagged =
                 tags.iter().take(16).filter_map(|tag| relaxation.retagged(self.locator, tag));
-            retagged.chain([relaxation.revisions.clone()]).collect::<Vec<_>>()
+            retagged
+                .chain(
+                    (!relaxation.loosenings.iter().any(|one| one.is_wildcard()))
+                        .then(|| relaxation.revisions.clone()),
+                )
+                .collect::<Vec<_>>()
         });
         each.collect()
     }
@@ -182,6 +195,9 @@ impl Proposer<'_> {
                 all.push(Revision::new(index, Locator(vec![part.clone(), Part::Visible(true)])));
             }
         }
+        // Any page may grow another list or group.
+        let is_weak = |part: &Part| matches!(part, Part::Role { role, name: None, .. } if matches!(&**role, "list" | "group" | "table"));
+        all.sort_by_key(|revision| revision.parts.len() == 2 && is_weak(&revision.parts[0]));
         all.into_iter().map(|revision| vec![revision]).collect()
     }
 

@@ -7,7 +7,7 @@ use super::diagnose::Framed;
 use super::healer::Healer;
 use super::repair::use_key;
 use crate::locator::Locator;
-use crate::matching::{Case, Painter, Sighting};
+use crate::matching::{Case, Sighting};
 use crate::suite::{Fault, Line, Usage};
 
 impl Healer<'_> {
@@ -80,8 +80,8 @@ impl Healer<'_> {
             // A choice for an outer frame is judged by whether the rest can be found in it.
             let local: Vec<Locator> = spelled.iter().map(|each| Framed::last(each).local).collect();
             let found = line.query(&view, &local).await?;
-            let test_id_attribute = &line.reported.test_id_attribute;
-            let painter = Painter { page: &view.page, test_id_attribute, blanks: &usage.blanks };
+
+            let painter = usage.painter(&view.page);
             let intent = self.intent(usage, &framed, false);
             let sighting = self.sighting(usage, &painter);
             let case = Case {

@@ -93,10 +93,13 @@ impl Candidate<'_> {
                     && mark_words(old).spell(&mark_words(new))
                     && !was_on_rival(new)
             };
-            self.look
-                .marks
-                .iter()
-                .find(|new| *new == old || is_identifier(new) && is_respelled(new))
+            // A link may have become a form's button.
+            let posts_there = |new: &String| {
+                split(old).0 == "to" && new.strip_prefix("submits=") == Some(split(old).1)
+            };
+            self.look.marks.iter().find(|new| {
+                *new == old || posts_there(new) || is_identifier(new) && is_respelled(new)
+            })
         });
         if let Some(mark) = kept {
             return ground(
@@ -134,8 +137,10 @@ impl Candidate<'_> {
             .into_iter()
             .take(if old.hint.is_empty() || old.title() == old.hint { 3 } else { 1 });
         let is_same = main.into_iter().any(|old| self.wordings.iter().any(|new| old.say(new)));
-        let is_symbol =
-            !old.text.is_empty() && Words::of(&old.text).is_empty() && old.text == self.look.text;
+        let is_symbol = !old.text.is_empty()
+            && Words::of(&old.text).is_empty()
+            && !old.text.contains('…')
+            && old.text == self.look.text;
         let is_kept = is_same || is_symbol && self.case.intent.purpose != Purpose::Text;
         let what = if self.case.intent.purpose == Purpose::Text { "label" } else { "wording" };
         ground(Kind::Wording, format!("it has the recorded element's {what}"))
@@ -279,12 +284,7 @@ impl Candidate<'_> {
         let is_complete = names
             .iter()
             .all(|other| other.telling().all(|word| own.contains(word)) || other == name);
-        let words: Vec<&str> = name.iter().collect();
-        ground(
-            Kind::Name,
-            format!("the locator says {}, and so does the element", quoted(&words.join(" "))),
-        )
-        .filter(|_| is_complete)
+        ground(Kind::Name, "the locator's own words name it").filter(|_| is_complete)
     }
 
     fn is_only_extended_by_names(&self, name: &Words) -> bool {
@@ -341,12 +341,23 @@ impl Candidate<'_> {
             !on_subject().any(|each| !each.is_respelling && each.lost.contains(asks))
         };
         let kept: Words = intent.subject().traits().filter(is_kept).map(trait_words).collect();
+        let is_specific_after = |step: usize| {
+            let later = intent.steps.iter().enumerate().skip(step + 1);
+            let mut left =
+                later.flat_map(|(index, later)| later.traits().map(move |asks| (index, asks)));
+            left.any(|(index, asks)| {
+                let is_lost = relaxation.loosenings.iter().any(|each| {
+                    each.step == index && !each.is_respelling && each.lost.contains(asks)
+                });
+                !is_lost && trait_words(asks).are_specific()
+            })
+        };
         let holds = |each: &Loosening| {
             let mut lost = each.lost.iter();
             if each.step == last {
                 lost.all(|asks| self.outlives(asks, each, &kept))
             } else {
-                lost.all(|asks| self.outlives_scope(asks, each.step, kept.are_specific()))
+                lost.all(|asks| self.outlives_scope(asks, each.step, is_specific_after(each.step)))
             }
         };
         // With a step gone, a bare tag is any tag of its kind.
@@ -450,8 +461,7 @@ impl Candidate<'_> {
                     .case
                     .painter
                     .record(self.id)
-                    .into_iter()
-                    .chain(page.ancestors(self.id).take(2));
+                    .map_or(page.ancestors(self.id).take(2).collect(), |record| vec![record]);
                 return holder.into_iter().any(|above| text.is_match(&page.text(above)))
                     || words.iter().all(|word| around.contains(word)) && !words.is_empty();
             }

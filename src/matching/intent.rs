@@ -168,6 +168,22 @@ impl Intent {
         self.subject().traits().map(trait_words).collect()
     }
 
+    /// Whether other steps still ask for the states that these did, as `.active` does.
+    pub fn states_are_kept_by(&self, steps: &[Step]) -> bool {
+        let is_style =
+            |asks: &&Trait| matches!(asks, Trait::Mark { value, .. } if value.starts_with("btn"));
+        let marks = self
+            .steps
+            .iter()
+            .flat_map(Step::traits)
+            .filter(|asks| matches!(asks, Trait::Mark { .. }) && !is_style(asks));
+        let (old, new): (Words, Words) = (
+            marks.map(trait_words).collect(),
+            steps.iter().flat_map(Step::traits).map(trait_words).collect(),
+        );
+        old.states().all(|state| new.contains(state))
+    }
+
     pub fn name_words(&self) -> Words {
         self.names.iter().map(|name| Words::of(name)).collect()
     }

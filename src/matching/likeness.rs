@@ -28,8 +28,8 @@ pub enum Text {
 
 impl Look {
     pub fn wordings(&self, text: Text) -> Vec<Words> {
-        let has_number =
-            self.text.contains(|c: char| c.is_ascii_digit()) && text::has_letters(&self.text);
+        let has_number = self.text.contains(|c: char| c.is_ascii_digit() || c == '…')
+            && text::has_letters(&self.text);
         let own = match text {
             Text::Counts => self.text.clone(),
             Text::IsAsserted if has_number => self.text.replace(|c: char| c.is_ascii_digit(), ""),

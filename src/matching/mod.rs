@@ -15,7 +15,7 @@ mod verdict;
 mod vocabulary;
 
 pub use intent::{Intent, Purpose};
-pub use portrait::{Painter, Portrait};
+pub use portrait::Painter;
 pub use relax::{Relaxation, relaxations};
 pub use sighting::{Sighting, page_of};
 pub use verdict::{Finding, Verdict};

@@ -4,7 +4,7 @@ use super::candidate::Candidate;
 use super::grounds::Kind;
 use super::intent::{Family, Purpose, trait_words};
 use super::likeness::{self, Text};
-use super::portrait::{is_identifier, mark_words, split};
+use super::portrait::{Portrait, is_identifier, mark_words, split};
 use super::sighting::{Sighting, page_of};
 use super::vocabulary::Words;
 use crate::locator::anatomy::Trait;
@@ -51,7 +51,7 @@ impl Candidate<'_> {
     fn stood_beside(&self, sighting: &Sighting) -> Objection {
         let text = self.case.intent.purpose.text();
         let own = likeness::of_portraits(&sighting.element, self.portrait(), text);
-        let has_mark_of = |rival: &super::Portrait| {
+        let has_mark_of = |rival: &Portrait| {
             let mut marks =
                 rival.look.marks.iter().filter(|mark| matches!(split(mark).0, "id" | "testid"));
             marks.any(|mark| {
@@ -196,6 +196,9 @@ impl Candidate<'_> {
         let is_sure = matches!(kind, Kind::Relaxed | Kind::Identifier);
         let old_role =
             self.case.sighting.map(|sighting| &*sighting.element.look.role).or(intent.role());
+        let page = self.case.painter.page;
+        let holds_a_control =
+            || page.subtree(self.id).any(|inner| Family::of_node(&page[inner]) != Family::Other);
         let is_fine = match old {
             _ if matches!(
                 intent.purpose,
@@ -213,7 +216,7 @@ impl Candidate<'_> {
             Some(old) if old == new => true,
             Some(Family::Pressable) => {
                 is_sure && intent.purpose == Purpose::Text
-                    || kind == Kind::Identifier && new == Family::Other
+                    || kind == Kind::Identifier && new == Family::Other && !holds_a_control()
             }
             Some(_) => {
                 is_sure && intent.purpose != Purpose::Presence

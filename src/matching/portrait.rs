@@ -99,6 +99,8 @@ pub struct Painter<'a> {
     pub test_id_attribute: &'a str,
     /// Values that a test made up or was given, which the next run will not have.
     pub blanks: &'a [String],
+    /// The locator's code. A number or a date that it spells out is no passing data.
+    pub locator: &'a str,
 }
 
 impl Painter<'_> {
@@ -108,7 +110,9 @@ impl Painter<'_> {
             text = text.replace(blank, "…");
         }
         for token in volatile::tokens(&text).iter().rev() {
-            text.replace_range(token.range.clone(), "0");
+            if !text::has_whole(self.locator, &text[token.range.clone()]) {
+                text.replace_range(token.range.clone(), "…");
+            }
         }
         text::leading(&text, LONGEST_TEXT).to_owned()
     }
@@ -125,8 +129,11 @@ impl Painter<'_> {
             None => self.lasting(&self.opening_text(id)),
         };
         let caption = || self.page.caption(id).map(|caption| self.page[caption].name.clone());
-        let label =
-            if is_field { node.labels.first().cloned().or_else(caption) } else { self.column(id) };
+        let label = if is_field {
+            self.page.labels(id).into_iter().next().or_else(caption)
+        } else {
+            self.column(id)
+        };
         let hint =
             ["placeholder", "title", "alt"].into_iter().find_map(|name| node.attribute(name));
         let (name, label) = (self.lasting(&node.name), self.lasting(&label.unwrap_or_default()));
@@ -165,7 +172,7 @@ impl Painter<'_> {
             let kind = match name.as_str() {
                 name if name == self.test_id_attribute => "testid",
                 "data-testid" | "data-test-id" | "data-test" | "data-cy" | "data-qa" => "testid",
-                "href" | "action" => {
+                "href" => {
                     marks.extend(self.address(value).map(|address| format!("to={address}")));
                     continue;
                 }

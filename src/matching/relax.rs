@@ -89,14 +89,23 @@ pub fn relaxations(
                 .map(|next| [&chosen[..], &[next]].concat())
         });
         tier = longer.take(MOST_RELAXATIONS - all.len()).collect();
-        all.extend(tier.iter().map(|chosen| {
-            combine(locator, chosen.iter().map(|own| single[*own].clone()).collect())
-        }));
+        let each = tier
+            .iter()
+            .map(|chosen| chosen.iter().map(|own| single[*own].clone()).collect::<Vec<_>>());
+        all.extend(
+            each.filter(|chosen| !empties_a_step(chosen, &steps))
+                .map(|chosen| combine(locator, chosen)),
+        );
     }
     all
 }
 
 impl Loosening {
+    /// It leaves `*` for a tag, which shows what is there but is no locator to keep.
+    pub fn is_wildcard(&self) -> bool {
+        matches!(&self.edit, Edit::Text(_, text) if text == "*")
+    }
+
     fn goes_with(&self, other: &Loosening) -> bool {
         match (&self.edit, &other.edit) {
             _ if self.part != other.part => true,
@@ -107,6 +116,18 @@ impl Loosening {
             _ => false,
         }
     }
+}
+
+/// A step goes whole or keeps something.
+fn empties_a_step(chosen: &[Loosening], steps: &[Step]) -> bool {
+    chosen.iter().any(|one| {
+        let is_dropped = |each: &&Loosening| {
+            each.step == one.step && each.inner.is_none() && !each.is_respelling && !each.is_whole
+        };
+        let lost: usize = chosen.iter().filter(is_dropped).map(|each| each.lost.len()).sum();
+        lost > 1
+            && lost >= steps[one.step].atoms.iter().filter(|atom| !atom.span.is_empty()).count()
+    })
 }
 
 fn combine(locator: &Locator, loosenings: Vec<Loosening>) -> Relaxation {
@@ -146,8 +167,8 @@ impl Relaxation {
         let is_bare = |each: &&mut Loosening| {
             matches!(each.lost[..], [Trait::Tag(_)])
                 && !each.is_whole
-                && each.inner.is_none()
-                && (steps[each.step].syntax == Syntax::XPath
+                && (each.is_wildcard() || each.inner.is_none())
+                && (each.is_wildcard()
                     || !steps[each.step].traits().any(|asks| matches!(asks, Trait::Mark { .. })))
         };
         let Edit::Text(_, text) = &mut loosenings.iter_mut().find(is_bare)?.edit else {

@@ -37,7 +37,9 @@ impl Sighting {
         let is_like = |id: &NodeId| {
             let (own, other) = (&page[first], &page[*id]);
             own.tag == other.tag
-                || roles::is_control(&own.role) && roles::is_control(&other.role)
+                || roles::is_control(&own.role)
+                    && roles::is_control(&other.role)
+                    && other.tag != "option"
                 || !own.role.is_empty() && own.role == other.role
         };
         let looks: Vec<(NodeId, Look)> =

@@ -10,7 +10,7 @@ const NOISE: &str = "btn button link anchor input field fld txt textbox box wrap
     inner outer el elem element id js test testid qa e cy data css sc ui mui root control ctrl form \
     primary secondary tertiary default action cta small medium large xs sm md lg xl left right pull \
     float clearfix outline outlined contained ghost plain styled component v a an the to your my of \
-    for as please enter here now";
+    for as is has please enter here now";
 
 /// They tell a list from its items, but any page has them.
 const LAYOUT: &str = "row col column cell item list table grid flex header footer body head page main \

@@ -79,6 +79,7 @@ impl Replay<'_> {
             role: Some(page[id].role.clone()),
             wording: None,
         };
+        self.sight(page, &[id], &chosen.located.locator);
         Ok(chosen)
     }
 

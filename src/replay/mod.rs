@@ -9,6 +9,7 @@ mod passwords;
 mod perform;
 mod pin;
 mod resolve;
+mod sightings;
 mod stumble;
 mod verbatim;
 mod waits;
@@ -24,6 +25,8 @@ use crate::browser::{Browser, ContextOptions, Page, StorageState};
 use crate::flow::course::{Basis, Expectation, Located, Move};
 use crate::flow::secrets::Secrets;
 use crate::flow::{Action, Certainty, Check, Dropped, Op, State, Step, Target};
+use crate::locator::Locator;
+use crate::matching::Sighting;
 use crate::project::{Runner, Verbatim};
 use crate::snapshot::Snapshot;
 
@@ -59,6 +62,8 @@ pub struct Replay<'a> {
     pub flagged: Vec<Expectation>,
     /// The page when the flow first did something on it.
     pub start: Option<Arc<Snapshot>>,
+    /// What each chosen locator pointed at.
+    pub sightings: RefCell<Vec<(Locator, Sighting)>>,
     /// The last move, while the page may still be reacting to it.
     open: Option<watch::Open>,
     /// The last move's wait, if it is needed only because the next element was there before.
@@ -86,6 +91,7 @@ impl<'a> Replay<'a> {
             dropped: Vec::new(),
             flagged: Vec::new(),
             start: None,
+            sightings: RefCell::default(),
             open: None,
             spare_wait: None,
             typed: Vec::new(),

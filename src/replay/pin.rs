@@ -21,9 +21,24 @@ impl Replay<'_> {
             Check::Title(title) => return Ok((Check::Title(title.clone()), Vec::new())),
             Check::Code(code) => return Ok((Check::Code(code.clone()), Vec::new())),
         };
-        let recorded = target.locator.as_ref().filter(|_| target.sighting.is_none()).map(tidied);
         let found = self.elements(target).await?;
         let page = self.look().await?;
+        let pinned = self.pin_on(&page, &found, check, target, state).await?;
+        if let Check::That(located, _) = &pinned.0 {
+            self.sight_unless_known(&page, &located.locator).await;
+        }
+        Ok(pinned)
+    }
+
+    async fn pin_on(
+        &self,
+        page: &Snapshot,
+        found: &[Handle],
+        check: &Check<Target>,
+        target: &Target,
+        state: &State,
+    ) -> Outcome<Pinned> {
+        let recorded = target.locator.as_ref().filter(|_| target.sighting.is_none()).map(tidied);
         let with = |chosen: Chosen, state: &State| {
             Ok((Check::That(chosen.located, state.clone()), chosen.notes))
         };

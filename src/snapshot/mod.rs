@@ -155,6 +155,25 @@ impl Snapshot {
         name
     }
 
+    /// A field's labels. One that is around a select holds its options' text, which is left out.
+    pub fn labels(&self, id: NodeId) -> Vec<String> {
+        let inner = || {
+            self.subtree(id)
+                .filter(|inner| self[*inner].is_text())
+                .map(|inner| self[inner].name.trim())
+        };
+        let without = |label: String, option: &str| match label.rfind(option) {
+            Some(at) if !option.is_empty() => {
+                format!("{}{}", &label[..at], &label[at + option.len()..])
+            }
+            _ => label,
+        };
+        let is_around = self[id].tag == "select"
+            && self.ancestors(id).take(3).any(|above| self[above].tag == "label");
+        let own = |label: &String| inner().filter(|_| is_around).fold(label.clone(), without);
+        self[id].labels.iter().map(own).filter(|label| !label.trim().is_empty()).collect()
+    }
+
     /// Whether this page has an element with the role and label that `id` has on `other`.
     pub fn has_like(&self, other: &Snapshot, id: NodeId) -> bool {
         let label = other.label(id);

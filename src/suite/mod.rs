@@ -8,7 +8,7 @@ mod usage;
 mod witness;
 
 pub use line::{Fault, Line, Pulse, Resume, View};
-pub use results::{Results, Status, TestResult};
+pub use results::{Results, Status, TestResult, test_name};
 pub use run::Plan;
 pub use usage::Usage;
 pub use witness::Witness;

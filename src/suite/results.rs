@@ -48,7 +48,7 @@ pub struct Results {
 }
 
 /// A test's name in reports and baselines.
-pub(super) fn test_name(project: &str, file: &str, titles: &[String]) -> String {
+pub fn test_name(project: &str, file: &str, titles: &[String]) -> String {
     let project = if project.is_empty() { String::new() } else { format!("[{project}] ") };
     format!("{project}{file} › {}", titles.join(" › "))
 }

@@ -18,7 +18,8 @@ use crate::process::{Group, Log, node_tool};
 use crate::project::{App, Config, Runner};
 use crate::text::counted;
 
-const SCRIPTS: [(&str, &str); 7] = [
+const SCRIPTS: [(&str, &str); 8] = [
+    ("deadlines.cjs", include_str!("../../js/suite/deadlines.cjs")),
     ("preload.cjs", include_str!("../../js/suite/preload.cjs")),
     ("observe.cjs", include_str!("../../js/suite/observe.cjs")),
     ("chains.cjs", include_str!("../../js/suite/chains.cjs")),

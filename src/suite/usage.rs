@@ -6,7 +6,8 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::locator::Locator;
-use crate::matching::Purpose;
+use crate::matching::{Painter, Purpose};
+use crate::snapshot::Snapshot;
 use crate::source::{Chain, Link, Place};
 
 /// As the test's worker sends it.
@@ -15,7 +16,7 @@ use crate::source::{Chain, Link, Place};
 pub struct Reported {
     /// `None` in a global setup.
     pub(super) test: Option<ReportedTest>,
-    pub test_id_attribute: String,
+    pub(super) test_id_attribute: String,
     pub(super) chain: Vec<Link>,
     pub(super) stack: Vec<Place>,
     pub(super) operation: Operation,
@@ -95,6 +96,8 @@ pub struct Usage {
     pub chain: Chain,
     /// As the source has it now.
     pub locator: Locator,
+    pub(super) code: String,
+    pub test_id_attribute: String,
     /// Where it is used, then the callers.
     pub stack: Vec<Place>,
     /// Where its last call is.
@@ -126,6 +129,15 @@ impl Usage {
     /// The elements of those found that it would use.
     pub fn picks<'a, T>(&self, found: &'a [T]) -> &'a [T] {
         if self.is_strict || self.is_list { found } else { &found[..found.len().min(1)] }
+    }
+
+    pub fn painter<'a>(&'a self, page: &'a Snapshot) -> Painter<'a> {
+        Painter {
+            page,
+            test_id_attribute: &self.test_id_attribute,
+            blanks: &self.blanks,
+            locator: &self.code,
+        }
     }
 
     /// What a baseline files a locator under.

@@ -111,6 +111,8 @@ impl Witness {
                 test_name(&test.project, &relative(&test.file), &test.titles)
             }),
             title: test.map(|test| test.titles.join(" ")).unwrap_or_default(),
+            code: locator.to_string(),
+            test_id_attribute: reported.test_id_attribute.clone(),
             made_at: made_at.cloned()?,
             stack: reported.stack.clone(),
             is_assertion: operation.is_assertion(),

@@ -6,6 +6,7 @@ mod bad_input;
 mod dialects;
 mod example;
 mod field_cases;
+mod healing;
 mod mess;
 mod oracle;
 mod output;

@@ -1,0 +1,32 @@
+//! Gives a graduated test the baseline that `tenure record` would.
+
+use super::Job;
+use super::judging::Course;
+use crate::error::Result;
+use crate::store::{Baseline, Lock, Observation};
+use crate::suite::test_name;
+
+impl Job<'_> {
+    /// `source` is the test's, which has only some of the locators that the replay chose.
+    pub(super) fn store_baseline(&self, course: &Course, source: &str) -> Result<()> {
+        let (root, file) = (&self.venue.project.root, &self.venue.paths.test);
+        let test = test_name(
+            &self.venue.selected[0].name,
+            file,
+            &[self.name.title.clone(), self.name.title.clone()],
+        );
+        let observations = course.sightings.iter().map(|(locator, sighting)| Observation {
+            file: file.clone(),
+            locator: locator.to_string(),
+            test: test.clone(),
+            sighting: sighting.clone(),
+        });
+        let used = observations.filter(|each| source.contains(&each.locator));
+        let fresh =
+            used.map(|each| each.scrubbed(|text| self.secrets.borrow().scrub(text))).collect();
+        let _lock = Lock::take(root)?;
+        let mut baseline = Baseline::load(root)?;
+        baseline.renew(|other| other == test, fresh);
+        baseline.save().map(drop)
+    }
+}
