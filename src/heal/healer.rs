@@ -67,6 +67,10 @@ impl<'a> Healer<'a> {
             Course::With(locator) | Course::Late(locator) | Course::Around(locator, _) => {
                 locator.clone()
             }
+            // Whether an absence still holds once its locator is repaired is for the proof to say.
+            Course::Unwatched if usage.is_assertion && usage.purpose.is_none() => {
+                usage.locator.clone()
+            }
             Course::Stuck { .. } | Course::Unwatched => self.current(&usage),
         };
         self.witness.guard(&mut line, &usage, &locator).await;

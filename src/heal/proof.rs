@@ -146,10 +146,17 @@ impl Healer<'_> {
                 !findings.repairs.iter().any(|repair| repair.needed_by.contains(id))
                     && !findings.was_helped(id)
             };
+            // A swapped probe may have failed a test in the pass that is green without it.
+            let is_stuck =
+                |id: &str| findings.troubles.iter().any(|trouble| trouble.usage.test == id);
+            let is_touched = |id: &str| {
+                !is_stuck(id)
+                    && trial.iter().any(|index| findings.is_used_by(&findings.repairs[*index], id))
+            };
             let has_turned = |test: &&TestResult| {
                 test.status == Status::Failed
-                    && swapped.has_passed(&test.id)
                     && needs_none(&test.id)
+                    && (swapped.has_passed(&test.id) || is_touched(&test.id))
             };
             results
                 .tests

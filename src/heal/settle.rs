@@ -119,7 +119,7 @@ impl Healer<'_> {
             blocked: count(Status::Blocked),
             flaky: tests
                 .iter()
-                .filter(|test| proof.flaky.contains(&test.id))
+                .filter(|test| proof.flaky.contains(&test.id) && swapped.has_passed(&test.id))
                 .map(|test| self.witness.scrub(&test.name))
                 .collect(),
             projects,

@@ -392,6 +392,14 @@ impl Candidate<'_> {
 
     fn outlives(&self, asks: &Trait, loosening: &Loosening, kept: &Words) -> bool {
         let intent = self.case.intent;
+        let keeps_identifier = intent.subject().traits().any(|each| match each {
+            Trait::Mark { attribute, value } => {
+                attribute != "class"
+                    && attribute != "type"
+                    && self.node().attribute(attribute) == Some(value)
+            }
+            _ => false,
+        });
         match asks {
             // A loose name finds "Delete account" among the buttons once the "Delete" link is gone.
             Trait::Role(_) | Trait::Level | Trait::Tag(_)
@@ -403,6 +411,11 @@ impl Candidate<'_> {
                 let all = self.look.wordings(super::likeness::Text::Counts);
                 all.iter()
                     .any(|own| words.say(own) || recorded.as_ref().is_some_and(|old| old.say(own)))
+            }
+            Trait::Tag(_)
+                if keeps_identifier || !kept.is_empty() && intent.purpose != Purpose::Point =>
+            {
+                true
             }
             Trait::Tag(tag) if !kept.are_telling() => {
                 let is_heading =
