@@ -79,8 +79,13 @@ async fn run(suite: &Suite<'_>, witness: &Witness) -> Result<Recorded> {
         && blocked.is_empty()
         && results.errors.is_empty()
         && !witness.sources.mention(".only(");
-    let is_fresh =
-        |test: &str| passed.contains(test) || test == Usage::GLOBAL_SETUP && !passed.is_empty();
+    // A setup that found its session stored has used no locator, and has lost none.
+    let observed: BTreeSet<String> =
+        observations.iter().map(|each| witness.scrub(&each.test)).collect();
+    let is_fresh = |test: &str| {
+        observed.contains(test)
+            && (passed.contains(test) || test == Usage::GLOBAL_SETUP && !passed.is_empty())
+    };
     let fresh = observations
         .iter()
         .map(|each| each.scrubbed(|text| witness.scrub(text)))
@@ -88,7 +93,17 @@ async fn run(suite: &Suite<'_>, witness: &Witness) -> Result<Recorded> {
 
     let _lock = Lock::take(suite.root())?;
     let mut baseline = Baseline::load(suite.root())?;
-    let is_deleted = |test: &str| is_whole && !listed.contains(test);
+    // A config may leave projects or files out, depending on where it runs.
+    let is_deleted = |test: &str| {
+        let Some((head, _)) = test.split_once(" › ").filter(|_| is_whole && !listed.contains(test))
+        else {
+            return false;
+        };
+        let file =
+            head.split_once("] ").filter(|_| head.starts_with('[')).map_or(head, |(_, file)| file);
+        !suite.root().join(file).exists()
+            || listed.iter().any(|other| other.starts_with(&format!("{head} › ")))
+    };
     baseline.renew(|test| is_fresh(test) || is_deleted(test), fresh.collect());
     let changed_files = baseline.save()?;
     Ok(Recorded {

@@ -78,6 +78,11 @@ function createProbe(engine, { context, testIdAttribute }) {
         attributes[name] = value.slice(0, 300);
       }
     }
+    // The outermost element that a script has made clickable.
+    const parent = style.cursor === 'pointer' && element.parentElement;
+    if (element.hasAttribute('onclick') || (parent && getComputedStyle(parent).cursor !== 'pointer')) {
+      attributes.onclick = 'yes';
+    }
     const labels = [...(/** @type {HTMLInputElement} */ (element).labels ?? [])];
     const box = element.getBoundingClientRect();
     return {

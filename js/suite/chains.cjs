@@ -1,5 +1,6 @@
 // Remembers how each locator was made: the calls, their arguments and where they stand.
 
+const { isAbsolute } = require('node:path');
 const { fileURLToPath } = require('node:url');
 const { types } = require('node:util');
 
@@ -23,15 +24,18 @@ function callers() {
   Error.stackTraceLimit = 40;
   const { stack = '' } = new Error();
   Error.stackTraceLimit = limit;
-  const places = stack.split('\n').flatMap((frame) => {
+  return placesIn(stack).slice(0, DEEPEST_CALLER);
+}
+
+/** @type {(stack: string) => Place[]} */
+const placesIn = (stack) =>
+  stack.split('\n').flatMap((frame) => {
     const found = /^\s*at (?:async )?(?:[^/\\]*? \()?(.+):(\d+):(\d+)\)?$/.exec(frame);
     if (!found) return [];
     const file = found[1].startsWith('file:') ? fileURLToPath(found[1]) : found[1];
-    const isForeign = /^node:|[/\\]node_modules[/\\]/.test(file) || file.startsWith(__dirname);
+    const isForeign = !isAbsolute(file) || /[/\\]node_modules[/\\]/.test(file) || file.startsWith(__dirname);
     return isForeign ? [] : [{ file, line: Number(found[2]), column: Number(found[3]) }];
   });
-  return places.slice(0, DEEPEST_CALLER);
-}
 
 /** @type {(value: any) => unknown} */
 function spell(value) {
@@ -80,4 +84,4 @@ function untracked(make) {
   }
 }
 
-module.exports = { callers, chains, link, trackMakers, untracked };
+module.exports = { callers, chains, link, placesIn, trackMakers, untracked };

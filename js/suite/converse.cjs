@@ -22,6 +22,9 @@ const inspect = require('./inspect.cjs');
 /** Enough for tenure to wait for a page to settle and to match an element on it. */
 const EXTRA_MS = 120_000;
 
+/** A config may load secrets from a file, and tenure must know them to keep them out of reports. */
+let hasSentEnvironment = false;
+
 /** @type {(order: Order) => import('@playwright/test').TestInfo | undefined} */
 function currentTest(order) {
   try {
@@ -43,6 +46,7 @@ function describe({ frame, chain, stack, method, values, before }, test) {
       titles: test.titlePath.slice(1),
     },
     testIdAttribute: inspect.testIdAttribute(frame),
+    environment: hasSentEnvironment ? {} : process.env,
     chain,
     stack,
     operation: {
@@ -72,9 +76,11 @@ async function converse(order, use, perform) {
   const commands = lines[Symbol.asyncIterator]();
   let lent = 0;
 
-  /** @param {number} time Changes how much longer than usual the test may take. */
+  /** @param {number} time Changes how much longer than usual the test, hook or fixture may take. */
   function lend(time) {
-    if (test?.timeout) test.setTimeout(test.timeout + time - lent);
+    // `test.timeout` is the test's own, even while a hook with another is running.
+    const timeout = test && Reflect.get(test, '_timeoutManager')?._running?.slot?.timeout;
+    if (timeout > lent) test?.setTimeout(timeout + time - lent);
     lent = time;
   }
 
@@ -91,6 +97,7 @@ async function converse(order, use, perform) {
 
   socket.write(`${token}\n`);
   send(describe(use, test));
+  hasSentEnvironment = true;
   const { selector, timeout, refund = 0 } = await whileHolding(answer);
   if (lent || refund) lend(refund);
   const values = [...use.values];

@@ -2,6 +2,7 @@
 
 const { renameSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
+const { placesIn } = require('./chains.cjs');
 
 /** @typedef {import('@playwright/test/reporter').Reporter} Reporter */
 /** @typedef {import('@playwright/test/reporter').TestCase} TestCase */
@@ -71,7 +72,7 @@ class SuiteReporter {
         isSetup: this.setups.includes(test.parent.project()?.name ?? ''),
         status: statusOf(test),
         error: errors.map((error) => error.message ?? error.value).join('\n'),
-        place: errors.find((error) => error.location)?.location ?? test.location,
+        place: errors.flatMap((error) => placesIn(error.stack ?? '')).at(0) ?? test.location,
       };
     });
     leave('results.json', { tests, errors: this.errors, projects: this.projects });

@@ -286,7 +286,12 @@ impl Healer<'_> {
         let sound: Vec<usize> = exact
             .iter()
             .copied()
-            .filter(|index| proposer.keeps_the_claim(&revised[*index]))
+            .filter(|index| {
+                case.intent.claim_is_kept_by(
+                    &revised[*index].steps(),
+                    &view.page.text(finding.elements[0]),
+                )
+            })
             .collect();
         let Some(best) = sound.first().map(|index| whole(&revised[*index])) else {
             let fresh = proposer.suggestions();

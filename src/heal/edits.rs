@@ -37,6 +37,7 @@ pub fn stored(splice: &Splice, bytes: &[u8], file: String) -> Edit {
         line,
         column: splice.range.start - start,
         anchor: anchor(&bytes[start..splice.range.start]),
+        next: bytes.get(splice.range.end).copied(),
         old: String::from_utf8_lossy(&bytes[splice.range.clone()]).into_owned(),
         new: splice.text.clone(),
         is_prose: false,
@@ -48,20 +49,26 @@ pub fn stored(splice: &Splice, bytes: &[u8], file: String) -> Edit {
 pub fn found_again(edit: &Edit, path: &Path, bytes: &[u8]) -> Option<Splice> {
     let (starts, old) = (line_starts(bytes), edit.old.as_bytes());
     let line_of = |at: usize| starts.partition_point(|start| *start <= at).max(1);
+    let has_text = |at: &usize| {
+        bytes
+            .get(*at..)
+            .and_then(|rest| rest.strip_prefix(old))
+            .is_some_and(|rest| rest.first().copied() == edit.next)
+    };
     let fits = |at: &usize| {
-        let is_whole = |rest: &[u8]| {
-            !rest.first().is_some_and(|next| next.is_ascii_alphanumeric() || b"-_".contains(next))
-                || !edit.old.ends_with(char::is_alphanumeric)
-        };
-        bytes.get(*at..).and_then(|rest| rest.strip_prefix(old)).is_some_and(is_whole)
-            && anchor(&bytes[starts[line_of(*at) - 1].min(*at)..*at]) == edit.anchor
+        has_text(at) && anchor(&bytes[starts[line_of(*at) - 1].min(*at)..*at]) == edit.anchor
     };
     let same = starts.get(edit.line.checked_sub(1)?).map(|start| start + edit.column).filter(fits);
-    let sole = |all: Vec<usize>| <[usize; 1]>::try_from(all).ok().map(|[at]| at);
-    let all = || (0..bytes.len()).filter(fits).filter(|_| !old.is_empty());
-    let at = same
-        .or_else(|| sole(all().filter(|at| line_of(*at) == edit.line).collect()))
-        .or_else(|| sole(all().collect()))?;
+    let sole = |test: &dyn Fn(&usize) -> bool| {
+        let all: Vec<usize> = (0..bytes.len()).filter(|at| !old.is_empty() && test(at)).collect();
+        <[usize; 1]>::try_from(all).ok().map(|[at]| at)
+    };
+    // Another repair may have replaced a call earlier on its line. A string then still opens it.
+    let is_intact =
+        |at: &usize| edit.old.ends_with(')') || bytes[..*at].last().copied() == edit.next;
+    let on_its_line =
+        || sole(&|at| line_of(*at) == edit.line && has_text(at) && (fits(at) || is_intact(at)));
+    let at = same.or_else(on_its_line).or_else(|| sole(&fits))?;
     Some(Splice { file: path.to_owned(), range: at..at + old.len(), text: edit.new.clone() })
 }
 

@@ -15,6 +15,9 @@ use crate::suite::{Fault, Line, Resume, Suite, Usage, Witness};
 /// Each try may repair one frame of a locator, or find that the page has changed under it.
 const MOST_TRIES: usize = 4;
 
+/// How long a locator in `toPass` or `poll` may find nothing before that is taken for a break.
+const RETRYING: Duration = Duration::from_secs(5);
+
 pub struct Healer<'a> {
     pub suite: &'a Suite<'a>,
     pub witness: &'a Witness,
@@ -22,21 +25,25 @@ pub struct Healer<'a> {
     /// The ids of the repairs that a person has turned down.
     pub rejected: Vec<String>,
     pub findings: RefCell<Findings>,
+    /// The test of each action that is being held.
+    held: RefCell<Vec<String>>,
 }
+
+/// A locator and a page.
+type Break = (String, String);
 
 /// How a use is to go on.
 enum Course {
     /// With this locator, which works.
     With(Locator),
-    /// It works, but only after a longer wait than the test allows.
+    /// It works, but only after a wait that the test does not make.
     Late(Locator),
     /// With a locator that finds the element, but that no edit can bring about.
     Around(Locator, Leftover),
-    /// Nothing was found. `confirms` is the break that its failure would confirm.
-    Stuck {
-        leftover: Leftover,
-        confirms: (String, String),
-    },
+    /// Nothing was found. Its failure confirms the break.
+    Stuck(Leftover, Break),
+    /// The element may yet come. If the test fails, it runs again.
+    Undecided(Option<Break>),
     Unwatched,
 }
 
@@ -47,7 +54,14 @@ impl<'a> Healer<'a> {
         baseline: &'a Baseline,
         rejected: Vec<String>,
     ) -> Self {
-        Self { suite, witness, baseline, rejected, findings: RefCell::default() }
+        Self {
+            suite,
+            witness,
+            baseline,
+            rejected,
+            findings: RefCell::default(),
+            held: RefCell::default(),
+        }
     }
 
     /// With the repairs known so far.
@@ -58,51 +72,69 @@ impl<'a> Healer<'a> {
     pub async fn watch(&self, mut line: Line) {
         let Some(usage) = self.witness.understand(&line) else { return };
         self.findings.borrow_mut().uses.entry(use_key(&usage)).or_insert_with(|| usage.clone());
-        let started = Instant::now();
+        let (began, mut clock) = (Instant::now(), Instant::now());
+        let is_action = !usage.only_waits();
+        self.held.borrow_mut().extend(is_action.then(|| usage.test.clone()));
         let course = match usage.purpose {
-            Some(_) => self.course(&mut line, &usage).await,
-            None => Course::Unwatched,
+            Some(_) => self.course(&mut line, &usage, &mut clock).await,
+            None => {
+                self.vet_probe(&mut line, &usage).await;
+                Course::Unwatched
+            }
         };
+        let own = self.held.borrow().iter().position(|test| is_action && *test == usage.test);
+        if let Some(own) = own {
+            self.held.borrow_mut().remove(own);
+        }
         let locator = match &course {
             Course::With(locator) | Course::Late(locator) | Course::Around(locator, _) => {
                 locator.clone()
             }
             // Whether an absence still holds once its locator is repaired is for the proof to say.
-            Course::Unwatched if usage.is_assertion && usage.purpose.is_none() => {
-                usage.locator.clone()
-            }
-            Course::Stuck { .. } | Course::Unwatched => self.current(&usage),
+            _ if usage.is_assertion && usage.purpose.is_none() => usage.locator.clone(),
+            _ => self.current(&usage),
         };
         self.witness.guard(&mut line, &usage, &locator).await;
 
-        let (waited, is_swapped) = (started.elapsed(), locator != usage.locator);
+        let (waited, is_swapped) = (clock.elapsed(), locator != usage.locator);
         let remaining = usage.timeout.map(|timeout| timeout.saturating_sub(waited));
         let (timeout, refund) = match &course {
-            Course::Stuck { confirms, .. }
-                if self.findings.borrow().confirmed.contains(confirms) && !usage.is_retried =>
+            Course::Stuck(_, found)
+                if self.findings.borrow().confirmed.contains(found) && !usage.is_retried =>
             {
                 (Some(Duration::ZERO), waited)
             }
             // It gets the rest of its time, in which a slow element may yet come.
-            Course::Stuck { .. } => (remaining, Duration::ZERO),
-            Course::With(_) if !is_swapped => (None, Duration::ZERO),
-            _ => (None, waited),
+            Course::Stuck(..) | Course::Undecided(_) => (remaining, Duration::ZERO),
+            Course::With(_) if !is_swapped => (
+                remaining.filter(|_| waited > RETRYING / 10).map(|left| left.max(RETRYING / 10)),
+                clock - began,
+            ),
+            _ => (None, began.elapsed()),
         };
         let has_passed =
             line.resume(Resume { swap: is_swapped.then_some(locator), timeout, refund }).await;
+        self.note(usage, course, has_passed, waited);
+    }
 
+    fn note(&self, usage: Usage, course: Course, has_passed: bool, waited: Duration) {
         let mut findings = self.findings.borrow_mut();
         let is_same = |trouble: &Trouble| use_key(&trouble.usage) == use_key(&usage);
         findings.troubles.retain(|trouble| !is_same(trouble) || trouble.was_passed_over);
         let (leftover, was_passed_over) = match course {
-            Course::Stuck { leftover, confirms } if !has_passed => {
-                findings.confirmed.extend((!usage.is_retried).then_some(confirms));
+            Course::Stuck(leftover, found) if !has_passed => {
+                findings.confirmed.extend((!usage.is_retried).then_some(found));
                 (leftover, false)
+            }
+            Course::Undecided(found) if !has_passed => {
+                findings.confirmed.extend(found);
+                findings.disturbed.insert(usage.test);
+                return;
             }
             Course::Around(_, leftover) => (leftover, true),
             Course::Late(_) => {
                 let detail = format!(
-                    "it came after {:.1} s, which is later than the test waits",
+                    "it resolved only after {:.1} s, which the test does not wait for",
                     waited.as_secs_f64()
                 );
                 (self.leftover(&usage, Cause::Timing, detail), true)
@@ -112,20 +144,42 @@ impl<'a> Healer<'a> {
         findings.troubles.push(Trouble { usage, leftover, was_passed_over });
     }
 
-    async fn course(&self, line: &mut Line, usage: &Usage) -> Course {
-        let started = Instant::now();
+    /// Code that is run until it passes expects to find nothing at first.
+    async fn is_still_trying(&self, line: &mut Line, usage: &Usage) -> bool {
+        if !usage.is_retried || self.findings.borrow().repeated.contains(&usage.test) {
+            return false;
+        }
+        let counts = line.count(&self.readings(usage)).await.unwrap_or_default();
+        !counts.iter().any(|count| usage.works_with(*count))
+            && self
+                .findings
+                .borrow_mut()
+                .first_missed
+                .entry(use_key(usage))
+                .or_insert_with(Instant::now)
+                .elapsed()
+                < RETRYING
+    }
+
+    async fn course(&self, line: &mut Line, usage: &Usage, clock: &mut Instant) -> Course {
+        if self.is_still_trying(line, usage).await {
+            return Course::Undecided(None);
+        }
         for attempt in 0..MOST_TRIES {
             let locators = self.readings(usage);
             let place = |page: &str| (usage.key(&locators[0]), url::path(page));
             let is_known =
                 |page: &str| attempt > 0 || self.findings.borrow().confirmed.contains(&place(page));
-            let (counts, pulse, is_still) = match wait(line, usage, &locators, is_known).await {
+            let is_behind = || usage.only_waits() && self.held.borrow().contains(&usage.test);
+            let mut started = Instant::now();
+            let waited = wait(line, usage, &locators, &mut started, is_known, is_behind).await;
+            *clock = if attempt == 0 { started } else { *clock };
+            let is_overdue = usage.timeout.is_some_and(|limit| clock.elapsed() > limit);
+            let (counts, pulse, is_still) = match waited {
                 Waited::Closed => break,
                 Waited::Settled { counts, pulse, is_still } => (counts, pulse, is_still),
-                Waited::Works(counts) => {
-                    let is_late = attempt == 0
-                        && !usage.is_retried
-                        && usage.timeout.is_some_and(|limit| started.elapsed() > limit);
+                Waited::Works { counts, was_doubled } => {
+                    let is_late = attempt == 0 && !usage.is_retried && (is_overdue || was_doubled);
                     match self.vet(line, usage, &locators, &counts).await {
                         Ok(Some(locator)) if is_late => return Course::Late(locator),
                         Ok(Some(locator)) => return Course::With(locator),
@@ -138,21 +192,26 @@ impl<'a> Healer<'a> {
             if self.readings(usage) != locators {
                 continue;
             }
+            let found = place(&pulse.url);
+            if !is_still && !is_overdue && !is_known(&pulse.url) && counts[0] == 0 {
+                return Course::Undecided(Some(found));
+            }
             self.note_tried(usage);
-            let confirms = place(&pulse.url);
             match self.diagnose(line, usage, &locators[0], counts[0]).await {
                 Ok(Diagnosis::Repaired) => {
                     let mut findings = self.findings.borrow_mut();
-                    findings.confirmed.insert(confirms);
+                    findings.confirmed.insert(found);
                     findings.disturbed.extend(usage.is_retried.then(|| usage.test.clone()));
                 }
                 Ok(Diagnosis::Unwritable(locator, leftover)) => {
-                    self.findings.borrow_mut().confirmed.insert(confirms);
+                    self.findings.borrow_mut().confirmed.insert(found);
                     return Course::Around(locator, leftover);
                 }
                 Ok(Diagnosis::Declined(leftover)) => {
-                    let leftover = self.in_light_of(leftover, usage, &pulse, is_still, line).await;
-                    return Course::Stuck { leftover, confirms };
+                    return Course::Stuck(
+                        self.in_light_of(leftover, usage, &pulse, is_still, line).await,
+                        found,
+                    );
                 }
                 Err(Fault::Passing) => {}
                 Err(Fault::Closed) => break,
@@ -162,7 +221,7 @@ impl<'a> Healer<'a> {
     }
 
     /// The locator with the known repairs, as written, and with each other choice of each repair.
-    fn readings(&self, usage: &Usage) -> Vec<Locator> {
+    pub fn readings(&self, usage: &Usage) -> Vec<Locator> {
         let findings = self.findings.borrow();
         let mut all = vec![self.current(usage)];
         for (index, repair) in findings.standing().filter(|(_, repair)| repair.touches(usage)) {

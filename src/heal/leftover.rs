@@ -65,6 +65,7 @@ impl Cause {
                 Self::NetworkOrSession
             }
             () if error.contains("strict mode violation") => Self::Ambiguous,
+            () if error.contains("element(s) not found") => Self::Gone,
             () if error.contains("expect(") || error.contains("\nExpected") => Self::Expectation,
             () if error.contains("element is not visible") => Self::BehindMenu,
             () if pattern!(

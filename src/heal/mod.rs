@@ -40,6 +40,8 @@ pub struct Healed {
     /// A unified diff for each file that the proven repairs change.
     pub diffs: Vec<(String, String)>,
     pub leftovers: Vec<Leftover>,
+    /// Playwright reported errors outside any test.
+    pub has_errors: bool,
     /// With the proven repairs made.
     pub passed: usize,
     pub failed: usize,
@@ -60,6 +62,7 @@ pub struct Proposed {
 impl Healed {
     pub fn leaves_nothing(&self) -> bool {
         self.failed + self.blocked == 0
+            && !self.has_errors
             && self.leftovers.is_empty()
             && self.repairs.iter().all(|each| each.is_written)
     }

@@ -14,9 +14,15 @@ const STILL: Duration = Duration::from_millis(400);
 /// For pages that poll or animate, and so never settle.
 const LIMIT: Duration = Duration::from_secs(15);
 
+/// Two matches for longer than this would have failed a plain run.
+const BRIEF: Duration = Duration::from_millis(150);
+
 pub enum Waited {
-    /// One of the locators works. The counts of all.
-    Works(Vec<usize>),
+    /// One of the locators works. `was_doubled` if it first found too much.
+    Works {
+        counts: Vec<usize>,
+        was_doubled: bool,
+    },
     Settled {
         counts: Vec<usize>,
         pulse: Pulse,
@@ -25,23 +31,26 @@ pub enum Waited {
     Closed,
 }
 
-/// `is_known` says whether the break has been confirmed on a page before.
+/// `is_known` says whether the break has been confirmed on a page before. `started` moves on for
+/// as long as the use `is_behind` an action that tenure holds.
 pub async fn wait(
     line: &mut Line,
     usage: &Usage,
     locators: &[Locator],
+    started: &mut Instant,
     is_known: impl Fn(&str) -> bool,
+    is_behind: impl Fn() -> bool,
 ) -> Waited {
-    let started = Instant::now();
+    let (mut doubled_since, mut was_doubled) = (None, false);
     // A long timeout that somebody chose says that the element is slow.
     let asked = usage.timeout.unwrap_or(MOST).max(LEAST);
     let full = if usage.is_timeout_given { asked } else { asked.min(MOST) };
-    let (mut last_change, mut changes) = (started, Vec::new());
+    let (mut last_change, mut changes) = (*started, Vec::new());
     let mut awaited: BTreeSet<(usize, i64)> = BTreeSet::new();
     loop {
         let counts = match line.count(locators).await {
             Ok(counts) if counts.iter().any(|count| usage.works_with(*count)) => {
-                return Waited::Works(counts);
+                return Waited::Works { counts, was_doubled };
             }
             Ok(counts) => Some(counts),
             Err(Fault::Passing) if started.elapsed() < full => None,
@@ -55,6 +64,11 @@ pub async fn wait(
         changes = now;
         // Playwright does not wait for a second match to go away.
         let is_ambiguous = counts.as_ref().is_some_and(|counts| counts[0] > 1);
+        doubled_since = is_ambiguous.then(|| doubled_since.unwrap_or_else(Instant::now));
+        was_doubled |= doubled_since.is_some_and(|since| since.elapsed() > BRIEF);
+        if is_behind() {
+            *started = Instant::now();
+        }
         let is_brief = is_ambiguous || is_known(&pulse.url);
         let floor = if is_brief { STILL } else { full };
         let timers = pulse

@@ -194,7 +194,7 @@ impl Healer<'_> {
                 .collect()
         };
         let is_flaky = |test: &&TestResult| {
-            !control.has_passed(&test.id)
+            control.get(&test.id).is_some_and(|again| again.status != Status::Passed)
                 && !users(test).iter().any(|index| for_setup.contains(index))
         };
         flaky.extend(broken.iter().copied().filter(is_flaky).map(|test| test.id.clone()));

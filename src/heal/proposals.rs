@@ -4,11 +4,11 @@
 use std::ops::Range;
 
 use crate::choose::{Candidate, Chooser, css};
-use crate::locator::anatomy::{Joint, Step, Syntax};
+use crate::locator::anatomy::{Atom, Joint, Step, Syntax, Trait};
 use crate::locator::{Attribute, Locator, Match, Part, Revision};
-use crate::matching::{Case, Purpose};
+use crate::matching::{Case, Loosening, Purpose, Relaxation};
 use crate::snapshot::{NodeId, roles};
-use crate::text::{self, volatile};
+use crate::text::{self, pattern, volatile};
 
 const MOST_PROPOSALS: usize = 400;
 const MOST_FRESH: usize = 40;
@@ -71,27 +71,6 @@ impl Proposer<'_> {
         all.into_iter().take(MOST_FRESH).map(|each| each.locator).collect()
     }
 
-    /// An assertion must go on seeking the text that it sought, and start to seek no other.
-    pub fn keeps_the_claim(&self, revised: &Locator) -> bool {
-        let intent = self.case.intent;
-        let steps = revised.steps();
-        let new = steps.last().and_then(Step::wording);
-        match intent.subject().wording() {
-            _ if !intent.purpose.is_assertion() => true,
-            _ if !intent.states_are_kept_by(&steps) => false,
-            Some(old @ Match::Pattern(_)) => new == Some(old),
-            Some(old) => new.is_some_and(|new| {
-                new.literal() == old.literal() && (new == old || matches!(new, Match::Exact(_)))
-            }),
-            None => {
-                intent.purpose != Purpose::Text
-                    || new.is_none_or(|new| {
-                        !new.is_match(&self.case.painter.page.text(self.elements[0]))
-                    })
-            }
-        }
-    }
-
     fn steps(&self) -> &[Step] {
         &self.case.intent.steps
     }
@@ -112,7 +91,7 @@ impl Proposer<'_> {
         }
     }
 
-    /// A vague one drops a step and leaves a bare tag, which is too little to last.
+    /// A vague one gives up a scope and leaves too little to last.
     fn relaxed(&self, vague: bool) -> Vec<Proposal> {
         let page = self.case.painter.page;
         let near = page.lineage(self.elements[0]).take(6).flat_map(|id| {
@@ -126,9 +105,15 @@ impl Proposer<'_> {
             .collect();
         tags.dedup();
         let mut sound = self.case.relaxations_for(self.elements);
-        let is_bare = !self.case.intent.subject().is_named();
-        sound.retain(|each| vague == (is_bare && each.loosenings.iter().any(|one| one.is_whole)));
-        let vagueness = |each: &crate::matching::Relaxation| -> usize {
+        let last = self.steps().len() - 1;
+        let is_bare = !self.case.intent.subject_words().are_specific();
+        let unscopes = |one: &Loosening| {
+            one.step + 1 == last
+                && !one.is_respelling
+                && (one.is_whole || one.lost.iter().any(|asks| matches!(asks, Trait::Mark { .. })))
+        };
+        sound.retain(|each| vague == (is_bare && each.loosenings.iter().any(unscopes)));
+        let vagueness = |each: &Relaxation| -> usize {
             each.loosenings
                 .iter()
                 .map(|one| if one.is_respelling { 0 } else { 1 + usize::from(one.is_whole) })
@@ -241,7 +226,9 @@ impl Proposer<'_> {
         // The same kind of call can be edited in place, wherever its text is defined.
         fresh.sort_by_key(|each| {
             let is_same_call = match (old, &each.locator.0[..]) {
-                (Part::By(old, _), [Part::By(new, _)]) => old == new,
+                (Part::By(old, _), [Part::By(new, text)]) => {
+                    old == new && text.literal().is_some_and(text::has_letters)
+                }
                 (Part::Role { .. }, [Part::Role { name: Some(_), .. }])
                 | (Part::TestId(_), [Part::TestId(_)]) => true,
                 _ => false,
@@ -255,6 +242,23 @@ impl Proposer<'_> {
                 each.literal().map_or(each.clone(), |text| Match::Exact(text.into()))
             };
             fresh.insert(0, Locator(first.0.iter().map(|part| part.map_matches(&exact)).collect()));
+        }
+        // What is left of the old name may do, and it keeps the caller's value in its place.
+        if let (Part::Role { name: Some(name), .. }, false) = (old, is_kind) {
+            let mut start = name.literal().unwrap_or_default();
+            while let Some((shorter, _)) =
+                start.rsplit_once(' ').filter(|_| !text::contains_loosely(&node.name, start))
+            {
+                start = shorter;
+            }
+            let is_decorated = !text::has_letters(&node.name.replacen(start, "", 1));
+            if !start.is_empty()
+                && (is_decorated && node.name != start
+                    || self.parameters.iter().any(|value| start.contains(value)))
+            {
+                fresh
+                    .insert(0, Part::role(&node.role, Some(Match::Loose(start.to_owned()))).into());
+            }
         }
         if let Some(text) = old.text().filter(|_| intent.asserts_its_wording()) {
             let by_role = (!node.role.is_empty())
@@ -292,7 +296,23 @@ impl Proposer<'_> {
             self.ancestors().into_iter().take(4).flat_map(|above| self.css_of(above)).flat_map(
                 |outer| own_css.iter().take(3).map(move |inner| format!("{outer} {inner}")),
             );
-        let strings = in_place
+        // `#orders_next` was the "Next" of the orders, and should stay that.
+        let lost = &self.steps()[self.case.working_steps..];
+        let recalled = self.ancestors().into_iter().find(|above| {
+            self.case.painter.page[*above].attribute("id").is_some()
+                && lost.iter().any(|step| self.case.recalls(*above, step))
+        });
+        let outer = recalled
+            .and_then(|above| self.css_of(above).into_iter().next())
+            .filter(|_| !own_css.first().is_some_and(|css| css.starts_with(['#', '['])));
+        let anchored: Vec<String> = outer
+            .iter()
+            .flat_map(|outer| own_css.iter().map(move |inner| format!("{outer} {inner}")))
+            .map(|css| joined(css, true))
+            .collect();
+        let strings = anchored
+            .into_iter()
+            .chain(in_place)
             .chain(own_css.iter().cloned().chain(nested).map(|css| joined(css, true)))
             .chain(
                 fresh
@@ -328,9 +348,8 @@ impl Proposer<'_> {
     /// The step's selector with `css` for its tag, id, classes and attributes. The rest stays.
     fn replacing(&self, step: &Step, css: &str) -> String {
         let selector = self.selector_of(step).unwrap_or_default();
-        let is_kept = |atom: &&crate::locator::anatomy::Atom| {
-            selector[atom.span.clone()].starts_with(':')
-                && atom.asks != crate::locator::anatomy::Trait::Position
+        let is_kept = |atom: &&Atom| {
+            selector[atom.span.clone()].starts_with(':') && atom.asks != Trait::Position
         };
         let kept: String =
             step.atoms.iter().filter(is_kept).map(|atom| &selector[atom.span.clone()]).collect();
@@ -405,6 +424,16 @@ impl Proposer<'_> {
         let mut all: Vec<String> = marked
             .chain(css::container(node).iter().filter_map(|each| self.as_selector(&each.locator)))
             .collect();
+        // A CSS module's class ends in a hash that each build changes.
+        let classes = node
+            .attribute("class")
+            .unwrap_or_default()
+            .split_whitespace()
+            .filter(|class| volatile::looks_generated(class));
+        let stems = classes.filter_map(|class| {
+            pattern!(r"^(.*[A-Za-z]{3}(?:__|--|_))[\w-]{5,8}$").captures(class)
+        });
+        all.extend(stems.map(|stem| format!("[class*={}]", css::string(&stem[1]))));
         all.dedup();
         all
     }
@@ -412,16 +441,20 @@ impl Proposer<'_> {
     fn own_css(&self, id: NodeId, is_kind: bool) -> Vec<String> {
         let (page, intent) = (self.case.painter.page, self.case.intent);
         let (node, text) = (&page[id], text::readable(&page.text(id)));
-        let is_weak = |css: &String| css.starts_with('.') || css.contains("[type=");
+        let is_weak = |css: &String| {
+            css.starts_with('.') || css.contains("[type=") || css.starts_with("[class")
+        };
         let own = css::own(node).into_iter().filter_map(|each| self.as_selector(&each.locator));
         let (weak, strong): (Vec<_>, Vec<_>) =
             self.css_of(id).into_iter().chain(own).partition(is_weak);
         let may_read =
             !is_kind && !intent.purpose.is_assertion() && roles::is_pressable(&node.role);
-        let is_plain =
-            text::has_letters(&text) && text.len() < 60 && volatile::tokens(&text).is_empty();
-        let worded = ["has-text", "text-is"]
-            .map(|how| format!("{}:{how}({})", node.tag, css::string(&text)));
+        let is_plain = (text::has_letters(&text) || self.parameters.contains(&text))
+            && text.len() < 60
+            && volatile::tokens(&text).is_empty();
+        let worded =
+            if text::has_letters(&text) { ["has-text", "text-is"] } else { ["text-is"; 2] }
+                .map(|how| format!("{}:{how}({})", node.tag, css::string(&text)));
         let worded = worded.into_iter().filter(|_| may_read && is_plain);
         let bare =
             (is_kind || node.role == "heading" || node.tag == "summary").then(|| node.tag.clone());

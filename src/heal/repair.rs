@@ -1,6 +1,7 @@
 //! The repairs and troubles that the passes over a suite have found so far.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
 
 use super::Leftover;
 use crate::locator::Locator;
@@ -59,6 +60,10 @@ pub struct Findings {
     pub confirmed: BTreeSet<(String, String)>,
     /// Tests that may have run out of time while a break was confirmed, or used a withdrawn repair.
     pub disturbed: BTreeSet<String>,
+    /// Those of them that are being run again.
+    pub repeated: BTreeSet<String>,
+    /// When a locator in `toPass` or `poll` first found nothing.
+    pub first_missed: BTreeMap<(String, String), Instant>,
 }
 
 pub fn use_key(usage: &Usage) -> (String, String) {
@@ -90,7 +95,8 @@ impl Findings {
     /// The tests whose result does not yet say how they fare with the repairs as they now are.
     pub fn unsettled_tests(&mut self, results: &Results) -> BTreeSet<String> {
         let is_untried = |(key, usage): &(&(String, String), &Usage)| {
-            usage.purpose.is_some()
+            // A repair that fails a green test's probe shows in the proof.
+            (usage.purpose.is_some() || !results.has_passed(&usage.test))
                 && self
                     .standing()
                     .any(|(_, repair)| repair.touches(usage) && !repair.vetted.contains(*key))
@@ -106,7 +112,7 @@ impl Findings {
             |id: &String| results.get(id).is_some_and(|test| test.status == Status::Failed);
         let has_failed_by_waiting = |id: &&String| is_red(id) && !is_stuck(id);
         tests.extend(self.disturbed.iter().filter(has_failed_by_waiting).cloned());
-        self.disturbed.clear();
+        self.repeated.append(&mut self.disturbed);
         tests
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::edits;
 use crate::error::Result;
 use crate::source::Splice;
-use crate::store::{Lock, Pending, Repairs};
+use crate::store::{Baseline, Lock, Pending, Repairs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
@@ -56,7 +56,13 @@ impl Review {
         let splices: Option<Vec<Splice>> = repair.edits.iter().filter_map(find).collect();
         let rewrites = splices.and_then(|splices| edits::rewrites(&splices, read));
         if let Some(rewrites) = &rewrites {
+            let mut baseline = Baseline::load(&self.root)?;
             edits::write(&self.root, rewrites)?;
+            repair
+                .renames
+                .iter()
+                .for_each(|[test, old, new]| baseline.follow(test, old, new, None));
+            baseline.save()?;
         }
         self.store.release(&repair.id)?;
         Ok(if rewrites.is_some() { Outcome::Accepted } else { Outcome::Stale })

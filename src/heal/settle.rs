@@ -113,6 +113,7 @@ impl Healer<'_> {
                     repair,
                 })
                 .collect(),
+            has_errors: !swapped.errors.is_empty(),
             leftovers: self.leftovers(&tests, swapped, proof),
             passed: count(Status::Passed),
             failed: count(Status::Failed),
@@ -152,8 +153,7 @@ impl Healer<'_> {
     fn leftovers(&self, tests: &[TestResult], swapped: &Results, proof: &Proof) -> Vec<Leftover> {
         let findings = self.findings.borrow();
         let is_red = |id: &str| {
-            id.is_empty() && !swapped.errors.is_empty()
-                || tests.iter().any(|test| test.id == id && test.status == Status::Failed)
+            id.is_empty() || tests.iter().any(|test| test.id == id && test.status == Status::Failed)
         };
         let mut all: Vec<Leftover> = findings
             .troubles
@@ -254,8 +254,31 @@ impl Healer<'_> {
                 .map(|(element, score)| (scrub(element), rounded(*score))),
             tests: repair.needed_by.iter().map(name).collect::<BTreeSet<_>>().into_iter().collect(),
             doubt: doubt.map(|doubt| scrub(doubt)),
+            renames: self.renames(repair),
             edits,
         }
+    }
+
+    /// How a repair changes the baseline's keys, whether it is made before the others or after.
+    fn renames(&self, repair: &Repair) -> Vec<[String; 3]> {
+        let findings = self.findings.borrow();
+        let all = findings.changes(None);
+        let others: Vec<Change> =
+            all.iter().filter(|change| !repair.changes().contains(change)).cloned().collect();
+        let mut renames = BTreeSet::new();
+        for usage in findings.uses.values().filter(|usage| repair.touches(usage)) {
+            let key = |changes: &[Change]| {
+                usage.chain.locator(changes).map(|locator| self.witness.scrub(&usage.key(&locator)))
+            };
+            let pairs = [key(&[]).zip(key(repair.changes())), key(&others).zip(key(&all))];
+            renames.extend(
+                pairs
+                    .into_iter()
+                    .flatten()
+                    .map(|(old, new)| [self.witness.scrub(&usage.test_name), old, new]),
+            );
+        }
+        renames.into_iter().collect()
     }
 
     /// A repaired locator keeps its baseline, under its new text.
@@ -319,6 +342,7 @@ fn merge_alike(repairs: &mut Vec<(usize, Pending)>) {
             Some(at) => {
                 let known = &mut merged[*at].1;
                 known.edits.extend(repair.edits);
+                known.renames.extend(repair.renames);
                 known.tests = known
                     .tests
                     .iter()

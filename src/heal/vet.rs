@@ -7,7 +7,7 @@ use super::diagnose::Framed;
 use super::healer::Healer;
 use super::repair::use_key;
 use crate::locator::Locator;
-use crate::matching::{Case, Sighting};
+use crate::matching::{Case, Purpose, Sighting};
 use crate::suite::{Fault, Line, Usage};
 
 impl Healer<'_> {
@@ -44,6 +44,29 @@ impl Healer<'_> {
         Ok(Some(self.current(usage)).filter(works))
     }
 
+    /// A probe or a negative assertion that finds something now must find the same once repaired.
+    pub async fn vet_probe(&self, line: &mut Line, usage: &Usage) {
+        let readings = self.readings(usage);
+        if readings.len() > 1
+            && let Ok(counts) = line.count(&readings).await
+        {
+            let finds_any = readings
+                .iter()
+                .zip(&counts)
+                .any(|(each, count)| *each == usage.locator && *count > 0);
+            let mut whole = usage.clone();
+            whole.is_list = true;
+            if finds_any {
+                let _ = self.vet(line, &whole, &readings, &counts).await;
+            }
+            for repair in
+                self.findings.borrow_mut().repairs.iter_mut().filter(|repair| repair.touches(usage))
+            {
+                repair.vetted.insert(use_key(usage));
+            }
+        }
+    }
+
     async fn vet_one(
         &self,
         line: &mut Line,
@@ -71,7 +94,6 @@ impl Healer<'_> {
             .map(|each| works(each) || is_needed && !spelled.iter().any(works))
             .collect();
         if let Some(working) = spelled.iter().find(|each| works(each)) {
-            let framed = Framed::last(working);
             let view = line
                 .look(working)
                 .await?
@@ -82,7 +104,7 @@ impl Healer<'_> {
             let found = line.query(&view, &local).await?;
 
             let painter = usage.painter(&view.page);
-            let intent = self.intent(usage, &framed, false);
+            let intent = self.intent(usage, &Framed::last(&spelled[0]), false);
             let sighting = self.sighting(usage, &painter);
             let case = Case {
                 intent: &intent,
@@ -111,6 +133,15 @@ impl Healer<'_> {
             // Where every choice that finds anything finds the wrong thing, the element is gone.
             let is_gone = is_needed && !right.contains(&true);
             holding = if is_gone { holding.iter().map(|works| !works).collect() } else { right };
+            // That a control is there says nothing more of it than the action which repaired it.
+            let is_same_control = intent.purpose == Purpose::Presence
+                && self.findings.borrow().repairs[index].usage.made_at == usage.made_at;
+            let text = view.found.first().map(|id| view.page.text(*id)).unwrap_or_default();
+            for (holds, choice) in
+                holding.iter_mut().zip(&local[1..]).filter(|_| !is_gone && !is_same_control)
+            {
+                *holds &= intent.claim_is_kept_by(&choice.steps(), &text);
+            }
             let seen = holding.iter().position(|holds| *holds).filter(|_| !is_gone);
             let seen = seen.and_then(|first| {
                 Sighting::take(&painter, &view.ids(usage.picks(&found[first + 1])))

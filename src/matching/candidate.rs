@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 
 use super::Case;
-use super::intent::Family;
+use super::intent::{Family, Purpose};
+use super::likeness::Text;
 use super::portrait::{Look, Portrait, mark_words};
 use super::vocabulary::Words;
 use crate::snapshot::{Node, NodeId};
@@ -29,7 +30,12 @@ impl<'a> Candidate<'a> {
     }
 
     pub fn family(&self) -> Family {
-        Family::of_node(self.node())
+        let is_scripted = self.case.intent.purpose == Purpose::Point
+            && self.node().attribute("onclick").is_some();
+        match Family::of_node(self.node()) {
+            Family::Other if is_scripted => Family::Pressable,
+            family => family,
+        }
     }
 
     pub fn portrait(&self) -> &Portrait {
@@ -38,7 +44,7 @@ impl<'a> Candidate<'a> {
 
     /// What it shows or announces, its text first.
     pub fn title(&self) -> Words {
-        Words::of(self.look.title())
+        self.look.wordings(Text::Counts).into_iter().next().unwrap_or_default()
     }
 
     /// Its marks, and those of the inner elements that hold all of its text.
@@ -55,7 +61,8 @@ impl<'a> Candidate<'a> {
     }
 
     pub fn own_words(&self) -> Words {
-        let kind = Words::of(&format!("{} {}", self.look.role, self.look.tag));
+        let purpose = if self.look.role == "searchbox" { "search filter" } else { "" };
+        let kind = Words::of(&format!("{} {} {purpose}", self.look.role, self.look.tag));
         self.wordings
             .iter()
             .cloned()
@@ -77,6 +84,18 @@ impl<'a> Candidate<'a> {
             ])
         };
         page.ancestors(self.id).flat_map(of).chain([Words::of(&self.portrait().section)]).collect()
+    }
+
+    /// Whether it is where the recorded element was, by its heading, its neighbour or a container.
+    pub fn is_placed_like(&self, old: &Portrait) -> bool {
+        let new = self.portrait();
+        old.section == new.section
+            || !old.before.is_empty() && old.before == new.before
+            || old
+                .containers
+                .iter()
+                .take(3)
+                .any(|mark| mark_words(mark).are_telling() && new.containers.contains(mark))
     }
 
     /// In a header, menu, sidebar or footer, which a redesign adds to every page.

@@ -7,7 +7,7 @@ use super::relax::{Loosening, Relaxation};
 use super::sighting::Sighting;
 use super::vocabulary::Words;
 use crate::locator::anatomy::Trait;
-use crate::text::quoted;
+use crate::text::{pattern, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -53,6 +53,7 @@ fn spelled(mark: &str) -> String {
     match split(mark) {
         ("to", address) => format!("the address {address}"),
         ("submits", _) => "the same form to submit".to_owned(),
+        ("options", _) => "the same options".to_owned(),
         ("testid", value) => format!("the test id {value}"),
         (kind, value) => format!("the {kind} {value}"),
     }
@@ -65,9 +66,9 @@ impl Candidate<'_> {
         let mut all = Vec::new();
         // No name stands for a state or a position, though a recorded element can for an action.
         let is_qualified = intent.is_qualified();
-        if let Some(sighting) =
-            self.case.sighting.filter(|_| !is_qualified || !intent.purpose.is_assertion())
-        {
+        if let Some(sighting) = self.case.sighting.filter(|_| {
+            !is_qualified || !intent.purpose.is_assertion() && intent.purpose != Purpose::State
+        }) {
             all.extend([
                 self.by_mark(sighting),
                 self.by_recorded_wording(sighting),
@@ -114,7 +115,9 @@ impl Candidate<'_> {
             || self.wordings.iter().any(|new| new.overlap(&old_words));
         // A colour or a size may be on one element alone, and pass to whatever takes its place.
         let tells = |mark: &&String| match split(mark).0 {
-            "submits" => true,
+            "submits" | "options" => true,
+            "to" => false,
+            "class" if pattern!("^(bg|text|border)-").is_match(split(mark).1) => false,
             "role" => is_related,
             "type" => matches!(split(mark).1, "password" | "email" | "search" | "file"),
             _ => {
@@ -140,7 +143,7 @@ impl Candidate<'_> {
         let is_symbol = !old.text.is_empty()
             && Words::of(&old.text).is_empty()
             && !old.text.contains('…')
-            && old.text == self.look.text;
+            && (&old.text, &old.name) == (&self.look.text, &self.look.name);
         let is_kept = is_same || is_symbol && self.case.intent.purpose != Purpose::Text;
         let what = if self.case.intent.purpose == Purpose::Text { "label" } else { "wording" };
         ground(Kind::Wording, format!("it has the recorded element's {what}"))
@@ -150,16 +153,19 @@ impl Candidate<'_> {
     fn by_place(&self, sighting: &Sighting) -> Option<Ground> {
         let (old, intent) = (&sighting.element, self.case.intent);
         let is_wordless = intent.is_list || old.look.wordings(intent.purpose.text()).is_empty();
+        let is_prose =
+            |role: &str| matches!(role, "" | "paragraph" | "status" | "strong" | "emphasis");
         let is_same_kind = old.look.role == self.look.role
-            && (!old.look.role.is_empty()
-                || old.look.tag == self.look.tag
-                || old.look.text == self.look.text);
+            || is_prose(&old.look.role) && is_prose(&self.look.role);
         // Nothing would show that the wrong control was pressed.
         if !is_wordless || !is_same_kind || intent.purpose == Purpose::Point {
             return None;
         }
         let new = self.portrait();
-        let is_beside = old.before == new.before && (old.after == new.after || intent.is_list);
+        let is_beside = old.before == new.before
+            && (old.after == new.after
+                || intent.is_list
+                || !old.before.is_empty() && intent.purpose.is_assertion());
         let is_within = old.containers.first().is_some_and(|mark| new.containers.contains(mark))
             || old.section == new.section;
         ground(Kind::Place, "it stands where the recorded element stood")
@@ -171,6 +177,16 @@ impl Candidate<'_> {
         let sought = intent.subject().wording()?;
         let (words, shown) = (wording_words(sought), sought.phrase());
         let all = self.look.wordings(super::likeness::Text::Counts);
+        // In `.cart-item:has-text("Mug")`, the text alone would do for the catalogue's mug too.
+        let marks = intent.subject().traits().filter(|asks| matches!(asks, Trait::Mark { .. }));
+        let kind: Words = marks.map(trait_words).collect();
+        let is_of_kind = || {
+            let near: Words = [self.own_words(), self.words_around()].into_iter().collect();
+            kind.telling().all(|word| near.contains(word))
+        };
+        if (intent.purpose.is_assertion() || !words.are_specific()) && !is_of_kind() {
+            return None;
+        }
         if all.iter().any(|own| words.say(own)) {
             return ground(Kind::Wording, format!("it still reads {shown}"));
         }
@@ -235,9 +251,12 @@ impl Candidate<'_> {
         match lost.take(2).map(of_step).find(|names| !names.is_empty()) {
             _ if intent.subject().wording().is_some() => Vec::new(),
             Some(names) => names,
-            None => {
-                intent.names.iter().map(|name| Words::of(name)).filter(Words::are_telling).collect()
-            }
+            None => intent
+                .names
+                .iter()
+                .map(|name| Words::of_name(name))
+                .filter(Words::are_telling)
+                .collect(),
         }
     }
 
@@ -247,6 +266,14 @@ impl Candidate<'_> {
         if self.family() == Family::Other
             && (intent.purpose == Purpose::Point
                 || is_borrowed && intent.family().is_some_and(|family| family != Family::Other))
+        {
+            return None;
+        }
+        // A menu has a link for every page that a test may expect to be on.
+        if intent.purpose.is_assertion()
+            && self.family() == Family::Pressable
+            && self.look.tag == "a"
+            && intent.family() != Some(Family::Pressable)
         {
             return None;
         }
@@ -270,14 +297,14 @@ impl Candidate<'_> {
                 && !is_doubtful
                 && !(speaks && self.title().extend(name) && !self.is_only_extended_by_names(name))
         };
+        // `#orders_next` is the "Next" of something named "orders".
         let is_nested = |name: &Words| {
-            let is_part =
-                title.as_ref().is_some_and(|title| title.are_telling() && name.extend(title));
-            is_part && speaks && {
-                let (own, around) = (self.own_words(), self.words_around());
-                name.telling().all(|word| own.contains(word) || around.contains(word))
-                    && self.family() == Family::Field
-            }
+            name.cuts().any(|(outer, inner)| {
+                let is_own = reads(&inner) && speaks
+                    || self.look.role == "searchbox"
+                        && inner.iter().all(|word| matches!(word, "search" | "filter"));
+                is_own && outer.are_telling() && self.is_held_by(&outer)
+            })
         };
         let name = names.iter().find(|name| reads(name) || is_marked(name) || is_nested(name))?;
         let own = self.own_words();
@@ -285,6 +312,12 @@ impl Candidate<'_> {
             .iter()
             .all(|other| other.telling().all(|word| own.contains(word)) || other == name);
         ground(Kind::Name, "the locator's own words name it").filter(|_| is_complete)
+    }
+
+    fn is_held_by(&self, name: &Words) -> bool {
+        let (painter, page) = (self.case.painter, self.case.painter.page);
+        let mut marks = page.ancestors(self.id).flat_map(|above| painter.marks(above));
+        marks.any(|mark| name.spell(&mark_words(&mark)))
     }
 
     fn is_only_extended_by_names(&self, name: &Words) -> bool {
@@ -354,7 +387,12 @@ impl Candidate<'_> {
         };
         let holds = |each: &Loosening| {
             let mut lost = each.lost.iter();
-            if each.step == last {
+            if each.is_respelling
+                && matches!(each.lost[..], [Trait::Mark { .. }])
+                && each.step != last
+            {
+                true
+            } else if each.step == last {
                 lost.all(|asks| self.outlives(asks, each, &kept))
             } else {
                 lost.all(|asks| self.outlives_scope(asks, each.step, is_specific_after(each.step)))
@@ -401,30 +439,44 @@ impl Candidate<'_> {
             _ => false,
         });
         match asks {
+            Trait::Tag(_) if keeps_identifier => true,
             // A loose name finds "Delete account" among the buttons once the "Delete" link is gone.
             Trait::Role(_) | Trait::Level | Trait::Tag(_)
-                if intent.subject().wording().is_some() && self.family() == Family::Pressable =>
+                if intent.subject().wording().is_some() =>
             {
                 let words = intent.subject().wording().map(wording_words).unwrap_or_default();
                 let recorded =
                     self.case.sighting.map(|sighting| Words::of(sighting.element.look.title()));
                 let all = self.look.wordings(super::likeness::Text::Counts);
-                all.iter()
-                    .any(|own| words.say(own) || recorded.as_ref().is_some_and(|old| old.say(own)))
+                let is_same = all
+                    .iter()
+                    .any(|own| words.say(own) || recorded.as_ref().is_some_and(|old| old.say(own)));
+                let has_class = intent.subject().traits().any(|asks| {
+                    matches!(asks, Trait::Mark { .. })
+                        && !loosening.lost.contains(asks)
+                        && trait_words(asks).are_telling()
+                });
+                let is_kin = !matches!(asks, Trait::Tag(tag) if !self.is_kin_of(tag));
+                match self.family() {
+                    Family::Heading if is_kin => {
+                        is_same
+                            || self
+                                .title()
+                                .cuts()
+                                .any(|(start, _)| start.say(&words) && words.iter().count() > 1)
+                    }
+                    // A row holds more than the text that picks it.
+                    Family::Other => {
+                        has_class
+                            || is_kin && !matches!(asks, Trait::Level)
+                            || is_same && !intent.purpose.is_assertion()
+                    }
+                    _ => is_same && (is_kin || has_class || !intent.purpose.is_assertion()),
+                }
             }
-            Trait::Tag(_)
-                if keeps_identifier || !kept.is_empty() && intent.purpose != Purpose::Point =>
-            {
-                true
-            }
+            Trait::Tag(_) if !kept.is_empty() && intent.purpose != Purpose::Point => true,
             Trait::Tag(tag) if !kept.are_telling() => {
-                let is_heading =
-                    Family::of("", tag) == Family::Heading && self.family() == Family::Heading;
-                let is_cell = matches!(&**tag, "td" | "th")
-                    && matches!(&*self.look.tag, "td" | "th")
-                    && intent.is_qualified();
-                is_heading
-                    || is_cell
+                self.is_kin_of(tag) && self.family() != Family::Pressable
                     || intent.subject().traits().any(|asks| matches!(asks, Trait::Mark { .. }))
                         && self.by_name().is_some()
             }
@@ -446,6 +498,18 @@ impl Candidate<'_> {
             }
             _ => true,
         }
+    }
+
+    /// Whether its tag is one that `tag` turns into when a page is rebuilt.
+    fn is_kin_of(&self, tag: &str) -> bool {
+        let kinds: [&[&str]; 4] = [
+            &["h1", "h2", "h3", "h4", "h5", "h6"],
+            &["td", "th"],
+            &["ul", "ol"],
+            &["a", "button", "input"],
+        ];
+        kinds.iter().any(|kind| kind.contains(&tag) && kind.contains(&&*self.look.tag))
+            && self.family() != Family::Field
     }
 
     /// Whether a demand on something around the element can be given up.
@@ -494,12 +558,21 @@ impl Candidate<'_> {
                     || words.overlap(&Words::of_name(other))
             })
         };
-        let was_around = |sighting: &Sighting| sighting.element.section == self.portrait().section;
-        if self.case.sighting.is_some_and(was_around)
-            && !words.has_number()
-            && matches!(&**attribute, "id" | "class" | "data-testid")
+        let is_name = matches!(&**attribute, "id" | "class" | "data-testid") && !words.has_number();
+        if let Some(sighting) = self.case.sighting {
+            let is_placed = self.is_placed_like(&sighting.element);
+            let has_sibling = || page.ancestors(self.id).any(is_sibling);
+            return is_placed && is_name
+                || (is_placed || is_specific && !intent.purpose.is_assertion()) && !has_sibling();
+        }
+        // That a text is inside this scope is the claim, and another id may be its counterpart.
+        let has_other_id = |above: usize| {
+            page[above].attribute("id").is_some_and(|id| Words::of_name(id).are_telling())
+        };
+        if intent.asserts_its_wording()
+            || attribute == "id" && page.ancestors(self.id).take(4).any(has_other_id)
         {
-            return true;
+            return false;
         }
         let is_meant = words.overlap(&Words::of(&intent.test_title))
             || words.overlap(&intent.name_words())
@@ -507,8 +580,7 @@ impl Candidate<'_> {
         let has_other_names = intent.steps[step]
             .traits()
             .any(|other| other != asks && trait_words(other).are_telling());
-        let is_vouched =
-            self.case.sighting.is_some() || (is_specific || has_other_names) && !is_meant;
+        let is_vouched = (is_specific || has_other_names) && !is_meant;
         is_vouched && !page.ancestors(self.id).any(is_sibling)
     }
 }

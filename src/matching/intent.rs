@@ -168,23 +168,38 @@ impl Intent {
         self.subject().traits().map(trait_words).collect()
     }
 
-    /// Whether other steps still ask for the states that these did, as `.active` does.
+    /// The states that some steps ask for, as `.active` does. An id is a name, and `btn-success` a colour.
+    pub fn states(steps: &[Step]) -> Vec<String> {
+        let is_state = |asks: &&Trait| {
+            matches!(asks, Trait::Mark { attribute, value }
+                if (attribute == "class" || attribute.starts_with("data-")) && attribute != "data-testid" && !value.starts_with("btn"))
+        };
+        let words: Words =
+            steps.iter().flat_map(Step::traits).filter(is_state).map(trait_words).collect();
+        words.states().map(str::to_owned).collect()
+    }
+
     pub fn states_are_kept_by(&self, steps: &[Step]) -> bool {
-        let is_style =
-            |asks: &&Trait| matches!(asks, Trait::Mark { value, .. } if value.starts_with("btn"));
-        let marks = self
-            .steps
-            .iter()
-            .flat_map(Step::traits)
-            .filter(|asks| matches!(asks, Trait::Mark { .. }) && !is_style(asks));
-        let (old, new): (Words, Words) = (
-            marks.map(trait_words).collect(),
-            steps.iter().flat_map(Step::traits).map(trait_words).collect(),
-        );
-        old.states().all(|state| new.contains(state))
+        let new: Words = steps.iter().flat_map(Step::traits).map(trait_words).collect();
+        Self::states(&self.steps).iter().all(|state| new.contains(state))
+    }
+
+    /// An assertion must go on seeking the text and the states that it sought, and must not start
+    /// to find its element by the `text` that it checks.
+    pub fn claim_is_kept_by(&self, steps: &[Step], text: &str) -> bool {
+        let new = steps.last().and_then(Step::wording);
+        match self.subject().wording() {
+            _ if !self.purpose.is_assertion() => true,
+            _ if !self.states_are_kept_by(steps) => false,
+            Some(old @ Match::Pattern(_)) => new == Some(old),
+            Some(old) => new.is_some_and(|new| {
+                new.literal() == old.literal() && (new == old || matches!(new, Match::Exact(_)))
+            }),
+            None => self.purpose != Purpose::Text || new.is_none_or(|new| !new.is_match(text)),
+        }
     }
 
     pub fn name_words(&self) -> Words {
-        self.names.iter().map(|name| Words::of(name)).collect()
+        self.names.iter().map(|name| Words::of_name(name)).collect()
     }
 }

@@ -16,7 +16,7 @@ mod vocabulary;
 
 pub use intent::{Intent, Purpose};
 pub use portrait::Painter;
-pub use relax::{Relaxation, relaxations};
+pub use relax::{Loosening, Relaxation, relaxations};
 pub use sighting::{Sighting, page_of};
 pub use verdict::{Finding, Verdict};
 

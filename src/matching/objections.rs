@@ -2,7 +2,7 @@
 
 use super::candidate::Candidate;
 use super::grounds::Kind;
-use super::intent::{Family, Purpose, trait_words};
+use super::intent::{Family, Intent, Purpose, trait_words};
 use super::likeness::{self, Text};
 use super::portrait::{Portrait, is_identifier, mark_words, split};
 use super::sighting::{Sighting, page_of};
@@ -84,7 +84,7 @@ impl Candidate<'_> {
         let is_same = match painter.record(self.id) {
             Some(record) => painter.page.subtree(record).take(200).any(|inner| {
                 painter.page[inner].is_text()
-                    && painter.lasting(&painter.page[inner].name).contains(&old.record)
+                    && painter.lasting(&painter.page[inner].name) == old.record
             }),
             None => {
                 !has_twin
@@ -134,6 +134,7 @@ impl Candidate<'_> {
         let is_fine = match kind {
             _ if first.oppose(title) => false,
             Kind::Identifier => true,
+            _ if self.case.intent.purpose == Purpose::Presence && kind != Kind::Relaxed => false,
             Kind::Relaxed => !has_other_identifier,
             Kind::Name => !has_other_identifier || first.overlap(title) && !title.extend(first),
             _ => !has_other_identifier && !title.extend(first),
@@ -144,19 +145,36 @@ impl Candidate<'_> {
     /// `.overdue` no longer matching an element that is otherwise the same may be the very bug.
     fn lost_a_class(&self, sighting: &Sighting, kind: Kind) -> Objection {
         let intent = self.case.intent;
-        if kind == Kind::Relaxed || intent.purpose != Purpose::Presence && !intent.is_list {
+        if kind == Kind::Relaxed || !intent.purpose.is_assertion() {
             return None;
         }
         let own = self.own_words();
-        let is_lost = |asks: &Trait| {
-            matches!(asks, Trait::Mark { attribute, .. } if !matches!(&**attribute, "id" | "data-testid"))
-                && trait_words(asks).telling().any(|word| !own.contains(word))
+        let marks = || {
+            intent.subject().traits().filter_map(|asks| match asks {
+                Trait::Mark { attribute, value } => {
+                    Some((attribute.as_str(), value.as_str(), asks))
+                }
+                _ => None,
+            })
         };
-        let is_renamed = !self.look.marks.is_subset(&sighting.element.look.marks);
-        unless(
-            is_renamed || !intent.subject().traits().any(is_lost),
-            "it lost the class that the test asserts",
-        )
+        let is_name = |attribute: &str| {
+            matches!(attribute, "id" | "name")
+                || attribute.contains("test")
+                || attribute == self.case.painter.test_id_attribute
+        };
+        let mut lost = marks().filter(|(attribute, _, asks)| {
+            !is_name(attribute) && trait_words(asks).telling().any(|word| !own.contains(word))
+        });
+        let keeps_its_id = marks().any(|(attribute, value, _)| {
+            is_name(attribute) && self.node().attribute(attribute) == Some(value)
+        });
+        let is_renamed = !self.look.marks.is_subset(&sighting.element.look.marks) && !keeps_its_id;
+        let is_there = intent.purpose == Purpose::Presence || intent.is_list;
+        let has_changed = lost.any(|(attribute, _, _)| match attribute {
+            "class" => is_there && !is_renamed,
+            _ => self.node().attribute(attribute).is_some() || is_there && !is_renamed,
+        });
+        unless(!has_changed, "it no longer has the class or attribute that the test asserts")
     }
 
     fn other_place(&self, sighting: &Sighting, kind: Kind) -> Objection {
@@ -181,6 +199,12 @@ impl Candidate<'_> {
                 .iter()
                 .any(|word| matches!(word, "dialog" | "alertdialog" | "modal"));
         let is_other_page = sighting.page != page_of(self.case.painter);
+        if self.case.intent.purpose.is_assertion()
+            && !self.is_placed_like(old)
+            && (kind == Kind::Wording || self.case.intent.asserts_its_wording())
+        {
+            return Some("it is in another part of the page than the recorded element".to_owned());
+        }
         let is_astray = !is_same_section
             && (has_left_dialog || !shares_container && (has_twin || is_other_page));
         unless(!is_astray, "it is in another part of the app than the recorded element")
@@ -212,6 +236,16 @@ impl Candidate<'_> {
                 is_sure
                     || new == Family::Other
                         && (intent.role().is_none() || old_role == Some(&self.look.role))
+            }
+            // A button that is gone is not the menu's link to the same place.
+            Some(Family::Pressable)
+                if self.case.sighting.is_none()
+                    && self.look.role == "link"
+                    && self.is_in_page_frame() =>
+            {
+                !intent.subject().traits().any(
+                    |asks| matches!(asks, Trait::Role(kind) | Trait::Tag(kind) if kind == "button"),
+                ) || self.case.working_steps > 0
             }
             Some(old) if old == new => true,
             Some(Family::Pressable) => {
@@ -264,16 +298,15 @@ impl Candidate<'_> {
 
     fn other_state(&self) -> Objection {
         let intent = self.case.intent;
-        // `btn-success` is a colour.
-        let is_style = |value: &str| {
-            value.starts_with("btn") || intent.purpose == Purpose::Point && value.contains("button")
-        };
-        let marks = intent
-            .subject()
-            .traits()
-            .filter(|asks| matches!(asks, Trait::Mark { value, .. } if !is_style(value)));
-        let (asked, own): (Words, _) = (marks.map(trait_words).collect(), self.own_words());
-        if let Some(state) = asked.states().find(|state| !own.contains(state)) {
+        let own = self.own_words();
+        let mut asked = Intent::states(std::slice::from_ref(intent.subject()));
+        // `#success-message` is a claim too, unless the recorded element read the same.
+        let is_same =
+            self.case.sighting.is_some_and(|sighting| sighting.element.look.text == self.look.text);
+        if intent.purpose.is_assertion() && !is_same && intent.subject().wording().is_none() {
+            asked.extend(intent.subject_words().states().map(str::to_owned));
+        }
+        if let Some(state) = asked.iter().find(|state| !own.contains(state)) {
             return Some(format!("the locator asks for {}, and it is not", quoted(state)));
         }
         let recorded =

@@ -64,7 +64,11 @@ pub fn split(mark: &str) -> (&str, &str) {
 
 /// Marks that a developer gives to one element in order to tell it from the rest.
 pub fn is_identifier(mark: &str) -> bool {
-    matches!(split(mark).0, "id" | "name" | "testid" | "to")
+    match split(mark) {
+        // `/products/0` stands for any product.
+        ("to", address) => !pattern!(r"[/=]0/?($|&)").is_match(address),
+        (kind, _) => matches!(kind, "id" | "name" | "testid"),
+    }
 }
 
 pub fn mark_words(mark: &str) -> Words {
@@ -72,7 +76,7 @@ pub fn mark_words(mark: &str) -> Words {
         ("to", address) => {
             Words::of_name(address.trim_end_matches('/').rsplit('/').next().unwrap_or_default())
         }
-        ("role" | "submits", _) | ("type", "text" | "button") => Words::default(),
+        ("role" | "submits" | "options", _) | ("type", "text" | "button") => Words::default(),
         (_, value) => Words::of_name(value),
     }
 }
@@ -240,13 +244,19 @@ impl Painter<'_> {
             .to_owned()
     }
 
-    /// What a wordless control shows, and where the only submit button of a form leads.
+    /// What a wordless control shows, what a select offers, and where the only submit button of a form leads.
     fn inner_marks(&self, id: NodeId, text: &str) -> Vec<String> {
         let page = self.page;
         let mut marks = Vec::new();
         if roles::is_pressable(&page[id].role) && !text::has_letters(text) {
             let inner = page.subtree(id).skip(1).take(6).flat_map(|inner| self.marks(inner));
             marks.extend(inner.map(|mark| format!("icon={}", split(&mark).1)));
+        }
+        if page[id].tag == "select" {
+            let options = page.subtree(id).filter(|inner| self.is_wording(*inner)).take(4);
+            let options: Vec<String> =
+                options.map(|inner| self.lasting(&page[inner].name)).collect();
+            marks.extend((options.len() > 2).then(|| format!("options={}", options.join(","))));
         }
         let form = page
             .ancestors(id)

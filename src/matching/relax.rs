@@ -13,6 +13,8 @@ use crate::snapshot::Snapshot;
 
 const MOST_AT_ONCE: usize = 3;
 const MOST_RELAXATIONS: usize = 400;
+/// So many classes with one short prefix make it a library's.
+const NAMESPACE: usize = 6;
 
 /// Roles that one another's markup turns into.
 const KIN: [&[&str]; 7] = [
@@ -64,7 +66,17 @@ pub fn relaxations(
     let offer = Offer { page, test_id_attribute };
     let steps = locator.steps();
     let mut single = Vec::new();
-    for (index, step) in steps.iter().enumerate().skip(first) {
+    // A path of tags and positions says nothing of its element, so a looser one says less.
+    let is_path = |index: usize| {
+        !steps[index..].iter().any(Step::is_named)
+            && steps[index..].iter().any(|step| step.traits().any(|asks| *asks == Trait::Position))
+    };
+    for (index, step) in steps
+        .iter()
+        .enumerate()
+        .skip(first)
+        .filter(|(index, _)| !is_path(*index) && steps.iter().any(Step::is_named))
+    {
         single.extend(offer.loosenings(locator, &steps, index));
         for part in step.parts.clone() {
             let Some(inner) = locator.0[part].inner() else { continue };
@@ -355,9 +367,35 @@ impl Offer<'_> {
         }
         let is_lasting =
             |value: &str| !crate::text::volatile::looks_generated(value) || words.has_number();
-        let same = all
-            .into_iter()
-            .filter(|(_, other)| words.spell(&Words::of_name(other)) && is_lasting(other));
+        // A library's short prefix says nothing, and the one that it replaced is gone from the page.
+        let prefix = |name: &str| {
+            name.split_once(['-', '_'])
+                .map(|(head, _)| head.to_owned())
+                .filter(|head| head.len() <= 4)
+        };
+        let is_namespace = |head: &str| {
+            all.iter().filter(|(_, other)| prefix(other).as_deref() == Some(head)).count()
+                >= NAMESPACE
+        };
+        let old_rest = value
+            .split_once(['-', '_'])
+            .filter(|(head, _)| !all.iter().any(|(_, other)| other.starts_with(head)))
+            .map(|(_, rest)| Words::of_name(rest));
+        let is_moved = |name: &str, other: &str| {
+            let Some(head) = prefix(other).filter(|head| {
+                name == "class"
+                    && attribute == "class"
+                    && !Words::of_name(head).are_common()
+                    && is_namespace(head)
+            }) else {
+                return false;
+            };
+            let rest = Words::of_name(&other[head.len()..]);
+            words.spell(&rest) || old_rest.as_ref().is_some_and(|old| old.spell(&rest))
+        };
+        let same = all.iter().copied().filter(|(name, other)| {
+            (words.spell(&Words::of_name(other)) || is_moved(name, other)) && is_lasting(other)
+        });
         let mut same: Vec<(String, String)> =
             same.map(|(name, value)| (name.into(), value.into())).collect();
         same.sort_by_key(|(name, _)| name != attribute);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::likeness::{self, Text};
-use super::portrait::{Look, Painter, Portrait};
+use super::portrait::{Look, Painter, Portrait, is_identifier};
 use crate::snapshot::{NodeId, roles};
 use crate::text::volatile;
 
@@ -45,7 +45,7 @@ impl Sighting {
         let looks: Vec<(NodeId, Look)> =
             others().filter(is_like).map(|id| (id, painter.look(id))).collect();
 
-        // In a list of records, a mark only has to single the element out within its own.
+        // In a list of records, a class only has to single the element out within its own.
         let reach = painter
             .record(first)
             .filter(|_| found.len() == 1)
@@ -53,10 +53,9 @@ impl Sighting {
         let unlike = others()
             .filter(|id| reach.contains(id) && !is_like(id))
             .flat_map(|id| painter.marks(id));
-        let alike = looks
-            .iter()
-            .filter(|(id, _)| reach.contains(id))
-            .flat_map(|(_, look)| look.marks.clone());
+        let alike = looks.iter().flat_map(|(id, look)| {
+            look.marks.iter().filter(|mark| reach.contains(id) || is_identifier(mark)).cloned()
+        });
         let elsewhere: BTreeSet<String> = unlike.chain(alike).collect();
         let mut distinct = &element.look.marks - &elsewhere;
         for member in &found[1..] {

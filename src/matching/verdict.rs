@@ -366,7 +366,10 @@ impl<'a> Case<'a> {
                 "they all lead to the same address",
             ),
             (
-                in_content().filter(|_| self.sighting.is_none()),
+                in_content().filter(|_| {
+                    self.sighting.is_none()
+                        && close.iter().all(|entry| entry.candidate.family() != Family::Field)
+                }),
                 "the others are in the page's menus, header or footer",
             ),
         ];

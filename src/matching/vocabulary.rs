@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 
 use crate::text::{self, pattern, volatile};
 
-/// They say what kind of thing an element is or how it looks, and never which one it is.
+/// Wording is the same with these or without.
+const FILLERS: &str = "a an the your my please enter here now";
+
+/// In a name, they say what kind of thing an element is, and never which one.
 const NOISE: &str = "btn button link anchor input field fld txt textbox box wrapper wrap container \
     inner outer el elem element id js test testid qa e cy data css sc ui mui root control ctrl form \
-    primary secondary tertiary default action cta small medium large xs sm md lg xl left right pull \
-    float clearfix outline outlined contained ghost plain styled component v a an the to your my of \
-    for as is has please enter here now";
+    default action cta xs sm md lg xl clearfix styled component v to of for as is has";
 
 /// They tell a list from its items, but any page has them.
 const LAYOUT: &str = "row col column cell item list table grid flex header footer body head page main \
@@ -21,9 +22,10 @@ const LAYOUT: &str = "row col column cell item list table grid flex header foote
 const COMMON: &str = "edit delete save cancel close open add new create update submit confirm ok yes no \
     next previous back continue apply view detail more name title price total amount value count \
     quantity date status message description email phone address city zip postcode street search \
-    select toggle error success";
+    select toggle error success postal code first last country number line change 編集 削除 保存 追加 \
+    送信 閉じる 次へ 戻る キャンセル";
 
-const STATES: &str = "success error fail failed failure warning invalid valid active inactive selected \
+const STATES: &str = "success danger error fail failed failure warning invalid valid active inactive selected \
     checked unchecked disabled enabled open opened closed expanded collapsed completed complete done \
     locked unlocked current hidden shown loading loaded empty pending approved rejected paid unpaid \
     read unread online offline";
@@ -78,7 +80,7 @@ pub struct Words(Vec<String>);
 impl Words {
     /// What people read.
     pub fn of(wording: &str) -> Self {
-        let token = pattern!(r"\p{Lu}+\p{Ll}*|[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+");
+        let token = pattern!(r"\p{Lu}+\p{Ll}*|[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+|[+−↑↓]$");
         let tokens: Vec<String> =
             token.find_iter(wording).map(|each| each.as_str().to_lowercase()).collect();
         let mut joined = format!(" {} ", tokens.join(" "));
@@ -89,13 +91,17 @@ impl Words {
                 }
             }
         }
-        Self(joined.split_whitespace().filter(|word| !has(NOISE, word)).map(singular).collect())
+        Self(joined.split_whitespace().filter(|word| !has(FILLERS, word)).map(singular).collect())
     }
 
     /// An id, a class or a variable's name, without its hashes and utility classes.
     pub fn of_name(name: &str) -> Self {
         let utility = pattern!(
-            r"^(\w+:|-?([mp][xytblrse]?|[wh]|gap|bg|text|font|border|rounded|shadow|flex|grid|items|justify|space|d|z|col)(-|$))"
+            r"(?x) ^\w+: | ^-?([mp][xytblrse]?|[wh]|gap|z|space-[xy]|col(-\w\w)?)-(\d|auto|full|px)
+            | ^( text-(\w?xl|xs|sm|base|lg|center|left|right) | font-(bold|medium|semibold|normal)
+               | (rounded|shadow|justify|d)(-.*)? | flex-(col|row|wrap|\d) | items-(center|start|end)
+               | ((btn|button|pull|float|align|is)[-_]+)?(outline-)?
+                 (primary|secondary|tertiary|small|medium|large|left|right|outlined?|ghost|plain) )$"
         );
         let is_hash = |part: &&str| {
             part.len() >= 5
@@ -107,7 +113,16 @@ impl Words {
             .flat_map(|each| each.split(['-', '_', ':', '/', '.', '=', '?', '&']))
             .filter(|part| !is_hash(part))
             .collect();
-        Self::of(&parts.join(" "))
+        Self::of(&parts.join(" ")).without_noise()
+    }
+
+    fn without_noise(&self) -> Self {
+        Self(self.0.iter().filter(|word| !has(NOISE, word)).cloned().collect())
+    }
+
+    /// Its first words and the rest, for each place where it can be cut.
+    pub fn cuts(&self) -> impl Iterator<Item = (Words, Words)> {
+        (1..self.0.len()).map(|at| (Self(self.0[..at].to_vec()), Self(self.0[at..].to_vec())))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
@@ -120,7 +135,7 @@ impl Words {
 
     /// Those that could tell one element from another.
     pub fn telling(&self) -> impl Iterator<Item = &str> {
-        self.iter().filter(|word| !has(LAYOUT, word))
+        self.iter().filter(|word| !has(LAYOUT, word) && !has(NOISE, word))
     }
 
     pub fn has_number(&self) -> bool {
@@ -135,7 +150,12 @@ impl Words {
     /// Whether they would name one element even without a scope.
     pub fn are_specific(&self) -> bool {
         let mut letters = self.telling().filter(|word| text::has_letters(word));
-        letters.any(|word| !has(COMMON, word)) || self.telling().count() > 1
+        letters.any(|word| !has(COMMON, word))
+    }
+
+    /// Whether they are everyday words of an interface, and no library's initials.
+    pub fn are_common(&self) -> bool {
+        self.iter().any(|word| word.len() > 3 || has(COMMON, word) || has(LAYOUT, word))
     }
 
     pub fn states(&self) -> impl Iterator<Item = &str> {
@@ -149,12 +169,15 @@ impl Words {
     /// The same words in the same order, however they are joined: `searchbar` and `search-bar`.
     pub fn spell(&self, other: &Words) -> bool {
         let run = |words: &Words| words.iter().map(stem).collect::<String>();
-        self.are_telling() && (self.0.concat() == other.0.concat() || run(self) == run(other))
+        let (own, other) = (self.without_noise(), other.without_noise());
+        own.are_telling() && (own.0.concat() == other.0.concat() || run(&own) == run(&other))
     }
 
-    /// The same words in any order.
+    /// The same words. Only a pair may be turned round: "USD to EUR" is not "EUR to USD".
     pub fn say(&self, other: &Words) -> bool {
-        !self.is_empty() && (self.0.concat() == other.0.concat() || self.set() == other.set())
+        !self.is_empty()
+            && (self.0.concat() == other.0.concat()
+                || self.0.len() == 2 && self.set() == other.set())
     }
 
     pub fn set(&self) -> BTreeSet<&str> {
@@ -167,6 +190,7 @@ impl Words {
 
     pub fn overlap(&self, other: &Words) -> bool {
         self.telling().any(|word| text::has_letters(word) && other.contains(word))
+            || !self.0.concat().is_ascii() && self.likeness(other) >= 0.25
     }
 
     /// From 0 to 1. Scripts without spaces are compared by pairs of characters.
@@ -194,10 +218,11 @@ impl Words {
 
     pub fn oppose(&self, other: &Words) -> bool {
         let is_negation = |a: &str, b: &str| {
-            OPPOSITES.contains(&(a, b))
-                || ["un", "dis", "de", "in"]
-                    .iter()
-                    .any(|not| a.len() > 3 && b.strip_prefix(not) == Some(a))
+            OPPOSITES.iter().any(|(one, other)| {
+                a.starts_with(one) && b.starts_with(other) && a.len() <= one.len() + 2
+            }) || ["un", "dis", "de", "in"]
+                .iter()
+                .any(|not| a.len() > 3 && b.strip_prefix(not) == Some(a))
         };
         let mut lost = self.iter().filter(|word| !other.contains(word));
         lost.any(|a| {
@@ -212,7 +237,7 @@ impl Words {
             r"\b(delete|destroy|erase|discard|trash|purge|wipe|revoke|deactivate|terminate|unsubscribe|clear all|(close|cancel) (account|order|subscription))\b|削除|退会|解約"
         );
         let pays = pattern!(
-            r"\b(pay|buy|purchase|charge|donate|(place|confirm|complete|submit) order|confirm payment)\b|^order$|購入|支払|注文"
+            r"\b(pay|buy|checkout|purchase|charge|donate|(place|confirm|complete|submit) order|confirm payment)\b|^order$|(購入|支払[いう]?|注文)(する|を確定|$)"
         );
         destroys
             .is_match(&text)

@@ -34,6 +34,14 @@ impl Chain {
             [new] => link.reworded(&old, new, &tracer),
             _ => None,
         };
+        // A caller's value that is spelled out would hold for that caller alone.
+        let before = Locator::from(old).to_string();
+        let after = Locator(revision.parts.clone()).to_string();
+        if self.parameters().iter().any(|value| {
+            value.len() > 2 && after.matches(value).count() > before.matches(value).count()
+        }) {
+            return None;
+        }
         let changes = changes.or_else(|| Some(vec![link.replaced(&revision.parts, &tracer)?]))?;
         let is_free =
             |change: &Change| !made.iter().any(|other| other.splice.overlaps(&change.splice));
@@ -74,7 +82,11 @@ impl Traced {
             for (literal, text) in distribute(slot.pieces(), value)? {
                 // Any other call with the same role constant means another element.
                 let is_role = self.method == "getByRole" && std::ptr::eq(slot, first);
-                (tracer.is_editable(literal, is_selector) && (literal.is_inline || !is_role))
+                (tracer.is_editable(
+                    literal,
+                    is_selector
+                        && (slot.pieces().len() == 1 || literal.text.contains(['#', '.', '['])),
+                ) && (literal.is_inline || !is_role))
                     .then_some(())?;
                 changes.push(edit(literal, text, self.takes_selector()));
             }
@@ -157,7 +169,7 @@ impl Traced {
                     .then_some(parts);
             }
         };
-        if matches!(slot.pieces(), [Piece::Literal(only)] if only.is_inline && !slot.code.contains('?'))
+        if matches!(slot.pieces(), [Piece::Literal(only)] if only.is_inline && slot.code.len() == only.span.len() + 2)
         {
             return Some(parts);
         }
@@ -172,7 +184,10 @@ impl Traced {
                 slot.code.starts_with('`').then_some(parts)
             }
             Piece::Literal(literal) => {
-                let is_text = !self.takes_selector() && self.method != "getByTestId";
+                let is_text = !self.takes_selector()
+                    && self.method != "getByTestId"
+                    && text::pattern!(r"^[\w.]+$").is_match(&slot.code)
+                    && !literal.is_chosen;
                 (is_text && !literal.names.is_empty() && !tracer.is_editable(literal, false))
                     .then_some(parts)
             }

@@ -31,6 +31,8 @@ pub struct Literal {
     pub names: Vec<String>,
     /// It stands in the call itself.
     pub is_inline: bool,
+    /// It is one of several that the argument can be.
+    pub is_chosen: bool,
 }
 
 impl Piece {
@@ -83,6 +85,7 @@ impl<'a> Tracer<'a> {
         let start = Found { file: file.clone(), expr: argument.clone(), names: Vec::new() };
         let direct = self.best(&start, value);
         let passed = || match is_selector {
+            true if is_also_data(&start) => None,
             true => self.passed_by(callers, value).or_else(|| self.sole_string(value)),
             false => self.passed_by(callers.get(..1)?, value).filter(|_| only_locates(&start)),
         };
@@ -133,7 +136,9 @@ impl<'a> Tracer<'a> {
 
     fn readings(&self, found: &Found) -> Vec<Vec<Piece>> {
         let mut all = Vec::new();
-        for value in self.values(found) {
+        let values = self.values(found);
+        let is_chosen = values.len() > 1;
+        for value in values {
             match &value.expr.kind {
                 Kind::Text { text, quote, inner } => all.push(vec![Piece::Literal(Literal {
                     file: value.file.clone(),
@@ -141,6 +146,7 @@ impl<'a> Tracer<'a> {
                     quote: *quote,
                     text: text.clone(),
                     is_inline: value.names.is_empty(),
+                    is_chosen,
                     names: value.names.clone(),
                 })]),
                 Kind::Join(parts) => all.extend(parts.iter().fold(vec![vec![]], |heads, part| {
@@ -233,28 +239,21 @@ impl<'a> Tracer<'a> {
         let local = variable(&literal.file, name, literal.span.start)
             .filter(|binding| binding.scope.len() < literal.file.text.len());
         let files = if local.is_some() { vec![literal.file.clone()] } else { self.sources.all() };
-        let mut mentions = files.iter().flat_map(|file| &file.outline.mentions);
-        !mentions.any(|mention| {
-            literal.names.iter().rev().take(if is_selector { 1 } else { 2 }).enumerate().any(
-                |(depth, each)| {
-                    // The name before the last is an alias, or the object that holds other texts too.
-                    mention.name == *each && (depth == 0 || self.is_alias(literal, each))
-                },
-            ) && local.is_none_or(|binding| binding.scope.contains(&mention.at))
-                && is_barred(mention.purpose)
-        })
-    }
-
-    fn is_alias(&self, literal: &Literal, name: &str) -> bool {
-        self.sources.all().iter().any(|file| {
-            let bound = file.outline.variables.iter().filter(|binding| binding.name == name);
-            bound.into_iter().any(|binding| {
-                self.steps.set(0);
-                let found =
-                    Found { file: file.clone(), expr: binding.value.clone(), names: Vec::new() };
-                self.values(&found).iter().any(|value| {
-                    matches!(&value.expr.kind, Kind::Text { inner, .. } if *inner == literal.span)
-                })
+        let holders = &literal.names[..literal.names.len() - 1];
+        !files.iter().any(|file| {
+            file.outline.mentions.iter().any(|mention| {
+                let is_own = mention.name == *name
+                    && local.is_none_or(|binding| binding.scope.contains(&mention.at));
+                // An alias of it, or the object that holds it, taken whole.
+                let is_whole = || {
+                    !file.text[mention.at..]
+                        .trim_start_matches(|c: char| c.is_alphanumeric() || "_$#".contains(c))
+                        .starts_with(['.', '['])
+                };
+                is_own && is_barred(mention.purpose)
+                    || mention.purpose == Purpose::Data
+                        && holders.contains(&mention.name)
+                        && is_whole()
             })
         })
     }
@@ -280,6 +279,17 @@ fn only_locates(found: &Found) -> bool {
             mentions.filter(|each| each.name == *name && binding.scope.contains(&each.at));
         matches!(binding.value.kind, Kind::Parameter)
             && own.all(|each| each.purpose == Purpose::Locating)
+    })
+}
+
+/// Whether the expression is a variable that is also typed or expected.
+fn is_also_data(found: &Found) -> bool {
+    let Kind::Name(name) = &found.expr.kind else { return false };
+    variable(&found.file, name, found.expr.span.start).is_some_and(|binding| {
+        let mut mentions = found.file.outline.mentions.iter();
+        mentions.any(|each| {
+            each.name == *name && binding.scope.contains(&each.at) && each.purpose == Purpose::Data
+        })
     })
 }
 

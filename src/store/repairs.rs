@@ -28,6 +28,8 @@ pub struct Pending {
     /// Why it is not proven, if it is not.
     pub doubt: Option<String>,
     pub edits: Vec<Edit>,
+    /// For the baseline: a test, and its locator before and after.
+    pub renames: Vec<[String; 3]>,
 }
 
 /// It holds none of the text around it, which may be a password.
@@ -39,6 +41,8 @@ pub struct Edit {
     pub column: usize,
     /// A digest of the line's code before the edit, to find it again after it has moved.
     pub anchor: String,
+    /// The byte after it, such as a string's closing quote.
+    pub next: Option<u8>,
     pub old: String,
     pub new: String,
     /// It rewords a step's title or a spec, and not the locator.

@@ -210,6 +210,16 @@ impl Suite<'_> {
             .arg(folder.join("preload.cjs"))
             .arg(self.installation.test.join("cli.js"))
             .arg("test");
+        // A shard of fewer files would be other tests.
+        let all = &options.runner.rest;
+        let is_shard = |index: usize| {
+            all[index].starts_with("--shard") || index > 0 && all[index - 1] == "--shard"
+        };
+        let rest = all
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| plan.files.is_none() || !is_shard(*index))
+            .map(|(_, argument)| argument);
         match &plan.files {
             Some(files) => command.args(
                 files.iter().map(|file| format!("/{}$/", regex::escape(&file.to_string_lossy()))),
@@ -217,7 +227,7 @@ impl Suite<'_> {
             None => command.args(&options.filters),
         };
         command
-            .args(&options.runner.rest)
+            .args(rest)
             .args(options.runner.projects.iter().map(|name| format!("--project={name}")));
         match (runner, &self.project.config_file) {
             (Some(runner), _) => runner.without_web_servers(&mut command),

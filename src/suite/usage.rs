@@ -1,5 +1,6 @@
 //! One use of a locator: what the test does with it, and what it takes for that to work.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -17,6 +18,8 @@ pub struct Reported {
     /// `None` in a global setup.
     pub(super) test: Option<ReportedTest>,
     pub(super) test_id_attribute: String,
+    /// A process sends it with its first use.
+    pub(super) environment: BTreeMap<String, String>,
     pub(super) chain: Vec<Link>,
     pub(super) stack: Vec<Place>,
     pub(super) operation: Operation,
@@ -47,10 +50,9 @@ pub(super) struct Operation {
 impl Operation {
     /// `None` where finding nothing is an answer: a negative assertion, or a probe.
     pub fn purpose(&self) -> Option<Purpose> {
-        let is_absence = matches!(&*self.method, "to.be.hidden" | "to.be.detached");
-        if self.is_not != is_absence
-            || self.expects_none
-            || matches!(self.state.as_deref(), Some("hidden" | "detached"))
+        let is_absence =
+            matches!(&*self.method, "to.be.hidden" | "to.be.detached") || self.expects_none;
+        if self.is_not != is_absence || matches!(self.state.as_deref(), Some("hidden" | "detached"))
         {
             return None;
         }
@@ -121,6 +123,11 @@ pub struct Usage {
 impl Usage {
     /// Stands for a test's name outside any test.
     pub const GLOBAL_SETUP: &str = "global setup";
+
+    /// It may have been started beside the action that it waits for.
+    pub fn only_waits(&self) -> bool {
+        self.is_assertion || self.purpose.is_none_or(|purpose| purpose == Purpose::Presence)
+    }
 
     pub fn works_with(&self, count: usize) -> bool {
         count == 1 || count > 1 && (self.is_list || !self.is_strict)

@@ -14,7 +14,7 @@ use crate::flow::url;
 use crate::locator::Locator;
 use crate::matching::Purpose;
 use crate::source::{Chain, Place, Sources};
-use crate::text::pattern;
+use crate::text::{has_whole, pattern};
 
 /// Shorter values turn up in other texts by chance.
 const SHORTEST_BLANK: usize = 4;
@@ -30,24 +30,27 @@ pub struct Witness {
 
 impl Witness {
     pub fn new(root: &Path, environment: &[(String, String)]) -> Self {
-        let mut secrets = Secrets::default();
+        let (sources, root) = (Sources::new(), root.to_owned());
+        let witness = Self {
+            sources,
+            root,
+            secrets: RefCell::default(),
+            typed: RefCell::default(),
+            has_begun: Cell::new(false),
+        };
         let own = std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
-        for (name, value) in own.chain(environment.iter().cloned()) {
-            if pattern!(r"(?i)PASS(WORD|WD|PHRASE|$)|_PWD|SECRET|TOKEN|API_?KEY").is_match(&name)
-                && value.len() >= 6
-            {
-                secrets.add_typed(&value, None, false);
-            }
-        }
-        let (sources, root) = (Sources::new(), root.to_owned());
-        Self {
-            sources,
-            root,
-            secrets: secrets.into(),
-            typed: RefCell::default(),
-            has_begun: Cell::new(false),
+        own.chain(environment.iter().cloned())
+            .for_each(|(name, value)| witness.note_variable(&name, &value));
+        witness
+    }
+
+    fn note_variable(&self, name: &str, value: &str) {
+        if pattern!(r"(?i)PASS(WORD|WD|PHRASE|$)|_PWD|SECRET|TOKEN|API_?KEY").is_match(name)
+            && value.len() >= 6
+        {
+            self.secrets.borrow_mut().add_typed(value, None, is_plain_word(value));
         }
     }
 
@@ -70,6 +73,7 @@ impl Witness {
     /// `None` for a locator with a call or an option that tenure does not know.
     pub fn understand(&self, line: &Line) -> Option<Usage> {
         let (reported, operation) = (&line.reported, &line.reported.operation);
+        reported.environment.iter().for_each(|(name, value)| self.note_variable(name, value));
         let test = reported.test.as_ref();
         test.inspect(|test| drop(self.sources.get(&test.file)));
         let chain = Chain::trace(&reported.chain, &self.sources);
@@ -144,12 +148,12 @@ impl Witness {
             usage.chain.names(usage.locator.0.len() - 1, &[]).join(" ")
         );
         if names_a_password(&spelled) || line.is_password(field).await {
-            // Hiding "admin" or "password" everywhere would protect nothing and garble much.
             let typed = self.typed.borrow();
             let is_user = typed[&usage.test].first() == Some(value)
                 && typed[&usage.test].iter().filter(|each| *each == value).count() > 1;
             let is_word = value.chars().all(|c| c.is_ascii_alphabetic());
-            let is_public = is_word && (is_user || value.eq_ignore_ascii_case("password"));
+            let is_public =
+                is_plain_word(value) || is_word && (is_user || has_whole(&usage.test_name, value));
             self.secrets.borrow_mut().add_typed(value, None, is_public);
         }
     }
@@ -157,4 +161,10 @@ impl Witness {
     pub fn scrub(&self, text: &str) -> String {
         self.secrets.borrow().scrub(text)
     }
+}
+
+/// Hiding these wherever they occur would protect nothing and garble much.
+fn is_plain_word(password: &str) -> bool {
+    pattern!("(?i)^(password|admin|wrong|invalid|incorrect|nope|test|demo|user)$")
+        .is_match(password)
 }

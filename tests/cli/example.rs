@@ -12,12 +12,21 @@ fn committed(file: &str) -> String {
 }
 
 #[test]
-fn the_demo_writes_the_spec_and_test_that_the_repository_shows() {
+fn the_demo_graduates_the_repositorys_test_and_heals_it_with_its_spec() {
     let project = Workspace::bare(&Site::new(""));
-    assert_has(&project.tenure(&["demo", "shop"]).exits(0), "Graduated order-a-kettle");
-    for file in GENERATED {
-        assert_eq!(project.read(&format!("shop/{file}")), committed(file));
+    let text = project.tenure(&["demo", "shop"]).exits(0);
+    for part in
+        ["Graduated order-a-kettle", "the test fails", "Wrote 2 proven repairs", ": element gone"]
+    {
+        assert_has(&text, part);
     }
+    for file in GENERATED {
+        let healed =
+            committed(file).replace("Sign in", "Log in").replace("Add to cart", "Add to basket");
+        assert_eq!(project.read(&format!("shop/{file}")), healed);
+    }
+    let baseline = project.read("shop/.tenure/baseline/tests/order-a-kettle.spec.ts.json");
+    assert_has(&baseline, "{ name: 'Add to basket' }");
     assert_has(&project.tenure(&["demo", "shop"]).exits(2), "is not empty");
 }
 

@@ -130,6 +130,8 @@ impl Reader<'_> {
         let owner = receiver.and_then(|receiver| self.text.get(span(receiver))).unwrap_or_default();
         match (owner, name.as_str()) {
             (_, "catch") => self.outline.tolerant.extend(receiver.map(span)),
+            (_, "then") if arguments.len() == 2 => self.outline.tolerant.extend(receiver.map(span)),
+            _ if owner.ends_with(".rejects") => self.outline.tolerant.push(whole.clone()),
             ("Promise", "race" | "any" | "allSettled") => self.outline.tolerant.push(whole.clone()),
             (_, "toPass" | "poll") => self.outline.retrying.push(whole.clone()),
             ("", "test" | "it" | "setup") => self.outline.tests.push(whole.clone()),
@@ -157,7 +159,7 @@ impl Reader<'_> {
                 takes_selector(&name) && index == 0 && (!is_typing || arguments.len() > 1);
             let purpose = match () {
                 () if makes_locator(&name) || is_selector => Purpose::Locating,
-                () if is_matcher || is_typing => Purpose::Data,
+                () if is_matcher || is_typing || name == "waitForURL" => Purpose::Data,
                 () => self.purpose,
             };
             let outer = std::mem::replace(&mut self.purpose, purpose);

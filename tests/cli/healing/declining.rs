@@ -5,7 +5,43 @@ use crate::support::Reply;
 
 const GONE: &str = "element gone";
 
-const LOOK_ALIKES: [(Case, &str); 9] = [
+const LOOK_ALIKES: [(Case, &str); 13] = [
+    (
+        Case {
+            name: "empty cart",
+            old: "<h2>Shop</h2><h3 class=name>Blue mug</h3><h2>Basket</h2><ul id=cart><li class=line>Blue mug</ul>",
+            new: "<h2>Shop</h2><h3 class=name>Blue mug</h3><h2>Basket</h2>",
+            test: "await expect(page.locator('#cart').getByText('Blue mug')).toBeVisible();",
+        },
+        "changed expectation",
+    ),
+    (
+        Case {
+            name: "other status",
+            old: "<p id=order data-status=shipped>Order</p>",
+            new: "<p id=order data-status=cancelled>Order</p>",
+            test: "await expect(page.locator('#order[data-status=shipped]')).toBeVisible();",
+        },
+        GONE,
+    ),
+    (
+        Case {
+            name: "link to the page",
+            old: "<main id=dashboard>Figures</main>",
+            new: "<nav><a href=/dashboard>Dashboard</a></nav>",
+            test: "await expect(page.locator('#dashboard')).toBeVisible();",
+        },
+        GONE,
+    ),
+    (
+        Case {
+            name: "left and right",
+            old: "<button>Move left</button>",
+            new: "<button onclick=hit('wrong')>Move right</button>",
+            test: "await page.getByRole('button', { name: 'Move left' }).click();",
+        },
+        GONE,
+    ),
     (
         Case {
             name: "clear",
@@ -146,7 +182,11 @@ fn every_other_failure_gets_its_cause() {
             "<script>fetch('/orders')</script>",
             "await page.click('#first-order');",
         ),
-        case("not a locator failure", "", "throw new Error('no fixture');"),
+        case(
+            "not a locator failure",
+            "<button disabled>Go</button>",
+            "await page.click('button');",
+        ),
     ];
     let (site, project) = suite(&cases);
     site.route("/orders", |_| Reply { status: 503, ..Reply::page("") });
@@ -157,6 +197,11 @@ fn every_other_failure_gets_its_cause() {
         (&serde_json::json!([]), &5.into())
     );
     for case in cases {
-        assert_eq!(about(&report, "leftovers", case.name)[0]["cause"], case.name, "{report:#}");
+        let left = about(&report, "leftovers", case.name)[0];
+        assert_eq!(
+            (&left["cause"], &left["file"]),
+            (&case.name.into(), &"tests/flow.spec.ts".into()),
+            "{left:#}"
+        );
     }
 }

@@ -42,7 +42,16 @@ export const test = base.extend({ compose: async ({ page }, use) => {
   await use(page.getByRole('link', { name: 'Compose' }));
 } });",
     );
-    project.write("apps/e2e/inbox.spec.js", "import { test } from './fixtures.js';\nfor (const n of [1, 2]) test(`t${n}`, ({ compose }) => compose.click());");
+    project.write(
+        "apps/e2e/inbox.spec.js",
+        "import { test } from './fixtures.js';
+test.beforeAll(async ({ browser, baseURL }) => {
+  const page = await browser.newPage({ baseURL });
+  await page.setContent('<script>setTimeout(() => document.write(`<p>Late</p>`), 300)</script>');
+  await page.getByText('Late').click();
+});
+for (const n of [1, 2]) test(`t${n}`, ({ compose }) => compose.click());",
+    );
     let text = project.tenure(&["heal", "--write", "--", "--project", "desktop"]).exits(0);
     assert_has(
         &text,

@@ -4,7 +4,43 @@ use super::{Case, about, line_of, redesign, report, suite};
 use crate::support::assert_has;
 
 /// Each with a part of the repaired test. These need no baseline.
-const TOLD_BY_THE_LOCATOR: [(Case, &str); 13] = [
+const TOLD_BY_THE_LOCATOR: [(Case, &str); 17] = [
+    (
+        Case {
+            name: "library prefix",
+            old: "<p class=gridview_empty>None</p>",
+            new: "<div class='gv-wrap gv-body gv-top gv-left gv-wide'><p class=gv-empty>None</p></div>",
+            test: "await expect(page.locator('p.gridview_empty')).toHaveText('None');",
+        },
+        "locator('p.gv-empty')",
+    ),
+    (
+        Case {
+            name: "css module",
+            old: "<b class=Cart_total__3xY7z>9</b>",
+            new: "<b class=Cart_total__9aB2c>9</b>",
+            test: "await expect(page.locator('.Cart_total__3xY7z')).toHaveText('9');",
+        },
+        "[class*=\"Cart_total__\"]",
+    ),
+    (
+        Case {
+            name: "one of two pagers",
+            old: "<div id=orders><a href=# id=orders_next onclick=hit('next')>Next</a></div><div id=bills><a href=#>Next</a></div>",
+            new: "<div id=orders><button onclick=hit('next')>Next</button></div><div id=bills><button onclick=hit('wrong')>Next</button></div>",
+            test: "await page.click('#orders_next'); await page.getByText('Done: next').waitFor();",
+        },
+        "page.click('#orders button:has-text(\"Next\")')",
+    ),
+    (
+        Case {
+            name: "retried until it is there",
+            old: "<b class=done>Ok</b>",
+            new: "<i class=done>Ok</i><script>sessionStorage.seen += 'x'; if (sessionStorage.seen.endsWith('xxx')) document.write('<b class=done>Ok</b>')</script>",
+            test: "await expect(async () => { await page.reload(); await expect(page.locator('b.done')).toBeVisible({ timeout: 200 }); }).toPass();",
+        },
+        "locator('b.done')",
+    ),
     (
         Case {
             name: "pay",
