@@ -33,7 +33,8 @@ const placesIn = (stack) =>
     const found = /^\s*at (?:async )?(?:[^/\\]*? \()?(.+):(\d+):(\d+)\)?$/.exec(frame);
     if (!found) return [];
     const file = found[1].startsWith('file:') ? fileURLToPath(found[1]) : found[1];
-    const isForeign = !isAbsolute(file) || /[/\\]node_modules[/\\]/.test(file) || file.startsWith(__dirname);
+    const isForeign =
+      !isAbsolute(file) || /[/\\]node_modules[/\\]/.test(file) || file.startsWith(__dirname);
     return isForeign ? [] : [{ file, line: Number(found[2]), column: Number(found[3]) }];
   });
 

@@ -51,12 +51,17 @@ function describe({ frame, chain, stack, method, values, before }, test) {
     stack,
     operation: {
       method: method === '_expect' ? values[0] : method,
-      values: before && method !== '_expect' ? given.filter((value) => typeof value === 'string') : [],
+      values:
+        before && method !== '_expect' ? given.filter((value) => typeof value === 'string') : [],
       isNot: Boolean(options.isNot),
       strict: options.strict,
       state: options.state,
-      expectsNone: method === '_expect' && (options.expectedText?.length === 0 || options.expectedNumber === 0),
-      timeout: Math.round(options.timeout ?? frame._timeout?.({})?.timeout ?? frame._timeout?.({}) ?? 0),
+      expectsNone:
+        method === '_expect' &&
+        (options.expectedText?.length === 0 || options.expectedNumber === 0),
+      timeout: Math.round(
+        options.timeout ?? frame._timeout?.({})?.timeout ?? frame._timeout?.({}) ?? 0,
+      ),
       isTimeoutGiven: options.timeout !== undefined,
     },
   };
@@ -72,7 +77,9 @@ async function converse(order, use, perform) {
   socket.on('error', () => lines.close());
   lines.on('error', () => lines.close());
   const send = (/** @type {unknown} */ reply) =>
-    socket.write(`${JSON.stringify(reply, (_, v) => (typeof v === 'string' ? v.toWellFormed() : v))}\n`);
+    socket.write(
+      `${JSON.stringify(reply, (_, v) => (typeof v === 'string' ? v.toWellFormed() : v))}\n`,
+    );
   const commands = lines[Symbol.asyncIterator]();
   let lent = 0;
 
@@ -104,7 +111,9 @@ async function converse(order, use, perform) {
   if (timeout) values[use.before] = { ...values[use.before], timeout };
   let passed = false;
   try {
-    const result = await inspect.whileActing(use.frame, () => perform(selector ?? undefined, values));
+    const result = await inspect.whileActing(use.frame, () =>
+      perform(selector ?? undefined, values),
+    );
     passed = use.method !== '_expect' || result.matches !== Boolean(values[1].isNot);
     return result;
   } finally {

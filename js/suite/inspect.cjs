@@ -36,7 +36,11 @@ async function watchContext(context) {
     }
   }
   /** @type {(request: Request, status: number) => object} */
-  const failure = (request, status) => ({ url: request.url(), status, isPage: request.isNavigationRequest() });
+  const failure = (request, status) => ({
+    url: request.url(),
+    status,
+    isPage: request.isNavigationRequest(),
+  });
   context.on('request', (request) =>
     about(request, (known) => {
       if (request.isNavigationRequest() && !request.frame().parentFrame()) {
@@ -51,11 +55,14 @@ async function watchContext(context) {
       if (response.status() >= 400) failed.push(failure(response.request(), response.status()));
     }),
   );
-  context.on('requestfinished', (request) => about(request, ({ pending }) => pending.delete(request)));
+  context.on('requestfinished', (request) =>
+    about(request, ({ pending }) => pending.delete(request)),
+  );
   context.on('requestfailed', (request) =>
     about(request, ({ pending, failed }) => {
       pending.delete(request);
-      if (!/abort|cancel/i.test(request.failure()?.errorText ?? '')) failed.push(failure(request, 0));
+      if (!/abort|cancel/i.test(request.failure()?.errorText ?? ''))
+        failed.push(failure(request, 0));
     }),
   );
   await context.addInitScript({ path: join(__dirname, 'stir.js') });
@@ -66,7 +73,10 @@ const locate = (frame, selector) => untracked(() => frame.locator(selector));
 
 /** @type {(frame: Frame) => string} A test may change it at any time, and no getter tells. */
 function testIdAttribute(frame) {
-  const selector = Reflect.get(untracked(() => frame.getByTestId('x')), '_selector');
+  const selector = Reflect.get(
+    untracked(() => frame.getByTestId('x')),
+    '_selector',
+  );
   return /\[([^=\]]+)=/.exec(selector)?.[1] ?? 'data-testid';
 }
 
@@ -87,7 +97,9 @@ async function probe(frame, method, values) {
   if (reply === undefined && method === 'look') {
     probeSource ??= readFileSync(join(__dirname, 'probe.js'), 'utf8');
     const options = JSON.stringify({ context: 0, testIdAttribute: testIdAttribute(frame) });
-    reply = await frame.evaluate(`globalThis[Symbol.for('tenure.probe')] = (${probeSource})(${options}).probe, ${call}`);
+    reply = await frame.evaluate(
+      `globalThis[Symbol.for('tenure.probe')] = (${probeSource})(${options}).probe, ${call}`,
+    );
   }
   if (typeof reply !== 'string') throw new Error('the document changed');
   return reply;
@@ -107,18 +119,23 @@ const ANSWERS = {
     const { pending, failed, acting } = trafficOf(frame.page());
     const ask = (/** @type {Frame} */ each) =>
       each.evaluate("globalThis[Symbol.for('tenure.stir')]?.()").catch(() => undefined);
-    const frames = (await Promise.all([...new Set([frame.page().mainFrame(), frame])].map(ask))).filter(Boolean);
+    const frames = (
+      await Promise.all([...new Set([frame.page().mainFrame(), frame])].map(ask))
+    ).filter(Boolean);
     return { url: frame.page().url(), requests: pending.size + acting, failed, frames };
   },
 
-  probe: async (frame, { owner, method, values }) => probe(await enter(frame, owner), method, values),
+  probe: async (frame, { owner, method, values }) =>
+    probe(await enter(frame, owner), method, values),
 };
 
 /** @type {(frame: Frame, question: { ask: string }) => Promise<object>} */
 async function answer(frame, question) {
   /** @type {NodeJS.Timeout | undefined} */
   let timer;
-  const late = new Promise((_, reject) => (timer = setTimeout(reject, ANSWER_LIMIT_MS, 'no answer')));
+  const late = new Promise(
+    (_, reject) => (timer = setTimeout(reject, ANSWER_LIMIT_MS, 'no answer')),
+  );
   try {
     return { value: await Promise.race([ANSWERS[question.ask](frame, question), late]) };
   } catch (error) {

@@ -17,7 +17,9 @@ const USES = Object.entries({
   1: `fill type pressSequentially press selectOption setChecked setInputFiles getAttribute
       dragTo dragAndDrop _expect`,
   2: 'dispatchEvent evaluate evaluateHandle evaluateAll $eval $$eval',
-}).flatMap(([before, names]) => names.split(/\s+/).map((name) => ({ name, before: Number(before) })));
+}).flatMap(([before, names]) =>
+  names.split(/\s+/).map((name) => ({ name, before: Number(before) })),
+);
 
 /** A frame's methods of these names take no selector. */
 const NO_SELECTOR = ['evaluate', 'evaluateHandle', '_expect', 'ariaSnapshot'];
@@ -38,7 +40,8 @@ function observe(order) {
     trackMakers(Object.getPrototypeOf(page.frameLocator('html')), (owner) => chains.get(owner));
     trackMakers(locator, (owner) => chains.get(owner));
     trackMakers(frame, () => []);
-    if (order.observer?.watchesTimers) [page, page.context()].map(Object.getPrototypeOf).forEach(pauseWaits);
+    if (order.observer?.watchesTimers)
+      [page, page.context()].map(Object.getPrototypeOf).forEach(pauseWaits);
     for (const use of USES) {
       if (locator[use.name]) wrapLocatorUse(order, locator, use);
       if (frame[use.name] && !NO_SELECTOR.includes(use.name)) wrapFrameUse(order, frame, use);
@@ -62,18 +65,22 @@ function wrapLocatorUse(order, prototype, { name, before }) {
     if (!chain || inside.getStore()) return await original.apply(this, values);
     const use = { frame: this._frame, chain, method: name, values, before, stack: callers() };
     /** @type {(selector: string | undefined, old: any) => any} */
-    const swap = (selector, old) => (selector ? untracked(() => old._frame.locator(selector)) : old);
+    const swap = (selector, old) =>
+      selector ? untracked(() => old._frame.locator(selector)) : old;
     /** @type {import('./converse.cjs').Perform} */
     const perform = (selector, given) => {
       const [target, ...rest] = given;
       const onto = name === 'dragTo' && chains.get(target);
       if (!onto) return original.apply(swap(selector, this), given);
       const drop = { ...use, frame: target._frame, chain: onto, values: given };
-      return converse(order, drop, (other) => original.call(swap(selector, this), swap(other, target), ...rest));
+      return converse(order, drop, (other) =>
+        original.call(swap(selector, this), swap(other, target), ...rest),
+      );
     };
     const result = await inside.run(true, () => converse(order, use, perform));
     if (name === 'all') {
-      for (const [index, each] of result.entries()) chains.set(each, [...chain, link('nth', [index], [])]);
+      for (const [index, each] of result.entries())
+        chains.set(each, [...chain, link('nth', [index], [])]);
     }
     return result;
   };
@@ -82,10 +89,21 @@ function wrapLocatorUse(order, prototype, { name, before }) {
 /** @type {(order: Order, prototype: any, use: { name: string, before: number }) => void} */
 function wrapFrameUse(order, prototype, { name, before }) {
   const original = prototype[name];
-  prototype[name] = async function (/** @type {unknown} */ selector, /** @type {any[]} */ ...values) {
-    if (typeof selector !== 'string' || inside.getStore()) return await original.call(this, selector, ...values);
+  prototype[name] = async function (
+    /** @type {unknown} */ selector,
+    /** @type {any[]} */ ...values
+  ) {
+    if (typeof selector !== 'string' || inside.getStore())
+      return await original.call(this, selector, ...values);
     const stack = callers();
-    const use = { frame: this, chain: [link(name, [selector], stack)], method: name, values, before, stack };
+    const use = {
+      frame: this,
+      chain: [link(name, [selector], stack)],
+      method: name,
+      values,
+      before,
+      stack,
+    };
     return await inside.run(true, () =>
       converse(order, use, (other, given) => original.call(this, other ?? selector, ...given)),
     );

@@ -37,5 +37,7 @@ function overlay() {
 if (Object.keys(order.overlay).length) overlay();
 
 // A process that a test forks inherits --require too.
-const isPlaywright = Object.values(order.packages).some((path) => process.argv[1]?.startsWith(path));
+const isPlaywright = Object.values(order.packages).some((path) =>
+  process.argv[1]?.startsWith(path),
+);
 if (order.observer && isMainThread && isPlaywright) require('./observe.cjs').observe(order);

@@ -8,12 +8,14 @@ mod edits;
 mod follow;
 mod healer;
 mod leftover;
+mod mend;
 mod patience;
 mod proof;
 mod proposals;
 mod repair;
 pub mod review;
 mod settle;
+mod summary;
 mod vet;
 
 pub use leftover::{Cause, Leftover};

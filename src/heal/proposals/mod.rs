@@ -1,14 +1,14 @@
 //! The ways to revise a locator so that it finds given elements, the smallest change first. The
 //! caller tries them on the page and in the source, so none of them has to be right.
 
-use std::ops::Range;
+mod selectors;
 
-use crate::choose::{Candidate, Chooser, css};
-use crate::locator::anatomy::{Atom, Joint, Step, Syntax, Trait};
+use crate::choose::{Candidate, Chooser};
+use crate::locator::anatomy::{Joint, Step, Syntax, Trait};
 use crate::locator::{Attribute, Locator, Match, Part, Revision};
 use crate::matching::{Case, Loosening, Purpose, Relaxation};
 use crate::snapshot::{NodeId, roles};
-use crate::text::{self, pattern, volatile};
+use crate::text::{self, volatile};
 
 const MOST_PROPOSALS: usize = 400;
 const MOST_FRESH: usize = 40;
@@ -345,27 +345,6 @@ impl Proposer<'_> {
         each.take(MOST_FRESH).map(|part| Revision::new(step.parts.start, part)).collect()
     }
 
-    /// The step's selector with `css` for its tag, id, classes and attributes. The rest stays.
-    fn replacing(&self, step: &Step, css: &str) -> String {
-        let selector = self.selector_of(step).unwrap_or_default();
-        let is_kept = |atom: &&Atom| {
-            selector[atom.span.clone()].starts_with(':') && atom.asks != Trait::Position
-        };
-        let kept: String =
-            step.atoms.iter().filter(is_kept).map(|atom| &selector[atom.span.clone()]).collect();
-        let end = step
-            .atoms
-            .iter()
-            .map(|atom| atom.span.end)
-            .max()
-            .filter(|end| *end > 0)
-            .unwrap_or(step.span.end);
-        let Range { start, .. } =
-            if step.joint == Joint::Child { step.joint_span.clone() } else { step.span.clone() };
-        let space = if start < step.span.start && start > 0 { " " } else { "" };
-        format!("{}{space}{css}{kept}{}", &selector[..start], &selector[end..])
-    }
-
     /// Those inside the scope that still works, nearest first.
     fn ancestors(&self) -> Vec<NodeId> {
         let page = self.case.painter.page;
@@ -400,89 +379,5 @@ impl Proposer<'_> {
         .chain(bare)
         .chain(self.css_of(id).into_iter().map(Part::Selector))
         .collect()
-    }
-
-    /// A name with a caller's value in it is no more generated than the old one was.
-    fn is_lasting(&self, name: &str) -> bool {
-        !volatile::looks_generated(
-            &self.parameters.iter().fold(name.to_owned(), |name, value| name.replace(value, "x")),
-        )
-    }
-
-    fn css_of(&self, id: NodeId) -> Vec<String> {
-        let node = &self.case.painter.page[id];
-        let has_parameter = |value: &&String| self.parameters.contains(value);
-        let keyed = node
-            .attributes
-            .iter()
-            .filter(|(name, value)| name.starts_with("data-") && has_parameter(value))
-            .map(|(name, _)| name.as_str());
-        let names = [self.case.painter.test_id_attribute, "id"].into_iter().chain(keyed);
-        let marked = names.filter_map(|name| {
-            Some(css::attribute(name, node.attribute(name).filter(|value| self.is_lasting(value))?))
-        });
-        let mut all: Vec<String> = marked
-            .chain(css::container(node).iter().filter_map(|each| self.as_selector(&each.locator)))
-            .collect();
-        // A CSS module's class ends in a hash that each build changes.
-        let classes = node
-            .attribute("class")
-            .unwrap_or_default()
-            .split_whitespace()
-            .filter(|class| volatile::looks_generated(class));
-        let stems = classes.filter_map(|class| {
-            pattern!(r"^(.*[A-Za-z]{3}(?:__|--|_))[\w-]{5,8}$").captures(class)
-        });
-        all.extend(stems.map(|stem| format!("[class*={}]", css::string(&stem[1]))));
-        all.dedup();
-        all
-    }
-
-    fn own_css(&self, id: NodeId, is_kind: bool) -> Vec<String> {
-        let (page, intent) = (self.case.painter.page, self.case.intent);
-        let (node, text) = (&page[id], text::readable(&page.text(id)));
-        let is_weak = |css: &String| {
-            css.starts_with('.') || css.contains("[type=") || css.starts_with("[class")
-        };
-        let own = css::own(node).into_iter().filter_map(|each| self.as_selector(&each.locator));
-        let (weak, strong): (Vec<_>, Vec<_>) =
-            self.css_of(id).into_iter().chain(own).partition(is_weak);
-        let may_read =
-            !is_kind && !intent.purpose.is_assertion() && roles::is_pressable(&node.role);
-        let is_plain = (text::has_letters(&text) || self.parameters.contains(&text))
-            && text.len() < 60
-            && volatile::tokens(&text).is_empty();
-        let worded =
-            if text::has_letters(&text) { ["has-text", "text-is"] } else { ["text-is"; 2] }
-                .map(|how| format!("{}:{how}({})", node.tag, css::string(&text)));
-        let worded = worded.into_iter().filter(|_| may_read && is_plain);
-        let bare =
-            (is_kind || node.role == "heading" || node.tag == "summary").then(|| node.tag.clone());
-        strong.into_iter().chain(worded).chain(weak).chain(bare).collect()
-    }
-
-    /// In the selector syntax that Playwright documents, for where only a string will do.
-    fn as_selector(&self, locator: &Locator) -> Option<String> {
-        let each = locator.0.iter().map(|part| match part {
-            Part::Selector(selector) => Some(selector.clone()),
-            Part::TestId(Match::Exact(id)) => {
-                Some(css::attribute(self.case.painter.test_id_attribute, id))
-            }
-            Part::Role { role, name: None, options } if options.is_empty() => {
-                Some(format!("role={role}"))
-            }
-            Part::Role { role, name: Some(name), options } if options.is_empty() => {
-                Some(format!("role={role}[name={}]", css::string(name.literal()?)))
-            }
-            Part::By(Attribute::Text, text) => {
-                Some(format!("text={}", css::string(text.literal()?)))
-            }
-            Part::By(Attribute::Placeholder, text) => {
-                Some(css::attribute("placeholder", text.literal()?))
-            }
-            Part::By(Attribute::Title, text) => Some(css::attribute("title", text.literal()?)),
-            _ => None,
-        });
-        each.collect::<Option<Vec<_>>>().map(|parts| parts.join(" >> "))
     }
 }
