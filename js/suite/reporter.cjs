@@ -1,7 +1,7 @@
 // Writes which files and addresses a run has, and then how each test went, beside this file.
 
 const { renameSync, writeFileSync } = require('node:fs');
-const { join } = require('node:path');
+const { join, relative, sep } = require('node:path');
 const { placesIn } = require('./chains.cjs');
 
 /** @typedef {import('@playwright/test/reporter').Reporter} Reporter */
@@ -40,11 +40,13 @@ class SuiteReporter {
   projects = [];
   /** @type {string[]} */
   setups = [];
+  rootDir = '';
   ended = 0;
 
   /** @type {NonNullable<Reporter['onBegin']>} */
   onBegin(config, suite) {
     this.tests = suite.allTests();
+    this.rootDir = config.rootDir;
     this.projects = config.projects.map((project) => project.name);
     this.setups = config.projects.flatMap((project) => project.dependencies);
     const bases = suite.suites.flatMap((each) => each.project()?.use.baseURL ?? []);
@@ -70,6 +72,7 @@ class SuiteReporter {
         titles: test.titlePath().slice(3),
         project: test.parent.project()?.name ?? '',
         isSetup: this.setups.includes(test.parent.project()?.name ?? ''),
+        declaredIn: relative(this.rootDir, test.location.file).replaceAll(sep, '/'),
         status: statusOf(test),
         error: errors.map((error) => error.message ?? error.value).join('\n'),
         place: errors.flatMap((error) => placesIn(error.stack ?? '')).at(0) ?? test.location,

@@ -11,6 +11,7 @@ use crate::flow::url;
 use crate::locator::Locator;
 use crate::store::Baseline;
 use crate::suite::{Fault, Line, Resume, Suite, Usage, Witness};
+use crate::text::volatile;
 
 /// Each try may repair one frame of a locator, or find that the page has changed under it.
 const MOST_TRIES: usize = 4;
@@ -167,7 +168,7 @@ impl<'a> Healer<'a> {
         }
         for attempt in 0..MOST_TRIES {
             let locators = self.readings(usage);
-            let place = |page: &str| (usage.key(&locators[0]), url::path(page));
+            let place = |page: &str| (usage.key(&locators[0]), volatile::masked(&url::path(page)));
             let is_known =
                 |page: &str| attempt > 0 || self.findings.borrow().confirmed.contains(&place(page));
             let is_behind = || usage.only_waits() && self.held.borrow().contains(&usage.test);

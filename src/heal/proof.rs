@@ -46,9 +46,7 @@ impl Healer<'_> {
             .filter(|index| self.is_borne_out(*index, swapped, &is_green))
             .collect();
         for index in standing.iter().filter(|index| !trial.contains(index)) {
-            proof
-                .doubts
-                .insert(*index, "no test that needs it passes, for reasons of its own".to_owned());
+            proof.doubts.insert(*index, "the tests that need it still fail, further on".to_owned());
         }
         let mut files = None;
         for _ in 0..MOST_PROOFS {
@@ -64,7 +62,12 @@ impl Healer<'_> {
                 );
                 break;
             };
-            let plan = Plan { files: files.take(), overlay, watches_pages: false };
+            let plan = Plan {
+                files: files.take(),
+                except: self.hopeless(swapped),
+                overlay,
+                watches_pages: false,
+            };
             let results = self.suite.run(&plan).await?;
             let mut doubts = self.blame(&trial, swapped, &results, &plan, &mut proof.flaky).await?;
             for index in trial
@@ -98,6 +101,28 @@ impl Healer<'_> {
                 .or_insert("the proofs did not agree with each other".to_owned());
         }
         Ok(Proof { results: Results::default(), ..proof })
+    }
+
+    /// Tests that would only wait again for an element that is gone, by a locator that no repair edits.
+    fn hopeless(&self, swapped: &Results) -> Vec<String> {
+        let findings = self.findings.borrow();
+        let stuck = findings.troubles.iter().filter(|trouble| {
+            !trouble.was_passed_over
+                && !findings.repairs.iter().any(|repair| repair.touches(&trouble.usage))
+        });
+        let tests = stuck.filter_map(|trouble| swapped.get(&trouble.usage.test));
+        // Without it, the tests that it blocks would run.
+        let blocks = |test: &TestResult| {
+            test.is_setup
+                || swapped
+                    .tests
+                    .iter()
+                    .any(|other| other.file == test.file && other.status == Status::Blocked)
+        };
+        tests
+            .filter(|test| test.status == Status::Failed && !blocks(test))
+            .filter_map(|test| swapped.list_entry(test))
+            .collect()
     }
 
     /// A repair to a global setup is borne out by any test that then passes.
@@ -183,7 +208,7 @@ impl Healer<'_> {
         let overlay = self.edited_sources(&for_setup).unwrap_or_default();
         let control = self
             .suite
-            .run(&Plan { files: files_of(broken.iter().copied()), overlay, watches_pages: false })
+            .run(&Plan { files: files_of(broken.iter().copied()), overlay, ..Plan::default() })
             .await?;
         let users = |test: &TestResult| -> Vec<usize> {
             let findings = self.findings.borrow();
@@ -208,7 +233,7 @@ impl Healer<'_> {
                 .run(&Plan {
                     files: files_of(strangers.iter().copied()),
                     overlay: plan.overlay.clone(),
-                    watches_pages: false,
+                    ..Plan::default()
                 })
                 .await?;
             flaky.extend(

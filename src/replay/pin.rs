@@ -62,13 +62,13 @@ impl Replay<'_> {
                 }
             }
             (State::Count(_), Some(locator)) => {
-                with(self.pin_list(&page, &found, locator).await?, state)
+                with(self.pin_list(page, found, locator).await?, state)
             }
             (State::Visible | State::SomeVisible, Some(locator))
                 if is_plain(&without_position(locator.clone()))
                     && locator.subject().is_some_and(|part| part.text().is_some()) =>
             {
-                self.pin_visible(&page, target, without_position(locator)).await
+                self.pin_visible(page, target, without_position(locator)).await
             }
             (_, Some(locator)) if is_plain(&locator) && found.len() == 1 => {
                 with(as_recorded(locator), state)
@@ -79,12 +79,12 @@ impl Replay<'_> {
                     && !matches!(state, State::Visible | State::SomeVisible) =>
             {
                 let position = Locator(list.0.split_off(list.0.len() - 1));
-                let mut chosen = self.pin_list(&page, &self.page.query(&list).await?, list).await?;
+                let mut chosen = self.pin_list(page, &self.page.query(&list).await?, list).await?;
                 chosen.located.locator = chosen.located.locator.join(&position);
                 with(chosen, state)
             }
             (_, recorded) => {
-                let visible = self.visible(&found).await?;
+                let visible = self.visible(found).await?;
                 let Some(id) = visible
                     .first()
                     .or(found.first())
@@ -96,10 +96,10 @@ impl Replay<'_> {
                 // changed, as with `li.completed`, and finding it another way would claim nothing.
                 let before = self.moves.last().map(|last| &last.effect.before);
                 let was_there = !self.held_before(check)
-                    && before.is_some_and(|before| before.has_like(&page, id));
+                    && before.is_some_and(|before| before.has_like(page, id));
                 match (state, recorded) {
                     (State::Text(_) | State::ContainsText(_), _) => {
-                        self.pin_text(&page, id, state, was_there).await
+                        self.pin_text(page, id, state, was_there).await
                     }
                     (State::Visible | State::SomeVisible, Some(locator))
                         if was_there && target.sighting.is_none() =>
@@ -110,8 +110,8 @@ impl Replay<'_> {
                             if is_single { &State::Visible } else { &State::SomeVisible },
                         )
                     }
-                    (State::SomeVisible, _) => with(self.locate(&page, id).await?, &State::Visible),
-                    _ => with(self.locate(&page, id).await?, state),
+                    (State::SomeVisible, _) => with(self.locate(page, id).await?, &State::Visible),
+                    _ => with(self.locate(page, id).await?, state),
                 }
             }
         }

@@ -24,6 +24,9 @@ pub enum Status {
 pub struct TestResult {
     pub id: String,
     pub file: PathBuf,
+    /// From the config's root, as a test list has it.
+    #[serde(rename = "declaredIn")]
+    pub declared_in: String,
     pub project: String,
     pub titles: Vec<String>,
     /// `[project] file › title`
@@ -73,6 +76,24 @@ impl Results {
 
     pub fn count(&self, status: Status) -> usize {
         self.tests.iter().filter(|test| test.status == status).count()
+    }
+
+    /// The line of a `--test-list` that names this test and no other, if there is one.
+    pub fn list_entry(&self, test: &TestResult) -> Option<String> {
+        let is_plain = |title: &String| {
+            !title.contains(['›', '\n']) && title.trim() == title && !title.is_empty()
+        };
+        let is_inside = |other: &TestResult| {
+            other.declared_in == test.declared_in
+                && other.titles.len() > test.titles.len()
+                && other.titles.starts_with(&test.titles)
+        };
+        let is_alone = test.titles.iter().all(is_plain)
+            && !test.project.contains('›')
+            && !self.tests.iter().any(is_inside);
+        is_alone.then(|| {
+            format!("[{}] › {} › {}", test.project, test.declared_in, test.titles.join(" › "))
+        })
     }
 
     /// Takes over the results of tests that were run again.

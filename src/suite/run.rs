@@ -46,6 +46,8 @@ const GRACE: Duration = Duration::from_secs(10);
 pub struct Plan {
     /// Only these test files, where the user's filters would select more.
     pub files: Option<Vec<PathBuf>>,
+    /// Tests to leave out, as lines of a test list.
+    pub except: Vec<String>,
     /// What Playwright is to read in the place of these files.
     pub overlay: BTreeMap<PathBuf, Vec<u8>>,
     /// Pages report their timers and requests.
@@ -151,6 +153,7 @@ impl Suite<'_> {
         if observer.is_some() {
             write("probe.js", probe_loader(&self.engine().await?).as_bytes())?;
         }
+        write("except.txt", plan.except.join("\n").as_bytes())?;
         let mut overlay = BTreeMap::new();
         for (index, (file, content)) in plan.overlay.iter().enumerate() {
             overlay.insert(file, write(&format!("edited-{index}"), content)?);
@@ -229,6 +232,13 @@ impl Suite<'_> {
         command
             .args(rest)
             .args(options.runner.projects.iter().map(|name| format!("--project={name}")));
+        if !plan.except.is_empty()
+            && !all
+                .iter()
+                .any(|each| each.starts_with("--shard") || each.starts_with("--test-list"))
+        {
+            command.arg("--test-list-invert").arg(folder.join("except.txt"));
+        }
         match (runner, &self.project.config_file) {
             (Some(runner), _) => runner.without_web_servers(&mut command),
             (None, Some(config)) => drop(command.arg("--config").arg(config)),

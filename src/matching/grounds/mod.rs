@@ -65,6 +65,7 @@ impl Candidate<'_> {
         }
         if !is_qualified {
             all.extend([self.by_wording(), self.by_name(), self.by_option(), self.by_disclosure()]);
+            all.extend([self.by_variable(), self.by_value()]);
         }
         let mut all: Vec<Ground> = all.into_iter().flatten().collect();
         all.sort_by_key(|ground| std::cmp::Reverse(ground.kind));

@@ -6,7 +6,8 @@ use crate::matching::intent::{Family, Purpose, trait_words, wording_words};
 use crate::matching::likeness::Text;
 use crate::matching::portrait::mark_words;
 use crate::matching::vocabulary::Words;
-use crate::text::quoted;
+use crate::snapshot::Node;
+use crate::text::{pattern, quoted};
 
 use super::{Ground, Kind, ground};
 
@@ -151,6 +152,44 @@ impl Candidate<'_> {
             .iter()
             .all(|other| other.telling().all(|word| own.contains(word)) || other == name);
         ground(Kind::Name, "the locator's own words name it").filter(|_| is_complete)
+    }
+
+    /// `const street = page.locator('#f1')` is the field "Street", whatever became of `#f1`.
+    pub(super) fn by_variable(&self) -> Option<Ground> {
+        let intent = self.case.intent;
+        let own = intent.subject_words();
+        let names_it = |name: &Words| {
+            // `save` may be short for `#save-as-new`.
+            name.spell(&self.title())
+                && !own.overlap(name)
+                && (self.family() == Family::Field || name.are_specific())
+        };
+        let is_open = intent.subject().wording().is_none()
+            && !intent.purpose.is_assertion()
+            && self.family() != Family::Other;
+        let is_named = is_open && intent.names.iter().any(|name| names_it(&Words::of_name(name)));
+        ground(Kind::Name, "the variable that holds the locator names it").filter(|_| is_named)
+    }
+
+    /// An address is typed, and the page has one field for an address.
+    pub(super) fn by_value(&self) -> Option<Ground> {
+        let (intent, page) = (self.case.intent, self.case.painter.page);
+        let is_address =
+            intent.values.first().is_some_and(|value| pattern!(r"^\S+@\S+\.\w+$").is_match(value));
+        let is_for_one = |node: &Node| node.attribute("type") == Some("email");
+        let is_sole = is_for_one(self.node())
+            && page.nodes.iter().filter(|node| is_for_one(node)).count() == 1;
+        let is_plain = |words: Words| {
+            words.telling().all(|word| {
+                matches!(word, "email" | "mail" | "user" | "username" | "signin" | "account")
+            })
+        };
+        let is_meant = intent.purpose == Purpose::Type
+            && is_address
+            && is_plain(intent.subject_words())
+            && is_plain(self.title());
+        ground(Kind::Name, "it is the only field for the e-mail address that is typed")
+            .filter(|_| is_sole && is_meant)
     }
 
     fn is_held_by(&self, name: &Words) -> bool {

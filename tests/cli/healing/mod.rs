@@ -31,6 +31,10 @@ fn quick_project(site: &Site) -> Workspace {
 fn suite(cases: &[Case]) -> (Site, Workspace) {
     let site = Site::new("");
     let project = quick_project(&site);
+    project.configure(
+        "workers: 2, fullyParallel: true, expect: { timeout: 1000 }",
+        "actionTimeout: 1500",
+    );
     let mut source = "import { expect, test } from '@playwright/test';\n".to_owned();
     for (index, Case { name, old, test, .. }) in cases.iter().enumerate() {
         site.page(&format!("/case{}", letters(index)), old);

@@ -4,7 +4,16 @@ use super::{Case, about, line_of, redesign, report, suite};
 use crate::support::assert_has;
 
 /// Each with a part of the repaired test. These need no baseline.
-const TOLD_BY_THE_LOCATOR: [(Case, &str); 17] = [
+const TOLD_BY_THE_LOCATOR: [(Case, &str); 18] = [
+    (
+        Case {
+            name: "variable and value",
+            old: "<label>City <input id=f1></label><label>E-mail <input id=user></label>",
+            new: "<label>City <input></label><label>Email <input type=email></label>",
+            test: "const city = page.locator('#f1'); await city.fill('Oslo'); await page.locator('#user').fill('a@b.co');",
+        },
+        "{ name: 'City' }); await city.fill('Oslo'); await page.getByRole('textbox', { name: 'Email' })",
+    ),
     (
         Case {
             name: "library prefix",

@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use super::{Case, about, line_of, redesign, report, suite};
-use crate::support::{Reply, Run, assert_has};
+use crate::support::{Reply, Run, Site, assert_has};
 
 const RENAME: Case = Case {
     name: "rename",
@@ -103,12 +103,14 @@ fn a_kill_or_an_edit_during_the_proof_leaves_the_file_as_the_user_has_it() {
 
 #[test]
 fn a_repair_that_breaks_a_green_test_is_not_written() {
-    let site = crate::support::Site::new("<b class=badge>New</b>");
+    let site = Site::new("<b class=badge>New</b>");
+    site.page("/gone", "<script>hit('gone')</script>");
     let project = super::quick_project(&site);
     let source = "import { expect, test } from '@playwright/test';
 const BADGE = 'span.badge';
 test('shows', async ({ page }) => { await page.goto('/'); await expect(page.locator(BADGE)).toHaveText('New'); });
 test('lacks', async ({ page }) => { await page.goto('/'); await expect(page.locator(BADGE)).toHaveCount(0); });
+test('gone', async ({ page }) => { await page.goto('/gone'); await page.click('#none'); });
 ";
     project.write("tests/flow.spec.ts", source);
     let report = report(&project, &["heal", "--write"], 1);
@@ -117,4 +119,6 @@ test('lacks', async ({ page }) => { await page.goto('/'); await expect(page.loca
         "it breaks tests/flow.spec.ts › lacks",
     );
     assert_eq!(project.test(), source);
+    // Once to find it gone and once in the run without the repair, but not in the proof.
+    assert_eq!(site.received().len(), 2);
 }
