@@ -164,6 +164,8 @@ impl Healer<'_> {
         let found = line.query(view, &sought).await?;
         let is_hidden =
             |number: &u32| view.ids(&[*number]).first().is_none_or(|id| view.page[*id].unseen);
+        let may_have_moved =
+            !intent.purpose.is_assertion() && (nearest.is_none() || case.sighting.is_some());
         let detail = nearest.unwrap_or("nothing on the page is like it".to_owned());
         if found.iter().any(|numbers| !numbers.is_empty() && numbers.iter().all(is_hidden))
             && !intent.purpose.is_assertion()
@@ -174,7 +176,7 @@ impl Healer<'_> {
                 "it is on the page, but hidden; a step to reveal it is missing".into(),
             ));
         }
-        if let Some(menu) = new_menu(scene).filter(|_| !intent.purpose.is_assertion()) {
+        if let Some(menu) = new_menu(scene).filter(|_| may_have_moved) {
             return Ok(self.leftover(
                 usage,
                 Cause::BehindMenu,
@@ -257,8 +259,12 @@ fn new_menu(scene: &Scene) -> Option<String> {
     let is_near = |id: &usize| match case.sighting {
         Some(sighting) => {
             let menu = painter.portrait(*id);
-            menu.section == sighting.element.section
-                && !sighting.rivals.iter().any(|rival| rival.look == menu.look)
+            let old = &sighting.element;
+            let is_beside = menu.before == old.before
+                || menu.after == old.after
+                || !old.record.is_empty() && menu.record == old.record;
+            is_beside
+                && !sighting.rivals.iter().any(|rival| rival.look.title() == menu.look.title())
         }
         None => {
             !page.ancestors(*id).any(|above| matches!(&*page[above].role, "banner" | "navigation"))

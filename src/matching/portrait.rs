@@ -276,7 +276,7 @@ impl Painter<'_> {
     }
 
     /// The header of a cell's column, or the term before a definition.
-    fn column(&self, id: NodeId) -> Option<String> {
+    pub fn column(&self, id: NodeId) -> Option<String> {
         let page = self.page;
         let cell = page
             .lineage(id)

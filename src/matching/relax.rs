@@ -10,6 +10,7 @@ use crate::choose::css;
 use crate::locator::anatomy::{Joint, Step, Syntax, Trait};
 use crate::locator::{Locator, Match, Part, Revision, RoleOption};
 use crate::snapshot::Snapshot;
+use crate::text::pattern;
 
 const MOST_AT_ONCE: usize = 3;
 const MOST_RELAXATIONS: usize = 400;
@@ -63,8 +64,9 @@ pub fn relaxations(
     page: &Snapshot,
     test_id_attribute: &str,
 ) -> Vec<Relaxation> {
-    let offer = Offer { page, test_id_attribute };
     let steps = locator.steps();
+    let words = steps.iter().flat_map(Step::traits).map(trait_words).collect();
+    let offer = Offer { words, page, test_id_attribute };
     let mut single = Vec::new();
     // A path of tags and positions says nothing of its element, so a looser one says less.
     let is_path = |index: usize| {
@@ -109,6 +111,7 @@ pub fn relaxations(
                 .map(|chosen| combine(locator, chosen)),
         );
     }
+    all.sort_by_key(|each: &Relaxation| (each.loosenings.len(), !each.only_respells()));
     all
 }
 
@@ -172,6 +175,10 @@ fn combine(locator: &Locator, loosenings: Vec<Loosening>) -> Relaxation {
 }
 
 impl Relaxation {
+    pub fn only_respells(&self) -> bool {
+        self.loosenings.iter().all(|each| each.is_respelling)
+    }
+
     /// The same, with `tag` wherever a step was left with neither a tag nor a mark.
     pub fn retagged(&self, locator: &Locator, tag: &str) -> Option<Vec<Revision>> {
         let steps = locator.steps();
@@ -192,6 +199,8 @@ impl Relaxation {
 }
 
 struct Offer<'a> {
+    /// All that the locator says.
+    words: Words,
     page: &'a Snapshot,
     test_id_attribute: &'a str,
 }
@@ -262,6 +271,27 @@ impl Offer<'_> {
                 shown(&(step.joint_span.start..step.span.end)).replace("` ", "`")
             );
             all.push(new(Vec::new(), what, Edit::Text(step.joint_span.clone(), anywhere.into())));
+        }
+        let holders = step
+            .atoms
+            .iter()
+            .filter(|atom| atom.asks == Trait::Content(None) && !atom.span.is_empty());
+        for (atom, class) in holders.flat_map(|atom| {
+            pattern!(r"\.([A-Za-z][\w-]*)")
+                .captures_iter(&selector[atom.span.clone()])
+                .map(move |class| (atom, class))
+        }) {
+            let span = atom.span.start + class.get_match().start()
+                ..atom.span.start + class.get_match().end();
+            let lost = Trait::Mark { attribute: "class".into(), value: class[1].into() };
+            let edits = self
+                .respelled(&lost)
+                .into_iter()
+                .map(|(name, value)| Edit::Text(span.clone(), css::attribute(&name, &value)));
+            all.extend(edits.map(|edit| Loosening {
+                is_respelling: true,
+                ..new(vec![lost.clone()], shown(&span), edit)
+            }));
         }
         let spelled: Vec<_> = step.atoms.iter().filter(|atom| !atom.span.is_empty()).collect();
         for atom in spelled.iter().filter(|atom| is_droppable(&atom.asks)) {
@@ -393,8 +423,15 @@ impl Offer<'_> {
             let rest = Words::of_name(&other[head.len()..]);
             words.spell(&rest) || old_rest.as_ref().is_some_and(|old| old.spell(&rest))
         };
+        // `.navbar .brand` became `.navbar .navbar-brand`.
+        let is_prefixed = |other: &str| {
+            Words::of_name(other).cuts().any(|(start, rest)| {
+                words.spell(&rest) && start.iter().all(|word| self.words.contains(word))
+            })
+        };
         let same = all.iter().copied().filter(|(name, other)| {
-            (words.spell(&Words::of_name(other)) || is_moved(name, other)) && is_lasting(other)
+            (words.spell(&Words::of_name(other)) || is_moved(name, other) || is_prefixed(other))
+                && is_lasting(other)
         });
         let mut same: Vec<(String, String)> =
             same.map(|(name, value)| (name.into(), value.into())).collect();

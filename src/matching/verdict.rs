@@ -181,7 +181,11 @@ impl<'a> Case<'a> {
                 });
                 if let Some(ground) = ground {
                     let grounds = [ground].into_iter().chain(candidate.grounds()).collect();
-                    let entry = self.entry(candidate, elements, grounds);
+                    let mut entry = self.entry(candidate, elements, grounds);
+                    if self.sighting.is_none() {
+                        // The locator's own finds go first, and of those the ones that give up nothing.
+                        entry.score += MARGIN * if relaxation.only_respells() { 2.2 } else { 1.1 };
+                    }
                     fewest = if entry.is_fit() { relaxation.loosenings.len() } else { fewest };
                     entries.insert(first, entry);
                 }
@@ -248,7 +252,10 @@ impl<'a> Case<'a> {
             .iter()
             .copied()
             .filter(|id| {
-                !page[*id].is_text() && shape(*id) == shape(member) && list(*id) == list(member)
+                !page[*id].is_text()
+                    && shape(*id) == shape(member)
+                    && list(*id) == list(member)
+                    && self.painter.column(*id) == self.painter.column(member)
             })
             .collect()
     }

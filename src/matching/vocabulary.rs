@@ -109,6 +109,10 @@ impl Words {
                 && volatile::looks_generated(part)
         };
         let classes = name.split_whitespace().filter(|each| !utility.is_match(each));
+        // One icon font's pencil is another's.
+        let font = pattern!("^(icon|fa|bi|mdi|glyphicon)-");
+        let classes =
+            classes.map(|each| font.find(each).map_or(each, |prefix| &each[prefix.end()..]));
         let parts: Vec<&str> = classes
             .flat_map(|each| each.split(['-', '_', ':', '/', '.', '=', '?', '&']))
             .filter(|part| !is_hash(part))

@@ -119,7 +119,12 @@ impl Proposer<'_> {
                 .map(|one| if one.is_respelling { 0 } else { 1 + usize::from(one.is_whole) })
                 .sum()
         };
-        sound.sort_by_key(|each| (each.loosenings.len(), vagueness(each)));
+        let names_lost = |each: &Relaxation| {
+            let lost =
+                each.loosenings.iter().filter(|one| !one.is_respelling).flat_map(|one| &one.lost);
+            lost.filter(|asks| matches!(asks, Trait::Mark { .. })).count()
+        };
+        sound.sort_by_key(|each| (names_lost(each), each.loosenings.len(), vagueness(each)));
         let each = sound.into_iter().take(6).flat_map(|relaxation| {
             let retagged =
                 tags.iter().take(16).filter_map(|tag| relaxation.retagged(self.locator, tag));

@@ -4,7 +4,16 @@ use super::{Case, about, line_of, redesign, report, suite};
 use crate::support::assert_has;
 
 /// Each with a part of the repaired test. These need no baseline.
-const TOLD_BY_THE_LOCATOR: [(Case, &str); 18] = [
+const TOLD_BY_THE_LOCATOR: [(Case, &str); 19] = [
+    (
+        Case {
+            name: "another framework",
+            old: "<nav class=bar><a class=brand>Home</a></nav><button><i class=icon-pen>/</i></button><table><tr><th>Name<th>Stock<tr><td>A<td data-title=Stock>1<tr><td>B<td data-title=Stock>2</table>",
+            new: "<nav class=bar><a class=bar-brand>Home</a></nav><button><i class=fa-pen>/</i></button><table><tr><th>Name<th>Stock<tr><td>A<td class=amounts>1<tr><td>B<td class=amounts>2</table>",
+            test: "await page.click('.bar a.brand'); await page.click('button:has(.icon-pen)'); await expect(page.locator('td[data-title=Stock]')).toHaveText(['1', '2']);",
+        },
+        "'.bar a.bar-brand'); await page.click('button:has(.fa-pen)'); await expect(page.locator('.amounts'))",
+    ),
     (
         Case {
             name: "variable and value",
