@@ -111,9 +111,9 @@ async function converse(order, use, perform) {
   if (timeout) values[use.before] = { ...values[use.before], timeout };
   let passed = false;
   try {
-    const result = await inspect.whileActing(use.frame, () =>
-      perform(selector ?? undefined, values),
-    );
+    const act = () => perform(selector ?? undefined, values);
+    // A drag goes on to ask about its target, which must not wait for the drag.
+    const result = await (use.method === 'dragTo' ? act() : inspect.whileActing(use.frame, act));
     passed = use.method !== '_expect' || result.matches !== Boolean(values[1].isNot);
     return result;
   } finally {

@@ -87,7 +87,13 @@ impl Proposer<'_> {
         let worded = worded.into_iter().filter(|_| may_read && is_plain);
         let bare =
             (is_kind || node.role == "heading" || node.tag == "summary").then(|| node.tag.clone());
-        strong.into_iter().chain(worded).chain(weak).chain(bare).collect()
+        // A column's cells share their class with its header.
+        let tagged: Vec<String> = weak
+            .iter()
+            .filter(|css| css.starts_with('.'))
+            .map(|css| format!("{}{css}", node.tag))
+            .collect();
+        strong.into_iter().chain(worded).chain(weak).chain(tagged).chain(bare).collect()
     }
 
     /// In the selector syntax that Playwright documents, for where only a string will do.
