@@ -14,7 +14,7 @@ use crate::suite::{Fault, Line, Resume, Suite, Usage, Witness};
 use crate::text::volatile;
 
 /// Each try may repair one frame of a locator, or find that the page has changed under it.
-const MOST_TRIES: usize = 4;
+const MOST_TRIES: usize = 6;
 
 /// How long a locator in `toPass` or `poll` may find nothing before that is taken for a break.
 const RETRYING: Duration = Duration::from_secs(5);
@@ -32,6 +32,10 @@ pub struct Healer<'a> {
 
 /// A locator and a page.
 type Break = (String, String);
+
+fn break_of(usage: &Usage, locator: &Locator, page: &str) -> Break {
+    (usage.key(locator), volatile::masked(&url::path(page)))
+}
 
 /// How a use is to go on.
 enum Course {
@@ -162,13 +166,41 @@ impl<'a> Healer<'a> {
                 < RETRYING
     }
 
+    /// On a page where a repaired locator was not yet seen to be broken, it may only be slower than
+    /// whatever its repair finds. An assertion does not wait, since its message may soon be gone.
+    async fn has_awaited_original(
+        &self,
+        line: &mut Line,
+        usage: &Usage,
+        readings: &[Locator],
+        counts: &[usize],
+    ) -> bool {
+        let is_missing =
+            readings.iter().zip(counts).any(|(each, count)| *each == usage.locator && *count == 0);
+        if !is_missing || usage.only_waits() {
+            return false;
+        }
+        let Ok(pulse) = line.pulse().await else { return false };
+        let found = break_of(usage, &usage.locator, &pulse.url);
+        if self.findings.borrow().confirmed.contains(&found) {
+            return false;
+        }
+        let original = std::slice::from_ref(&usage.locator);
+        if let Waited::Settled { .. } =
+            wait(line, usage, original, &mut Instant::now(), |_| true, || false).await
+        {
+            self.findings.borrow_mut().confirmed.insert(found);
+        }
+        true
+    }
+
     async fn course(&self, line: &mut Line, usage: &Usage, clock: &mut Instant) -> Course {
         if self.is_still_trying(line, usage).await {
             return Course::Undecided(None);
         }
         for attempt in 0..MOST_TRIES {
             let locators = self.readings(usage);
-            let place = |page: &str| (usage.key(&locators[0]), volatile::masked(&url::path(page)));
+            let place = |page: &str| break_of(usage, &locators[0], page);
             let is_known =
                 |page: &str| attempt > 0 || self.findings.borrow().confirmed.contains(&place(page));
             let is_behind = || usage.only_waits() && self.held.borrow().contains(&usage.test);
@@ -180,6 +212,9 @@ impl<'a> Healer<'a> {
                 Waited::Closed => break,
                 Waited::Settled { counts, pulse, is_still } => (counts, pulse, is_still),
                 Waited::Works { counts, was_doubled } => {
+                    if self.has_awaited_original(line, usage, &locators, &counts).await {
+                        continue;
+                    }
                     let is_late = attempt == 0 && !usage.is_retried && (is_overdue || was_doubled);
                     match self.vet(line, usage, &locators, &counts).await {
                         Ok(Some(locator)) if is_late => return Course::Late(locator),

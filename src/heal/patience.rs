@@ -78,11 +78,16 @@ pub async fn wait(
             .flat_map(|(index, frame)| frame.timers.iter().map(move |id| (index, *id)));
         let timers: BTreeSet<_> = timers.collect();
         // A timer that is set later than this is the page's own heartbeat.
-        awaited = if started.elapsed() < floor && !is_brief { timers } else { &awaited & &timers };
+        awaited =
+            if started.elapsed() < floor && !is_ambiguous { timers } else { &awaited & &timers };
         let is_loading = pulse.requests > 0 || pulse.frames.iter().any(|frame| frame.busy);
         let is_quiet = last_change.elapsed() >= STILL || started.elapsed() > floor + MOST / 2;
         let is_still = !is_loading && awaited.is_empty() && is_quiet;
-        let limit = if is_brief { LEAST * 2 } else { full.max(LIMIT) };
+        let limit = match (is_ambiguous, is_brief) {
+            (true, _) => LEAST * 2,
+            (_, true) => full.min(MOST),
+            _ => full.max(LIMIT),
+        };
         match counts {
             Some(counts)
                 if started.elapsed() >= floor && is_still || started.elapsed() >= limit =>

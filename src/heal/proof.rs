@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use super::Cause;
 use super::healer::Healer;
 use crate::error::Result;
 use crate::suite::{Plan, Results, Status, TestResult};
@@ -108,6 +109,7 @@ impl Healer<'_> {
         let findings = self.findings.borrow();
         let stuck = findings.troubles.iter().filter(|trouble| {
             !trouble.was_passed_over
+                && !matches!(trouble.leftover.cause, Cause::Timing | Cause::NetworkOrSession)
                 && !findings.repairs.iter().any(|repair| repair.touches(&trouble.usage))
         });
         let tests = stuck.filter_map(|trouble| swapped.get(&trouble.usage.test));

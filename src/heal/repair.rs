@@ -112,7 +112,8 @@ impl Findings {
             |id: &String| results.get(id).is_some_and(|test| test.status == Status::Failed);
         let has_failed_by_waiting = |id: &&String| is_red(id) && !is_stuck(id);
         tests.extend(self.disturbed.iter().filter(has_failed_by_waiting).cloned());
-        self.repeated.append(&mut self.disturbed);
+        self.repeated.extend(std::mem::take(&mut self.disturbed).into_iter().filter(is_red));
+        self.first_missed.clear();
         tests
     }
 

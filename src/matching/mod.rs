@@ -1,6 +1,6 @@
 //! Decides which element a broken locator meant, or that it cannot be told.
 //!
-//! Likeness only ranks. An element is accepted when something specific about the old one persists
+//! Likeness only ranks and vetoes. An element is accepted when something specific about the old one persists
 //! in it (a ground), nothing speaks against it (an objection), and no other comes close.
 
 mod candidate;

@@ -8,7 +8,7 @@ use super::portrait::{Portrait, is_identifier, mark_words, split};
 use super::sighting::{Sighting, page_of};
 use super::vocabulary::Words;
 use crate::locator::anatomy::Trait;
-use crate::text::{quoted, volatile};
+use crate::text::{pattern, quoted, volatile};
 
 type Objection = Option<String>;
 
@@ -32,20 +32,23 @@ impl Candidate<'_> {
             .or_else(|| self.other_family(kind))
             .or_else(|| self.hazard(kind))
             .or_else(|| self.other_state())
+            .or_else(|| self.only_holds_them())
             .or_else(|| self.other_scope(kind))
             .or_else(|| self.taken(kind))
     }
 
     /// Those that need no ground, for an element that a repair finds at another of its uses.
-    pub fn objection_from_baseline(&self) -> Objection {
-        let sighting = self.case.sighting?;
-        self.stood_beside(sighting).or_else(|| self.hazard(Kind::Relaxed)).or_else(|| {
-            let grounds = self.grounds();
-            self.other_wording(
-                sighting,
-                grounds.first().map_or(Kind::Relaxed, |ground| ground.kind),
-            )
-        })
+    pub fn groundless_objection(&self) -> Objection {
+        self.hazard(Kind::Relaxed).or_else(|| self.stood_beside(self.case.sighting?)).or_else(
+            || {
+                let sighting = self.case.sighting?;
+                let grounds = self.grounds();
+                self.other_wording(
+                    sighting,
+                    grounds.first().map_or(Kind::Relaxed, |ground| ground.kind),
+                )
+            },
+        )
     }
 
     fn stood_beside(&self, sighting: &Sighting) -> Objection {
@@ -351,6 +354,25 @@ impl Candidate<'_> {
                 || step.traits().all(|asks| self.outlives_scope(asks, index, is_specific))
         });
         unless(kind == Kind::Relaxed || holds, "it is not in the scope that the locator asks for")
+    }
+
+    /// `.results` is still there when there is no `.result`.
+    fn only_holds_them(&self) -> Objection {
+        let intent = self.case.intent;
+        let is_holder_of = |class: &str| {
+            let mut rests =
+                self.look.marks.iter().filter_map(|mark| split(mark).1.strip_prefix(class));
+            rests.any(|rest| {
+                pattern!(r"(?i)^(e?s|e?s?[-_]*(container|wrapper|wrap|box))$").is_match(rest)
+            })
+        };
+        let is_holder = intent.subject().traits().any(|asks| {
+            matches!(asks, Trait::Mark { attribute, value } if attribute == "class" && is_holder_of(value) && !self.look.marks.contains(&format!("class={value}")))
+        });
+        unless(
+            !is_holder || intent.purpose != Purpose::Presence && !intent.is_list,
+            "it is what would hold the element",
+        )
     }
 
     fn taken(&self, kind: Kind) -> Objection {

@@ -409,6 +409,9 @@ impl Offer<'_> {
         };
         let old_rest = value
             .split_once(['-', '_'])
+            .filter(|(head, _)| {
+                head.contains(char::is_uppercase) || !Words::of_name(head).are_common()
+            })
             .filter(|(head, _)| !all.iter().any(|(_, other)| other.starts_with(head)))
             .map(|(_, rest)| Words::of_name(rest));
         let is_moved = |name: &str, other: &str| {

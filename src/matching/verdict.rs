@@ -122,9 +122,9 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// Why the baseline rules out an element that a repair finds at another of its uses.
+    /// What rules out an element that a repair finds at another of its uses.
     pub fn objection_to(&'a self, id: NodeId) -> Option<String> {
-        Candidate::new(self, id).objection_from_baseline()
+        Candidate::new(self, id).groundless_objection()
     }
 
     /// Whether a container has a name like the one that a step asked for.

@@ -164,7 +164,9 @@ impl Candidate<'_> {
                 && !own.overlap(name)
                 && (self.family() == Family::Field || name.are_specific())
         };
-        let is_open = intent.subject().wording().is_none()
+        // In `#billing-address`, one word says which of several.
+        let is_open = own.telling().filter(|word| word.len() > 2).count() < 2
+            && intent.subject().wording().is_none()
             && !intent.purpose.is_assertion()
             && self.family() != Family::Other;
         let is_named = is_open && intent.names.iter().any(|name| names_it(&Words::of_name(name)));
@@ -227,7 +229,7 @@ impl Candidate<'_> {
                     && page[id].attribute("aria-haspopup").is_none()
         };
         let words = intent.subject_words();
-        let is_toggle = !words.is_empty()
+        let is_toggle = words.are_telling()
             && words.telling().all(|word| {
                 matches!(
                     word,

@@ -84,6 +84,8 @@ impl Candidate<'_> {
             _ => false,
         });
         match asks {
+            // The header is still there when the table has no rows.
+            Trait::Tag(tag) if tag == "td" && self.look.role == "columnheader" => false,
             Trait::Tag(_) if keeps_identifier => true,
             // A loose name finds "Delete account" among the buttons once the "Delete" link is gone.
             Trait::Role(_) | Trait::Level | Trait::Tag(_)

@@ -5,7 +5,16 @@ use crate::support::Reply;
 
 const GONE: &str = "element gone";
 
-const LOOK_ALIKES: [(Case, &str); 13] = [
+const LOOK_ALIKES: [(Case, &str); 14] = [
+    (
+        Case {
+            name: "no results",
+            old: "<div class=results><p class=result>Mug</div>",
+            new: "<div class=results>No matches</div>",
+            test: "await expect(page.locator('.result')).toBeVisible();",
+        },
+        GONE,
+    ),
     (
         Case {
             name: "empty cart",

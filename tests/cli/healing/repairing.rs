@@ -26,9 +26,9 @@ const TOLD_BY_THE_LOCATOR: [(Case, &str); 19] = [
     (
         Case {
             name: "library prefix",
-            old: "<p class=gridview_empty>None</p>",
+            old: "<p class=gridView_empty>None</p>",
             new: "<div class='gv-wrap gv-body gv-top gv-left gv-wide'><p class=gv-empty>None</p></div>",
-            test: "await expect(page.locator('p.gridview_empty')).toHaveText('None');",
+            test: "await expect(page.locator('p.gridView_empty')).toHaveText('None');",
         },
         "locator('p.gv-empty')",
     ),
