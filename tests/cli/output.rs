@@ -29,7 +29,10 @@ fn the_same_input_gives_the_same_bytes_on_another_port_and_in_another_encoding()
     assert_eq!(
         here.files(),
         [
+            ".tenure/baseline/tests/flow.spec.ts.json",
             ".tenure/graduated/flow.json",
+            ".tenure/local/.gitignore",
+            ".tenure/local/lock",
             "package.json",
             "playwright.config.ts",
             "specs/flow.md",
