@@ -8,6 +8,7 @@ use super::portrait::{Portrait, is_identifier, mark_words, split};
 use super::sighting::{Sighting, page_of};
 use super::vocabulary::Words;
 use crate::locator::anatomy::Trait;
+use crate::snapshot::roles;
 use crate::text::{pattern, quoted, volatile};
 
 type Objection = Option<String>;
@@ -39,16 +40,18 @@ impl Candidate<'_> {
 
     /// Those that need no ground, for an element that a repair finds at another of its uses.
     pub fn groundless_objection(&self) -> Objection {
-        self.hazard(Kind::Relaxed).or_else(|| self.stood_beside(self.case.sighting?)).or_else(
-            || {
-                let sighting = self.case.sighting?;
-                let grounds = self.grounds();
-                self.other_wording(
-                    sighting,
-                    grounds.first().map_or(Kind::Relaxed, |ground| ground.kind),
-                )
-            },
-        )
+        // A label that reads "DELETE" in one row and "GET" in another is no control.
+        let hazard = self
+            .hazard(Kind::Relaxed)
+            .filter(|_| self.case.sighting.is_some() || roles::is_control(&self.look.role));
+        hazard.or_else(|| self.stood_beside(self.case.sighting?)).or_else(|| {
+            let sighting = self.case.sighting?;
+            let grounds = self.grounds();
+            self.other_wording(
+                sighting,
+                grounds.first().map_or(Kind::Relaxed, |ground| ground.kind),
+            )
+        })
     }
 
     fn stood_beside(&self, sighting: &Sighting) -> Objection {
