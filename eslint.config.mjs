@@ -9,8 +9,12 @@ export default [
   { rules: { 'no-unused-vars': ['error', { argsIgnorePattern: '^_' }] } },
   { files: ['**/*.{mjs,cjs}'], languageOptions: { globals: globals.node } },
   {
-    files: ['js/page/*.js'],
+    files: ['js/page/*.js', 'examples/experiments/*.js'],
     languageOptions: { sourceType: 'script', globals: globals.browser },
+  },
+  {
+    files: ['**/*.jsx'],
+    languageOptions: { globals: globals.browser, parserOptions: { ecmaFeatures: { jsx: true } } },
   },
   // One of its functions is sent to the page.
   { files: ['js/playwright/verbatim.cjs'], languageOptions: { globals: globals.browser } },
