@@ -139,6 +139,12 @@ function createProbe(engine, { context, testIdAttribute }) {
     return undefined;
   }
 
+  /** @param {Element} element Where Playwright counts a click's position from. */
+  function corner(element) {
+    const { left, top } = element.getBoundingClientRect();
+    return { x: left + element.clientLeft, y: top + element.clientTop };
+  }
+
   function focused() {
     let element = document.activeElement;
     while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
@@ -162,7 +168,8 @@ function createProbe(engine, { context, testIdAttribute }) {
 
     query,
     focused,
-    snapshot: () => engine.cached(snapshot),
+    // A styled upload field hides the real one.
+    snapshot: () => engine.cached(() => snapshot(new Set(engine.queryAll('input[type=file]')))),
 
     /**
      * The page, with what a selector finds on it, displayed or not.
@@ -232,16 +239,31 @@ function createProbe(engine, { context, testIdAttribute }) {
      * @param {number} number
      * @param {boolean} mustBeEnabled
      * @param {ScrollLogicalPosition} block
+     * @param {[number, number] | null} position From its corner. Null for its centre.
      */
-    async aim(number, mustBeEnabled, block) {
+    async aim(number, mustBeEnabled, block, position) {
       const element = elements[number];
       element.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
       const states = ['stable', 'visible', ...(mustBeEnabled ? ['enabled'] : [])];
       const obstacle = await engine.lacks(element, states);
       if (obstacle) return { obstacle };
-      const point = centre(element);
+      const { x, y } = corner(element);
+      const point = position ? { x: x + position[0], y: y + position[1] } : centre(element);
       if (!point) return { obstacle: 'it is outside the window' };
       return { ...point, obstacle: engine.covering(element, point) };
+    },
+
+    /**
+     * The element at a point of the window, and where in it that point is.
+     * @param {number} x
+     * @param {number} y
+     */
+    at(x, y) {
+      let element = document.elementFromPoint(x, y);
+      for (let inner; (inner = element?.shadowRoot?.elementFromPoint(x, y)) && inner !== element; ) {
+        element = inner;
+      }
+      return element && [numberOf(element), [x - corner(element).x, y - corner(element).y]];
     },
 
     /**

@@ -29,6 +29,12 @@ pub struct Observed {
     pub status: u16,
     pub dialogs: Vec<Answer>,
     pub opened_window: bool,
+    /// The input whose file chooser opened.
+    pub chooser: Option<i64>,
+    /// The name of the file that was downloaded.
+    pub download: Option<String>,
+    /// What the pointer is dragging, in the page's own drag and drop.
+    pub dragged: Option<Value>,
     pub load_error: Option<String>,
 }
 
@@ -45,6 +51,7 @@ pub struct Activity {
     /// Verbatim code has a dialog handler of its own.
     pub leaves_dialogs: bool,
     pub serves_blank_pages: bool,
+    pub is_closed: bool,
     /// Frames that have a new document, and so need a new probe.
     pub replaced: HashSet<String>,
     loading: HashSet<String>,
@@ -112,6 +119,16 @@ impl Activity {
                 self.url = text(&params["url"]);
             }
             "Page.windowOpen" => self.observed.opened_window = true,
+            "Page.fileChooserOpened" => self.observed.chooser = params["backendNodeId"].as_i64(),
+            "Page.downloadWillBegin" => {
+                self.observed.download = Some(text(&params["suggestedFilename"]))
+            }
+            "Input.dragIntercepted" => self.observed.dragged = Some(params["data"].clone()),
+            "Target.detachedFromTarget" => {
+                (self.is_closed, self.requested) = (true, None);
+                self.loading.clear();
+                self.in_flight.clear();
+            }
             "Page.javascriptDialogOpening" => return self.answer_dialog(params),
             "Network.requestWillBeSent" => self.note_request(request, params),
             "Network.responseReceived" => {

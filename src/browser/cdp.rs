@@ -106,8 +106,8 @@ async fn route(mut connection: Connection<Event>, mut inbox: mpsc::UnboundedRece
         tokio::select! {
             request = inbox.recv() => match request {
                 Some(Request::Command { session, method, params, reply }) => {
-                    if let Ok(id) = connection.submit_command(method.into(), session.map(Into::into), params) {
-                        waiting.insert(id, reply);
+                    if let Ok(id) = connection.submit_command(method.into(), session.clone().map(Into::into), params) {
+                        waiting.insert(id, (session, reply));
                     }
                 }
                 Some(Request::Listen { session, listener }) => drop(listeners.insert(session, listener)),
@@ -119,11 +119,21 @@ async fn route(mut connection: Connection<Event>, mut inbox: mpsc::UnboundedRece
                         Some(error) => Err(fault(error.message)),
                         None => Ok(response.result.unwrap_or_default()),
                     };
-                    if let Some(reply) = waiting.remove(&response.id) {
+                    if let Some((_, reply)) = waiting.remove(&response.id) {
                         let _ = reply.send(outcome);
                     }
                 }
                 Some(Ok(Message::Event(event))) if event.method == "Inspector.targetCrashed" => return,
+                // A tab that has closed answers none of the commands that it still had.
+                Some(Ok(Message::Event(event))) if event.method == "Target.detachedFromTarget" => {
+                    let closed = event.params["sessionId"].as_str().map(str::to_owned);
+                    if let Some(mut listener) = closed.as_ref().and_then(|id| listeners.remove(id)) {
+                        listener(&event.method, &event.params);
+                    }
+                    for (_, (_, reply)) in waiting.extract_if(|_, (session, _)| *session == closed) {
+                        let _ = reply.send(Err(Fault::Stale));
+                    }
+                }
                 Some(Ok(Message::Event(Event { method, session_id, params }))) => {
                     let listener = session_id.as_ref().and_then(|session| listeners.get_mut(session));
                     if let Some((method, params)) = listener.and_then(|listener| listener(&method, &params)) {
@@ -139,7 +149,7 @@ async fn route(mut connection: Connection<Event>, mut inbox: mpsc::UnboundedRece
 
 fn fault(message: String) -> Fault {
     let replaced = crate::text::pattern!(
-        r"(?i)context|navigated or closed|no frame|not attached|could not find|promise was collected"
+        r"(?i)context|navigated or closed|no frame|not attached|could not find|promise was collected|session with given id"
     );
     if replaced.is_match(&message) { Fault::Stale } else { Fault::Rejected(message) }
 }

@@ -1,11 +1,14 @@
 //! Real pointer and keyboard input, after the checks that Playwright makes before it acts.
 
+use std::path::PathBuf;
+use std::time::Duration;
+
 use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Fault, Outcome, Page};
-use crate::flow::{Choice, Click};
+use crate::flow::{Choice, Click, Point};
 use crate::snapshot::Handle;
 
 const SHIFT: i64 = 8;
@@ -45,11 +48,18 @@ impl Page {
     }
 
     /// A point of the window at which the pointer hits `element`.
-    async fn aim(&self, element: Handle, must_be_enabled: bool) -> Outcome<(f64, f64)> {
+    async fn aim(
+        &self,
+        element: Handle,
+        must_be_enabled: bool,
+        position: Option<Point>,
+    ) -> Outcome<Point> {
         let mut last = Attempt::default();
         // A sticky header may cover it at one scroll position and not at another.
         for block in ["nearest", "center", "end", "start"] {
-            last = self.attempt(element, "aim", &[must_be_enabled.into(), block.into()]).await?;
+            last = self
+                .attempt(element, "aim", &[must_be_enabled.into(), block.into(), json!(position)])
+                .await?;
             for iframe in std::iter::successors(self.owner(element), |inner| self.owner(*inner)) {
                 if last.obstacle.is_none() {
                     last = self
@@ -73,17 +83,58 @@ impl Page {
     }
 
     pub async fn hover(&self, element: Handle) -> Outcome<()> {
-        let (x, y) = self.aim(element, false).await?;
+        self.move_to(self.aim(element, false, None).await?).await
+    }
+
+    async fn move_to(&self, (x, y): Point) -> Outcome<()> {
         self.dispatch("Input.dispatchMouseEvent", json!({ "type": "mouseMoved", "x": x, "y": y }))
             .await
     }
 
+    /// In one move, as Playwright's `dragTo` does it.
+    pub async fn drag(&self, from: Handle, to: Handle) -> Outcome<()> {
+        // Once the button is down nothing may be tried again, so both ends are checked first.
+        let fallback = self.aim(to, false, None).await?;
+        self.hover(from).await?;
+        let start = self.aim(from, false, None).await?;
+        let mouse = |kind: &str, (x, y): Point| {
+            let event = json!({ "type": kind, "x": x, "y": y, "button": "left", "clickCount": 1 });
+            self.dispatch("Input.dispatchMouseEvent", event)
+        };
+        self.dispatch("Input.setInterceptDrags", json!({ "enabled": true })).await?;
+        mouse("mousePressed", start).await?;
+        let end = self.aim(to, false, None).await.unwrap_or(fallback);
+        mouse("mouseMoved", end).await?;
+        // The browser reports the start of a native drag a moment after the move that causes it.
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        self.dispatch("Input.setInterceptDrags", json!({ "enabled": false })).await?;
+        let Some(data) = self.activity().observed.dragged.take() else {
+            return mouse("mouseReleased", end).await;
+        };
+        for kind in ["dragEnter", "dragOver", "drop"] {
+            let event = json!({ "type": kind, "x": end.0, "y": end.1, "data": data });
+            self.dispatch("Input.dispatchDragEvent", event).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn upload(&self, input: Handle, files: &[PathBuf]) -> Outcome<()> {
+        let order = json!({ "files": files, "objectId": self.object(input).await? });
+        self.session.send("DOM.setFileInputFiles", order).await.map(drop)
+    }
+
+    /// For the file chooser that the last action opened.
+    pub async fn choose_files(&self, files: &[PathBuf]) -> Outcome<()> {
+        let input = self.activity().observed.chooser.take();
+        let input = input.ok_or_else(|| Fault::Obstacle("no file chooser opened".to_owned()))?;
+        self.dispatch("DOM.setFileInputFiles", json!({ "files": files, "backendNodeId": input }))
+            .await
+    }
+
     pub async fn click(&self, element: Handle, click: &Click) -> Outcome<()> {
-        let (x, y) = self.aim(element, true).await?;
-        self.dispatch("Input.dispatchMouseEvent", json!({ "type": "mouseMoved", "x": x, "y": y }))
-            .await?;
+        self.move_to(self.aim(element, true, click.position).await?).await?;
         // The pointer's arrival may have moved the element, or put another over it.
-        let (x, y) = self.aim(element, true).await?;
+        let (x, y) = self.aim(element, true, click.position).await?;
         let held = click.modifiers.iter().map(|name| key(name)).collect::<Outcome<Vec<_>>>()?;
         let modifiers = self.hold(&held).await?;
         let button = click.button.as_deref().unwrap_or("left");

@@ -51,7 +51,7 @@ pub struct Browser {
     pub endpoint: String,
     // In this order: the process must be gone before its profile can be removed.
     _process: Group,
-    _profile: Profile,
+    profile: Profile,
 }
 
 struct Profile(TempDir);
@@ -89,8 +89,13 @@ impl Browser {
             session,
             endpoint,
             _process: process,
-            _profile: Profile(profile),
+            profile: Profile(profile),
         })
+    }
+
+    /// Where downloads go. It is removed with the browser.
+    pub fn downloads(&self) -> std::path::PathBuf {
+        self.profile.0.path().join("downloads")
     }
 
     async fn start(command: &mut Command, profile: &Path) -> Result<(Session, String, Group)> {

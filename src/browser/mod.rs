@@ -9,6 +9,7 @@ mod launch;
 mod page;
 mod probe;
 mod settle;
+mod tabs;
 
 pub use context::{ContextOptions, StorageState};
 pub use executable::{Executable, find_executable};

@@ -20,8 +20,8 @@ pub struct Page {
     pub(super) session: Session,
     pub(super) probes: RefCell<Probes>,
     activity: Arc<Mutex<Activity>>,
-    browser: Session,
-    context: Value,
+    pub(super) browser: Session,
+    pub(super) context: Value,
 }
 
 impl Page {
@@ -32,18 +32,25 @@ impl Page {
         engine: &str,
         origin: &str,
     ) -> Outcome<Self> {
-        let browser = browser.session.clone();
+        let (downloads, browser) = (browser.downloads(), browser.session.clone());
         let context = browser
             .send("Target.createBrowserContext", options.browser_context())
             .await?["browserContextId"]
             .take();
-        let created = browser
-            .send(
-                "Target.createTarget",
-                json!({ "url": "about:blank", "browserContextId": context }),
-            )
-            .await?;
-        let target = created["targetId"].as_str().unwrap_or_default().to_owned();
+        let behavior = json!({ "behavior": "allowAndName", "downloadPath": downloads, "browserContextId": context });
+        browser.send("Browser.setDownloadBehavior", behavior).await?;
+        let target = super::tabs::create(&browser, &context).await?;
+        Self::attach(browser, context, target, options, Probes::new(engine), origin).await
+    }
+
+    pub(super) async fn attach(
+        browser: Session,
+        context: Value,
+        target: String,
+        options: &ContextOptions,
+        probes: Probes,
+        origin: &str,
+    ) -> Outcome<Self> {
         let attached = browser
             .send("Target.attachToTarget", json!({ "targetId": target, "flatten": true }))
             .await?;
@@ -64,6 +71,7 @@ impl Page {
         let mut setup = vec![
             ("Page.enable", json!({})),
             ("Network.enable", json!({})),
+            ("Page.setInterceptFileChooserDialog", json!({ "enabled": true })),
             ("Fetch.enable", json!({ "patterns": [paused], "handleAuthRequests": true })),
             ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": TIMERS })),
         ];
@@ -72,15 +80,9 @@ impl Page {
             setup.into_iter().map(|(method, params)| session.send(method, params)),
         )
         .await?;
-        browser
-            .send(
-                "Browser.setDownloadBehavior",
-                json!({ "behavior": "deny", "browserContextId": context }),
-            )
-            .await?;
 
         let test_id_attribute = options.test_id_attribute().to_owned();
-        let probes = RefCell::new(Probes::new(engine));
+        let probes = RefCell::new(probes);
         Ok(Self { target, test_id_attribute, session, probes, activity, browser, context })
     }
 

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{Fault, Outcome, Page};
+use crate::flow::Point;
 use crate::locator::Locator;
 use crate::snapshot::{Handle, Node, Snapshot};
 use crate::text::volatile::Today;
@@ -54,6 +55,10 @@ struct Document {
 impl Probes {
     pub fn new(engine: &str) -> Self {
         Self { loader: probe_loader(engine), documents: Vec::new(), current: HashMap::new() }
+    }
+
+    pub fn for_another_page(&self) -> Self {
+        Self { loader: self.loader.clone(), documents: Vec::new(), current: HashMap::new() }
     }
 }
 
@@ -106,12 +111,21 @@ impl Page {
         self.document(&self.target, None).await
     }
 
+    /// What the protocol calls an element.
+    pub(super) async fn object(&self, element: Handle) -> Outcome<Value> {
+        Ok(self.call(element.context, "element", json!([element.element]), false).await?["objectId"].take())
+    }
+
+    /// The element at a point of the window, and where in it that point is.
+    pub async fn element_at(&self, (x, y): Point) -> Outcome<Option<(Handle, Point)>> {
+        let context = self.main_document().await?;
+        let found: Option<(u32, Point)> = self.ask(context, "at", json!([x, y])).await?;
+        Ok(found.map(|(element, position)| (Handle { context, element }, position)))
+    }
+
     async fn document_in(&self, iframe: Handle) -> Outcome<i64> {
-        let element = self.call(iframe.context, "element", json!([iframe.element]), false).await?;
-        let described = self
-            .session
-            .send("DOM.describeNode", json!({ "objectId": element["objectId"] }))
-            .await?;
+        let element = json!({ "objectId": self.object(iframe).await? });
+        let described = self.session.send("DOM.describeNode", element).await?;
         let frame = described["node"]["frameId"]
             .as_str()
             .ok_or(Fault::Obstacle("it is not a frame".to_owned()))?;
@@ -233,6 +247,21 @@ impl Page {
         let numbers: Vec<u32> = wanted.iter().map(|handle| handle.element).collect();
         let Some(first) = wanted.first() else { return Ok(None) };
         self.ask(first.context, "firstExact", json!([selectors, numbers])).await
+    }
+
+    /// What each locator finds within the document of `near`. One that is not valid finds nothing.
+    pub async fn query_each(
+        &self,
+        near: Handle,
+        locators: &[Locator],
+    ) -> Outcome<Vec<Vec<Handle>>> {
+        let selectors: Vec<String> =
+            locators.iter().map(|locator| locator.selector(&self.test_id_attribute)).collect();
+        let found: Vec<Vec<u32>> = self.ask(near.context, "queryEach", json!([selectors])).await?;
+        let handles = |numbers: Vec<u32>| {
+            numbers.into_iter().map(|element| Handle { element, ..near }).collect()
+        };
+        Ok(found.into_iter().map(handles).collect())
     }
 
     pub async fn inspect(&self, element: Handle) -> Outcome<Facts> {

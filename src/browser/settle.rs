@@ -64,6 +64,7 @@ impl Page {
                 loaded = Instant::now();
             }
             let calm = match self.calm().await {
+                _ if self.is_closed() => return Ok(true),
                 Err(Fault::Stale) if start.elapsed() < LONGEST_LOAD => continue,
                 calm => calm?,
             };

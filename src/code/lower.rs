@@ -7,7 +7,7 @@ use swc_ecma_ast::Expr;
 use super::eval::Scope;
 use super::syntax::{self, MethodCall, bare};
 use crate::flow::url::UrlMatch;
-use crate::flow::{Action, Answer, Check, Choice, Click, Gesture, Op, State, Target};
+use crate::flow::{Action, Answer, Check, Choice, Click, Gesture, Op, Point, State, Target};
 use crate::locator::call::{Value, options};
 use crate::locator::{Locator, Match, Part};
 
@@ -26,7 +26,7 @@ pub fn lower(expression: &Expr, scope: &Scope) -> Option<Vec<Op>> {
         return together(&call, scope);
     }
     let op =
-        assertion(&call, scope).map(Op::Expect).or_else(|| keyboard(&call, scope)).or_else(|| {
+        assertion(&call, scope).map(Op::Expect).or_else(|| device(&call, scope)).or_else(|| {
             let receiver = scope.locator(call.receiver)?;
             if receiver.0.is_empty() {
                 return on_page(&call, scope);
@@ -66,15 +66,30 @@ fn only_timing(argument: Option<&Value>) -> Option<()> {
     options(argument)?.iter().all(|(key, _)| TIMING.contains(&key.as_str())).then_some(())
 }
 
-fn keyboard(call: &MethodCall, scope: &Scope) -> Option<Op> {
+/// `page.keyboard` and `page.mouse`.
+fn device(call: &MethodCall, scope: &Scope) -> Option<Op> {
     let (page, device) = syntax::member(call.receiver)?;
-    scope.locator(page).filter(|page| page.0.is_empty() && device == "keyboard")?;
-    let text = scope.arguments(call.arguments)?.first()?.text()?.to_owned();
-    match call.name {
-        "press" => Some(Op::Act(Action::Press(text))),
-        "type" => Some(Op::Act(Action::Type(text))),
+    scope.locator(page).filter(|page| page.0.is_empty())?;
+    Some(Op::Act(match (device, call.name, &scope.arguments(call.arguments)?[..]) {
+        ("keyboard", "press", [Value::Text(key), ..]) => Action::Press(key.clone()),
+        ("keyboard", "type", [Value::Text(text), ..]) => Action::Type(text.clone()),
+        ("mouse", "click" | "dblclick", [Value::Number(x), Value::Number(y), rest @ ..]) => {
+            Action::ClickAt((*x, *y), click(call.name, rest.first())?)
+        }
+        _ => return None,
+    }))
+}
+
+fn first_match(selector: &str) -> Target {
+    Target { takes_first: true, ..Locator::from(Part::Selector(selector.to_owned())).into() }
+}
+
+fn point(value: &Value) -> Option<Point> {
+    let field = |name: &str| match options(Some(value))?.iter().find(|(key, _)| key == name)? {
+        (_, Value::Number(pixels)) => Some(*pixels),
         _ => None,
-    }
+    };
+    field("x").zip(field("y"))
 }
 
 fn on_page(call: &MethodCall, scope: &Scope) -> Option<Op> {
@@ -103,13 +118,15 @@ fn on_page(call: &MethodCall, scope: &Scope) -> Option<Op> {
             };
             Op::Act(Action::Resize { width: side("width")?, height: side("height")? })
         }
-        (method, [Value::Text(selector), rest @ ..]) => {
-            let target = Target {
-                takes_first: true,
-                ..Locator::from(Part::Selector(selector.clone())).into()
-            };
-            on_element(target, if method == "waitForSelector" { "waitFor" } else { method }, rest)?
+        ("dragAndDrop", [Value::Text(from), Value::Text(to), rest @ ..]) => {
+            only_timing(rest.first())?;
+            Op::Act(Action::Drag(first_match(from), first_match(to)))
         }
+        (method, [Value::Text(selector), rest @ ..]) => on_element(
+            first_match(selector),
+            if method == "waitForSelector" { "waitFor" } else { method },
+            rest,
+        )?,
         _ => return None,
     })
 }
@@ -147,6 +164,17 @@ fn on_element(target: Target, method: &str, arguments: &[Value]) -> Option<Op> {
             (Gesture::Select(items.iter().map(choice).collect::<Option<_>>()?), rest)
         }
         ("selectOption", [item, rest @ ..]) => (Gesture::Select(vec![choice(item)?]), rest),
+        ("setInputFiles", [Value::Text(path), rest @ ..]) => {
+            (Gesture::Upload(vec![path.clone()]), rest)
+        }
+        ("setInputFiles", [Value::List(paths), rest @ ..]) => {
+            let paths = paths.iter().map(|path| path.text().map(str::to_owned));
+            (Gesture::Upload(paths.collect::<Option<_>>()?), rest)
+        }
+        ("dragTo", [Value::Locator(onto), rest @ ..]) => {
+            only_timing(rest.first())?;
+            return Some(Op::Act(Action::Drag(target, onto.clone().into())));
+        }
         ("waitFor", rest) => return wait_for(target, options(rest.first())?),
         _ => return None,
     };
@@ -175,6 +203,7 @@ fn click(method: &str, argument: Option<&Value>) -> Option<Click> {
                 click.modifiers =
                     keys.iter().map(|key| key.text().map(str::to_owned)).collect::<Option<_>>()?;
             }
+            ("position", position) => click.position = Some(point(position)?),
             (key, _) if TIMING.contains(&key) => {}
             _ => return None,
         }

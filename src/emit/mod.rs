@@ -1,6 +1,7 @@
 //! Writes a replayed flow as a Markdown spec and a Playwright test. The same flow gives the same
 //! bytes: nothing here reads a clock, a port or a path outside the project.
 
+pub mod calls;
 mod sentences;
 mod statements;
 mod templates;
@@ -160,6 +161,7 @@ impl Script<'_> {
         let asserting = |expectations: &[Expectation]| -> Vec<String> {
             expectations.iter().flat_map(|each| code.expectation(each)).collect()
         };
+        let is_download = |each: &Expectation| matches!(each.check, Check::Download(_));
         let mut lines = Vec::new();
         for (index, done) in self.moves.iter().enumerate() {
             let next = self.moves.get(index + 1);
@@ -168,6 +170,9 @@ impl Script<'_> {
                 // The oracle is the wait, unless the flow's last change is not what it looks at.
                 expectations
                     .retain(|wait| wait.basis != Basis::Inferred || !self.oracle_covers(wait));
+                // A download is awaited beside the action that starts it.
+                expectations
+                    .extend(self.oracle.success.iter().filter(|each| is_download(each)).cloned());
             }
             // A page that is left, or a test that ends, would cut a request short.
             let is_cut_short = next.is_none_or(|next| {
@@ -175,18 +180,26 @@ impl Script<'_> {
             });
             let request =
                 done.awaited_request.as_ref().filter(|_| is_cut_short || expectations.is_empty());
-            let statements = [code.action(done, request), asserting(&expectations)].concat();
+            let statements = [
+                code.action(done, request, expectations.iter().any(is_download)),
+                asserting(&expectations),
+            ]
+            .concat();
             lines.push(Line { sentence: sentences::of(done), expectations, statements });
         }
         for (sentence, checks) in [
             ("Confirm success", &self.oracle.success),
             ("Rule out the forbidden states", &self.oracle.forbidden),
         ] {
-            lines.push(Line {
-                sentence: sentence.to_owned(),
-                expectations: checks.clone(),
-                statements: asserting(checks),
-            });
+            let expectations: Vec<_> =
+                checks.iter().filter(|each| !is_download(each)).cloned().collect();
+            if expectations.len() == checks.len() || !expectations.is_empty() {
+                lines.push(Line {
+                    sentence: sentence.to_owned(),
+                    statements: asserting(&expectations),
+                    expectations,
+                });
+            }
         }
         lines
     }

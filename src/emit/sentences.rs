@@ -1,7 +1,7 @@
 //! One plain sentence for each step.
 
 use crate::flow::course::{Located, Move};
-use crate::flow::{Action, Answer, Choice, Gesture};
+use crate::flow::{Action, Answer, Choice, Click, Gesture};
 use crate::text::quoted;
 
 pub fn of(done: &Move) -> String {
@@ -13,9 +13,18 @@ pub fn of(done: &Move) -> String {
         Action::On(target, gesture) => on(&target.phrase(), gesture),
         other => other.summary(Located::phrase),
     };
+    let action = match &done.chosen_files {
+        Some(paths) => format!("{action} and choose {}", files(paths)),
+        None => action,
+    };
     done.dialogs
         .iter()
         .fold(action, |sentence, answer| format!("{sentence} and {}", answering(answer)))
+}
+
+fn files(paths: &[String]) -> String {
+    let all: Vec<String> = paths.iter().map(|path| quoted(path)).collect();
+    if all.is_empty() { "no file".to_owned() } else { all.join(" and ") }
 }
 
 fn on(element: &str, gesture: &Gesture) -> String {
@@ -23,6 +32,10 @@ fn on(element: &str, gesture: &Gesture) -> String {
         Gesture::Click(click) if !click.modifiers.is_empty() => {
             format!("{} {element} holding {}", gesture.verb(), click.modifiers.join("+"))
         }
+        Gesture::Click(Click { position: Some((x, y)), .. }) => {
+            format!("{} {element} at {x}, {y}", gesture.verb())
+        }
+        Gesture::Upload(paths) => format!("Upload {} to {element}", files(paths)),
         Gesture::Fill(text) if text.is_empty() => format!("Clear {element}"),
         Gesture::Fill(text) => format!("Fill {element} with {}", quoted(text)),
         Gesture::Type(text) => format!("Type {} into {element}", quoted(text)),

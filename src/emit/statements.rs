@@ -1,12 +1,13 @@
 //! The Playwright code for each step.
 
 use super::Variables;
+use super::calls::Calls;
 use crate::code;
 use crate::flow::course::{Expectation, Located, Move, Request};
 use crate::flow::url::{self, UrlMatch};
-use crate::flow::{Action, Answer, Check, Choice, Click, Gesture, State};
+use crate::flow::{Action, Answer, Check, Gesture, State};
 use crate::locator::Match;
-use crate::text::{self, js, volatile};
+use crate::text::{js, volatile};
 
 const VERBATIM: &str = "// Kept verbatim from the recording.";
 const PATIENT: &str = "{ timeout: 45_000 }";
@@ -25,66 +26,28 @@ impl Statements<'_> {
         target.locator.code(&|text| self.quote(text))
     }
 
-    /// Dialog handlers and waits for a response are set up before the action that triggers them.
-    pub fn action(&self, done: &Move, request: Option<&Request>) -> Vec<String> {
-        let own = match &done.action {
-            Action::Goto(url) => vec![format!("await page.goto({});", self.quote(url))],
-            Action::Back => vec!["await page.goBack();".to_owned()],
-            Action::Forward => vec!["await page.goForward();".to_owned()],
-            Action::Reload => vec!["await page.reload();".to_owned()],
-            Action::Resize { width, height } => {
-                vec![format!("await page.setViewportSize({{ width: {width}, height: {height} }});")]
-            }
-            Action::Press(key) => vec![format!("await page.keyboard.press({});", js::string(key))],
-            Action::Type(text) => vec![format!("await page.keyboard.type({});", self.quote(text))],
+    /// What the action triggers is awaited from before it: dialogs, a response, files.
+    pub fn action(&self, done: &Move, request: Option<&Request>, downloads: bool) -> Vec<String> {
+        let calls = Calls { quote: &|text| self.quote(text) };
+        let mut own = match &done.action {
             Action::On(target, Gesture::Evaluate(function)) => {
                 self.verbatim(&format!("await {}.evaluate({function});", target.locator))
             }
-            Action::On(target, gesture) => {
-                vec![format!("await {}.{};", self.locator(target), self.gesture(gesture))]
-            }
             Action::Code(code) => self.verbatim(code),
+            other => calls.action(other, &|target| self.locator(target)),
         };
+        if let Some(paths) = &done.chosen_files {
+            own.insert(0, "const chooser = page.waitForEvent('filechooser');".to_owned());
+            own.push(format!("await (await chooser).setFiles({});", calls.files(paths)));
+        }
+        if downloads {
+            own.insert(0, "const download = page.waitForEvent('download');".to_owned());
+        }
         let (expecting, awaiting) = match request {
             Some(request) => (self.expect_response(request), vec!["await answered;".to_owned()]),
             None => Default::default(),
         };
         [self.dialogs(&done.dialogs), expecting, own, awaiting].concat()
-    }
-
-    fn gesture(&self, gesture: &Gesture) -> String {
-        match gesture {
-            Gesture::Click(click) => format!(
-                "{}({})",
-                if click.double { "dblclick" } else { "click" },
-                click_options(click)
-            ),
-            Gesture::Hover => "hover()".to_owned(),
-            Gesture::Focus => "focus()".to_owned(),
-            Gesture::Fill(text) if text.is_empty() => "clear()".to_owned(),
-            Gesture::Fill(text) => format!("fill({})", self.quote(text)),
-            Gesture::Type(text) => format!("pressSequentially({})", self.quote(text)),
-            Gesture::Press(key) => format!("press({})", js::string(key)),
-            Gesture::SetChecked(on) => if *on { "check()" } else { "uncheck()" }.to_owned(),
-            Gesture::Select(choices) => {
-                let options: Vec<String> =
-                    choices.iter().map(|choice| self.choice(choice)).collect();
-                match &options[..] {
-                    [only] => format!("selectOption({only})"),
-                    several => format!("selectOption([{}])", several.join(", ")),
-                }
-            }
-            Gesture::Evaluate(function) => format!("evaluate({function})"),
-        }
-    }
-
-    fn choice(&self, choice: &Choice) -> String {
-        match choice {
-            Choice::ValueOrLabel(text) => self.quote(text),
-            Choice::Label(label) => format!("{{ label: {} }}", self.quote(label)),
-            Choice::Value(value) => format!("{{ value: {} }}", self.quote(value)),
-            Choice::Index(index) => format!("{{ index: {index} }}"),
-        }
     }
 
     fn dialogs(&self, answers: &[Answer]) -> Vec<String> {
@@ -132,6 +95,13 @@ impl Statements<'_> {
         let literal = |text: &Match| text.code(&|text| self.quote(text));
         let (subject, matcher, expected) = match &expectation.check {
             Check::Code(code) => return self.verbatim(code),
+            Check::Download(name) => {
+                let matcher = if matches!(name, Match::Pattern(_)) { "toMatch" } else { "toBe" };
+                return vec![format!(
+                    "expect((await download).suggestedFilename()).{matcher}({});",
+                    literal(name)
+                )];
+            }
             Check::Title(title) => ("page".to_owned(), "toHaveTitle", Some(literal(title))),
             Check::Url { url, negated } => (
                 "page".to_owned(),
@@ -139,22 +109,7 @@ impl Statements<'_> {
                 Some(self.url(url)),
             ),
             Check::That(target, state) => {
-                let (matcher, expected) = match state {
-                    State::Visible => ("toBeVisible", None),
-                    State::SomeVisible => ("not.toHaveCount", Some("0".to_owned())),
-                    State::Hidden => ("toBeHidden", None),
-                    State::Count(count) => ("toHaveCount", Some(count.to_string())),
-                    State::Text(whole) => ("toHaveText", Some(literal(whole))),
-                    State::ContainsText(part) => {
-                        ("toContainText", Some(self.quote(&text::normalize(part))))
-                    }
-                    State::Value(value) => ("toHaveValue", Some(self.quote(value))),
-                    State::Checked(on) => {
-                        (if *on { "toBeChecked" } else { "not.toBeChecked" }, None)
-                    }
-                    State::Enabled(on) => (if *on { "toBeEnabled" } else { "toBeDisabled" }, None),
-                    State::Idle => ("not.toHaveAttribute", Some("'aria-busy', 'true'".to_owned())),
-                };
+                let (matcher, expected) = Calls { quote: &|text| self.quote(text) }.matcher(state);
                 let filter =
                     if *state == State::SomeVisible { ".filter({ visible: true })" } else { "" };
                 (self.locator(target) + filter, matcher, expected)
@@ -204,13 +159,4 @@ impl Statements<'_> {
             .chain(lines.into_iter().filter(|line| !line.trim().is_empty()))
             .collect()
     }
-}
-
-fn click_options(click: &Click) -> String {
-    let button = click.button.iter().map(|button| format!("button: {}", js::string(button)));
-    let keys: Vec<String> = click.modifiers.iter().map(|key| js::string(key)).collect();
-    let options: Vec<String> = button
-        .chain((!keys.is_empty()).then(|| format!("modifiers: [{}]", keys.join(", "))))
-        .collect();
-    if options.is_empty() { String::new() } else { format!("{{ {} }}", options.join(", ")) }
 }

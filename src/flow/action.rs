@@ -11,12 +11,30 @@ pub enum Action<T> {
         height: u32,
     },
     On(T, Gesture),
+    Drag(T, T),
+    /// A click at a point of the window. It is only ever done to a canvas.
+    ClickAt(Point, Click),
+    Tab(Tab),
     /// A key for whatever has the focus.
     Press(String),
     /// Text for whatever has the focus.
     Type(String),
     /// Playwright code that could not be lowered to any of the above.
     Code(String),
+}
+
+/// In CSS pixels.
+pub type Point = (f64, f64);
+
+/// Tabs count from 0, in the order in which they opened.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tab {
+    New,
+    Select(usize),
+    /// `None` is the present one.
+    Close(Option<usize>),
+    /// The present one has closed itself, and this one takes its place.
+    Return(usize),
 }
 
 /// Typed text may hold `<secret>NAME</secret>`; see [`super::secrets`].
@@ -30,6 +48,8 @@ pub enum Gesture {
     Press(String),
     Select(Vec<Choice>),
     SetChecked(bool),
+    /// The paths of the files for a file input.
+    Upload(Vec<String>),
     /// A function that runs in the page with the element.
     Evaluate(String),
 }
@@ -40,6 +60,8 @@ pub struct Click {
     /// `right` or `middle`.
     pub button: Option<String>,
     pub modifiers: Vec<String>,
+    /// From the element's top left corner.
+    pub position: Option<Point>,
 }
 
 /// An option of a `<select>`, in the shape that Playwright's engine takes.
@@ -84,6 +106,7 @@ impl Gesture {
             Self::Select(_) => "Select in",
             Self::SetChecked(true) => "Check",
             Self::SetChecked(false) => "Uncheck",
+            Self::Upload(_) => "Upload to",
             Self::Evaluate(_) => "Run a recorded script on",
         }
     }
@@ -92,6 +115,15 @@ impl Gesture {
 impl<T> Action<T> {
     pub fn is_navigation(&self) -> bool {
         matches!(self, Self::Goto(_) | Self::Back | Self::Forward | Self::Reload)
+    }
+
+    /// The elements that it needs.
+    pub fn targets(&self) -> Vec<&T> {
+        match self {
+            Self::On(target, _) => vec![target],
+            Self::Drag(from, to) => vec![from, to],
+            _ => Vec::new(),
+        }
     }
 
     /// A few words without any typed value, so safe to print before secrets are known.
@@ -103,6 +135,17 @@ impl<T> Action<T> {
             Self::Reload => "Reload the page".to_owned(),
             Self::Resize { width, height } => format!("Resize the window to {width} by {height}"),
             Self::On(target, gesture) => format!("{} {}", gesture.verb(), phrase(target)),
+            Self::Drag(from, to) => format!("Drag {} to {}", phrase(from), phrase(to)),
+            Self::ClickAt((x, y), click) => {
+                format!("{} at {x}, {y}", Gesture::Click(click.clone()).verb())
+            }
+            Self::Tab(Tab::New) => "Open a new tab".to_owned(),
+            Self::Tab(Tab::Select(index)) => format!("Switch to tab {}", index + 1),
+            Self::Tab(Tab::Close(None)) => "Close the tab".to_owned(),
+            Self::Tab(Tab::Close(Some(index))) => format!("Close tab {}", index + 1),
+            Self::Tab(Tab::Return(index)) => {
+                format!("Return to tab {} once this one has closed", index + 1)
+            }
             Self::Press(_) => "Press a key".to_owned(),
             Self::Type(_) => "Type text".to_owned(),
             Self::Code(_) => "Run the recorded code".to_owned(),

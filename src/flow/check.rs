@@ -12,6 +12,8 @@ pub enum Check<T> {
         negated: bool,
     },
     Title(Match),
+    /// The action before it downloaded a file of this name.
+    Download(Match),
     /// Playwright code that asserts or waits and could not be lowered.
     Code(String),
 }
@@ -45,7 +47,7 @@ impl<T> Check<T> {
         match self {
             Self::That(_, state) => state.is_absence(),
             Self::Url { negated, .. } => *negated,
-            Self::Title(_) | Self::Code(_) => false,
+            Self::Title(_) | Self::Download(_) | Self::Code(_) => false,
         }
     }
 
@@ -55,6 +57,7 @@ impl<T> Check<T> {
             Self::That(target, state) => (target, state),
             Self::Url { url, negated } => return url.sentence(*negated),
             Self::Title(title) => return format!("The page title is {}", title.phrase()),
+            Self::Download(name) => return format!("The file {} is downloaded", name.phrase()),
             Self::Code(_) => return "The recorded check, kept verbatim, passes".to_owned(),
         };
         let claim = match state {

@@ -58,6 +58,8 @@ pub struct Move {
     pub call: usize,
     pub action: Action<Located>,
     pub dialogs: Vec<Answer>,
+    /// What the file chooser that it opens is given.
+    pub chosen_files: Option<Vec<String>>,
     /// A request that the test must see answered before it goes on.
     pub awaited_request: Option<Request>,
     pub expectations: Vec<Expectation>,
@@ -139,6 +141,18 @@ pub struct Request {
 }
 
 impl Move {
+    pub fn new(call: usize, action: Action<Located>, effect: Effect) -> Self {
+        Self {
+            call,
+            action,
+            dialogs: Vec::new(),
+            chosen_files: None,
+            awaited_request: None,
+            expectations: Vec::new(),
+            notes: Vec::new(),
+            effect,
+        }
+    }
     pub fn summary(&self) -> String {
         self.action.summary(Located::phrase)
     }

@@ -6,9 +6,10 @@ pub mod course;
 mod origin;
 pub mod secrets;
 pub mod tidy;
+mod uploads;
 pub mod url;
 
-pub use action::{Action, Answer, Choice, Click, Gesture};
+pub use action::{Action, Answer, Choice, Click, Gesture, Point, Tab};
 pub use check::{Check, State};
 
 use std::path::PathBuf;
@@ -74,6 +75,8 @@ pub enum Op {
     Sleep(Duration),
     /// Answers the dialog that the action before it opened.
     Answer(Answer),
+    /// Gives these files to the file chooser that the action before it opened.
+    Choose(Vec<String>),
     /// Answers the next dialog, or with `once` off every later one.
     Prepare {
         answer: Answer,

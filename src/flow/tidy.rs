@@ -70,7 +70,11 @@ impl Move {
 }
 
 fn is_idle(step: &Move) -> bool {
-    step.effect.is_harmless() && !step.has_run_check() && step.dialogs.is_empty()
+    step.effect.is_harmless()
+        && !step.has_run_check()
+        && step.dialogs.is_empty()
+        && step.chosen_files.is_none()
+        && !matches!(step.action, Action::Tab(_))
 }
 
 fn is_hover(step: &Move) -> bool {

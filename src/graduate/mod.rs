@@ -17,10 +17,10 @@ use std::time::Duration;
 use crate::audience::Audience;
 use crate::error::{Error, Refusal, Result};
 use crate::flow::secrets::{Origin, Secret, Secrets};
-use crate::flow::{Dropped, Flow};
+use crate::flow::{Dropped, Flow, Note};
 use crate::import;
 use crate::oracle::OracleFlags;
-use crate::project::RunnerArguments;
+use crate::project::{RunnerArguments, find_upload};
 use prepare::Venue;
 
 /// Checked settings for one graduation.
@@ -112,11 +112,26 @@ async fn run(
         )));
     }
     let venue = Venue::prepare(&mut flow, &name, options, audience).await?;
+    find_uploads(&mut flow, recording, options, &venue.project.root)?;
     // A damaged baseline is better heard of before the replay than after it.
     crate::store::Baseline::load(&venue.project.root)?;
     let job = Job { options, audience, flow, name, venue, secrets };
     let course = job.replay_and_judge().await?;
     job.prove_and_write(course).await
+}
+
+fn find_uploads(flow: &mut Flow, recording: &Path, options: &Options, root: &Path) -> Result<()> {
+    let mut notes = Vec::new();
+    for (call, path) in flow.uploads() {
+        *path = find_upload(path, call, recording, &options.folder, root)?;
+        if Path::new(path).is_absolute() {
+            let text =
+                "the file to upload is outside the project, so the test runs only on this machine";
+            notes.push(Note { call, text: text.to_owned() });
+        }
+    }
+    flow.notes.extend(notes);
+    Ok(())
 }
 
 fn read_placeholders(flow: &Flow, secrets: &mut Secrets) -> Result<()> {

@@ -45,7 +45,7 @@ impl Flow {
             limit.map_or(usize::MAX, |code| code + 1).min(steps_run(&ops, &reach, &made.tool)),
         );
         ops.retain(|op| !self::is_check(op));
-        if !ops.iter().any(|op| matches!(op, Op::Act(_) | Op::Answer(_))) {
+        if !ops.iter().any(|op| matches!(op, Op::Act(_) | Op::Answer(_) | Op::Choose(_))) {
             let why = if is_check {
                 "a check that failed, after which the run went on"
             } else {

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::Call;
 use super::sightings::Sightings;
 use crate::code::{self, Lowered};
-use crate::flow::{Action, Answer, Check, Choice, Click, Gesture, Op, State, Target, secrets};
+use crate::flow::{Action, Answer, Check, Choice, Click, Gesture, Op, State, Tab, Target, secrets};
 use crate::locator::{Locator, Match, Part};
 use crate::text::pattern;
 
@@ -21,6 +21,19 @@ pub enum Meaning {
 
 /// Why a call cannot be read, and what to do about it.
 pub struct Unreadable(pub String, pub &'static str);
+
+/// The names under which a call's arguments give one element, in order of precedence.
+pub struct Keys {
+    pub element: [&'static str; 3],
+    pub description: &'static [&'static str],
+}
+
+pub const TARGET: Keys =
+    Keys { element: ["selector", "target", "ref"], description: &["element", "name"] };
+pub const DRAGGED: Keys =
+    Keys { element: ["startSelector", "startTarget", "startRef"], description: &["startElement"] };
+pub const DROPPED_ON: Keys =
+    Keys { element: ["endSelector", "endTarget", "endRef"], description: &["endElement"] };
 
 const REPAIR: &str = "Repair that call; docs/recordings.md lists each tool's arguments.";
 
@@ -43,6 +56,19 @@ pub fn meaning(call: &Call, sightings: &Sightings) -> Result<Meaning, Unreadable
         }
         "click" => act(Gesture::Click(arguments.click()))?,
         "hover" => act(Gesture::Hover)?,
+        "mouse_click_xy" => {
+            let at = |name| arguments.number(name).ok_or_else(|| missing(name));
+            vec![Op::Act(Action::ClickAt((at("x")?, at("y")?), arguments.click()))]
+        }
+        "drag" => {
+            let (from, to) = match emitted.0.first() {
+                Some(Op::Act(Action::Drag(from, to))) => (from.locator.clone(), to.locator.clone()),
+                _ => (None, None),
+            };
+            let end = |keys, emitted| arguments.target_under(keys, sightings, emitted);
+            vec![Op::Act(Action::Drag(end(&DRAGGED, from)?, end(&DROPPED_ON, to)?))]
+        }
+        "file_upload" => vec![Op::Choose(arguments.list("paths").unwrap_or_default())],
         "check" | "uncheck" => act(Gesture::SetChecked(call.tool == "check"))?,
         "select_option" => act(Gesture::Select(
             arguments.list("values")?.into_iter().map(Choice::ValueOrLabel).collect(),
@@ -110,14 +136,17 @@ pub fn meaning(call: &Call, sightings: &Sightings) -> Result<Meaning, Unreadable
         "tabs" if arguments.text("action").is_ok_and(|action| action == "list") => {
             return Ok(Meaning::Look);
         }
+        "tab_list" => return Ok(Meaning::Look),
+        "tabs" => tabs(&arguments.text("action")?, &arguments)?,
+        "tab_new" | "tab_select" | "tab_close" => tabs(&call.tool["tab_".len()..], &arguments)?,
         "mouse_wheel" => {
             let delta = |name| arguments.number(name).unwrap_or_default();
             let code = format!("await page.mouse.wheel({}, {});", delta("deltaX"), delta("deltaY"));
             return Ok(Meaning::Steps(vec![Lowered::Scroll(code)]));
         }
         tool if only_looks(tool) => return Ok(Meaning::Look),
-        tool if pattern!("^(drag|drop|file_upload|tab|mouse_)").is_match(tool) => {
-            let fix = "Graduate a flow without drag and drop, uploads, other tabs or coordinates.";
+        tool if tool.starts_with("mouse_") => {
+            let fix = "Point at elements instead: the only coordinates allowed are those of a click inside a canvas.";
             return Err(Unreadable("is not supported".to_owned(), fix));
         }
         _ => {
@@ -130,6 +159,18 @@ pub fn meaning(call: &Call, sightings: &Sightings) -> Result<Meaning, Unreadable
         }
     };
     Ok(Meaning::Steps(ops.into_iter().map(Lowered::Op).collect()))
+}
+
+fn tabs(action: &str, arguments: &Arguments) -> Result<Vec<Op>, Unreadable> {
+    let index = arguments.number("index").map(|index| index as usize);
+    let tab = match action {
+        "new" => Tab::New,
+        "select" => Tab::Select(index.ok_or_else(|| missing("index"))?),
+        "close" => Tab::Close(index),
+        _ => return Err(Unreadable("has an action that is not known".to_owned(), REPAIR)),
+    };
+    let address = arguments.text("url").ok().filter(|_| tab == Tab::New);
+    Ok([Action::Tab(tab)].into_iter().chain(address.map(Action::Goto)).map(Op::Act).collect())
 }
 
 fn only_looks(tool: &str) -> bool {
@@ -245,25 +286,34 @@ impl Arguments<'_> {
 
     fn click(&self) -> Click {
         Click {
-            double: self.flag("doubleClick"),
+            double: self.flag("doubleClick") || self.number("clickCount") == Some(2.0),
+            position: None,
             button: self.text("button").ok().filter(|button| button != "left"),
             modifiers: self.list("modifiers").unwrap_or_default(),
         }
     }
 
-    /// `target` is a ref, a locator expression or a selector.
     fn target(
         &self,
         sightings: &Sightings,
         emitted: Option<Locator>,
     ) -> Result<Target, Unreadable> {
-        let description = self.text("element").or_else(|_| self.text("name")).ok();
-        let given = ["selector", "target", "ref"]
-            .iter()
-            .find_map(|key| self.text(key).ok().filter(|v| !v.is_empty()));
+        self.target_under(&TARGET, sightings, emitted)
+    }
+
+    /// An element is given as a ref, a locator expression or a selector.
+    fn target_under(
+        &self,
+        keys: &Keys,
+        sightings: &Sightings,
+        emitted: Option<Locator>,
+    ) -> Result<Target, Unreadable> {
+        let description = keys.description.iter().find_map(|key| self.text(key).ok());
+        let given =
+            keys.element.iter().find_map(|key| self.text(key).ok().filter(|v| !v.is_empty()));
         let given = given
             .or(description.as_ref().map(|_| "e0".to_owned()))
-            .ok_or_else(|| missing("target"))?;
+            .ok_or_else(|| missing(keys.element[1]))?;
         if let Some(reference) =
             pattern!(r"^(?:aria-ref=|\[?ref=)?((?:f\d+)?e\d+)\]?$").captures(&given)
         {

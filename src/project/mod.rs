@@ -7,6 +7,7 @@ mod ledger;
 mod proof;
 mod runner;
 mod setup;
+mod uploads;
 mod verbatim;
 
 pub use app::{App, check_listening};
@@ -16,6 +17,7 @@ pub use ledger::Ledger;
 pub use proof::{Failure, Proof};
 pub use runner::Runner;
 pub use setup::set_up;
+pub use uploads::find_upload;
 pub use verbatim::Verbatim;
 
 use std::path::{Path, PathBuf};

@@ -38,6 +38,7 @@ impl Replay<'_> {
         action: &Action<Target>,
         upcoming: Upcoming<'_>,
     ) -> Result<bool, Stop> {
+        self.follow_closed_tab().await?;
         self.close_move(step.seen_before.as_deref()).await?;
         self.supply_omitted_search(step, action).await?;
         if self.return_from_abroad(step, action).await? {
@@ -50,19 +51,20 @@ impl Replay<'_> {
         let mut unplanned = answers.clone();
         let started = Instant::now();
         loop {
+            self.follow_closed_tab().await?;
             let attempt = async {
                 let before = self.look().await?;
-                let element = match action {
-                    Action::On(target, gesture) => {
-                        Some(self.resolve(target, &before, Some(gesture)).await?)
-                    }
-                    _ => None,
-                };
+                let gesture =
+                    if let Action::On(_, gesture) = action { Some(gesture) } else { None };
+                let mut elements = Vec::new();
+                for target in action.targets() {
+                    elements.push(self.resolve(target, &before, gesture).await?);
+                }
                 self.preview(action, &before, upcoming).await?;
                 unplanned.drain(..).for_each(|answer| self.plan_answer(answer, true));
                 let open = self.open_move(answers.len()).await?;
-                let done = self.perform(action, &before, element).await?;
-                Ok((before, element, open, done))
+                let done = self.perform(action, &before, &elements).await?;
+                Ok((before, elements.first().copied(), open, done))
             };
             let problem = match attempt.await {
                 Ok((before, element, open, done)) => {
@@ -74,15 +76,7 @@ impl Replay<'_> {
                         ..Effect::default()
                     };
                     let Done { action, notes, .. } = done;
-                    self.moves.push(Move {
-                        call: step.call,
-                        action,
-                        dialogs: Vec::new(),
-                        awaited_request: None,
-                        expectations: Vec::new(),
-                        notes,
-                        effect,
-                    });
+                    self.moves.push(Move { notes, ..Move::new(step.call, action, effect) });
                     self.watch(open).await?;
                     return Ok(true);
                 }
@@ -104,7 +98,7 @@ impl Replay<'_> {
                 }
                 .into());
             }
-            let role = if let Action::On(target, _) = action { sought_role(target) } else { None };
+            let role = action.targets().first().and_then(|target| sought_role(target));
             return Err(Stumble {
                 call: Some(step.call),
                 step: action.summary(Target::phrase),

@@ -104,6 +104,7 @@ impl Replay<'_> {
         let age = self.open.as_ref().map_or(Duration::ZERO, |open| open.age());
         let (waiting, mut waited) = (Instant::now(), Duration::ZERO);
         let (pinned, notes) = loop {
+            self.follow_closed_tab().await?;
             let attempt = async {
                 if let Check::Code(code) = check {
                     self.run_code(code, self.stage.timeout).await?;
@@ -197,7 +198,7 @@ impl Replay<'_> {
                 let now = self.page.title().await?;
                 (title.is_match(&now), format!("the title is {}", shown(&now)))
             }
-            Check::Code(_) => (false, String::new()),
+            Check::Download(_) | Check::Code(_) => (false, String::new()),
             Check::That(target, state) => {
                 let found = self.elements(target).await?;
                 let visible = self.visible(&found).await?.len();

@@ -11,6 +11,8 @@ mod pin;
 mod resolve;
 mod sightings;
 mod stumble;
+mod tabs;
+mod transfers;
 mod verbatim;
 mod waits;
 mod watch;
@@ -55,7 +57,9 @@ pub struct Plan {
 
 pub struct Replay<'a> {
     stage: &'a Stage<'a>,
+    /// The present tab.
     pub page: Page,
+    tabs: tabs::Tabs,
     pub moves: Vec<Move>,
     pub dropped: Vec<Dropped>,
     /// The checks from the command line, as they were found at the end.
@@ -86,6 +90,7 @@ impl<'a> Replay<'a> {
         }
         Ok(Self {
             stage,
+            tabs: tabs::Tabs::of(&page),
             page,
             moves: Vec::new(),
             dropped: Vec::new(),
@@ -135,6 +140,7 @@ impl<'a> Replay<'a> {
                 (Op::Expect(check), None) => self.attach(step.call, check, Basis::Run).await?,
                 (Op::Await(check), None) => self.attach(step.call, check, Basis::Wait).await?,
                 (Op::Sleep(duration), None) => self.sleep(step.call, *duration).await?,
+                (Op::Choose(paths), None) => self.choose_files(step.call, paths).await?,
                 (Op::Prepare { answer, once }, None) => self.plan_answer(answer, *once),
                 // Planned before the action that opens the dialog.
                 (Op::Answer(_), None) => {}

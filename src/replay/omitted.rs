@@ -62,6 +62,9 @@ impl Replay<'_> {
         const WHY: &str = "left the app, and came back";
         let only_left =
             self.moves.len() > 1 && self.moves.last().is_some_and(|last| last.effect.is_harmless());
+        if matches!(action, Action::Tab(_)) {
+            return Ok(false);
+        }
         if self.ensure_at_home().is_ok()
             || !only_left
             || !matches!(action, Action::Back | Action::Goto(_))

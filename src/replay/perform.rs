@@ -4,7 +4,7 @@ use super::Replay;
 use super::locate::{Chosen, handle, is_plain};
 use crate::browser::{Fault, Outcome};
 use crate::flow::course::Located;
-use crate::flow::{Action, Gesture, Target};
+use crate::flow::{Action, Click, Gesture, Point, Target};
 use crate::snapshot::{Handle, NodeId, Snapshot, roles};
 
 pub(super) struct Done {
@@ -24,7 +24,7 @@ impl Replay<'_> {
         &mut self,
         action: &Action<Target>,
         page: &Snapshot,
-        element: Option<NodeId>,
+        elements: &[NodeId],
     ) -> Outcome<Done> {
         Ok(match action {
             Action::Goto(address) => {
@@ -44,9 +44,10 @@ impl Replay<'_> {
                 .await
                 .map(|()| Action::Resize { width, height })?
                 .into(),
-            Action::On(_, gesture) => {
-                self.perform_on(page, element.ok_or(Fault::Stale)?, gesture).await?
-            }
+            Action::On(_, gesture) => self.perform_on(page, elements[0], gesture).await?,
+            Action::Drag(..) => self.drag(page, elements[0], elements[1]).await?,
+            Action::ClickAt(point, click) => self.click_at(page, *point, click).await?,
+            Action::Tab(change) => Action::Tab(self.change_tab(*change).await?).into(),
             Action::Press(key) => {
                 self.perform_on_focused(page, &Gesture::Press(key.clone())).await?
             }
@@ -64,6 +65,24 @@ impl Replay<'_> {
         })
     }
 
+    async fn drag(&self, page: &Snapshot, from: NodeId, to: NodeId) -> Outcome<Done> {
+        let (start, end) = (self.locate(page, from).await?, self.locate(page, to).await?);
+        self.page.drag(handle(page, from)?, handle(page, to)?).await?;
+        let notes = [start.notes, end.notes].concat();
+        Ok(Done { notes, ..Action::Drag(start.located, end.located).into() })
+    }
+
+    /// Elsewhere than in a canvas there are elements to name, and a point may hit any of them.
+    async fn click_at(&mut self, page: &Snapshot, point: Point, click: &Click) -> Outcome<Done> {
+        let hit = self.page.element_at(point).await?;
+        let hit = hit.and_then(|(element, position)| Some((page.find_handle(element)?, position)));
+        let Some((canvas, (x, y))) = hit.filter(|(id, _)| page[*id].tag == "canvas") else {
+            return Err(Fault::Obstacle("a click by coordinates is allowed only inside a canvas, and there is none at that point".to_owned()));
+        };
+        let click = Click { position: Some((x.round(), y.round())), ..click.clone() };
+        self.perform_on(page, canvas, &Gesture::Click(click)).await
+    }
+
     async fn perform_on(
         &mut self,
         page: &Snapshot,
@@ -71,7 +90,9 @@ impl Replay<'_> {
         gesture: &Gesture,
     ) -> Outcome<Done> {
         let (id, Chosen { located, mut notes }) = match gesture {
-            Gesture::Click(_) | Gesture::Hover => self.locate_for_pointer(page, id).await?,
+            Gesture::Click(Click { position: None, .. }) | Gesture::Hover => {
+                self.locate_for_pointer(page, id).await?
+            }
             _ => (id, self.locate(page, id).await?),
         };
         let element = handle(page, id)?;
@@ -79,6 +100,12 @@ impl Replay<'_> {
         let typed_password = self.conceal_password(page, id, &mut done).await?;
         match gesture {
             Gesture::Click(click) => {
+                if click.position.is_some() && matches!(&*page[id].tag, "body" | "html") {
+                    return Err(Fault::Rejected(
+                        "a click by coordinates is allowed only inside a canvas".to_owned(),
+                    ));
+                }
+                notes.extend(click.position.map(|_| format!("this is a click by coordinates inside a <{}>, so nothing shows that it still hits the same thing", page[id].tag)));
                 let was = self
                     .page
                     .inspect(element)
@@ -103,6 +130,12 @@ impl Replay<'_> {
             }
             Gesture::Hover => self.page.hover(element).await?,
             Gesture::Focus => self.page.focus(element).await?,
+            Gesture::Upload(paths) => {
+                // Playwright takes a label for its field.
+                let is_input = |inner: &NodeId| page[*inner].attribute("type") == Some("file");
+                let input = page.subtree(id).find(is_input).unwrap_or(id);
+                self.page.upload(handle(page, input)?, &self.files(paths)).await?
+            }
             Gesture::Fill(text) => self.page.fill(element, &self.reveal(text)).await?,
             Gesture::Type(_) | Gesture::Press(_) => {
                 self.page.focus(element).await?;

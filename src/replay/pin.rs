@@ -19,6 +19,7 @@ impl Replay<'_> {
                 return Ok((Check::Url { url: url.clone(), negated: *negated }, Vec::new()));
             }
             Check::Title(title) => return Ok((Check::Title(title.clone()), Vec::new())),
+            Check::Download(name) => return Ok((Check::Download(name.clone()), Vec::new())),
             Check::Code(code) => return Ok((Check::Code(code.clone()), Vec::new())),
         };
         let found = self.elements(target).await?;

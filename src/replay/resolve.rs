@@ -16,6 +16,9 @@ impl Replay<'_> {
     pub async fn look(&self) -> Outcome<Arc<Snapshot>> {
         for _ in 0..20 {
             match self.page.snapshot().await {
+                _ if self.page.is_closed() => {
+                    return Ok(Arc::new(Snapshot::new(self.page.url(), Vec::new())));
+                }
                 Err(Fault::Stale) => self.page.loaded().await,
                 other => return other.map(Arc::new),
             }

@@ -69,7 +69,7 @@ impl Replay<'_> {
         }
         if self.page.observed().opened_window {
             lines.push(
-                "The last step opened another tab, and flows cannot follow it there".to_owned(),
+                "The last step opened another tab, and the flow did not switch to it".to_owned(),
             );
         }
         lines

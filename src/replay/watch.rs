@@ -149,6 +149,9 @@ impl Replay<'_> {
             self.look().await?
         };
         let observed = self.page.observed();
+        if observed.opened_window {
+            self.count_tabs().await?;
+        }
         let left_traces = observed.redirected
             || self.page.stored_traces().await.map_or(true, |traces| traces != open.traces);
         let has_timers = self.page.calm().await.is_ok_and(|calm| calm.started > open.calm.started);
@@ -167,11 +170,15 @@ impl Replay<'_> {
             .into());
         }
         last.dialogs = observed.dialogs;
+        last.expectations.extend(observed.download.as_deref().map(super::transfers::downloaded));
         (last.effect.after, last.effect.left_traces) = (after, left_traces);
         (last.effect.writes, last.effect.status) = (observed.writes, observed.status);
         // After a page load Playwright waits by itself for what is already there.
         let is_deferred =
             open.slept.is_some() || (!last.effect.moved() && (observed.fetched || has_timers));
+        if self.page.is_closed() {
+            return Ok(());
+        }
         Ok(self.infer_waits(&open, is_deferred, seen).await?)
     }
 }

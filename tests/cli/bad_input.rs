@@ -43,7 +43,7 @@ fn files_that_cannot_be_read_name_the_place_and_leave_the_folder_alone() {
             step("browser_teleport", json!({})),
             "step 1 (browser_teleport) is not a known tool",
         ),
-        ("drag.json", step("browser_drag", json!({})), "is not supported"),
+        ("mouse.json", step("browser_mouse_down", json!({})), "is not supported"),
         ("url.json", step("browser_navigate", json!({})), "lacks its argument \"url\""),
         (
             "code.json",

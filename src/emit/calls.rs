@@ -1,0 +1,128 @@
+//! The Playwright call for each action and state, whatever its element is spelled as.
+
+use crate::flow::{Action, Choice, Click, Gesture, State, Tab};
+use crate::text::{self, js};
+
+pub struct Calls<'a> {
+    /// Turns text into a JavaScript expression.
+    pub quote: &'a dyn Fn(&str) -> String,
+}
+
+impl Calls<'_> {
+    /// Its statements. Those for a tab assign to `page`, so that every later step reads the same.
+    pub fn action<T>(&self, action: &Action<T>, element: &dyn Fn(&T) -> String) -> Vec<String> {
+        let call = match action {
+            Action::Goto(url) => format!("page.goto({})", (self.quote)(url)),
+            Action::Back => "page.goBack()".to_owned(),
+            Action::Forward => "page.goForward()".to_owned(),
+            Action::Reload => "page.reload()".to_owned(),
+            Action::Resize { width, height } => {
+                format!("page.setViewportSize({{ width: {width}, height: {height} }})")
+            }
+            Action::Press(key) => format!("page.keyboard.press({})", js::string(key)),
+            Action::Type(text) => format!("page.keyboard.type({})", (self.quote)(text)),
+            Action::On(target, gesture) => format!("{}.{}", element(target), self.gesture(gesture)),
+            Action::Drag(from, to) => format!("{}.dragTo({})", element(from), element(to)),
+            Action::ClickAt((x, y), how) => {
+                format!("page.mouse.{}", click(how, Some(format!("{x}, {y}"))))
+            }
+            Action::Tab(change) => return tab(*change),
+            Action::Code(code) => return vec![code.clone()],
+        };
+        vec![format!("await {call};")]
+    }
+
+    fn gesture(&self, gesture: &Gesture) -> String {
+        match gesture {
+            Gesture::Click(how) => click(how, None),
+            Gesture::Hover => "hover()".to_owned(),
+            Gesture::Focus => "focus()".to_owned(),
+            Gesture::Fill(text) if text.is_empty() => "clear()".to_owned(),
+            Gesture::Fill(text) => format!("fill({})", (self.quote)(text)),
+            Gesture::Type(text) => format!("pressSequentially({})", (self.quote)(text)),
+            Gesture::Press(key) => format!("press({})", js::string(key)),
+            Gesture::SetChecked(on) => if *on { "check()" } else { "uncheck()" }.to_owned(),
+            Gesture::Upload(paths) => format!("setInputFiles({})", self.files(paths)),
+            Gesture::Select(choices) => {
+                format!(
+                    "selectOption({})",
+                    one_or_list(choices.iter().map(|each| self.choice(each)))
+                )
+            }
+            Gesture::Evaluate(function) => format!("evaluate({function})"),
+        }
+    }
+
+    pub fn files(&self, paths: &[String]) -> String {
+        one_or_list(paths.iter().map(|path| (self.quote)(path)))
+    }
+
+    fn choice(&self, choice: &Choice) -> String {
+        match choice {
+            Choice::ValueOrLabel(text) => (self.quote)(text),
+            Choice::Label(label) => format!("{{ label: {} }}", (self.quote)(label)),
+            Choice::Value(value) => format!("{{ value: {} }}", (self.quote)(value)),
+            Choice::Index(index) => format!("{{ index: {index} }}"),
+        }
+    }
+
+    /// The matcher of `expect`, and its expected value if it takes one.
+    pub fn matcher(&self, state: &State) -> (&'static str, Option<String>) {
+        match state {
+            State::Visible => ("toBeVisible", None),
+            State::SomeVisible => ("not.toHaveCount", Some("0".to_owned())),
+            State::Hidden => ("toBeHidden", None),
+            State::Count(count) => ("toHaveCount", Some(count.to_string())),
+            State::Text(whole) => ("toHaveText", Some(whole.code(self.quote))),
+            State::ContainsText(part) => {
+                ("toContainText", Some((self.quote)(&text::normalize(part))))
+            }
+            State::Value(value) => ("toHaveValue", Some((self.quote)(value))),
+            State::Checked(on) => (if *on { "toBeChecked" } else { "not.toBeChecked" }, None),
+            State::Enabled(on) => (if *on { "toBeEnabled" } else { "toBeDisabled" }, None),
+            State::Idle => ("not.toHaveAttribute", Some("'aria-busy', 'true'".to_owned())),
+        }
+    }
+}
+
+fn one_or_list(items: impl Iterator<Item = String>) -> String {
+    match &items.collect::<Vec<_>>()[..] {
+        [only] => only.clone(),
+        several => format!("[{}]", several.join(", ")),
+    }
+}
+
+fn click(click: &Click, point: Option<String>) -> String {
+    let button = click.button.iter().map(|button| format!("button: {}", js::string(button)));
+    let keys: Vec<String> = click.modifiers.iter().map(|key| js::string(key)).collect();
+    let options: Vec<String> = button
+        .chain((!keys.is_empty()).then(|| format!("modifiers: [{}]", keys.join(", "))))
+        .chain(click.position.map(|(x, y)| format!("position: {{ x: {x}, y: {y} }}")))
+        .collect();
+    let options = (!options.is_empty()).then(|| format!("{{ {} }}", options.join(", ")));
+    let arguments: Vec<String> = point.into_iter().chain(options).collect();
+    format!("{}({})", if click.double { "dblclick" } else { "click" }, arguments.join(", "))
+}
+
+fn tab(change: Tab) -> Vec<String> {
+    const TABS: &str = "page.context().pages()";
+    let switch =
+        |index: &str| [format!("page = {TABS}[{index}];"), "await page.bringToFront();".to_owned()];
+    let opened =
+        |index: usize| format!("await expect.poll(() => {TABS}.length).toBeGreaterThan({index});");
+    match change {
+        Tab::New => vec!["page = await page.context().newPage();".to_owned()],
+        Tab::Select(0) => switch("0").to_vec(),
+        Tab::Select(index) => [&[opened(index)][..], &switch(&index.to_string())].concat(),
+        Tab::Return(index) => {
+            let closed = "await expect.poll(() => page.isClosed()).toBe(true);".to_owned();
+            [&[closed][..], &switch(&index.to_string())].concat()
+        }
+        Tab::Close(Some(index)) => vec![opened(index), format!("await {TABS}[{index}].close();")],
+        Tab::Close(None) => {
+            let closing =
+                [format!("const place = {TABS}.indexOf(page);"), "await page.close();".to_owned()];
+            [closing, switch(&format!("Math.min(place, {TABS}.length - 1)"))].concat()
+        }
+    }
+}
