@@ -89,6 +89,15 @@ impl Error {
         Self::Input { path: path.to_owned(), line, problem: problem.into(), fix }
     }
 
+    pub fn newer(path: &Path, version: impl std::fmt::Display) -> Self {
+        Self::input(
+            path,
+            None,
+            format!("format {version} is newer than this tenure reads"),
+            "Upgrade tenure.",
+        )
+    }
+
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Refused(_) => 1,

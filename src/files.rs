@@ -12,6 +12,12 @@ const MAX_BYTES: u64 = 256 << 20;
 
 /// UTF-8 or UTF-16, with or without a byte order mark. Line ends become `\n`.
 pub fn read_text(path: &Path) -> Result<String> {
+    let text = read_exactly(path)?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// With its byte order mark and line ends, for [`rewrite`].
+pub fn read_exactly(path: &Path) -> Result<String> {
     let file = std::fs::File::open(path).map_err(Error::file("read", path))?;
     let too_large =
         || Error::input(path, None, "the file is larger than 256 MB", "Record a shorter run.");
@@ -23,20 +29,50 @@ pub fn read_text(path: &Path) -> Result<String> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err(too_large());
     }
-    let text = decode(bytes).map_err(|line| {
+    decode(bytes).map_err(|line| {
         let fix = "If it is a recording, save it as UTF-8, and whole; docs/recordings.md lists \
             the formats.";
         Error::input(path, line, "this is not UTF-8 or UTF-16 text", fix)
-    })?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    })
+}
+
+/// Whether UTF-16 text has its low bytes first. `None` for anything else.
+fn is_little_endian(bytes: &[u8]) -> Option<bool> {
+    match bytes {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => Some(true),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => Some(false),
+        _ => None,
+    }
+}
+
+/// A file's bytes, with UTF-16 turned into UTF-8.
+pub fn editable(path: &Path) -> Option<Vec<u8>> {
+    let bytes = std::fs::read(path).ok()?;
+    if is_little_endian(&bytes).is_some() {
+        decode(bytes).ok().map(String::into_bytes)
+    } else {
+        Some(bytes)
+    }
+}
+
+/// Writes what was read with [`editable`] back in the encoding that the file has.
+pub fn rewrite(path: &Path, content: &[u8]) -> Result<()> {
+    let Some(is_little) = is_little_endian(&std::fs::read(path).unwrap_or_default()) else {
+        return write(path, content);
+    };
+    let spell = if is_little { u16::to_le_bytes } else { u16::to_be_bytes };
+    write(
+        path,
+        String::from_utf8_lossy(content).encode_utf16().flat_map(spell).collect::<Vec<u8>>(),
+    )
 }
 
 /// The error is the line of the first bad byte, where that is known.
 fn decode(bytes: Vec<u8>) -> std::result::Result<String, Option<usize>> {
-    let unit: fn([u8; 2]) -> u16 = match bytes[..] {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => u16::from_be_bytes,
-        _ => {
+    let unit: fn([u8; 2]) -> u16 = match is_little_endian(&bytes) {
+        Some(true) => u16::from_le_bytes,
+        Some(false) => u16::from_be_bytes,
+        None => {
             return String::from_utf8(bytes).map_err(|error| {
                 let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
                 Some(1 + valid.iter().filter(|byte| **byte == b'\n').count())
@@ -69,6 +105,11 @@ pub fn digest(text: &str) -> String {
 pub fn relative(path: &Path, base: &Path) -> String {
     let relative = pathdiff::diff_paths(path, base).unwrap_or_else(|| path.to_owned());
     relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// As the project's stored files name it.
+pub fn in_project(file: &Path, root: &Path) -> String {
+    relative(&file.canonicalize().unwrap_or_else(|_| file.to_owned()), root)
 }
 
 /// Whether a JSON error says that the text stopped early, and the error without any of the text.

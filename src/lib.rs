@@ -1,8 +1,10 @@
 //! tenure turns a browser agent's run into a Markdown spec and a Playwright test that was seen to
 //! pass. The command line is its interface; `docs/architecture.md` maps the modules.
 
+mod anchors;
 mod audience;
 mod browser;
+mod chain;
 mod choose;
 mod cli;
 mod code;

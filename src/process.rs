@@ -1,6 +1,6 @@
 //! Child processes that never outlive the command that started them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -77,6 +77,26 @@ pub fn node_tool(name: &'static str) -> Result<Command> {
     let mut command = Command::new(path);
     command.stdin(Stdio::null());
     Ok(command)
+}
+
+/// Runs a user's command, and returns its last lines if it failed. It is not put in a process
+/// group, because a server that it starts must live on.
+pub async fn shell(
+    script: &str,
+    folder: &Path,
+    variables: &[(&str, String)],
+) -> Result<Option<String>> {
+    let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
+    let mut command = Command::new(shell);
+    command.args([flag, script]).current_dir(folder).envs(variables.iter().cloned());
+    let log = Log::attach(command.stdin(Stdio::null()).kill_on_drop(true))?;
+    Ok(match command.status().await {
+        Ok(status) if status.success() => None,
+        Ok(status) => {
+            Some(format!("{}\n  ({status})", log.tail()).trim_start_matches('\n').to_owned())
+        }
+        Err(error) => Some(error.to_string()),
+    })
 }
 
 /// A file for a child's output. Unlike a pipe it needs no reader, and a server that the child

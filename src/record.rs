@@ -1,15 +1,16 @@
-//! `tenure record`: runs a suite and stores what each locator of its green tests points at.
+//! `tenure record`: stores what each locator of a green test or chain points at.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::audience::Audience;
+use crate::chain::{self, Class, Manner, Play, Played, Stage};
 use crate::error::{Error, Result};
 use crate::matching::Sighting;
 use crate::store::{Baseline, Lock, Observation};
-use crate::suite::{Fault, Line, Options, Plan, Resume, Status, Suite, Usage, Witness};
+use crate::suite::{Fault, Glimpse, Line, Options, Plan, Resume, Status, Suite, Usage, Witness};
 
 /// A locator in a loop shows nothing new after this many uses.
 const MOST_SIGHTINGS: usize = 4;
@@ -26,8 +27,8 @@ pub struct Recorded {
 }
 
 struct Recorder<'a> {
-    suite: &'a Suite<'a>,
     witness: &'a Witness,
+    most_sightings: usize,
     /// By test and locator.
     uses: RefCell<BTreeMap<(String, String), usize>>,
     observations: RefCell<Vec<Observation>>,
@@ -35,7 +36,7 @@ struct Recorder<'a> {
 
 pub async fn record(options: &Options, audience: &dyn Audience) -> Result<Recorded> {
     let suite = Suite::open(options, audience).await?;
-    let witness = Witness::new(suite.root(), &options.environment);
+    let witness = Witness::new(suite.root(), &options.environment, &options.anchors);
     run(&suite, &witness).await.map_err(|error| error.scrubbed(|text| witness.scrub(text)))
 }
 
@@ -45,8 +46,7 @@ async fn run(suite: &Suite<'_>, witness: &Witness) -> Result<Recorded> {
     suite
         .audience
         .announce(&format!("Recording the suite with Playwright {}", suite.installation.version));
-    let recorder =
-        Recorder { suite, witness, uses: RefCell::default(), observations: RefCell::default() };
+    let recorder = Recorder::new(witness, MOST_SIGHTINGS);
     let results =
         suite.observe(&Plan::default(), witness, async |line| recorder.watch(line).await).await?;
     results.check_ran()?;
@@ -115,15 +115,84 @@ async fn run(suite: &Suite<'_>, witness: &Witness) -> Result<Recorded> {
     })
 }
 
-impl Recorder<'_> {
+/// Stores the baseline of a chain, if it passes.
+pub async fn record_chain(
+    path: &Path,
+    options: &chain::Options,
+    audience: &dyn Audience,
+) -> Result<(Recorded, Played)> {
+    let stage = Stage::open(path, options, audience).await?;
+    let scrub = |text: &str| stage.witness.scrub(text);
+    audience.announce(&format!("Recording {} on {}", stage.file, stage.origin()));
+    // One step may go through a whole wizard with the same "Next".
+    let recorder = Recorder::new(&stage.witness, 10 * MOST_SIGHTINGS);
+    let played = stage.play(&recorder).await.map_err(|error| error.scrubbed(scrub))?;
+    let _lock = Lock::take(stage.root())?;
+    let mut baseline = Baseline::load(stage.root())?;
+    let is_green = played.failure.is_none();
+    if is_green {
+        let fresh = recorder.observations.take().iter().map(|each| each.scrubbed(scrub)).collect();
+        baseline.renew(|step| step.starts_with(&format!("{} › ", scrub(&stage.file))), fresh);
+    }
+    let failed = (!is_green).then(|| stage.file.clone()).into_iter().collect();
+    let recorded = Recorded {
+        passed: usize::from(is_green),
+        failed,
+        locators: baseline.locators(),
+        changed_files: baseline.save()?,
+        ..Recorded::default()
+    };
+    Ok((recorded, played))
+}
+
+impl Manner for Recorder<'_> {
+    async fn attend(&self, play: &Play<'_>, line: &mut Line, usage: &Usage) -> bool {
+        if usage.locator.0.is_empty() || !play.stage.script.names_element(&usage.made_at) {
+            return play.proceed(line, usage, Resume::default()).await;
+        }
+        let proceed = async |line: &mut Line, resume| match play.avoided(line, usage).await {
+            Some(reason) => play.stop(line, &reason, Some(Class::Dom)).await,
+            None => play.proceed(line, usage, resume).await,
+        };
+        let (has_passed, glimpse) = self.glimpse(line, usage, proceed).await;
+        self.note(usage, glimpse);
+        has_passed
+    }
+
+    fn watches_pages(&self) -> bool {
+        false
+    }
+}
+
+impl<'a> Recorder<'a> {
+    fn new(witness: &'a Witness, most_sightings: usize) -> Self {
+        Self { witness, most_sightings, uses: RefCell::default(), observations: RefCell::default() }
+    }
+
     async fn watch(&self, mut line: Line) {
         let Some(usage) = self.witness.understand(&line) else { return };
+        let proceed = async |line: &mut Line, resume| {
+            self.witness.guard(line, &usage, &usage.locator).await;
+            line.resume(resume).await
+        };
+        let (_, glimpse) = self.glimpse(&mut line, &usage, proceed).await;
+        drop(line);
+        self.note(&usage, glimpse);
+    }
+
+    /// Whether the use succeeded, and if so the page as it found it.
+    async fn glimpse(
+        &self,
+        line: &mut Line,
+        usage: &Usage,
+        proceed: impl AsyncFnOnce(&mut Line, Resume) -> bool,
+    ) -> (bool, Option<Glimpse>) {
         let key = usage.key(&usage.locator);
         let is_wanted = usage.purpose.is_some() && {
             let mut uses = self.uses.borrow_mut();
-            let count = uses.entry((usage.test.clone(), key.clone())).or_default();
+            let count = uses.entry((usage.test_name.clone(), key)).or_default();
             *count += 1;
-            *count <= MOST_SIGHTINGS
+            *count <= self.most_sightings
         };
         // An action may take its element away, and an assertion has the right one only once it holds.
         let started = Instant::now();
@@ -135,7 +204,7 @@ impl Recorder<'_> {
         {
             match line.look(&usage.locator).await {
                 Ok(Some(seen)) => glimpse = Some(seen),
-                Err(Fault::Closed) => return,
+                Err(Fault::Closed) => return (false, None),
                 // A selector engine of the project's own finds what the probe cannot.
                 Err(_)
                     if line
@@ -151,27 +220,28 @@ impl Recorder<'_> {
                 }
             }
         }
-        self.witness.guard(&mut line, &usage, &usage.locator).await;
         let timeout = usage
             .timeout
             .filter(|limit| started.elapsed() >= *limit && glimpse.is_none())
             .map(|_| Duration::ZERO);
-        let has_passed = line.resume(Resume { timeout, ..Resume::default() }).await;
+        let has_passed = proceed(line, Resume { timeout, ..Resume::default() }).await;
         if is_wanted && usage.is_assertion && has_passed {
             glimpse = line.look(&usage.locator).await.ok().flatten();
         }
-        drop(line);
+        (has_passed, glimpse.filter(|_| has_passed))
+    }
 
-        let Some(view) = glimpse.filter(|_| has_passed).and_then(|glimpse| glimpse.view()) else {
+    fn note(&self, usage: &Usage, glimpse: Option<Glimpse>) {
+        let Some(view) = glimpse.and_then(Glimpse::view) else {
             return;
         };
         let painter = usage.painter(&view.page);
         let Some(sighting) = Sighting::take(&painter, usage.picks(&view.found)) else { return };
-        let file = self.suite.relative(&usage.made_at.file);
+        let file = self.witness.relative(&usage.made_at.file);
         self.observations.borrow_mut().push(Observation {
             file,
-            locator: key,
-            test: usage.test_name,
+            locator: usage.key(&usage.locator),
+            test: usage.test_name.clone(),
             sighting,
         });
     }

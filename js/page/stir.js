@@ -7,6 +7,7 @@
   /** @type {Set<number | undefined>} */
   const timers = new Set();
   let changes = 0;
+  let hasFeed = false;
   const { setTimeout: set, clearTimeout: clear } = window;
 
   const watched = { subtree: true, childList: true, characterData: true };
@@ -29,12 +30,22 @@
     },
   });
 
+  // What a ticker or an open connection will bring cannot be foreseen.
+  for (const name of ['setInterval', 'WebSocket', 'EventSource']) {
+    const feed = new Proxy(Reflect.get(window, name), {
+      apply: (...call) => ((hasFeed = true), Reflect.apply(...call)),
+      construct: (...call) => ((hasFeed = true), Reflect.construct(...call)),
+    });
+    Reflect.set(window, name, feed);
+  }
+
   const BUSY = '[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:not([value])';
   const isShown = (/** @type {Element} */ element) => element.getClientRects().length > 0;
   Object.defineProperty(window, Symbol.for('tenure.stir'), {
     value: () => ({
       changes,
       timers: [...timers],
+      hasFeed,
       busy: document.readyState === 'loading' || [...document.querySelectorAll(BUSY)].some(isShown),
     }),
   });

@@ -51,6 +51,7 @@ function describe(config, order) {
       name: project.name ?? '',
       testDir,
       use: { ...contextOptions, ...use },
+      allOptions: { ...contextOptions, ...use },
       isHelper: project.name !== undefined && helpers.includes(project.name),
       needsSetup: Boolean(project.dependencies?.length || config.globalSetup),
       runsFile: runs({ ...config, ...project }, join(testDir, order.fileName), order),

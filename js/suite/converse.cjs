@@ -46,6 +46,7 @@ function describe({ frame, chain, stack, method, values, before }, test) {
       titles: test.titlePath.slice(1),
     },
     testIdAttribute: inspect.testIdAttribute(frame),
+    url: frame.page().url(),
     environment: hasSentEnvironment ? {} : process.env,
     chain,
     stack,
@@ -63,6 +64,7 @@ function describe({ frame, chain, stack, method, values, before }, test) {
         options.timeout ?? frame._timeout?.({})?.timeout ?? frame._timeout?.({}) ?? 0,
       ),
       isTimeoutGiven: options.timeout !== undefined,
+      hasPosition: Boolean(options.position),
     },
   };
 }
@@ -105,20 +107,30 @@ async function converse(order, use, perform) {
   socket.write(`${token}\n`);
   send(describe(use, test));
   hasSentEnvironment = true;
-  const { selector, timeout, refund = 0 } = await whileHolding(answer);
-  if (lent || refund) lend(refund);
-  const values = [...use.values];
-  if (timeout) values[use.before] = { ...values[use.before], timeout };
-  let passed = false;
-  try {
+  let command = await whileHolding(answer);
+  if (lent || command.refund) lend(command.refund ?? 0);
+
+  /** @type {(command: { selector?: string, timeout?: number }) => Promise<any>} */
+  async function attempt({ selector, timeout }) {
+    const values = [...use.values];
+    if (timeout) values[use.before] = { ...values[use.before], timeout };
     const act = () => perform(selector ?? undefined, values);
     // A drag goes on to ask about its target, which must not wait for the drag.
-    const result = await (use.method === 'dragTo' ? act() : inspect.whileActing(use.frame, act));
-    passed = use.method !== '_expect' || result.matches !== Boolean(values[1].isNot);
-    return result;
+    return await (use.method === 'dragTo' ? act() : inspect.whileActing(use.frame, act));
+  }
+
+  try {
+    for (;;) {
+      if (command.stop) throw new Error(command.stop);
+      const attempted = attempt(command);
+      const holds = (/** @type {any} */ result) =>
+        use.method !== '_expect' || result.matches !== Boolean(use.values[1].isNot);
+      send(await attempted.then(holds, () => false));
+      // Tenure hangs up to let the outcome stand. Any other command is for a further try.
+      command = await answer();
+      if (!Object.keys(command).length) return await attempted;
+    }
   } finally {
-    send(passed);
-    await answer();
     socket.destroy();
   }
 }

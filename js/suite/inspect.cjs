@@ -156,4 +156,4 @@ async function whileActing(frame, act) {
   }
 }
 
-module.exports = { answer, testIdAttribute, watchContext, whileActing };
+module.exports = { ANSWERS, answer, locate, probe, testIdAttribute, watchContext, whileActing };

@@ -27,7 +27,11 @@ const NO_SELECTOR = ['evaluate', 'evaluateHandle', '_expect', 'ariaSnapshot'];
 /** Set while Playwright carries a use out, because its methods call each other. */
 const inside = new AsyncLocalStorage();
 
-/** @param {Order} order */
+/**
+ * @param {Order} order
+ * @returns {(context: import('@playwright/test').BrowserContext) => Promise<void>} Observes a
+ *   context that Playwright did not create.
+ */
 function observe(order) {
   const { chromium } = require(order.packages.core);
   let isWrapped = false;
@@ -47,14 +51,14 @@ function observe(order) {
       if (frame[use.name] && !NO_SELECTOR.includes(use.name)) wrapFrameUse(order, frame, use);
     }
   }
-  chromium._instrumentation.addListener({
-    /** @param {import('@playwright/test').BrowserContext} context */
-    async runAfterCreateBrowserContext(context) {
-      context.pages().forEach(wrapOnce);
-      context.on('page', wrapOnce);
-      if (order.observer?.watchesTimers) await watchContext(context);
-    },
-  });
+  /** @param {import('@playwright/test').BrowserContext} context */
+  async function watch(context) {
+    context.pages().forEach(wrapOnce);
+    context.on('page', wrapOnce);
+    if (order.observer?.watchesTimers) await watchContext(context);
+  }
+  chromium._instrumentation.addListener({ runAfterCreateBrowserContext: watch });
+  return watch;
 }
 
 /** @type {(order: Order, prototype: any, use: { name: string, before: number }) => void} */
@@ -110,4 +114,4 @@ function wrapFrameUse(order, prototype, { name, before }) {
   };
 }
 
-module.exports = { observe };
+module.exports = { inside, observe };

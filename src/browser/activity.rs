@@ -166,7 +166,9 @@ impl Activity {
             request["url"].as_str().unwrap_or_default(),
         );
         let in_background = matches!(kind, "XHR" | "Fetch");
-        if !(in_background || matches!(kind, "Document" | "Script")) || !self.is_apps(address) {
+        if !(in_background || matches!(kind, "Document" | "Script"))
+            || !url::same_site(address, &self.origin)
+        {
             return;
         }
         let is_query = request["postData"].as_str().is_some_and(|body| {
@@ -188,16 +190,6 @@ impl Activity {
             matches!(params["redirectResponse"]["status"].as_u64(), Some(302 | 303));
         self.in_flight
             .insert(id, Instant::now() + if is_write { LONGEST_WRITE } else { LONGEST_READ });
-    }
-
-    /// An app's API is often on another port or subdomain; analytics are on another site.
-    fn is_apps(&self, address: &str) -> bool {
-        let site = |address: &str| {
-            let host = ::url::Url::parse(address).ok()?.host_str()?.to_owned();
-            Some(host.rsplit('.').take(2).collect::<String>())
-        };
-        (url::is_local(address) && url::is_local(&self.origin))
-            || site(address) == site(&self.origin)
     }
 
     fn answer_dialog(&mut self, params: &Value) -> Option<(&'static str, Value)> {

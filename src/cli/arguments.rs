@@ -30,10 +30,12 @@ pub enum Format {
 pub enum Command {
     /// Replay a recording, then write specs/NAME.md and a proven tests/NAME.spec.ts
     Graduate(Box<GraduateArguments>),
-    /// Run the suite, and store what each locator of its green tests points at
-    Record(SuiteArguments),
+    /// Run a chain with no model
+    Replay(Box<ReplayArguments>),
+    /// Run the suite or a chain, and store what each locator points at while it is green
+    Record(Box<SuiteArguments>),
     /// Find broken locators, prove repairs and show them as a diff
-    Heal(HealArguments),
+    Heal(Box<HealArguments>),
     /// Accept or reject the repairs that are pending
     Review(ReviewArguments),
     /// The whole story on a built-in shop: graduate a run, redesign the shop, heal the test
@@ -50,7 +52,26 @@ pub struct GraduateArguments {
     #[arg(long)]
     pub name: Option<String>,
 
-    /// Where the app runs; replaces the recorded origin [default: the config's baseURL]
+    #[command(flatten)]
+    pub flow: FlowArguments,
+
+    /// If the run has no check, use the oracle that tenure proposes without asking
+    #[arg(long, help_heading = "Oracle")]
+    pub accept_derived: bool,
+
+    /// Overwrite a spec or test that was edited by hand
+    #[arg(long)]
+    pub force: bool,
+
+    /// A folder with your own spec.md.jinja or test.spec.ts.jinja [default: .tenure/templates]
+    #[arg(long, value_name = "DIR", env = "TENURE_TEMPLATES")]
+    pub templates: Option<PathBuf>,
+}
+
+/// What every command that runs a flow takes. A suite takes only the reset.
+#[derive(Debug, Args)]
+pub struct FlowArguments {
+    /// Where the app runs; replaces a flow's recorded origin [default: the config's baseURL]
     #[arg(long, value_name = "URL", env = "TENURE_BASE_URL", hide_env_values = true)]
     pub base_url: Option<String>,
 
@@ -58,9 +79,13 @@ pub struct GraduateArguments {
     #[arg(long, value_name = "CMD", env = "TENURE_RESET", hide_env_values = true)]
     pub reset: Option<String>,
 
-    /// Start signed in, from a file saved by Playwright's storageState()
+    /// Start a flow signed in, from a file saved by Playwright's storageState()
     #[arg(long, value_name = "FILE", env = "TENURE_STORAGE_STATE")]
     pub storage_state: Option<PathBuf>,
+
+    /// How long a replayed step waits for its element on an idle page [default: 10]
+    #[arg(long, value_name = "SECONDS", env = "TENURE_TIMEOUT")]
+    pub timeout: Option<String>,
 
     /// Text that the last page must show (repeatable)
     #[arg(long, value_name = "TEXT", help_heading = "Oracle", allow_hyphen_values = true)]
@@ -78,54 +103,61 @@ pub struct GraduateArguments {
     #[arg(long, value_name = "URL", help_heading = "Oracle")]
     pub forbid_url: Vec<String>,
 
-    /// If the run has no check, use the oracle that tenure proposes without asking
-    #[arg(long, help_heading = "Oracle")]
-    pub accept_derived: bool,
-
-    /// Overwrite a spec or test that was edited by hand
-    #[arg(long)]
-    pub force: bool,
-
-    /// A folder with your own spec.md.jinja or test.spec.ts.jinja [default: .tenure/templates]
-    #[arg(long, value_name = "DIR", env = "TENURE_TEMPLATES")]
-    pub templates: Option<PathBuf>,
-
-    /// How long a replayed step waits for its element on an idle page [default: 10]
-    #[arg(long, value_name = "SECONDS", env = "TENURE_TIMEOUT")]
-    pub timeout: Option<f64>,
-
-    /// Arguments for `playwright test`, such as --project or --config
-    #[arg(last = true, value_name = "PLAYWRIGHT_ARGS")]
-    pub playwright: Vec<String>,
-}
-
-#[derive(Debug, Args)]
-pub struct SuiteArguments {
-    /// Only the test files that match, as for `playwright test`
-    #[arg(value_name = "FILTER")]
-    pub filters: Vec<String>,
-
-    /// A shell command that restores the app's data; runs before every run of the suite
-    #[arg(long, value_name = "CMD", env = "TENURE_RESET", hide_env_values = true)]
-    pub reset: Option<String>,
-
-    /// Has no effect here: a suite's own config says where the app runs
-    #[arg(long, value_name = "URL", hide = true)]
-    pub base_url: Option<String>,
-
     /// Arguments for `playwright test`, such as --project, --grep or --config
     #[arg(last = true, value_name = "PLAYWRIGHT_ARGS")]
     pub playwright: Vec<String>,
 }
 
+#[derive(Debug, Default, Args)]
+#[command(next_help_heading = "Chains")]
+pub struct ChainArguments {
+    /// A shell command to run after a chain has failed
+    #[arg(long, value_name = "CMD", env = "TENURE_ON_FAILURE", hide_env_values = true)]
+    pub on_failure: Option<String>,
+
+    /// After three failed runs of a chain in a row, make no more attempts at it that day
+    #[arg(long)]
+    pub unattended: bool,
+
+    /// Keep a picture of each element before it is clicked
+    #[arg(long)]
+    pub crops: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct ReplayArguments {
+    /// A JSON file of Playwright MCP tool calls
+    #[arg(required = true, value_name = "CHAIN")]
+    pub chains: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub flow: FlowArguments,
+
+    #[command(flatten)]
+    pub chain: ChainArguments,
+}
+
+#[derive(Debug, Args)]
+pub struct SuiteArguments {
+    /// Chains, or filters for test files as for `playwright test`
+    #[arg(value_name = "FILTER|CHAIN")]
+    pub filters: Vec<String>,
+
+    #[command(flatten)]
+    pub flow: FlowArguments,
+}
+
 #[derive(Debug, Args)]
 pub struct HealArguments {
-    /// Write the proven repairs to the source files
+    /// Write the proven repairs to the source files or the chain
     #[arg(long)]
     pub write: bool,
 
     #[command(flatten)]
     pub suite: SuiteArguments,
+
+    #[command(flatten)]
+    pub chain: ChainArguments,
 }
 
 #[derive(Debug, Args)]

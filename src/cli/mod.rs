@@ -1,6 +1,7 @@
 //! The command line: arguments in, a report and an exit code out.
 
 mod arguments;
+mod chains;
 mod console;
 mod demo;
 mod graduation;
@@ -16,7 +17,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::error::{Error, Result};
-use arguments::{Arguments, Command, Format};
+use arguments::{Arguments, Command, Format, HealArguments, SuiteArguments};
 use console::Console;
 use graduation::Outcome;
 use output::Output;
@@ -79,26 +80,28 @@ async fn respond(arguments: &Arguments, folder: &Path, console: &Console) -> Out
             Ok(graduation::output(&outcomes, folder))
         }
         Command::Demo(command) => Ok(demo::run(command, folder, console, is_text).await),
-        Command::Record(flags) => {
-            let work = async {
-                crate::record::record(&settings::for_suite(flags, folder, console)?, console).await
-            };
-            interruptible(work).await.map(|recorded| suite::recorded(&recorded, folder))
-        }
-        Command::Heal(flags) => {
-            let work = async {
-                crate::heal::heal(
-                    &settings::for_suite(&flags.suite, folder, console)?,
-                    flags.write,
-                    console,
-                )
-                .await
-            };
-            interruptible(work).await.map(|healed| suite::healed(&healed, folder))
-        }
+        Command::Replay(flags) => interruptible(chains::replay(flags, folder, console)).await,
+        Command::Record(flags) => interruptible(record(flags, folder, console)).await,
+        Command::Heal(flags) => interruptible(heal(flags, folder, console)).await,
         Command::Review(flags) => suite::review(flags, folder, console, is_text),
     };
     output.unwrap_or_else(|error| Output::of_error(&error))
+}
+
+async fn record(flags: &SuiteArguments, folder: &Path, console: &Console) -> Result<Output> {
+    if let Some(paths) = chains::among(&flags.filters)? {
+        return chains::record(&paths, &flags.flow, folder, console).await;
+    }
+    let options = settings::for_suite(flags, &Default::default(), folder, console)?;
+    Ok(suite::recorded(&crate::record::record(&options, console).await?, "test", folder))
+}
+
+async fn heal(flags: &HealArguments, folder: &Path, console: &Console) -> Result<Output> {
+    if let Some(paths) = chains::among(&flags.suite.filters)? {
+        return chains::heal(&paths, flags, folder, console).await;
+    }
+    let options = settings::for_suite(&flags.suite, &flags.chain, folder, console)?;
+    Ok(suite::healed(&crate::heal::heal(&options, flags.write, console).await?, folder))
 }
 
 /// Dropping the work ends its processes and removes its temporary files.

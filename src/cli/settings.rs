@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::arguments::{GraduateArguments, SuiteArguments};
+use super::arguments::{ChainArguments, FlowArguments, GraduateArguments, SuiteArguments};
+use crate::anchors::Anchors;
 use crate::audience::Audience;
 use crate::error::{Error, Result};
 use crate::files;
@@ -13,9 +14,10 @@ use crate::flow::url;
 use crate::graduate::Options;
 use crate::oracle::OracleFlags;
 use crate::project::{Project, RunnerArguments};
-use crate::suite;
+use crate::{chain, suite};
 
 const VERSION: u32 = 1;
+const RETRY_AFTER: [f64; 3] = [1.0, 3.0, 10.0];
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -29,80 +31,151 @@ struct SettingsFile {
     storage_state: Option<PathBuf>,
     templates: Option<PathBuf>,
     timeout: Option<f64>,
+    #[serde(alias = "on_failure")]
+    on_failure: Option<String>,
+    #[serde(alias = "retry_after")]
+    retry_after: Option<Vec<f64>>,
+    anchors: Anchors,
+    /// The folder that its paths are relative to.
+    #[serde(skip)]
+    home: PathBuf,
+}
+
+fn usage(problem: &str) -> Error {
+    Error::Usage(problem.to_owned())
 }
 
 pub fn for_graduate(flags: &GraduateArguments, folder: &Path) -> Result<Options> {
-    let usage = |problem: &str| Error::Usage(problem.to_owned());
     if flags.name.is_some() && flags.recordings.len() > 1 {
         return Err(usage("--name takes one recording at a time"));
     }
-    let oracle = OracleFlags {
-        expect_text: flags.expect_text.clone(),
-        expect_url: flags.expect_url.clone(),
-        forbid_text: flags.forbid_text.clone(),
-        forbid_url: flags.forbid_url.clone(),
-    };
+    let (options, file) = for_flow(&flags.flow, folder)?;
+    let templates = path(&flags.templates, folder, &file.templates, &file);
+    if let Some(missing) = templates.as_ref().filter(|folder| !folder.is_dir()) {
+        return Err(usage(&format!("there is no templates folder {}", missing.display())));
+    }
+    Ok(Options {
+        name: flags.name.clone(),
+        templates,
+        accept_derived: flags.accept_derived,
+        force: flags.force,
+        ..options
+    })
+}
+
+pub fn for_chain(
+    flags: &FlowArguments,
+    own: &ChainArguments,
+    folder: &Path,
+) -> Result<chain::Options> {
+    let (
+        Options {
+            folder, base_url, reset, storage_state, timeout, runner, anchors, oracle, ..
+        },
+        file,
+    ) = for_flow(flags, folder)?;
+    let pauses = file.retry_after.unwrap_or(RETRY_AFTER.to_vec());
+    let retry_after = pauses
+        .into_iter()
+        .map(|pause| seconds(Some(pause), "each of retry-after"))
+        .collect::<Result<_>>()?;
+    Ok(chain::Options {
+        folder,
+        base_url,
+        reset,
+        storage_state,
+        timeout,
+        runner,
+        anchors,
+        oracle,
+        retry_after,
+        on_failure: setting(&own.on_failure, file.on_failure),
+        is_unattended: own.unattended,
+        keeps_crops: own.crops,
+    })
+}
+
+fn for_flow(flags: &FlowArguments, folder: &Path) -> Result<(Options, SettingsFile)> {
+    let oracle = oracle(flags);
     let given = [&oracle.expect_text, &oracle.expect_url, &oracle.forbid_text, &oracle.forbid_url];
     if given.into_iter().flatten().any(|value| value.trim().is_empty()) {
         return Err(usage("an --expect or --forbid flag is empty, and would match any page"));
     }
     let runner = RunnerArguments::parse(&flags.playwright);
-    let root = Project::find(folder, runner.config.as_deref())?.root;
-    let home = home(folder, &root);
-    let file = read(&home.join("tenure.toml"))?;
-
-    let path = |flag: &Option<PathBuf>, stored: Option<PathBuf>| {
-        flag.as_ref().map(|path| folder.join(path)).or(stored.map(|path| home.join(path)))
-    };
-    let base_url = setting(&flags.base_url, file.base_url).map(|address| {
+    let file = read(home(folder, &Project::find(folder, runner.config.as_deref())?.root))?;
+    let base_url = setting(&flags.base_url, file.base_url.clone()).map(|address| {
         url::origin(address.trim()).map(|origin| origin + &url::path(address.trim())).ok_or_else(
             || usage("--base-url must be an http or https URL, such as http://localhost:3000"),
         )
     });
-    let templates = path(&flags.templates, file.templates);
-    if let Some(missing) = templates.as_ref().filter(|folder| !folder.is_dir()) {
-        return Err(usage(&format!("there is no templates folder {}", missing.display())));
-    }
-    let timeout = flags.timeout.or(file.timeout).map(|seconds| {
-        (seconds > 0.0 && seconds <= 3600.0)
-            .then(|| Duration::from_secs_f64(seconds))
-            .ok_or_else(|| usage("--timeout must be more than 0 and at most 3600 seconds"))
-    });
+    let timeout = flags.timeout.as_ref().map(|given| given.parse().ok()).or(file.timeout.map(Some));
     let defaults = Options::new(folder);
-    Ok(Options {
-        name: flags.name.clone(),
+    let options = Options {
         base_url: base_url.transpose()?,
-        reset: setting(&flags.reset, file.reset),
-        storage_state: path(&flags.storage_state, file.storage_state),
-        templates,
+        reset: setting(&flags.reset, file.reset.clone()),
+        storage_state: path(&flags.storage_state, folder, &file.storage_state, &file),
+        timeout: timeout
+            .map(|given| seconds(given, "--timeout"))
+            .transpose()?
+            .unwrap_or(defaults.timeout),
+        anchors: file.anchors.clone(),
         oracle,
-        accept_derived: flags.accept_derived,
-        force: flags.force,
-        timeout: timeout.transpose()?.unwrap_or(defaults.timeout),
         runner,
         ..defaults
-    })
+    };
+    Ok((options, file))
 }
 
 pub fn for_suite(
-    flags: &SuiteArguments,
+    SuiteArguments { filters, flow }: &SuiteArguments,
+    own: &ChainArguments,
     folder: &Path,
     audience: &dyn Audience,
 ) -> Result<suite::Options> {
-    if flags.base_url.is_some() {
+    if !oracle(flow).is_empty() || own.unattended || own.crops {
+        return Err(usage(
+            "--expect, --forbid, --unattended and --crops are for chains, not for a suite",
+        ));
+    }
+    if flow.base_url.is_some() {
         audience.announce("--base-url is ignored: a suite's own config says where the app runs");
     }
-    let runner = RunnerArguments::parse(&flags.playwright);
-    let root = Project::find_existing(folder, runner.config.as_deref())?.root;
-    let file = read(&home(folder, &root).join("tenure.toml"))?;
-    let (filters, reset) = (flags.filters.clone(), setting(&flags.reset, file.reset));
+    let runner = RunnerArguments::parse(&flow.playwright);
+    let file = read(home(folder, &Project::find_existing(folder, runner.config.as_deref())?.root))?;
+    let (filters, reset) = (filters.clone(), setting(&flow.reset, file.reset));
     Ok(suite::Options {
         folder: folder.to_owned(),
         filters,
         reset,
         runner,
         environment: Vec::new(),
+        anchors: file.anchors,
     })
+}
+
+fn oracle(flags: &FlowArguments) -> OracleFlags {
+    OracleFlags {
+        expect_text: flags.expect_text.clone(),
+        expect_url: flags.expect_url.clone(),
+        forbid_text: flags.forbid_text.clone(),
+        forbid_url: flags.forbid_url.clone(),
+    }
+}
+
+fn seconds(given: Option<f64>, name: &str) -> Result<Duration> {
+    let usable = given.filter(|seconds| *seconds > 0.0 && *seconds <= 3600.0);
+    usable
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| usage(&format!("{name} must be more than 0 and at most 3600 seconds")))
+}
+
+fn path(
+    flag: &Option<PathBuf>,
+    folder: &Path,
+    stored: &Option<PathBuf>,
+    file: &SettingsFile,
+) -> Option<PathBuf> {
+    flag.as_ref().map(|path| folder.join(path)).or(stored.as_ref().map(|path| file.home.join(path)))
 }
 
 /// Where `tenure.toml` is looked for.
@@ -114,7 +187,8 @@ fn setting(flag: &Option<String>, stored: Option<String>) -> Option<String> {
     flag.clone().or(stored).filter(|value| !value.trim().is_empty())
 }
 
-fn read(path: &Path) -> Result<SettingsFile> {
+fn read(home: &Path) -> Result<SettingsFile> {
+    let path = &home.join("tenure.toml");
     if !path.exists() {
         return Ok(SettingsFile::default());
     }
@@ -123,14 +197,9 @@ fn read(path: &Path) -> Result<SettingsFile> {
         .ok()
         .and_then(|table| table.get("version")?.as_integer());
     if let Some(newer) = version.filter(|version| *version > i64::from(VERSION)) {
-        return Err(Error::input(
-            path,
-            None,
-            format!("format {newer} is newer than this tenure reads"),
-            "Upgrade tenure.",
-        ));
+        return Err(Error::newer(path, newer));
     }
-    toml::from_str(&text).map_err(|error| {
+    let file: SettingsFile = toml::from_str(&text).map_err(|error| {
         let line = error
             .span()
             .map(|span| 1 + text.bytes().take(span.start).filter(|byte| *byte == b'\n').count());
@@ -140,5 +209,14 @@ fn read(path: &Path) -> Result<SettingsFile> {
             error.message(),
             "Repair that line; docs/reference.md lists the settings.",
         )
-    })
+    })?;
+    if file.anchors.has_blank() {
+        return Err(Error::input(
+            path,
+            None,
+            "an anchor is empty",
+            "Give it a text, or take it out.",
+        ));
+    }
+    Ok(SettingsFile { home: home.to_owned(), ..file })
 }

@@ -27,12 +27,14 @@ pub fn page_script_effects(source: &str) -> Result<Effects, SyntaxError> {
     Ok(Effects::of(&*syntax::parse_expression(source)?))
 }
 
+pub fn is_function(source: &str) -> bool {
+    syntax::parse_expression(source).is_ok_and(|expression| syntax::function(&expression).is_some())
+}
+
 /// A page script as the argument of `evaluate`: MCP also takes a bare expression.
 pub fn page_function(source: &str) -> String {
     let source = source.trim().trim_end_matches(';');
-    let is_function =
-        syntax::parse_expression(source).is_ok_and(|e| syntax::function(&e).is_some());
-    if is_function { source.to_owned() } else { format!("() => ({source})") }
+    if is_function(source) { source.to_owned() } else { format!("() => ({source})") }
 }
 
 #[cfg(test)]

@@ -25,9 +25,7 @@ pub enum Lowered {
 
 /// `source` is a function of `page`, a call of one, or bare statements.
 pub fn lower_code(source: &str) -> Result<Vec<Lowered>, SyntaxError> {
-    let is_function =
-        |source| syntax::parse_expression(source).is_ok_and(|e| syntax::function(&e).is_some());
-    let source = if is_function(source) {
+    let source = if super::is_function(source) {
         source.to_owned()
     } else {
         format!("async (page) => {{{source}\n}}")

@@ -29,6 +29,8 @@ pub struct Flow {
     pub dropped: Vec<Dropped>,
     pub notes: Vec<Note>,
     pub storage_state: Option<PathBuf>,
+    /// For each call, if the format has them.
+    pub anchors: Vec<crate::anchors::Anchors>,
     /// The environment variables that the recording itself names.
     pub placeholders: Vec<String>,
     /// The call that the run ended on, if it failed, and its error.

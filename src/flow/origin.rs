@@ -1,6 +1,11 @@
 //! Moves a flow from the origin it was recorded on to the one it is replayed on.
 
-use super::{Action, Check, Flow, Note, Op, url};
+use std::ops::Range;
+
+use super::url::with_scheme;
+use super::{Action, Check, Flow, Op, url};
+use crate::audience::Audience;
+use crate::error::{Error, Refusal, Result};
 use crate::text::pattern;
 
 impl Flow {
@@ -12,12 +17,36 @@ impl Flow {
         })
     }
 
-    /// Makes every URL relative. The error is a call that opens a page somewhere else.
-    pub fn rebase(&mut self, origin: &str) -> Result<(), Note> {
-        let recorded = self.recorded_origin();
-        let is_app = |other: &str| {
-            recorded.iter().map(String::as_str).chain([origin]).any(|app| url::same_app(app, other))
-        };
+    /// `given` if there is one. A recorded origin that is not on this machine needs confirmation.
+    pub fn choose_origin(&self, given: Option<String>, audience: &dyn Audience) -> Result<String> {
+        if let Some(origin) = given {
+            return Ok(origin);
+        }
+        let recorded = self.recorded_origin().ok_or(Error::NoOrigin)?;
+        let question = format!(
+            "The recording was made on {recorded}. Replay it there, really submitting and deleting?"
+        );
+        if url::is_local(&recorded) || audience.confirm(&question) {
+            Ok(recorded)
+        } else {
+            Err(Error::RemoteOrigin(recorded))
+        }
+    }
+
+    fn app_test(&self, origin: &str) -> impl Fn(&str) -> bool + use<> {
+        let known: Vec<String> =
+            self.recorded_origin().into_iter().chain([origin.to_owned()]).collect();
+        move |other| known.iter().any(|app| url::same_app(app, other))
+    }
+
+    /// Where a piece of code spells the app's origin, as it was recorded or as it now is.
+    pub fn app_origins(&self, code: &str, origin: &str) -> Vec<Range<usize>> {
+        origins_in(code, &self.app_test(origin))
+    }
+
+    /// Makes every URL relative, and refuses a call that opens a page somewhere else.
+    pub fn rebase(&mut self, origin: &str) -> Result<()> {
+        let is_app = self.app_test(origin);
         for step in &mut self.steps {
             match &mut step.op {
                 Op::Act(Action::Goto(address)) => {
@@ -27,18 +56,16 @@ impl Flow {
                     if !is_relative && !url::origin(&whole).is_some_and(|other| is_app(&other)) {
                         let place = url::origin(&whole)
                             .unwrap_or_else(|| "an address that is not http or https".to_owned());
-                        return Err(Note { call: step.call, text: place });
+                        return Err(other_origin(step.call, &place).into());
                     }
                     *address = url::relative(&whole);
                 }
                 Op::Act(Action::Code(code))
                 | Op::Expect(Check::Code(code))
                 | Op::Await(Check::Code(code)) => {
-                    let moved = |found: &regex::Captures| {
-                        if is_app(&found[0]) { origin } else { &found[0] }.to_owned()
-                    };
-                    *code =
-                        pattern!(r"https?://[\w.\[\]:-]+").replace_all(code, moved).into_owned();
+                    for range in origins_in(code, &is_app).into_iter().rev() {
+                        code.replace_range(range, origin);
+                    }
                 }
                 _ => {}
             }
@@ -47,7 +74,14 @@ impl Flow {
     }
 }
 
-fn with_scheme(address: &str) -> String {
-    let is_bare_host = pattern!(r"^(localhost|127\.0\.0\.1)(:\d+)?(/|$)").is_match(address);
-    if is_bare_host { format!("http://{address}") } else { address.to_owned() }
+fn origins_in(code: &str, is_app: &dyn Fn(&str) -> bool) -> Vec<Range<usize>> {
+    let all = pattern!(r"https?://[\w.\[\]:-]+").find_iter(code);
+    all.filter(|found| is_app(found.as_str())).map(|found| found.range()).collect()
+}
+
+fn other_origin(call: usize, place: &str) -> Refusal {
+    let reason = format!("call {call} opens {place}, and a flow acts on one origin only");
+    let next_step = "Record the flow on the app alone. If signing in leaves the app, \
+                     start signed in with --storage-state.";
+    Refusal::new("other-origin", reason, next_step)
 }

@@ -57,6 +57,24 @@ pub fn placeholders(text: &str) -> impl Iterator<Item = String> + '_ {
     marks().captures_iter(text).map(|found| variable(&found[1]))
 }
 
+/// The plain stretches of `text`, and between them the variable of each placeholder. Never empty.
+pub fn split_at_placeholders(text: &str) -> Vec<Result<&str, String>> {
+    let mut variables = placeholders(text).map(Err);
+    let pieces =
+        marks().split(text).flat_map(|plain| [Some(Ok(plain)), variables.next()]).flatten();
+    pieces.filter(|piece| *piece != Ok("") || text.is_empty()).collect()
+}
+
+/// The value of a placeholder's variable, and whether a page may well show it: a user name or a
+/// host may be kept in a variable too.
+pub fn read_placeholder(key: &str) -> crate::error::Result<Secret> {
+    let value = std::env::var(key).ok().filter(|value| !value.is_empty());
+    let value = value.ok_or_else(|| crate::error::Error::UnsetVariable(key.to_owned()))?;
+    let is_public = pattern!("USER|LOGIN|NAME|MAIL|URL|HOST").is_match(key)
+        && !pattern!("PASS|PWD|SECRET|TOKEN|KEY").is_match(key);
+    Ok(Secret { key: key.to_owned(), value, origin: Origin::Placeholder, is_public })
+}
+
 fn marks() -> &'static regex::Regex {
     pattern!(r"<secret>([\w.-]{1,100})</secret>")
 }

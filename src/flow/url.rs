@@ -24,6 +24,11 @@ pub fn origin(url: &str) -> Option<String> {
     Some(url.origin().ascii_serialization())
 }
 
+pub fn with_scheme(address: &str) -> String {
+    let is_bare_host = pattern!(r"^(localhost|127\.0\.0\.1)(:\d+)?(/|$)").is_match(address);
+    if is_bare_host { format!("http://{address}") } else { address.to_owned() }
+}
+
 pub fn is_local(origin: &str) -> bool {
     match Url::parse(origin).ok().as_ref().and_then(Url::host) {
         Some(url::Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
@@ -37,6 +42,15 @@ pub fn is_local(origin: &str) -> bool {
 pub fn same_app(left: &str, right: &str) -> bool {
     let port = |origin| Url::parse(origin).ok().and_then(|url| url.port_or_known_default());
     left == right || (is_local(left) && is_local(right) && port(left) == port(right))
+}
+
+/// An app's API is often on another port or subdomain; analytics are on another site.
+pub fn same_site(address: &str, origin: &str) -> bool {
+    let site = |address: &str| {
+        let host = Url::parse(address).ok()?.host_str()?.to_owned();
+        Some(host.rsplit('.').take(2).collect::<String>())
+    };
+    (is_local(address) && is_local(origin)) || site(address) == site(origin)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -16,8 +16,8 @@ use std::time::Duration;
 
 use crate::audience::Audience;
 use crate::error::{Error, Refusal, Result};
-use crate::flow::secrets::{Origin, Secret, Secrets};
-use crate::flow::{Dropped, Flow, Note};
+use crate::flow::secrets::{Secrets, read_placeholder};
+use crate::flow::{Dropped, Flow, Note, Step};
 use crate::import;
 use crate::oracle::OracleFlags;
 use crate::project::{RunnerArguments, find_upload};
@@ -39,6 +39,7 @@ pub struct Options {
     pub force: bool,
     pub timeout: Duration,
     pub runner: RunnerArguments,
+    pub anchors: crate::anchors::Anchors,
 }
 
 impl Options {
@@ -102,7 +103,9 @@ async fn run(
             Refusal::new("run-failed", reason, "Graduate a run that reached its goal.").into()
         );
     }
-    read_placeholders(&flow, &mut secrets.borrow_mut())?;
+    for key in &flow.placeholders {
+        secrets.borrow_mut().add(read_placeholder(key)?);
+    }
     let name = naming::Name::choose(options.name.as_deref(), flow.name.as_deref())?;
     if taken.contains(&name.stem) {
         return Err(Error::Usage(format!(
@@ -122,7 +125,11 @@ async fn run(
 
 fn find_uploads(flow: &mut Flow, recording: &Path, options: &Options, root: &Path) -> Result<()> {
     let mut notes = Vec::new();
-    for (call, path) in flow.uploads() {
+    let uploads = flow
+        .steps
+        .iter_mut()
+        .flat_map(|Step { call, op, .. }| op.uploads().iter_mut().map(|path| (*call, path)));
+    for (call, path) in uploads {
         *path = find_upload(path, call, recording, &options.folder, root)?;
         if Path::new(path).is_absolute() {
             let text =
@@ -131,17 +138,5 @@ fn find_uploads(flow: &mut Flow, recording: &Path, options: &Options, root: &Pat
         }
     }
     flow.notes.extend(notes);
-    Ok(())
-}
-
-fn read_placeholders(flow: &Flow, secrets: &mut Secrets) -> Result<()> {
-    for key in &flow.placeholders {
-        let value = std::env::var(key).ok().filter(|value| !value.is_empty());
-        let value = value.ok_or_else(|| Error::UnsetVariable(key.clone()))?;
-        // A user name or a host may be kept in a variable too, and is all over the page.
-        let is_public = crate::text::pattern!("USER|LOGIN|NAME|MAIL|URL|HOST").is_match(key)
-            && !crate::text::pattern!("PASS|PWD|SECRET|TOKEN|KEY").is_match(key);
-        secrets.add(Secret { key: key.clone(), value, origin: Origin::Placeholder, is_public });
-    }
     Ok(())
 }

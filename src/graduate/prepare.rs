@@ -8,9 +8,9 @@ use super::naming::Name;
 use super::{Audience, Options};
 use crate::browser::{Executable, StorageState, find_executable};
 use crate::emit::{Paths, Templates, minimal_config};
-use crate::error::{Error, Refusal, Result};
+use crate::error::Result;
 use crate::files;
-use crate::flow::{Flow, Note, url};
+use crate::flow::{Flow, url};
 use crate::project::{self, App, Config, Installation, Ledger, Project, Proof, Runner, Selected};
 
 /// Where a flow is replayed, proven and written.
@@ -56,7 +56,7 @@ impl Venue {
         let given_path = given.map(url::path).filter(|path| path != "/");
         let (mut origin, mut set_up) = (given.and_then(url::origin), Vec::new());
         if project.config_file.is_none() {
-            let origin = origin.insert(choose_origin(origin.clone(), flow, audience)?);
+            let origin = origin.insert(flow.choose_origin(origin.clone(), audience)?);
             if options.reset.is_none() {
                 project::check_listening(origin)?;
             }
@@ -84,8 +84,8 @@ impl Venue {
         let settings = &selected[0].options;
 
         let configured = settings.base_url.as_deref();
-        let origin = choose_origin(origin.or(configured.and_then(url::origin)), flow, audience)?;
-        flow.rebase(&origin).map_err(other_origin)?;
+        let origin = flow.choose_origin(origin.or(configured.and_then(url::origin)), audience)?;
+        flow.rebase(&origin)?;
         let base_url =
             origin.clone() + &given_path.or(configured.map(url::path)).unwrap_or_default();
         let browser =
@@ -110,15 +110,9 @@ impl Venue {
 
     /// The app as a run should find it. The caller stops it when the run is over.
     pub async fn fresh_app(&self, options: &Options, audience: &dyn Audience) -> Result<App> {
-        let app = App::start(&self.runner, self.config.has_web_server, &self.origin).await?;
-        if let Some(script) = &options.reset {
-            audience.progress("Resetting the app");
-            App::reset(script, &options.folder, &self.origin).await?;
-        }
-        if self.selected[0].options.proxy().is_none() {
-            project::check_listening(&self.origin)?;
-        }
-        Ok(app)
+        let servers = self.config.has_web_server.then_some(&self.runner);
+        let reset = options.reset.as_deref().map(|script| (script, &*options.folder));
+        App::fresh(servers, &self.origin, reset, &self.selected[0].options, audience).await
     }
 
     pub fn proof<'a>(&'a self, project: &'a Selected, options: &'a Options) -> Proof<'a> {
@@ -152,28 +146,6 @@ async fn playwrights_browser(root: &Path) -> Option<PathBuf> {
         return None;
     }
     Installation::browser(&Installation::pinned().await.ok()?.test).await
-}
-
-fn other_origin(Note { call, text: place }: Note) -> Refusal {
-    let reason = format!("call {call} opens {place}, and a flow acts on one origin only");
-    let next_step = "Record the flow on the app alone. If signing in leaves the app, \
-                     start signed in with --storage-state.";
-    Refusal::new("other-origin", reason, next_step)
-}
-
-fn choose_origin(chosen: Option<String>, flow: &Flow, audience: &dyn Audience) -> Result<String> {
-    if let Some(origin) = chosen {
-        return Ok(origin);
-    }
-    let recorded = flow.recorded_origin().ok_or(Error::NoOrigin)?;
-    let question = format!(
-        "The recording was made on {recorded}. Replay it there, really submitting and deleting?"
-    );
-    if url::is_local(&recorded) || audience.confirm(&question) {
-        Ok(recorded)
-    } else {
-        Err(Error::RemoteOrigin(recorded))
-    }
 }
 
 fn paths(root: &Path, test_dir: &Path, name: &Name) -> Paths {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::healer::Healer;
 use super::{Cause, Leftover};
-use crate::locator::anatomy::{Joint, Step, Trait};
+
 use crate::locator::{Locator, Match, Part};
 use crate::matching::{self, Case, Intent, Painter, Purpose, Sighting, Verdict};
 use crate::snapshot::NodeId;
@@ -49,7 +49,7 @@ pub struct Scene<'a> {
 }
 
 impl Healer<'_> {
-    /// `count` is how many elements `locator` finds.
+    /// `count` is how many elements `locator` finds. If it is one, that one is not the recorded one.
     pub async fn diagnose(
         &self,
         line: &mut Line,
@@ -84,16 +84,12 @@ impl Healer<'_> {
             .await?
             .and_then(|glimpse| glimpse.view())
             .ok_or(Fault::Passing)?;
-        let prefixes: Vec<Locator> =
-            intent.steps.iter().map(|step| framed.local.through(step)).collect();
-        let reached = line.query(&view, &prefixes).await?;
-        if reached.last().is_some_and(|found| found.len() != counts[broken] && !is_ambiguous) {
+        let painter = usage.painter(&view.page);
+        let survey = line.survey(&view, &framed.local, &intent, &painter).await?;
+        if counts[broken] == 0 && survey.first_empty.is_none() {
             return Err(Fault::Passing);
         }
-        let working_steps = working_steps(&intent.steps, &reached);
-        let scope =
-            working_steps.checked_sub(1).map(|last| view.ids(&reached[last])).unwrap_or_default();
-        if working_steps > 0 && scope.is_empty() {
+        if survey.is_scope_hidden() {
             return Ok(Diagnosis::Declined(self.leftover(
                 usage,
                 Cause::BehindMenu,
@@ -101,44 +97,23 @@ impl Healer<'_> {
             )));
         }
 
-        let painter = usage.painter(&view.page);
-        let mut relaxed = Vec::new();
-        if !is_ambiguous {
-            let all = matching::relaxations(
-                &framed.local,
-                working_steps,
-                &view.page,
-                &usage.test_id_attribute,
-            );
-            let found = line
-                .query(
-                    &view,
-                    &all.iter()
-                        .map(|each| framed.local.revised(&each.revisions))
-                        .collect::<Vec<_>>(),
-                )
-                .await?;
-            relaxed.extend(
-                all.into_iter()
-                    .zip(found.iter().map(|numbers| view.ids(numbers)))
-                    .filter(|(_, ids)| !ids.is_empty()),
-            );
-        }
         let taken = self.taken(line, usage, &view).await?;
         let sighting = self.sighting(usage, &painter).filter(|_| intent.purpose != Purpose::Frame);
         let case = Case {
             intent: &intent,
             painter: &painter,
             sighting,
-            working_steps,
-            scope: &scope,
+            working_steps: survey.working_steps,
+            scope: &survey.scope,
             taken: &taken,
-            relaxed: &relaxed,
+            relaxed: &survey.relaxed,
         };
         let scene = Scene { usage, framed: &framed, view: &view, case: &case };
-        let first_empty = reached.iter().position(Vec::is_empty);
+
         Ok(match if is_ambiguous { case.disambiguate(&view.found) } else { case.relocate() } {
-            Verdict::Found(finding) => self.repair(line, &scene, finding, first_empty).await?,
+            Verdict::Found(finding) => {
+                self.repair(line, &scene, finding, survey.first_empty).await?
+            }
             Verdict::Ambiguous(rivals) => {
                 let what = if is_ambiguous {
                     format!("it finds {} elements", view.found.len())
@@ -158,17 +133,12 @@ impl Healer<'_> {
     }
 
     pub fn intent(&self, usage: &Usage, framed: &Framed, is_frame: bool) -> Intent {
-        let steps = framed.local.steps();
-        let subject = framed.before.0.len() + steps.last().map_or(0, |step| step.parts.start);
-        Intent {
-            purpose: usage.purpose.filter(|_| !is_frame).unwrap_or(Purpose::Frame),
-            is_list: usage.is_list && !is_frame,
-            is_strict: usage.is_strict || is_frame,
-            names: usage.chain.names(subject, &self.findings.borrow().changes(None)),
-            test_title: usage.title.clone(),
-            values: usage.values.clone(),
-            steps,
-        }
+        usage.intent(
+            &framed.local,
+            framed.before.0.len(),
+            is_frame,
+            &self.findings.borrow().changes(None),
+        )
     }
 
     /// What this test recorded for the locator, or else what another recorded on the same page.
@@ -242,24 +212,4 @@ impl Healer<'_> {
             .flat_map(|numbers| view.ids(numbers))
             .collect())
     }
-}
-
-/// How many steps still lead to a container that the locator names.
-fn working_steps(steps: &[Step], reached: &[Vec<u32>]) -> usize {
-    let resolving =
-        reached.iter().take(steps.len() - 1).take_while(|found| !found.is_empty()).count();
-    let is_scope = |index: &usize| {
-        let step = &steps[*index];
-        let is_narrowed =
-            step.joint == Joint::Aside || step.traits().any(|asks| *asks == Trait::Position);
-        let climbs_later = steps[index + 1..].iter().any(|later| {
-            later.joint == Joint::Aside
-                && !later.is_named()
-                && later.traits().any(|asks| *asks == Trait::Condition)
-        });
-        steps[index + 1].joint != Joint::Aside
-            && !climbs_later
-            && (step.is_named() || is_narrowed && steps[..*index].iter().any(Step::is_named))
-    };
-    (0..resolving).rfind(is_scope).map_or(0, |last| last + 1)
 }

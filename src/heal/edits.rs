@@ -94,7 +94,7 @@ pub fn rewrites(splices: &[Splice], read: impl Fn(&Path) -> Option<Vec<u8>>) -> 
 /// The caller holds the lock, and has seen that each file still has its old bytes.
 pub fn write(root: &Path, rewrites: &Rewrites) -> Result<()> {
     for (file, (old, new)) in rewrites {
-        files::write(file, new)?;
+        files::rewrite(file, new)?;
         let text = |bytes| String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned();
         Ledger::follow_repair(root, &files::relative(file, root), &text(old), &text(new))?;
     }

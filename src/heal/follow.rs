@@ -44,12 +44,12 @@ impl Healer<'_> {
             }));
         }
         let spec = self
-            .suite
+            .witness
             .root()
             .join(&spec[1])
             .canonicalize()
             .ok()
-            .filter(|path| path.starts_with(self.suite.root()));
+            .filter(|path| path.starts_with(self.witness.root()));
         let earlier = test.steps_titled(title, span.start);
         splices.extend(spec.and_then(|spec| in_spec(spec, title, earlier, is_action, &olds, new)));
         Some(splices)

@@ -4,13 +4,14 @@ use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use super::diagnose::Diagnosis;
-use super::patience::{Waited, wait};
+use super::patience::{Prior, Waited, wait};
 use super::repair::{Findings, Trouble, use_key};
 use super::{Cause, Leftover};
+use crate::error::Result;
 use crate::flow::url;
 use crate::locator::Locator;
-use crate::store::Baseline;
-use crate::suite::{Fault, Line, Resume, Suite, Usage, Witness};
+use crate::store::{Baseline, Repairs};
+use crate::suite::{Fault, Line, Resume, Usage, Witness};
 use crate::text::volatile;
 
 /// Each try may repair one frame of a locator, or find that the page has changed under it.
@@ -20,12 +21,13 @@ const MOST_TRIES: usize = 6;
 const RETRYING: Duration = Duration::from_secs(5);
 
 pub struct Healer<'a> {
-    pub suite: &'a Suite<'a>,
     pub witness: &'a Witness,
     pub baseline: &'a Baseline,
     /// The ids of the repairs that a person has turned down.
     pub rejected: Vec<String>,
     pub findings: RefCell<Findings>,
+    /// Once one break has been confirmed, a page on which nothing is under way is given only a second.
+    pub is_brisk: bool,
     /// The test of each action that is being held.
     held: RefCell<Vec<String>>,
 }
@@ -52,21 +54,40 @@ enum Course {
     Unwatched,
 }
 
+/// What was decided about a use, which has not gone on yet.
+pub struct Steering {
+    course: Course,
+    /// The locator that it is to go on with.
+    pub locator: Locator,
+    pub resume: Resume,
+    pub waited: Duration,
+}
+
+impl Steering {
+    /// For a use that would itself have waited until `limit`.
+    pub fn forgive_lateness(&mut self, limit: Option<Duration>) {
+        if let Course::Late(locator) = &self.course
+            && limit.is_none_or(|limit| self.waited <= limit)
+        {
+            self.course = Course::With(locator.clone());
+        }
+    }
+    pub fn has_element(&self) -> bool {
+        matches!(self.course, Course::With(_) | Course::Late(_) | Course::Around(..))
+    }
+}
+
 impl<'a> Healer<'a> {
-    pub fn new(
-        suite: &'a Suite<'a>,
-        witness: &'a Witness,
-        baseline: &'a Baseline,
-        rejected: Vec<String>,
-    ) -> Self {
-        Self {
-            suite,
+    pub fn new(witness: &'a Witness, baseline: &'a Baseline) -> Result<Self> {
+        let rejected = Repairs::of(witness.root()).rejected()?;
+        Ok(Self {
             witness,
             baseline,
             rejected,
             findings: RefCell::default(),
+            is_brisk: false,
             held: RefCell::default(),
-        }
+        })
     }
 
     /// With the repairs known so far.
@@ -76,14 +97,22 @@ impl<'a> Healer<'a> {
 
     pub async fn watch(&self, mut line: Line) {
         let Some(usage) = self.witness.understand(&line) else { return };
-        self.findings.borrow_mut().uses.entry(use_key(&usage)).or_insert_with(|| usage.clone());
+        let steering = self.steer(&mut line, &usage).await;
+        self.witness.guard(&mut line, &usage, &steering.locator).await;
+        let has_passed = line.resume(steering.resume.clone()).await;
+        self.note(usage, steering, has_passed);
+    }
+
+    /// Waits for the use's element, and repairs its locator if that is broken.
+    pub async fn steer(&self, line: &mut Line, usage: &Usage) -> Steering {
+        self.findings.borrow_mut().uses.entry(use_key(usage)).or_insert_with(|| usage.clone());
         let (began, mut clock) = (Instant::now(), Instant::now());
         let is_action = !usage.only_waits();
         self.held.borrow_mut().extend(is_action.then(|| usage.test.clone()));
         let course = match usage.purpose {
-            Some(_) => self.course(&mut line, &usage, &mut clock).await,
+            Some(_) => self.course(line, usage, &mut clock).await,
             None => {
-                self.vet_probe(&mut line, &usage).await;
+                self.vet_probe(line, usage).await;
                 Course::Unwatched
             }
         };
@@ -97,9 +126,8 @@ impl<'a> Healer<'a> {
             }
             // Whether an absence still holds once its locator is repaired is for the proof to say.
             _ if usage.is_assertion && usage.purpose.is_none() => usage.locator.clone(),
-            _ => self.current(&usage),
+            _ => self.current(usage),
         };
-        self.witness.guard(&mut line, &usage, &locator).await;
 
         let (waited, is_swapped) = (clock.elapsed(), locator != usage.locator);
         let remaining = usage.timeout.map(|timeout| timeout.saturating_sub(waited));
@@ -117,12 +145,12 @@ impl<'a> Healer<'a> {
             ),
             _ => (None, began.elapsed()),
         };
-        let has_passed =
-            line.resume(Resume { swap: is_swapped.then_some(locator), timeout, refund }).await;
-        self.note(usage, course, has_passed, waited);
+        let resume = Resume { swap: is_swapped.then(|| locator.clone()), timeout, refund };
+        Steering { course, locator, resume, waited }
     }
 
-    fn note(&self, usage: Usage, course: Course, has_passed: bool, waited: Duration) {
+    /// After the use has ended.
+    pub fn note(&self, usage: Usage, Steering { course, waited, .. }: Steering, has_passed: bool) {
         let mut findings = self.findings.borrow_mut();
         let is_same = |trouble: &Trouble| use_key(&trouble.usage) == use_key(&usage);
         findings.troubles.retain(|trouble| !is_same(trouble) || trouble.was_passed_over);
@@ -187,7 +215,7 @@ impl<'a> Healer<'a> {
         }
         let original = std::slice::from_ref(&usage.locator);
         if let Waited::Settled { .. } =
-            wait(line, usage, original, &mut Instant::now(), |_| true, || false).await
+            wait(line, usage, original, &mut Instant::now(), |_| Prior::Confirmed, || false).await
         {
             self.findings.borrow_mut().confirmed.insert(found);
         }
@@ -203,14 +231,24 @@ impl<'a> Healer<'a> {
             let place = |page: &str| break_of(usage, &locators[0], page);
             let is_known =
                 |page: &str| attempt > 0 || self.findings.borrow().confirmed.contains(&place(page));
+            let prior = |page: &str| match is_known(page) {
+                true => Prior::Confirmed,
+                false if self.is_brisk && !self.findings.borrow().confirmed.is_empty() => {
+                    Prior::Likely
+                }
+                false => Prior::None,
+            };
             let is_behind = || usage.only_waits() && self.held.borrow().contains(&usage.test);
             let mut started = Instant::now();
-            let waited = wait(line, usage, &locators, &mut started, is_known, is_behind).await;
+            let waited = wait(line, usage, &locators, &mut started, prior, is_behind).await;
             *clock = if attempt == 0 { started } else { *clock };
             let is_overdue = usage.timeout.is_some_and(|limit| clock.elapsed() > limit);
             let (counts, pulse, is_still) = match waited {
                 Waited::Closed => break,
-                Waited::Settled { counts, pulse, is_still } => (counts, pulse, is_still),
+                Waited::Settled { counts, pulse, is_still } => {
+                    self.findings.borrow_mut().confirming += started.elapsed();
+                    (counts, pulse, is_still)
+                }
                 Waited::Works { counts, was_doubled } => {
                     if self.has_awaited_original(line, usage, &locators, &counts).await {
                         continue;

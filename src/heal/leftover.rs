@@ -40,21 +40,6 @@ impl Cause {
 
     /// For a test whose locators all resolved.
     pub(super) fn of_error(error: &str) -> (Self, String) {
-        let lines = error.lines().map(str::trim).filter(|line| !line.is_empty());
-        let telling = pattern!(
-            r"^(Expected|Received)\b.*:|^[-+] +\S|not (visible|enabled|editable)$|intercepts pointer"
-        );
-        let (first, mut details) = (lines.clone().next().unwrap_or_default(), Vec::new());
-        for line in lines.filter(|line| {
-            telling.is_match(line)
-                && !line.starts_with("- waiting")
-                && !pattern!(
-                    r"^[-+] (Expected|Received) |^- \w+( \S+)* (action|locator|to)\b|^- fill"
-                )
-                .is_match(line)
-        }) {
-            details.extend((!details.contains(&line)).then_some(line));
-        }
         let is_sign_in = pattern!(r"(?i)Received string: +.*(log-?in|sign-?in)").is_match(error)
             && !error.contains(".not.");
         let cause = match () {
@@ -78,12 +63,7 @@ impl Cause {
             () if pattern!(r"(?i)timeout.* exceeded").is_match(error) => Self::Timing,
             () => Self::NotALocator,
         };
-        let all: Vec<String> = [first.trim_start_matches("Error: ")]
-            .into_iter()
-            .chain(details.into_iter().take(4))
-            .map(text::normalize)
-            .collect();
-        (cause, all.join("; "))
+        (cause, crate::suite::gist(error))
     }
 }
 
@@ -98,10 +78,16 @@ pub struct Leftover {
     /// Where the locator is defined, if that is elsewhere.
     pub defined_at: Option<(String, usize)>,
     pub suggestion: Option<String>,
-    pub tests: Vec<String>,
+    pub tests: std::collections::BTreeSet<String>,
 }
 
 impl Leftover {
+    pub(super) fn scrubbed(mut self, scrub: impl Fn(&str) -> String) -> Self {
+        let texts =
+            [&mut self.detail].into_iter().chain(&mut self.locator).chain(&mut self.suggestion);
+        texts.for_each(|text| *text = scrub(text));
+        Self { tests: self.tests.iter().map(|test| scrub(test)).collect(), ..self }
+    }
     pub(super) fn suggesting(self, locator: Option<Locator>) -> Self {
         Self { suggestion: locator.map(|locator| locator.to_string()), ..self }
     }
@@ -110,16 +96,16 @@ impl Leftover {
 impl Healer<'_> {
     pub fn leftover(&self, usage: &Usage, cause: Cause, detail: String) -> Leftover {
         let used = usage.stack.first().unwrap_or(&usage.made_at);
-        let (file, line) = (self.suite.relative(&used.file), used.line);
+        let (file, line) = (self.witness.relative(&used.file), used.line);
         let subject = usage.locator.steps().last().map_or(0, |step| step.parts.start);
         let defined = usage
             .chain
             .definition(subject, &[])
-            .map(|(source, offset)| (self.suite.relative(&source.path), source.line_of(offset)));
+            .map(|(source, offset)| (self.witness.relative(&source.path), source.line_of(offset)));
         Leftover {
             defined_at: defined.filter(|defined| *defined != (file.clone(), line)),
             locator: Some(usage.locator.to_string()),
-            tests: vec![usage.test_name.clone()],
+            tests: [usage.test_name.clone()].into(),
             suggestion: None,
             file,
             line,

@@ -189,7 +189,7 @@ impl Healer<'_> {
         let element = parameters
             .iter()
             .fold(element.to_lowercase(), |text, value| text.replace(&value.to_lowercase(), ""));
-        files::digest(&format!("{}\n{old}\n{element}", self.suite.relative(&change.splice.file)))
+        files::digest(&format!("{}\n{old}\n{element}", self.witness.relative(&change.splice.file)))
             [..8]
             .to_owned()
     }

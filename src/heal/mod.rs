@@ -3,6 +3,7 @@
 //! The suite runs with each broken locator swapped where it fails, so that one pass finds them
 //! all. The edits are then proven in a plain run, and only then written.
 
+pub mod chain;
 mod diagnose;
 mod edits;
 mod follow;
@@ -25,7 +26,7 @@ use std::path::PathBuf;
 
 use crate::audience::Audience;
 use crate::error::Result;
-use crate::store::{Baseline, Pending, Repairs};
+use crate::store::{Baseline, Pending};
 use crate::suite::{Options, Plan, Results, Suite, Witness};
 use crate::text::counted;
 use healer::Healer;
@@ -38,6 +39,8 @@ pub struct Healed {
     pub root: PathBuf,
     pub playwright: String,
     pub has_baseline: bool,
+    /// What is counted below is chains, not tests.
+    pub is_of_chains: bool,
     pub repairs: Vec<Proposed>,
     /// A unified diff for each file that the proven repairs change.
     pub diffs: Vec<(String, String)>,
@@ -62,6 +65,16 @@ pub struct Proposed {
 }
 
 impl Healed {
+    /// With the results of a further chain.
+    pub fn and(mut self, more: Self) -> Self {
+        self.has_baseline &= more.has_baseline;
+        (self.passed, self.failed) = (self.passed + more.passed, self.failed + more.failed);
+        self.repairs.extend(more.repairs);
+        self.diffs.extend(more.diffs);
+        self.leftovers.extend(more.leftovers);
+        self.notes.extend(more.notes);
+        self
+    }
     pub fn leaves_nothing(&self) -> bool {
         self.failed + self.blocked == 0
             && !self.has_errors
@@ -72,27 +85,26 @@ impl Healed {
 
 pub async fn heal(options: &Options, write: bool, audience: &dyn Audience) -> Result<Healed> {
     let suite = Suite::open(options, audience).await?;
-    let witness = Witness::new(suite.root(), &options.environment);
+    let witness = Witness::new(suite.root(), &options.environment, &options.anchors);
     run(&suite, &witness, write).await.map_err(|error| error.scrubbed(|text| witness.scrub(text)))
 }
 
 async fn run(suite: &Suite<'_>, witness: &Witness, write: bool) -> Result<Healed> {
     let baseline = Baseline::load(suite.root())?;
-    let rejected = Repairs::of(suite.root()).rejected()?;
+    let healer = Healer::new(witness, &baseline)?;
     let how = if baseline.is_empty() { "without a baseline" } else { "with the recorded baseline" };
     suite.audience.announce(&format!(
         "Running the suite with Playwright {}, {how}",
         suite.installation.version
     ));
-    let healer = Healer::new(suite, witness, &baseline, rejected);
-    let swapped = explore(&healer).await?;
-    let proof = healer.prove(&swapped).await?;
-    healer.settle(&swapped, &proof, write)
+    let swapped = explore(suite, &healer).await?;
+    let proof = healer.prove(suite, &swapped).await?;
+    healer.settle(suite, &swapped, &proof, write)
 }
 
 /// Returns how the tests went with their broken locators swapped.
-async fn explore(healer: &Healer<'_>) -> Result<Results> {
-    let (suite, mut plan) = (healer.suite, Plan { watches_pages: true, ..Plan::default() });
+async fn explore(suite: &Suite<'_>, healer: &Healer<'_>) -> Result<Results> {
+    let mut plan = Plan { watches_pages: true, ..Plan::default() };
     let mut results =
         suite.observe(&plan, healer.witness, async |line| healer.watch(line).await).await?;
     if !results.tests.is_empty() || healer.findings.borrow().troubles.is_empty() {

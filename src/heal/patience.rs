@@ -17,6 +17,16 @@ const LIMIT: Duration = Duration::from_secs(15);
 /// Two matches for longer than this would have failed a plain run.
 const BRIEF: Duration = Duration::from_millis(150);
 
+/// What is known of a break before it is waited for.
+#[derive(PartialEq, Eq)]
+pub enum Prior {
+    None,
+    /// Others have been confirmed in the same run.
+    Likely,
+    /// On this page.
+    Confirmed,
+}
+
 pub enum Waited {
     /// One of the locators works. `was_doubled` if it first found too much.
     Works {
@@ -31,14 +41,14 @@ pub enum Waited {
     Closed,
 }
 
-/// `is_known` says whether the break has been confirmed on a page before. `started` moves on for
+/// `prior` is given the page's address. `started` moves on for
 /// as long as the use `is_behind` an action that tenure holds.
 pub async fn wait(
     line: &mut Line,
     usage: &Usage,
     locators: &[Locator],
     started: &mut Instant,
-    is_known: impl Fn(&str) -> bool,
+    prior: impl Fn(&str) -> Prior,
     is_behind: impl Fn() -> bool,
 ) -> Waited {
     let (mut doubled_since, mut was_doubled) = (None, false);
@@ -69,8 +79,15 @@ pub async fn wait(
         if is_behind() {
             *started = Instant::now();
         }
-        let is_brief = is_ambiguous || is_known(&pulse.url);
-        let floor = if is_brief { STILL } else { full };
+        let prior = prior(&pulse.url);
+        let is_brief = is_ambiguous || prior == Prior::Confirmed;
+        let is_foreseeable =
+            !pulse.frames.is_empty() && pulse.frames.iter().all(|frame| !frame.has_feed);
+        let floor = match prior {
+            _ if is_brief => STILL,
+            Prior::Likely if is_foreseeable => LEAST,
+            _ => full,
+        };
         let timers = pulse
             .frames
             .iter()

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::Cause;
 use super::healer::Healer;
 use crate::error::Result;
-use crate::suite::{Plan, Results, Status, TestResult};
+use crate::suite::{Plan, Results, Status, Suite, TestResult};
 use crate::text::counted;
 
 /// Each further run is with fewer repairs.
@@ -36,7 +36,7 @@ fn files_of<'a>(tests: impl IntoIterator<Item = &'a TestResult>) -> Option<Vec<P
 
 impl Healer<'_> {
     /// `swapped` is how the tests went with their broken locators swapped.
-    pub async fn prove(&self, swapped: &Results) -> Result<Proof> {
+    pub async fn prove(&self, suite: &Suite<'_>, swapped: &Results) -> Result<Proof> {
         let mut proof = Proof::default();
         let standing: Vec<usize> =
             self.findings.borrow().standing().map(|(index, _)| index).collect();
@@ -54,7 +54,7 @@ impl Healer<'_> {
             if trial.is_empty() {
                 break;
             }
-            self.suite
+            suite
                 .audience
                 .announce(&format!("Proving {} in a plain run", counted(trial.len(), "repair")));
             let Some(overlay) = self.edited_sources(&trial) else {
@@ -69,13 +69,14 @@ impl Healer<'_> {
                 overlay,
                 watches_pages: false,
             };
-            let results = self.suite.run(&plan).await?;
-            let mut doubts = self.blame(&trial, swapped, &results, &plan, &mut proof.flaky).await?;
+            let results = suite.run(&plan).await?;
+            let mut doubts =
+                self.blame(suite, &trial, swapped, &results, &plan, &mut proof.flaky).await?;
             for index in trial
                 .iter()
                 .filter(|index| !self.is_borne_out(**index, &results, &|id| results.has_passed(id)))
             {
-                let advice = if self.suite.options.reset.is_none() {
+                let advice = if suite.options.reset.is_none() {
                     "; if a run changes the app's data, pass --reset"
                 } else {
                     ""
@@ -143,6 +144,7 @@ impl Healer<'_> {
     /// The repairs that break a test which needed none, or let one through that must stay red.
     async fn blame(
         &self,
+        suite: &Suite<'_>,
         trial: &BTreeSet<usize>,
         swapped: &Results,
         results: &Results,
@@ -195,7 +197,7 @@ impl Healer<'_> {
         if broken.is_empty() {
             return Ok(doubts);
         }
-        self.suite.audience.announce(&format!(
+        suite.audience.announce(&format!(
             "Running {} without the repairs, to see who is to blame",
             counted(broken.len(), "test")
         ));
@@ -208,8 +210,7 @@ impl Healer<'_> {
             .filter(|index| self.findings.borrow().repairs[*index].needed_by.iter().any(is_setup));
         let for_setup: BTreeSet<usize> = for_setup.collect();
         let overlay = self.edited_sources(&for_setup).unwrap_or_default();
-        let control = self
-            .suite
+        let control = suite
             .run(&Plan { files: files_of(broken.iter().copied()), overlay, ..Plan::default() })
             .await?;
         let users = |test: &TestResult| -> Vec<usize> {
@@ -230,8 +231,7 @@ impl Healer<'_> {
         let strangers: Vec<&TestResult> =
             broken.iter().copied().filter(|test| users(test).is_empty()).collect();
         if !strangers.is_empty() {
-            let again = self
-                .suite
+            let again = suite
                 .run(&Plan {
                     files: files_of(strangers.iter().copied()),
                     overlay: plan.overlay.clone(),

@@ -1,7 +1,7 @@
 //! The repairs and troubles that the passes over a suite have found so far.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Leftover;
 use crate::locator::Locator;
@@ -64,6 +64,8 @@ pub struct Findings {
     pub repeated: BTreeSet<String>,
     /// When a locator in `toPass` or `poll` first found nothing.
     pub first_missed: BTreeMap<(String, String), Instant>,
+    /// The time spent waiting for elements that did not come.
+    pub confirming: Duration,
 }
 
 pub fn use_key(usage: &Usage) -> (String, String) {

@@ -46,7 +46,7 @@ impl Review {
         if decision == Decision::Reject {
             return self.store.reject(repair).map(|()| Outcome::Rejected);
         }
-        let read = |file: &Path| std::fs::read(file).ok();
+        let read = crate::files::editable;
         let find = |edit: &crate::store::Edit| {
             let path = self.root.join(&edit.file);
             let found = read(&path).and_then(|bytes| edits::found_again(edit, &path, &bytes));
@@ -63,6 +63,7 @@ impl Review {
                 .iter()
                 .for_each(|[test, old, new]| baseline.follow(test, old, new, None));
             baseline.save()?;
+            self.store.accept(repair)?;
         }
         self.store.release(&repair.id)?;
         Ok(if rewrites.is_some() { Outcome::Accepted } else { Outcome::Stale })

@@ -9,9 +9,19 @@ use super::proof::Proof;
 use super::repair::Repair;
 use super::{Healed, Proposed};
 use crate::error::Result;
+use crate::files;
 use crate::source::{Change, Splice};
-use crate::store::{Baseline, Lock, Pending, Repairs};
-use crate::suite::{Results, Status, TestResult};
+use crate::store::{Baseline, Edit, Lock, Pending, Repairs};
+use crate::suite::{Results, Status, Suite, TestResult};
+
+pub struct Delivery<'a> {
+    pub repairs: Vec<Pending>,
+    /// Of the proven ones.
+    pub rewrites: &'a Rewrites,
+    pub write: bool,
+    /// Whether this run says all there is to say about a repair that is pending from an earlier one.
+    pub supersedes: &'a dyn Fn(&Pending) -> bool,
+}
 
 impl Healer<'_> {
     /// As the run read it. A spec is read when it is needed.
@@ -47,43 +57,27 @@ impl Healer<'_> {
         Some(self.rewrites(indices)?.into_iter().map(|(file, (_, new))| (file, new)).collect())
     }
 
-    pub fn settle(&self, swapped: &Results, proof: &Proof, write: bool) -> Result<Healed> {
-        let (suite, findings) = (self.suite, self.findings.borrow());
-        let store = Repairs::of(suite.root());
+    pub fn settle(
+        &self,
+        suite: &Suite,
+        swapped: &Results,
+        proof: &Proof,
+        write: bool,
+    ) -> Result<Healed> {
+        let findings = self.findings.borrow();
         let rewrites = self.rewrites(&proof.proven).unwrap_or_default();
-        let mut repairs: Vec<(usize, Pending)> = findings
+        let pending = findings
             .standing()
-            .map(|(index, repair)| (index, self.pending(repair, swapped, proof.doubts.get(&index))))
-            .collect();
-        repairs.sort_by(|(_, a), (_, b)| (&a.file, a.line).cmp(&(&b.file, b.line)));
-        merge_alike(&mut repairs);
-
-        let mut notes = Vec::new();
-        let mut is_written = false;
-        if !repairs.is_empty() || suite.root().join(".tenure/local").exists() {
-            let _lock = Lock::take(suite.root())?;
-            let now = |file: &PathBuf| std::fs::read(file).unwrap_or_default();
-            let changed: Vec<&PathBuf> = rewrites
-                .iter()
-                .filter(|(file, (old, new))| ![old, new].contains(&&now(file)))
-                .map(|(file, _)| file)
-                .collect();
-            notes.extend(changed.iter().map(|file| format!("{} changed during the run, so nothing was written. Run tenure heal again.", suite.relative(file))).filter(|_| write));
-            is_written = write && changed.is_empty();
-            if suite.options.selects_all() {
-                store.release_all()?;
-            }
-            // Held first, so that a write that fails loses nothing.
-            repairs.iter().try_for_each(|(_, repair)| store.hold(repair))?;
-            if is_written {
-                edits::write(suite.root(), &rewrites)?;
-                self.follow_in_baseline(proof)?;
-                repairs
-                    .iter()
-                    .filter(|(_, repair)| repair.doubt.is_none())
-                    .try_for_each(|(_, repair)| store.release(&repair.id))?;
-            }
-        }
+            .map(|(index, repair)| self.pending(repair, swapped, proof.doubts.get(&index)));
+        let delivery = Delivery {
+            repairs: pending.collect(),
+            rewrites: &rewrites,
+            write,
+            supersedes: &|earlier| suite.options.selects_all() && !earlier.is_of_chain,
+        };
+        let (repairs, mut notes) = self.deliver(delivery, || {
+            self.follow_in_baseline(&proof.proven, |test| proof.results.has_passed(test))
+        })?;
 
         let tests: Vec<TestResult> =
             swapped.tests.iter().map(|test| self.outcome(test, proof)).collect();
@@ -105,13 +99,8 @@ impl Healer<'_> {
                     (suite.relative(file), self.diff(&suite.relative(file), old, new))
                 })
                 .collect(),
-            repairs: repairs
-                .into_iter()
-                .map(|(_, repair)| Proposed {
-                    is_written: is_written && repair.doubt.is_none(),
-                    repair,
-                })
-                .collect(),
+            repairs,
+            is_of_chains: false,
             has_errors: !swapped.errors.is_empty(),
             leftovers: self.leftovers(&tests, swapped, proof),
             passed: count(Status::Passed),
@@ -128,24 +117,76 @@ impl Healer<'_> {
         })
     }
 
+    /// Keeps the repairs for review, and writes the proven ones if that is wanted. `follow` is done
+    /// once they are written. Returns them with any notes.
+    pub fn deliver(
+        &self,
+        delivery: Delivery,
+        follow: impl FnOnce() -> Result<()>,
+    ) -> Result<(Vec<Proposed>, Vec<String>)> {
+        let (Delivery { mut repairs, rewrites, write, supersedes }, root) =
+            (delivery, self.witness.root());
+        repairs.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        let repairs = merge_alike(repairs);
+        let (store, mut notes, mut is_written) = (Repairs::of(root), Vec::new(), false);
+        if !repairs.is_empty() || root.join(".tenure/local").exists() {
+            let _lock = Lock::take(root)?;
+            let has_changed = |(file, (old, new)): &(&PathBuf, &(Vec<u8>, Vec<u8>))| {
+                ![old, new].contains(&&files::editable(file).unwrap_or_default())
+            };
+            let changed = rewrites.iter().filter(has_changed).filter(|_| write);
+            notes.extend(changed.map(|(file, _)| {
+                format!(
+                    "{} changed during the run, so nothing was written. Run tenure heal again.",
+                    self.witness.relative(file)
+                )
+            }));
+            is_written = write && notes.is_empty();
+            store.release_each(supersedes)?;
+            // Held first, so that a write that fails loses nothing.
+            repairs.iter().try_for_each(|repair| store.hold(repair))?;
+            if is_written {
+                edits::write(root, rewrites)?;
+                follow()?;
+                repairs
+                    .iter()
+                    .filter(|repair| repair.doubt.is_none())
+                    .try_for_each(|repair| store.accept(repair))?;
+            }
+        }
+        let proposed =
+            |repair: Pending| Proposed { is_written: is_written && repair.doubt.is_none(), repair };
+        Ok((repairs.into_iter().map(proposed).collect(), notes))
+    }
+
     fn pending(&self, repair: &Repair, swapped: &Results, doubt: Option<&String>) -> Pending {
-        let scrub = |text: &str| self.witness.scrub(text);
         let store = |splice: &Splice| {
             Some(edits::stored(
                 splice,
                 &self.bytes(&splice.file)?,
-                self.suite.relative(&splice.file),
+                self.witness.relative(&splice.file),
             ))
         };
         let mut edits: Vec<_> = self.splices(repair).iter().filter_map(store).collect();
         edits.iter_mut().skip(repair.changes().len()).for_each(|edit| edit.is_prose = true);
-        let new =
-            repair.usage.chain.locator(&self.findings.borrow().changes(None)).unwrap_or_default();
         let name = |id: &String| {
             swapped
                 .get(id)
-                .map_or(crate::suite::Usage::GLOBAL_SETUP.to_owned(), |test| scrub(&test.name))
+                .map_or(crate::suite::Usage::GLOBAL_SETUP.to_owned(), |test| test.name.clone())
         };
+        self.describe(repair, edits, repair.needed_by.iter().map(name).collect(), doubt)
+    }
+
+    pub fn describe(
+        &self,
+        repair: &Repair,
+        edits: Vec<Edit>,
+        tests: BTreeSet<String>,
+        doubt: Option<&String>,
+    ) -> Pending {
+        let scrub = |text: &str| self.witness.scrub(text);
+        let new =
+            repair.usage.chain.locator(&self.findings.borrow().changes(None)).unwrap_or_default();
         Pending {
             id: repair.id.clone(),
             file: edits.first().map(|edit| edit.file.clone()).unwrap_or_default(),
@@ -159,9 +200,10 @@ impl Healer<'_> {
                 .runner_up
                 .as_ref()
                 .map(|(element, score)| (scrub(element), rounded(*score))),
-            tests: repair.needed_by.iter().map(name).collect::<BTreeSet<_>>().into_iter().collect(),
+            tests: tests.iter().map(|test| scrub(test)).collect(),
             doubt: doubt.map(|doubt| scrub(doubt)),
             renames: self.renames(repair),
+            is_of_chain: false,
             edits,
         }
     }
@@ -189,15 +231,15 @@ impl Healer<'_> {
     }
 
     /// A repaired locator keeps its baseline, under its new text.
-    fn follow_in_baseline(&self, proof: &Proof) -> Result<()> {
+    pub fn follow_in_baseline(
+        &self,
+        proven: &BTreeSet<usize>,
+        has_passed: impl Fn(&str) -> bool,
+    ) -> Result<()> {
         let findings = self.findings.borrow();
-        let changes: Vec<Change> = proof
-            .proven
-            .iter()
-            .flat_map(|index| findings.repairs[*index].changes())
-            .cloned()
-            .collect();
-        let mut baseline = Baseline::load(self.suite.root())?;
+        let changes: Vec<Change> =
+            proven.iter().flat_map(|index| findings.repairs[*index].changes()).cloned().collect();
+        let mut baseline = Baseline::load(self.witness.root())?;
         let scrub = |text: &str| self.witness.scrub(text);
         for (key, usage) in &findings.uses {
             let Some(new) = usage.chain.locator(&changes).filter(|new| *new != usage.locator)
@@ -207,7 +249,7 @@ impl Healer<'_> {
             let fresh = findings
                 .sightings
                 .get(key)
-                .filter(|_| proof.results.has_passed(&usage.test))
+                .filter(|_| has_passed(&usage.test))
                 .map(|seen| seen.scrubbed(scrub));
             baseline.follow(
                 &scrub(&usage.test_name),
@@ -225,30 +267,19 @@ fn rounded(score: f64) -> f64 {
 }
 
 /// The same locator, repaired in the same way at several places of a file, is one decision.
-fn merge_alike(repairs: &mut Vec<(usize, Pending)>) {
-    let mut merged: Vec<(usize, Pending)> = Vec::new();
-    for (index, mut repair) in repairs.drain(..) {
-        let alike: Vec<usize> =
-            (0..merged.len()).filter(|at| merged[*at].1.id.starts_with(&repair.id)).collect();
-        match alike.iter().find(|at| merged[**at].1.doubt == repair.doubt) {
-            Some(at) => {
-                let known = &mut merged[*at].1;
-                known.edits.extend(repair.edits);
-                known.renames.extend(repair.renames);
-                known.tests = known
-                    .tests
-                    .iter()
-                    .chain(&repair.tests)
-                    .cloned()
-                    .collect::<BTreeSet<_>>()
-                    .into_iter()
-                    .collect();
-            }
-            None => {
-                repair.id += &"x".repeat(alike.len());
-                merged.push((index, repair));
-            }
+fn merge_alike(repairs: Vec<Pending>) -> Vec<Pending> {
+    let mut merged: Vec<Pending> = Vec::new();
+    for mut repair in repairs {
+        let mut alike: Vec<&mut Pending> =
+            merged.iter_mut().filter(|known| known.id.starts_with(&repair.id)).collect();
+        if let Some(known) = alike.iter_mut().find(|known| known.doubt == repair.doubt) {
+            known.edits.extend(repair.edits);
+            known.renames.extend(repair.renames);
+            known.tests.extend(repair.tests);
+        } else {
+            repair.id += &"x".repeat(alike.len());
+            merged.push(repair);
         }
     }
-    *repairs = merged;
+    merged
 }

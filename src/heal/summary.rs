@@ -2,10 +2,11 @@
 
 use super::healer::Healer;
 use super::proof::Proof;
+use super::repair::Repair;
 use super::{Cause, Leftover};
 use crate::suite::{Results, Status, TestResult};
 use crate::text::{self, pattern};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 impl Healer<'_> {
     /// How a test fares with the proven repairs and no other help.
@@ -45,14 +46,7 @@ impl Healer<'_> {
             .filter(|trouble| is_red(&trouble.usage.test))
             .map(|trouble| trouble.leftover.clone())
             .collect();
-        for repair in findings.repairs.iter() {
-            let Some(other) = &repair.withdrawn_by else { continue };
-            let detail = format!("it is {}, but no edit also holds for {other}", repair.element);
-            all.push(
-                self.leftover(&repair.usage, Cause::NoSafeEdit, detail)
-                    .suggesting(repair.usage.chain.locator(repair.changes())),
-            );
-        }
+        all.extend(findings.repairs.iter().filter_map(|repair| self.withdrawn(repair)));
         for test in
             tests.iter().filter(|test| test.status == Status::Failed && !test.error.is_empty())
         {
@@ -69,8 +63,11 @@ impl Healer<'_> {
                 continue;
             }
             let (cause, detail) = Cause::of_error(&self.witness.scrub(&test.error));
-            let (file, line, tests) =
-                (self.suite.relative(&test.place.file), test.place.line, vec![test.name.clone()]);
+            let (file, line, tests) = (
+                self.witness.relative(&test.place.file),
+                test.place.line,
+                [test.name.clone()].into(),
+            );
             all.push(Leftover {
                 file,
                 line,
@@ -83,26 +80,25 @@ impl Healer<'_> {
             });
         }
         let mut merged: BTreeMap<(String, usize, Cause), Leftover> = BTreeMap::new();
-        for mut leftover in all {
-            let texts = [&mut leftover.detail]
-                .into_iter()
-                .chain(&mut leftover.locator)
-                .chain(&mut leftover.suggestion)
-                .chain(&mut leftover.tests);
-            texts.for_each(|text| *text = self.witness.scrub(text));
-            let known = merged
-                .entry((leftover.file.clone(), leftover.line, leftover.cause))
-                .or_insert(leftover.clone());
-            known.tests = known
-                .tests
-                .iter()
-                .chain(&leftover.tests)
-                .cloned()
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .collect();
+        for leftover in
+            all.into_iter().map(|leftover| leftover.scrubbed(|text| self.witness.scrub(text)))
+        {
+            let place = (leftover.file.clone(), leftover.line, leftover.cause);
+            merged.entry(place).or_insert(leftover.clone()).tests.extend(leftover.tests);
         }
         merged.into_values().collect()
+    }
+
+    pub fn withdrawn(&self, repair: &Repair) -> Option<Leftover> {
+        let detail = format!(
+            "it is {}, but no edit also holds for {}",
+            repair.element,
+            repair.withdrawn_by.as_ref()?
+        );
+        Some(
+            self.leftover(&repair.usage, Cause::NoSafeEdit, detail)
+                .suggesting(repair.usage.chain.locator(repair.changes())),
+        )
     }
 
     pub fn diff(&self, name: &str, old: &[u8], new: &[u8]) -> String {

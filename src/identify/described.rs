@@ -55,6 +55,18 @@ pub fn by_description(page: &Snapshot, among: &[NodeId], description: &str) -> O
     (left.is_empty() || !(is_other_row || among.iter().any(fits_better))).then_some(found)
 }
 
+/// A description without the kind of element that it ends in: "Save" of "the Save button".
+pub fn name_in(description: &str) -> String {
+    let mut words: Vec<&str> = description
+        .split_whitespace()
+        .skip_while(|word| word.eq_ignore_ascii_case("the"))
+        .collect();
+    while words.len() > 1
+        && words.pop_if(|word| FILLER[8..].contains(&&*word.to_lowercase())).is_some()
+    {}
+    words.join(" ").trim_matches(['"', '\'']).to_owned()
+}
+
 /// The one control without a name whose caption is `name`: logs call such a field by its caption.
 pub fn by_caption(page: &Snapshot, role: Option<&str>, name: &str) -> Option<NodeId> {
     let fits = |id: &NodeId| {

@@ -6,7 +6,7 @@
 mod described;
 mod sighted;
 
-pub use described::{by_caption, by_description};
+pub use described::{by_caption, by_description, name_in};
 pub use sighted::by_sighting;
 
 use std::collections::BTreeSet;

@@ -5,17 +5,24 @@ use std::path::Path;
 use serde_json::{Map, Value};
 
 use super::{Call, unknown_format};
+use crate::anchors::Anchors;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::flow::secrets;
 use crate::text::pattern;
+use serde::Deserialize;
 
 const VERSION: u64 = 1;
 const SHAPE: &str = "Write each step as {\"tool\": \"browser_…\", \"arguments\": {…}}.";
 
+const ANCHORS: &str =
+    "Write them as {\"prefer\": [\"text\"], \"avoid\": [\"text\"]}, with no empty text.";
+
 pub struct Chain {
     pub name: Option<String>,
     pub calls: Vec<Call>,
+    /// For each call.
+    pub anchors: Vec<Anchors>,
 }
 
 pub fn read(path: &Path, text: &str) -> Result<Chain> {
@@ -35,21 +42,36 @@ pub fn read(path: &Path, text: &str) -> Result<Chain> {
     let steps = steps.filter(is_chain).ok_or_else(|| unknown_format(path))?;
     serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(bad_json)?;
     if document["version"].as_u64().is_some_and(|version| version > VERSION) {
-        let problem =
-            format!("chain format {} is newer than this tenure reads", document["version"]);
-        return Err(Error::input(path, None, problem, "Upgrade tenure."));
+        return Err(Error::newer(path, &document["version"]));
     }
+    let shared = anchors(&document)
+        .ok_or_else(|| Error::input(path, None, "the chain's anchors cannot be read", ANCHORS))?;
+    let mut all_anchors = Vec::new();
     let calls = steps.iter().enumerate().map(|(index, step)| {
         let problem =
             |what: &str| Error::input(path, None, format!("step {} {what}", index + 1), SHAPE);
         let tool = tool(step).ok_or_else(|| problem("has no \"tool\""))?;
+        let own = anchors(step).ok_or_else(|| {
+            Error::input(
+                path,
+                None,
+                format!("step {} has anchors that cannot be read", index + 1),
+                ANCHORS,
+            )
+        })?;
+        all_anchors.push(shared.with(&Anchors { meant: own.prefer.clone(), ..own }));
         let mut arguments =
             arguments(step).ok_or_else(|| problem("has arguments that are not an object"))?;
         mark_placeholders(&mut arguments);
         Ok(Call::new(tool, arguments, None))
     });
     let name = document["name"].as_str().filter(|name| !name.trim().is_empty()).map(str::to_owned);
-    Ok(Chain { name, calls: calls.collect::<Result<_>>()? })
+    Ok(Chain { name, calls: calls.collect::<Result<_>>()?, anchors: all_anchors })
+}
+
+fn anchors(holder: &Value) -> Option<Anchors> {
+    let given = holder.get("anchors").map_or(Ok(Anchors::default()), Anchors::deserialize);
+    given.ok().filter(|anchors| !anchors.has_blank())
 }
 
 fn tool(step: &Value) -> Option<&str> {

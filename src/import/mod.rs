@@ -11,13 +11,16 @@ mod session;
 mod sightings;
 mod tools;
 
+pub use tools::{DRAGGED, DROPPED_ON, Keys, TARGET};
+
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
+use crate::code::Lowered;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::flow::{Flow, Source};
+use crate::flow::{Action, Flow, Op, Source};
 
 const MAX_CALLS: usize = 5_000;
 const WHOLE_FILE: &str = "Use the whole file, or record the run again.";
@@ -62,16 +65,46 @@ impl Call {
 /// `path` is a recording or a folder that holds one.
 pub fn read(path: &Path) -> Result<Flow> {
     let path = &locate::recording_in(path)?;
-    let text = files::read_text(path)?;
-    let (mut name, mut omits_errors) = (None, false);
-    let (format, calls) = if session::detect(&text) {
+    parse(path, &files::read_text(path)?)
+}
+
+/// A chain as a flow, and each of its steps as it stands.
+pub fn read_chain(path: &Path, text: &str) -> Result<(Flow, Vec<ChainStep>)> {
+    if session::detect(text) || jsonrpc::detect(text) {
+        let fix = "Graduate it, or pass a chain of {\"tool\", \"arguments\"} steps.";
+        return Err(Error::input(path, None, "this is a recorded run, not a chain", fix));
+    }
+    let flow = parse(path, text)?;
+    let step = |call: Call| {
+        let lowered = match tools::meaning(&call, &Default::default()) {
+            Ok(tools::Meaning::Steps(lowered)) => lowered,
+            _ => Vec::new(),
+        };
+        let op = |each| match each {
+            Lowered::Op(op) => op,
+            Lowered::Scroll(code) => Op::Act(Action::Code(code)),
+        };
+        ChainStep { tool: call.tool, ops: lowered.into_iter().map(op).collect() }
+    };
+    Ok((flow, chain::read(path, text)?.calls.into_iter().map(step).collect()))
+}
+
+pub struct ChainStep {
+    /// Without `browser_`.
+    pub tool: String,
+    pub ops: Vec<Op>,
+}
+
+fn parse(path: &Path, text: &str) -> Result<Flow> {
+    let (mut name, mut anchors, mut omits_errors) = (None, Vec::new(), false);
+    let (format, calls) = if session::detect(text) {
         omits_errors = true;
-        ("Playwright MCP session", session::read(path, &text)?)
-    } else if jsonrpc::detect(&text) {
-        ("Playwright MCP log", jsonrpc::read(path, &text)?)
+        ("Playwright MCP session", session::read(path, text)?)
+    } else if jsonrpc::detect(text) {
+        ("Playwright MCP log", jsonrpc::read(path, text)?)
     } else if text.trim_start().starts_with(['{', '[']) {
-        let chain = chain::read(path, &text)?;
-        name = chain.name;
+        let chain = chain::read(path, text)?;
+        (name, anchors) = (chain.name, chain.anchors);
         ("chain", chain.calls)
     } else if text.trim().is_empty() {
         return Err(Error::input(path, None, "the file is empty", WHOLE_FILE));
@@ -85,7 +118,7 @@ pub fn read(path: &Path) -> Result<Flow> {
     let file_name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let source = Source { file_name, format, calls: calls.len(), omits_errors };
     let flow = assemble::assemble(path, &calls)?;
-    Ok(Flow { name: name.or_else(|| locate::flow_name(path)), source, ..flow })
+    Ok(Flow { name: name.or_else(|| locate::flow_name(path)), source, anchors, ..flow })
 }
 
 fn unknown_format(path: &Path) -> Error {

@@ -11,6 +11,7 @@ mod objections;
 mod portrait;
 mod relax;
 mod sighting;
+mod survey;
 mod verdict;
 mod vocabulary;
 
@@ -18,6 +19,7 @@ pub use intent::{Intent, Purpose};
 pub use portrait::Painter;
 pub use relax::{Loosening, Relaxation, relaxations};
 pub use sighting::{Sighting, page_of};
+pub use survey::{Found, Survey};
 pub use verdict::{Finding, Verdict};
 
 use std::collections::BTreeSet;

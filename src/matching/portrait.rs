@@ -84,8 +84,11 @@ pub fn mark_words(mark: &str) -> Words {
 impl Look {
     /// What a person would call it.
     pub fn title(&self) -> &str {
-        let all = [&self.text, &self.name, &self.label, &self.hint];
-        all.into_iter().find(|each| !each.is_empty()).map_or("", String::as_str)
+        self.texts().into_iter().find(|each| !each.is_empty()).unwrap_or_default()
+    }
+
+    pub fn texts(&self) -> [&str; 4] {
+        [&self.text, &self.name, &self.label, &self.hint]
     }
 
     /// `the "Save" button`

@@ -6,12 +6,13 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use tokio::process::Command;
 
 use super::Runner;
+use crate::audience::Audience;
+use crate::browser::ContextOptions;
 use crate::error::{Error, Result};
 use crate::flow::url;
-use crate::process::{Group, Log};
+use crate::process::{self, Group};
 
 /// A reset may restart the server and return before it listens.
 const RESTART_LIMIT: Duration = Duration::from_secs(15);
@@ -20,9 +21,31 @@ const RESTART_LIMIT: Duration = Duration::from_secs(15);
 pub struct App(Option<Group>);
 
 impl App {
+    /// The app as a run should find it. `servers` starts the config's web servers, and `reset` is a
+    /// command with its folder.
+    pub async fn fresh(
+        servers: Option<&Runner>,
+        origin: &str,
+        reset: Option<(&str, &Path)>,
+        options: &ContextOptions,
+        audience: &dyn Audience,
+    ) -> Result<Self> {
+        let app = match servers {
+            Some(runner) => Self::start(runner, origin).await?,
+            None => Self(None),
+        };
+        if let Some((script, folder)) = reset {
+            audience.progress("Resetting the app");
+            Self::reset(script, folder, origin).await?;
+        }
+        if options.proxy().is_none() {
+            check_listening(origin)?;
+        }
+        Ok(app)
+    }
     /// Starts the config's `webServer`, unless the app is already up.
-    pub async fn start(runner: &Runner, has_web_server: bool, origin: &str) -> Result<Self> {
-        if !has_web_server || is_listening(origin) == Some(true) {
+    pub async fn start(runner: &Runner, origin: &str) -> Result<Self> {
+        if is_listening(origin) == Some(true) {
             return Ok(Self(None));
         }
         let mut command = runner.command(json!({ "job": "serve" }))?;
@@ -46,17 +69,9 @@ impl App {
         }
     }
 
-    /// The command is not put in a process group, because a server that it starts must live on.
     pub async fn reset(script: &str, folder: &Path, origin: &str) -> Result<()> {
-        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-        let mut command = Command::new(shell);
-        command.args([flag, script]).current_dir(folder).stdin(Stdio::null()).kill_on_drop(true);
-        let log = Log::attach(&mut command)?;
-        let status = command.status().await.map_err(|error| Error::Reset(error.to_string()))?;
-        if !status.success() {
-            return Err(Error::Reset(
-                format!("{}\n  ({status})", log.tail()).trim_start_matches('\n').to_owned(),
-            ));
+        if let Some(failure) = process::shell(script, folder, &[]).await? {
+            return Err(Error::Reset(failure));
         }
         let deadline = Instant::now() + RESTART_LIMIT;
         while is_listening(origin) == Some(false) && Instant::now() < deadline {

@@ -17,7 +17,7 @@ pub struct Config {
 }
 
 /// One entry of the config's `projects`, or the whole config if it has none.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Selected {
     #[serde(default)]
@@ -26,6 +26,8 @@ pub struct Selected {
     pub test_dir: PathBuf,
     #[serde(rename = "use")]
     pub options: ContextOptions,
+    /// The same, with those that only Playwright understands.
+    pub all_options: serde_json::Map<String, serde_json::Value>,
     /// It has a global setup or setup projects, which may seed data or sign in.
     pub needs_setup: bool,
     is_helper: bool,
@@ -65,6 +67,15 @@ impl Config {
             ))
         };
         Ok(vec![first.cloned().ok_or_else(unmatched)?])
+    }
+
+    /// A chain is no test file, so any Chromium project lends it its options.
+    pub fn for_chains(&self, names: &[String]) -> Result<Selected> {
+        if !names.is_empty() {
+            return Ok(self.select(names, "")?.swap_remove(0));
+        }
+        let own = self.projects.iter().filter(|project| !project.is_helper);
+        Ok(own.min_by_key(|project| !project.options.is_chromium()).cloned().unwrap_or_default())
     }
 
     /// The names of the projects that will also run the test, but did not prove it.

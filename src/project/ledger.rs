@@ -33,12 +33,7 @@ impl Ledger {
             None => Record::default(),
             Some(text) => match serde_json::from_str::<Record>(&text) {
                 Ok(record) if record.version > VERSION => {
-                    return Err(Error::input(
-                        &path,
-                        None,
-                        format!("format {} is newer than this tenure reads", record.version),
-                        "Upgrade tenure.",
-                    ));
+                    return Err(Error::newer(&path, record.version));
                 }
                 Ok(record) => record,
                 Err(_) if force => Record::default(),

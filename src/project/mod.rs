@@ -124,8 +124,13 @@ impl Project {
 
     /// An empty folder for a failure's screenshot and snapshot, which git ignores.
     pub fn evidence_folder(&self, name: &str) -> Result<PathBuf> {
-        let evidence = self.root.join(".tenure/evidence");
         self.clear_evidence(name);
+        self.kept_evidence(name)
+    }
+
+    /// The same folder, with whatever it already holds.
+    pub fn kept_evidence(&self, name: &str) -> Result<PathBuf> {
+        let evidence = self.root.join(".tenure/evidence");
         files::write(&evidence.join(".gitignore"), "*\n")?;
         Ok(evidence.join(name))
     }

@@ -18,6 +18,8 @@ pub struct SourceFile {
     pub text: String,
     line_starts: Vec<usize>,
     pub(super) outline: Outline,
+    /// For a script that tenure made, the stretches that stand for the user's own text.
+    editable: Option<Vec<Span>>,
 }
 
 /// Whether these bytes would do as the file at `path`.
@@ -29,6 +31,17 @@ impl SourceFile {
     pub(super) fn read(path: &Path) -> Option<Self> {
         path.metadata().ok().filter(|metadata| metadata.len() <= MAX_BYTES)?;
         Self::new(path, std::fs::read(path).ok()?)
+    }
+
+    /// JavaScript that is in no file, and goes by the name of the one that it was made from.
+    pub fn script(path: &Path, text: &str, editable: Vec<Span>) -> Option<Self> {
+        let file = Self::new(&path.with_extension("js"), text.into())?;
+        Some(Self { path: path.to_owned(), editable: Some(editable), ..file })
+    }
+
+    pub fn may_edit(&self, range: &Span) -> bool {
+        let holds = |span: &Span| span.start <= range.start && range.end <= span.end;
+        self.editable.as_ref().is_none_or(|spans| spans.iter().any(holds))
     }
 
     fn new(path: &Path, bytes: Vec<u8>) -> Option<Self> {
@@ -50,7 +63,7 @@ impl SourceFile {
         };
         let breaks = text.char_indices().filter(ends_line).map(|(at, c)| at + c.len_utf8());
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        Some(Self { path: path.to_owned(), bytes, text, line_starts, outline })
+        Some(Self { path: path.to_owned(), bytes, text, line_starts, outline, editable: None })
     }
 
     /// From 1.
@@ -59,7 +72,7 @@ impl SourceFile {
     }
 
     /// A stack's columns count UTF-16 units.
-    pub(super) fn offset(&self, place: &Place) -> Option<usize> {
+    pub fn offset(&self, place: &Place) -> Option<usize> {
         let start = *self.line_starts.get(place.line.checked_sub(1)?)?;
         let start =
             if start == 0 && self.bytes.starts_with("\u{feff}".as_bytes()) { 2 } else { start };
@@ -78,6 +91,12 @@ impl SourceFile {
             self.outline.calls.iter().filter(|call| name.is_none_or(|name| call.name == name));
         let on_line = calls.filter(|call| self.line_of(call.span.start) == place.line);
         on_line.min_by_key(|call| (call.span.start + 1 < offset, call.span.start.abs_diff(offset)))
+    }
+
+    /// The call at a place, from its name on, and its arguments.
+    pub fn call_spans(&self, place: &Place, name: Option<&str>) -> Option<(Span, Vec<Span>)> {
+        let call = self.call_at(place, name)?;
+        Some((call.span.clone(), call.arguments.iter().map(|each| each.span.clone()).collect()))
     }
 
     fn is_within(&self, spans: &[Span], place: &Place) -> bool {
@@ -140,7 +159,7 @@ impl SourceFile {
     }
 
     /// The quote that most of its strings have.
-    pub(super) fn quote(&self) -> char {
+    pub fn quote(&self) -> char {
         let count = |wanted: char| {
             let is_quoted =
                 |kind: &Kind| matches!(kind, Kind::Text { quote, .. } if *quote == wanted);

@@ -67,6 +67,10 @@ impl Sources {
         file
     }
 
+    pub fn add(&self, script: Rc<SourceFile>) {
+        self.files.borrow_mut().insert(script.path.clone(), Some(script));
+    }
+
     fn resolve(&self, from: &Path, specifier: &str) -> Option<PathBuf> {
         let path = self.resolver.resolve_file(from, specifier).ok()?.into_path_buf();
         let is_package = path.components().any(|part| part.as_os_str() == "node_modules");

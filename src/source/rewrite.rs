@@ -21,12 +21,18 @@ impl Chain {
         made: &[Change],
         sources: &Sources,
     ) -> Option<Vec<Change>> {
+        let may_edit = |change: &Change| {
+            sources.get(&change.splice.file).is_some_and(|file| file.may_edit(&change.splice.range))
+        };
         let mut link = self.link_of(revision.part, made)?;
         if let Some(inner) = revision.inner {
             link = link.nested().first()?.link_of(inner, made)?;
         }
         if made.iter().any(|change| link.is_replaced_by(change)) {
             return None;
+        }
+        if let Some(removal) = link.position_removed(&revision.parts) {
+            return Some(vec![removal]).filter(|changes| may_edit(&changes[0]));
         }
         let old = link.extend(Locator::default(), made)?.0.into_iter().next()?;
         let tracer = Tracer::new(sources);
@@ -45,7 +51,8 @@ impl Chain {
         let changes = changes.or_else(|| Some(vec![link.replaced(&revision.parts, &tracer)?]))?;
         let is_free =
             |change: &Change| !made.iter().any(|other| other.splice.overlaps(&change.splice));
-        (!changes.is_empty() && changes.iter().all(is_free)).then_some(changes)
+        (!changes.is_empty() && changes.iter().all(|change| is_free(change) && may_edit(change)))
+            .then_some(changes)
     }
 }
 
@@ -92,6 +99,20 @@ impl Traced {
             }
         }
         Some(changes)
+    }
+
+    /// For `.nth(1)` and its kin, if the place is spelled out.
+    fn position_removed(&self, parts: &[Part]) -> Option<Change> {
+        let (file, call) = self.site.as_ref().filter(|_| parts.is_empty())?;
+        let range = call.receiver_end..call.span.end;
+        text::pattern!(r"^\s*\.(first\(|last\(|nth\(-?\d+)\)$")
+            .is_match(file.text.get(range.clone())?)
+            .then(|| Change {
+                splice: Splice { file: file.path.clone(), range, text: String::new() },
+                is_shared: false,
+                subject: call.span.clone(),
+                meaning: Meaning::Calls(Vec::new()),
+            })
     }
 
     fn option(&self, key: &str) -> Option<&Slot> {

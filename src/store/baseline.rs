@@ -91,6 +91,10 @@ impl Baseline {
         self.observations.is_empty()
     }
 
+    pub fn knows(&self, file: &str) -> bool {
+        self.observations.iter().any(|each| each.file == file)
+    }
+
     pub fn locators(&self) -> usize {
         self.observations
             .iter()

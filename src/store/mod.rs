@@ -1,8 +1,10 @@
 //! What tenure keeps under `.tenure/` about a suite: small, versioned files of plain JSON.
 
+mod attempts;
 mod baseline;
 mod repairs;
 
+pub use attempts::Attempts;
 pub use baseline::{Baseline, Observation};
 pub use repairs::{Edit, Pending, Repairs};
 
@@ -55,14 +57,23 @@ fn read<T: DeserializeOwned>(path: &Path, fix: &'static str) -> Result<T> {
     }
     let Versioned { version } = serde_json::from_str(&text).map_err(damaged)?;
     if version > VERSION {
-        return Err(Error::input(
-            path,
-            None,
-            format!("format {version} is newer than this tenure reads"),
-            "Upgrade tenure.",
-        ));
+        return Err(Error::newer(path, version));
     }
     serde_json::from_str(&text).map_err(damaged)
+}
+
+fn write(path: &Path, content: impl serde::Serialize) -> Result<()> {
+    #[derive(serde::Serialize)]
+    struct Versioned<T> {
+        version: u32,
+        #[serde(flatten)]
+        content: T,
+    }
+    files::write(
+        path,
+        serde_json::to_string_pretty(&Versioned { version: VERSION, content }).unwrap_or_default()
+            + "\n",
+    )
 }
 
 fn json_files(folder: &Path) -> Vec<PathBuf> {

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{VERSION, json_files, local_folder, read, remove};
+use super::{json_files, local_folder, read, remove, write};
 use crate::error::Result;
-use crate::files;
 
 /// A repair, with all that it takes to show it and to make it later.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -24,12 +23,14 @@ pub struct Pending {
     pub confidence: f64,
     pub runner_up: Option<(String, f64)>,
     /// The tests that need it.
-    pub tests: Vec<String>,
+    pub tests: std::collections::BTreeSet<String>,
     /// Why it is not proven, if it is not.
     pub doubt: Option<String>,
     pub edits: Vec<Edit>,
     /// For the baseline: a test, and its locator before and after.
     pub renames: Vec<[String; 3]>,
+    #[serde(default)]
+    pub is_of_chain: bool,
 }
 
 /// It holds none of the text around it, which may be a password.
@@ -47,13 +48,6 @@ pub struct Edit {
     pub new: String,
     /// It rewords a step's title or a spec, and not the locator.
     pub is_prose: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    version: u32,
-    #[serde(flatten)]
-    content: T,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,8 +89,17 @@ impl Repairs {
         remove(&self.pending_folder().join(name(id)))
     }
 
-    pub fn release_all(&self) -> Result<()> {
-        json_files(&self.pending_folder()).iter().try_for_each(|path| remove(path))
+    /// A damaged file goes too.
+    pub fn release_each(&self, is_released: &dyn Fn(&Pending) -> bool) -> Result<()> {
+        let files = json_files(&self.pending_folder());
+        files
+            .iter()
+            .filter(|path| is_released(&read(path, "").unwrap_or_default()))
+            .try_for_each(|path| remove(path))
+    }
+
+    pub fn accept(&self, repair: &Pending) -> Result<()> {
+        self.release(&repair.id)
     }
 
     pub fn reject(&self, repair: &Pending) -> Result<()> {
@@ -127,12 +130,4 @@ impl Repairs {
 
 fn name(id: &str) -> String {
     id.replace(|c: char| !c.is_ascii_alphanumeric(), "_") + ".json"
-}
-
-fn write(path: &Path, content: impl Serialize) -> Result<()> {
-    files::write(
-        path,
-        serde_json::to_string_pretty(&Versioned { version: VERSION, content }).unwrap_or_default()
-            + "\n",
-    )
 }

@@ -11,6 +11,7 @@ use tokio::net::TcpStream;
 
 use super::usage::Reported;
 use crate::locator::{Locator, Part};
+use crate::matching::{Found, Intent, Painter, Purpose, Survey};
 use crate::snapshot::{Node, NodeId, Snapshot};
 
 const LONGEST_MESSAGE: u64 = 256 << 20;
@@ -28,10 +29,12 @@ type Outcome<T> = Result<T, Fault>;
 pub struct Line {
     stream: BufReader<TcpStream>,
     pub reported: Reported,
+    /// What to use in the place of a locator that Playwright could not read.
+    pub stand_in: Option<Locator>,
 }
 
 /// How the use goes on.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Resume {
     pub swap: Option<Locator>,
     pub timeout: Option<Duration>,
@@ -61,6 +64,9 @@ pub struct FailedRequest {
 pub struct Stir {
     pub changes: u64,
     pub timers: Vec<i64>,
+    /// It has a ticker or an open connection.
+    #[serde(rename = "hasFeed")]
+    pub has_feed: bool,
     pub busy: bool,
 }
 
@@ -115,7 +121,7 @@ impl Line {
             return None;
         }
         let reported = receive(&mut stream).await.ok()?;
-        Some(Self { stream, reported })
+        Some(Self { stream, reported, stand_in: None })
     }
 
     async fn exchange<T: DeserializeOwned>(&mut self, message: Value) -> Outcome<T> {
@@ -126,7 +132,26 @@ impl Line {
         receive(&mut self.stream).await
     }
 
-    async fn ask<T: DeserializeOwned>(&mut self, question: Value) -> Outcome<T> {
+    /// The method called, or for an assertion Playwright's name for it, such as `to.have.text`.
+    pub fn method(&self) -> &str {
+        &self.reported.operation.method
+    }
+
+    /// What the operation does, even where its failure is caught.
+    pub fn purpose(&self) -> Option<Purpose> {
+        self.reported.operation.purpose()
+    }
+
+    pub fn page_url(&self) -> &str {
+        &self.reported.url
+    }
+
+    /// The texts among the first argument.
+    pub fn values(&self) -> &[String] {
+        &self.reported.operation.values
+    }
+
+    pub async fn ask<T: DeserializeOwned>(&mut self, question: Value) -> Outcome<T> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Answer<T> {
@@ -138,7 +163,7 @@ impl Line {
         answer.value.ok_or(if answer.is_closed { Fault::Closed } else { Fault::Passing })
     }
 
-    fn selector(&self, locator: &Locator) -> String {
+    pub fn selector(&self, locator: &Locator) -> String {
         locator.selector(&self.reported.test_id_attribute)
     }
 
@@ -171,6 +196,10 @@ impl Line {
         Ok((seen != "null").then_some(Glimpse(seen, owner)))
     }
 
+    pub async fn view(&mut self, locator: &Locator) -> Option<View> {
+        self.look(locator).await.ok()??.view()
+    }
+
     /// What each locator finds within the document of a view, as the page numbers its elements.
     pub async fn query(&mut self, view: &View, locators: &[Locator]) -> Outcome<Vec<Vec<u32>>> {
         let selectors: Vec<String> = locators.iter().map(|each| self.selector(each)).collect();
@@ -178,9 +207,29 @@ impl Line {
         serde_json::from_str(&found).map_err(|_| Fault::Passing)
     }
 
-    /// Lets the use go on, and says whether it succeeded. Its test waits until the line is dropped.
+    pub async fn survey(
+        &mut self,
+        view: &View,
+        local: &Locator,
+        intent: &Intent,
+        painter: &Painter<'_>,
+    ) -> Outcome<Survey> {
+        let found = |numbers: Vec<u32>| Found { count: numbers.len(), shown: view.ids(&numbers) };
+        let query = async |locators: Vec<Locator>| {
+            Ok(self.query(view, &locators).await?.into_iter().map(found).collect())
+        };
+        Survey::take(local, intent, painter, query).await
+    }
+
+    /// Makes the use throw this, whatever it has done so far.
+    pub async fn stop(&mut self, reason: &str) {
+        let _ = self.stream.write_all(format!("{}\n", json!({ "stop": reason })).as_bytes()).await;
+    }
+
+    /// Lets the use go on, or try once more, and says whether it succeeded. Its test waits until the
+    /// line is dropped.
     pub async fn resume(&mut self, resume: Resume) -> bool {
-        let selector = resume.swap.map(|locator| self.selector(&locator));
+        let selector = resume.swap.or(self.stand_in.clone()).map(|locator| self.selector(&locator));
         let timeout = resume.timeout.map(|timeout| timeout.as_millis().max(1) as u64);
         let message = json!({ "selector": selector, "timeout": timeout, "refund": resume.refund.as_millis() as u64 });
         self.exchange(message).await.unwrap_or(false)

@@ -4,12 +4,14 @@
 mod line;
 mod results;
 mod run;
+mod switchboard;
 mod usage;
 mod witness;
 
-pub use line::{Fault, Line, Pulse, Resume, View};
-pub use results::{Results, Status, TestResult, test_name};
+pub use line::{Fault, Glimpse, Line, Pulse, Resume, View};
+pub use results::{Results, Status, TestResult, gist, test_name};
 pub use run::Plan;
+pub use switchboard::Switchboard;
 pub use usage::Usage;
 pub use witness::Witness;
 
@@ -30,6 +32,7 @@ pub struct Options {
     pub runner: RunnerArguments,
     /// Further variables for the tests.
     pub environment: Vec<(String, String)>,
+    pub anchors: crate::anchors::Anchors,
 }
 
 impl Options {
@@ -63,8 +66,7 @@ impl<'a> Suite<'a> {
         &self.project.root
     }
 
-    /// As the project's stored files name it.
     pub fn relative(&self, file: &Path) -> String {
-        files::relative(&file.canonicalize().unwrap_or_else(|_| file.to_owned()), self.root())
+        files::in_project(file, self.root())
     }
 }

@@ -56,6 +56,22 @@ pub fn test_name(project: &str, file: &str, titles: &[String]) -> String {
     format!("{project}{file} › {}", titles.join(" › "))
 }
 
+/// A Playwright error's first line, and the few that say what went wrong.
+pub fn gist(error: &str) -> String {
+    let lines = error.lines().map(str::trim).filter(|line| !line.is_empty());
+    let telling = pattern!(
+        r"^(Expected|Received)\b.*:|^[-+] +\S|not (visible|enabled|editable)$|intercepts pointer"
+    );
+    let routine = pattern!(
+        r"^- waiting|^[-+] (Expected|Received) |^- \w+( \S+)* (action|locator|to)\b|^- fill"
+    );
+    let mut all = vec![lines.clone().next().unwrap_or_default().trim_start_matches("Error: ")];
+    for line in lines.filter(|line| telling.is_match(line) && !routine.is_match(line)) {
+        all.extend((!all[1..].contains(&line)).then_some(line));
+    }
+    all.into_iter().take(5).map(text::normalize).collect::<Vec<_>>().join("; ")
+}
+
 impl Results {
     pub(super) fn named(mut self, suite: &Suite) -> Self {
         for test in &mut self.tests {

@@ -4,29 +4,19 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use futures::StreamExt;
-use futures::stream::FuturesUnordered;
 use serde::de::DeserializeOwned;
 use serde_json::json;
-use tokio::net::TcpListener;
 
-use super::{Line, Results, Suite, Witness};
-use crate::browser::probe_loader;
+use super::{Line, Results, Suite, Switchboard, Witness};
 use crate::error::{Error, Result};
 use crate::flow::url;
 use crate::process::{Group, Log, node_tool};
 use crate::project::{App, Config, Runner};
 use crate::text::counted;
 
-const SCRIPTS: [(&str, &str); 8] = [
-    ("deadlines.cjs", include_str!("../../js/suite/deadlines.cjs")),
+const SCRIPTS: [(&str, &str); 2] = [
     ("preload.cjs", include_str!("../../js/suite/preload.cjs")),
-    ("observe.cjs", include_str!("../../js/suite/observe.cjs")),
-    ("chains.cjs", include_str!("../../js/suite/chains.cjs")),
-    ("converse.cjs", include_str!("../../js/suite/converse.cjs")),
-    ("inspect.cjs", include_str!("../../js/suite/inspect.cjs")),
     ("reporter.cjs", include_str!("../../js/suite/reporter.cjs")),
-    ("stir.js", include_str!("../../js/page/stir.js")),
 ];
 
 /// They come last, so that they win over the user's. A run must change no file of the project.
@@ -76,57 +66,42 @@ impl Suite<'_> {
         witness: Option<&Witness>,
         observe: impl AsyncFn(Line),
     ) -> Result<Results> {
-        let temporary = std::env::temp_dir();
-        let scratch = tempfile::Builder::new()
-            .prefix("tenure-")
-            .tempdir()
-            .map_err(Error::file("write in", &temporary))?;
-        let folder = &scratch.path().canonicalize().map_err(Error::file("write in", &temporary))?;
-        let cannot_listen = |error| {
-            Error::Playwright(format!(
-                "cannot listen on 127.0.0.1 for the tests' questions: {error}"
-            ))
-        };
-        let listener = TcpListener::bind("127.0.0.1:0").await.map_err(cannot_listen)?;
-        let token = token()?;
-        let port = listener.local_addr().map_err(cannot_listen)?.port();
-        let observer = witness
-            .map(|_| json!({ "port": port, "token": token, "watchesTimers": plan.watches_pages }));
-        self.furnish(folder, plan, observer).await?;
+        let board = Switchboard::open(&SCRIPTS).await?;
+        let folder = board.folder();
+        self.furnish(&board, plan, witness.is_some()).await?;
 
         let held = self.reset().await?;
         let mut command = self.command(folder, plan, held.as_ref().map(|held| &held.0))?;
         let log = Log::attach(&mut command)?;
         let mut process = Group::spawn(&mut command, GRACE)
             .map_err(Error::file("run Playwright in", self.root()))?;
-        let mut lines = FuturesUnordered::new();
-        let mut tick = tokio::time::interval(Duration::from_millis(250));
-        let mut has_begun = false;
-        loop {
-            tokio::select! {
-                _ = process.child.wait() => break,
-                Ok((stream, _)) = listener.accept() => lines.push(async {
-                    if let Some(line) = Line::open(stream, &token).await {
-                        observe(line).await;
-                    }
-                }),
-                Some(()) = lines.next() => {}
-                _ = tick.tick() => {
-                    if let Some([ended, all]) = left::<[usize; 2]>(folder, "progress.json") {
-                        self.audience.progress(&format!("{ended} of {} done", counted(all, "test")));
-                    }
-                }
-            }
-            if let Some(witness) = witness.filter(|_| !has_begun)
+        let has_begun = std::cell::Cell::new(false);
+        let begin = || {
+            if let Some(witness) = witness.filter(|_| !has_begun.get())
                 && let Some((files, bases)) =
                     left::<(Vec<PathBuf>, Vec<String>)>(folder, "plan.json")
             {
-                has_begun = true;
+                has_begun.set(true);
                 witness.begin(&files, &bases, self.audience);
             }
-        }
-        // An observer may still be noting how the last use ended.
-        let _ = tokio::time::timeout(Duration::from_secs(2), lines.collect::<()>()).await;
+        };
+        let work = async {
+            while tokio::time::timeout(Duration::from_millis(250), process.child.wait())
+                .await
+                .is_err()
+            {
+                begin();
+                if let Some([ended, all]) = left::<[usize; 2]>(folder, "progress.json") {
+                    self.audience.progress(&format!("{ended} of {} done", counted(all, "test")));
+                }
+            }
+        };
+        board
+            .serve(work, async |line| {
+                begin();
+                observe(line).await
+            })
+            .await;
         if let Some((_, app)) = held {
             app.stop().await;
         }
@@ -136,50 +111,19 @@ impl Suite<'_> {
         Ok(results.named(self))
     }
 
-    async fn furnish(
-        &self,
-        folder: &Path,
-        plan: &Plan,
-        observer: Option<serde_json::Value>,
-    ) -> Result<()> {
-        let write = |name: &str, content: &[u8]| {
-            std::fs::write(folder.join(name), content)
-                .map(|()| folder.join(name))
-                .map_err(Error::file("write in", folder))
+    async fn furnish(&self, board: &Switchboard, plan: &Plan, is_observed: bool) -> Result<()> {
+        let observer = match is_observed {
+            true => {
+                Some(board.observer(&self.installation, plan.watches_pages, self.audience).await?)
+            }
+            false => None,
         };
-        for (name, source) in SCRIPTS {
-            write(name, source.as_bytes())?;
-        }
-        if observer.is_some() {
-            write("probe.js", probe_loader(&self.engine().await?).as_bytes())?;
-        }
-        write("except.txt", plan.except.join("\n").as_bytes())?;
+        board.write("except.txt", plan.except.join("\n"))?;
         let mut overlay = BTreeMap::new();
         for (index, (file, content)) in plan.overlay.iter().enumerate() {
-            overlay.insert(file, write(&format!("edited-{index}"), content)?);
+            overlay.insert(file, board.write(&format!("edited-{index}"), content)?);
         }
-        let packages = json!({ "test": self.installation.test, "runner": self.installation.runner, "core": self.installation.core });
-        write(
-            "order.json",
-            json!({ "overlay": overlay, "observer": observer, "packages": packages })
-                .to_string()
-                .as_bytes(),
-        )?;
-        Ok(())
-    }
-
-    async fn engine(&self) -> Result<String> {
-        if let Some(engine) = &self.installation.engine {
-            return Ok(engine.clone());
-        }
-        let pinned = crate::project::Installation::pinned().await?;
-        self.audience.announce(&format!(
-            "The selector engine of Playwright {} was not found, so that of {} reads the pages",
-            self.installation.version, pinned.version
-        ));
-        pinned
-            .engine
-            .ok_or_else(|| Error::Playwright("no selector engine could be loaded".to_owned()))
+        board.leave_order(&self.installation, json!({ "overlay": overlay, "observer": observer }))
     }
 
     /// A reset may need the app, so the config's web servers are started first and held up.
@@ -191,7 +135,7 @@ impl Suite<'_> {
             let config = Config::load(&runner, "any.spec.ts").await?;
             origin = config.base_url().and_then(url::origin).unwrap_or_default();
             if config.has_web_server {
-                let app = App::start(&runner, true, "").await?;
+                let app = App::start(&runner, "").await?;
                 held = Some((runner, app));
             }
         }
@@ -263,12 +207,4 @@ impl Suite<'_> {
 /// What the reporter has left in the folder so far.
 fn left<T: DeserializeOwned>(folder: &Path, name: &str) -> Option<T> {
     serde_json::from_slice(&std::fs::read(folder.join(name)).ok()?).ok()
-}
-
-/// Any local process can connect to the port, but only this run's can read the token.
-fn token() -> Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes)
-        .map_err(|error| Error::Playwright(format!("no random numbers: {error}")))?;
-    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::locator::Locator;
-use crate::matching::{Painter, Purpose};
+use crate::anchors::Anchors;
+use crate::locator::anatomy::Trait;
+use crate::locator::{Locator, Part};
+use crate::matching::{Intent, Painter, Purpose};
 use crate::snapshot::Snapshot;
-use crate::source::{Chain, Link, Place};
+use crate::source::{Chain, Change, Link, Place};
 
 /// As the test's worker sends it.
 #[derive(Debug, Deserialize)]
@@ -18,6 +20,7 @@ pub struct Reported {
     /// `None` in a global setup.
     pub(super) test: Option<ReportedTest>,
     pub(super) test_id_attribute: String,
+    pub(super) url: String,
     /// A process sends it with its first use.
     pub(super) environment: BTreeMap<String, String>,
     pub(super) chain: Vec<Link>,
@@ -45,6 +48,7 @@ pub(super) struct Operation {
     expects_none: bool,
     pub timeout: u64,
     pub is_timeout_given: bool,
+    pub has_position: bool,
 }
 
 impl Operation {
@@ -59,6 +63,10 @@ impl Operation {
         Some(match &*self.method {
             "isVisible" | "isHidden" | "count" | "all" | "allInnerTexts" | "allTextContents"
             | "elementHandles" | "evaluateAll" | "$" | "$$" | "$$eval" => return None,
+            // What a chain does without a locator.
+            "goto" | "reload" | "goBack" | "goForward" | "waitForURL" | "waitForLoadState"
+            | "slept" | "clickAt" => return None,
+            "insertText" => Purpose::Type,
             "click" | "dblclick" | "tap" | "hover" | "dragTo" | "dragAndDrop" | "dispatchEvent" => {
                 Purpose::Point
             }
@@ -99,6 +107,8 @@ pub struct Usage {
     /// As the source has it now.
     pub locator: Locator,
     pub(super) code: String,
+    /// What the source has, where `locator` only stands in for it.
+    pub alias: Option<Locator>,
     pub test_id_attribute: String,
     /// Where it is used, then the callers.
     pub stack: Vec<Place>,
@@ -111,6 +121,11 @@ pub struct Usage {
     pub is_strict: bool,
     /// In `toPass` or `poll`, where a short timeout is no verdict.
     pub is_retried: bool,
+    /// Its failure is caught.
+    pub is_tolerated: bool,
+    /// A click at coordinates within the element.
+    pub has_position: bool,
+    pub anchors: Anchors,
     pub values: Vec<String>,
     /// `None` if only the test's own limits it.
     pub timeout: Option<Duration>,
@@ -138,6 +153,39 @@ impl Usage {
         if self.is_strict || self.is_list { found } else { &found[..found.len().min(1)] }
     }
 
+    /// `local` is the stretch of the locator within one frame, after `before` other parts. With
+    /// `is_frame`, it finds a frame for the rest to look in.
+    pub fn intent(
+        &self,
+        local: &Locator,
+        before: usize,
+        is_frame: bool,
+        changes: &[Change],
+    ) -> Intent {
+        let mut steps = local.steps();
+        let purpose = self.purpose.filter(|_| !is_frame).unwrap_or(Purpose::Frame);
+        // After a name, `.first()` only silences a second match, and says nothing of the element.
+        if let Some(last) =
+            steps.last_mut().filter(|last| last.wording().is_some() && !purpose.is_assertion())
+            && local.0.last() == Some(&Part::Nth(0))
+            && last.parts.len() == 2
+        {
+            last.atoms.pop_if(|atom| atom.asks == Trait::Position);
+            last.parts.end -= 1;
+        }
+        Intent {
+            purpose,
+            is_list: self.is_list && !is_frame,
+            is_strict: self.is_strict || is_frame,
+            names: self
+                .chain
+                .names(before + steps.last().map_or(0, |step| step.parts.start), changes),
+            test_title: self.title.clone(),
+            values: self.values.clone(),
+            steps,
+        }
+    }
+
     pub fn painter<'a>(&'a self, page: &'a Snapshot) -> Painter<'a> {
         Painter {
             page,
@@ -149,7 +197,7 @@ impl Usage {
 
     /// What a baseline files a locator under.
     pub fn key(&self, locator: &Locator) -> String {
-        locator.code(&|text| {
+        self.alias.as_ref().unwrap_or(locator).code(&|text| {
             crate::text::js::string(
                 &self.blanks.iter().fold(text.to_owned(), |text, blank| text.replace(blank, "…")),
             )

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::results::test_name;
 use super::{Line, Usage};
+use crate::anchors::Anchors;
 use crate::audience::Audience;
 use crate::files;
 use crate::flow::secrets::{Secrets, names_a_password};
@@ -26,10 +27,11 @@ pub struct Witness {
     /// By test, what it has typed.
     typed: RefCell<BTreeMap<String, Vec<String>>>,
     has_begun: Cell<bool>,
+    anchors: Anchors,
 }
 
 impl Witness {
-    pub fn new(root: &Path, environment: &[(String, String)]) -> Self {
+    pub fn new(root: &Path, environment: &[(String, String)], anchors: &Anchors) -> Self {
         let (sources, root) = (Sources::new(), root.to_owned());
         let witness = Self {
             sources,
@@ -37,6 +39,7 @@ impl Witness {
             secrets: RefCell::default(),
             typed: RefCell::default(),
             has_begun: Cell::new(false),
+            anchors: anchors.clone(),
         };
         let own = std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
@@ -46,11 +49,28 @@ impl Witness {
         witness
     }
 
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn relative(&self, file: &Path) -> String {
+        files::in_project(file, &self.root)
+    }
+
+    pub fn keep_secret(&self, value: &str) {
+        self.secrets.borrow_mut().add_typed(value, None, is_plain_word(value));
+    }
+
+    /// The values to look for in pages and messages.
+    pub fn secrets(&self) -> Vec<String> {
+        self.secrets.borrow().searched().map(|secret| secret.value.clone()).collect()
+    }
+
     fn note_variable(&self, name: &str, value: &str) {
         if pattern!(r"(?i)PASS(WORD|WD|PHRASE|$)|_PWD|SECRET|TOKEN|API_?KEY").is_match(name)
             && value.len() >= 6
         {
-            self.secrets.borrow_mut().add_typed(value, None, is_plain_word(value));
+            self.keep_secret(value);
         }
     }
 
@@ -84,8 +104,8 @@ impl Witness {
                 .iter()
                 .any(|place| self.sources.get(&place.file).is_some_and(|file| is_so(&file, place)))
         };
-        let purpose =
-            operation.purpose().filter(|_| !anywhere(crate::source::SourceFile::tolerates_failure));
+        let is_tolerated = anywhere(crate::source::SourceFile::tolerates_failure);
+        let purpose = operation.purpose().filter(|_| !is_tolerated);
         let id = test.map(|test| test.id.clone()).unwrap_or_default();
         let mut typed = self.typed.borrow_mut();
         let typed = typed.entry(id.clone()).or_default();
@@ -98,9 +118,7 @@ impl Witness {
         let mut blanks: Vec<String> =
             typed.iter().cloned().chain(chain.parameters()).filter(is_made_up).collect();
         blanks.sort_by_key(|blank| std::cmp::Reverse(blank.len()));
-        let relative = |file: &Path| {
-            files::relative(&file.canonicalize().unwrap_or(file.to_owned()), &self.root)
-        };
+
         let is_page_method =
             matches!(&reported.chain[..], [only] if only.method == operation.method);
         let made_at = reported
@@ -112,10 +130,11 @@ impl Witness {
         Some(Usage {
             test: id,
             test_name: test.map_or(Usage::GLOBAL_SETUP.to_owned(), |test| {
-                test_name(&test.project, &relative(&test.file), &test.titles)
+                test_name(&test.project, &self.relative(&test.file), &test.titles)
             }),
             title: test.map(|test| test.titles.join(" ")).unwrap_or_default(),
             code: locator.to_string(),
+            alias: None,
             test_id_attribute: reported.test_id_attribute.clone(),
             made_at: made_at.cloned()?,
             stack: reported.stack.clone(),
@@ -126,6 +145,9 @@ impl Witness {
             values: operation.values.clone(),
             timeout: (operation.timeout > 0).then(|| Duration::from_millis(operation.timeout)),
             is_timeout_given: operation.is_timeout_given,
+            has_position: operation.has_position,
+            anchors: self.anchors.clone(),
+            is_tolerated,
             chain,
             locator,
             purpose,
@@ -133,29 +155,32 @@ impl Witness {
         })
     }
 
-    /// Keeps what is about to be typed out of all output, if `field` is for a password.
-    pub async fn guard(&self, line: &mut Line, usage: &Usage, field: &Locator) {
+    /// Keeps what is about to be typed out of all output, if `field` is for a password, and says whether it is.
+    pub async fn guard(&self, line: &mut Line, usage: &Usage, field: &Locator) -> bool {
         let Some(value) = usage
             .values
             .first()
             .filter(|_| line.reported.operation.purpose() == Some(Purpose::Type))
         else {
-            return;
+            return false;
         };
         let spelled = format!(
             "{} {}",
             usage.locator,
-            usage.chain.names(usage.locator.0.len() - 1, &[]).join(" ")
+            usage.chain.names(usage.locator.0.len().saturating_sub(1), &[]).join(" ")
         );
-        if names_a_password(&spelled) || line.is_password(field).await {
+        let is_password = names_a_password(&spelled) || line.is_password(field).await;
+        if is_password {
             let typed = self.typed.borrow();
-            let is_user = typed[&usage.test].first() == Some(value)
-                && typed[&usage.test].iter().filter(|each| *each == value).count() > 1;
+            let typed = typed.get(&usage.test).map_or(&[][..], Vec::as_slice);
+            let is_user = typed.first() == Some(value)
+                && typed.iter().filter(|each| *each == value).count() > 1;
             let is_word = value.chars().all(|c| c.is_ascii_alphabetic());
             let is_public =
                 is_plain_word(value) || is_word && (is_user || has_whole(&usage.test_name, value));
             self.secrets.borrow_mut().add_typed(value, None, is_public);
         }
+        is_password
     }
 
     pub fn scrub(&self, text: &str) -> String {

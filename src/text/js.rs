@@ -40,3 +40,12 @@ fn escape(text: &str, is_special: impl Fn(char) -> bool) -> String {
     }
     out
 }
+
+/// With an escape for every character beyond ASCII, as some JSON writers have it.
+pub fn ascii(text: &str) -> String {
+    let spell = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    text.encode_utf16().map(spell).collect()
+}

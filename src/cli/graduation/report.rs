@@ -29,7 +29,7 @@ pub fn text(outcomes: &[Outcome], folder: &Path) -> (String, String) {
             Err(error) => errors.push(vec![format!("error: {error}"), error.next_step()]),
         }
     }
-    (join(&results), join(&errors))
+    (join(&results).replace('\t', " "), join(&errors).replace('\t', " "))
 }
 
 fn success(graduated: &Graduated, folder: &Path) -> Vec<String> {

@@ -12,10 +12,11 @@ use super::output::Output;
 use crate::heal::Healed;
 use crate::record::Recorded;
 
-pub fn recorded(recorded: &Recorded, folder: &Path) -> Output {
+/// `noun` is what was run: "test" or "chain".
+pub fn recorded(recorded: &Recorded, noun: &str, folder: &Path) -> Output {
     let code = u8::from(!recorded.failed.is_empty() || !recorded.blocked.is_empty());
     Output {
-        text: report::recorded(recorded),
+        text: report::recorded(recorded, noun),
         json: json::recorded(recorded, folder),
         code,
         ..Output::default()

@@ -10,14 +10,14 @@ use crate::text::{capitalize, counted};
 /// More names than these are only counted.
 const MOST_NAMES: usize = 3;
 
-pub fn recorded(recorded: &Recorded) -> String {
+pub fn recorded(recorded: &Recorded, noun: &str) -> String {
     let change = match recorded.changed_files.len() {
         0 => "nothing changed".to_owned(),
         files => format!("{} changed in .tenure/baseline", counted(files, "file")),
     };
     let mut lines = vec![format!(
         "Recorded {}: the baseline has {}; {change}.",
-        counted(recorded.passed, "green test"),
+        counted(recorded.passed, &format!("green {noun}")),
         counted(recorded.locators, "locator")
     )];
     for (names, what) in [(&recorded.failed, "failed"), (&recorded.blocked, "did not run")] {
@@ -33,7 +33,8 @@ pub fn recorded(recorded: &Recorded) -> String {
 pub fn healed(healed: &Healed, paths: &Paths) -> String {
     let repairs = || healed.repairs.iter().map(|each| &each.repair);
     let mut blocks = Vec::new();
-    for (file, diff) in &healed.diffs {
+    // A chain's lines are too long to read as a diff.
+    for (file, diff) in healed.diffs.iter().filter(|_| !healed.is_of_chains) {
         blocks.push(vec![diff.trim_end_matches(['\r', '\n']).to_owned()]);
         blocks.push(
             repairs()
@@ -44,7 +45,7 @@ pub fn healed(healed: &Healed, paths: &Paths) -> String {
     }
     blocks.extend(
         repairs()
-            .filter(|repair| repair.doubt.is_some())
+            .filter(|repair| repair.doubt.is_some() || healed.is_of_chains)
             .map(|repair| with_locators(repair, paths)),
     );
     if !healed.leftovers.is_empty() {
@@ -57,6 +58,7 @@ pub fn healed(healed: &Healed, paths: &Paths) -> String {
 
 fn explained(repair: &Pending, paths: &Paths) -> Vec<String> {
     let standing = match &repair.doubt {
+        None if repair.is_of_chain => "proven".to_owned(),
         None => format!("proven, for {}", counted(repair.tests.len(), "test")),
         Some(doubt) => format!("unproven: {doubt}"),
     };
@@ -136,7 +138,7 @@ fn summary(healed: &Healed) -> Vec<String> {
     let with = if proven > 0 { "With them, " } else { "" };
     let mut lines = vec![format!(
         "{repairs} {with}{} passed and {} failed{blocked} under Playwright {}{projects}.",
-        counted(healed.passed, "test"),
+        counted(healed.passed, if healed.is_of_chains { "chain" } else { "test" }),
         healed.failed,
         healed.playwright
     )];
@@ -156,10 +158,10 @@ fn summary(healed: &Healed) -> Vec<String> {
         format!("Decide on {} with `tenure review`.", counted(unproven, "unproven repair"))
     }));
     if !healed.has_baseline && !healed.leftovers.is_empty() {
-        lines.push(
-            "More can be healed with a baseline: run `tenure record` while the suite is green."
-                .to_owned(),
-        );
+        lines.push(format!(
+            "More can be healed with a baseline: run `tenure record` while the {} is green.",
+            if healed.is_of_chains { "chain" } else { "suite" }
+        ));
     }
     lines
 }

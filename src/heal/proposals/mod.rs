@@ -45,6 +45,7 @@ impl Proposer<'_> {
             _ => all.extend([alone(&subject), alone(&scopes)].concat()),
         }
         all.extend(vague);
+        all.extend(self.unplaced());
         let own_part = self.steps()[last].parts.start;
         for scope in scopes.iter().filter(|scope| scope.part != own_part).take(12) {
             all.extend(subject.iter().take(12).map(|subject| vec![scope.clone(), subject.clone()]));
@@ -61,6 +62,29 @@ impl Proposer<'_> {
         });
         all.truncate(MOST_PROPOSALS);
         all
+    }
+
+    /// A position that now picks another element was never the intent, so the element's name takes its place.
+    fn unplaced(&self) -> Vec<Proposal> {
+        let subject = self.case.intent.subject().parts.start;
+        let is_placed = matches!(self.locator.0[subject + 1..], [Part::Nth(_)]);
+        if !is_placed || self.first_empty.is_some() || self.case.sighting.is_none() {
+            return Vec::new();
+        }
+        let named = self
+            .chooser()
+            .for_action(self.elements[0])
+            .into_iter()
+            .filter(|each| self.is_usable(each) && !each.locator.uses_position());
+        named
+            .take(MOST_FRESH)
+            .map(|each| {
+                vec![
+                    Revision::new(subject, each.locator),
+                    Revision::new(subject + 1, Locator::default()),
+                ]
+            })
+            .collect()
     }
 
     /// Whole locators, for a person to start from.

@@ -100,6 +100,10 @@ impl Step {
             .find_map(|each| if let Trait::Content(text) = each { text.as_ref() } else { None }))
     }
 
+    pub fn has_position(&self) -> bool {
+        self.traits().any(|each| *each == Trait::Position)
+    }
+
     /// Whether it asks for more than a tag and a position.
     pub fn is_named(&self) -> bool {
         self.traits()

@@ -1,0 +1,147 @@
+// Plays a chain's script with the project's Playwright. Every step and operation is first put to
+// tenure, which decides whether and how it goes on.
+
+const { readFileSync } = require('node:fs');
+const { join } = require('node:path');
+const { compileFunction } = require('node:vm');
+const { untracked } = require('./chains.cjs');
+const { inside, observe } = require('./observe.cjs');
+const { announce, observeOperations, observedTimeout } = require('./operations.cjs');
+const { watchRequests } = require('./evidence.cjs');
+
+/** @typedef {import('@playwright/test').Page} Page */
+/** @typedef {import('@playwright/test').BrowserContext} BrowserContext */
+/** @typedef {import('@playwright/test').Frame} Frame */
+/** @typedef {import('@playwright/test').Locator} Locator */
+/** @typedef {{ accept: boolean, text?: string }} Answer */
+
+/**
+ * @typedef {object} Play
+ * @property {string} file The name that stack frames give the script.
+ * @property {string} script
+ * @property {string[]} origins The spellings of the app's origin.
+ * @property {number} timeout
+ * @property {import('@playwright/test').LaunchOptions} launch
+ * @property {import('@playwright/test').BrowserContextOptions} context
+ * @property {string} testIdAttribute
+ */
+
+/** @type {import('../suite/preload.cjs').Order & { play: Play }} */
+const order = JSON.parse(readFileSync(join(__dirname, 'order.json'), 'utf8'));
+const { play } = order;
+const NAVIGATION_MS = 30_000;
+
+/** @type {(page: Page) => Promise<void>} A page of another origin is replaced by a blank one. */
+async function confine(page) {
+  const session = await page.context().newCDPSession(page);
+  const { frameTree } = await session.send('Page.getFrameTree');
+  session.on('Fetch.requestPaused', ({ requestId, frameId, request }) => {
+    const isBarred = frameId === frameTree.frame.id && !play.origins.includes(new URL(request.url).origin);
+    const blank = { requestId, responseCode: 200, body: btoa('<link rel="icon" href="data:,">') };
+    const reply = isBarred
+      ? session.send('Fetch.fulfillRequest', blank)
+      : session.send('Fetch.continueRequest', { requestId });
+    reply.catch(() => {});
+  });
+  await session.send('Fetch.enable', { patterns: [{ resourceType: 'Document' }] });
+}
+
+/** @param {BrowserContext} context What the script's tool calls need beyond a page. */
+function toolsOf(context) {
+  /** @type {Answer[]} */
+  const answers = [];
+  /** @type {import('@playwright/test').FileChooser | undefined} */
+  let chooser;
+  /** @param {import('@playwright/test').Dialog} dialog */
+  function reply(dialog) {
+    const { accept, text } = answers.shift() ?? { accept: false };
+    if (!answers.length) context.off('dialog', reply);
+    (accept ? dialog.accept(text) : dialog.dismiss()).catch(() => {});
+  }
+  context.on('page', (page) => page.on('filechooser', (opened) => (chooser = opened)));
+  return {
+    /** @param {Answer} answer For the next dialog. */
+    plan(answer) {
+      if (answers.push(answer) === 1) context.on('dialog', reply);
+    },
+    /** @param {Page} page */
+    async answered(page) {
+      if (answers.length) await page.waitForEvent('dialog');
+    },
+    /** @type {(page: Page, seek: (frame: Frame) => Locator) => Promise<Frame>} Else the main one. */
+    async frameWith(page, seek) {
+      const frames = page.frames();
+      const count = (/** @type {Frame} */ frame) => untracked(() => seek(frame)).count().catch(() => 0);
+      const counts = frames.length > 1 ? await inside.run(true, () => Promise.all(frames.map(count))) : [];
+      return frames[counts.findIndex(Boolean)] ?? page.mainFrame();
+    },
+    /** @type {(page: Page, paths: string | string[]) => Promise<void>} */
+    async choose(page, paths) {
+      const opened = chooser ?? (await page.waitForEvent('filechooser'));
+      chooser = undefined;
+      await opened.setFiles(paths);
+    },
+  };
+}
+
+/** Loading the test runner takes as long as a short chain, so it waits until it is needed. */
+function lazyExpect() {
+  const load = () => require(order.packages.test).expect.configure({ timeout: play.timeout });
+  return new Proxy(load, {
+    apply: (_, __, values) => load()(...values),
+    get: (_, name) => load()[name],
+  });
+}
+
+async function main() {
+  /** @type {typeof import('@playwright/test')} */
+  const { chromium, selectors } = require(order.packages.core);
+  observe(order);
+  selectors.setTestIdAttribute(play.testIdAttribute);
+  const browser = await chromium.launch(play.launch);
+  const context = await browser.newContext(play.context);
+  context.setDefaultTimeout(play.timeout);
+  context.setDefaultNavigationTimeout(Math.max(play.timeout, NAVIGATION_MS));
+  watchRequests(context);
+  const tools = toolsOf(context);
+  /** @type {Map<Page, Promise<void>>} In the order in which they opened. */
+  const tabs = new Map();
+  context.on('page', (opened) => tabs.set(opened, confine(opened).catch(() => {})));
+  let page = await context.newPage();
+  observeOperations(order, page);
+
+  // When a tab has closed, the one that takes its place goes on.
+  async function present() {
+    const all = [...tabs.keys()];
+    const isOpen = (/** @type {Page} */ tab) => !tab.isClosed();
+    page = all.slice(all.indexOf(page)).find(isOpen) ?? all.findLast(isOpen) ?? page;
+    await tabs.get(page);
+    return page;
+  }
+
+  /** @type {{ number: number, isTool: boolean, run: (page: Page) => Promise<Page> }[]} */
+  const steps = [];
+  const scope = { steps, tools, expect: lazyExpect(), setTimeout: observedTimeout(order, () => page) };
+  const failure = [];
+  try {
+    compileFunction(play.script, Object.keys(scope), { filename: play.file })(...Object.values(scope));
+    for (const { number, isTool, run } of steps) {
+      await announce(order, await present(), 'step', [String(number)]);
+      const next = await run(await present());
+      if (isTool) page = next;
+    }
+    await announce(order, await present(), 'step', []);
+  } catch (thrown) {
+    failure.push(thrown instanceof Error ? thrown.message : String(thrown));
+  }
+  await announce(order, await present(), 'end', failure);
+  await browser.close();
+  process.exit(0);
+}
+
+// A promise that a failed step leaves behind must not end the run before its evidence is kept.
+process.on('unhandledRejection', () => {});
+main().catch((error) => {
+  console.error(error.message);
+  process.exit(1);
+});
