@@ -29,6 +29,8 @@ mod suite;
 mod text;
 
 pub use cli::run;
+#[doc(hidden)]
+pub use matching::trial;
 
 #[cfg(test)]
 mod testing {

@@ -12,6 +12,7 @@
  * @property {string[]} [labels]
  * @property {boolean} [block]
  * @property {boolean} [unseen]
+ * @property {number[]} [bounds]
  * @property {{ context: number, element: number }} [handle]
  */
 
@@ -94,6 +95,8 @@ function createProbe(engine, { context, testIdAttribute }) {
       labels: labels.map((label) => engine.text(label)),
       block: !['inline', 'contents'].includes(style.display) || element.localName === 'br',
       unseen: hidden || (style.display !== 'contents' && (box.width <= 1 || box.height <= 1)),
+      // `| 0` keeps each a 32-bit integer, however far off the screen the element is put.
+      bounds: [box.x + scrollX, box.y + scrollY, box.width, box.height].map((n) => Math.round(n) | 0),
       handle: { context, element: numberOf(element) },
     };
   }

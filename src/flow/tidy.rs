@@ -181,7 +181,7 @@ fn overwritten(moves: &[Move], start: usize) -> Option<Range<usize>> {
 fn approach(moves: &[Move], start: usize) -> Option<Range<usize>> {
     let (step, next) = (&moves[start], moves.get(start + 1)?);
     let ((first, gesture), (second, then)) = (step.on()?, next.on()?);
-    let unchanged = || step.effect.before.nodes == step.effect.after.nodes;
+    let unchanged = || step.effect.before.has_same_nodes(&step.effect.after);
     let implied = match (gesture, then) {
         (Gesture::Hover, Gesture::Click(_) | Gesture::SetChecked(_)) => true,
         (Gesture::Click(click), Gesture::Fill(_)) => click.is_plain() && unchanged(),

@@ -91,11 +91,19 @@ impl<'a> Candidate<'a> {
         let new = self.portrait();
         old.section == new.section
             || !old.before.is_empty() && old.before == new.before
-            || old
-                .containers
-                .iter()
-                .take(3)
-                .any(|mark| mark_words(mark).are_telling() && new.containers.contains(mark))
+            || self.shares_a_container_with(old)
+    }
+
+    /// One of those nearest to the recorded element, with a name that says something.
+    pub fn shares_a_container_with(&self, old: &Portrait) -> bool {
+        let mut nearest = old.containers.iter().take(3);
+        nearest
+            .any(|mark| mark_words(mark).are_telling() && self.portrait().containers.contains(mark))
+    }
+
+    pub fn covers_the_recorded_box(&self) -> bool {
+        let boxes = self.case.layout().zip(self.node().bounds);
+        boxes.is_some_and(|(old, new)| super::layout::overlap(old.bounds, new))
     }
 
     /// In a header, menu, sidebar or footer, which a redesign adds to every page.

@@ -4,19 +4,10 @@ use std::collections::BTreeSet;
 
 use super::portrait::{Look, Portrait, is_identifier, mark_words, split};
 use super::vocabulary::{Words, dice};
+use super::weights::{
+    CONTAINERS, IDENTIFIER, NEIGHBOUR, OTHER_MARKS, RECORD, ROLE, SECTION, TAG, WORDING,
+};
 use crate::text;
-
-const WORDING: f64 = 3.0;
-/// For each id, name, test id and address.
-const IDENTIFIER: f64 = 1.2;
-const OTHER_MARKS: f64 = 1.0;
-const ROLE: f64 = 0.6;
-const TAG: f64 = 0.3;
-/// It is all that tells one row's button from the next row's.
-const RECORD: f64 = 2.0;
-const SECTION: f64 = 0.8;
-const CONTAINERS: f64 = 1.5;
-const NEIGHBOUR: f64 = 0.5;
 
 /// Whether an element's text may speak for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,18 +1,26 @@
 //! Decides which element a broken locator meant, or that it cannot be told.
 //!
-//! Likeness only ranks and vetoes. An element is accepted when something specific about the old one persists
-//! in it (a ground), nothing speaks against it (an objection), and no other comes close.
+//! Likeness and layout only rank and veto. An element is accepted when something specific about the old one
+//! persists in it (a ground), nothing speaks against it (an objection), and no other comes close.
 
 mod candidate;
+mod decision;
 mod grounds;
 mod intent;
+mod layout;
 mod likeness;
 mod objections;
 mod portrait;
 mod relax;
+mod resemblance;
 mod sighting;
+mod standing;
+#[cfg(test)]
+mod tests;
+pub mod trial;
 mod verdict;
 mod vocabulary;
+mod weights;
 
 pub use intent::{Intent, Purpose};
 pub use portrait::Painter;

@@ -140,12 +140,22 @@ impl Candidate<'_> {
         let is_fine = match kind {
             _ if first.oppose(title) => false,
             Kind::Identifier => true,
+            Kind::Trace if self.may_be_a_successor(sighting) => false,
             _ if self.case.intent.purpose == Purpose::Presence && kind != Kind::Relaxed => false,
             Kind::Relaxed => !has_other_identifier,
             Kind::Name => !has_other_identifier || first.overlap(title) && !title.extend(first),
             _ => !has_other_identifier && !title.extend(first),
         };
         unless(is_fine, reads)
+    }
+
+    /// "Export PDF" inherits the place and the classes of "Export CSV", so they do not show that a
+    /// clicked control was only reworded. Being the form's one submit button does.
+    fn may_be_a_successor(&self, sighting: &Sighting) -> bool {
+        let mut kept = sighting.distinct.intersection(&self.look.marks);
+        self.case.intent.purpose == Purpose::Point
+            && self.case.layout().is_some()
+            && !kept.any(|mark| split(mark).0 == "submits")
     }
 
     /// `.overdue` no longer matching an element that is otherwise the same may be the very bug.
@@ -254,6 +264,15 @@ impl Candidate<'_> {
                 ) || self.case.working_steps > 0
             }
             Some(old) if old == new => true,
+            // A heading that was clicked to open something has become the button that it acted as.
+            Some(Family::Heading)
+                if intent.purpose == Purpose::Point
+                    && new == Family::Pressable
+                    && kind == Kind::Wording
+                    && self.covers_the_recorded_box() =>
+            {
+                true
+            }
             Some(Family::Pressable) => {
                 is_sure && intent.purpose == Purpose::Text
                     || kind == Kind::Identifier && new == Family::Other && !holds_a_control()

@@ -164,7 +164,7 @@ impl Painter<'_> {
         texts.take(12).map(|inner| self.page[inner].name.as_str()).collect::<Vec<_>>().join(" ")
     }
 
-    fn is_wording(&self, id: NodeId) -> bool {
+    pub fn is_wording(&self, id: NodeId) -> bool {
         self.page[id].is_text() && self.page[id].name.contains(char::is_alphanumeric)
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::layout::Layout;
 use super::likeness::{self, Text};
 use super::portrait::{Look, Painter, Portrait, is_identifier};
 use crate::snapshot::{NodeId, roles};
@@ -24,6 +25,8 @@ pub struct Sighting {
     pub distinct: BTreeSet<String>,
     /// Other elements that could be mistaken for it.
     pub rivals: Vec<Portrait>,
+    /// Older baselines have none.
+    pub layout: Option<Layout>,
 }
 
 impl Sighting {
@@ -74,7 +77,13 @@ impl Sighting {
         by_likeness.sort_by_key(|(_, id)| id.abs_diff(first));
         kept.extend(by_likeness.iter().take(MOST_NEAR).map(|each| each.1));
         let rivals = kept.into_iter().map(|id| painter.portrait(id)).collect();
-        Some(Self { page: page_of(painter), element, distinct, rivals })
+        Some(Self {
+            page: page_of(painter),
+            element,
+            distinct,
+            rivals,
+            layout: painter.layout(first),
+        })
     }
 
     /// With every text passed through `scrub`.
@@ -97,7 +106,7 @@ impl Sighting {
     }
 
     /// Whether this tells nothing that `stored` does not. Data on a page differs from run to run:
-    /// the text of what is not a control, the rows of a list, and any number.
+    /// the text of what is not a control, the rows of a list, any number, and so the layout.
     pub fn repeats(&self, stored: &Sighting) -> bool {
         let essence = |portrait: &Portrait| {
             let Look { tag, role, name, text, label, hint, marks } = &portrait.look;

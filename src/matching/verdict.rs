@@ -1,22 +1,19 @@
-//! Weighs the candidates for a locator that finds nothing, or too much.
+//! Gathers the candidates for a locator that finds nothing, or too much.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Case;
 use super::candidate::Candidate;
+use super::decision::place;
 use super::grounds::{Ground, Kind};
-use super::intent::{Family, Purpose, trait_words, wording_words};
+use super::intent::{Purpose, trait_words};
 use super::likeness;
 use super::portrait::mark_words;
+use super::resemblance::Resemblance;
 use super::vocabulary::Words;
+use super::weights::{LEAST_LIKENESS, MARGIN, Weights};
 use crate::locator::anatomy::Step;
 use crate::snapshot::NodeId;
-
-/// How far ahead of any other element the best must be. It prevents more wrong repairs than a
-/// higher bar would.
-const MARGIN: f64 = 0.08;
-/// A recorded element that is less alike than this is another, whatever it shares.
-const LEAST_LIKENESS: f64 = 0.15;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -36,16 +33,18 @@ pub enum Verdict {
     Gone(Option<String>),
 }
 
-struct Entry<'a> {
-    candidate: Candidate<'a>,
-    elements: Vec<NodeId>,
-    ground: Option<Ground>,
-    objection: Option<String>,
-    score: f64,
+pub(super) struct Entry<'a> {
+    pub candidate: Candidate<'a>,
+    pub elements: Vec<NodeId>,
+    pub ground: Option<Ground>,
+    pub objection: Option<String>,
+    pub score: f64,
+    /// Only where layout counts, and for the elements that could matter.
+    pub resemblance: Option<Resemblance>,
 }
 
 impl Entry<'_> {
-    fn is_fit(&self) -> bool {
+    pub fn is_fit(&self) -> bool {
         self.ground.is_some() && self.objection.is_none()
     }
 }
@@ -53,6 +52,11 @@ impl Entry<'_> {
 impl<'a> Case<'a> {
     /// For a locator that finds nothing.
     pub fn relocate(&'a self) -> Verdict {
+        self.decide(&self.entries(), &Weights::SHIPPED).0
+    }
+
+    /// All that speaks for and against each element within the locator's reach.
+    pub(super) fn entries(&'a self) -> Vec<Entry<'a>> {
         let page = self.painter.page;
         let mut entries = self.relaxed_entries();
         let within: BTreeSet<NodeId> = match self.scope {
@@ -90,7 +94,7 @@ impl<'a> Case<'a> {
             listed.extend(&elements);
             entries.insert(id, self.entry(candidate, elements, grounds));
         }
-        self.decide(entries.into_values().collect())
+        self.with_resemblance(entries.into_values().collect())
     }
 
     /// For a locator that finds several elements where it must find one.
@@ -108,7 +112,7 @@ impl<'a> Case<'a> {
         };
         let entries: Vec<Entry> = found.iter().map(entry).collect();
         let all = entries.iter().take(4).map(|entry| place(&entry.candidate)).collect();
-        match self.decide(entries) {
+        match self.decide(&self.with_resemblance(entries), &Weights::SHIPPED).0 {
             Verdict::Found(finding) => {
                 let why = if finding.reason.is_empty() {
                     "only this one can be meant"
@@ -228,7 +232,7 @@ impl<'a> Case<'a> {
         let objection = objections.get_mut(standing).and_then(Option::take);
         let objection = objection.or((ground.is_some() && score < LEAST_LIKENESS)
             .then(|| "little else about it is the same".into()));
-        Entry { candidate, elements, ground, objection, score }
+        Entry { candidate, elements, ground, objection, score, resemblance: None }
     }
 
     /// The elements that are built like this one and stand in the same list.
@@ -258,151 +262,5 @@ impl<'a> Case<'a> {
                     && self.painter.column(*id) == self.painter.column(member)
             })
             .collect()
-    }
-
-    fn decide(&self, mut entries: Vec<Entry>) -> Verdict {
-        let page = self.painter.page;
-        // Of an element and its wrapper, a control goes first for an action, and else the inner.
-        let depth = |entry: &Entry| {
-            let is_control =
-                entry.candidate.family() != Family::Other && !self.intent.purpose.is_assertion();
-            (
-                entry.ground.as_ref().is_some_and(|ground| ground.kind == Kind::Relaxed),
-                is_control,
-                page[entry.candidate.id].depth,
-            )
-        };
-        entries.sort_by(|a, b| {
-            b.is_fit()
-                .cmp(&a.is_fit())
-                .then(b.score.total_cmp(&a.score))
-                .then(depth(b).cmp(&depth(a)))
-        });
-        let is_nested =
-            |a: NodeId, b: NodeId| page.subtree(a).contains(&b) || page.subtree(b).contains(&a);
-        let Some(top) = entries.first().filter(|top| top.is_fit()) else {
-            let nearest = entries.iter().max_by(|a, b| {
-                (a.ground.is_some(), a.score)
-                    .partial_cmp(&(b.ground.is_some(), b.score))
-                    .unwrap_or(std::cmp::Ordering::Equal)
-            });
-            return Verdict::Gone(nearest.filter(|entry| entry.score >= 0.2).map(|entry| {
-                let why = entry
-                    .objection
-                    .as_deref()
-                    .unwrap_or("too little shows that it is the same element");
-                format!("the nearest is {}, but {why}", entry.candidate.look.phrase())
-            }));
-        };
-        let mut close: Vec<&Entry> = Vec::new();
-        for entry in
-            entries.iter().filter(|entry| entry.is_fit() && top.score - entry.score < MARGIN)
-        {
-            match close.iter_mut().find(|other| is_nested(other.candidate.id, entry.candidate.id)) {
-                Some(other) if depth(entry).0 && !depth(other).0 => *other = entry,
-                Some(_) => {}
-                None => close.push(entry),
-            }
-        }
-        let Some((best, tiebreak)) = self.break_tie(&close) else {
-            return Verdict::Ambiguous(
-                close.iter().take(4).map(|entry| place(&entry.candidate)).collect(),
-            );
-        };
-        let others = entries.iter().filter(|entry| {
-            !is_nested(entry.candidate.id, best.candidate.id)
-                && !best.elements.contains(&entry.candidate.id)
-        });
-        let runner_up =
-            others.max_by(|a, b| a.score.total_cmp(&b.score)).filter(|entry| entry.score >= 0.1);
-        let Some(ground) = &best.ground else { return Verdict::Gone(None) };
-        let weight = ground.kind.weight();
-        let confidence = if self.sighting.is_some() {
-            weight + (1.0 - weight) * best.score.min(0.9)
-        } else {
-            weight - 0.05
-        };
-        Verdict::Found(Finding {
-            elements: best.elements.clone(),
-            reason: tiebreak
-                .map_or(ground.reason.clone(), |why| format!("{}; {why}", ground.reason)),
-            confidence,
-            runner_up: runner_up
-                .map(|entry| (place(&entry.candidate), entry.score.min(confidence - 0.15))),
-        })
-    }
-
-    /// Among equals, what the test's own words or the page's layout single out.
-    fn break_tie<'e>(
-        &self,
-        close: &[&'e Entry<'e>],
-    ) -> Option<(&'e Entry<'e>, Option<&'static str>)> {
-        if let [only] = close {
-            return Some((only, None));
-        }
-        let sole = |test: &dyn Fn(&Candidate) -> bool| {
-            let mut passing = close.iter().filter(|entry| test(&entry.candidate));
-            passing.next().filter(|_| passing.next().is_none()).copied()
-        };
-        let sought = self.intent.subject().wording().map(wording_words);
-        let exact =
-            sole(&|candidate| sought.as_ref().is_some_and(|words| words.say(&candidate.title())));
-        let address = |entry: &Entry| {
-            self.painter.page[entry.candidate.id]
-                .attribute("href")
-                .filter(|href| !href.starts_with(['#', 'j']))
-        };
-        let is_one_link = self.intent.purpose == Purpose::Point
-            && address(close[0]).is_some()
-            && close.iter().all(|entry| address(entry) == address(close[0]));
-        let told: Words =
-            [Words::of(&self.intent.test_title), self.intent.name_words()].into_iter().collect();
-        let named = |candidate: &Candidate| {
-            candidate
-                .portrait()
-                .containers
-                .iter()
-                .take(3)
-                .any(|mark| mark_words(mark).overlap(&told))
-        };
-        let in_content = || sole(&|candidate| !candidate.is_in_page_frame());
-        let choices = [
-            (exact, "only this one has exactly the wording sought"),
-            (
-                is_one_link.then(|| sole(&named).or_else(in_content).unwrap_or(close[0])),
-                "they all lead to the same address",
-            ),
-            (
-                in_content().filter(|_| {
-                    self.sighting.is_none()
-                        && close.iter().all(|entry| entry.candidate.family() != Family::Field)
-                }),
-                "the others are in the page's menus, header or footer",
-            ),
-        ];
-        choices.into_iter().find_map(|(entry, why)| Some((entry?, Some(why))))
-    }
-}
-
-/// `the "Edit" link under "Orders"`
-fn place(candidate: &Candidate) -> String {
-    let portrait = candidate.portrait();
-    let page = candidate.case.painter.page;
-    let region = page
-        .ancestors(candidate.id)
-        .map(|above| &page[above])
-        .find(|node| crate::snapshot::roles::is_region(&node.role) && !node.name.is_empty());
-    let near = [
-        &portrait.record,
-        &region.map(|node| node.name.clone()).unwrap_or_default(),
-        &portrait.section,
-    ];
-    match near.into_iter().find(|text| !text.is_empty()) {
-        Some(text) => format!(
-            "{} by {}",
-            candidate.look.phrase(),
-            crate::text::quoted(&crate::text::excerpt(text, 30))
-        ),
-        None => candidate.look.phrase(),
     }
 }

@@ -37,8 +37,12 @@ pub struct Node {
     pub block: bool,
     /// Takes no room on the screen.
     pub unseen: bool,
+    pub bounds: Option<Bounds>,
     pub handle: Option<Handle>,
 }
+
+/// Left, top, width and height in CSS pixels, from the corner of the element's document.
+pub type Bounds = [i32; 4];
 
 /// A live element: the document's script context and the element's number there.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Hash)]
@@ -178,6 +182,12 @@ impl Snapshot {
     pub fn has_like(&self, other: &Snapshot, id: NodeId) -> bool {
         let label = other.label(id);
         self.ids().any(|own| self[own].role == other[id].role && self.label(own) == label)
+    }
+
+    /// Whether the two differ at most in where things are drawn, which scrolling alone can change.
+    pub fn has_same_nodes(&self, other: &Snapshot) -> bool {
+        let undrawn = |node: &Node| Node { bounds: None, ..node.clone() };
+        self.nodes.iter().map(undrawn).eq(other.nodes.iter().map(undrawn))
     }
 
     /// The words of every name and text inside a node.

@@ -59,6 +59,8 @@ struct Written<'a> {
     element: Box<RawValue>,
     distinct: Box<RawValue>,
     rivals: Vec<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    layout: Option<Box<RawValue>>,
 }
 
 pub struct Baseline {
@@ -115,6 +117,13 @@ impl Baseline {
             earlier.entry((&each.file, &each.locator, &each.test)).or_default().push(each)
         });
         fresh.sort();
+        // An element that has only shifted between uses or tests is stored once.
+        let mut layouts = BTreeMap::new();
+        for each in &mut fresh {
+            let layout = each.sighting.layout.take();
+            let key = (each.file.clone(), each.locator.clone(), each.sighting.clone());
+            each.sighting.layout = layouts.entry(key).or_insert(layout).clone();
+        }
         for each in &fresh {
             let stored = earlier
                 .get(&(&each.file, &each.locator, &each.test))
@@ -178,6 +187,7 @@ impl Baseline {
                     .iter()
                     .map(|rival| to_raw_value(rival).ok())
                     .collect::<Option<_>>()?,
+                layout: sighting.layout.as_ref().map(to_raw_value).transpose().ok()?,
             })
         });
         #[derive(Serialize)]

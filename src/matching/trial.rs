@@ -1,0 +1,53 @@
+//! The matcher without a browser or a suite, for measuring it on labelled pages.
+
+use std::collections::BTreeSet;
+
+pub use super::Sighting;
+pub use super::weights::Weights;
+use super::{Case, Intent, Painter, Purpose, Verdict};
+use crate::locator::{Locator, Part};
+pub use crate::snapshot::{Node, NodeId, Snapshot, TEXT};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Answer {
+    /// The element that is taken, or else the one that came nearest.
+    pub nearest: Option<NodeId>,
+    pub is_accepted: bool,
+}
+
+fn painter(page: &Snapshot) -> Painter<'_> {
+    Painter { page, test_id_attribute: "data-testid", blanks: &[], locator: "" }
+}
+
+/// What `record` stores for an element.
+pub fn sight(page: &Snapshot, element: NodeId) -> Option<Sighting> {
+    Sighting::take(&painter(page), &[element])
+}
+
+/// What `heal` decides, with each of `tables`, for a click whose locator tells nothing itself.
+pub fn relocate(page: &Snapshot, sighting: &Sighting, tables: &[Weights]) -> Vec<Answer> {
+    let intent = Intent {
+        purpose: Purpose::Point,
+        is_list: false,
+        is_strict: true,
+        steps: Locator::from(Part::Selector("*".into())).steps(),
+        names: Vec::new(),
+        test_title: String::new(),
+        values: Vec::new(),
+    };
+    let case = Case {
+        intent: &intent,
+        painter: &painter(page),
+        sighting: Some(sighting),
+        working_steps: 0,
+        scope: &[],
+        taken: &BTreeSet::new(),
+        relaxed: &[],
+    };
+    let entries = case.entries();
+    let answer = |weights| {
+        let (verdict, nearest) = case.decide(&entries, weights);
+        Answer { nearest, is_accepted: matches!(verdict, Verdict::Found(_)) }
+    };
+    tables.iter().map(answer).collect()
+}
