@@ -31,6 +31,8 @@ mod suite;
 mod text;
 
 pub use cli::run;
+#[doc(hidden)]
+pub use matching::trial;
 
 #[cfg(test)]
 mod testing {

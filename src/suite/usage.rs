@@ -106,7 +106,7 @@ pub struct Usage {
     pub chain: Chain,
     /// As the source has it now.
     pub locator: Locator,
-    pub(super) code: String,
+    pub code: String,
     /// What the source has, where `locator` only stands in for it.
     pub alias: Option<Locator>,
     pub test_id_attribute: String,
