@@ -1,9 +1,11 @@
 // Runs recorded code that could not be lowered, with the project's Playwright attached to the
 // replay's own page. One JSON request a line comes in, one reply a line goes out.
 
+const { copyFile, mkdir } = require('node:fs/promises');
+const { basename, dirname, join } = require('node:path');
 const { createInterface } = require('node:readline');
 
-const [library, endpoint, marker, testIdAttribute, baseURL] = process.argv.slice(2);
+const [library, endpoint, testIdAttribute, baseURL, downloads] = process.argv.slice(2);
 /** @type {typeof import('@playwright/test')} */
 const { chromium, expect, request, selectors } = require(library);
 
@@ -55,28 +57,48 @@ async function actAsUnderTest(page, baseURL) {
   };
 }
 
+/**
+ * The replay's browser saves a download in its own folder, where Playwright would not look.
+ * @param {import('@playwright/test').Download} download
+ */
+function redirect(download) {
+  const expected = download.path.bind(download);
+  download.path = async () => join(downloads, basename(await expected()));
+  download.saveAs = async (file) => {
+    await mkdir(dirname(file), { recursive: true });
+    await copyFile(await download.path(), file);
+  };
+}
+
 async function main() {
   selectors.setTestIdAttribute(testIdAttribute);
   const [context] = (await chromium.connectOverCDP(endpoint)).contexts();
-  const pages = await Promise.all(
-    context.pages().map(async (page) => {
-      const { targetInfo } = await (await context.newCDPSession(page)).send('Target.getTargetInfo');
-      return targetInfo.targetId === marker ? [page] : [];
-    }),
-  );
-  const [page] = pages.flat();
   // Without a listener Playwright would dismiss the dialogs that the replay answers.
   context.on('dialog', () => {});
   /** @type {string[]} */
   const passwords = [];
-  await page.exposeFunction('tenurePassword', (/** @type {string} */ value) => passwords.push(value));
-  await page.addInitScript(watchPasswords);
-  await Promise.all(page.frames().map((frame) => frame.evaluate(watchPasswords).catch(() => {})));
+  /** @type {Map<string, import('@playwright/test').Page>} */
+  const tabs = new Map();
 
-  await actAsUnderTest(page, baseURL);
+  /** @param {string} target The replay's name for a tab. */
+  async function attach(target) {
+    for (const page of context.pages()) {
+      const { targetInfo } = await (await context.newCDPSession(page)).send('Target.getTargetInfo');
+      if (targetInfo.targetId !== target) continue;
+      await page.exposeFunction('tenurePassword', (/** @type {string} */ value) => passwords.push(value));
+      await page.addInitScript(watchPasswords);
+      await Promise.all(page.frames().map((frame) => frame.evaluate(watchPasswords).catch(() => {})));
+      page.on('download', redirect);
+      await actAsUnderTest(page, baseURL);
+      tabs.set(target, page);
+      return page;
+    }
+    throw new Error('the tab is closed');
+  }
 
   for await (const line of createInterface({ input: process.stdin })) {
-    const { code, timeout } = JSON.parse(line);
+    const { target, code, timeout } = JSON.parse(line);
+    const page = tabs.get(target) ?? (await attach(target));
     page.setDefaultTimeout(timeout);
     let error;
     try {

@@ -1,7 +1,5 @@
 //! A last look before an action: a locator that works may still have come to find something else.
 
-use std::collections::BTreeSet;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::json;
@@ -143,15 +141,7 @@ fn doubt(usage: &Usage, view: &View, id: NodeId, sighting: &Sighting) -> Option<
     }
     let local = usage.locator.by_frame().pop()?;
     let intent = usage.intent(&local, usage.locator.0.len() - local.0.len(), false, &[]);
-    let case = Case {
-        intent: &intent,
-        painter: &painter,
-        sighting: Some(sighting),
-        working_steps: 0,
-        scope: &[],
-        taken: &BTreeSet::new(),
-        relaxed: &[],
-    };
+    let case = Case::new(&intent, &painter, Some(sighting));
     let is_same =
         |other: &NodeId| page.subtree(id).contains(other) || page.subtree(*other).contains(&id);
     match case.relocate() {

@@ -80,6 +80,15 @@ pub struct Answer {
     pub text: Option<String>,
 }
 
+impl Choice {
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::ValueOrLabel(text) | Self::Value(text) | Self::Label(text) => Some(text),
+            Self::Index(_) => None,
+        }
+    }
+}
+
 impl Click {
     pub fn is_plain(&self) -> bool {
         *self == Self::default()

@@ -144,3 +144,18 @@ pub struct Note {
     pub call: usize,
     pub text: String,
 }
+
+impl Note {
+    /// How every note on a repair begins.
+    pub const HEALED: &str = "healed: ";
+
+    pub fn healed(call: usize, old: &str, element: &str, reason: &str) -> Self {
+        Self {
+            call,
+            text: format!(
+                "{}{old} no longer works; {element} takes its place, since {reason}",
+                Self::HEALED
+            ),
+        }
+    }
+}

@@ -40,6 +40,8 @@ impl Job<'_> {
             base_url: &venue.base_url,
             timeout: self.options.timeout,
             secrets: self.secrets,
+            flow: &self.flow,
+            lore: &self.lore,
             progress: &|step| self.audience.progress(&self.secrets.borrow().scrub(step)),
         };
         let mut finished = self.first_replay(&stage).await?;

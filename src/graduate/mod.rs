@@ -9,6 +9,7 @@ mod naming;
 mod prepare;
 mod proving;
 mod replaying;
+mod verbatim;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -16,11 +17,14 @@ use std::time::Duration;
 
 use crate::audience::Audience;
 use crate::error::{Error, Refusal, Result};
+use crate::files;
 use crate::flow::secrets::{Secrets, read_placeholder};
 use crate::flow::{Dropped, Flow, Note, Step};
 use crate::import;
 use crate::oracle::OracleFlags;
 use crate::project::{RunnerArguments, find_upload};
+use crate::replay::Lore;
+use crate::store::{Baseline, Repairs};
 use prepare::Venue;
 
 /// Checked settings for one graduation.
@@ -60,6 +64,8 @@ pub struct Graduated {
     pub variables: Vec<String>,
     pub dropped: Vec<Dropped>,
     pub notes: Vec<String>,
+    /// Those of the notes that tell of a repair.
+    pub healed: Vec<String>,
     pub playwright: String,
     pub proven_projects: Vec<String>,
     pub unproven_projects: Vec<String>,
@@ -74,6 +80,7 @@ struct Job<'a> {
     flow: Flow,
     name: naming::Name,
     venue: Venue,
+    lore: Lore,
     secrets: &'a RefCell<Secrets>,
 }
 
@@ -115,10 +122,22 @@ async fn run(
         )));
     }
     let venue = Venue::prepare(&mut flow, &name, options, audience).await?;
-    find_uploads(&mut flow, recording, options, &venue.project.root)?;
+    let root = &venue.project.root;
     // A damaged baseline is better heard of before the replay than after it.
-    crate::store::Baseline::load(&venue.project.root)?;
-    let job = Job { options, audience, flow, name, venue, secrets };
+    let (baseline, file) = (
+        Baseline::load(root)?,
+        files::in_project(recording, &root.canonicalize().unwrap_or(root.clone())),
+    );
+    let mut flow =
+        verbatim::improve(recording, &flow, &venue, options, audience).await?.unwrap_or(flow);
+    find_uploads(&mut flow, recording, options, root)?;
+    let lore = Lore {
+        baseline,
+        file,
+        anchors: options.anchors.clone(),
+        precedents: Repairs::of(root).precedents()?.into(),
+    };
+    let job = Job { lore, options, audience, flow, name, venue, secrets };
     let course = job.replay_and_judge().await?;
     job.prove_and_write(course).await
 }

@@ -10,7 +10,7 @@ use crate::error::{Refusal, Result};
 use crate::files;
 use crate::flow::course::{Basis, Expectation, Move};
 use crate::flow::secrets::names_a_password;
-use crate::flow::{Check, tidy, url};
+use crate::flow::{Check, Note, tidy, url};
 use crate::project::Failure;
 use crate::text::pattern;
 
@@ -59,11 +59,15 @@ impl Job<'_> {
 
     fn render(&self, course: &Course, moves: &[Move]) -> Result<Rendered> {
         let number = |call| moves.iter().position(|done| done.call == call).map(|index| index + 1);
-        let recorded = self
-            .flow
-            .notes
-            .iter()
-            .filter_map(|note| Some(format!("Step {}: {}", number(note.call)?, note.text)));
+        let recorded = self.flow.notes.iter().filter_map(|note| {
+            // A check has no move of its own, and its repair must still be told.
+            let follows = || {
+                note.text
+                    .starts_with(Note::HEALED)
+                    .then(|| moves.iter().take_while(|done| done.call < note.call).count())
+            };
+            Some(format!("Step {}: {}", number(note.call).or_else(follows)?, note.text))
+        });
         let weak = (moves.len() > 1 && course.oracle.ignores_last_move()).then(|| {
             "The oracle held before the last step, so it says nothing about that step".to_owned()
         });
@@ -187,6 +191,13 @@ impl Job<'_> {
         dropped.sort_by_key(|each| each.call);
         dropped.iter_mut().for_each(|each| each.what = self.secrets.borrow().scrub(&each.what));
         let mut notes = rendered.notes.clone();
+        let healed = notes
+            .iter()
+            .filter(|note| {
+                note.split_once(": ").is_some_and(|(_, text)| text.starts_with(Note::HEALED))
+            })
+            .cloned()
+            .collect();
         match venue.selected[0].options.base_url.as_deref().and_then(url::origin) {
             None => notes.push(format!(
                 "The Playwright config has no baseURL, which the test needs; it was proven with {}",
@@ -220,6 +231,7 @@ impl Job<'_> {
             steps: rendered.steps,
             dropped,
             notes,
+            healed,
             playwright: venue.runner.installation.version.clone(),
             proven_projects: venue
                 .selected

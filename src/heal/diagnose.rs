@@ -99,15 +99,7 @@ impl Healer<'_> {
 
         let taken = self.taken(line, usage, &view).await?;
         let sighting = self.sighting(usage, &painter).filter(|_| intent.purpose != Purpose::Frame);
-        let case = Case {
-            intent: &intent,
-            painter: &painter,
-            sighting,
-            working_steps: survey.working_steps,
-            scope: &survey.scope,
-            taken: &taken,
-            relaxed: &survey.relaxed,
-        };
+        let case = Case::new(&intent, &painter, sighting).with(&survey, &taken);
         let scene = Scene { usage, framed: &framed, view: &view, case: &case };
 
         Ok(match if is_ambiguous { case.disambiguate(&view.found) } else { case.relocate() } {
@@ -133,12 +125,13 @@ impl Healer<'_> {
     }
 
     pub fn intent(&self, usage: &Usage, framed: &Framed, is_frame: bool) -> Intent {
-        usage.intent(
+        let intent = usage.intent(
             &framed.local,
             framed.before.0.len(),
             is_frame,
             &self.findings.borrow().changes(None),
-        )
+        );
+        Intent { precedents: self.precedents.clone(), ..intent }
     }
 
     /// What this test recorded for the locator, or else what another recorded on the same page.

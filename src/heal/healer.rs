@@ -1,6 +1,7 @@
 //! Stands between each use of a locator and Playwright, and swaps what is broken.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::diagnose::Diagnosis;
@@ -10,6 +11,7 @@ use super::{Cause, Leftover};
 use crate::error::Result;
 use crate::flow::url;
 use crate::locator::Locator;
+use crate::matching::Precedent;
 use crate::store::{Baseline, Repairs};
 use crate::suite::{Fault, Line, Resume, Usage, Witness};
 use crate::text::volatile;
@@ -25,6 +27,7 @@ pub struct Healer<'a> {
     pub baseline: &'a Baseline,
     /// The ids of the repairs that a person has turned down.
     pub rejected: Vec<String>,
+    pub precedents: Rc<[Precedent]>,
     pub findings: RefCell<Findings>,
     /// Once one break has been confirmed, a page on which nothing is under way is given only a second.
     pub is_brisk: bool,
@@ -79,11 +82,13 @@ impl Steering {
 
 impl<'a> Healer<'a> {
     pub fn new(witness: &'a Witness, baseline: &'a Baseline) -> Result<Self> {
-        let rejected = Repairs::of(witness.root()).rejected()?;
+        let store = Repairs::of(witness.root());
+        let (rejected, precedents) = (store.rejected()?, store.precedents()?.into());
         Ok(Self {
             witness,
             baseline,
             rejected,
+            precedents,
             findings: RefCell::default(),
             is_brisk: false,
             held: RefCell::default(),

@@ -13,7 +13,7 @@ use crate::suite::{Fault, Line};
 use super::diagnose::{Diagnosis, Scene};
 
 /// Each is tried on every further caller, so more only cost time.
-const MOST_CHOICES: usize = 12;
+pub const MOST_CHOICES: usize = 12;
 
 impl Healer<'_> {
     pub async fn repair(
@@ -171,6 +171,7 @@ impl Healer<'_> {
             reason: finding.reason,
             confidence: finding.confidence,
             runner_up: finding.runner_up,
+            precedent: Some(case.precedent(finding.elements[0])),
             needed_by: [usage.test.clone()].into(),
             vetted: [use_key(usage)].into(),
             withdrawn_by: None,
@@ -179,7 +180,7 @@ impl Healer<'_> {
     }
 
     /// The same for the same source text and the same element, wherever the text moves in its file.
-    fn id(&self, change: &Change, element: &str, parameters: &[String]) -> String {
+    pub fn id(&self, change: &Change, element: &str, parameters: &[String]) -> String {
         let old = self
             .witness
             .sources

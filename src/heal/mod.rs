@@ -17,6 +17,7 @@ mod repair;
 pub mod review;
 mod settle;
 mod summary;
+mod upgrade;
 mod vet;
 
 pub use leftover::{Cause, Leftover};

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Leftover;
 use crate::locator::Locator;
-use crate::matching::Sighting;
+use crate::matching::{Precedent, Sighting};
 use crate::source::Change;
 use crate::suite::{Results, Status, Usage};
 
@@ -23,6 +23,8 @@ pub struct Repair {
     pub reason: String,
     pub confidence: f64,
     pub runner_up: Option<(String, f64)>,
+    /// `None` for a locator that was not broken, and is only spelled better.
+    pub precedent: Option<Precedent>,
     pub needed_by: BTreeSet<String>,
     /// The tests and locators that it has been tried on.
     pub vetted: BTreeSet<(String, String)>,

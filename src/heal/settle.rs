@@ -204,6 +204,7 @@ impl Healer<'_> {
             doubt: doubt.map(|doubt| scrub(doubt)),
             renames: self.renames(repair),
             is_of_chain: false,
+            precedent: repair.precedent.as_ref().map(|precedent| precedent.scrubbed(scrub)),
             edits,
         }
     }

@@ -90,6 +90,7 @@ impl Healer<'_> {
     }
 
     pub fn withdrawn(&self, repair: &Repair) -> Option<Leftover> {
+        repair.precedent.as_ref()?;
         let detail = format!(
             "it is {}, but no edit also holds for {}",
             repair.element,

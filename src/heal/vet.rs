@@ -1,8 +1,6 @@
 //! Holds a repair to each further use of the locator that it edits: it must find what the old
 //! locator finds where that still works, and the right element where it does not.
 
-use std::collections::BTreeSet;
-
 use super::diagnose::Framed;
 use super::healer::Healer;
 use super::repair::use_key;
@@ -106,15 +104,7 @@ impl Healer<'_> {
             let painter = usage.painter(&view.page);
             let intent = self.intent(usage, &Framed::last(&spelled[0]), false);
             let sighting = self.sighting(usage, &painter);
-            let case = Case {
-                intent: &intent,
-                painter: &painter,
-                sighting,
-                working_steps: 0,
-                scope: &[],
-                taken: &BTreeSet::new(),
-                relaxed: &[],
-            };
+            let case = Case::new(&intent, &painter, sighting);
             let title =
                 self.findings.borrow().repairs[index].title.clone().filter(|_| sighting.is_none());
             let element = self.findings.borrow().repairs[index].element.clone();

@@ -22,6 +22,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::flow::{Action, Flow, Op, Source};
 
+pub const CHAIN: &str = "chain";
 const MAX_CALLS: usize = 5_000;
 const WHOLE_FILE: &str = "Use the whole file, or record the run again.";
 
@@ -105,7 +106,7 @@ fn parse(path: &Path, text: &str) -> Result<Flow> {
     } else if text.trim_start().starts_with(['{', '[']) {
         let chain = chain::read(path, text)?;
         (name, anchors) = (chain.name, chain.anchors);
-        ("chain", chain.calls)
+        (CHAIN, chain.calls)
     } else if text.trim().is_empty() {
         return Err(Error::input(path, None, "the file is empty", WHOLE_FILE));
     } else {

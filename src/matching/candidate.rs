@@ -7,6 +7,7 @@ use super::intent::{Family, Purpose};
 use super::likeness::Text;
 use super::portrait::{Look, Portrait, mark_words};
 use super::vocabulary::Words;
+use crate::anchors;
 use crate::snapshot::{Node, NodeId};
 
 pub struct Candidate<'a> {
@@ -55,8 +56,12 @@ impl<'a> Candidate<'a> {
             .subtree(self.id)
             .skip(1)
             .filter(|inner| is_small && page.text(*inner) == page.text(self.id));
-        let marks =
-            self.look.marks.iter().cloned().chain(inner.flat_map(|inner| painter.marks(inner)));
+        // A footer's newsletter field has the type `email` too.
+        let names_it = |mark: &&String| {
+            *mark != "type=email" || self.wordings.is_empty() || !self.is_in_page_frame()
+        };
+        let own = self.look.marks.iter().filter(names_it).cloned();
+        let marks = own.chain(inner.flat_map(|inner| painter.marks(inner)));
         marks.map(|mark| mark_words(&mark)).filter(|words| !words.is_empty()).collect()
     }
 
@@ -104,6 +109,42 @@ impl<'a> Candidate<'a> {
     pub fn covers_the_recorded_box(&self) -> bool {
         let boxes = self.case.layout().zip(self.node().bounds);
         boxes.is_some_and(|(old, new)| super::layout::overlap(old.bounds, new))
+    }
+
+    /// The anchor that forbids touching it.
+    pub fn avoided(&self) -> Option<&str> {
+        let intent = self.case.intent;
+        anchors::found(&intent.anchors.avoid, &self.look.texts())
+            .filter(|_| !intent.purpose.is_assertion())
+    }
+
+    /// Whether it reads one of these texts itself, and does not merely hold something that does.
+    pub fn reads_one_of(&self, texts: &[String]) -> bool {
+        match self.family() {
+            Family::Other => texts.iter().any(|text| Words::of(text).say(&self.title())),
+            _ => anchors::found(texts, &self.look.texts()).is_some(),
+        }
+    }
+
+    /// Whether one of these texts is its row's, its heading, the one before it, or the name of what holds it.
+    pub fn stands_by_one_of(&self, texts: &[String]) -> bool {
+        let (page, portrait) = (self.case.painter.page, self.portrait());
+        let regions = page
+            .ancestors(self.id)
+            .filter(|above| crate::snapshot::roles::is_region(&page[*above].role))
+            .map(|above| &*page[above].name);
+        let near: Vec<&str> =
+            regions.chain([&*portrait.record, &portrait.section, &portrait.before]).collect();
+        anchors::found(texts, &near).is_some()
+    }
+
+    /// A person has said that this is the element: by an anchor, or by accepting such a repair.
+    pub fn vouched_for(&self) -> Option<&'static str> {
+        let intent = self.case.intent;
+        let is_meant = !intent.purpose.is_assertion() && self.reads_one_of(&intent.anchors.meant);
+        is_meant
+            .then_some("it reads a text that the step prefers")
+            .or_else(|| self.has_precedent().then_some("the same repair was accepted elsewhere"))
     }
 
     /// In a header, menu, sidebar or footer, which a redesign adds to every page.

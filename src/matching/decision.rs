@@ -29,8 +29,16 @@ impl Entry<'_> {
 impl Case<'_> {
     /// With the element that is taken, or else the one that came nearest.
     pub(super) fn decide(&self, entries: &[Entry], weights: &Weights) -> (Verdict, Option<NodeId>) {
-        let fit: Vec<&Entry> = entries.iter().filter(|entry| entry.is_fit()).collect();
-        let alike = self.leaders(&fit, |entry| entry.score, MARGIN);
+        let mut fit: Vec<&Entry> = entries.iter().filter(|entry| entry.is_fit()).collect();
+        let strongest = fit.iter().filter_map(|entry| entry.kind()).max();
+        fit.retain(|entry| {
+            entry.kind() == strongest || !entry.kind().is_some_and(Kind::is_reworded)
+        });
+        // Likeness cannot say which of two rewordings is the true one.
+        let is_open =
+            strongest == Some(Kind::Echo) && !fit.iter().all(|each| each.reads_like(fit[0]));
+        let alike =
+            self.leaders(&fit, |entry| entry.score, if is_open { f64::MAX } else { MARGIN });
         let by_layout = self.leaders_by_layout(&alike, &fit, weights);
         let close = by_layout.as_ref().unwrap_or(&alike);
         if close.is_empty() {
@@ -139,8 +147,17 @@ impl Case<'_> {
                 .any(|mark| mark_words(mark).overlap(&told))
         };
         let in_content = || sole(&|candidate| !candidate.is_in_page_frame());
+        let is_a_list = self.intent.takes_first
+            && self.sighting.is_none()
+            && close[1..].iter().all(|entry| entry.repeats(close[0]));
+        let first = close.iter().min_by_key(|entry| entry.candidate.id).filter(|_| is_a_list);
+        let preferred = &self.intent.anchors.prefer;
+        let by_anchor = sole(&|candidate| candidate.reads_one_of(preferred))
+            .or_else(|| sole(&|candidate| candidate.stands_by_one_of(preferred)));
         let choices = [
+            (by_anchor, "only this one has a preferred text"),
             (exact, "only this one has exactly the wording sought"),
+            (first.copied(), "the locator takes the first"),
             (
                 is_one_link.then(|| sole(&named).or_else(in_content).unwrap_or(close[0])),
                 "they all lead to the same address",

@@ -1,10 +1,14 @@
 //! What a test wants from a locator, as far as its own code tells.
 
+use std::rc::Rc;
+
+use super::Precedent;
 use super::likeness::Text;
 use super::portrait::is_field;
 use super::vocabulary::Words;
-use crate::locator::Match;
+use crate::anchors::Anchors;
 use crate::locator::anatomy::{Step, Trait};
+use crate::locator::{Locator, Match, Part};
 use crate::snapshot::{Node, roles};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +41,12 @@ impl Purpose {
     /// Whether it can be done to this element at all.
     pub fn fits(self, node: &Node) -> bool {
         match self {
-            Self::Type => is_field(node) && node.tag != "select" && !roles::is_tickable(&node.role),
+            Self::Type => {
+                is_field(node)
+                    && node.tag != "select"
+                    && node.role != "listbox"
+                    && !roles::is_tickable(&node.role)
+            }
             Self::Select => node.tag == "select",
             Self::Tick => roles::is_tickable(&node.role) || node.role.starts_with("menuitem"),
             Self::Upload => node.attribute("type") == Some("file"),
@@ -85,12 +94,18 @@ pub struct Intent {
     pub is_list: bool,
     /// Several matches are an error. `page.click('css')` takes the first.
     pub is_strict: bool,
+    /// It ends in a name and `.first()`.
+    pub takes_first: bool,
     pub steps: Vec<Step>,
     /// The variables, fields and functions that hold the last step.
     pub names: Vec<String>,
     pub test_title: String,
     /// What is typed or selected.
     pub values: Vec<String>,
+    pub anchors: Anchors,
+    /// The code of the last step, or of the whole locator if that step names nothing.
+    pub sought: String,
+    pub precedents: Rc<[Precedent]>,
 }
 
 /// The words that a trait asks for.
@@ -122,6 +137,41 @@ pub fn wording_words(text: &Match) -> Words {
 }
 
 impl Intent {
+    /// For one element, by a locator within one frame, with nothing else known.
+    pub fn new(local: &Locator, purpose: Purpose) -> Self {
+        let (mut steps, mut takes_first) = (local.steps(), false);
+        // After a name, `.first()` only silences a second match, and says nothing of the element.
+        if let Some(last) =
+            steps.last_mut().filter(|last| last.wording().is_some() && !purpose.is_assertion())
+            && local.0.last() == Some(&Part::Nth(0))
+            && last.parts.len() == 2
+        {
+            last.atoms.pop_if(|atom| atom.asks == Trait::Position);
+            last.parts.end -= 1;
+            takes_first = true;
+        }
+        let sought = steps.last().filter(|last| last.is_named()).map(|last| {
+            match &local.0[last.parts.start] {
+                Part::Selector(selector) => {
+                    Locator::from(Part::Selector(selector[last.span.clone()].to_owned()))
+                }
+                part => part.clone().into(),
+            }
+        });
+        Self {
+            purpose,
+            steps,
+            is_list: false,
+            is_strict: true,
+            takes_first,
+            names: Vec::new(),
+            test_title: String::new(),
+            values: Vec::new(),
+            anchors: Anchors::default(),
+            sought: sought.as_ref().unwrap_or(local).to_string(),
+            precedents: Rc::default(),
+        }
+    }
     pub fn subject(&self) -> &Step {
         &self.steps[self.steps.len() - 1]
     }

@@ -5,12 +5,15 @@
 
 mod candidate;
 mod decision;
+mod gist;
 mod grounds;
 mod intent;
+mod job;
 mod layout;
 mod likeness;
 mod objections;
 mod portrait;
+mod precedent;
 mod relax;
 mod resemblance;
 mod sighting;
@@ -18,6 +21,7 @@ mod standing;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod thesaurus;
 pub mod trial;
 mod verdict;
 mod vocabulary;
@@ -25,6 +29,7 @@ mod weights;
 
 pub use intent::{Intent, Purpose};
 pub use portrait::Painter;
+pub use precedent::Precedent;
 pub use relax::{Loosening, Relaxation, relaxations};
 pub use sighting::{Sighting, page_of};
 pub use survey::{Found, Survey};
@@ -46,4 +51,26 @@ pub struct Case<'a> {
     pub taken: &'a BTreeSet<NodeId>,
     /// Each relaxation that finds anything, with what it finds.
     pub relaxed: &'a [(Relaxation, Vec<NodeId>)],
+}
+
+impl<'a> Case<'a> {
+    /// With nothing known of how much of the locator still works, or of other locators.
+    pub fn new(
+        intent: &'a Intent,
+        painter: &'a Painter<'a>,
+        sighting: Option<&'a Sighting>,
+    ) -> Self {
+        static NONE: BTreeSet<NodeId> = BTreeSet::new();
+        Self { intent, painter, sighting, working_steps: 0, scope: &[], taken: &NONE, relaxed: &[] }
+    }
+
+    pub fn with(self, survey: &'a Survey, taken: &'a BTreeSet<NodeId>) -> Self {
+        Self {
+            working_steps: survey.working_steps,
+            scope: &survey.scope,
+            relaxed: &survey.relaxed,
+            taken,
+            ..self
+        }
+    }
 }

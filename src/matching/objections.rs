@@ -27,9 +27,8 @@ impl Candidate<'_> {
                 .or_else(|| self.lost_a_class(sighting, kind))
                 .or_else(|| self.other_place(sighting, kind))
         };
-        self.case
-            .sighting
-            .and_then(recorded)
+        self.forbidden()
+            .or_else(|| self.case.sighting.and_then(recorded))
             .or_else(|| self.other_family(kind))
             .or_else(|| self.hazard(kind))
             .or_else(|| self.other_state())
@@ -44,14 +43,20 @@ impl Candidate<'_> {
         let hazard = self
             .hazard(Kind::Relaxed)
             .filter(|_| self.case.sighting.is_some() || roles::is_control(&self.look.role));
-        hazard.or_else(|| self.stood_beside(self.case.sighting?)).or_else(|| {
-            let sighting = self.case.sighting?;
-            let grounds = self.grounds();
-            self.other_wording(
-                sighting,
-                grounds.first().map_or(Kind::Relaxed, |ground| ground.kind),
-            )
-        })
+        self.forbidden().or(hazard).or_else(|| self.stood_beside(self.case.sighting?)).or_else(
+            || {
+                let sighting = self.case.sighting?;
+                let grounds = self.grounds();
+                self.other_wording(
+                    sighting,
+                    grounds.first().map_or(Kind::Relaxed, |ground| ground.kind),
+                )
+            },
+        )
+    }
+
+    fn forbidden(&self) -> Objection {
+        self.avoided().map(|anchor| format!("{} is never to be touched", quoted(anchor)))
     }
 
     fn stood_beside(&self, sighting: &Sighting) -> Objection {
@@ -100,7 +105,8 @@ impl Candidate<'_> {
         };
         let is_told_apart = !has_twin
             && (kind == Kind::Identifier
-                || kind == Kind::Wording && Words::of(old.look.title()).are_specific());
+                || (kind == Kind::Wording || kind.is_reworded())
+                    && Words::of(old.look.title()).are_specific());
         unless(
             is_same || is_keyed || is_told_apart,
             format!("it is not in the row of {}", quoted(&old.record)),
@@ -139,7 +145,17 @@ impl Candidate<'_> {
             });
         let is_fine = match kind {
             _ if first.oppose(title) => false,
-            Kind::Identifier => true,
+            // `#send-test` is no respelling of `#send` if it reads "Send test".
+            Kind::Identifier => {
+                !self.gist(title).qualifies(&self.gist(first))
+                    || sighting
+                        .distinct
+                        .intersection(&self.look.marks)
+                        .any(|mark| is_identifier(mark))
+                    || self.vouched_for().is_some()
+            }
+            Kind::Paraphrase => true,
+            Kind::Echo => !has_other_identifier || first.overlap(title),
             Kind::Trace if self.may_be_a_successor(sighting) => false,
             _ if self.case.intent.purpose == Purpose::Presence && kind != Kind::Relaxed => false,
             Kind::Relaxed => !has_other_identifier,
@@ -194,7 +210,7 @@ impl Candidate<'_> {
     }
 
     fn other_place(&self, sighting: &Sighting, kind: Kind) -> Objection {
-        if !matches!(kind, Kind::Wording | Kind::Name | Kind::Trace) {
+        if !matches!(kind, Kind::Wording | Kind::Name | Kind::Trace) && !kind.is_reworded() {
             return None;
         }
         let (old, new) = (&sighting.element, self.portrait());

@@ -32,7 +32,8 @@ pub struct Look {
     /// Its placeholder, title or alternative text.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub hint: String,
-    /// `kind=value`: an attribute, or `to` for where it leads, or `icon` for a class inside it.
+    /// `kind=value`: an attribute, `to` for where it leads, `icon` for a class inside it, or
+    /// `labels` for the name of its field.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub marks: BTreeSet<String>,
 }
@@ -67,7 +68,7 @@ pub fn is_identifier(mark: &str) -> bool {
     match split(mark) {
         // `/products/0` stands for any product.
         ("to", address) => !pattern!(r"[/=]0/?($|&)").is_match(address),
-        (kind, _) => matches!(kind, "id" | "name" | "testid"),
+        (kind, _) => matches!(kind, "id" | "name" | "testid" | "labels"),
     }
 }
 
@@ -247,7 +248,23 @@ impl Painter<'_> {
             .to_owned()
     }
 
-    /// What a wordless control shows, what a select offers, and where the only submit button of a form leads.
+    /// The name of the field that a label, or a label's text, stands for.
+    fn labelled_name(&self, id: NodeId) -> Option<String> {
+        let page = self.page;
+        let label = page.lineage(id).take(3).find(|above| page[*above].tag == "label")?;
+        let field = match page[label].attribute("for") {
+            Some(own) => page.ids().find(|other| page[*other].attribute("id") == Some(own)),
+            None => page.subtree(label).find(|inner| page[*inner].tag == "input"),
+        };
+        let field = &page[field.filter(|_| page.text(id) == page.text(label))?];
+        // Radio buttons and checkboxes may share a name.
+        let value = field.attribute("value").filter(|_| roles::is_tickable(&field.role));
+        let parts: Vec<&str> = [field.attribute("name")?].into_iter().chain(value).collect();
+        self.chosen(&parts.join("-")).filter(|_| !roles::is_control(&page[id].role))
+    }
+
+    /// What a wordless control shows, what a label stands for, what a select offers, and where the
+    /// only submit button of a form leads.
     fn inner_marks(&self, id: NodeId, text: &str) -> Vec<String> {
         let page = self.page;
         let mut marks = Vec::new();
@@ -255,6 +272,7 @@ impl Painter<'_> {
             let inner = page.subtree(id).skip(1).take(6).flat_map(|inner| self.marks(inner));
             marks.extend(inner.map(|mark| format!("icon={}", split(&mark).1)));
         }
+        marks.extend(self.labelled_name(id).map(|name| format!("labels={name}")));
         if page[id].tag == "select" {
             let options = page.subtree(id).filter(|inner| self.is_wording(*inner)).take(4);
             let options: Vec<String> =
@@ -380,6 +398,6 @@ pub fn is_field(node: &Node) -> bool {
         || node.attribute("contenteditable").is_some_and(|value| value != "false")
 }
 
-fn submits(node: &Node) -> bool {
+pub fn submits(node: &Node) -> bool {
     node.attribute("type").map_or(node.tag == "button", |kind| kind == "submit")
 }

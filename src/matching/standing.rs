@@ -97,7 +97,7 @@ impl Entry<'_> {
         let case = self.candidate.case;
         let Some(sighting) = case.sighting else { return false };
         let (old, new) = (&sighting.element, self.candidate.portrait());
-        let is_name = |mark: &&String| matches!(split(mark).0, "id" | "name" | "testid");
+        let is_name = |mark: &&String| matches!(split(mark).0, "id" | "name" | "testid" | "labels");
         let is_kept = |old: &String| {
             let mut names = new.look.marks.iter().filter(is_name);
             names.any(|new| new == old || mark_words(old).spell(&mark_words(new)))
@@ -108,6 +108,7 @@ impl Entry<'_> {
             Some(Kind::Identifier) => {
                 sighting.distinct.iter().filter(is_name).any(is_kept)
                     || self.candidate.shares_a_container_with(old)
+                    || self.candidate.vouched_for().is_some()
             }
             _ => false,
         };
@@ -122,13 +123,13 @@ impl Entry<'_> {
             || texts.iter().any(|(old, new)| !old.is_empty() && old == new)
     }
 
-    fn reads_like(&self, other: &Entry) -> bool {
+    pub fn reads_like(&self, other: &Entry) -> bool {
         let (own, other) = (&self.candidate.wordings, &other.candidate.wordings);
         own.first() == other.first()
     }
 
     /// Whether it is the same control in another of a run of like structures.
-    fn repeats(&self, other: &Entry) -> bool {
+    pub fn repeats(&self, other: &Entry) -> bool {
         let page = self.candidate.case.painter.page;
         let tags = |entry: &Entry| page.lineage(entry.candidate.id).map(|id| &page[id].tag);
         self.candidate.id != other.candidate.id

@@ -1,7 +1,5 @@
 //! The matcher without a browser or a suite, for measuring it on labelled pages.
 
-use std::collections::BTreeSet;
-
 pub use super::Sighting;
 pub use super::weights::Weights;
 use super::{Case, Intent, Painter, Purpose, Verdict};
@@ -26,24 +24,9 @@ pub fn sight(page: &Snapshot, element: NodeId) -> Option<Sighting> {
 
 /// What `heal` decides, with each of `tables`, for a click whose locator tells nothing itself.
 pub fn relocate(page: &Snapshot, sighting: &Sighting, tables: &[Weights]) -> Vec<Answer> {
-    let intent = Intent {
-        purpose: Purpose::Point,
-        is_list: false,
-        is_strict: true,
-        steps: Locator::from(Part::Selector("*".into())).steps(),
-        names: Vec::new(),
-        test_title: String::new(),
-        values: Vec::new(),
-    };
-    let case = Case {
-        intent: &intent,
-        painter: &painter(page),
-        sighting: Some(sighting),
-        working_steps: 0,
-        scope: &[],
-        taken: &BTreeSet::new(),
-        relaxed: &[],
-    };
+    let intent = Intent::new(&Locator::from(Part::Selector("*".into())), Purpose::Point);
+    let painter = painter(page);
+    let case = Case::new(&intent, &painter, Some(sighting));
     let entries = case.entries();
     let answer = |weights| {
         let (verdict, nearest) = case.decide(&entries, weights);

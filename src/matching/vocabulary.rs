@@ -1,5 +1,5 @@
-//! What the words in names mean. Everything here is about interfaces in general, in English;
-//! other languages are compared word for word.
+//! The words in names and wordings, and when two spellings are the same. Everything here is about
+//! interfaces in general.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ const FILLERS: &str = "a an the your my please enter here now";
 
 /// In a name, they say what kind of thing an element is, and never which one.
 const NOISE: &str = "btn button link anchor input field fld txt textbox box wrapper wrap container \
-    inner outer el elem element id js test testid qa e cy data css sc ui mui root control ctrl form \
+    inner outer el elem element id js testid qa e cy data css sc ui mui root control ctrl form \
     default action cta xs sm md lg xl clearfix styled component v to of for as is has";
 
 /// They tell a list from its items, but any page has them.
@@ -109,8 +109,8 @@ impl Words {
                 && volatile::looks_generated(part)
         };
         let classes = name.split_whitespace().filter(|each| !utility.is_match(each));
-        // One icon font's pencil is another's.
-        let font = pattern!("^(icon|fa|bi|mdi|glyphicon)-");
+        // One icon font's pencil is another's, and `test-send` is the hook for testing "Send".
+        let font = pattern!("^(icon|fa|bi|mdi|glyphicon|(data-)?test)[-_]");
         let classes =
             classes.map(|each| font.find(each).map_or(each, |prefix| &each[prefix.end()..]));
         let parts: Vec<&str> = classes

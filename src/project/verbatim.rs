@@ -35,13 +35,13 @@ impl Verbatim {
     pub fn attach(
         runner: &Runner,
         browser: &Browser,
-        page: &Page,
+        test_id_attribute: &str,
         base_url: &str,
         variables: &[(String, String)],
     ) -> Result<Self> {
         let mut node = node_tool("node")?;
         node.arg(runner.scratch.path().join("verbatim.cjs")).arg(&runner.installation.test);
-        node.args([&browser.endpoint, &page.target, &page.test_id_attribute]).arg(base_url);
+        node.args([&browser.endpoint, test_id_attribute, base_url]).arg(browser.downloads());
         let log = Log::attach(node.current_dir(&runner.root).envs(variables.iter().cloned()))?;
         let spawned =
             Group::spawn(node.stdin(Stdio::piped()).stdout(Stdio::piped()), Duration::ZERO);
@@ -52,8 +52,9 @@ impl Verbatim {
         Ok(Self { requests, replies: BufReader::new(replies).lines(), log, _process: process })
     }
 
-    pub async fn run(&mut self, code: &str, timeout: Duration) -> Result<Ran> {
-        let request = json!({ "code": code,  "timeout": timeout.as_millis() });
+    pub async fn run(&mut self, page: &Page, code: &str, timeout: Duration) -> Result<Ran> {
+        let request =
+            json!({ "target": page.target, "code": code,  "timeout": timeout.as_millis() });
         let exchange = async {
             self.requests.write_all(format!("{request}\n").as_bytes()).await.ok()?;
             // The code may print lines of its own.

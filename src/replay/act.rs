@@ -49,8 +49,11 @@ impl Replay<'_> {
             .filter_map(|op| if let Op::Answer(answer) = op { Some(answer) } else { None })
             .collect();
         let mut unplanned = answers.clone();
-        let started = Instant::now();
+        let (started, mut healed) = (Instant::now(), None::<(Action<Target>, Vec<String>)>);
+        let mut may_heal = step.certainty == Certainty::Done;
         loop {
+            let (action, told) = healed.clone().unwrap_or((action.clone(), Vec::new()));
+            let action = &action;
             self.follow_closed_tab().await?;
             let attempt = async {
                 let before = self.look().await?;
@@ -58,7 +61,9 @@ impl Replay<'_> {
                     if let Action::On(_, gesture) = action { Some(gesture) } else { None };
                 let mut elements = Vec::new();
                 for target in action.targets() {
-                    elements.push(self.resolve(target, &before, gesture).await?);
+                    let id = self.resolve(target, &before, gesture).await?;
+                    self.check_anchors(step.call, &before, id)?;
+                    elements.push(id);
                 }
                 self.preview(action, &before, upcoming).await?;
                 unplanned.drain(..).for_each(|answer| self.plan_answer(answer, true));
@@ -76,7 +81,10 @@ impl Replay<'_> {
                         ..Effect::default()
                     };
                     let Done { action, notes, .. } = done;
-                    self.moves.push(Move { notes, ..Move::new(step.call, action, effect) });
+                    self.moves.push(Move {
+                        notes: [told, notes].concat(),
+                        ..Move::new(step.call, action, effect)
+                    });
                     self.watch(open).await?;
                     return Ok(true);
                 }
@@ -87,6 +95,10 @@ impl Replay<'_> {
                     return Ok(false);
                 }
                 Err(Fault::Rejected(problem)) => problem,
+                Err(Fault::Obstacle(_)) if may_heal && self.is_confirmed_missing(started).await => {
+                    (healed, may_heal) = (self.healed_action(step.call, action).await, false);
+                    continue;
+                }
                 Err(_) if self.may_wait(started).await => continue,
                 Err(Fault::Obstacle(problem)) => problem,
                 Err(Fault::Stale) => "the page kept changing".to_owned(),

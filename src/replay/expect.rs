@@ -102,6 +102,7 @@ impl Replay<'_> {
             .loosened(check)
             .filter(|(loose, _)| basis != Basis::Flag && !self.held_at_start.contains(loose));
         let age = self.open.as_ref().map_or(Duration::ZERO, |open| open.age());
+        let mut may_heal = basis != Basis::Flag;
         let (waiting, mut waited) = (Instant::now(), Duration::ZERO);
         let (pinned, notes) = loop {
             self.follow_closed_tab().await?;
@@ -138,6 +139,17 @@ impl Replay<'_> {
                 // A forbidden state is judged on the settled page, and is not waited away.
                 Err(Fault::Obstacle(problem)) if basis == Basis::Flag && check.is_absence() => {
                     return Err(stumble(problem).into());
+                }
+                Err(Fault::Obstacle(_)) if may_heal && self.is_confirmed_missing(waiting).await => {
+                    may_heal = false;
+                    if let Some((healed, note, held_at_start)) =
+                        self.healed_check(call.unwrap_or_default(), check).await
+                    {
+                        self.held_at_start.extend(held_at_start.then(|| healed.clone()));
+                        let (expectation, notes) =
+                            Box::pin(self.expect(call, &healed, basis)).await?;
+                        return Ok((expectation, [vec![note], notes].concat()));
+                    }
                 }
                 Err(_) if self.may_wait(waiting).await => waited = waiting.elapsed(),
                 Err(Fault::Obstacle(problem)) => return Err(stumble(problem).into()),

@@ -1,6 +1,7 @@
 //! Replays a recorded flow on the live page, and writes down how it went as [`Move`]s.
 
 mod act;
+mod drift;
 mod expect;
 mod lasting;
 mod locate;
@@ -17,6 +18,7 @@ mod verbatim;
 mod waits;
 mod watch;
 
+pub use drift::Lore;
 pub use stumble::{Stop, Stumble};
 
 use std::cell::RefCell;
@@ -45,6 +47,8 @@ pub struct Stage<'a> {
     pub timeout: Duration,
     pub secrets: &'a RefCell<Secrets>,
     pub progress: &'a dyn Fn(&str),
+    pub flow: &'a crate::flow::Flow,
+    pub lore: &'a Lore,
 }
 
 /// How one replay treats the steps that may or may not be needed.

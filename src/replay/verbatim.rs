@@ -29,14 +29,14 @@ impl Replay<'_> {
                 absent.insert(Verbatim::attach(
                     self.stage.runner,
                     self.stage.browser,
-                    &self.page,
+                    &self.page.test_id_attribute,
                     self.stage.base_url,
                     &variables,
                 )?)
             }
         };
         let runnable = code::with_variables_upper_cased(source);
-        let ran = verbatim.run(&runnable, timeout).await?;
+        let ran = verbatim.run(&self.page, &runnable, timeout).await?;
 
         // Typed key by key, a password is also reported for each of its beginnings.
         let literals = code::literals(source);

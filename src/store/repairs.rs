@@ -1,5 +1,5 @@
-//! Repairs that wait for a person, in `.tenure/local/pending/`, and those that a person turned
-//! down, in `.tenure/rejected/`.
+//! Repairs that wait for a person, in `.tenure/local/pending/`, and those that were decided on, in
+//! `.tenure/accepted/` and `.tenure/rejected/`.
 
 use std::path::{Path, PathBuf};
 
@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{json_files, local_folder, read, remove, write};
 use crate::error::Result;
+use crate::files;
+use crate::matching::Precedent;
 
 /// A repair, with all that it takes to show it and to make it later.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -31,6 +33,8 @@ pub struct Pending {
     pub renames: Vec<[String; 3]>,
     #[serde(default)]
     pub is_of_chain: bool,
+    #[serde(default)]
+    pub precedent: Option<Precedent>,
 }
 
 /// It holds none of the text around it, which may be a password.
@@ -98,7 +102,16 @@ impl Repairs {
             .try_for_each(|path| remove(path))
     }
 
+    /// The same rename, wherever it was accepted, is one file.
     pub fn accept(&self, repair: &Pending) -> Result<()> {
+        if let Some(precedent) = repair
+            .precedent
+            .as_ref()
+            .filter(|each| !each.title.is_empty() || !each.identifiers.is_empty())
+        {
+            let id = files::digest(&serde_json::to_string(precedent).unwrap_or_default());
+            write(&self.root.join(".tenure/accepted").join(name(&id[..8])), precedent)?;
+        }
         self.release(&repair.id)
     }
 
@@ -111,6 +124,13 @@ impl Repairs {
     /// The file that remembers a rejection. Deleting it forgets.
     pub fn rejection(&self, id: &str) -> PathBuf {
         self.root.join(".tenure/rejected").join(name(id))
+    }
+
+    pub fn precedents(&self) -> Result<Vec<Precedent>> {
+        let each = |path: &PathBuf| {
+            read(path, "Restore the file from version control, or delete it to forget that repair.")
+        };
+        json_files(&self.root.join(".tenure/accepted")).iter().map(each).collect()
     }
 
     /// The ids of the rejected repairs.

@@ -7,8 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::anchors::Anchors;
-use crate::locator::anatomy::Trait;
-use crate::locator::{Locator, Part};
+use crate::locator::Locator;
 use crate::matching::{Intent, Painter, Purpose};
 use crate::snapshot::Snapshot;
 use crate::source::{Chain, Change, Link, Place};
@@ -162,27 +161,17 @@ impl Usage {
         is_frame: bool,
         changes: &[Change],
     ) -> Intent {
-        let mut steps = local.steps();
-        let purpose = self.purpose.filter(|_| !is_frame).unwrap_or(Purpose::Frame);
-        // After a name, `.first()` only silences a second match, and says nothing of the element.
-        if let Some(last) =
-            steps.last_mut().filter(|last| last.wording().is_some() && !purpose.is_assertion())
-            && local.0.last() == Some(&Part::Nth(0))
-            && last.parts.len() == 2
-        {
-            last.atoms.pop_if(|atom| atom.asks == Trait::Position);
-            last.parts.end -= 1;
-        }
+        let bare = Intent::new(local, self.purpose.filter(|_| !is_frame).unwrap_or(Purpose::Frame));
         Intent {
-            purpose,
             is_list: self.is_list && !is_frame,
             is_strict: self.is_strict || is_frame,
             names: self
                 .chain
-                .names(before + steps.last().map_or(0, |step| step.parts.start), changes),
+                .names(before + bare.steps.last().map_or(0, |step| step.parts.start), changes),
             test_title: self.title.clone(),
             values: self.values.clone(),
-            steps,
+            anchors: self.anchors.clone(),
+            ..bare
         }
     }
 

@@ -40,6 +40,7 @@ fn success(graduated: &Graduated, folder: &Path) -> Value {
         "variables": graduated.variables,
         "dropped": dropped.collect::<Vec<_>>(),
         "notes": graduated.notes,
+        "healed": graduated.healed,
         "proof": {
             "playwright": graduated.playwright,
             "projects": graduated.proven_projects,

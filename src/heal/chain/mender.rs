@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Amendment;
 use crate::chain::{Class, Manner, Objection, Play, Stage};
+use crate::code;
 use crate::heal::Cause;
 use crate::heal::diagnose::Diagnosis;
 use crate::heal::healer::Healer;
@@ -21,6 +22,8 @@ const CONFIRMATION: Duration = Duration::from_millis(4500);
 pub struct Mender<'a> {
     pub healer: &'a Healer<'a>,
     pub stage: &'a Stage<'a>,
+    /// The pieces of code whose selectors are to be upgraded.
+    pub verbatim: &'a [&'a str],
     pub amendments: RefCell<Vec<Amendment>>,
     /// The callers of the sleep that has just ended.
     pub sleep: RefCell<Option<Vec<Place>>>,
@@ -73,7 +76,13 @@ async fn timed(taken: &mut Duration, work: impl Future<Output = bool>) -> bool {
 
 impl<'a> Mender<'a> {
     pub fn new(healer: &'a Healer<'a>, stage: &'a Stage<'a>) -> Self {
-        Self { healer, stage, amendments: RefCell::default(), sleep: RefCell::default() }
+        Self {
+            healer,
+            stage,
+            verbatim: &[],
+            amendments: RefCell::default(),
+            sleep: RefCell::default(),
+        }
     }
 
     /// A loop meets the same place again. Returns false if a person has turned it down.
@@ -138,6 +147,15 @@ impl<'a> Mender<'a> {
                 return play.stop(line, objection.reason(), Some(Class::Dom)).await;
             }
             None => {}
+        }
+        if !self.verbatim.is_empty() {
+            let is_verbatim = |selector: &str| {
+                self.verbatim
+                    .iter()
+                    .flat_map(|code| code::literals(code))
+                    .any(|literal| literal.value == selector)
+            };
+            healer.upgrade(line, &usage, is_verbatim).await;
         }
         let mut resume = steering.resume.clone();
         if steering.has_element() {

@@ -16,9 +16,9 @@ use super::settle::Delivery;
 use super::{Cause, Healed, Leftover};
 use crate::audience::Audience;
 use crate::chain::{self, Class, Failure, Options, Plain, Played, Stage};
-use crate::error::Result;
+use crate::error::{Refusal, Result};
 use crate::files;
-use crate::source::Splice;
+use crate::source::{Splice, spliced};
 use crate::store::Pending;
 use crate::text::counted;
 use mender::Mender;
@@ -54,6 +54,56 @@ pub async fn heal(
         run(&stage, write).await.map_err(|error| error.scrubbed(|text| stage.witness.scrub(text)))
     };
     chain::attempt(path, options, audience, run, |healed| &mut healed.played).await
+}
+
+/// A chain with its breaks mended and its `verbatim` code upgraded, which only the caller proves.
+pub struct Improved {
+    pub text: String,
+    /// Those of locators that were broken, and of waits, each with its step.
+    pub repairs: Vec<(usize, Pending)>,
+}
+
+/// `None` if the chain does not get through.
+pub async fn improve(
+    path: &Path,
+    verbatim: &[&str],
+    options: &Options,
+    audience: &dyn Audience,
+) -> Result<Option<Improved>> {
+    let stage = &Stage::open(path, options, audience).await?;
+    let mut healer = Healer::new(&stage.witness, &stage.baseline)?;
+    healer.is_brisk = true;
+    let mender = Mender { verbatim, ..Mender::new(&healer, stage) };
+    let played = stage
+        .play(&mender)
+        .await
+        .map_err(|error| error.scrubbed(|text| stage.witness.scrub(text)))?;
+    if let Some(failure) = played.failure.as_ref().filter(|failure| failure.is_submit) {
+        let refusal = Refusal::new(
+            "step-failed",
+            format!("the replay stopped at step {} of the recording", failure.step),
+            "Check what the app did with that request.",
+        );
+        return Err(Refusal {
+            evidence: failure.evidence.clone(),
+            ..refusal.with_details([failure.reason.clone()])
+        }
+        .into());
+    }
+    let (splices, repairs) = repairs(stage, &healer, mender.amendments.take());
+    let text = spliced(stage.script.chain.as_bytes(), &splices)
+        .filter(|_| leftovers(stage, &healer, played.failure.as_ref()).is_empty());
+    let step = |repair: &Pending| {
+        (1..=stage.script.steps.len())
+            .find(|step| repair.tests.contains(&stage.step_name(*step)))
+            .unwrap_or_default()
+    };
+    let repairs = repairs
+        .into_iter()
+        .filter(|repair| repair.confidence < 1.0)
+        .map(|repair| (step(&repair), repair))
+        .collect();
+    Ok(text.map(|text| Improved { text: String::from_utf8_lossy(&text).into_owned(), repairs }))
 }
 
 async fn run(stage: &Stage<'_>, write: bool) -> Result<HealedChain> {

@@ -1,7 +1,5 @@
 //! Heals a step that has only a ref and a description, by describing its element anew.
 
-use std::collections::BTreeSet;
-
 use super::Amendment;
 use super::mender::Mender;
 use crate::chain::Play;
@@ -25,15 +23,7 @@ impl Mender<'_> {
         let intent =
             usage.intent(&Locator::text(Match::Exact(identify::name_in(old))), 0, false, &[]);
         let sighting = self.healer.sighting(usage, &painter);
-        let case = Case {
-            intent: &intent,
-            painter: &painter,
-            sighting,
-            working_steps: 0,
-            scope: &[],
-            taken: &BTreeSet::new(),
-            relaxed: &[],
-        };
+        let case = Case::new(&intent, &painter, sighting);
         let (cause, detail) = match case.relocate() {
             Verdict::Found(finding) => {
                 let (id, look) = (finding.elements[0], painter.look(finding.elements[0]));

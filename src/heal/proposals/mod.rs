@@ -252,6 +252,11 @@ impl Proposer<'_> {
             _ => chooser.for_action(id),
         };
         fresh.retain(|each| self.is_usable(each) && !each.locator.uses_position());
+        if matches!(old, Part::TestId(_)) {
+            let test_ids =
+                self.kinds(id).into_iter().filter(|part| matches!(part, Part::TestId(_)));
+            fresh.extend(test_ids.map(Candidate::from));
+        }
         // The same kind of call can be edited in place, wherever its text is defined.
         fresh.sort_by_key(|each| {
             let is_same_call = match (old, &each.locator.0[..]) {

@@ -31,11 +31,17 @@ impl Proposer<'_> {
         format!("{}{space}{css}{kept}{}", &selector[..start], &selector[end..])
     }
 
-    /// A name with a caller's value in it is no more generated than the old one was.
+    /// A name with a caller's value or the old locator's number in it is no more generated than the
+    /// old one was.
     pub(super) fn is_lasting(&self, name: &str) -> bool {
-        !volatile::looks_generated(
-            &self.parameters.iter().fold(name.to_owned(), |name, value| name.replace(value, "x")),
-        )
+        let name =
+            self.parameters.iter().fold(name.to_owned(), |name, value| name.replace(value, "x"));
+        let old = self.case.intent.subject_words();
+        let is_old =
+            |part: &str| old.are_telling() && !text::has_letters(part) && old.contains(part);
+        let parts = name.split(['-', '_']).map(|part| if is_old(part) { "x" } else { part });
+        !volatile::looks_generated(&name)
+            || !volatile::looks_generated(&parts.collect::<Vec<_>>().join("-"))
     }
 
     pub(super) fn css_of(&self, id: NodeId) -> Vec<String> {

@@ -16,8 +16,7 @@ impl Candidate<'_> {
         let mut identifiers = sighting.distinct.iter().filter(|mark| is_identifier(mark));
         let kept = identifiers.find_map(|old| {
             let is_respelled = |new: &String| {
-                split(old).0 != "to"
-                    && split(new).0 != "to"
+                [old, new].iter().all(|mark| !matches!(split(mark).0, "to" | "labels"))
                     && mark_words(old).spell(&mark_words(new))
                     && !was_on_rival(new)
             };
@@ -104,6 +103,7 @@ fn spelled(mark: &str) -> String {
     match split(mark) {
         ("to", address) => format!("the address {address}"),
         ("submits", _) => "the same form to submit".to_owned(),
+        ("labels", name) => format!("the field {name} to label"),
         ("options", _) => "the same options".to_owned(),
         ("testid", value) => format!("the test id {value}"),
         (kind, value) => format!("the {kind} {value}"),

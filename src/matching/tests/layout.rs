@@ -1,51 +1,9 @@
-//! What layout may and may not decide, on pages of a few elements.
+//! What layout may and may not decide.
 
-use super::Sighting;
-use super::trial::{self, Weights};
-use crate::snapshot::{Node, NodeId, Snapshot, TEXT};
-
-/// One element a line, indented under its parent: `tag attribute=value @left,top "text`.
-fn page(outline: &str) -> Snapshot {
-    let mut nodes = vec![Node { tag: "body".into(), ..Node::default() }];
-    for line in outline.lines() {
-        let depth = 1 + line.len() - line.trim_start().len();
-        let (markup, text) = line.split_once('"').unwrap_or((line, ""));
-        let mut parts = markup.split_whitespace();
-        let tag = parts.next().unwrap();
-        let role = match tag {
-            "a" => "link",
-            "button" => "button",
-            "h2" => "heading",
-            "li" => "listitem",
-            _ => "",
-        };
-        let mut node = Node { depth, tag: tag.into(), role: role.into(), ..Node::default() };
-        node.unseen = text.is_empty();
-        for part in parts {
-            if let Some((left, top)) = part.strip_prefix('@').and_then(|at| at.split_once(',')) {
-                node.bounds = Some([left.parse().unwrap(), top.parse().unwrap(), 80, 24]);
-            } else if let Some((name, value)) = part.split_once('=') {
-                node.attributes.insert(name.into(), value.into());
-            }
-        }
-        nodes.push(node);
-        if !text.is_empty() {
-            let (role, name) = (TEXT.into(), text.into());
-            nodes.push(Node { depth: depth + 1, role, name, ..Node::default() });
-        }
-    }
-    Snapshot::new("https://shop.test/".into(), nodes)
-}
-
-/// The element with the attribute `meant=yes`, which the matcher does not read.
-fn meant(page: &Snapshot) -> Option<NodeId> {
-    page.ids().find(|id| page[*id].attribute("meant").is_some())
-}
-
-fn recorded(old: &str) -> Sighting {
-    let old = page(old);
-    trial::sight(&old, meant(&old).unwrap()).unwrap()
-}
+use super::{meant, page, recorded};
+use crate::matching::Sighting;
+use crate::matching::trial::{self, Weights};
+use crate::snapshot::{NodeId, Snapshot};
 
 fn taken(sighting: &Sighting, new: &Snapshot) -> Option<NodeId> {
     let answer = trial::relocate(new, sighting, &[Weights::SHIPPED])[0];
