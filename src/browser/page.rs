@@ -76,10 +76,14 @@ impl Page {
             ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": TIMERS })),
         ];
         setup.extend(options.emulation());
-        futures::future::try_join_all(
-            setup.into_iter().map(|(method, params)| session.send(method, params)),
-        )
-        .await?;
+        let send = async |(method, params)| match session.send(method, params).await {
+            // A popup shares its opener's process, and with it the locale and the time zone.
+            Err(super::Fault::Rejected(why)) if why.contains("override is already in effect") => {
+                Ok(())
+            }
+            other => other.map(drop),
+        };
+        futures::future::try_join_all(setup.into_iter().map(send)).await?;
 
         let test_id_attribute = options.test_id_attribute().to_owned();
         let probes = RefCell::new(probes);

@@ -174,6 +174,10 @@ pub async fn heal(
         match crate::heal::chain::heal(path, &options, flags.write, console).await {
             Ok(chain) => {
                 endings.played(path, &chain.played, None, json!({}));
+                // It got through only with a repair that cannot be written.
+                if let Some(last) = endings.json.last_mut().filter(|_| chain.healed.failed > 0) {
+                    last["status"] = json!("failed");
+                }
                 confirming += chain.confirming.as_secs_f64();
                 all = Some(match all {
                     Some(earlier) => earlier.and(chain.healed),

@@ -31,6 +31,8 @@ pub struct Healer<'a> {
     pub findings: RefCell<Findings>,
     /// Once one break has been confirmed, a page on which nothing is under way is given only a second.
     pub is_brisk: bool,
+    /// A broken selector becomes a role locator, even where a smaller edit would do.
+    pub prefers_roles: bool,
     /// The test of each action that is being held.
     held: RefCell<Vec<String>>,
 }
@@ -91,6 +93,7 @@ impl<'a> Healer<'a> {
             precedents,
             findings: RefCell::default(),
             is_brisk: false,
+            prefers_roles: false,
             held: RefCell::default(),
         })
     }

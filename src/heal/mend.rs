@@ -49,7 +49,7 @@ impl Healer<'_> {
         let whole = |local: &Locator| framed.before.join(local).join(&framed.after);
         let look = case.painter.look(finding.elements[0]);
 
-        let sound: Vec<usize> = exact
+        let mut sound: Vec<usize> = exact
             .iter()
             .copied()
             .filter(|index| {
@@ -59,6 +59,9 @@ impl Healer<'_> {
                 )
             })
             .collect();
+        if self.prefers_roles {
+            sound.sort_by_key(|index| revised[*index].uses_selector());
+        }
         let Some(best) = sound.first().map(|index| whole(&revised[*index])) else {
             let fresh = proposer.suggestions();
             let found = line.query(view, &fresh).await?;

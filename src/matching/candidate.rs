@@ -141,7 +141,11 @@ impl<'a> Candidate<'a> {
     /// A person has said that this is the element: by an anchor, or by accepting such a repair.
     pub fn vouched_for(&self) -> Option<&'static str> {
         let intent = self.case.intent;
-        let is_meant = !intent.purpose.is_assertion() && self.reads_one_of(&intent.anchors.meant);
+        // A heading or a row that reads so only says where the element is.
+        let is_control = !matches!(self.family(), Family::Heading | Family::Other);
+        let is_meant = is_control
+            && !intent.purpose.is_assertion()
+            && self.reads_one_of(&intent.anchors.meant);
         is_meant
             .then_some("it reads a text that the step prefers")
             .or_else(|| self.has_precedent().then_some("the same repair was accepted elsewhere"))

@@ -334,9 +334,14 @@ impl Painter<'_> {
             text.map(|text| self.lasting(&page[text].name)).unwrap_or_default()
         };
         let earlier = || (id.saturating_sub(REACH)..id).rev();
-        let is_heading = |other: &NodeId| {
-            page[*other].role == "heading"
-                || matches!(&*page[*other].tag, "legend" | "caption" | "summary")
+        // A legend with no control beside it only draws the gap in a field's outline.
+        let heads_controls = |legend: NodeId| {
+            let mut group = page.parent(legend).into_iter().flat_map(|group| page.subtree(group));
+            group.any(|inner| is_field(&page[inner]) || roles::is_control(&page[inner].role))
+        };
+        let is_heading = |other: &NodeId| match &*page[*other].tag {
+            "legend" => heads_controls(*other),
+            tag => page[*other].role == "heading" || matches!(tag, "caption" | "summary"),
         };
         let heading =
             earlier().find(|other| is_heading(other) && !page.subtree(*other).contains(&id));

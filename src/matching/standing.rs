@@ -118,7 +118,9 @@ impl Entry<'_> {
             (&old.before, &new.before),
             (&old.after, &new.after),
         ];
+        let is_named = || self.candidate.grounds().iter().any(|ground| ground.kind == Kind::Name);
         is_by_ground
+            || is_named()
             || case.working_steps > 0
             || texts.iter().any(|(old, new)| !old.is_empty() && old == new)
     }

@@ -3,6 +3,7 @@
 
 mod actions;
 mod bad_input;
+mod chains;
 mod dialects;
 mod example;
 mod field_cases;

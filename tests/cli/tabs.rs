@@ -7,7 +7,7 @@ use crate::support::{Site, Workspace, assert_has};
 #[test]
 fn a_flow_is_followed_into_a_popup_that_closes_itself_and_through_tabs() {
     let site = Site::new(
-        r#"<button onclick="open('/consent')">Connect</button><button onclick="hit('home')">Finish</button>"#,
+        r#"<button onclick="window.open('/consent')">Connect</button><button onclick="hit('home')">Finish</button>"#,
     );
     site.page(
         "/consent",

@@ -72,7 +72,7 @@ pub async fn improve(
 ) -> Result<Option<Improved>> {
     let stage = &Stage::open(path, options, audience).await?;
     let mut healer = Healer::new(&stage.witness, &stage.baseline)?;
-    healer.is_brisk = true;
+    (healer.is_brisk, healer.prefers_roles) = (true, true);
     let mender = Mender { verbatim, ..Mender::new(&healer, stage) };
     let played = stage
         .play(&mender)

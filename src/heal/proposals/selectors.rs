@@ -113,10 +113,16 @@ impl Proposer<'_> {
                 Some(format!("role={role}"))
             }
             Part::Role { role, name: Some(name), options } if options.is_empty() => {
-                Some(format!("role={role}[name={}]", css::string(name.literal()?)))
+                // Here a name is matched whole, and a row's name is all of its text.
+                let is_part = roles::is_item(role) && matches!(name, Match::Loose(_));
+                let operator = if is_part { "*=" } else { "=" };
+                Some(format!("role={role}[name{operator}{}]", css::string(name.literal()?)))
             }
             Part::By(Attribute::Text, text) => {
                 Some(format!("text={}", css::string(text.literal()?)))
+            }
+            Part::HasText { text, negated: false } => {
+                Some(format!(":scope:has-text({})", css::string(text.literal()?)))
             }
             Part::By(Attribute::Placeholder, text) => {
                 Some(css::attribute("placeholder", text.literal()?))
@@ -124,6 +130,9 @@ impl Proposer<'_> {
             Part::By(Attribute::Title, text) => Some(css::attribute("title", text.literal()?)),
             _ => None,
         });
-        each.collect::<Option<Vec<_>>>().map(|parts| parts.join(" >> "))
+        each.collect::<Option<Vec<_>>>().map(|parts| {
+            let bare_tag = pattern!(r"(^| >> )([\w.#-]+) >> :scope:");
+            bare_tag.replace_all(&parts.join(" >> "), "$1$2:").into_owned()
+        })
     }
 }

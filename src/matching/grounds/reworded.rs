@@ -155,8 +155,8 @@ impl Candidate<'_> {
         };
         // A number only counts fields, and more words in the title narrow it down.
         let is_numbered = change.sought.terms.iter().any(|term| !text::has_letters(&term.word));
-        let is_plausible = !change.lost.is_empty() && !(is_numbered && change.kept.is_empty());
-        (is_plausible && self.names().iter().any(says_it))
+        let is_doubtful = change.lost.is_empty() || is_numbered && change.kept.is_empty();
+        (!is_doubtful && self.names().iter().any(says_it))
             .then_some("its markup is still named after the words sought")
     }
 
