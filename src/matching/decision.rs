@@ -4,7 +4,7 @@ use super::Case;
 use super::candidate::Candidate;
 use super::grounds::Kind;
 use super::intent::{Family, Purpose, wording_words};
-use super::portrait::mark_words;
+use super::marks::mark_words;
 use super::verdict::{Entry, Finding, Verdict};
 use super::vocabulary::Words;
 use super::weights::{MARGIN, WORTH_NAMING, Weights};

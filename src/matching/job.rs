@@ -2,7 +2,7 @@
 
 use super::candidate::Candidate;
 use super::intent::Family;
-use super::portrait::submits;
+use super::marks::submits;
 use super::vocabulary::Words;
 use crate::snapshot::NodeId;
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::portrait::{Look, Portrait, is_identifier, mark_words, split};
+use super::marks::{is_identifier, mark_words, split};
+use super::portrait::{Look, Portrait};
 use super::vocabulary::{Words, dice};
 use super::weights::{
     CONTAINERS, IDENTIFIER, NEIGHBOUR, OTHER_MARKS, RECORD, ROLE, SECTION, TAG, WORDING,

@@ -11,6 +11,7 @@ mod intent;
 mod job;
 mod layout;
 mod likeness;
+mod marks;
 mod objections;
 mod portrait;
 mod precedent;

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::Layout;
 use super::likeness::{self, Text};
-use super::portrait::{Look, Painter, Portrait, is_identifier};
+use super::marks::is_identifier;
+use super::portrait::{Look, Painter, Portrait};
 use crate::snapshot::{NodeId, roles};
 use crate::text::volatile;
 

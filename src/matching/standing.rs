@@ -5,7 +5,7 @@ use super::Case;
 use super::grounds::Kind;
 use super::intent::Purpose;
 use super::layout::Layout;
-use super::portrait::{mark_words, split};
+use super::marks::{mark_words, split};
 use super::resemblance::{Drawn, Resemblance};
 use super::verdict::Entry;
 use super::weights::{MARGIN, Weights};

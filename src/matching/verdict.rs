@@ -8,7 +8,7 @@ use super::decision::place;
 use super::grounds::{Ground, Kind};
 use super::intent::{Purpose, trait_words};
 use super::likeness;
-use super::portrait::mark_words;
+use super::marks::mark_words;
 use super::resemblance::Resemblance;
 use super::vocabulary::Words;
 use super::weights::{LEAST_LIKENESS, MARGIN, Weights};

@@ -4,7 +4,7 @@ use crate::locator::anatomy::{Step, Trait};
 use crate::matching::candidate::Candidate;
 use crate::matching::intent::{Family, Purpose, trait_words, wording_words};
 use crate::matching::likeness::Text;
-use crate::matching::portrait::mark_words;
+use crate::matching::marks::mark_words;
 use crate::matching::vocabulary::Words;
 use crate::snapshot::Node;
 use crate::text::{pattern, quoted};

@@ -2,7 +2,7 @@
 
 use crate::matching::candidate::Candidate;
 use crate::matching::intent::Purpose;
-use crate::matching::portrait::{is_identifier, mark_words, split};
+use crate::matching::marks::{is_identifier, mark_words, split};
 use crate::matching::sighting::Sighting;
 use crate::matching::vocabulary::Words;
 use crate::text::pattern;
