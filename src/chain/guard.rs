@@ -136,6 +136,7 @@ fn doubt(usage: &Usage, view: &View, id: NodeId, sighting: &Sighting) -> Option<
             && is_other_record
             && old.look.role == new.look.role
             && usage.purpose != Some(Purpose::Type)
+            && !roles::takes_input(&old.look.role)
     {
         return None;
     }

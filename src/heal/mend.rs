@@ -5,6 +5,7 @@ use super::healer::Healer;
 use super::proposals::Proposer;
 use super::repair::{Repair, use_key};
 use crate::files;
+use crate::locator::anatomy::Trait;
 use crate::locator::{Locator, Revision};
 use crate::matching::{Finding, Purpose, Sighting};
 use crate::source::Change;
@@ -59,6 +60,20 @@ impl Healer<'_> {
                 )
             })
             .collect();
+        // A fresh locator should find its element alone, and not trade a wording for a class.
+        let relaxed = case.relaxations_for(&finding.elements);
+        sound.sort_by_cached_key(|index| {
+            let is_fresh = !relaxed.iter().any(|each| each.revisions == proposals[*index]);
+            let is_shared = !case.intent.is_list && found[*index].len() > 1;
+            let is_by_class = case.intent.subject().wording().is_some()
+                && revised[*index].steps().last().is_some_and(|step| {
+                    step.traits().all(|asks| {
+                        matches!(asks, Trait::Tag(_))
+                            || matches!(asks, Trait::Mark { attribute, .. } if attribute == "class")
+                    })
+                });
+            (is_fresh && is_shared, is_fresh && is_by_class)
+        });
         if self.prefers_roles {
             sound.sort_by_key(|index| revised[*index].uses_selector());
         }
@@ -148,10 +163,7 @@ impl Healer<'_> {
         }
 
         let subject = case.intent.subject().parts.start;
-        let is_fresh = !case
-            .relaxations_for(&finding.elements)
-            .iter()
-            .any(|each| each.revisions == proposals[sound[0]]);
+        let is_fresh = !relaxed.iter().any(|each| each.revisions == proposals[sound[0]]);
         let is_same_for_all = parameters.is_empty()
             && subject == 0
             && case.intent.purpose == Purpose::Point

@@ -151,6 +151,7 @@ impl Case<'_> {
             && self.sighting.is_none()
             && close[1..].iter().all(|entry| entry.repeats(close[0]));
         let first = close.iter().min_by_key(|entry| entry.candidate.id).filter(|_| is_a_list);
+        let plainly_named = sole(&|candidate| !candidate.is_named_for_another_thing());
         let preferred = &self.intent.anchors.prefer;
         let by_anchor = sole(&|candidate| candidate.reads_one_of(preferred))
             .or_else(|| sole(&|candidate| candidate.stands_by_one_of(preferred)));
@@ -158,6 +159,7 @@ impl Case<'_> {
             (by_anchor, "only this one has a preferred text"),
             (exact, "only this one has exactly the wording sought"),
             (first.copied(), "the locator takes the first"),
+            (plainly_named, "the names of the others say that they are for something else"),
             (
                 is_one_link.then(|| sole(&named).or_else(in_content).unwrap_or(close[0])),
                 "they all lead to the same address",

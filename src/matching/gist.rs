@@ -59,7 +59,10 @@ impl Gist {
             !is_prompt && !is_any_search
         });
         for term in self.terms.iter_mut().filter(|term| term.class.is_none()) {
-            term.word = Stemmer::create(Algorithm::English).stem(&term.word).into_owned();
+            // The stemmer leaves "assignee" an e that "assigned" lacks.
+            let stem = Stemmer::create(Algorithm::English).stem(&term.word).into_owned();
+            term.word =
+                stem.strip_suffix('e').filter(|rest| rest.len() > 4).unwrap_or(&stem).to_owned();
         }
         self
     }
@@ -79,6 +82,10 @@ impl Gist {
     /// The terms that `other` lacks.
     pub fn without(&self, other: &Gist) -> Vec<&Term> {
         self.terms.iter().filter(|term| !other.terms.contains(term)).collect()
+    }
+
+    pub fn overlaps(&self, other: &Gist) -> bool {
+        self.without(other).len() < self.terms.len()
     }
 
     pub fn is_within(&self, other: &Gist) -> bool {

@@ -94,7 +94,7 @@ pub struct Intent {
     pub is_list: bool,
     /// Several matches are an error. `page.click('css')` takes the first.
     pub is_strict: bool,
-    /// It ends in a name and `.first()`.
+    /// It ends in `.first()`, after a name or a mark.
     pub takes_first: bool,
     pub steps: Vec<Step>,
     /// The variables, fields and functions that hold the last step.
@@ -139,16 +139,15 @@ pub fn wording_words(text: &Match) -> Words {
 impl Intent {
     /// For one element, by a locator within one frame, with nothing else known.
     pub fn new(local: &Locator, purpose: Purpose) -> Self {
-        let (mut steps, mut takes_first) = (local.steps(), false);
-        // After a name, `.first()` only silences a second match, and says nothing of the element.
-        if let Some(last) =
-            steps.last_mut().filter(|last| last.wording().is_some() && !purpose.is_assertion())
+        let mut steps = local.steps();
+        let takes_first = !purpose.is_assertion()
             && local.0.last() == Some(&Part::Nth(0))
-            && last.parts.len() == 2
+            && steps.last().is_some_and(|last| last.parts.len() == 2 && last.is_named());
+        // After a name, `.first()` only silences a second match, and says nothing of the element.
+        if let Some(last) = steps.last_mut().filter(|last| takes_first && last.wording().is_some())
         {
             last.atoms.pop_if(|atom| atom.asks == Trait::Position);
             last.parts.end -= 1;
-            takes_first = true;
         }
         let sought = steps.last().filter(|last| last.is_named()).map(|last| {
             match &local.0[last.parts.start] {
@@ -186,6 +185,14 @@ impl Intent {
         self.subject()
             .traits()
             .any(|asks| matches!(asks, Trait::Condition | Trait::Position | Trait::Content(None)))
+    }
+
+    /// All that qualifies it is its `.first()`.
+    pub fn only_takes_first(&self) -> bool {
+        let is_qualifier = |asks: &&Trait| {
+            matches!(asks, Trait::Condition | Trait::Position | Trait::Content(None))
+        };
+        self.takes_first && self.subject().traits().filter(is_qualifier).count() <= 1
     }
 
     /// The kind of element that the last step asks for, if it says.

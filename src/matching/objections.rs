@@ -5,7 +5,7 @@ use super::grounds::Kind;
 use super::intent::{Family, Intent, Purpose, trait_words};
 use super::likeness::{self, Text};
 use super::marks::{is_identifier, mark_words, split};
-use super::portrait::Portrait;
+use super::portrait::{Look, Portrait};
 use super::sighting::{Sighting, page_of};
 use super::vocabulary::Words;
 use crate::locator::anatomy::Trait;
@@ -24,6 +24,7 @@ impl Candidate<'_> {
         let recorded = |sighting: &Sighting| {
             self.stood_beside(sighting)
                 .or_else(|| self.other_record(sighting, kind))
+                .or_else(|| self.other_form(sighting, kind))
                 .or_else(|| self.other_wording(sighting, kind))
                 .or_else(|| self.lost_a_class(sighting, kind))
                 .or_else(|| self.other_place(sighting, kind))
@@ -31,6 +32,7 @@ impl Candidate<'_> {
         self.forbidden()
             .or_else(|| self.case.sighting.and_then(recorded))
             .or_else(|| self.other_family(kind))
+            .or_else(|| self.is_no_button(kind))
             .or_else(|| self.hazard(kind))
             .or_else(|| self.other_state())
             .or_else(|| self.only_holds_them())
@@ -70,6 +72,14 @@ impl Candidate<'_> {
                 self.look.marks.contains(mark) && !sighting.element.look.marks.contains(mark)
             }) && rival.look.title() == self.look.title()
         };
+        let is_elsewhere = |rival: &Portrait| {
+            let (page, title) = (self.case.painter.page, rival.look.title());
+            let is_it = |id: usize| page[id].role == rival.look.role && page.label(id) == title;
+            self.family() == Family::Field
+                && title != self.look.title()
+                && !title.is_empty()
+                && page.ids().any(is_it)
+        };
         let is_rival = sighting.rivals.iter().any(|rival| {
             let theirs = likeness::of_portraits(rival, self.portrait(), text);
             // A rival with little to it resembles anything, so it must also look more alike.
@@ -77,6 +87,7 @@ impl Candidate<'_> {
                 >= likeness::of_looks(&sighting.element.look, &self.look, text);
             has_mark_of(rival)
                 || theirs > own
+                    && !is_elsewhere(rival)
                     && looks_it
                     && rival.look.wordings(text).is_empty() == self.wordings.is_empty()
         });
@@ -112,6 +123,19 @@ impl Candidate<'_> {
             is_same || is_keyed || is_told_apart,
             format!("it is not in the row of {}", quoted(&old.record)),
         )
+    }
+
+    fn other_form(&self, sighting: &Sighting, kind: Kind) -> Objection {
+        let parts = |look: &Look| -> Option<Vec<String>> {
+            let form = look.marks.iter().find_map(|mark| mark.strip_prefix("submits="))?;
+            Some(form.split(',').map(str::to_owned).collect())
+        };
+        let (old, new) = (parts(&sighting.element.look)?, parts(&self.look)?);
+        // A rebuilt form may well rename its fields, as long as it has no address to differ by.
+        let has_address = |parts: &[String]| parts[0].starts_with('/');
+        let is_other =
+            has_address(&old) && has_address(&new) && !old.iter().any(|part| new.contains(part));
+        unless(!is_other || kind >= Kind::Identifier, "it submits another form")
     }
 
     fn other_wording(&self, sighting: &Sighting, kind: Kind) -> Objection {
@@ -156,7 +180,7 @@ impl Candidate<'_> {
                     || self.vouched_for().is_some()
             }
             Kind::Paraphrase => true,
-            Kind::Echo => !has_other_identifier || first.overlap(title),
+            Kind::Echo => !has_other_identifier || self.gist(first).overlaps(&self.gist(title)),
             Kind::Trace if self.may_be_a_successor(sighting) => false,
             _ if self.case.intent.purpose == Purpose::Presence && kind != Kind::Relaxed => false,
             Kind::Relaxed => !has_other_identifier,
@@ -301,6 +325,32 @@ impl Candidate<'_> {
             None => true,
         };
         unless(is_fine, "it is another kind of element")
+    }
+
+    /// The heading above `#login-btn` and the form around `#search-btn` have its words too.
+    fn is_no_button(&self, kind: Kind) -> Objection {
+        let (intent, page) = (self.case.intent, self.case.painter.page);
+        if intent.purpose != Purpose::Point || self.case.sighting.is_some() {
+            return None;
+        }
+        let says_button = |name: &str| pattern!("(?i)btn|button|link").is_match(name);
+        let seeks_one = intent
+            .subject()
+            .traits()
+            .any(|asks| matches!(asks, Trait::Mark { value, .. } if says_button(value)))
+            && !self.look.marks.iter().any(|mark| says_button(mark));
+        let is_other = match self.family() {
+            Family::Heading => {
+                seeks_one || kind == Kind::Name && intent.family() != Some(Family::Heading)
+            }
+            Family::Other => {
+                (seeks_one || self.look.tag == "form" && intent.family().is_none())
+                    && page.subtree(self.id).any(|inner| roles::is_control(&page[inner].role))
+            }
+            Family::Field => seeks_one,
+            Family::Pressable | Family::Tickable => false,
+        };
+        unless(!is_other, "it is not a button or a link")
     }
 
     fn hazard(&self, kind: Kind) -> Objection {

@@ -112,7 +112,13 @@ impl Painter<'_> {
             None if is_field => String::new(),
             None => self.lasting(&self.opening_text(id)),
         };
-        let caption = || self.page.caption(id).map(|caption| self.page[caption].name.clone());
+        // A heading stands above whatever field comes first, and a placeholder says more.
+        let is_heading = |text: NodeId| {
+            self.page.ancestors(text).take(3).any(|above| self.page[above].role == "heading")
+        };
+        let is_own = |text: &NodeId| node.attribute("placeholder").is_none() || !is_heading(*text);
+        let caption =
+            || self.page.caption(id).filter(is_own).map(|caption| self.page[caption].name.clone());
         let label = if is_field {
             self.page.labels(id).into_iter().next().or_else(caption)
         } else {

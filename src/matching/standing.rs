@@ -119,8 +119,11 @@ impl Entry<'_> {
             (&old.after, &new.after),
         ];
         let is_named = || self.candidate.grounds().iter().any(|ground| ground.kind == Kind::Name);
+        let keeps_its_form =
+            sighting.distinct.intersection(&new.look.marks).any(|mark| split(mark).0 == "submits");
         is_by_ground
             || is_named()
+            || keeps_its_form
             || case.working_steps > 0
             || texts.iter().any(|(old, new)| !old.is_empty() && old == new)
     }

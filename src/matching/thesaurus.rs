@@ -21,7 +21,7 @@ pub enum Class {
 }
 
 const EMPTY: &str = "
-    this|this item|this product|この商品|that|these|our|is|are|be|of|for|as|i|me|it|e|g|を|の|に|へ|で|が|は|と|ご|お|する|します|して|ください|下さい|この|こちら|内容|今すぐ|ボタン|欄";
+    this|this item|this product|この商品|that|these|our|is|are|be|of|for|as|i|me|it|e|g|tab|page|を|の|に|へ|で|が|は|と|ご|お|する|します|して|ください|下さい|この|こちら|内容|今すぐ|ボタン|欄";
 
 const PROMPTS: &str = "
     select|choose|pick|選択|選ぶ|選んで
@@ -94,7 +94,7 @@ const ACTIONS: &str = "
     buy|purchase|購入|買う
     placeorder|place order|confirm order|complete order|submit order|注文する|注文を確定|注文確定
     view|see|show|見る|表示
-    detail|learn more|read more|more info|more information|more details|詳細|詳しく|くわしく";
+    detail|see more|view more|learn more|read more|more info|more information|more details|詳細|詳しく|くわしく";
 
 const THINGS: &str = "
     email|mail|メール|メールアドレス|電子メール
@@ -116,12 +116,14 @@ const THINGS: &str = "
     message|メッセージ
     keyword|term|キーワード
     product|item|goods|catalog|catalogue|商品|製品|アイテム
+    spec|specification|仕様|スペック
+    review|レビュー|口コミ|お客様の声
     category|カテゴリ|カテゴリー
     price|価格|値段
     quantity|数量|個数
     size|サイズ
     color|colour|色|カラー
-    cart|trolley|shopping cart|カート|かご|カゴ|買い物かご|バスケット|ショッピングカート
+    cart|trolley|shopping cart|カート|かご|カゴ|買い物かご|バスケット|バッグ|ショッピングカート
     order|注文
     coupon|voucher|promo|クーポン
     gift|ギフト

@@ -1,5 +1,6 @@
 //! The reasons to take an element for the one sought. Each is something specific that persists.
 
+mod accounted;
 mod named;
 mod recorded;
 mod relaxed;
@@ -77,8 +78,11 @@ impl Candidate<'_> {
         if !is_qualified {
             all.extend([self.by_wording(), self.by_name(), self.by_option(), self.by_disclosure()]);
             all.extend([self.by_variable(), self.by_value()]);
-            all.extend(self.case.sighting.is_none().then(|| self.by_meaning()));
+
             all.push(self.vouched_for().and_then(|reason| ground(Kind::Identifier, reason)));
+        }
+        if self.case.sighting.is_none() && (!is_qualified || intent.only_takes_first()) {
+            all.push(self.by_meaning());
         }
         let mut all: Vec<Ground> = all.into_iter().flatten().collect();
         all.sort_by_key(|ground| std::cmp::Reverse(ground.kind));

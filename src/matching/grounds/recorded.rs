@@ -34,6 +34,18 @@ impl Candidate<'_> {
                 format!("it has {}, like the recorded element", spelled(mark)),
             );
         }
+        // `/orders/0` stands for any order, but not within the row of one.
+        let leads_there = |mark: &String| split(mark).0 == "to" && self.look.marks.contains(mark);
+        let record = &sighting.element.record;
+        if !record.is_empty()
+            && sighting.distinct.iter().any(leads_there)
+            && self.portrait().record == *record
+        {
+            return ground(
+                Kind::Identifier,
+                "it leads where the recorded element led, from the same row",
+            );
+        }
         let old = &sighting.element.look;
         let old_words: Words = old.wordings(self.case.intent.purpose.text()).into_iter().collect();
         let is_related = old_words.is_empty()

@@ -1,39 +1,15 @@
 //! Whether an element says in other words what the old one said.
-//!
-//! A look-alike shares words too. So every word that went or came must be accounted for.
 
+use crate::locator::anatomy::Trait;
 use crate::matching::candidate::Candidate;
-use crate::matching::gist::{Gist, Term};
+use crate::matching::gist::Gist;
 use crate::matching::intent::{Family, wording_words};
-use crate::matching::likeness::Text;
-use crate::matching::thesaurus::Class;
 use crate::matching::vocabulary::Words;
 use crate::snapshot::NodeId;
 use crate::text::{self, pattern};
 
+use super::accounted::Rewording;
 use super::{Ground, Kind, ground};
-
-/// How an element's title differs from the words sought.
-struct Rewording<'a> {
-    sought: &'a Gist,
-    lost: Vec<&'a Term>,
-    gained: Vec<&'a Term>,
-    kept: Vec<&'a Term>,
-}
-
-impl Rewording<'_> {
-    /// One known meaning for another: "Billing email" and "Billing address".
-    fn is_a_swap(&self) -> bool {
-        let has = |terms: &[&Term], is_sort: bool| {
-            terms
-                .iter()
-                .any(|term| term.class.is_some_and(|class| (class == Class::Sort) == is_sort))
-        };
-        [true, false]
-            .into_iter()
-            .any(|is_sort| has(&self.lost, is_sort) && has(&self.gained, is_sort))
-    }
-}
 
 impl Candidate<'_> {
     pub(super) fn by_meaning(&self) -> Option<Ground> {
@@ -51,12 +27,36 @@ impl Candidate<'_> {
         let title = self.gist(&self.title());
         let grounds =
             self.meanings().into_iter().filter_map(|sought| self.against(&sought, &title));
-        grounds
-            .max_by_key(|ground| ground.kind)
-            .filter(|_| old.is_some() || !self.is_on_every_page())
+        let named = || {
+            let own = self.gist(&intent.subject_words());
+            let change = Rewording::of(&own, &title);
+            let is_plain =
+                !title.qualifies(&own) && !change.is_a_swap() && self.title().hazard().is_none();
+            ground(Kind::Echo, self.by_own_name(&change).filter(|_| is_plain)?)
+        };
+        let best =
+            grounds.max_by_key(|ground| ground.kind).or_else(named).or_else(|| self.by_tag());
+        best.filter(|_| old.is_some() || !self.is_on_every_page())
     }
 
-    fn takes_a_value(&self) -> bool {
+    /// `textarea[placeholder=…]`, on a page that has no placeholders and one `<textarea>`.
+    fn by_tag(&self) -> Option<Ground> {
+        let is_sought =
+            self.case.intent.subject().traits().any(|asks| *asks == Trait::Tag("textarea".into()));
+        let is_sole = || {
+            self.other_fields()
+                .iter()
+                .all(|other| other.look.tag != "textarea" && other.look.hint.is_empty())
+        };
+        let is_it = is_sought
+            && self.look.tag == "textarea"
+            && self.has_lost_its_hint(&Gist::default())
+            && is_sole();
+        ground(Kind::Echo, "the placeholders are gone, and it is the only <textarea>")
+            .filter(|_| is_it)
+    }
+
+    pub(super) fn takes_a_value(&self) -> bool {
         matches!(self.family(), Family::Field | Family::Tickable)
     }
 
@@ -85,12 +85,15 @@ impl Candidate<'_> {
         // A placeholder may be a mere example, and then the variable says more.
         if recorded.is_none() && (all[0].terms.is_empty() || self.has_lost_its_hint(&all[0])) {
             all.extend(intent.names.iter().map(|name| self.gist(&Words::of_name(name))));
+            let example = intent.subject().wording().and_then(|text| text.literal());
+            let is_an_address = example.is_some_and(|text| pattern!(r"\S@\S+\.\w").is_match(text));
+            all.extend(is_an_address.then(|| self.gist(&Words::of("email"))));
         }
         all.retain(|gist| gist.terms.iter().any(|term| text::has_letters(&term.word)));
         all
     }
 
-    fn has_lost_its_hint(&self, sought: &Gist) -> bool {
+    pub(super) fn has_lost_its_hint(&self, sought: &Gist) -> bool {
         let was_hint = match self.case.sighting.map(|old| &old.element.look) {
             Some(old) => old.title() == old.hint,
             None => {
@@ -103,12 +106,7 @@ impl Candidate<'_> {
     }
 
     fn against(&self, sought: &Gist, title: &Gist) -> Option<Ground> {
-        let change = Rewording {
-            sought,
-            lost: sought.without(title),
-            gained: title.without(sought),
-            kept: sought.terms.iter().filter(|term| title.terms.contains(term)).collect(),
-        };
+        let change = Rewording::of(sought, title);
         if title.qualifies(sought) || title.is_turned_round(sought) {
             return None;
         }
@@ -145,102 +143,5 @@ impl Candidate<'_> {
             ),
         };
         (is_it && says_nothing_else).then_some(reason)
-    }
-
-    /// Its id, name or test id says what was sought, and at most the page's topic besides.
-    fn by_own_name(&self, change: &Rewording) -> Option<&'static str> {
-        let says_it = |name: &Gist| {
-            change.sought.is_within(name)
-                && name.without(change.sought).iter().all(|term| self.is_topic(term))
-        };
-        // A number only counts fields, and more words in the title narrow it down.
-        let is_numbered = change.sought.terms.iter().any(|term| !text::has_letters(&term.word));
-        let is_doubtful = change.lost.is_empty() || is_numbered && change.kept.is_empty();
-        (!is_doubtful && self.names().iter().any(says_it))
-            .then_some("its markup is still named after the words sought")
-    }
-
-    fn by_shared_words(&self, change: &Rewording) -> Option<&'static str> {
-        let is_sort = |term: &Term| self.takes_a_value() && term.class == Some(Class::Sort);
-        let is_telling = |term: &&Term| !is_sort(term) && text::has_letters(&term.word);
-        let kept: Vec<&Term> = change.kept.iter().copied().filter(is_telling).collect();
-        if kept.is_empty() {
-            return None;
-        }
-        let (names, around) = (self.names(), self.gist(&self.words_around()));
-        // `refund-17-edit` has the words of `edit-17`, and is for something else.
-        let is_plain = |name: &&Gist| {
-            name.without(change.sought)
-                .iter()
-                .all(|term| change.gained.contains(term) || self.is_topic(term))
-        };
-        let is_named =
-            |term: &Term| names.iter().filter(is_plain).any(|name| name.terms.contains(term));
-        let is_still_said = |term: &&Term| {
-            // "Billing" may move from a label to its heading, but "Save draft" is never "Save".
-            let may_move = matches!(term.class, None | Some(Class::Thing))
-                || self.takes_a_value() && term.class == Some(Class::Qualifier);
-            let is_around =
-                may_move && around.terms.contains(term) && text::has_letters(&term.word);
-            is_sort(term) || is_named(term) || is_around || self.is_topic(term)
-        };
-        let is_harmless = |term: &&Term| is_sort(term) || self.is_topic(term);
-        let keeps_all = change.lost.iter().all(is_still_said);
-        // One word for another is not explained by both being somewhere on the page.
-        if keeps_all
-            && (change.gained.is_empty()
-                || change.lost.is_empty() && change.gained.iter().all(is_harmless))
-        {
-            return Some("its wording differs only by words that go without saying there");
-        }
-        if !self.takes_a_value() {
-            return None;
-        }
-        if keeps_all && names.iter().any(|name| name.is_within(change.sought)) {
-            return Some("its name or placeholder still says what was sought");
-        }
-        let is_hintless = self.has_lost_its_hint(change.sought);
-        let is_in_place = self.case.sighting.is_some_and(|old| {
-            old.element.look.role == self.look.role && self.is_placed_like(&old.element)
-        });
-        let is_sole = || {
-            let others = self.other_fields();
-            let is_own = |term: &&Term| {
-                Words::of(&term.word).are_specific()
-                    && !others.iter().any(|other| other.gist(&other.title()).terms.contains(term))
-            };
-            let has_no_hints = others.iter().all(|other| other.look.hint.is_empty());
-            (is_in_place || is_hintless && has_no_hints)
-                && kept.iter().any(is_own)
-                && change.lost.iter().all(|term| term.class != Some(Class::Qualifier))
-        };
-        match () {
-            () if is_hintless && keeps_all => {
-                Some("its placeholder is gone, and its label says the same")
-            }
-            () => {
-                is_sole().then_some("it is the only field whose label keeps a word of the old one")
-            }
-        }
-    }
-
-    /// Its id, name, test id and placeholder, with the numbers that a baseline leaves out.
-    fn names(&self) -> Vec<Gist> {
-        let attributes = ["id", "name", self.case.painter.test_id_attribute];
-        let names = attributes.into_iter().filter_map(|name| self.node().attribute(name));
-        let hint = self.look.wordings(Text::Counts).into_iter().skip(1);
-        names.map(Words::of_name).chain(hint).map(|words| self.gist(&words)).collect()
-    }
-
-    /// What the whole page is about, or the form: `#login-email` is the "Email" of a sign-in form.
-    fn is_topic(&self, term: &Term) -> bool {
-        let page = self.case.painter.page;
-        let mut headings = page.ids().filter(|id| page[*id].tag == "h1");
-        let is_heading = |id: NodeId| self.gist(&Words::of(&page.text(id))).terms.contains(term);
-        self.form_job() == Some(&term.word)
-            || term.word == "send" && self.is_the_submit()
-            || matches!(term.class, None | Some(Class::Thing))
-                && text::has_letters(&term.word)
-                && headings.any(is_heading)
     }
 }

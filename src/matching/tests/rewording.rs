@@ -192,3 +192,40 @@ fn a_renamed_test_id_may_gain_the_pages_topic_and_nothing_else() {
         &format!("{others};a meant=yes data-testid=ticket-7301-open \"Open"),
     );
 }
+
+#[test]
+fn a_form_or_a_heading_with_a_buttons_words_is_not_the_button() {
+    check(css("#join-btn"), Purpose::Point, None, "h1 \"Join;button meant=yes \"Join");
+    check(css("#join-btn"), Purpose::Point, None, "h1 \"Join;button \"Join with a code");
+    check(css("#filter-btn"), Purpose::Point, None, "form class=filter \"Rows; button \"Clear");
+}
+
+#[test]
+fn a_search_form_for_something_else_does_not_stand_in() {
+    let form = |marks: [&str; 2], action: &str, name: &str, hint: &str| {
+        let [field, button] = marks;
+        format!(
+            "h2 \"Tickets\nform action={action}\n input {field} name={name} placeholder={hint}\n button {button} \"Search"
+        )
+    };
+    let new = form(["", ""], "/faq", "topic", "Search+help");
+    let old = recorded(&form(["meant=yes", ""], "/tickets", "q", "Search+tickets"));
+    for sighting in [Some(&old), None] {
+        check(by(Attribute::Placeholder, "Search tickets"), Purpose::Type, sighting, &new);
+    }
+    let old = recorded(&form(["", "meant=yes id=go"], "/tickets", "q", "Search+tickets"));
+    check(css("#go"), Purpose::Point, Some(&old), &new);
+}
+
+#[test]
+fn without_a_baseline_a_label_keeps_the_word_that_told_it_from_its_neighbour() {
+    for (old, new) in [
+        ("Inbound queue", "input meant=yes \"Inbound channel;input \"Outbound queue"),
+        ("Inbound queue", "input meant=yes \"Inbound channel;input \"Outbound channel"),
+        ("Approver", "input meant=yes \"Approving manager;input \"Author"),
+        ("Inbound queue", "input \"Inbound limit;input \"Author"),
+        ("Inbound queue", "input \"Retry queue;input \"Outbound queue"),
+    ] {
+        check(by(Attribute::Label, old), Purpose::Type, None, new);
+    }
+}

@@ -164,3 +164,14 @@ fn a_selector_stays_a_selector_that_names_its_row() {
     assert_has(&project.read(CHAIN), r#""target":"role=row[name*='Bo'] >> role=button"#);
     assert_eq!(site.received(), ["Bo", "Bo"]);
 }
+
+#[test]
+fn a_repair_of_a_first_match_finds_its_element_alone() {
+    let site = Site::new(
+        "<input class=picker aria-label=Team onclick=hit('team')><input class=picker aria-label=Lead>",
+    );
+    let project = project(&site, script("await page.click('input[placeholder=\"Pick a team\"]');"));
+    run(&project, &["heal", "--write"], 0);
+    assert_has(&project.read(CHAIN), "role=textbox[name=");
+    assert_eq!(site.received(), ["team", "team"]);
+}
