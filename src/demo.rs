@@ -8,7 +8,7 @@ use crate::audience::Audience;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::graduate::{Graduated, Options, graduate};
-use crate::heal::{Healed, heal};
+use crate::heal::{Healed, Mode, heal};
 use crate::process::{Group, Log, node_tool};
 use crate::project::RunnerArguments;
 use crate::suite::{self, Plan, Status, Suite};
@@ -69,7 +69,7 @@ pub async fn run(
         "The shop is redesigned, and the test fails: it waits for {}.\n\n$ tenure heal --write",
         &sought[1]
     )));
-    let healed = heal(&redesigned, true, audience).await?;
+    let healed = heal(&redesigned, Mode { writes: true, ..Mode::default() }, audience).await?;
     let is_green = healed.leaves_nothing();
     tell(Act::Healed(healed.into()));
     is_green.then_some(()).ok_or_else(|| astray("the test was not healed"))?;
@@ -77,7 +77,7 @@ pub async fn run(
     tell(Act::Told(
         "Now a real bug: the \"Place order\" button is gone.\n\n$ tenure heal --write".to_owned(),
     ));
-    let healed = heal(&on("broken"), true, audience).await?;
+    let healed = heal(&on("broken"), Mode { writes: true, ..Mode::default() }, audience).await?;
     let is_red = healed.failed == 1 && healed.repairs.is_empty();
     tell(Act::Healed(healed.into()));
     is_red.then_some(()).ok_or_else(|| astray("the test did not stay red"))?;

@@ -24,6 +24,10 @@ pub enum Error {
     SuiteUnreachable(String),
     #[error("there is no Playwright project in {} or above it", .0.display())]
     NoSuite(PathBuf),
+    #[error("found no Playwright tests in {0}")]
+    NoTests(String),
+    #[error("git failed: {0}")]
+    Git(String),
     #[error("no browser: {0}")]
     NoBrowser(String),
     #[error("the browser failed: {0}")]
@@ -114,7 +118,8 @@ impl Error {
             Self::File { .. } => "file",
             Self::Input { .. } => "input",
             Self::Unreachable { .. } | Self::SuiteUnreachable(_) => "unreachable",
-            Self::NoSuite(_) => "usage",
+            Self::NoSuite(_) | Self::NoTests(_) => "usage",
+            Self::Git(_) => "git",
             Self::NoBrowser(_) | Self::Browser(_) => "browser",
             Self::NoNode(_) | Self::Install(_) | Self::Playwright(_) => "playwright",
             Self::Reset(_) => "reset",
@@ -128,6 +133,10 @@ impl Error {
             Self::Usage(_) => "See `tenure help`.",
             Self::SuiteUnreachable(_) => "Start the app, or check the config's baseURL.",
             Self::NoSuite(_) => "Run tenure beside playwright.config.ts, or add -- --config FILE.",
+            Self::NoTests(_) => {
+                "Name the folder that has them. Files that git ignores are not searched."
+            }
+            Self::Git(_) => "Check that `git status` works in this folder.",
             Self::File { .. } => "Check the path, its permissions and the free space.",
             Self::Input { fix, .. } => fix,
             Self::UnsetVariable(name) => return format!("Set {name} and run again."),

@@ -47,7 +47,11 @@ fn is_little_endian(bytes: &[u8]) -> Option<bool> {
 
 /// A file's bytes, with UTF-16 turned into UTF-8.
 pub fn editable(path: &Path) -> Option<Vec<u8>> {
-    let bytes = std::fs::read(path).ok()?;
+    without_utf16(std::fs::read(path).ok()?)
+}
+
+/// `None` for broken UTF-16.
+pub fn without_utf16(bytes: Vec<u8>) -> Option<Vec<u8>> {
     if is_little_endian(&bytes).is_some() {
         decode(bytes).ok().map(String::into_bytes)
     } else {

@@ -154,6 +154,18 @@ function createProbe(engine, { context, testIdAttribute }) {
     return element && element !== document.body ? numberOf(element) : null;
   }
 
+  /** @param {string[]} selectors One that is not valid finds nothing. */
+  const queryEach = (selectors) =>
+    engine.cached(() =>
+      selectors.map((selector) => {
+        try {
+          return query(selector);
+        } catch {
+          return [];
+        }
+      }),
+    );
+
   /** @param {Storage} storage */
   const entries = (storage) => JSON.stringify(Object.entries(storage).sort());
 
@@ -189,17 +201,9 @@ function createProbe(engine, { context, testIdAttribute }) {
         return { url: location.href, nodes: snapshot(revealed), found: found.map(numberOf) };
       }),
 
-    /** @param {string[]} selectors One that is not valid finds nothing. */
-    queryEach: (selectors) =>
-      engine.cached(() =>
-        selectors.map((selector) => {
-          try {
-            return query(selector);
-          } catch {
-            return [];
-          }
-        }),
-      ),
+    queryEach,
+    // Its numbers are compared only with each other, so it needs no earlier look.
+    compare: queryEach,
 
     /** @param {number} number */
     element: (number) => elements[number],

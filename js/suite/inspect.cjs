@@ -94,7 +94,7 @@ async function probe(frame, method, values) {
   const call = `globalThis[Symbol.for('tenure.probe')]?.reply(...${JSON.stringify([method, values])})`;
   let reply = await frame.evaluate(call);
   // Element numbers from another document would name other elements.
-  if (reply === undefined && method === 'look') {
+  if (reply === undefined && (method === 'look' || method === 'compare')) {
     probeSource ??= readFileSync(join(__dirname, 'probe.js'), 'utf8');
     const options = JSON.stringify({ context: 0, testIdAttribute: testIdAttribute(frame) });
     reply = await frame.evaluate(

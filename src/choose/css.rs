@@ -1,8 +1,8 @@
 //! The last resort: CSS from attributes that a person chose. Every one carries a caveat.
 
 use super::Candidate;
-use crate::locator::Part;
-use crate::snapshot::{Node, NodeId, Snapshot};
+use crate::locator::{Attribute, Locator, Match, Part};
+use crate::snapshot::{Node, NodeId, Snapshot, roles};
 use crate::text::{self, pattern, volatile};
 
 const IDENTIFYING: [&str; 7] =
@@ -52,6 +52,34 @@ pub fn attribute(name: &str, value: &str) -> String {
         "class" if pattern!(r"^[A-Za-z_][\w-]*$").is_match(value) => format!(".{value}"),
         _ => format!("[{name}={}]", string(value)),
     }
+}
+
+/// In the selector syntax that Playwright documents, for where only a string will do.
+pub fn as_selector(locator: &Locator, test_id_attribute: &str) -> Option<String> {
+    let each = locator.0.iter().map(|part| match part {
+        Part::Selector(selector) => Some(selector.clone()),
+        Part::TestId(Match::Exact(id)) => Some(attribute(test_id_attribute, id)),
+        Part::Role { role, name: None, options } if options.is_empty() => {
+            Some(format!("role={role}"))
+        }
+        Part::Role { role, name: Some(name), options } if options.is_empty() => {
+            // Here a name is matched whole, and a row's name is all of its text.
+            let is_part = roles::is_item(role) && matches!(name, Match::Loose(_));
+            let operator = if is_part { "*=" } else { "=" };
+            Some(format!("role={role}[name{operator}{}]", string(name.literal()?)))
+        }
+        Part::By(Attribute::Text, text) => Some(format!("text={}", string(text.literal()?))),
+        Part::HasText { text, negated: false } => {
+            Some(format!(":scope:has-text({})", string(text.literal()?)))
+        }
+        Part::By(Attribute::Placeholder, text) => Some(attribute("placeholder", text.literal()?)),
+        Part::By(Attribute::Title, text) => Some(attribute("title", text.literal()?)),
+        _ => None,
+    });
+    let bare_tag = pattern!(r"(^| >> )([\w.#-]+) >> :scope:");
+    Some(
+        bare_tag.replace_all(&each.collect::<Option<Vec<_>>>()?.join(" >> "), "$1$2:").into_owned(),
+    )
 }
 
 fn id(node: &Node) -> Option<String> {

@@ -15,15 +15,17 @@ pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
 
-    /// How to print results
+    /// How to print results; sarif and github are for `check`
     #[arg(long, global = true, value_enum, default_value = "text")]
     pub format: Format,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     Text,
     Json,
+    Sarif,
+    Github,
 }
 
 #[derive(Debug, Subcommand)]
@@ -38,6 +40,12 @@ pub enum Command {
     Heal(Box<HealArguments>),
     /// Accept or reject the repairs that are pending
     Review(ReviewArguments),
+    /// Find broken and brittle locators in the source, with no browser
+    Check(CheckArguments),
+    /// List every locator in specs, page objects and helpers
+    Locators(LocatorsArguments),
+    /// Write tenure.toml and ignore rules, and if asked a pre-commit hook and a CI workflow
+    Init(InitArguments),
     /// The whole story on a built-in shop: graduate a run, redesign the shop, heal the test
     Demo(DemoArguments),
 }
@@ -153,11 +161,78 @@ pub struct HealArguments {
     #[arg(long)]
     pub write: bool,
 
+    /// Also turn working CSS and XPath into role locators
+    #[arg(long)]
+    pub modernize: bool,
+
     #[command(flatten)]
     pub suite: SuiteArguments,
 
     #[command(flatten)]
     pub chain: ChainArguments,
+}
+
+impl HealArguments {
+    pub fn mode(&self) -> crate::heal::Mode {
+        crate::heal::Mode { writes: self.write, modernizes: self.modernize }
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct CheckArguments {
+    /// Files or folders [default: the working folder, or with --staged the repository]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+
+    /// Check what git has staged, and what the staged changes take out of the app
+    #[arg(long)]
+    pub staged: bool,
+
+    /// Make the edits that keep a locator's meaning
+    #[arg(long, conflicts_with = "staged")]
+    pub fix: bool,
+
+    /// Also run the affected tests, and report locators that match nothing or too much
+    #[arg(long)]
+    pub live: bool,
+
+    /// Accept every finding there is now, so that only new ones are reported
+    #[arg(long, conflicts_with_all = ["staged", "live"])]
+    pub accept: bool,
+
+    /// Treat warnings as errors
+    #[arg(long)]
+    pub deny_warnings: bool,
+
+    /// Show errors only
+    #[arg(long, short)]
+    pub quiet: bool,
+
+    /// With --live, a shell command that restores the app's data before each test run
+    #[arg(long, value_name = "CMD", env = "TENURE_RESET", hide_env_values = true)]
+    pub reset: Option<String>,
+
+    /// With --live, arguments for `playwright test`, such as --project or --config
+    #[arg(last = true, value_name = "PLAYWRIGHT_ARGS", requires = "live")]
+    pub playwright: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct LocatorsArguments {
+    /// Files or folders [default: the working folder]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct InitArguments {
+    /// Run `tenure check --staged` before each commit, beside any hook that is there
+    #[arg(long)]
+    pub hook: bool,
+
+    /// Write a GitHub Actions workflow that runs `tenure check`
+    #[arg(long)]
+    pub ci: bool,
 }
 
 #[derive(Debug, Args)]

@@ -108,7 +108,13 @@ impl<'a> Endings<'a> {
         let own = join(&self.blocks);
         let gap = if own.is_empty() || text.is_empty() { "" } else { "\n" };
         let errors = errors.into_iter().map(|error| error.errors).collect();
-        Output { text: format!("{own}{gap}{text}"), errors, json, code: code.max(self.code) }
+        Output {
+            text: format!("{own}{gap}{text}"),
+            errors,
+            json,
+            code: code.max(self.code),
+            is_printed: false,
+        }
     }
 }
 
@@ -171,7 +177,7 @@ pub async fn heal(
         (settings::for_chain(&flags.suite.flow, &flags.chain, folder)?, Endings::new(folder));
     let (mut all, mut confirming): (Option<Healed>, f64) = (None, 0.0);
     for path in paths {
-        match crate::heal::chain::heal(path, &options, flags.write, console).await {
+        match crate::heal::chain::heal(path, &options, flags.mode(), console).await {
             Ok(chain) => {
                 endings.played(path, &chain.played, None, json!({}));
                 // It got through only with a repair that cannot be written.

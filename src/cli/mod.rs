@@ -2,9 +2,11 @@
 
 mod arguments;
 mod chains;
+mod check;
 mod console;
 mod demo;
 mod graduation;
+mod init;
 mod output;
 mod settings;
 mod suite;
@@ -17,13 +19,11 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::error::{Error, Result};
+use crate::source::STACK_BYTES;
 use arguments::{Arguments, Command, Format, HealArguments, SuiteArguments};
 use console::Console;
 use graduation::Outcome;
 use output::Output;
-
-/// Parsers recurse once for each level of their input, which the size limits allow to be deep.
-const STACK_BYTES: usize = 512 << 20;
 
 /// Runs `tenure` with these arguments, the first being the program's name.
 ///
@@ -59,8 +59,9 @@ async fn execute(arguments: Arguments) -> u8 {
     let folder = std::env::current_dir().unwrap_or_default();
     let output = respond(&arguments, &folder, &Console::new()).await;
     let results = match arguments.format {
+        _ if output.is_printed => String::new(),
         Format::Json => output.document(),
-        Format::Text => output.text,
+        Format::Text | Format::Sarif | Format::Github => output.text,
     };
     // A closed pipe ends the output quietly.
     let _ = std::io::stdout().write_all(results.as_bytes());
@@ -71,6 +72,12 @@ async fn execute(arguments: Arguments) -> u8 {
 async fn respond(arguments: &Arguments, folder: &Path, console: &Console) -> Output {
     let is_text = matches!(arguments.format, Format::Text);
     let output = match &arguments.command {
+        Command::Check(flags) => check::run(flags, arguments.format, folder, console).await,
+        _ if matches!(arguments.format, Format::Sarif | Format::Github) => {
+            Err(Error::Usage("only `tenure check` has the formats sarif and github".to_owned()))
+        }
+        Command::Locators(flags) => check::locators(flags, is_text, folder),
+        Command::Init(flags) => init::run(flags, folder),
         Command::Graduate(command) => {
             let mut outcomes = Vec::new();
             let ended =
@@ -101,7 +108,7 @@ async fn heal(flags: &HealArguments, folder: &Path, console: &Console) -> Result
         return chains::heal(&paths, flags, folder, console).await;
     }
     let options = settings::for_suite(&flags.suite, &flags.chain, folder, console)?;
-    Ok(suite::healed(&crate::heal::heal(&options, flags.write, console).await?, folder))
+    Ok(suite::healed(&crate::heal::heal(&options, flags.mode(), console).await?, folder))
 }
 
 /// Dropping the work ends its processes and removes its temporary files.

@@ -8,7 +8,7 @@ use crate::error::Error;
 use crate::files;
 
 /// Of every JSON document.
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 
 #[derive(Debug, Default)]
 pub struct Output {
@@ -18,13 +18,15 @@ pub struct Output {
     /// An object; its `version` is added.
     pub json: Value,
     pub code: u8,
+    /// The results were too long to hold, and have been written as they came.
+    pub is_printed: bool,
 }
 
 impl Output {
     pub fn of_error(error: &Error) -> Self {
         let json = json!({ "error": { "kind": error.kind(), "reason": error.to_string(), "next_step": error.next_step() } });
         let errors = join(&[vec![format!("error: {error}"), error.next_step()]]);
-        Self { text: String::new(), errors, json, code: error.exit_code() }
+        Self { errors, json, code: error.exit_code(), ..Self::default() }
     }
 
     pub fn document(&self) -> String {

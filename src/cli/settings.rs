@@ -14,7 +14,7 @@ use crate::flow::url;
 use crate::graduate::Options;
 use crate::oracle::OracleFlags;
 use crate::project::{Project, RunnerArguments};
-use crate::{chain, suite};
+use crate::{chain, check, suite};
 
 const VERSION: u32 = 1;
 const RETRY_AFTER: [f64; 3] = [1.0, 3.0, 10.0];
@@ -36,6 +36,7 @@ struct SettingsFile {
     #[serde(alias = "retry_after")]
     retry_after: Option<Vec<f64>>,
     anchors: Anchors,
+    check: check::Settings,
     /// The folder that its paths are relative to.
     #[serde(skip)]
     home: PathBuf,
@@ -140,13 +141,28 @@ pub fn for_suite(
     if flow.base_url.is_some() {
         audience.announce("--base-url is ignored: a suite's own config says where the app runs");
     }
-    let runner = RunnerArguments::parse(&flow.playwright);
+    Ok(suite::Options {
+        filters: filters.clone(),
+        ..for_run(&flow.playwright, &flow.reset, folder)?
+    })
+}
+
+pub fn for_check(folder: &Path) -> Result<check::Settings> {
+    read(folder).map(|file| file.check)
+}
+
+/// For all of a suite's tests.
+pub fn for_run(
+    playwright: &[String],
+    reset: &Option<String>,
+    folder: &Path,
+) -> Result<suite::Options> {
+    let runner = RunnerArguments::parse(playwright);
     let file = read(home(folder, &Project::find_existing(folder, runner.config.as_deref())?.root))?;
-    let (filters, reset) = (filters.clone(), setting(&flow.reset, file.reset));
     Ok(suite::Options {
         folder: folder.to_owned(),
-        filters,
-        reset,
+        filters: Vec::new(),
+        reset: setting(reset, file.reset),
         runner,
         environment: Vec::new(),
         anchors: file.anchors,

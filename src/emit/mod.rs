@@ -20,6 +20,9 @@ use crate::oracle::Oracle;
 use crate::text::{self, js, markdown};
 use statements::Statements;
 
+/// The title of the step that holds what must not be seen.
+pub const FORBIDDEN_STEP: &str = "Rule out the forbidden states";
+
 /// Everything that the two files say.
 pub struct Script<'a> {
     pub name: &'a str,
@@ -187,10 +190,9 @@ impl Script<'_> {
             .concat();
             lines.push(Line { sentence: sentences::of(done), expectations, statements });
         }
-        for (sentence, checks) in [
-            ("Confirm success", &self.oracle.success),
-            ("Rule out the forbidden states", &self.oracle.forbidden),
-        ] {
+        for (sentence, checks) in
+            [("Confirm success", &self.oracle.success), (FORBIDDEN_STEP, &self.oracle.forbidden)]
+        {
             let expectations: Vec<_> =
                 checks.iter().filter(|each| !is_download(each)).cloned().collect();
             if expectations.len() == checks.len() || !expectations.is_empty() {

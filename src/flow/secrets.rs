@@ -79,6 +79,14 @@ fn marks() -> &'static regex::Regex {
     pattern!(r"<secret>([\w.-]{1,100})</secret>")
 }
 
+/// Source code without what looks like a password that it spells out.
+pub fn mask_spelled(code: &str) -> std::borrow::Cow<'_, str> {
+    pattern!(
+        r#"(?i)(pass(?:word|wd|phrase)\w*(?:['"\]}) ]*(?:\.fill\(|, )| *[:=] *)['"`])([^'"`\n#.\[$][^'"`\n]*)(['"`]\s*[);,}\r\n]|['"`]?$)"#
+    )
+    .replace_all(code, "$1***$3")
+}
+
 pub fn names_a_password(label: &str) -> bool {
     pattern!(r"(?i)pass(word|phrase|code|wort|wd)|mot de passe|contraseña|パスワード")
         .is_match(label)

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::healer::Healer;
+use super::repair::{Miss, use_key};
 use super::{Cause, Leftover};
 
 use crate::locator::{Locator, Match, Part};
@@ -97,6 +98,8 @@ impl Healer<'_> {
             )));
         }
 
+        let miss = Miss { count: counts[broken], alternatives: Vec::new() };
+        self.findings.borrow_mut().misses.entry(use_key(usage)).or_insert(miss);
         let taken = self.taken(line, usage, &view).await?;
         let sighting = self.sighting(usage, &painter).filter(|_| intent.purpose != Purpose::Frame);
         let case = Case::new(&intent, &painter, sighting).with(&survey, &taken);
@@ -107,6 +110,7 @@ impl Healer<'_> {
                 self.repair(line, &scene, finding, survey.first_empty).await?
             }
             Verdict::Ambiguous(rivals) => {
+                self.note_alternatives(line, &scene).await?;
                 let what = if is_ambiguous {
                     format!("it finds {} elements", view.found.len())
                 } else {

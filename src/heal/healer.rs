@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::diagnose::Diagnosis;
 use super::patience::{Prior, Waited, wait};
 use super::repair::{Findings, Trouble, use_key};
+use super::upgrade::{Upgrades, is_css_or_xpath};
 use super::{Cause, Leftover};
 use crate::error::Result;
 use crate::flow::url;
@@ -33,6 +34,9 @@ pub struct Healer<'a> {
     pub is_brisk: bool,
     /// A broken selector becomes a role locator, even where a smaller edit would do.
     pub prefers_roles: bool,
+    /// A working selector becomes one too.
+    pub modernizes: bool,
+    pub upgrades: RefCell<Upgrades>,
     /// The test of each action that is being held.
     held: RefCell<Vec<String>>,
 }
@@ -94,6 +98,8 @@ impl<'a> Healer<'a> {
             findings: RefCell::default(),
             is_brisk: false,
             prefers_roles: false,
+            modernizes: false,
+            upgrades: RefCell::default(),
             held: RefCell::default(),
         })
     }
@@ -105,9 +111,16 @@ impl<'a> Healer<'a> {
 
     pub async fn watch(&self, mut line: Line) {
         let Some(usage) = self.witness.understand(&line) else { return };
-        let steering = self.steer(&mut line, &usage).await;
+        let mut steering = self.steer(&mut line, &usage).await;
         self.witness.guard(&mut line, &usage, &steering.locator).await;
+        if self.modernizes {
+            steering.resume.refund +=
+                self.upgrade_before(&mut line, &usage, &is_css_or_xpath).await;
+        }
         let has_passed = line.resume(steering.resume.clone()).await;
+        if self.modernizes {
+            self.upgrade_after(&mut line, &usage, &is_css_or_xpath).await;
+        }
         self.note(usage, steering, has_passed);
     }
 

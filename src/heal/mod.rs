@@ -5,7 +5,7 @@
 
 pub mod chain;
 mod diagnose;
-mod edits;
+pub mod edits;
 mod follow;
 mod healer;
 mod leftover;
@@ -17,10 +17,12 @@ mod repair;
 pub mod review;
 mod settle;
 mod summary;
+pub mod survey;
 mod upgrade;
 mod vet;
 
 pub use leftover::{Cause, Leftover};
+pub use upgrade::Kept;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -35,6 +37,13 @@ use healer::Healer;
 /// A later pass is only for tests that met a locator before its repair was known.
 const MOST_PASSES: usize = 4;
 
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mode {
+    pub writes: bool,
+    /// Working CSS and XPath become role locators too.
+    pub modernizes: bool,
+}
+
 #[derive(Debug, Default)]
 pub struct Healed {
     pub root: PathBuf,
@@ -46,6 +55,8 @@ pub struct Healed {
     /// A unified diff for each file that the proven repairs change.
     pub diffs: Vec<(String, String)>,
     pub leftovers: Vec<Leftover>,
+    /// The selectors that were not modernized.
+    pub kept: Vec<Kept>,
     /// Playwright reported errors outside any test.
     pub has_errors: bool,
     /// With the proven repairs made.
@@ -73,6 +84,7 @@ impl Healed {
         self.repairs.extend(more.repairs);
         self.diffs.extend(more.diffs);
         self.leftovers.extend(more.leftovers);
+        self.kept.extend(more.kept);
         self.notes.extend(more.notes);
         self
     }
@@ -84,35 +96,38 @@ impl Healed {
     }
 }
 
-pub async fn heal(options: &Options, write: bool, audience: &dyn Audience) -> Result<Healed> {
+pub async fn heal(options: &Options, mode: Mode, audience: &dyn Audience) -> Result<Healed> {
     let suite = Suite::open(options, audience).await?;
     let witness = Witness::new(suite.root(), &options.environment, &options.anchors);
-    run(&suite, &witness, write).await.map_err(|error| error.scrubbed(|text| witness.scrub(text)))
+    run(&suite, &witness, mode).await.map_err(|error| error.scrubbed(|text| witness.scrub(text)))
 }
 
-async fn run(suite: &Suite<'_>, witness: &Witness, write: bool) -> Result<Healed> {
+async fn run(suite: &Suite<'_>, witness: &Witness, mode: Mode) -> Result<Healed> {
     let baseline = Baseline::load(suite.root())?;
-    let healer = Healer::new(witness, &baseline)?;
+    let mut healer = Healer::new(witness, &baseline)?;
+    (healer.modernizes, healer.prefers_roles) = (mode.modernizes, mode.modernizes);
     let how = if baseline.is_empty() { "without a baseline" } else { "with the recorded baseline" };
     suite.audience.announce(&format!(
         "Running the suite with Playwright {}, {how}",
         suite.installation.version
     ));
-    let swapped = explore(suite, &healer).await?;
+    let swapped = explore(suite, &healer, Plan::default()).await?;
+    let kept = healer.adopt_upgrades(|test| swapped.has_passed(test));
     let proof = healer.prove(suite, &swapped).await?;
-    healer.settle(suite, &swapped, &proof, write)
+    Ok(Healed { kept, ..healer.settle(suite, &swapped, &proof, mode.writes)? })
 }
 
 /// Returns how the tests went with their broken locators swapped.
-async fn explore(suite: &Suite<'_>, healer: &Healer<'_>) -> Result<Results> {
-    let mut plan = Plan { watches_pages: true, ..Plan::default() };
+async fn explore(suite: &Suite<'_>, healer: &Healer<'_>, plan: Plan) -> Result<Results> {
+    let mut plan = Plan { watches_pages: true, ..plan };
     let mut results =
         suite.observe(&plan, healer.witness, async |line| healer.watch(line).await).await?;
     if !results.tests.is_empty() || healer.findings.borrow().troubles.is_empty() {
         results.check_ran()?;
     }
     for _ in 1..MOST_PASSES {
-        let again = healer.findings.borrow_mut().unsettled_tests(&results);
+        let mut again = healer.findings.borrow_mut().unsettled_tests(&results);
+        again.extend(healer.upgrades.borrow_mut().unsettled_tests());
         let files: BTreeSet<PathBuf> =
             again.iter().filter_map(|id| Some(results.get(id)?.file.clone())).collect();
         if files.is_empty() {
@@ -122,10 +137,9 @@ async fn explore(suite: &Suite<'_>, healer: &Healer<'_>) -> Result<Results> {
             "Running {} again, to try the repairs on every caller",
             counted(files.len(), "file")
         ));
-        healer
-            .findings
-            .borrow_mut()
-            .forget(|id| results.get(id).is_some_and(|test| files.contains(&test.file)));
+        let runs_again = |id: &str| results.get(id).is_some_and(|test| files.contains(&test.file));
+        healer.findings.borrow_mut().forget(runs_again);
+        healer.upgrades.borrow_mut().forget(runs_again);
         plan.files = Some(files.into_iter().collect());
         results.update(
             suite.observe(&plan, healer.witness, async |line| healer.watch(line).await).await?,

@@ -135,8 +135,8 @@ impl Healer<'_> {
         results: &Results,
         has_passed: &dyn Fn(&str) -> bool,
     ) -> bool {
-        let needed_by = self.findings.borrow().repairs[index].needed_by.clone();
-        needed_by.iter().any(|id| {
+        let findings = self.findings.borrow();
+        findings.served_by(&findings.repairs[index]).iter().any(|id| {
             has_passed(id) || id.is_empty() && results.tests.iter().any(|test| has_passed(&test.id))
         })
     }

@@ -50,8 +50,17 @@ pub struct Trouble {
     pub was_passed_over: bool,
 }
 
+/// What a locator found where it broke.
+#[derive(Clone, Default)]
+pub struct Miss {
+    pub count: usize,
+    /// If it is not clear which of them is meant, a locator for each of the first few.
+    pub alternatives: Vec<Locator>,
+}
+
 #[derive(Default)]
 pub struct Findings {
+    pub misses: BTreeMap<(String, String), Miss>,
     pub repairs: Vec<Repair>,
     pub troubles: Vec<Trouble>,
     /// Each locator of each test, once.
@@ -134,6 +143,13 @@ impl Findings {
                 .repairs
                 .iter()
                 .any(|repair| repair.withdrawn_by.is_some() && repair.needed_by.contains(test))
+    }
+
+    /// The tests that need a repair, or that use an upgrade.
+    pub fn served_by(&self, repair: &Repair) -> BTreeSet<String> {
+        let users =
+            self.uses.values().filter(|usage| repair.precedent.is_none() && repair.touches(usage));
+        users.map(|usage| &usage.test).chain(&repair.needed_by).cloned().collect()
     }
 
     pub fn is_used_by(&self, repair: &Repair, test: &str) -> bool {

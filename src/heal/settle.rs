@@ -101,6 +101,7 @@ impl Healer<'_> {
                 .collect(),
             repairs,
             is_of_chains: false,
+            kept: Vec::new(),
             has_errors: !swapped.errors.is_empty(),
             leftovers: self.leftovers(&tests, swapped, proof),
             passed: count(Status::Passed),
@@ -174,7 +175,8 @@ impl Healer<'_> {
                 .get(id)
                 .map_or(crate::suite::Usage::GLOBAL_SETUP.to_owned(), |test| test.name.clone())
         };
-        self.describe(repair, edits, repair.needed_by.iter().map(name).collect(), doubt)
+        let tests = self.findings.borrow().served_by(repair);
+        self.describe(repair, edits, tests.iter().map(name).collect(), doubt)
     }
 
     pub fn describe(

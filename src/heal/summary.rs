@@ -4,8 +4,9 @@ use super::healer::Healer;
 use super::proof::Proof;
 use super::repair::Repair;
 use super::{Cause, Leftover};
+use crate::flow::secrets::mask_spelled;
 use crate::suite::{Results, Status, TestResult};
-use crate::text::{self, pattern};
+use crate::text;
 use std::collections::BTreeMap;
 
 impl Healer<'_> {
@@ -111,9 +112,6 @@ impl Healer<'_> {
             .header(&format!("a/{name}"), &format!("b/{name}"))
             .to_string();
         // A password may stand on a line nearby that this run never reached.
-        let spelled = pattern!(
-            r#"(?i)(pass(?:word|wd|phrase)\w*(?:['"\]}) ]*(?:\.fill\(|, )| *[:=] *)['"`])([^'"`\n#.\[$][^'"`\n]*)(['"`]\s*[);,}\r\n])"#
-        );
-        spelled.replace_all(&self.witness.scrub(&diff), "$1***$3").into_owned()
+        mask_spelled(&self.witness.scrub(&diff)).into_owned()
     }
 }

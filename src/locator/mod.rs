@@ -5,6 +5,7 @@ pub mod call;
 mod code;
 mod phrase;
 mod selector;
+pub mod validity;
 
 use crate::text;
 

@@ -16,7 +16,7 @@ pub use installation::Installation;
 pub use ledger::Ledger;
 pub use proof::{Failure, Proof};
 pub use runner::Runner;
-pub use setup::set_up;
+pub use setup::{ignore_build_output, set_up};
 pub use uploads::find_upload;
 pub use verbatim::Verbatim;
 
@@ -26,6 +26,13 @@ use crate::error::{Error, Result};
 use crate::files;
 
 const CONFIG_EXTENSIONS: [&str; 6] = ["ts", "js", "mts", "mjs", "cts", "cjs"];
+
+/// The Playwright config of this very folder.
+pub fn config_in(folder: &Path) -> Option<PathBuf> {
+    let files =
+        CONFIG_EXTENSIONS.map(|extension| folder.join(format!("playwright.config.{extension}")));
+    files.into_iter().find(|file| file.is_file())
+}
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -64,22 +71,17 @@ impl RunnerArguments {
 impl Project {
     /// The nearest config from `folder` up to the root of its package or repository.
     pub fn find(folder: &Path, named: Option<&Path>) -> Result<Self> {
-        let in_folder = |folder: &Path| {
-            let files = CONFIG_EXTENSIONS
-                .map(|extension| folder.join(format!("playwright.config.{extension}")));
-            files.into_iter().find(|file| file.is_file())
-        };
         let mut config_file = None;
         if let Some(named) = named {
             let path =
                 std::path::absolute(folder.join(named)).map_err(Error::file("read", named))?;
-            let found = if path.is_file() { Some(path) } else { in_folder(&path) };
+            let found = if path.is_file() { Some(path) } else { config_in(&path) };
             config_file = Some(found.ok_or_else(|| {
                 Error::Usage(format!("there is no Playwright config at {}", named.display()))
             })?);
         }
         for above in folder.ancestors() {
-            config_file = config_file.or_else(|| in_folder(above));
+            config_file = config_file.or_else(|| config_in(above));
             if above.join("package.json").exists() || above.join(".git").exists() {
                 break;
             }

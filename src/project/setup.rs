@@ -46,7 +46,7 @@ pub async fn set_up(project: &mut Project, config: &str) -> Result<Vec<&'static 
 }
 
 /// Appends to the file's bytes, so that what it had stays as it was.
-fn ignore_build_output(root: &Path) -> Result<bool> {
+pub fn ignore_build_output(root: &Path) -> Result<bool> {
     let path = root.join(".gitignore");
     let mut content = if path.exists() {
         std::fs::read(&path).map_err(Error::file("read", &path))?

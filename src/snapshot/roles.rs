@@ -55,3 +55,16 @@ pub fn is_region(role: &str) -> bool {
     ];
     REGIONS.contains(&role)
 }
+
+/// Those that `getByRole` can find.
+pub fn all() -> impl Iterator<Item = &'static str> {
+    "button link textbox heading checkbox combobox option row cell dialog alert alertdialog \
+        application article banner blockquote caption code columnheader complementary contentinfo \
+        definition deletion directory document emphasis feed figure form generic grid gridcell group \
+        img insertion list listbox listitem log main mark marquee math menu menubar menuitem \
+        menuitemcheckbox menuitemradio meter navigation none note paragraph presentation progressbar \
+        radio radiogroup region rowgroup rowheader scrollbar search searchbox separator slider \
+        spinbutton status strong subscript superscript switch tab table tablist tabpanel term time \
+        timer toolbar tooltip tree treegrid treeitem"
+        .split(' ')
+}

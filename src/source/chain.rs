@@ -101,7 +101,7 @@ impl Chain {
         let Some(link) = self.link_of(part, changes) else { return Vec::new() };
         let constants =
             link.literals().into_iter().filter_map(|literal| literal.names.last().cloned());
-        let holder = link.site.iter().map(|(_, call)| call.holder.clone());
+        let holder = link.site.iter().map(|(_, call)| call.holder.to_string());
         constants.chain(holder).filter(|name| !name.is_empty()).collect()
     }
 
@@ -112,13 +112,15 @@ impl Chain {
         holes.map(|hole| hole.value().to_owned()).filter(|value| !value.is_empty()).collect()
     }
 
+    /// As far as the last of its calls that one of these changes edits.
+    pub fn through(&self, changes: &[Change]) -> Self {
+        let is_edited = |link: &Traced| changes.iter().any(|change| link.is_touched_by(change));
+        Self(self.0[..self.0.iter().rposition(is_edited).map_or(0, |last| last + 1)].to_vec())
+    }
+
     /// Whether a change edits any of its calls or literals.
     pub fn is_touched_by(&self, change: &Change) -> bool {
-        self.0.iter().any(|link| {
-            link.is_replaced_by(change)
-                || link.literals().iter().any(|literal| replaces(change, literal))
-                || link.nested().iter().any(|inner| inner.is_touched_by(change))
-        })
+        self.0.iter().any(|link| link.is_touched_by(change))
     }
 }
 
@@ -220,6 +222,12 @@ impl Traced {
                 |piece| if let Piece::Literal(literal) = piece { Some(literal) } else { None },
             )
             .collect()
+    }
+
+    fn is_touched_by(&self, change: &Change) -> bool {
+        self.is_replaced_by(change)
+            || self.literals().iter().any(|literal| replaces(change, literal))
+            || self.nested().iter().any(|inner| inner.is_touched_by(change))
     }
 
     pub fn is_replaced_by(&self, change: &Change) -> bool {

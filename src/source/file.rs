@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Place;
 use super::outline::{Call, Kind, Outline, Span, makes_locator, takes_selector};
-use super::{Place, read};
+use super::read::{self, Detail};
 use crate::locator::Locator;
 use crate::locator::call::{Value, extend};
 
-const MAX_BYTES: u64 = 4 << 20;
+pub const MAX_BYTES: u64 = 4 << 20;
 const MAX_NESTING: usize = 500;
 
 #[derive(Debug)]
@@ -22,20 +23,29 @@ pub struct SourceFile {
     editable: Option<Vec<Span>>,
 }
 
+/// Why a file cannot be read as a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    TooLarge,
+    TooDeep,
+    /// At this offset.
+    Syntax(usize),
+}
+
 /// Whether these bytes would do as the file at `path`.
 pub fn parses(path: &Path, bytes: &[u8]) -> bool {
-    SourceFile::new(path, bytes.to_vec()).is_some()
+    SourceFile::new(path, bytes.to_vec(), Detail::Reading).is_ok()
 }
 
 impl SourceFile {
     pub(super) fn read(path: &Path) -> Option<Self> {
         path.metadata().ok().filter(|metadata| metadata.len() <= MAX_BYTES)?;
-        Self::new(path, std::fs::read(path).ok()?)
+        Self::new(path, std::fs::read(path).ok()?, Detail::Editing).ok()
     }
 
     /// JavaScript that is in no file, and goes by the name of the one that it was made from.
     pub fn script(path: &Path, text: &str, editable: Vec<Span>) -> Option<Self> {
-        let file = Self::new(&path.with_extension("js"), text.into())?;
+        let file = Self::new(&path.with_extension("js"), text.into(), Detail::Editing).ok()?;
         Some(Self { path: path.to_owned(), editable: Some(editable), ..file })
     }
 
@@ -44,26 +54,71 @@ impl SourceFile {
         self.editable.as_ref().is_none_or(|spans| spans.iter().any(holds))
     }
 
-    fn new(path: &Path, bytes: Vec<u8>) -> Option<Self> {
+    pub(super) fn new(path: &Path, bytes: Vec<u8>, detail: Detail) -> Result<Self, Flaw> {
+        if bytes.len() as u64 > MAX_BYTES {
+            return Err(Flaw::TooLarge);
+        }
+        let mut file = Self::unparsed(path, bytes);
+        if nesting(&file.text) > MAX_NESTING {
+            return Err(Flaw::TooDeep);
+        }
+        let extension = path.extension().unwrap_or_default().to_string_lossy();
+        file.outline = read::outline(&file.text, &extension, detail).map_err(Flaw::Syntax)?;
+        Ok(file)
+    }
+
+    /// Any text, with lines and no outline.
+    pub fn unparsed(path: &Path, bytes: Vec<u8>) -> Self {
         let mut text = String::with_capacity(bytes.len());
-        for chunk in bytes.utf8_chunks() {
-            text += chunk.valid();
-            text += &"_".repeat(chunk.invalid().len());
+        match std::str::from_utf8(&bytes) {
+            Ok(valid) => text += valid,
+            Err(_) => bytes.utf8_chunks().for_each(|chunk| {
+                text += chunk.valid();
+                text += &"_".repeat(chunk.invalid().len());
+            }),
         }
         if text.starts_with('\u{feff}') {
             text.replace_range(..3, "   ");
         }
-        if nesting(&text) > MAX_NESTING {
-            return None;
+        let ends =
+            memchr::memchr3_iter(b'\n', b'\r', 0xe2, &bytes).filter_map(|at| match bytes[at..] {
+                [b'\r', b'\n', ..] => None,
+                [0xe2, 0x80, 0xa8 | 0xa9, ..] => Some(at + 3),
+                [0xe2, ..] => None,
+                _ => Some(at + 1),
+            });
+        let line_starts = std::iter::once(0).chain(ends).collect();
+        Self {
+            path: path.to_owned(),
+            bytes,
+            text,
+            line_starts,
+            outline: Outline::default(),
+            editable: None,
         }
-        let outline = read::outline(&text, &path.extension()?.to_string_lossy())?;
-        let ends_line = |(at, c): &(usize, char)| match c {
-            '\r' => !text[at + 1..].starts_with('\n'),
-            c => matches!(c, '\n' | '\u{2028}' | '\u{2029}'),
+    }
+
+    /// A syntax error that did not stop the parser.
+    pub fn flaw(&self) -> Option<Flaw> {
+        self.outline.flaw.map(Flaw::Syntax)
+    }
+
+    /// Of a line from 1, without a byte order mark or its end.
+    pub fn line_span(&self, line: usize) -> Span {
+        let length = self.text.len();
+        let start = match self.line_starts.get(line.saturating_sub(1)) {
+            Some(0) if self.bytes.starts_with("\u{feff}".as_bytes()) => 3,
+            start => start.map_or(length, |start| *start),
         };
-        let breaks = text.char_indices().filter(ends_line).map(|(at, c)| at + c.len_utf8());
-        let line_starts = std::iter::once(0).chain(breaks).collect();
-        Some(Self { path: path.to_owned(), bytes, text, line_starts, outline, editable: None })
+        let text = &self.text[start..self.line_starts.get(line.max(1)).map_or(length, |end| *end)];
+        start..start + text.trim_end_matches(['\n', '\r', '\u{2028}', '\u{2029}']).len()
+    }
+
+    /// From 1, in UTF-16 units as editors count them.
+    pub fn column_of(&self, offset: usize) -> usize {
+        let before =
+            self.text.get(self.line_span(self.line_of(offset)).start..offset).unwrap_or_default();
+        1 + if before.is_ascii() { before.len() } else { before.encode_utf16().count() }
     }
 
     /// From 1.
@@ -191,13 +246,11 @@ fn spelled_out(call: &Call) -> Option<Locator> {
 
 /// The parser recurses once for each level.
 fn nesting(text: &str) -> usize {
-    let depths = text.bytes().scan(0usize, |depth, byte| {
-        match byte {
-            b'(' | b'[' | b'{' => *depth += 1,
-            b')' | b']' | b'}' => *depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        Some(*depth)
-    });
-    depths.max().unwrap_or(0)
+    let step = |(depth, deepest): (isize, isize), byte: u8| {
+        // Without branches, which this would mispredict all the time.
+        let change = isize::from((byte == b'(') | (byte | 0x20 == b'{'))
+            - isize::from((byte == b')') | (byte | 0x20 == b'}'));
+        ((depth + change).max(0), deepest.max(depth + change))
+    };
+    text.bytes().fold((0, 0), step).1 as usize
 }

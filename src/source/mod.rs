@@ -5,27 +5,50 @@
 
 mod chain;
 mod change;
+mod demand;
 mod file;
+mod module;
 mod outline;
 mod read;
 mod rewrite;
+mod sites;
+mod spelling;
 mod trace;
 
 pub use chain::{Chain, Link, Place};
 pub use change::{Change, Splice, spliced};
-pub use file::{SourceFile, parses};
+pub use demand::{Assertion, Demand};
+pub use file::{Flaw, MAX_BYTES, SourceFile, parses};
+pub use module::Module;
+pub use outline::{Call, Expr, Span, narrows, seeks, takes_selector};
+pub use sites::{By, Seek, Site};
+pub use spelling::{HOLE, Spelling};
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use oxc_resolver::{ResolveOptions, Resolver, TsconfigDiscovery};
 
+use read::Detail;
+
+/// Parsers recurse once for each level of their input, which the size limits allow to be deep.
+pub const STACK_BYTES: usize = 512 << 20;
+
+/// Of source text. Its outlines take about ten times as much.
+const MOST_KEPT_BYTES: usize = 1 << 20;
+
+type Reader = Box<dyn Fn(&Path) -> Option<Vec<u8>>>;
+
 /// Each file is read once, so that every edit refers to the same bytes.
 pub struct Sources {
     files: RefCell<BTreeMap<PathBuf, Option<Rc<SourceFile>>>>,
-    resolver: Resolver,
+    /// With the project's `tsconfig.json`, and without for where that is broken or incomplete.
+    resolvers: [Resolver; 2],
+    /// By folder and specifier.
+    resolved: RefCell<HashMap<String, Option<PathBuf>>>,
+    reader: Option<Reader>,
 }
 
 impl Sources {
@@ -44,13 +67,51 @@ impl Sources {
             condition_names: list(&["node", "import", "require"]),
             ..ResolveOptions::default()
         };
-        Self { files: RefCell::default(), resolver: Resolver::new(options) }
+        let resolvers = [options.clone(), ResolveOptions { tsconfig: None, ..options }];
+        Self {
+            files: RefCell::default(),
+            resolvers: resolvers.map(Resolver::new),
+            resolved: RefCell::default(),
+            reader: None,
+        }
+    }
+
+    /// For reading and not for editing: a file is fetched with `reader`, and only when it is needed.
+    pub fn on_demand(reader: impl Fn(&Path) -> Option<Vec<u8>> + 'static) -> Self {
+        Self { reader: Some(Box::new(reader)), ..Self::new() }
+    }
+
+    /// The module at `path`, which has these bytes. It is not kept.
+    pub fn module(&self, path: &Path, bytes: Vec<u8>) -> Result<Module<'_>, Flaw> {
+        // Between two modules, no file is in use.
+        let kept: usize = self.files.borrow().values().flatten().map(|file| file.bytes.len()).sum();
+        if kept > MOST_KEPT_BYTES {
+            self.files.borrow_mut().clear();
+        }
+        let known =
+            self.files.borrow().get(path).cloned().flatten().filter(|file| file.bytes == bytes);
+        let file =
+            known.map_or_else(|| SourceFile::new(path, bytes, Detail::Reading).map(Rc::new), Ok)?;
+        Ok(Module::new(file, self))
+    }
+
+    /// Takes these bytes for the file at `path`.
+    pub fn substitute(&self, path: &Path, bytes: Vec<u8>) {
+        let file = SourceFile::new(path, bytes, Detail::Editing).ok().map(Rc::new);
+        self.files.borrow_mut().insert(path.to_owned(), file);
     }
 
     /// Reads a file and all of the project that it imports. `None` if it cannot be read or parsed.
     pub fn get(&self, path: &Path) -> Option<Rc<SourceFile>> {
         if let Some(known) = self.files.borrow().get(path) {
             return known.clone();
+        }
+        if let Some(reader) = &self.reader {
+            let file = reader(path)
+                .and_then(|bytes| SourceFile::new(path, bytes, Detail::Reading).ok())
+                .map(Rc::new);
+            self.files.borrow_mut().insert(path.to_owned(), file.clone());
+            return file;
         }
         let real = path.canonicalize().ok()?;
         let mut pending = vec![real.clone()];
@@ -71,10 +132,17 @@ impl Sources {
         self.files.borrow_mut().insert(script.path.clone(), Some(script));
     }
 
-    fn resolve(&self, from: &Path, specifier: &str) -> Option<PathBuf> {
-        let path = self.resolver.resolve_file(from, specifier).ok()?.into_path_buf();
-        let is_package = path.components().any(|part| part.as_os_str() == "node_modules");
-        path.canonicalize().ok().filter(|_| !is_package)
+    /// The file of the project that an import names. `None` for a package.
+    pub fn resolve(&self, from: &Path, specifier: &str) -> Option<PathBuf> {
+        let resolve = || {
+            let found =
+                self.resolvers.iter().find_map(|each| each.resolve_file(from, specifier).ok());
+            let path = found?.into_path_buf();
+            let is_package = path.components().any(|part| part.as_os_str() == "node_modules");
+            path.canonicalize().ok().filter(|_| !is_package)
+        };
+        let key = format!("{}\0{specifier}", from.parent()?.display());
+        self.resolved.borrow_mut().entry(key).or_insert_with(resolve).clone()
     }
 
     fn imported(&self, from: &SourceFile, specifier: &str) -> Option<Rc<SourceFile>> {

@@ -1,6 +1,7 @@
 //! As much of a module as it takes to follow a selector to its definition.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 /// Bytes of a file.
 pub type Span = Range<usize>;
@@ -26,10 +27,12 @@ pub enum Kind {
     Name(String),
     This,
     /// The key is `None` if it is computed.
-    Member(Box<Expr>, Option<String>),
-    Object(Vec<(String, Expr)>),
+    Member(Rc<Expr>, Option<String>),
+    Object(Rc<[(String, Expr)]>),
     /// A function stands for what it returns, and so does a call of it.
-    Call(Box<Expr>),
+    Call(Rc<Expr>),
+    /// A call that makes or narrows a locator.
+    Locator,
     /// A class or an instance of it. Its fields are in [`Outline::fields`].
     Class,
     Module(String),
@@ -43,13 +46,26 @@ pub struct Call {
     pub name: String,
     /// From the name to the closing parenthesis.
     pub span: Span,
+    /// Where the whole expression starts.
+    pub start: usize,
+    /// What stands before the dot, unless that is the page.
+    pub receiver: Expr,
     /// Where the expression before the dot ends.
     pub receiver_end: usize,
     pub arguments: Vec<Expr>,
     /// Another call follows it in the same expression.
     pub is_continued: bool,
     /// The variable, field or function that it stands in.
-    pub holder: String,
+    pub holder: Rc<str>,
+}
+
+/// A function, under the name of what holds it.
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: Rc<str>,
+    /// Empty outside a named class.
+    pub class: Rc<str>,
+    pub span: Span,
 }
 
 /// A variable, valid in `scope`, or a field of the class that `scope` spans.
@@ -79,8 +95,19 @@ pub enum Purpose {
 
 #[derive(Debug, Default)]
 pub struct Outline {
+    /// Each comes just before those in its receiver, and then those in its arguments.
     pub calls: Vec<Call>,
+    /// By name, then by where their scope starts.
     pub variables: Vec<Binding>,
+    /// Variables that are given another value.
+    pub reassigned: Vec<String>,
+    pub functions: Vec<Function>,
+    /// Variables, fields and properties that are given a plain string: the name and the string.
+    pub named_strings: Vec<(Span, Span)>,
+    /// Code that may not run.
+    pub branches: Vec<Span>,
+    /// The first syntax error that the parser got past.
+    pub flaw: Option<usize>,
     pub fields: Vec<Binding>,
     pub classes: Vec<Span>,
     /// Those that are not simply a variable of the same name. `*` passes a whole module on.
@@ -95,6 +122,41 @@ pub struct Outline {
     pub tests: Vec<Span>,
 }
 
+impl Outline {
+    /// The innermost variable of this name at an offset.
+    pub fn variable(&self, name: &str, at: usize) -> Option<&Binding> {
+        let end =
+            self.variables.partition_point(|each| (&*each.name, each.scope.start) <= (name, at));
+        let named = self.variables[..end].iter().rev().take_while(|each| each.name == name);
+        named.into_iter().find(|each| each.scope.contains(&at))
+    }
+}
+
+/// Playwright's methods that seek elements.
+pub fn seeks(method: &str) -> bool {
+    matches!(method, "locator" | "frameLocator")
+        || matches!(
+            method.strip_prefix("getBy"),
+            Some("Role" | "Text" | "Label" | "Placeholder" | "AltText" | "Title" | "TestId")
+        )
+}
+
+/// Playwright's methods that make one locator of another.
+pub fn narrows(method: &str) -> bool {
+    matches!(
+        method,
+        "filter"
+            | "first"
+            | "last"
+            | "nth"
+            | "and"
+            | "or"
+            | "contentFrame"
+            | "visible"
+            | "describe"
+    )
+}
+
 /// `locator`, the `getBy` family and what narrows them.
 pub fn makes_locator(method: &str) -> bool {
     method.starts_with("getBy") || matches!(method, "locator" | "frameLocator" | "filter")
@@ -102,9 +164,38 @@ pub fn makes_locator(method: &str) -> bool {
 
 /// Methods of a page whose first argument is a selector.
 pub fn takes_selector(method: &str) -> bool {
-    const METHODS: &str = "click dblclick tap hover focus check uncheck setChecked fill type press \
-        selectOption setInputFiles dragAndDrop dispatchEvent textContent innerText innerHTML \
-        inputValue getAttribute isChecked isDisabled isEditable isEnabled isHidden isVisible \
-        waitForSelector $ $$ $eval $$eval";
-    METHODS.split(' ').any(|known| known == method)
+    matches!(
+        method,
+        "click"
+            | "dblclick"
+            | "tap"
+            | "hover"
+            | "focus"
+            | "check"
+            | "uncheck"
+            | "setChecked"
+            | "fill"
+            | "type"
+            | "press"
+            | "selectOption"
+            | "setInputFiles"
+            | "dragAndDrop"
+            | "dispatchEvent"
+            | "textContent"
+            | "innerText"
+            | "innerHTML"
+            | "inputValue"
+            | "getAttribute"
+            | "isChecked"
+            | "isDisabled"
+            | "isEditable"
+            | "isEnabled"
+            | "isHidden"
+            | "isVisible"
+            | "waitForSelector"
+            | "$"
+            | "$$"
+            | "$eval"
+            | "$$eval"
+    )
 }

@@ -3,6 +3,7 @@
 use super::Sources;
 use super::chain::{Chain, Content, Slot, Traced};
 use super::change::{Change, Meaning, Splice};
+use super::outline::takes_selector;
 use super::trace::{Literal, Piece, Tracer};
 use crate::locator::call::Value;
 use crate::locator::{Locator, Match, Part, Pattern, Revision};
@@ -53,6 +54,42 @@ impl Chain {
             |change: &Change| !made.iter().any(|other| other.splice.overlaps(&change.splice));
         (!changes.is_empty() && changes.iter().all(|change| is_free(change) && may_edit(change)))
             .then_some(changes)
+    }
+
+    /// As `rewrite`, but `page.click('css')` may also become a locator and its action.
+    pub fn respell(
+        &self,
+        revision: &Revision,
+        made: &[Change],
+        sources: &Sources,
+    ) -> Option<Vec<Change>> {
+        let link = self.link_of(revision.part, made)?;
+        let has_no_twin = matches!(&*link.method, "waitForSelector" | "dragAndDrop")
+            || link.method.starts_with('$');
+        if !takes_selector(&link.method) || has_no_twin {
+            return self.rewrite(revision, made, sources);
+        }
+        let (file, call) = link.site.as_ref()?;
+        let marked =
+            link.keeping(link.arguments.first()?, revision.parts.clone(), &Tracer::new(sources))?;
+        let range = call.span.start
+            ..call.arguments.get(1).map_or(call.span.end - 1, |next| next.span.start);
+        let between =
+            outside_arguments(&file.text, &range, call.arguments.iter().map(|each| &each.span));
+        let is_plain =
+            !between.contains('/') && !file.text[range.end..call.span.end].contains("strict");
+        let text = format!("{}.{}(", spell(&marked, file.quote()), link.method);
+        let splice = Splice { file: file.path.clone(), range, text };
+        let change = Change {
+            splice,
+            is_shared: false,
+            subject: call.span.clone(),
+            meaning: Meaning::Calls(marked),
+        };
+        (is_plain
+            && file.may_edit(&change.splice.range)
+            && !made.iter().any(|other| other.splice.overlaps(&change.splice)))
+        .then(|| vec![change])
     }
 }
 

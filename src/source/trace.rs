@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::outline::{Binding, Expr, Kind, Purpose, Span};
+use super::outline::{Expr, Kind, Purpose, Span};
 use super::{Place, SourceFile, Sources};
 
 /// Definitions can refer to each other in circles, and choices multiply.
@@ -46,15 +46,15 @@ impl Piece {
 
 /// An expression, and how it was reached.
 #[derive(Clone)]
-struct Found {
-    file: Rc<SourceFile>,
-    expr: Expr,
-    names: Vec<String>,
+pub(super) struct Found {
+    pub file: Rc<SourceFile>,
+    pub expr: Expr,
+    pub names: Vec<String>,
 }
 
 impl Found {
-    fn at(&self, expr: &Expr) -> Self {
-        Self { expr: expr.clone(), ..self.clone() }
+    pub fn at(&self, expr: &Expr) -> Self {
+        Self { expr: expr.clone(), file: self.file.clone(), names: self.names.clone() }
     }
 
     fn named(mut self, name: &str) -> Self {
@@ -165,7 +165,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// What an expression may stand for, with names, members and calls followed.
-    fn values(&self, found: &Found) -> Vec<Found> {
+    pub(super) fn values(&self, found: &Found) -> Vec<Found> {
         if self.steps.replace(self.steps.get() + 1) > MOST_STEPS {
             return Vec::new();
         }
@@ -174,7 +174,10 @@ impl<'a> Tracer<'a> {
         match &found.expr.kind {
             Kind::Either(all) => all.iter().flat_map(|one| self.values(&found.at(one))).collect(),
             Kind::Call(callee) => self.values(&found.at(callee)),
-            Kind::Name(name) => variable(&found.file, name, at)
+            Kind::Name(name) => found
+                .file
+                .outline
+                .variable(name, at)
                 .map(|binding| self.values(&found.at(&binding.value).named(name)))
                 .unwrap_or_default(),
             Kind::This => {
@@ -236,7 +239,10 @@ impl<'a> Tracer<'a> {
         let Some(name) = literal.names.last() else { return true };
         let is_barred =
             |purpose| purpose == Purpose::Data || (purpose == Purpose::Other && !is_selector);
-        let local = variable(&literal.file, name, literal.span.start)
+        let local = literal
+            .file
+            .outline
+            .variable(name, literal.span.start)
             .filter(|binding| binding.scope.len() < literal.file.text.len());
         let files = if local.is_some() { vec![literal.file.clone()] } else { self.sources.all() };
         let holders = &literal.names[..literal.names.len() - 1];
@@ -259,12 +265,6 @@ impl<'a> Tracer<'a> {
     }
 }
 
-fn variable<'f>(file: &'f SourceFile, name: &str, at: usize) -> Option<&'f Binding> {
-    let visible =
-        file.outline.variables.iter().filter(|each| each.name == name && each.scope.contains(&at));
-    visible.min_by_key(|each| each.scope.len())
-}
-
 fn code(found: &Found) -> String {
     let code = found.file.text.get(found.expr.span.clone()).filter(|_| found.names.is_empty());
     code.unwrap_or_default().to_owned()
@@ -273,7 +273,7 @@ fn code(found: &Found) -> String {
 /// Whether the expression is a parameter that its function uses for locators alone.
 fn only_locates(found: &Found) -> bool {
     let Kind::Name(name) = &found.expr.kind else { return false };
-    variable(&found.file, name, found.expr.span.start).is_some_and(|binding| {
+    found.file.outline.variable(name, found.expr.span.start).is_some_and(|binding| {
         let mentions = found.file.outline.mentions.iter();
         let mut own =
             mentions.filter(|each| each.name == *name && binding.scope.contains(&each.at));
@@ -285,7 +285,7 @@ fn only_locates(found: &Found) -> bool {
 /// Whether the expression is a variable that is also typed or expected.
 fn is_also_data(found: &Found) -> bool {
     let Kind::Name(name) = &found.expr.kind else { return false };
-    variable(&found.file, name, found.expr.span.start).is_some_and(|binding| {
+    found.file.outline.variable(name, found.expr.span.start).is_some_and(|binding| {
         let mut mentions = found.file.outline.mentions.iter();
         mentions.any(|each| {
             each.name == *name && binding.scope.contains(&each.at) && each.purpose == Purpose::Data

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::{VERSION, json_files, read, remove};
+use super::{VERSION, file_about, json_files, read, remove};
 use crate::error::Result;
 use crate::files;
 use crate::matching::Sighting;
 
+const FOLDER: &str = ".tenure/baseline";
 const FIX: &str = "Restore the file from version control, or delete it and run `tenure record` on a version of the app where the tests pass.";
 
 /// One locator, as one test used it.
@@ -63,6 +64,30 @@ struct Written<'a> {
     layout: Option<Box<RawValue>>,
 }
 
+/// A locator that was seen to work, as code, and the tests in which it did.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Verified {
+    pub locator: String,
+    pub tests: Vec<String>,
+}
+
+pub fn baseline_file(root: &Path, source: &str) -> PathBuf {
+    file_about(&root.join(FOLDER), source)
+}
+
+pub fn baseline_files(root: &Path) -> Vec<PathBuf> {
+    json_files(&root.join(FOLDER))
+}
+
+/// Reads one file of a baseline, without its elements. One that is missing has none.
+pub fn verified_in(file: &Path) -> Result<Vec<Verified>> {
+    #[derive(Deserialize)]
+    struct Lean {
+        locators: Vec<Verified>,
+    }
+    Ok(if file.exists() { read::<Lean>(file, FIX)?.locators } else { Vec::new() })
+}
+
 pub struct Baseline {
     folder: PathBuf,
     observations: BTreeSet<Observation>,
@@ -72,7 +97,7 @@ pub struct Baseline {
 
 impl Baseline {
     pub fn load(root: &Path) -> Result<Self> {
-        let folder = root.join(".tenure/baseline");
+        let folder = root.join(FOLDER);
         let mut observations = BTreeSet::new();
         for path in json_files(&folder) {
             let Stored { source, locators } = read(&path, FIX)?;
@@ -152,19 +177,20 @@ impl Baseline {
         }
     }
 
+    /// `respell` gives the new code of a locator that finds what it found before.
+    pub fn respell(&mut self, respell: impl Fn(&Observation) -> String) {
+        let all = std::mem::take(&mut self.observations).into_iter();
+        self.observations =
+            all.map(|each| Observation { locator: respell(&each), ..each }).collect();
+    }
+
     /// Returns the files that changed.
     pub fn save(&self) -> Result<Vec<PathBuf>> {
         let changed: BTreeSet<&str> =
             self.observations.symmetric_difference(&self.stored).map(|each| &*each.file).collect();
         let mut paths = Vec::new();
         for source in changed {
-            // A page object may be outside the project's folder.
-            let inside = source.split('/').map(|part| {
-                if part == ".." { "__".to_owned() } else { part.replace([':', '\\'], "_") }
-            });
-            let path = self.folder.join(
-                inside.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/") + ".json",
-            );
+            let path = file_about(&self.folder, source);
             match self.spell(source) {
                 Some(text) => files::write(&path, text)?,
                 None => remove(&path)?,

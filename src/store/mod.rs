@@ -2,10 +2,12 @@
 
 mod attempts;
 mod baseline;
+mod known;
 mod repairs;
 
 pub use attempts::Attempts;
-pub use baseline::{Baseline, Observation};
+pub use baseline::{Baseline, Observation, Verified, baseline_file, baseline_files, verified_in};
+pub use known::{Known, Tally};
 pub use repairs::{Edit, Pending, Repairs};
 
 use std::fs::File;
@@ -74,6 +76,14 @@ fn write(path: &Path, content: impl serde::Serialize) -> Result<()> {
         serde_json::to_string_pretty(&Versioned { version: VERSION, content }).unwrap_or_default()
             + "\n",
     )
+}
+
+/// The file in `folder` that is about a source file, which may be outside the project.
+fn file_about(folder: &Path, source: &str) -> PathBuf {
+    let parts = source.split('/').filter(|part| !part.is_empty());
+    let inside = parts
+        .map(|part| if part == ".." { "__".to_owned() } else { part.replace([':', '\\'], "_") });
+    folder.join(inside.collect::<Vec<_>>().join("/") + ".json")
 }
 
 fn json_files(folder: &Path) -> Vec<PathBuf> {

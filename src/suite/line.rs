@@ -186,14 +186,19 @@ impl Line {
     /// The document that `locator` ends in; `None` if it finds nothing there. One that ends by
     /// entering a frame, or is empty, always gets its document.
     pub async fn look(&mut self, locator: &Locator) -> Outcome<Option<Glimpse>> {
-        let entry = locator.0.iter().rposition(|part| *part == Part::ContentFrame);
-        let owner = entry.map(|entry| self.selector(&locator.prefix(entry)));
-        let local = Locator(locator.0[entry.map_or(0, |entry| entry + 1)..].to_vec());
+        let (owner, local) = self.in_last_frame(locator);
         let selector = (!local.0.is_empty()).then(|| self.selector(&local));
         let seen: String = self
             .ask(json!({ "ask": "probe", "owner": owner, "method": "look", "values": [selector] }))
             .await?;
         Ok((seen != "null").then_some(Glimpse(seen, owner)))
+    }
+
+    /// The selector of the frame that a locator ends in, and its stretch within that.
+    fn in_last_frame(&self, locator: &Locator) -> (Option<String>, Locator) {
+        let entry = locator.0.iter().rposition(|part| *part == Part::ContentFrame);
+        let owner = entry.map(|entry| self.selector(&locator.prefix(entry)));
+        (owner, Locator(locator.0[entry.map_or(0, |entry| entry + 1)..].to_vec()))
     }
 
     pub async fn view(&mut self, locator: &Locator) -> Option<View> {
@@ -202,8 +207,26 @@ impl Line {
 
     /// What each locator finds within the document of a view, as the page numbers its elements.
     pub async fn query(&mut self, view: &View, locators: &[Locator]) -> Outcome<Vec<Vec<u32>>> {
+        self.query_in(view.owner.clone(), "queryEach", locators).await
+    }
+
+    /// What each finds at one and the same moment. They all end in the same frame.
+    pub async fn find(&mut self, locators: &[Locator]) -> Outcome<Vec<Vec<u32>>> {
+        let (owners, locals): (Vec<_>, Vec<_>) =
+            locators.iter().map(|each| self.in_last_frame(each)).unzip();
+        self.query_in(owners.into_iter().next().flatten(), "compare", &locals).await
+    }
+
+    async fn query_in(
+        &mut self,
+        owner: Option<String>,
+        method: &str,
+        locators: &[Locator],
+    ) -> Outcome<Vec<Vec<u32>>> {
         let selectors: Vec<String> = locators.iter().map(|each| self.selector(each)).collect();
-        let found: String = self.ask(json!({ "ask": "probe", "owner": view.owner, "method": "queryEach", "values": [selectors] })).await?;
+        let found: String = self
+            .ask(json!({ "ask": "probe", "owner": owner, "method": method, "values": [selectors] }))
+            .await?;
         serde_json::from_str(&found).map_err(|_| Fault::Passing)
     }
 

@@ -39,5 +39,11 @@ pub fn output(outcomes: &[Outcome], folder: &Path) -> Output {
     let (text, errors) = report::text(outcomes, folder);
     let codes =
         outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()).map(Error::exit_code);
-    Output { text, errors, json: json::document(outcomes, folder), code: codes.max().unwrap_or(0) }
+    Output {
+        text,
+        errors,
+        json: json::document(outcomes, folder),
+        code: codes.max().unwrap_or(0),
+        is_printed: false,
+    }
 }

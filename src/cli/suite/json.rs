@@ -28,6 +28,7 @@ pub fn healed(healed: &Healed, paths: &Paths) -> Value {
         "baseline": healed.has_baseline,
         "repairs": healed.repairs.iter().map(proposed).collect::<Vec<_>>(),
         "leftovers": healed.leftovers.iter().map(|each| leftover(each, paths)).collect::<Vec<_>>(),
+        "kept": healed.kept.iter().map(|each| json!({ "file": paths.of(&each.file), "line": each.line, "selector": each.selector, "reason": each.reason })).collect::<Vec<_>>(),
         "diff": healed.diffs.iter().map(|(_, diff)| diff.as_str()).collect::<String>(),
         "tests": { "passed": healed.passed, "failed": healed.failed, "not_run": healed.blocked, "flaky": healed.flaky },
         "proof": { "playwright": healed.playwright, "projects": healed.projects, "projects_not_run": healed.projects_not_run },

@@ -5,7 +5,7 @@ use crate::cli::output::join;
 use crate::heal::{Healed, Leftover};
 use crate::record::Recorded;
 use crate::store::Pending;
-use crate::text::{capitalize, counted};
+use crate::text::{capitalize, counted, quoted};
 
 /// More names than these are only counted.
 const MOST_NAMES: usize = 3;
@@ -47,6 +47,19 @@ pub fn healed(healed: &Healed, paths: &Paths) -> String {
         repairs()
             .filter(|repair| repair.doubt.is_some() || healed.is_of_chains)
             .map(|repair| with_locators(repair, paths)),
+    );
+    let kept = healed.kept.iter().map(|each| {
+        format!(
+            "  {}:{}: {}: {}",
+            paths.of(&each.file),
+            each.line,
+            quoted(&each.selector),
+            each.reason
+        )
+    });
+    blocks.extend(
+        (!healed.kept.is_empty())
+            .then(|| ["Not modernized:".to_owned()].into_iter().chain(kept).collect()),
     );
     if !healed.leftovers.is_empty() {
         blocks.push(vec!["Left for a person:".to_owned()]);

@@ -10,6 +10,7 @@ use crate::heal::Cause;
 use crate::heal::diagnose::Diagnosis;
 use crate::heal::healer::Healer;
 use crate::heal::repair::Trouble;
+use crate::heal::upgrade::is_css_or_xpath;
 use crate::locator::{Attribute, Locator, Part};
 use crate::matching::Purpose;
 use crate::snapshot::roles;
@@ -148,14 +149,14 @@ impl<'a> Mender<'a> {
             }
             None => {}
         }
-        if !self.verbatim.is_empty() {
-            let is_verbatim = |selector: &str| {
-                self.verbatim
-                    .iter()
-                    .flat_map(|code| code::literals(code))
-                    .any(|literal| literal.value == selector)
-            };
-            healer.upgrade(line, &usage, is_verbatim).await;
+        let upgrades = healer.modernizes || !self.verbatim.is_empty();
+        let is_wanted = |selector: &str| {
+            let mut literals = self.verbatim.iter().flat_map(|code| code::literals(code));
+            literals.any(|literal| literal.value == selector)
+                || healer.modernizes && is_css_or_xpath(selector)
+        };
+        if upgrades {
+            healer.upgrade_before(line, &usage, &is_wanted).await;
         }
         let mut resume = steering.resume.clone();
         if steering.has_element() {
@@ -164,6 +165,9 @@ impl<'a> Mender<'a> {
             steering.forgive_lateness(limit);
         }
         let has_passed = timed(taken, play.proceed(line, &usage, resume)).await;
+        if upgrades {
+            healer.upgrade_after(line, &usage, &is_wanted).await;
+        }
         healer.note(usage, steering, has_passed);
         has_passed
     }

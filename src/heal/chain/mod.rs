@@ -13,12 +13,12 @@ use std::time::Duration;
 use super::edits::{self, Rewrites};
 use super::healer::Healer;
 use super::settle::Delivery;
-use super::{Cause, Healed, Leftover};
+use super::{Cause, Healed, Leftover, Mode};
 use crate::audience::Audience;
 use crate::chain::{self, Class, Failure, Options, Plain, Played, Stage};
 use crate::error::{Refusal, Result};
 use crate::files;
-use crate::source::{Splice, spliced};
+use crate::source::{Place, Splice, spliced};
 use crate::store::Pending;
 use crate::text::counted;
 use mender::Mender;
@@ -46,12 +46,12 @@ struct Amendment {
 pub async fn heal(
     path: &Path,
     options: &Options,
-    write: bool,
+    mode: Mode,
     audience: &dyn Audience,
 ) -> Result<HealedChain> {
     let run = async || {
         let stage = Stage::open(path, options, audience).await?;
-        run(&stage, write).await.map_err(|error| error.scrubbed(|text| stage.witness.scrub(text)))
+        run(&stage, mode).await.map_err(|error| error.scrubbed(|text| stage.witness.scrub(text)))
     };
     chain::attempt(path, options, audience, run, |healed| &mut healed.played).await
 }
@@ -90,6 +90,7 @@ pub async fn improve(
         }
         .into());
     }
+    healer.adopt_upgrades(|_| true);
     let (splices, repairs) = repairs(stage, &healer, mender.amendments.take());
     let text = spliced(stage.script.chain.as_bytes(), &splices)
         .filter(|_| leftovers(stage, &healer, played.failure.as_ref()).is_empty());
@@ -106,14 +107,26 @@ pub async fn improve(
     Ok(text.map(|text| Improved { text: String::from_utf8_lossy(&text).into_owned(), repairs }))
 }
 
-async fn run(stage: &Stage<'_>, write: bool) -> Result<HealedChain> {
+async fn run(stage: &Stage<'_>, mode: Mode) -> Result<HealedChain> {
     let has_baseline = stage.baseline.knows(&stage.file);
     let how = if has_baseline { "with the recorded baseline" } else { "without a baseline" };
     stage.audience.announce(&format!("Replaying {} on {}, {how}", stage.file, stage.origin()));
     let mut healer = Healer::new(&stage.witness, &stage.baseline)?;
     healer.is_brisk = true;
+    (healer.modernizes, healer.prefers_roles) = (mode.modernizes, mode.modernizes);
     let mender = Mender::new(&healer, stage);
     let mut played = stage.play(&mender).await?;
+    let mut kept = healer.adopt_upgrades(|_| played.failure.is_none());
+    for each in &mut kept {
+        (each.file, each.line) = (
+            stage.file.clone(),
+            stage.script.line_at(&Place {
+                line: each.line,
+                column: each.column,
+                ..Place::default()
+            }),
+        );
+    }
 
     let (splices, mut repairs) = repairs(stage, &healer, mender.amendments.take());
     let mut leftovers = leftovers(stage, &healer, played.failure.as_ref());
@@ -152,7 +165,7 @@ async fn run(stage: &Stage<'_>, write: bool) -> Result<HealedChain> {
     let delivery = Delivery {
         repairs,
         rewrites: &rewrites,
-        write,
+        write: mode.writes,
         supersedes: &|earlier| earlier.file == stage.file,
     };
     let (repairs, notes) =
@@ -171,6 +184,7 @@ async fn run(stage: &Stage<'_>, write: bool) -> Result<HealedChain> {
         repairs,
         leftovers,
         notes,
+        kept,
         ..Healed::default()
     };
     let confirming = healer.findings.borrow().confirming;

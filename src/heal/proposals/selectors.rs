@@ -1,8 +1,8 @@
 //! Proposals as selector strings, for constants and for `page.click('css')`.
 
 use crate::choose::css;
+use crate::locator::Locator;
 use crate::locator::anatomy::{Atom, Joint, Step, Trait};
-use crate::locator::{Attribute, Locator, Match, Part};
 use crate::snapshot::{NodeId, roles};
 use crate::text::{self, pattern, volatile};
 use std::ops::Range;
@@ -102,37 +102,7 @@ impl Proposer<'_> {
         strong.into_iter().chain(worded).chain(weak).chain(tagged).chain(bare).collect()
     }
 
-    /// In the selector syntax that Playwright documents, for where only a string will do.
     pub(super) fn as_selector(&self, locator: &Locator) -> Option<String> {
-        let each = locator.0.iter().map(|part| match part {
-            Part::Selector(selector) => Some(selector.clone()),
-            Part::TestId(Match::Exact(id)) => {
-                Some(css::attribute(self.case.painter.test_id_attribute, id))
-            }
-            Part::Role { role, name: None, options } if options.is_empty() => {
-                Some(format!("role={role}"))
-            }
-            Part::Role { role, name: Some(name), options } if options.is_empty() => {
-                // Here a name is matched whole, and a row's name is all of its text.
-                let is_part = roles::is_item(role) && matches!(name, Match::Loose(_));
-                let operator = if is_part { "*=" } else { "=" };
-                Some(format!("role={role}[name{operator}{}]", css::string(name.literal()?)))
-            }
-            Part::By(Attribute::Text, text) => {
-                Some(format!("text={}", css::string(text.literal()?)))
-            }
-            Part::HasText { text, negated: false } => {
-                Some(format!(":scope:has-text({})", css::string(text.literal()?)))
-            }
-            Part::By(Attribute::Placeholder, text) => {
-                Some(css::attribute("placeholder", text.literal()?))
-            }
-            Part::By(Attribute::Title, text) => Some(css::attribute("title", text.literal()?)),
-            _ => None,
-        });
-        each.collect::<Option<Vec<_>>>().map(|parts| {
-            let bare_tag = pattern!(r"(^| >> )([\w.#-]+) >> :scope:");
-            bare_tag.replace_all(&parts.join(" >> "), "$1$2:").into_owned()
-        })
+        css::as_selector(locator, self.case.painter.test_id_attribute)
     }
 }

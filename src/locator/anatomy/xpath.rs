@@ -64,7 +64,15 @@ fn predicate(text: &str) -> Vec<Trait> {
         }
     };
     let traits: Vec<Trait> = test.captures_iter(text).map(asks).collect();
-    let is_plain =
-        !traits.is_empty() && !pattern!(r"\bnot\(|\bor\b|/").is_match(&test.replace_all(text, ""));
-    if is_plain { traits } else { vec![Trait::Condition] }
+    let rest = test.replace_all(text, "");
+    let is_plain = !traits.is_empty() && !pattern!(r"\bnot\(|\bor\b|/").is_match(&rest);
+    // As in `[td="Ada"]` and `[.//b[text()="Ada"]]`.
+    let inner = pattern!(
+        r#"^\[\s*(?:\.//?)?[a-z][a-z0-9/]*\s*(?:=|\[(?:text\(\)|\.|normalize-space\(\.?\))\s*=)\s*("[^"]*"|'[^']*')\s*\]?\s*\]$"#
+    );
+    match inner.captures(text) {
+        _ if is_plain => traits,
+        Some(found) => vec![Trait::Content(Some(Match::Exact(scan::unquote(&found[1]))))],
+        None => vec![Trait::Condition],
+    }
 }

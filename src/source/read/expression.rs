@@ -4,7 +4,7 @@ use swc_common::Spanned;
 use swc_ecma_ast as ast;
 
 use super::span;
-use crate::source::outline::{Expr, Kind};
+use crate::source::outline::{Expr, Kind, narrows, seeks};
 
 pub fn unknown(node: &impl Spanned) -> Expr {
     Expr { span: span(node), kind: Kind::Unknown }
@@ -40,12 +40,12 @@ fn member(expression: &ast::Expr) -> Option<&ast::MemberExpr> {
 }
 
 /// The object of `object.name`, the name, and where the name starts.
-pub fn member_name(expression: &ast::Expr) -> Option<(&ast::Expr, String, usize)> {
+pub fn member_name(expression: &ast::Expr) -> Option<(&ast::Expr, &str, usize)> {
     let member = member(expression)?;
     let name = match &member.prop {
-        ast::MemberProp::Ident(name) => name.sym.to_string(),
-        ast::MemberProp::PrivateName(name) => name.name.to_string(),
-        ast::MemberProp::Computed(key) => key.expr.as_lit()?.as_str()?.value.as_str()?.to_owned(),
+        ast::MemberProp::Ident(name) => &name.sym,
+        ast::MemberProp::PrivateName(name) => &name.name,
+        ast::MemberProp::Computed(key) => key.expr.as_lit()?.as_str()?.value.as_str()?,
     };
     Some((&member.obj, name, span(&member.prop).start))
 }
@@ -92,7 +92,10 @@ pub fn lower(expression: &ast::Expr, text: &str) -> Expr {
         ast::Expr::New(new) => Kind::Call(lower(&new.callee, text).into()),
         ast::Expr::Call(call) => call_kind(call, text),
         other => member(other).map_or(Kind::Unknown, |member| {
-            Kind::Member(lower(&member.obj, text).into(), member_name(other).map(|named| named.1))
+            Kind::Member(
+                lower(&member.obj, text).into(),
+                member_name(other).map(|named| named.1.to_owned()),
+            )
         }),
     };
     Expr { span: span(expression), kind }
@@ -120,7 +123,10 @@ fn call_kind(call: &ast::CallExpr, text: &str) -> Kind {
             Kind::Text { text, .. } => Kind::Module(text),
             _ => Kind::Unknown,
         },
-        // A long chain of locator calls would otherwise be copied once for each of its links.
+        _ if member_name(callee).is_some_and(|(_, name, _)| seeks(name) || narrows(name)) => {
+            Kind::Locator
+        }
+        // A long chain of calls would otherwise be copied once for each of its links.
         (_, true) if member(callee).is_some_and(|member| member.obj.is_call()) => Kind::Unknown,
         _ => Kind::Call(lower(callee, text).into()),
     }

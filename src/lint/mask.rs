@@ -1,0 +1,77 @@
+//! Keeps a file's passwords out of whatever is quoted from it.
+
+use std::borrow::Cow;
+
+use super::rules::password_literal;
+use crate::flow::secrets::mask_spelled;
+use crate::source::{Module, SourceFile, Span};
+
+/// Of a long line, this much is shown on either side of what is meant, and twice as much of that.
+const CONTEXT_BYTES: usize = 100;
+
+pub struct Mask<'a> {
+    pub(super) file: &'a SourceFile,
+    /// Without their quotes, in order.
+    secrets: Vec<Span>,
+    /// Those that are hidden wherever they occur, being no plain word.
+    values: Vec<&'a str>,
+    is_parsed: bool,
+}
+
+impl<'a> Mask<'a> {
+    pub fn of(module: &'a Module) -> Self {
+        let mut secrets: Vec<Span> = password_literal::literals(module)
+            .iter()
+            .map(|span| span.start + 1..span.end - 1)
+            .collect();
+        secrets.sort_by_key(|span| span.start);
+        let is_rare =
+            |value: &&str| value.len() >= 6 && !value.bytes().all(|c| c.is_ascii_alphabetic());
+        let mut values: Vec<&str> =
+            secrets.iter().map(|span| module.code(span)).filter(is_rare).collect();
+        values.sort_unstable();
+        values.dedup();
+        Self { file: &module.file, secrets, values, is_parsed: true }
+    }
+
+    pub fn unparsed(file: &'a SourceFile) -> Self {
+        Self { file, secrets: Vec::new(), values: Vec::new(), is_parsed: false }
+    }
+
+    pub fn text(&self, text: &str) -> String {
+        self.values.iter().fold(text.to_owned(), |text, value| {
+            if text.contains(value) { text.replace(value, "***") } else { text }
+        })
+    }
+
+    pub fn code(&self, span: &Span) -> String {
+        let (mut code, mut position) = (String::new(), span.start);
+        let first = self.secrets.partition_point(|secret| secret.end <= span.start);
+        for secret in self.secrets[first..].iter().take_while(|secret| secret.start < span.end) {
+            code += self.file.text.get(position..secret.start).unwrap_or_default();
+            code += "***";
+            position = secret.end;
+        }
+        code += self.file.text.get(position..span.end).unwrap_or_default();
+        if self.values.is_empty() { code } else { self.text(&code) }
+    }
+
+    /// The line on which a span starts, and the span within that.
+    pub fn snippet(&self, span: &Span) -> (String, Span) {
+        let (text, line) = (&self.file.text, self.file.line_span(self.file.line_of(span.start)));
+        let within = |offset: usize| text.floor_char_boundary(offset.clamp(line.start, line.end));
+        let start = within(span.start);
+        let end = within(span.end.min(start + 2 * CONTEXT_BYTES));
+        let (first, last) =
+            (within(start.saturating_sub(CONTEXT_BYTES)), within(end + CONTEXT_BYTES));
+        if !self.is_parsed
+            && let Cow::Owned(masked) = mask_spelled(&text[first..last])
+        {
+            return (masked, 0..0);
+        }
+        let before = self.code(&(first..start)).trim_start().to_owned();
+        let (marked, after) = (self.code(&(start..end)), self.code(&(end..last)));
+        let range = before.len()..before.len() + marked.len();
+        (before + &marked + after.trim_end(), range)
+    }
+}

@@ -1,0 +1,69 @@
+use super::{Reading, Remark, Rule, Severity};
+use crate::locator::anatomy::{Step, Trait};
+use crate::source::HOLE;
+use crate::text::{pattern, quoted};
+
+pub const RULE: Rule = Rule {
+    name: "generated-name",
+    severity: Severity::Warning,
+    about: "An id or a class that a framework or a bundler made up changes with the next build, or \
+        with the order in which components appear.",
+    help: "Find the element by its role and name, or give it a test id.",
+    bad: "await page.locator('#mui-12 .css-1x2y3z').click();",
+    good: "await page.getByRole('combobox', { name: 'Country' }).click();",
+    check: Some(check),
+};
+
+fn check(reading: &Reading) -> Vec<Remark> {
+    reading.remarks(|seek, steps| {
+        steps.iter().flat_map(Step::traits).find_map(|asks| {
+            let Trait::Mark { attribute, value } = asks else { return None };
+            let name = match &**attribute {
+                "id" | "for" | "class" => {
+                    value.split(' ').find(|name| is_generated(name, attribute != "class"))?
+                }
+                _ if attribute.starts_with("data-v-") && is_hash(&attribute[7..]) => attribute,
+                _ => return None,
+            };
+            Some(Remark::about(
+                seek,
+                format!("{} looks generated, and may differ in the next build", quoted(name)),
+            ))
+        })
+    })
+}
+
+/// Stricter than the healer's guess, which costs nothing when it is wrong.
+fn is_generated(name: &str, is_id: bool) -> bool {
+    let of_a_framework = pattern!(
+        r"(?x-u) ^(: r[0-9a-z]+ : | _r_[0-9a-z]+_) | -:[rR][0-9a-zA-Z]+: | -_r_[0-9a-z]+_
+        | ^(jss|ember|ext-gen|ext-comp-|gwt-uid-|yui_|j_idt?|mui-|emotion-|rc_select_|el-id-|pv_id_|pr_id_|downshift-|react-select-|react-aria|ui-id-|jsx-) [0-9]
+        | ^(makeStyles|mat|cdk|headlessui|rc)- [\w-]* [a-zA-Z]-[0-9]+$ | ^ng-tns-c[0-9]
+        | ^(css|svelte|astro)- ([a-z]*[0-9][a-z0-9]* | [a-z]*[b-df-hj-np-tv-xz]{4}[a-z]*) (-|$)
+        | ^sc-[a-z]+[A-Z] | ^_[a-zA-Z]+_[a-z0-9]{5}_[0-9]+$"
+    );
+    // As CSS modules end a name: `Button_root__a8Fk2`, but not `card__title2`.
+    let is_suffix = |end: &str| {
+        let is_worded =
+            pattern!(r"(?-u)^[A-Z]?[a-z]+([A-Z][a-z]{2,}|-[a-z]+)*[0-9]{0,2}$").is_match(end);
+        (5..=6).contains(&end.len()) && !is_worded && !end.contains(HOLE)
+    };
+    let is_numbered = || {
+        name.split(|c: char| !c.is_ascii_digit())
+            .any(|digits| digits.len() > 4 || digits.len() == 4 && !digits.starts_with("20"))
+    };
+    name.starts_with('«')
+        || of_a_framework.is_match(name)
+        || name.rsplit_once("__").is_some_and(|(_, end)| is_suffix(end.trim_start_matches('_')))
+        || name.split(['-', '_']).any(is_hash)
+        || is_id && is_numbered()
+}
+
+/// Letters and digits take turns more often than in `i18nKey` or `oauth2Login`.
+fn is_hash(part: &str) -> bool {
+    let turns = part
+        .as_bytes()
+        .windows(2)
+        .filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
+    part.len() >= 5 && part.bytes().all(|c| c.is_ascii_alphanumeric()) && turns.count() >= 3
+}

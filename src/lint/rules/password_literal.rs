@@ -1,0 +1,102 @@
+use super::{Reading, Remark, Rule, Severity};
+use crate::flow::secrets::names_a_password;
+use crate::source::{Call, Expr, Module, Span};
+use crate::text::pattern;
+
+pub const RULE: Rule = Rule {
+    name: "password-literal",
+    severity: Severity::Warning,
+    about: "A password in the source is in every clone, and stays in the history. This covers a \
+        string that is typed into a password field, one that is named `…password`, and the last \
+        argument of `login(user, password)`. The value is never printed.",
+    help: "Read it from an environment variable.",
+    bad: "await page.getByLabel('Password').fill('correct-horse-42');",
+    good: "await page.getByLabel('Password').fill(process.env.PASSWORD!);",
+    check: Some(check),
+};
+
+fn check(reading: &Reading) -> Vec<Remark> {
+    literals(reading.module)
+        .iter()
+        .map(|span| Remark::new(span, "a password is spelled out here"))
+        .collect()
+}
+
+/// Where each is, with its quotes.
+pub fn literals(module: &Module) -> Vec<Span> {
+    let typed = module.calls().iter().filter_map(|call| given_password(module, call));
+    let typed = typed.flat_map(|value| module.strings_behind(value)).filter(|span| span.len() > 2);
+    let named = module
+        .named_strings()
+        .filter(|(name, string)| is_named(name) && is_a_value(module.code(string)));
+    let mut all: Vec<Span> = typed.chain(named.map(|each| each.1.clone())).collect();
+    all.sort_by_key(|span| span.start);
+    all.dedup();
+    all
+}
+
+fn given_password<'a>(module: &Module, call: &'a Call) -> Option<&'a Expr> {
+    let is_about_it = |code: &str| {
+        names_a_password(code)
+            || pattern!(r"(^|[^a-zA-Z])(?i-u:pwd?|pass)([^a-zA-Z]|$)").is_match(code)
+    };
+    match (&*call.name, &call.arguments[..]) {
+        ("fill" | "type", [field, value, ..]) if module.is_shorthand(call) => {
+            is_about_it(module.code(&field.span)).then_some(value)
+        }
+        ("fill" | "type" | "pressSequentially", [value, ..]) => {
+            let declared = module.local_locator(&call.receiver).map(|span| module.code(span));
+            // The field is named last: `passwordForm.email` is none.
+            let field = module
+                .calls_in(&(call.start..call.receiver_end))
+                .get(1)
+                .filter(|_| call.receiver.is_locator());
+            let field =
+                field.filter(|last| !last.arguments.is_empty()).map(|last| module.code(&last.span));
+            let field = field.or(call.receiver.name()).unwrap_or(module.owner(call));
+            (is_about_it(field) || declared.is_some_and(is_about_it)).then_some(value)
+        }
+        (name, [.., user, value]) if starts_with_any(name, &["login", "logon", "signin"]) => {
+            (value.text().is_some_and(|text| !text.starts_with('/') && !text.contains("://"))
+                && module.code(&user.span) != "page")
+                .then_some(value)
+        }
+        (name, [value])
+            if starts_with_any(
+                name,
+                &["fillpassword", "enterpassword", "typepassword", "setpassword"],
+            ) =>
+        {
+            Some(value)
+        }
+        _ => None,
+    }
+}
+
+fn starts_with_any(name: &str, starts: &[&str]) -> bool {
+    starts
+        .iter()
+        .any(|start| name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start)))
+}
+
+fn is_named(name: &str) -> bool {
+    let ends = |end: &str| {
+        name.len()
+            .checked_sub(end.len())
+            .and_then(|at| name.get(at..))
+            .is_some_and(|own| own.eq_ignore_ascii_case(end))
+    };
+    ["password", "passwd", "passphrase", "pwd", "_pass"].into_iter().any(ends)
+        && !pattern!("(?i-u)forgot|reset|show|change").is_match(name)
+}
+
+/// Such a name also holds the field's selector, its label or a message about it.
+fn is_a_value(quoted: &str) -> bool {
+    let text = &quoted[1..quoted.len() - 1];
+    let is_a_selector =
+        pattern!(r"(?-u)^([#.][a-zA-Z][\w-]*$|[\[/]|[a-z-]+=|input\b)|\[[\w-]+[*^]?=")
+            .is_match(text);
+    let is_wording = names_a_password(text)
+        && !text.contains(|c: char| c.is_ascii_digit() || "!@$%&".contains(c));
+    !text.is_empty() && !is_a_selector && !is_wording
+}

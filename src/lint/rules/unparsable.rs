@@ -1,0 +1,30 @@
+use super::{Remark, Rule, Severity};
+use crate::source::{Flaw, SourceFile};
+
+pub const RULE: Rule = Rule {
+    name: "unparsable",
+    severity: Severity::Error,
+    about: "The file has a syntax error, cannot be read, is larger than 4 MB or is nested more than \
+        500 levels deep. The other files are still checked.",
+    help: "Repair the file, or list it under `exclude` in tenure.toml.",
+    bad: "await page.getByText('Save'.click();",
+    good: "await page.getByText('Save').click();",
+    check: None,
+};
+
+pub fn remark(file: &SourceFile, flaw: Flaw) -> Remark {
+    match flaw {
+        Flaw::TooLarge => Remark::new(&(0..0), "the file is larger than 4 MB"),
+        Flaw::TooDeep => Remark::new(&(0..0), "the file is nested more than 500 levels deep"),
+        Flaw::Syntax(at) => {
+            let at = at.min(file.text.trim_end().len());
+            let is_conflict = file.text.contains("\n=======") && file.text.contains("<<<<<<< ");
+            let message = if is_conflict {
+                "the file has a merge conflict"
+            } else {
+                "the file has a syntax error here"
+            };
+            Remark::new(&(at..at), message)
+        }
+    }
+}
