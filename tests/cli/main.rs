@@ -4,6 +4,7 @@
 mod actions;
 mod bad_input;
 mod chains;
+mod checking;
 mod dialects;
 mod example;
 mod field_cases;

@@ -35,6 +35,7 @@ fn files_go_to_a_hidden_input_and_to_a_chooser_and_a_download_is_the_oracle() {
     project.write("flow/list.txt", "eggs");
     project.graduate(&[]).exits(0);
     assert_eq!(site.received(), ["milk", "chosen eggs"]);
+    project.assert_lint_free();
     let test = project.test();
     assert_has(&test, "getByLabel('Photo').setInputFiles('files/note.txt')");
     assert_has(&test, "await (await chooser).setFiles('flow/list.txt');");

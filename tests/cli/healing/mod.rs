@@ -2,6 +2,7 @@
 //! of many small cases.
 
 mod declining;
+mod modernizing;
 mod projects;
 mod recording;
 mod repairing;
@@ -21,7 +22,7 @@ struct Case {
 }
 
 /// A project whose broken locators are confirmed within a second.
-fn quick_project(site: &Site) -> Workspace {
+pub fn quick_project(site: &Site) -> Workspace {
     let project = Workspace::new(site);
     project.configure("workers: 1, expect: { timeout: 1000 }", "actionTimeout: 1500");
     project
@@ -60,7 +61,7 @@ fn redesign(site: &Site, cases: &[Case]) {
 }
 
 #[track_caller]
-fn report(project: &Workspace, arguments: &[&str], code: i32) -> Value {
+pub fn report(project: &Workspace, arguments: &[&str], code: i32) -> Value {
     let run = project.tenure(&[&["--format", "json"], arguments].concat());
     let report = serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}", run.text));
     run.exits(code);

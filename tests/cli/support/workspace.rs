@@ -187,10 +187,53 @@ impl Workspace {
     }
 
     pub fn graduate_file(&self, recording: &str, arguments: &[&str]) -> Run {
-        self.tenure(
+        let run = self.tenure(
             &[&["graduate", recording, "--reset", &self.reset, "--timeout", "4"], arguments]
                 .concat(),
-        )
+        );
+        if run.code == 0 {
+            self.tenure(&["check", "--quiet"]).exits(0);
+        }
+        run
+    }
+
+    /// The project's tests have no finding under `check`, `tsc --strict` or eslint-plugin-playwright.
+    #[track_caller]
+    pub fn assert_lint_free(&self) {
+        self.tenure(&["check", "--deny-warnings"]).exits(0);
+        self.link("@types/node", "@types/node");
+        let tool = |name: &str, arguments: &[&str]| {
+            let mut node = self.command(Path::new("node"));
+            Run::from(
+                node.arg(repository().join("node_modules").join(name))
+                    .args(arguments)
+                    .arg("tests/flow.spec.ts")
+                    .output()
+                    .unwrap(),
+            )
+            .exits(0)
+        };
+        tool(
+            "typescript/bin/tsc",
+            &[
+                "--strict",
+                "--noEmit",
+                "--skipLibCheck",
+                "--target",
+                "es2022",
+                "--module",
+                "nodenext",
+            ],
+        );
+        tool(
+            "eslint/bin/eslint.js",
+            &[
+                "--max-warnings",
+                "0",
+                "--config",
+                repository().join("eslint.config.mjs").to_str().unwrap(),
+            ],
+        );
     }
 
     /// The project's tests under plain Playwright, with no tenure involved.
