@@ -48,7 +48,7 @@ pub struct Call {
     pub span: Span,
     /// Where the whole expression starts.
     pub start: usize,
-    /// What stands before the dot, unless that is the page.
+    /// What stands before the dot, unless that is the page or an `expect(…)`.
     pub receiver: Expr,
     /// Where the expression before the dot ends.
     pub receiver_end: usize,

@@ -47,11 +47,15 @@ pub fn steps(selector: &str, span: Range<usize>) -> Vec<Step> {
 }
 
 fn asks(text: &str) -> Option<Trait> {
-    if let Some(found) = pattern!(r"(?s)^\[\s*([\w:-]+)\s*(?:[~|^$*]?=(.*))?\]$").captures(text) {
+    if text.starts_with('[')
+        && let Some(found) = pattern!(r"(?s)^\[\s*([\w:-]+)\s*(?:[~|^$*]?=(.*))?\]$").captures(text)
+    {
         let value = scan::unquote(found.get(2).map_or("", |value| value.as_str()));
         return Some(Trait::attribute(&found[1].to_lowercase(), &value));
     }
-    if let Some(found) = pattern!(r"(?s)^:([\w-]+)(?:\((.*)\))?$").captures(text) {
+    if text.starts_with(':')
+        && let Some(found) = pattern!(r"(?s)^:([\w-]+)(?:\((.*)\))?$").captures(text)
+    {
         let argument = || scan::unquote(found.get(2).map_or("", |argument| argument.as_str()));
         return Some(match &found[1] {
             "visible" | "scope" => return None,

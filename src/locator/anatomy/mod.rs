@@ -178,7 +178,9 @@ fn of_selector(selector: &str) -> Vec<Step> {
     let mut steps: Vec<Step> = Vec::new();
     for segment in scan::split(selector, 0..selector.len(), ">>") {
         let span = scan::trim(selector, segment);
-        let engine = pattern!(r"^([a-zA-Z_][\w:-]*)\s*=\s*").captures(&selector[span.clone()]);
+        let named = Some(&selector[span.clone()])
+            .filter(|text| !text.starts_with(['#', '.', '[']) && text.contains('='));
+        let engine = named.and_then(|text| pattern!(r"^([a-zA-Z_][\w:-]*)\s*=\s*").captures(text));
         let body = span.start + engine.as_ref().map_or(0, |found| found[0].len())..span.end;
         let text = &selector[body.clone()];
         let single = |asks: Vec<Trait>| {

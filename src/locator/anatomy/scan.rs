@@ -6,7 +6,8 @@ use crate::text::pattern;
 
 /// The characters of a stretch that are in no string or bracket, opening brackets included.
 pub fn top_level(selector: &str, span: Range<usize>) -> Vec<(usize, char)> {
-    let (mut found, mut depth, mut quote, mut is_escaped) = (Vec::new(), 0usize, None, false);
+    let (mut found, mut depth, mut quote, mut is_escaped) =
+        (Vec::with_capacity(span.len()), 0usize, None, false);
     let mut segment = span.start;
     for (at, c) in selector[span.clone()].char_indices().map(|(at, c)| (span.start + at, c)) {
         let is_plain_text =
@@ -21,7 +22,7 @@ pub fn top_level(selector: &str, span: Range<usize>) -> Vec<(usize, char)> {
             _ => {
                 found.extend((depth == 0).then_some((at, c)));
                 depth += usize::from(matches!(c, '[' | '('));
-                if depth == 0 && selector[..at + c.len_utf8()].ends_with(">>") {
+                if c == '>' && depth == 0 && selector[..at + c.len_utf8()].ends_with(">>") {
                     segment = at + 1;
                 }
             }
@@ -31,6 +32,9 @@ pub fn top_level(selector: &str, span: Range<usize>) -> Vec<(usize, char)> {
 }
 
 pub fn split(selector: &str, span: Range<usize>, separator: &str) -> Vec<Range<usize>> {
+    if !selector[span.clone()].contains(separator) {
+        return vec![span];
+    }
     let (mut pieces, mut start) = (Vec::new(), span.start);
     for (at, _) in top_level(selector, span.clone()) {
         if at >= start && selector[at..span.end].starts_with(separator) {
@@ -50,6 +54,13 @@ pub fn trim(selector: &str, span: Range<usize>) -> Range<usize> {
 
 /// A string without its quotes, or a name without its backslashes.
 pub fn unquote(text: &str) -> String {
+    let is_plain = |text: &&str| !text.contains(['"', '\'', '\\']);
+    let trimmed = text.trim();
+    let quoted =
+        ['"', '\''].into_iter().find_map(|quote| trimmed.strip_prefix(quote)?.strip_suffix(quote));
+    if let Some(plain) = Some(quoted.unwrap_or(trimmed)).filter(is_plain) {
+        return plain.to_owned();
+    }
     let string = pattern!(r#"(?s)^(?:"(.*)"|'(.*)')\s*[isIS]?$"#).captures(text.trim());
     let inner = string.as_ref().and_then(|found| found.get(1).or(found.get(2)));
     pattern!(r"\\(.)")

@@ -45,6 +45,7 @@ pub fn outline(text: &str, extension: &str, detail: Detail) -> Result<Outline, u
     let input = StringInput::new(text, BytePos(1), BytePos(1 + text.len() as u32));
     let mut parser = Parser::new(syntax, input, None);
     let mut reader = Reader { text, detail, scope: 0..text.len(), ..Reader::default() };
+    reader.outline.calls.reserve(memchr::memchr_iter(b'(', text.as_bytes()).count());
     let place = |error: swc_ecma_parser::error::Error| span(&error).start;
     if extension == "json" {
         let value = parser.parse_expr().map_err(place)?;
@@ -156,7 +157,7 @@ impl Reader<'_> {
     }
 
     fn held(&mut self, holder: Option<&str>, node: &impl VisitWith<Self>) {
-        let outer = std::mem::replace(&mut self.holder, holder.unwrap_or_default().into());
+        let outer = std::mem::replace(&mut self.holder, holder.map(Rc::from).unwrap_or_default());
         node.visit_children_with(self);
         self.holder = outer;
     }
@@ -216,7 +217,7 @@ impl Reader<'_> {
             span: at..whole.end,
             start: whole.start,
             receiver: receiver
-                .filter(|_| !matches!(owner, "page" | "this.page"))
+                .filter(|_| !matches!(owner, "page" | "this.page") && !owner.starts_with("expect("))
                 .map(|each| self.lower(each))
                 .unwrap_or_default(),
             receiver_end: receiver.map_or(at, |receiver| span(receiver).end),
