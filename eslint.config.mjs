@@ -16,8 +16,8 @@ export default [
     files: ['**/*.jsx'],
     languageOptions: { globals: globals.browser, parserOptions: { ecmaFeatures: { jsx: true } } },
   },
-  // One of its functions is sent to the page.
-  { files: ['js/playwright/verbatim.cjs'], languageOptions: { globals: globals.browser } },
+  // One function of each is sent to the page.
+  { files: ['js/playwright/verbatim.cjs', 'js/suite/inspect.cjs'], languageOptions: { globals: globals.browser } },
   ...typescript.configs.recommended.map((config) => ({ ...config, files: ['**/*.ts'] })),
   { ...playwright.configs['flat/recommended'], files: ['tests/*.spec.ts'] },
 ];

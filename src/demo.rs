@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 
 use crate::audience::Audience;
 use crate::error::{Error, Result};
-use crate::files;
 use crate::graduate::{Graduated, Options, graduate};
 use crate::heal::{Healed, Mode, heal};
+use crate::history::{History, Script, Standing};
+use crate::ingest::{Given, ingest};
 use crate::process::{Group, Log, node_tool};
 use crate::project::RunnerArguments;
 use crate::suite::{self, Plan, Status, Suite};
 use crate::text::pattern;
+use crate::{dashboard, files};
 
 const FILES: [(&str, &str); 3] = [
     ("shop/server.mjs", include_str!("../examples/shop/server.mjs")),
@@ -21,6 +23,7 @@ const FILES: [(&str, &str); 3] = [
 ];
 const RECORDING: &str = "shop/order-a-kettle/session.md";
 
+const REPORT: &str = "tenure-report.html";
 const PASSWORD: (&str, &str) = ("ADA_PASSWORD", "tea-at-four-1843");
 
 pub enum Act {
@@ -38,6 +41,12 @@ pub async fn run(
     for (name, content) in FILES {
         files::write(&folder.join(name), content)?;
     }
+    let history = History {
+        folder: folder.join(".tenure/history"),
+        root: folder.clone(),
+        ..History::default()
+    };
+    ripen(&folder.join(RECORDING), &history, &mut tell)?;
     let (_shop, origin) = serve(folder).await?;
     audience.announce(&format!(
         "Serving the example shop on {origin}, and graduating {}",
@@ -46,7 +55,12 @@ pub async fn run(
     let reset = |edition: &str| Some(format!("node shop/server.mjs --reset {origin} {edition}"));
     let options =
         Options { base_url: Some(origin.clone()), reset: reset("first"), ..Options::new(folder) };
-    tell(Act::Graduated(graduate(&folder.join(RECORDING), &options, &[], audience).await?.into()));
+    let graduated = graduate(&folder.join(RECORDING), &options, &[], audience).await?;
+    history.note_script(
+        &graduated.name,
+        Script { seconds: (graduated.seconds * 10.0).round() / 10.0 },
+    )?;
+    tell(Act::Graduated(graduated.into()));
 
     // The steps of a small shop need less than Playwright's 30 s.
     let on = |edition: &str| suite::Options {
@@ -81,7 +95,30 @@ pub async fn run(
     let is_red = healed.failed == 1 && healed.repairs.is_empty();
     tell(Act::Healed(healed.into()));
     is_red.then_some(()).ok_or_else(|| astray("the test did not stay red"))?;
+    files::write(&folder.join(REPORT), dashboard::render(&history)?.html)?;
     tell(Act::Told(next_steps(folder, &origin)));
+    Ok(())
+}
+
+/// The one recording stands in for a run on each of the last nights.
+fn ripen(recording: &Path, history: &History, tell: &mut impl FnMut(Act)) -> Result<()> {
+    let nights = i64::from(history.rule.days);
+    tell(Act::Told(format!(
+        "An agent orders a kettle every night. Here one recording stands in for {nights} of them."
+    )));
+    for night in 1..=nights {
+        let time = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * (nights - night));
+        let flow =
+            ingest(recording, &Given { time: Some(time), ..Given::default() }, history)?.flow;
+        if night % 7 == 0 || night == 1 {
+            let standing = Standing::of(&history.runs(&flow)?, &history.rule, time, false);
+            tell(Act::Told(format!(
+                "Night {night}: {flow} is {}: {}",
+                standing.state.word(),
+                standing.reason
+            )));
+        }
+    }
     Ok(())
 }
 
@@ -94,7 +131,7 @@ fn next_steps(folder: &Path, origin: &str) -> String {
     format!(
         "The test stays red, as it should. It is a plain Playwright project; to run it yourself, \
             with the password in shop/server.mjs:\n  cd {}\n  node shop/server.mjs {port} redesigned &\n  \
-            {}=... npx playwright test",
+            {}=... npx playwright test\nThe dashboard is {REPORT} there.",
         folder.display(),
         PASSWORD.0,
     )

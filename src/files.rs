@@ -100,6 +100,16 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     attempt().map_err(Error::file("write", path))
 }
 
+/// A file that is not there is no error.
+pub fn remove(path: &Path) -> Result<()> {
+    match std::fs::remove_file(path) {
+        Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+            Err(Error::file("remove", path)(error))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// The SHA-256 of a text with LF line ends, in hexadecimal.
 pub fn digest(text: &str) -> String {
     Sha256::digest(text.replace("\r\n", "\n")).iter().map(|byte| format!("{byte:02x}")).collect()

@@ -1,7 +1,7 @@
 //! Child processes that never outlive the command that started them.
 
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use tokio::process::{Child, Command};
@@ -97,6 +97,36 @@ pub async fn shell(
         }
         Err(error) => Some(error.to_string()),
     })
+}
+
+pub enum Ending {
+    Exited(ExitStatus),
+    TimedOut,
+    NotStarted(std::io::Error),
+}
+
+/// A program and its arguments, with no shell between.
+pub fn program(words: &[String]) -> Command {
+    let name = words.first().map_or("", String::as_str);
+    let found = if name.contains(['/', '\\']) { None } else { which::which(name).ok() };
+    let mut command = Command::new(found.unwrap_or(name.into()));
+    command.args(words.iter().skip(1)).stdin(Stdio::null());
+    command
+}
+
+/// When it has ended or its time is up, all that it started is ended too.
+pub async fn run_within(command: &mut Command, limit: Duration) -> Ending {
+    let mut group = match Group::spawn(command, Duration::from_secs(2)) {
+        Ok(group) => group,
+        Err(error) => return Ending::NotStarted(error),
+    };
+    let ended = tokio::time::timeout(limit, group.child.wait()).await;
+    ended.map_or(Ending::TimedOut, |status| status.map_or_else(Ending::NotStarted, Ending::Exited))
+}
+
+/// Such as `SIGTERM`.
+pub fn signal_name(status: ExitStatus) -> Option<String> {
+    text::pattern!("SIG[A-Z0-9]+").find(&status.to_string()).map(|name| name.as_str().to_owned())
 }
 
 /// A file for a child's output. Unlike a pipe it needs no reader, and a server that the child

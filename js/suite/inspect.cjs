@@ -115,6 +115,23 @@ const ANSWERS = {
       all.some((field) => field.matches('[type=password], [autocomplete*=password]')),
     ),
 
+  async picture(frame, { selector, secrets }) {
+    const page = frame.page();
+    const showsSecret = (/** @type {string[]} */ values) => {
+      const fields = [...document.querySelectorAll('input:not([type=password]), textarea')];
+      const shown = [document.body?.innerText ?? '', ...fields.map((field) => Reflect.get(field, 'value'))];
+      return values.some((value) => shown.some((text) => text.includes(value)));
+    };
+    const tells = await Promise.all(page.frames().map((each) => each.evaluate(showsSecret, secrets)));
+    if (tells.includes(true)) return null;
+    const element = selector && locate(frame, selector).first();
+    await element?.scrollIntoViewIfNeeded({ timeout: 500 }).catch(() => {});
+    const [box, size] = [await element?.boundingBox({ timeout: 500 }).catch(() => null), page.viewportSize()];
+    const jpeg = await page.screenshot({ type: 'jpeg', quality: 50, scale: 'css', caret: 'initial', timeout: 2000 });
+    const share = box && size && [box.x / size.width, box.y / size.height, box.width / size.width, box.height / size.height];
+    return { jpeg: jpeg.toString('base64'), mark: share?.map((/** @type {number} */ each) => each * 100) };
+  },
+
   async pulse(frame) {
     const { pending, failed, acting } = trafficOf(frame.page());
     const ask = (/** @type {Frame} */ each) =>

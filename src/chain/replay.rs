@@ -24,6 +24,9 @@ pub struct Replayed {
     pub steps: usize,
     pub duration: Duration,
     pub played: Played,
+    /// For the history, with the passwords that it typed.
+    pub flow: crate::flow::Flow,
+    pub secrets: Vec<String>,
 }
 
 pub async fn replay(path: &Path, options: &Options, audience: &dyn Audience) -> Result<Replayed> {
@@ -39,6 +42,8 @@ pub async fn replay(path: &Path, options: &Options, audience: &dyn Audience) -> 
             origin: stage.origin().to_owned(),
             steps: stage.script.steps.len(),
             duration: started.elapsed(),
+            flow: stage.flow.clone(),
+            secrets: stage.witness.secrets(),
             played,
         })
     };

@@ -62,7 +62,11 @@ impl Chooser<'_> {
     pub fn for_list(&self, id: NodeId) -> Vec<Candidate> {
         let members = [self.bare_role(id), self.test_id(id).into_iter().collect()].concat();
         let scopes = [self.semantic_scopes(id), self.marked_scopes(id)].concat();
-        [nest(&scopes, &members), members].concat()
+        let has_cells = Part::Has { inner: Part::role("cell", None).into(), negated: false };
+        let body_rows = (self.page[id].role == "row")
+            .then(|| Locator(vec![Part::role("row", None), has_cells]).into());
+        let body_rows = Vec::from_iter(body_rows);
+        [nest(&scopes, &members), members, nest(&scopes, &body_rows), body_rows].concat()
     }
 
     /// A title is what a person knows a frame by; test ids are often shared between frames.

@@ -121,9 +121,16 @@ impl<'a> Endings<'a> {
 pub async fn replay(flags: &ReplayArguments, folder: &Path, console: &Console) -> Result<Output> {
     let (options, mut endings) =
         (settings::for_chain(&flags.flow, &flags.chain, folder)?, Endings::new(folder));
+    let history = settings::for_flows_history(&flags.history, &flags.flow, folder)?;
     for path in &flags.chains {
         match chain::replay(path, &options, console).await {
-            Ok(chain::Replayed { origin, steps, duration, played }) => {
+            Ok(mut replayed) => {
+                let unkept = crate::ingest::add_replay(&replayed, &options.oracle, &history).err();
+                replayed
+                    .played
+                    .notes
+                    .extend(unkept.map(|error| format!("The run is not in the history: {error}")));
+                let chain::Replayed { origin, steps, duration, played, .. } = replayed;
                 let seconds = (duration.as_secs_f64() * 10.0).round() / 10.0;
                 let headline = format!(
                     "{} passed: {} in {seconds} s on {origin}",

@@ -6,6 +6,7 @@ mod check;
 mod console;
 mod demo;
 mod graduation;
+mod history;
 mod init;
 mod output;
 mod settings;
@@ -20,7 +21,7 @@ use clap::Parser;
 
 use crate::error::{Error, Result};
 use crate::source::STACK_BYTES;
-use arguments::{Arguments, Command, Format, HealArguments, SuiteArguments};
+use arguments::{Arguments, Command, Format, HealArguments, RecordArguments};
 use console::Console;
 use graduation::Outcome;
 use output::Output;
@@ -77,6 +78,10 @@ async fn respond(arguments: &Arguments, folder: &Path, console: &Console) -> Out
             Err(Error::Usage("only `tenure check` has the formats sarif and github".to_owned()))
         }
         Command::Locators(flags) => check::locators(flags, is_text, folder),
+        Command::Ingest(flags) => history::ingest(flags, folder),
+        Command::Status(flags) => history::status(flags, folder),
+        Command::Gate(flags) => interruptible(history::gate(flags, folder, console)).await,
+        Command::Report(flags) => history::report(flags, folder),
         Command::Init(flags) => init::run(flags, folder),
         Command::Graduate(command) => {
             let mut outcomes = Vec::new();
@@ -84,7 +89,11 @@ async fn respond(arguments: &Arguments, folder: &Path, console: &Console) -> Out
                 interruptible(graduation::run(command, folder, console, &mut outcomes)).await;
             outcomes
                 .extend(ended.err().map(|error| Outcome { recording: None, result: Err(error) }));
-            Ok(graduation::output(&outcomes, folder))
+            let output = graduation::output(&outcomes, folder);
+            let idle = || {
+                "No flow is ready to graduate; `tenure status` says why. To graduate one recording, name it.\n".to_owned()
+            };
+            Ok(if outcomes.is_empty() { Output { text: idle(), ..output } } else { output })
         }
         Command::Demo(command) => Ok(demo::run(command, folder, console, is_text).await),
         Command::Replay(flags) => interruptible(chains::replay(flags, folder, console)).await,
@@ -95,7 +104,19 @@ async fn respond(arguments: &Arguments, folder: &Path, console: &Console) -> Out
     output.unwrap_or_else(|error| Output::of_error(&error))
 }
 
-async fn record(flags: &SuiteArguments, folder: &Path, console: &Console) -> Result<Output> {
+async fn record(
+    RecordArguments { from_trace, suite: flags }: &RecordArguments,
+    folder: &Path,
+    console: &Console,
+) -> Result<Output> {
+    if !from_trace.is_empty() {
+        let options = settings::for_run(&flags.flow.playwright, &None, folder)?;
+        return Ok(suite::recorded(
+            &crate::record::record_traces(from_trace, &options, console).await?,
+            "test",
+            folder,
+        ));
+    }
     if let Some(paths) = chains::among(&flags.filters)? {
         return chains::record(&paths, &flags.flow, folder, console).await;
     }

@@ -5,13 +5,17 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::arguments::{ChainArguments, FlowArguments, GraduateArguments, SuiteArguments};
+use super::arguments::{
+    ChainArguments, FlowArguments, GraduateArguments, HistoryArguments, OracleArguments,
+    SuiteArguments,
+};
 use crate::anchors::Anchors;
 use crate::audience::Audience;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::flow::url;
 use crate::graduate::Options;
+use crate::history::{History, Rule};
 use crate::oracle::OracleFlags;
 use crate::project::{Project, RunnerArguments};
 use crate::{chain, check, suite};
@@ -37,6 +41,8 @@ struct SettingsFile {
     retry_after: Option<Vec<f64>>,
     anchors: Anchors,
     check: check::Settings,
+    history: Option<PathBuf>,
+    stability: Rule,
     /// The folder that its paths are relative to.
     #[serde(skip)]
     home: PathBuf,
@@ -47,7 +53,7 @@ fn usage(problem: &str) -> Error {
 }
 
 pub fn for_graduate(flags: &GraduateArguments, folder: &Path) -> Result<Options> {
-    if flags.name.is_some() && flags.recordings.len() > 1 {
+    if flags.name.is_some() && flags.recordings.len() != 1 {
         return Err(usage("--name takes one recording at a time"));
     }
     let (options, file) = for_flow(&flags.flow, folder)?;
@@ -97,11 +103,7 @@ pub fn for_chain(
 }
 
 fn for_flow(flags: &FlowArguments, folder: &Path) -> Result<(Options, SettingsFile)> {
-    let oracle = oracle(flags);
-    let given = [&oracle.expect_text, &oracle.expect_url, &oracle.forbid_text, &oracle.forbid_url];
-    if given.into_iter().flatten().any(|value| value.trim().is_empty()) {
-        return Err(usage("an --expect or --forbid flag is empty, and would match any page"));
-    }
+    let oracle = checked_oracle(&flags.oracle)?;
     let runner = RunnerArguments::parse(&flags.playwright);
     let file = read(home(folder, &Project::find(folder, runner.config.as_deref())?.root))?;
     let base_url = setting(&flags.base_url, file.base_url.clone()).map(|address| {
@@ -133,7 +135,7 @@ pub fn for_suite(
     folder: &Path,
     audience: &dyn Audience,
 ) -> Result<suite::Options> {
-    if !oracle(flow).is_empty() || own.unattended || own.crops {
+    if !oracle(&flow.oracle).is_empty() || own.unattended || own.crops {
         return Err(usage(
             "--expect, --forbid, --unattended and --crops are for chains, not for a suite",
         ));
@@ -169,7 +171,50 @@ pub fn for_run(
     })
 }
 
-fn oracle(flags: &FlowArguments) -> OracleFlags {
+pub fn for_history(flags: &HistoryArguments, folder: &Path) -> Result<History> {
+    in_project(flags, &Project::find(folder, None)?.root, folder)
+}
+
+/// For a command that may name its Playwright config.
+pub fn for_flows_history(
+    flags: &HistoryArguments,
+    flow: &FlowArguments,
+    folder: &Path,
+) -> Result<History> {
+    in_project(
+        flags,
+        &Project::find(folder, RunnerArguments::parse(&flow.playwright).config.as_deref())?.root,
+        folder,
+    )
+}
+
+fn in_project(flags: &HistoryArguments, root: &Path, folder: &Path) -> Result<History> {
+    let file = read(home(folder, root))?;
+    if !(0.0..=1.0).contains(&file.stability.agreement) {
+        return Err(Error::input(
+            &file.home.join("tenure.toml"),
+            None,
+            "agreement is not between 0 and 1",
+            "Write it as a share, such as 0.7.",
+        ));
+    }
+    let named = path(&flags.history, folder, &file.history, &file);
+    Ok(History {
+        folder: named.unwrap_or(root.join(".tenure/history")),
+        root: root.to_owned(),
+        rule: file.stability,
+    })
+}
+
+pub fn checked_oracle(flags: &OracleArguments) -> Result<OracleFlags> {
+    let given = [&flags.expect_text, &flags.expect_url, &flags.forbid_text, &flags.forbid_url];
+    if given.into_iter().flatten().any(|value| value.trim().is_empty()) {
+        return Err(usage("an --expect or --forbid flag is empty, and would match any page"));
+    }
+    Ok(oracle(flags))
+}
+
+fn oracle(flags: &OracleArguments) -> OracleFlags {
     OracleFlags {
         expect_text: flags.expect_text.clone(),
         expect_url: flags.expect_url.clone(),

@@ -15,7 +15,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::flow::course::{Basis, Expectation, Located, Move};
 use crate::flow::secrets::Secrets;
-use crate::flow::{Action, Check, Source};
+use crate::flow::{Action, Check, Parameter, Source};
 use crate::oracle::Oracle;
 use crate::text::{self, js, markdown};
 use statements::Statements;
@@ -31,6 +31,9 @@ pub struct Script<'a> {
     pub source: &'a Source,
     pub origin: &'a str,
     pub moves: &'a [Move],
+    /// Controls to click whenever they appear.
+    pub optional: &'a [Located],
+    pub parameters: &'a [Parameter],
     pub oracle: &'a Oracle,
     pub notes: &'a [String],
     pub start: &'a Start,
@@ -85,6 +88,7 @@ struct Context<'a> {
     storage_state: Option<String>,
     is_slow: bool,
     variables: Vec<variables::Declaration>,
+    parameters: Vec<variables::Declaration>,
     steps: Vec<StepContext>,
 }
 
@@ -105,12 +109,13 @@ struct Line {
 
 impl Script<'_> {
     pub fn render(&self, templates: &Templates) -> Result<Rendered> {
-        let variables = Variables::new(self.secrets);
+        let variables = Variables::new(self.secrets, self.parameters);
         let lines = self.lines(&variables);
         let prose = |text: &str| variables.prose(text);
-        let own_notes = self.moves.iter().zip(1..).flat_map(|(done, number)| {
-            done.notes.iter().map(move |note| format!("Step {number}: {note}"))
-        });
+        let own_notes =
+            self.moves.iter().zip(1 + self.optional.len()..).flat_map(|(done, number)| {
+                done.notes.iter().map(move |note| format!("Step {number}: {note}"))
+            });
         let mut notes: Vec<String> =
             own_notes.chain(self.notes.iter().cloned()).map(|note| prose(&note)).collect();
         notes.dedup();
@@ -142,8 +147,13 @@ impl Script<'_> {
             is_slow: self.moves.len() > 60
                 || lines.iter().flat_map(|line| &line.expectations).any(|each| each.slow),
             variables: variables.declarations(),
+            parameters: variables.parameters(),
         };
         let (spec, test) = templates.render(&context)?;
+        // A project's own template may be older than parameters.
+        if context.parameters.iter().any(|each| !test.contains(&format!("env.{}", each.name))) {
+            return Script { parameters: &[], ..*self }.render(templates);
+        }
         let steps = lines.iter().map(|line| prose(&line.sentence)).collect();
         let code = Statements { variables: &variables, origin: self.origin };
         let waits = lines
@@ -165,7 +175,12 @@ impl Script<'_> {
             expectations.iter().flat_map(|each| code.expectation(each)).collect()
         };
         let is_download = |each: &Expectation| matches!(each.check, Check::Download(_));
-        let mut lines = Vec::new();
+        let optional = self.optional.iter().map(|control| Line {
+            sentence: format!("Click {} whenever it appears", control.phrase()),
+            statements: vec![code.handler(control)],
+            expectations: Vec::new(),
+        });
+        let mut lines: Vec<Line> = optional.collect();
         for (index, done) in self.moves.iter().enumerate() {
             let next = self.moves.get(index + 1);
             let mut expectations = done.expectations.clone();
@@ -215,12 +230,14 @@ impl Script<'_> {
     }
 
     fn overview(&self, variables: &Variables, notes: &[String]) -> Vec<String> {
-        let Source { file_name, format, calls, .. } = self.source;
+        let Source { file_name, format, calls, history, .. } = self.source;
+        let recording = || {
+            format!("{}, a {format} of {}", text::quoted(file_name), text::counted(*calls, "call"))
+        };
+        let source = history.clone().unwrap_or_else(recording);
         let mut facts = vec![format!(
-            "Provenance: graduated by tenure from {}, a {format} of {}. Success comes from {}.",
-            text::quoted(file_name),
-            text::counted(*calls, "call"),
-            self.oracle.source(),
+            "Provenance: graduated by tenure from {source}. Success comes from {}.",
+            self.oracle.source()
         )];
         let names: Vec<String> =
             variables.declarations().into_iter().map(|variable| variable.name).collect();

@@ -50,6 +50,13 @@ impl Statements<'_> {
         [self.dialogs(&done.dialogs), expecting, own, awaiting].concat()
     }
 
+    pub fn handler(&self, control: &Located) -> String {
+        format!(
+            "await page.addLocatorHandler({}, (control) => control.click());",
+            self.locator(control)
+        )
+    }
+
     fn dialogs(&self, answers: &[Answer]) -> Vec<String> {
         let Some((first, later)) = answers.split_first() else { return Vec::new() };
         let reply = match first {

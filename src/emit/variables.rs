@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use serde::Serialize;
 
+use crate::flow::Parameter;
 use crate::flow::secrets::{self, Origin, Piece, Secret, Secrets};
 use crate::text::{self, js};
 
@@ -20,6 +21,8 @@ pub struct Declaration {
     constant: String,
     /// `process.env.ADMIN_PASSWORD`
     lookup: String,
+    /// For a parameter, the code of its value where the variable is not set.
+    pub default: Option<String>,
     #[serde(skip)]
     key: String,
     #[serde(skip)]
@@ -27,12 +30,27 @@ pub struct Declaration {
 }
 
 impl Variables {
-    pub fn new(secrets: &Secrets) -> Self {
-        Self { secrets: secrets.clone(), used: RefCell::default() }
+    pub fn new(secrets: &Secrets, parameters: &[Parameter]) -> Self {
+        let mut secrets = secrets.clone();
+        for each in parameters {
+            let origin = Origin::Parameter { default: default_of(each) };
+            secrets.add(Secret {
+                key: each.name.clone(),
+                value: each.value.clone(),
+                origin,
+                is_public: false,
+            });
+        }
+        Self { secrets, used: RefCell::default() }
     }
 
+    /// Those that must be set.
     pub fn declarations(&self) -> Vec<Declaration> {
-        self.used.borrow().clone()
+        self.used.borrow().iter().filter(|each| each.default.is_none()).cloned().collect()
+    }
+
+    pub fn parameters(&self) -> Vec<Declaration> {
+        self.used.borrow().iter().filter(|each| each.default.is_some()).cloned().collect()
     }
 
     pub fn appear_in(&self, text: &str) -> bool {
@@ -86,9 +104,9 @@ impl Variables {
                 || self.secrets.iter().any(|other| other.key == *name)
         };
         let name = match &secret.origin {
-            Origin::Placeholder => secret.key.clone(),
+            Origin::Placeholder | Origin::Parameter { .. } => secret.key.clone(),
             Origin::Typed { user } => {
-                let stem = format!("{}_PASSWORD", account(user.as_deref(), secret));
+                let stem = secrets::password_variable(user.as_deref(), &secret.value);
                 let numbered = (2..).map(|number| format!("{stem}_{number}"));
                 std::iter::once(stem.clone())
                     .chain(numbered)
@@ -109,6 +127,11 @@ impl Variables {
             constant,
             lookup,
             name,
+            default: if let Origin::Parameter { default } = &secret.origin {
+                Some(default.clone())
+            } else {
+                None
+            },
             key: secret.key.clone(),
             value: secret.value.clone(),
         };
@@ -117,16 +140,19 @@ impl Variables {
     }
 }
 
-/// The same user gets the same variable in every flow, unless the name gives the password away.
-fn account(user: Option<&str>, secret: &Secret) -> String {
-    let name = secrets::variable(user.unwrap_or_default().split('@').next().unwrap_or_default());
-    let is_usable =
-        text::pattern!("^[A-Z][A-Z0-9]*(_[A-Z0-9]+)*$").is_match(&name) && name.len() <= 24;
-    if is_usable && !name.contains(&secrets::variable(&secret.value)) {
-        name
-    } else {
-        "USER".to_owned()
-    }
+fn default_of(parameter: &Parameter) -> String {
+    let Parameter { value, serial, .. } = parameter;
+    serial.as_ref().map_or_else(
+        || js::string(value),
+        |range| {
+            format!(
+                "`{}${{String(Date.now()).slice(-{})}}{}`",
+                js::template_text(&value[..range.start]),
+                range.len(),
+                js::template_text(&value[range.end..])
+            )
+        },
+    )
 }
 
 /// Camel case. A single word gets a suffix, since it could be a keyword or `page`.

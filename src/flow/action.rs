@@ -1,6 +1,6 @@
 //! What a step does. `T` is its element: as recorded, or as located on the live page.
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Action<T> {
     Goto(String),
     Back,
@@ -27,7 +27,7 @@ pub enum Action<T> {
 pub type Point = (f64, f64);
 
 /// Tabs count from 0, in the order in which they opened.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Tab {
     New,
     Select(usize),
@@ -38,7 +38,7 @@ pub enum Tab {
 }
 
 /// Typed text may hold `<secret>NAME</secret>`; see [`super::secrets`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Gesture {
     Click(Click),
     Hover,
@@ -54,7 +54,7 @@ pub enum Gesture {
     Evaluate(String),
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Click {
     pub double: bool,
     /// `right` or `middle`.
@@ -65,7 +65,7 @@ pub struct Click {
 }
 
 /// An option of a `<select>`, in the shape that Playwright's engine takes.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Choice {
     ValueOrLabel(String),
@@ -74,7 +74,7 @@ pub enum Choice {
     Index(u32),
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Answer {
     pub accept: bool,
     pub text: Option<String>,

@@ -4,7 +4,7 @@ use super::url::UrlMatch;
 use crate::locator::Match;
 use crate::text;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Check<T> {
     That(T, State),
     Url {
@@ -18,7 +18,7 @@ pub enum Check<T> {
     Code(String),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum State {
     Visible,
     /// At least one of several matches is visible.

@@ -3,6 +3,7 @@
 mod action;
 mod check;
 pub mod course;
+mod facts;
 mod origin;
 pub mod secrets;
 pub mod tidy;
@@ -11,12 +12,15 @@ pub mod url;
 
 pub use action::{Action, Answer, Choice, Click, Gesture, Point, Tab};
 pub use check::{Check, State};
+pub use facts::{Facts, FinalPage};
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::locator::Locator;
+use serde::{Deserialize, Serialize};
+
+use crate::locator::{Locator, Match, Part};
 use crate::snapshot::{NodeId, Snapshot};
 use crate::text;
 
@@ -24,7 +28,11 @@ use crate::text;
 pub struct Flow {
     pub name: Option<String>,
     pub source: Source,
+    pub facts: Facts,
     pub steps: Vec<Step>,
+    /// Controls to click whenever they appear, such as a cookie banner's.
+    pub optional: Vec<Target>,
+    pub parameters: Vec<Parameter>,
     /// Calls that were set aside without a replay.
     pub dropped: Vec<Dropped>,
     pub notes: Vec<Note>,
@@ -47,6 +55,19 @@ pub struct Source {
     pub calls: usize,
     /// The format leaves out calls that threw.
     pub omits_errors: bool,
+    /// For a flow that was aligned from several runs, the sentences that say so.
+    pub history: Option<String>,
+}
+
+/// A typed value that differed between runs.
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    /// Of its environment variable.
+    pub name: String,
+    /// The one that the steps have.
+    pub value: String,
+    /// If each run made up its own, the number in it that did the trick.
+    pub serial: Option<std::ops::Range<usize>>,
 }
 
 #[derive(Clone, Debug)]
@@ -68,7 +89,8 @@ pub enum Certainty {
     Spare(&'static str),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// The history stores steps as these types serialize.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Op {
     Act(Action<Target>),
     Expect(Check<Target>),
@@ -86,16 +108,62 @@ pub enum Op {
     },
 }
 
+impl Op {
+    pub fn targets_mut(&mut self) -> Vec<&mut Target> {
+        match self {
+            Self::Act(Action::On(target, _))
+            | Self::Expect(Check::That(target, _))
+            | Self::Await(Check::That(target, _)) => vec![target],
+            Self::Act(Action::Drag(from, to)) => vec![from, to],
+            _ => Vec::new(),
+        }
+    }
+}
+
 /// All that a recording knows of an element.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Target {
+    #[serde(skip)]
     pub sighting: Option<Sighting>,
+    pub witnesses: Option<Box<Witnesses>>,
     pub locator: Option<Locator>,
     pub description: Option<String>,
     /// Of several matches the first was used, as `page.click(selector)` does.
     pub takes_first: bool,
     /// The match may be in any frame, as with MCP's own checks.
     pub in_any_frame: bool,
+}
+
+/// What a format without snapshots keeps of an element. No one of them is trusted alone.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Witnesses {
+    /// The most lasting first.
+    pub locators: Vec<Locator>,
+    /// Its accessible name.
+    pub name: Option<String>,
+    pub role: Option<String>,
+}
+
+impl Witnesses {
+    pub fn by_name(&self) -> Option<Locator> {
+        let name = self.name.clone()?;
+        Some(match &self.role {
+            Some(role) => Part::role(role, Some(Match::Loose(name))).into(),
+            None => Locator::text(Match::Loose(name)),
+        })
+    }
+}
+
+impl From<Witnesses> for Target {
+    fn from(witnesses: Witnesses) -> Self {
+        Self {
+            locator: witnesses.locators.first().cloned(),
+            witnesses: Some(witnesses.into()),
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -112,6 +180,13 @@ impl From<Locator> for Target {
 
 impl Target {
     pub fn phrase(&self) -> String {
+        let told = self
+            .witnesses
+            .as_ref()
+            .and_then(|witnesses| witnesses.name.as_ref().or(self.description.as_ref()));
+        if let Some(name) = told {
+            return text::quoted(&text::excerpt(name, 80));
+        }
         match (&self.sighting, &self.locator, &self.description) {
             (Some(Sighting { snapshot, node }), ..) => {
                 let role = Some(&*snapshot[*node].role).filter(|role| !role.is_empty());

@@ -32,6 +32,8 @@ pub enum Origin {
     Placeholder,
     /// Typed into a password field, after this user name if there was one.
     Typed { user: Option<String> },
+    /// No secret, but a value that a test takes from a variable in the same way, or else from this code.
+    Parameter { default: String },
 }
 
 /// A stretch of text: plain, or a secret.
@@ -81,10 +83,33 @@ fn marks() -> &'static regex::Regex {
 
 /// Source code without what looks like a password that it spells out.
 pub fn mask_spelled(code: &str) -> std::borrow::Cow<'_, str> {
+    spelled().replace_all(code, "$1***$3")
+}
+
+pub fn spelled_in(code: &str) -> impl Iterator<Item = &str> {
+    let values = spelled().captures_iter(code).filter_map(|found| Some(found.get(2)?.as_str()));
+    values.filter(|value| placeholders(value).next().is_none())
+}
+
+pub fn is_secret_variable(name: &str, value: &str) -> bool {
+    pattern!(r"(?i)PASS(WORD|WD|PHRASE|$)|_PWD|SECRET|TOKEN|API_?KEY").is_match(name)
+        && value.len() >= 6
+}
+
+/// The same user gets the same variable in every flow, unless the name gives the password away.
+pub fn password_variable(user: Option<&str>, password: &str) -> String {
+    let name = variable(user.unwrap_or_default().split('@').next().unwrap_or_default());
+    let is_usable = pattern!("^[A-Z][A-Z0-9]*(_[A-Z0-9]+)*$").is_match(&name) && name.len() <= 24;
+    format!(
+        "{}_PASSWORD",
+        if is_usable && !name.contains(&variable(password)) { &name } else { "USER" }
+    )
+}
+
+fn spelled() -> &'static regex::Regex {
     pattern!(
         r#"(?i)(pass(?:word|wd|phrase)\w*(?:['"\]}) ]*(?:\.fill\(|, )| *[:=] *)['"`])([^'"`\n#.\[$][^'"`\n]*)(['"`]\s*[);,}\r\n]|['"`]?$)"#
     )
-    .replace_all(code, "$1***$3")
 }
 
 pub fn names_a_password(label: &str) -> bool {

@@ -53,7 +53,7 @@ pub fn same_site(address: &str, origin: &str) -> bool {
     (is_local(address) && is_local(origin)) || site(address) == site(origin)
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum UrlMatch {
     /// The whole URL after the origin.
     Exact(String),

@@ -6,7 +6,7 @@ use crate::browser::Browser;
 use crate::emit::Start;
 use crate::error::{Refusal, Result};
 use crate::files;
-use crate::flow::course::{Expectation, Move};
+use crate::flow::course::{Expectation, Located, Move};
 use crate::flow::{Dropped, tidy};
 use crate::locator::Locator;
 use crate::matching::Sighting;
@@ -22,6 +22,8 @@ pub struct Course {
     pub dropped: Vec<Dropped>,
     pub start: Start,
     pub wrote: bool,
+    /// Each with whether it appeared in the replay.
+    pub optional: Vec<(Located, bool)>,
     pub sightings: Vec<(Locator, Sighting)>,
 }
 
@@ -125,6 +127,7 @@ impl Job<'_> {
             dropped,
             start,
             wrote: replay.wrote(),
+            optional: replay.optional(),
             sightings: replay.sightings.take(),
         })
     }

@@ -11,7 +11,9 @@ mod proving;
 mod replaying;
 mod verbatim;
 
-use std::cell::RefCell;
+pub use naming::Name;
+
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -71,6 +73,8 @@ pub struct Graduated {
     pub unproven_projects: Vec<String>,
     /// The files of a project that had to be set up first.
     pub set_up: Vec<&'static str>,
+    /// How long its proof took.
+    pub seconds: f64,
 }
 
 /// What the stages share.
@@ -82,6 +86,7 @@ struct Job<'a> {
     venue: Venue,
     lore: Lore,
     secrets: &'a RefCell<Secrets>,
+    proof_time: Cell<Duration>,
 }
 
 /// `taken` are the names that the same command has already written.
@@ -91,19 +96,30 @@ pub async fn graduate(
     taken: &[String],
     audience: &dyn Audience,
 ) -> Result<Graduated> {
+    graduate_flow(import::read(recording)?, recording, options, taken, audience).await
+}
+
+/// `recording` is where the flow came from, beside which its uploads may be.
+pub async fn graduate_flow(
+    flow: Flow,
+    recording: &Path,
+    options: &Options,
+    taken: &[String],
+    audience: &dyn Audience,
+) -> Result<Graduated> {
     let secrets = RefCell::default();
-    let graduated = run(recording, options, taken, audience, &secrets).await;
+    let graduated = run(flow, recording, options, taken, audience, &secrets).await;
     graduated.map_err(|error| error.scrubbed(|text| secrets.borrow().scrub(text)))
 }
 
 async fn run(
+    mut flow: Flow,
     recording: &Path,
     options: &Options,
     taken: &[String],
     audience: &dyn Audience,
     secrets: &RefCell<Secrets>,
 ) -> Result<Graduated> {
-    let mut flow = import::read(recording)?;
     if let Some(ending) = &flow.failed_ending {
         let reason = format!("the run ends in a failure: call {}, {}", ending.call, ending.text);
         return Err(
@@ -137,7 +153,8 @@ async fn run(
         anchors: options.anchors.clone(),
         precedents: Repairs::of(root).precedents()?.into(),
     };
-    let job = Job { lore, options, audience, flow, name, venue, secrets };
+    let job =
+        Job { lore, options, audience, flow, name, venue, secrets, proof_time: Cell::default() };
     let course = job.replay_and_judge().await?;
     job.prove_and_write(course).await
 }

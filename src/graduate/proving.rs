@@ -58,7 +58,12 @@ impl Job<'_> {
     }
 
     fn render(&self, course: &Course, moves: &[Move]) -> Result<Rendered> {
-        let number = |call| moves.iter().position(|done| done.call == call).map(|index| index + 1);
+        let number = |call| {
+            moves
+                .iter()
+                .position(|done| done.call == call)
+                .map(|index| index + 1 + course.optional.len())
+        };
         let recorded = self.flow.notes.iter().filter_map(|note| {
             // A check has no move of its own, and its repair must still be told.
             let follows = || {
@@ -71,7 +76,11 @@ impl Job<'_> {
         let weak = (moves.len() > 1 && course.oracle.ignores_last_move()).then(|| {
             "The oracle held before the last step, so it says nothing about that step".to_owned()
         });
+        let unseen = course.optional.iter().zip(1..).filter(|(each, _)| !each.1);
+        let unseen = unseen.map(|(_, number)| format!("Step {number}: this control did not appear in the replay, so its locator is the recorded one"));
         let script = Script {
+            optional: &course.optional.iter().map(|each| each.0.clone()).collect::<Vec<_>>(),
+            parameters: &self.flow.parameters,
             name: &self.name.stem,
             title: &self.name.title,
             paths: &self.venue.paths,
@@ -79,7 +88,7 @@ impl Job<'_> {
             origin: &self.venue.origin,
             moves,
             oracle: &course.oracle,
-            notes: &recorded.chain(weak).collect::<Vec<_>>(),
+            notes: &unseen.chain(recorded).chain(weak).collect::<Vec<_>>(),
             start: &course.start,
             secrets: &self.secrets.borrow(),
         };
@@ -105,8 +114,10 @@ impl Job<'_> {
                 "Proving the test with Playwright {}{within}",
                 self.venue.runner.installation.version
             ));
+            let started = std::time::Instant::now();
             let failure =
                 self.venue.proof(project, self.options).run(&rendered.test, &variables).await;
+            self.proof_time.set(started.elapsed());
             app.stop().await;
             if let Some(failure) = failure? {
                 return Ok(Some(failure));
@@ -241,6 +252,7 @@ impl Job<'_> {
                 .collect(),
             unproven_projects: venue.config.unproven(&venue.selected),
             set_up: venue.set_up.clone(),
+            seconds: self.proof_time.get().as_secs_f64(),
         }
     }
 }

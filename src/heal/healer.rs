@@ -121,6 +121,7 @@ impl<'a> Healer<'a> {
         if self.modernizes {
             self.upgrade_after(&mut line, &usage, &is_css_or_xpath).await;
         }
+        self.picture_outcome(&mut line, &usage).await;
         self.note(usage, steering, has_passed);
     }
 

@@ -168,6 +168,7 @@ impl Healer<'_> {
             && subject == 0
             && case.intent.purpose == Purpose::Point
             && is_fresh;
+        let before = self.picture(line, Some(&best)).await;
         let mut findings = self.findings.borrow_mut();
         if findings.changes(None) != made {
             return Err(Fault::Passing);
@@ -187,6 +188,7 @@ impl Healer<'_> {
             confidence: finding.confidence,
             runner_up: finding.runner_up,
             precedent: Some(case.precedent(finding.elements[0])),
+            pictures: [before, None],
             needed_by: [usage.test.clone()].into(),
             vetted: [use_key(usage)].into(),
             withdrawn_by: None,

@@ -11,6 +11,7 @@ mod healer;
 mod leftover;
 mod mend;
 mod patience;
+mod pictures;
 mod proof;
 mod proposals;
 mod repair;

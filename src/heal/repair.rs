@@ -25,6 +25,7 @@ pub struct Repair {
     pub runner_up: Option<(String, f64)>,
     /// `None` for a locator that was not broken, and is only spelled better.
     pub precedent: Option<Precedent>,
+    pub pictures: [Option<crate::store::Picture>; 2],
     pub needed_by: BTreeSet<String>,
     /// The tests and locators that it has been tried on.
     pub vetted: BTreeSet<(String, String)>,

@@ -146,6 +146,7 @@ impl Healer<'_> {
             store.release_each(supersedes)?;
             // Held first, so that a write that fails loses nothing.
             repairs.iter().try_for_each(|repair| store.hold(repair))?;
+            repairs.iter().try_for_each(|repair| self.keep_for_dashboard(repair))?;
             if is_written {
                 edits::write(root, rewrites)?;
                 follow()?;

@@ -5,9 +5,11 @@
 
 mod described;
 mod sighted;
+mod witnessed;
 
 pub use described::{by_caption, by_description, name_in};
 pub use sighted::by_sighting;
+pub use witnessed::by_witnesses;
 
 use std::collections::BTreeSet;
 

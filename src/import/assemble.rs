@@ -10,10 +10,10 @@ use super::tools::{self, Meaning, Unreadable};
 use crate::code::{self, Lowered};
 use crate::error::{Error, Result};
 use crate::flow::{
-    Action, Certainty, Check, Dropped, Flow, Gesture, Note, Op, State, Step, Target, secrets, url,
+    Action, Certainty, Check, Dropped, FinalPage, Flow, Gesture, Note, Op, State, Step, Target,
+    secrets, url,
 };
 use crate::snapshot::{Snapshot, changes};
-use crate::text;
 
 pub fn assemble(path: &Path, calls: &[Call]) -> Result<Flow> {
     let mut flow = Flow::default();
@@ -24,6 +24,9 @@ pub fn assemble(path: &Path, calls: &[Call]) -> Result<Flow> {
         let seen_after = sightings.observe(call);
         let first_new = flow.steps.len();
         match (meaning, &call.reply.error) {
+            (Ok(Meaning::Look), Some(_)) if call.given.is_some() => {
+                flow.set_aside(number, call, "failed without acting")
+            }
             (Ok(Meaning::Look), _) => flow.set_aside(number, call, Dropped::LOOKED),
             (Ok(Meaning::SignedIn(file)), None) => flow.storage_state = Some(file.into()),
             (Ok(Meaning::Steps(steps)), None) => {
@@ -32,11 +35,20 @@ pub fn assemble(path: &Path, calls: &[Call]) -> Result<Flow> {
             (Ok(Meaning::Steps(steps)), Some(error)) => flow.add_failed(number, call, steps, error),
             (_, Some(error)) => flow.add_failed(number, call, Vec::new(), error),
             (Err(Unreadable(problem, fix)), None) => {
-                let problem =
-                    format!("step {number} (browser_{}) {problem}", text::excerpt(&call.tool, 40));
+                let problem = format!("step {number} ({}) {problem}", call.name());
                 return Err(Error::input(path, call.line, problem, fix));
             }
         }
+        if let Some(why) = call.spare {
+            flow.steps[first_new..]
+                .iter_mut()
+                .for_each(|step| step.certainty = Certainty::Spare(why));
+        }
+        flow.note_page(
+            call,
+            seen_after.as_deref(),
+            flow.steps[first_new..].iter().any(|step| matches!(step.op, Op::Act(_))),
+        );
         if let Some(step) =
             flow.steps[first_new..].iter_mut().find(|step| matches!(step.op, Op::Act(_)))
         {
@@ -45,7 +57,7 @@ pub fn assemble(path: &Path, calls: &[Call]) -> Result<Flow> {
         seen = seen_after.or(seen);
     }
     flow.spare_retried_calls();
-    flow.placeholders = flow.steps.iter().flat_map(|step| placeholders(&step.op)).collect();
+    flow.placeholders = placeholders(&flow.steps);
     if flow.failed_ending.is_none() {
         flow.ensure_start(path, calls)?;
     }
@@ -54,7 +66,19 @@ pub fn assemble(path: &Path, calls: &[Call]) -> Result<Flow> {
 
 impl Flow {
     pub(super) fn set_aside(&mut self, call: usize, made: &Call, why: &'static str) {
-        self.dropped.push(Dropped { call, what: format!("browser_{}", made.tool), why });
+        self.dropped.push(Dropped { call, what: made.name(), why });
+    }
+
+    /// A page that was seen before the last action is not the last page.
+    fn note_page(&mut self, call: &Call, seen: Option<&Snapshot>, has_acted: bool) {
+        let page = &mut self.facts.page;
+        if has_acted {
+            *page = FinalPage::default();
+        }
+        if call.own_name.is_none() {
+            page.url = call.reply.url.clone().or(page.url.take());
+            page.text = seen.map(Snapshot::reading).or(page.text.take());
+        }
     }
 
     pub(super) fn push(&mut self, call: usize, op: Op, certainty: Certainty) {
@@ -205,7 +229,12 @@ fn awaits_progress(check: &Check<Target>) -> bool {
         .is_some_and(changes::reads_as_progress)
 }
 
-fn placeholders(op: &Op) -> Vec<String> {
+/// The environment variables that these steps name.
+pub fn placeholders(steps: &[Step]) -> Vec<String> {
+    steps.iter().flat_map(|step| placeholders_in(&step.op)).collect()
+}
+
+fn placeholders_in(op: &Op) -> Vec<String> {
     let texts = match op {
         Op::Act(
             Action::Goto(text)

@@ -30,9 +30,9 @@ impl Flow {
         let is_check = ops.iter().any(is_check);
         let what = match &ops[..] {
             [Op::Expect(check) | Op::Await(check)] if made.tool != "verify_value" => {
-                format!("browser_{} ({})", made.tool, check.sentence(Target::phrase))
+                format!("{} ({})", made.name(), check.sentence(Target::phrase))
             }
-            _ => format!("browser_{}", made.tool),
+            _ => made.name(),
         };
         self.failed_ending = Some(Note { call, text: format!("{what}: {}", headline(error)) });
         self.failed_last_check = is_check.then_some(call).or(self.failed_last_check);

@@ -1,33 +1,90 @@
 //! Finds the recording in a folder, and the name that its path suggests.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::formats::Format;
 use crate::error::{Error, Result};
 use crate::text::pattern;
 
-/// A JSON-RPC log is preferred to a session, because it also has the calls that threw.
-pub fn recording_in(path: &Path) -> Result<PathBuf> {
+/// Names that tools choose, which say nothing of the flow.
+fn is_named_by_a_tool(name: &str) -> bool {
+    pattern!(r"^(|session(-\d+)?|jsonrpc|chain|playwright-mcp(-output)?|\..*|trace|terminal|transcript|history|cache|agent[-_](result|history|[0-9a-f]{64})|[0-9a-f]{64})$").is_match(name)
+}
+
+/// One file for each run at or under `path`. Of a run's several files, that is the one that tells most.
+pub fn recordings_in(path: &Path, depth: usize) -> Vec<PathBuf> {
     if !path.is_dir() {
-        return Ok(path.to_owned());
+        return vec![path.to_owned()];
     }
-    let walk = WalkDir::new(path).max_depth(3).sort_by_file_name().into_iter();
-    let entries =
-        walk.filter_entry(|entry| entry.depth() == 0 || entry.file_name() != "node_modules");
-    let files: Vec<PathBuf> = entries.flatten().map(|entry| entry.into_path()).collect();
-    let is_log = |file: &&PathBuf| {
-        file.parent() == Some(path)
-            && file.extension().is_some_and(|extension| extension == "jsonl")
-            && crate::files::read_text(file).is_ok_and(|text| super::jsonrpc::detect(&text))
+    let is_searched = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0
+            || !matches!(entry.file_name().to_str(), Some("node_modules" | ".git" | ".tenure"))
     };
-    let mut found: Vec<&PathBuf> = files.iter().filter(is_log).collect();
-    if found.is_empty() {
-        found = files.iter().filter(|file| file.ends_with("session.md")).collect();
+    let entries = WalkDir::new(path)
+        .max_depth(depth)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_searched)
+        .flatten();
+    let may_be_one = |file: &PathBuf| {
+        file.is_file()
+            && matches!(
+                file.extension().and_then(|each| each.to_str()),
+                Some("md" | "json" | "jsonl" | "txt" | "log" | "zip")
+            )
+    };
+    let found = entries
+        .map(walkdir::DirEntry::into_path)
+        .filter(may_be_one)
+        .filter_map(|file| Some((Format::of_file(&file)?, file)));
+    let found: Vec<(Format, PathBuf)> = found.collect();
+    let run_of = |format: Format, file: &Path| {
+        let tool = match format {
+            Format::Log | Format::Session | Format::Terminal => Format::Log,
+            Format::StagehandResult | Format::StagehandHistory | Format::StagehandAct => {
+                Format::StagehandAgent
+            }
+            other => other,
+        };
+        let is_own = |folder: &&Path| {
+            *folder == path
+                || !is_named_by_a_tool(&folder.file_name().unwrap_or_default().to_string_lossy())
+        };
+        (tool, file.ancestors().skip(1).find(is_own).map(Path::to_owned))
+    };
+    let mut best = HashMap::new();
+    for (format, file) in &found {
+        best.entry(run_of(*format, file))
+            .and_modify(|best: &mut Format| *best = (*best).min(*format))
+            .or_insert(*format);
     }
-    let problem = match found[..] {
+    let mut all: Vec<(Format, PathBuf)> = found
+        .into_iter()
+        .filter(|(format, file)| best[&run_of(*format, file)] == *format)
+        .collect();
+    all.dedup_by(|a, b| a.0 == Format::StagehandAct && b.0 == a.0);
+    all.into_iter().map(|each| each.1).collect()
+}
+
+pub fn recording_in(path: &Path) -> Result<PathBuf> {
+    let mut found = recordings_in(path, 3);
+    // A folder that has Playwright MCP's own files means those, whatever else is in it.
+    for format in [Format::Log, Format::Session] {
+        let own: Vec<PathBuf> = found
+            .iter()
+            .filter(|file| found.len() > 1 && Format::of_file(file) == Some(format))
+            .cloned()
+            .collect();
+        if !own.is_empty() {
+            found = own;
+        }
+    }
+    let problem = match &found[..] {
         [only] => return Ok(only.clone()),
-        [] => "this folder holds no session.md and no JSON-RPC log".to_owned(),
+        [] => "this folder holds no session.md and no other recording".to_owned(),
         [first, ..] => {
             format!("this folder holds {} recordings, such as {}", found.len(), first.display())
         }
@@ -37,9 +94,28 @@ pub fn recording_in(path: &Path) -> Result<PathBuf> {
 
 /// The file's name, or the nearest folder's where tools chose the names below it.
 pub fn flow_name(path: &Path) -> Option<String> {
-    let by_tool = pattern!(r"^(|session(-\d+)?|jsonrpc|chain|playwright-mcp(-output)?|\..*)$");
     let path = std::path::absolute(path).ok()?;
     let file = path.file_name()?.to_str()?.split('.').next();
     let folders = path.ancestors().skip(1).filter_map(|folder| folder.file_name()?.to_str());
-    file.into_iter().chain(folders).find(|name| !by_tool.is_match(name)).map(str::to_owned)
+    file.into_iter().chain(folders).find(|name| !is_named_by_a_tool(name)).map(str::to_owned)
+}
+
+/// Playwright MCP and its CLI keep times only in the names of their side files.
+pub fn time_in_names(path: &Path) -> Option<jiff::Timestamp> {
+    let of_folder = || {
+        std::path::absolute(path)
+            .ok()?
+            .parent()?
+            .file_name()?
+            .to_str()?
+            .strip_prefix("session-")?
+            .parse()
+            .ok()
+    };
+    of_folder().and_then(|time| jiff::Timestamp::from_millisecond(time).ok()).or_else(|| {
+        let text = crate::files::read_text(path).ok()?;
+        let found =
+            pattern!(r"page-(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d)-(\d{3})Z\.yml").captures(&text)?;
+        format!("{}:{}:{}.{}Z", &found[1], &found[2], &found[3], &found[4]).parse().ok()
+    })
 }

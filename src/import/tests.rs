@@ -121,6 +121,15 @@ fn the_option_that_the_run_really_hit_is_followed_and_pointed_out() {
 }
 
 #[test]
+fn a_terminal_may_pad_its_lines() {
+    let log = "$ playwright-cli open http://app/\n### Snapshot\n```yaml\n- link \"Shop\" [ref=e1]\n```\n\
+        $ playwright-cli click e1\n### Ran Playwright code\n```js\nawait page.click('#a');\n```\n";
+    let steps = |text: &str| format!("{:?}", read_named("log.txt", text).unwrap().steps);
+    assert!(steps(log).contains("Shop"));
+    assert_eq!(steps(&log.replace('\n', "  \n")), steps(log));
+}
+
+#[test]
 fn a_log_may_be_one_json_list() {
     let lines = log(&[("navigate", json!({ "url": "/cart" }), "")]);
     let list = format!("[\n{}\n]", lines.trim().replace('\n', ",\n"));

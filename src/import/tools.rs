@@ -38,6 +38,11 @@ pub const DROPPED_ON: Keys =
 const REPAIR: &str = "Repair that call; docs/recordings.md lists each tool's arguments.";
 
 pub fn meaning(call: &Call, sightings: &Sightings) -> Result<Meaning, Unreadable> {
+    match &call.given {
+        Some(ops) if ops.is_empty() => return Ok(Meaning::Look),
+        Some(ops) => return Ok(Meaning::Steps(ops.iter().cloned().map(Lowered::Op).collect())),
+        None => {}
+    }
     let arguments = Arguments(&call.arguments);
     let emitted = Emitted::of(call);
     let target = || arguments.target(sightings, emitted.locator(0));

@@ -3,6 +3,7 @@
 pub mod anatomy;
 pub mod call;
 mod code;
+mod parse;
 mod phrase;
 mod selector;
 pub mod validity;
@@ -10,10 +11,10 @@ pub mod validity;
 use crate::text;
 
 /// A chain of calls that starts at `page`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Locator(pub Vec<Part>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Part {
     Role {
         role: String,
@@ -56,7 +57,7 @@ impl Revision {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum RoleOption {
     /// `checked`, `disabled`, `expanded`, `includeHidden`, `pressed` or `selected`.
     State(String, bool),
@@ -64,7 +65,7 @@ pub enum RoleOption {
     Description(Match),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Attribute {
     Label,
     Placeholder,
@@ -74,7 +75,7 @@ pub enum Attribute {
 }
 
 /// How a text is compared.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Match {
     /// A substring, whatever the case.
     Loose(String),
@@ -83,7 +84,7 @@ pub enum Match {
 }
 
 /// A JavaScript regular expression.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Pattern {
     pub source: String,
     pub flags: String,

@@ -62,7 +62,7 @@ pub fn check(selector: &str) -> Result<(), Invalid> {
 }
 
 /// Cut at `>>`. As in Playwright, brackets do not protect it and quotes do.
-fn parts(selector: &str) -> Vec<&str> {
+pub(super) fn parts(selector: &str) -> Vec<&str> {
     if !selector.contains(">>") {
         return vec![selector];
     }

@@ -6,7 +6,8 @@ use crate::flow::{Check, State, Target};
 use crate::locator::{Locator, Match, Pattern};
 use crate::text::pattern;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct OracleFlags {
     pub expect_text: Vec<String>,
     pub expect_url: Vec<String>,
@@ -64,7 +65,7 @@ impl OracleFlags {
     }
 }
 
-fn url_match(given: &str) -> UrlMatch {
+pub fn url_match(given: &str) -> UrlMatch {
     let relative = url::relative(given);
     let regex = Pattern::new(pattern!(r"\\?/").replace_all(&relative, r"\/"));
     if pattern!(r"\\|\$$|\.[*+]").is_match(&relative) && regex.compile().is_some() {

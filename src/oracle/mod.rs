@@ -5,7 +5,7 @@ mod flags;
 mod forbidden;
 
 pub use derive::{failure_signs, propose};
-pub use flags::OracleFlags;
+pub use flags::{OracleFlags, url_match};
 pub use forbidden::standard_forbidden;
 
 use crate::error::Refusal;

@@ -27,8 +27,16 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    fn path(root: &Path, name: &str) -> PathBuf {
+        root.join(".tenure/graduated").join(format!("{name}.json"))
+    }
+
+    pub fn knows(root: &Path, name: &str) -> bool {
+        Self::path(root, name).exists()
+    }
+
     pub fn open(root: &Path, name: &str, force: bool) -> Result<Self> {
-        let path = root.join(".tenure/graduated").join(format!("{name}.json"));
+        let path = Self::path(root, name);
         let record = match path.exists().then(|| files::read_text(&path)).transpose()? {
             None => Record::default(),
             Some(text) => match serde_json::from_str::<Record>(&text) {

@@ -9,6 +9,7 @@ mod runner;
 mod setup;
 mod uploads;
 mod verbatim;
+mod visitor;
 
 pub use app::{App, check_listening};
 pub use config::{Config, Selected};
@@ -19,6 +20,7 @@ pub use runner::Runner;
 pub use setup::{ignore_build_output, set_up};
 pub use uploads::find_upload;
 pub use verbatim::Verbatim;
+pub use visitor::Visitor;
 
 use std::path::{Path, PathBuf};
 

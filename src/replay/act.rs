@@ -56,6 +56,7 @@ impl Replay<'_> {
             let action = &action;
             self.follow_closed_tab().await?;
             let attempt = async {
+                self.dismiss_optional().await?;
                 let before = self.look().await?;
                 let gesture =
                     if let Action::On(_, gesture) = action { Some(gesture) } else { None };

@@ -6,6 +6,7 @@ mod expect;
 mod lasting;
 mod locate;
 mod omitted;
+mod optional;
 mod passwords;
 mod perform;
 mod pin;
@@ -76,6 +77,8 @@ pub struct Replay<'a> {
     open: Option<watch::Open>,
     /// The last move's wait, if it is needed only because the next element was there before.
     spare_wait: Option<Check<Located>>,
+    /// By their index in the flow, the optional controls that have appeared.
+    dismissed: std::collections::BTreeMap<usize, Located>,
     typed: Vec<String>,
     user: Option<String>,
     held_at_start: Vec<Check<Target>>,
@@ -103,6 +106,7 @@ impl<'a> Replay<'a> {
             sightings: RefCell::default(),
             open: None,
             spare_wait: None,
+            dismissed: Default::default(),
             typed: Vec::new(),
             user: None,
             held_at_start: Vec::new(),

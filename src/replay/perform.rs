@@ -4,7 +4,7 @@ use super::Replay;
 use super::locate::{Chosen, handle, is_plain};
 use crate::browser::{Fault, Outcome};
 use crate::flow::course::Located;
-use crate::flow::{Action, Click, Gesture, Point, Target};
+use crate::flow::{Action, Choice, Click, Gesture, Point, Target};
 use crate::snapshot::{Handle, NodeId, Snapshot, roles};
 
 pub(super) struct Done {
@@ -135,6 +135,12 @@ impl Replay<'_> {
                 let is_input = |inner: &NodeId| page[*inner].attribute("type") == Some("file");
                 let input = page.subtree(id).find(is_input).unwrap_or(id);
                 self.page.upload(handle(page, input)?, &self.files(paths)).await?
+            }
+            // Chrome's Recorder has one step for both.
+            Gesture::Fill(value) if page[id].tag == "select" => {
+                done = Gesture::Select(
+                    self.page.select(element, &[Choice::ValueOrLabel(value.clone())]).await?,
+                )
             }
             Gesture::Fill(text) => self.page.fill(element, &self.reveal(text)).await?,
             Gesture::Type(_) | Gesture::Press(_) => {

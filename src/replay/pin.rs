@@ -80,7 +80,17 @@ impl Replay<'_> {
                     && !matches!(state, State::Visible | State::SomeVisible) =>
             {
                 let position = Locator(list.0.split_off(list.0.len() - 1));
-                let mut chosen = self.pin_list(page, &self.page.query(&list).await?, list).await?;
+                let members = self.page.query(&list).await?;
+                let mut chosen = self.pin_list(page, &members, list).await?;
+                // A list of one has no order to claim.
+                if let ([only], State::Text(_) | State::ContainsText(_)) = (&members[..], state)
+                    && let Some(id) =
+                        page.find_handle(*only).filter(|_| !is_plain(&chosen.located.locator))
+                {
+                    let was_there =
+                        self.moves.last().is_some_and(|last| last.effect.before.has_like(page, id));
+                    return self.pin_text(page, id, state, was_there).await;
+                }
                 chosen.located.locator = chosen.located.locator.join(&position);
                 with(chosen, state)
             }

@@ -33,6 +33,21 @@ impl Replay<'_> {
         page: &Snapshot,
         gesture: Option<&Gesture>,
     ) -> Outcome<NodeId> {
+        if let Some(witnesses) = &target.witnesses {
+            let mut found = Vec::new();
+            // Selectors from inside a frame mean nothing in the page around it.
+            for locator in witnesses.locators.iter().filter(|_| !target.in_any_frame) {
+                found.push(self.matches(&locator.clone().into(), page).await.unwrap_or_default());
+            }
+            return identify::by_witnesses(
+                page,
+                witnesses,
+                target.description.as_deref(),
+                &found,
+                &suitable(page, gesture),
+            )
+            .ok_or_else(not_found);
+        }
         let matches = self.matches(target, page).await;
         let Some(sighting) = &target.sighting else {
             return self.resolve_unsighted(target, page, gesture, matches?);

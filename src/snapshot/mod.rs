@@ -228,6 +228,17 @@ impl Snapshot {
         })
     }
 
+    /// All that the page says, on one line.
+    pub fn reading(&self) -> String {
+        let is_said = |id: &NodeId| {
+            self[*id].is_text()
+                || !self.subtree(*id).skip(1).any(|inner| !self[inner].name.is_empty())
+        };
+        text::normalize(
+            &self.ids().filter(is_said).map(|id| &*self[id].name).collect::<Vec<_>>().join(" "),
+        )
+    }
+
     /// The tree as indented lines, for a person who reads why a step failed.
     pub fn outline(&self) -> String {
         let mut out = format!("# {}\n", self.url);

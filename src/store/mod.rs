@@ -2,11 +2,13 @@
 
 mod attempts;
 mod baseline;
+mod heals;
 mod known;
 mod repairs;
 
 pub use attempts::Attempts;
 pub use baseline::{Baseline, Observation, Verified, baseline_file, baseline_files, verified_in};
+pub use heals::{Heal, Heals, Picture};
 pub use known::{Known, Tally};
 pub use repairs::{Edit, Pending, Repairs};
 
@@ -16,9 +18,9 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, remove};
 
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 
 /// The part of `.tenure/` that git ignores.
 fn local_folder(root: &Path) -> Result<PathBuf> {
@@ -45,7 +47,7 @@ impl Lock {
 }
 
 /// `fix` is the next step if the file is damaged.
-fn read<T: DeserializeOwned>(path: &Path, fix: &'static str) -> Result<T> {
+pub fn read<T: DeserializeOwned>(path: &Path, fix: &'static str) -> Result<T> {
     let text = files::read_text(path)?;
     if let Some(line) = text.lines().position(|line| line.starts_with("<<<<<<<")) {
         return Err(Error::input(path, Some(line + 1), "it has a merge conflict", fix));
@@ -64,7 +66,7 @@ fn read<T: DeserializeOwned>(path: &Path, fix: &'static str) -> Result<T> {
     serde_json::from_str(&text).map_err(damaged)
 }
 
-fn write(path: &Path, content: impl serde::Serialize) -> Result<()> {
+pub fn write(path: &Path, content: impl serde::Serialize) -> Result<()> {
     #[derive(serde::Serialize)]
     struct Versioned<T> {
         version: u32,
@@ -92,13 +94,4 @@ fn json_files(folder: &Path) -> Vec<PathBuf> {
         path.extension().is_some_and(|extension| extension == "json") && path.is_file()
     };
     entries.map(walkdir::DirEntry::into_path).filter(is_json).collect()
-}
-
-fn remove(path: &Path) -> Result<()> {
-    match std::fs::remove_file(path) {
-        Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
-            Err(Error::file("remove", path)(error))
-        }
-        _ => Ok(()),
-    }
 }

@@ -10,7 +10,7 @@ use super::{Line, Usage};
 use crate::anchors::Anchors;
 use crate::audience::Audience;
 use crate::files;
-use crate::flow::secrets::{Secrets, names_a_password};
+use crate::flow::secrets::{Secrets, is_secret_variable, names_a_password};
 use crate::flow::url;
 use crate::locator::Locator;
 use crate::matching::Purpose;
@@ -67,9 +67,7 @@ impl Witness {
     }
 
     fn note_variable(&self, name: &str, value: &str) {
-        if pattern!(r"(?i)PASS(WORD|WD|PHRASE|$)|_PWD|SECRET|TOKEN|API_?KEY").is_match(name)
-            && value.len() >= 6
-        {
+        if is_secret_variable(name, value) {
             self.keep_secret(value);
         }
     }

@@ -15,9 +15,14 @@ fn committed(file: &str) -> String {
 fn the_demo_graduates_the_repositorys_test_and_heals_it_with_its_spec() {
     let project = Workspace::bare(&Site::new(""));
     let text = project.tenure(&["demo", "shop"]).exits(0);
-    for part in
-        ["Graduated order-a-kettle", "the test fails", "Wrote 2 proven repairs", ": element gone"]
-    {
+    for part in [
+        "order-a-kettle is ripening",
+        "order-a-kettle is ready",
+        "Graduated order-a-kettle",
+        "the test fails",
+        "Wrote 2 proven repairs",
+        ": element gone",
+    ] {
         assert_has(&text, part);
     }
     for file in GENERATED {

@@ -168,6 +168,7 @@ impl<'a> Mender<'a> {
         if upgrades {
             healer.upgrade_after(line, &usage, &is_wanted).await;
         }
+        healer.picture_outcome(line, &usage).await;
         healer.note(usage, steering, has_passed);
         has_passed
     }

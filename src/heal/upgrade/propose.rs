@@ -178,6 +178,7 @@ impl Healer<'_> {
             confidence: 1.0,
             runner_up: None,
             precedent: None,
+            pictures: Default::default(),
             needed_by: Default::default(),
             vetted: Default::default(),
             withdrawn_by: None,

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Call, Reply, Seen, WHOLE_FILE, page_url, side_file};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::import::{Call, Reply, Seen, WHOLE_FILE, page_url, side_file};
 use crate::text::pattern;
 
 pub fn detect(text: &str) -> bool {

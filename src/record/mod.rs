@@ -1,5 +1,9 @@
 //! `tenure record`: stores what each locator of a green test or chain points at.
 
+mod trace;
+
+pub use trace::record_traces;
+
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -104,7 +108,13 @@ async fn run(suite: &Suite<'_>, witness: &Witness) -> Result<Recorded> {
         !suite.root().join(file).exists()
             || listed.iter().any(|other| other.starts_with(&format!("{head} › ")))
     };
-    baseline.renew(|test| is_fresh(test) || is_deleted(test), fresh.collect());
+    // A trace does not name its test's project.
+    let is_traced = |test: &str| {
+        observed
+            .iter()
+            .any(|own| is_fresh(own) && own.split_once("] ").is_some_and(|(_, name)| name == test))
+    };
+    baseline.renew(|test| is_fresh(test) || is_deleted(test) || is_traced(test), fresh.collect());
     let changed_files = baseline.save()?;
     Ok(Recorded {
         passed: results.count(Status::Passed),

@@ -1,5 +1,11 @@
 //! The flags as they are typed. `settings` turns them into checked options.
 
+mod history;
+
+pub use history::{
+    GateArguments, HistoryArguments, IngestArguments, ReportArguments, StatusArguments,
+};
+
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -35,7 +41,7 @@ pub enum Command {
     /// Run a chain with no model
     Replay(Box<ReplayArguments>),
     /// Run the suite or a chain, and store what each locator points at while it is green
-    Record(Box<SuiteArguments>),
+    Record(Box<RecordArguments>),
     /// Find broken locators, prove repairs and show them as a diff
     Heal(Box<HealArguments>),
     /// Accept or reject the repairs that are pending
@@ -44,6 +50,14 @@ pub enum Command {
     Check(CheckArguments),
     /// List every locator in specs, page objects and helpers
     Locators(LocatorsArguments),
+    /// Add recorded runs to the history
+    Ingest(Box<IngestArguments>),
+    /// Show which flows have earned a test
+    Status(StatusArguments),
+    /// Judge an agent's run by independent evidence, for CI
+    Gate(Box<GateArguments>),
+    /// Write a dashboard of flows and heals as one HTML file
+    Report(ReportArguments),
     /// Write tenure.toml and ignore rules, and if asked a pre-commit hook and a CI workflow
     Init(InitArguments),
     /// The whole story on a built-in shop: graduate a run, redesign the shop, heal the test
@@ -52,9 +66,16 @@ pub enum Command {
 
 #[derive(Debug, Args)]
 pub struct GraduateArguments {
-    /// A Playwright MCP session.md or its folder, an MCP JSON-RPC log, or a chain
-    #[arg(required = true, value_name = "RECORDING")]
+    /// A recording or its folder, or a flow of the history [default: every flow that is ready]
+    #[arg(value_name = "RECORDING|FLOW")]
     pub recordings: Vec<PathBuf>,
+
+    /// Graduate a flow of the history that has not met the stability rule
+    #[arg(long, requires = "recordings")]
+    pub unripe: bool,
+
+    #[command(flatten)]
+    pub history: HistoryArguments,
 
     /// The name of the files to write [default: the chain's name, or the recording's]
     #[arg(long)]
@@ -95,6 +116,16 @@ pub struct FlowArguments {
     #[arg(long, value_name = "SECONDS", env = "TENURE_TIMEOUT")]
     pub timeout: Option<String>,
 
+    #[command(flatten)]
+    pub oracle: OracleArguments,
+
+    /// Arguments for `playwright test`, such as --project, --grep or --config
+    #[arg(last = true, value_name = "PLAYWRIGHT_ARGS")]
+    pub playwright: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct OracleArguments {
     /// Text that the last page must show (repeatable)
     #[arg(long, value_name = "TEXT", help_heading = "Oracle", allow_hyphen_values = true)]
     pub expect_text: Vec<String>,
@@ -110,10 +141,6 @@ pub struct FlowArguments {
     /// What the last page's URL must not contain or match (repeatable)
     #[arg(long, value_name = "URL", help_heading = "Oracle")]
     pub forbid_url: Vec<String>,
-
-    /// Arguments for `playwright test`, such as --project, --grep or --config
-    #[arg(last = true, value_name = "PLAYWRIGHT_ARGS")]
-    pub playwright: Vec<String>,
 }
 
 #[derive(Debug, Default, Args)]
@@ -139,6 +166,9 @@ pub struct ReplayArguments {
     pub chains: Vec<PathBuf>,
 
     #[command(flatten)]
+    pub history: HistoryArguments,
+
+    #[command(flatten)]
     pub flow: FlowArguments,
 
     #[command(flatten)]
@@ -153,6 +183,16 @@ pub struct SuiteArguments {
 
     #[command(flatten)]
     pub flow: FlowArguments,
+}
+
+#[derive(Debug, Args)]
+pub struct RecordArguments {
+    /// Run nothing, and read the pages from these traces of a green run, or from their folder
+    #[arg(long, value_name = "TRACE", num_args = 1.., conflicts_with = "filters")]
+    pub from_trace: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub suite: SuiteArguments,
 }
 
 #[derive(Debug, Args)]

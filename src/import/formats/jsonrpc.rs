@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Call, Reply, Seen, WHOLE_FILE, page_url, side_file};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::import::{Call, Reply, Seen, WHOLE_FILE, page_url, side_file};
 use crate::text::pattern;
 
 pub fn detect(text: &str) -> bool {
@@ -16,7 +16,7 @@ pub fn detect(text: &str) -> bool {
 }
 
 /// Each message with its line. A log may also be one JSON list.
-fn messages(path: &Path, text: &str) -> Result<Vec<(Option<usize>, Value)>> {
+pub fn messages(path: &Path, text: &str) -> Result<Vec<(Option<usize>, Value)>> {
     let invalid =
         |line, error| Error::input(path, Some(line), files::json_problem(&error), WHOLE_FILE);
     if pattern!(r"^\s*\[\s*\{").is_match(text) {
@@ -79,13 +79,23 @@ pub fn read(path: &Path, text: &str) -> Result<Vec<Call>> {
 }
 
 fn reply(path: &Path, result: &Value) -> Reply {
-    let text = result["content"][0]["text"].as_str().unwrap_or_default().replace("\r\n", "\n");
+    reply_in(
+        path,
+        result["content"][0]["text"].as_str().unwrap_or_default(),
+        result["isError"] == true,
+    )
+}
+
+/// From the Markdown that Playwright MCP and the Playwright CLI answer in.
+pub fn reply_in(path: &Path, text: &str, is_error: bool) -> Reply {
+    let text = text.replace("\r\n", "\n");
     let sections = sections(&text);
     let section = |names: &[&str]| {
         sections.iter().rfind(|(name, _)| names.contains(name)).map(|(_, body)| body.trim())
     };
     let state = section(&["Snapshot", "Page state"]).unwrap_or_default();
-    let snapshot = if let Some(inline) = pattern!(r"(?ms)^```yaml\n(.*?)^```").captures(state) {
+    let snapshot = if let Some(inline) = pattern!(r"(?ms)^```yaml[ \t]*\n(.*?)^```").captures(state)
+    {
         Seen::Snapshot(inline[1].to_owned())
     } else if let Some(link) = pattern!(r"\[Snapshot\]\((.+)\)").captures(state) {
         // The link is relative to where the server ran, or absolute on another machine.
@@ -106,8 +116,7 @@ fn reply(path: &Path, result: &Value) -> Reply {
     let unfenced =
         |code: &str| code.trim_start_matches("```js").trim_end_matches("```").trim().to_owned();
     Reply {
-        error: (result["isError"] == true)
-            .then(|| section(&["Error", "Result"]).unwrap_or(&text).to_owned()),
+        error: is_error.then(|| section(&["Error", "Result"]).unwrap_or(&text).to_owned()),
         code: section(&["Ran Playwright code"]).map(unfenced),
         url: section(&["Page", "Page state"]).and_then(page_url),
         snapshot,

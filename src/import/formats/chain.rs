@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::{Call, unknown_format};
 use crate::anchors::Anchors;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::flow::secrets;
+use crate::import::{Call, unknown_format};
 use crate::text::pattern;
 use serde::Deserialize;
 

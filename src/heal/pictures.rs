@@ -1,0 +1,57 @@
+//! Pictures of each repair for the dashboard. A page that shows a secret gets none.
+
+use serde_json::json;
+
+use super::healer::Healer;
+use super::repair::use_key;
+use crate::error::Result;
+use crate::locator::Locator;
+use crate::store::{Heal, Heals, Pending, Picture};
+use crate::suite::{Line, Usage};
+
+impl Healer<'_> {
+    pub(super) async fn picture(
+        &self,
+        line: &mut Line,
+        element: Option<&Locator>,
+    ) -> Option<Picture> {
+        let selector = element.map(|element| line.selector(element));
+        line.ask(
+            json!({ "ask": "picture", "selector": selector, "secrets": self.witness.secrets() }),
+        )
+        .await
+        .ok()
+    }
+
+    /// Once the use at which a repair was found has ended.
+    pub(super) async fn picture_outcome(&self, line: &mut Line, usage: &Usage) {
+        let is_due = |repair: &super::repair::Repair| {
+            repair.pictures[0].is_some()
+                && repair.pictures[1].is_none()
+                && use_key(&repair.usage) == use_key(usage)
+        };
+        if self.findings.borrow().repairs.iter().any(is_due) {
+            let picture = self.picture(line, None).await;
+            self.findings
+                .borrow_mut()
+                .repairs
+                .iter_mut()
+                .filter(|repair| is_due(repair))
+                .for_each(|repair| repair.pictures[1] = picture.clone());
+        }
+    }
+
+    pub(super) fn keep_for_dashboard(&self, repair: &Pending) -> Result<()> {
+        let findings = self.findings.borrow();
+        let pictures = findings
+            .repairs
+            .iter()
+            .find(|own| repair.id.starts_with(&own.id))
+            .map(|own| own.pictures.clone());
+        Heals(self.witness.root()).add(&Heal {
+            time: jiff::Timestamp::now(),
+            repair: repair.clone(),
+            pictures: pictures.unwrap_or_default(),
+        })
+    }
+}
