@@ -12,11 +12,11 @@ pub enum Error {
     File { verb: &'static str, path: PathBuf, source: std::io::Error },
     #[error("{}: {problem}", place(path, *line))]
     Input { path: PathBuf, line: Option<usize>, problem: String, fix: &'static str },
-    #[error("the recording reads the environment variable {0}, which is not set")]
+    #[error("the flow reads the environment variable {0}, which is not set")]
     UnsetVariable(String),
     #[error("the recording was made on {0}, and a replay would really submit and delete there")]
     RemoteOrigin(String),
-    #[error("nothing says where the app runs: the recording has only relative URLs")]
+    #[error("nothing says where the app runs: the flow has only relative URLs")]
     NoOrigin,
     #[error("the app at {origin} is not reachable: {cause}")]
     Unreachable { origin: String, cause: String },
@@ -52,9 +52,11 @@ pub struct Refusal {
     /// A stable word for scripts.
     pub kind: &'static str,
     pub reason: String,
+    /// Of the spec that it is about.
+    pub line: Option<usize>,
     pub details: Vec<String>,
     pub next_step: String,
-    pub evidence: Vec<PathBuf>,
+    pub evidence: Box<[PathBuf]>,
 }
 
 impl Refusal {
@@ -64,6 +66,11 @@ impl Refusal {
         next_step: impl Into<String>,
     ) -> Self {
         Self { kind, reason: reason.into(), next_step: next_step.into(), ..Self::default() }
+    }
+
+    pub fn scrub(&mut self, scrub: impl Fn(&str) -> String) {
+        let Self { reason, details, next_step, .. } = self;
+        details.iter_mut().chain([reason, next_step]).for_each(|text| *text = scrub(text));
     }
 
     pub fn with_details(mut self, details: impl IntoIterator<Item = String>) -> Self {
@@ -167,16 +174,10 @@ impl Error {
 
     /// Rewrites every text that may have come from a page or another program.
     pub fn scrubbed(mut self, scrub: impl Fn(&str) -> String) -> Self {
-        let texts = match &mut self {
-            Self::Browser(text) | Self::Playwright(text) | Self::Reset(text) => vec![text],
-            Self::Refused(refusal) => {
-                let Refusal { reason, details, next_step, .. } = &mut **refusal;
-                details.iter_mut().chain([reason, next_step]).collect()
-            }
-            _ => Vec::new(),
-        };
-        for text in texts {
-            *text = scrub(text);
+        match &mut self {
+            Self::Browser(text) | Self::Playwright(text) | Self::Reset(text) => *text = scrub(text),
+            Self::Refused(refusal) => refusal.scrub(scrub),
+            _ => {}
         }
         self
     }

@@ -1,7 +1,7 @@
 //! Reads text as people save it, and writes files so that an interrupt leaves old or new.
 
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use sha2::{Digest, Sha256};
@@ -119,6 +119,29 @@ pub fn digest(text: &str) -> String {
 pub fn relative(path: &Path, base: &Path) -> String {
     let relative = pathdiff::diff_paths(path, base).unwrap_or_else(|| path.to_owned());
     relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Without `.` and `..`, whether or not it exists.
+pub fn tidied(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
+            other => tidy.push(other),
+        }
+    }
+    tidy
+}
+
+/// Whether `path`, which need not exist, is under `root` once every link is followed.
+pub fn is_inside(path: &Path, root: &Path) -> bool {
+    let existing = path.ancestors().find(|above| above.symlink_metadata().is_ok());
+    let rest = existing.and_then(|existing| path.strip_prefix(existing).ok());
+    let real = existing.and_then(|existing| existing.canonicalize().ok()).zip(rest);
+    real.zip(root.canonicalize().ok()).is_some_and(|((real, rest), root)| {
+        real.starts_with(root) && rest.components().all(|part| part != Component::ParentDir)
+    })
 }
 
 /// As the project's stored files name it.

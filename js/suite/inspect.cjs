@@ -110,6 +110,13 @@ const ANSWERS = {
   count: (frame, { selectors }) =>
     Promise.all(selectors.map((/** @type {string} */ each) => locate(frame, each).count())),
 
+  // On a handle, so that it is not taken for one of the test's own clicks.
+  async open(frame, { selector }) {
+    const [element] = await locate(frame, selector).elementHandles();
+    await element.click({ timeout: 2000 });
+    return true;
+  },
+
   isPassword: (frame, { selector }) =>
     locate(frame, selector).evaluateAll((all) =>
       all.some((field) => field.matches('[type=password], [autocomplete*=password]')),

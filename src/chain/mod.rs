@@ -12,6 +12,7 @@ mod replay;
 mod script;
 mod spelling;
 mod stage;
+mod tour;
 mod traffic;
 mod venue;
 
@@ -21,6 +22,7 @@ pub use play::{Manner, Plain, Play, Played};
 pub use replay::{Replayed, attempt, replay};
 pub use script::Script;
 pub use stage::Stage;
+pub use tour::Tour;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

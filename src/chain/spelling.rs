@@ -175,7 +175,7 @@ impl Speller<'_> {
                 }
                 Op::Answer(_) => "await tools.answered(page);".to_owned(),
                 Op::Choose(paths) => format!("await tools.choose(page, {});", calls.files(paths)),
-                Op::Prepare { .. } => String::new(),
+                Op::Prepare { .. } | Op::Unclear { .. } => String::new(),
             };
             self.text += &format!("{statement}\n");
         }

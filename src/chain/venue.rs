@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::Options;
 use crate::audience::Audience;
-use crate::browser::{Executable, StorageState, find_executable};
+use crate::browser::{Browser, Executable, Page, StorageState, find_executable};
 use crate::error::Result;
 use crate::flow::{Flow, url};
 use crate::project::{App, Config, Installation, Project, Proof, Runner, Selected};
@@ -19,7 +19,7 @@ pub struct Venue {
     pub project: Project,
     pub installation: Installation,
     pub origin: String,
-    base_url: String,
+    pub base_url: String,
     /// `None` in a folder with no Playwright config.
     configured: Option<(Runner, Config)>,
     selected: Selected,
@@ -102,6 +102,20 @@ impl Venue {
             .await?;
         }
         Ok(app)
+    }
+
+    /// A page that starts out as a chain's would, but is driven by tenure itself.
+    pub async fn open_page(&self) -> Result<(Browser, Page)> {
+        let options = &self.selected.options;
+        let browser = Browser::launch(&self.browser.path, &options.launch_options).await?;
+        let engine = self.installation.engine_for(&browser, &self.origin).await?.0;
+        let page = Page::open(&browser, options, &engine, &self.origin).await?;
+        if let Ok(state) =
+            serde_json::from_value::<StorageState>(self.order()?["context"]["storageState"].take())
+        {
+            page.restore(&state).await?;
+        }
+        Ok((browser, page))
     }
 
     /// What `js/chain/player.cjs` starts its browser with.

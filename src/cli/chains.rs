@@ -177,6 +177,7 @@ pub async fn record(
 pub async fn heal(
     paths: &[PathBuf],
     flags: &HealArguments,
+    mode: &crate::heal::Mode,
     folder: &Path,
     console: &Console,
 ) -> Result<Output> {
@@ -184,7 +185,7 @@ pub async fn heal(
         (settings::for_chain(&flags.suite.flow, &flags.chain, folder)?, Endings::new(folder));
     let (mut all, mut confirming): (Option<Healed>, f64) = (None, 0.0);
     for path in paths {
-        match crate::heal::chain::heal(path, &options, flags.mode(), console).await {
+        match crate::heal::chain::heal(path, &options, mode.clone(), console).await {
             Ok(chain) => {
                 endings.played(path, &chain.played, None, json!({}));
                 // It got through only with a repair that cannot be written.

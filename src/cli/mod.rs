@@ -5,9 +5,12 @@ mod chains;
 mod check;
 mod console;
 mod demo;
+mod generation;
 mod graduation;
 mod history;
 mod init;
+mod mcp;
+mod model;
 mod output;
 mod settings;
 mod suite;
@@ -16,12 +19,14 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
+use std::rc::Rc;
 
 use clap::Parser;
 
 use crate::error::{Error, Result};
+use crate::heal::{Advice, Mode};
 use crate::source::STACK_BYTES;
-use arguments::{Arguments, Command, Format, HealArguments, RecordArguments};
+use arguments::{Arguments, Command, Format, GraduateArguments, HealArguments, RecordArguments};
 use console::Console;
 use graduation::Outcome;
 use output::Output;
@@ -40,7 +45,12 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     };
     let work = move || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        runtime.map(|runtime| runtime.block_on(execute(arguments)))
+        runtime.map(|runtime| {
+            let code = runtime.block_on(execute(arguments));
+            // A read of standard input cannot be cancelled.
+            runtime.shutdown_background();
+            code
+        })
     };
     match std::thread::Builder::new()
         .stack_size(STACK_BYTES)
@@ -83,18 +93,9 @@ async fn respond(arguments: &Arguments, folder: &Path, console: &Console) -> Out
         Command::Gate(flags) => interruptible(history::gate(flags, folder, console)).await,
         Command::Report(flags) => history::report(flags, folder),
         Command::Init(flags) => init::run(flags, folder),
-        Command::Graduate(command) => {
-            let mut outcomes = Vec::new();
-            let ended =
-                interruptible(graduation::run(command, folder, console, &mut outcomes)).await;
-            outcomes
-                .extend(ended.err().map(|error| Outcome { recording: None, result: Err(error) }));
-            let output = graduation::output(&outcomes, folder);
-            let idle = || {
-                "No flow is ready to graduate; `tenure status` says why. To graduate one recording, name it.\n".to_owned()
-            };
-            Ok(if outcomes.is_empty() { Output { text: idle(), ..output } } else { output })
-        }
+        Command::Graduate(command) => Ok(graduate(command, folder, console).await),
+        Command::Generate(flags) => interruptible(generation::run(flags, folder, console)).await,
+        Command::Mcp(flags) => interruptible(mcp::serve(flags, folder, console)).await,
         Command::Demo(command) => Ok(demo::run(command, folder, console, is_text).await),
         Command::Replay(flags) => interruptible(chains::replay(flags, folder, console)).await,
         Command::Record(flags) => interruptible(record(flags, folder, console)).await,
@@ -102,6 +103,15 @@ async fn respond(arguments: &Arguments, folder: &Path, console: &Console) -> Out
         Command::Review(flags) => suite::review(flags, folder, console, is_text),
     };
     output.unwrap_or_else(|error| Output::of_error(&error))
+}
+
+async fn graduate(command: &GraduateArguments, folder: &Path, console: &Console) -> Output {
+    let mut outcomes = Vec::new();
+    let ended = interruptible(graduation::run(command, folder, console, &mut outcomes)).await;
+    outcomes.extend(ended.err().map(|error| Outcome { recording: None, result: Err(error) }));
+    let output = graduation::output(&outcomes, folder);
+    let idle = "No flow is ready to graduate; `tenure status` says why. To graduate one recording, name it.\n";
+    if outcomes.is_empty() { Output { text: idle.to_owned(), ..output } } else { output }
 }
 
 async fn record(
@@ -125,11 +135,24 @@ async fn record(
 }
 
 async fn heal(flags: &HealArguments, folder: &Path, console: &Console) -> Result<Output> {
+    let model = settings::for_model(&flags.model, &flags.suite.flow, folder)?;
+    let advice = Advice { model: model.clone(), ..Advice::default() };
+    let output = heal_with(flags, advice.into(), folder, console).await?;
+    Ok(model::with_usage(output, model.as_deref()))
+}
+
+async fn heal_with(
+    flags: &HealArguments,
+    advice: Rc<Advice>,
+    folder: &Path,
+    console: &Console,
+) -> Result<Output> {
+    let mode = Mode { writes: flags.write, modernizes: flags.modernize, advice };
     if let Some(paths) = chains::among(&flags.suite.filters)? {
-        return chains::heal(&paths, flags, folder, console).await;
+        return chains::heal(&paths, flags, &mode, folder, console).await;
     }
     let options = settings::for_suite(&flags.suite, &flags.chain, folder, console)?;
-    Ok(suite::healed(&crate::heal::heal(&options, flags.mode(), console).await?, folder))
+    Ok(suite::healed(&crate::heal::heal(&options, mode, console).await?, folder))
 }
 
 /// Dropping the work ends its processes and removes its temporary files.

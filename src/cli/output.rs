@@ -29,6 +29,14 @@ impl Output {
         Self { errors, json, code: error.exit_code(), ..Self::default() }
     }
 
+    /// For an error that does not stop the command. Returns it as JSON.
+    pub fn absorb(&mut self, error: &Error) -> Value {
+        let Self { errors, mut json, code, .. } = Self::of_error(error);
+        self.errors += &errors;
+        self.code = self.code.max(code);
+        json["error"].take()
+    }
+
     pub fn document(&self) -> String {
         let mut document = json!({ "version": VERSION });
         for (key, value) in self.json.as_object().into_iter().flatten() {

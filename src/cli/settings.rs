@@ -1,13 +1,14 @@
 //! Merges flags, environment and `tenure.toml`, in that order, and checks the result once.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Duration;
 
 use serde::Deserialize;
 
 use super::arguments::{
-    ChainArguments, FlowArguments, GraduateArguments, HistoryArguments, OracleArguments,
-    SuiteArguments,
+    ChainArguments, FlowArguments, GenerateArguments, GraduateArguments, HistoryArguments,
+    ModelArguments, OracleArguments, SuiteArguments,
 };
 use crate::anchors::Anchors;
 use crate::audience::Audience;
@@ -16,6 +17,7 @@ use crate::files;
 use crate::flow::url;
 use crate::graduate::Options;
 use crate::history::{History, Rule};
+use crate::model::Model;
 use crate::oracle::OracleFlags;
 use crate::project::{Project, RunnerArguments};
 use crate::{chain, check, suite};
@@ -43,6 +45,7 @@ struct SettingsFile {
     check: check::Settings,
     history: Option<PathBuf>,
     stability: Rule,
+    model: super::model::Section,
     /// The folder that its paths are relative to.
     #[serde(skip)]
     home: PathBuf,
@@ -56,18 +59,44 @@ pub fn for_graduate(flags: &GraduateArguments, folder: &Path) -> Result<Options>
     if flags.name.is_some() && flags.recordings.len() != 1 {
         return Err(usage("--name takes one recording at a time"));
     }
-    let (options, file) = for_flow(&flags.flow, folder)?;
-    let templates = path(&flags.templates, folder, &file.templates, &file);
+    let options = for_writing(&flags.flow, &flags.templates, flags.force, folder)?;
+    Ok(Options { name: flags.name.clone(), accept_derived: flags.accept_derived, ..options })
+}
+
+pub fn for_generate(flags: &GenerateArguments, folder: &Path) -> Result<Options> {
+    if !oracle(&flags.flow.oracle).is_empty() {
+        return Err(usage(
+            "a spec says for itself what to expect; --expect and --forbid are for recordings",
+        ));
+    }
+    for_writing(&flags.flow, &flags.templates, flags.force, folder)
+}
+
+fn for_writing(
+    flow: &FlowArguments,
+    templates: &Option<PathBuf>,
+    force: bool,
+    folder: &Path,
+) -> Result<Options> {
+    let (options, file) = for_flow(flow, folder)?;
+    let templates = path(templates, folder, &file.templates, &file);
     if let Some(missing) = templates.as_ref().filter(|folder| !folder.is_dir()) {
         return Err(usage(&format!("there is no templates folder {}", missing.display())));
     }
-    Ok(Options {
-        name: flags.name.clone(),
-        templates,
-        accept_derived: flags.accept_derived,
-        force: flags.force,
-        ..options
-    })
+    Ok(Options { templates, force, ..options })
+}
+
+pub fn for_model(
+    flags: &ModelArguments,
+    flow: &FlowArguments,
+    folder: &Path,
+) -> Result<Option<Rc<Model>>> {
+    let config = RunnerArguments::parse(&flow.playwright).config;
+    let project = Project::find_existing(folder, config.as_deref());
+    super::model::configured(
+        flags,
+        read(home(folder, &project.map_or(folder.to_owned(), |project| project.root)))?.model,
+    )
 }
 
 pub fn for_chain(

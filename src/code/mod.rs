@@ -2,12 +2,14 @@
 
 mod effects;
 mod eval;
+mod layout;
 mod literals;
 mod lower;
 mod statements;
 mod syntax;
 
 pub use effects::Effects;
+pub use layout::Layout;
 pub use literals::{Literal, literals, replace_literals, spans_lines, with_variables_upper_cased};
 pub use statements::{Lowered, lower_code};
 pub use syntax::SyntaxError;

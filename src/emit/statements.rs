@@ -1,29 +1,62 @@
 //! The Playwright code for each step.
 
+use std::cell::RefCell;
+
 use super::Variables;
 use super::calls::Calls;
 use crate::code;
+use crate::fit::{Class, Member};
 use crate::flow::course::{Expectation, Located, Move, Request};
 use crate::flow::url::{self, UrlMatch};
-use crate::flow::{Action, Answer, Check, Gesture, State};
+use crate::flow::{Action, Answer, Check, Gesture, State, named_wait};
 use crate::locator::Match;
 use crate::text::{js, volatile};
 
 const VERBATIM: &str = "// Kept verbatim from the recording.";
-const PATIENT: &str = "{ timeout: 45_000 }";
-
 pub struct Statements<'a> {
-    pub variables: &'a Variables,
-    pub origin: &'a str,
+    variables: &'a Variables,
+    origin: &'a str,
+    members: &'a [Member],
+    /// The indices of those that were used, in order.
+    used: RefCell<Vec<usize>>,
 }
 
-impl Statements<'_> {
+impl<'a> Statements<'a> {
+    pub fn new(variables: &'a Variables, origin: &'a str, members: &'a [Member]) -> Self {
+        Self { variables, origin, members, used: RefCell::default() }
+    }
+
+    /// The page objects that the statements so far need.
+    pub fn classes(&self) -> Vec<&'a Class> {
+        let mut classes: Vec<&Class> = Vec::new();
+        for class in self.used.borrow().iter().map(|index| &*self.members[*index].class) {
+            classes.extend((!classes.contains(&class)).then_some(class));
+        }
+        classes
+    }
+
     fn quote(&self, text: &str) -> String {
         self.variables.expression(text)
     }
 
     fn locator(&self, target: &Located) -> String {
-        target.locator.code(&|text| self.quote(text))
+        let same = || self.members.iter().position(|member| member.locator == target.locator);
+        // Two classes of one name cannot both be imported.
+        let is_usable = |index: &usize| {
+            let own = self.members.get(*index).map(|member| &*member.class);
+            own.is_some_and(|own| {
+                self.classes().iter().all(|other| other.name != own.name || *other == own)
+            })
+        };
+        let Some(index) = target.member.or_else(same).filter(is_usable) else {
+            return target.locator.code(&|text| self.quote(text));
+        };
+        self.used.borrow_mut().push(index);
+        format!("{}.{}", self.members[index].class.instance(), self.members[index].access)
+    }
+
+    pub fn plain_action(&self, action: &Action<Located>) -> Vec<String> {
+        Calls { quote: &|text| self.quote(text) }.action(action, &|target| self.locator(target))
     }
 
     /// What the action triggers is awaited from before it: dialogs, a response, files.
@@ -34,7 +67,7 @@ impl Statements<'_> {
                 self.verbatim(&format!("await {}.evaluate({function});", target.locator))
             }
             Action::Code(code) => self.verbatim(code),
-            other => calls.action(other, &|target| self.locator(target)),
+            other => self.plain_action(other),
         };
         if let Some(paths) = &done.chosen_files {
             own.insert(0, "const chooser = page.waitForEvent('filechooser');".to_owned());
@@ -122,8 +155,12 @@ impl Statements<'_> {
                 (self.locator(target) + filter, matcher, expected)
             }
         };
-        let arguments: Vec<String> =
-            expected.into_iter().chain(expectation.slow.then(|| PATIENT.to_owned())).collect();
+        let arguments: Vec<String> = expected
+            .into_iter()
+            .chain(expectation.timeout().map(|timeout| {
+                format!("{{ timeout: {} }}", js::number(timeout.as_millis() as u64))
+            }))
+            .collect();
         vec![format!("await expect({subject}).{matcher}({});", arguments.join(", "))]
     }
 
@@ -137,7 +174,7 @@ impl Statements<'_> {
     }
 
     /// Only origins and secrets are taken out of it.
-    fn verbatim(&self, source: &str) -> Vec<String> {
+    pub fn cleaned(&self, source: &str) -> String {
         let clean = code::replace_literals(source, |literal| {
             // Alone, the origin is the home page. In front of a path it is nothing.
             let is_alone = source[..literal.range.start].ends_with('(')
@@ -155,13 +192,19 @@ impl Statements<'_> {
                 }
             })
         });
-        let clean = self.variables.scrub(&clean).replace(self.origin, "");
+        self.variables.scrub(&clean).replace(self.origin, "")
+    }
+
+    fn verbatim(&self, source: &str) -> Vec<String> {
+        let clean = self.cleaned(source);
         let lines = if code::spans_lines(&clean) {
             vec![clean]
         } else {
             clean.lines().map(str::to_owned).collect()
         };
-        [VERBATIM.to_owned()]
+        named_wait::name(source)
+            .is_none()
+            .then(|| VERBATIM.to_owned())
             .into_iter()
             .chain(lines.into_iter().filter(|line| !line.trim().is_empty()))
             .collect()

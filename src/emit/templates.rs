@@ -49,6 +49,16 @@ impl Templates {
         Ok(Self { environment, folder: folder.to_owned() })
     }
 
+    pub(super) fn takes_one_test(&self) -> Error {
+        let fix = "Loop over `suites` in it, as the built-in one does, or give each scenario its own File.";
+        Error::input(
+            &self.folder.join(TEST.0),
+            None,
+            "the template writes one test, and the spec has several for one file",
+            fix,
+        )
+    }
+
     /// The spec and the test.
     pub(super) fn render(&self, context: &impl serde::Serialize) -> Result<(String, String)> {
         let render = |name| {

@@ -9,6 +9,7 @@ use crate::flow::secrets::{self, Origin, Piece, Secret, Secrets};
 use crate::text::{self, js};
 
 pub struct Variables {
+    parameters: Vec<Parameter>,
     secrets: Secrets,
     used: RefCell<Vec<Declaration>>,
 }
@@ -18,7 +19,7 @@ pub struct Declaration {
     /// `ADMIN_PASSWORD`
     pub name: String,
     /// `adminPassword`
-    constant: String,
+    pub constant: String,
     /// `process.env.ADMIN_PASSWORD`
     lookup: String,
     /// For a parameter, the code of its value where the variable is not set.
@@ -27,6 +28,9 @@ pub struct Declaration {
     key: String,
     #[serde(skip)]
     pub value: String,
+    /// The part of a parameter's value that each run makes up anew.
+    #[serde(skip)]
+    pub serial: Option<String>,
 }
 
 impl Variables {
@@ -41,7 +45,27 @@ impl Variables {
                 is_public: false,
             });
         }
-        Self { secrets, used: RefCell::default() }
+        Self { secrets, parameters: parameters.to_vec(), used: RefCell::default() }
+    }
+
+    pub fn without_parameters(&self) -> Self {
+        let mut secrets = Secrets::default();
+        let own =
+            self.secrets.iter().filter(|secret| !matches!(secret.origin, Origin::Parameter { .. }));
+        own.cloned().for_each(|secret| secrets.add(secret));
+        Self::new(&secrets, &[])
+    }
+
+    /// Code that can stand without the test's constants.
+    pub fn spelled_out(&self, code: &str) -> String {
+        let used = self.used.borrow();
+        let spell = |word: &regex::Captures| match used.iter().find(|each| each.constant == word[0])
+        {
+            Some(Declaration { default: Some(_), value, .. }) => js::string(value),
+            Some(secret) => secret.lookup.clone(),
+            None => word[0].to_owned(),
+        };
+        text::pattern!(r"\w+").replace_all(code, spell).into_owned()
     }
 
     /// Those that must be set.
@@ -123,7 +147,9 @@ impl Variables {
         while used.iter().any(|declared| declared.constant == constant) {
             constant.push('_');
         }
+        let parameter = self.parameters.iter().find(|each| each.name == secret.key);
         let declared = Declaration {
+            serial: parameter.and_then(|each| Some(each.value[each.serial.clone()?].to_owned())),
             constant,
             lookup,
             name,

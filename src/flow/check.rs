@@ -43,6 +43,15 @@ impl State {
 }
 
 impl<T> Check<T> {
+    pub fn map<U>(&self, element: impl Fn(&T) -> U) -> Check<U> {
+        match self {
+            Self::That(target, state) => Check::That(element(target), state.clone()),
+            Self::Url { url, negated } => Check::Url { url: url.clone(), negated: *negated },
+            Self::Title(title) => Check::Title(title.clone()),
+            Self::Download(name) => Check::Download(name.clone()),
+            Self::Code(code) => Check::Code(code.clone()),
+        }
+    }
     pub fn is_absence(&self) -> bool {
         match self {
             Self::That(_, state) => state.is_absence(),
@@ -58,7 +67,11 @@ impl<T> Check<T> {
             Self::Url { url, negated } => return url.sentence(*negated),
             Self::Title(title) => return format!("The page title is {}", title.phrase()),
             Self::Download(name) => return format!("The file {} is downloaded", name.phrase()),
-            Self::Code(_) => return "The recorded check, kept verbatim, passes".to_owned(),
+            Self::Code(code) => {
+                let verbatim = || "The recorded check, kept verbatim, passes".to_owned();
+                return super::named_wait::name(code)
+                    .map_or_else(verbatim, |name| format!("Wait for {name}"));
+            }
         };
         let claim = match state {
             State::Visible | State::SomeVisible => "is visible".to_owned(),

@@ -13,6 +13,8 @@ pub struct Located {
     pub role: Option<String>,
     /// Words for the element, where the locator's own would mean nothing to a reader.
     pub wording: Option<String>,
+    /// The index of a page object's member that was seen to find the same element.
+    pub member: Option<usize>,
 }
 
 impl From<Locator> for Located {
@@ -73,6 +75,10 @@ pub struct Expectation {
     pub basis: Basis,
     /// It takes longer than Playwright waits by default.
     pub slow: bool,
+    /// How long its spec gives it.
+    pub within: Option<std::time::Duration>,
+    /// The line of the spec that asks for it.
+    pub line: Option<usize>,
     pub held: Held,
 }
 
@@ -101,7 +107,17 @@ pub enum Basis {
 
 impl Expectation {
     pub fn new(check: Check<Located>, basis: Basis) -> Self {
-        Self { check, basis, slow: false, held: Held::default() }
+        Self { check, basis, slow: false, within: None, line: None, held: Held::default() }
+    }
+
+    /// `None` where Playwright's own will do.
+    pub fn timeout(&self) -> Option<std::time::Duration> {
+        let named = if let Check::Code(code) = &self.check {
+            super::named_wait::timeout(code)
+        } else {
+            None
+        };
+        named.or(self.within).or(self.slow.then_some(std::time::Duration::from_secs(45)))
     }
 
     pub fn is_recorded(&self) -> bool {
@@ -120,6 +136,8 @@ pub struct Effect {
     /// The worst status among the page and the writes.
     pub status: u16,
     pub typed_password: bool,
+    /// The name of the file that it downloaded.
+    pub download: Option<String>,
 }
 
 impl Effect {

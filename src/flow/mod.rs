@@ -4,7 +4,9 @@ mod action;
 mod check;
 pub mod course;
 mod facts;
+pub mod named_wait;
 mod origin;
+mod readings;
 pub mod secrets;
 pub mod tidy;
 mod uploads;
@@ -20,6 +22,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::locator::mention::Mention;
 use crate::locator::{Locator, Match, Part};
 use crate::snapshot::{NodeId, Snapshot};
 use crate::text;
@@ -45,6 +48,8 @@ pub struct Flow {
     pub failed_ending: Option<Note>,
     /// The call of the run's last check, if that failed and the agent went on.
     pub failed_last_check: Option<usize>,
+    /// By call, how long a spec gives a check.
+    pub patience: std::collections::BTreeMap<usize, Duration>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -57,6 +62,15 @@ pub struct Source {
     pub omits_errors: bool,
     /// For a flow that was aligned from several runs, the sentences that say so.
     pub history: Option<String>,
+}
+
+impl Source {
+    pub const SPEC: &str = "spec";
+
+    /// A spec means what it says: nothing in it is healed, loosened or dropped.
+    pub fn is_spec(&self) -> bool {
+        self.format == Self::SPEC
+    }
 }
 
 /// A typed value that differed between runs.
@@ -106,6 +120,12 @@ pub enum Op {
         answer: Answer,
         once: bool,
     },
+    /// A spec's sentence that fits no form, and the values in it.
+    Unclear {
+        sentence: String,
+        values: Vec<String>,
+        is_check: bool,
+    },
 }
 
 impl Op {
@@ -126,6 +146,9 @@ impl Op {
 pub struct Target {
     #[serde(skip)]
     pub sighting: Option<Sighting>,
+    /// A spec's words for it. They count if `locator` does not find it.
+    #[serde(skip)]
+    pub mention: Option<Arc<Mention>>,
     pub witnesses: Option<Box<Witnesses>>,
     pub locator: Option<Locator>,
     pub description: Option<String>,
@@ -178,8 +201,24 @@ impl From<Locator> for Target {
     }
 }
 
+impl From<Mention> for Target {
+    fn from(mention: Mention) -> Self {
+        // Only the page's own engine can read a selector.
+        let locator = mention.uses_selector().then(|| mention.locator());
+        Self { locator, mention: Some(mention.into()), ..Self::default() }
+    }
+}
+
 impl Target {
+    /// Its locator, or the nearest to its words.
+    pub fn literal(&self) -> Locator {
+        self.locator.clone().or(self.mention.as_deref().map(Mention::locator)).unwrap_or_default()
+    }
+
     pub fn phrase(&self) -> String {
+        if let Some(mention) = &self.mention {
+            return mention.words.clone();
+        }
         let told = self
             .witnesses
             .as_ref()

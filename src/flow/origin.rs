@@ -56,7 +56,7 @@ impl Flow {
                     if !is_relative && !url::origin(&whole).is_some_and(|other| is_app(&other)) {
                         let place = url::origin(&whole)
                             .unwrap_or_else(|| "an address that is not http or https".to_owned());
-                        return Err(other_origin(step.call, &place).into());
+                        return Err(other_origin(step.call, &place, self.source.is_spec()).into());
                     }
                     *address = url::relative(&whole);
                 }
@@ -79,9 +79,10 @@ fn origins_in(code: &str, is_app: &dyn Fn(&str) -> bool) -> Vec<Range<usize>> {
     all.filter(|found| is_app(found.as_str())).map(|found| found.range()).collect()
 }
 
-fn other_origin(call: usize, place: &str) -> Refusal {
-    let reason = format!("call {call} opens {place}, and a flow acts on one origin only");
+fn other_origin(call: usize, place: &str, is_spec: bool) -> Refusal {
+    let step = if is_spec { "the step".to_owned() } else { format!("call {call}") };
+    let reason = format!("{step} opens {place}, and a flow acts on one origin only");
     let next_step = "Record the flow on the app alone. If signing in leaves the app, \
                      start signed in with --storage-state.";
-    Refusal::new("other-origin", reason, next_step)
+    Refusal { line: Some(call), ..Refusal::new("other-origin", reason, next_step) }
 }

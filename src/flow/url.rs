@@ -120,6 +120,17 @@ impl UrlMatch {
         ))))
     }
 
+    /// As a person gives it: a part, a glob or a regular expression.
+    pub fn given(given: &str) -> Self {
+        let relative = relative(given);
+        let regex = Pattern::new(pattern!(r"\\?/").replace_all(&relative, r"\/"));
+        if pattern!(r"\\|\$$|\.[*+]").is_match(&relative) && regex.compile().is_some() {
+            return Self::Pattern(regex);
+        }
+        let glob = relative.contains('*').then(|| Self::from_glob(&relative)).flatten();
+        glob.unwrap_or(Self::Contains(relative))
+    }
+
     /// From Playwright's glob, as `waitForURL` takes it. `None` for what a pattern cannot say.
     pub fn from_glob(glob: &str) -> Option<Self> {
         let glob = relative(glob);

@@ -11,8 +11,8 @@ use super::{Outcome, Status};
 use crate::browser::{Page, StorageState};
 use crate::error::{Error, Result};
 use crate::flow::url;
+use crate::flow::url::UrlMatch;
 use crate::locator::{Locator, Match, Part};
-use crate::oracle::url_match;
 use crate::project::Visitor;
 use crate::text::counted;
 
@@ -70,7 +70,7 @@ impl Sign {
         if let Some(given) = &self.url {
             return Ok((
                 format!("URL {given}"),
-                url_match(given).is_match(&page.url()),
+                UrlMatch::given(given).is_match(&page.url()),
                 format!("the URL is {here}"),
             ));
         }

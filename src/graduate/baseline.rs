@@ -1,21 +1,23 @@
-//! Gives a graduated test the baseline that `tenure record` would.
+//! Gives a new test the baseline that `tenure record` would.
 
 use super::Job;
-use super::judging::Course;
 use crate::error::Result;
+use crate::locator::Locator;
+use crate::matching::Sighting;
 use crate::store::{Baseline, Lock, Observation};
 use crate::suite::test_name;
 
 impl Job<'_> {
-    /// `source` is the test's, which has only some of the locators that the replay chose.
-    pub(super) fn store_baseline(&self, course: &Course, source: &str) -> Result<()> {
-        let (root, file) = (&self.venue.project.root, &self.venue.paths.test);
-        let test = test_name(
-            &self.venue.selected[0].name,
-            file,
-            &[self.name.title.clone(), self.name.title.clone()],
-        );
-        let observations = course.sightings.iter().map(|(locator, sighting)| Observation {
+    /// `source` is the test's before it was styled. It has only some of the locators that the replay chose.
+    pub fn store_baseline(
+        &self,
+        titles: [&str; 2],
+        sightings: &[(Locator, Sighting)],
+        source: &str,
+    ) -> Result<()> {
+        let (root, file) = (&self.venue.project.root, &self.paths.test);
+        let test = test_name(&self.venue.selected[0].name, file, &titles.map(str::to_owned));
+        let observations = sightings.iter().map(|(locator, sighting)| Observation {
             file: file.clone(),
             locator: locator.to_string(),
             test: test.clone(),

@@ -2,16 +2,16 @@
 
 use super::Job;
 use super::replaying::{Finished, RESET_ADVICE};
-use crate::browser::Browser;
+
 use crate::emit::Start;
 use crate::error::{Refusal, Result};
-use crate::files;
+
 use crate::flow::course::{Expectation, Located, Move};
 use crate::flow::{Dropped, tidy};
 use crate::locator::Locator;
 use crate::matching::Sighting;
 use crate::oracle::{self, Oracle, OracleFlags};
-use crate::replay::Stage;
+use crate::replay::{Plan, Stage};
 
 const GIVE_AN_ORACLE: &str = "Say what success is with --expect-text or --expect-url.";
 
@@ -29,24 +29,9 @@ pub struct Course {
 
 impl Job<'_> {
     pub(super) async fn replay_and_judge(&self) -> Result<Course> {
-        let (venue, options) = (&self.venue, &self.venue.selected[0].options);
-        self.audience.progress("Starting the browser");
-        let browser = Browser::launch(&venue.browser.path, &options.launch_options).await?;
-        let engine = self.engine(&browser).await?;
-        let stage = Stage {
-            browser: &browser,
-            runner: &venue.runner,
-            options,
-            engine: &engine,
-            origin: &venue.origin,
-            base_url: &venue.base_url,
-            timeout: self.options.timeout,
-            secrets: self.secrets,
-            flow: &self.flow,
-            lore: &self.lore,
-            progress: &|step| self.audience.progress(&self.secrets.borrow().scrub(step)),
-        };
-        let mut finished = self.first_replay(&stage).await?;
+        let (browser, engine) = self.launch().await?;
+        let stage = self.stage(&browser, &engine);
+        let mut finished = self.first_replay(&stage, Plan::default()).await?;
         let mut course = match self.judge(&finished) {
             Ok(course) => course,
             Err(refusal) => {
@@ -116,16 +101,12 @@ impl Job<'_> {
             )
             .with_details(signs));
         }
-        let start = match &self.venue.own_state {
-            Some(path) => Start::FromFile(files::relative(path, &self.venue.project.root)),
-            None if finished.plan.signed_out => Start::SignedOut,
-            None => Start::AsConfigured,
-        };
+
         Ok(Course {
             moves,
             oracle,
             dropped,
-            start,
+            start: self.start(finished.plan),
             wrote: replay.wrote(),
             optional: replay.optional(),
             sightings: replay.sightings.take(),

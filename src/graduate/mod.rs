@@ -12,23 +12,27 @@ mod replaying;
 mod verbatim;
 
 pub use naming::Name;
+pub use prepare::Venue;
+pub use proving::Draft;
+pub use replaying::HOME;
+mod writing;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::audience::Audience;
+use crate::emit::Paths;
 use crate::error::{Error, Refusal, Result};
 use crate::files;
+use crate::fit::Seed;
 use crate::flow::secrets::{Secrets, read_placeholder};
 use crate::flow::{Dropped, Flow, Note, Step};
 use crate::import;
 use crate::oracle::OracleFlags;
-use crate::project::{RunnerArguments, find_upload};
+use crate::project::{Ledger, Project, RunnerArguments, find_upload};
 use crate::replay::Lore;
 use crate::store::{Baseline, Repairs};
-use prepare::Venue;
-
 /// Checked settings for one graduation.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -77,16 +81,18 @@ pub struct Graduated {
     pub seconds: f64,
 }
 
-/// What the stages share.
-struct Job<'a> {
-    options: &'a Options,
-    audience: &'a dyn Audience,
-    flow: Flow,
-    name: naming::Name,
-    venue: Venue,
-    lore: Lore,
-    secrets: &'a RefCell<Secrets>,
-    proof_time: Cell<Duration>,
+/// One flow on its way to a test. `generate` takes a spec's scenarios through the same stages.
+pub struct Job<'a> {
+    pub options: &'a Options,
+    pub audience: &'a dyn Audience,
+    pub flow: Flow,
+    pub name: Name,
+    pub venue: &'a Venue,
+    /// The test to come, and the seed test that it takes after.
+    pub paths: Paths,
+    pub seed: Option<Seed>,
+    pub lore: &'a Lore,
+    pub secrets: &'a RefCell<Secrets>,
 }
 
 /// `taken` are the names that the same command has already written.
@@ -137,6 +143,9 @@ async fn run(
             name.stem
         )));
     }
+    let project = Project::find(&options.folder, options.runner.config.as_deref())?;
+    let mut ledger = Ledger::open(&project.root, &name.stem, options.force)?;
+    ledger.check_unedited()?;
     let venue = Venue::prepare(&mut flow, &name, options, audience).await?;
     let root = &venue.project.root;
     // A damaged baseline is better heard of before the replay than after it.
@@ -152,14 +161,22 @@ async fn run(
         file,
         anchors: options.anchors.clone(),
         precedents: Repairs::of(root).precedents()?.into(),
+        members: venue.fit.members.clone(),
+        model: None,
     };
+    let (paths, seed) = (venue.paths.clone(), venue.fit.seed.clone());
     let job =
-        Job { lore, options, audience, flow, name, venue, secrets, proof_time: Cell::default() };
+        Job { lore: &lore, options, audience, flow, name, venue: &venue, paths, seed, secrets };
     let course = job.replay_and_judge().await?;
-    job.prove_and_write(course).await
+    job.prove_and_write(course, &mut ledger).await
 }
 
-fn find_uploads(flow: &mut Flow, recording: &Path, options: &Options, root: &Path) -> Result<()> {
+pub fn find_uploads(
+    flow: &mut Flow,
+    recording: &Path,
+    options: &Options,
+    root: &Path,
+) -> Result<()> {
     let mut notes = Vec::new();
     let uploads = flow
         .steps

@@ -10,8 +10,9 @@ use crate::browser::{Executable, StorageState, find_executable};
 use crate::emit::{Paths, Templates, minimal_config};
 use crate::error::Result;
 use crate::files;
+use crate::fit::Fit;
 use crate::flow::{Flow, url};
-use crate::project::{self, App, Config, Installation, Ledger, Project, Proof, Runner, Selected};
+use crate::project::{self, App, Config, Installation, Project, Proof, Runner, Selected};
 
 /// Where a flow is replayed, proven and written.
 pub struct Venue {
@@ -25,7 +26,7 @@ pub struct Venue {
     pub browser: Executable,
     pub paths: Paths,
     pub templates: Templates,
-    pub ledger: Ledger,
+    pub fit: Fit,
     /// Stored sign-in state from the command line or the recording, rather than the config.
     pub own_state: Option<PathBuf>,
     pub set_up: Vec<&'static str>,
@@ -40,8 +41,7 @@ impl Venue {
     ) -> Result<Self> {
         let mut project = Project::find(&options.folder, options.runner.config.as_deref())?;
         let root = project.root.clone();
-        let ledger = Ledger::open(&root, &name.stem, options.force)?;
-        ledger.check_unedited()?;
+
         let templates = Templates::load(
             &options.templates.clone().unwrap_or_else(|| root.join(".tenure/templates")),
         )?;
@@ -91,7 +91,16 @@ impl Venue {
         let browser =
             find_executable(settings.launch_options.executable_path.as_deref(), async { download })
                 .await?;
-        let paths = paths(&root, &selected[0].test_dir, name);
+        let test_dir = &selected[0].test_dir;
+        let fit = Fit::of(&root, test_dir, &test_dir.join(&test_file));
+        let seed =
+            fit.seed.as_ref().map_or(test_dir.join("seed.spec.ts"), |seed| seed.path.clone());
+        let paths = Paths {
+            spec: format!("specs/{}.md", name.stem),
+            test: files::relative(&test_dir.join(&test_file), &root),
+            seed: files::relative(&seed, &root),
+            has_seed: fit.seed.is_some(),
+        };
         Ok(Self {
             project,
             runner,
@@ -102,7 +111,7 @@ impl Venue {
             browser,
             paths,
             templates,
-            ledger,
+            fit,
             own_state,
             set_up,
         })
@@ -113,6 +122,14 @@ impl Venue {
         let servers = self.config.has_web_server.then_some(&self.runner);
         let reset = options.reset.as_deref().map(|script| (script, &*options.folder));
         App::fresh(servers, &self.origin, reset, &self.selected[0].options, audience).await
+    }
+
+    pub fn proven_projects(&self) -> Vec<String> {
+        self.selected
+            .iter()
+            .map(|project| project.name.clone())
+            .filter(|name| !name.is_empty())
+            .collect()
     }
 
     pub fn proof<'a>(&'a self, project: &'a Selected, options: &'a Options) -> Proof<'a> {
@@ -126,8 +143,8 @@ impl Venue {
     }
 
     /// Read anew for each replay, since a reset or a setup project may have just written it.
-    pub fn storage_state(&self) -> Result<Option<StorageState>> {
-        match (&self.own_state, &self.selected[0].options.storage_state) {
+    pub fn storage_state(&self, own: Option<&Path>) -> Result<Option<StorageState>> {
+        match (own, &self.selected[0].options.storage_state) {
             (Some(path), _) => StorageState::read(path).map(Some),
             (_, Some(Value::String(path))) => {
                 StorageState::read(&self.project.root.join(path)).map(Some)
@@ -146,22 +163,4 @@ async fn playwrights_browser(root: &Path) -> Option<PathBuf> {
         return None;
     }
     Installation::browser(&Installation::pinned().await.ok()?.test).await
-}
-
-fn paths(root: &Path, test_dir: &Path, name: &Name) -> Paths {
-    let is_seed = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        crate::text::pattern!(r"^(.*[._-])?seed[._-](.*\.)?(spec|test)\.[cm]?[jt]s$")
-            .is_match(&name)
-    };
-    let files =
-        walkdir::WalkDir::new(test_dir).max_depth(2).sort_by_file_name().into_iter().flatten();
-    let own = test_dir.join(name.test_file());
-    let seed = files.map(|entry| entry.into_path()).find(|path| is_seed(path) && *path != own);
-    Paths {
-        spec: format!("specs/{}.md", name.stem),
-        test: files::relative(&own, root),
-        has_seed: seed.is_some(),
-        seed: files::relative(&seed.unwrap_or_else(|| test_dir.join("seed.spec.ts")), root),
-    }
 }

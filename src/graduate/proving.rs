@@ -1,110 +1,141 @@
-//! Proves the test under the project's own Playwright, and only then writes it.
+//! Proves a test file under the project's own Playwright, with exactly the bytes to be written.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
-use super::judging::Course;
+use super::Job;
 use super::replaying::RESET_ADVICE;
-use super::{Graduated, Job};
-use crate::emit::{Rendered, Script};
+use crate::emit::{Rendered, Script, Sheet, Variables};
 use crate::error::{Refusal, Result};
 use crate::files;
-use crate::flow::course::{Basis, Expectation, Move};
+use crate::flow::course::{Basis, Move};
 use crate::flow::secrets::names_a_password;
-use crate::flow::{Check, Note, tidy, url};
-use crate::project::Failure;
+use crate::flow::{Check, url};
+use crate::project::{Failure, Ledger};
 use crate::text::pattern;
 
 /// Each further proof costs a reset and a run.
-const MOST_PROOFS: usize = 4;
+const MOST_PROOFS: usize = 6;
+
+/// The tests of one file, before their proof.
+pub struct Draft<'a> {
+    /// Without their moves and notes.
+    pub scripts: Vec<Script<'a>>,
+    pub moves: Vec<Vec<Move>>,
+    /// Other moves to try if those fail, and what to say of that.
+    pub fallback: Option<(Vec<Vec<Move>>, &'static str)>,
+    pub notes: &'a dyn Fn(&[Move]) -> Vec<String>,
+    pub variables: &'a Variables,
+    /// A replay has changed the app's data.
+    pub wrote: bool,
+}
+
+pub struct Proven {
+    pub rendered: Rendered,
+    /// In the project's style.
+    pub test: String,
+    pub notes: Vec<String>,
+    pub fell_back: bool,
+    pub seconds: f64,
+}
 
 impl Job<'_> {
-    /// The tidied flow is tried first. What tenure itself added or took away is undone if that is
-    /// what fails; the oracle and the run's own checks never are.
-    pub(super) async fn prove_and_write(&self, course: Course) -> Result<Graduated> {
-        let (mut moves, mut mess) = tidy::tidy(course.moves.clone());
-        let mut first_failure = None;
+    /// What tenure itself added or took away is undone if that is what fails; the oracle and the
+    /// flow's own checks never are.
+    pub async fn prove(&self, mut draft: Draft<'_>, ledger: &Ledger) -> Result<Proven> {
+        let venue = self.venue;
+        let (mut members, mut seed) = (&*venue.fit.members, self.seed.as_ref());
+        let (mut first_failure, mut concessions, mut fell_back) = (None, Vec::new(), false);
         for _ in 0..MOST_PROOFS {
-            let rendered = self.render(&course, &moves)?;
-            let files = [
-                (&*self.venue.paths.test, &*rendered.test),
-                (&*self.venue.paths.spec, &*rendered.spec),
-            ];
-            files.iter().try_for_each(|(file, text)| self.venue.ledger.check(file, Some(text)))?;
-            let Some(failure) = self.prove(&rendered).await? else {
-                self.venue.ledger.write(&files)?;
-                self.store_baseline(&course, &rendered.test)?;
-                self.venue.project.clear_evidence(&self.name.stem);
-                return Ok(self.summary(&course, rendered, mess));
+            let scripts = draft.scripts.iter().zip(&draft.moves);
+            let scripts: Vec<Script> = scripts
+                .map(|(script, moves)| Script {
+                    moves,
+                    notes: (draft.notes)(moves),
+                    ..script.clone()
+                })
+                .collect();
+            let sheet = Sheet {
+                name: &self.name.stem,
+                root: &venue.project.root,
+                paths: &self.paths,
+                origin: &venue.origin,
+                test_id_attribute: venue.selected[0].options.test_id_attribute(),
+                variables: draft.variables,
+                scripts: &scripts,
+                seed,
+                members,
             };
-            let is_retried = if relax_failed_wait(&mut moves, &rendered, &failure) {
-                self.audience
-                    .announce("A wait that tenure added does not hold on every run; relaxing it");
-                true
-            } else if !mess.is_empty() {
-                self.audience.announce("The tidied flow does not pass; proving it with every step");
-                (moves, mess) = (course.moves.clone(), Vec::new());
-                true
-            } else {
-                false
+            let rendered = sheet.render(&venue.templates)?;
+            let (test, complaint) = self.styled(&rendered.test).await?;
+            ledger.check(&self.paths.test, Some(&test))?;
+            if !self.flow.source.is_spec() {
+                ledger.check(&self.paths.spec, Some(&rendered.spec))?;
+            }
+            let (failure, seconds) = self.run_proof(&test, &rendered.variables).await?;
+            let Some(failure) = failure else {
+                let notes = [
+                    rendered.notes.clone(),
+                    concessions,
+                    Vec::from_iter(complaint),
+                    self.caveats(draft.wrote),
+                ]
+                .concat();
+                return Ok(Proven { rendered, test, notes, fell_back, seconds });
             };
             if first_failure.is_none() {
-                first_failure = Some(self.refusal(&failure, &rendered, &course)?);
+                first_failure = Some(self.refusal(&failure, &test, &draft)?);
             }
-            if !is_retried {
+            let statement =
+                failure.line.and_then(|line| unstyled_line(&rendered.test, &test, line));
+            let retry = if relax_failed_wait(&mut draft.moves, &rendered, statement, &failure) {
+                "A wait that tenure added does not hold on every run; relaxing it"
+            } else if rendered.uses_page_objects {
+                members = &[];
+                concessions.push("The test did not pass with the project's page objects, so it has its own locators".to_owned());
+                "The test does not pass with the page objects; proving it without"
+            } else if let Some((moves, message)) = draft.fallback.take() {
+                (draft.moves, fell_back) = (moves, true);
+                message
+            } else if seed.take().is_some_and(|seed| seed.has_custom_test()) {
+                concessions.push(
+                    "The test did not pass with the seed's own `test`, so it imports Playwright's"
+                        .to_owned(),
+                );
+                "The test does not pass with the seed's fixtures; proving it without"
+            } else {
                 break;
-            }
+            };
+            self.audience.announce(retry);
         }
         Err(first_failure.unwrap_or_default().into())
     }
 
-    fn render(&self, course: &Course, moves: &[Move]) -> Result<Rendered> {
-        let number = |call| {
-            moves
-                .iter()
-                .position(|done| done.call == call)
-                .map(|index| index + 1 + course.optional.len())
-        };
-        let recorded = self.flow.notes.iter().filter_map(|note| {
-            // A check has no move of its own, and its repair must still be told.
-            let follows = || {
-                note.text
-                    .starts_with(Note::HEALED)
-                    .then(|| moves.iter().take_while(|done| done.call < note.call).count())
-            };
-            Some(format!("Step {}: {}", number(note.call).or_else(follows)?, note.text))
-        });
-        let weak = (moves.len() > 1 && course.oracle.ignores_last_move()).then(|| {
-            "The oracle held before the last step, so it says nothing about that step".to_owned()
-        });
-        let unseen = course.optional.iter().zip(1..).filter(|(each, _)| !each.1);
-        let unseen = unseen.map(|(_, number)| format!("Step {number}: this control did not appear in the replay, so its locator is the recorded one"));
-        let script = Script {
-            optional: &course.optional.iter().map(|each| each.0.clone()).collect::<Vec<_>>(),
-            parameters: &self.flow.parameters,
-            name: &self.name.stem,
-            title: &self.name.title,
-            paths: &self.venue.paths,
-            source: &self.flow.source,
-            origin: &self.venue.origin,
-            moves,
-            oracle: &course.oracle,
-            notes: &unseen.chain(recorded).chain(weak).collect::<Vec<_>>(),
-            start: &course.start,
-            secrets: &self.secrets.borrow(),
-        };
-        script.render(&self.venue.templates)
+    /// With a note if the project's formatter failed.
+    async fn styled(&self, test: &str) -> Result<(String, Option<String>)> {
+        let styled = self.venue.fit.style.apply(test);
+        let Some(formatter) = &self.venue.fit.formatter else { return Ok((styled, None)) };
+        Ok(
+            match formatter.format(&styled, &self.venue.project.root.join(&self.paths.test)).await?
+            {
+                Ok(formatted) => (formatted, None),
+                Err(complaint) => (
+                    styled,
+                    Some(format!("{} did not format the test: {complaint}", formatter.name)),
+                ),
+            },
+        )
     }
 
-    /// `None` if it passed in every selected project.
-    async fn prove(&self, rendered: &Rendered) -> Result<Option<Failure>> {
-        let variables: Vec<_> = rendered
-            .variables
-            .declarations()
-            .into_iter()
-            .map(|each| (each.name, each.value))
-            .collect();
-        for project in &self.venue.selected {
-            let app = self.venue.fresh_app(self.options, self.audience).await?;
+    /// No failure if it passed in every selected project, and the seconds that the last took.
+    async fn run_proof(
+        &self,
+        test: &str,
+        variables: &[(String, String)],
+    ) -> Result<(Option<Failure>, f64)> {
+        let (venue, mut outcome) = (self.venue, (None, 0.0));
+        for project in &venue.selected {
+            let app = venue.fresh_app(self.options, self.audience).await?;
             let within = if project.name.is_empty() {
                 String::new()
             } else {
@@ -112,23 +143,48 @@ impl Job<'_> {
             };
             self.audience.announce(&format!(
                 "Proving the test with Playwright {}{within}",
-                self.venue.runner.installation.version
+                venue.runner.installation.version
             ));
-            let started = std::time::Instant::now();
-            let failure =
-                self.venue.proof(project, self.options).run(&rendered.test, &variables).await;
-            self.proof_time.set(started.elapsed());
+            let (started, path) = (Instant::now(), venue.project.root.join(&self.paths.test));
+            let failure = venue.proof(project, self.options).run(test, &path, variables).await;
+            let seconds = started.elapsed().as_secs_f64();
             app.stop().await;
-            if let Some(failure) = failure? {
-                return Ok(Some(failure));
+            outcome = (failure?, seconds);
+            if outcome.0.is_some() {
+                break;
             }
         }
-        Ok(None)
+        Ok(outcome)
     }
 
-    fn refusal(&self, failure: &Failure, rendered: &Rendered, course: &Course) -> Result<Refusal> {
+    /// Where the proof differed from a plain run.
+    fn caveats(&self, wrote: bool) -> Vec<String> {
+        let venue = self.venue;
+        let origin = match venue.selected[0].options.base_url.as_deref().and_then(url::origin) {
+            None => Some(format!(
+                "The Playwright config has no baseURL, which the test needs; it was proven with {}",
+                venue.origin
+            )),
+            Some(configured) => (configured != venue.origin).then(|| {
+                format!(
+                    "The test was proven on {}; the config's baseURL is {configured}",
+                    venue.origin
+                )
+            }),
+        };
+        let is_on_leftovers = wrote && self.options.reset.is_none() && !venue.config.has_web_server;
+        let data = is_on_leftovers
+            .then(|| "Without --reset, the proof ran on the data that the replay left".to_owned());
+        origin.into_iter().chain(data).collect()
+    }
+
+    fn refusal(&self, failure: &Failure, test: &str, draft: &Draft) -> Result<Refusal> {
         let (kind, next_step) = match self.options.reset {
-            None if course.wrote => ("needs-reset", RESET_ADVICE),
+            None if draft.wrote => ("needs-reset", RESET_ADVICE),
+            _ if draft.scripts.len() > 1 && draft.wrote => (
+                "proof-failed",
+                "The tests of one file run after one reset. Give each scenario its own data, or its own File.",
+            ),
             None => (
                 "proof-failed",
                 "The flow may depend on timing or on data that the replay changed. If it is \
@@ -147,20 +203,24 @@ impl Job<'_> {
             .filter(|line| !line.trim().is_empty())
             .take(8)
             .map(str::to_owned);
-        let details = failure.step.iter().map(|step| format!("Step: {step}")).chain(error);
+        let scenario = (draft.scripts.len() > 1).then(|| format!("Scenario: {}", failure.test));
+        let details = scenario
+            .into_iter()
+            .chain(failure.step.iter().map(|step| format!("Step: {step}")))
+            .chain(error);
         let refusal = Refusal::new(
             kind,
             "the replay passed, but the test failed under Playwright, so it was not written",
             next_step,
         );
         Ok(Refusal {
-            evidence: self.keep_evidence(failure, rendered)?,
+            evidence: self.keep_evidence(failure, test)?.into(),
             ..refusal.with_details(details)
         })
     }
 
     /// Playwright's screenshot is kept only if its snapshot shows no secret outside a password field.
-    fn keep_evidence(&self, failure: &Failure, rendered: &Rendered) -> Result<Vec<PathBuf>> {
+    fn keep_evidence(&self, failure: &Failure, test: &str) -> Result<Vec<PathBuf>> {
         let secrets = self.secrets.borrow();
         let context = failure.snapshot.as_ref().and_then(|path| files::read_text(path).ok());
         let page = context.as_ref().and_then(|context| {
@@ -179,7 +239,7 @@ impl Job<'_> {
         let evidence = [
             ("screenshot.png", picture.and_then(|path| std::fs::read(path).ok())),
             ("snapshot.txt", outline.map(String::into_bytes)),
-            ("unproven-test.txt", Some(rendered.test.clone().into_bytes())),
+            ("unproven-test.txt", Some(test.into())),
         ];
         let folder = self.venue.project.evidence_folder(&self.name.stem)?;
         let keep = |(name, content): (&str, Option<Vec<u8>>)| {
@@ -187,82 +247,27 @@ impl Job<'_> {
         };
         evidence.into_iter().filter_map(keep).collect()
     }
+}
 
-    fn summary(
-        &self,
-        course: &Course,
-        rendered: Rendered,
-        mess: Vec<crate::flow::Dropped>,
-    ) -> Graduated {
-        let venue = &self.venue;
-        let prose = |checks: &[Expectation]| {
-            checks.iter().map(|check| rendered.variables.prose(&check.sentence())).collect()
-        };
-        let mut dropped = [course.dropped.clone(), mess].concat();
-        dropped.sort_by_key(|each| each.call);
-        dropped.iter_mut().for_each(|each| each.what = self.secrets.borrow().scrub(&each.what));
-        let mut notes = rendered.notes.clone();
-        let healed = notes
-            .iter()
-            .filter(|note| {
-                note.split_once(": ").is_some_and(|(_, text)| text.starts_with(Note::HEALED))
-            })
-            .cloned()
-            .collect();
-        match venue.selected[0].options.base_url.as_deref().and_then(url::origin) {
-            None => notes.push(format!(
-                "The Playwright config has no baseURL, which the test needs; it was proven with {}",
-                venue.origin
-            )),
-            Some(configured) if configured != venue.origin => {
-                notes.push(format!(
-                    "The test was proven on {}; the config's baseURL is {configured}",
-                    venue.origin
-                ));
-            }
-            Some(_) => {}
-        }
-        if course.wrote && self.options.reset.is_none() && !venue.config.has_web_server {
-            notes
-                .push("Without --reset, the proof ran on the data that the replay left".to_owned());
-        }
-        Graduated {
-            name: self.name.stem.clone(),
-            spec: venue.project.root.join(&venue.paths.spec),
-            test: venue.project.root.join(&venue.paths.test),
-            origin: venue.origin.clone(),
-            success: prose(&course.oracle.success),
-            forbidden: prose(&course.oracle.forbidden),
-            variables: rendered
-                .variables
-                .declarations()
-                .into_iter()
-                .map(|each| each.name)
-                .collect(),
-            steps: rendered.steps,
-            dropped,
-            notes,
-            healed,
-            playwright: venue.runner.installation.version.clone(),
-            proven_projects: venue
-                .selected
-                .iter()
-                .map(|project| project.name.clone())
-                .filter(|name| !name.is_empty())
-                .collect(),
-            unproven_projects: venue.config.unproven(&venue.selected),
-            set_up: venue.set_up.clone(),
-            seconds: self.proof_time.get().as_secs_f64(),
-        }
-    }
+/// The assertion of `plain` that is at this line of `styled`, however a formatter has wrapped it.
+fn unstyled_line<'a>(plain: &'a str, styled: &str, line: usize) -> Option<&'a str> {
+    let matcher = pattern!(r"\.to[A-Z]\w+\(");
+    let counts: Vec<usize> =
+        styled.lines().take(line).map(|text| matcher.find_iter(text).count()).collect();
+    let index =
+        counts.iter().sum::<usize>().checked_sub(1).filter(|_| counts.last() != Some(&0))?;
+    plain.lines().flat_map(|text| matcher.find_iter(text).map(move |_| text.trim())).nth(index)
 }
 
 /// If the proof failed on a wait that tenure added, the wait may hold something that differs
 /// between runs. One on text is taken out, and one on a URL gets its last segment left open.
-fn relax_failed_wait(moves: &mut [Move], rendered: &Rendered, failure: &Failure) -> bool {
-    let failed_line = failure.line.and_then(|line| rendered.test.lines().nth(line.checked_sub(1)?));
-    let Some(wait) =
-        rendered.inferred.iter().find(|wait| failed_line.map(str::trim) == Some(&wait.statement))
+fn relax_failed_wait(
+    moves: &mut [Vec<Move>],
+    rendered: &Rendered,
+    statement: Option<&str>,
+    failure: &Failure,
+) -> bool {
+    let Some(wait) = rendered.inferred.iter().find(|wait| statement == Some(&wait.statement))
     else {
         return false;
     };
@@ -277,7 +282,7 @@ fn relax_failed_wait(moves: &mut [Move], rendered: &Rendered, failure: &Failure)
         };
         relaxed = Some(Check::Url { url, negated: false });
     }
-    for done in moves {
+    for done in moves.iter_mut().flatten() {
         done.expectations.retain_mut(|each| {
             let is_failed = each.basis == Basis::Inferred && each.check == wait.check;
             if let Some(check) = relaxed.clone().filter(|_| is_failed) {

@@ -1,14 +1,23 @@
 //! Replays the flow, and tries again another way where the recording leaves room for doubt.
 
+use std::path::PathBuf;
+
 use super::Job;
-use crate::browser::{Browser, Fault, Page};
+use crate::browser::{Browser, StorageState};
+use crate::emit::Start;
 use crate::error::{Error, Refusal, Result};
-use crate::flow::Certainty;
-use crate::project::{App, Installation};
+use crate::files;
+use crate::fit::Seed;
+use crate::flow::secrets::names_a_password;
+use crate::flow::{Action, Certainty, Gesture, Op, Step, url};
+use crate::project::App;
 use crate::replay::{Plan, Replay, Stage, Stop, Stumble};
 
 pub const RESET_ADVICE: &str = "The first replay passed and may have left data behind. Pass --reset with a \
     command that restores the app's data.";
+
+/// Where a spec that opens no page begins, unless the project's fixtures open another.
+pub const HOME: &str = "./";
 
 /// A replay that reached its end, with the page and the app still up.
 pub struct Finished<'a> {
@@ -25,36 +34,92 @@ impl Finished<'_> {
 }
 
 impl Job<'_> {
-    /// The project's own selector engine, or the pinned one if that has drifted too far.
-    pub(super) async fn engine(&self, browser: &Browser) -> Result<String> {
-        let test = async |engine: Option<String>| {
-            let engine = engine.ok_or(Fault::Rejected("it was not found".to_owned()))?;
-            let page =
-                Page::open(browser, &Default::default(), &engine, &self.venue.origin).await?;
-            let tested = page.self_test().await;
-            page.close().await;
-            tested.map(|()| engine)
-        };
-        let own = &self.venue.runner.installation;
-        match test(own.engine.clone()).await {
-            Err(Fault::Rejected(_)) => {
-                let (version, pinned) = (&own.version, Installation::PINNED);
-                self.audience.announce(&format!(
-                    "Playwright {version}'s selector engine is not one tenure knows, so \
-                    locators are chosen with that of {pinned}"
-                ));
-                Ok(test(Installation::pinned().await?.engine).await?)
-            }
-            tested => Ok(tested?),
+    /// A browser, and the selector engine for its pages.
+    pub async fn launch(&self) -> Result<(Browser, String)> {
+        self.audience.progress("Starting the browser");
+        let options = &self.venue.selected[0].options.launch_options;
+        let browser = Browser::launch(&self.venue.browser.path, options).await?;
+        let (engine, note) =
+            self.venue.runner.installation.engine_for(&browser, &self.venue.origin).await?;
+        note.inspect(|note| self.audience.announce(note));
+        Ok((browser, engine))
+    }
+
+    pub fn stage<'a>(&'a self, browser: &'a Browser, engine: &'a str) -> Stage<'a> {
+        let Self { venue, secrets, flow, lore, audience, .. } = self;
+        Stage {
+            runner: &venue.runner,
+            options: &venue.selected[0].options,
+            origin: &venue.origin,
+            base_url: &venue.base_url,
+            timeout: self.options.timeout,
+            audience: *audience,
+            browser,
+            engine,
+            secrets,
+            flow,
+            lore,
         }
     }
 
+    /// Stored sign-in state from elsewhere than the config.
+    fn own_state(&self) -> Option<PathBuf> {
+        let of_seed = self.seed.as_ref().and_then(|seed| seed.storage_state.as_ref());
+        self.venue.own_state.clone().or(of_seed.map(|path| self.venue.project.root.join(path)))
+    }
+
+    pub fn start(&self, plan: Plan) -> Start {
+        match self.own_state() {
+            _ if plan.signed_out => Start::SignedOut,
+            Some(path) => Start::FromFile(files::relative(&path, &self.venue.project.root)),
+            None => Start::AsConfigured,
+        }
+    }
+
+    /// Runs what comes before a test. Returns the sign-in state that this leaves, and the page
+    /// that the fixtures of a custom `test` have opened.
+    async fn set_up(&self, plan: Plan) -> Result<(Option<StorageState>, Option<String>)> {
+        let (project, own) = (&self.venue.selected[0], self.own_state());
+        let proof = self.venue.proof(project, self.options);
+        let custom = self
+            .seed
+            .as_ref()
+            .filter(|seed| seed.has_custom_test() && own.is_none() && !plan.signed_out);
+        if custom.is_some() {
+            self.audience.progress("Running the fixtures of the project's own test");
+            let path = self.venue.project.root.join(&self.paths.test);
+            if let Some((page, state)) =
+                proof.run_fixtures(&Seed::imports(custom, &path), &path).await?
+            {
+                let is_of_app =
+                    url::origin(&page).is_some_and(|origin| origin == self.venue.origin);
+                return Ok((Some(state), is_of_app.then(|| url::relative(&page))));
+            }
+        } else if project.needs_setup {
+            self.audience.progress("Running the project's setup");
+            proof.run_setup().await?;
+        }
+        Ok((if plan.signed_out { None } else { self.venue.storage_state(own.as_deref())? }, None))
+    }
+
     /// The first plan that gets through. If none does, the first one's failure is reported.
-    pub(super) async fn first_replay<'a>(&self, stage: &'a Stage<'a>) -> Result<Finished<'a>> {
+    pub async fn first_replay<'a>(
+        &self,
+        stage: &'a Stage<'a>,
+        first: Plan,
+    ) -> Result<Finished<'a>> {
         let has =
             |test: fn(Certainty) -> bool| self.flow.steps.iter().any(|step| test(step.certainty));
+        let by_seed = self
+            .seed
+            .as_ref()
+            .is_some_and(|seed| seed.has_custom_test() || seed.storage_state.is_some());
+        // A spec that does not sign in itself must not pass by being signed out.
+        let signs_in = |step: &Step| matches!(&step.op, Op::Act(Action::On(field, Gesture::Fill(_) | Gesture::Type(_))) if names_a_password(&field.phrase()));
         let may_be_signed_in = self.venue.own_state.is_none()
-            && self.venue.selected[0].options.storage_state.is_some();
+            && !first.signed_out
+            && (by_seed || self.venue.selected[0].options.storage_state.is_some())
+            && (!self.flow.source.is_spec() || self.flow.steps.iter().any(signs_in));
         let plans = [
             (
                 may_be_signed_in,
@@ -73,7 +138,7 @@ impl Job<'_> {
             ),
         ];
         self.audience.announce(&format!("Replaying {} on {}", self.name.stem, self.venue.origin));
-        let (mut refusal, wrote) = match self.replay(stage, Plan::default(), true).await? {
+        let (mut refusal, wrote) = match self.replay(stage, first, true).await? {
             Ok(finished) => return Ok(finished),
             Err(failed) => failed,
         };
@@ -103,15 +168,15 @@ impl Job<'_> {
         keep_evidence: bool,
     ) -> Result<std::result::Result<Finished<'a>, (Refusal, bool)>> {
         let app = self.venue.fresh_app(self.options, self.audience).await?;
-        let project = &self.venue.selected[0];
-        if project.needs_setup {
-            self.audience.progress("Running the project's setup");
-            self.venue.proof(project, self.options).run_setup().await?;
-        }
-        let state = self.venue.storage_state()?.filter(|_| !plan.signed_out);
-        let mut replay = Replay::begin(stage, state.as_ref()).await?;
-        let stumble = match replay.run(&self.flow.steps, &self.options.oracle.checks(), plan).await
+        let (state, page) = self.set_up(plan).await?;
+        let mut steps = self.flow.steps.clone();
+        if let (Some(first @ Step { call: 0, .. }), Some(page)) = (steps.first_mut(), page)
+            && first.op == Op::Act(Action::Goto(HOME.to_owned()))
         {
+            first.op = Op::Act(Action::Goto(page));
+        }
+        let mut replay = Replay::begin(stage, state.as_ref()).await?;
+        let stumble = match replay.run(&steps, &self.options.oracle.checks(), plan).await {
             Ok(()) => return Ok(Ok(Finished { replay, plan, app })),
             Err(Stop::Fatal(error)) => return Err(error),
             Err(Stop::Stumbled(stumble)) => stumble,
@@ -132,11 +197,33 @@ impl Job<'_> {
     ) -> std::result::Result<Refusal, Error> {
         let evidence =
             replay.keep_evidence(&self.venue.project.evidence_folder(&self.name.stem)?).await?;
-        Ok(Refusal { evidence, ..refusal })
+        Ok(Refusal { evidence: evidence.into(), ..refusal })
     }
 
     fn explain(&self, stumble: &Stumble) -> Refusal {
         let Stumble { step, problem, .. } = stumble;
+        if self.flow.source.is_spec() {
+            let (kind, next_step) = match () {
+                () if stumble.is_unclear => (
+                    "unclear",
+                    "Name the element as the page does, in quotes: Click the \"Save\" button. docs/specs.md lists the sentences.",
+                ),
+                () if problem.contains("it is ambiguous") => {
+                    ("ambiguous", "Say which one is meant, as in one of those phrases.")
+                }
+                () if stumble.is_check => {
+                    ("oracle-failed", "Fix the app, or the spec if the app is right.")
+                }
+                () => (
+                    "step-failed",
+                    "Name the element as the page does, or add the step that brings it up.",
+                ),
+            };
+            return Refusal {
+                line: stumble.call,
+                ..Refusal::new(kind, format!("{step}: {problem}"), next_step)
+            };
+        }
         let place = stumble.call.map_or("after the last step".to_owned(), |call| {
             format!("at step {call} of the recording")
         });

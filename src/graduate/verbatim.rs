@@ -28,7 +28,9 @@ pub async fn improve(
     let locates = pattern!(
         r#"\.(locator|getBy\w+|frameLocator)\(|page\.(click|fill|check|selectOption|textContent|waitForSelector)\(['"`]"#
     );
-    let verbatim: Vec<&str> = verbatim.filter(|code| locates.is_match(code)).collect();
+    let verbatim: Vec<&str> = verbatim
+        .filter(|code| locates.is_match(code) && crate::flow::named_wait::name(code).is_none())
+        .collect();
     if verbatim.is_empty() || flow.source.format != import::CHAIN {
         return Ok(None);
     }

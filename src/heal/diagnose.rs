@@ -90,13 +90,6 @@ impl Healer<'_> {
         if counts[broken] == 0 && survey.first_empty.is_none() {
             return Err(Fault::Passing);
         }
-        if survey.is_scope_hidden() {
-            return Ok(Diagnosis::Declined(self.leftover(
-                usage,
-                Cause::BehindMenu,
-                "what holds it is on the page, but hidden".into(),
-            )));
-        }
 
         let miss = Miss { count: counts[broken], alternatives: Vec::new() };
         self.findings.borrow_mut().misses.entry(use_key(usage)).or_insert(miss);
@@ -105,9 +98,22 @@ impl Healer<'_> {
         let case = Case::new(&intent, &painter, sighting).with(&survey, &taken);
         let scene = Scene { usage, framed: &framed, view: &view, case: &case };
 
-        Ok(match if is_ambiguous { case.disambiguate(&view.found) } else { case.relocate() } {
+        let verdict = match () {
+            () if survey.is_scope_hidden() => Verdict::Gone(None),
+            () if is_ambiguous => case.disambiguate(&view.found),
+            () => case.relocate(),
+        };
+        if let Some(advised) = self.take_advice(line, &scene, &verdict, survey.first_empty).await? {
+            return Ok(advised);
+        }
+        Ok(match verdict {
+            _ if survey.is_scope_hidden() => Diagnosis::Declined(self.leftover(
+                usage,
+                Cause::BehindMenu,
+                "what holds it is on the page, but hidden".into(),
+            )),
             Verdict::Found(finding) => {
-                self.repair(line, &scene, finding, survey.first_empty).await?
+                self.repair(line, &scene, finding, survey.first_empty, None).await?
             }
             Verdict::Ambiguous(rivals) => {
                 self.note_alternatives(line, &scene).await?;

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::files;
 use crate::project::Ledger;
 use crate::source::{self, Splice};
+use crate::spec::Spec;
 use crate::store::Edit;
 
 /// The start of each line's code, after its indentation.
@@ -96,7 +97,15 @@ pub fn write(root: &Path, rewrites: &Rewrites) -> Result<()> {
     for (file, (old, new)) in rewrites {
         files::rewrite(file, new)?;
         let text = |bytes| String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned();
-        Ledger::follow_repair(root, &files::relative(file, root), &text(old), &text(new))?;
+        let meaning = |text: &str| Spec::meaning_of(file, &text.replace("\r\n", "\n"));
+        // A spec that is reworded alone has left its test behind.
+        let with_its_test = (rewrites.len() > 1).then_some(&meaning as &dyn Fn(&str) -> String);
+        Ledger::follow_repair(
+            root,
+            &files::relative(file, root),
+            [&text(old), &text(new)],
+            with_its_test,
+        )?;
     }
     Ok(())
 }

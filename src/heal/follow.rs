@@ -4,13 +4,17 @@ use std::path::PathBuf;
 
 use super::healer::Healer;
 use super::repair::Repair;
+use crate::locator::Locator;
 use crate::source::Splice;
 use crate::text::{js, markdown, pattern};
+
+/// Old words, and new.
+type Rewording = (String, String);
 
 impl Healer<'_> {
     /// The edits that keep both true to a repair.
     pub fn followers(&self, repair: &Repair) -> Vec<Splice> {
-        self.reworded(repair).unwrap_or_default()
+        self.reworded(repair).filter(|_| repair.opener.is_none()).unwrap_or_default()
     }
 
     fn reworded(&self, repair: &Repair) -> Option<Vec<Splice>> {
@@ -18,21 +22,29 @@ impl Healer<'_> {
         let test = self.witness.sources.get(&splice.file)?;
         let spec = pattern!(r"(?m)^\s*// spec: *(\S.*?)\s*$").captures(&test.text)?;
         let (title, quote, span) = test.step_around(splice.range.start)?;
-        let new = repair
-            .usage
-            .chain
-            .locator(&self.findings.borrow().changes(None))?
-            .phrase(Some(&repair.role));
+        let repaired = repair.usage.chain.locator(&self.findings.borrow().changes(None))?;
         // Without "the", which starts some sentences and not others.
         let roles =
             [&*repair.role, "", "button", "link", "textbox", "combobox", "checkbox", "heading"];
-        let olds = roles.map(|role| repair.usage.locator.phrase(Some(role))[4..].to_owned());
-        let new = &new[4..];
+        let words = |locator: &Locator, role| locator.phrase(Some(role))[4..].to_owned();
+        let mut rewordings: Vec<Rewording> = roles
+            .map(|role| (words(&repair.usage.locator, role), words(&repaired, &repair.role)))
+            .into();
+        // A person's own sentence has only the name, in whichever quotes.
+        let name = |locator: &Locator| Some(locator.subject()?.text()?.literal()?.to_owned());
+        if let Some((old, new)) = name(&repair.usage.locator).zip(name(&repaired)) {
+            let marks = [("\"", "\""), ("「", "」"), ("“", "”"), ("'", "'"), ("the ", " ")];
+            rewordings.extend(marks.map(|(open, close)| {
+                (format!("{open}{old}{close}"), format!("{open}{new}{close}"))
+            }));
+        }
 
         let mut splices = Vec::new();
         let is_action = !repair.usage.is_assertion;
-        if let Some((at, old)) =
-            olds.iter().find_map(|old| Some((title.find(old)?, old))).filter(|_| is_action)
+        if let Some((at, (old, new))) = rewordings
+            .iter()
+            .find_map(|each| Some((title.find(&each.0)?, each)))
+            .filter(|_| is_action)
         {
             let start = span.start + js::between(quote, &title[..at]).len();
             let range = start..start + js::between(quote, old).len();
@@ -51,7 +63,7 @@ impl Healer<'_> {
             .ok()
             .filter(|path| path.starts_with(self.witness.root()));
         let earlier = test.steps_titled(title, span.start);
-        splices.extend(spec.and_then(|spec| in_spec(spec, title, earlier, is_action, &olds, new)));
+        splices.extend(spec.and_then(|spec| in_spec(spec, title, earlier, is_action, &rewordings)));
         Some(splices)
     }
 }
@@ -62,23 +74,22 @@ fn in_spec(
     title: &str,
     earlier: usize,
     is_action: bool,
-    olds: &[String],
-    new: &str,
+    rewordings: &[Rewording],
 ) -> Option<Splice> {
     let text = std::fs::read_to_string(&file).ok()?;
-    let steps: Vec<_> = pattern!(r"(?m)^[ \t]*\d+\. +(.*?)\r?$")
+    let steps: Vec<_> = pattern!(r"(?m)^(?:[ \t]*\d+[.)]|[-*]) +(.*?)(?: <!--.*-->)?\r?$")
         .captures_iter(&text)
         .filter_map(|found| found.get(1))
         .collect();
     let index = (0..steps.len())
-        .filter(|index| steps[*index].as_str() == markdown::inline(title))
+        .filter(|index| markdown::unescaped(steps[*index].as_str()) == title)
         .nth(earlier)?;
     let end = steps.get(index + 1).map_or(text.len(), regex::Match::start);
     let within = if is_action { steps[index].range() } else { steps[index].end()..end };
-    let (at, old) = olds
-        .iter()
-        .map(|old| markdown::inline(old))
-        .find_map(|old| Some((text[within.clone()].find(&old)?, old)))?;
+    let escaped = rewordings.iter().map(|(old, new)| (markdown::inline(old), new));
+    let (at, old, new) = escaped
+        .into_iter()
+        .find_map(|(old, new)| Some((text[within.clone()].find(&old)?, old, new)))?;
     Some(Splice {
         file,
         range: within.start + at..within.start + at + old.len(),

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use super::advice::Advice;
 use super::diagnose::Diagnosis;
 use super::patience::{Prior, Waited, wait};
 use super::repair::{Findings, Trouble, use_key};
@@ -37,6 +38,9 @@ pub struct Healer<'a> {
     /// A working selector becomes one too.
     pub modernizes: bool,
     pub upgrades: RefCell<Upgrades>,
+    pub advice: Rc<Advice>,
+    /// By use, a menu that was opened for it and has yet to prove its worth.
+    pub openings: RefCell<std::collections::BTreeMap<(String, String), super::repair::Repair>>,
     /// The test of each action that is being held.
     held: RefCell<Vec<String>>,
 }
@@ -100,8 +104,19 @@ impl<'a> Healer<'a> {
             prefers_roles: false,
             modernizes: false,
             upgrades: RefCell::default(),
+            advice: Rc::default(),
+            openings: RefCell::default(),
             held: RefCell::default(),
         })
+    }
+
+    pub fn in_mode(self, mode: &super::Mode) -> Self {
+        Self {
+            modernizes: mode.modernizes,
+            prefers_roles: mode.modernizes,
+            advice: mode.advice.clone(),
+            ..self
+        }
     }
 
     /// With the repairs known so far.
@@ -161,10 +176,16 @@ impl<'a> Healer<'a> {
             }
             // It gets the rest of its time, in which a slow element may yet come.
             Course::Stuck(..) | Course::Undecided(_) => (remaining, Duration::ZERO),
-            Course::With(_) if !is_swapped => (
-                remaining.filter(|_| waited > RETRYING / 10).map(|left| left.max(RETRYING / 10)),
-                clock - began,
-            ),
+            Course::With(_)
+                if !is_swapped && !self.openings.borrow().contains_key(&use_key(usage)) =>
+            {
+                (
+                    remaining
+                        .filter(|_| waited > RETRYING / 10)
+                        .map(|left| left.max(RETRYING / 10)),
+                    clock - began,
+                )
+            }
             _ => (None, began.elapsed()),
         };
         let resume = Resume { swap: is_swapped.then(|| locator.clone()), timeout, refund };
@@ -173,6 +194,7 @@ impl<'a> Healer<'a> {
 
     /// After the use has ended.
     pub fn note(&self, usage: Usage, Steering { course, waited, .. }: Steering, has_passed: bool) {
+        self.settle_opening(&usage, has_passed);
         let mut findings = self.findings.borrow_mut();
         let is_same = |trouble: &Trouble| use_key(&trouble.usage) == use_key(&usage);
         findings.troubles.retain(|trouble| !is_same(trouble) || trouble.was_passed_over);

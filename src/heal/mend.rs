@@ -1,6 +1,7 @@
 //! Turns the element that the matcher found into edits that find it.
 
 use super::Cause;
+use super::advice::Adviser;
 use super::healer::Healer;
 use super::proposals::Proposer;
 use super::repair::{Repair, use_key};
@@ -23,6 +24,7 @@ impl Healer<'_> {
         scene: &Scene<'_>,
         finding: Finding,
         first_empty: Option<usize>,
+        adviser: Option<Adviser>,
     ) -> Result<Diagnosis, Fault> {
         let Scene { usage, framed, view, case } = *scene;
         let parameters = usage.chain.parameters();
@@ -33,7 +35,18 @@ impl Healer<'_> {
             first_empty,
             parameters: &parameters,
         };
-        let proposals = proposer.all();
+        // An adviser's own spelling goes first, unless it would lose what callers pass in.
+        let wished = adviser
+            .iter()
+            .filter_map(|adviser| adviser.locator.clone())
+            .filter(|_| parameters.is_empty());
+        let whole_locator = |new: Locator| {
+            let rest =
+                (1..framed.local.0.len()).map(|part| Revision::new(part, Locator::default()));
+            [Revision::new(0, new)].into_iter().chain(rest).collect()
+        };
+        let proposals: Vec<Vec<Revision>> =
+            wished.map(whole_locator).chain(proposer.all()).collect();
         let revised: Vec<Locator> =
             proposals.iter().map(|each| framed.local.revised(each)).collect();
         let is_exact = |numbers: &[u32]| {
@@ -177,9 +190,6 @@ impl Healer<'_> {
             Sighting::take(case.painter, &finding.elements).map(|seen| (use_key(usage), seen)),
         );
         findings.repairs.push(Repair {
-            id,
-            choices,
-            usage: usage.clone(),
             old: whole(&framed.local),
             element: look.phrase(),
             title: is_same_for_all.then(|| look.title().to_owned()),
@@ -191,7 +201,8 @@ impl Healer<'_> {
             pictures: [before, None],
             needed_by: [usage.test.clone()].into(),
             vetted: [use_key(usage)].into(),
-            withdrawn_by: None,
+            adviser,
+            ..Repair::new(id, choices, usage)
         });
         Ok(Diagnosis::Repaired)
     }

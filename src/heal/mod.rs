@@ -3,6 +3,7 @@
 //! The suite runs with each broken locator swapped where it fails, so that one pass finds them
 //! all. The edits are then proven in a plain run, and only then written.
 
+mod advice;
 pub mod chain;
 mod diagnose;
 pub mod edits;
@@ -22,6 +23,7 @@ pub mod survey;
 mod upgrade;
 mod vet;
 
+pub use advice::{Advice, Submission};
 pub use leftover::{Cause, Leftover};
 pub use upgrade::Kept;
 
@@ -38,8 +40,9 @@ use healer::Healer;
 /// A later pass is only for tests that met a locator before its repair was known.
 const MOST_PASSES: usize = 4;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Mode {
+    pub advice: std::rc::Rc<Advice>,
     pub writes: bool,
     /// Working CSS and XPath become role locators too.
     pub modernizes: bool,
@@ -105,8 +108,7 @@ pub async fn heal(options: &Options, mode: Mode, audience: &dyn Audience) -> Res
 
 async fn run(suite: &Suite<'_>, witness: &Witness, mode: Mode) -> Result<Healed> {
     let baseline = Baseline::load(suite.root())?;
-    let mut healer = Healer::new(witness, &baseline)?;
-    (healer.modernizes, healer.prefers_roles) = (mode.modernizes, mode.modernizes);
+    let healer = Healer::new(witness, &baseline)?.in_mode(&mode);
     let how = if baseline.is_empty() { "without a baseline" } else { "with the recorded baseline" };
     suite.audience.announce(&format!(
         "Running the suite with Playwright {}, {how}",

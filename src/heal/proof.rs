@@ -36,11 +36,48 @@ fn files_of<'a>(tests: impl IntoIterator<Item = &'a TestResult>) -> Option<Vec<P
 
 impl Healer<'_> {
     /// `swapped` is how the tests went with their broken locators swapped.
+    /// What may be written is proven without the repairs that wait for a person.
     pub async fn prove(&self, suite: &Suite<'_>, swapped: &Results) -> Result<Proof> {
+        let all = self.prove_without(suite, swapped, &BTreeSet::new()).await?;
+        let is_held = |index: &usize| self.findings.borrow().repairs[*index].held().is_some();
+        let held: BTreeSet<usize> =
+            (0..self.findings.borrow().repairs.len()).filter(is_held).collect();
+        if all.proven.is_disjoint(&held) {
+            return Ok(all);
+        }
+        let mut free = self.prove_without(suite, swapped, &held).await?;
+        for index in
+            all.proven.iter().filter(|index| !held.contains(index) && !free.proven.contains(index))
+        {
+            free.doubts.insert(
+                *index,
+                "it passes only together with a repair that waits for review".to_owned(),
+            );
+        }
+        free.doubts.extend(all.doubts.into_iter().filter(|(index, _)| held.contains(index)));
+        Ok(free)
+    }
+
+    async fn prove_without(
+        &self,
+        suite: &Suite<'_>,
+        swapped: &Results,
+        left_out: &BTreeSet<usize>,
+    ) -> Result<Proof> {
         let mut proof = Proof::default();
-        let standing: Vec<usize> =
-            self.findings.borrow().standing().map(|(index, _)| index).collect();
-        let is_green = |id: &str| swapped.has_passed(id) && !self.findings.borrow().was_helped(id);
+        let standing: Vec<usize> = self
+            .findings
+            .borrow()
+            .standing()
+            .map(|(index, _)| index)
+            .filter(|index| !left_out.contains(index))
+            .collect();
+        let is_green = |id: &str| {
+            let findings = self.findings.borrow();
+            swapped.has_passed(id)
+                && !findings.was_helped(id)
+                && left_out.iter().all(|index| !findings.repairs[*index].needed_by.contains(id))
+        };
         let mut trial: BTreeSet<usize> = standing
             .iter()
             .copied()

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use super::Leftover;
+use super::advice::Adviser;
 use crate::locator::Locator;
 use crate::matching::{Precedent, Sighting};
 use crate::source::Change;
 use crate::suite::{Results, Status, Usage};
 
+#[derive(Clone)]
 pub struct Repair {
     pub id: String,
     /// Ways to make it, best first. Each use of the locator rules out those that fail there.
@@ -31,9 +33,38 @@ pub struct Repair {
     pub vetted: BTreeSet<(String, String)>,
     /// No choice holds for every caller. The test that showed it.
     pub withdrawn_by: Option<String>,
+    pub adviser: Option<Adviser>,
+    /// It leaves the locator as it is, and has this clicked first.
+    pub opener: Option<Locator>,
 }
 
 impl Repair {
+    pub fn new(id: String, choices: Vec<Vec<Change>>, usage: &Usage) -> Self {
+        Self {
+            id,
+            choices,
+            usage: usage.clone(),
+            old: usage.locator.clone(),
+            element: String::new(),
+            title: None,
+            role: String::new(),
+            reason: String::new(),
+            confidence: 1.0,
+            runner_up: None,
+            precedent: None,
+            pictures: [None, None],
+            needed_by: BTreeSet::new(),
+            vetted: BTreeSet::new(),
+            withdrawn_by: None,
+            adviser: None,
+            opener: None,
+        }
+    }
+
+    /// Why it waits for a person even once it is proven.
+    pub fn held(&self) -> Option<&String> {
+        self.adviser.as_ref()?.held.as_ref()
+    }
     pub fn changes(&self) -> &[Change] {
         &self.choices[0]
     }

@@ -73,7 +73,11 @@ impl Healer<'_> {
             repairs: pending.collect(),
             rewrites: &rewrites,
             write,
-            supersedes: &|earlier| suite.options.selects_all() && !earlier.is_of_chain,
+            supersedes: &|earlier| {
+                suite.options.selects_all()
+                    && !earlier.is_of_chain
+                    && !earlier.file.ends_with(".md")
+            },
         };
         let (repairs, mut notes) = self.deliver(delivery, || {
             self.follow_in_baseline(&proof.proven, |test| proof.results.has_passed(test))
@@ -152,12 +156,14 @@ impl Healer<'_> {
                 follow()?;
                 repairs
                     .iter()
-                    .filter(|repair| repair.doubt.is_none())
+                    .filter(|repair| repair.needs_no_review())
                     .try_for_each(|repair| store.accept(repair))?;
             }
         }
-        let proposed =
-            |repair: Pending| Proposed { is_written: is_written && repair.doubt.is_none(), repair };
+        let proposed = |repair: Pending| Proposed {
+            is_written: is_written && repair.needs_no_review(),
+            repair,
+        };
         Ok((repairs.into_iter().map(proposed).collect(), notes))
     }
 
@@ -195,7 +201,13 @@ impl Healer<'_> {
             file: edits.first().map(|edit| edit.file.clone()).unwrap_or_default(),
             line: edits.first().map_or(0, |edit| edit.line),
             old: scrub(&repair.old.to_string()),
-            new: scrub(&new.to_string()),
+            new: scrub(
+                &repair
+                    .opener
+                    .as_ref()
+                    .map_or(new.to_string(), |opener| format!("{opener}.click(), then {new}")),
+            ),
+            held: repair.held().cloned(),
             element: scrub(&repair.element),
             reason: scrub(&repair.reason),
             confidence: rounded(repair.confidence),
@@ -276,7 +288,10 @@ fn merge_alike(repairs: Vec<Pending>) -> Vec<Pending> {
     for mut repair in repairs {
         let mut alike: Vec<&mut Pending> =
             merged.iter_mut().filter(|known| known.id.starts_with(&repair.id)).collect();
-        if let Some(known) = alike.iter_mut().find(|known| known.doubt == repair.doubt) {
+        if let Some(known) = alike
+            .iter_mut()
+            .find(|known| (&known.doubt, &known.held) == (&repair.doubt, &repair.held))
+        {
             known.edits.extend(repair.edits);
             known.renames.extend(repair.renames);
             known.tests.extend(repair.tests);

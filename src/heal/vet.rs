@@ -108,10 +108,16 @@ impl Healer<'_> {
             let title =
                 self.findings.borrow().repairs[index].title.clone().filter(|_| sighting.is_none());
             let element = self.findings.borrow().repairs[index].element.clone();
+            let is_advised = self.findings.borrow().repairs[index].adviser.is_some();
             let is_right = |numbers: &[u32]| match view.ids(usage.picks(numbers)).first() {
                 _ if !is_needed => usage.picks(numbers) == usage.picks(&found[0]),
                 // With no baseline to say otherwise, it is the element that was accepted.
-                Some(id) if sighting.is_none() && painter.look(*id).phrase() == element => true,
+                Some(id)
+                    if (sighting.is_none() || is_advised)
+                        && painter.look(*id).phrase() == element =>
+                {
+                    true
+                }
                 Some(id) => {
                     case.objection_to(*id).is_none()
                         && title.as_ref().is_none_or(|title| painter.look(*id).title() == title)

@@ -142,6 +142,31 @@ impl Concealer {
     }
 }
 
+/// A chain's JSON with a placeholder for each secret. `steps` are the same chain's.
+pub fn without_secrets(chain: &Value, steps: &[Step]) -> Value {
+    // A short or common password is not searched for, so it is hidden where it is typed.
+    fn hide_typed(value: &mut Value) {
+        if let Value::String(text) = value {
+            *text = secrets::mask_spelled(text).into_owned();
+        }
+        let fields =
+            ["element", "name", "target", "ref"].map(|key| value[key].as_str().unwrap_or_default());
+        let is_hidden = is_secret(&fields.join(" "));
+        for (key, inner) in value.as_object_mut().into_iter().flatten() {
+            let is_plain =
+                inner.as_str().is_some_and(|text| secrets::placeholders(text).next().is_none());
+            if is_hidden && is_plain && matches!(key.as_str(), "text" | "value") {
+                *inner = "***".into();
+            }
+            hide_typed(inner);
+        }
+        value.as_array_mut().into_iter().flatten().for_each(hide_typed);
+    }
+    let mut chain = Concealer::of(&mut steps.to_vec(), &[]).marked(chain).unwrap_or_default();
+    hide_typed(&mut chain);
+    chain
+}
+
 fn is_a_users(field: &str) -> bool {
     pattern!("(?i)user|mail|login|account|ユーザー|メール").is_match(field)
 }

@@ -10,6 +10,7 @@ mod route;
 mod stability;
 mod verdict;
 
+pub use conceal::without_secrets;
 pub use record::{Details, Judge, Run, Verdict};
 pub use stability::{Rule, Standing, State, day_of};
 

@@ -4,10 +4,12 @@
 //! only a neighbour of the right one, it says so instead of picking.
 
 mod described;
+mod mentioned;
 mod sighted;
 mod witnessed;
 
 pub use described::{by_caption, by_description, name_in};
+pub use mentioned::{Seeker, Use};
 pub use sighted::by_sighting;
 pub use witnessed::by_witnesses;
 

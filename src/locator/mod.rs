@@ -3,6 +3,7 @@
 pub mod anatomy;
 pub mod call;
 mod code;
+pub mod mention;
 mod parse;
 mod phrase;
 mod selector;
@@ -91,6 +92,8 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    /// What a sentence's `…` stands for, until a page shows what sort of value goes there.
+    pub const GAP: &str = "(?:.+)";
     pub fn new(source: impl Into<String>) -> Self {
         Self { source: source.into(), flags: String::new() }
     }

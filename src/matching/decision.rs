@@ -190,25 +190,6 @@ fn declined(nearest: &Entry, why: &str) -> String {
     format!("the nearest is {}, but {why}", nearest.candidate.look.phrase())
 }
 
-/// `the "Edit" link under "Orders"`
 pub fn place(candidate: &Candidate) -> String {
-    let portrait = candidate.portrait();
-    let page = candidate.case.painter.page;
-    let region = page
-        .ancestors(candidate.id)
-        .map(|above| &page[above])
-        .find(|node| crate::snapshot::roles::is_region(&node.role) && !node.name.is_empty());
-    let near = [
-        &portrait.record,
-        &region.map(|node| node.name.clone()).unwrap_or_default(),
-        &portrait.section,
-    ];
-    match near.into_iter().find(|text| !text.is_empty()) {
-        Some(text) => format!(
-            "{} by {}",
-            candidate.look.phrase(),
-            crate::text::quoted(&crate::text::excerpt(text, 30))
-        ),
-        None => candidate.look.phrase(),
-    }
+    candidate.case.painter.place(candidate.id)
 }

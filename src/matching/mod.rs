@@ -3,6 +3,7 @@
 //! Likeness and layout only rank and veto. An element is accepted when something specific about the old one
 //! persists in it (a ground), nothing speaks against it (an objection), and no other comes close.
 
+mod advised;
 mod candidate;
 mod decision;
 mod gist;
@@ -28,6 +29,7 @@ mod verdict;
 mod vocabulary;
 mod weights;
 
+pub use advised::is_asked_for;
 pub use intent::{Intent, Purpose};
 pub use portrait::Painter;
 pub use precedent::Precedent;

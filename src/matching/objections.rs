@@ -58,6 +58,21 @@ impl Candidate<'_> {
         )
     }
 
+    /// Those that hold whatever its wording, for an element that a model or an agent points at.
+    pub fn advised_objection(&self) -> Objection {
+        let kind = Kind::Paraphrase;
+        let recorded = |sighting: &Sighting| {
+            self.stood_beside(sighting)
+                .or_else(|| self.other_record(sighting, Kind::Name))
+                .or_else(|| self.other_form(sighting, kind))
+        };
+        self.forbidden()
+            .or_else(|| self.hazard(kind))
+            .or_else(|| self.case.sighting.and_then(recorded))
+            .or_else(|| self.other_state())
+            .or_else(|| self.taken(kind))
+    }
+
     fn forbidden(&self) -> Objection {
         self.avoided().map(|anchor| format!("{} is never to be touched", quoted(anchor)))
     }

@@ -185,6 +185,21 @@ impl Painter<'_> {
             .then(|| page.text(header))
     }
 
+    /// `the "Edit" link by "Orders"`
+    pub fn place(&self, id: NodeId) -> String {
+        let Portrait { look, record, section, .. } = self.portrait(id);
+        let mut above = self.page.ancestors(id).map(|above| &self.page[above]);
+        let region = above
+            .find(|node| crate::snapshot::roles::is_region(&node.role) && !node.name.is_empty());
+        let near = [record, region.map(|node| node.name.clone()).unwrap_or_default(), section];
+        match near.iter().find(|text| !text.is_empty()) {
+            Some(text) => {
+                format!("{} by {}", look.phrase(), text::quoted(&text::excerpt(text, 30)))
+            }
+            None => look.phrase(),
+        }
+    }
+
     pub fn portrait(&self, id: NodeId) -> Portrait {
         let page = self.page;
         let end = page.subtree(id).end;

@@ -3,8 +3,7 @@
 use crate::flow::course::Expectation;
 use crate::flow::url::{self, UrlMatch};
 use crate::flow::{Check, State, Target};
-use crate::locator::{Locator, Match, Pattern};
-use crate::text::pattern;
+use crate::locator::{Locator, Match};
 
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 #[serde(default)]
@@ -30,8 +29,9 @@ impl OracleFlags {
                 Check::That(target, state.clone())
             }
         };
-        let address =
-            |negated: bool| move |given: &String| Check::Url { url: url_match(given), negated };
+        let address = |negated: bool| {
+            move |given: &String| Check::Url { url: UrlMatch::given(given), negated }
+        };
         let expected = self
             .expect_url
             .iter()
@@ -65,16 +65,6 @@ impl OracleFlags {
     }
 }
 
-pub fn url_match(given: &str) -> UrlMatch {
-    let relative = url::relative(given);
-    let regex = Pattern::new(pattern!(r"\\?/").replace_all(&relative, r"\/"));
-    if pattern!(r"\\|\$$|\.[*+]").is_match(&relative) && regex.compile().is_some() {
-        return UrlMatch::Pattern(regex);
-    }
-    let glob = relative.contains('*').then(|| UrlMatch::from_glob(&relative)).flatten();
-    glob.unwrap_or(UrlMatch::Contains(relative))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -84,9 +74,9 @@ mod tests {
         for given in
             ["/orders/7", "http://localhost:1/orders", "**/orders/*", r"/orders/\d+$", "orders/.*"]
         {
-            assert!(url_match(given).is_match("http://localhost:2/orders/7"), "{given}");
-            assert!(!url_match(given).is_match("http://localhost:2/cart"), "{given}");
+            assert!(UrlMatch::given(given).is_match("http://localhost:2/orders/7"), "{given}");
+            assert!(!UrlMatch::given(given).is_match("http://localhost:2/cart"), "{given}");
         }
-        assert!(url_match("/find?q=a+b").is_match("http://localhost:2/find?q=a+b"));
+        assert!(UrlMatch::given("/find?q=a+b").is_match("http://localhost:2/find?q=a+b"));
     }
 }

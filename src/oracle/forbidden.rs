@@ -21,6 +21,14 @@ pub fn standard_forbidden(moves: &[Move], oracle: &Oracle) -> Result<Vec<Expecta
     Ok(checks.map(|check| Expectation::new(check, Basis::Standard)).collect())
 }
 
+/// That the page at the end of these moves has no error alert but those that `oracle` expects.
+pub fn no_error_alert(moves: &[Move], oracle: &Oracle) -> Result<Option<Check<Located>>, Refusal> {
+    moves
+        .last()
+        .map(|last| error_alert(&last.effect.after, oracle, &typed_texts(moves)))
+        .transpose()
+}
+
 fn password_fields(page: &Snapshot) -> usize {
     page.nodes.iter().filter(|node| node.attribute("type") == Some("password")).count()
 }
@@ -87,7 +95,7 @@ fn error_alert(end: &Snapshot, oracle: &Oracle, typed: &[&str]) -> Result<Check<
 }
 
 fn absent(locator: Locator, wording: &str) -> Check<Located> {
-    Check::That(Located { locator, role: None, wording: Some(wording.to_owned()) }, State::Count(0))
+    Check::That(Located { wording: Some(wording.to_owned()), ..locator.into() }, State::Count(0))
 }
 
 /// "saved" is a part of "Error: the note could not be saved", but does not expect it.

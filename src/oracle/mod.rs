@@ -5,12 +5,12 @@ mod flags;
 mod forbidden;
 
 pub use derive::{failure_signs, propose};
-pub use flags::{OracleFlags, url_match};
-pub use forbidden::standard_forbidden;
+pub use flags::OracleFlags;
+pub use forbidden::{no_error_alert, standard_forbidden};
 
 use crate::error::Refusal;
-use crate::flow::Check;
 use crate::flow::course::{Basis, Expectation, Located, Move};
+use crate::flow::{Check, named_wait};
 
 #[derive(Clone, Debug, Default)]
 pub struct Oracle {
@@ -71,15 +71,17 @@ impl Oracle {
 
 /// A verbatim wait stays with the move, since nothing is known of what it waits for.
 fn take_final_checks(last: &mut Move) -> Vec<Expectation> {
-    let is_passing =
-        |each: &Expectation| each.basis == Basis::Wait && matches!(each.check, Check::Code(_));
+    let is_passing = |each: &Expectation| {
+        each.basis == Basis::Wait
+            && matches!(&each.check, Check::Code(code) if named_wait::name(code).is_none())
+    };
     last.expectations
         .extract_if(.., |expectation| expectation.is_recorded() && !is_passing(expectation))
         .collect()
 }
 
 /// An absence says something if the thing was there at the start or before the last step.
-fn proves_nothing(check: &Expectation) -> bool {
+pub fn proves_nothing(check: &Expectation) -> bool {
     check.held.at_start && (check.held.before_its_action || !check.check.is_absence())
 }
 

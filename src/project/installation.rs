@@ -24,7 +24,33 @@ pub struct Installation {
     browser: Option<PathBuf>,
 }
 
+use crate::browser::{Browser, Fault, Page};
+
 impl Installation {
+    /// Its own selector engine. If that has drifted too far, the pinned one, with a note.
+    pub async fn engine_for(
+        &self,
+        browser: &Browser,
+        origin: &str,
+    ) -> Result<(String, Option<String>)> {
+        let test = async |engine: Option<String>| {
+            let engine = engine.ok_or(Fault::Rejected("it was not found".to_owned()))?;
+            let page = Page::open(browser, &Default::default(), &engine, origin).await?;
+            let tested = page.self_test().await;
+            page.close().await;
+            tested.map(|()| engine)
+        };
+        match test(self.engine.clone()).await {
+            Err(Fault::Rejected(_)) => {
+                let (version, pinned) = (&self.version, Self::PINNED);
+                let note = format!(
+                    "Playwright {version}'s selector engine is not one tenure knows, so locators are chosen with that of {pinned}"
+                );
+                Ok((test(Self::pinned().await?.engine).await?, Some(note)))
+            }
+            tested => Ok((tested?, None)),
+        }
+    }
     /// The version that new projects get.
     pub const PINNED: &str = "1.66.1";
 

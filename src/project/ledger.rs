@@ -17,6 +17,24 @@ struct Record {
     /// The SHA-256 of each file's text, with LF line ends, by its path in the project.
     #[serde(default)]
     files: BTreeMap<String, String>,
+    /// The spec that the tests among them were made from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    spec: Option<String>,
+    /// By test, a digest of what that spec said when it was made.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    meanings: BTreeMap<String, String>,
+}
+
+/// How a test stands to its spec.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    InStep,
+    Missing,
+    Unknown,
+    TestEdited,
+    SpecEdited,
+    /// Its spec is gone.
+    Orphaned,
 }
 
 pub struct Ledger {
@@ -89,33 +107,102 @@ impl Ledger {
         .into())
     }
 
-    /// A repair is no edit by hand: a generated file that reads as `old` stays on record as `new`.
-    pub fn follow_repair(root: &Path, file: &str, old: &str, new: &str) -> Result<()> {
+    /// The names of all that are on record.
+    pub fn names(root: &Path) -> Vec<String> {
         let records =
             std::fs::read_dir(root.join(".tenure/graduated")).into_iter().flatten().flatten();
-        for name in records.filter_map(|entry| Some(entry.path().file_stem()?.to_str()?.to_owned()))
-        {
+        let mut names: Vec<String> = records
+            .filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.to_owned()))
+            .collect();
+        names.sort();
+        names
+    }
+
+    pub fn spec(&self) -> Option<&str> {
+        self.record
+            .spec
+            .as_ref()
+            .or(self.record.files.keys().find(|file| file.ends_with(".md")))
+            .map(String::as_str)
+    }
+
+    pub fn tests(&self) -> Vec<String> {
+        self.record.files.keys().filter(|file| !file.ends_with(".md")).cloned().collect()
+    }
+
+    /// `meaning` is that of the spec as it is now.
+    pub fn standing(&self, test: &str, meaning: &str) -> Standing {
+        let is_as_recorded = |file: &str| {
+            let present = files::read_text(&self.root.join(file)).ok().map(|text| digest(&text));
+            present.is_some() && present.as_ref() == self.record.files.get(file)
+        };
+        // An older record knows only the bytes of its spec.
+        let is_same_spec = self
+            .record
+            .meanings
+            .get(test)
+            .map_or(self.spec().is_some_and(is_as_recorded), |old| old == meaning);
+        match () {
+            () if !self.root.join(test).exists() => Standing::Missing,
+            () if !self.record.files.contains_key(test) => Standing::Unknown,
+            () if !is_as_recorded(test) => Standing::TestEdited,
+            () if !is_same_spec => Standing::SpecEdited,
+            () => Standing::InStep,
+        }
+    }
+
+    /// A repair is no edit by hand: a generated file that reads as `old` stays on record as `new`.
+    /// `meaning` gives that of a spec's text, if the spec and its test were repaired together.
+    pub fn follow_repair(
+        root: &Path,
+        file: &str,
+        [old, new]: [&str; 2],
+        meaning: Option<&dyn Fn(&str) -> String>,
+    ) -> Result<()> {
+        for name in Self::names(root) {
             let Ok(mut ledger) = Self::open(root, &name, false) else { continue };
-            if let Some(recorded) =
-                ledger.record.files.get_mut(file).filter(|recorded| **recorded == digest(old))
-            {
-                *recorded = digest(new);
-                files::write(
-                    &ledger.path,
-                    serde_json::to_string_pretty(&ledger.record).unwrap_or_default() + "\n",
-                )?;
+            let meanings = meaning
+                .filter(|_| ledger.spec() == Some(file))
+                .map(|meaning| [meaning(old), meaning(new)]);
+            let Record { files, meanings: recorded, .. } = &mut ledger.record;
+            let own = files.get_mut(file).map(|recorded| (recorded, [digest(old), digest(new)]));
+            let of_tests =
+                recorded.values_mut().filter_map(|recorded| Some((recorded, meanings.clone()?)));
+            let changed =
+                own.into_iter().chain(of_tests).filter(|(recorded, [old, _])| *recorded == old);
+            if changed.map(|(recorded, [_, new])| *recorded = new).count() > 0 {
+                ledger.save()?;
             }
         }
         Ok(())
     }
 
-    /// Writes the files, each atomically, and then the record.
-    pub fn write(&self, outputs: &[(&str, &str)]) -> Result<()> {
+    /// Writes the files, each atomically, and then the record. They were made from `spec`.
+    pub fn write(&mut self, outputs: &[(&str, &str)], spec: &str, meaning: &str) -> Result<()> {
         outputs.iter().try_for_each(|(file, text)| self.check(file, Some(text)))?;
-        outputs.iter().try_for_each(|(file, text)| files::write(&self.root.join(file), text))?;
-        let files = outputs.iter().map(|(file, text)| ((*file).to_owned(), digest(text))).collect();
-        let record =
-            serde_json::to_string_pretty(&Record { version: VERSION, files }).unwrap_or_default();
-        files::write(&self.path, record + "\n")
+        for (file, text) in outputs {
+            files::write(&self.root.join(file), text)?;
+            self.record.files.insert((*file).to_owned(), digest(text));
+            self.record
+                .meanings
+                .extend((*file != spec).then(|| ((*file).to_owned(), meaning.to_owned())));
+        }
+        self.record.spec = Some(spec.to_owned());
+        self.save()
+    }
+
+    /// Takes a test off the record, and leaves its file.
+    pub fn forget(&mut self, test: &str) -> Result<()> {
+        self.record.files.remove(test);
+        self.record.meanings.remove(test);
+        self.save()
+    }
+
+    fn save(&mut self) -> Result<()> {
+        self.record.version = VERSION;
+        files::write(
+            &self.path,
+            serde_json::to_string_pretty(&self.record).unwrap_or_default() + "\n",
+        )
     }
 }

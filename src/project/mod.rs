@@ -14,7 +14,7 @@ mod visitor;
 pub use app::{App, check_listening};
 pub use config::{Config, Selected};
 pub use installation::Installation;
-pub use ledger::Ledger;
+pub use ledger::{Ledger, Standing};
 pub use proof::{Failure, Proof};
 pub use runner::Runner;
 pub use setup::{ignore_build_output, set_up};

@@ -7,11 +7,17 @@ use serde_json::json;
 
 use super::runner::hidden_file;
 use super::{Runner, Selected};
-use crate::browser::Executable;
+use crate::browser::{Executable, StorageState};
 use crate::error::{Error, Result};
 use crate::text;
 
 const NOTHING: &str = "import { test } from '@playwright/test';\ntest('set up', () => {});\n";
+
+const FIXTURES: &str = "import { writeFileSync } from 'node:fs';
+test('fixtures', async ({ page }) => {
+  writeFileSync(process.env.TENURE_STATE, JSON.stringify([page.url(), await page.context().storageState()]));
+});
+";
 
 pub struct Proof<'a> {
     pub runner: &'a Runner,
@@ -25,6 +31,8 @@ pub struct Proof<'a> {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Failure {
+    #[serde(skip)]
+    pub test: String,
     pub step: Option<String>,
     pub line: Option<usize>,
     pub error: String,
@@ -50,7 +58,7 @@ struct Finished {
 impl Proof<'_> {
     /// Runs only what comes before a test: the global setup and the setup projects.
     pub async fn run_setup(&self) -> Result<()> {
-        match self.run(NOTHING, &[]).await? {
+        match self.run(NOTHING, &self.project.test_dir.join("setup.ts"), &[]).await? {
             None => Ok(()),
             Some(failure) => {
                 Err(Error::Playwright(format!("the project's setup failed: {}", failure.error)))
@@ -58,14 +66,33 @@ impl Proof<'_> {
         }
     }
 
-    /// `None` if the test passed. `variables` are set in its environment.
+    /// What a custom `test` has done to its page before a test begins: its URL and its sign-in state.
+    /// `imports` are for a file at `path`.
+    pub async fn run_fixtures(
+        &self,
+        imports: &[String],
+        path: &Path,
+    ) -> Result<Option<(String, StorageState)>> {
+        let file = self.runner.scratch.path().join("state.json");
+        let variables = [("TENURE_STATE".to_owned(), file.display().to_string())];
+        let failure =
+            self.run(&format!("{}\n{FIXTURES}", imports.join("\n")), path, &variables).await?;
+        let left = std::fs::read(&file).ok().filter(|_| failure.is_none());
+        Ok(left.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+    }
+
+    /// `None` if the test passed. It runs beside `path`, where it is to be, so that its imports
+    /// resolve. `variables` are set in its environment.
     pub async fn run(
         &self,
         source: &str,
+        path: &Path,
         variables: &[(String, String)],
     ) -> Result<Option<Failure>> {
-        let _folder = TestFolder::create(&self.project.test_dir)?;
-        let candidate = hidden_file(&self.project.test_dir, ".ts", source)?;
+        let folder = path.parent().unwrap_or(&self.project.test_dir);
+        let _folder = TestFolder::create(folder)?;
+        let extension = path.extension().unwrap_or_default().to_string_lossy();
+        let candidate = hidden_file(folder, &format!(".{extension}"), source)?;
         let name = candidate.file_name().unwrap_or_default().to_owned();
         let pattern = regex::escape(&name.to_string_lossy()) + "$";
         let executable = (!self.browser.is_playwrights).then_some(&self.browser.path);
@@ -95,7 +122,10 @@ impl Proof<'_> {
                 text::strip_ansi(&problems.join("\n"))
             )));
         }
-        let failure = own.into_iter().find(|test| !test.passed).map(|test| test.failure);
+        let failure = own
+            .into_iter()
+            .find(|test| !test.passed)
+            .map(|test| Failure { test: test.title, ..test.failure });
         match failure.map(|failure| Failure { error: text::strip_ansi(&failure.error), ..failure })
         {
             Some(failure) if failure.error.contains("browserType.launch") => {
@@ -106,20 +136,20 @@ impl Proof<'_> {
     }
 }
 
-/// The test folder, removed again if it was made only for the proof.
-struct TestFolder<'a>(Option<&'a Path>);
+/// The folders that were made only for the proof, innermost first. They are removed again.
+struct TestFolder<'a>(Vec<&'a Path>);
 
 impl<'a> TestFolder<'a> {
     fn create(path: &'a Path) -> Result<Self> {
-        let is_new = !path.exists();
+        let new = Self(path.ancestors().take_while(|folder| !folder.exists()).collect());
         std::fs::create_dir_all(path).map_err(Error::file("create", path))?;
-        Ok(Self(is_new.then_some(path)))
+        Ok(new)
     }
 }
 
 impl Drop for TestFolder<'_> {
     fn drop(&mut self) {
-        if let Some(path) = self.0 {
+        for path in &self.0 {
             let _ = std::fs::remove_dir(path);
         }
     }

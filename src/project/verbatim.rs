@@ -65,14 +65,15 @@ impl Verbatim {
                 }
             }
         };
-        match tokio::time::timeout(LONGEST_RUN, exchange).await {
+        let limit = LONGEST_RUN.max(timeout + Duration::from_secs(10));
+        match tokio::time::timeout(limit, exchange).await {
             Ok(Some(ran)) => Ok(ran),
             Ok(None) => Err(Error::Playwright(format!(
                 "Playwright stopped while it ran recorded code:\n{}",
                 self.log.tail()
             ))),
             Err(_) => Ok(Ran {
-                error: Some(format!("it ran for over {} s", LONGEST_RUN.as_secs())),
+                error: Some(format!("it ran for over {} s", limit.as_secs())),
                 ..Ran::default()
             }),
         }

@@ -50,7 +50,7 @@ impl Replay<'_> {
             .collect();
         let mut unplanned = answers.clone();
         let (started, mut healed) = (Instant::now(), None::<(Action<Target>, Vec<String>)>);
-        let mut may_heal = step.certainty == Certainty::Done;
+        let mut may_heal = step.certainty == Certainty::Done && !self.stage.flow.source.is_spec();
         loop {
             let (action, told) = healed.clone().unwrap_or((action.clone(), Vec::new()));
             let action = &action;
@@ -116,8 +116,8 @@ impl Replay<'_> {
                 call: Some(step.call),
                 step: action.summary(Target::phrase),
                 problem,
-                is_check: false,
                 role,
+                ..Stumble::default()
             }
             .into());
         }

@@ -28,6 +28,9 @@ pub struct Lore {
     pub file: String,
     pub anchors: Anchors,
     pub precedents: Rc<[Precedent]>,
+    pub members: Rc<[crate::fit::Member]>,
+    /// For a spec's unclear sentences.
+    pub model: Option<Rc<crate::model::Model>>,
 }
 
 impl Replay<'_> {

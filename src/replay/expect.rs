@@ -11,7 +11,7 @@ use super::waits::SLOW;
 use super::{Replay, Stop, Stumble};
 use crate::browser::{Fault, Outcome};
 use crate::flow::course::{Basis, Expectation, Held};
-use crate::flow::{Action, Check, Op, State, Target, url};
+use crate::flow::{Action, Check, Op, State, Target, named_wait, url};
 use crate::locator::Match;
 use crate::snapshot::{Handle, Snapshot};
 use crate::text::{self, volatile};
@@ -61,7 +61,9 @@ impl Replay<'_> {
             );
             for check in all.into_iter().chain(upcoming.flagged.iter().cloned()) {
                 let held = match &check {
-                    Check::Code(code) => self.run_code(code, GLANCE).await.is_ok(),
+                    Check::Code(code) => {
+                        self.run_code(&named_wait::at_once(code), GLANCE).await.is_ok()
+                    }
                     check => self.holds(check).await?,
                 };
                 self.held_at_start.extend(held.then_some(check));
@@ -95,9 +97,16 @@ impl Replay<'_> {
     ) -> Result<(Expectation, Vec<String>), Stop> {
         let stumble = |problem| {
             let role = if let Check::That(target, _) = check { sought_role(target) } else { None };
-            Stumble { call, step: check.sentence(Target::phrase), problem, is_check: true, role }
+            Stumble {
+                call,
+                step: check.sentence(Target::phrase),
+                problem,
+                is_check: true,
+                role,
+                is_unclear: false,
+            }
         };
-        (self.stage.progress)(&stumble(String::new()).step);
+        self.progress(&stumble(String::new()).step);
         let loose = self
             .loosened(check)
             .filter(|(loose, _)| basis != Basis::Flag && !self.held_at_start.contains(loose));
@@ -108,10 +117,12 @@ impl Replay<'_> {
             self.follow_closed_tab().await?;
             let attempt = async {
                 if let Check::Code(code) = check {
-                    self.run_code(code, self.stage.timeout).await?;
+                    let named = named_wait::timeout(code);
+                    self.run_code(code, named.unwrap_or(self.stage.timeout)).await?;
+                    let note = "a check could not be lowered, so it is kept verbatim";
                     return Ok((
                         Check::Code(code.clone()),
-                        vec!["a check could not be lowered, so it is kept verbatim".to_owned()],
+                        Vec::from_iter(named.is_none().then(|| note.to_owned())),
                     ));
                 }
                 if let Some((loose, values)) = &loose
@@ -165,7 +176,11 @@ impl Replay<'_> {
         let was_slow =
             self.moves.last().is_some_and(|last| last.expectations.iter().any(|other| other.slow));
         Ok((
-            Expectation { check: pinned, basis, slow: was_slow || age + waited > SLOW, held },
+            Expectation {
+                slow: was_slow || age + waited > SLOW,
+                held,
+                ..Expectation::new(pinned, basis)
+            },
             notes,
         ))
     }
@@ -194,7 +209,7 @@ impl Replay<'_> {
     }
 
     /// An obstacle says what the page has instead.
-    async fn judge(&self, check: &Check<Target>) -> Outcome<()> {
+    pub(super) async fn judge(&self, check: &Check<Target>) -> Outcome<()> {
         let shown = |found: &str| {
             text::quoted(&text::excerpt(&self.stage.secrets.borrow().scrub(found), 120))
         };

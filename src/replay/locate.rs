@@ -77,7 +77,7 @@ impl Replay<'_> {
         chosen.located = Located {
             locator: frames.join(&own.locator),
             role: Some(page[id].role.clone()),
-            wording: None,
+            ..Located::default()
         };
         self.sight(page, &[id], &chosen.located.locator);
         Ok(chosen)

@@ -5,16 +5,19 @@ mod drift;
 mod expect;
 mod lasting;
 mod locate;
+mod members;
 mod omitted;
 mod optional;
 mod passwords;
 mod perform;
 mod pin;
 mod resolve;
+mod said;
 mod sightings;
 mod stumble;
 mod tabs;
 mod transfers;
+mod unclear;
 mod verbatim;
 mod waits;
 mod watch;
@@ -47,7 +50,7 @@ pub struct Stage<'a> {
     /// How long a step waits for a page that shows no sign of work.
     pub timeout: Duration,
     pub secrets: &'a RefCell<Secrets>,
-    pub progress: &'a dyn Fn(&str),
+    pub audience: &'a dyn crate::audience::Audience,
     pub flow: &'a crate::flow::Flow,
     pub lore: &'a Lore,
 }
@@ -73,6 +76,8 @@ pub struct Replay<'a> {
     pub start: Option<Arc<Snapshot>>,
     /// What each chosen locator pointed at.
     pub sightings: RefCell<Vec<(Locator, Sighting)>>,
+    /// The lines of a spec that a model has made sense of.
+    pub advised: std::collections::BTreeSet<usize>,
     /// The last move, while the page may still be reacting to it.
     open: Option<watch::Open>,
     /// The last move's wait, if it is needed only because the next element was there before.
@@ -104,6 +109,7 @@ impl<'a> Replay<'a> {
             flagged: Vec::new(),
             start: None,
             sightings: RefCell::default(),
+            advised: Default::default(),
             open: None,
             spare_wait: None,
             dismissed: Default::default(),
@@ -134,12 +140,23 @@ impl<'a> Replay<'a> {
                 }
                 _ => None,
             };
+            let upcoming = act::Upcoming { steps: &steps[index + 1..], flagged };
+            let is_spec = self.stage.flow.source.is_spec();
             match (&step.op, skipped) {
                 (Op::Act(action), Some(why)) => self.drop_action(step, action, why),
                 (_, Some(_)) => {}
+                (Op::Act(action), None) if is_spec => {
+                    self.progress(&action.summary(Target::phrase));
+                    self.act_as_said(step, action, upcoming).await?;
+                }
+                (Op::Expect(check) | Op::Await(check), None) if is_spec => {
+                    self.expect_as_said(step.call, check).await?
+                }
+                (Op::Unclear { sentence, values, is_check }, None) => {
+                    self.clarify(step, sentence, values, *is_check, upcoming).await?
+                }
                 (Op::Act(action), None) => {
-                    (self.stage.progress)(&action.summary(Target::phrase));
-                    let upcoming = act::Upcoming { steps: &steps[index + 1..], flagged };
+                    self.progress(&action.summary(Target::phrase));
                     if !self.act(step, action, upcoming).await? {
                         self.drop_action(step, action, "failed without acting");
                         abandoned_call = Some(step.call);
@@ -166,6 +183,10 @@ impl<'a> Replay<'a> {
         self.expect_flagged(&settled).await
     }
 
+    fn progress(&self, step: &str) {
+        self.stage.audience.progress(&self.stage.secrets.borrow().scrub(step));
+    }
+
     async fn expect_flagged(&mut self, checks: &[&Check<Target>]) -> Result<(), Stop> {
         for check in checks {
             let (expectation, notes) = self.expect(None, check, Basis::Flag).await?;
@@ -187,7 +208,8 @@ impl<'a> Replay<'a> {
         check: &Check<Target>,
         basis: Basis,
     ) -> Result<(), Stop> {
-        let (expectation, notes) = self.expect(Some(call), check, basis).await?;
+        let (mut expectation, notes) = self.expect(Some(call), check, basis).await?;
+        self.find_member_for(&mut expectation.check).await;
         if let Some(last) = self.moves.last_mut() {
             last.expectations.push(expectation);
             last.notes.extend(notes);

@@ -27,7 +27,11 @@ impl Replay<'_> {
             let by_name = || {
                 Locator::from(Part::role("button", target.description.clone().map(Match::Loose)))
             };
-            Located::from(target.locator.clone().unwrap_or_else(by_name))
+            Located::from(
+                Some(target.literal())
+                    .filter(|locator| !locator.0.is_empty())
+                    .unwrap_or_else(by_name),
+            )
         };
         let each = self.stage.flow.optional.iter().enumerate();
         each.map(|(index, target)| {

@@ -89,13 +89,14 @@ impl Replay<'_> {
         id: NodeId,
         gesture: &Gesture,
     ) -> Outcome<Done> {
-        let (id, Chosen { located, mut notes }) = match gesture {
+        let (id, Chosen { mut located, mut notes }) = match gesture {
             Gesture::Click(Click { position: None, .. }) | Gesture::Hover => {
                 self.locate_for_pointer(page, id).await?
             }
             _ => (id, self.locate(page, id).await?),
         };
         let element = handle(page, id)?;
+        self.find_member(&mut located, element).await;
         let mut done = gesture.clone();
         let typed_password = self.conceal_password(page, id, &mut done).await?;
         match gesture {

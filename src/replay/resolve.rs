@@ -49,6 +49,15 @@ impl Replay<'_> {
             .ok_or_else(not_found);
         }
         let matches = self.matches(target, page).await;
+        if let Some(mention) = &target.mention {
+            return match matches.unwrap_or_default()[..] {
+                [only] => Ok(only),
+                [_, _, ..] if mention.uses_selector() => {
+                    Err(Fault::Obstacle("it is ambiguous, since several elements match".to_owned()))
+                }
+                _ => self.resolve_mention(mention, page, identify::Use::of(gesture)).await,
+            };
+        }
         let Some(sighting) = &target.sighting else {
             return self.resolve_unsighted(target, page, gesture, matches?);
         };

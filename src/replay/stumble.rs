@@ -26,6 +26,8 @@ pub struct Stumble {
     pub is_check: bool,
     /// The role of what was sought, to list its likes.
     pub role: Option<String>,
+    /// It is the spec's wording that is at fault.
+    pub is_unclear: bool,
 }
 
 impl From<Stumble> for Stop {
@@ -61,7 +63,17 @@ impl Replay<'_> {
                 texts.map(|message| self.shown(&message.text)).take(4).collect(),
             ));
         }
-        if !stumble.is_check || stumble.role.is_some() {
+        if stumble.is_unclear && stumble.is_check {
+            let sought = text::words(&stumble.step);
+            let mut texts: Vec<&str> = messages.iter().map(|message| &*message.text).collect();
+            texts.sort_by_cached_key(|text| {
+                std::cmp::Reverse(text::words(text).intersection(&sought).count())
+            });
+            lines.extend(listing(
+                "Nearest",
+                texts.iter().take(6).map(|text| self.shown(text)).collect(),
+            ));
+        } else if !stumble.is_check || stumble.role.is_some() {
             let nearest = nearest(&page, stumble)
                 .into_iter()
                 .map(|(label, role)| format!("{} {role}", self.shown(&label)));
@@ -106,14 +118,19 @@ fn listing(label: &str, items: Vec<String>) -> Option<String> {
 /// The labels and roles of the elements most like the one sought.
 fn nearest(page: &Snapshot, stumble: &Stumble) -> Vec<(String, String)> {
     let sought = text::words(&stumble.step);
-    let is_like = |role: &str| stumble.role.as_deref() == Some(role);
+    let is_like = |role: &str| !role.is_empty() && stumble.role.as_deref() == Some(role);
+    // "Sumbit" shares no word with "Submit".
+    let spelling = |label: &str| {
+        let pairs = text::words(label).into_iter().flat_map(|word| {
+            sought.iter().map(move |other| similar::TextDiff::from_chars(&word, other).ratio())
+        });
+        (pairs.filter(|ratio| *ratio > 0.7).sum::<f32>() * 100.0) as u32
+    };
     let likes =
         page.ids().filter(|id| is_like(&page[*id].role) || roles::is_control(&page[*id].role));
     let mut found: Vec<(String, String)> =
         likes.map(|id| (page.label(id), page[id].role.clone())).collect();
-    found.sort_by_cached_key(|(label, role)| {
-        std::cmp::Reverse((text::words(label).intersection(&sought).count(), is_like(role)))
-    });
+    found.sort_by_cached_key(|(label, role)| std::cmp::Reverse((spelling(label), is_like(role))));
     found.truncate(6);
     found
 }

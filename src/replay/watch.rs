@@ -126,7 +126,7 @@ impl Replay<'_> {
         }
         if let Some(open) = &mut self.open {
             open.slept = Some(open.slept.unwrap_or_default() + duration);
-            (self.stage.progress)("Wait as the agent did");
+            self.progress("Wait as the agent did");
             tokio::time::sleep(duration).await;
         }
         Ok(())
@@ -171,6 +171,7 @@ impl Replay<'_> {
         }
         last.dialogs = observed.dialogs;
         last.expectations.extend(observed.download.as_deref().map(super::transfers::downloaded));
+        last.effect.download = observed.download;
         (last.effect.after, last.effect.left_traces) = (after, left_traces);
         (last.effect.writes, last.effect.status) = (observed.writes, observed.status);
         // After a page load Playwright waits by itself for what is already there.

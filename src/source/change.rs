@@ -31,6 +31,13 @@ pub(super) enum Meaning {
     Calls(Vec<Part>),
 }
 
+impl Change {
+    /// An edit that changes no locator.
+    pub fn beside_locators(splice: Splice) -> Self {
+        Self { splice, is_shared: false, subject: 0..0, meaning: Meaning::Calls(Vec::new()) }
+    }
+}
+
 impl Splice {
     pub fn overlaps(&self, other: &Splice) -> bool {
         let (own, theirs) = (&self.range, &other.range);

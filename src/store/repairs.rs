@@ -35,6 +35,15 @@ pub struct Pending {
     pub is_of_chain: bool,
     #[serde(default)]
     pub precedent: Option<Precedent>,
+    /// Why only a person may write it, even though it is proven.
+    #[serde(default)]
+    pub held: Option<String>,
+}
+
+impl Pending {
+    pub fn needs_no_review(&self) -> bool {
+        self.doubt.is_none() && self.held.is_none()
+    }
 }
 
 /// It holds none of the text around it, which may be a password.

@@ -49,3 +49,8 @@ pub fn ascii(text: &str) -> String {
     };
     text.encode_utf16().map(spell).collect()
 }
+
+/// `45_000`
+pub fn number(value: u64) -> String {
+    if value < 10_000 { value.to_string() } else { format!("{}_{:03}", value / 1000, value % 1000) }
+}

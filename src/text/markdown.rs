@@ -25,3 +25,19 @@ pub fn inline(text: &str) -> String {
 fn starts_entity(rest: &[char]) -> bool {
     rest.iter().find(|c| !c.is_ascii_alphanumeric() && **c != '#') == Some(&';')
 }
+
+/// The reverse of [`inline`]. Any other backslash stays, as a pattern or a path needs it.
+pub fn unescaped(text: &str) -> String {
+    super::pattern!(r"\\([\\`*\[\]<~_&#])").replace_all(text, "$1").into_owned()
+}
+
+/// A code block at this indentation, with a fence that the code does not have.
+pub fn fenced(code: &str, indent: usize) -> String {
+    let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, margin) = ("`".repeat(longest.max(2) + 1), " ".repeat(indent));
+    let lines = [format!("{fence}js")]
+        .into_iter()
+        .chain(code.split('\n').map(str::to_owned))
+        .chain([fence]);
+    lines.map(|line| format!("\n{margin}{line}")).collect()
+}

@@ -2,6 +2,7 @@
 //! One test binary, because each one links the whole program again.
 
 mod actions;
+mod agents;
 mod bad_input;
 mod chains;
 mod checking;
@@ -17,6 +18,7 @@ mod output;
 mod pointing;
 mod project;
 mod secrets;
+mod specs;
 mod support;
 mod tabs;
 mod transfers;

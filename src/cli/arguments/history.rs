@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::OracleArguments;
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct HistoryArguments {
     /// The folder of runs [default: .tenure/history]
     #[arg(long, value_name = "DIR", env = "TENURE_HISTORY")]

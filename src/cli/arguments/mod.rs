@@ -1,6 +1,9 @@
 //! The flags as they are typed. `settings` turns them into checked options.
 
+mod agents;
 mod history;
+
+pub use agents::{GenerateArguments, McpArguments, ModelArguments, Provider};
 
 pub use history::{
     GateArguments, HistoryArguments, IngestArguments, ReportArguments, StatusArguments,
@@ -38,6 +41,8 @@ pub enum Format {
 pub enum Command {
     /// Replay a recording, then write specs/NAME.md and a proven tests/NAME.spec.ts
     Graduate(Box<GraduateArguments>),
+    /// Turn Markdown specs into proven tests
+    Generate(Box<GenerateArguments>),
     /// Run a chain with no model
     Replay(Box<ReplayArguments>),
     /// Run the suite or a chain, and store what each locator points at while it is green
@@ -58,6 +63,8 @@ pub enum Command {
     Gate(Box<GateArguments>),
     /// Write a dashboard of flows and heals as one HTML file
     Report(ReportArguments),
+    /// Serve these abilities to a coding agent, over MCP on standard input and output
+    Mcp(Box<McpArguments>),
     /// Write tenure.toml and ignore rules, and if asked a pre-commit hook and a CI workflow
     Init(InitArguments),
     /// The whole story on a built-in shop: graduate a run, redesign the shop, heal the test
@@ -98,7 +105,7 @@ pub struct GraduateArguments {
 }
 
 /// What every command that runs a flow takes. A suite takes only the reset.
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Args)]
 pub struct FlowArguments {
     /// Where the app runs; replaces a flow's recorded origin [default: the config's baseURL]
     #[arg(long, value_name = "URL", env = "TENURE_BASE_URL", hide_env_values = true)]
@@ -124,7 +131,7 @@ pub struct FlowArguments {
     pub playwright: Vec<String>,
 }
 
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Default, Args)]
 pub struct OracleArguments {
     /// Text that the last page must show (repeatable)
     #[arg(long, value_name = "TEXT", help_heading = "Oracle", allow_hyphen_values = true)]
@@ -210,12 +217,9 @@ pub struct HealArguments {
 
     #[command(flatten)]
     pub chain: ChainArguments,
-}
 
-impl HealArguments {
-    pub fn mode(&self) -> crate::heal::Mode {
-        crate::heal::Mode { writes: self.write, modernizes: self.modernize }
-    }
+    #[command(flatten)]
+    pub model: ModelArguments,
 }
 
 #[derive(Debug, Args)]

@@ -80,6 +80,13 @@ pub async fn run(
     })
 }
 
+/// For a caller that does not own standard output.
+pub fn as_json(paths: &[PathBuf], folder: &Path) -> Result<serde_json::Value> {
+    let (report, mut document) = (check::check(&options(paths, folder))?, Vec::new());
+    let _ = json::write(&mut document, &report.findings.iter().collect::<Vec<_>>(), &report);
+    Ok(serde_json::from_slice(&document).unwrap_or_default())
+}
+
 fn stdout() -> BufWriter<std::io::StdoutLock<'static>> {
     BufWriter::with_capacity(64 << 10, std::io::stdout().lock())
 }

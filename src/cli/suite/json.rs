@@ -42,6 +42,7 @@ pub fn repair(repair: &Pending, status: &str, paths: &Paths) -> Value {
         "status": status,
         "proven": repair.doubt.is_none(),
         "why_unproven": repair.doubt,
+        "why_held": repair.held,
         "file": paths.of(&repair.file),
         "line": repair.line,
         "old": repair.old,

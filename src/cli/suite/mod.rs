@@ -4,6 +4,8 @@ mod json;
 mod report;
 mod review;
 
+pub use json::repair as repair_json;
+pub use report::with_locators;
 pub use review::review;
 
 use std::path::Path;
@@ -35,13 +37,13 @@ pub fn healed(healed: &Healed, folder: &Path) -> Output {
 }
 
 /// Shows a path of the project as seen from the working folder.
-struct Paths<'a> {
-    root: &'a Path,
-    folder: &'a Path,
+pub struct Paths<'a> {
+    pub root: &'a Path,
+    pub folder: &'a Path,
 }
 
 impl Paths<'_> {
-    fn of(&self, file: &str) -> String {
+    pub fn of(&self, file: &str) -> String {
         let path = self.root.join(file);
         let folder = self.folder.canonicalize().unwrap_or(self.folder.to_owned());
         crate::files::relative(&path.canonicalize().unwrap_or(path), &folder)

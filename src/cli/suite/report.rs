@@ -38,14 +38,14 @@ pub fn healed(healed: &Healed, paths: &Paths) -> String {
         blocks.push(vec![diff.trim_end_matches(['\r', '\n']).to_owned()]);
         blocks.push(
             repairs()
-                .filter(|repair| repair.file == *file && repair.doubt.is_none())
+                .filter(|repair| repair.file == *file && repair.needs_no_review())
                 .flat_map(|repair| explained(repair, paths))
                 .collect(),
         );
     }
     blocks.extend(
         repairs()
-            .filter(|repair| repair.doubt.is_some() || healed.is_of_chains)
+            .filter(|repair| !repair.needs_no_review() || healed.is_of_chains)
             .map(|repair| with_locators(repair, paths)),
     );
     let kept = healed.kept.iter().map(|each| {
@@ -71,6 +71,7 @@ pub fn healed(healed: &Healed, paths: &Paths) -> String {
 
 fn explained(repair: &Pending, paths: &Paths) -> Vec<String> {
     let standing = match &repair.doubt {
+        None if let Some(why) = &repair.held => format!("proven, but for review: {why}"),
         None if repair.is_of_chain => "proven".to_owned(),
         None => format!("proven, for {}", counted(repair.tests.len(), "test")),
         Some(doubt) => format!("unproven: {doubt}"),
@@ -131,9 +132,11 @@ fn summary(healed: &Healed) -> Vec<String> {
     };
     let (written, unproven) =
         (count(&|each| each.is_written), count(&|each| each.repair.doubt.is_some()));
-    let proven = healed.repairs.len() - unproven;
+    let proven = count(&|each| each.repair.needs_no_review());
+    let held = healed.repairs.len() - unproven - proven;
     let repairs = match () {
         () if healed.repairs.is_empty() && healed.leaves_nothing() => "Nothing to heal.".to_owned(),
+        () if proven == 0 && held > 0 => "No repair can be written without a review.".to_owned(),
         () if proven == 0 => "No repair was proven.".to_owned(),
         () if written > 0 => format!("Wrote {}.", counted(written, "proven repair")),
         () => format!("{}, not written.", counted(proven, "proven repair")),
@@ -170,6 +173,11 @@ fn summary(healed: &Healed) -> Vec<String> {
     lines.extend((unproven > 0).then(|| {
         format!("Decide on {} with `tenure review`.", counted(unproven, "unproven repair"))
     }));
+    lines.extend(
+        (held > 0).then(|| {
+            format!("Decide on {} with `tenure review`.", counted(held, "advised repair"))
+        }),
+    );
     if !healed.has_baseline && !healed.leftovers.is_empty() {
         lines.push(format!(
             "More can be healed with a baseline: run `tenure record` while the {} is green.",

@@ -47,7 +47,7 @@ pub fn review(
     }
     let by_flag = |repair: &Pending| {
         let for_all = match () {
-            () if flags.accept_all || flags.accept_proven && repair.doubt.is_none() => {
+            () if flags.accept_all || flags.accept_proven && repair.needs_no_review() => {
                 Some(Decision::Accept)
             }
             () => flags.reject_all.then_some(Decision::Reject),

@@ -51,7 +51,9 @@ pub async fn heal(
 ) -> Result<HealedChain> {
     let run = async || {
         let stage = Stage::open(path, options, audience).await?;
-        run(&stage, mode).await.map_err(|error| error.scrubbed(|text| stage.witness.scrub(text)))
+        run(&stage, mode.clone())
+            .await
+            .map_err(|error| error.scrubbed(|text| stage.witness.scrub(text)))
     };
     chain::attempt(path, options, audience, run, |healed| &mut healed.played).await
 }
@@ -85,7 +87,7 @@ pub async fn improve(
             "Check what the app did with that request.",
         );
         return Err(Refusal {
-            evidence: failure.evidence.clone(),
+            evidence: failure.evidence.clone().into(),
             ..refusal.with_details([failure.reason.clone()])
         }
         .into());
@@ -111,9 +113,8 @@ async fn run(stage: &Stage<'_>, mode: Mode) -> Result<HealedChain> {
     let has_baseline = stage.baseline.knows(&stage.file);
     let how = if has_baseline { "with the recorded baseline" } else { "without a baseline" };
     stage.audience.announce(&format!("Replaying {} on {}, {how}", stage.file, stage.origin()));
-    let mut healer = Healer::new(&stage.witness, &stage.baseline)?;
+    let mut healer = Healer::new(&stage.witness, &stage.baseline)?.in_mode(&mode);
     healer.is_brisk = true;
-    (healer.modernizes, healer.prefers_roles) = (mode.modernizes, mode.modernizes);
     let mender = Mender::new(&healer, stage);
     let mut played = stage.play(&mender).await?;
     let mut kept = healer.adopt_upgrades(|_| played.failure.is_none());
@@ -153,14 +154,21 @@ async fn run(stage: &Stage<'_>, mode: Mode) -> Result<HealedChain> {
             })
         }
     };
-    repairs.iter_mut().for_each(|repair| repair.doubt = doubt.clone());
-    let rewrites: Rewrites = rewrites.take_if(|_| doubt.is_none()).unwrap_or_default();
+    // A chain is proven whole, so its repairs wait for each other.
+    let is_held = repairs.iter().any(|repair| repair.held.is_some());
+    for repair in &mut repairs {
+        repair.doubt = doubt.clone();
+        repair.held = repair.held.take().or(is_held
+            .then(|| "it was proven together with a repair that waits for review".to_owned()));
+    }
+    let is_written_whole = doubt.is_none() && !is_held;
+    let rewrites: Rewrites = rewrites.take_if(|_| is_written_whole).unwrap_or_default();
     let proven: BTreeSet<usize> = healer
         .findings
         .borrow()
         .standing()
         .map(|(index, _)| index)
-        .filter(|_| doubt.is_none())
+        .filter(|_| is_written_whole)
         .collect();
     let delivery = Delivery {
         repairs,
@@ -178,8 +186,8 @@ async fn run(stage: &Stage<'_>, mode: Mode) -> Result<HealedChain> {
             .values()
             .map(|(old, new)| (stage.file.clone(), healer.diff(&stage.file, old, new)))
             .collect(),
-        passed: usize::from(leftovers.is_empty()),
-        failed: usize::from(!leftovers.is_empty()),
+        passed: usize::from(leftovers.is_empty() && !is_held),
+        failed: usize::from(!leftovers.is_empty() || is_held),
         has_baseline,
         repairs,
         leftovers,

@@ -167,21 +167,12 @@ impl Healer<'_> {
             ));
         }
         Ok(Repair {
-            id,
-            choices,
-            usage: usage.clone(),
             old: locator.clone(),
             element: look.phrase(),
-            title: None,
+
             role: look.role,
             reason: "it finds the same elements at every use, without a selector".to_owned(),
-            confidence: 1.0,
-            runner_up: None,
-            precedent: None,
-            pictures: Default::default(),
-            needed_by: Default::default(),
-            vetted: Default::default(),
-            withdrawn_by: None,
+            ..Repair::new(id, choices, usage)
         })
     }
 

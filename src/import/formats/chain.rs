@@ -7,8 +7,9 @@ use serde_json::{Map, Value};
 use crate::anchors::Anchors;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::flow::secrets;
+use crate::flow::{Check, Op, secrets};
 use crate::import::{Call, unknown_format};
+use crate::spec::Waits;
 use crate::text::pattern;
 use serde::Deserialize;
 
@@ -63,7 +64,20 @@ pub fn read(path: &Path, text: &str) -> Result<Chain> {
         let mut arguments =
             arguments(step).ok_or_else(|| problem("has arguments that are not an object"))?;
         mark_placeholders(&mut arguments);
-        Ok(Call::new(tool, arguments, None))
+        let mut call = Call::new(tool, arguments, None);
+        if let Some(name) = call.arguments.get("name").filter(|_| call.tool == "wait_for") {
+            let unknown = || {
+                let problem = format!(
+                    "step {} waits for {name}, which specs/waits.yaml does not have",
+                    index + 1
+                );
+                Error::input(path, None, problem, "Define it there, or correct its name.")
+            };
+            let code =
+                Waits::near(path)?.code(name.as_str().unwrap_or_default()).ok_or_else(unknown)?;
+            call.given = Some(vec![Op::Await(Check::Code(code))]);
+        }
+        Ok(call)
     });
     let name = document["name"].as_str().filter(|name| !name.trim().is_empty()).map(str::to_owned);
     Ok(Chain { name, calls: calls.collect::<Result<_>>()?, anchors: all_anchors })

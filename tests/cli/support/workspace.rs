@@ -197,6 +197,21 @@ impl Workspace {
         run
     }
 
+    /// Generates from these specs, with a reset.
+    pub fn generate(&self, arguments: &[&str]) -> Run {
+        self.tenure(&[&["generate", "--reset", &self.reset, "--timeout", "2"], arguments].concat())
+    }
+
+    /// The graduated spec alone gives the graduated test again.
+    #[track_caller]
+    pub fn assert_regenerates(&self) {
+        let test = self.test();
+        std::fs::remove_file(self.path("tests/flow.spec.ts")).unwrap();
+        std::fs::remove_dir_all(self.path(".tenure")).unwrap();
+        self.generate(&["specs/flow.md"]).exits(0);
+        assert_eq!(self.test(), test, "{}", self.spec());
+    }
+
     /// The project's tests have no finding under `check`, `tsc --strict` or eslint-plugin-playwright.
     #[track_caller]
     pub fn assert_lint_free(&self) {

@@ -1,0 +1,110 @@
+//! `tenure mcp`: the protocol. Calls are passed to the session one at a time, since they share one
+//! app and its data.
+
+mod repairs;
+mod session;
+mod tools;
+
+use std::path::Path;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::Value;
+use tokio::sync::{mpsc, oneshot};
+
+use super::arguments::McpArguments;
+use super::console::Console;
+use super::output::Output;
+use crate::error::{Error, Result};
+use session::Session;
+
+struct Call {
+    tool: String,
+    arguments: Value,
+    reply: oneshot::Sender<Output>,
+}
+
+struct Server(mpsc::UnboundedSender<Call>);
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("tenure", env!("CARGO_PKG_VERSION")))
+            .with_instructions(tools::INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> std::result::Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::all()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> std::result::Result<CallToolResponse, ErrorData> {
+        if tools::all().iter().all(|tool| tool.name != request.name) {
+            return Err(ErrorData::invalid_params(
+                format!("there is no tool {}", request.name),
+                None,
+            ));
+        }
+        let (reply, mut answer) = oneshot::channel();
+        let _ = self.0.send(Call {
+            tool: request.name.into_owned(),
+            arguments: request.arguments.unwrap_or_default().into(),
+            reply,
+        });
+        // Some clients give up on a call that stays silent for a minute.
+        let (token, mut beats) = (context.meta.get_progress_token(), 0.0);
+        let output = loop {
+            tokio::select! {
+                output = &mut answer => break output.ok(),
+                () = context.ct.cancelled() => break None,
+                () = tokio::time::sleep(std::time::Duration::from_secs(5)) => beats += 1.0,
+            }
+            if let Some(token) = token.clone() {
+                let _ = context
+                    .peer
+                    .notify_progress(rmcp::model::ProgressNotificationParam::new(token, beats))
+                    .await;
+            }
+        };
+        let Output { json, code, .. } =
+            output.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
+        Ok(if code > 1 {
+            CallToolResult::structured_error(json)
+        } else {
+            CallToolResult::structured(json)
+        }
+        .into())
+    }
+}
+
+/// Until the client hangs up. That, or a cancellation, ends the call that is running.
+pub async fn serve(flags: &McpArguments, folder: &Path, console: &Console) -> Result<Output> {
+    let mut session = Session::new(&flags.flow, folder, console)?;
+    let (sender, mut calls) = mpsc::unbounded_channel();
+    let service = Server(sender).serve(rmcp::transport::stdio()).await;
+    let service = service.map_err(|error| {
+        Error::Usage(format!("`tenure mcp` is for an MCP client to start: {error}"))
+    })?;
+    let work = async {
+        while let Some(Call { tool, arguments, mut reply }) = calls.recv().await {
+            tokio::select! {
+                biased;
+                () = reply.closed() => {}
+                output = session.call(&tool, arguments) => drop(reply.send(output.unwrap_or_else(|error| Output::of_error(&error)))),
+            }
+        }
+    };
+    tokio::select! { _ = service.waiting() => {}, () = work => {} }
+    Ok(Output { is_printed: true, ..Output::default() })
+}

@@ -1,0 +1,101 @@
+//! The optional model: its settings, and the report of what it cost.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::arguments::{self, ModelArguments};
+use super::output::{Output, join};
+use crate::error::{Error, Result};
+use crate::flow::url;
+use crate::model::{Model, Provider, Settings};
+use crate::text::{counted, pattern};
+
+/// `[model]` in `tenure.toml`. It has no place for a key, since the file is committed.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Section {
+    name: Option<String>,
+    url: Option<String>,
+    provider: Option<arguments::Provider>,
+    max_steps: Option<u64>,
+    max_tokens: Option<u64>,
+    max_seconds: Option<f64>,
+}
+
+/// `None` unless a model is named.
+pub fn configured(flags: &ModelArguments, file: Section) -> Result<Option<Rc<Model>>> {
+    let usage = |problem: &str| Error::Usage(problem.to_owned());
+    let given = |flag: &Option<String>, stored: Option<String>| {
+        flag.clone().or(stored).filter(|value| !value.trim().is_empty())
+    };
+    let Some(name) = given(&flags.model, file.name).filter(|_| !flags.no_model) else {
+        return Ok(None);
+    };
+    if pattern!("(?i)latest$").is_match(&name) {
+        return Err(usage(
+            "the model's name ends in \"latest\", and would change under you; name one version",
+        ));
+    }
+    let address = given(&flags.model_url, file.url);
+    let (provider, home, variable) = match flags.model_provider.or(file.provider) {
+        Some(arguments::Provider::Anthropic) => ANTHROPIC,
+        None if name.starts_with("claude") => ANTHROPIC,
+        _ => (Provider::OpenAi, "https://api.openai.com", "OPENAI_API_KEY"),
+    };
+    let url = address.unwrap_or(home.to_owned());
+    let origin =
+        url::origin(&url).ok_or_else(|| usage("the model's URL must be an http or https URL"))?;
+    let read = |name: &str| {
+        std::env::var(name).ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty())
+    };
+    // A repository's tenure.toml must not be able to send a provider's key to a host of its choosing.
+    let key = read("TENURE_MODEL_KEY")
+        .or_else(|| read(variable).filter(|_| origin == home || url::is_local(&origin)));
+    if key.is_none() && origin == home {
+        return Err(usage(&format!(
+            "the model needs a key: set {variable}, or name a local server with --model-url"
+        )));
+    }
+    let seconds = Some(file.max_seconds.unwrap_or(300.0))
+        .filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
+    Ok(Some(Rc::new(Model::new(Settings {
+        max_steps: file.max_steps.unwrap_or(30),
+        max_tokens: file.max_tokens.unwrap_or(60_000),
+        max_time: seconds.map(Duration::from_secs_f64).ok_or_else(|| {
+            usage("the model's max-seconds must be more than 0 and at most 86400")
+        })?,
+        provider,
+        url,
+        name,
+        key,
+    }))))
+}
+
+const ANTHROPIC: (Provider, &str, &str) =
+    (Provider::Anthropic, "https://api.anthropic.com", "ANTHROPIC_API_KEY");
+
+pub fn with_usage(mut output: Output, model: Option<&Model>) -> Output {
+    let Some(usage) = model.map(Model::usage) else { return output };
+    let seconds = (usage.time.as_secs_f64() * 10.0).round() / 10.0;
+    let line = format!(
+        "The model {}: {}, {} tokens in and {} out, {seconds} s.",
+        usage.model,
+        counted(usage.steps as usize, "request"),
+        usage.input_tokens,
+        usage.output_tokens
+    );
+    let problems = usage.problems.iter().map(|problem| format!("  It gave no answer: {problem}."));
+    output.text += &join(&[[line].into_iter().chain(problems).collect()]);
+    output.json["model"] = json!({
+        "name": usage.model,
+        "requests": usage.steps,
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "seconds": seconds,
+        "problems": usage.problems,
+    });
+    output
+}

@@ -1,0 +1,359 @@
+//! Finds the scenarios and their lines in Markdown as people type it.
+//!
+//! It goes line by line, since a CommonMark parser takes the expectations of Playwright's own
+//! plans, which are indented too little, for a continuation of their step.
+
+use super::{Item, Scenario, Spec, Step};
+use crate::text::{markdown, pattern};
+
+/// What the list items under a heading or a label are.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Part {
+    /// Nothing says. They are steps if the section looks like a scenario.
+    #[default]
+    Open,
+    Steps,
+    Expectations,
+    Background,
+    Prose,
+}
+
+#[derive(Default)]
+struct Section {
+    level: usize,
+    part: Part,
+    /// It has a numbered list, a table of steps, or a label that announces steps.
+    is_declared: bool,
+    scenario: Scenario,
+}
+
+#[derive(Default)]
+struct Reader {
+    spec: Spec,
+    sections: Vec<Section>,
+    part: Part,
+    /// The indentation of the last step.
+    margin: usize,
+    /// Whether a plain line goes on with the last item.
+    is_in_item: bool,
+    /// The last item was a bulleted expectation.
+    was_bullet: bool,
+    /// The columns of a table's steps and expectations.
+    columns: Option<(usize, Option<usize>)>,
+}
+
+/// `is_step` says whether a line reads as an action.
+pub fn read(text: &str, is_step: &dyn Fn(&str) -> bool) -> Spec {
+    let unprinted = pattern!(r"(?ms)\A\s*^---[ \t]*\n\w+:.*?^---[ \t]*$|^[ \t]*<!--.*?-->");
+    let text = unprinted
+        .replace_all(text, |found: &regex::Captures| "\n".repeat(found[0].matches('\n').count()));
+    let mut reader = Reader { sections: vec![Section::default()], ..Reader::default() };
+    let mut lines = text.lines().zip(1..).peekable();
+    while let Some((line, number)) = lines.next() {
+        if let Some(fence) = pattern!(r"^(\s*)(`{3,}|~{3,})[^`]*$").captures(line) {
+            let inside = lines
+                .by_ref()
+                .map(|each| each.0)
+                .take_while(|line| !line.trim_start().starts_with(&fence[2]));
+            let code: Vec<&str> =
+                inside.map(|line| line.strip_prefix(&fence[1]).unwrap_or(line)).collect();
+            reader.add_code(code.join("\n"));
+        } else if let Some(found) =
+            pattern!(r"^ {0,3}(#{1,6})(?:[\s　]+|([^\x00-\x7f]))(.*?)(?: +#+)?\s*$").captures(line)
+        {
+            let first = found.get(2).map_or("", |first| first.as_str());
+            reader.heading(found[1].len(), &format!("{first}{}", &found[3]), number);
+        } else if let Some((rule, _)) = lines.next_if(|(next, _)| {
+            pattern!(r"^(={3,}|-{3,})\s*$").is_match(next)
+                && !line.trim().is_empty()
+                && !reader.is_in_item
+                && marker(line).is_none()
+        }) {
+            reader.heading(if rule.starts_with('=') { 1 } else { 2 }, line.trim(), number);
+        } else {
+            reader.line(line, number, is_step);
+        }
+    }
+    reader.finish(is_step)
+}
+
+/// The indentation, whether the item is numbered, and its text.
+fn marker(line: &str) -> Option<(usize, bool, &str)> {
+    let item = pattern!(
+        r"^(\s*)(?:([-*+•]\s+|・)|(?i:step ?)?[(（]?\d+(?:[.):]\s+|[．）、]|[.)]([^\x00-\x7f]))|[①-⑳])\s*(?:\[[ xX]\]\s*)?"
+    );
+    let found = item.captures(line)?;
+    let start = found.get(3).map_or(found.get_match().end(), |first| first.start());
+    Some((
+        found[1].replace('\t', "    ").chars().count(),
+        found.get(2).is_none(),
+        line[start..].trim(),
+    ))
+}
+
+fn part_of(label: &str) -> Option<Part> {
+    let parts = [
+        (
+            Part::Steps,
+            pattern!(r"(?i)^((test )?steps|procedure|actions|(テスト|操作)?手順|操作|ステップ)$"),
+        ),
+        (
+            Part::Expectations,
+            pattern!(
+                r"(?i)^(expect(ed|s|ations?)?( (results?|outcomes?|behaviou?r))?|results?|verify|assertions?|success criteria|期待(する|される)?(結果|値|動作)?|確認(事項|項目|内容)?|結果)$"
+            ),
+        ),
+        (Part::Background, pattern!(r"(?i)^(background|before each|common steps|共通手順)$")),
+        (
+            Part::Prose,
+            pattern!(
+                r"(?i)^((application )?overview|notes?|description|summary|purpose|goal|scope|assumptions?|preconditions?|prerequisites?|test data|todo|概要|目的|備考|メモ|注意(事項)?|前提(条件)?|テストデータ)$"
+            ),
+        ),
+    ];
+    parts.into_iter().find(|(_, labels)| labels.is_match(label.trim())).map(|each| each.0)
+}
+
+/// `**Seed:** x` as its label and the rest.
+fn labelled(text: &str) -> Option<(&str, &str)> {
+    let found = pattern!(
+        r"^[*_]*([\p{L} ]{2,24}?)[*_]*\s*[:：][*_]*\s*(.*)$|^[*_【]+([\p{L} ]{2,24})[*_】]+()$"
+    )
+    .captures(text.trim())?;
+    Some((found.get(1).or(found.get(3))?.as_str(), found.get(2).map_or("", |rest| rest.as_str())))
+}
+
+fn item(text: &str, line: usize) -> Item {
+    let found = pattern!(r"^(.*?)\s*<!--(.*)-->\s*$").captures(text);
+    let (text, comment) = found.map_or((text, ""), |found| {
+        let (_, [text, comment]) = found.extract();
+        if text.ends_with('\\') { (found.get_match().as_str(), "") } else { (text, comment) }
+    });
+    Item {
+        line,
+        source: text.to_owned(),
+        text: markdown::unescaped(text),
+        comment: comment.trim().to_owned(),
+        code: None,
+    }
+}
+
+impl Reader {
+    fn section(&mut self) -> &mut Section {
+        let last = self.sections.len() - 1;
+        &mut self.sections[last]
+    }
+
+    fn heading(&mut self, level: usize, title: &str, line: usize) {
+        (self.is_in_item, self.columns) = (false, None);
+        let numbering = pattern!(
+            r"(?i)^(\d+(\.\d+)*\.?\s+|\d+(\.\d+)*[.．]|(scenario|test( case)?|シナリオ) ?\d*[:：]\s*)"
+        );
+        let title = markdown::unescaped(numbering.replace(title, "").trim_matches(['*', ' ']));
+        self.part = part_of(title.trim_end_matches([':', '：'])).unwrap_or_default();
+        if matches!(self.part, Part::Steps | Part::Expectations) {
+            return self.section().is_declared = true;
+        }
+        if level == 1 && self.spec.title.is_none() {
+            self.spec.title = Some(title.clone());
+        }
+        let mut deepest = level;
+        let mut above = self.sections.iter().rev().filter(|section| {
+            section.level < deepest && {
+                deepest = section.level;
+                true
+            }
+        });
+        let parent = above.next().map(|parent| &parent.scenario);
+        let is_generic = |title: &&String| {
+            pattern!("(?i)^((test )?(scenarios|cases)|tests|(テスト)?(シナリオ|ケース))?$")
+                .is_match(title)
+        };
+        let scenario = Scenario {
+            suite: parent.map(|parent| &parent.title).filter(|title| !is_generic(title)).cloned(),
+            seed: parent.and_then(|parent| parent.seed.clone()),
+            title,
+            line,
+            ..Scenario::default()
+        };
+        self.sections.push(Section { level, part: self.part, is_declared: false, scenario });
+    }
+
+    fn line(&mut self, line: &str, number: usize, is_step: &dyn Fn(&str) -> bool) {
+        let listed = marker(line);
+        let text = listed.map_or(line.trim(), |item| item.2);
+        if line.trim_start().starts_with('|') {
+            return self.row(line, number);
+        }
+        if text.is_empty() || text.starts_with('>') || pattern!(r"^[-*_ ]{3,}$").is_match(line) {
+            return self.is_in_item = false;
+        }
+        let label = labelled(text);
+        let part = label.and_then(|(label, rest)| Some((part_of(label)?, rest)));
+        let is_gherkin = pattern!(r"^\**(Given|When|Then|And|But)\b").is_match(text);
+        match (label, part) {
+            (Some((name, path)), _) if pattern!("(?i)^(seed|file)$").is_match(name) => {
+                let scenario = &mut self.section().scenario;
+                let place = if name.eq_ignore_ascii_case("seed") {
+                    &mut scenario.seed
+                } else {
+                    &mut scenario.file
+                };
+                *place = Some((path.trim_matches(['`', ' ']).to_owned(), number));
+            }
+            (Some(("Scenario" | "シナリオ", title)), _) if listed.is_none() => {
+                self.heading(6, title, number)
+            }
+            (_, Some((part, ""))) => {
+                (self.part, self.is_in_item) = (part, false);
+                self.section().is_declared |= matches!(part, Part::Steps | Part::Expectations);
+            }
+            (_, Some((Part::Expectations, rest))) if self.part != Part::Prose => {
+                self.expect(rest, number)
+            }
+            (_, Some((Part::Prose, _))) => self.prose(text),
+            _ if self.part == Part::Prose && !self.resumes(listed) => self.prose(text),
+            _ if let Some(claim) = text.strip_prefix(['→', '⇒']) => {
+                self.expect(claim.trim(), number)
+            }
+            _ => match listed {
+                Some((indent, is_numbered, _)) => self.add(text, number, indent, is_numbered),
+                None if is_gherkin
+                    && (is_step(text) || !self.section().scenario.steps.is_empty()) =>
+                {
+                    self.add(text, number, 0, true)
+                }
+                None if self.is_in_item && (line.starts_with([' ', '\t']) || !is_step(text)) => {
+                    self.wrap(text)
+                }
+                None if self.part != Part::Open || is_step(text) => {
+                    self.add(text, number, 0, false)
+                }
+                None => self.prose(text),
+            },
+        }
+    }
+
+    /// A numbered list after "Preconditions:" and its bullets is the scenario's steps.
+    fn resumes(&mut self, listed: Option<(usize, bool, &str)>) -> bool {
+        let resumes = self.section().part != Part::Prose && listed.is_some_and(|item| item.1);
+        if resumes {
+            self.part = Part::Open;
+        }
+        resumes
+    }
+
+    fn prose(&mut self, text: &str) {
+        self.is_in_item = false;
+        self.spec.prose.push(markdown::unescaped(text));
+    }
+
+    fn add(&mut self, text: &str, line: usize, indent: usize, is_numbered: bool) {
+        let is_nested = indent > self.margin + 1 && !self.section().scenario.steps.is_empty();
+
+        // "Expected:" and its bullets may stand under each step, and not only after the last.
+        if self.part == Part::Expectations && is_numbered && self.was_bullet {
+            self.part = Part::Steps;
+        }
+        self.was_bullet = self.part == Part::Expectations && !is_numbered;
+        if self.part == Part::Expectations {
+            return self.expect(text, line);
+        }
+        self.is_in_item = true;
+        let step = Step { item: item(text, line), under: Vec::new() };
+        let section = self.section();
+        section.is_declared |= is_numbered;
+        match section.scenario.steps.last_mut().filter(|_| is_nested) {
+            Some(last) => last.under.push((step.item, false)),
+            None => {
+                section.scenario.steps.push(step);
+                self.margin = indent;
+            }
+        }
+    }
+
+    fn expect(&mut self, text: &str, line: usize) {
+        self.is_in_item = true;
+        let steps = &mut self.section().scenario.steps;
+        if steps.is_empty() {
+            steps.push(Step { item: item("-", line), under: Vec::new() });
+        }
+        steps.last_mut().into_iter().for_each(|step| step.under.push((item(text, line), true)));
+    }
+
+    fn last_item(&mut self) -> Option<&mut Item> {
+        let step = self.section().scenario.steps.last_mut()?;
+        Some(step.under.last_mut().map_or(&mut step.item, |each| &mut each.0))
+    }
+
+    fn wrap(&mut self, text: &str) {
+        if let Some(last) = self.last_item() {
+            let more = item(text, last.line);
+            (last.text, last.comment) = (format!("{} {}", last.text, more.text), more.comment);
+            last.source = format!("{} {}", last.source, more.source);
+        }
+    }
+
+    fn add_code(&mut self, code: String) {
+        self.is_in_item = false;
+        if self.part != Part::Prose
+            && let Some(last) = self.last_item()
+        {
+            last.code = Some(code);
+        }
+    }
+
+    fn row(&mut self, line: &str, number: usize) {
+        let inner = line.trim().trim_matches('|').replace("\\|", "\0");
+        let cells: Vec<String> =
+            inner.split('|').map(|cell| cell.trim().replace('\0', "|")).collect();
+        let column = |part| {
+            cells
+                .iter()
+                .rposition(|cell| part_of(cell).or(part_of(&format!("{cell}s"))) == Some(part))
+        };
+        match (self.columns, column(Part::Steps)) {
+            (None, Some(steps)) => self.columns = Some((steps, column(Part::Expectations))),
+            (Some((steps, checks)), _) if !pattern!(r"^[-:| ]+$").is_match(line) => {
+                let cell = |index: usize| {
+                    cells.get(index).filter(|cell| !matches!(cell.as_str(), "" | "-"))
+                };
+                self.part = Part::Steps;
+                self.add(cell(steps).map_or("-", String::as_str), number, 0, true);
+                checks
+                    .and_then(cell)
+                    .into_iter()
+                    .flat_map(|all| all.split("<br>"))
+                    .for_each(|claim| self.expect(claim, number));
+            }
+            _ => {}
+        }
+        self.is_in_item = false;
+    }
+
+    fn finish(mut self, is_step: &dyn Fn(&str) -> bool) -> Spec {
+        let looks_it = |section: &Section| {
+            section.part != Part::Background
+                && !section.scenario.steps.is_empty()
+                && (section.is_declared
+                    || section.scenario.steps.iter().any(|step| is_step(&step.item.text)))
+        };
+        // A list beside scenarios is one too, however it is worded, so that none is passed over in silence.
+        let levels: Vec<usize> = self
+            .sections
+            .iter()
+            .filter(|section| looks_it(section))
+            .map(|section| section.level)
+            .collect();
+        let mut background = Vec::new();
+        for Section { level, part, mut scenario, .. } in self.sections {
+            if part == Part::Background {
+                background = scenario.steps;
+            } else if !scenario.steps.is_empty() && (levels.is_empty() || levels.contains(&level)) {
+                scenario.steps.splice(0..0, background.iter().cloned());
+                self.spec.scenarios.push(scenario);
+            }
+        }
+        self.spec
+    }
+}

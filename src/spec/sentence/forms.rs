@@ -1,0 +1,362 @@
+//! The sentences that a spec may have. The first form that fits and whose parts can be read counts.
+//!
+//! `{t}` and `{u}` are elements, `{q}` is a quote, `{v}` a quote or one word, `{w}` any words,
+//! `{qs}` a list of quotes, `{url}` an address, `{key}` a key and `{n}` a number.
+
+use std::sync::LazyLock;
+
+use regex::{Regex, RegexBuilder};
+
+use super::quotes::QUOTE;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    // Actions.
+    Open,
+    Home,
+    Back,
+    Forward,
+    Reload,
+    Resize,
+    NewTab,
+    SwitchTab,
+    CloseTab,
+    ReturnToTab,
+    Optional,
+    Click,
+    DoubleClick,
+    RightClick,
+    MiddleClick,
+    Hover,
+    Focus,
+    Drag,
+    Upload,
+    Files,
+    Press,
+    Fill,
+    Type,
+    Keys,
+    Clear,
+    Select,
+    SelectNothing,
+    Choose,
+    Tick,
+    Untick,
+    Search,
+    Submit,
+    Accept,
+    Dismiss,
+    Answer,
+    Sleep,
+    Wait,
+    Code,
+    Script,
+    /// It only heads its expectations.
+    Heading,
+    Forbidden,
+    // Checks. A group `not` turns one round.
+    UrlIs,
+    UrlPath,
+    UrlContains,
+    UrlEnds,
+    UrlMatches,
+    Title,
+    Download,
+    NoErrorAlert,
+    CheckCode,
+    PageShows,
+    Visible,
+    Hidden,
+    Count,
+    Reads,
+    Contains,
+    Value,
+    Empty,
+    Checked,
+    Unchecked,
+    Enabled,
+    Disabled,
+    Idle,
+}
+
+use Form::*;
+
+const ENGLISH_ACTIONS: &[(Form, &str)] = &[
+    (Heading, r"-|confirm success|(verify|check|confirm) the (result|outcome)s?"),
+    (Forbidden, r"rule out the forbidden states"),
+    (Code, r"run (the recorded|this) code( \(kept verbatim\))?:?"),
+    (Script, r"run a recorded script on {t} \(kept verbatim\)"),
+    (NewTab, r"opens? a new tab"),
+    (SwitchTab, r"switch(es)? to tab {n}"),
+    (CloseTab, r"closes? (the (current )?tab|tab {n})"),
+    (ReturnToTab, r"return to tab {n} once this one has closed"),
+    (Back, r"(go(es)?|navigates?) back( to the previous page)?"),
+    (Forward, r"(go(es)?|navigates?) forward"),
+    (Reload, r"(reloads?|refresh(es)?)( the page)?"),
+    (Resize, r"resizes? the (window|viewport) to {n} ?(by|x|×) ?(?<m>\d+)"),
+    (
+        Open,
+        r"{open} (the [\w -]*?(page|url|address|site|app)( at|:)? )?\(?{url}\)?( page| in (the|a) browser)?",
+    ),
+    (Home, r"{open} the (home ?page|start page|front page|app|application|site|website)"),
+    (
+        Sleep,
+        r"(waits?|sleeps?|pauses?)( for)? {n} ?(?<unit>ms|milliseconds|s|secs?|seconds?)|waits? (for|until) the page (to load|loads|is loaded|has loaded)",
+    ),
+    (Wait, r"waits? (for|until) {w}"),
+    (
+        Accept,
+        r"(accepts?|confirms?) the (browser |confirm |confirmation )?(dialog|alert|prompt|confirmation)",
+    ),
+    (
+        Dismiss,
+        r"(dismiss(es)?|cancels?) the (browser |confirm |confirmation )?(dialog|alert|prompt|confirmation)",
+    ),
+    (Answer, r"answers? the (dialog|prompt) with {q}"),
+    (Optional, r"click( on)? {t} (whenever|if) it (appears|is shown|is visible)"),
+    (Press, r"(press(es)?|hits?) (the )?{key}( key)?( (in|on) {t})?"),
+    (DoubleClick, r"double[ -]?clicks?( on)? {pointed}"),
+    (RightClick, r"right[ -]?clicks?( on)? {pointed}"),
+    (MiddleClick, r"middle[ -]?clicks?( on)? {pointed}"),
+    (Click, r"(clicks?|taps?|press(es)?|hits?|push(es)?|follows?)( on)? {pointed}"),
+    (Hover, r"(hovers?( over| on)?|mouse over) {t}"),
+    (Focus, r"focus(es)?( on)? {t}"),
+    (Drag, r"drags?( and drop)? {t} (to|onto|into) {u}"),
+    (
+        Upload,
+        r"(uploads?|attach(es)?) (the files? )?({qs}|no file) (to|in|into|using|with|via) {t}",
+    ),
+    (Keys, r"types? {q} (in|into) {t} (key by key|slowly)"),
+    (Type, r"types? {v}( (in|into|in to) {t})?"),
+    (Fill, r"(enters?|inputs?|writes?|puts?|fills?( in)?) {v} (in|into|in to|as|for|on) {t}"),
+    (Fill, r"(fills?( in| out)?|populates?) {t}( with|:| as) {v}"),
+    (Fill, r"(sets?|changes?|updates?) {t} to {v}"),
+    (Fill, r"(in|into) {t},? (enter|type|input) {v}"),
+    (Fill, r"(enters?|types?|fills? in) {t}:? {q}"),
+    (Fill, r"(?<t>name|title) it {q}"),
+    (Clear, r"(clears?|empty|empties) {t}|leaves? {u} (empty|blank)"),
+    (Search, r"search(es)?( for)? {q}( (in|using|with) {t})?"),
+    (SelectNothing, r"select nothing in {t}"),
+    (Select, r"{select} (the )?(option )?{qs}( option)? (in|from|for|as) {t}"),
+    (Select, r"(in|from) {t},? {select} {qs}"),
+    (Select, r"{select} {w} (from|in|as) (?<t>the .+|{quote}.*)"),
+    (Files, r"choose ({qs}|no file)"),
+    (Choose, r"{select} {t}"),
+    (Untick, r"(un-?checks?|un-?ticks?|deselects?|(turns?|switch(es)?) off|disables?) {t}"),
+    (Tick, r"(checks?|ticks?|(turns?|switch(es)?) on|enables?) {t}"),
+    (Submit, r"submits? the form"),
+    (Click, r"({open}|expands?|switch(es)? to) (?<t>.*{quote}.*|the .+ (tab|menu|link|dropdown))"),
+];
+
+const ENGLISH_CHECKS: &[(Form, &str)] = &[
+    (CheckCode, r"the recorded check, kept verbatim, passes|this code passes:?"),
+    (
+        NoErrorAlert,
+        r"(an|any other) error alert is not shown|no error( alert| message)?s? ({is} {shown}|appears?)|there (is|are) no error( alert| message)?s?",
+    ),
+    (UrlPath, r"{address} path {is}{not} {url}"),
+    (UrlContains, r"{address} {does}(contains?|includes?|has|have) {v}"),
+    (UrlEnds, r"{address} {does}ends? (with|in) {v}"),
+    (UrlMatches, r"{address} {does}match(es)? {v}"),
+    (UrlIs, r"{address} ({is}{not}|equals|changes to|should equal) {url}"),
+    (
+        UrlIs,
+        r"(the page |the browser )?({is}{not} (redirected to|taken to|sent to|on|at)|lands? on|redirects to|navigates to|stays? on) (the )?{url}( page)?",
+    ),
+    (
+        Title,
+        r"(the )?(page(['’]s)? |document |tab )title ({is}|reads|equals) {q}|the title ({is}|equals) (?<w>{quote})",
+    ),
+    (Download, r"(the |a )?(file )?(named )?{q} {is} downloaded"),
+    (Idle, r"{t} is no longer busy"),
+    (
+        PageShows,
+        r"(the |an? )?(page|screen|((success|error|confirmation) )?message) {does}(shows?|says?|contains?|displays?|reads?)( the (text|message))? {q}",
+    ),
+    (Count, r"{t} (appears|{is} {shown}) ({n} times?|(?<w>once|twice))"),
+    (
+        Count,
+        r"(there (is|are) |(?<u>.+) (has|shows|contains|lists|should have) )(exactly )?{n} (?<t>(table )?rows?|(list )?items?|links?|buttons?|options?|cards?|tabs?)",
+    ),
+    (Hidden, r"no {t} ({is} {shown}|appears?)|there is no {u}"),
+    (
+        Hidden,
+        r"{t} ({is} (hidden|gone|closed|absent|removed)|(should )?(disappears?|closes?)|goes away|has disappeared|to (disappear|close|be hidden))",
+    ),
+    (
+        Visible,
+        r"{t} ({is}{not} {shown}|{does}(appears?|exists?|shows? up|opens?)|to (appear|be visible))( (on the (page|screen)|(?<u>(in|within) .+)))?",
+    ),
+    (Visible, r"({does}sees?|there is) {t}"),
+    (Checked, r"{t} {is}{not} (checked|ticked|on)"),
+    (Unchecked, r"{t} {is} (unchecked|unticked|off)"),
+    (Enabled, r"{t} {is}{not} enabled"),
+    (Disabled, r"{t} {is}{not} disabled"),
+    (Empty, r"{t} {is} (empty|blank|cleared)"),
+    (
+        Value,
+        r"{t} (should have|has|holds) (the |a )?value( of)? {v}|the value of {u} {is} (?<w>{quote})",
+    ),
+    (Reads, r"{t} (should )?(reads?|(has|have) (the )?text|equals?) {v}"),
+    (
+        Contains,
+        r"{t} {does}(contains?|includes?|shows?|says?|displays?|lists?)( the (text|message))? {v}",
+    ),
+    (Reads, r"{t} {is} (?<v>{quote}|[$€£¥]?\d\S*)"),
+];
+
+const JAPANESE_ACTIONS: &[(Form, &str)] = &[
+    (Heading, r"結果を確認{する}"),
+    (Back, r"(前の(ページ|画面)に|ブラウザで)?戻(る|ります|り|って)"),
+    (Reload, r"((ページ|画面)を)?(再読み?込み?|リロード){する}"),
+    (Open, r"([^ (]*(ページ|画面) ?\(?)?{url}\)? ?(のページ|ページ)?{開く}"),
+    (Home, r"(トップページ|トップ|ホームページ|ホーム画面|トップ画面|アプリ|サイト){開く}"),
+    (Sleep, r"{n} ?(?<unit>秒)間?(待つ|待ちます|待機{する})"),
+    (Wait, r"{w}(まで|のを|を) ?(待つ|待ちます|待ち|待って|待機{する})"),
+    (Accept, r"(確認)?ダイアログ(を(承認|承諾|許可){する}|でOKを{押す})"),
+    (Dismiss, r"(確認)?ダイアログをキャンセル{する}"),
+    (Press, r"({t}で ?)?{key} ?(キー)?を{押す}"),
+    (DoubleClick, r"{t}をダブルクリック{する}"),
+    (RightClick, r"{t}を右クリック{する}"),
+    (Click, r"({u}で、?)?{t}を{押す}"),
+    (
+        Hover,
+        r"{t}(をホバー{する}|に(マウス|カーソル|マウスカーソル)を(合わせ|乗せ)(る|ます|て)?|にマウスオーバー{する})",
+    ),
+    (Drag, r"{t}を{u}(に|へ|まで)ドラッグ(アンドドロップ|&ドロップ)?{する}"),
+    (Upload, r"{t}(に|へ|で|から) ?{qs} ?を(アップロード|添付){する}"),
+    (Fill, r"{t}(に|へ) ?{v} ?(を|と)(入力|記入){する}"),
+    (Fill, r"{q} ?(を|と){t}(に|へ)(入力|記入){する}"),
+    (Fill, r"{t}を ?{q} ?に(変更|設定){する}"),
+    (Clear, r"{t}を(クリア|空に|空欄に|空のままに){する}"),
+    (Search, r"({t}で)?{q} ?(で|を|と)検索{する}"),
+    (Select, r"{t}(で|から|に|は)、? ?({qs}|{w}) ?を{選ぶ}"),
+    (Choose, r"{t}を{選ぶ}"),
+    (Untick, r"{t}(の|から)チェックを(外す|外します|外して?)|{u}をオフに{する}"),
+    (Tick, r"{t}(に|を)チェック(を(入れ|付け|つけ)(る|ます|て)?|{する})|{u}をオンに{する}"),
+    (Submit, r"フォームを送信{する}"),
+    (Click, r"(?<t>.*{quote}.*|.+(タブ|メニュー|リンク)){開く}"),
+];
+
+const JAPANESE_CHECKS: &[(Form, &str)] = &[
+    (NoErrorAlert, r"エラー(メッセージ)?[がは](表示され(ない|ていない|ません)|出ない)"),
+    (UrlContains, r"URL ?[にがは] ?{v} ?(が含まれ{ある}|を含(む|んでいる))"),
+    (
+        UrlIs,
+        r"URL ?[がは] ?{url} ?(になる|になっている|になります|である|です|となる|のまま(である)?)?",
+    ),
+    (
+        UrlIs,
+        r"{url} ?(のページ)?[にへ](遷移|移動|リダイレクト)(する|します|している|される|されている)",
+    ),
+    (Title, r"(ページの?)?タイトル[がは] ?{q} ?(になる|である|です)?"),
+    (Download, r"{q} ?がダウンロードされる"),
+    (
+        Count,
+        r"({u}[にの])?{t}[がは] ?{n} ?(件|個|つ|行)(表示され{ある}|ある|あります|になる|である)?",
+    ),
+    (
+        Value,
+        r"{t}の値[がは] ?{v} ?(になる|になっている|である|です)?|{u}に ?(?<w>{quote}) ?が入力されている",
+    ),
+    (
+        PageShows,
+        r"(画面|ページ)上?に、? ?{q} ?(という(メッセージ|テキスト|文言))?[がと]表示され{ある}",
+    ),
+    (Contains, r"{t}に、? ?{q} ?[がと](表示され|含まれ){ある}"),
+    (
+        Hidden,
+        r"{t}[がは](消える|消えている|消えます|非表示(になる|である)?|閉じる|閉じられる|表示されなくなる|存在しない)",
+    ),
+    (Visible, r"({u}に、?)?{t}[がはと] ?(表示され{ある}|見える|現れる|出る|開く|存在する)"),
+    (Checked, r"{t}[がはに](チェックされ|チェックが入っ){ある}"),
+    (Enabled, r"{t}[がは](有効|活性)(になる|になっている|である|です)?"),
+    (Disabled, r"{t}[がは](無効|非活性)(になる|になっている|である|です)?"),
+    (Empty, r"{t}[がは]空欄?(になる|になっている|である|です)"),
+    (Reads, r"{t}[がは] ?{q} ?(になる|になっている|である|です)"),
+];
+
+/// Later ones may be used in earlier ones.
+const PARTS: &[(&str, &str)] = &[
+    ("{pointed}", r"{t}( holding (?<held>[\w+]+)| at (?<x>[\d.]+), (?<y>[\d.]+))?"),
+    (
+        "{open}",
+        r"(opens?|go(es)? to|visits?|navigates? to|browses? to|loads?|starts? (at|on|from)|(am|is|are) on)",
+    ),
+    ("{select}", r"(selects?|chooses?|picks?)"),
+    ("{address}", r"(the )?(current |page(['’]s)? |browser )?(url|address)"),
+    (
+        "{is}",
+        r"(is|are|am|becomes?|gets?|remains?|stays?|(should|must|will)(?<never> not| no longer)? be)( now| still)?",
+    ),
+    ("{not}", r"(?<not> not| no longer|n['’]t)?"),
+    (
+        "{does}",
+        r"((?<none>(does|do|should|must|can)( not|n['’]t)|cannot|no longer) |(should|must|can|will) )?",
+    ),
+    ("{shown}", r"(visible|shown|displayed|present|listed|open)"),
+    ("{開く}", r"(を(開く|開きます|開いて|開き|表示{する})|[にへ](アクセス|移動|遷移){する})"),
+    ("{押す}", r"(押す|押します|押して?|(クリック|押下|タップ){する})"),
+    ("{選ぶ}", r"(選ぶ|選びます|選んで|選び|選択{する})"),
+    ("{する}", r"(する|します|してください|して?)?"),
+    ("{ある}", r"(る|ます|ている|ています|た|(?<not>ない|ません|ていない|ていません))"),
+    ("{t}", r"(?<t>.+?)"),
+    ("{u}", r"(?<u>.+?)"),
+    ("{w}", r"(?<w>.+?)"),
+    ("{n}", r"(?<n>\d+(\.\d+)?|one|two|three|four|five|no)"),
+    ("{v}", r"(?<v>{quote}|\S+?)"),
+    ("{qs}", r"(?<qs>{quote}((,| and|, and|と|、) ?{quote})*)"),
+    ("{q}", r"(?<v>{quote})"),
+    ("{url}", r"(?<v>{quote}|(https?://|/|localhost)[!-~]*?)"),
+    ("{key}", r"(?<key>{quote}|[A-Za-z0-9+]+|エンター)"),
+    ("{quote}", QUOTE),
+];
+
+/// Each is compiled when a sentence first gets that far.
+pub type Forms = Vec<(Form, LazyLock<Regex, Box<dyn Fn() -> Regex + Send>>)>;
+
+pub struct Grammar {
+    pub actions: Forms,
+    pub checks: Forms,
+}
+
+pub static ENGLISH: LazyLock<Grammar> =
+    LazyLock::new(|| Grammar::of(ENGLISH_ACTIONS, ENGLISH_CHECKS));
+pub static JAPANESE: LazyLock<Grammar> =
+    LazyLock::new(|| Grammar::of(JAPANESE_ACTIONS, JAPANESE_CHECKS));
+
+impl Grammar {
+    fn of(actions: &'static [(Form, &str)], checks: &'static [(Form, &str)]) -> Self {
+        let lazily = |(form, source): &'static (Form, &str)| {
+            let compile: Box<dyn Fn() -> Regex + Send> = Box::new(|| compiled(source));
+            (*form, LazyLock::new(compile))
+        };
+        Self {
+            actions: actions.iter().map(lazily).collect(),
+            checks: checks.iter().map(lazily).collect(),
+        }
+    }
+}
+
+/// A name may stand twice in one form, so each gets a number: `not_3`.
+fn compiled(source: &str) -> Regex {
+    let whole = PARTS.iter().fold(source.to_owned(), |text, (name, part)| text.replace(name, part));
+    let mut serial = 0;
+    let numbered =
+        crate::text::pattern!(r"\(\?<(\w+)>").replace_all(&whole, |found: &regex::Captures| {
+            serial += 1;
+            format!("(?<{}_{serial}>", &found[1])
+        });
+    let regex = RegexBuilder::new(&format!("^(?:{numbered})$")).case_insensitive(true).build();
+    regex.expect("every form is compiled by a test")
+}
+
+#[cfg(test)]
+#[test]
+fn every_form_compiles() {
+    for grammar in [&ENGLISH, &JAPANESE] {
+        for (form, regex) in grammar.actions.iter().chain(&grammar.checks) {
+            assert!(!regex.is_match(""), "{form:?}");
+        }
+    }
+}

@@ -1,0 +1,146 @@
+use super::*;
+use crate::emit::calls::Calls;
+use crate::flow::Target;
+use crate::text::js;
+
+/// Each clause as the code that it comes nearest to.
+fn code(text: &str) -> String {
+    let Some(sentence) = read(text, false, &Dialect::plain()) else { return "unclear".to_owned() };
+    let calls = Calls { quote: &js::string };
+    let element = |target: &Target| target.literal().to_string();
+    let spell = |said: &Said| match said {
+        Said::Op(Op::Act(action)) => calls.action(action, &element).concat(),
+        Said::Op(Op::Expect(Check::That(target, state))) => {
+            let (matcher, expected) = calls.matcher(state);
+            format!("{} {matcher}({})", element(target), expected.unwrap_or_default())
+        }
+        Said::Op(Op::Expect(check)) => check.sentence(element),
+        Said::Op(op) => format!("{op:?}"),
+        other => format!("{other:?}"),
+    };
+    let all = sentence.said.iter().map(spell).collect::<Vec<_>>().join(" ");
+    let short = [
+        ("await ", ""),
+        ("page.", ""),
+        (";", ""),
+        ("getBy", ""),
+        (".filter({ visible: true }) toHaveCount(0)", " gone"),
+    ];
+    let all = short.iter().fold(all, |text, (long, short)| text.replace(long, short));
+    pattern!(r"Label\(('[^']*')\)\.or\(Placeholder\('[^']*'\)\)")
+        .replace_all(&all, "Field($1)")
+        .replace("{ name: ", "")
+        .replace("' })", "')")
+}
+
+#[track_caller]
+fn check(table: &str) {
+    let rows = table.lines().filter_map(|row| row.split_once(" => "));
+    let wrong: Vec<String> = rows
+        .filter(|(text, expected)| code(text.trim()) != *expected)
+        .map(|(text, _)| format!("{text} => {}", code(text.trim())))
+        .collect();
+    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+}
+
+#[test]
+fn actions_in_english() {
+    check(
+        r#"
+    Go to /login. => goto('/login')
+    Navigate to the sign-in page (http://localhost:1/in) => goto('http://localhost:1/in')
+    Given I am on the home page => goto('/')
+    Click Sign in => Text('Sign in').click()
+    When the user clicks on the “Sign in” button => Role('button', 'Sign in').click()
+    Click **Save and continue** => Text('Save and continue').click()
+    **Click** "Save" => Text('Save').click()
+    Click Save and continue => Text('Save and continue').click()
+    Press the 'Don't save' button => Role('button', 'Don\'t save').click()
+    Press "Delete" => Text('Delete').click()
+    Press Enter in the Search field => Role('searchbox').press('Enter')
+    Hit ctrl+a => keyboard.press('Control+a')
+    Click the Delete button in the row for "Milk" => Role('row').filter({ hasText: 'Milk').Role('button', 'Delete').click()
+    Enter ada@example.com in the Email field => Field('Email').fill('ada@example.com')
+    Type `a and b, then c` into "Note" => Text('Note').fill('a and b, then c')
+    Fill in Password with $ADA_PASSWORD => Text('Password').fill('<secret>ADA_PASSWORD</secret>')
+    Fill "Price" with "$USD" => Text('Price').fill('$USD')
+    Fill "A" with "1" and "B" with "2", then click "Go" => Text('A').fill('1') Text('B').fill('2') Text('Go').click()
+    Set Quantity to 3 => Text('Quantity').fill('3')
+    Select Extra large from the Size dropdown => Role('combobox', 'Size').selectOption('Extra large')
+    Tick "I agree" => Text('I agree').check()
+    Name it "Ops", choose "Can view" and save => Text('Name').fill('Ops') Text('Can view').click() Role('button', 'save').click()
+    Search for "tea" => Role('searchbox').fill('tea') Role('searchbox').press('Enter')
+    Click "Remove" and accept the dialog => Text('Remove').click() Answer(Answer { accept: true, text: None })
+    Enter a valid email in the Email field => unclear
+    Enter something in the Email field => unclear
+    Click a product => unclear
+    Sign in as admin => unclear
+    Open the form for a new group => unclear
+    "#,
+    );
+}
+
+#[test]
+fn checks_in_english() {
+    check(
+        r#"
+    Verify that the heading "Orders" is displayed => Role('heading', 'Orders') toBeVisible()
+    Then I should see "The group "Ops" was added" => Text('The group "Ops" was added') toBeVisible()
+    I should not see "Error" => Text('Error') gone
+    Check that "Saved" appears => Text('Saved') toBeVisible()
+    Check "Saved" => Text('Saved').check()
+    The page does not show "Oops" => Text('Oops') gone
+    The "Pay" button should not be visible => Role('button', 'Pay') toBeHidden()
+    The "Pay" button isn't enabled => Role('button', 'Pay') toBeDisabled()
+    Wait for "Loading…" to disappear => Text('Loading…') gone
+    Wait until the dialog closes => Role('dialog') toHaveCount(0)
+    The Email field has the value "a" => Field('Email') toHaveValue('a')
+    The status shows "3 left" => Role('status') toContainText('3 left')
+    The table has 2 rows => Role('table').Role('row').filter({ has: Role('cell') }) toHaveCount(2)
+    The URL should be /cart => The URL is "/cart"
+    The URL should not be /cart => The URL is not "/cart"
+    The URL doesn't contain "login" => The URL does not contain "login"
+    The user is redirected to /home => The URL is "/home"
+    No error is shown => NoErrorAlert
+    The group list opens => Role('list', 'group') toBeVisible()
+    One result is shown => unclear
+    The product is not shown => unclear
+    It works => unclear
+    "#,
+    );
+}
+
+#[test]
+fn sentences_in_japanese() {
+    check(
+        r#"
+    /login を開く => goto('/login')
+    「/cart」にアクセスします。 => goto('/cart')
+    トップページを開く => goto('/')
+    「ログイン」ボタンをクリックする => Role('button', 'ログイン').click()
+    保存ボタンを押下 => Role('button', '保存').click()
+    「メール」欄に「a@b.jp」と入力する => Field('メール').fill('a@b.jp')
+    パスワードに$ADA_PASSWORDを入力し、「送信」を押す => Text('パスワード').fill('<secret>ADA_PASSWORD</secret>') Text('送信').click()
+    「数量」で「2」を選択する => Text('数量').selectOption('2')
+    「同意する」にチェックを入れる => Text('同意する').check()
+    「通知」のチェックを外す => Text('通知').uncheck()
+    「牛乳」の行の「削除」ボタンをクリック => Role('row', '牛乳').Role('button', '削除').click()
+    Enterキーを押す => keyboard.press('Enter')
+    「完了」と表示されること => Text('完了') toBeVisible()
+    「注文」という見出しが表示されていることを確認する => Role('heading', '注文') toBeVisible()
+    「エラー」が表示されない => Text('エラー') gone
+    「読み込み中」が消えるまで待つ => Text('読み込み中') gone
+    URLに「/done」が含まれる => The URL contains "/done"
+    ＵＲＬが /done になる => The URL is "/done"
+    「送信」ボタンが無効になっている => Role('button', '送信') toBeDisabled()
+    正しい情報でログインする => unclear
+    正常に終了する => unclear
+    "#,
+    );
+}
+
+#[test]
+fn an_expectation_never_acts() {
+    assert_eq!(read("Click \"Delete\"", true, &Dialect::plain()), None);
+    assert!(read("\"Saved\"", true, &Dialect::plain()).is_some());
+}

@@ -1,0 +1,163 @@
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+
+use super::hard_cases;
+use crate::support::{Reply, Site, Workspace, assert_has, assert_lacks, repository};
+
+struct Client {
+    process: Child,
+    replies: BufReader<ChildStdout>,
+    tools: Value,
+}
+
+impl Client {
+    fn start(project: &Workspace) -> Self {
+        let mut node = project.command("node".as_ref());
+        node.arg(repository().join("tests/cli/support/mcp-client.mjs"))
+            .args([env!("CARGO_BIN_EXE_tenure"), "mcp"]);
+        let mut process = node
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let replies = BufReader::new(process.stdout.take().unwrap());
+        let mut client = Self { process, replies, tools: Value::Null };
+        client.tools = client.reply()["tools"].take();
+        client
+    }
+
+    fn reply(&mut self) -> Value {
+        let mut line = String::new();
+        self.replies.read_line(&mut line).unwrap();
+        assert_lacks(&line, "pl4nted-s3cret");
+        serde_json::from_str(&line).unwrap()
+    }
+
+    #[track_caller]
+    fn call(&mut self, name: &str, arguments: Value) -> Value {
+        writeln!(
+            self.process.stdin.as_ref().unwrap(),
+            "{}",
+            json!({ "name": name, "arguments": arguments })
+        )
+        .unwrap();
+        let mut reply = self.reply();
+        assert_eq!(reply["isError"], reply["structuredContent"]["error"].is_object(), "{reply}");
+        reply["structuredContent"].take()
+    }
+
+    #[track_caller]
+    fn submit(&mut self, old: &str, mut repair: Value, status: &str, reason: &str) {
+        (repair["file"], repair["old_locator"]) = ("tests/flow.spec.ts".into(), old.into());
+        let reply = self.call("submit_repair", repair);
+        assert_eq!(reply["status"], status, "{reply:#}");
+        assert_has(reply["reason"].as_str().unwrap(), reason);
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        drop(self.process.stdin.take());
+        let _ = self.process.wait();
+    }
+}
+
+#[test]
+fn an_agent_repairs_the_hard_cases_and_cannot_hide_a_bug() {
+    let (site, project) = hard_cases();
+    let (before, mut agent) = (project.test(), Client::start(&project));
+    let failures = agent.call("get_failures", json!({}));
+    let [renamed, moved, _, thanks] = &failures["leftovers"].as_array().unwrap()[..] else {
+        panic!("{failures:#}")
+    };
+    assert_has(renamed["page"].as_str().unwrap(), "- button \"Go live\"");
+    let [renamed, moved, thanks] =
+        [renamed, moved, thanks].map(|each| each["locator"].as_str().unwrap());
+
+    let to = |locator: &str| json!({ "new_locator": locator });
+    agent.submit(
+        "#total",
+        to("expect(page.locator('#total')).toHaveText('25')"),
+        "rejected",
+        "rewrites an assertion",
+    );
+    agent.submit(renamed, to("getByRole('button').first()"), "rejected", "by position");
+    agent.submit(thanks, to("getByText('Try again')"), "rejected", "weakens the assertion");
+    agent.submit(renamed, to("getByText('Delete account')"), "rejected", "destructive");
+    assert_eq!((project.test(), site.received()), (before.clone(), vec![]));
+
+    agent.submit(renamed, to("getByText('Go live')"), "accepted", "page.getByText('Go live')");
+    agent.submit(
+        moved,
+        json!({ "open_first": "getByRole('button', { name: 'More' })" }),
+        "accepted",
+        "More",
+    );
+    let opened = "getByRole('button', { name: 'More' }).click();\n  await page.getByRole('menuitem', { name: 'Duplicate' })";
+    let after = before.replace("getByRole('button', { name: 'Publish' })", "getByText('Go live')");
+    assert_eq!(project.test(), after.replace("getByRole('button', { name: 'Duplicate' })", opened));
+}
+
+#[test]
+fn an_agent_looks_around_and_graduates_inside_the_project_only() {
+    let site = Site::new(
+        "<label>Password <input type=password></label><button id=go onclick=\"hit('go')\">Go</button>",
+    );
+    site.route("/me", |visit| {
+        Reply::page(if visit.headers.contains("who=ada") {
+            "<h1>Ada</h1>"
+        } else {
+            "<h1>Stranger</h1>"
+        })
+    });
+    let project = Workspace::new(&site);
+    project.write("ada.json", json!({ "cookies": [{ "name": "who", "value": "ada", "domain": "127.0.0.1", "path": "/" }] }).to_string());
+    project.chain(json!([
+        ["navigate", { "url": "/" }],
+        ["type", { "element": "Password", "target": "input", "text": "pl4nted-s3cret" }],
+        ["click", { "target": "#go" }],
+    ]));
+    let mut agent = Client::start(&project);
+    assert!(
+        agent.tools.as_array().unwrap().iter().all(|tool| tool["inputSchema"]["type"] == "object")
+    );
+    assert_has(&agent.call("navigate", json!({ "url": "/me" })).to_string(), "Stranger");
+    agent.call("load_browser_profile", json!({ "storage_state": "ada.json" }));
+    assert_has(&agent.call("navigate", json!({ "url": "/me" })).to_string(), "Ada");
+    agent.call("navigate", json!({ "url": "/" }));
+    assert_has(agent.call("snapshot", json!({}))["page"].as_str().unwrap(), "- button \"Go\"");
+    let tried = agent.call("try_locator", json!({ "locator": "#go" }));
+    assert_eq!(tried["elements"][0]["suggestion"], "page.getByRole('button', { name: 'Go' })");
+    assert!(site.received().is_empty());
+
+    let (outside, other) = (tempfile::NamedTempFile::new().unwrap(), Site::new(""));
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(outside.path(), project.path("link.json")).unwrap();
+    let link = if cfg!(unix) { "link.json" } else { ".." };
+    for path in ["../chain.json", "none/../../x", link, outside.path().to_str().unwrap()] {
+        for tool in ["get_chain", "graduate", "generate", "get_failures"] {
+            assert_has(
+                &agent.call(tool, json!({ "path": path })).to_string(),
+                "outside the project",
+            );
+        }
+    }
+    assert_has(
+        &agent.call("navigate", json!({ "url": other.origin })).to_string(),
+        "only pages of",
+    );
+    assert_eq!(other.requests(), 0);
+
+    assert_eq!(
+        agent.call("get_chain", json!({ "path": "flow/chain.json" }))["chain"]["steps"][2]["arguments"]
+            ["target"],
+        "#go"
+    );
+    let graduated =
+        agent.call("graduate", json!({ "path": "flow/chain.json", "expect_text": ["Done: go"] }));
+    assert_eq!(graduated["flows"][0]["status"], "graduated", "{graduated}");
+    assert_eq!(agent.call("check", json!({}))["summary"]["errors"], 0);
+}
