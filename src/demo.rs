@@ -128,12 +128,15 @@ fn astray(how: &str) -> Error {
 
 fn next_steps(folder: &Path, origin: &str) -> String {
     let port = origin.rsplit(':').next().unwrap_or_default();
+    let (server, variable) = (format!("node shop/server.mjs {port} redesigned"), PASSWORD.0);
+    let commands = match cfg!(windows) {
+        true => format!("start {server}\n  set {variable}=...\n  npx playwright test"),
+        false => format!("{server} &\n  {variable}=... npx playwright test"),
+    };
     format!(
         "The test stays red, as it should. It is a plain Playwright project; to run it yourself, \
-            with the password in shop/server.mjs:\n  cd {}\n  node shop/server.mjs {port} redesigned &\n  \
-            {}=... npx playwright test\nThe dashboard is {REPORT} there.",
+        with the password in shop/server.mjs:\n  cd {}\n  {commands}\nThe dashboard is {REPORT} there.",
         folder.display(),
-        PASSWORD.0,
     )
 }
 

@@ -38,6 +38,8 @@ pub enum Error {
     Install(String),
     #[error("{0}")]
     Playwright(String),
+    #[error("Playwright {version} works differently inside from those that tenure knows: {sign}")]
+    UnknownPlaywright { version: String, sign: String },
     #[error("the --reset command failed:\n{0}")]
     Reset(String),
     #[error("interrupted")]
@@ -128,7 +130,10 @@ impl Error {
             Self::NoSuite(_) | Self::NoTests(_) => "usage",
             Self::Git(_) => "git",
             Self::NoBrowser(_) | Self::Browser(_) => "browser",
-            Self::NoNode(_) | Self::Install(_) | Self::Playwright(_) => "playwright",
+            Self::NoNode(_)
+            | Self::Install(_)
+            | Self::Playwright(_)
+            | Self::UnknownPlaywright { .. } => "playwright",
             Self::Reset(_) => "reset",
             Self::Interrupted => "interrupted",
             Self::Refused(refusal) => refusal.kind,
@@ -165,6 +170,9 @@ impl Error {
                 "Run `npm install --save-dev @playwright/test` in the project, then run again."
             }
             Self::Playwright(_) => "Check that `npx playwright test --list` works in the project.",
+            Self::UnknownPlaywright { .. } => {
+                "Upgrade tenure, or use a Playwright that docs/reference.md lists as tested."
+            }
             Self::Reset(_) => "Run the command by hand until it exits with 0.",
             Self::Interrupted => "Run again when you are ready.",
             Self::Refused(refusal) => &refusal.next_step,

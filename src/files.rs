@@ -10,6 +10,17 @@ use crate::error::{Error, Result};
 
 const MAX_BYTES: u64 = 256 << 20;
 
+pub trait RealPath {
+    /// With every link followed. Unlike `canonicalize` on Windows, it is spelled as Node and git do.
+    fn real(&self) -> std::io::Result<PathBuf>;
+}
+
+impl RealPath for Path {
+    fn real(&self) -> std::io::Result<PathBuf> {
+        dunce::canonicalize(self)
+    }
+}
+
 /// UTF-8 or UTF-16, with or without a byte order mark. Line ends become `\n`.
 pub fn read_text(path: &Path) -> Result<String> {
     let text = read_exactly(path)?;
@@ -93,7 +104,14 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
         if let Some(folder) = path.parent() {
             std::fs::create_dir_all(folder)?;
         }
-        let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
+        // Replacing it would succeed, against its owner's wish.
+        if path.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) {
+            return Err(std::io::Error::new(
+                std::io::ErrorKind::PermissionDenied,
+                "it is read-only",
+            ));
+        }
+        let mut file = AtomicWriteFile::open(path.real().as_deref().unwrap_or(path))?;
         file.write_all(content.as_ref())?;
         file.commit()
     };
@@ -138,15 +156,15 @@ pub fn tidied(path: &Path) -> PathBuf {
 pub fn is_inside(path: &Path, root: &Path) -> bool {
     let existing = path.ancestors().find(|above| above.symlink_metadata().is_ok());
     let rest = existing.and_then(|existing| path.strip_prefix(existing).ok());
-    let real = existing.and_then(|existing| existing.canonicalize().ok()).zip(rest);
-    real.zip(root.canonicalize().ok()).is_some_and(|((real, rest), root)| {
+    let real = existing.and_then(|existing| existing.real().ok()).zip(rest);
+    real.zip(root.real().ok()).is_some_and(|((real, rest), root)| {
         real.starts_with(root) && rest.components().all(|part| part != Component::ParentDir)
     })
 }
 
 /// As the project's stored files name it.
 pub fn in_project(file: &Path, root: &Path) -> String {
-    relative(&file.canonicalize().unwrap_or_else(|_| file.to_owned()), root)
+    relative(&file.real().unwrap_or_else(|_| file.to_owned()), root)
 }
 
 /// Whether a JSON error says that the text stopped early, and the error without any of the text.

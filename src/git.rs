@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use crate::error::{Error, Result};
+use crate::files::RealPath;
 
 pub struct Git {
     pub top: PathBuf,
@@ -45,7 +46,7 @@ impl Git {
     pub fn around(folder: &Path) -> Result<Self> {
         let top = finish(start(folder, &["rev-parse", "--show-toplevel"])?)?;
         let top = Path::new(top.trim_end_matches(['\r', '\n']));
-        Ok(Self { top: top.canonicalize().map_err(Error::file("read", top))? })
+        Ok(Self { top: top.real().map_err(Error::file("read", top))? })
     }
 
     /// Where git looks for hooks, which `core.hooksPath` may change.

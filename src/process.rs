@@ -54,7 +54,8 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        if !self.grace.is_zero() {
+        // Windows has no signal that asks a process to end.
+        if cfg!(unix) && !self.grace.is_zero() {
             self.signal(false);
             self.wait_at_most(self.grace);
         }
@@ -86,9 +87,13 @@ pub async fn shell(
     folder: &Path,
     variables: &[(&str, String)],
 ) -> Result<Option<String>> {
-    let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-    let mut command = Command::new(shell);
-    command.args([flag, script]).current_dir(folder).envs(variables.iter().cloned());
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    // cmd does not read the quoting that other programs do.
+    #[cfg(windows)]
+    command.raw_arg(format!("/D /S /C \"{script}\""));
+    #[cfg(not(windows))]
+    command.args(["-c", script]);
+    command.current_dir(folder).envs(variables.iter().cloned());
     let log = Log::attach(command.stdin(Stdio::null()).kill_on_drop(true))?;
     Ok(match command.status().await {
         Ok(status) if status.success() => None,
@@ -97,6 +102,13 @@ pub async fn shell(
         }
         Err(error) => Some(error.to_string()),
     })
+}
+
+/// Any local process can connect to a port, but only this run's own are told its token.
+pub fn token() -> std::io::Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|error| std::io::Error::other(error.to_string()))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }
 
 pub enum Ending {

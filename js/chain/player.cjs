@@ -22,6 +22,8 @@ const { watchRequests } = require('./evidence.cjs');
  * @property {string[]} origins The spellings of the app's origin.
  * @property {number} timeout
  * @property {import('@playwright/test').LaunchOptions} launch
+ * @property {string | null} cdp The DevTools address of a browser to use instead.
+ * @property {({ wsEndpoint: string } & import('@playwright/test').ConnectOptions) | null} connect
  * @property {import('@playwright/test').BrowserContextOptions} context
  * @property {string} testIdAttribute
  */
@@ -98,7 +100,9 @@ async function main() {
   const { chromium, selectors } = require(order.packages.core);
   observe(order);
   selectors.setTestIdAttribute(play.testIdAttribute);
-  const browser = await chromium.launch(play.launch);
+  const { cdp, connect, launch } = play;
+  const remote = cdp ? chromium.connectOverCDP(cdp) : connect && chromium.connect(connect.wsEndpoint, connect);
+  const browser = await (remote ?? chromium.launch(launch));
   const context = await browser.newContext(play.context);
   context.setDefaultTimeout(play.timeout);
   context.setDefaultNavigationTimeout(Math.max(play.timeout, NAVIGATION_MS));

@@ -18,6 +18,7 @@ import { join, resolve } from 'node:path';
  * @property {number} project
  * @property {string} candidate A regular expression for the test under its temporary name.
  * @property {string} baseURL
+ * @property {string | null} cdp The DevTools address of a browser to use instead of starting one.
  * @property {string | null} executablePath Null for Playwright's own browser.
  */
 
@@ -85,6 +86,11 @@ function serving(config, order) {
 
 /** @type {(config: Config, order: Order) => Config} */
 function proving(config, order) {
+  if (order.cdp) {
+    // Workers load this config too, before their first test asks for a browser.
+    const { chromium } = createRequire(order.runner)('./index.js');
+    chromium.launch = () => chromium.connectOverCDP(order.cdp);
+  }
   /** @type {Project[]} */
   const projects = projectsOf(config).map((project, index) => {
     const use = { ...config.use, ...project.use };

@@ -1,6 +1,8 @@
 // Wraps Playwright's classes, so that every use of a locator is first put to tenure.
 
 const { AsyncLocalStorage } = require('node:async_hooks');
+const { writeFileSync } = require('node:fs');
+const { join } = require('node:path');
 const { callers, chains, link, trackMakers, untracked } = require('./chains.cjs');
 const { converse } = require('./converse.cjs');
 const { pauseWaits } = require('./deadlines.cjs');
@@ -24,6 +26,13 @@ const USES = Object.entries({
 /** A frame's methods of these names take no selector. */
 const NO_SELECTOR = ['evaluate', 'evaluateHandle', '_expect', 'ariaSnapshot'];
 
+/** @param {string} member A private one that is gone. Going on would miss locators in silence. */
+function giveUp(member) {
+  writeFileSync(join(__dirname, 'unknown.txt'), member);
+  process.kill(process.env.TEST_WORKER_INDEX ? process.ppid : process.pid, 'SIGINT');
+  process.exit(1);
+}
+
 /** Set while Playwright carries a use out, because its methods call each other. */
 const inside = new AsyncLocalStorage();
 
@@ -41,6 +50,7 @@ function observe(order) {
     isWrapped = true;
     const frame = Object.getPrototypeOf(page.mainFrame());
     const locator = Object.getPrototypeOf(page.locator('html'));
+    if (!locator._expect || !page.locator('html')._frame) giveUp('Locator._expect or Locator._frame');
     trackMakers(Object.getPrototypeOf(page.frameLocator('html')), (owner) => chains.get(owner));
     trackMakers(locator, (owner) => chains.get(owner));
     trackMakers(frame, () => []);
@@ -57,6 +67,7 @@ function observe(order) {
     context.on('page', wrapOnce);
     if (order.observer?.watchesTimers) await watchContext(context);
   }
+  if (!chromium._instrumentation?.addListener) giveUp('BrowserType._instrumentation');
   chromium._instrumentation.addListener({ runAfterCreateBrowserContext: watch });
   return watch;
 }

@@ -17,6 +17,9 @@ const LONGEST_WRITE: Duration = Duration::from_secs(20);
 /// How long a navigation that a page asked for may take to begin.
 const NAVIGATION_LAG: Duration = Duration::from_millis(500);
 
+/// A path that is read this often, for this long, is being polled and will never be done.
+const POLLING: (usize, Duration) = (8, Duration::from_secs(3));
+
 /// With an icon of its own, or the browser would ask the server for one.
 const BLANK_PAGE: &str = r#"<link rel="icon" href="data:,">"#;
 
@@ -36,6 +39,8 @@ pub struct Observed {
     /// What the pointer is dragging, in the page's own drag and drop.
     pub dragged: Option<Value>,
     pub load_error: Option<String>,
+    /// By path, when a script first read it, and how often.
+    reads: HashMap<String, (Instant, usize)>,
 }
 
 #[derive(Default)]
@@ -184,6 +189,14 @@ impl Activity {
         }
         if is_write || (kind == "Document" && params["frameId"] == *self.main_frame) {
             self.judged.insert(id.clone());
+        }
+        if in_background && !is_write {
+            let (first, count) =
+                self.observed.reads.entry(url::path(address)).or_insert((Instant::now(), 0));
+            *count += 1;
+            if *count > POLLING.0 && first.elapsed() > POLLING.1 {
+                return;
+            }
         }
         self.observed.fetched |= in_background;
         self.observed.redirected |=

@@ -81,6 +81,7 @@ impl Session {
 
     pub async fn send(&self, method: &'static str, params: Value) -> Outcome<Value> {
         let (reply, answer) = oneshot::channel();
+        let app = params["url"].as_str().and_then(crate::flow::url::origin);
         let _ = self.requests.send(Request::Command {
             session: self.id.clone(),
             method,
@@ -90,6 +91,11 @@ impl Session {
         match tokio::time::timeout(REPLY_LIMIT, answer).await {
             Ok(Ok(outcome)) => outcome,
             Ok(Err(_)) => Err(Error::Browser("it closed or crashed".to_owned()).into()),
+            Err(_) if let Some(origin) = app => Err(Error::Unreachable {
+                origin,
+                cause: format!("it did not answer for {} s", REPLY_LIMIT.as_secs()),
+            }
+            .into()),
             Err(_) => Err(Error::Browser(format!(
                 "the page did not respond for {} s",
                 REPLY_LIMIT.as_secs()

@@ -6,17 +6,30 @@ use crate::error::{Error, Result};
 
 const ON_PATH: [&str; 6] =
     ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge"];
-const INSTALLED: [&str; 3] = [
+const ON_MACOS: [&str; 2] = [
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 ];
+const ON_WINDOWS: [&str; 2] =
+    [r"Google\Chrome\Application\chrome.exe", r"Microsoft\Edge\Application\msedge.exe"];
 
 #[derive(Clone, Debug)]
 pub struct Executable {
     pub path: PathBuf,
     /// Playwright finds this one without being told.
     pub is_playwrights: bool,
+    /// The DevTools address of a browser that is already running, which is then used instead.
+    pub remote: Option<String>,
+}
+
+impl Executable {
+    pub fn remote(address: &str) -> Self {
+        Self { path: PathBuf::new(), is_playwrights: true, remote: Some(address.to_owned()) }
+    }
+
+    pub fn at(path: PathBuf, is_playwrights: bool) -> Self {
+        Self { path, is_playwrights, remote: None }
+    }
 }
 
 /// The config's executable, else `CHROME_PATH`, else Playwright's download, else the system's.
@@ -32,22 +45,29 @@ pub async fn find_executable(
         let missing = |_| {
             Error::NoBrowser(format!("{setting} is {}, which is not a program", path.display()))
         };
-        return Ok(Executable {
-            path: which::which(&path).map_err(missing)?,
-            is_playwrights: false,
-        });
+        return Ok(Executable::at(which::which(&path).map_err(missing)?, false));
     }
     if let Some(path) = playwrights.await.and_then(downloaded) {
-        return Ok(Executable { path, is_playwrights: true });
+        return Ok(Executable::at(path, true));
     }
-    let path = ON_PATH.iter().chain(&INSTALLED).find_map(|name| which::which(name).ok());
+    let folders = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"]
+        .into_iter()
+        .filter_map(std::env::var_os);
+    let on_windows =
+        folders.flat_map(|folder| ON_WINDOWS.map(|program| Path::new(&folder).join(program)));
+    let path = ON_PATH
+        .iter()
+        .chain(&ON_MACOS)
+        .map(PathBuf::from)
+        .chain(on_windows)
+        .find_map(|name| which::which(name).ok());
     let missing = || {
         Error::NoBrowser(
             "CHROME_PATH is not set, Playwright has not downloaded Chromium, and none is on PATH"
                 .to_owned(),
         )
     };
-    Ok(Executable { path: path.ok_or_else(missing)?, is_playwrights: false })
+    Ok(Executable::at(path.ok_or_else(missing)?, false))
 }
 
 /// `playwright install --only-shell` leaves the headless shell beside where Chromium would be.

@@ -8,6 +8,8 @@ mod input;
 mod launch;
 mod page;
 mod probe;
+#[cfg(unix)]
+mod relay;
 mod settle;
 mod tabs;
 

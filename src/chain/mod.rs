@@ -37,6 +37,8 @@ pub struct Options {
     /// Where the command was started.
     pub folder: PathBuf,
     pub base_url: Option<String>,
+    /// The DevTools address of a browser to use.
+    pub cdp: Option<String>,
     pub reset: Option<String>,
     pub storage_state: Option<PathBuf>,
     pub timeout: Duration,

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::{Class, Failure, Manner, Options, Play, Played, Stage};
 use crate::audience::Audience;
 use crate::error::{Error, Refusal, Result};
+use crate::files::RealPath;
 use crate::matching::Purpose;
 use crate::project::Project;
 use crate::store::Attempts;
@@ -59,7 +60,7 @@ pub async fn attempt<T>(
     played: impl Fn(&mut T) -> &mut Played,
 ) -> Result<T> {
     let root = Project::find(&options.folder, options.runner.config.as_deref())?.root;
-    let root = root.canonicalize().unwrap_or(root);
+    let root = root.real().unwrap_or(root);
     let attempts = Attempts::of(&root, &files::in_project(path, &root));
     if options.is_unattended && attempts.are_spent()? {
         let reason = format!(

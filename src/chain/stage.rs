@@ -11,7 +11,7 @@ use super::venue::Venue;
 use super::{Manner, Options, Play, Played, Script};
 use crate::audience::Audience;
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, RealPath};
 use crate::flow::secrets::{names_a_password, read_placeholder};
 use crate::flow::{Action, Flow, Gesture, Op};
 use crate::import::{self, ChainStep};
@@ -66,7 +66,7 @@ impl<'a> Stage<'a> {
             read_placeholder(key)?;
         }
         let venue = Rc::new(Venue::prepare(project, &read.0, options, audience).await?);
-        let path = path.canonicalize().map_err(Error::file("read", path))?;
+        let path = path.real().map_err(Error::file("read", path))?;
         let stage = Self::new(&path, text, read, venue, baseline, options, audience)?;
         stage.venue.project.clear_evidence(&stage.evidence_name());
         Ok(stage)
@@ -197,6 +197,7 @@ impl<'a> Stage<'a> {
             board.serve(player.child.wait(), async |line| play.answer(line, manner).await).await;
         drop(player);
         app.stop().await;
+        board.check_understood(&self.venue.installation)?;
         play.outcome().unwrap_or_else(|| {
             let said = self.witness.scrub(&log.tail());
             Err(match said.lines().find(|line| line.contains("browserType.launch")) {

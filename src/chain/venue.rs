@@ -8,6 +8,7 @@ use super::Options;
 use crate::audience::Audience;
 use crate::browser::{Browser, Executable, Page, StorageState, find_executable};
 use crate::error::Result;
+use crate::files::RealPath;
 use crate::flow::{Flow, url};
 use crate::project::{App, Config, Installation, Project, Proof, Runner, Selected};
 
@@ -52,14 +53,23 @@ impl Venue {
                 }
             }
         };
-        project.root = project.root.canonicalize().unwrap_or(project.root);
+        project.root = project.root.real().unwrap_or(project.root);
         let (given, in_config) =
             (options.base_url.as_deref(), selected.options.base_url.as_deref());
         let origin = flow.choose_origin(given.or(in_config).and_then(url::origin), audience)?;
         flow.clone().rebase(&origin)?;
         let path = given.map(url::path).filter(|path| path != "/").or(in_config.map(url::path));
         let named = selected.options.launch_options.executable_path.as_deref();
-        let browser = find_executable(named, Installation::browser(&installation.test)).await?;
+        let browser = match &options.cdp {
+            Some(address) => Executable::remote(address),
+            None => match find_executable(named, Installation::browser(&installation.test)).await {
+                // Playwright then starts none.
+                Err(_) if selected.all_options.contains_key("connectOptions") => {
+                    Executable::at(PathBuf::new(), true)
+                }
+                found => found?,
+            },
+        };
         let own_state = options
             .storage_state
             .as_ref()
@@ -107,7 +117,7 @@ impl Venue {
     /// A page that starts out as a chain's would, but is driven by tenure itself.
     pub async fn open_page(&self) -> Result<(Browser, Page)> {
         let options = &self.selected.options;
-        let browser = Browser::launch(&self.browser.path, &options.launch_options).await?;
+        let browser = Browser::launch(&self.browser, &options.launch_options).await?;
         let engine = self.installation.engine_for(&browser, &self.origin).await?.0;
         let page = Page::open(&browser, options, &engine, &self.origin).await?;
         if let Ok(state) =
@@ -154,7 +164,7 @@ impl Venue {
             .chain([self.origin.clone()])
             .collect();
         Ok(
-            json!({ "launch": launch, "context": context, "origins": origins, "testIdAttribute": self.selected.options.test_id_attribute() }),
+            json!({ "launch": launch, "cdp": self.browser.remote, "connect": self.selected.all_options.get("connectOptions"), "context": context, "origins": origins, "testIdAttribute": self.selected.options.test_id_attribute() }),
         )
     }
 }

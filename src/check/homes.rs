@@ -9,7 +9,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, RealPath};
 use crate::lint::Severities;
 use crate::project::config_in;
 use crate::text::pattern;
@@ -119,7 +119,7 @@ impl Homes {
 fn test_dirs(config: &str, root: &Path) -> Vec<PathBuf> {
     let named = pattern!(r#"(?-u:testDir['"]?\s*:\s*(?:[\w.]+\([\w.]+,\s*)?)['"`]([^'"`]+)"#)
         .captures_iter(config);
-    named.filter_map(|found| root.join(&found[1]).canonicalize().ok()).collect()
+    named.filter_map(|found| root.join(&found[1]).real().ok()).collect()
 }
 
 fn test_id_attribute(config: &str) -> Option<String> {

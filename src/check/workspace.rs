@@ -9,7 +9,7 @@ use super::homes::{Home, Homes};
 use super::membership::{is_named_as_a_test, is_of_suite, is_script};
 use super::tree::Tree;
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, RealPath};
 use crate::lint::rules::unparsable;
 use crate::lint::{Finding, Mask, Registrar, Remark};
 use crate::source::{Module, SourceFile, Sources};
@@ -41,10 +41,10 @@ impl Opened<'_> {
 
 impl Workspace {
     pub fn open(options: &Options) -> Result<Self> {
-        let folder = options.folder.canonicalize().map_err(Error::file("read", &options.folder))?;
+        let folder = options.folder.real().map_err(Error::file("read", &options.folder))?;
         let tree =
             Rc::new(if options.is_staged { Tree::of_index(&folder)? } else { Tree::default() });
-        let real = |path: &PathBuf| match folder.join(path).canonicalize() {
+        let real = |path: &PathBuf| match folder.join(path).real() {
             // The index may have what the working tree has lost.
             Err(_) if options.is_staged => Ok(folder.join(path)),
             real => real.map_err(Error::file("read", path)),

@@ -103,7 +103,7 @@ impl<'a> Endings<'a> {
             json: errors.first().map_or(json!({}), |first| first.json.clone()),
             ..Output::default()
         };
-        let Output { text, mut json, code, .. } = summary.unwrap_or_else(nothing);
+        let Output { text, markdown, mut json, code, .. } = summary.unwrap_or_else(nothing);
         json["chains"] = json!(self.json);
         let own = join(&self.blocks);
         let gap = if own.is_empty() || text.is_empty() { "" } else { "\n" };
@@ -113,6 +113,7 @@ impl<'a> Endings<'a> {
             errors,
             json,
             code: code.max(self.code),
+            markdown,
             is_printed: false,
         }
     }

@@ -7,11 +7,11 @@ use serde_json::json;
 use super::arguments::InitArguments;
 use super::output::{Output, join};
 use crate::error::Result;
-use crate::files;
+use crate::files::{self, RealPath};
 use crate::init::{self, Outcome, Step};
 
 pub fn run(flags: &InitArguments, folder: &Path) -> Result<Output> {
-    let folder = &folder.canonicalize().unwrap_or(folder.to_owned());
+    let folder = &folder.real().unwrap_or(folder.to_owned());
     let steps = init::init(folder, flags.hook, flags.ci)?;
     let path = |step: &Step| files::relative(&step.file, folder);
     let line = |step: &Step| {

@@ -5,6 +5,7 @@ mod chains;
 mod check;
 mod console;
 mod demo;
+mod doctor;
 mod generation;
 mod graduation;
 mod history;
@@ -21,7 +22,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::rc::Rc;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::error::{Error, Result};
 use crate::heal::{Advice, Mode};
@@ -72,7 +73,10 @@ async fn execute(arguments: Arguments) -> u8 {
     let results = match arguments.format {
         _ if output.is_printed => String::new(),
         Format::Json => output.document(),
-        Format::Text | Format::Sarif | Format::Github => output.text,
+        Format::Markdown if !output.markdown.is_empty() => {
+            output::join(&[vec![output.markdown.trim().to_owned()]])
+        }
+        Format::Markdown | Format::Text | Format::Sarif | Format::Github => output.text,
     };
     // A closed pipe ends the output quietly.
     let _ = std::io::stdout().write_all(results.as_bytes());
@@ -83,6 +87,14 @@ async fn execute(arguments: Arguments) -> u8 {
 async fn respond(arguments: &Arguments, folder: &Path, console: &Console) -> Output {
     let is_text = matches!(arguments.format, Format::Text);
     let output = match &arguments.command {
+        command
+            if arguments.format == Format::Markdown
+                && !matches!(command, Command::Heal(_) | Command::Merge(_)) =>
+        {
+            Err(Error::Usage(
+                "only `tenure heal` and `tenure merge` have the format markdown".to_owned(),
+            ))
+        }
         Command::Check(flags) => check::run(flags, arguments.format, folder, console).await,
         _ if matches!(arguments.format, Format::Sarif | Format::Github) => {
             Err(Error::Usage("only `tenure check` has the formats sarif and github".to_owned()))
@@ -100,9 +112,19 @@ async fn respond(arguments: &Arguments, folder: &Path, console: &Console) -> Out
         Command::Replay(flags) => interruptible(chains::replay(flags, folder, console)).await,
         Command::Record(flags) => interruptible(record(flags, folder, console)).await,
         Command::Heal(flags) => interruptible(heal(flags, folder, console)).await,
+        Command::Merge(flags) => interruptible(suite::merge(flags, folder, console)).await,
+        Command::Doctor(flags) => interruptible(doctor::run(flags, folder)).await,
+        Command::Completions { shell } => Ok(completions(*shell)),
         Command::Review(flags) => suite::review(flags, folder, console, is_text),
     };
     output.unwrap_or_else(|error| Output::of_error(&error))
+}
+
+fn completions(shell: clap_complete::Shell) -> Output {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "tenure", &mut script);
+    let text = String::from_utf8_lossy(&script).into_owned();
+    Output { json: serde_json::json!({ "script": text }), text, ..Output::default() }
 }
 
 async fn graduate(command: &GraduateArguments, folder: &Path, console: &Console) -> Output {
@@ -170,6 +192,16 @@ async fn interrupted() {
         let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
         if let [Ok(mut interrupt), Ok(mut terminate), Ok(mut hangup)] = kinds.map(signal) {
             tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
+            return;
+        }
+    }
+    #[cfg(windows)]
+    {
+        use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+        if let (Ok(mut interrupt), Ok(mut quit), Ok(mut close)) =
+            (ctrl_c(), ctrl_break(), ctrl_close())
+        {
+            tokio::select! { _ = interrupt.recv() => {}, _ = quit.recv() => {}, _ = close.recv() => {} }
             return;
         }
     }

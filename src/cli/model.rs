@@ -87,6 +87,7 @@ pub fn with_usage(mut output: Output, model: Option<&Model>) -> Output {
         usage.input_tokens,
         usage.output_tokens
     );
+    output.markdown += &format!("\n{}\n", crate::text::markdown::inline(&line));
     let problems = usage.problems.iter().map(|problem| format!("  It gave no answer: {problem}."));
     output.text += &join(&[[line].into_iter().chain(problems).collect()]);
     output.json["model"] = json!({

@@ -1,4 +1,4 @@
-//! What a command has to say, in both formats.
+//! What a command has to say, in each format.
 
 use std::path::Path;
 
@@ -13,6 +13,8 @@ pub const VERSION: u32 = 1;
 #[derive(Debug, Default)]
 pub struct Output {
     pub text: String,
+    /// Only a heal has it.
+    pub markdown: String,
     /// For standard error, in either format.
     pub errors: String,
     /// An object; its `version` is added.

@@ -20,6 +20,7 @@ use crate::history::{History, Rule};
 use crate::model::Model;
 use crate::oracle::OracleFlags;
 use crate::project::{Project, RunnerArguments};
+use crate::text::pattern;
 use crate::{chain, check, suite};
 
 const VERSION: u32 = 1;
@@ -106,7 +107,16 @@ pub fn for_chain(
 ) -> Result<chain::Options> {
     let (
         Options {
-            folder, base_url, reset, storage_state, timeout, runner, anchors, oracle, ..
+            folder,
+            base_url,
+            cdp,
+            reset,
+            storage_state,
+            timeout,
+            runner,
+            anchors,
+            oracle,
+            ..
         },
         file,
     ) = for_flow(flags, folder)?;
@@ -116,6 +126,7 @@ pub fn for_chain(
         .map(|pause| seconds(Some(pause), "each of retry-after"))
         .collect::<Result<_>>()?;
     Ok(chain::Options {
+        cdp,
         folder,
         base_url,
         reset,
@@ -144,6 +155,14 @@ fn for_flow(flags: &FlowArguments, folder: &Path) -> Result<(Options, SettingsFi
     let defaults = Options::new(folder);
     let options = Options {
         base_url: base_url.transpose()?,
+        cdp: match setting(&flags.cdp, None) {
+            Some(address) if !pattern!("^(https?|ws)://.").is_match(&address) => {
+                return Err(usage(
+                    "--cdp must be an http, https or ws address, such as http://localhost:9222",
+                ));
+            }
+            address => address,
+        },
         reset: setting(&flags.reset, file.reset.clone()),
         storage_state: path(&flags.storage_state, folder, &file.storage_state, &file),
         timeout: timeout
@@ -159,7 +178,7 @@ fn for_flow(flags: &FlowArguments, folder: &Path) -> Result<(Options, SettingsFi
 }
 
 pub fn for_suite(
-    SuiteArguments { filters, flow }: &SuiteArguments,
+    SuiteArguments { filters, flow, shard }: &SuiteArguments,
     own: &ChainArguments,
     folder: &Path,
     audience: &dyn Audience,
@@ -172,10 +191,21 @@ pub fn for_suite(
     if flow.base_url.is_some() {
         audience.announce("--base-url is ignored: a suite's own config says where the app runs");
     }
-    Ok(suite::Options {
-        filters: filters.clone(),
-        ..for_run(&flow.playwright, &flow.reset, folder)?
-    })
+    if flow.cdp.is_some() {
+        audience.announce("--cdp is ignored: a suite's own config says which browser it uses, as with connectOptions");
+    }
+    let playwright: Vec<String> = flow
+        .playwright
+        .iter()
+        .cloned()
+        .chain(shard.iter().map(|shard| format!("--shard={shard}")))
+        .collect();
+    Ok(suite::Options { filters: filters.clone(), ..for_run(&playwright, &flow.reset, folder)? })
+}
+
+/// Reads the file only to see that it can be read.
+pub fn verify(root: &Path, folder: &Path) -> Result<bool> {
+    read(home(folder, root)).map(|file| file.home != Path::new(""))
 }
 
 pub fn for_check(folder: &Path) -> Result<check::Settings> {
@@ -188,13 +218,15 @@ pub fn for_run(
     reset: &Option<String>,
     folder: &Path,
 ) -> Result<suite::Options> {
-    let runner = RunnerArguments::parse(playwright);
+    let mut runner = RunnerArguments::parse(playwright);
+    let shard = runner.take("--shard").map(|given| given.parse().map_err(usage)).transpose()?;
     let file = read(home(folder, &Project::find_existing(folder, runner.config.as_deref())?.root))?;
     Ok(suite::Options {
         folder: folder.to_owned(),
         filters: Vec::new(),
         reset: setting(reset, file.reset),
         runner,
+        shard,
         environment: Vec::new(),
         anchors: file.anchors,
     })

@@ -9,7 +9,7 @@ use super::prose::Prose;
 use super::statements::Statements;
 use super::variables::Declaration;
 use super::{InferredWait, Rendered, Script, Sheet, Start};
-use crate::fit::{Class, Seed};
+use crate::fit::Class;
 use crate::flow::Action;
 use crate::flow::course::Basis;
 use crate::text::{self, js, markdown};
@@ -27,6 +27,7 @@ pub struct Context<'a> {
     has_seed: bool,
     overview: Vec<String>,
     pub imports: Vec<String>,
+    has_custom_test: bool,
     has_variables: bool,
     is_typescript: bool,
     suites: Vec<Suite>,
@@ -51,6 +52,9 @@ struct Test {
     variables: Vec<Declaration>,
     parameters: Vec<Declaration>,
     page_objects: Vec<String>,
+    /// The code that its sentences do not say in full.
+    #[serde(skip)]
+    definitions: Vec<String>,
     steps: Vec<Step>,
 }
 
@@ -85,7 +89,8 @@ pub fn of<'a>(sheet: &Sheet<'a>) -> (Context<'a>, Rendered) {
     }
     let path = sheet.root.join(&sheet.paths.test);
     let has_extensions = sheet.seed.is_some_and(|seed| seed.has_extensions);
-    let mut imports = Seed::imports(sheet.seed.filter(|seed| seed.has_custom_test()), &path);
+    let custom = sheet.seed.filter(|seed| seed.has_custom_test());
+    let mut imports = custom.map(|seed| seed.imports(&path)).unwrap_or_default();
     imports.extend(classes.iter().map(|class| class.import(&path, has_extensions)));
     rendered.uses_page_objects = !classes.is_empty();
     let first = suites[0].tests[0].clone();
@@ -97,6 +102,7 @@ pub fn of<'a>(sheet: &Sheet<'a>) -> (Context<'a>, Rendered) {
         seed_path: &sheet.paths.seed,
         has_seed: sheet.paths.has_seed,
         overview: overview(&sheet.scripts[0], &first, &rendered.notes),
+        has_custom_test: custom.is_some(),
         has_variables: !rendered.variables.is_empty(),
         is_typescript: sheet.paths.test.ends_with("ts"),
         imports,
@@ -191,6 +197,7 @@ fn test<'a>(
             .map(|class| format!("const {} = new {}(page);", class.instance(), class.name))
             .collect(),
         steps: lines.iter().map(step).collect(),
+        definitions: prose.definitions(),
     }
 }
 
@@ -232,5 +239,6 @@ fn overview(script: &Script, test: &Test, notes: &[String]) -> Vec<String> {
         .chain(parameters)
         .chain(notes)
         .map(|paragraph| markdown::inline(&paragraph))
+        .chain((!test.definitions.is_empty()).then(|| test.definitions.join("\n")))
         .collect()
 }

@@ -1,5 +1,7 @@
 //! A graduated spec's lines. Each is read back here, and gets its code if words do not say all.
 
+use std::cell::RefCell;
+
 use super::Sheet;
 use super::calls::Calls;
 use super::lines::Line;
@@ -18,11 +20,21 @@ pub struct Prose<'a> {
     sheet: &'a Sheet<'a>,
     /// A spec knows no page objects.
     code: Statements<'a>,
+    /// The sentences so far, and the definitions for those that need one.
+    said: RefCell<(Vec<String>, Vec<String>)>,
 }
 
 impl<'a> Prose<'a> {
     pub fn new(sheet: &'a Sheet<'a>) -> Self {
-        Self { sheet, code: Statements::new(sheet.variables, sheet.origin, &[]) }
+        Self {
+            sheet,
+            code: Statements::new(sheet.variables, sheet.origin, &[]),
+            said: RefCell::default(),
+        }
+    }
+
+    pub fn definitions(&self) -> Vec<String> {
+        self.said.take().1
     }
 
     fn reading(&self, sentence: &str, is_expectation: bool) -> Option<Op> {
@@ -35,17 +47,25 @@ impl<'a> Prose<'a> {
         Exact::reading(sentence, is_expectation, &names)
     }
 
-    fn commented(&self, sentence: &str, statement: &str) -> String {
-        format!(
-            "{} {}",
-            markdown::inline(sentence),
-            Exact::comment(sentence, &self.sheet.variables.spelled_out(statement))
-        )
+    /// `statement` is for a sentence that does not read back as its code.
+    fn written(&self, sentence: &str, statement: Option<String>) -> String {
+        let (earlier, definitions) = &mut *self.said.borrow_mut();
+        let label = Exact::label(sentence, earlier);
+        definitions.extend(
+            statement
+                .map(|code| Exact::definition(&label, &self.sheet.variables.spelled_out(&code))),
+        );
+        earlier.push(sentence.to_owned());
+        markdown::inline(sentence)
     }
 
     fn with_code(&self, sentence: &str, code: &str, margin: usize) -> String {
         markdown::inline(sentence)
-            + &markdown::fenced(&self.sheet.variables.spelled_out(&self.code.cleaned(code)), margin)
+            + &markdown::fenced(
+                &self.sheet.variables.spelled_out(&self.code.cleaned(code)),
+                "js",
+                margin,
+            )
     }
 
     pub fn step(&self, line: &Line) -> String {
@@ -59,12 +79,8 @@ impl<'a> Prose<'a> {
         if let Action::Code(code) | Action::On(_, Gesture::Evaluate(code)) = action {
             return self.with_code(&sentence, code, MARGINS[0]);
         }
-        match self.reading(&sentence, false) {
-            Some(Op::Act(said)) if self.says(&said, action, line.done) => {
-                markdown::inline(&sentence)
-            }
-            _ => self.commented(&sentence, &self.code.plain_action(action).concat()),
-        }
+        let reads_back = matches!(self.reading(&sentence, false), Some(Op::Act(said)) if self.says(&said, action, line.done));
+        self.written(&sentence, (!reads_back).then(|| self.code.plain_action(action).concat()))
     }
 
     fn says(&self, said: &Action<Target>, action: &Action<Located>, done: Option<&Move>) -> bool {
@@ -121,17 +137,16 @@ impl<'a> Prose<'a> {
             }
             _ => {}
         }
-        let readings = match self.reading(&sentence, true) {
+        let mut readings = match self.reading(&sentence, true) {
             Some(Op::Expect(said)) => said.readings(),
             _ => Vec::new(),
         };
+        // The widest is taken only where no narrower one holds, which nothing here can know.
+        readings.truncate(readings.len().saturating_sub(1).max(1));
         let meant = statement(check);
-        match readings
+        let reads_back = readings
             .iter()
-            .any(|reading| statement(reading.map(|locator| locator.clone().into())) == meant)
-        {
-            true => markdown::inline(&sentence),
-            false => self.commented(&sentence, &statement(expectation.check.clone())),
-        }
+            .any(|reading| statement(reading.map(|locator| locator.clone().into())) == meant);
+        self.written(&sentence, (!reads_back).then(|| statement(expectation.check.clone())))
     }
 }

@@ -69,10 +69,8 @@ impl Seed {
     }
 
     /// The statements that give the file `test` both names as the seed has them.
-    pub fn imports(seed: Option<&Self>, test: &Path) -> Vec<String> {
-        let Some(Self { imports: [expect, own], path, .. }) = seed else {
-            return vec![format!("import {{ expect, test }} from '{PLAYWRIGHT}';")];
-        };
+    pub fn imports(&self, test: &Path) -> Vec<String> {
+        let Self { imports: [expect, own], path, .. } = self;
         let from = |import: &Import| {
             let is_beside = path.parent() == test.parent() || !import.from.starts_with('.');
             let target = files::tidied(&path.with_file_name(&import.from));

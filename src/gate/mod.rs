@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use crate::audience::Audience;
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, RealPath};
 use crate::flow::Flow;
 use crate::graduate::Name;
 use crate::history::{self, Entry, History, Judge, Verdict};
@@ -172,7 +172,7 @@ pub async fn gate(options: &Options, audience: &dyn Audience) -> Result<Outcome>
 
 /// No result of an earlier run may stand for this one, even if this one ends early.
 fn clear_output(options: &Options) -> Result<()> {
-    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let real = |path: &Path| path.real().or_else(|_| std::path::absolute(path)).ok();
     let inputs = [&options.config, &options.agent_result]
         .into_iter()
         .chain(&options.goal)

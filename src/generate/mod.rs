@@ -17,7 +17,7 @@ use std::rc::Rc;
 use crate::audience::Audience;
 use crate::emit::{Paths, Variables};
 use crate::error::{Error, Refusal, Result};
-use crate::files;
+use crate::files::{self, RealPath};
 use crate::fit::Seed;
 use crate::flow::Flow;
 use crate::flow::secrets::Secrets;
@@ -72,8 +72,7 @@ impl Source {
     fn read(path: &Path, options: &Options) -> Result<Self> {
         let root = Project::find(&options.folder, options.runner.config.as_deref())?.root;
         let spec = Spec::parse(path, &files::read_text(path)?)?;
-        let file =
-            files::in_project(path, &root.canonicalize().map_err(Error::file("read", &root))?);
+        let file = files::in_project(path, &root.real().map_err(Error::file("read", &root))?);
         let within = file.strip_prefix("specs/").or(file.rsplit('/').next()).unwrap_or_default();
         let stem =
             crate::text::pattern!(r"(?i)\.(md|markdown)$").replace(within, "").replace('/', "--");

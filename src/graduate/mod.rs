@@ -24,7 +24,7 @@ use std::time::Duration;
 use crate::audience::Audience;
 use crate::emit::Paths;
 use crate::error::{Error, Refusal, Result};
-use crate::files;
+use crate::files::{self, RealPath};
 use crate::fit::Seed;
 use crate::flow::secrets::{Secrets, read_placeholder};
 use crate::flow::{Dropped, Flow, Note, Step};
@@ -41,6 +41,8 @@ pub struct Options {
     pub name: Option<String>,
     /// An http or https URL.
     pub base_url: Option<String>,
+    /// The DevTools address of a browser to use.
+    pub cdp: Option<String>,
     pub reset: Option<String>,
     pub storage_state: Option<PathBuf>,
     pub templates: Option<PathBuf>,
@@ -149,10 +151,8 @@ async fn run(
     let venue = Venue::prepare(&mut flow, &name, options, audience).await?;
     let root = &venue.project.root;
     // A damaged baseline is better heard of before the replay than after it.
-    let (baseline, file) = (
-        Baseline::load(root)?,
-        files::in_project(recording, &root.canonicalize().unwrap_or(root.clone())),
-    );
+    let (baseline, file) =
+        (Baseline::load(root)?, files::in_project(recording, &root.real().unwrap_or(root.clone())));
     let mut flow =
         verbatim::improve(recording, &flow, &venue, options, audience).await?.unwrap_or(flow);
     find_uploads(&mut flow, recording, options, root)?;

@@ -60,7 +60,10 @@ impl Venue {
             if options.reset.is_none() {
                 project::check_listening(origin)?;
             }
-            let browser = find_executable(None, playwrights_browser(&root)).await?;
+            let browser = match &options.cdp {
+                Some(address) => Executable::remote(address),
+                None => find_executable(None, playwrights_browser(&root)).await?,
+            };
             audience.announce("No Playwright project here, so setting up a minimal one");
             let base_url = origin.clone() + given_path.as_deref().unwrap_or_default();
             let system_browser = (!browser.is_playwrights).then_some(browser.path.as_path());
@@ -88,9 +91,15 @@ impl Venue {
         flow.rebase(&origin)?;
         let base_url =
             origin.clone() + &given_path.or(configured.map(url::path)).unwrap_or_default();
-        let browser =
-            find_executable(settings.launch_options.executable_path.as_deref(), async { download })
-                .await?;
+        let browser = match &options.cdp {
+            Some(address) => Executable::remote(address),
+            None => {
+                find_executable(settings.launch_options.executable_path.as_deref(), async {
+                    download
+                })
+                .await?
+            }
+        };
         let test_dir = &selected[0].test_dir;
         let fit = Fit::of(&root, test_dir, &test_dir.join(&test_file));
         let seed =

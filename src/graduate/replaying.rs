@@ -7,7 +7,7 @@ use crate::browser::{Browser, StorageState};
 use crate::emit::Start;
 use crate::error::{Error, Refusal, Result};
 use crate::files;
-use crate::fit::Seed;
+
 use crate::flow::secrets::names_a_password;
 use crate::flow::{Action, Certainty, Gesture, Op, Step, url};
 use crate::project::App;
@@ -38,7 +38,7 @@ impl Job<'_> {
     pub async fn launch(&self) -> Result<(Browser, String)> {
         self.audience.progress("Starting the browser");
         let options = &self.venue.selected[0].options.launch_options;
-        let browser = Browser::launch(&self.venue.browser.path, options).await?;
+        let browser = Browser::launch(&self.venue.browser, options).await?;
         let (engine, note) =
             self.venue.runner.installation.engine_for(&browser, &self.venue.origin).await?;
         note.inspect(|note| self.audience.announce(note));
@@ -85,12 +85,10 @@ impl Job<'_> {
             .seed
             .as_ref()
             .filter(|seed| seed.has_custom_test() && own.is_none() && !plan.signed_out);
-        if custom.is_some() {
+        if let Some(seed) = custom {
             self.audience.progress("Running the fixtures of the project's own test");
             let path = self.venue.project.root.join(&self.paths.test);
-            if let Some((page, state)) =
-                proof.run_fixtures(&Seed::imports(custom, &path), &path).await?
-            {
+            if let Some((page, state)) = proof.run_fixtures(&seed.imports(&path), &path).await? {
                 let is_of_app =
                     url::origin(&page).is_some_and(|origin| origin == self.venue.origin);
                 return Ok((Some(state), is_of_app.then(|| url::relative(&page))));

@@ -41,6 +41,7 @@ pub async fn improve(
     let options = chain::Options {
         folder: options.folder.clone(),
         base_url: Some(venue.base_url.clone()),
+        cdp: options.cdp.clone(),
         reset: options.reset.clone(),
         storage_state: options.storage_state.clone(),
         timeout: options.timeout,

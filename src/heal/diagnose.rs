@@ -80,11 +80,13 @@ impl Healer<'_> {
             Purpose::Upload => Part::Selector("body, input[type=file]".into()).into(),
             _ => Locator::default(),
         };
+        let started = std::time::Instant::now();
         let view = line
             .look(&framed.before.join(&shown))
             .await?
             .and_then(|glimpse| glimpse.view())
             .ok_or(Fault::Passing)?;
+        let reading = started.elapsed();
         let painter = usage.painter(&view.page);
         let survey = line.survey(&view, &framed.local, &intent, &painter).await?;
         if counts[broken] == 0 && survey.first_empty.is_none() {
@@ -103,6 +105,8 @@ impl Healer<'_> {
             () if is_ambiguous => case.disambiguate(&view.found),
             () => case.relocate(),
         };
+        self.findings.borrow_mut().reading += reading;
+        self.findings.borrow_mut().matching += started.elapsed() - reading;
         if let Some(advised) = self.take_advice(line, &scene, &verdict, survey.first_empty).await? {
             return Ok(advised);
         }

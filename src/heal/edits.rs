@@ -8,7 +8,7 @@ use crate::files;
 use crate::project::Ledger;
 use crate::source::{self, Splice};
 use crate::spec::Spec;
-use crate::store::Edit;
+use crate::store::{Edit, Pending, Repairs};
 
 /// The start of each line's code, after its indentation.
 fn line_starts(bytes: &[u8]) -> Vec<usize> {
@@ -39,7 +39,8 @@ pub fn stored(splice: &Splice, bytes: &[u8], file: String) -> Edit {
         column: splice.range.start - start,
         anchor: anchor(&bytes[start..splice.range.start]),
         next: bytes.get(splice.range.end).copied(),
-        old: String::from_utf8_lossy(&bytes[splice.range.clone()]).into_owned(),
+        old: String::from_utf8_lossy(bytes.get(splice.range.clone()).unwrap_or_default())
+            .into_owned(),
         new: splice.text.clone(),
         is_prose: false,
     }
@@ -73,6 +74,17 @@ pub fn found_again(edit: &Edit, path: &Path, bytes: &[u8]) -> Option<Splice> {
     Some(Splice { file: path.to_owned(), range: at..at + old.len(), text: edit.new.clone() })
 }
 
+/// A stored repair in the files as they are now. `None` if its code has changed.
+pub fn splices(root: &Path, repair: &Pending) -> Option<Vec<Splice>> {
+    let find = |edit: &Edit| {
+        let path = root.join(&edit.file);
+        let found = files::editable(&path).and_then(|bytes| found_again(edit, &path, &bytes));
+        // A sentence that somebody has reworded is theirs, and does not hold the locator back.
+        if found.is_none() && edit.is_prose { None } else { Some(found) }
+    };
+    repair.edits.iter().filter_map(find).collect()
+}
+
 /// The bytes of a file before and after.
 pub type Rewrites = BTreeMap<PathBuf, (Vec<u8>, Vec<u8>)>;
 
@@ -92,10 +104,51 @@ pub fn rewrites(splices: &[Splice], read: impl Fn(&Path) -> Option<Vec<u8>>) -> 
     Some(all)
 }
 
+/// A new statement may read, at the old one's place, just as the old one did. So the repairs that
+/// still wait are told where their code has gone. The caller holds the lock.
+pub fn move_pending(root: &Path, written: &[&Pending], rewrites: &Rewrites) -> Result<()> {
+    let edits = || written.iter().flat_map(|repair| &repair.edits);
+    if !edits().any(|edit| edit.old == "await") {
+        return Ok(());
+    }
+    let find = |edit: &Edit| {
+        let path = root.join(&edit.file);
+        found_again(edit, &path, &rewrites.get(&path)?.0)
+    };
+    let (made, store): (Vec<Splice>, _) = (edits().filter_map(find).collect(), Repairs::of(root));
+    for mut repair in store.pending()? {
+        for edit in &mut repair.edits {
+            let Some(mut own) = find(edit) else { continue };
+            let earlier = made
+                .iter()
+                .filter(|other| other.file == own.file && other.range.end <= own.range.start);
+            let start = earlier
+                .fold(own.range.start, |start, other| start + other.text.len() - other.range.len());
+            own.range = start..start + own.range.len();
+            *edit = Edit {
+                is_prose: edit.is_prose,
+                old: edit.old.clone(),
+                ..stored(&own, &rewrites[&own.file].1, edit.file.clone())
+            };
+        }
+        store.hold(&repair)?;
+    }
+    Ok(())
+}
+
 /// The caller holds the lock, and has seen that each file still has its old bytes.
 pub fn write(root: &Path, rewrites: &Rewrites) -> Result<()> {
+    // Repairs are proven together, so a file that cannot be written takes the others back.
+    for (index, (file, (_, new))) in rewrites.iter().enumerate() {
+        if let Err(error) = files::rewrite(file, new) {
+            rewrites
+                .iter()
+                .take(index)
+                .for_each(|(file, (old, _))| drop(files::rewrite(file, old)));
+            return Err(error);
+        }
+    }
     for (file, (old, new)) in rewrites {
-        files::rewrite(file, new)?;
         let text = |bytes| String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned();
         let meaning = |text: &str| Spec::meaning_of(file, &text.replace("\r\n", "\n"));
         // A spec that is reworded alone has left its test behind.

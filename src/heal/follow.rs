@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::healer::Healer;
 use super::repair::Repair;
+use crate::files::RealPath;
 use crate::locator::Locator;
 use crate::source::Splice;
 use crate::text::{js, markdown, pattern};
@@ -59,7 +60,7 @@ impl Healer<'_> {
             .witness
             .root()
             .join(&spec[1])
-            .canonicalize()
+            .real()
             .ok()
             .filter(|path| path.starts_with(self.witness.root()));
         let earlier = test.steps_titled(title, span.start);
@@ -77,7 +78,7 @@ fn in_spec(
     rewordings: &[Rewording],
 ) -> Option<Splice> {
     let text = std::fs::read_to_string(&file).ok()?;
-    let steps: Vec<_> = pattern!(r"(?m)^(?:[ \t]*\d+[.)]|[-*]) +(.*?)(?: <!--.*-->)?\r?$")
+    let steps: Vec<_> = pattern!(r"(?m)^(?:[ \t]*\d+[.)]|[-*]) +(.*?)\r?$")
         .captures_iter(&text)
         .filter_map(|found| found.get(1))
         .collect();

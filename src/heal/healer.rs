@@ -24,6 +24,9 @@ const MOST_TRIES: usize = 6;
 /// How long a locator in `toPass` or `poll` may find nothing before that is taken for a break.
 const RETRYING: Duration = Duration::from_secs(5);
 
+/// This many repairs in one run are no accident.
+const REDESIGN: usize = 5;
+
 pub struct Healer<'a> {
     pub witness: &'a Witness,
     pub baseline: &'a Baseline,
@@ -266,6 +269,16 @@ impl<'a> Healer<'a> {
         true
     }
 
+    /// A suite that has needed several repairs is in a redesign, and waiting in full for each
+    /// further break would take longer than its tests. A long timeout says that an element is slow.
+    fn expects_breaks(&self, usage: &Usage) -> bool {
+        let findings = self.findings.borrow();
+        let is_slow =
+            usage.is_timeout_given && usage.timeout.is_none_or(|timeout| timeout > RETRYING);
+        self.is_brisk && !findings.confirmed.is_empty()
+            || findings.repairs.len() >= REDESIGN && !is_slow
+    }
+
     async fn course(&self, line: &mut Line, usage: &Usage, clock: &mut Instant) -> Course {
         if self.is_still_trying(line, usage).await {
             return Course::Undecided(None);
@@ -277,9 +290,7 @@ impl<'a> Healer<'a> {
                 |page: &str| attempt > 0 || self.findings.borrow().confirmed.contains(&place(page));
             let prior = |page: &str| match is_known(page) {
                 true => Prior::Confirmed,
-                false if self.is_brisk && !self.findings.borrow().confirmed.is_empty() => {
-                    Prior::Likely
-                }
+                false if self.expects_breaks(usage) => Prior::Likely,
                 false => Prior::None,
             };
             let is_behind = || usage.only_waits() && self.held.borrow().contains(&usage.test);

@@ -10,7 +10,9 @@ use crate::snapshot::roles;
 use crate::suite::{Fault, Line, Pulse, Usage};
 use crate::text::{self, pattern};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub enum Cause {
     Gone,
     Ambiguous,
@@ -21,6 +23,8 @@ pub enum Cause {
     NotALocator,
     NoSafeEdit,
     Rejected,
+    /// Between shards.
+    Conflict,
 }
 
 impl Cause {
@@ -35,6 +39,7 @@ impl Cause {
             Self::NotALocator => "not a locator failure",
             Self::NoSafeEdit => "no safe edit",
             Self::Rejected => "repair rejected",
+            Self::Conflict => "shards conflict",
         }
     }
 
@@ -67,7 +72,7 @@ impl Cause {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Leftover {
     /// Relative to the project.
     pub file: String,
@@ -82,6 +87,15 @@ pub struct Leftover {
 }
 
 impl Leftover {
+    /// One for each place and cause, in the order of the files.
+    pub(super) fn merged(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut merged = std::collections::BTreeMap::new();
+        for leftover in all {
+            let place = (leftover.file.clone(), leftover.line, leftover.cause);
+            merged.entry(place).or_insert(leftover.clone()).tests.extend(leftover.tests);
+        }
+        merged.into_values().collect()
+    }
     pub(super) fn scrubbed(mut self, scrub: impl Fn(&str) -> String) -> Self {
         let texts =
             [&mut self.detail].into_iter().chain(&mut self.locator).chain(&mut self.suggestion);

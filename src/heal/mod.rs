@@ -11,6 +11,7 @@ mod follow;
 mod healer;
 mod leftover;
 mod mend;
+pub mod merge;
 mod patience;
 mod pictures;
 mod proof;
@@ -48,9 +49,18 @@ pub struct Mode {
     pub modernizes: bool,
 }
 
-#[derive(Debug, Default)]
+/// A shard's result file holds it as it serializes.
+#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Healed {
+    #[serde(skip)]
     pub root: PathBuf,
+    #[serde(skip)]
+    pub shard_file: Option<PathBuf>,
+    /// For a suite, the time spent confirming breaks, reading their pages and matching.
+    #[serde(skip)]
+    pub times: [std::time::Duration; 3],
+    /// Of a suite, each with the proven repairs made.
+    pub tests: Vec<merge::Tested>,
     pub playwright: String,
     pub has_baseline: bool,
     /// What is counted below is chains, not tests.
@@ -74,7 +84,7 @@ pub struct Healed {
     pub notes: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
 pub struct Proposed {
     pub repair: Pending,
     pub is_written: bool,
@@ -117,7 +127,10 @@ async fn run(suite: &Suite<'_>, witness: &Witness, mode: Mode) -> Result<Healed>
     let swapped = explore(suite, &healer, Plan::default()).await?;
     let kept = healer.adopt_upgrades(|test| swapped.has_passed(test));
     let proof = healer.prove(suite, &swapped).await?;
-    Ok(Healed { kept, ..healer.settle(suite, &swapped, &proof, mode.writes)? })
+    let healed = Healed { kept, ..healer.settle(suite, &swapped, &proof, mode.writes)? };
+    let shard_file =
+        suite.options.shard.map(|shard| shard.keep(suite.root(), "heal", &healed)).transpose()?;
+    Ok(Healed { shard_file, ..healed })
 }
 
 /// Returns how the tests went with their broken locators swapped.
@@ -125,7 +138,8 @@ async fn explore(suite: &Suite<'_>, healer: &Healer<'_>, plan: Plan) -> Result<R
     let mut plan = Plan { watches_pages: true, ..plan };
     let mut results =
         suite.observe(&plan, healer.witness, async |line| healer.watch(line).await).await?;
-    if !results.tests.is_empty() || healer.findings.borrow().troubles.is_empty() {
+    let has_tried = !results.tests.is_empty() || healer.findings.borrow().troubles.is_empty();
+    if has_tried && !results.is_idle_shard(suite.options) {
         results.check_ran()?;
     }
     for _ in 1..MOST_PASSES {

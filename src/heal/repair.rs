@@ -109,6 +109,9 @@ pub struct Findings {
     pub first_missed: BTreeMap<(String, String), Instant>,
     /// The time spent waiting for elements that did not come.
     pub confirming: Duration,
+    /// That spent on taking the pages at which locators broke, and on finding their elements there.
+    pub reading: Duration,
+    pub matching: Duration,
 }
 
 pub fn use_key(usage: &Usage) -> (String, String) {

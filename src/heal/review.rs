@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::edits;
 use crate::error::Result;
-use crate::source::Splice;
+
 use crate::store::{Baseline, Lock, Pending, Repairs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,26 +46,23 @@ impl Review {
         if decision == Decision::Reject {
             return self.store.reject(repair).map(|()| Outcome::Rejected);
         }
-        let read = crate::files::editable;
-        let find = |edit: &crate::store::Edit| {
-            let path = self.root.join(&edit.file);
-            let found = read(&path).and_then(|bytes| edits::found_again(edit, &path, &bytes));
-            // A sentence that somebody has reworded is theirs, and does not hold the locator back.
-            if found.is_none() && edit.is_prose { None } else { Some(found) }
-        };
-        let splices: Option<Vec<Splice>> = repair.edits.iter().filter_map(find).collect();
-        let rewrites = splices.and_then(|splices| edits::rewrites(&splices, read));
-        if let Some(rewrites) = &rewrites {
-            let mut baseline = Baseline::load(&self.root)?;
-            edits::write(&self.root, rewrites)?;
-            repair
-                .renames
-                .iter()
-                .for_each(|[test, old, new]| baseline.follow(test, old, new, None));
-            baseline.save()?;
-            self.store.accept(repair)?;
+        // An earlier decision may have moved its code.
+        let repair = &self.store.pending_by(&repair.id).unwrap_or_else(|| repair.clone());
+        let splices = edits::splices(&self.root, repair);
+        match splices.and_then(|splices| edits::rewrites(&splices, crate::files::editable)) {
+            Some(rewrites) => self.write(&[repair], &rewrites).map(|()| Outcome::Accepted),
+            None => self.store.release(&repair.id).map(|()| Outcome::Stale),
         }
-        self.store.release(&repair.id)?;
-        Ok(if rewrites.is_some() { Outcome::Accepted } else { Outcome::Stale })
+    }
+
+    /// `rewrites` are those of `repairs`. The caller holds the lock.
+    pub(super) fn write(&self, repairs: &[&Pending], rewrites: &edits::Rewrites) -> Result<()> {
+        let mut baseline = Baseline::load(&self.root)?;
+        edits::write(&self.root, rewrites)?;
+        let renames = repairs.iter().flat_map(|repair| &repair.renames);
+        renames.for_each(|[test, old, new]| baseline.follow(test, old, new, None));
+        baseline.save()?;
+        repairs.iter().try_for_each(|repair| self.store.accept(repair))?;
+        edits::move_pending(&self.root, repairs, rewrites)
     }
 }

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::edits::{self, Rewrites};
 use super::healer::Healer;
+use super::merge::Tested;
 use super::proof::Proof;
 use super::repair::Repair;
+use super::summary::diff;
 use super::{Healed, Proposed};
 use crate::error::Result;
 use crate::files;
@@ -73,11 +75,7 @@ impl Healer<'_> {
             repairs: pending.collect(),
             rewrites: &rewrites,
             write,
-            supersedes: &|earlier| {
-                suite.options.selects_all()
-                    && !earlier.is_of_chain
-                    && !earlier.file.ends_with(".md")
-            },
+            supersedes: &|earlier| suite.options.selects_all() && earlier.is_of_suite(),
         };
         let (repairs, mut notes) = self.deliver(delivery, || {
             self.follow_in_baseline(&proof.proven, |test| proof.results.has_passed(test))
@@ -95,12 +93,22 @@ impl Healer<'_> {
         }
         Ok(Healed {
             root: suite.root().to_owned(),
+            shard_file: None,
+            times: [findings.confirming, findings.reading, findings.matching],
+            tests: tests
+                .iter()
+                .map(|test| Tested {
+                    name: self.witness.scrub(&test.name),
+                    file: suite.relative(&test.file),
+                    status: test.status,
+                })
+                .collect(),
             playwright: suite.installation.version.clone(),
             has_baseline: !self.baseline.is_empty(),
             diffs: rewrites
                 .iter()
                 .map(|(file, (old, new))| {
-                    (suite.relative(file), self.diff(&suite.relative(file), old, new))
+                    (suite.relative(file), diff(self.witness, &suite.relative(file), old, new))
                 })
                 .collect(),
             repairs,
@@ -154,10 +162,10 @@ impl Healer<'_> {
             if is_written {
                 edits::write(root, rewrites)?;
                 follow()?;
-                repairs
-                    .iter()
-                    .filter(|repair| repair.needs_no_review())
-                    .try_for_each(|repair| store.accept(repair))?;
+                let written: Vec<&Pending> =
+                    repairs.iter().filter(|repair| repair.needs_no_review()).collect();
+                written.iter().try_for_each(|repair| store.accept(repair))?;
+                edits::move_pending(root, &written, rewrites)?;
             }
         }
         let proposed = |repair: Pending| Proposed {

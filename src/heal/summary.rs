@@ -7,7 +7,6 @@ use super::{Cause, Leftover};
 use crate::flow::secrets::mask_spelled;
 use crate::suite::{Results, Status, TestResult};
 use crate::text;
-use std::collections::BTreeMap;
 
 impl Healer<'_> {
     /// How a test fares with the proven repairs and no other help.
@@ -80,14 +79,9 @@ impl Healer<'_> {
                 tests,
             });
         }
-        let mut merged: BTreeMap<(String, usize, Cause), Leftover> = BTreeMap::new();
-        for leftover in
-            all.into_iter().map(|leftover| leftover.scrubbed(|text| self.witness.scrub(text)))
-        {
-            let place = (leftover.file.clone(), leftover.line, leftover.cause);
-            merged.entry(place).or_insert(leftover.clone()).tests.extend(leftover.tests);
-        }
-        merged.into_values().collect()
+        Leftover::merged(
+            all.into_iter().map(|leftover| leftover.scrubbed(|text| self.witness.scrub(text))),
+        )
     }
 
     pub fn withdrawn(&self, repair: &Repair) -> Option<Leftover> {
@@ -102,16 +96,16 @@ impl Healer<'_> {
                 .suggesting(repair.usage.chain.locator(repair.changes())),
         )
     }
+}
 
-    pub fn diff(&self, name: &str, old: &[u8], new: &[u8]) -> String {
-        let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
-        let diff = similar::TextDiff::from_lines(&*old, &*new);
-        let diff = diff
-            .unified_diff()
-            .context_radius(1)
-            .header(&format!("a/{name}"), &format!("b/{name}"))
-            .to_string();
-        // A password may stand on a line nearby that this run never reached.
-        mask_spelled(&self.witness.scrub(&diff)).into_owned()
-    }
+pub fn diff(witness: &crate::suite::Witness, name: &str, old: &[u8], new: &[u8]) -> String {
+    let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
+    let diff = similar::TextDiff::from_lines(&*old, &*new);
+    let diff = diff
+        .unified_diff()
+        .context_radius(1)
+        .header(&format!("a/{name}"), &format!("b/{name}"))
+        .to_string();
+    // A password may stand on a line nearby that this run never reached.
+    mask_spelled(&witness.scrub(&diff)).into_owned()
 }

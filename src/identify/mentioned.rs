@@ -47,7 +47,8 @@ impl Seeker<'_> {
     pub fn find(&self, mention: &Mention, purpose: Use) -> Vec<NodeId> {
         let all: Vec<NodeId> = self.page.ids().collect();
         if !mention.words.contains(['"', '「']) && mention.subject().kind != Kind::Any {
-            let whole = Mention::of(Kind::Any, Some(&mention.words));
+            let whole =
+                Mention::of(Kind::Any, Some(&pattern!("(?i)^the ").replace(&mention.words, "")));
             let mut found = self.among(&all, whole.subject(), purpose, false);
             found.retain(|id| roles::is_control(&self.page[*id].role));
             if !found.is_empty() {
@@ -155,6 +156,12 @@ impl Seeker<'_> {
                 rank(kind == Some("submit") && in_form(), false)
             }
             Kind::Message => rank(matches!(role, "alert" | "status"), has_name),
+            // A menu or a section is opened by the control that has its name.
+            Kind::Role(sought)
+                if purpose == Use::Point && has_name && matches!(&**sought, "menu" | "region") =>
+            {
+                rank(suits, false)
+            }
             // People cannot tell a link from a button, or one kind of field from another.
             Kind::Role(sought) => rank(
                 role == sought
@@ -162,7 +169,7 @@ impl Seeker<'_> {
                 has_name
                     && (roles::is_pressable(sought) && roles::is_pressable(role)
                         || roles::takes_input(sought) && purpose != Use::Look && suits
-                        || matches!(&**sought, "menu" | "combobox") && role == "button"
+                        || sought == "combobox" && role == "button"
                         || roles::is_region(sought)
                             && purpose == Use::Look
                             && node.tag == tag_of(sought)),

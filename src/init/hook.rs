@@ -4,17 +4,30 @@ use std::path::Path;
 
 use super::{Outcome, Step, managers};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, RealPath};
 use crate::git::Git;
 use crate::text::pattern;
 
-pub const COMMAND: &str = "tenure check --staged";
+/// Git runs a hook at the top of the repository, and without a package's programs on its PATH.
+pub fn command(top: &Path) -> String {
+    let here = std::env::current_dir().and_then(|folder| folder.real()).unwrap_or_default();
+    let mut programs = here
+        .ancestors()
+        .take_while(|above| above.starts_with(top))
+        .map(|above| above.join("node_modules/.bin/tenure"));
+    let own =
+        programs.find(|program| program.exists()).map(|program| files::relative(&program, top));
+    format!(
+        "{} check --staged",
+        own.as_deref().and_then(|path| shlex::try_quote(path).ok()).unwrap_or("tenure".into())
+    )
+}
 
 /// The name that an earlier hook gets, if the check cannot be put inside it.
 const EARLIER: &str = "pre-commit.before-tenure";
 
 pub fn install(git: &Git) -> Result<Step> {
-    let hooks = git.hooks()?;
+    let (hooks, check) = (git.hooks()?, command(&git.top));
     // Husky keeps its own stubs in `.husky/_`, and the user's scripts beside that.
     let is_husky = hooks.ends_with(".husky/_")
         || git.top.join(".husky").is_dir() && !hooks.join("pre-commit").exists();
@@ -36,32 +49,32 @@ pub fn install(git: &Git) -> Result<Step> {
     }
     if !is_husky && !git.owns(&hooks)? {
         let note = format!(
-            "Other repositories share this folder of hooks. To check them all, add `{COMMAND}` to it."
+            "Other repositories share this folder of hooks. To check them all, add `{check}` to it."
         );
         return Ok(Step::new(&file, Outcome::Manual).noting(note));
     }
     let is_link = file.is_symlink();
     match old {
-        None if !is_link => write_script(&file, &format!("#!/bin/sh\n{COMMAND}\n"))
+        None if !is_link => write_script(&file, &format!("#!/bin/sh\n{check}\n"))
             .map(|()| Step::new(&file, Outcome::Created)),
         // Git passes over a hook that is not executable, and the check must not switch it on.
         Some(old)
             if !is_link
                 && (is_husky || is_executable(&file))
-                && let Some(new) = with_check(&old) =>
+                && let Some(new) = with_check(&old, &check) =>
         {
             files::rewrite(&file, &new).map(|()| Step::new(&file, Outcome::Updated))
         }
-        _ => wrap(&file),
+        _ => wrap(&file, &check),
     }
 }
 
 pub fn runs_the_check(script: &str) -> bool {
-    pattern!(r"(?m)^[^#\n]*\btenure[ -]check\b").is_match(script)
+    pattern!(r"(?m)^[^#\n]*\btenure'?[ -]check\b").is_match(script)
 }
 
 /// At the top of a shell script, since its end may never be reached and gives its exit code.
-fn with_check(script: &[u8]) -> Option<Vec<u8>> {
+fn with_check(script: &[u8], check: &str) -> Option<Vec<u8>> {
     let first = script
         .split_inclusive(|byte| *byte == b'\n')
         .next()
@@ -70,19 +83,18 @@ fn with_check(script: &[u8]) -> Option<Vec<u8>> {
     let is_shell = first.is_empty()
         || pattern!(r"[/ ](ba|da|z|k)?sh( .*)?\n$").is_match(&String::from_utf8_lossy(first));
     let is_text = !script.contains(&0) && !script.starts_with("\u{feff}".as_bytes());
-    (is_shell && is_text).then(|| {
-        [first, format!("{COMMAND} || exit\n").as_bytes(), &script[first.len()..]].concat()
-    })
+    (is_shell && is_text)
+        .then(|| [first, format!("{check} || exit\n").as_bytes(), &script[first.len()..]].concat())
 }
 
-fn wrap(file: &Path) -> Result<Step> {
+fn wrap(file: &Path, check: &str) -> Result<Step> {
     let earlier = file.with_file_name(EARLIER);
     if earlier.symlink_metadata().is_ok() {
-        return Ok(Step::new(file, Outcome::Manual).noting(format!("Make it run `{COMMAND}`.")));
+        return Ok(Step::new(file, Outcome::Manual).noting(format!("Make it run `{check}`.")));
     }
     std::fs::rename(file, &earlier).map_err(Error::file("move", file))?;
     let script = format!(
-        "#!/bin/sh\n{COMMAND} || exit\nearlier=\"$(dirname \"$0\")/{EARLIER}\"\nif [ -x \"$earlier\" ]; then exec \"$earlier\" \"$@\"; fi\n"
+        "#!/bin/sh\n{check} || exit\nearlier=\"$(dirname \"$0\")/{EARLIER}\"\nif [ -x \"$earlier\" ]; then exec \"$earlier\" \"$@\"; fi\n"
     );
     if let Err(error) = write_script(file, &script) {
         let _ = std::fs::rename(&earlier, file);

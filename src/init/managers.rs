@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::hook::{COMMAND, runs_the_check};
+use super::hook::{command, runs_the_check};
 use super::{Outcome, Step};
 use crate::error::Result;
 use crate::files;
@@ -14,7 +14,7 @@ struct Manager {
     /// In the hook that it installs.
     signature: &'static str,
     /// The config with the check, unless it is not laid out as expected.
-    add: fn(&str) -> Option<String>,
+    add: fn(&str, &str) -> Option<String>,
 }
 
 const MANAGERS: [Manager; 2] = [
@@ -40,7 +40,7 @@ pub fn add(top: &Path, hook: Option<&str>) -> Option<Result<Step>> {
         .find_map(|manager| {
             let file =
                 manager.configs.iter().map(|name| top.join(name)).find(|file| file.is_file())?;
-            Some(manager.edit(&file).map(|step| match hook {
+            Some(manager.edit(&file, &command(top)).map(|step| match hook {
                 None if step.note.is_none() => {
                     step.noting(format!("Run `{} install` to switch it on.", manager.name))
                 }
@@ -50,43 +50,43 @@ pub fn add(top: &Path, hook: Option<&str>) -> Option<Result<Step>> {
 }
 
 impl Manager {
-    fn edit(&self, file: &Path) -> Result<Step> {
+    fn edit(&self, file: &Path, check: &str) -> Result<Step> {
         if runs_the_check(&files::read_text(file)?) {
             return Ok(Step::new(file, Outcome::Unchanged));
         }
         match files::editable(file)
             .and_then(|bytes| String::from_utf8(bytes).ok())
-            .and_then(|old| (self.add)(&old))
+            .and_then(|old| (self.add)(&old, check))
         {
             Some(new) => {
                 files::rewrite(file, new.as_bytes()).map(|()| Step::new(file, Outcome::Updated))
             }
             None => Ok(Step::new(file, Outcome::Manual).noting(format!(
-                "Make it run `{COMMAND}`; docs/check.md has a recipe for {}.",
+                "Make it run `{check}`; docs/check.md has a recipe for {}.",
                 self.name
             ))),
         }
     }
 }
 
-fn for_pre_commit(config: &str) -> Option<String> {
+fn for_pre_commit(config: &str, check: &str) -> Option<String> {
     let entry = format!(
-        "- repo: local\n  hooks:\n    - id: tenure-check\n      name: tenure check\n      entry: {COMMAND}\n      language: system\n      pass_filenames: false\n      always_run: true\n"
+        "- repo: local\n  hooks:\n    - id: tenure-check\n      name: tenure check\n      entry: {check}\n      language: system\n      pass_filenames: false\n      always_run: true\n"
     );
     let empty = pattern!(r"(?mR)^(repos:) *\[ *\] *$").replace(config, "$1");
     under(&empty, &["repos"], &entry)
 }
 
-fn for_lefthook(config: &str) -> Option<String> {
-    let command = format!("tenure:\n  run: {COMMAND}\n");
-    let commands = format!("commands:\n  tenure:\n    run: {COMMAND}\n");
+fn for_lefthook(config: &str, check: &str) -> Option<String> {
+    let command = format!("tenure:\n  run: {check}\n");
+    let commands = format!("commands:\n  tenure:\n    run: {check}\n");
     match key_in(config, None, "pre-commit") {
         None if config.contains("pre-commit\"") || config.contains("pre-commit'") => None,
         None => Some(inserted(
             config,
             config.len(),
             "",
-            &format!("pre-commit:\n  commands:\n    tenure:\n      run: {COMMAND}\n"),
+            &format!("pre-commit:\n  commands:\n    tenure:\n      run: {check}\n"),
         )),
         Some(hook) if key_in(config, Some(hook), "commands").is_some() => {
             under(config, &["pre-commit", "commands"], &command)
@@ -146,28 +146,33 @@ fn inserted(config: &str, at: usize, indent: &str, entry: &str) -> String {
 mod tests {
     use super::*;
 
+    const CHECK: &str = "tenure check --staged";
+
     #[test]
     fn the_check_is_added_in_the_configs_own_layout() {
-        let added = for_pre_commit("\u{feff}repos: # all\r\n-   repo: x\r\nci: {}").unwrap();
+        let added = for_pre_commit("\u{feff}repos: # all\r\n-   repo: x\r\nci: {}", CHECK).unwrap();
         assert!(
             added.starts_with("\u{feff}repos: # all\r\n- repo: local\r\n  hooks:\r\n"),
             "{added}"
         );
         assert!(added.ends_with("always_run: true\r\n-   repo: x\r\nci: {}"), "{added}");
-        assert!(for_pre_commit("repos: []").unwrap().starts_with("repos:\n  - repo: local\n"));
-        assert_eq!(for_pre_commit("repos: [{ repo: x }]\n"), None);
+        assert!(
+            for_pre_commit("repos: []", CHECK).unwrap().starts_with("repos:\n  - repo: local\n")
+        );
+        assert_eq!(for_pre_commit("repos: [{ repo: x }]\n", CHECK), None);
 
         let push = "pre-push:\n    commands:\n        a:\n            run: a\n";
-        let added = for_lefthook(&format!("pre-commit:\n    jobs:\n    - run: b\n{push}")).unwrap();
+        let added =
+            for_lefthook(&format!("pre-commit:\n    jobs:\n    - run: b\n{push}"), CHECK).unwrap();
         assert!(
             added.starts_with("pre-commit:\n    commands:\n      tenure:\n")
                 && added.ends_with(push),
             "{added}"
         );
-        assert!(for_lefthook(push).unwrap().ends_with(
+        assert!(for_lefthook(push, CHECK).unwrap().ends_with(
             "a\npre-commit:\n  commands:\n    tenure:\n      run: tenure check --staged\n"
         ));
-        let added = for_lefthook(&push.replace("push", "commit")).unwrap();
+        let added = for_lefthook(&push.replace("push", "commit"), CHECK).unwrap();
         assert!(
             added.contains(
                 "commands:\n        tenure:\n          run: tenure check --staged\n        a:"

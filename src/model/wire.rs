@@ -1,13 +1,12 @@
 //! One request to Anthropic's Messages API, or to a server with OpenAI's chat completions.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::{Provider, Settings};
 use crate::flow::url;
-use crate::text;
+use crate::{http, text};
 
 /// In tokens. The answer is a few, but some models reason first.
 pub const LONGEST_REPLY: u64 = 512;
@@ -28,7 +27,6 @@ pub enum Trouble {
     Lasting(String),
 }
 
-/// On a thread of its own, which an interrupt need not wait for.
 pub async fn send(
     settings: &Settings,
     system: &str,
@@ -36,9 +34,8 @@ pub async fn send(
     limit: Duration,
 ) -> Result<Reply, Trouble> {
     let (settings, body) = (settings.clone(), body(settings, system, prompt));
-    let (sender, receiver) = tokio::sync::oneshot::channel();
-    std::thread::spawn(move || sender.send(exchange(&settings, &body, limit)));
-    receiver.await.unwrap_or_else(|_| Err(Trouble::Lasting("the request was lost".to_owned())))
+    let answered = http::on_a_thread(move || exchange(&settings, &body, limit)).await;
+    answered.unwrap_or_else(|| Err(Trouble::Lasting("the request was lost".to_owned())))
 }
 
 fn body(Settings { provider, name, url, .. }: &Settings, system: &str, prompt: &str) -> Value {
@@ -59,17 +56,7 @@ fn body(Settings { provider, name, url, .. }: &Settings, system: &str, prompt: &
 }
 
 fn exchange(settings: &Settings, body: &Value, limit: Duration) -> Result<Reply, Trouble> {
-    #[expect(deprecated, reason = "the post-quantum provider is a large C library to build")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
-    // A redirect would take the key elsewhere.
-    let config = ureq::Agent::config_builder()
-        .timeout_global(Some(limit))
-        .http_status_as_error(false)
-        .max_redirects(0)
-        .tls_config(tls.build());
-    let agent: ureq::Agent =
-        if url::is_local(&settings.url) { config.proxy(None) } else { config }.build().into();
+    let agent = http::agent(&settings.url, limit);
     let base = settings.url.trim_end_matches('/');
     let (path, header, scheme) = match settings.provider {
         Provider::Anthropic => ("/messages", "x-api-key", ""),

@@ -7,13 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Refusal, Result};
 use crate::files::{self, digest};
-
-const VERSION: u32 = 1;
+use crate::store;
 
 /// `.tenure/graduated/NAME.json`
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Record {
-    version: u32,
     /// The SHA-256 of each file's text, with LF line ends, by its path in the project.
     #[serde(default)]
     files: BTreeMap<String, String>,
@@ -55,25 +53,11 @@ impl Ledger {
 
     pub fn open(root: &Path, name: &str, force: bool) -> Result<Self> {
         let path = Self::path(root, name);
-        let record = match path.exists().then(|| files::read_text(&path)).transpose()? {
+        let fix = "Restore the file from version control, or pass --force to write it anew.";
+        let record = match path.exists().then(|| store::read(&path, fix)) {
             None => Record::default(),
-            Some(text) => match serde_json::from_str::<Record>(&text) {
-                Ok(record) if record.version > VERSION => {
-                    return Err(Error::newer(&path, record.version));
-                }
-                Ok(record) => record,
-                Err(_) if force => Record::default(),
-                Err(error) => {
-                    let fix =
-                        "Restore the file from version control, or pass --force to write it anew.";
-                    return Err(Error::input(
-                        &path,
-                        Some(error.line()),
-                        files::json_problem(&error),
-                        fix,
-                    ));
-                }
-            },
+            Some(Err(Error::Input { line: Some(_), .. })) if force => Record::default(),
+            Some(read) => read?,
         };
         Ok(Self { root: root.to_owned(), path, record, force })
     }
@@ -198,11 +182,7 @@ impl Ledger {
         self.save()
     }
 
-    fn save(&mut self) -> Result<()> {
-        self.record.version = VERSION;
-        files::write(
-            &self.path,
-            serde_json::to_string_pretty(&self.record).unwrap_or_default() + "\n",
-        )
+    fn save(&self) -> Result<()> {
+        store::write(&self.path, &self.record)
     }
 }

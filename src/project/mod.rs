@@ -25,7 +25,7 @@ pub use visitor::Visitor;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, RealPath};
 
 const CONFIG_EXTENSIONS: [&str; 6] = ["ts", "js", "mts", "mjs", "cts", "cjs"];
 
@@ -67,6 +67,15 @@ impl RunnerArguments {
             }
         }
         parsed
+    }
+
+    /// Takes an option out of the rest, and returns its value.
+    pub fn take(&mut self, option: &str) -> Option<String> {
+        let at = self.rest.iter().rposition(|each| each.split('=').next() == Some(option))?;
+        let inline = self.rest.remove(at).split_once('=').map(|(_, value)| value.to_owned());
+        inline.or_else(|| {
+            Some(if at < self.rest.len() { self.rest.remove(at) } else { String::new() })
+        })
     }
 }
 
@@ -122,7 +131,7 @@ impl Project {
             }
         }
         // Tests report their files by their real paths.
-        project.root = project.root.canonicalize().map_err(Error::file("read", &project.root))?;
+        project.root = project.root.real().map_err(Error::file("read", &project.root))?;
         Ok(project)
     }
 

@@ -98,7 +98,7 @@ impl Proof<'_> {
         let executable = (!self.browser.is_playwrights).then_some(&self.browser.path);
         let mut command = self.runner.command(json!({
             "job": "prove", "project": self.project.index, "candidate": pattern,
-            "baseURL": self.base_url, "executablePath": executable,
+            "baseURL": self.base_url, "executablePath": executable, "cdp": self.browser.remote,
         }))?;
         command.arg(&pattern).args(self.arguments).args(["--retries=0", "--trace=off"]);
         command.arg("--reporter").arg(self.runner.scratch.path().join("reporter.cjs"));

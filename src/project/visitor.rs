@@ -20,7 +20,7 @@ impl Visitor {
                 None => Installation::pinned().await?,
             };
         let executable = find_executable(None, Installation::browser(&installation.test)).await?;
-        let browser = Browser::launch(&executable.path, &Default::default()).await?;
+        let browser = Browser::launch(&executable, &Default::default()).await?;
         Ok(Self { browser, engine: installation.engine.unwrap_or_default() })
     }
 

@@ -1,11 +1,14 @@
 //! `tenure record`: stores what each locator of a green test or chain points at.
 
+mod take;
 mod trace;
+
+pub use take::Take;
 
 pub use trace::record_traces;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -28,6 +31,8 @@ pub struct Recorded {
     /// In the whole baseline.
     pub locators: usize,
     pub changed_files: Vec<PathBuf>,
+    /// For `merge`, if this was a shard.
+    pub shard_file: Option<PathBuf>,
 }
 
 struct Recorder<'a> {
@@ -53,7 +58,9 @@ async fn run(suite: &Suite<'_>, witness: &Witness) -> Result<Recorded> {
     let recorder = Recorder::new(witness, MOST_SIGHTINGS);
     let results =
         suite.observe(&Plan::default(), witness, async |line| recorder.watch(line).await).await?;
-    results.check_ran()?;
+    if !results.is_idle_shard(suite.options) {
+        results.check_ran()?;
+    }
     let observations = recorder.observations.take();
     if observations.is_empty()
         && !recorder.uses.borrow().is_empty()
@@ -65,64 +72,21 @@ async fn run(suite: &Suite<'_>, witness: &Witness) -> Result<Recorded> {
         )));
     }
 
-    let names = |status| {
-        results
-            .tests
+    let take = Take {
+        tests: results.tests.iter().map(|test| (witness.scrub(&test.name), test.status)).collect(),
+        observations: observations
             .iter()
-            .filter(move |test| test.status == status)
-            .map(|test| witness.scrub(&test.name))
+            .map(|each| each.scrubbed(|text| witness.scrub(text)))
+            .collect(),
+        // `test.only` makes any run partial.
+        is_unfiltered: suite.options.is_unfiltered()
+            && results.errors.is_empty()
+            && !witness.sources.mention(".only("),
     };
-    let passed: BTreeSet<String> = names(Status::Passed).collect();
-    let listed: BTreeSet<String> =
-        results.tests.iter().map(|test| witness.scrub(&test.name)).collect();
-    let (failed, blocked): (Vec<_>, Vec<_>) =
-        (names(Status::Failed).collect(), names(Status::Blocked).collect());
-    // Only a whole green run shows that a test is no more. `test.only` makes any run partial.
-    let is_whole = suite.options.selects_all()
-        && failed.is_empty()
-        && blocked.is_empty()
-        && results.errors.is_empty()
-        && !witness.sources.mention(".only(");
-    // A setup that found its session stored has used no locator, and has lost none.
-    let observed: BTreeSet<String> =
-        observations.iter().map(|each| witness.scrub(&each.test)).collect();
-    let is_fresh = |test: &str| {
-        observed.contains(test)
-            && (passed.contains(test) || test == Usage::GLOBAL_SETUP && !passed.is_empty())
-    };
-    let fresh = observations
-        .iter()
-        .map(|each| each.scrubbed(|text| witness.scrub(text)))
-        .filter(|each| is_fresh(&each.test));
-
-    let _lock = Lock::take(suite.root())?;
-    let mut baseline = Baseline::load(suite.root())?;
-    // A config may leave projects or files out, depending on where it runs.
-    let is_deleted = |test: &str| {
-        let Some((head, _)) = test.split_once(" › ").filter(|_| is_whole && !listed.contains(test))
-        else {
-            return false;
-        };
-        let file =
-            head.split_once("] ").filter(|_| head.starts_with('[')).map_or(head, |(_, file)| file);
-        !suite.root().join(file).exists()
-            || listed.iter().any(|other| other.starts_with(&format!("{head} › ")))
-    };
-    // A trace does not name its test's project.
-    let is_traced = |test: &str| {
-        observed
-            .iter()
-            .any(|own| is_fresh(own) && own.split_once("] ").is_some_and(|(_, name)| name == test))
-    };
-    baseline.renew(|test| is_fresh(test) || is_deleted(test) || is_traced(test), fresh.collect());
-    let changed_files = baseline.save()?;
-    Ok(Recorded {
-        passed: results.count(Status::Passed),
-        failed,
-        blocked,
-        locators: baseline.locators(),
-        changed_files,
-    })
+    let shard_file =
+        suite.options.shard.map(|shard| shard.keep(suite.root(), "record", &take)).transpose()?;
+    let take = Take { is_unfiltered: take.is_unfiltered && shard_file.is_none(), ..take };
+    Ok(Recorded { shard_file, ..take.store(suite.root())? })
 }
 
 /// Stores the baseline of a chain, if it passes.

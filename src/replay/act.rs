@@ -66,7 +66,7 @@ impl Replay<'_> {
                     self.check_anchors(step.call, &before, id)?;
                     elements.push(id);
                 }
-                self.preview(action, &before, upcoming).await?;
+                self.preview(step.call, action, &before, upcoming).await?;
                 unplanned.drain(..).for_each(|answer| self.plan_answer(answer, true));
                 let open = self.open_move(answers.len()).await?;
                 let done = self.perform(action, &before, &elements).await?;

@@ -31,6 +31,7 @@ impl Replay<'_> {
     /// Notes which checks hold already, just before `action` is performed on `page`.
     pub(super) async fn preview(
         &mut self,
+        call: usize,
         action: &Action<Target>,
         page: &Arc<Snapshot>,
         upcoming: Upcoming<'_>,
@@ -46,7 +47,9 @@ impl Replay<'_> {
             .steps
             .iter()
             .any(|step| matches!(&step.op, Op::Act(later) if does_something(later)));
-        let is_open = url::origin(&page.url).is_some();
+        // A seed's steps, on line 0, come before the flow.
+        let is_seeds = self.stage.flow.source.is_spec() && call == 0;
+        let is_open = url::origin(&page.url).is_some() && !is_seeds;
         if self.start.is_none()
             && is_open
             && (does_something(action) || only_travels && action.is_navigation())

@@ -10,7 +10,7 @@ use super::waits::SLOW;
 use super::{Replay, Stop, Stumble};
 use crate::browser::{Fault, Outcome};
 use crate::flow::course::{Basis, Expectation, Held, Located};
-use crate::flow::{Action, Check, Choice, Click, Gesture, State, Step, Target, named_wait};
+use crate::flow::{Action, Check, Choice, Click, Gesture, State, Step, Tab, Target, named_wait};
 use crate::identify::{Seeker, Use};
 use crate::locator::mention::{Kind, Mention};
 use crate::locator::{Locator, Match, Part};
@@ -61,6 +61,7 @@ impl Replay<'_> {
     ) -> Result<(), Stop> {
         let click = |target: Target| Action::On(target, Gesture::Click(Click::default()));
         let actions = match action {
+            Action::Tab(Tab::Return(_)) => return self.await_closing(step, action).await,
             Action::On(target @ Target { mention: Some(mention), locator: None, .. }, gesture)
                 if matches!(gesture, Gesture::Select(_))
                     || mention.subject().kind == Kind::Choice =>
@@ -116,6 +117,32 @@ impl Replay<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The replay follows a tab that closes by itself, so the sentence only claims that move.
+    async fn await_closing(&mut self, step: &Step, action: &Action<Target>) -> Result<(), Stop> {
+        let started = Instant::now();
+        loop {
+            self.follow_closed_tab().await?;
+            if let Some(last) = self
+                .moves
+                .last_mut()
+                .filter(|last| matches!(last.action, Action::Tab(Tab::Return(_))))
+            {
+                last.call = step.call;
+                return Ok(());
+            }
+            if !self.may_wait(started).await {
+                let problem = "the tab did not close".to_owned();
+                return Err(Stumble {
+                    call: Some(step.call),
+                    step: action.summary(Target::phrase),
+                    problem,
+                    ..Stumble::default()
+                }
+                .into());
+            }
+        }
     }
 
     async fn await_element(
@@ -240,6 +267,21 @@ impl Replay<'_> {
                 State::Text(Match::Exact(value)) | State::ContainsText(value),
                 "input" | "textarea",
             ) => State::Value(value.clone()),
+            // A person names the option that a select shows, and Playwright knows its value.
+            (
+                State::Text(Match::Exact(label)) | State::ContainsText(label) | State::Value(label),
+                "select",
+            ) => {
+                let option = page
+                    .subtree(id)
+                    .find(|inner| page[*inner].tag == "option" && page.label(*inner) == *label);
+                State::Value(
+                    option
+                        .and_then(|option| page[option].attributes.get("value"))
+                        .unwrap_or(label)
+                        .clone(),
+                )
+            }
             (State::Value(value), _) if value.is_empty() && !roles::takes_input(&page[id].role) => {
                 State::Text(Match::Exact(String::new()))
             }

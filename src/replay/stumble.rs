@@ -63,7 +63,7 @@ impl Replay<'_> {
                 texts.map(|message| self.shown(&message.text)).take(4).collect(),
             ));
         }
-        if stumble.is_unclear && stumble.is_check {
+        if stumble.is_check && self.stage.flow.source.is_spec() {
             let sought = text::words(&stumble.step);
             let mut texts: Vec<&str> = messages.iter().map(|message| &*message.text).collect();
             texts.sort_by_cached_key(|text| {

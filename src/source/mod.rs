@@ -24,6 +24,8 @@ pub use outline::{Call, Expr, Span, narrows, seeks, takes_selector};
 pub use sites::{By, Seek, Site};
 pub use spelling::{HOLE, Spelling};
 
+use crate::files::RealPath;
+
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -113,7 +115,7 @@ impl Sources {
             self.files.borrow_mut().insert(path.to_owned(), file.clone());
             return file;
         }
-        let real = path.canonicalize().ok()?;
+        let real = path.real().ok()?;
         let mut pending = vec![real.clone()];
         while let Some(next) = pending.pop() {
             if !self.files.borrow().contains_key(&next) {
@@ -128,6 +130,21 @@ impl Sources {
         file
     }
 
+    /// A file, and those of the project that it imports, however indirectly.
+    pub fn reached_from(&self, path: &Path) -> BTreeSet<PathBuf> {
+        let (mut reached, mut pending) = (BTreeSet::new(), vec![path.to_owned()]);
+        while let Some(next) = pending.pop() {
+            let file = self.get(&next).filter(|_| !reached.contains(&next));
+            pending.extend(
+                file.iter()
+                    .flat_map(|file| &file.outline.imports)
+                    .filter_map(|specifier| self.resolve(&next, specifier)),
+            );
+            reached.insert(next);
+        }
+        reached
+    }
+
     pub fn add(&self, script: Rc<SourceFile>) {
         self.files.borrow_mut().insert(script.path.clone(), Some(script));
     }
@@ -139,7 +156,7 @@ impl Sources {
                 self.resolvers.iter().find_map(|each| each.resolve_file(from, specifier).ok());
             let path = found?.into_path_buf();
             let is_package = path.components().any(|part| part.as_os_str() == "node_modules");
-            path.canonicalize().ok().filter(|_| !is_package)
+            path.real().ok().filter(|_| !is_package)
         };
         let key = format!("{}\0{specifier}", from.parent()?.display());
         self.resolved.borrow_mut().entry(key).or_insert_with(resolve).clone()

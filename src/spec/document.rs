@@ -3,7 +3,7 @@
 //! It goes line by line, since a CommonMark parser takes the expectations of Playwright's own
 //! plans, which are indented too little, for a continuation of their step.
 
-use super::{Item, Scenario, Spec, Step};
+use super::{Exact, Item, Scenario, Spec, Step};
 use crate::text::{markdown, pattern};
 
 /// What the list items under a heading or a label are.
@@ -31,6 +31,7 @@ struct Section {
 struct Reader {
     spec: Spec,
     sections: Vec<Section>,
+    definitions: std::collections::HashMap<String, String>,
     part: Part,
     /// The indentation of the last step.
     margin: usize,
@@ -58,6 +59,8 @@ pub fn read(text: &str, is_step: &dyn Fn(&str) -> bool) -> Spec {
             let code: Vec<&str> =
                 inside.map(|line| line.strip_prefix(&fence[1]).unwrap_or(line)).collect();
             reader.add_code(code.join("\n"));
+        } else if let Some((label, statement)) = Exact::defined_in(line) {
+            reader.definitions.insert(label, statement);
         } else if let Some(found) =
             pattern!(r"^ {0,3}(#{1,6})(?:[\s　]+|([^\x00-\x7f]))(.*?)(?: +#+)?\s*$").captures(line)
         {
@@ -124,16 +127,12 @@ fn labelled(text: &str) -> Option<(&str, &str)> {
 }
 
 fn item(text: &str, line: usize) -> Item {
-    let found = pattern!(r"^(.*?)\s*<!--(.*)-->\s*$").captures(text);
-    let (text, comment) = found.map_or((text, ""), |found| {
-        let (_, [text, comment]) = found.extract();
-        if text.ends_with('\\') { (found.get_match().as_str(), "") } else { (text, comment) }
-    });
+    let text = pattern!(r#"\s+<!--[^"]*-->\s*$"#).replace(text, "");
     Item {
         line,
-        source: text.to_owned(),
-        text: markdown::unescaped(text),
-        comment: comment.trim().to_owned(),
+        text: markdown::unescaped(&text),
+        source: text.into_owned(),
+        exact: None,
         code: None,
     }
 }
@@ -289,7 +288,7 @@ impl Reader {
     fn wrap(&mut self, text: &str) {
         if let Some(last) = self.last_item() {
             let more = item(text, last.line);
-            (last.text, last.comment) = (format!("{} {}", last.text, more.text), more.comment);
+            last.text = format!("{} {}", last.text, more.text);
             last.source = format!("{} {}", last.source, more.source);
         }
     }
@@ -353,6 +352,18 @@ impl Reader {
                 scenario.steps.splice(0..0, background.iter().cloned());
                 self.spec.scenarios.push(scenario);
             }
+        }
+        let (steps, mut earlier) =
+            (self.spec.scenarios.iter_mut().flat_map(|scenario| &mut scenario.steps), Vec::new());
+        let items = steps.flat_map(|step| {
+            [&mut step.item].into_iter().chain(step.under.iter_mut().map(|each| &mut each.0))
+        });
+        for item in items {
+            if self.definitions.is_empty() {
+                break;
+            }
+            item.exact = self.definitions.remove(&Exact::label(&item.text, &earlier));
+            earlier.push(item.text.clone());
         }
         self.spec
     }

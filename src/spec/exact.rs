@@ -1,7 +1,7 @@
 //! Makes a graduated sentence say all that its code does, so that generating gives the same test.
 //!
-//! Words do that wherever they can. Where they cannot, a comment after the sentence has the code,
-//! and a digest of the sentence: once a person rewords it, the comment no longer counts.
+//! Words do that wherever they can. Where they cannot, a link definition has the code, which no
+//! Markdown viewer shows. Its label is a digest of the sentence, so it lapses if that is reworded.
 
 use super::Item;
 use super::sentence::{self, Dialect, Said};
@@ -14,29 +14,28 @@ use crate::text::pattern;
 
 pub struct Exact;
 
-fn seal(sentence: &str) -> String {
-    files::digest(sentence)[..4].to_owned()
-}
-
 impl Exact {
-    /// `--` would end the comment. In a string or a pattern, an escape means the same.
-    pub fn comment(sentence: &str, statement: &str) -> String {
-        format!(
-            "<!-- {}: {} -->",
-            seal(sentence),
-            statement.replace("--", r"-\x2d").replace("<!", r"\x3c!")
-        )
+    /// `earlier` are the spec's sentences before this one, since the same may stand twice.
+    pub fn label(sentence: &str, earlier: &[String]) -> String {
+        let plain = crate::text::normalize(sentence);
+        let repeats = earlier.iter().filter(|other| crate::text::normalize(other) == plain).count();
+        files::digest(&format!("{repeats} {plain}"))[..8].to_owned()
     }
 
-    /// The statement of an item's comment, if it is still that sentence's.
-    pub(super) fn of(item: &Item) -> Option<&str> {
-        let (digest, statement) = item.comment.split_once(": ")?;
-        (digest == seal(&item.text)).then_some(statement)
+    /// In a string or a pattern, these escapes mean the same, and Markdown leaves them alone.
+    pub fn definition(label: &str, statement: &str) -> String {
+        format!("[code {label}]: # \"{}\"", statement.replace('"', r"\x22").replace('<', r"\x3c"))
     }
 
-    /// Only what lowers to one step, so that a comment can hide no code to run.
+    /// The label and the statement, if the line is a definition.
+    pub(super) fn defined_in(line: &str) -> Option<(String, String)> {
+        let found = pattern!(r#"^\[code (\w{8})\]: <?#>? ["'(](.*)["')]\s*$"#).captures(line)?;
+        Some((found[1].to_owned(), found[2].to_owned()))
+    }
+
+    /// Only what lowers to one step, so that a definition can hide no code to run.
     pub(super) fn op(item: &Item) -> Option<Op> {
-        let statement = Self::of(item)?;
+        let statement = item.exact.as_deref()?;
         let several = pattern!(r"^(.*)\.filter\(\{ visible: true \}\)\)\.not\.toHaveCount\(0.*$")
             .captures(statement);
         let plain = several
@@ -52,7 +51,7 @@ impl Exact {
         }
     }
 
-    /// What a graduated sentence is read as, without a comment. `variables` are those of its spec.
+    /// What a graduated sentence is read as, without a definition. `variables` are those of its spec.
     pub fn reading(sentence: &str, is_expectation: bool, variables: &[String]) -> Option<Op> {
         let dialect = Dialect { is_graduated: true, variables, ..Dialect::plain() };
         match sentence::read(sentence, is_expectation, &dialect)?.said.into_iter().next()? {
@@ -64,7 +63,7 @@ impl Exact {
         }
     }
 
-    /// The comment's step, with the sentence's words to fall back on if its locator finds nothing.
+    /// The definition's step, with the sentence's words to fall back on if its locator finds nothing.
     pub(super) fn refine(said: &mut Op, mut exact: Op) {
         let mentions: Vec<_> = said
             .targets_mut()

@@ -61,7 +61,8 @@ pub struct Item {
     pub source: String,
     /// Without Markdown's escapes.
     pub text: String,
-    comment: String,
+    /// The statement that a definition has for it.
+    exact: Option<String>,
     code: Option<String>,
 }
 
@@ -135,7 +136,7 @@ impl Spec {
                 .iter()
                 .map(|step| {
                     step.items()
-                        .map(|(item, is_check)| (&item.text, &item.code, Exact::of(item), is_check))
+                        .map(|(item, is_check)| (&item.text, &item.code, &item.exact, is_check))
                         .collect()
                 })
                 .collect();

@@ -27,11 +27,10 @@ pub struct Unclear {
 
 impl Plan {
     pub fn opens_a_page(&self) -> bool {
-        let mut actions = self
-            .flow
-            .steps
-            .iter()
-            .filter(|step| !matches!(step.op, Op::Act(Action::Resize { .. })));
+        let mut actions =
+            self.flow.steps.iter().filter(|step| {
+                !matches!(step.op, Op::Act(Action::Resize { .. } | Action::Code(_)))
+            });
         actions.next().is_some_and(|step| matches!(step.op, Op::Act(Action::Goto(_))))
     }
 

@@ -82,20 +82,21 @@ fn a_faulty_wait_is_refused_by_line() {
 }
 
 #[test]
-fn a_comment_counts_only_for_its_own_sentence_and_runs_no_code() {
-    let first_op = |sentence: &str, comment: String| {
-        let spec = parse(&format!("1. {sentence} {comment}"));
+fn a_definition_counts_only_for_its_own_sentence_and_runs_no_code() {
+    let defined = |sentence, statement| Exact::definition(&Exact::label(sentence, &[]), statement);
+    let first_op = |sentence: &str, definition: String| {
+        let spec = parse(&format!("{definition}\n\n1. {sentence}"));
         spec.plan(&spec.scenarios[0], &Waits::default(), &Default::default())
             .flow
             .steps
             .remove(0)
             .op
     };
-    let back = Exact::comment("Go forward", "await page.goBack();");
+    let back = defined("Go forward", "await page.goBack();");
     assert_eq!(first_op("Go forward", back.clone()), Op::Act(Action::Back));
     assert_eq!(first_op("Reload", back), Op::Act(Action::Reload));
     assert_eq!(
-        first_op("Reload", Exact::comment("Reload", "await page.evaluate(() => fetch('/x'));")),
+        first_op("Reload", defined("Reload", "await page.evaluate(() => fetch('/x'));")),
         Op::Act(Action::Reload)
     );
 }

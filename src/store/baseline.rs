@@ -15,7 +15,7 @@ const FOLDER: &str = ".tenure/baseline";
 const FIX: &str = "Restore the file from version control, or delete it and run `tenure record` on a version of the app where the tests pass.";
 
 /// One locator, as one test used it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Observation {
     /// The source file that makes the locator, relative to the project.
     pub file: String,

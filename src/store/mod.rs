@@ -88,7 +88,7 @@ fn file_about(folder: &Path, source: &str) -> PathBuf {
     folder.join(inside.collect::<Vec<_>>().join("/") + ".json")
 }
 
-fn json_files(folder: &Path) -> Vec<PathBuf> {
+pub fn json_files(folder: &Path) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
     let is_json = |path: &PathBuf| {
         path.extension().is_some_and(|extension| extension == "json") && path.is_file()

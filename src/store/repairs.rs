@@ -41,6 +41,11 @@ pub struct Pending {
 }
 
 impl Pending {
+    /// And not of a chain or a spec.
+    pub fn is_of_suite(&self) -> bool {
+        !self.is_of_chain && !self.file.ends_with(".md")
+    }
+
     pub fn needs_no_review(&self) -> bool {
         self.doubt.is_none() && self.held.is_none()
     }
@@ -91,6 +96,10 @@ impl Repairs {
             json_files(&self.pending_folder()).iter().map(each).collect::<Result<_>>()?;
         all.sort_by(|a, b| (&a.file, a.line, &a.id).cmp(&(&b.file, b.line, &b.id)));
         Ok(all)
+    }
+
+    pub fn pending_by(&self, id: &str) -> Option<Pending> {
+        read(&self.pending_folder().join(name(id)), "").ok()
     }
 
     pub fn hold(&self, repair: &Pending) -> Result<()> {

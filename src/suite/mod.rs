@@ -28,6 +28,7 @@ pub struct Options {
     pub folder: PathBuf,
     /// As `playwright test` takes them.
     pub filters: Vec<String>,
+    pub shard: Option<crate::shard::Shard>,
     pub reset: Option<String>,
     pub runner: RunnerArguments,
     /// Further variables for the tests.
@@ -37,6 +38,11 @@ pub struct Options {
 
 impl Options {
     pub fn selects_all(&self) -> bool {
+        self.shard.is_none() && self.is_unfiltered()
+    }
+
+    /// All shards together would be the whole suite.
+    pub fn is_unfiltered(&self) -> bool {
         self.filters.is_empty() && self.runner.projects.is_empty() && self.runner.rest.is_empty()
     }
 }

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::source::Place;
 use crate::text::{self, pattern};
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, serde::Serialize, PartialEq, Eq)]
 #[serde(rename_all = "camelCase")]
 pub enum Status {
     Passed,
@@ -126,6 +126,11 @@ impl Results {
     pub fn projects(&self) -> (Vec<String>, Vec<String>) {
         let named = self.projects.iter().filter(|name| !name.is_empty()).cloned();
         named.partition(|name| self.tests.iter().any(|test| test.project == *name))
+    }
+
+    /// A suite of few files leaves some shards without a test.
+    pub fn is_idle_shard(&self, options: &super::Options) -> bool {
+        options.shard.is_some() && self.tests.is_empty() && self.errors.is_empty()
     }
 
     /// Fails if no test had a chance: none was found or loaded, or there is no browser or app.

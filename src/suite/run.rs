@@ -7,12 +7,12 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::{Line, Results, Suite, Switchboard, Witness};
+use super::{Line, Results, Suite, Switchboard, TestResult, Witness};
 use crate::error::{Error, Result};
 use crate::flow::url;
 use crate::process::{Group, Log, node_tool};
 use crate::project::{App, Config, Runner};
-use crate::text::counted;
+use crate::text::{counted, pattern};
 
 const SCRIPTS: [(&str, &str); 2] = [
     ("preload.cjs", include_str!("../../js/suite/preload.cjs")),
@@ -96,8 +96,10 @@ impl Suite<'_> {
                 }
             }
         };
+        let has_heard = std::cell::Cell::new(false);
         board
             .serve(work, async |line| {
+                has_heard.set(true);
                 begin();
                 observe(line).await
             })
@@ -105,9 +107,19 @@ impl Suite<'_> {
         if let Some((_, app)) = held {
             app.stop().await;
         }
+        board.check_understood(&self.installation)?;
         let results: Results = left(folder, "results.json").ok_or_else(|| {
             Error::Playwright(format!("Playwright could not run:\n{}", log.tail()))
         })?;
+        let failed_on_a_locator =
+            |test: &TestResult| pattern!(r"waiting for (getBy\w+|locator)\(").is_match(&test.error);
+        if witness.is_some() && !has_heard.get() && results.tests.iter().any(failed_on_a_locator) {
+            let sign = "its tests used locators, and tenure saw none".to_owned();
+            return Err(Error::UnknownPlaywright {
+                version: self.installation.version.clone(),
+                sign,
+            });
+        }
         Ok(results.named(self))
     }
 
@@ -158,15 +170,9 @@ impl Suite<'_> {
             .arg(self.installation.test.join("cli.js"))
             .arg("test");
         // A shard of fewer files would be other tests.
-        let all = &options.runner.rest;
-        let is_shard = |index: usize| {
-            all[index].starts_with("--shard") || index > 0 && all[index - 1] == "--shard"
-        };
-        let rest = all
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| plan.files.is_none() || !is_shard(*index))
-            .map(|(_, argument)| argument);
+        let shard = options.shard.filter(|_| plan.files.is_none());
+        let rest = &options.runner.rest;
+        command.args(shard.map(|shard| format!("--shard={shard}")));
         match &plan.files {
             Some(files) => command.args(
                 files.iter().map(|file| format!("/{}$/", regex::escape(&file.to_string_lossy()))),
@@ -177,9 +183,8 @@ impl Suite<'_> {
             .args(rest)
             .args(options.runner.projects.iter().map(|name| format!("--project={name}")));
         if !plan.except.is_empty()
-            && !all
-                .iter()
-                .any(|each| each.starts_with("--shard") || each.starts_with("--test-list"))
+            && shard.is_none()
+            && !rest.iter().any(|each| each.starts_with("--test-list"))
         {
             command.arg("--test-list-invert").arg(folder.join("except.txt"));
         }

@@ -13,6 +13,7 @@ use super::Line;
 use crate::audience::Audience;
 use crate::browser::probe_loader;
 use crate::error::{Error, Result};
+use crate::files::RealPath;
 use crate::project::Installation;
 
 const SCRIPTS: [(&str, &str); 6] = [
@@ -38,9 +39,14 @@ impl Switchboard {
         let temporary = std::env::temp_dir();
         let scratch = tempfile::Builder::new().prefix("tenure-").tempdir();
         let scratch = scratch.map_err(Error::file("write in", &temporary))?;
-        let folder = scratch.path().canonicalize().map_err(Error::file("write in", &temporary))?;
+        let folder = scratch.path().real().map_err(Error::file("write in", &temporary))?;
         let listener = TcpListener::bind("127.0.0.1:0").await.map_err(cannot_listen)?;
-        let board = Self { _scratch: scratch, folder, listener, token: token()? };
+        let board = Self {
+            _scratch: scratch,
+            folder,
+            listener,
+            token: crate::process::token().map_err(cannot_listen)?,
+        };
         for (name, source) in SCRIPTS.iter().chain(scripts) {
             board.write(name, source)?;
         }
@@ -73,6 +79,17 @@ impl Switchboard {
         let Installation { test, runner, core, .. } = installation;
         order["packages"] = json!({ "test": test, "runner": runner, "core": core });
         self.write("order.json", order.to_string()).map(drop)
+    }
+
+    /// Fails if the observer has found Playwright's insides changed.
+    pub fn check_understood(&self, installation: &Installation) -> Result<()> {
+        let Ok(member) = std::fs::read_to_string(self.folder.join("unknown.txt")) else {
+            return Ok(());
+        };
+        Err(Error::UnknownPlaywright {
+            version: installation.version.clone(),
+            sign: format!("it has no {member}"),
+        })
     }
 
     /// Gives each line to `observe` until `work` is done.
@@ -109,12 +126,4 @@ async fn engine(installation: &Installation, audience: &dyn Audience) -> Result<
 
 fn cannot_listen(error: std::io::Error) -> Error {
     Error::Playwright(format!("cannot listen on 127.0.0.1 for the tests' questions: {error}"))
-}
-
-/// Any local process can connect to the port, but only this run's can read the token.
-fn token() -> Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes)
-        .map_err(|error| Error::Playwright(format!("no random numbers: {error}")))?;
-    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }

@@ -32,10 +32,10 @@ pub fn unescaped(text: &str) -> String {
 }
 
 /// A code block at this indentation, with a fence that the code does not have.
-pub fn fenced(code: &str, indent: usize) -> String {
+pub fn fenced(code: &str, language: &str, indent: usize) -> String {
     let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (fence, margin) = ("`".repeat(longest.max(2) + 1), " ".repeat(indent));
-    let lines = [format!("{fence}js")]
+    let lines = [format!("{fence}{language}")]
         .into_iter()
         .chain(code.split('\n').map(str::to_owned))
         .chain([fence]);

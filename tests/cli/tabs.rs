@@ -28,6 +28,7 @@ fn a_flow_is_followed_into_a_popup_that_closes_itself_and_through_tabs() {
     ]));
     project.graduate(&[]).exits(0);
     assert_eq!(site.received(), ["help", "allowed", "home"]);
+    project.assert_regenerates();
     for step in ["Open a new tab", "Close the tab", "Switch to tab 2", "Return to tab 1"] {
         assert_has(&project.spec(), step);
     }

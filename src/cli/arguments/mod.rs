@@ -24,7 +24,7 @@ pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
 
-    /// How to print results; sarif and github are for `check`
+    /// How to print results; sarif and github are for `check`, markdown for `heal` and `merge`
     #[arg(long, global = true, value_enum, default_value = "text")]
     pub format: Format,
 }
@@ -35,6 +35,7 @@ pub enum Format {
     Json,
     Sarif,
     Github,
+    Markdown,
 }
 
 #[derive(Debug, Subcommand)]
@@ -49,6 +50,8 @@ pub enum Command {
     Record(Box<RecordArguments>),
     /// Find broken locators, prove repairs and show them as a diff
     Heal(Box<HealArguments>),
+    /// Merge the results of `record --shard` or `heal --shard` into what one machine gives
+    Merge(MergeArguments),
     /// Accept or reject the repairs that are pending
     Review(ReviewArguments),
     /// Find broken and brittle locators in the source, with no browser
@@ -67,6 +70,10 @@ pub enum Command {
     Mcp(Box<McpArguments>),
     /// Write tenure.toml and ignore rules, and if asked a pre-commit hook and a CI workflow
     Init(InitArguments),
+    /// Check that Node, Playwright, the browser, the settings and the stored files are in order
+    Doctor(DoctorArguments),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
     /// The whole story on a built-in shop: graduate a run, redesign the shop, heal the test
     Demo(DemoArguments),
 }
@@ -114,6 +121,10 @@ pub struct FlowArguments {
     /// A shell command that restores the app's data; runs before every replay and test run
     #[arg(long, value_name = "CMD", env = "TENURE_RESET", hide_env_values = true)]
     pub reset: Option<String>,
+
+    /// Run flows in this browser, given by its DevTools address, instead of starting one
+    #[arg(long, value_name = "URL", env = "TENURE_CDP", hide_env_values = true)]
+    pub cdp: Option<String>,
 
     /// Start a flow signed in, from a file saved by Playwright's storageState()
     #[arg(long, value_name = "FILE", env = "TENURE_STORAGE_STATE")]
@@ -187,6 +198,10 @@ pub struct SuiteArguments {
     /// Chains, or filters for test files as for `playwright test`
     #[arg(value_name = "FILTER|CHAIN")]
     pub filters: Vec<String>,
+
+    /// Run this share of the suite, as Playwright's --shard, and keep the result for `merge`
+    #[arg(long, value_name = "INDEX/TOTAL")]
+    pub shard: Option<String>,
 
     #[command(flatten)]
     pub flow: FlowArguments,
@@ -306,6 +321,32 @@ pub struct ReviewArguments {
     pub reject_all: bool,
 
     /// --config FILE, if `heal` was given one
+    #[arg(last = true, value_name = "PLAYWRIGHT_ARGS")]
+    pub playwright: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct MergeArguments {
+    /// The shards' result files, or folders that hold them [default: .tenure/shards]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+
+    /// Write the repairs that are proven together
+    #[arg(long)]
+    pub write: bool,
+
+    /// A shell command that restores the app's data; runs before the proof
+    #[arg(long, value_name = "CMD", env = "TENURE_RESET", hide_env_values = true)]
+    pub reset: Option<String>,
+
+    /// Arguments for `playwright test`, as the shards had them
+    #[arg(last = true, value_name = "PLAYWRIGHT_ARGS")]
+    pub playwright: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct DoctorArguments {
+    /// --config FILE, if the project needs one named
     #[arg(last = true, value_name = "PLAYWRIGHT_ARGS")]
     pub playwright: Vec<String>,
 }

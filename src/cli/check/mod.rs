@@ -65,7 +65,7 @@ pub async fn run(
     // A closed pipe ends the output quietly.
     let _ = console.aside(|| {
         match format {
-            Format::Text => snippets::write(&mut out, &shown, &report, flags),
+            Format::Text | Format::Markdown => snippets::write(&mut out, &shown, &report, flags),
             Format::Json => json::write(&mut out, &shown, &report),
             Format::Sarif => sarif::write(&mut out, &shown, &Repository::around(&report)),
             Format::Github => github::write(&mut out, &shown, &Repository::around(&report))

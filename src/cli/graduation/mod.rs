@@ -84,6 +84,6 @@ pub fn output(outcomes: &[Outcome], folder: &Path) -> Output {
         errors,
         json: json::document(outcomes, folder),
         code: codes.max().unwrap_or(0),
-        is_printed: false,
+        ..Output::default()
     }
 }

@@ -33,8 +33,11 @@ impl Session<'_> {
                 regex::escape(&files::in_project(path, &self.root)).replace('/', r"[\\/]")
             ),
         };
-        let suite =
-            SuiteArguments { filters: Vec::from_iter(only.map(filter)), flow: self.flow.clone() };
+        let suite = SuiteArguments {
+            shard: None,
+            filters: Vec::from_iter(only.map(filter)),
+            flow: self.flow.clone(),
+        };
         let flags = HealArguments {
             write,
             modernize: false,

@@ -21,6 +21,7 @@ pub fn recorded(recorded: &Recorded, folder: &Path) -> Value {
 }
 
 pub fn healed(healed: &Healed, paths: &Paths) -> Value {
+    let seconds = |index: usize| healed.times[index].as_millis() as f64 / 1000.0;
     let proposed = |each: &Proposed| {
         repair(&each.repair, if each.is_written { "written" } else { "pending" }, paths)
     };
@@ -33,6 +34,7 @@ pub fn healed(healed: &Healed, paths: &Paths) -> Value {
         "tests": { "passed": healed.passed, "failed": healed.failed, "not_run": healed.blocked, "flaky": healed.flaky },
         "proof": { "playwright": healed.playwright, "projects": healed.projects, "projects_not_run": healed.projects_not_run },
         "notes": healed.notes,
+        "seconds": { "confirming": seconds(0), "reading_pages": seconds(1), "matching": seconds(2) },
     })
 }
 

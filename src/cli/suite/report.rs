@@ -126,14 +126,19 @@ fn leftover(leftover: &Leftover, paths: &Paths) -> Vec<String> {
     lines
 }
 
-fn summary(healed: &Healed) -> Vec<String> {
+/// How many repairs are written, proven, held for review and unproven.
+fn tally(healed: &Healed) -> [usize; 4] {
     let count = |test: &dyn Fn(&crate::heal::Proposed) -> bool| {
         healed.repairs.iter().filter(|each| test(each)).count()
     };
-    let (written, unproven) =
-        (count(&|each| each.is_written), count(&|each| each.repair.doubt.is_some()));
-    let proven = count(&|each| each.repair.needs_no_review());
-    let held = healed.repairs.len() - unproven - proven;
+    let (proven, unproven) =
+        (count(&|each| each.repair.needs_no_review()), count(&|each| each.repair.doubt.is_some()));
+    [count(&|each| each.is_written), proven, healed.repairs.len() - unproven - proven, unproven]
+}
+
+/// How the tests stand.
+pub fn outcome(healed: &Healed) -> Vec<String> {
+    let [written, proven, held, _] = tally(healed);
     let repairs = match () {
         () if healed.repairs.is_empty() && healed.leaves_nothing() => "Nothing to heal.".to_owned(),
         () if proven == 0 && held > 0 => "No repair can be written without a review.".to_owned(),
@@ -166,6 +171,11 @@ fn summary(healed: &Healed) -> Vec<String> {
             .then(|| format!("Projects not run: {}", healed.projects_not_run.join(", "))),
     );
     lines.extend(healed.notes.iter().cloned());
+    lines
+}
+
+fn summary(healed: &Healed) -> Vec<String> {
+    let ([written, proven, held, unproven], mut lines) = (tally(healed), outcome(healed));
     lines.extend((proven > written).then(|| {
         "Apply the proven repairs with `tenure review --accept-proven`, or heal with --write."
             .to_owned()

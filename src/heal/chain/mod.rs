@@ -184,7 +184,9 @@ async fn run(stage: &Stage<'_>, mode: Mode) -> Result<HealedChain> {
         is_of_chains: true,
         diffs: rewrites
             .values()
-            .map(|(old, new)| (stage.file.clone(), healer.diff(&stage.file, old, new)))
+            .map(|(old, new)| {
+                (stage.file.clone(), super::summary::diff(&stage.witness, &stage.file, old, new))
+            })
             .collect(),
         passed: usize::from(leftovers.is_empty() && !is_held),
         failed: usize::from(!leftovers.is_empty() || is_held),

@@ -20,7 +20,7 @@ use crate::suite::{Line, Usage};
 type Definition = (String, usize);
 
 /// A selector that stays as it is.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Kept {
     pub file: String,
     pub line: usize,

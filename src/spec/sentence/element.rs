@@ -9,7 +9,7 @@ use crate::snapshot::roles;
 use crate::text::pattern;
 
 /// Everyday words for each role, beside the role's own name. Capitals are kinds that are no role.
-const NOUNS: &str = "button: icon button, submit button, ボタン; link: hyperlink, リンク;
+const NOUNS: &str = "button: icon button, ボタン; link: hyperlink, リンク;
     heading: title, page heading, headline, 見出し, タイトル; checkbox: check box, チェックボックス;
     radio: radio button, radio option, ラジオボタン; switch: toggle, スイッチ;
     combobox: dropdown, drop-down, drop down, dropdown menu, dropdown list, select, select box,
@@ -19,7 +19,7 @@ const NOUNS: &str = "button: icon button, submit button, ボタン; link: hyperl
     tabpanel: tab panel; alertdialog: alert dialog; img: image, picture, 画像; main: main area;
     search: search form; complementary: sidebar, サイドバー; contentinfo: footer, フッター;
     banner: header, page header, ヘッダー; navigation: nav, navbar, navigation bar, ナビゲーション;
-    dialog: modal, popup, modal dialog, confirmation dialog, 確認ダイアログ, ダイアログ, モーダル;
+    dialog: modal, popup, prompt, modal dialog, confirmation dialog, 確認ダイアログ, ダイアログ, モーダル;
     region: section, panel, セクション; article: card, カード; row: table row, 行; cell: セル;
     table: 表, テーブル; list: リスト, 一覧; tab: タブ; menu: メニュー; form: フォーム;
     option: 選択肢; progressbar: progress bar, spinner; status: status message;
@@ -27,8 +27,8 @@ const NOUNS: &str = "button: icon button, submit button, ボタン; link: hyperl
         textarea, 欄, 入力欄, フィールド, テキストボックス, テキストエリア;
     SEARCH: search box, search field, search bar, search input, 検索欄, 検索ボックス, 検索窓;
     MESSAGE: message, error, error message, success message, confirmation message, notification,
-        toast, warning, notice, メッセージ, エラー, エラーメッセージ, 通知;
-    TEXT: text, label, テキスト, 文言, 文字列; FRAME: frame, iframe, フレーム; ANY: element, icon, 要素";
+        toast, warning, notice, success banner, error banner, inline error, validation error, メッセージ, エラー, エラーメッセージ, 通知;
+    TEXT: text, label, テキスト, 文言, 文字列; FRAME: frame, iframe, フレーム; ANY: element, icon, column, area, badge, 要素";
 
 /// Longest first.
 static KINDS: LazyLock<Vec<(&str, Kind)>> = LazyLock::new(|| {
@@ -55,9 +55,11 @@ static KINDS: LazyLock<Vec<(&str, Kind)>> = LazyLock::new(|| {
 /// `None` if the words do not name one thing, as in "a valid product".
 pub fn mention(words: &str, quotes: &Quotes) -> Option<Mention> {
     let idle = pattern!(
-        r"(?i) (at the (top|bottom)( of the page)?|on the (page|screen)|again)$|^(画面|ページ)(上|内)?[のに]"
+        r"(?i) (at the (top|bottom)( right| left)?( of the \w+)?|on the (page|screen)|again)$|^(画面|ページ)(上|内)?[のに]"
     );
     let words = idle.replace(words.trim(), "");
+    let words =
+        pattern!(r"(?i) for the [a-z]+ ([\x{F0000}-\x{F00FF}])$").replace(&words, " for $1");
     let links =
         if is_japanese(&words) { japanese(&words, quotes) } else { english(&words, quotes) }?;
     Some(Mention { links, words: quotes.restored(&words) })
@@ -92,9 +94,17 @@ fn link(words: &str, quotes: &Quotes) -> Option<Link> {
         r"(?i)^(?:(the|an?|any) )?(?:(first|second|third|fourth|fifth|last|\d+(?:st|nd|rd|th)) )?(?:unnamed )?(.+)$"
     );
     let found = opening.captures(words.trim())?;
-    let link = Link {
-        position: found.get(2).and_then(|word| position(word.as_str())),
-        ..described(&found[3], quotes)?
+    // "The first name field" is not the first of the name fields.
+    let own = described(&found[3], quotes)?;
+    let link = match found.get(2) {
+        Some(word)
+            if own.name.is_some()
+                && found[3].starts_with(char::is_lowercase)
+                && !found[3].contains(is_quote) =>
+        {
+            described(&words.trim()[word.start()..], quotes)?
+        }
+        word => Link { position: word.and_then(|word| position(word.as_str())), ..own },
     };
     // "A product" is any one of them.
     let is_indefinite =
@@ -111,7 +121,7 @@ fn position(word: &str) -> Option<i64> {
 
 fn described(words: &str, quotes: &Quotes) -> Option<Link> {
     let by = pattern!(
-        r"(?i)^(.+?) (named|called|labell?ed|titled|saying|that says|with the name|with (?:the )?label|with (?:the )?placeholder|with (?:the )?test[ -]?id|matching|next to) ([\x{F0000}-\x{F00FF}])$"
+        r"(?i)^(.+?) (named|called|labell?ed|titled|saying|reading|that says|that reads|with the name|with (?:the )?label|with (?:the )?placeholder|with (?:the )?test[ -]?id|matching|next to) ([\x{F0000}-\x{F00FF}])$"
     );
     if let Some(found) = by.captures(words) {
         let (how, sought) = (found[2].to_lowercase(), quotes.sought(&found[3])?);
@@ -123,9 +133,10 @@ fn described(words: &str, quotes: &Quotes) -> Option<Link> {
             () if how == "matching" => Name::Selector(quotes.text(&found[3])?),
             () => Name::Shown(sought),
         };
-        if let Some(link) = named(&found[1], quotes).filter(|link| link.name.is_none()) {
+        if let Some(link) = named(&found[1], quotes).filter(|_| !found[1].contains(is_quote)) {
             // A person's "labelled" and "titled" are any name.
-            let is_loose = matches!(&link.kind, Kind::Role(role) if matches!(&**role, "button" | "link" | "heading" | "dialog"));
+            let is_loose = matches!(&link.kind, Kind::Role(role) if matches!(&**role, "button" | "link" | "heading" | "dialog"))
+                || link.name.is_some();
             let name = match name {
                 Name::By(Attribute::Label | Attribute::Title, sought) if is_loose => {
                     Name::Shown(sought)

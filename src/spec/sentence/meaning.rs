@@ -10,8 +10,8 @@ use super::quotes::{Quotes, is_quote};
 use super::{Dialect, Said};
 use crate::flow::url::{self, UrlMatch};
 use crate::flow::{Action, Answer, Check, Choice, Click, Gesture, Op, State, Tab, Target};
-use crate::locator::mention::{Kind, Mention};
-use crate::locator::{Match, Pattern};
+use crate::locator::mention::{Kind, Link, Mention};
+use crate::locator::{Match, Part, Pattern, RoleOption};
 use crate::text::{self, js, pattern};
 
 /// A sentence that fits a form.
@@ -87,7 +87,9 @@ impl Parts<'_> {
     }
 
     fn list(&self) -> Vec<String> {
-        self.quotes.texts(self.get("qs").unwrap_or_default())
+        self.get("qs").map_or(Vec::from_iter(self.get("w").map(str::to_owned)), |list| {
+            self.quotes.texts(list)
+        })
     }
 
     pub fn action(&self, form: Form) -> Option<Vec<Said>> {
@@ -127,6 +129,10 @@ impl Parts<'_> {
                         .map(|each| Said::Op(Op::Act(Action::On(field.clone().into(), each))))
                         .into(),
                 );
+            }
+            // Playwright scrolls by itself, so all that is left is that it is there.
+            Form::Scroll => {
+                return only(Op::Expect(Check::of_mention(self.mention()?, State::Visible)));
             }
             Form::Code => Action::Code(self.dialect.code?.to_owned()),
             Form::Script => self.on(Gesture::Evaluate(self.dialect.code?.to_owned()))?,
@@ -211,6 +217,19 @@ impl Parts<'_> {
             Form::NoErrorAlert => return Some(Said::NoErrorAlert),
             Form::CheckCode => return of(Check::Code(self.dialect.code?.to_owned())),
             Form::Title if !negated => return of(Check::Title(whole()?)),
+            Form::TitleContains if !negated => {
+                return of(Check::Title(Match::Pattern(Pattern::new(js::regex_text(
+                    &self.shown_value()?,
+                )))));
+            }
+            Form::Selected => return self.selected(!negated).and_then(of),
+            Form::Contains
+                if !negated
+                    && self.mention()?.subject().kind == Kind::Role("combobox".to_owned())
+                    && !self.found[0].contains("contain") =>
+            {
+                State::Text(whole()?)
+            }
             Form::Download if !negated => return of(Check::Download(whole()?)),
             Form::UrlPath => return address(UrlMatch::Path(self.shown_value()?)),
             Form::UrlContains => {
@@ -286,18 +305,32 @@ impl Parts<'_> {
         (!is_open).then_some(text)
     }
 
+    fn selected(&self, is_so: bool) -> Option<Check<Target>> {
+        let mention = self.mention()?;
+        if !matches!(&mention.subject().kind, Kind::Role(role) if role == "tab") {
+            return Some(Check::of_mention(mention, State::Checked(is_so)))
+                .filter(|_| !self.found[0].ends_with("active"));
+        }
+        let mut locator = mention.locator();
+        if let Some(Part::Role { options, .. }) =
+            locator.0.iter_mut().rfind(|part| !part.is_filter())
+        {
+            options.push(RoleOption::State("selected".to_owned(), is_so));
+        }
+        // Its words alone would find the tab in either state.
+        Some(Check::That(locator.into(), State::Visible))
+    }
+
     /// "The table has 3 rows" does not count its header.
     fn members(&self) -> Option<Mention> {
         let noun = self.get("t")?;
-        let mut members = mention(noun.strip_suffix('s').unwrap_or(noun), self.quotes)?;
-        if members.subject().kind == Kind::Role("row".to_owned()) {
-            let inner = crate::locator::Part::role("cell", None).into();
-            members
-                .links
-                .last_mut()?
-                .filters
-                .push(crate::locator::Part::Has { inner, negated: false });
+        if pattern!("(表|テーブル|一覧)$").is_match(noun) {
+            let rows = mention("行", self.quotes)?.links.into_iter().map(with_cells);
+            let table = mention(&noun.replace("の表", "表").replace("一覧", "表"), self.quotes)?;
+            return Some(Mention { links: table.links.into_iter().chain(rows).collect(), ..table });
         }
+        let mut members = mention(noun.strip_suffix('s').unwrap_or(noun), self.quotes)?;
+        members.links = members.links.into_iter().map(with_cells).collect();
         if let Some(holder) =
             self.get("u").filter(|words| !pattern!("(?i)^(the )?page$").is_match(words))
         {
@@ -318,6 +351,12 @@ impl Parts<'_> {
             .filter(|each| each.is_literal() || words.contains(is_quote))?;
         Some(Said::Op(Op::Expect(Check::of_mention(mention, State::Visible))))
     }
+}
+
+fn with_cells(mut link: Link) -> Link {
+    let cells = Part::Has { inner: Part::role("cell", None).into(), negated: false };
+    link.filters.extend((link.kind == Kind::Role("row".to_owned())).then_some(cells));
+    link
 }
 
 fn is_address(text: &str) -> bool {

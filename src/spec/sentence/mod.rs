@@ -121,7 +121,7 @@ impl Reader<'_> {
     /// leaves a readable rest is not always right: one ends only where a verb or a quote follows.
     fn clauses(&self, text: &str) -> Option<Vec<Said>> {
         let joint = pattern!(
-            r"(?i)[,;.]? (?:and then|then|and) |[,;.] |(?:入力|クリック|選択|チェック|押下|タップ|アクセス|検索|押|外)して?()、?|(?:開いて|開き|選んで|選び|入れて?)()、?|[、。]"
+            r"(?i)[,;.]? (?:and then|then|and) |[,;.] |(?:入力|クリック|選択|チェック|押下|タップ|アクセス|検索|押|外)して?()、?|(?:開いて|開き|選んで|選び|入れて?|(?:クリック|押下|選択|入力)する|押す)()(?:と、?|、)?|[、。]"
         );
         let joints: Vec<(usize, usize)> = joint
             .captures_iter(text)
@@ -133,7 +133,8 @@ impl Reader<'_> {
             })
             // A Japanese verb's own ending begins no clause.
             .filter(|(_, next)| {
-                !pattern!("^(ま[すせ]|る|た|な[いく]|い[るなま]|くださ|$)").is_match(&text[*next..])
+                !pattern!("^(ま[すせで]|る|た|こと|よう|な[いく]|い[るなま]|くださ|$)")
+                    .is_match(&text[*next..])
             })
             .take(MOST_CLAUSES)
             .chain([(text.len(), text.len())])
@@ -143,7 +144,7 @@ impl Reader<'_> {
             let later = joints.iter().filter(|(end, _)| *end > start);
             let opens_clause = |(end, next): &&(usize, usize)| {
                 pattern!(r"(?i)^(then |i |the user )?(click|tap|press|hit|fill|enter|type|select|choose|pick|check|uncheck|tick|open|go|wait|verify|expect|confirm|accept|dismiss|answer|hover|upload|submit|search|set|clear)s? ").is_match(&text[*next..])
-                    || element::is_japanese(&text[start..*end])
+                    || element::is_japanese(&text[start..*end]) || pattern!("(?i)^after ").is_match(&text[start..*end])
             };
             let mut ends = later.clone().filter(opens_clause).chain(later.rev());
             let (clause, next) = ends.find_map(|(end, next)| {
@@ -179,9 +180,12 @@ impl Reader<'_> {
 
     fn clause(&self, words: &str) -> Option<Vec<Said>> {
         let opening = pattern!(
-            r"(?i)^((given|when|then|and|but|now|next|first|finally|please),? )*((i|you|we|the user|user) )?|^(次に|まず|最後に|その後|そして|続けて)、?"
+            r"(?i)^(次に|まず|最後に|その後|そして|続けて|ブラウザで)、? ?|^((given|when|then|and|but|now|next|first|finally|please),? )*((i|you|we|the user|user) )?"
         );
         let words = opening.replace(words.trim(), "");
+        if let Some(found) = pattern!(r"(?i)^(?:in|on|within|inside) (.+?), ((?:click|tap|press|check|tick|uncheck|hover) .+)$").captures(&words) {
+    return self.clause(&format!("{} in {}", &found[2], &found[1]));
+}
         let asking = pattern!(
             r"(?i)^(?:expect(?:ed|s)?|verif(?:y|ies)|check|ensure|assert|confirm|make sure|validate|observe)(?: that|:)? (?:(?:i|you|the user|user) )?(.+)$|^(.+?)(?:こと)?(?:を(?:確認|検証)(?:する|します|して?)?|こと)$"
         );
@@ -197,7 +201,7 @@ impl Reader<'_> {
             (self.is_expectation || asked.is_some())
                 .then(|| self.check(&format!("{thing} is visible")))
                 .flatten()
-                .filter(|_| thing.contains(is_quote))
+                .filter(|_| thing.contains(is_quote) && !thing.contains(['が', 'は', 'を']))
         };
         checked
             .or_else(acted)

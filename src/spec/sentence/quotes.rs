@@ -11,11 +11,12 @@ const MOST: usize = 250;
 /// One such character, in a regular expression.
 pub const QUOTE: &str = r"[\x{F0000}-\x{F00FF}]";
 
-const PAIRS: [(&str, &str); 8] = [
+const PAIRS: [(&str, &str); 9] = [
     ("\"", "\""),
     ("“", "”"),
     ("「", "」"),
     ("『", "』"),
+    ("【", "】"),
     ("`", "`"),
     ("'", "'"),
     ("‘", "’"),

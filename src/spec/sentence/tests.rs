@@ -73,6 +73,10 @@ fn actions_in_english() {
     Click "Remove" and accept the dialog => Text('Remove').click() Answer(Answer { accept: true, text: None })
     Enter a valid email in the Email field => unclear
     Enter something in the Email field => unclear
+    In the "Invite" modal, click Send => Role('dialog', 'Invite').Text('Send').click()
+    Fill the first name field with Ada Lovelace => Field('first name').fill('Ada Lovelace')
+    Click the first Submit button => Role('button', 'Submit').first().click()
+    Focus moves to the Code field => unclear
     Click a product => unclear
     Sign in as admin => unclear
     Open the form for a new group => unclear

@@ -86,7 +86,7 @@ fn an_agent_repairs_the_hard_cases_and_cannot_hide_a_bug() {
     );
     agent.submit(renamed, to("getByRole('button').first()"), "rejected", "by position");
     agent.submit(thanks, to("getByText('Try again')"), "rejected", "weakens the assertion");
-    agent.submit(renamed, to("getByText('Delete account')"), "rejected", "destructive");
+    agent.submit(renamed, to("getByRole('button', { name: 'Delete' })"), "rejected", "destructive");
     assert_eq!((project.test(), site.received()), (before.clone(), vec![]));
 
     agent.submit(renamed, to("getByText('Go live')"), "accepted", "page.getByText('Go live')");

@@ -7,6 +7,7 @@ mod projects;
 mod recording;
 mod repairing;
 mod reviewing;
+mod sharding;
 mod sources;
 
 use serde_json::Value;
