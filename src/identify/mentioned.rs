@@ -131,8 +131,17 @@ impl Seeker<'_> {
         };
         let rank = |is_so: bool, is_akin: bool| is_so.then_some(0).or(is_akin.then_some(1));
         let has_name = link.name.is_some();
+        // A scripted `<div>` is a button or a list to the person who sees it.
+        let is_scripted = has_name
+            && self
+                .page
+                .lineage(id)
+                .take(2)
+                .any(|near| self.page[near].attribute("onclick").is_some());
+        let by_look =
+            || is_scripted.then_some(2).filter(|_| matches!(purpose, Use::Point | Use::Select));
         match &link.kind {
-            Kind::Any => rank(suits, matches!(purpose, Use::Point | Use::Look)),
+            Kind::Any => rank(suits, matches!(purpose, Use::Point | Use::Select | Use::Look)),
             Kind::Text => Some(0),
             Kind::Frame => rank(role == "iframe", false),
             Kind::Field if purpose == Use::Look => rank(is_field || is_file, false),
@@ -140,6 +149,11 @@ impl Seeker<'_> {
             Kind::Choice => rank(
                 role == "option" || roles::is_tickable(role),
                 roles::is_pressable(role) || role == "treeitem",
+            )
+            .or(is_scripted.then_some(2)),
+            Kind::Account => rank(
+                role == "textbox" && pattern!("(?i)user|mail|login|account").is_match(&node.name),
+                false,
             ),
             Kind::Search => {
                 let names = [&*node.name, node.attribute("name").unwrap_or_default()].join(" ");
@@ -166,14 +180,16 @@ impl Seeker<'_> {
             Kind::Role(sought) => rank(
                 role == sought
                     || matches!((&**sought, role), ("dialog", "alertdialog") | ("table", "grid")),
-                has_name
-                    && (roles::is_pressable(sought) && roles::is_pressable(role)
-                        || roles::takes_input(sought) && purpose != Use::Look && suits
-                        || sought == "combobox" && role == "button"
-                        || roles::is_region(sought)
-                            && purpose == Use::Look
-                            && node.tag == tag_of(sought)),
-            ),
+                matches!((&**sought, role), ("list", "table" | "grid") | ("banner", "navigation"))
+                    || has_name
+                        && (roles::is_pressable(sought) && roles::is_pressable(role)
+                            || roles::takes_input(sought) && purpose != Use::Look && suits
+                            || sought == "combobox" && role == "button"
+                            || roles::is_region(sought)
+                                && purpose == Use::Look
+                                && node.tag == tag_of(sought)),
+            )
+            .or_else(by_look),
         }
     }
 
@@ -215,6 +231,9 @@ impl Seeker<'_> {
         let own = names.iter().filter_map(|name| likeness(name, sought)).min();
         // A row, a card or a form is known by a text in it.
         let is_container = roles::is_item(&node.role) && node.role != "option"
+            || matches!(&*node.role, "dialog" | "alertdialog")
+                && link.kind != Kind::Any
+                && link.kind != Kind::Text
             || is_scope && link.kind != Kind::Any && link.kind != Kind::Text;
         own.or_else(|| Some(3 + self.holds(id, sought).filter(|_| is_container)?))
     }
@@ -268,7 +287,10 @@ fn likeness(name: &str, sought: &Match) -> Option<u8> {
     let Some(sought) = sought.literal() else { return sought.is_match(&name).then_some(0) };
     let plain = |text: &str| {
         let is_kept = |c: &char| c.is_alphanumeric() || matches!(c, '+' | '-' | '.' | '#');
-        let kept: String = text.to_lowercase().chars().filter(is_kept).collect();
+        // The "+" of "+ New" is an icon, and that of "C++" is not.
+        let words = text.split(' ').filter(|word| word.contains(char::is_alphanumeric));
+        let kept: String =
+            words.flat_map(str::chars).flat_map(char::to_lowercase).filter(is_kept).collect();
         kept.trim_end_matches('.').to_owned()
     };
     let (own, wanted) = (plain(&name), plain(sought));

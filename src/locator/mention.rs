@@ -33,6 +33,8 @@ pub enum Kind {
     Field,
     /// An option, a radio button or the like.
     Choice,
+    /// The field for a user's name or address.
+    Account,
     Search,
     Submit,
     /// An alert or a status.
@@ -53,6 +55,7 @@ impl Mention {
         let shown = name.map(|name| Name::Shown(Match::Loose(name.to_owned())));
         let words = match (name, &kind) {
             (Some(name), _) => crate::text::quoted(name),
+            (_, Kind::Account) => "the field for the user".to_owned(),
             (_, Kind::Search) => "the search field".to_owned(),
             _ => "the form's submit button".to_owned(),
         };
@@ -98,7 +101,7 @@ impl Link {
             (Kind::Role(name), None) => vec![role(name)],
             (Kind::Frame, None) => vec![Part::Selector("iframe".to_owned())],
             (Kind::Message, None) => vec![role("alert"), Part::Or(role("status").into())],
-            (Kind::Field, None) => vec![role("textbox")],
+            (Kind::Field | Kind::Account, None) => vec![role("textbox")],
             (Kind::Search, None) => vec![role("searchbox")],
             (Kind::Choice, None) => vec![role("option")],
             (Kind::Submit, None) => vec![Part::Selector("[type=submit]".to_owned())],

@@ -86,7 +86,17 @@ impl Replay<'_> {
             {
                 leaving = Some(self.locate(page, id).await?);
             }
-            self.previews.push(Preview { held: self.holds(&check).await?, check, leaving });
+            let mut held = self.holds(&check).await?;
+            if let Check::That(Target { mention: Some(mention), .. }, state) = &check {
+                leaving = None;
+                if let (true, [id]) = (
+                    held && state.is_absence(),
+                    &self.seek(page, mention, crate::identify::Use::Look)[..],
+                ) {
+                    (leaving, held) = (Some(self.locate(page, *id).await?), false);
+                }
+            }
+            self.previews.push(Preview { held, check, leaving });
         }
         Ok(())
     }
@@ -186,6 +196,10 @@ impl Replay<'_> {
             },
             notes,
         ))
+    }
+
+    pub(super) fn leaving(&self, check: &Check<Target>) -> Option<Chosen> {
+        self.previews.iter().find(|preview| preview.check == *check)?.leaving.clone()
     }
 
     /// Whether it held just before the last action.

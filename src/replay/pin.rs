@@ -44,24 +44,17 @@ impl Replay<'_> {
             Ok((Check::That(chosen.located, state.clone()), chosen.notes))
         };
         match (state, recorded) {
-            (State::Hidden | State::Count(0), Some(locator)) => {
-                let leaving = self
-                    .previews
-                    .iter()
-                    .find(|preview| preview.check == *check)
-                    .and_then(|p| p.leaving.clone());
-                match leaving {
-                    Some(chosen) if self.page.query(&chosen.located.locator).await?.is_empty() => {
-                        with(chosen, state)
-                    }
-                    _ if *state == State::Hidden
-                        && matches!(locator.subject(), Some(Part::By(Attribute::Text, _))) =>
-                    {
-                        Ok((visible_matches_absent(without_position(locator)), Vec::new()))
-                    }
-                    _ => with(as_recorded(locator), state),
+            (State::Hidden | State::Count(0), Some(locator)) => match self.leaving(check) {
+                Some(chosen) if self.page.query(&chosen.located.locator).await?.is_empty() => {
+                    with(chosen, state)
                 }
-            }
+                _ if *state == State::Hidden
+                    && matches!(locator.subject(), Some(Part::By(Attribute::Text, _))) =>
+                {
+                    Ok((visible_matches_absent(without_position(locator)), Vec::new()))
+                }
+                _ => with(as_recorded(locator), state),
+            },
             (State::Count(_), Some(locator)) => {
                 with(self.pin_list(page, found, locator).await?, state)
             }

@@ -21,7 +21,7 @@ const MOST_NAMED: usize = 5;
 const UNNAMED: &str = "nothing on the page has that name";
 
 impl Replay<'_> {
-    fn seek(&self, page: &Snapshot, mention: &Mention, purpose: Use) -> Vec<NodeId> {
+    pub(super) fn seek(&self, page: &Snapshot, mention: &Mention, purpose: Use) -> Vec<NodeId> {
         Seeker { page, test_id_attribute: &self.page.test_id_attribute }.find(mention, purpose)
     }
 
@@ -78,9 +78,13 @@ impl Replay<'_> {
                         )]
                     }
                     (None, Gesture::Select(choices)) => {
-                        let is_open = page.subtree(id).any(|inner| {
-                            page[inner].role == "option" || roles::is_tickable(&page[inner].role)
-                        });
+                        let is_caption = !roles::is_control(&page[id].role)
+                            && page
+                                .lineage(id)
+                                .take(2)
+                                .all(|near| page[near].attribute("onclick").is_none());
+                        let is_open = is_caption
+                            || page.subtree(id).any(|inner| page[inner].role == "option");
                         let options = choices.iter().map(|choice| {
                             let mut option = Mention::of(Kind::Choice, choice.text());
                             option
@@ -234,6 +238,11 @@ impl Replay<'_> {
     /// The check as a test will have it, if it holds now.
     async fn interpret(&mut self, check: &Check<Target>) -> Outcome<(Check<Located>, Vec<String>)> {
         let mut obstacle = None;
+        // A locator that did not find the element while it was there would say nothing now.
+        if let Some(Chosen { located, notes }) = self.leaving(check) {
+            self.judge(&Check::That(located.locator.clone().into(), State::Hidden)).await?;
+            return Ok((Check::That(located, State::Hidden), notes));
+        }
         for reading in check.readings() {
             let verdict = match &reading {
                 Check::Code(code) => {

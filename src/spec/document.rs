@@ -189,7 +189,8 @@ impl Reader {
         }
         let label = labelled(text);
         let part = label.and_then(|(label, rest)| Some((part_of(label)?, rest)));
-        let is_gherkin = pattern!(r"^\**(Given|When|Then|And|But)\b").is_match(text);
+        let is_gherkin =
+            pattern!(r"^\**((Given|When|Then|And|But)\b|前提 |もし |かつ |ならば )").is_match(text);
         match (label, part) {
             (Some((name, path)), _) if pattern!("(?i)^(seed|file)$").is_match(name) => {
                 let scenario = &mut self.section().scenario;

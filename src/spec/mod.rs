@@ -81,7 +81,9 @@ impl Spec {
         }
         let dialect = Dialect::plain();
         let is_step = |text: &str| {
-            let sentence = (text.len() <= LONGEST_LINE)
+            // `Owner: Bea` fills a field only where a step is expected.
+            let is_label = pattern!(r"^[^:：]{1,30}(: |：)").is_match(text);
+            let sentence = (text.len() <= LONGEST_LINE && !is_label)
                 .then(|| sentence::read(text, false, &dialect))
                 .flatten();
             sentence

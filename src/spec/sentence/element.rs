@@ -18,7 +18,7 @@ const NOUNS: &str = "button: icon button, ボタン; link: hyperlink, リンク;
     treeitem: tree item; columnheader: column header; rowheader: row header; gridcell: grid cell;
     tabpanel: tab panel; alertdialog: alert dialog; img: image, picture, 画像; main: main area;
     search: search form; complementary: sidebar, サイドバー; contentinfo: footer, フッター;
-    banner: header, page header, ヘッダー; navigation: nav, navbar, navigation bar, ナビゲーション;
+    banner: header, page header, top bar, ヘッダー; navigation: nav, navbar, navigation bar, ナビゲーション;
     dialog: modal, popup, prompt, modal dialog, confirmation dialog, 確認ダイアログ, ダイアログ, モーダル;
     region: section, panel, セクション; article: card, カード; row: table row, 行; cell: セル;
     table: 表, テーブル; list: リスト, 一覧; tab: タブ; menu: メニュー; form: フォーム;
@@ -71,10 +71,17 @@ pub fn is_japanese(words: &str) -> bool {
 
 fn english(words: &str, quotes: &Quotes) -> Option<Vec<Link>> {
     let joint = pattern!(
-        r"(?i) (?:in|within|inside|on|of|under|from|for|next to|beside) (the |[\x{F0000}-\x{F00FF}])"
+        r"(?i) (?:in|within|inside|on|of|under|from|for|next to|beside) (the |[\x{F0000}-\x{F00FF}]|(?-i:[A-Z]))"
     );
     for found in joint.captures_iter(words) {
         let (inner, outer) = (&words[..found.get_match().start()], &words[found.get(1)?.start()..]);
+        // A capital alone, as in "Sign in Now", begins no scope.
+        if found[1].starts_with(|c: char| c.is_ascii_uppercase())
+            && found[1].len() == 1
+            && !inner.contains(is_quote)
+        {
+            continue;
+        }
         // "The row for Milk" is one link.
         let is_filter = pattern!("(?i)^ (for|of|next to) [^t]").is_match(&found[0]);
         if let Some(inner) = link(inner, quotes).filter(|inner| !is_filter || inner.name.is_some() || matches!(&inner.kind, Kind::Role(role) if roles::is_control(role) && !inner_is_unnamed(words))) {
@@ -121,7 +128,7 @@ fn position(word: &str) -> Option<i64> {
 
 fn described(words: &str, quotes: &Quotes) -> Option<Link> {
     let by = pattern!(
-        r"(?i)^(.+?) (named|called|labell?ed|titled|saying|reading|that says|that reads|with the name|with (?:the )?label|with (?:the )?placeholder|with (?:the )?test[ -]?id|matching|next to) ([\x{F0000}-\x{F00FF}])$"
+        r"(?i)^(.+?) (named|called|labell?ed|titled|saying|reading|with the message|that says|that reads|with the name|with (?:the )?label|with (?:the )?placeholder|with (?:the )?test[ -]?id|matching|next to) ([\x{F0000}-\x{F00FF}])$"
     );
     if let Some(found) = by.captures(words) {
         let (how, sought) = (found[2].to_lowercase(), quotes.sought(&found[3])?);
@@ -145,6 +152,12 @@ fn described(words: &str, quotes: &Quotes) -> Option<Link> {
             };
             return Some(Link { name: Some(name), ..link });
         }
+    }
+    let worded = pattern!(r"(?i)^(.+) with the text ([\x{F0000}-\x{F00FF}])$").captures(words);
+    if let Some(found) = worded
+        && named(&found[1], quotes).is_some_and(|link| link.kind == Kind::Message)
+    {
+        return named(&format!("{} message", &found[2]), quotes);
     }
     let filtered = pattern!(
         r"(?i)^(.+) (with|without|containing|that contains|that has|for|of) (the .+|[\x{F0000}-\x{F00FF}])$"

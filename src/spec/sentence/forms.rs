@@ -48,6 +48,9 @@ pub enum Form {
     Dismiss,
     Answer,
     Sleep,
+    SignIn,
+    /// `Email: ada@example.com`
+    Labelled,
     Scroll,
     Wait,
     Code,
@@ -112,11 +115,11 @@ const ENGLISH_ACTIONS: &[(Form, &str)] = &[
     (Wait, r"waits? (for|until) {w}"),
     (
         Accept,
-        r"(accepts?|confirms?) the (browser |confirm |confirmation )?(dialog|alert|prompt|confirmation)",
+        r"(accepts?|confirms?) the (browser |confirm |confirmation )?(dialog|alert|prompt|confirmation|confirm)",
     ),
     (
         Dismiss,
-        r"(dismiss(es)?|cancels?) the (browser |confirm |confirmation )?(dialog|alert|prompt|confirmation)",
+        r"(dismiss(es)?|cancels?) the (browser |confirm |confirmation )?(dialog|alert|prompt|confirmation|confirm)",
     ),
     (Answer, r"answers? the (dialog|prompt) with {q}"),
     (Optional, r"click( on)? {t} (whenever|if) it (appears|is shown|is visible)"),
@@ -162,6 +165,11 @@ const ENGLISH_ACTIONS: &[(Form, &str)] = &[
     (Tick, r"(turns?|switch(es)?|toggles?) {t} on"),
     (Tick, r"(checks?|ticks?|(turns?|switch(es)?) on|enables?) {t}"),
     (Submit, r"submits? the form"),
+    (
+        SignIn,
+        r"(?<w>(sign|log) ?(in|on|up)) (as|with( the)?( (?<t>e-?mail( address)?|user ?name))?) {v},? (and|with|using)( the)? password (?<u>{quote})",
+    ),
+    (Labelled, r"(?<t>[^:]{1,30}): ?(?<w>.+)"),
     (Click, r"({open}|expands?|switch(es)? to) (?<t>.*{quote}.*|the .+ (tab|menu|link|dropdown))"),
 ];
 
@@ -178,7 +186,7 @@ const ENGLISH_CHECKS: &[(Form, &str)] = &[
     (UrlIs, r"{address} ({is}{not}|equals|changes to|should equal) {url}"),
     (
         UrlIs,
-        r"(the page |the browser )?({is}{not} (redirected to|taken to|sent to|on|at)|lands? on|redirects to|navigates to|stays? on) (the )?{url}( page)?",
+        r"(the page |the browser )?({is}{not} (redirected to|taken to|sent to|on|at)|lands? on|redirects to|navigates to|(stays?|remains?) on) (the )?{url}( page)?",
     ),
     (
         Title,
@@ -189,7 +197,7 @@ const ENGLISH_CHECKS: &[(Form, &str)] = &[
     (Idle, r"{t} is no longer busy"),
     (
         PageShows,
-        r"(the |an? )?(it|page|screen|((success|error|confirmation) )?message) {does}(shows?|says?|contains?|displays?|reads?)( the (text|message))? {q}",
+        r"(the |an? )?(it|page|screen|((success|error|confirmation) )?(message|toast|notification|banner)) {does}(shows?|says?|contains?|displays?|reads?)( the (text|message))? {q}",
     ),
     (Count, r"{t} (appears|{is} {shown}) ({n} times?|(?<w>once|twice))"),
     (
@@ -205,7 +213,7 @@ const ENGLISH_CHECKS: &[(Form, &str)] = &[
     ),
     (
         Visible,
-        r"{t} ({is}{not} {shown}|{does}(appears?|exists?|shows? up|opens?)|to (appear|be visible))( ((anywhere )?on the (page|screen)|(?<u>(in|within) .+)))?",
+        r"{t} ({is}{not} {shown}|{does}(appears?|exists?|shows? up|opens?)|to (appear|be visible)|{is}{not} (?<u>in .+))( ((anywhere )?on the (page|screen)|(?<u>(in|within) .+)))?",
     ),
     (Visible, r"({does}sees?|there is) {t}"),
     (Checked, r"{t} {is}{not} (checked|ticked|on)"),
@@ -250,7 +258,7 @@ const JAPANESE_ACTIONS: &[(Form, &str)] = &[
     (Upload, r"{t}(に|へ|で|から) ?({qs}|(?<w>[!-~]+)) ?を(アップロード|添付){する}"),
     (Fill, r"{t}(に|へ) ?{v} ?(を|と)(入力|記入){する}"),
     (Fill, r"{q} ?(を|と){t}(に|へ)(入力|記入){する}"),
-    (Fill, r"{t}を ?{v} ?に(変更|設定){する}"),
+    (Fill, r"{t}を ?{v} ?に(変更|設定)?{する}"),
     (Clear, r"{t}(の(入力)?(内容|値))?[をは](クリア|消去|空欄?(のまま)?に){する}"),
     (Search, r"({t}で)?{q} ?(で|を|と)検索{する}"),
     (Select, r"{t}(で|から|に|は)、? ?({qs}|{w}) ?を{選ぶ}"),
@@ -284,7 +292,7 @@ const JAPANESE_CHECKS: &[(Form, &str)] = &[
     (Reads, r"{t}の初期値[がは] ?{q} ?(になる|になっている|である|です)?"),
     (
         Value,
-        r"{t}の値[がは] ?{v} ?(になる|になっている|である|です)?|{u}に ?(?<w>{quote}) ?が入力されている",
+        r"{t}の値[がは] ?{v} ?(になる|になっている|である|です)?|{u}に ?(?<w>{quote}) ?が入力され(ている|たまま(である)?)",
     ),
     (
         PageShows,
@@ -296,6 +304,8 @@ const JAPANESE_CHECKS: &[(Form, &str)] = &[
         r"({u}から)?{t}[がは](消える|消えている|消えます|非表示(になる|である)?|閉じる|閉じられる|表示されなくなる|存在しない)",
     ),
     (Visible, r"({u}に、?)?{t}[がはと] ?(表示され{ある}|見える|現れる|出る|開く|存在する)"),
+    (Reads, r"{t}[はで]、? ?{q} ?が選択され{ある}"),
+    (Unchecked, r"{t}のチェック[がは]外れ(ている|る|た)"),
     (Selected, r"{t}[がは]選択され{ある}"),
     (Checked, r"{t}[がはに](チェックされ|チェックが入っ){ある}"),
     (Enabled, r"{t}[がは]((有効|活性)(になる|になっている|である|です)?|押せる(ようになる)?)"),
@@ -309,7 +319,7 @@ const PARTS: &[(&str, &str)] = &[
     ("{pointed}", r"{t}( holding (?<held>[\w+]+)| at (?<x>[\d.]+), (?<y>[\d.]+))?"),
     (
         "{open}",
-        r"(opens?|(go(es)?|heads?)( over)? to|visits?|navigates? to|browses? to|loads?|starts? (at|on|from)|(am|is|are) on)",
+        r"(opens?|(go(es|ing)?|heads?)( over)? to|visits?|navigates? to|browses? to|loads?|starts? (at|on|from)|(am|is|are) on)",
     ),
     ("{select}", r"(selects?|chooses?|picks?)"),
     ("{address}", r"(the )?(current |page(['’]s)? |browser )?(url|address)"),
@@ -320,10 +330,13 @@ const PARTS: &[(&str, &str)] = &[
     ("{not}", r"(?<not> not| no longer|n['’]t)?"),
     (
         "{does}",
-        r"((?<none>(does|do|should|must|can)( not|n['’]t)|cannot|no longer) |(should|must|can|will) )?",
+        r"((?<none>(does|do|should|must|can)( not|n['’]t)|cannot|no longer) |(should|must|can|will) )?(still |now )?",
     ),
     ("{shown}", r"(visible|shown|displayed|present|listed|open)"),
-    ("{開く}", r"(を(開く|開きます|開いて|開き|表示{する})|[にへ](アクセス|移動|遷移){する})"),
+    (
+        "{開く}",
+        r"(を(開く|開きます|開いている|開いて|開き|表示{する})|[にへ](アクセス|移動|遷移){する})",
+    ),
     ("{押す}", r"(押す|押します|押して?|(クリック|押下|タップ){する})"),
     ("{選ぶ}", r"(選ぶ|選びます|選んで|選び|選択{する})"),
     ("{する}", r"(する|します|してください|して?)?"),

@@ -10,7 +10,7 @@ use super::quotes::{Quotes, is_quote};
 use super::{Dialect, Said};
 use crate::flow::url::{self, UrlMatch};
 use crate::flow::{Action, Answer, Check, Choice, Click, Gesture, Op, State, Tab, Target};
-use crate::locator::mention::{Kind, Link, Mention};
+use crate::locator::mention::{Kind, Link, Mention, Name};
 use crate::locator::{Match, Part, Pattern, RoleOption};
 use crate::text::{self, js, pattern};
 
@@ -134,6 +134,30 @@ impl Parts<'_> {
             Form::Scroll => {
                 return only(Op::Expect(Check::of_mention(self.mention()?, State::Visible)));
             }
+            Form::SignIn => {
+                let user = self.get("t").map_or(Mention::of(Kind::Account, None), |name| {
+                    Mention::of(Kind::Field, Some(name))
+                });
+                let steps = [
+                    (user, Gesture::Fill(self.value()?)),
+                    (
+                        Mention::of(Kind::Field, Some("Password")),
+                        Gesture::Fill(self.quotes.typed(self.get("u")?)?),
+                    ),
+                    (
+                        Mention::of(Kind::Role("button".to_owned()), self.get("w")),
+                        Gesture::Click(Click::default()),
+                    ),
+                ];
+                return Some(
+                    steps
+                        .map(|(element, gesture)| {
+                            Said::Op(Op::Act(Action::On(element.into(), gesture)))
+                        })
+                        .into(),
+                );
+            }
+            Form::Labelled => self.on(Gesture::Fill(self.value()?))?,
             Form::Code => Action::Code(self.dialect.code?.to_owned()),
             Form::Script => self.on(Gesture::Evaluate(self.dialect.code?.to_owned()))?,
             Form::Open => Action::Goto(self.value().filter(|address| is_address(address))?),
@@ -288,7 +312,26 @@ impl Parts<'_> {
             },
             _ => return None,
         };
-        let mention = self.mention()?;
+        let mut mention = self.mention()?;
+        let is_bare = |link: &Link, role: &str| {
+            *link == Link { kind: Kind::Role(role.to_owned()), ..Link::default() }
+        };
+        // A page has many headings, and the sentence says that one of them reads so.
+        if let (State::Text(whole), [only]) = (&state, &mut mention.links[..])
+            && is_bare(only, "heading")
+            && !self.dialect.is_graduated
+        {
+            only.name = Some(Name::Shown(whole.clone()));
+            return of(Check::of_mention(mention, State::Visible));
+        }
+        // A person's "list" may be a table, and nothing is ever in a list that is not there.
+        if state == State::Hidden
+            && mention.links.len() > 1
+            && is_bare(&mention.links[0], "list")
+            && !self.dialect.is_graduated
+        {
+            mention.links.remove(0);
+        }
         // "The product is not shown" would hold whatever the page has.
         let is_guess = mention.subject().name.is_some()
             && !self.get("t").or(self.get("u"))?.contains(is_quote)

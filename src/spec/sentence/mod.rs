@@ -121,7 +121,7 @@ impl Reader<'_> {
     /// leaves a readable rest is not always right: one ends only where a verb or a quote follows.
     fn clauses(&self, text: &str) -> Option<Vec<Said>> {
         let joint = pattern!(
-            r"(?i)[,;.]? (?:and then|then|and) |[,;.] |(?:入力|クリック|選択|チェック|押下|タップ|アクセス|検索|押|外)して?()、?|(?:開いて|開き|選んで|選び|入れて?|(?:クリック|押下|選択|入力)する|押す)()(?:と、?|、)?|[、。]"
+            r"(?i)[,;.]? (?:and then|then|and) |[,;.] | ?(?:->|=>|→) ?|(?:入力|クリック|選択|チェック|押下|タップ|アクセス|検索|押|外)して?()、?|(?:開いて|開き|選んで|選び|入れて?|(?:クリック|押下|選択|入力)する|押す)()(?:と、?|、)?|[、。]"
         );
         let joints: Vec<(usize, usize)> = joint
             .captures_iter(text)
@@ -144,8 +144,13 @@ impl Reader<'_> {
             let later = joints.iter().filter(|(end, _)| *end > start);
             let opens_clause = |(end, next): &&(usize, usize)| {
                 pattern!(r"(?i)^(then |i |the user )?(click|tap|press|hit|fill|enter|type|select|choose|pick|check|uncheck|tick|open|go|wait|verify|expect|confirm|accept|dismiss|answer|hover|upload|submit|search|set|clear)s? ").is_match(&text[*next..])
-                    || element::is_japanese(&text[start..*end]) || pattern!("(?i)^after ").is_match(&text[start..*end])
+                    || element::is_japanese(&text[start..*end]) || pattern!("(?i)^after ").is_match(&text[start..*end]) || pattern!("->|=>|→").is_match(&text[*end..*next])
             };
+            let is_list = |(end, _): &&(usize, usize)| {
+                *end < text.len()
+                    && pattern!(r"^[\x{F0000}-\x{F00FF}]$").is_match(&text[start..*end])
+            };
+            let later = later.filter(|joint| !is_list(joint));
             let mut ends = later.clone().filter(opens_clause).chain(later.rev());
             let (clause, next) = ends.find_map(|(end, next)| {
                 let words = &text[start..*end];
@@ -164,6 +169,9 @@ impl Reader<'_> {
 
     /// After another clause: `… and "City" with "Oslo"`, or a button by its name, `… and save`.
     fn elliptic(&self, words: &str, verb: &str) -> Option<Vec<Said>> {
+        if pattern!(r"[にへ] ?[\x{F0000}-\x{F00FF}]$").is_match(words) && !self.is_expectation {
+            return self.clause(&format!("{words}を入力"));
+        }
         if verb.is_empty() || self.is_expectation {
             return None;
         }
@@ -180,16 +188,26 @@ impl Reader<'_> {
 
     fn clause(&self, words: &str) -> Option<Vec<Said>> {
         let opening = pattern!(
-            r"(?i)^(次に|まず|最後に|その後|そして|続けて|ブラウザで)、? ?|^((given|when|then|and|but|now|next|first|finally|please),? )*((i|you|we|the user|user) )?"
+            r"(?i)^(次に|まず|最後に|その後|そして|続けて|ブラウザで|前提 |もし|かつ|ならば|何も入力せずに?)、? ?|^((given|when|then|and|but|now|next|first|finally|please|try to|try),? )*((i|you|we|the user|user) )?"
         );
         let words = opening.replace(words.trim(), "");
         if let Some(found) = pattern!(r"(?i)^(?:in|on|within|inside) (.+?), ((?:click|tap|press|check|tick|uncheck|hover) .+)$").captures(&words) {
     return self.clause(&format!("{} in {}", &found[2], &found[1]));
 }
+        let several = pattern!(
+            r"(?i)^(?:both )?([\x{F0000}-\x{F00FF}](?:(?:と|、|,? and |, )[\x{F0000}-\x{F00FF}])+)( ?(?:[がは]|are |should ).+)$"
+        );
+        if let Some(found) = several.captures(&words) {
+            let each = found[1]
+                .matches(is_quote)
+                .map(|quote| self.clause(&format!("{quote}{}", &found[2])));
+            return Some(each.collect::<Option<Vec<_>>>()?.concat());
+        }
         let asking = pattern!(
             r"(?i)^(?:expect(?:ed|s)?|verif(?:y|ies)|check|ensure|assert|confirm|make sure|validate|observe)(?: that|:)? (?:(?:i|you|the user|user) )?(.+)$|^(.+?)(?:こと)?(?:を(?:確認|検証)(?:する|します|して?)?|こと)$"
         );
         let asked = asking.captures(&words).and_then(|found| found.get(1).or(found.get(2)));
+
         let checked = asked.and_then(|claim| self.check(claim.as_str())).map(|check| vec![check]);
         let only_looks =
             |said: &Vec<Said>| matches!(said[..], [Said::Op(Op::Await(_) | Op::Expect(_))]);
@@ -241,7 +259,9 @@ impl Reader<'_> {
     }
 
     fn check(&self, words: &str) -> Option<Said> {
-        let found = pattern!(r"(?i)^(.+?)( at least once)?( \(exactly\))?$").captures(words)?;
+        let found =
+            pattern!(r"(?i)^(.+?)(?: by default| initially)?( at least once)?( \(exactly\))?$")
+                .captures(words)?;
         let claim = found.get(1)?.as_str();
         let mut said = self
             .fitting(claim, |grammar| &grammar.checks)

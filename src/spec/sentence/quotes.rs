@@ -11,12 +11,14 @@ const MOST: usize = 250;
 /// One such character, in a regular expression.
 pub const QUOTE: &str = r"[\x{F0000}-\x{F00FF}]";
 
-const PAIRS: [(&str, &str); 9] = [
+const PAIRS: [(&str, &str); 11] = [
     ("\"", "\""),
     ("“", "”"),
     ("「", "」"),
     ("『", "』"),
     ("【", "】"),
+    ("［", "］"),
+    ("[", "]"),
     ("`", "`"),
     ("'", "'"),
     ("‘", "’"),

@@ -77,6 +77,9 @@ fn actions_in_english() {
     Fill the first name field with Ada Lovelace => Field('first name').fill('Ada Lovelace')
     Click the first Submit button => Role('button', 'Submit').first().click()
     Focus moves to the Code field => unclear
+    Name: Ada Lovelace => Text('Name').fill('Ada Lovelace')
+    Log in with username ada and password $PW => Field('username').fill('ada') Field('Password').fill('<secret>PW</secret>') Role('button', 'Log in').click()
+    click Add -> "A" and "B" are shown => Text('Add').click() Text('A') toBeVisible() Text('B') toBeVisible()
     Click a product => unclear
     Sign in as admin => unclear
     Open the form for a new group => unclear
@@ -139,6 +142,8 @@ fn sentences_in_japanese() {
     「送信」ボタンが無効になっている => Role('button', '送信') toBeDisabled()
     正しい情報でログインする => unclear
     正常に終了する => unclear
+    **かつ** 名前に「太郎」、年齢に「20」を入力します => Text('名前').fill('太郎') Text('年齢').fill('20')
+    「A」と「B」が表示されること => Text('A') toBeVisible() Text('B') toBeVisible()
     "#,
     );
 }
