@@ -17,7 +17,6 @@ const THINGS = ['invoice', 'contact', 'project', 'ticket', 'report', 'device', '
 
 let isRedesigned = false;
 
-
 /** @type {(number: number) => string} A path with digits would read as one page with an id. */
 const slug = (number) => [...String(number)].map((digit) => 'abcdefghij'[Number(digit)]).join('');
 
@@ -40,7 +39,6 @@ function large() {
 }
 
 const server = createServer(({ url = '' }, reply) => {
-  
   const number = Number([...url.slice(1)].map((letter) => 'abcdefghij'.indexOf(letter)).join(''));
   reply.setHeader('Content-Type', 'text/html');
   reply.end(`<!doctype html><link rel="icon" href="data:,">${url === '/large' ? large() : form(number || 0)}`);

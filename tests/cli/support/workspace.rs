@@ -165,6 +165,7 @@ impl Workspace {
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.folder.path()).env("CHROME_PATH", chromium()).stdin(Stdio::null());
+        start_node_quickly(&mut command);
         command.envs(self.variables.iter().cloned());
         command
     }
@@ -266,5 +267,16 @@ impl Workspace {
             file.starts_with("specs/") || file.starts_with("tests/") || file.starts_with(".tenure-")
         };
         assert_eq!(self.files().iter().find(is_output), None);
+    }
+}
+
+/// The tests start thousands of Node processes, and most of each one's time is its start.
+fn start_node_quickly(command: &mut Command) {
+    let preload = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/support/compile-cache.cjs");
+    command.env("NODE_OPTIONS", format!("--require {preload:?}"));
+    command.env("TEST_COMPILE_CACHE", env!("CARGO_TARGET_TMPDIR"));
+    // Every process would parse them, and only npm leaves the machine.
+    if let Some(certificates) = std::env::var_os("NODE_EXTRA_CA_CERTS") {
+        command.env_remove("NODE_EXTRA_CA_CERTS").env("npm_config_cafile", certificates);
     }
 }
