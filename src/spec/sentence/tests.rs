@@ -130,6 +130,8 @@ fn sentences_in_japanese() {
     パスワードに$ADA_PASSWORDを入力し、「送信」を押す => Text('パスワード').fill('<secret>ADA_PASSWORD</secret>') Text('送信').click()
     「数量」で「2」を選択する => Text('数量').selectOption('2')
     「同意する」にチェックを入れる => Text('同意する').check()
+    「通知」をオンにする => Text('通知').check()
+    「メモ」を空欄にする => Text('メモ').fill('')
     「通知」のチェックを外す => Text('通知').uncheck()
     「牛乳」の行の「削除」ボタンをクリック => Role('row', '牛乳').Role('button', '削除').click()
     Enterキーを押す => keyboard.press('Enter')
