@@ -22,6 +22,7 @@
  */
 function createProbe(engine, { context, testIdAttribute }) {
   const SKIPPED = new Set(['script', 'style', 'template', 'noscript', 'head']);
+  const OPAQUE = new Set(['textarea', 'iframe', 'frame']);
   const ATTRIBUTES = new Set([
     ...['id', 'class', 'name', 'type', 'href', 'src', 'title', 'alt', 'placeholder', 'action'],
     ...['autocomplete', 'contenteditable', 'aria-label', 'aria-live', 'aria-busy', 'aria-invalid'],
@@ -58,22 +59,30 @@ function createProbe(engine, { context, testIdAttribute }) {
     if (element instanceof HTMLDetailsElement && !element.open) {
       return [...element.children].filter((child) => child.localName === 'summary');
     }
-    return element.matches('textarea, iframe, frame') ? [] : [...element.childNodes];
+    /** @type {Node[]} */
+    const children = [];
+    if (OPAQUE.has(element.localName)) return children;
+    // Several times quicker than spreading `childNodes`.
+    for (let child = element.firstChild; child; child = child.nextSibling) children.push(child);
+    return children;
   }
 
   /**
    * @param {Element} element
    * @param {number} depth
    * @param {CSSStyleDeclaration} style
+   * @param {{ x: number, y: number }} scroll
    * @returns {SnapshotNode}
    */
-  function describe(element, depth, style) {
+  function describe(element, depth, style, scroll) {
     const hidden = style.visibility !== 'visible';
     const role = element.matches('iframe, frame') ? 'iframe' : engine.role(element);
     const isNamed = role || element.matches('[aria-label], [title], summary');
     /** @type {Record<string, string>} */
     const attributes = {};
-    for (const { name, value } of element.attributes) {
+    // A form's fields shadow its properties, and one may well be named "attributes" or "labels".
+    for (const name of element.getAttributeNames()) {
+      const value = element.getAttribute(name);
       const isKept = ATTRIBUTES.has(name) || name.startsWith('data-');
       if (value && (isKept || (name === 'value' && element.matches(FIXED_VALUE)))) {
         attributes[name] = value.slice(0, 300);
@@ -84,7 +93,7 @@ function createProbe(engine, { context, testIdAttribute }) {
     if (element.hasAttribute('onclick') || (parent && getComputedStyle(parent).cursor !== 'pointer')) {
       attributes.onclick = 'yes';
     }
-    const labels = [...(/** @type {HTMLInputElement} */ (element).labels ?? [])];
+    const { labels } = /** @type {HTMLInputElement} */ (element);
     const box = element.getBoundingClientRect();
     return {
       depth,
@@ -92,11 +101,11 @@ function createProbe(engine, { context, testIdAttribute }) {
       name: isNamed && !hidden ? engine.name(element) : '',
       tag: element.localName,
       attributes,
-      labels: labels.map((label) => engine.text(label)),
+      labels: labels instanceof NodeList ? [...labels].map((label) => engine.text(label)) : undefined,
       block: !['inline', 'contents'].includes(style.display) || element.localName === 'br',
       unseen: hidden || (style.display !== 'contents' && (box.width <= 1 || box.height <= 1)),
       // `| 0` keeps each a 32-bit integer, however far off the screen the element is put.
-      bounds: [box.x + scrollX, box.y + scrollY, box.width, box.height].map((n) => Math.round(n) | 0),
+      bounds: [box.x + scroll.x, box.y + scroll.y, box.width, box.height].map((n) => Math.round(n) | 0),
       handle: { context, element: numberOf(element) },
     };
   }
@@ -105,6 +114,7 @@ function createProbe(engine, { context, testIdAttribute }) {
   function snapshot(revealed) {
     /** @type {SnapshotNode[]} */
     const nodes = [];
+    const scroll = { x: scrollX, y: scrollY };
     /** @type {[Node, number, boolean][]} */
     const pending = document.body ? [[document.body, 0, true]] : [];
     for (let next = pending.pop(); next; next = pending.pop()) {
@@ -118,7 +128,7 @@ function createProbe(engine, { context, testIdAttribute }) {
       } else if (node instanceof Element && !SKIPPED.has(node.localName)) {
         const style = getComputedStyle(node);
         if (style.display === 'none' && !revealed?.has(node)) continue;
-        nodes.push(describe(node, depth, style));
+        nodes.push(describe(node, depth, style, scroll));
         for (const child of renderedChildren(node).reverse()) {
           pending.push([child, depth + 1, style.visibility === 'visible']);
         }
@@ -178,7 +188,8 @@ function createProbe(engine, { context, testIdAttribute }) {
      */
     async reply(method, values) {
       const result = await Reflect.get(this, method)(...values);
-      return JSON.stringify(result ?? null, (_, v) => (typeof v === 'string' ? v.toWellFormed() : v));
+      const json = JSON.stringify(result ?? null);
+      return json.replace(/(\\\\)|\\ud[89a-f]../g, (_, backslash) => backslash ?? '\ufffd');
     },
 
     query,

@@ -83,11 +83,7 @@ pub fn ingest(flags: &IngestArguments, folder: &Path) -> Result<Output> {
                         (json!(flow), json!(if is_new { "added" } else { "known" }), json!(notes));
                     entry
                 }
-                Err(error) => {
-                    let failed = Output::of_error(&error);
-                    (output.errors, output.code) = (output.errors + &failed.errors, failed.code);
-                    json!({ "status": "error", "error": failed.json["error"] })
-                }
+                Err(error) => json!({ "status": "error", "error": output.absorb(&error) }),
             };
             entry["recording"] = json!(recording.display().to_string());
             runs.push(entry);
@@ -116,8 +112,7 @@ pub fn standings(history: &History, names: &[String]) -> Output {
         let runs = match history.runs(name) {
             Ok(runs) => runs,
             Err(error) => {
-                let failed = Output::of_error(&error);
-                (output.errors, output.code) = (output.errors + &failed.errors, failed.code);
+                output.absorb(&error);
                 flows.push(json!({ "name": name, "status": "error", "reason": error.to_string() }));
                 continue;
             }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use crate::browser::{Browser, Fault, Page};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::process::{Group, Log, node_tool};
@@ -23,8 +24,6 @@ pub struct Installation {
     pub engine: Option<String>,
     browser: Option<PathBuf>,
 }
-
-use crate::browser::{Browser, Fault, Page};
 
 impl Installation {
     /// Its own selector engine. If that has drifted too far, the pinned one, with a note.

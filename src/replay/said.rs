@@ -137,14 +137,7 @@ impl Replay<'_> {
                 return Ok(());
             }
             if !self.may_wait(started).await {
-                let problem = "the tab did not close".to_owned();
-                return Err(Stumble {
-                    call: Some(step.call),
-                    step: action.summary(Target::phrase),
-                    problem,
-                    ..Stumble::default()
-                }
-                .into());
+                return Err(stumble(step, action, "the tab did not close".to_owned()));
             }
         }
     }
@@ -163,13 +156,7 @@ impl Replay<'_> {
                 Ok(id) => return Ok((page, id)),
                 Err(Fault::Obstacle(_) | Fault::Stale) if self.may_wait(started).await => {}
                 Err(Fault::Obstacle(problem) | Fault::Rejected(problem)) => {
-                    return Err(Stumble {
-                        call: Some(step.call),
-                        step: action.summary(Target::phrase),
-                        problem,
-                        ..Stumble::default()
-                    }
-                    .into());
+                    return Err(stumble(step, action, problem));
                 }
                 Err(fault) => return Err(fault.into()),
             }
@@ -345,4 +332,9 @@ impl Replay<'_> {
         self.sight_unless_known(&*self.look().await?, &locator).await;
         Ok(Check::That(locator.into(), state))
     }
+}
+
+fn stumble(step: &Step, action: &Action<Target>, problem: String) -> Stop {
+    let (call, step) = (Some(step.call), action.summary(Target::phrase));
+    Stumble { call, step, problem, ..Stumble::default() }.into()
 }
