@@ -162,6 +162,17 @@ pub fn is_inside(path: &Path, root: &Path) -> bool {
     })
 }
 
+/// The nearest folder that holds `.git`.
+pub fn repository_of(start: &Path) -> Option<&Path> {
+    start.ancestors().find(|above| above.join(".git").exists())
+}
+
+/// `start` and the folders above it, as far as its repository goes.
+pub fn up_to_repository(start: &Path) -> impl Iterator<Item = &Path> + Clone {
+    let top = repository_of(start);
+    start.ancestors().take_while(move |above| top.is_none_or(|top| above.starts_with(top)))
+}
+
 /// As the project's stored files name it.
 pub fn in_project(file: &Path, root: &Path) -> String {
     relative(&file.real().unwrap_or_else(|_| file.to_owned()), root)

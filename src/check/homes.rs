@@ -71,8 +71,8 @@ impl Homes {
         if let Some(known) = self.by_folder.borrow().get(folder) {
             return Ok(known.clone());
         }
-        let top = folder.ancestors().position(|above| above.join(".git").exists());
-        let above = || folder.ancestors().take(top.map_or(usize::MAX, |top| top + 1));
+        let folders = crate::files::up_to_repository(folder);
+        let above = || folders.clone();
         let holding = |name: &str| above().find(|above| above.join(name).exists());
         let settings = holding("tenure.toml");
         let root = above()

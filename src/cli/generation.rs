@@ -213,7 +213,7 @@ fn check(specs: &[PathBuf], orphans: Vec<Drift>, options: &Options, folder: &Pat
             Standing::Orphaned => (
                 "orphaned",
                 Some(format!(
-                    "it is gone, and {name} is still there. Delete that, or its record in .tenure/graduated."
+                    "its scenarios are gone, and {name} is still there. Delete that, or its record in .tenure/graduated."
                 )),
             ),
         };

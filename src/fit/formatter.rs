@@ -20,11 +20,8 @@ pub struct Formatter {
 impl Formatter {
     /// One that is installed, and that the project has chosen rather than been brought by a dependency.
     pub fn of(root: &Path) -> Option<Self> {
-        let depth = root
-            .ancestors()
-            .position(|above| above.join(".git").exists())
-            .map_or(1, |depth| depth + 1);
-        let folders = || root.ancestors().take(depth);
+        let top = crate::files::repository_of(root).unwrap_or(root);
+        let folders = || root.ancestors().take_while(|above| above.starts_with(top));
         let has_file = |prefix: &str| {
             let mut entries = folders().flat_map(std::fs::read_dir).flatten().flatten();
             entries.any(|entry| entry.file_name().to_string_lossy().starts_with(prefix))

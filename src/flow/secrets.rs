@@ -8,6 +8,9 @@ use crate::text::pattern;
 
 /// Shorter values turn up inside ordinary words, so they are hidden only where they were typed.
 const SHORTEST_SEARCHED: usize = 4;
+const SHORTEST_STUMP: usize = 6;
+/// A text this long may have been cut without an ellipsis.
+const SHORTEST_CUT: usize = 80;
 
 #[derive(Clone, Debug, Default)]
 pub struct Secrets {
@@ -67,13 +70,17 @@ pub fn split_at_placeholders(text: &str) -> Vec<Result<&str, String>> {
     pieces.filter(|piece| *piece != Ok("") || text.is_empty()).collect()
 }
 
-/// The value of a placeholder's variable, and whether a page may well show it: a user name or a
-/// host may be kept in a variable too.
+/// A user name or a host may be kept in a variable too, and a page may well show it.
+pub fn is_public_variable(key: &str) -> bool {
+    pattern!("USER|LOGIN|NAME|MAIL|URL|HOST").is_match(key)
+        && !pattern!("PASS|PWD|SECRET|TOKEN|KEY").is_match(key)
+}
+
+/// The value of a placeholder's variable.
 pub fn read_placeholder(key: &str) -> crate::error::Result<Secret> {
     let value = std::env::var(key).ok().filter(|value| !value.is_empty());
     let value = value.ok_or_else(|| crate::error::Error::UnsetVariable(key.to_owned()))?;
-    let is_public = pattern!("USER|LOGIN|NAME|MAIL|URL|HOST").is_match(key)
-        && !pattern!("PASS|PWD|SECRET|TOKEN|KEY").is_match(key);
+    let is_public = is_public_variable(key);
     Ok(Secret { key: key.to_owned(), value, origin: Origin::Placeholder, is_public })
 }
 
@@ -116,6 +123,18 @@ pub fn names_a_password(label: &str) -> bool {
     pattern!(r"(?i)pass(word|phrase|code|wort|wd)|mot de passe|contraseña|パスワード")
         .is_match(label)
         && !pattern!(r"(?i)hint|forgot|reset|show|length|policy").is_match(label)
+}
+
+/// Wider than a password, for a recording that is stored with no page to ask.
+pub fn may_name_a_secret(field: &str) -> bool {
+    let hint = pattern!(
+        r"(?i)type=\W*password|(^|[^a-z])(pwd?|pass|pin|otp|cv[vc]|secret|token|api.?key)([^a-z]|$)"
+    );
+    names_a_password(field) || hint.is_match(field)
+}
+
+pub fn names_a_user(field: &str) -> bool {
+    pattern!("(?i)user|mail|login|account|ユーザー|メール").is_match(field)
 }
 
 impl Secrets {
@@ -163,7 +182,8 @@ impl Secrets {
 
     /// `text` with each secret replaced by `***`, for messages and evidence.
     pub fn scrub(&self, text: &str) -> String {
-        self.replace(text, |_| "***".to_owned())
+        let whole = self.replace(text, |_| "***".to_owned());
+        self.searched().fold(whole, |text, secret| without_stump(text, &secret.value))
     }
 
     pub fn replace(&self, text: &str, with: impl Fn(&Secret) -> String) -> String {
@@ -209,6 +229,23 @@ impl Secrets {
     }
 }
 
+/// A long text is cut before anyone knows its secrets, which may leave the start of one.
+fn without_stump(mut text: String, value: &str) -> String {
+    let ellipses = text.match_indices('…').map(|found| found.0);
+    let cuts: Vec<usize> =
+        ellipses.chain((text.len() >= SHORTEST_CUT).then_some(text.len())).collect();
+    for cut in cuts.into_iter().rev() {
+        let stumps = (SHORTEST_STUMP..value.len()).rev().filter_map(|end| value.get(..end));
+        let mut stumps = stumps.filter(|stump| !stump.chars().all(char::is_alphabetic));
+        if let Some(stump) =
+            stumps.find(|stump| text.get(..cut).is_some_and(|kept| kept.ends_with(stump)))
+        {
+            text.replace_range(cut - stump.len()..cut, "***");
+        }
+    }
+    text
+}
+
 /// A value as it is, and with any of its characters escaped as URLs, code or HTML do it.
 fn spellings(value: &str) -> Option<regex::Regex> {
     let spell = |c: char| {
@@ -235,6 +272,13 @@ mod tests {
         let typed = secrets.add_typed("admin", None, true);
         assert_eq!(secrets.scrub(&format!("/admin/ {typed}")), "/admin/ ***");
         assert_eq!(secrets.reveal(&typed), "admin");
+    }
+
+    #[test]
+    fn what_a_cut_leaves_of_a_password_is_hidden() {
+        let mut secrets = Secrets::default();
+        secrets.add_typed("Password-7-horses", None, false);
+        assert_eq!(secrets.scrub("It is Password-7-ho… Password…"), "It is ***… Password…");
     }
 
     proptest! {

@@ -21,8 +21,7 @@ pub fn drift(path: &Path, options: &Options) -> Result<Vec<Drift>> {
     if source.spec.scenarios.is_empty() {
         return Err(source.no_scenario());
     }
-    let (ledger, meaning) =
-        (Ledger::open(&source.root, &source.name.stem, false)?, source.spec.meaning(&source.waits));
+    let (ledger, meaning) = (source.ledger(false)?, source.spec.meaning(&source.waits));
     let named: Vec<Option<String>> = source.spec.scenarios.iter().map(Source::named_file).collect();
     let recorded = ledger.tests();
     // Without the config, only the record knows where the scenarios with no File went.
@@ -43,13 +42,15 @@ pub fn drift(path: &Path, options: &Options) -> Result<Vec<Drift>> {
 }
 
 impl Drift {
-    /// The tests whose spec is gone.
+    /// The tests whose spec is gone, or has no scenario left.
     pub fn orphans(root: &Path) -> Result<Vec<Self>> {
         let mut all = Vec::new();
         for name in Ledger::names(root) {
             let ledger = Ledger::open(root, &name, false)?;
-            let Some(spec) =
-                ledger.spec().map(|spec| root.join(spec)).filter(|spec| !spec.exists())
+            let Some(spec) = ledger
+                .spec()
+                .map(|spec| root.join(spec))
+                .filter(|spec| !spec.exists() || !super::may_have_scenarios(spec))
             else {
                 continue;
             };

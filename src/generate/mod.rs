@@ -80,6 +80,23 @@ impl Source {
         Ok(Self { path: path.to_owned(), waits: Waits::near(path)?, root, file, name, spec })
     }
 
+    /// A record goes by its spec's name, which a spec in another folder may have too.
+    fn ledger(&self, force: bool) -> Result<Ledger> {
+        let ledger = Ledger::open(&self.root, &self.name.stem, force)?;
+        let is_another = |spec: &&str| {
+            self.root
+                .join(spec)
+                .real()
+                .is_ok_and(|other| self.path.real().is_ok_and(|own| own != other))
+        };
+        if let Some(other) = ledger.spec().filter(is_another) {
+            let problem =
+                format!("{other} has the same name, so they would overwrite each other's test");
+            return Err(Error::input(&self.path, None, problem, "Rename one of them."));
+        }
+        Ok(ledger)
+    }
+
     fn no_scenario(&self) -> Error {
         let fix =
             "Write the steps as a numbered list under a heading; docs/specs.md has an example.";
@@ -92,14 +109,15 @@ pub fn specs_in(folder: &Path) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
     let is_spec = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let has_steps = || {
-            files::read_text(path)
-                .and_then(|text| Spec::parse(path, &text))
-                .map_or(true, |spec| !spec.scenarios.is_empty())
-        };
-        name.ends_with(".md") && !name.starts_with("readme.") && has_steps()
+        name.ends_with(".md") && !name.starts_with("readme.") && may_have_scenarios(path)
     };
     entries.map(walkdir::DirEntry::into_path).filter(is_spec).collect()
+}
+
+/// True of one that cannot be read, so that its error is heard.
+fn may_have_scenarios(path: &Path) -> bool {
+    let spec = files::read_text(path).and_then(|text| Spec::parse(path, &text));
+    spec.map_or(true, |spec| !spec.scenarios.is_empty())
 }
 
 pub async fn generate(
@@ -128,7 +146,7 @@ async fn run(
     secrets: &RefCell<Secrets>,
 ) -> Result<Generated> {
     let first = source.spec.scenarios.first().ok_or_else(|| source.no_scenario())?;
-    let mut ledger = Ledger::open(&source.root, &source.name.stem, options.force)?;
+    let mut ledger = source.ledger(options.force)?;
     let mut flow: Flow = source.plan(first, secrets)?.flow;
     flow.storage_state = flow.storage_state.map(|path| source.root.join(path));
     let venue = Venue::prepare(&mut flow, &source.name, options, audience).await?;

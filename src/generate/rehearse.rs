@@ -120,6 +120,10 @@ impl Source {
         let unusable = seed.filter(|seed| seed.actions.is_none()).map(|_| {
             format!("{} has code of its own, which is not repeated. Move it to a fixture or a setup project", job.paths.seed)
         });
+        let absent =
+            scenario.seed.as_ref().filter(|seed| is_named && !self.root.join(&seed.0).is_file());
+        let absent =
+            absent.map(|(path, line)| format!("Line {line}: the seed test {path} does not exist"));
         let only_opens =
             |ops: &Vec<Op>| ops.iter().all(|op| matches!(op, Op::Act(Action::Goto(_))));
         let mut ops = seed
@@ -141,7 +145,7 @@ impl Source {
         add_secrets(&import::placeholders(&steps), job.secrets)?;
         let passage = (!steps.is_empty()).then(|| Passage { sentence, lines: vec![0] });
         plan.flow.steps.splice(0..0, steps);
-        Ok((passage, Vec::from_iter(unusable)))
+        Ok((passage, absent.into_iter().chain(unusable).collect()))
     }
 
     /// The inner error is what is wrong with the scenario, by line.

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::flow::secrets::{self, Origin, Secret, Secrets, names_a_password};
+use crate::flow::secrets::{self, Origin, Secret, Secrets, may_name_a_secret, names_a_user};
 use crate::flow::{Action, Check, Gesture, Op, Step, Target};
 use crate::text::pattern;
 
@@ -27,10 +27,6 @@ fn all_said_of(target: &Target) -> String {
     witnesses.chain(own).chain(target.description.clone()).collect::<Vec<_>>().join(" ")
 }
 
-fn is_secret(field: &str) -> bool {
-    names_a_password(field) || pattern!(r"(?i)type=\W*password|(^|[^a-z])(pwd?|pass|pin|otp|cv[vc]|secret|token|api.?key)([^a-z]|$)").is_match(field)
-}
-
 impl Concealer {
     /// Swaps each secret in `steps` for the placeholder of a variable.
     pub fn of(steps: &mut [Step], further: &[String]) -> Self {
@@ -44,7 +40,7 @@ impl Concealer {
                 Op::Act(Action::Press(key) | Action::On(_, Gesture::Press(key)))
                     if key == "Tab" =>
                 {
-                    field = if is_a_users(&field) || is_secret(&field) {
+                    field = if names_a_user(&field) || may_name_a_secret(&field) {
                         "password".to_owned()
                     } else {
                         String::new()
@@ -52,11 +48,11 @@ impl Concealer {
                 }
                 Op::Act(
                     Action::Type(text) | Action::On(_, Gesture::Fill(text) | Gesture::Type(text)),
-                ) if !text.is_empty() => match is_secret(&field) {
+                ) if !text.is_empty() => match may_name_a_secret(&field) {
                     true if secrets::placeholders(text).next().is_none() => {
                         *text = own.add(text, user.as_deref())
                     }
-                    false if is_a_users(&field) => user = Some(text.clone()),
+                    false if names_a_user(&field) => user = Some(text.clone()),
                     _ => {}
                 },
                 Op::Act(Action::Code(code)) | Op::Expect(Check::Code(code)) => {
@@ -151,7 +147,7 @@ pub fn without_secrets(chain: &Value, steps: &[Step]) -> Value {
         }
         let fields =
             ["element", "name", "target", "ref"].map(|key| value[key].as_str().unwrap_or_default());
-        let is_hidden = is_secret(&fields.join(" "));
+        let is_hidden = may_name_a_secret(&fields.join(" "));
         for (key, inner) in value.as_object_mut().into_iter().flatten() {
             let is_plain =
                 inner.as_str().is_some_and(|text| secrets::placeholders(text).next().is_none());
@@ -165,8 +161,4 @@ pub fn without_secrets(chain: &Value, steps: &[Step]) -> Value {
     let mut chain = Concealer::of(&mut steps.to_vec(), &[]).marked(chain).unwrap_or_default();
     hide_typed(&mut chain);
     chain
-}
-
-fn is_a_users(field: &str) -> bool {
-    pattern!("(?i)user|mail|login|account|ユーザー|メール").is_match(field)
 }

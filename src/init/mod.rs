@@ -56,7 +56,7 @@ pub fn init(folder: &Path, with_hook: bool, with_workflow: bool) -> Result<Vec<S
     ));
     steps.extend(git.as_ref().map(hook::install).transpose()?);
     if with_workflow {
-        let top = folder.ancestors().find(|above| above.join(".git").exists()).unwrap_or(folder);
+        let top = crate::files::repository_of(folder).unwrap_or(folder);
         let step = create(&top.join(".github/workflows/tenure.yml"), WORKFLOW)?;
         steps.push(step.noting(
             "Set the repository variable TENURE_GIT_URL to where you install tenure from.",

@@ -86,6 +86,7 @@ impl Project {
         if let Some(named) = named {
             let path =
                 std::path::absolute(folder.join(named)).map_err(Error::file("read", named))?;
+            let path = files::tidied(&path);
             let found = if path.is_file() { Some(path) } else { config_in(&path) };
             config_file = Some(found.ok_or_else(|| {
                 Error::Usage(format!("there is no Playwright config at {}", named.display()))

@@ -21,7 +21,8 @@ impl Visitor {
             };
         let executable = find_executable(None, Installation::browser(&installation.test)).await?;
         let browser = Browser::launch(&executable, &Default::default()).await?;
-        Ok(Self { browser, engine: installation.engine.unwrap_or_default() })
+        let (engine, _) = installation.engine_for(&browser, "").await?;
+        Ok(Self { browser, engine })
     }
 
     /// In a context of its own, which stays on `origin`.

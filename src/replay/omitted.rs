@@ -53,7 +53,7 @@ impl Replay<'_> {
     }
 
     /// A link to another site is never followed, so it can only have been a wrong turn. True if
-    /// `action` was the way back, and is done with.
+    /// `action` was the way back, and is done with. A spec has no wrong turns.
     pub(super) async fn return_from_abroad(
         &mut self,
         step: &Step,
@@ -67,6 +67,7 @@ impl Replay<'_> {
         }
         if self.ensure_at_home().is_ok()
             || !only_left
+            || self.stage.flow.source.is_spec()
             || !matches!(action, Action::Back | Action::Goto(_))
         {
             return self.ensure_at_home().map(|()| false);

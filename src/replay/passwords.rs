@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::Replay;
 use super::locate::handle;
 use crate::browser::Outcome;
-use crate::flow::{Gesture, secrets, url};
+use crate::flow::{Action, Gesture, Target, secrets, url};
 use crate::snapshot::{NodeId, Snapshot};
-use crate::text::{self, pattern};
+use crate::text;
 
 impl Replay<'_> {
     /// Swaps text that goes into a password field for its mark, and remembers any other.
@@ -32,12 +32,23 @@ impl Replay<'_> {
         if is_password {
             *text = self.register_password(text);
         } else {
-            if pattern!("(?i)user|mail|login|account|ユーザー|メール").is_match(&label) {
+            if secrets::names_a_user(&label) {
                 self.user = Some(text.clone());
             }
             self.typed.push(text::normalize(text));
         }
         Ok(is_password)
+    }
+
+    /// A sentence may spell out a password for a field that the page turns out not to have.
+    pub(super) fn conceal_unplaced_password(&self, action: &Action<Target>) {
+        if let Action::On(target, Gesture::Fill(text) | Gesture::Type(text)) = action
+            && secrets::names_a_password(&target.literal().to_string())
+            && !text.is_empty()
+            && secrets::placeholders(text).next().is_none()
+        {
+            self.register_password(text);
+        }
     }
 
     /// Returns its mark.

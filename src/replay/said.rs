@@ -104,7 +104,11 @@ impl Replay<'_> {
             _ => vec![action.clone()],
         };
         for action in &actions {
-            match self.act(step, action, upcoming).await {
+            let acted = self.act(step, action, upcoming).await;
+            if acted.is_err() {
+                self.conceal_unplaced_password(action);
+            }
+            match acted {
                 Err(Stop::Stumbled(stumble))
                     if stumble.problem == UNNAMED && self.stage.lore.model.is_some() =>
                 {

@@ -3,20 +3,9 @@
 //! It goes line by line, since a CommonMark parser takes the expectations of Playwright's own
 //! plans, which are indented too little, for a continuation of their step.
 
+use super::line::{Part, is_check, is_remark, is_step, labelled, marker, part_of};
 use super::{Exact, Item, Scenario, Spec, Step};
 use crate::text::{markdown, pattern};
-
-/// What the list items under a heading or a label are.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-enum Part {
-    /// Nothing says. They are steps if the section looks like a scenario.
-    #[default]
-    Open,
-    Steps,
-    Expectations,
-    Background,
-    Prose,
-}
 
 #[derive(Default)]
 struct Section {
@@ -40,11 +29,11 @@ struct Reader {
     /// The last item was a bulleted expectation.
     was_bullet: bool,
     /// The columns of a table's steps and expectations.
-    columns: Option<(usize, Option<usize>)>,
+    columns: Option<[Option<usize>; 2]>,
 }
 
-/// `is_step` says whether a line reads as an action.
-pub fn read(text: &str, is_step: &dyn Fn(&str) -> bool) -> Spec {
+/// The error is the line of a code block that is never closed, and would swallow all after it.
+pub fn read(text: &str) -> Result<Spec, usize> {
     let unprinted = pattern!(r"(?ms)\A\s*^---[ \t]*\n\w+:.*?^---[ \t]*$|^[ \t]*<!--.*?-->");
     let text = unprinted
         .replace_all(text, |found: &regex::Captures| "\n".repeat(found[0].matches('\n').count()));
@@ -52,12 +41,14 @@ pub fn read(text: &str, is_step: &dyn Fn(&str) -> bool) -> Spec {
     let mut lines = text.lines().zip(1..).peekable();
     while let Some((line, number)) = lines.next() {
         if let Some(fence) = pattern!(r"^(\s*)(`{3,}|~{3,})[^`]*$").captures(line) {
-            let inside = lines
-                .by_ref()
-                .map(|each| each.0)
-                .take_while(|line| !line.trim_start().starts_with(&fence[2]));
-            let code: Vec<&str> =
-                inside.map(|line| line.strip_prefix(&fence[1]).unwrap_or(line)).collect();
+            let mut code = Vec::new();
+            loop {
+                let (line, _) = lines.next().ok_or(number)?;
+                if line.trim_start().starts_with(&fence[2]) {
+                    break;
+                }
+                code.push(line.strip_prefix(&fence[1]).unwrap_or(line));
+            }
             reader.add_code(code.join("\n"));
         } else if let Some((label, statement)) = Exact::defined_in(line) {
             reader.definitions.insert(label, statement);
@@ -74,56 +65,10 @@ pub fn read(text: &str, is_step: &dyn Fn(&str) -> bool) -> Spec {
         }) {
             reader.heading(if rule.starts_with('=') { 1 } else { 2 }, line.trim(), number);
         } else {
-            reader.line(line, number, is_step);
+            reader.line(line, number);
         }
     }
-    reader.finish(is_step)
-}
-
-/// The indentation, whether the item is numbered, and its text.
-fn marker(line: &str) -> Option<(usize, bool, &str)> {
-    let item = pattern!(
-        r"^(\s*)(?:([-*+•]\s+|・)|(?i:step ?)?[(（]?\d+(?:[.):]\s+|[．）、]|[.)]([^\x00-\x7f]))|[①-⑳])\s*(?:\[[ xX]\]\s*)?"
-    );
-    let found = item.captures(line)?;
-    let start = found.get(3).map_or(found.get_match().end(), |first| first.start());
-    Some((
-        found[1].replace('\t', "    ").chars().count(),
-        found.get(2).is_none(),
-        line[start..].trim(),
-    ))
-}
-
-fn part_of(label: &str) -> Option<Part> {
-    let parts = [
-        (
-            Part::Steps,
-            pattern!(r"(?i)^((test )?steps|procedure|actions|(テスト|操作)?手順|操作|ステップ)$"),
-        ),
-        (
-            Part::Expectations,
-            pattern!(
-                r"(?i)^(expect(ed|s|ations?)?( (results?|outcomes?|behaviou?r))?|results?|verify|assertions?|success criteria|期待(する|される)?(結果|値|動作)?|確認(事項|項目|内容)?|結果)$"
-            ),
-        ),
-        (Part::Background, pattern!(r"(?i)^(background|before each|common steps|共通手順)$")),
-        (
-            Part::Prose,
-            pattern!(
-                r"(?i)^((application )?overview|notes?|description|summary|purpose|goal|scope|assumptions?|preconditions?|prerequisites?|test data|todo|概要|目的|備考|メモ|注意(事項)?|前提(条件)?|テストデータ)$"
-            ),
-        ),
-    ];
-    parts.into_iter().find(|(_, labels)| labels.is_match(label.trim())).map(|each| each.0)
-}
-
-/// `**Seed:** x` as its label and the rest.
-fn labelled(text: &str) -> Option<(&str, &str)> {
-    let found = pattern!(
-        r"^[*_]*([\p{L} ]{2,24}?)[*_]*\s*[:：][*_]*\s*(.*)$|^[*_【]+([\p{L} ]{2,24})[*_】]+()$"
-    )
-    .captures(text.trim())?;
-    Some((found.get(1).or(found.get(3))?.as_str(), found.get(2).map_or("", |rest| rest.as_str())))
+    Ok(reader.finish())
 }
 
 fn item(text: &str, line: usize) -> Item {
@@ -178,12 +123,14 @@ impl Reader {
         self.sections.push(Section { level, part: self.part, is_declared: false, scenario });
     }
 
-    fn line(&mut self, line: &str, number: usize, is_step: &dyn Fn(&str) -> bool) {
+    fn line(&mut self, line: &str, number: usize) {
         let listed = marker(line);
         let text = listed.map_or(line.trim(), |item| item.2);
         if line.trim_start().starts_with('|') {
             return self.row(line, number);
         }
+        self.columns = None;
+        let has_steps = !self.section().scenario.steps.is_empty();
         if text.is_empty() || text.starts_with('>') || pattern!(r"^[-*_ ]{3,}$").is_match(line) {
             return self.is_in_item = false;
         }
@@ -211,17 +158,23 @@ impl Reader {
             (_, Some((Part::Expectations, rest))) if self.part != Part::Prose => {
                 self.expect(rest, number)
             }
-            (_, Some((Part::Prose, _))) => self.prose(text),
+            // Among steps, `Description: Blue` is a field and its value.
+            (Some((name, _)), Some((Part::Prose, _)))
+                if listed.is_none() || !has_steps || is_remark(name) =>
+            {
+                self.prose(text)
+            }
             _ if self.part == Part::Prose && !self.resumes(listed) => self.prose(text),
             _ if let Some(claim) = text.strip_prefix(['→', '⇒']) => {
                 self.expect(claim.trim(), number)
             }
             _ => match listed {
                 Some((indent, is_numbered, _)) => self.add(text, number, indent, is_numbered),
-                None if is_gherkin
-                    && (is_step(text) || !self.section().scenario.steps.is_empty()) =>
-                {
+                None if is_gherkin && (is_step(text) || has_steps) => {
                     self.add(text, number, 0, true)
+                }
+                None if has_steps && !line.starts_with([' ', '\t']) && is_check(text) => {
+                    self.add(text, number, 0, false)
                 }
                 None if self.is_in_item && (line.starts_with([' ', '\t']) || !is_step(text)) => {
                     self.wrap(text)
@@ -312,26 +265,32 @@ impl Reader {
                 .iter()
                 .rposition(|cell| part_of(cell).or(part_of(&format!("{cell}s"))) == Some(part))
         };
-        match (self.columns, column(Part::Steps)) {
-            (None, Some(steps)) => self.columns = Some((steps, column(Part::Expectations))),
-            (Some((steps, checks)), _) if !pattern!(r"^[-:| ]+$").is_match(line) => {
-                let cell = |index: usize| {
-                    cells.get(index).filter(|cell| !matches!(cell.as_str(), "" | "-"))
-                };
-                self.part = Part::Steps;
-                self.add(cell(steps).map_or("-", String::as_str), number, 0, true);
-                checks
-                    .and_then(cell)
-                    .into_iter()
-                    .flat_map(|all| all.split("<br>"))
-                    .for_each(|claim| self.expect(claim, number));
+        let cell = |index: Option<usize>| {
+            cells.get(index?).filter(|cell| !matches!(cell.as_str(), "" | "-"))
+        };
+        let has_steps = !self.section().scenario.steps.is_empty();
+        match self.columns {
+            None => self.columns = Some([column(Part::Steps), column(Part::Expectations)]),
+            _ if pattern!(r"^[-:| ]+$").is_match(line) => {}
+            Some([None, _])
+                if self.part == Part::Prose || self.part == Part::Open && !has_steps => {}
+            // Whatever its rows mean, they are not passed over.
+            Some([None, None]) if self.part != Part::Open => {
+                self.add(&cells.join(": "), number, 0, false)
             }
-            _ => {}
+            Some([steps, checks]) => {
+                if steps.is_some() {
+                    self.part = Part::Steps;
+                    self.add(cell(steps).map_or("-", String::as_str), number, 0, true);
+                }
+                let claims = cell(checks).into_iter().flat_map(|all| all.split("<br>"));
+                claims.for_each(|claim| self.expect(claim, number));
+            }
         }
         self.is_in_item = false;
     }
 
-    fn finish(mut self, is_step: &dyn Fn(&str) -> bool) -> Spec {
+    fn finish(mut self) -> Spec {
         let looks_it = |section: &Section| {
             section.part != Part::Background
                 && !section.scenario.steps.is_empty()
@@ -352,6 +311,13 @@ impl Reader {
             } else if !scenario.steps.is_empty() && (levels.is_empty() || levels.contains(&level)) {
                 scenario.steps.splice(0..0, background.iter().cloned());
                 self.spec.scenarios.push(scenario);
+            } else if scenario.steps.iter().any(|step| is_check(&step.item.text))
+                && let Some(last) =
+                    self.spec.scenarios.last_mut().and_then(|last| last.steps.last_mut())
+            {
+                // Checks under a heading of their own, however that is worded.
+                let items = scenario.steps.iter().flat_map(Step::items);
+                last.under.extend(items.map(|(item, _)| (item.clone(), true)));
             }
         }
         let (steps, mut earlier) =

@@ -3,6 +3,7 @@
 
 mod document;
 mod exact;
+mod line;
 mod plan;
 mod sentence;
 #[cfg(test)]
@@ -21,7 +22,6 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::flow::Op;
 use crate::text::{self, pattern};
-use sentence::{Dialect, Said};
 
 const MAX_BYTES: usize = 1 << 20;
 const LONGEST_LINE: usize = 4_000;
@@ -79,20 +79,17 @@ impl Spec {
         if text.len() > MAX_BYTES {
             return refuse(None, "the spec is larger than 1 MB");
         }
-        let dialect = Dialect::plain();
-        let is_step = |text: &str| {
-            // `Owner: Bea` fills a field only where a step is expected.
-            let is_label = pattern!(r"^[^:：]{1,30}(: |：)").is_match(text);
-            let sentence = (text.len() <= LONGEST_LINE && !is_label)
-                .then(|| sentence::read(text, false, &dialect))
-                .flatten();
-            sentence
-                .is_some_and(|sentence| matches!(sentence.said.first(), Some(Said::Op(Op::Act(_)))))
-        };
         if text.lines().filter(|line| !line.trim().is_empty()).count() > MOST_STEPS {
             return refuse(None, "the spec has more than 5,000 lines");
         }
-        let spec = document::read(text, &is_step);
+        let spec = document::read(text).map_err(|line| {
+            Error::input(
+                path,
+                Some(line),
+                "the code block is never closed",
+                "Close it with a like fence.",
+            )
+        })?;
         let long = spec.items().find(|item| item.text.len() > LONGEST_LINE).map(|item| item.line);
         if long.is_some() {
             return refuse(long, "the step is longer than 4,000 bytes");

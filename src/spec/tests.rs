@@ -38,6 +38,9 @@ fn markdown_is_read_as_people_type_it() {
         "## Scenario: Buy\n\nPreconditions:\n- a cart\n\n1) Open /\n1) Click \"Buy\"\n\t→ \"Done\" is shown\n\n## Notes\n- flaky on Mondays",
         "## Buy\n### 手順\n１．Open /\n２．Click \"Buy\"\n### 期待結果\n・\"Done\" is shown",
         "## Buy\n| # | Step | Expected result |\n|---|---|---|\n| 1 | Open / | |\n| 2 | Click \"Buy\" | \"Done\" is shown |",
+        "## Buy\n1. Open /\n2. Click \"Buy\"\n### What we look at\n- \"Done\" is shown",
+        "## Buy\n| Action | Outcome |\n|-|-|\n| Open / | |\n| Click \"Buy\" | \"Done\" is shown |",
+        "## Buy\n1. Open /\n2. Click \"Buy\"\n\n| # | Check |\n|-|-|\n| 1 | \"Done\" is shown |",
         "## Background\n1. Open /\n## Buy\n1. Click \"Buy\"\n   Expected: \"Done\" is shown",
     ] {
         assert_eq!(outline(text), expected, "{text}");
@@ -48,6 +51,14 @@ fn markdown_is_read_as_people_type_it() {
 fn a_badly_worded_scenario_is_not_passed_over() {
     let text = "# Shop\n- sells tea\n## One\n- Open /\n## Two\n- Do the usual";
     assert_eq!(outline(text), ["One: Open /", "Two: Do the usual"]);
+}
+
+#[test]
+fn no_line_among_the_steps_is_lost() {
+    let text = "## A\n1. Open /\n2. Description: Blue\n   - Note: slow\n\nVerify that it works";
+    assert_eq!(outline(text), ["A: Open /; Description: Blue; Verify that it works"]);
+    let error = Spec::parse(Path::new("s"), "1. Open /\n```\n2. Reload").unwrap_err();
+    assert!(error.to_string().starts_with("s:2: the code block is never closed"), "{error}");
 }
 
 #[test]
@@ -72,6 +83,7 @@ fn a_faulty_wait_is_refused_by_line() {
         ("waits:\n  a: [{ text: x }]\n  b: { all: [] }", "w:3: the wait \"b\" has no condition"),
         ("a: { all: [it works] }", "w:1: the wait \"a\" has a condition that is unclear"),
         ("a: { all: [{ text: x }], timeout: 5000 }", "at most 600 seconds"),
+        ("a: [{ any: [{ text: x }], url: /y }]", "has a key beside any"),
         ("a: { al: [] }", "has the key \"al\""),
         ("a:\n  - [\n", "w:"),
         ("version: 2", "newer"),
@@ -221,7 +233,9 @@ proptest! {
 
     #[test]
     fn no_text_is_too_odd_to_read(lines in prop::collection::vec(r#"(#{1,3} |1\. | {0,4}- |\||```|expect: )?(Click |Fill |the |"|「|」|の|を入力し|and |\*\*|<!--|-->|/|é|\$A|,| ){0,8}"#, 0..8)) {
-        let spec = parse(&lines.join("\n"));
-        prop_assert_eq!(spec.meaning(&Waits::default()).len(), 64);
+        match Spec::parse(Path::new("s"), &lines.join("\n")) {
+            Ok(spec) => prop_assert_eq!(spec.meaning(&Waits::default()).len(), 64),
+            Err(error) => prop_assert!(error.to_string().contains("never closed")),
+        }
     }
 }

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::flow::url::UrlMatch;
 use crate::flow::{Check, Op, State, named_wait};
-use crate::locator::{Locator, Match, Part};
+use crate::locator::{Locator, Match, Part, Pattern};
 use crate::text::{self, js, pattern};
 
 pub const FILE: &str = "specs/waits.yaml";
@@ -28,10 +28,7 @@ impl Waits {
     /// From the nearest folder above `file` that has them, or else above the working folder.
     pub fn near(file: &Path) -> Result<Self> {
         let starts = [std::path::absolute(file), std::env::current_dir()];
-        let folders = starts.iter().flatten().flat_map(|start| {
-            let end = start.ancestors().position(|above| above.join(".git").exists());
-            start.ancestors().take(end.map_or(usize::MAX, |end| end + 1))
-        });
+        let folders = starts.iter().flatten().flat_map(|start| files::up_to_repository(start));
         let found = folders.map(|folder| folder.join(FILE)).find(|path| path.is_file());
         found.map_or(Ok(Self::default()), |path| Self::parse(&path, &files::read_text(&path)?))
     }
@@ -109,6 +106,10 @@ fn code(name: &str, wait: &Value) -> Reading<String> {
         if wait.is_object() { wait.get("all").map_or(&[][..], list) } else { list(wait) };
     let mut lines = vec![named_wait::heading(name), "await expect(async () => {".to_owned()];
     for condition in conditions {
+        if condition.get("any").is_some() && condition.as_object().is_some_and(|all| all.len() > 1)
+        {
+            return Err("has a key beside any; give each condition its own dash".to_owned());
+        }
         let alternatives = list(condition.get("any").unwrap_or(condition)).iter().map(alternative);
         let (words, tests): (Vec<String>, Vec<String>) =
             alternatives.collect::<Reading<Vec<_>>>()?.into_iter().unzip();
@@ -216,7 +217,10 @@ fn test(check: &Check<Locator>) -> Option<String> {
         State::Count(count) => format!("(await {locator}.count()) === {count}"),
         State::ContainsText(part) => format!(
             "(await {}.count()) > 0",
-            shown.with(Part::has_text(Match::Loose(part.clone())))
+            // A plain `hasText` would ignore case, which `toContainText` does not.
+            shown.with(Part::has_text(Match::Pattern(Pattern::new(
+                js::regex_text(part).replace(' ', r"\s+")
+            ))))
         ),
         State::Text(Match::Pattern(pattern)) => format!(
             "(await {}.count()) > 0",

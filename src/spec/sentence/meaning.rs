@@ -92,7 +92,18 @@ impl Parts<'_> {
         })
     }
 
+    /// Words that only say why are passed over, so they must not hold a step or a check of their own.
+    fn has_more_to_say(&self) -> bool {
+        let more = pattern!(
+            r"(?i)(\band\b|\bthen\b|[,;]).*[\x{F0000}-\x{F00FF}]|\b(verify|see|check|expect|ensure|assert|should|make sure|is|are)\b"
+        );
+        self.get("why").is_some_and(|why| more.is_match(why))
+    }
+
     pub fn action(&self, form: Form) -> Option<Vec<Said>> {
+        if self.has_more_to_say() {
+            return None;
+        }
         let only = |op: Op| Some(vec![Said::Op(op)]);
         let answer = |accept, text| only(Op::Answer(Answer { accept, text }));
         let action = match form {
@@ -238,6 +249,15 @@ impl Parts<'_> {
         let whole = || Some(super::element::exact(&self.quotes.sought(given()?)?));
         let shown = if negated { State::Hidden } else { State::Visible };
         let state = match form {
+            Form::TitleContains
+            | Form::UrlPath
+            | Form::UrlContains
+            | Form::UrlEnds
+            | Form::UrlMatches
+                if self.quotes.holds_a_secret(given()?) =>
+            {
+                return None;
+            }
             Form::NoErrorAlert => return Some(Said::NoErrorAlert),
             Form::CheckCode => return of(Check::Code(self.dialect.code?.to_owned())),
             Form::Title if !negated => return of(Check::Title(whole()?)),
@@ -261,13 +281,16 @@ impl Parts<'_> {
             }
             Form::UrlEnds => {
                 return address(UrlMatch::Pattern(Pattern::new(
-                    js::regex_text(&self.value()?) + "$",
+                    js::regex_text(&self.shown_value()?) + "$",
                 )));
             }
             Form::UrlIs | Form::UrlMatches => {
                 let text = self.shown_value()?;
                 let pieces: Vec<String> =
                     url::relative(&text).split('…').map(js::regex_text).collect();
+                if text.contains(['…', '*']) && self.quotes.holds_a_secret(given()?) {
+                    return None;
+                }
                 return address(match self.quotes.pattern(given()?) {
                     Some(pattern) => UrlMatch::Pattern(pattern),
                     None if pieces.len() > 1 => {
@@ -285,7 +308,9 @@ impl Parts<'_> {
             Form::Contains if negated => {
                 return of(Check::of_mention(self.text_in(self.mention())?, shown));
             }
-            Form::Count if self.get("w").is_none() && !self.found[0].contains(" time") => {
+            Form::Count
+                if !negated && self.get("w").is_none() && !self.found[0].contains(" time") =>
+            {
                 return of(Check::of_mention(
                     self.members()?,
                     State::Count(self.number()? as usize),
@@ -312,7 +337,10 @@ impl Parts<'_> {
             },
             _ => return None,
         };
-        let mut mention = self.mention()?;
+        // What the forms above have declined to say of the address is not said of an element.
+        let is_the_address =
+            |words| pattern!(r"(?i)^(the )?((current |page )?url|page title)$").is_match(words);
+        let mut mention = self.mention().filter(|_| !self.get("t").is_some_and(is_the_address))?;
         let is_bare = |link: &Link, role: &str| {
             *link == Link { kind: Kind::Role(role.to_owned()), ..Link::default() }
         };

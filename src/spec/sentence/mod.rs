@@ -13,6 +13,7 @@ use std::time::Duration;
 use super::Waits;
 use crate::flow::secrets::Secrets;
 use crate::flow::{Action, Check, Click, Gesture, Op, State};
+use crate::locator::Match;
 use crate::locator::mention::{Kind, Mention};
 use crate::text::pattern;
 use forms::{Form, Grammar};
@@ -269,6 +270,13 @@ impl Reader<'_> {
         if let Said::Op(Op::Expect(Check::That(target, state))) = &mut said {
             if found.get(2).is_some() && *state == State::Visible {
                 *state = State::SomeVisible;
+            }
+            if let State::ContainsText(part) = state
+                && found.get(3).is_some()
+                && !self.dialect.is_graduated
+            {
+                *state = State::Text(Match::Exact(part.clone()));
+                return Some(said);
             }
             let subject = target
                 .locator

@@ -80,6 +80,12 @@ impl Quotes {
         }))
     }
 
+    /// A test reads a secret from its variable, which a regular expression cannot do.
+    pub fn holds_a_secret(&self, part: &str) -> bool {
+        let typed = self.typed(part).unwrap_or_default();
+        secrets::placeholders(&typed).any(|name| !secrets::is_public_variable(&name))
+    }
+
     fn marked(&self, part: &str) -> Option<String> {
         match self.only(part) {
             Some(Match::Pattern(pattern)) => Some(pattern.to_string()),
@@ -104,6 +110,9 @@ impl Quotes {
         let text = self.text(part).filter(|text| !text.trim().is_empty())?;
         if !pattern!(r"(^|\P{L})…|…\p{L}").is_match(&text) || !text::has_letters(&text) {
             return Some(Match::Loose(text));
+        }
+        if self.holds_a_secret(part) {
+            return None;
         }
         let pieces: Vec<String> = text.split('…').map(js::regex_text).collect();
         Some(Match::Pattern(Pattern::new(pieces.join(Pattern::GAP).replace(' ', r"\s+"))))

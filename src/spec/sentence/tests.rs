@@ -80,6 +80,10 @@ fn actions_in_english() {
     Name: Ada Lovelace => Text('Name').fill('Ada Lovelace')
     Log in with username ada and password $PW => Field('username').fill('ada') Field('Password').fill('<secret>PW</secret>') Role('button', 'Log in').click()
     click Add -> "A" and "B" are shown => Text('Add').click() Text('A') toBeVisible() Text('B') toBeVisible()
+    Press Enter to submit it and "Done" is shown => keyboard.press('Enter') Text('Done') toBeVisible()
+    Click "Next" to save and continue => Text('Next').click()
+    Click "Next" to see "Done" => unclear
+    Verify that "Done" appears by clicking "Next" => unclear
     Click a product => unclear
     Sign in as admin => unclear
     Open the form for a new group => unclear
@@ -110,6 +114,9 @@ fn checks_in_english() {
     The user is redirected to /home => The URL is "/home"
     No error is shown => NoErrorAlert
     The group list opens => Role('list', 'group') toBeVisible()
+    The status shows "3 left" (exactly) => Role('status') toHaveText('3 left')
+    3 "Add" buttons should not be shown => unclear
+    The URL contains $RESET_TOKEN => unclear
     One result is shown => unclear
     The product is not shown => unclear
     It works => unclear
@@ -131,7 +138,7 @@ fn sentences_in_japanese() {
     「数量」で「2」を選択する => Text('数量').selectOption('2')
     「同意する」にチェックを入れる => Text('同意する').check()
     「通知」をオンにする => Text('通知').check()
-    「メモ」を空欄にする => Text('メモ').fill('')
+    「メモ」を空欄にする => Text('メモ').clear()
     「通知」のチェックを外す => Text('通知').uncheck()
     「牛乳」の行の「削除」ボタンをクリック => Role('row', '牛乳').Role('button', '削除').click()
     Enterキーを押す => keyboard.press('Enter')

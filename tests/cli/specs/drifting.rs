@@ -37,6 +37,10 @@ fn a_graduated_spec_gives_its_test_again_and_check_sees_either_drift() {
         test.replace("\"2\"", "\"1\"").replace("'2'", "'1'").replace("keep 2", "keep 1")
     );
     check(0);
+    project.write("drafts/flow.md", &spec);
+    assert_has(&project.generate(&["drafts/flow.md"]).exits(2), "specs/flow.md has the same name");
+    project.write("specs/flow.md", "Only words.");
+    assert_has(&check(1), "its scenarios are gone");
     std::fs::remove_file(project.path("specs/flow.md")).unwrap();
-    assert_has(&check(1), "it is gone");
+    assert_has(&check(1), "its scenarios are gone");
 }

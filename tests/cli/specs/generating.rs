@@ -61,6 +61,7 @@ fn a_plan_is_taken_as_far_as_it_names_things_and_nothing_is_guessed() {
         ("Tidy up the shelf", "It looks right"),
         ("Click \"保存\"", "\"Done: keep 7\" is shown"),
         ("Click \"保存\"", "The heading \"Pantry\" is visible"),
+        ("Fill \"Master password\" with \"0pen-sesame\"", "\"Done\" is shown"),
     ];
     let mut plan =
         "# Plan\n\n## Test Scenarios\n\n### 1. Pantry\n\n**Seed:** `tests/seed.spec.ts`\n"
@@ -82,7 +83,8 @@ fn a_plan_is_taken_as_far_as_it_names_things_and_nothing_is_guessed() {
         [38, "unclear"],
         [39, "unclear"],
         [47, "oracle-failed"],
-        [55, "oracle-already-held"]
+        [55, "oracle-already-held"],
+        [62, "step-failed"]
     ]);
     assert_eq!(json!(found), expected, "{generated:#}");
     assert_has(
@@ -91,6 +93,7 @@ fn a_plan_is_taken_as_far_as_it_names_things_and_nothing_is_guessed() {
     );
     assert_has(&problems[1]["details"].to_string(), r#"Nearest: \"Delete account\" button"#);
     assert_has(&problems[2]["details"].to_string(), r#"Nearest: \"Shelf\" combobox"#);
+    assert_lacks(&generated.to_string(), "0pen-sesame");
     assert!(site.received().iter().all(|body| body.contains('=') || body == "keep 1"));
     let written: Vec<_> =
         project.files().into_iter().filter(|file| file.starts_with("tests/pantry")).collect();
