@@ -28,10 +28,13 @@ impl<'a> Case<'a> {
             let drawn = entry.candidate.node().bounds.map(|new| Drawn::of(layout.bounds, new));
             entry.score + drawn.map_or(0.0, |drawn| drawn.mean())
         };
-        let (grounded, mut others): (Vec<_>, Vec<_>) =
+        let (grounded, others): (Vec<_>, Vec<_>) =
             entries.iter_mut().partition(|entry| entry.ground.is_some());
-        others.sort_by(|a, b| promise(b).total_cmp(&promise(a)));
-        for entry in grounded.into_iter().chain(others.into_iter().take(SHORTLIST)) {
+        let mut others: Vec<_> = others.into_iter().map(|entry| (promise(entry), entry)).collect();
+        others.sort_by(|a, b| b.0.total_cmp(&a.0));
+        for entry in
+            grounded.into_iter().chain(others.into_iter().take(SHORTLIST).map(|each| each.1))
+        {
             entry.resemblance = Resemblance::of(&sighting.element, layout, &entry.candidate);
         }
         entries

@@ -1,38 +1,56 @@
 //! The words in names and wordings, and when two spellings are the same. Everything here is about
 //! interfaces in general.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
 
 use crate::text::{self, pattern, volatile};
 
+/// Each word of each element on a page is looked up in these.
+type List = LazyLock<HashSet<&'static str>>;
+
+macro_rules! list {
+    ($words:literal) => {
+        LazyLock::new(|| $words.split_ascii_whitespace().collect())
+    };
+}
+
 /// Wording is the same with these or without.
-const FILLERS: &str = "a an the your my please enter here now";
+static FILLERS: List = list!("a an the your my please enter here now");
 
 /// In a name, they say what kind of thing an element is, and never which one.
-const NOISE: &str = "btn button link anchor input field fld txt textbox box wrapper wrap container \
+static NOISE: List = list!(
+    "btn button link anchor input field fld txt textbox box wrapper wrap container \
     inner outer el elem element id js testid qa e cy data css sc ui mui root control ctrl form \
-    default action cta xs sm md lg xl clearfix styled component v to of for as is has";
+    default action cta xs sm md lg xl clearfix styled component v to of for as is has"
+);
 
 /// They tell a list from its items, but any page has them.
-const LAYOUT: &str = "row col column cell item list table grid flex header footer body head page main \
+static LAYOUT: List = list!(
+    "row col column cell item list table grid flex header footer body head page main \
     card content top bottom bar panel section block area group layout app view label text icon nav \
-    module widget";
+    module widget"
+);
 
 /// So many elements could be called this that it takes a scope to say which.
-const COMMON: &str = "edit delete save cancel close open add new create update submit confirm ok yes no \
+static COMMON: List = list!(
+    "edit delete save cancel close open add new create update submit confirm ok yes no \
     next previous back continue apply view detail more name title price total amount value count \
     quantity date status message description email phone address city zip postcode street search \
     select toggle error success postal code first last country number line change 編集 削除 保存 追加 \
-    送信 閉じる 次へ 戻る キャンセル";
+    送信 閉じる 次へ 戻る キャンセル"
+);
 
-const STATES: &str = "success danger error fail failed failure warning invalid valid active inactive selected \
+static STATES: List = list!(
+    "success danger error fail failed failure warning invalid valid active inactive selected \
     checked unchecked disabled enabled open opened closed expanded collapsed completed complete done \
     locked unlocked current hidden shown loading loaded empty pending approved rejected paid unpaid \
-    read unread online offline";
+    read unread online offline"
+);
 
 /// An element that newly says one of these stands in for what should have been there.
-const TROUBLES: &str =
-    "error fail failed failure invalid empty loading skeleton placeholder denied";
+static TROUBLES: List =
+    list!("error fail failed failure invalid empty loading skeleton placeholder denied");
 
 const SYNONYMS: [(&str, &str); 14] = [
     ("signin", "log in|log on|login|logon|sign in"),
@@ -69,9 +87,10 @@ const OPPOSITES: [(&str, &str); 15] = [
     ("yes", "no"),
 ];
 
-fn has(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|known| known == word)
-}
+static SYNONYM_OPENERS: List = LazyLock::new(|| {
+    let others = SYNONYMS.iter().flat_map(|(_, others)| others.split('|'));
+    others.filter_map(|other| other.split(' ').next()).collect()
+});
 
 /// The words of a text or an identifier, in order, without those that say nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -80,18 +99,28 @@ pub struct Words(Vec<String>);
 impl Words {
     /// What people read.
     pub fn of(wording: &str) -> Self {
+        if wording.is_empty() {
+            return Self::default();
+        }
         let token = pattern!(r"\p{Lu}+\p{Ll}*|[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+|[+−↑↓]$");
         let tokens: Vec<String> =
             token.find_iter(wording).map(|each| each.as_str().to_lowercase()).collect();
         let mut joined = format!(" {} ", tokens.join(" "));
-        for (word, others) in SYNONYMS {
+        let may_have_one = tokens.iter().any(|token| SYNONYM_OPENERS.contains(token.as_str()));
+        for (word, others) in SYNONYMS.iter().filter(|_| may_have_one) {
             for other in others.split('|') {
                 if joined.contains(other) {
                     joined = joined.replace(&format!(" {other} "), &format!(" {word} "));
                 }
             }
         }
-        Self(joined.split_whitespace().filter(|word| !has(FILLERS, word)).map(singular).collect())
+        Self(
+            joined
+                .split_whitespace()
+                .filter(|word| !FILLERS.contains(word))
+                .map(singular)
+                .collect(),
+        )
     }
 
     /// An id, a class or a variable's name, without its hashes and utility classes.
@@ -121,7 +150,7 @@ impl Words {
     }
 
     fn without_noise(&self) -> Self {
-        Self(self.0.iter().filter(|word| !has(NOISE, word)).cloned().collect())
+        Self(self.0.iter().filter(|word| !NOISE.contains(word.as_str())).cloned().collect())
     }
 
     /// Its first words and the rest, for each place where it can be cut.
@@ -139,7 +168,7 @@ impl Words {
 
     /// Those that could tell one element from another.
     pub fn telling(&self) -> impl Iterator<Item = &str> {
-        self.iter().filter(|word| !has(LAYOUT, word) && !has(NOISE, word))
+        self.iter().filter(|word| !LAYOUT.contains(word) && !NOISE.contains(word))
     }
 
     pub fn has_number(&self) -> bool {
@@ -154,20 +183,20 @@ impl Words {
     /// Whether they would name one element even without a scope.
     pub fn are_specific(&self) -> bool {
         let mut letters = self.telling().filter(|word| text::has_letters(word));
-        letters.any(|word| !has(COMMON, word))
+        letters.any(|word| !COMMON.contains(word))
     }
 
     /// Whether they are everyday words of an interface, and no library's initials.
     pub fn are_common(&self) -> bool {
-        self.iter().any(|word| word.len() > 3 || has(COMMON, word) || has(LAYOUT, word))
+        self.iter().any(|word| word.len() > 3 || COMMON.contains(word) || LAYOUT.contains(word))
     }
 
     pub fn states(&self) -> impl Iterator<Item = &str> {
-        self.iter().filter(|word| has(STATES, word))
+        self.iter().filter(|word| STATES.contains(word))
     }
 
     pub fn troubles(&self) -> impl Iterator<Item = &str> {
-        self.iter().filter(|word| has(TROUBLES, word))
+        self.iter().filter(|word| TROUBLES.contains(word))
     }
 
     /// The same words in the same order, however they are joined: `searchbar` and `search-bar`.
@@ -257,8 +286,9 @@ impl FromIterator<Words> for Words {
 }
 
 fn singular(word: &str) -> String {
-    let is_plural =
-        word.len() > 3 && word.ends_with('s') && !pattern!("(ss|us|is)$").is_match(word);
+    let is_plural = word.len() > 3
+        && word.ends_with('s')
+        && !["ss", "us", "is"].iter().any(|end| word.ends_with(end));
     match word.strip_suffix("ies") {
         Some(root) if word.len() > 5 => format!("{root}y"),
         _ if is_plural => word[..word.len() - 1].to_owned(),
