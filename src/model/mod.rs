@@ -107,12 +107,14 @@ impl Model {
             return Ok(None);
         }
         let (prompt, count) = question.prompt(scrub);
-        let mut last = String::new();
+        // Not every server takes a schema, so one is sent only after a reply that needed it.
+        let (mut last, mut highest) = (String::new(), None);
         for attempt in 1..=MOST_TRIES {
             fatal.clone().map_or(Ok(()), Err)?;
             let time_left = self.reserve(&prompt)?;
             let started = Instant::now();
-            let sent = wire::send(&self.settings, prompt::SYSTEM, &prompt, time_left).await;
+            let sent =
+                wire::send(&self.settings, prompt::SYSTEM, &prompt, highest, time_left).await;
             let mut pause = Duration::ZERO;
             match sent {
                 Ok(reply) => {
@@ -124,11 +126,13 @@ impl Model {
                         return Ok(choice.checked_sub(1));
                     }
                     last = "its reply is not one of the choices".to_owned();
+                    highest = Some(count);
                 }
                 Err(Trouble::Passing { problem, retry_after }) => {
                     pause = retry_after.unwrap_or(Duration::from_millis(500) * attempt);
                     last = problem;
                 }
+                Err(Trouble::Lasting(_)) if highest.take().is_some() => {}
                 Err(Trouble::Lasting(problem)) => *fatal = Some(scrub(&problem)),
             }
             let may_pause = attempt < MOST_TRIES && started.elapsed() + pause < time_left;

@@ -27,13 +27,18 @@ pub enum Trouble {
     Lasting(String),
 }
 
+/// With `highest`, a server that can is made to reply with a choice up to that one.
 pub async fn send(
     settings: &Settings,
     system: &str,
     prompt: &str,
+    highest: Option<usize>,
     limit: Duration,
 ) -> Result<Reply, Trouble> {
-    let (settings, body) = (settings.clone(), body(settings, system, prompt));
+    let (settings, mut body) = (settings.clone(), body(settings, system, prompt));
+    if let Some(highest) = highest.filter(|_| settings.provider == Provider::OpenAi) {
+        body["response_format"] = shape(highest);
+    }
     let answered = http::on_a_thread(move || exchange(&settings, &body, limit)).await;
     answered.unwrap_or_else(|| Err(Trouble::Lasting("the request was lost".to_owned())))
 }
@@ -53,6 +58,16 @@ fn body(Settings { provider, name, url, .. }: &Settings, system: &str, prompt: &
         (body["max_tokens"], body["temperature"]) = (LONGEST_REPLY.into(), 0.into());
     }
     body
+}
+
+fn shape(highest: usize) -> Value {
+    let schema = json!({
+        "type": "object",
+        "properties": { "choice": { "type": "integer", "enum": Vec::from_iter(0..=highest) } },
+        "required": ["choice"],
+        "additionalProperties": false,
+    });
+    json!({ "type": "json_schema", "json_schema": { "name": "choice", "strict": true, "schema": schema } })
 }
 
 fn exchange(settings: &Settings, body: &Value, limit: Duration) -> Result<Reply, Trouble> {

@@ -141,6 +141,9 @@ fn a_model_that_fails_or_overspends_changes_nothing() {
         assert_has(&text, "specs/flow.md:1: Call myself");
         assert_has(&text, problem);
         assert_eq!(mock.requests().len(), requests);
+        let with_a_schema =
+            mock.requests().iter().filter(|each| each.contains("json_schema")).count();
+        assert_eq!(with_a_schema, if status == 200 { requests.saturating_sub(1) } else { 0 });
     }
     assert!(site.received().is_empty());
     assert_has(&project.generate(&["--model", "small:latest"]).exits(2), "name one version");
