@@ -12,6 +12,7 @@ mod code;
 mod dashboard;
 mod demo;
 mod doctor;
+mod edits;
 mod emit;
 mod error;
 mod files;

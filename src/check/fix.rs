@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::Checked;
 use super::workspace::Workspace;
+use crate::edits;
 use crate::error::Result;
 use crate::files;
-use crate::heal::edits;
 use crate::lint::{Finding, Fix};
 use crate::source::Splice;
 use crate::store::{self, Baseline, Lock};

@@ -2,10 +2,10 @@
 
 use super::Source;
 use super::rehearse::Rehearsal;
+use crate::edits;
 use crate::emit::{Variables, sentences};
 use crate::error::{Refusal, Result};
 use crate::files;
-use crate::heal::edits;
 use crate::source::Splice;
 use crate::spec::{self, Item};
 use crate::store::{Lock, Pending, Repairs};

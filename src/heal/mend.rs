@@ -143,6 +143,11 @@ impl Healer<'_> {
         let found = line.query(view, &choices.iter().map(local).collect::<Vec<_>>()).await?;
         let mut found = found.iter();
         choices.retain(|_| found.next().is_some_and(|numbers| is_exact(numbers)));
+        // A page may show a secret, and an edit must not carry it into the source.
+        let is_clean = |text: &str| self.witness.scrub(text) == text;
+        if is_clean(&usage.code) {
+            choices.retain(|choice| choice.iter().all(|change| is_clean(&change.splice.text)));
+        }
         choices.truncate(MOST_CHOICES);
 
         let is_withdrawn = self

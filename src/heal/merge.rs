@@ -8,16 +8,18 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::edits::{self, Rewrites};
-use super::review::Review;
+use super::delivery::Delivery;
+use super::proof::FAILS_FURTHER_ON;
+use super::review::follow_renames;
 use super::summary::diff;
-use super::{Cause, Healed, Leftover, Proposed};
+use super::{Cause, Healed, Leftover};
 use crate::audience::Audience;
+use crate::edits::{self, Rewrites};
 use crate::error::Result;
 use crate::files;
 use crate::shard::Shard;
 use crate::source::Splice;
-use crate::store::{Lock, Pending, Repairs};
+use crate::store::{Baseline, Pending};
 use crate::suite::{Options, Plan, Status, Suite, Witness};
 use crate::text::counted;
 
@@ -86,14 +88,26 @@ pub async fn merge(
     let named = rewrites.iter().map(|(file, texts)| (suite.relative(file), texts));
     all.diffs =
         named.map(|(name, (old, new))| (name.clone(), diff(witness, &name, old, new))).collect();
-    let is_unchanged =
-        rewrites.iter().all(|(file, (old, _))| files::editable(file).as_ref() == Some(old));
-    all.notes.extend(
-        (writes && !is_unchanged)
-            .then(|| "A file changed during the proof, so nothing was written.".to_owned()),
-    );
-    all.repairs = merger.deliver((writes && is_unchanged).then_some(&rewrites))?;
-    Ok(all)
+    let mut repairs: Vec<Pending> = merger.repairs.into_iter().map(|each| each.0).collect();
+    repairs.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    let baseline = Baseline::load(suite.root())?;
+    let delivery = Delivery {
+        repairs,
+        rewrites: &rewrites,
+        write: writes,
+        supersedes: &Pending::is_of_suite,
+        pictures: &|_| Default::default(),
+    };
+    let (repairs, notes) =
+        delivery.make(suite.root(), |written| follow_renames(baseline, written))?;
+    all.notes.extend(notes);
+    Ok(Healed { repairs, ..all })
+}
+
+/// One shard's proof is enough where another only lacked one, but not where it saw harm.
+fn joint_doubt(first: Option<String>, second: Option<String>) -> Option<String> {
+    let objection = first.iter().chain(&second).find(|doubt| *doubt != FAILS_FURTHER_ON).cloned();
+    objection.or(first.and(second))
 }
 
 impl Merger<'_> {
@@ -102,7 +116,7 @@ impl Merger<'_> {
         edits::splices(self.suite.root(), repair)
     }
 
-    /// The same repair from several shards is one, and one shard's proof is enough to try it.
+    /// The same repair from several shards is one.
     fn add(&mut self, repair: Pending, shard: Shard) {
         let is_same = |known: &&mut (Pending, _)| {
             known.0.new == repair.new && known.0.id == repair.id || known.0.edits == repair.edits
@@ -120,8 +134,8 @@ impl Merger<'_> {
         known.edits.extend(further);
         known.tests.extend(repair.tests);
         known.renames.extend(repair.renames);
-        (known.doubt, known.held) =
-            (known.doubt.take().and(repair.doubt), known.held.take().or(repair.held));
+        known.doubt = joint_doubt(known.doubt.take(), repair.doubt);
+        known.held = known.held.take().or(repair.held);
         shards.push(shard);
     }
 
@@ -286,25 +300,13 @@ impl Merger<'_> {
         }
         Ok(Rewrites::new())
     }
+}
 
-    fn deliver(self, rewrites: Option<&Rewrites>) -> Result<Vec<Proposed>> {
-        let (root, mut repairs) =
-            (self.suite.root(), self.repairs.into_iter().map(|each| each.0).collect::<Vec<_>>());
-        repairs.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-        let (_lock, store) = (Lock::take(root)?, Repairs::of(root));
-        store.release_each(&Pending::is_of_suite)?;
-        repairs.iter().try_for_each(|repair| store.hold(repair))?;
-        if let Some(rewrites) = rewrites {
-            let proven: Vec<&Pending> =
-                repairs.iter().filter(|repair| repair.needs_no_review()).collect();
-            Review::of(root).write(&proven, rewrites)?;
-        }
-        Ok(repairs
-            .into_iter()
-            .map(|repair| Proposed {
-                is_written: rewrites.is_some() && repair.needs_no_review(),
-                repair,
-            })
-            .collect())
-    }
+#[cfg(test)]
+#[test]
+fn an_objection_outlives_another_shards_proof() {
+    let (harm, unproven) = (Some("it breaks a test".to_owned()), Some(FAILS_FURTHER_ON.to_owned()));
+    assert_eq!(joint_doubt(None, harm.clone()), harm);
+    assert_eq!(joint_doubt(unproven.clone(), harm.clone()), harm);
+    assert_eq!(joint_doubt(unproven, None), None);
 }

@@ -3,10 +3,11 @@
 //! The suite runs with each broken locator swapped where it fails, so that one pass finds them
 //! all. The edits are then proven in a plain run, and only then written.
 
+mod absence;
 mod advice;
 pub mod chain;
+mod delivery;
 mod diagnose;
-pub mod edits;
 mod follow;
 mod healer;
 mod leftover;

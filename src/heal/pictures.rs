@@ -4,9 +4,9 @@ use serde_json::json;
 
 use super::healer::Healer;
 use super::repair::use_key;
-use crate::error::Result;
+
 use crate::locator::Locator;
-use crate::store::{Heal, Heals, Pending, Picture};
+use crate::store::{Pending, Picture};
 use crate::suite::{Line, Usage};
 
 impl Healer<'_> {
@@ -41,17 +41,9 @@ impl Healer<'_> {
         }
     }
 
-    pub(super) fn keep_for_dashboard(&self, repair: &Pending) -> Result<()> {
+    pub(super) fn pictures_of(&self, repair: &Pending) -> [Option<Picture>; 2] {
         let findings = self.findings.borrow();
-        let pictures = findings
-            .repairs
-            .iter()
-            .find(|own| repair.id.starts_with(&own.id))
-            .map(|own| own.pictures.clone());
-        Heals(self.witness.root()).add(&Heal {
-            time: jiff::Timestamp::now(),
-            repair: repair.clone(),
-            pictures: pictures.unwrap_or_default(),
-        })
+        let own = findings.repairs.iter().find(|own| repair.id.starts_with(&own.id));
+        own.map(|own| own.pictures.clone()).unwrap_or_default()
     }
 }

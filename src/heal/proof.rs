@@ -12,6 +12,9 @@ use crate::text::counted;
 /// Each further run is with fewer repairs.
 const MOST_PROOFS: usize = 4;
 
+/// The one doubt that says nothing against the repair itself.
+pub const FAILS_FURTHER_ON: &str = "the tests that need it still fail, further on";
+
 #[derive(Default)]
 pub struct Proof {
     /// The repairs, by index, that were proven together.
@@ -84,7 +87,7 @@ impl Healer<'_> {
             .filter(|index| self.is_borne_out(*index, swapped, &is_green))
             .collect();
         for index in standing.iter().filter(|index| !trial.contains(index)) {
-            proof.doubts.insert(*index, "the tests that need it still fail, further on".to_owned());
+            proof.doubts.insert(*index, FAILS_FURTHER_ON.to_owned());
         }
         let mut files = None;
         for _ in 0..MOST_PROOFS {
@@ -289,6 +292,9 @@ impl Healer<'_> {
                 suspects.extend(trial.iter().filter(|index| {
                     findings.repairs[**index].changes().iter().any(|change| change.is_shared)
                 }));
+            }
+            if suspects.is_empty() {
+                suspects.extend(trial);
             }
             doubts.extend(
                 suspects.into_iter().map(|index| (index, format!("it breaks {}", test.name))),

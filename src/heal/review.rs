@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::edits;
+use crate::edits;
 use crate::error::Result;
 
 use crate::store::{Baseline, Lock, Pending, Repairs};
@@ -50,19 +50,23 @@ impl Review {
         let repair = &self.store.pending_by(&repair.id).unwrap_or_else(|| repair.clone());
         let splices = edits::splices(&self.root, repair);
         match splices.and_then(|splices| edits::rewrites(&splices, crate::files::editable)) {
-            Some(rewrites) => self.write(&[repair], &rewrites).map(|()| Outcome::Accepted),
+            Some(rewrites) => self.write(repair, &rewrites).map(|()| Outcome::Accepted),
             None => self.store.release(&repair.id).map(|()| Outcome::Stale),
         }
     }
 
-    /// `rewrites` are those of `repairs`. The caller holds the lock.
-    pub(super) fn write(&self, repairs: &[&Pending], rewrites: &edits::Rewrites) -> Result<()> {
-        let mut baseline = Baseline::load(&self.root)?;
+    fn write(&self, repair: &Pending, rewrites: &edits::Rewrites) -> Result<()> {
+        let baseline = Baseline::load(&self.root)?;
         edits::write(&self.root, rewrites)?;
-        let renames = repairs.iter().flat_map(|repair| &repair.renames);
-        renames.for_each(|[test, old, new]| baseline.follow(test, old, new, None));
-        baseline.save()?;
-        repairs.iter().try_for_each(|repair| self.store.accept(repair))?;
-        edits::move_pending(&self.root, repairs, rewrites)
+        follow_renames(baseline, &[repair])?;
+        self.store.accept(repair)?;
+        edits::move_pending(&self.root, &[repair], rewrites)
     }
+}
+
+/// A repaired locator keeps its baseline, under its new text.
+pub(super) fn follow_renames(mut baseline: Baseline, repairs: &[&Pending]) -> Result<()> {
+    let renames = repairs.iter().flat_map(|repair| &repair.renames);
+    renames.for_each(|[test, old, new]| baseline.follow(test, old, new, None));
+    baseline.save().map(drop)
 }

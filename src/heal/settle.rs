@@ -3,27 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::edits::{self, Rewrites};
+use super::Healed;
+use super::delivery::Delivery;
 use super::healer::Healer;
 use super::merge::Tested;
 use super::proof::Proof;
 use super::repair::Repair;
 use super::summary::diff;
-use super::{Healed, Proposed};
+use crate::edits::{self, Rewrites};
 use crate::error::Result;
-use crate::files;
-use crate::source::{Change, Splice};
-use crate::store::{Baseline, Edit, Lock, Pending, Repairs};
-use crate::suite::{Results, Status, Suite, TestResult};
 
-pub struct Delivery<'a> {
-    pub repairs: Vec<Pending>,
-    /// Of the proven ones.
-    pub rewrites: &'a Rewrites,
-    pub write: bool,
-    /// Whether this run says all there is to say about a repair that is pending from an earlier one.
-    pub supersedes: &'a dyn Fn(&Pending) -> bool,
-}
+use crate::source::{Change, Splice};
+use crate::store::{Baseline, Edit, Pending};
+use crate::suite::{Results, Status, Suite, TestResult};
 
 impl Healer<'_> {
     /// As the run read it. A spec is read when it is needed.
@@ -72,12 +64,13 @@ impl Healer<'_> {
             .standing()
             .map(|(index, repair)| self.pending(repair, swapped, proof.doubts.get(&index)));
         let delivery = Delivery {
-            repairs: pending.collect(),
+            repairs: merge_alike(pending.collect()),
+            pictures: &|repair| self.pictures_of(repair),
             rewrites: &rewrites,
             write,
             supersedes: &|earlier| suite.options.selects_all() && earlier.is_of_suite(),
         };
-        let (repairs, mut notes) = self.deliver(delivery, || {
+        let (repairs, mut notes) = delivery.make(suite.root(), |_| {
             self.follow_in_baseline(&proof.proven, |test| proof.results.has_passed(test))
         })?;
 
@@ -128,51 +121,6 @@ impl Healer<'_> {
             projects_not_run,
             notes,
         })
-    }
-
-    /// Keeps the repairs for review, and writes the proven ones if that is wanted. `follow` is done
-    /// once they are written. Returns them with any notes.
-    pub fn deliver(
-        &self,
-        delivery: Delivery,
-        follow: impl FnOnce() -> Result<()>,
-    ) -> Result<(Vec<Proposed>, Vec<String>)> {
-        let (Delivery { mut repairs, rewrites, write, supersedes }, root) =
-            (delivery, self.witness.root());
-        repairs.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
-        let repairs = merge_alike(repairs);
-        let (store, mut notes, mut is_written) = (Repairs::of(root), Vec::new(), false);
-        if !repairs.is_empty() || root.join(".tenure/local").exists() {
-            let _lock = Lock::take(root)?;
-            let has_changed = |(file, (old, new)): &(&PathBuf, &(Vec<u8>, Vec<u8>))| {
-                ![old, new].contains(&&files::editable(file).unwrap_or_default())
-            };
-            let changed = rewrites.iter().filter(has_changed).filter(|_| write);
-            notes.extend(changed.map(|(file, _)| {
-                format!(
-                    "{} changed during the run, so nothing was written. Run tenure heal again.",
-                    self.witness.relative(file)
-                )
-            }));
-            is_written = write && notes.is_empty();
-            store.release_each(supersedes)?;
-            // Held first, so that a write that fails loses nothing.
-            repairs.iter().try_for_each(|repair| store.hold(repair))?;
-            repairs.iter().try_for_each(|repair| self.keep_for_dashboard(repair))?;
-            if is_written {
-                edits::write(root, rewrites)?;
-                follow()?;
-                let written: Vec<&Pending> =
-                    repairs.iter().filter(|repair| repair.needs_no_review()).collect();
-                written.iter().try_for_each(|repair| store.accept(repair))?;
-                edits::move_pending(root, &written, rewrites)?;
-            }
-        }
-        let proposed = |repair: Pending| Proposed {
-            is_written: is_written && repair.needs_no_review(),
-            repair,
-        };
-        Ok((repairs.into_iter().map(proposed).collect(), notes))
     }
 
     fn pending(&self, repair: &Repair, swapped: &Results, doubt: Option<&String>) -> Pending {
@@ -291,7 +239,8 @@ fn rounded(score: f64) -> f64 {
 }
 
 /// The same locator, repaired in the same way at several places of a file, is one decision.
-fn merge_alike(repairs: Vec<Pending>) -> Vec<Pending> {
+pub fn merge_alike(mut repairs: Vec<Pending>) -> Vec<Pending> {
+    repairs.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     let mut merged: Vec<Pending> = Vec::new();
     for mut repair in repairs {
         let mut alike: Vec<&mut Pending> =

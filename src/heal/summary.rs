@@ -5,6 +5,8 @@ use super::proof::Proof;
 use super::repair::Repair;
 use super::{Cause, Leftover};
 use crate::flow::secrets::mask_spelled;
+use crate::lint::Mask;
+use crate::source::Sources;
 use crate::suite::{Results, Status, TestResult};
 use crate::text;
 
@@ -99,6 +101,8 @@ impl Healer<'_> {
 }
 
 pub fn diff(witness: &crate::suite::Witness, name: &str, old: &[u8], new: &[u8]) -> String {
+    let sources = Sources::on_demand(|_| None);
+    let module = sources.module(name.as_ref(), old.to_vec()).ok();
     let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
     let diff = similar::TextDiff::from_lines(&*old, &*new);
     let diff = diff
@@ -107,5 +111,6 @@ pub fn diff(witness: &crate::suite::Witness, name: &str, old: &[u8], new: &[u8])
         .header(&format!("a/{name}"), &format!("b/{name}"))
         .to_string();
     // A password may stand on a line nearby that this run never reached.
+    let diff = module.map(|module| Mask::of(&module).text(&diff)).unwrap_or(diff);
     mask_spelled(&witness.scrub(&diff)).into_owned()
 }

@@ -86,7 +86,8 @@ impl Module<'_> {
     }
 }
 
-fn is_probe(method: &str) -> bool {
+/// It answers at once, and finding nothing is one of its answers.
+pub fn is_probe(method: &str) -> bool {
     matches!(
         method,
         "isVisible"

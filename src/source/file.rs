@@ -32,9 +32,11 @@ pub enum Flaw {
     Syntax(usize),
 }
 
-/// Whether these bytes would do as the file at `path`.
-pub fn parses(path: &Path, bytes: &[u8]) -> bool {
-    SourceFile::new(path, bytes.to_vec(), Detail::Reading).is_ok()
+/// Whether `new` would do as the file at `path`. A flaw that the parser gets over counts only if it is new.
+pub fn still_parses(path: &Path, old: &[u8], new: &[u8]) -> bool {
+    let read = |bytes: &[u8]| SourceFile::new(path, bytes.to_vec(), Detail::Reading);
+    let was_flawed = || read(old).is_ok_and(|file| file.flaw().is_some());
+    read(new).is_ok_and(|file| file.flaw().is_none() || was_flawed())
 }
 
 impl SourceFile {

@@ -17,8 +17,8 @@ mod trace;
 
 pub use chain::{Chain, Link, Place};
 pub use change::{Change, Splice, spliced};
-pub use demand::{Assertion, Demand};
-pub use file::{Flaw, MAX_BYTES, SourceFile, parses};
+pub use demand::{Assertion, Demand, is_probe};
+pub use file::{Flaw, MAX_BYTES, SourceFile, still_parses};
 pub use module::Module;
 pub use outline::{Call, Expr, Span, narrows, seeks, takes_selector};
 pub use sites::{By, Seek, Site};

@@ -36,7 +36,7 @@ fn edited(source: &str, arguments: Vec<Argument>, new: Part) -> Option<String> {
     let chain = Chain::trace(&[link], &sources);
     let changes = chain.rewrite(&Revision::new(0, new), &[], &sources)?;
     let bytes = spliced(clean.as_bytes(), changes.iter().map(|change| &change.splice)).unwrap();
-    assert!(parses(&file, &bytes));
+    assert!(still_parses(&file, b"", &bytes));
     Some(String::from_utf8(bytes).unwrap())
 }
 

@@ -66,6 +66,9 @@ pub struct Edit {
     pub new: String,
     /// It rewords a step's title or a spec, and not the locator.
     pub is_prose: bool,
+    /// The file had the same code elsewhere, which it must not be taken for.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_twin: bool,
 }
 
 #[derive(Serialize, Deserialize)]

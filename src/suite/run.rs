@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::{Line, Results, Suite, Switchboard, TestResult, Witness};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::flow::url;
 use crate::process::{Group, Log, node_tool};
 use crate::project::{App, Config, Runner};
@@ -133,7 +134,7 @@ impl Suite<'_> {
         board.write("except.txt", plan.except.join("\n"))?;
         let mut overlay = BTreeMap::new();
         for (index, (file, content)) in plan.overlay.iter().enumerate() {
-            overlay.insert(file, board.write(&format!("edited-{index}"), content)?);
+            overlay.insert(files::tidied(file), board.write(&format!("edited-{index}"), content)?);
         }
         board.leave_order(&self.installation, json!({ "overlay": overlay, "observer": observer }))
     }
@@ -173,10 +174,13 @@ impl Suite<'_> {
         let shard = options.shard.filter(|_| plan.files.is_none());
         let rest = &options.runner.rest;
         command.args(shard.map(|shard| format!("--shard={shard}")));
-        match &plan.files {
-            Some(files) => command.args(
-                files.iter().map(|file| format!("/{}$/", regex::escape(&file.to_string_lossy()))),
-            ),
+        // Naming a file would select the tests that a filter by line leaves out.
+        let is_by_line = options.filters.iter().any(|filter| pattern!(r":\d+$").is_match(filter));
+        let exactly = |file: &PathBuf| {
+            format!("/{}$/", regex::escape(&files::tidied(file).to_string_lossy()))
+        };
+        match plan.files.as_ref().filter(|_| !is_by_line) {
+            Some(files) => command.args(files.iter().map(exactly)),
             None => command.args(&options.filters),
         };
         command

@@ -60,8 +60,7 @@ impl Operation {
             return None;
         }
         Some(match &*self.method {
-            "isVisible" | "isHidden" | "count" | "all" | "allInnerTexts" | "allTextContents"
-            | "elementHandles" | "evaluateAll" | "$" | "$$" | "$$eval" => return None,
+            method if crate::source::is_probe(method) => return None,
             // What a chain does without a locator.
             "goto" | "reload" | "goBack" | "goForward" | "waitForURL" | "waitForLoadState"
             | "slept" | "clickAt" => return None,

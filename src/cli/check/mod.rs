@@ -81,9 +81,18 @@ pub async fn run(
 }
 
 /// For a caller that does not own standard output.
-pub fn as_json(paths: &[PathBuf], folder: &Path) -> Result<serde_json::Value> {
+pub fn as_json(paths: &[PathBuf], folder: &Path, root: &Path) -> Result<serde_json::Value> {
     let (report, mut document) = (check::check(&options(paths, folder))?, Vec::new());
-    let _ = json::write(&mut document, &report.findings.iter().collect::<Vec<_>>(), &report);
+    // A link deep in a folder may lead out of the project, and a finding quotes its file.
+    let is_own = |finding: &&Finding| {
+        let file = folder.join(&*finding.file);
+        crate::files::is_inside(&file, root) || crate::files::is_inside(&file, folder)
+    };
+    let _ = json::write(
+        &mut document,
+        &report.findings.iter().filter(is_own).collect::<Vec<_>>(),
+        &report,
+    );
     Ok(serde_json::from_slice(&document).unwrap_or_default())
 }
 
@@ -115,7 +124,7 @@ struct Repository<'a> {
 
 impl<'a> Repository<'a> {
     fn around(report: &'a Report) -> Self {
-        let top = report.folder.ancestors().find(|above| above.join(".git").exists());
+        let top = crate::files::repository_of(&report.folder);
         Self { top: top.unwrap_or(&report.folder), folder: &report.folder }
     }
 

@@ -109,7 +109,7 @@ impl<'a> Session<'a> {
                     .iter()
                     .map(|path| self.inside(path))
                     .collect();
-                answer(check::as_json(&paths?, self.folder)?)
+                answer(check::as_json(&paths?, self.folder, &self.root)?)
             }
             running => {
                 // Its web server would be in the way of the tests' own.

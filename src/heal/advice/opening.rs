@@ -30,6 +30,12 @@ impl Healer<'_> {
             .last()
             .and_then(|found| found.get(1));
         let start = statement.start() + later.map_or(0, |later| later.start());
+        // Before a lone body or an argument, a new statement would take the old one's place.
+        let is_lone = pattern!(r"(?:\b(?:if|for|while)\b[^\n;]*\)|\belse|\bdo|=>|[(\[,=])\s*\z");
+        let code = pattern!(r"(?m)(^|\s)//.*$").replace_all(&before[..start], "");
+        if is_lone.is_match(&code) {
+            return None;
+        }
         Some(Splice {
             file: file.path.clone(),
             range: start..start + "await".len(),
@@ -51,7 +57,15 @@ impl Healer<'_> {
         let Some(known) = self.findings.borrow().repairs.iter().find(is_here).cloned() else {
             return Ok(false);
         };
-        self.click_to_open(line, scene.usage, known).await
+        // On this page the same locator may find a control that does more than open.
+        let local = known.opener.as_ref().and_then(|opener| opener.by_frame().pop());
+        let found = line.query(scene.view, local.as_slice()).await?;
+        match scene.view.ids(&found.concat())[..] {
+            [id] if scene.case.only_discloses(id) => {
+                self.click_to_open(line, scene.usage, known).await
+            }
+            _ => Ok(false),
+        }
     }
 
     pub(super) async fn open(

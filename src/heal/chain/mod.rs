@@ -10,12 +10,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use super::edits::{self, Rewrites};
+use super::delivery::Delivery;
 use super::healer::Healer;
-use super::settle::Delivery;
+use super::settle::merge_alike;
 use super::{Cause, Healed, Leftover, Mode};
 use crate::audience::Audience;
 use crate::chain::{self, Class, Failure, Options, Plain, Played, Stage};
+use crate::edits::{self, Rewrites};
 use crate::error::{Refusal, Result};
 use crate::files;
 use crate::source::{Place, Splice, spliced};
@@ -171,13 +172,14 @@ async fn run(stage: &Stage<'_>, mode: Mode) -> Result<HealedChain> {
         .filter(|_| is_written_whole)
         .collect();
     let delivery = Delivery {
-        repairs,
+        repairs: merge_alike(repairs),
+        pictures: &|repair| healer.pictures_of(repair),
         rewrites: &rewrites,
         write: mode.writes,
         supersedes: &|earlier| earlier.file == stage.file,
     };
     let (repairs, notes) =
-        healer.deliver(delivery, || healer.follow_in_baseline(&proven, |_| true))?;
+        delivery.make(stage.root(), |_| healer.follow_in_baseline(&proven, |_| true))?;
     let healed = Healed {
         root: stage.root().to_owned(),
         playwright: stage.playwright().to_owned(),

@@ -33,14 +33,24 @@ pub fn stored(splice: &Splice, bytes: &[u8], file: String) -> Edit {
     let starts = line_starts(bytes);
     let line = starts.partition_point(|start| *start <= splice.range.start).max(1);
     let start = starts[line - 1].min(splice.range.start);
+    let (code_before, old) = (
+        anchor(&bytes[start..splice.range.start]),
+        bytes.get(splice.range.clone()).unwrap_or_default(),
+    );
+    let is_twin = |at: usize| {
+        let line = starts.partition_point(|start| *start <= at).max(1);
+        at != splice.range.start
+            && bytes.get(at + old.len()) == bytes.get(splice.range.end)
+            && anchor(&bytes[starts[line - 1].min(at)..at]) == code_before
+    };
     Edit {
+        has_twin: !old.is_empty() && memchr::memmem::find_iter(bytes, old).any(is_twin),
         file,
         line,
         column: splice.range.start - start,
-        anchor: anchor(&bytes[start..splice.range.start]),
+        anchor: code_before,
         next: bytes.get(splice.range.end).copied(),
-        old: String::from_utf8_lossy(bytes.get(splice.range.clone()).unwrap_or_default())
-            .into_owned(),
+        old: String::from_utf8_lossy(old).into_owned(),
         new: splice.text.clone(),
         is_prose: false,
     }
@@ -70,7 +80,7 @@ pub fn found_again(edit: &Edit, path: &Path, bytes: &[u8]) -> Option<Splice> {
         |at: &usize| edit.old.ends_with(')') || bytes[..*at].last().copied() == edit.next;
     let on_its_line =
         || sole(&|at| line_of(*at) == edit.line && has_text(at) && (fits(at) || is_intact(at)));
-    let at = same.or_else(on_its_line).or_else(|| sole(&fits))?;
+    let at = same.or_else(on_its_line).or_else(|| sole(&fits).filter(|_| !edit.has_twin))?;
     Some(Splice { file: path.to_owned(), range: at..at + old.len(), text: edit.new.clone() })
 }
 
@@ -96,7 +106,7 @@ pub fn rewrites(splices: &[Splice], read: impl Fn(&Path) -> Option<Vec<u8>>) -> 
             let old = read(file)?;
             let new = source::spliced(&old, splices.iter().filter(|splice| splice.file == *file))?;
             (file.extension().is_some_and(|extension| extension == "md")
-                || source::parses(file, &new))
+                || source::still_parses(file, &old, &new))
             .then_some(())?;
             all.insert(file.clone(), (old, new));
         }
@@ -136,7 +146,7 @@ pub fn move_pending(root: &Path, written: &[&Pending], rewrites: &Rewrites) -> R
     Ok(())
 }
 
-/// The caller holds the lock, and has seen that each file still has its old bytes.
+/// The caller has seen that each file still has its old bytes.
 pub fn write(root: &Path, rewrites: &Rewrites) -> Result<()> {
     // Repairs are proven together, so a file that cannot be written takes the others back.
     for (index, (file, (_, new))) in rewrites.iter().enumerate() {
@@ -168,6 +178,15 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn an_edit_does_not_move_to_the_same_code_elsewhere() {
+        let text = "click('#a');\nopen();\nclick('#a');\n";
+        let splice = Splice { file: "a.ts".into(), range: 7..9, text: "#b".into() };
+        let edit = stored(&splice, text.as_bytes(), "a.ts".into());
+        let mended_by_hand = text.replacen("#a", "#c", 1);
+        assert_eq!(found_again(&edit, &splice.file, mended_by_hand.as_bytes()), None);
+    }
 
     proptest! {
         #![proptest_config(crate::testing::seeded())]
