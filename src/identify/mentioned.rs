@@ -2,6 +2,7 @@
 //! "Delete" never finds "Delete account".
 
 use crate::flow::Gesture;
+use crate::flow::secrets::names_a_user;
 use crate::locator::mention::{Kind, Link, Mention, Name};
 use crate::locator::{Attribute, Match, Part};
 use crate::snapshot::{GENERIC, NodeId, Snapshot, roles};
@@ -151,10 +152,7 @@ impl Seeker<'_> {
                 roles::is_pressable(role) || role == "treeitem",
             )
             .or(is_scripted.then_some(2)),
-            Kind::Account => rank(
-                role == "textbox" && pattern!("(?i)user|mail|login|account").is_match(&node.name),
-                false,
-            ),
+            Kind::Account => rank(role == "textbox" && names_a_user(&node.name), false),
             Kind::Search => {
                 let names = [&*node.name, node.attribute("name").unwrap_or_default()].join(" ");
                 let says_so = pattern!(r"(?i)search|検索|\bq$").is_match(&names)

@@ -1,6 +1,7 @@
 //! Reads the selector that Playwright's client sends to its engine, as a trace has it.
 
-use super::{Attribute, Locator, Match, Part, Pattern, RoleOption, validity};
+use super::selector::links;
+use super::{Attribute, Locator, Match, Part, Pattern, RoleOption};
 use crate::text::pattern;
 
 const DEEPEST: usize = 16;
@@ -13,9 +14,9 @@ impl Locator {
 }
 
 fn parse(selector: &str, depth: usize) -> Option<Locator> {
-    let parts = validity::parts(selector)
+    let parts = links(selector)
         .into_iter()
-        .map(str::trim)
+        .map(|link| selector[link].trim())
         .filter(|part| !part.starts_with("internal:describe="));
     parts
         .map(|each| part(each, depth).filter(|_| depth < DEEPEST))

@@ -1,6 +1,9 @@
 //! Spells a locator as the selector that Playwright's client would send to its engine.
 
+use std::ops::Range;
+
 use super::{Attribute, Locator, Match, Part, Pattern, RoleOption};
+use crate::text::pattern;
 
 impl Locator {
     /// For a locator within one frame; see [`Locator::by_frame`].
@@ -8,6 +11,32 @@ impl Locator {
         let parts: Vec<String> = self.0.iter().map(|part| spell(part, test_id_attribute)).collect();
         parts.join(" >> ")
     }
+}
+
+/// The stretches between `>>`. As in Playwright, brackets do not protect it and quotes do.
+pub(super) fn links(selector: &str) -> Vec<Range<usize>> {
+    let (bytes, mut all) = (selector.as_bytes(), Vec::new());
+    let (mut start, mut quote) = (0, None);
+    let mut at = if selector.contains(">>") { 0 } else { bytes.len() };
+    while let Some(byte) = bytes.get(at) {
+        match (*byte, quote) {
+            (b'\\', _) => at += 1,
+            (byte, Some(open)) => quote = quote.filter(|_| byte != open),
+            (b'"' | b'\'' | b'`', _)
+                if !pattern!(r"^\s*text\s*=.").is_match(&selector[start..at]) =>
+            {
+                quote = Some(*byte);
+            }
+            (b'>', _) if bytes.get(at + 1) == Some(&b'>') => {
+                all.push(start..at);
+                (start, at) = (at + 2, at + 1);
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    all.push(start..selector.len());
+    all
 }
 
 fn spell(part: &Part, test_id: &str) -> String {

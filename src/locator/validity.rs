@@ -1,5 +1,6 @@
 //! Tells the selectors that Playwright or the browser is sure to refuse. In doubt, one is valid.
 
+use super::selector::links;
 use crate::text::pattern;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -32,7 +33,7 @@ const DEEPEST: usize = 32;
 type Checked = Result<(), String>;
 
 pub fn check(selector: &str) -> Result<(), Invalid> {
-    for part in parts(selector).into_iter().map(str::trim) {
+    for part in links(selector).into_iter().map(|link| selector[link].trim()) {
         let is_name = |name: &str| {
             !name.is_empty()
                 && name.bytes().all(|c| c.is_ascii_alphanumeric() || b"_-+:*".contains(&c))
@@ -59,34 +60,6 @@ pub fn check(selector: &str) -> Result<(), Invalid> {
         }
     }
     Ok(())
-}
-
-/// Cut at `>>`. As in Playwright, brackets do not protect it and quotes do.
-pub(super) fn parts(selector: &str) -> Vec<&str> {
-    if !selector.contains(">>") {
-        return vec![selector];
-    }
-    let (bytes, mut all) = (selector.as_bytes(), Vec::new());
-    let (mut start, mut at, mut quote) = (0, 0, None);
-    while let Some(byte) = bytes.get(at) {
-        match (*byte, quote) {
-            (b'\\', _) => at += 1,
-            (byte, Some(open)) => quote = quote.filter(|_| byte != open),
-            (b'"' | b'\'' | b'`', _)
-                if !pattern!(r"^\s*text\s*=.").is_match(&selector[start..at]) =>
-            {
-                quote = Some(*byte);
-            }
-            (b'>', _) if bytes.get(at + 1) == Some(&b'>') => {
-                all.push(&selector[start..at]);
-                (start, at) = (at + 2, at + 1);
-            }
-            _ => {}
-        }
-        at += 1;
-    }
-    all.push(&selector[start..]);
-    all
 }
 
 fn role(body: &str) -> Checked {

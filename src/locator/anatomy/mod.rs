@@ -176,7 +176,7 @@ fn traits(part: &Part) -> Vec<Trait> {
 
 fn of_selector(selector: &str) -> Vec<Step> {
     let mut steps: Vec<Step> = Vec::new();
-    for segment in scan::split(selector, 0..selector.len(), ">>") {
+    for segment in super::selector::links(selector) {
         let span = scan::trim(selector, segment);
         let named = Some(&selector[span.clone()])
             .filter(|text| !text.starts_with(['#', '.', '[']) && text.contains('='));

@@ -8,23 +8,17 @@ use crate::text::pattern;
 pub fn top_level(selector: &str, span: Range<usize>) -> Vec<(usize, char)> {
     let (mut found, mut depth, mut quote, mut is_escaped) =
         (Vec::with_capacity(span.len()), 0usize, None, false);
-    let mut segment = span.start;
+
     for (at, c) in selector[span.clone()].char_indices().map(|(at, c)| (span.start + at, c)) {
-        let is_plain_text =
-            || pattern!(r#"^\s*text\s*=\s*[^"'\s]"#).is_match(&selector[segment..at]);
         match c {
             _ if std::mem::take(&mut is_escaped) => {}
             '\\' => is_escaped = true,
             _ if quote.is_some() => quote = quote.filter(|open| *open != c),
-            '"' | '\'' | '[' | '(' if is_plain_text() => {}
             '"' | '\'' => quote = Some(c),
             ']' | ')' => depth = depth.saturating_sub(1),
             _ => {
                 found.extend((depth == 0).then_some((at, c)));
                 depth += usize::from(matches!(c, '[' | '('));
-                if c == '>' && depth == 0 && selector[..at + c.len_utf8()].ends_with(">>") {
-                    segment = at + 1;
-                }
             }
         }
     }
