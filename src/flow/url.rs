@@ -5,6 +5,9 @@ use url::Url;
 use crate::locator::{Match, Pattern};
 use crate::text::{self, js, pattern, volatile};
 
+/// The base URL itself. "/" would leave an app that is served under a path.
+pub const HOME: &str = "./";
+
 /// Path, query and fragment. Relative URLs come back as they are.
 pub fn relative(url: &str) -> String {
     match pattern!(r"^(?i)https?://[^/?#]*").find(url) {

@@ -9,8 +9,8 @@ use crate::emit::{Passage, Script, Start, Variables, sentences};
 use crate::error::{Error, Refusal, Result};
 use crate::flow::course::{Basis, Expectation, Located, Move};
 use crate::flow::secrets::{Secrets, read_placeholder};
-use crate::flow::{Action, Certainty, Check, Op, Step};
-use crate::graduate::{HOME, Job, find_uploads};
+use crate::flow::{Action, Certainty, Check, Op, Step, url};
+use crate::graduate::{Job, find_uploads};
 use crate::import;
 use crate::locator::Locator;
 use crate::matching::Sighting;
@@ -136,7 +136,7 @@ impl Source {
             format!("Start as {} does", job.paths.seed)
         };
         if ops.first().map_or(!plan.opens_a_page(), |op| !matches!(op, Op::Act(Action::Goto(_)))) {
-            ops.insert(0, Op::Act(Action::Goto(HOME.to_owned())));
+            ops.insert(0, Op::Act(Action::Goto(url::HOME.to_owned())));
         }
         let steps: Vec<Step> = ops
             .into_iter()

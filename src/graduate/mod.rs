@@ -14,7 +14,7 @@ mod verbatim;
 pub use naming::Name;
 pub use prepare::Venue;
 pub use proving::Draft;
-pub use replaying::HOME;
+
 mod writing;
 
 use std::cell::RefCell;

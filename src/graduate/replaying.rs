@@ -16,9 +16,6 @@ use crate::replay::{Plan, Replay, Stage, Stop, Stumble};
 pub const RESET_ADVICE: &str = "The first replay passed and may have left data behind. Pass --reset with a \
     command that restores the app's data.";
 
-/// Where a spec that opens no page begins, unless the project's fixtures open another.
-pub const HOME: &str = "./";
-
 /// A replay that reached its end, with the page and the app still up.
 pub struct Finished<'a> {
     pub replay: Replay<'a>,
@@ -169,7 +166,7 @@ impl Job<'_> {
         let (state, page) = self.set_up(plan).await?;
         let mut steps = self.flow.steps.clone();
         if let (Some(first @ Step { call: 0, .. }), Some(page)) = (steps.first_mut(), page)
-            && first.op == Op::Act(Action::Goto(HOME.to_owned()))
+            && first.op == Op::Act(Action::Goto(url::HOME.to_owned()))
         {
             first.op = Op::Act(Action::Goto(page));
         }

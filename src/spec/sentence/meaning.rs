@@ -172,7 +172,7 @@ impl Parts<'_> {
             Form::Code => Action::Code(self.dialect.code?.to_owned()),
             Form::Script => self.on(Gesture::Evaluate(self.dialect.code?.to_owned()))?,
             Form::Open => Action::Goto(self.value().filter(|address| is_address(address))?),
-            Form::Home => Action::Goto("/".to_owned()),
+            Form::Home => Action::Goto(url::HOME.to_owned()),
             Form::Back => Action::Back,
             Form::Forward => Action::Forward,
             Form::Reload => Action::Reload,

@@ -49,7 +49,7 @@ fn actions_in_english() {
         r#"
     Go to /login. => goto('/login')
     Navigate to the sign-in page (http://localhost:1/in) => goto('http://localhost:1/in')
-    Given I am on the home page => goto('/')
+    Given I am on the home page => goto('./')
     Click Sign in => Text('Sign in').click()
     When the user clicks on the “Sign in” button => Role('button', 'Sign in').click()
     Click **Save and continue** => Text('Save and continue').click()
@@ -130,7 +130,7 @@ fn sentences_in_japanese() {
         r#"
     /login を開く => goto('/login')
     「/cart」にアクセスします。 => goto('/cart')
-    トップページを開く => goto('/')
+    トップページを開く => goto('./')
     「ログイン」ボタンをクリックする => Role('button', 'ログイン').click()
     保存ボタンを押下 => Role('button', '保存').click()
     「メール」欄に「a@b.jp」と入力する => Field('メール').fill('a@b.jp')
