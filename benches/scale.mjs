@@ -81,12 +81,18 @@ async function suite() {
   }
   const folder = project(files);
   const plain = await timed(folder, 'node', 'node_modules/@playwright/test/cli.js', 'test', '--reporter=dot');
-  isRedesigned = true;
-  const healed = await timed(folder, tenure, 'heal', '--write', '--format', 'json');
-  const { repairs, tests } = JSON.parse(healed.output);
-  const ratio = (healed.seconds / plain.seconds).toFixed(1);
   console.log(`Plain green run: ${plain.seconds.toFixed(0)} s (${/\d+ passed/.exec(plain.output)})`);
-  console.log(`heal: ${healed.seconds.toFixed(0)} s, ${ratio} times that; ${repairs.length} repairs, ${tests.passed} tests pass`);
+  /** @type {(run: { seconds: number }) => string} */
+  const cost = ({ seconds }) => `${seconds.toFixed(0)} s, ${(seconds / plain.seconds).toFixed(1)} times that`;
+  for (const hasBaseline of [false, true]) {
+    isRedesigned = false;
+    if (hasBaseline) console.log(`record: ${cost(await timed(folder, tenure, 'record'))}`);
+    isRedesigned = true;
+    // Repairs that are written would leave nothing for the second round.
+    const healed = await timed(folder, tenure, 'heal', '--format', 'json', ...(hasBaseline ? ['--write'] : []));
+    const { repairs, tests } = JSON.parse(healed.output);
+    console.log(`heal, baseline ${hasBaseline}: ${cost(healed)}; ${repairs.length} repairs, ${tests.passed} tests pass`);
+  }
   rmSync(folder, { recursive: true });
 }
 

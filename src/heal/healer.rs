@@ -271,12 +271,15 @@ impl<'a> Healer<'a> {
 
     /// A suite that has needed several repairs is in a redesign, and waiting in full for each
     /// further break would take longer than its tests. A long timeout says that an element is slow.
-    fn expects_breaks(&self, usage: &Usage) -> bool {
-        let findings = self.findings.borrow();
+    fn is_in_a_redesign(&self, usage: &Usage) -> bool {
         let is_slow =
             usage.is_timeout_given && usage.timeout.is_none_or(|timeout| timeout > RETRYING);
-        self.is_brisk && !findings.confirmed.is_empty()
-            || findings.repairs.len() >= REDESIGN && !is_slow
+        self.findings.borrow().repairs.len() >= REDESIGN && !is_slow
+    }
+
+    fn expects_breaks(&self, usage: &Usage) -> bool {
+        self.is_brisk && !self.findings.borrow().confirmed.is_empty()
+            || self.is_in_a_redesign(usage)
     }
 
     async fn course(&self, line: &mut Line, usage: &Usage, clock: &mut Instant) -> Course {
@@ -337,6 +340,10 @@ impl<'a> Healer<'a> {
                     return Course::Around(locator, leftover);
                 }
                 Ok(Diagnosis::Declined(leftover)) => {
+                    // Otherwise it would wait out the test's whole timeout for nothing.
+                    if self.is_in_a_redesign(usage) && pulse.is_idle() && !usage.is_retried {
+                        self.findings.borrow_mut().confirmed.insert(found.clone());
+                    }
                     return Course::Stuck(
                         self.in_light_of(leftover, usage, &pulse, is_still, line).await,
                         found,

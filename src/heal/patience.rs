@@ -81,11 +81,9 @@ pub async fn wait(
         }
         let prior = prior(&pulse.url);
         let is_brief = is_ambiguous || prior == Prior::Confirmed;
-        let is_foreseeable =
-            !pulse.frames.is_empty() && pulse.frames.iter().all(|frame| !frame.has_feed);
         let floor = match prior {
             _ if is_brief => STILL,
-            Prior::Likely if is_foreseeable => LEAST,
+            Prior::Likely if pulse.is_foreseeable() => LEAST,
             _ => full,
         };
         let timers = pulse
@@ -97,7 +95,7 @@ pub async fn wait(
         // A timer that is set later than this is the page's own heartbeat.
         awaited =
             if started.elapsed() < floor && !is_ambiguous { timers } else { &awaited & &timers };
-        let is_loading = pulse.requests > 0 || pulse.frames.iter().any(|frame| frame.busy);
+        let is_loading = pulse.is_loading();
         let is_quiet = last_change.elapsed() >= STILL || started.elapsed() > floor + MOST / 2;
         let is_still = !is_loading && awaited.is_empty() && is_quiet;
         let limit = match (is_ambiguous, is_brief) {

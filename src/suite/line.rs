@@ -51,6 +51,24 @@ pub struct Pulse {
     pub frames: Vec<Stir>,
 }
 
+impl Pulse {
+    /// Whatever will change the page shows as a request or a timer.
+    pub fn is_foreseeable(&self) -> bool {
+        !self.frames.is_empty() && self.frames.iter().all(|frame| !frame.has_feed)
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.requests > 0 || self.frames.iter().any(|frame| frame.busy)
+    }
+
+    /// Nothing is under way that could bring an element.
+    pub fn is_idle(&self) -> bool {
+        self.is_foreseeable()
+            && !self.is_loading()
+            && self.frames.iter().all(|frame| frame.timers.is_empty())
+    }
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct FailedRequest {

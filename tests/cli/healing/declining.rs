@@ -1,7 +1,7 @@
 //! Real bugs, each beside something that would turn its test green, and the cause that is given.
 
-use super::{Case, about, redesign, report, suite};
-use crate::support::Reply;
+use super::{Case, about, quick_project, redesign, report, suite};
+use crate::support::{Reply, Site};
 
 const GONE: &str = "element gone";
 
@@ -213,4 +213,37 @@ fn every_other_failure_gets_its_cause() {
             "{left:#}"
         );
     }
+}
+
+#[test]
+fn in_a_redesign_only_a_page_that_may_yet_change_is_waited_for() {
+    let site = Site::new(
+        "<a href=#>One</a><a href=#>Two</a><a href=#>Three</a><a href=#>Four</a><a href=#>Five</a>",
+    );
+    site.page("/idle", "<p>Nothing here");
+    site.page(
+        "/ticking",
+        "<script>setInterval(() => (document.body.innerHTML = '<button>Refund</button>'), 6000)</script>",
+    );
+    let project = quick_project(&site);
+    // With no timeout, a wait for the element that is gone would never end.
+    project.configure("workers: 1, timeout: 0", "");
+    let click = |name| format!("await page.getByRole('button', {{ name: '{name}' }}).click(");
+    let renamed =
+        ["One", "Two", "Three", "Four", "Five"].map(|name| click(name) + "{ timeout: 1000 });");
+    project.write(
+        "tests/flow.spec.ts",
+        format!(
+            "import {{ test }} from '@playwright/test';
+test('renamed', async ({{ page }}) => {{ await page.goto('/'); {} }});
+test('slow', async ({{ page }}) => {{ await page.goto('/ticking'); {1}); }});
+test('gone', async ({{ page }}) => {{ await page.goto('/idle'); {1}); }});",
+            renamed.join("\n"),
+            click("Refund"),
+        ),
+    );
+    let healed = report(&project, &["heal"], 1);
+    assert_eq!(about(&healed, "repairs", "renamed").len(), 5, "{healed:#}");
+    assert_eq!(about(&healed, "leftovers", "gone")[0]["cause"], "element gone");
+    assert!(about(&healed, "leftovers", "slow").is_empty(), "{healed:#}");
 }
