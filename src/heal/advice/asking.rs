@@ -45,8 +45,13 @@ impl Healer<'_> {
         });
         let recorded =
             case.sighting.map(|sighting| format!(" It was {}.", sighting.element.look.phrase()));
+        // A small model declines a menu unless it is told that guessing at one is in order.
+        let hint = match picks.last() {
+            Some(Pick::Opener(_)) => " It is not in sight, and may have moved into a closed menu.",
+            _ => "",
+        };
         let task = format!(
-            "The test {:?} {verb} {}, which a redesign of the page has broken.{} Where is the control that does the same?",
+            "The test {:?} {verb} {}, which a redesign of the page has broken.{}{hint} Where is the control that does the same?",
             usage.title,
             usage.locator,
             recorded.unwrap_or_default(),
