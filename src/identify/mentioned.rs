@@ -178,7 +178,10 @@ impl Seeker<'_> {
             Kind::Role(sought) => rank(
                 role == sought
                     || matches!((&**sought, role), ("dialog", "alertdialog") | ("table", "grid")),
-                matches!((&**sought, role), ("list", "table" | "grid") | ("banner", "navigation"))
+                matches!(
+                    (&**sought, role),
+                    ("list", "table" | "grid") | ("banner" | "menu", "navigation")
+                ) || sought == "list" && purpose == Use::Select && suits
                     || has_name
                         && (roles::is_pressable(sought) && roles::is_pressable(role)
                             || roles::takes_input(sought) && purpose != Use::Look && suits
@@ -280,7 +283,7 @@ fn tag_of(role: &str) -> &str {
 }
 
 /// 0 for the very name, 1 apart from case and punctuation, 2 apart from a counter or a long tail.
-fn likeness(name: &str, sought: &Match) -> Option<u8> {
+pub(super) fn likeness(name: &str, sought: &Match) -> Option<u8> {
     let name = text::readable(name);
     let Some(sought) = sought.literal() else { return sought.is_match(&name).then_some(0) };
     let plain = |text: &str| {

@@ -6,6 +6,7 @@
 mod described;
 mod mentioned;
 mod sighted;
+mod tabled;
 mod witnessed;
 
 pub use described::{by_caption, by_description, name_in};

@@ -66,6 +66,12 @@ impl Mention {
         &self.links[self.links.len() - 1]
     }
 
+    /// What holds the subject.
+    pub fn scope(&self) -> Option<Self> {
+        let links = self.links.split_last().map(|(_, outer)| outer.to_vec())?;
+        (!links.is_empty()).then(|| Self { links, words: String::new() })
+    }
+
     /// Whether [`Self::locator`] says the same, and leaves nothing open.
     pub fn is_literal(&self) -> bool {
         self.links.iter().all(|link| {

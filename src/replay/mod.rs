@@ -1,5 +1,6 @@
 //! Replays a recorded flow on the live page, and writes down how it went as [`Move`]s.
 
+mod absence;
 mod act;
 mod drift;
 mod expect;

@@ -9,6 +9,7 @@ use super::locate::Chosen;
 use super::waits::SLOW;
 use super::{Replay, Stop, Stumble};
 use crate::browser::{Fault, Outcome};
+use crate::choose::Candidate;
 use crate::flow::course::{Basis, Expectation, Held, Located};
 use crate::flow::{Action, Check, Choice, Click, Gesture, State, Step, Tab, Target, named_wait};
 use crate::identify::{Seeker, Use};
@@ -22,7 +23,11 @@ const UNNAMED: &str = "nothing on the page has that name";
 
 impl Replay<'_> {
     pub(super) fn seek(&self, page: &Snapshot, mention: &Mention, purpose: Use) -> Vec<NodeId> {
-        Seeker { page, test_id_attribute: &self.page.test_id_attribute }.find(mention, purpose)
+        self.seeker(page).find(mention, purpose)
+    }
+
+    fn seeker<'p>(&'p self, page: &'p Snapshot) -> Seeker<'p> {
+        Seeker { page, test_id_attribute: &self.page.test_id_attribute }
     }
 
     /// Several that fit are named as a sentence could tell them apart.
@@ -244,7 +249,15 @@ impl Replay<'_> {
                 other => self.judge(&other.map(|locator| locator.clone().into())).await,
             };
             match verdict {
-                Ok(()) => return self.made_strict(reading).await.map(|check| (check, Vec::new())),
+                Ok(()) => {
+                    let reading = match check {
+                        Check::That(Target { mention: Some(mention), .. }, _) => {
+                            self.grounded(mention, reading).await?
+                        }
+                        _ => reading,
+                    };
+                    return Ok((self.made_strict(reading).await?, Vec::new()));
+                }
                 Err(Fault::Obstacle(problem)) => obstacle = Some(problem),
                 Err(fault) => return Err(fault),
             }
@@ -258,9 +271,15 @@ impl Replay<'_> {
         }
         // The words may be of an element in a frame, or of another kind than they say.
         let page = self.look().await?;
-        let id = match self.resolve_mention(mention, &page, Use::Look).await {
+        let is_of_text = matches!(state, State::Text(_) | State::ContainsText(_));
+        let cell = self.seeker(&page).cell(mention).filter(|_| is_of_text);
+        let (id, in_row) = match self.resolve_mention(mention, &page, Use::Look).await {
+            Err(Fault::Obstacle(_)) if let Some((id, locator)) = cell => {
+                let caveat = Some("only its position tells its column".to_owned());
+                (id, Some(Candidate { locator, caveat }))
+            }
             Err(Fault::Obstacle(_)) if obstacle.is_some() => return Err(failed()),
-            found => found?,
+            found => (found?, None),
         };
         let state = match (state, page[id].tag.as_str()) {
             (
@@ -289,7 +308,8 @@ impl Replay<'_> {
         };
         let Chosen { located, notes } = match state {
             State::Text(_) | State::ContainsText(_) => {
-                self.choose(&page, id, self.chooser(&page).for_text_assertion(id)).await?
+                let own = self.chooser(&page).for_text_assertion(id);
+                self.choose(&page, id, in_row.into_iter().chain(own).collect()).await?
             }
             _ => self.locate(&page, id).await?,
         };

@@ -70,6 +70,14 @@ impl Step {
     pub fn items(&self) -> impl Iterator<Item = (&Item, bool)> {
         [(&self.item, false)].into_iter().chain(self.under.iter().map(|each| (&each.0, each.1)))
     }
+
+    /// "Fill in the form:" over a list of fields says nothing of its own.
+    fn only_introduces(&self) -> bool {
+        let opening = crate::text::pattern!(
+            r"(?i)^(fill (in|out)|fill|complete|enter) the (form|following( \w+)?|details|fields)( as follows| with( the following( \w+)?)?)?:?$|^(フォームに)?(以下|次|下記)(の(内容|項目|値|通り|とおり))?[をに]?入力(する|します)?[。:：]?$"
+        );
+        self.under.first().is_some_and(|first| !first.1) && opening.is_match(&self.item.text)
+    }
 }
 
 impl Spec {

@@ -125,10 +125,11 @@ impl Spec {
             waits,
             code: None,
         };
-        for (item, is_expectation) in scenario.steps.iter().flat_map(super::Step::items) {
-            plan.add(item, is_expectation, &dialect);
+        for step in &scenario.steps {
+            for (item, is_expectation) in step.items().skip(usize::from(step.only_introduces())) {
+                plan.add(item, is_expectation, &dialect);
+            }
         }
-
         plan
     }
 }

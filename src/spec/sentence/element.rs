@@ -159,6 +159,11 @@ fn described(words: &str, quotes: &Quotes) -> Option<Link> {
     {
         return named(&format!("{} message", &found[2]), quotes);
     }
+    let listed = pattern!(r"(?i)^(row|item|card) (?:for|of|with|containing) ((?-i:[A-Z0-9]).*)$");
+    if let Some(found) = listed.captures(words).filter(|_| !words.contains(is_quote)) {
+        let filters = vec![Part::has_text(quotes.sought(&found[2])?)];
+        return Some(Link { filters, ..named(&found[1], quotes)? });
+    }
     let filtered = pattern!(
         r"(?i)^(.+) (with|without|containing|that contains|that has|for|of) (the .+|[\x{F0000}-\x{F00FF}])$"
     );

@@ -156,7 +156,7 @@ const ENGLISH_ACTIONS: &[(Form, &str)] = &[
     (Search, r"search(es)?( for)? {q}( (in|using|with) {t})?"),
     (SelectNothing, r"select nothing in {t}"),
     (Select, r"{select} (the )?(option )?{qs}( option)? (in|from|for|as) {t}"),
-    (Select, r"(in|from|for) {t},? {select} {qs}"),
+    (Select, r"(in|from|for) {t},? {select} ({qs}|(?<w>(?-i:[A-Z0-9]).*))"),
     (Select, r"{select} {w} (from|in|as) (?<t>the .+|{quote}.*)"),
     (Files, r"choose ({qs}|no file)"),
     (Choose, r"{select} {t}"),
@@ -186,7 +186,7 @@ const ENGLISH_CHECKS: &[(Form, &str)] = &[
     (UrlIs, r"{address} ({is}{not}|equals|changes to|should equal) {url}"),
     (
         UrlIs,
-        r"(the page |the browser )?({is}{not} (redirected to|taken to|sent to|on|at)|lands? on|redirects to|navigates to|(stays?|remains?) on) (the )?{url}( page)?",
+        r"(the page |the browser )?({is}{not} (redirected to|taken to|sent to|on|at)|redirected to|lands? on|redirects to|navigates to|(stays?|remains?) on) (the )?{url}( page)?",
     ),
     (
         Title,
@@ -202,7 +202,7 @@ const ENGLISH_CHECKS: &[(Form, &str)] = &[
     (Count, r"{t} (appears|{is} {shown}) ({n} times?|(?<w>once|twice))"),
     (
         Count,
-        r"(there (is|are) |(?<u>.+) (has|shows|contains|lists|should have) )(exactly )?{n} (?<t>(table )?rows?|(list )?items?|links?|buttons?|options?|cards?|tabs?)",
+        r"(there (is|are) |(?<u>.+) (has|shows|contains|lists|should have) )(exactly )?{n} (?<t>(table )?rows?|(list )?items?|links?|buttons?|options?|cards?|tabs?)( (in|on) (?<u>the .+))?",
     ),
     (Count, r"(exactly |there are (exactly )?){n} (?<t>{quote} \w+s)( {is} {shown})?"),
     (Selected, r"{t} {is}{not} (selected|active)"),
@@ -233,6 +233,7 @@ const ENGLISH_CHECKS: &[(Form, &str)] = &[
         Contains,
         r"{t} {does}(contains?|includes?|shows?|says?|displays?|lists?|(has|have)( the| a)? status)( the (text|message))? {v}",
     ),
+    (Reads, r"{t} (is set to|defaults to) (?<w>(?-i:[A-Z0-9]).*)"),
     (Reads, r"{t} {is} (?<v>{quote}|[$€£¥]?\d\S*)"),
 ];
 

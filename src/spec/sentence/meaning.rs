@@ -149,16 +149,21 @@ impl Parts<'_> {
                 let user = self.get("t").map_or(Mention::of(Kind::Account, None), |name| {
                     Mention::of(Kind::Field, Some(name))
                 });
+                // People say "log in" whatever the button calls it.
+                let verb = self.get("w")?;
+                let mut button = Mention::of(Kind::Role("button".to_owned()), Some(verb));
+                if !verb.to_lowercase().ends_with("up") {
+                    let source = "^(sign|log) ?(in|on)$".to_owned();
+                    let either = Match::Pattern(Pattern { source, flags: "i".to_owned() });
+                    button.links[0].name = Some(Name::Shown(either));
+                }
                 let steps = [
                     (user, Gesture::Fill(self.value()?)),
                     (
                         Mention::of(Kind::Field, Some("Password")),
                         Gesture::Fill(self.quotes.typed(self.get("u")?)?),
                     ),
-                    (
-                        Mention::of(Kind::Role("button".to_owned()), self.get("w")),
-                        Gesture::Click(Click::default()),
-                    ),
+                    (button, Gesture::Click(Click::default())),
                 ];
                 return Some(
                     steps

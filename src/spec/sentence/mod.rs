@@ -192,9 +192,21 @@ impl Reader<'_> {
             r"(?i)^(次に|まず|最後に|その後|そして|続けて|ブラウザで|前提 |もし|かつ|ならば|何も入力せずに?)、? ?|^((given|when|then|and|but|now|next|first|finally|please|try to|try),? )*((i|you|we|the user|user) )?"
         );
         let words = opening.replace(words.trim(), "");
-        if let Some(found) = pattern!(r"(?i)^(?:in|on|within|inside) (.+?), ((?:click|tap|press|check|tick|uncheck|hover) .+)$").captures(&words) {
-    return self.clause(&format!("{} in {}", &found[2], &found[1]));
-}
+        let scoped = pattern!(
+            r"(?i)^(?:in|on|within|inside) (.+?), ((?:click|tap|press|check|tick|uncheck|hover) .+)$"
+        );
+        if let Some(found) = scoped.captures(&words) {
+            return self.clause(&format!("{} in {}", &found[2], &found[1]));
+        }
+        let objects = pattern!(
+            r"(?i)^((?:.+ )?(?:sees?|shows?|lists?|contains?|displays?|includes?)) (?:both )?([\x{F0000}-\x{F00FF}](?:(?:,? and |, )[\x{F0000}-\x{F00FF}])+)$"
+        );
+        if let Some(found) = objects.captures(&words) {
+            let each = found[2]
+                .matches(is_quote)
+                .map(|quote| self.clause(&format!("{} {quote}", &found[1])));
+            return Some(each.collect::<Option<Vec<_>>>()?.concat());
+        }
         let several = pattern!(
             r"(?i)^(?:both )?([\x{F0000}-\x{F00FF}](?:(?:と|、|,? and |, )[\x{F0000}-\x{F00FF}])+)( ?(?:[がは]|are |should ).+)$"
         );

@@ -78,7 +78,9 @@ fn actions_in_english() {
     Click the first Submit button => Role('button', 'Submit').first().click()
     Focus moves to the Code field => unclear
     Name: Ada Lovelace => Text('Name').fill('Ada Lovelace')
-    Log in with username ada and password $PW => Field('username').fill('ada') Field('Password').fill('<secret>PW</secret>') Role('button', 'Log in').click()
+    Log in with username ada and password $PW => Field('username').fill('ada') Field('Password').fill('<secret>PW</secret>') Role('button', /^(sign|log) ?(in|on)$/i }).click()
+    In the Size dropdown, select Extra large => Role('combobox', 'Size').selectOption('Extra large')
+    In the row for Ada King, click "Edit" => Role('row').filter({ hasText: 'Ada King').Text('Edit').click()
     click Add -> "A" and "B" are shown => Text('Add').click() Text('A') toBeVisible() Text('B') toBeVisible()
     Press Enter to submit it and "Done" is shown => keyboard.press('Enter') Text('Done') toBeVisible()
     Click "Next" to save and continue => Text('Next').click()
@@ -108,6 +110,12 @@ fn checks_in_english() {
     The Email field has the value "a" => Field('Email') toHaveValue('a')
     The status shows "3 left" => Role('status') toContainText('3 left')
     The table has 2 rows => Role('table').Role('row').filter({ has: Role('cell') }) toHaveCount(2)
+    There are 2 rows in the table => Role('table').Role('row').filter({ has: Role('cell') }) toHaveCount(2)
+    The table lists "A" and "B" => Role('table') toContainText('A') Role('table') toContainText('B')
+    I should see "A", "B" and "C" => Text('A') toBeVisible() Text('B') toBeVisible() Text('C') toBeVisible()
+    The Status column in the row for Ada says "Paid" => Role('row').filter({ hasText: 'Ada').Text('Status') toContainText('Paid')
+    Length is set to 45 minutes => Text('Length') toHaveText('45 minutes')
+    redirected to /login => The URL is "/login"
     The URL should be /cart => The URL is "/cart"
     The URL should not be /cart => The URL is not "/cart"
     The URL doesn't contain "login" => The URL does not contain "login"
@@ -128,6 +136,7 @@ fn checks_in_english() {
 fn sentences_in_japanese() {
     check(
         r#"
+    「Ada」の行の状態が「済」になる => Role('row', 'Ada').Text('状態') toHaveText('済')
     /login を開く => goto('/login')
     「/cart」にアクセスします。 => goto('/cart')
     トップページを開く => goto('./')

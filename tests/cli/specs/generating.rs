@@ -12,7 +12,8 @@ fn a_persons_own_scenarios_become_one_file_of_passing_tests() {
     let spec = r#"# Pantry
 
 ## A wrong password
-* Enter ada@example.com in the Email field
+* Fill in the form:
+  * Email: ada@example.com
 * Type "n0t-the-one" into Password and press Enter
 * I should see "Invalid email or password"
 
@@ -28,13 +29,16 @@ fn a_persons_own_scenarios_become_one_file_of_passing_tests() {
 ### 期待結果
 - 「Done: keep 2」と表示されること
 - The table has 2 rows
+- The Item column in the row for Oat milk says "Oat"
 "#;
     project.write("specs/flow.md", format!("\u{feff}{}", spec.replace('\n', "\r\n")));
     let text = project.generate(&[]).exits(0);
-    assert_has(&text, "Line 5 spells out a password");
+    assert_has(&text, "Line 6 spells out a password");
     assert_eq!(site.received()[2..], ["milk", "top", "keep 2"]);
     let test = project.test();
-    assert_plain(&test);
+    let cell = "getByRole('row').filter({ hasText: 'Oat milk' }).getByRole('cell').first()";
+    assert_has(&test, cell);
+    assert_plain(&test.replace(cell, ""));
     for part in
         ["test('A wrong password'", "test('牛乳を消す'", "ADA_PASSWORD_2", "Rule out the forbidden"]
     {
@@ -62,6 +66,8 @@ fn a_plan_is_taken_as_far_as_it_names_things_and_nothing_is_guessed() {
         ("Click \"保存\"", "\"Done: keep 7\" is shown"),
         ("Click \"保存\"", "The heading \"Pantry\" is visible"),
         ("Fill \"Master password\" with \"0pen-sesame\"", "\"Done\" is shown"),
+        ("Click the Shelf dropdown", "The \"Top\" link is not visible"),
+        ("Click \"保存\"", "The \"Remove\" button in the sidebar is not visible"),
     ];
     let mut plan =
         "# Plan\n\n## Test Scenarios\n\n### 1. Pantry\n\n**Seed:** `tests/seed.spec.ts`\n"
@@ -84,7 +90,9 @@ fn a_plan_is_taken_as_far_as_it_names_things_and_nothing_is_guessed() {
         [39, "unclear"],
         [47, "oracle-failed"],
         [55, "oracle-already-held"],
-        [62, "step-failed"]
+        [62, "step-failed"],
+        [71, "oracle-failed"],
+        [79, "oracle-failed"]
     ]);
     assert_eq!(json!(found), expected, "{generated:#}");
     assert_has(
@@ -93,6 +101,8 @@ fn a_plan_is_taken_as_far_as_it_names_things_and_nothing_is_guessed() {
     );
     assert_has(&problems[1]["details"].to_string(), r#"Nearest: \"Delete account\" button"#);
     assert_has(&problems[2]["details"].to_string(), r#"Nearest: \"Shelf\" combobox"#);
+    assert_has(&problems[7].to_string(), r#"the page has the \"Top\" option"#);
+    assert_has(&problems[8].to_string(), "no such place");
     assert_lacks(&generated.to_string(), "0pen-sesame");
     assert!(site.received().iter().all(|body| body.contains('=') || body == "keep 1"));
     let written: Vec<_> =
