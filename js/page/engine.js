@@ -75,8 +75,12 @@ function createEngine(InjectedScript, caches, testIdAttributeName) {
     fill: (element, value) => injected.fill(element, value) === 'needsinput',
 
     /** @type {(element: Element, choices: object[]) => string | undefined} */
-    select: (element, choices) =>
-      Array.isArray(injected.selectOptions(element, choices)) ? undefined : 'it has no such option',
+    select(element, choices) {
+      if (Array.isArray(injected.selectOptions(element, choices))) return undefined;
+      const labels = [...element.querySelectorAll('option')].map((option) => JSON.stringify(option.label));
+      const listed = labels.length > 8 ? [...labels.slice(0, 8), '…'] : labels;
+      return `it has no such option${listed.length > 0 ? ` among ${listed.join(', ')}` : ''}`;
+    },
 
     /** @type {(element: Element) => void} */
     focus: (element) => void injected.focusNode(element, true),

@@ -124,6 +124,10 @@ impl Page {
         }
     }
 
+    pub fn withdraw_answers(&self) {
+        self.activity().answers.clear();
+    }
+
     pub fn leave_dialogs_to_others(&self) {
         self.activity().leaves_dialogs = true;
     }

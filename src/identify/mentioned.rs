@@ -65,6 +65,10 @@ impl Seeker<'_> {
             }
             let is_scope = index + 1 < mention.links.len();
             found = self.among(&found, link, if is_scope { Use::Look } else { purpose }, is_scope);
+            if is_scope && link.kind == Kind::Role("tab".to_owned()) {
+                let panels: Vec<NodeId> = found.iter().filter_map(|tab| self.panel(*tab)).collect();
+                found.extend(panels);
+            }
             // "The Delete button next to Milk" is the one in the nearest element that has both.
             if is_scope && matches!(link.kind, Kind::Any | Kind::Text) {
                 let next = &mention.links[index + 1];
@@ -72,6 +76,11 @@ impl Seeker<'_> {
             }
         }
         found
+    }
+
+    fn panel(&self, tab: NodeId) -> Option<NodeId> {
+        let (page, tab) = (self.page, &self.page[tab]);
+        page.ids().find(|id| page[*id].role == "tabpanel" && page[*id].name == tab.name)
     }
 
     fn holder(&self, id: NodeId, inner: &Link, purpose: Use) -> Option<NodeId> {
@@ -322,6 +331,10 @@ mod tests {
 - row:
   - cell "Milk"
   - button "Remove" [ref=milk]
+- tab "Notes"
+- tabpanel "Notes":
+  - button "Pin" [ref=pin]
+- button "Pin" [ref=other]
 - button "保存" [ref=save]"#;
 
     #[test]
@@ -343,6 +356,7 @@ mod tests {
             ("\"Remove\" next to \"Eggs\"", Use::Point, ""),
             ("the last \"Remove\" button", Use::Point, "milk"),
             ("「Milk」の行の「Remove」ボタン", Use::Point, "milk"),
+            ("\"Pin\" in the \"Notes\" tab", Use::Point, "pin"),
             ("保存ボタン", Use::Point, "save"),
         ] {
             let mention = crate::spec::mention(words).expect(words);

@@ -38,7 +38,8 @@ impl Replay<'_> {
             // A named row or a dialog may have gone with what it held.
             [] if holder.name.is_none()
                 && holder.filters.is_empty()
-                && holder.kind != Kind::Role("dialog".to_owned()) =>
+                && holder.kind != Kind::Role("dialog".to_owned())
+                || holder.kind == Kind::Role("tabpanel".to_owned()) =>
             {
                 return Err(Fault::Obstacle("the page has no such place to look in".to_owned()));
             }

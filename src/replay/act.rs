@@ -28,6 +28,14 @@ impl<'a> Upcoming<'a> {
         let steps = self.steps.iter().filter(|step| !matches!(step.certainty, Certainty::Spare(_)));
         steps.map(|step| &step.op).take_while(|op| !matches!(op, Op::Act(_)))
     }
+
+    /// The next action as an answer to the browser's dialog, if it can be one, and what follows it.
+    pub fn reply(self) -> Option<(Answer, Self)> {
+        let next =
+            self.steps.iter().position(|step| matches!(step.op, Op::Act(_) | Op::Answer(_)))?;
+        let Op::Act(action) = &self.steps[next].op else { return None };
+        Some((super::dialogs::reply(action)?, Self { steps: &self.steps[next + 1..], ..self }))
+    }
 }
 
 impl Replay<'_> {
@@ -48,7 +56,9 @@ impl Replay<'_> {
             .following()
             .filter_map(|op| if let Op::Answer(answer) = op { Some(answer) } else { None })
             .collect();
-        let mut unplanned = answers.clone();
+        let reply = upcoming.reply().map(|(answer, _)| answer);
+        self.holds_a_reply = reply.is_some();
+        let mut unplanned: Vec<&Answer> = answers.iter().copied().chain(&reply).collect();
         let (started, mut healed) = (Instant::now(), None::<(Action<Target>, Vec<String>)>);
         let mut may_heal = step.certainty == Certainty::Done && !self.stage.flow.source.is_spec();
         loop {

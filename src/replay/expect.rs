@@ -76,7 +76,8 @@ impl Replay<'_> {
         self.previews.clear();
         let is_last = !upcoming.steps.iter().any(|step| matches!(step.op, Op::Act(_)));
         let flagged = upcoming.flagged.iter().filter(|_| is_last).cloned();
-        for check in upcoming.following().filter_map(check_of).chain(flagged) {
+        let after_reply = upcoming.reply().into_iter().flat_map(|(_, rest)| rest.following());
+        for check in upcoming.following().chain(after_reply).filter_map(check_of).chain(flagged) {
             let mut leaving = None;
             if let Check::That(target @ Target { locator: Some(locator), .. }, state) = &check
                 && state.is_absence()

@@ -2,6 +2,7 @@
 
 mod absence;
 mod act;
+mod dialogs;
 mod drift;
 mod expect;
 mod lasting;
@@ -85,6 +86,8 @@ pub struct Replay<'a> {
     spare_wait: Option<Check<Located>>,
     /// By their index in the flow, the optional controls that have appeared.
     dismissed: std::collections::BTreeMap<usize, Located>,
+    /// An answer waits for a dialog that the last move may or may not open.
+    holds_a_reply: bool,
     typed: Vec<String>,
     user: Option<String>,
     held_at_start: Vec<Check<Target>>,
@@ -114,6 +117,7 @@ impl<'a> Replay<'a> {
             open: None,
             spare_wait: None,
             dismissed: Default::default(),
+            holds_a_reply: false,
             typed: Vec::new(),
             user: None,
             held_at_start: Vec::new(),
@@ -148,7 +152,9 @@ impl<'a> Replay<'a> {
                 (_, Some(_)) => {}
                 (Op::Act(action), None) if is_spec => {
                     self.progress(&action.summary(Target::phrase));
-                    self.act_as_said(step, action, upcoming).await?;
+                    if !self.has_replied(step, action).await? {
+                        self.act_as_said(step, action, upcoming).await?;
+                    }
                 }
                 (Op::Expect(check) | Op::Await(check), None) if is_spec => {
                     self.expect_as_said(step.call, check).await?

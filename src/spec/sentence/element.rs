@@ -16,10 +16,11 @@ const NOUNS: &str = "button: icon button, ボタン; link: hyperlink, リンク;
         combo box, プルダウン, ドロップダウン, セレクトボックス;
     listbox: list box; listitem: list item, item, 項目; menuitem: menu item, メニュー項目;
     treeitem: tree item; columnheader: column header; rowheader: row header; gridcell: grid cell;
-    tabpanel: tab panel; alertdialog: alert dialog; img: image, picture, 画像; main: main area;
+    tabpanel: tab panel, タブパネル; alertdialog: alert dialog; img: image, picture, 画像; main: main area;
     search: search form; complementary: sidebar, サイドバー; contentinfo: footer, フッター;
     banner: header, page header, top bar, ヘッダー; navigation: nav, navbar, navigation bar, ナビゲーション;
-    dialog: modal, popup, prompt, modal dialog, confirmation dialog, 確認ダイアログ, ダイアログ, モーダル;
+    dialog: modal, popup, prompt, modal dialog, confirm dialog, confirmation dialog,
+        browser dialog, 確認ダイアログ, ダイアログ, モーダル;
     region: section, panel, セクション; article: card, カード; row: table row, 行; cell: セル;
     table: 表, テーブル; list: リスト, 一覧; tab: タブ; menu: メニュー; form: フォーム;
     option: 選択肢; progressbar: progress bar, spinner; status: status message;
@@ -58,6 +59,8 @@ pub fn mention(words: &str, quotes: &Quotes) -> Option<Mention> {
         r"(?i) (at the (top|bottom)( right| left)?( of the \w+)?|on the (page|screen)|again)$|^(画面|ページ)(上|内)?[のに]"
     );
     let words = idle.replace(words.trim(), "");
+    // Only one of these is open at a time, which is not so of "that row".
+    let words = pattern!(r"(?i)\b(?:that|this) (tab|dialog|modal)\b").replace(&words, "the $1");
     let words =
         pattern!(r"(?i) for the [a-z]+ ([\x{F0000}-\x{F00FF}])$").replace(&words, " for $1");
     let links =
@@ -213,8 +216,10 @@ fn named(words: &str, quotes: &Quotes) -> Option<Link> {
 /// `「牛乳」の行の「削除」ボタン`, outermost first.
 fn japanese(words: &str, quotes: &Quotes) -> Option<Vec<Link>> {
     let words = words.replace(' ', "");
+    let words = pattern!("タブ(の中|内)$").replace(&words, "タブパネル");
+    let words = words.strip_suffix("の中").unwrap_or(&words);
     let joint = pattern!("(?:の中|内|の横|の隣)?(?:の|にある)");
-    for found in joint.find_iter(&words) {
+    for found in joint.find_iter(words) {
         let (outer, inner) = (&words[..found.start()], &words[found.end()..]);
         let is_own_noun = KINDS.iter().any(|(noun, _)| {
             inner.strip_prefix(noun).is_some_and(|rest| {
@@ -227,7 +232,7 @@ fn japanese(words: &str, quotes: &Quotes) -> Option<Vec<Link>> {
             return Some([vec![outer], japanese(inner, quotes)?].concat());
         }
     }
-    Some(vec![japanese_link(&words, quotes)?])
+    Some(vec![japanese_link(words, quotes)?])
 }
 
 fn japanese_link(words: &str, quotes: &Quotes) -> Option<Link> {

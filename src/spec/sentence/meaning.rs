@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use regex::{Captures, Regex};
 
-use super::element::mention;
+use super::element::{is_japanese, mention};
 use super::forms::Form;
 use super::quotes::{Quotes, is_quote};
 use super::{Dialect, Said};
@@ -92,16 +92,8 @@ impl Parts<'_> {
         })
     }
 
-    /// Words that only say why are passed over, so they must not hold a step or a check of their own.
-    fn has_more_to_say(&self) -> bool {
-        let more = pattern!(
-            r"(?i)(\band\b|\bthen\b|[,;]).*[\x{F0000}-\x{F00FF}]|\b(verify|see|check|expect|ensure|assert|should|make sure|is|are)\b"
-        );
-        self.get("why").is_some_and(|why| more.is_match(why))
-    }
-
     pub fn action(&self, form: Form) -> Option<Vec<Said>> {
-        if self.has_more_to_say() {
+        if self.get("why").is_some_and(has_more_to_say) {
             return None;
         }
         let only = |op: Op| Some(vec![Said::Op(op)]);
@@ -146,21 +138,26 @@ impl Parts<'_> {
                 return only(Op::Expect(Check::of_mention(self.mention()?, State::Visible)));
             }
             Form::SignIn => {
+                let verb = self.get("w")?;
+                let (password, either) = if is_japanese(verb) {
+                    ("パスワード", "^(ログイン|サインイン)(する)?$")
+                } else {
+                    ("Password", "^(sign|log) ?(in|on)$")
+                };
                 let user = self.get("t").map_or(Mention::of(Kind::Account, None), |name| {
                     Mention::of(Kind::Field, Some(name))
                 });
                 // People say "log in" whatever the button calls it.
-                let verb = self.get("w")?;
                 let mut button = Mention::of(Kind::Role("button".to_owned()), Some(verb));
                 if !verb.to_lowercase().ends_with("up") {
-                    let source = "^(sign|log) ?(in|on)$".to_owned();
+                    let source = either.to_owned();
                     let either = Match::Pattern(Pattern { source, flags: "i".to_owned() });
                     button.links[0].name = Some(Name::Shown(either));
                 }
                 let steps = [
                     (user, Gesture::Fill(self.value()?)),
                     (
-                        Mention::of(Kind::Field, Some("Password")),
+                        Mention::of(Kind::Field, Some(password)),
                         Gesture::Fill(self.quotes.typed(self.get("u")?)?),
                     ),
                     (button, Gesture::Click(Click::default())),
@@ -249,6 +246,7 @@ impl Parts<'_> {
     pub fn check(&self, form: Form) -> Option<Said> {
         let negated = self.is_negated();
         let of = |check| Some(Said::Op(Op::Expect(check)));
+        let about = |mention, state| of(Check::of_mention(self.within_panels(mention), state));
         let address = |url| of(Check::Url { url, negated });
         let given = || self.get("v").or(self.get("w"));
         let whole = || Some(super::element::exact(&self.quotes.sought(given()?)?));
@@ -309,17 +307,14 @@ impl Parts<'_> {
                     ))),
                 });
             }
-            Form::PageShows => return of(Check::of_mention(self.text_in(None)?, shown)),
+            Form::PageShows => return about(self.text_in(None)?, shown),
             Form::Contains if negated => {
-                return of(Check::of_mention(self.text_in(self.mention())?, shown));
+                return about(self.text_in(self.mention())?, shown);
             }
             Form::Count
                 if !negated && self.get("w").is_none() && !self.found[0].contains(" time") =>
             {
-                return of(Check::of_mention(
-                    self.members()?,
-                    State::Count(self.number()? as usize),
-                ));
+                return about(self.members()?, State::Count(self.number()? as usize));
             }
             Form::Visible => shown,
             Form::Checked => State::Checked(!negated),
@@ -355,7 +350,7 @@ impl Parts<'_> {
             && !self.dialect.is_graduated
         {
             only.name = Some(Name::Shown(whole.clone()));
-            return of(Check::of_mention(mention, State::Visible));
+            return about(mention, State::Visible);
         }
         // A person's "list" may be a table, and nothing is ever in a list that is not there.
         if state == State::Hidden
@@ -370,7 +365,20 @@ impl Parts<'_> {
             && !self.get("t").or(self.get("u"))?.contains(is_quote)
             && matches!(mention.subject().kind, Kind::Any | Kind::Message | Kind::Text);
         let is_about_presence = matches!(state, State::Visible | State::Hidden | State::Count(_));
-        of(Check::of_mention(mention, state)).filter(|_| !(is_guess && is_about_presence))
+        // "Emma is in the table" has a proper name and a place, and fails if it is misread.
+        let is_placed_name = state == State::Visible
+            && mention.links.len() > 1
+            && self.get("t").is_some_and(|name| pattern!(r"^(\p{Lu}\w+ ?)+$").is_match(name));
+        about(mention, state).filter(|_| is_placed_name || !(is_guess && is_about_presence))
+    }
+
+    /// What a person sees "in a tab" is in its panel.
+    fn within_panels(&self, mut mention: Mention) -> Mention {
+        let scopes = mention.links.iter_mut().rev().skip(1).filter(|_| !self.dialect.is_graduated);
+        for link in scopes.filter(|link| link.kind == Kind::Role("tab".to_owned())) {
+            link.kind = Kind::Role("tabpanel".to_owned());
+        }
+        mention
     }
 
     fn text_in(&self, scope: Option<Mention>) -> Option<Mention> {
@@ -427,6 +435,14 @@ impl Parts<'_> {
             .filter(|each| each.is_literal() || words.contains(is_quote))?;
         Some(Said::Op(Op::Expect(Check::of_mention(mention, State::Visible))))
     }
+}
+
+/// Words that only explain are passed over, so they must not hold a step or a check of their own.
+pub fn has_more_to_say(words: &str) -> bool {
+    pattern!(
+        r"(?i)(\band\b|\bthen\b|[,;]).*[\x{F0000}-\x{F00FF}]|\b(verify|see|check|expect|ensure|assert|should|must|make sure|is|are)\b"
+    )
+    .is_match(words)
 }
 
 fn with_cells(mut link: Link) -> Link {

@@ -106,6 +106,11 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn sentence(&self) -> Option<Sentence> {
         let text = self.quotes.skeleton.trim_end_matches(['.', '。', '!', ' ']);
+        let remark = pattern!(
+            r"(?i)^(.+?)\.? \(((?:you|this|it|which|note|because|so)\b[^()\d\x{F0000}-\x{F00FF}]+)\)$"
+        );
+        let remark = remark.captures(text).filter(|found| !meaning::has_more_to_say(&found[2]));
+        let text = remark.and_then(|found| found.get(1)).map_or(text, |rest| rest.as_str());
         let limit = pattern!(r"(?i),? within (\d{1,3}) ?s(?:ec(?:ond)?s?)?$|(\d{1,3})秒以内に、?");
         let seconds = limit
             .captures(text)
@@ -273,7 +278,7 @@ impl Reader<'_> {
 
     fn check(&self, words: &str) -> Option<Said> {
         let found =
-            pattern!(r"(?i)^(.+?)(?: by default| initially)?( at least once)?( \(exactly\))?$")
+            pattern!(r"(?i)^(.+?)(?: by default| initially| again| as well| too)?( at least once)?( \(exactly\))?$")
                 .captures(words)?;
         let claim = found.get(1)?.as_str();
         let mut said = self

@@ -86,6 +86,9 @@ fn actions_in_english() {
     Click "Next" to save and continue => Text('Next').click()
     Click "Next" to see "Done" => unclear
     Verify that "Done" appears by clicking "Next" => unclear
+    Go to /new (this sends you to the sign-in page first). => goto('/new')
+    Click "Next" (you should see the total) => unclear
+    Click "Next" (twice) => unclear
     Click a product => unclear
     Sign in as admin => unclear
     Open the form for a new group => unclear
@@ -125,6 +128,11 @@ fn checks_in_english() {
     The status shows "3 left" (exactly) => Role('status') toHaveText('3 left')
     3 "Add" buttons should not be shown => unclear
     The URL contains $RESET_TOKEN => unclear
+    "Name" is empty again => Text('Name') toHaveValue('')
+    Verify Ada King is still in the table => Role('table').Text('Ada King') toBeVisible()
+    Ada King is not in the table => unclear
+    The list in that tab includes "A" => Role('tabpanel').Role('list') toContainText('A')
+    The "Past" tab does not show "A" => Role('tabpanel', 'Past').Text('A') gone
     One result is shown => unclear
     The product is not shown => unclear
     It works => unclear
@@ -159,6 +167,11 @@ fn sentences_in_japanese() {
     ＵＲＬが /done になる => The URL is "/done"
     「送信」ボタンが無効になっている => Role('button', '送信') toBeDisabled()
     正しい情報でログインする => unclear
+    メール「a@b.jp」、パスワード $PW でログインする => Field('メール').fill('a@b.jp') Field('パスワード').fill('<secret>PW</secret>') Role('button', /^(ログイン|サインイン)(する)?$/i }).click()
+    表に「牛乳」があることを確認します => Role('table').Text('牛乳') toBeVisible()
+    「削除」ボタンがないこと => Role('button', '削除') toBeHidden()
+    「履歴」タブの中に「A」が表示される => Role('tabpanel', '履歴') toContainText('A')
+    問題がないこと => unclear
     正常に終了する => unclear
     **かつ** 名前に「太郎」、年齢に「20」を入力します => Text('名前').fill('太郎') Text('年齢').fill('20')
     「A」と「B」が表示されること => Text('A') toBeVisible() Text('B') toBeVisible()

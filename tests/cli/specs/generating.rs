@@ -68,6 +68,8 @@ fn a_plan_is_taken_as_far_as_it_names_things_and_nothing_is_guessed() {
         ("Fill \"Master password\" with \"0pen-sesame\"", "\"Done\" is shown"),
         ("Click the Shelf dropdown", "The \"Top\" link is not visible"),
         ("Click \"保存\"", "The \"Remove\" button in the sidebar is not visible"),
+        ("Click \"保存\"", "The \"Past\" tab does not show \"Eggs\""),
+        ("「数量」で「3」を選択する", "\"Done\" is shown"),
     ];
     let mut plan =
         "# Plan\n\n## Test Scenarios\n\n### 1. Pantry\n\n**Seed:** `tests/seed.spec.ts`\n"
@@ -92,7 +94,9 @@ fn a_plan_is_taken_as_far_as_it_names_things_and_nothing_is_guessed() {
         [55, "oracle-already-held"],
         [62, "step-failed"],
         [71, "oracle-failed"],
-        [79, "oracle-failed"]
+        [79, "oracle-failed"],
+        [87, "oracle-failed"],
+        [94, "step-failed"]
     ]);
     assert_eq!(json!(found), expected, "{generated:#}");
     assert_has(
@@ -103,6 +107,7 @@ fn a_plan_is_taken_as_far_as_it_names_things_and_nothing_is_guessed() {
     assert_has(&problems[2]["details"].to_string(), r#"Nearest: \"Shelf\" combobox"#);
     assert_has(&problems[7].to_string(), r#"the page has the \"Top\" option"#);
     assert_has(&problems[8].to_string(), "no such place");
+    assert_has(problems[10]["reason"].as_str().unwrap(), r#"no such option among "1", "2""#);
     assert_lacks(&generated.to_string(), "0pen-sesame");
     assert!(site.received().iter().all(|body| body.contains('=') || body == "keep 1"));
     let written: Vec<_> =
@@ -136,6 +141,27 @@ fn a_named_wait_serves_a_spec_and_a_chain_and_needs_all_of_its_conditions() {
     assert_has(&project.generate(&["--check"]).exits(1), "a wait that it uses");
     project.write("specs/waits.yaml", "");
     assert_has(&project.tenure(&["replay", "flow/chain.json"]).exits(2), "does not have");
+}
+
+#[test]
+fn ok_and_cancel_answer_whichever_dialog_opens() {
+    let site = Site::new(
+        r#"<button onclick="hit(confirm('Sure?') ? 'gone' : 'kept')">Delete</button>
+        <button onclick="own.showModal()">Move</button>
+        <dialog id=own><button onclick="own.close(); hit('moved')">OK</button></dialog>"#,
+    );
+    let project = Workspace::new(&site);
+    let spec = r#"1. Click Move
+2. Click OK in the dialog
+3. Click Delete and choose Cancel in the confirm dialog
+   - expect: "Done: kept" is shown
+4. Click Delete
+5. 確認ダイアログで［OK］を押す
+   - expect: "Done: gone" is shown
+"#;
+    project.write("specs/flow.md", spec);
+    project.generate(&[]).exits(0);
+    assert_eq!(site.received(), ["moved", "kept", "gone"]);
 }
 
 #[test]
