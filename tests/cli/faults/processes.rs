@@ -116,8 +116,10 @@ impl Running {
                     .unwrap();
             let mut stream = std::net::TcpStream::connect(("127.0.0.1", port)).unwrap();
             let upgrade = "Upgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==";
-            write!(stream, "GET /json/version HTTP/1.1\r\nHost: localhost\r\n{upgrade}\r\n\r\n")
-                .unwrap();
+            let request =
+                format!("GET /json/version HTTP/1.1\r\nHost: localhost\r\n{upgrade}\r\n\r\n");
+            // In one piece, since a listener may hang up after the first line.
+            stream.write_all(request.as_bytes()).unwrap();
             let mut reply = String::new();
             let _ = stream.read_to_string(&mut reply);
             assert!(reply.is_empty() || reply.starts_with("HTTP/1.1 403"), "{reply}");
