@@ -91,6 +91,11 @@ impl Mention {
 }
 
 impl Link {
+    /// It says the role and nothing else, as in "the dialog".
+    pub fn is_bare(&self, role: &str) -> bool {
+        *self == Self { kind: Kind::Role(role.to_owned()), ..Self::default() }
+    }
+
     fn parts(&self) -> Vec<Part> {
         let role = |role| Part::role(role, None);
         let mut parts = match (&self.kind, self.name.clone()) {

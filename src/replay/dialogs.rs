@@ -1,16 +1,16 @@
 //! "Click OK" may answer the browser's own dialog or one that the page draws. The browser's needs
 //! its answer before it opens, so one is held ready during the step before.
 
-use super::{Replay, Stop, Stumble};
+use super::said::stumble;
+use super::{Replay, Stop};
 use crate::flow::{Action, Answer, Gesture, Step, Target};
 use crate::identify::Use;
-use crate::locator::mention::{Kind, Link, Name};
+use crate::locator::mention::{Link, Name};
 use crate::text::pattern;
 
 /// What a spec's action would answer, if it is meant for the browser's dialog.
 pub(super) fn reply(action: &Action<Target>) -> Option<Answer> {
     let Action::On(Target { mention: Some(mention), .. }, gesture) = action else { return None };
-    let dialog = Link { kind: Kind::Role("dialog".to_owned()), ..Link::default() };
     let (scope, button) = match (gesture, mention.links.split_last()?) {
         (Gesture::Click(_), (Link { name: Some(Name::Shown(name)), .. }, scope)) => {
             (scope, name.literal()?)
@@ -21,7 +21,7 @@ pub(super) fn reply(action: &Action<Target>) -> Option<Answer> {
         _ => return None,
     };
     let is_native = pattern!("(?i)^(ok|cancel|キャンセル)$").is_match(button);
-    (is_native && scope.iter().all(|link| *link == dialog))
+    (is_native && scope.iter().all(|link| link.is_bare("dialog")))
         .then(|| Answer { accept: button.eq_ignore_ascii_case("ok"), text: None })
 }
 
@@ -47,7 +47,6 @@ impl Replay<'_> {
         }
         let problem = "it is ambiguous, since both the page and the browser's dialog fit: \
             write \"Accept the dialog\" or \"Dismiss the dialog\" for the browser's";
-        let (call, step) = (Some(step.call), action.summary(Target::phrase));
-        Err(Stumble { call, step, problem: problem.to_owned(), ..Stumble::default() }.into())
+        Err(stumble(step, action, problem.to_owned()))
     }
 }

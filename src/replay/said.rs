@@ -272,9 +272,10 @@ impl Replay<'_> {
         // The words may be of an element in a frame, or of another kind than they say.
         let page = self.look().await?;
         let is_of_text = matches!(state, State::Text(_) | State::ContainsText(_));
-        let cell = self.seeker(&page).cell(mention).filter(|_| is_of_text);
         let (id, in_row) = match self.resolve_mention(mention, &page, Use::Look).await {
-            Err(Fault::Obstacle(_)) if let Some((id, locator)) = cell => {
+            Err(Fault::Obstacle(_))
+                if is_of_text && let Some((id, locator)) = self.seeker(&page).cell(mention) =>
+            {
                 let caveat = Some("only its position tells its column".to_owned());
                 (id, Some(Candidate { locator, caveat }))
             }
@@ -358,7 +359,7 @@ impl Replay<'_> {
     }
 }
 
-fn stumble(step: &Step, action: &Action<Target>, problem: String) -> Stop {
+pub(super) fn stumble(step: &Step, action: &Action<Target>, problem: String) -> Stop {
     let (call, step) = (Some(step.call), action.summary(Target::phrase));
     Stumble { call, step, problem, ..Stumble::default() }.into()
 }

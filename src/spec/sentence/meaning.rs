@@ -341,12 +341,9 @@ impl Parts<'_> {
         let is_the_address =
             |words| pattern!(r"(?i)^(the )?((current |page )?url|page title)$").is_match(words);
         let mut mention = self.mention().filter(|_| !self.get("t").is_some_and(is_the_address))?;
-        let is_bare = |link: &Link, role: &str| {
-            *link == Link { kind: Kind::Role(role.to_owned()), ..Link::default() }
-        };
         // A page has many headings, and the sentence says that one of them reads so.
         if let (State::Text(whole), [only]) = (&state, &mut mention.links[..])
-            && is_bare(only, "heading")
+            && only.is_bare("heading")
             && !self.dialect.is_graduated
         {
             only.name = Some(Name::Shown(whole.clone()));
@@ -355,7 +352,7 @@ impl Parts<'_> {
         // A person's "list" may be a table, and nothing is ever in a list that is not there.
         if state == State::Hidden
             && mention.links.len() > 1
-            && is_bare(&mention.links[0], "list")
+            && mention.links[0].is_bare("list")
             && !self.dialect.is_graduated
         {
             mention.links.remove(0);

@@ -207,19 +207,13 @@ impl Reader<'_> {
             r"(?i)^((?:.+ )?(?:sees?|shows?|lists?|contains?|displays?|includes?)) (?:both )?([\x{F0000}-\x{F00FF}](?:(?:,? and |, )[\x{F0000}-\x{F00FF}])+)$"
         );
         if let Some(found) = objects.captures(&words) {
-            let each = found[2]
-                .matches(is_quote)
-                .map(|quote| self.clause(&format!("{} {quote}", &found[1])));
-            return Some(each.collect::<Option<Vec<_>>>()?.concat());
+            return self.clause_for_each(&found[2], |quote| format!("{} {quote}", &found[1]));
         }
         let several = pattern!(
             r"(?i)^(?:both )?([\x{F0000}-\x{F00FF}](?:(?:と|、|,? and |, )[\x{F0000}-\x{F00FF}])+)( ?(?:[がは]|are |should ).+)$"
         );
         if let Some(found) = several.captures(&words) {
-            let each = found[1]
-                .matches(is_quote)
-                .map(|quote| self.clause(&format!("{quote}{}", &found[2])));
-            return Some(each.collect::<Option<Vec<_>>>()?.concat());
+            return self.clause_for_each(&found[1], |quote| format!("{quote}{}", &found[2]));
         }
         let asking = pattern!(
             r"(?i)^(?:expect(?:ed|s)?|verif(?:y|ies)|check|ensure|assert|confirm|make sure|validate|observe)(?: that|:)? (?:(?:i|you|the user|user) )?(.+)$|^(.+?)(?:こと)?(?:を(?:確認|検証)(?:する|します|して?)?|こと)$"
@@ -242,6 +236,12 @@ impl Reader<'_> {
         checked
             .or_else(acted)
             .or_else(|| self.check(&words).or_else(shown).map(|check| vec![check]))
+    }
+
+    /// What is said of a list of quotes is said of each.
+    fn clause_for_each(&self, list: &str, worded: impl Fn(&str) -> String) -> Option<Vec<Said>> {
+        let each = list.matches(is_quote).map(|quote| self.clause(&worded(quote)));
+        Some(each.collect::<Option<Vec<_>>>()?.concat())
     }
 
     fn fitting<'w>(
