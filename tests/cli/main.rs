@@ -19,6 +19,7 @@ mod oracle;
 mod output;
 mod pointing;
 mod project;
+mod released;
 mod remote;
 mod secrets;
 mod specs;
