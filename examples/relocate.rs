@@ -15,10 +15,9 @@ use std::error::Error;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use serde::{Deserialize, Serialize};
-use tenure::trial::{self, Weights};
-
 use page::{Element, Page};
+use serde::{Deserialize, Serialize};
+use tenure_core::matcher::trial::{self, Weights};
 
 #[derive(Deserialize)]
 struct Request {

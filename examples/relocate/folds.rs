@@ -4,7 +4,7 @@ use std::error::Error;
 use std::io;
 
 use serde::Deserialize;
-use tenure::trial::Weights;
+use tenure_core::matcher::trial::Weights;
 
 use crate::page::Element;
 use crate::{Reply, ask, tuning};

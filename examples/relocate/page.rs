@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
-use tenure::trial::{self, Node, NodeId, Sighting, Snapshot, TEXT};
+use tenure_core::matcher::trial::{self, Node, NodeId, Sighting, Snapshot, TEXT};
 
 /// A request does not say which address its page has.
 const ADDRESS: &str = "https://page.invalid/";

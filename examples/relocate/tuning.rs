@@ -1,6 +1,6 @@
 //! Fits the matcher's weights: draws many tables at random, and averages those that do best.
 
-use tenure::trial::Weights;
+use tenure_core::matcher::trial::Weights;
 
 use crate::folds::Tally;
 

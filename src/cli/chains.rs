@@ -4,16 +4,16 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use tenure_core::text::{capitalize, counted};
 
 use super::arguments::{FlowArguments, HealArguments, ReplayArguments};
 use super::console::Console;
 use super::output::{Output, join, shown};
 use super::{settings, suite};
-use crate::chain::{self, Failure, Played};
-use crate::error::{Error, Result};
-use crate::heal::Healed;
-use crate::record::Recorded;
-use crate::text::{capitalize, counted};
+use crate::commands::heal::Healed;
+use crate::commands::record::Recorded;
+use crate::runtime::chain::{self, Failure, Played};
+use crate::sys::error::{Error, Result};
 
 /// `None` if the arguments are filters for a suite.
 pub fn among(arguments: &[String]) -> Result<Option<Vec<PathBuf>>> {
@@ -126,7 +126,8 @@ pub async fn replay(flags: &ReplayArguments, folder: &Path, console: &Console) -
     for path in &flags.chains {
         match chain::replay(path, &options, console).await {
             Ok(mut replayed) => {
-                let unkept = crate::ingest::add_replay(&replayed, &options.oracle, &history).err();
+                let unkept =
+                    crate::commands::ingest::add_replay(&replayed, &options.oracle, &history).err();
                 replayed
                     .played
                     .notes
@@ -161,7 +162,7 @@ pub async fn record(
         (settings::for_chain(flags, &Default::default(), folder)?, Endings::new(folder));
     let mut all: Option<Recorded> = None;
     for path in paths {
-        match crate::record::record_chain(path, &options, console).await {
+        match crate::commands::record::record_chain(path, &options, console).await {
             Ok((recorded, played)) => {
                 endings.played(path, &played, None, json!({}));
                 let all = all.get_or_insert_default();
@@ -178,7 +179,7 @@ pub async fn record(
 pub async fn heal(
     paths: &[PathBuf],
     flags: &HealArguments,
-    mode: &crate::heal::Mode,
+    mode: &crate::commands::heal::Mode,
     folder: &Path,
     console: &Console,
 ) -> Result<Output> {
@@ -186,7 +187,7 @@ pub async fn heal(
         (settings::for_chain(&flags.suite.flow, &flags.chain, folder)?, Endings::new(folder));
     let (mut all, mut confirming): (Option<Healed>, f64) = (None, 0.0);
     for path in paths {
-        match crate::heal::chain::heal(path, &options, mode.clone(), console).await {
+        match crate::commands::heal::chain::heal(path, &options, mode.clone(), console).await {
             Ok(chain) => {
                 endings.played(path, &chain.played, None, json!({}));
                 // It got through only with a repair that cannot be written.

@@ -5,9 +5,9 @@ use std::io::{IsTerminal, Write};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use tenure_core::text;
 
-use crate::audience::Audience;
-use crate::text;
+use crate::sys::ui::Audience;
 
 /// In a log, a step is mentioned only after this much silence.
 const SILENCE: Duration = Duration::from_secs(3);

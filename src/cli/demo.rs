@@ -10,8 +10,8 @@ use super::console::Console;
 use super::graduation::{self, Outcome};
 use super::output::Output;
 use super::{interruptible, suite};
-use crate::demo::{self, Act};
-use crate::files;
+use crate::commands::demo::{self, Act};
+use crate::sys::files;
 
 pub async fn run(
     command: &DemoArguments,

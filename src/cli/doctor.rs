@@ -7,9 +7,9 @@ use serde_json::json;
 use super::arguments::DoctorArguments;
 use super::output::{Output, join};
 use super::settings;
-use crate::doctor::{self, Health, Verdict};
-use crate::error::Result;
-use crate::project::{Project, RunnerArguments};
+use crate::commands::doctor::{self, Health, Verdict};
+use crate::runtime::project::{Project, RunnerArguments};
+use crate::sys::error::Result;
 
 pub async fn run(flags: &DoctorArguments, folder: &Path) -> Result<Output> {
     let runner = RunnerArguments::parse(&flags.playwright);

@@ -3,17 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use tenure_core::refusal::Refusal;
+use tenure_core::text::counted;
 
 use super::arguments::GenerateArguments;
 use super::console::Console;
 use super::output::{Output, join, shown};
 use super::suite::{self, Paths};
 use super::{model, settings};
-use crate::error::{Error, Refusal, Result};
-use crate::generate::{self, Drift, Generated, Test};
-use crate::graduate::Options;
-use crate::project::{Project, Standing};
-use crate::text::counted;
+use crate::commands::generate::{self, Drift, Generated, Test};
+use crate::commands::graduate::Options;
+use crate::runtime::project::Project;
+use crate::store::Standing;
+use crate::sys::error::{Error, Result};
 
 pub async fn run(flags: &GenerateArguments, folder: &Path, console: &Console) -> Result<Output> {
     let options = settings::for_generate(flags, folder)?;

@@ -5,16 +5,18 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use tenure_core::text::counted;
 
 use super::arguments::{GateArguments, IngestArguments, ReportArguments, StatusArguments};
 use super::console::Console;
 use super::output::{Output, join, shown};
 use super::settings;
-use crate::error::{Error, Result};
-use crate::history::{Added, History, Run, State};
-use crate::ingest::Given;
-use crate::text::counted;
-use crate::{dashboard, files, gate, import};
+use crate::commands::ingest::Given;
+use crate::commands::{dashboard, gate};
+use crate::formats::recording;
+use crate::store::history::{Added, History, Run, State};
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
 
 fn outcome(run: &Run) -> &'static str {
     match run.verdict.passed {
@@ -62,11 +64,11 @@ pub fn ingest(flags: &IngestArguments, folder: &Path) -> Result<Output> {
     let (mut lines, mut runs, mut output) = (Vec::new(), Vec::new(), Output::default());
     for path in &flags.paths {
         // Reading a folder without recordings says what it lacks.
-        let found = Some(import::recordings_in(path, 8))
+        let found = Some(recording::recordings_in(path, 8))
             .filter(|found| !found.is_empty())
             .unwrap_or(vec![path.clone()]);
         for recording in found {
-            let mut entry = match crate::ingest::ingest(&recording, &given, &history) {
+            let mut entry = match crate::commands::ingest::ingest(&recording, &given, &history) {
                 Ok(Added { flow, run, is_new, notes }) => {
                     let detail = run.verdict.detail.as_ref().map(|detail| format!(": {detail}"));
                     let verb = if is_new { "Added" } else { "Already had" };

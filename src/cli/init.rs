@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::arguments::InitArguments;
 use super::output::{Output, join};
-use crate::error::Result;
-use crate::files::{self, RealPath};
-use crate::init::{self, Outcome, Step};
+use crate::commands::init::{self, Outcome, Step};
+use crate::sys::error::Result;
+use crate::sys::files::{self, RealPath};
 
 pub fn run(flags: &InitArguments, folder: &Path) -> Result<Output> {
     let folder = &folder.real().unwrap_or(folder.to_owned());

@@ -22,15 +22,15 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::rc::Rc;
 
-use clap::{CommandFactory, Parser};
-
-use crate::error::{Error, Result};
-use crate::heal::{Advice, Mode};
-use crate::source::STACK_BYTES;
 use arguments::{Arguments, Command, Format, GraduateArguments, HealArguments, RecordArguments};
+use clap::{CommandFactory, Parser};
 use console::Console;
 use graduation::Outcome;
 use output::Output;
+
+use crate::commands::heal::{Advice, Mode};
+use crate::syntax::source::STACK_BYTES;
+use crate::sys::error::{Error, Result};
 
 /// Runs `tenure` with these arguments, the first being the program's name.
 ///
@@ -144,7 +144,7 @@ async fn record(
     if !from_trace.is_empty() {
         let options = settings::for_run(&flags.flow.playwright, &None, folder)?;
         return Ok(suite::recorded(
-            &crate::record::record_traces(from_trace, &options, console).await?,
+            &crate::commands::record::record_traces(from_trace, &options, console).await?,
             "test",
             folder,
         ));
@@ -153,7 +153,7 @@ async fn record(
         return chains::record(&paths, &flags.flow, folder, console).await;
     }
     let options = settings::for_suite(flags, &Default::default(), folder, console)?;
-    Ok(suite::recorded(&crate::record::record(&options, console).await?, "test", folder))
+    Ok(suite::recorded(&crate::commands::record::record(&options, console).await?, "test", folder))
 }
 
 async fn heal(flags: &HealArguments, folder: &Path, console: &Console) -> Result<Output> {
@@ -174,7 +174,7 @@ async fn heal_with(
         return chains::heal(&paths, flags, &mode, folder, console).await;
     }
     let options = settings::for_suite(&flags.suite, &flags.chain, folder, console)?;
-    Ok(suite::healed(&crate::heal::heal(&options, mode, console).await?, folder))
+    Ok(suite::healed(&crate::commands::heal::heal(&options, mode, console).await?, folder))
 }
 
 /// Dropping the work ends its processes and removes its temporary files.

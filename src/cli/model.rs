@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
+use tenure_core::flow::url;
+use tenure_core::text::{counted, pattern};
 
 use super::arguments::{self, ModelArguments};
 use super::output::{Output, join};
-use crate::error::{Error, Result};
-use crate::flow::url;
-use crate::model::{Model, Provider, Settings};
-use crate::text::{counted, pattern};
+use crate::runtime::llm::{Model, Provider, Settings};
+use crate::sys::error::{Error, Result};
 
 /// `[model]` in `tenure.toml`. It has no place for a key, since the file is committed.
 #[derive(Debug, Default, Deserialize)]
@@ -87,7 +87,7 @@ pub fn with_usage(mut output: Output, model: Option<&Model>) -> Output {
         usage.input_tokens,
         usage.output_tokens
     );
-    output.markdown += &format!("\n{}\n", crate::text::markdown::inline(&line));
+    output.markdown += &format!("\n{}\n", tenure_core::text::markdown::inline(&line));
     let problems = usage.problems.iter().map(|problem| format!("  It gave no answer: {problem}."));
     output.text += &join(&[[line].into_iter().chain(problems).collect()]);
     output.json["model"] = json!({

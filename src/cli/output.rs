@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::error::Error;
-use crate::files;
+use crate::sys::error::Error;
+use crate::sys::files;
 
 /// Of every JSON document.
 pub const VERSION: u32 = 1;

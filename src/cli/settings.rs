@@ -5,23 +5,24 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use serde::Deserialize;
+use tenure_core::anchors::Anchors;
+use tenure_core::flow::url;
+use tenure_core::oracle::OracleFlags;
+use tenure_core::text::pattern;
 
 use super::arguments::{
     ChainArguments, FlowArguments, GenerateArguments, GraduateArguments, HistoryArguments,
     ModelArguments, OracleArguments, SuiteArguments,
 };
-use crate::anchors::Anchors;
-use crate::audience::Audience;
-use crate::error::{Error, Result};
-use crate::files;
-use crate::flow::url;
-use crate::graduate::Options;
-use crate::history::{History, Rule};
-use crate::model::Model;
-use crate::oracle::OracleFlags;
-use crate::project::{Project, RunnerArguments};
-use crate::text::pattern;
-use crate::{chain, check, suite};
+use crate::commands::check;
+use crate::commands::graduate::Options;
+use crate::runtime::llm::Model;
+use crate::runtime::project::{Project, RunnerArguments};
+use crate::runtime::{chain, playwright};
+use crate::store::history::{History, Rule};
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+use crate::sys::ui::Audience;
 
 const VERSION: u32 = 1;
 const RETRY_AFTER: [f64; 3] = [1.0, 3.0, 10.0];
@@ -182,7 +183,7 @@ pub fn for_suite(
     own: &ChainArguments,
     folder: &Path,
     audience: &dyn Audience,
-) -> Result<suite::Options> {
+) -> Result<playwright::Options> {
     if !oracle(&flow.oracle).is_empty() || own.unattended || own.crops {
         return Err(usage(
             "--expect, --forbid, --unattended and --crops are for chains, not for a suite",
@@ -200,7 +201,10 @@ pub fn for_suite(
         .cloned()
         .chain(shard.iter().map(|shard| format!("--shard={shard}")))
         .collect();
-    Ok(suite::Options { filters: filters.clone(), ..for_run(&playwright, &flow.reset, folder)? })
+    Ok(playwright::Options {
+        filters: filters.clone(),
+        ..for_run(&playwright, &flow.reset, folder)?
+    })
 }
 
 /// Reads the file only to see that it can be read.
@@ -217,11 +221,11 @@ pub fn for_run(
     playwright: &[String],
     reset: &Option<String>,
     folder: &Path,
-) -> Result<suite::Options> {
+) -> Result<playwright::Options> {
     let mut runner = RunnerArguments::parse(playwright);
     let shard = runner.take("--shard").map(|given| given.parse().map_err(usage)).transpose()?;
     let file = read(home(folder, &Project::find_existing(folder, runner.config.as_deref())?.root))?;
-    Ok(suite::Options {
+    Ok(playwright::Options {
         folder: folder.to_owned(),
         filters: Vec::new(),
         reset: setting(reset, file.reset),

@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use tenure_core::locator::Match;
+use tenure_core::locator::anatomy::Trait;
+
 use super::helpers::{Callee, Helpers};
 use super::{Reading, Sought};
-use crate::locator::Match;
-use crate::locator::anatomy::Trait;
-use crate::source::{Demand, Expr, HOLE, Module, Site};
+use crate::syntax::source::{Demand, Expr, HOLE, Module, Site};
 
 /// The digest of something that a locator asks for. Whole suites are kept as these.
 type Key = u64;

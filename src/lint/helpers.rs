@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use crate::source::{Call, Module, narrows, seeks, takes_selector};
+use crate::syntax::source::{Call, Module, narrows, seeks, takes_selector};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Callee {

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use tenure_core::secrets::mask_spelled;
+
 use super::rules::password_literal;
-use crate::flow::secrets::mask_spelled;
-use crate::source::{Module, SourceFile, Span};
+use crate::syntax::source::{Module, SourceFile, Span};
 
 /// Of a long line, this much is shown on either side of what is meant, and twice as much of that.
 const CONTEXT_BYTES: usize = 100;

@@ -7,18 +7,17 @@ mod reading;
 pub mod rules;
 mod suppression;
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 pub use evidence::{Evidence, Excuse};
 pub use mask::Mask;
 pub use reading::{Reading, Sought};
 pub use rules::Rule;
-
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use serde::Deserialize;
-
-use crate::source::{SourceFile, Span, Splice};
 use suppression::Suppressions;
+
+use crate::syntax::source::{SourceFile, Span, Splice};
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "lowercase")]

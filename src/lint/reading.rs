@@ -1,9 +1,10 @@
 //! A module with its locators taken apart, once for all rules.
 
-use crate::locator::anatomy::{Step, Trait};
-use crate::locator::{Locator, Match, Part};
-use crate::source::{By, HOLE, Module, Seek, Site};
+use tenure_core::locator::anatomy::{Step, Trait};
+use tenure_core::locator::{Locator, Match, Part};
+
 use crate::store::Verified;
+use crate::syntax::source::{By, HOLE, Module, Seek, Site};
 
 pub struct Reading<'a> {
     pub module: &'a Module<'a>,
@@ -93,7 +94,7 @@ impl super::Remark {
             line: file.line_of(span.start),
             message: format!(
                 "it reads {}",
-                crate::text::quoted(&crate::text::excerpt(&seek.spelling.shown(), 120))
+                tenure_core::text::quoted(&tenure_core::text::excerpt(&seek.spelling.shown(), 120))
             ),
         });
         let remark = Self::new(&seek.span, message);

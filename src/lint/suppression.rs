@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::Rule;
-use crate::source::SourceFile;
+use crate::syntax::source::SourceFile;
 
 /// Lines, and the rules named for them. No name means every rule.
 pub struct Suppressions<'a>(Vec<(RangeInclusive<usize>, Vec<&'a str>)>);

@@ -3,7 +3,7 @@ use std::path::Path;
 use proptest::prelude::*;
 
 use super::{Evidence, Finding, Mask, Reading, Registrar, Severities, rules};
-use crate::source::Sources;
+use crate::syntax::source::Sources;
 
 /// Statements are put into a test that asserts something.
 fn findings(code: &str) -> Vec<Finding> {
@@ -215,7 +215,7 @@ proptest! {
 
     #[test]
     fn no_finding_shows_a_password_whatever_the_selector(selector in r#"(//|text=|role=)?[a-cé😀1#.:\[\]()"'\\/=*,+~> -]{0,20}"#) {
-        let code = format!("await page.locator({}).first().getByLabel('Password').fill('pl4nted-é');", crate::text::js::string(&selector));
+        let code = format!("await page.locator({}).first().getByLabel('Password').fill('pl4nted-é');", tenure_core::text::js::string(&selector));
         let all = findings(&code);
         prop_assert!(all.iter().any(|finding| finding.rule.name == "password-literal"));
         prop_assert!(all.iter().all(|finding| !finding.snippet.contains("pl4nted") && finding.snippet.contains(finding.code())));

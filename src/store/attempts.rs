@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Lock, read, remove, write};
-use crate::error::Result;
-use crate::files;
+use crate::sys::error::Result;
+use crate::sys::files;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Count {

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
+use tenure_core::matcher::Sighting;
 
 use super::{VERSION, file_about, json_files, read, remove};
-use crate::error::Result;
-use crate::files;
-use crate::matching::Sighting;
+use crate::sys::error::Result;
+use crate::sys::files;
 
 const FOLDER: &str = ".tenure/baseline";
 const FIX: &str = "Restore the file from version control, or delete it and run `tenure record` on a version of the app where the tests pass.";

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Pending, json_files, local_folder, read, write};
-use crate::error::Result;
+use crate::sys::error::Result;
 
 #[derive(Serialize, Deserialize)]
 pub struct Heal {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{file_about, json_files, read, remove, write};
-use crate::error::Result;
+use crate::sys::error::Result;
 
 const FIX: &str =
     "Restore the file from version control, or run `tenure check --accept` to write it again.";
@@ -48,7 +48,7 @@ impl Known {
     pub fn orphans(&self) -> Vec<String> {
         let sources = json_files(&self.folder)
             .into_iter()
-            .map(|path| crate::files::relative(&path.with_extension(""), &self.folder));
+            .map(|path| crate::sys::files::relative(&path.with_extension(""), &self.folder));
         sources
             .filter(|source| {
                 !self.root.join(source.replace("__/", "../")).exists()

@@ -2,23 +2,27 @@
 
 mod attempts;
 mod baseline;
+pub mod edits;
 mod heals;
+pub mod history;
 mod known;
+mod ledger;
 mod repairs;
+pub mod shard;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
 pub use attempts::Attempts;
 pub use baseline::{Baseline, Observation, Verified, baseline_file, baseline_files, verified_in};
 pub use heals::{Heal, Heals, Picture};
 pub use known::{Known, Tally};
+pub use ledger::{Ledger, Standing};
 pub use repairs::{Edit, Pending, Repairs};
-
-use std::fs::File;
-use std::path::{Path, PathBuf};
-
 use serde::de::DeserializeOwned;
 
-use crate::error::{Error, Result};
-use crate::files::{self, remove};
+use crate::sys::error::{Error, Result};
+use crate::sys::files::{self, remove};
 
 pub const VERSION: u32 = 1;
 

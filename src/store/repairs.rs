@@ -4,11 +4,11 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use tenure_core::matcher::Precedent;
 
 use super::{json_files, local_folder, read, remove, write};
-use crate::error::Result;
-use crate::files;
-use crate::matching::Precedent;
+use crate::sys::error::Result;
+use crate::sys::files;
 
 /// A repair, with all that it takes to show it and to make it later.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -3,15 +3,13 @@
 mod agents;
 mod history;
 
-pub use agents::{GenerateArguments, McpArguments, ModelArguments, Provider};
+use std::path::PathBuf;
 
+pub use agents::{GenerateArguments, McpArguments, ModelArguments, Provider};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 pub use history::{
     GateArguments, HistoryArguments, IngestArguments, ReportArguments, StatusArguments,
 };
-
-use std::path::PathBuf;
-
-use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// Turns a browser agent's run into a proven Playwright test, and heals suites whose locators broke.
 #[derive(Debug, Parser)]

@@ -6,10 +6,10 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::check::Report;
 use crate::cli::output::VERSION;
-use crate::files;
+use crate::commands::check::Report;
 use crate::lint::{Finding, Severity};
+use crate::sys::files;
 
 #[derive(Serialize)]
 pub struct Shown<'a> {

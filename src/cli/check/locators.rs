@@ -4,14 +4,14 @@ use std::io::Write;
 use std::path::Path;
 
 use serde_json::{Value, json};
+use tenure_core::text::{counted, normalize, quoted};
 
 use super::{json, options, printable, snippets, stdout};
-use crate::check::listing::{Listed, list};
 use crate::cli::arguments::LocatorsArguments;
 use crate::cli::output::{Output, VERSION};
-use crate::error::Result;
-use crate::source::Demand;
-use crate::text::{counted, normalize, quoted};
+use crate::commands::check::listing::{Listed, list};
+use crate::syntax::source::Demand;
+use crate::sys::error::Result;
 
 pub fn locators(flags: &LocatorsArguments, is_text: bool, folder: &Path) -> Result<Output> {
     let (mut out, mut count) = (stdout(), 0);

@@ -7,21 +7,21 @@ mod locators;
 mod sarif;
 mod snippets;
 
-pub use locators::locators;
-
 use std::borrow::Cow;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
+
+pub use locators::locators;
 
 use super::arguments::{CheckArguments, Format};
 use super::console::Console;
 use super::output::Output;
 use super::{interruptible, settings};
-use crate::check::{self, Options, Report};
-use crate::error::Result;
-use crate::files;
+use crate::commands::check::{self, Options, Report};
 use crate::lint::{Finding, Severity};
-use crate::project::RunnerArguments;
+use crate::runtime::project::RunnerArguments;
+use crate::sys::error::Result;
+use crate::sys::files;
 
 fn options(paths: &[PathBuf], folder: &Path) -> Options {
     Options {
@@ -86,7 +86,7 @@ pub fn as_json(paths: &[PathBuf], folder: &Path, root: &Path) -> Result<serde_js
     // A link deep in a folder may lead out of the project, and a finding quotes its file.
     let is_own = |finding: &&Finding| {
         let file = folder.join(&*finding.file);
-        crate::files::is_inside(&file, root) || crate::files::is_inside(&file, folder)
+        crate::sys::files::is_inside(&file, root) || crate::sys::files::is_inside(&file, folder)
     };
     let _ = json::write(
         &mut document,
@@ -124,7 +124,7 @@ struct Repository<'a> {
 
 impl<'a> Repository<'a> {
     fn around(report: &'a Report) -> Self {
-        let top = crate::files::repository_of(&report.folder);
+        let top = crate::sys::files::repository_of(&report.folder);
         Self { top: top.unwrap_or(&report.folder), folder: &report.folder }
     }
 

@@ -3,11 +3,11 @@
 use std::io::{Result, Write};
 
 use serde_json::{Value, json};
+use tenure_core::text::normalize;
 
 use super::json::element;
 use super::{Repository, in_full};
 use crate::lint::{Finding, Rule, rules};
-use crate::text::normalize;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -4,13 +4,13 @@ use std::io::{Result, Write};
 use std::path::Path;
 
 use console::{Style, measure_text_width};
+use tenure_core::text::counted;
 
 use super::printable;
-use crate::check::Report;
 use crate::cli::arguments::CheckArguments;
-use crate::files;
+use crate::commands::check::Report;
 use crate::lint::{Finding, Severity};
-use crate::text::counted;
+use crate::sys::files;
 
 /// Errors come last, where a terminal still shows them.
 pub fn write(

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::Outcome;
 use crate::cli::output::shown;
-use crate::error::Error;
-use crate::graduate::Graduated;
+use crate::commands::graduate::Graduated;
+use crate::sys::error::Error;
 
 pub fn document(outcomes: &[Outcome], folder: &Path) -> Value {
     let flow = |outcome: &Outcome| {

@@ -9,9 +9,9 @@ use super::arguments::GraduateArguments;
 use super::console::Console;
 use super::output::Output;
 use super::settings;
-use crate::error::{Error, Result};
-use crate::graduate::{Graduated, Options, graduate, graduate_flow};
-use crate::history::{History, Script, State, align};
+use crate::commands::graduate::{Graduated, Options, graduate, graduate_flow};
+use crate::store::history::{History, Script, State, align};
+use crate::sys::error::{Error, Result};
 
 /// How one recording fared. `recording` is `None` if the command failed before it got to any.
 pub struct Outcome {

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use tenure_core::flow::Dropped;
+use tenure_core::text::{self, counted};
+
 use super::Outcome;
 use crate::cli::output::{join, shown};
-use crate::error::Error;
-use crate::flow::Dropped;
-use crate::graduate::Graduated;
-use crate::text::{self, counted};
+use crate::commands::graduate::Graduated;
+use crate::sys::error::Error;
 
 /// What goes to standard output, and what to standard error.
 pub fn text(outcomes: &[Outcome], folder: &Path) -> (String, String) {

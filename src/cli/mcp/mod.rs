@@ -14,13 +14,13 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
+use session::Session;
 use tokio::sync::{mpsc, oneshot};
 
 use super::arguments::McpArguments;
 use super::console::Console;
 use super::output::Output;
-use crate::error::{Error, Result};
-use session::Session;
+use crate::sys::error::{Error, Result};
 
 struct Call {
     tool: String,

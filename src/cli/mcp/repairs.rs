@@ -10,9 +10,10 @@ use super::tools;
 use crate::cli::arguments::{HealArguments, SuiteArguments};
 use crate::cli::heal_with;
 use crate::cli::output::Output;
-use crate::error::{Error, Result};
-use crate::heal::{Advice, Submission};
-use crate::{chain, files};
+use crate::commands::heal::{Advice, Submission};
+use crate::runtime::chain;
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
 
 fn list<'a>(report: &'a Value, name: &str) -> impl Iterator<Item = &'a Value> {
     report[name].as_array().into_iter().flatten()

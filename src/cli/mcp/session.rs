@@ -9,18 +9,20 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::tools;
-use crate::browser::StorageState;
-use crate::chain::Tour;
 use crate::cli::arguments::{
     FlowArguments, GenerateArguments, GraduateArguments, ModelArguments, OracleArguments,
 };
 use crate::cli::console::Console;
 use crate::cli::output::{Output, shown};
 use crate::cli::{check, generation, graduate, settings};
-use crate::error::{Error, Result};
-use crate::heal::Submission;
-use crate::project::{Project, RunnerArguments};
-use crate::{files, history, import};
+use crate::commands::heal::Submission;
+use crate::formats::recording;
+use crate::runtime::cdp::StorageState;
+use crate::runtime::chain::Tour;
+use crate::runtime::project::{Project, RunnerArguments};
+use crate::store::history;
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
 
 /// In characters. An agent's context is not endless.
 const LONGEST_OUTLINE: usize = 20_000;
@@ -48,7 +50,7 @@ pub fn answer(json: Value) -> Result<Output> {
 }
 
 pub fn shortened(outline: &str) -> String {
-    crate::text::excerpt(outline, LONGEST_OUTLINE)
+    tenure_core::text::excerpt(outline, LONGEST_OUTLINE)
 }
 
 pub fn no_model() -> ModelArguments {
@@ -164,7 +166,7 @@ impl<'a> Session<'a> {
     fn chain(&self, given: &str) -> Result<Output> {
         let path = self.inside(given)?;
         let text = files::read_text(&path)?;
-        let (flow, _) = import::read_chain(&path, &text)?;
+        let (flow, _) = recording::read_chain(&path, &text)?;
         let chain =
             history::without_secrets(&serde_json::from_str(&text).unwrap_or_default(), &flow.steps);
         answer(json!({ "path": shown(&path, self.folder), "chain": chain }))

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::Paths;
 use crate::cli::output::shown;
-use crate::heal::{Healed, Leftover, Proposed};
-use crate::record::Recorded;
+use crate::commands::heal::{Healed, Leftover, Proposed};
+use crate::commands::record::Recorded;
 use crate::store::Pending;
 
 pub fn recorded(recorded: &Recorded, folder: &Path) -> Value {

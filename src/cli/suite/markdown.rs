@@ -1,9 +1,10 @@
 //! What `heal` did, as the description of a pull request. Pages and tests chose much of its text,
 //! so none of that is left to be read as Markdown or HTML.
 
+use tenure_core::text::{self, counted, markdown};
+
 use super::{Paths, report};
-use crate::heal::{Healed, Leftover, Proposed};
-use crate::text::{self, counted, markdown};
+use crate::commands::heal::{Healed, Leftover, Proposed};
 
 /// GitHub takes 65,536 characters.
 const LONGEST: usize = 60_000;

@@ -6,11 +6,11 @@ use crate::cli::arguments::MergeArguments;
 use crate::cli::console::Console;
 use crate::cli::output::{Output, shown};
 use crate::cli::settings;
-use crate::error::{Error, Result};
-use crate::heal::{self, Healed};
-use crate::project::Project;
-use crate::record::Take;
-use crate::shard;
+use crate::commands::heal::{self, Healed};
+use crate::commands::record::Take;
+use crate::runtime::project::Project;
+use crate::store::shard;
+use crate::sys::error::{Error, Result};
 
 pub async fn merge(flags: &MergeArguments, folder: &Path, console: &Console) -> Result<Output> {
     let options = settings::for_run(&flags.playwright, &flags.reset, folder)?;

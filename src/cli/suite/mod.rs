@@ -6,17 +6,17 @@ mod merge;
 mod report;
 mod review;
 
+use std::path::Path;
+
 pub use json::repair as repair_json;
 pub use merge::merge;
 pub use report::with_locators;
 pub use review::review;
 
-use std::path::Path;
-
 use super::output::Output;
-use crate::files::RealPath;
-use crate::heal::Healed;
-use crate::record::Recorded;
+use crate::commands::heal::Healed;
+use crate::commands::record::Recorded;
+use crate::sys::files::RealPath;
 
 /// `noun` is what was run: "test" or "chain".
 pub fn recorded(recorded: &Recorded, noun: &str, folder: &Path) -> Output {
@@ -63,6 +63,6 @@ impl Paths<'_> {
     pub fn of(&self, file: &str) -> String {
         let path = self.root.join(file);
         let folder = self.folder.real().unwrap_or(self.folder.to_owned());
-        crate::files::relative(&path.real().unwrap_or(path), &folder)
+        crate::sys::files::relative(&path.real().unwrap_or(path), &folder)
     }
 }

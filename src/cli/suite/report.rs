@@ -1,11 +1,12 @@
 //! Results as text for people.
 
+use tenure_core::text::{capitalize, counted, quoted};
+
 use super::Paths;
 use crate::cli::output::join;
-use crate::heal::{Healed, Leftover};
-use crate::record::Recorded;
+use crate::commands::heal::{Healed, Leftover};
+use crate::commands::record::Recorded;
 use crate::store::Pending;
-use crate::text::{capitalize, counted, quoted};
 
 /// More names than these are only counted.
 const MOST_NAMES: usize = 3;
@@ -128,7 +129,7 @@ fn leftover(leftover: &Leftover, paths: &Paths) -> Vec<String> {
 
 /// How many repairs are written, proven, held for review and unproven.
 fn tally(healed: &Healed) -> [usize; 4] {
-    let count = |test: &dyn Fn(&crate::heal::Proposed) -> bool| {
+    let count = |test: &dyn Fn(&crate::commands::heal::Proposed) -> bool| {
         healed.repairs.iter().filter(|each| test(each)).count()
     };
     let (proven, unproven) =

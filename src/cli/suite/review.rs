@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use serde_json::json;
+use tenure_core::text::counted;
 
 use super::{Paths, json, report};
-use crate::audience::Audience;
 use crate::cli::arguments::ReviewArguments;
 use crate::cli::console::Console;
 use crate::cli::output::{Output, join};
-use crate::error::{Error, Result};
-use crate::heal::review::{Decision, Outcome, Review};
-use crate::project::{Project, RunnerArguments};
+use crate::commands::heal::review::{Decision, Outcome, Review};
+use crate::runtime::project::{Project, RunnerArguments};
 use crate::store::Pending;
-use crate::text::counted;
+use crate::sys::error::{Error, Result};
+use crate::sys::ui::Audience;
 
 pub fn review(
     flags: &ReviewArguments,

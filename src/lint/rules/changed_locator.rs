@@ -1,6 +1,7 @@
+use tenure_core::text::js;
+
 use super::{Reading, Remark, Rule, Severity};
-use crate::source::{HOLE, Module, Site};
-use crate::text::js;
+use crate::syntax::source::{HOLE, Module, Site};
 
 pub const RULE: Rule = Rule {
     name: "changed-locator",
@@ -79,7 +80,8 @@ fn check(reading: &Reading) -> Vec<Remark> {
 /// As a baseline spells them, from the dot on. `None` if only a run knows an argument.
 fn calls(module: &Module, site: &Site) -> Option<String> {
     let parts = module.links(site).map(|call| module.parts(call)).collect::<Option<Vec<_>>>()?;
-    let locator = parts.iter().fold(crate::locator::Locator::default(), |all, next| all.join(next));
+    let locator =
+        parts.iter().fold(tenure_core::locator::Locator::default(), |all, next| all.join(next));
     Some(format!(".{}", locator.calls(&js::string, &js::string)))
 }
 
@@ -110,7 +112,7 @@ fn would_be_recorded(module: &Module, site: &Site) -> bool {
         None if module.is_shorthand(&module.calls()[last]) => last,
         None => last.saturating_sub(1),
     };
-    site.demand == crate::source::Demand::Presence
+    site.demand == crate::syntax::source::Demand::Presence
         && !module.is_conditional(site.span.start)
         && matches!(
             &*module.calls()[user].name,

@@ -1,5 +1,5 @@
 use super::{Reading, Remark, Rule, Severity};
-use crate::source::takes_selector;
+use crate::syntax::source::takes_selector;
 
 pub const RULE: Rule = Rule {
     name: "force",

@@ -1,7 +1,8 @@
+use tenure_core::locator::anatomy::{Step, Trait};
+use tenure_core::text::{pattern, quoted};
+
 use super::{Reading, Remark, Rule, Severity};
-use crate::locator::anatomy::{Step, Trait};
-use crate::source::HOLE;
-use crate::text::{pattern, quoted};
+use crate::syntax::source::HOLE;
 
 pub const RULE: Rule = Rule {
     name: "generated-name",

@@ -1,7 +1,8 @@
+use tenure_core::locator::validity::{self, Invalid};
+
 use super::{Reading, Remark, Rule, Severity};
 use crate::lint::Excuse;
-use crate::locator::validity::{self, Invalid};
-use crate::source::By;
+use crate::syntax::source::By;
 
 pub const RULE: Rule = Rule {
     name: "invalid-selector",

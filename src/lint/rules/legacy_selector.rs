@@ -1,8 +1,9 @@
+use tenure_core::locator::{Attribute, Locator, Match, Part};
+use tenure_core::text::{js, pattern};
+
 use super::{Reading, Remark, Rule, Severity};
 use crate::lint::{Details, Excuse, Fix};
-use crate::locator::{Attribute, Locator, Match, Part};
-use crate::source::{Call, Splice};
-use crate::text::{js, pattern};
+use crate::syntax::source::{Call, Splice};
 
 pub const RULE: Rule = Rule {
     name: "legacy-selector",

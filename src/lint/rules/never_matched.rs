@@ -1,6 +1,6 @@
 use super::{Reading, Remark, Rule, Severity};
 use crate::lint::Excuse;
-use crate::source::{Assertion, Demand, Module};
+use crate::syntax::source::{Assertion, Demand, Module};
 
 pub const RULE: Rule = Rule {
     name: "never-matched",
@@ -24,7 +24,7 @@ fn check(reading: &Reading) -> Vec<Remark> {
 fn remark(module: &Module, assertion: &Assertion) -> Option<Remark> {
     let subject = &module.calls()[assertion.expect].arguments[0];
     let step = module.file.step_around(subject.span.start);
-    step.is_none_or(|(title, ..)| title != crate::emit::FORBIDDEN_STEP).then_some(())?;
+    step.is_none_or(|(title, ..)| title != crate::formats::emit::FORBIDDEN_STEP).then_some(())?;
     let ending = |end: usize| {
         let after = module.sites.partition_point(|site| site.span.start < end);
         module.sites[..after].iter().rev().take(16).find(|site| site.span.end == end)

@@ -1,7 +1,8 @@
+use tenure_core::secrets::names_a_password;
+use tenure_core::text::pattern;
+
 use super::{Reading, Remark, Rule, Severity};
-use crate::flow::secrets::names_a_password;
-use crate::source::{Call, Expr, Module, Span};
-use crate::text::pattern;
+use crate::syntax::source::{Call, Expr, Module, Span};
 
 pub const RULE: Rule = Rule {
     name: "password-literal",

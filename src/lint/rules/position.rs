@@ -1,8 +1,9 @@
+use tenure_core::dom::roles;
+use tenure_core::locator::anatomy::Trait;
+use tenure_core::text::pattern;
+
 use super::{Reading, Remark, Rule, Severity};
 use crate::lint::Sought;
-use crate::locator::anatomy::Trait;
-use crate::snapshot::roles;
-use crate::text::pattern;
 
 pub const RULE: Rule = Rule {
     name: "position",

@@ -1,5 +1,5 @@
 use super::{Reading, Remark, Rule, Severity};
-use crate::source::{Call, Module};
+use crate::syntax::source::{Call, Module};
 
 pub const RULE: Rule = Rule {
     name: "sleep",

@@ -1,5 +1,6 @@
+use tenure_core::locator::anatomy::{Step, Syntax, Trait};
+
 use super::{Reading, Remark, Rule, Severity};
-use crate::locator::anatomy::{Step, Syntax, Trait};
 
 pub const RULE: Rule = Rule {
     name: "structural-css",

@@ -1,8 +1,9 @@
+use tenure_core::dom::roles;
+use tenure_core::locator::anatomy::{Syntax, Trait};
+use tenure_core::text::quoted;
+
 use super::{Reading, Remark, Rule, Severity};
-use crate::locator::anatomy::{Syntax, Trait};
-use crate::snapshot::roles;
-use crate::source::By;
-use crate::text::quoted;
+use crate::syntax::source::By;
 
 pub const RULE: Rule = Rule {
     name: "unknown-role",

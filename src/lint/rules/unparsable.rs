@@ -1,5 +1,5 @@
 use super::{Remark, Rule, Severity};
-use crate::source::{Flaw, SourceFile};
+use crate::syntax::source::{Flaw, SourceFile};
 
 pub const RULE: Rule = Rule {
     name: "unparsable",

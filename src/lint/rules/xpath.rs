@@ -1,5 +1,6 @@
+use tenure_core::locator::anatomy::Syntax;
+
 use super::{Reading, Remark, Rule, Severity};
-use crate::locator::anatomy::Syntax;
 
 pub const RULE: Rule = Rule {
     name: "xpath",

@@ -1,14 +1,13 @@
 mod site;
 mod workspace;
 
-pub use site::{Reply, Site};
-pub use workspace::{Run, Workspace};
-
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
+pub use site::{Reply, Site};
+pub use workspace::{Run, Workspace};
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))

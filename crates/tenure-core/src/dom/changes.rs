@@ -1,0 +1,157 @@
+//! What a page says, and what it newly says after a step.
+
+use std::collections::BTreeSet;
+
+use super::{NodeId, Snapshot, roles};
+use crate::text::{self, pattern};
+
+/// Words that mark a message as bad news. Also written into tests, so JavaScript must read it.
+pub const ERROR_WORDS: &str = "error|fail|invalid|incorrect|wrong|denied|unable|could not";
+
+/// A sentence or heading that the page shows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Message {
+    pub node: NodeId,
+    pub text: String,
+    pub kind: Kind,
+}
+
+/// In order of how much a message says about an outcome.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Announcement,
+    Heading,
+    Content,
+    Control,
+    /// Menus, headers and footers.
+    Furniture,
+    Progress,
+    Error,
+}
+
+/// Each element that has text of its own, with the inline elements inside it.
+pub fn messages(page: &Snapshot) -> Vec<Message> {
+    let mut found = Vec::new();
+    let mut covered_until = 0;
+    for id in page.ids() {
+        let has_own_text = page
+            .children(id)
+            .any(|child| page[child].is_text() && !page[child].name.trim().is_empty());
+        if id < covered_until || !has_own_text || page[id].unseen {
+            continue;
+        }
+        let mut inside = page.subtree(id).skip(1);
+        let text = if inside.any(|inner| page[inner].block && !page[inner].is_text()) {
+            let own = page.children(id).filter(|child| page[*child].is_text());
+            let texts = own.map(|child| text::normalize(&page[child].name));
+            texts.max_by_key(String::len).unwrap_or_default()
+        } else {
+            covered_until = page.subtree(id).end;
+            page.text(id)
+        };
+        if text::has_letters(&text) {
+            found.push(Message { node: id, kind: kind(page, id, &text), text });
+        }
+    }
+    found
+}
+
+/// What `after` says and `before` did not, the most telling first.
+pub fn appeared(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
+    let known: BTreeSet<String> = messages(before).into_iter().map(|old| old.text).collect();
+    let mut fresh = messages(after);
+    fresh.retain(|message| !known.contains(&message.text));
+    fresh.sort_by_key(|message| message.kind);
+    fresh
+}
+
+/// The errors that `after` shows and `before` did not, leaving aside words that were `typed`.
+pub fn new_errors(before: &Snapshot, after: &Snapshot, typed: &[&str]) -> Vec<Message> {
+    let mut errors = appeared(before, after);
+    errors
+        .retain(|message| kind(after, message.node, &without(&message.text, typed)) == Kind::Error);
+    errors
+}
+
+pub fn without(message: &str, typed: &[&str]) -> String {
+    typed.iter().fold(message.to_owned(), |rest, text| rest.replace(text, ""))
+}
+
+/// How forms turn input down without saying "error".
+pub fn reads_as_rejection(message: &str) -> bool {
+    let words = pattern!(
+        r"(?xi) \b(is|are)\ (required|missing|taken)\b | already\ (exists|taken|in\ use|registered)
+        | \bmust\ (be|have|contain|match)\b | \bnot\ (found|valid|allowed|match|saved) | try\ again | can(no|')t
+        | please\ (enter|correct|fill) | 必須 | 正しくありません"
+    );
+    words.is_match(message) || reads_as_error(message)
+}
+
+pub fn reads_as_error(message: &str) -> bool {
+    static WORDS: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+        regex::Regex::new(&format!("(?i){ERROR_WORDS}|エラー|失敗")).expect("a valid literal")
+    });
+    let denied = pattern!(r"(?i)\b(no|0|zero|without) (errors?|fail\w*)|\b(errors?|fail\w*): 0\b");
+    WORDS.is_match(&denied.replace_all(message, ""))
+}
+
+/// "Loading…" and its kin.
+pub fn reads_as_progress(message: &str) -> bool {
+    pattern!(r"(?i)^(\w+ing\b.{0,30}|.{1,12}中)(…|\.\.\.)$|^(loading|please wait)\b.{0,20}$")
+        .is_match(message)
+}
+
+fn kind(page: &Snapshot, id: NodeId, message: &str) -> Kind {
+    let near = || page.lineage(id).take(4).map(|above| &page[above]);
+    let has_role = |test: fn(&str) -> bool| page.lineage(id).any(|above| test(&page[above].role));
+    let has_class = |marker: &regex::Regex, depth| {
+        near().take(depth).filter_map(|node| node.attribute("class")).any(|c| marker.is_match(c))
+    };
+    let announced = has_role(|role| matches!(role, "status" | "alert"))
+        || near().any(|node| node.attribute("aria-live").is_some())
+        || has_class(pattern!("(?i)success|toast|flash|notice|snackbar|alert|message"), 2);
+    let error_class = pattern!(
+        r"(?i)(^|\s|-)(error(note|list|s)?|(alert|text|is)-danger|invalid-feedback)($|\s|-)"
+    );
+    if has_role(roles::is_control) {
+        Kind::Control
+    } else if has_class(error_class, 2) || (announced && reads_as_error(message)) {
+        Kind::Error
+    } else if reads_as_progress(message) {
+        Kind::Progress
+    } else if announced {
+        Kind::Announcement
+    } else if has_role(|role| role == "heading") {
+        if reads_as_error(message) { Kind::Error } else { Kind::Heading }
+    } else if has_role(|role| matches!(role, "navigation" | "banner" | "contentinfo")) {
+        Kind::Furniture
+    } else {
+        Kind::Content
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dom::aria::parse;
+
+    #[test]
+    fn news_is_ranked_and_errors_are_told_apart() {
+        let before = parse("- paragraph: Welcome", None);
+        let after = parse(
+            "- paragraph: Welcome\n- paragraph: Two items\n- alert: Payment failed\n- \
+                status: Imported with no errors",
+            None,
+        );
+        let news: Vec<_> =
+            appeared(&before, &after).into_iter().map(|m| (m.kind, m.text)).collect();
+        assert_eq!(
+            news,
+            [
+                (Kind::Announcement, "Imported with no errors".to_owned()),
+                (Kind::Content, "Two items".to_owned()),
+                (Kind::Error, "Payment failed".to_owned()),
+            ]
+        );
+    }
+}

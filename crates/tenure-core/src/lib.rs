@@ -1,0 +1,24 @@
+//! The decisions that tenure makes, as functions of their arguments. Nothing here can reach a
+//! browser, a file or a clock. `docs/architecture.md` maps the modules.
+
+pub mod anchors;
+pub mod dom;
+pub mod flow;
+pub mod locator;
+pub mod locator_gen;
+pub mod matcher;
+pub mod oracle;
+pub mod refusal;
+pub mod secrets;
+pub mod sentence;
+pub mod text;
+
+#[cfg(test)]
+mod testing {
+    use proptest::test_runner::{Config, RngSeed};
+
+    /// The same cases on every run.
+    pub fn seeded() -> Config {
+        Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+    }
+}

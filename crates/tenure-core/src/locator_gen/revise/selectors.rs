@@ -1,0 +1,109 @@
+//! Proposals as selector strings, for constants and for `page.click('css')`.
+
+use std::ops::Range;
+
+use super::Proposer;
+use crate::dom::{NodeId, roles};
+use crate::locator::Locator;
+use crate::locator::anatomy::{Atom, Joint, Step, Trait};
+use crate::locator::css::{attribute, string};
+use crate::locator_gen::css;
+use crate::text::{self, pattern, volatile};
+
+impl Proposer<'_> {
+    /// The step's selector with `css` for its tag, id, classes and attributes. The rest stays.
+    pub(super) fn replacing(&self, step: &Step, css: &str) -> String {
+        let selector = self.selector_of(step).unwrap_or_default();
+        let is_kept = |atom: &&Atom| {
+            selector[atom.span.clone()].starts_with(':') && atom.asks != Trait::Position
+        };
+        let kept: String =
+            step.atoms.iter().filter(is_kept).map(|atom| &selector[atom.span.clone()]).collect();
+        let end = step
+            .atoms
+            .iter()
+            .map(|atom| atom.span.end)
+            .max()
+            .filter(|end| *end > 0)
+            .unwrap_or(step.span.end);
+        let Range { start, .. } =
+            if step.joint == Joint::Child { step.joint_span.clone() } else { step.span.clone() };
+        let space = if start < step.span.start && start > 0 { " " } else { "" };
+        format!("{}{space}{css}{kept}{}", &selector[..start], &selector[end..])
+    }
+
+    /// A name with a caller's value or the old locator's number in it is no more generated than the
+    /// old one was.
+    pub(super) fn is_lasting(&self, name: &str) -> bool {
+        let name =
+            self.parameters.iter().fold(name.to_owned(), |name, value| name.replace(value, "x"));
+        let old = self.case.intent.subject_words();
+        let is_old =
+            |part: &str| old.are_telling() && !text::has_letters(part) && old.contains(part);
+        let parts = name.split(['-', '_']).map(|part| if is_old(part) { "x" } else { part });
+        !volatile::looks_generated(&name)
+            || !volatile::looks_generated(&parts.collect::<Vec<_>>().join("-"))
+    }
+
+    pub(super) fn css_of(&self, id: NodeId) -> Vec<String> {
+        let node = &self.case.painter.page[id];
+        let has_parameter = |value: &&String| self.parameters.contains(value);
+        let keyed = node
+            .attributes
+            .iter()
+            .filter(|(name, value)| name.starts_with("data-") && has_parameter(value))
+            .map(|(name, _)| name.as_str());
+        let names = [self.case.painter.test_id_attribute, "id"].into_iter().chain(keyed);
+        let marked = names.filter_map(|name| {
+            Some(attribute(name, node.attribute(name).filter(|value| self.is_lasting(value))?))
+        });
+        let mut all: Vec<String> = marked
+            .chain(css::container(node).iter().filter_map(|each| self.as_selector(&each.locator)))
+            .collect();
+        // A CSS module's class ends in a hash that each build changes.
+        let classes = node
+            .attribute("class")
+            .unwrap_or_default()
+            .split_whitespace()
+            .filter(|class| volatile::looks_generated(class));
+        let stems = classes.filter_map(|class| {
+            pattern!(r"^(.*[A-Za-z]{3}(?:__|--|_))[\w-]{5,8}$").captures(class)
+        });
+        all.extend(stems.map(|stem| format!("[class*={}]", string(&stem[1]))));
+        all.dedup();
+        all
+    }
+
+    pub(super) fn own_css(&self, id: NodeId, is_kind: bool) -> Vec<String> {
+        let (page, intent) = (self.case.painter.page, self.case.intent);
+        let (node, text) = (&page[id], text::readable(&page.text(id)));
+        let is_weak = |css: &String| {
+            css.starts_with('.') || css.contains("[type=") || css.starts_with("[class")
+        };
+        let own = css::own(node).into_iter().filter_map(|each| self.as_selector(&each.locator));
+        let (weak, strong): (Vec<_>, Vec<_>) =
+            self.css_of(id).into_iter().chain(own).partition(is_weak);
+        let may_read =
+            !is_kind && !intent.purpose.is_assertion() && roles::is_pressable(&node.role);
+        let is_plain = (text::has_letters(&text) || self.parameters.contains(&text))
+            && text.len() < 60
+            && volatile::tokens(&text).is_empty();
+        let worded =
+            if text::has_letters(&text) { ["has-text", "text-is"] } else { ["text-is"; 2] }
+                .map(|how| format!("{}:{how}({})", node.tag, string(&text)));
+        let worded = worded.into_iter().filter(|_| may_read && is_plain);
+        let bare =
+            (is_kind || node.role == "heading" || node.tag == "summary").then(|| node.tag.clone());
+        // A column's cells share their class with its header.
+        let tagged: Vec<String> = weak
+            .iter()
+            .filter(|css| css.starts_with('.'))
+            .map(|css| format!("{}{css}", node.tag))
+            .collect();
+        strong.into_iter().chain(worded).chain(weak).chain(tagged).chain(bare).collect()
+    }
+
+    pub(super) fn as_selector(&self, locator: &Locator) -> Option<String> {
+        css::as_selector(locator, self.case.painter.test_id_attribute)
+    }
+}

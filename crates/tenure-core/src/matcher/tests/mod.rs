@@ -1,0 +1,57 @@
+//! The matcher on pages of a few elements.
+
+mod layout;
+mod rewording;
+
+use super::{Sighting, trial};
+use crate::dom::{Node, NodeId, Snapshot, TEXT};
+
+/// One element a line, indented under its parent: `tag attribute=value @left,top "text`. The
+/// text of an `input` is its label, and `+` in a value is a space.
+fn page(outline: &str) -> Snapshot {
+    let mut nodes = vec![Node { tag: "body".into(), ..Node::default() }];
+    for line in outline.lines() {
+        let depth = 1 + line.len() - line.trim_start().len();
+        let (markup, text) = line.split_once('"').unwrap_or((line, ""));
+        let mut parts = markup.split_whitespace();
+        let tag = parts.next().unwrap();
+        let role = match tag {
+            "a" => "link",
+            "button" => "button",
+            "h1" | "h2" => "heading",
+            "input" if markup.contains("type=checkbox") => "checkbox",
+            "input" if markup.contains("type=search") => "searchbox",
+            "input" => "textbox",
+            "header" => "banner",
+            "footer" => "contentinfo",
+            "li" => "listitem",
+            _ => "",
+        };
+        let mut node = Node { depth, tag: tag.into(), role: role.into(), ..Node::default() };
+        node.unseen = text.is_empty() && tag != "input";
+        for part in parts {
+            if let Some((left, top)) = part.strip_prefix('@').and_then(|at| at.split_once(',')) {
+                node.bounds = Some([left.parse().unwrap(), top.parse().unwrap(), 80, 24]);
+            } else if let Some((name, value)) = part.split_once('=') {
+                node.attributes.insert(name.into(), value.replace('+', " "));
+            }
+        }
+        node.labels.extend((tag == "input" && !text.is_empty()).then(|| text.to_owned()));
+        nodes.push(node);
+        if !text.is_empty() && tag != "input" {
+            let (role, name) = (TEXT.into(), text.into());
+            nodes.push(Node { depth: depth + 1, role, name, ..Node::default() });
+        }
+    }
+    Snapshot::new("https://shop.test/".into(), nodes)
+}
+
+/// The element with the attribute `meant=yes`, which the matcher does not read.
+fn meant(page: &Snapshot) -> Option<NodeId> {
+    page.ids().find(|id| page[*id].attribute("meant").is_some())
+}
+
+fn recorded(old: &str) -> Sighting {
+    let old = page(old);
+    trial::sight(&old, meant(&old).unwrap()).unwrap()
+}

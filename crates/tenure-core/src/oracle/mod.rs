@@ -1,0 +1,97 @@
+//! Decides what a test ends in: something specific that must hold, and something that must not.
+
+pub mod derive;
+mod flags;
+mod forbidden;
+
+pub use derive::failure_signs;
+pub use flags::OracleFlags;
+pub use forbidden::{no_error_alert, standard_forbidden};
+
+use crate::flow::course::{Basis, Expectation, Located, Move};
+use crate::flow::{Check, named_wait};
+use crate::refusal::Refusal;
+
+#[derive(Clone, Debug, Default)]
+pub struct Oracle {
+    pub success: Vec<Expectation>,
+    pub forbidden: Vec<Expectation>,
+}
+
+impl Expectation {
+    pub fn sentence(&self) -> String {
+        self.check.sentence(Located::phrase)
+    }
+}
+
+impl Oracle {
+    /// From the checks after the last move, which are taken out of it, and from the flags.
+    /// `success` is empty if they say nothing about the outcome.
+    pub fn gather(moves: &mut [Move], flagged: Vec<Expectation>) -> Result<Self, Refusal> {
+        let (forbidden, expected): (Vec<_>, Vec<_>) =
+            flagged.into_iter().partition(|flag| flag.check.is_absence());
+        let own = moves.last_mut().map(take_final_checks).unwrap_or_default();
+        let all_held =
+            |checks: &[Expectation]| !checks.is_empty() && checks.iter().all(proves_nothing);
+        if all_held(&expected) {
+            return Err(already_held(&expected));
+        }
+        let mut success = own;
+        if expected.is_empty() && all_held(&success) {
+            if success.iter().any(|check| !check.check.is_absence()) {
+                return Err(already_held(&success));
+            }
+            // Only "Loading is gone" and its like.
+            moves.last_mut().into_iter().for_each(|last| last.expectations.append(&mut success));
+        }
+        for flag in expected {
+            success.retain(|own| own.check != flag.check);
+            success.push(flag);
+        }
+        Ok(Self { success, forbidden })
+    }
+
+    /// It would pass even if the last move did nothing.
+    pub fn ignores_last_move(&self) -> bool {
+        self.success.iter().all(|check| check.held.before_its_action)
+    }
+
+    pub fn source(&self) -> &'static str {
+        let has = |basis| self.success.iter().any(|check| check.basis == basis);
+        match (has(Basis::Derived), has(Basis::Flag), has(Basis::Run) || has(Basis::Wait)) {
+            (true, ..) => {
+                "what its last steps changed on the page, as proposed by tenure and accepted"
+            }
+            (_, true, true) => "the run's own checks and the command line",
+            (_, true, false) => "the command line",
+            _ => "the run's own checks",
+        }
+    }
+}
+
+/// A verbatim wait stays with the move, since nothing is known of what it waits for.
+fn take_final_checks(last: &mut Move) -> Vec<Expectation> {
+    let is_passing = |each: &Expectation| {
+        each.basis == Basis::Wait
+            && matches!(&each.check, Check::Code(code) if named_wait::name(code).is_none())
+    };
+    last.expectations
+        .extract_if(.., |expectation| expectation.is_recorded() && !is_passing(expectation))
+        .collect()
+}
+
+/// An absence says something if the thing was there at the start or before the last step.
+pub fn proves_nothing(check: &Expectation) -> bool {
+    check.held.at_start && (check.held.before_its_action || !check.check.is_absence())
+}
+
+fn already_held(checks: &[Expectation]) -> Refusal {
+    let next_step = "Pass --expect-text or --expect-url with something that only a successful run \
+        brings about.";
+    Refusal::new(
+        "oracle-already-held",
+        "the oracle already held before the flow ran, so it proves nothing",
+        next_step,
+    )
+    .with_details(checks.iter().map(Expectation::sentence))
+}

@@ -1,0 +1,36 @@
+//! Why a flow did not earn a test, and what to do about it.
+
+use std::path::PathBuf;
+
+/// The command ran, and the flow did not earn a test. Exit 1.
+#[derive(Clone, Debug, Default)]
+pub struct Refusal {
+    /// A stable word for scripts.
+    pub kind: &'static str,
+    pub reason: String,
+    /// Of the spec that it is about.
+    pub line: Option<usize>,
+    pub details: Vec<String>,
+    pub next_step: String,
+    pub evidence: Box<[PathBuf]>,
+}
+
+impl Refusal {
+    pub fn new(
+        kind: &'static str,
+        reason: impl Into<String>,
+        next_step: impl Into<String>,
+    ) -> Self {
+        Self { kind, reason: reason.into(), next_step: next_step.into(), ..Self::default() }
+    }
+
+    pub fn scrub(&mut self, scrub: impl Fn(&str) -> String) {
+        let Self { reason, details, next_step, .. } = self;
+        details.iter_mut().chain([reason, next_step]).for_each(|text| *text = scrub(text));
+    }
+
+    pub fn with_details(mut self, details: impl IntoIterator<Item = String>) -> Self {
+        self.details.extend(details);
+        self
+    }
+}

@@ -1,0 +1,130 @@
+//! Text as pages show it and as source code must spell it.
+
+pub mod js;
+pub mod markdown;
+pub mod volatile;
+
+use std::collections::BTreeSet;
+
+/// Collapses white space the way Playwright does before it compares text.
+pub fn normalize(text: &str) -> String {
+    let visible: String = text.chars().filter(|c| !matches!(c, '\u{200b}' | '\u{ad}')).collect();
+    let is_space = |c: char| c.is_whitespace() || c == '\u{feff}';
+    visible.split(is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// Icon fonts draw their pictures with private-use characters.
+pub fn is_glyph(c: char) -> bool {
+    matches!(c, '\u{e000}'..='\u{f8ff}' | '\u{f0000}'..='\u{10ffff}')
+}
+
+/// Characters that a reader of source code cannot see, or that reorder or break its lines.
+pub fn is_invisible(c: char) -> bool {
+    c.is_control()
+        || is_glyph(c)
+        || (c.is_whitespace() && c != ' ')
+        || matches!(c, '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
+}
+
+/// The text without icon glyphs, as a person would read it out.
+pub fn readable(text: &str) -> String {
+    normalize(&text.replace(is_glyph, " "))
+}
+
+/// Lower-case words and numbers, apart even where nothing stands between them: `注文番号1001`.
+pub fn words(text: &str) -> BTreeSet<String> {
+    pattern!(r"\p{N}+|[\p{L}\p{M}]+")
+        .find_iter(text)
+        .map(|word| word.as_str().to_lowercase())
+        .collect()
+}
+
+/// Whether `text` has `value` whole, and not as a part of a longer word or number.
+pub fn has_whole(text: &str, value: &str) -> bool {
+    let joins = |c: char| c.is_ascii_alphanumeric();
+    text.match_indices(value)
+        .any(|(at, _)| !text[..at].ends_with(joins) && !text[at + value.len()..].starts_with(joins))
+}
+
+/// Playwright's loose match: a substring, whatever the case and spacing.
+pub fn contains_loosely(text: &str, part: &str) -> bool {
+    normalize(text).to_lowercase().contains(&normalize(part).to_lowercase())
+}
+
+pub fn has_letters(text: &str) -> bool {
+    text.chars().any(char::is_alphabetic)
+}
+
+/// The start of `text`, at most `limit` characters, cut between words where there are any.
+pub fn leading(text: &str, limit: usize) -> &str {
+    let Some((end, _)) = text.char_indices().nth(limit) else { return text };
+    let head = &text[..end];
+    head.rfind(' ').filter(|space| *space > end / 2).map_or(head, |space| &head[..space])
+}
+
+/// `leading`, with a mark where something was cut.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    let head = leading(text, limit);
+    if head.len() == text.len() { head.to_owned() } else { format!("{head}…") }
+}
+
+pub fn capitalize(text: &str) -> String {
+    let mut chars = text.chars();
+    chars.next().map_or_else(String::new, |first| first.to_uppercase().chain(chars).collect())
+}
+
+/// "1 step", "2 steps".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Text in double quotes, on one line, for a sentence.
+pub fn quoted(text: &str) -> String {
+    let escaped: String = text
+        .chars()
+        .map(|c| match c {
+            '\n' => "\\n".to_owned(),
+            c if is_invisible(c) => " ".to_owned(),
+            c => c.to_string(),
+        })
+        .collect();
+    format!("\"{escaped}\"")
+}
+
+/// Removes the colour codes that Playwright leaves in error messages.
+pub fn strip_ansi(text: &str) -> String {
+    pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(text, "").into_owned()
+}
+
+/// A regular expression literal, compiled once.
+#[macro_export]
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a valid literal"));
+        &*PATTERN
+    }};
+}
+pub use crate::pattern;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_break_spaces_read_as_spaces() {
+        assert_eq!(normalize(" 1\u{202f}200\u{a0}€\n to\u{ad}tal "), "1 200 € total");
+    }
+
+    #[test]
+    fn glyphs_are_not_read_out() {
+        assert_eq!(readable("\u{f0c7} Save"), "Save");
+    }
+
+    #[test]
+    fn long_text_is_cut_between_words() {
+        assert_eq!(leading("Available permissions Choose", 24), "Available permissions");
+        assert_eq!(leading("とても長い名前です", 4), "とても長");
+    }
+}

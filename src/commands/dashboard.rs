@@ -1,0 +1,145 @@
+//! `tenure report`: one HTML file with every flow and every heal. It has no script, and fetches nothing.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use minijinja::value::Serde;
+use minijinja::{AutoEscape, Environment};
+use serde_json::{Value, json};
+
+use crate::store::history::{History, Judge, Run, State, day_of};
+use crate::store::{Heal, Heals, Picture, Repairs};
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+
+const TEMPLATE: &str = include_str!("../../templates/dashboard.html.jinja");
+const DAYS: i64 = 28;
+const MOST_HEALS: usize = 100;
+
+pub struct Dashboard {
+    pub html: String,
+    pub flows: usize,
+    pub heals: usize,
+}
+
+pub fn render(history: &History) -> Result<Dashboard> {
+    let flows: Vec<Value> =
+        history.flows().iter().map(|name| flow(history, name)).collect::<Result<_>>()?;
+    let (all, pending) = (Heals(&history.root).all()?, Repairs::of(&history.root).pending()?);
+    let is_pending = |heal: &Heal| pending.iter().any(|repair| repair.id == heal.repair.id);
+    let heals: Vec<Value> =
+        all.iter().take(MOST_HEALS).map(|each| heal(each, is_pending(each), history)).collect();
+    let context = json!({ "flows": flows, "heals": heals, "all_heals": all.len(), "made": Timestamp::now().strftime("%Y-%m-%d %H:%M UTC").to_string() });
+    let mut environment = Environment::new();
+    environment.set_auto_escape_callback(|_| AutoEscape::Html);
+    let html = environment
+        .render_str(TEMPLATE, Serde(&context))
+        .map_err(|error| Error::Usage(format!("the dashboard cannot be drawn: {error}")))?;
+    Ok(Dashboard { html, flows: flows.len(), heals: all.len() })
+}
+
+fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut all: Vec<f64> = values.collect();
+    all.sort_by(f64::total_cmp);
+    all.get(all.len() / 2).copied()
+}
+
+fn flow(history: &History, name: &str) -> Result<Value> {
+    let (runs, rule) = (history.runs(name)?, &history.rule);
+    let standing = history.standing(name, &runs);
+    let last_day = runs.last().map_or(0, Run::day);
+    let shown: Vec<&Run> = runs.iter().filter(|run| run.day() > last_day - DAYS).collect();
+    let days: Vec<Value> =
+        (last_day - DAYS + 1..=last_day).map(|number| day(number, &shown)).collect();
+    let highest = |key: &str| days.iter().filter_map(|day| day[key].as_f64()).fold(0.0, f64::max);
+    let mut causes: BTreeMap<&str, (usize, &Run)> = BTreeMap::new();
+    for run in shown.iter().filter(|run| !run.verdict.passed) {
+        let known =
+            causes.entry(run.verdict.cause.as_deref().unwrap_or_default()).or_insert((0, run));
+        *known = (known.0 + 1, run);
+    }
+    let by_agent = || shown.iter().filter(|run| run.verdict.by != Judge::Replay);
+    let replays = shown.iter().filter(|run| run.verdict.by == Judge::Replay);
+    let share = |done: usize, wanted: u16| {
+        if standing.state == State::Graduated {
+            100
+        } else {
+            (100 * done / usize::from(wanted.max(1))).min(100)
+        }
+    };
+    Ok(json!({
+        "name": name,
+        "goal": runs.last().map(|run| history.details(name, run)).transpose()?.and_then(|details| details.goal),
+        "state": standing.state.word(),
+        "reason": tenure_core::text::capitalize(&standing.reason),
+        "progress": [
+            { "what": "green days", "done": standing.green_days, "wanted": rule.days, "share": share(standing.green_days, rule.days) },
+            { "what": "green runs", "done": standing.green_runs, "wanted": rule.runs, "share": share(standing.green_runs, rule.runs) },
+        ],
+        "charts": [
+            { "title": "Steps", "key": "steps", "unit": "", "highest": highest("steps") },
+            { "title": "Duration", "key": "seconds", "unit": " s", "highest": highest("seconds") },
+        ],
+        "days": days,
+        "causes": causes.iter().map(|(cause, (count, run))| json!({ "cause": cause, "count": count, "date": run.date(), "detail": run.verdict.detail })).collect::<Vec<_>>(),
+        "agent_seconds": median(by_agent().filter_map(|run| run.seconds)),
+        "agent_tokens": median(by_agent().filter_map(|run| Some(run.tokens? as f64))).map(|tokens| tokens as u64),
+        "replay_seconds": median(replays.filter_map(|run| run.seconds)),
+        "script_seconds": history.script(name)?.map(|script| script.seconds),
+    }))
+}
+
+fn day(number: i64, all: &[&Run]) -> Value {
+    let runs = || all.iter().filter(move |run| day_of(run.time) == number);
+    let count = |passed: bool, is_verified: bool| {
+        runs()
+            .filter(|run| {
+                run.verdict.passed == passed
+                    && (!passed || run.verdict.is_verified() == is_verified)
+            })
+            .count()
+    };
+    json!({
+        "date": Timestamp::from_second(number * 86_400).unwrap_or_default().strftime("%b %-d").to_string(),
+        "runs": runs().count(),
+        "green": count(true, true),
+        "claimed": count(true, false),
+        "failed": count(false, false),
+        "steps": median(runs().filter_map(|run| Some(run.steps? as f64))).map(|steps| steps as u64),
+        "seconds": median(runs().filter_map(|run| run.seconds)),
+    })
+}
+
+fn heal(heal: &Heal, is_pending: bool, history: &History) -> Value {
+    let repair = &heal.repair;
+    let is_written = || {
+        repair.edits.iter().all(|edit| {
+            files::read_text(&history.root.join(&edit.file))
+                .is_ok_and(|text| text.contains(&edit.new))
+        })
+    };
+    let status = match () {
+        () if Repairs::of(&history.root).rejection(&repair.id).exists() => "rejected",
+        () if is_pending => "pending",
+        () if is_written() => "written",
+        () => "superseded",
+    };
+    let picture = |picture: &Option<Picture>| {
+        picture.clone().filter(|picture| {
+            picture.jpeg.bytes().all(|c| c.is_ascii_alphanumeric() || b"+/=".contains(&c))
+        })
+    };
+    json!({
+        "place": format!("{}:{}", repair.file, repair.line),
+        "date": heal.time.strftime("%Y-%m-%d").to_string(),
+        "status": status,
+        "old": repair.old,
+        "new": repair.new,
+        "reason": format!("{}: {}", tenure_core::text::capitalize(&repair.element), repair.reason),
+        "doubt": repair.doubt,
+        "pictures": [
+            { "caption": "Before: where the locator broke, with the element found", "picture": picture(&heal.pictures[0]) },
+            { "caption": "After: the page once the repaired step had run", "picture": picture(&heal.pictures[1]) },
+        ],
+    })
+}

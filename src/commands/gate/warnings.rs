@@ -1,0 +1,70 @@
+//! What makes a verdict worth less, without changing it.
+
+use tenure_core::text::{pattern, quoted};
+
+use super::agent::Usage;
+use super::config::{Config, Oracle};
+
+/// A dated snapshot, a build number or a digest stays the same model.
+fn is_pinned(model: &str) -> bool {
+    pattern!(r"\d{4}-?\d\d-?\d\d|[-@]\d{3,4}$|[0-9a-f]{12}").is_match(model)
+        && !model.contains("latest")
+}
+
+fn only_rules_out(claim: &str) -> bool {
+    pattern!(r"(?i)^\W*((there (is|are) )?(no|without)[ _-]*(\w+[ _-])?(errors?|exceptions?|crash(es)?|failures?)|nothing (fails|breaks)|(the )?page[ _-]*(is )?load(s|ed)|it works|looks (good|fine|ok))\b").is_match(claim)
+}
+
+pub fn of_config(config: &Config) -> Vec<String> {
+    let mut all = Vec::new();
+    all.extend(config.model.iter().filter(|model| !is_pinned(model)).map(|model| {
+        format!(
+            "the model {} is not pinned to a dated version, so it can change between runs",
+            quoted(model)
+        )
+    }));
+    let is_weak = match &config.oracle {
+        Oracle::Command(command) => command.required.iter().all(|id| only_rules_out(id)),
+        Oracle::Browser(_) => false,
+    };
+    let says_little = config.goal.as_ref().is_some_and(|goal| {
+        goal.success
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .all(|line| only_rules_out(line) && !line.contains('"'))
+    });
+    all.extend((is_weak || says_little).then(|| "an oracle such as \"no error\" also holds when nothing happened; name what only success shows".to_owned()));
+    if let Oracle::Browser(own) = &config.oracle {
+        all.extend(own.expect.iter().all(|sign| sign.url.is_some()).then(|| {
+            "the oracle expects only a URL, which it opens itself; also expect a text or a role"
+                .to_owned()
+        }));
+    }
+    all.extend(
+        config
+            .goal
+            .iter()
+            .filter(|goal| goal.negative.is_empty())
+            .map(|_| "the goal has no NEGATIVE part, so nothing is ruled out".to_owned()),
+    );
+    all
+}
+
+pub fn of_usage(config: &Config, usage: &Usage) -> Vec<String> {
+    let model = match (&config.model, &usage.model) {
+        (Some(asked), Some(served)) if asked != served => {
+            Some(format!("the model {} was served, and not {}", quoted(served), quoted(asked)))
+        }
+        (None, Some(served)) => {
+            Some(format!("the config pins no model; {} was served", quoted(served)))
+        }
+        _ => None,
+    };
+    let is_uncounted = config.max_tokens.is_some() && usage.tokens.is_none();
+    model
+        .into_iter()
+        .chain(is_uncounted.then(|| {
+            "the run does not tell its tokens, so their budget was not checked".to_owned()
+        }))
+        .collect()
+}

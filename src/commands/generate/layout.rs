@@ -1,0 +1,83 @@
+//! Which file each scenario's test goes to, and under which titles.
+
+use tenure_core::text::pattern;
+
+use super::Source;
+use crate::commands::graduate::{Name, Venue};
+use crate::formats::spec::Scenario;
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+
+impl Source {
+    /// Those of its `describe` and its `test`.
+    pub(super) fn titles<'a>(&'a self, scenario: &'a Scenario) -> [&'a str; 2] {
+        let own = self
+            .spec
+            .title
+            .as_deref()
+            .filter(|title| !title.is_empty())
+            .unwrap_or(&self.name.title);
+        [
+            scenario.suite.as_deref().unwrap_or(own),
+            if scenario.title.is_empty() { own } else { &scenario.title },
+        ]
+    }
+
+    /// Each scenario keeps its own evidence.
+    pub(super) fn name_of(&self, scenario: &Scenario) -> Name {
+        let place = self
+            .spec
+            .scenarios
+            .iter()
+            .position(|other| other.line == scenario.line)
+            .filter(|_| self.spec.scenarios.len() > 1);
+        let stem = place
+            .map_or(self.name.stem.clone(), |place| format!("{}-{}", self.name.stem, place + 1));
+        Name { stem, ..self.name.clone() }
+    }
+
+    /// As the spec has it, without `./`.
+    pub(super) fn named_file(scenario: &Scenario) -> Option<String> {
+        let path = files::tidied(scenario.file.as_ref()?.0.replace('\\', "/").as_ref());
+        Some(path.to_string_lossy().replace('\\', "/"))
+    }
+
+    pub(super) fn layout(&self, venue: &Venue) -> Result<Vec<(String, Vec<&Scenario>)>> {
+        let (mut all, test_dir): (Vec<(String, Vec<&Scenario>)>, _) =
+            (Vec::new(), &venue.selected[0].test_dir);
+        for scenario in &self.spec.scenarios {
+            let file = Self::named_file(scenario).unwrap_or(venue.paths.test.clone());
+            let path = self.root.join(&file);
+            let is_test = path.starts_with(test_dir)
+                && files::is_inside(&path, &self.root)
+                && pattern!(r"\.(spec|test)\.[cm]?[jt]s$").is_match(&file);
+            if let Some((_, line)) = scenario.file.as_ref().filter(|_| !is_test) {
+                let problem = format!(
+                    "{file} is not a .spec.ts file under {}, where Playwright looks",
+                    files::relative(test_dir, &self.root)
+                );
+                return Err(Error::input(
+                    &self.path,
+                    Some(*line),
+                    problem,
+                    "Correct the path, or leave the File line out.",
+                ));
+            }
+            match all.iter_mut().find(|each| each.0 == file) {
+                Some((_, others))
+                    if others.iter().any(|other| self.titles(other) == self.titles(scenario)) =>
+                {
+                    return Err(Error::input(
+                        &self.path,
+                        Some(scenario.line),
+                        "an earlier scenario has the same title",
+                        "Give each its own.",
+                    ));
+                }
+                Some((_, others)) => others.push(scenario),
+                None => all.push((file, vec![scenario])),
+            }
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,71 @@
+//! Heals and upgrades the locators in a chain's verbatim code, which a replay cannot look into.
+
+use std::path::Path;
+
+use tenure_core::flow::{Action, Check, Flow, Note, Op};
+use tenure_core::text::pattern;
+
+use super::Options;
+use super::prepare::Venue;
+use crate::commands::heal;
+use crate::formats::recording;
+use crate::runtime::chain;
+use crate::sys::error::Result;
+use crate::sys::ui::Audience;
+
+/// The flow with that code improved. `None` if there is nothing to do, or the chain does not get
+/// through as it stands, which the replay will then explain.
+pub async fn improve(
+    recording: &Path,
+    flow: &Flow,
+    venue: &Venue,
+    options: &Options,
+    audience: &dyn Audience,
+) -> Result<Option<Flow>> {
+    let verbatim = flow.steps.iter().filter_map(|step| match &step.op {
+        Op::Act(Action::Code(code))
+        | Op::Expect(Check::Code(code))
+        | Op::Await(Check::Code(code)) => Some(code.as_str()),
+        _ => None,
+    });
+    let locates = pattern!(
+        r#"\.(locator|getBy\w+|frameLocator)\(|page\.(click|fill|check|selectOption|textContent|waitForSelector)\(['"`]"#
+    );
+    let verbatim: Vec<&str> = verbatim
+        .filter(|code| {
+            locates.is_match(code) && tenure_core::flow::named_wait::name(code).is_none()
+        })
+        .collect();
+    if verbatim.is_empty() || flow.source.format != recording::CHAIN {
+        return Ok(None);
+    }
+    audience.announce(&format!(
+        "Running the chain on {}, to check the locators in its code",
+        venue.origin
+    ));
+    let options = chain::Options {
+        folder: options.folder.clone(),
+        base_url: Some(venue.base_url.clone()),
+        cdp: options.cdp.clone(),
+        reset: options.reset.clone(),
+        storage_state: options.storage_state.clone(),
+        timeout: options.timeout,
+        runner: options.runner.clone(),
+        anchors: options.anchors.clone(),
+        ..chain::Options::default()
+    };
+    let Some(improved) = heal::chain::improve(recording, &verbatim, &options, audience).await?
+    else {
+        return Ok(None);
+    };
+    let (mut flow, _) =
+        recording::read_chain(recording, improved.text.trim_start_matches('\u{feff}'))?;
+    flow.rebase(&venue.origin)?;
+    flow.notes.extend(
+        improved
+            .repairs
+            .into_iter()
+            .map(|(call, repair)| Note::healed(call, &repair.old, &repair.element, &repair.reason)),
+    );
+    Ok(Some(flow))
+}

@@ -1,0 +1,13 @@
+//! What each command does, step by step. Arguments and printing are in `cli`.
+
+pub mod check;
+pub mod dashboard;
+pub mod demo;
+pub mod doctor;
+pub mod gate;
+pub mod generate;
+pub mod graduate;
+pub mod heal;
+pub mod ingest;
+pub mod init;
+pub mod record;

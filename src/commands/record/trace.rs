@@ -1,0 +1,154 @@
+//! `record --from-trace`: a baseline from the pages in the trace of an earlier green run.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use tenure_core::locator::Locator;
+use tenure_core::matcher::{Painter, Sighting};
+use tenure_core::secrets::names_a_password;
+
+use super::Recorded;
+use crate::formats::recording::{self, Trace};
+use crate::runtime::cdp::ContextOptions;
+use crate::runtime::playwright::{Options, Witness};
+use crate::runtime::project::{Project, Visitor};
+use crate::store::{Baseline, Lock, Observation};
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+use crate::sys::ui::Audience;
+
+pub async fn record_traces(
+    paths: &[PathBuf],
+    options: &Options,
+    audience: &dyn Audience,
+) -> Result<Recorded> {
+    let root = Project::find_existing(&options.folder, options.runner.config.as_deref())?.root;
+    let is_trace =
+        |file: &PathBuf| paths.contains(file) || file.extension().is_some_and(|each| each == "zip");
+    let traces: Vec<PathBuf> =
+        paths.iter().flat_map(|path| recording::recordings_in(path, 8)).filter(is_trace).collect();
+    if traces.is_empty() {
+        return Err(Error::input(
+            &paths[0],
+            None,
+            "there is no trace here",
+            "Run the tests with `--trace on`, and pass test-results or a trace.zip.",
+        ));
+    }
+    Baseline::load(&root)?;
+    let (visitor, witness) =
+        (Visitor::launch(&root).await?, Witness::new(&root, &[], &options.anchors));
+    let (mut recorded, mut all) = (Recorded::default(), Vec::new());
+    for path in &traces {
+        audience.progress(&format!("Reading {}", path.display()));
+        let mut trace = Trace::open(path)?;
+        let (file, test) = test_of(&trace, path, &root)?;
+        match trace.failure() {
+            Some(_) => recorded.failed.push(test),
+            None => {
+                let seen = sightings(&mut trace, path, &visitor, &witness).await?;
+                all.extend(seen.into_iter().map(|(locator, sighting)| Observation {
+                    file: file.clone(),
+                    test: test.clone(),
+                    locator,
+                    sighting,
+                }));
+                recorded.passed += 1;
+            }
+        }
+    }
+    let fresh: Vec<Observation> =
+        all.iter().map(|each| each.scrubbed(|text| witness.scrub(text))).collect();
+    let tests: BTreeSet<String> = fresh.iter().map(|each| each.test.clone()).collect();
+    let _lock = Lock::take(&root)?;
+    let mut baseline = Baseline::load(&root)?;
+    baseline.renew(|test| tests.contains(test), fresh);
+    Ok(Recorded { locators: baseline.locators(), changed_files: baseline.save()?, ..recorded })
+}
+
+/// The test's file in this project, and its name. A trace has the path from the config's `testDir`.
+fn test_of(trace: &Trace, path: &Path, root: &Path) -> Result<(String, String)> {
+    let title = trace.option("title").unwrap_or_default();
+    let untitled = || {
+        Error::input(
+            path,
+            None,
+            "this trace does not name its test",
+            "Pass a trace that `playwright test --trace on` wrote.",
+        )
+    };
+    let (place, titles) = title.split_once(" › ").ok_or_else(untitled)?;
+    let named = place.rsplit_once(':').map_or(place, |(file, _)| file).replace('\\', "/");
+    let mut files = ignore::Walk::new(root)
+        .flatten()
+        .map(ignore::DirEntry::into_path)
+        .filter(|file| file.ends_with(&named));
+    let file = files.next().map_or(named.clone(), |file| files::relative(&file, root));
+    Ok((file.clone(), format!("{file} › {titles}")))
+}
+
+async fn sightings(
+    trace: &mut Trace,
+    path: &Path,
+    visitor: &Visitor,
+    witness: &Witness,
+) -> Result<Vec<(String, Sighting)>> {
+    let (sheets, mut all) = (trace.style_sheets()?, Vec::new());
+    let mut options = ContextOptions::default();
+    options.test_id_attribute = trace.option("testIdAttributeName");
+    let page = visitor.page(&options, "").await?;
+    let folder = tempfile::tempdir().map_err(Error::file("write in", &std::env::temp_dir()))?;
+    let (calls, mut has_pages) = (trace.calls(), false);
+    for (index, call) in calls
+        .iter()
+        .enumerate()
+        .filter(|(_, call)| call.error.is_none() && call.params["isNot"] != true)
+    {
+        let Some(locator) = call.params["selector"].as_str().and_then(Locator::from_selector)
+        else {
+            continue;
+        };
+        let Some(document) = trace.document_of(call.id, call.method == "expect") else { continue };
+        let file = folder.path().join(format!("{index}.html"));
+        files::write(&file, document.html(&sheets))?;
+        page.goto(url::Url::from_file_path(&file).as_ref().map_or("", url::Url::as_str)).await?;
+        let (mut snapshot, code) = (page.snapshot().await?, locator.to_string());
+        (snapshot.url, has_pages) = (document.url, true);
+        let found: Vec<_> = page
+            .query(&locator)
+            .await
+            .unwrap_or_default()
+            .into_iter()
+            .filter_map(|handle| snapshot.find_handle(handle))
+            .collect();
+        if names_a_password(&code)
+            || found.first().is_some_and(|id| snapshot[*id].attribute("type") == Some("password"))
+        {
+            call.params["value"]
+                .as_str()
+                .or(call.params["text"].as_str())
+                .inspect(|typed| witness.keep_secret(typed));
+        }
+        let painter = Painter {
+            page: &snapshot,
+            test_id_attribute: options.test_id_attribute(),
+            blanks: &[],
+            locator: &code,
+        };
+        // Without its pictures and fonts the page is not laid out as it was.
+        all.extend(
+            Sighting::take(&painter, &found)
+                .map(|seen| (code.clone(), Sighting { layout: None, ..seen })),
+        );
+    }
+    page.close().await;
+    match has_pages || calls.iter().all(|call| call.params["selector"].is_null()) {
+        true => Ok(all),
+        false => Err(Error::input(
+            path,
+            None,
+            "this trace has no DOM snapshots",
+            "Trace the run with snapshots on, as `--trace on` does.",
+        )),
+    }
+}

@@ -1,0 +1,87 @@
+//! The project's own Prettier or Biome.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::sys::error::{Error, Result};
+use crate::sys::process::{self, Ending, Log, node_tool};
+
+const LIMIT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug)]
+pub struct Formatter {
+    pub name: &'static str,
+    script: PathBuf,
+    /// They end with the flag that takes the file's path.
+    arguments: &'static [&'static str],
+    root: PathBuf,
+}
+
+impl Formatter {
+    /// One that is installed, and that the project has chosen rather than been brought by a dependency.
+    pub fn of(root: &Path) -> Option<Self> {
+        let top = crate::sys::files::repository_of(root).unwrap_or(root);
+        let folders = || root.ancestors().take_while(|above| above.starts_with(top));
+        let has_file = |prefix: &str| {
+            let mut entries = folders().flat_map(std::fs::read_dir).flatten().flatten();
+            entries.any(|entry| entry.file_name().to_string_lossy().starts_with(prefix))
+        };
+        let is_listed = || {
+            folders()
+                .flat_map(|folder| std::fs::read_to_string(folder.join("package.json")))
+                .any(|text| text.contains("\"prettier\":"))
+        };
+        let installed = |name, scripts: &[&str], arguments| {
+            let mut places = root.ancestors().flat_map(|above| {
+                scripts.iter().map(move |script| above.join("node_modules").join(script))
+            });
+            Some(Self {
+                name,
+                script: places.find(|script| script.is_file())?,
+                arguments,
+                root: root.to_owned(),
+            })
+        };
+        let biome = has_file("biome.json").then(|| {
+            installed("Biome", &["@biomejs/biome/bin/biome"], &["format", "--stdin-file-path"])
+        });
+        let uses_prettier = has_file(".prettierrc") || has_file("prettier.config.") || is_listed();
+        let prettier = || {
+            installed(
+                "Prettier",
+                &["prettier/bin/prettier.cjs", "prettier/bin-prettier.js"],
+                &["--stdin-filepath"],
+            )
+        };
+        biome.flatten().or_else(|| prettier().filter(|_| uses_prettier))
+    }
+
+    /// `source` as it would leave the file at `path`. The inner error is its own complaint.
+    pub async fn format(
+        &self,
+        source: &str,
+        path: &Path,
+    ) -> Result<std::result::Result<String, String>> {
+        let temporary = || {
+            let (input, output) =
+                (tempfile::NamedTempFile::new()?, tempfile::NamedTempFile::new()?);
+            std::fs::write(&input, source)?;
+            Ok((input.reopen()?, output.reopen()?, output, input))
+        };
+        let (stdin, stdout, output, _input) =
+            temporary().map_err(Error::file("write in", &std::env::temp_dir()))?;
+        let mut node = node_tool("node")?;
+        let log = Log::attach(&mut node)?;
+        node.arg(&self.script)
+            .args(self.arguments)
+            .arg(path)
+            .current_dir(&self.root)
+            .stdin(stdin)
+            .stdout(stdout);
+        let has_passed = matches!(process::run_within(&mut node, LIMIT).await, Ending::Exited(status) if status.success());
+        let formatted = std::fs::read_to_string(&output)
+            .ok()
+            .filter(|text| has_passed && !text.trim().is_empty());
+        Ok(formatted.ok_or_else(|| log.tail().trim().lines().next().unwrap_or_default().to_owned()))
+    }
+}

@@ -1,0 +1,150 @@
+//! The locators that the project's page objects offer: public fields and getters, spelled out in
+//! full, of exported classes that are made from a page alone.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use tenure_core::locator::Locator;
+use tenure_core::text::{js, pattern};
+
+use crate::syntax::source::{Module, Site, Sources};
+
+#[derive(Debug, PartialEq)]
+pub struct Class {
+    pub name: String,
+    file: PathBuf,
+    is_default: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub class: Rc<Class>,
+    /// `submit`, or `submit()` for a method.
+    pub access: String,
+    pub locator: Locator,
+}
+
+impl Class {
+    /// The name of a test's constant for it.
+    pub fn instance(&self) -> String {
+        let mut letters = self.name.chars();
+        let name: String =
+            letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect();
+        let is_taken = name == self.name || !name.contains(char::is_uppercase);
+        if is_taken { name + "Object" } else { name }
+    }
+
+    pub fn import(&self, test: &Path, keeps_extension: bool) -> String {
+        let from = js::string(&super::specifier(&self.file, test, keeps_extension));
+        let binding =
+            if self.is_default { self.name.clone() } else { format!("{{ {} }}", self.name) };
+        format!("import {binding} from {from};")
+    }
+}
+
+pub fn find(files: &[PathBuf]) -> Vec<Member> {
+    let (sources, mut members) = (Sources::on_demand(crate::sys::files::editable), Vec::new());
+    let is_test =
+        |path: &&PathBuf| pattern!(r"\.(spec|test|setup)\.\w+$").is_match(&path.to_string_lossy());
+    for path in files.iter().filter(|path| !is_test(path)) {
+        let may_have = |bytes: &Vec<u8>| {
+            let text = String::from_utf8_lossy(bytes);
+            text.contains("class ") && pattern!(r"page\s*\.\s*(getBy|locator\()").is_match(&text)
+        };
+        if let Some(module) = crate::sys::files::editable(path)
+            .filter(may_have)
+            .and_then(|bytes| sources.module(path, bytes).ok())
+        {
+            members.extend(of_module(&module, path));
+        }
+    }
+    members
+}
+
+fn of_module(module: &Module, path: &Path) -> Vec<Member> {
+    let text = &module.file.text;
+    let heads: Vec<_> = pattern!(r"(?m)^(export\s+)?(default\s+)?(abstract\s+)?class\s+(\w+)")
+        .captures_iter(text)
+        .collect();
+    let mut members = Vec::new();
+    for (index, head) in heads.iter().enumerate() {
+        let span = head.get_match().start()
+            ..heads.get(index + 1).map_or(text.len(), |next| next.get_match().start());
+        let body = &text[span.clone()];
+        let takes_a_page = pattern!(
+            r"constructor\s*\(\s*(\w+\s+)*_?page\b[^,)]*(,\s*)?(\)|(\w+\s+)*\w+(\s*:\s*\w+)?\s*=)"
+        );
+        let is_made_from_a_page = takes_a_page.is_match(body)
+            || !body.contains("constructor") && body.contains(" extends ");
+        if head.get(1).is_none() || head.get(3).is_some() || !is_made_from_a_page {
+            continue;
+        }
+        let class = Rc::new(Class {
+            name: head[4].to_owned(),
+            file: path.to_owned(),
+            is_default: head.get(2).is_some(),
+        });
+        let sites = module.sites.iter().filter(|site| span.contains(&site.span.start));
+        members.extend(sites.filter_map(|site| {
+            let (access, locator) = member(module, site, body)?;
+            Some(Member { class: class.clone(), access, locator })
+        }));
+    }
+    members
+}
+
+fn member(module: &Module, site: &Site, class: &str) -> Option<(String, Locator)> {
+    let text = &module.file.text;
+    let first = module.links(site).next()?;
+    let is_of_page = pattern!(r"^(this\s*\.\s*)?[_#]?page$").is_match(module.owner(first).trim());
+    let is_whole =
+        pattern!(r"\A[ \t]*([;,)}]|\r?\n\s*[^\s.])").is_match(text.get(site.span.end..)?);
+    let before =
+        &text[text.floor_char_boundary(site.span.start.saturating_sub(200))..site.span.start];
+    let holder = pattern!(r"(?x) (?: this\.(?<field>\w+) \s*= | (?:readonly|public)\s+(?<declared>\w+) (?:\s*:\s*\w+)? \s*= (?<arrow>\s*\(\)[^=]*=>)?
+        | \n[\ \t]{1,4}(?<plain>\w+) (?:\s*:\s*\w+)? \s*= (?<plain_arrow>\s*\(\)[^=]*=>)?
+        | (?<get>get\s+)? (?<method>\w+)\(\) (?:\s*:\s*\w+)? \s*\{\s*return ) \s*\z").captures(before)?;
+    let name = ["field", "declared", "plain", "method"]
+        .iter()
+        .find_map(|group| holder.name(group))?
+        .as_str();
+    let has = |group| holder.name(group).is_some();
+    let is_called = has("arrow") || has("plain_arrow") || has("method") && !has("get");
+    let mut hidden =
+        pattern!(r"\b(?:private|protected|static|async)\s+(?:readonly\s+|get\s+)?(\w+)")
+            .captures_iter(class);
+    let is_public = !name.starts_with('_') && hidden.all(|found| &found[1] != name);
+    let parts = module.links(site).map(|call| module.parts(call).map(|made| made.0));
+    let locator = Locator(parts.collect::<Option<Vec<_>>>()?.concat());
+    let is_usable = is_of_page
+        && is_whole
+        && is_public
+        && locator.by_frame().len() == 1
+        && !module.is_shorthand(first);
+    is_usable.then(|| (format!("{name}{}", if is_called { "()" } else { "" }), locator))
+}
+
+#[cfg(test)]
+#[test]
+fn only_what_a_test_can_reach_is_offered() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("login.ts");
+    let source = "export class LoginPage {
+  private secret: Locator;
+  readonly title = this.page.getByRole('heading');
+  constructor(private page: Page, readonly ok = page.getByTestId('ok')) {
+    this.email = page.locator('#email');
+    this.secret = page.locator('#secret');
+    const local = page.locator('#local');
+  }
+  get submit(): Locator { return this.page.getByRole('button', { name: 'Go' }); }
+  help() { return this.page.getByText('Help'); }
+  row(name: string) { return this.page.getByText(name); }
+  async open() { await this.page.getByText('Open').click(); }
+}
+export class Row { constructor(page: Page, id: string) { this.cell = page.locator('td'); } }
+class Hidden { constructor(page: Page) { this.cell = page.locator('th'); } }";
+    std::fs::write(&path, source).unwrap();
+    let found: Vec<String> = find(&[path]).into_iter().map(|member| member.access).collect();
+    assert_eq!(found, ["title", "ok", "email", "submit", "help()"]);
+}

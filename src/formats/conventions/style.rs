@@ -1,0 +1,93 @@
+//! Quotes, semicolons and indentation, as the project's own tests have them.
+
+use tenure_core::text::{js, pattern};
+
+use crate::syntax::snippet;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Style {
+    quote: char,
+    has_semicolons: bool,
+    indent: String,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Self { quote: '\'', has_semicolons: true, indent: "  ".to_owned() }
+    }
+}
+
+impl Style {
+    /// From the first of these tests that imports anything.
+    pub fn of(mut tests: impl Iterator<Item = String>) -> Self {
+        let of = |text: String| {
+            let import =
+                pattern!(r#"(?:from\s*|require\()(['"])[^'"\n]+['"]\)?(;)?"#).captures(&text)?;
+            let indent = pattern!(r"\{[ \t]*\n+(\t| {2,8})\S")
+                .captures(&text)
+                .map_or("  ".to_owned(), |found| found[1].to_owned());
+            Some(Self {
+                quote: import[1].chars().next()?,
+                has_semicolons: import.get(2).is_some(),
+                indent,
+            })
+        };
+        tests.find_map(of).unwrap_or_default()
+    }
+
+    /// `test` is in the default style.
+    pub fn apply(&self, test: &str) -> String {
+        let Some(layout) = snippet::Layout::of(test).filter(|_| *self != Self::default()) else {
+            return test.to_owned();
+        };
+        let mut styled = test.to_owned();
+        for (range, value) in layout.strings.iter().rev().filter(|_| self.quote != '\'') {
+            styled.replace_range(
+                range.clone(),
+                &format!("{0}{1}{0}", self.quote, js::between(self.quote, value)),
+            );
+        }
+        // The lines of such a template are text.
+        if layout.has_long_template {
+            return styled;
+        }
+        let lines: Vec<&str> = styled.lines().collect();
+        let restyle = |(index, line): (usize, &&str)| {
+            let (code, next) = (
+                line.trim_start_matches(' '),
+                lines[index + 1..].iter().map(|line| line.trim()).find(|line| !line.is_empty()),
+            );
+            let would_run_on = next.is_some_and(|next| {
+                next.starts_with(['(', '[', '`', '+', '-'])
+                    || next.starts_with('/') && !next.starts_with("//")
+            });
+            let bare = code.strip_suffix(';').filter(|_| !self.has_semicolons && !would_run_on);
+            format!(
+                "{}{}\n",
+                self.indent.repeat((line.len() - code.len()) / 2),
+                bare.unwrap_or(code)
+            )
+        };
+        lines.iter().enumerate().map(restyle).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_text_stays_itself_in_any_style(text in r#"[a-b'"`\\;${} \n/*é]{0,12}"#) {
+            let style = Style::of(["import { test } from \"x\"\ntest(() => {\n\tgo()\n})".to_owned()].into_iter());
+            let styled = style.apply(&format!("function f(a: string) {{\n  g(/'/, {});\n}}\n", js::string(&text)));
+            prop_assert!(styled.contains("{\n\tg(/'/, \"") && styled.ends_with("\")\n}\n"), "{}", styled);
+            let strings = snippet::Layout::of(&styled).unwrap().strings;
+            prop_assert_eq!(&strings[0].1, &text);
+        }
+    }
+}

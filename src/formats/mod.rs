@@ -1,0 +1,6 @@
+//! The files that people and other tools read and write: recordings, specs, chains and tests.
+
+pub mod conventions;
+pub mod emit;
+pub mod recording;
+pub mod spec;

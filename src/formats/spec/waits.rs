@@ -1,0 +1,229 @@
+//! Named waits, which specs and chains share: `specs/waits.yaml`.
+
+use std::path::Path;
+
+use serde_json::Value;
+use tenure_core::flow::named_wait::Waits;
+use tenure_core::flow::url::UrlMatch;
+use tenure_core::flow::{Check, Op, State, named_wait};
+use tenure_core::locator::{Locator, Match, Part, Pattern};
+use tenure_core::sentence::{self, Dialect, Said};
+use tenure_core::text::{self, js, pattern};
+
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+
+pub const FILE: &str = "specs/waits.yaml";
+const VERSION: u64 = 1;
+const MAX_BYTES: usize = 1 << 20;
+const DEFAULT_SECONDS: f64 = 10.0;
+const LONGEST_SECONDS: f64 = 600.0;
+const SHAPE: &str = "docs/specs.md shows how a wait is written.";
+
+/// From the nearest folder above `file` that has them, or else above the working folder.
+pub fn load_near(file: &Path) -> Result<Waits> {
+    let starts = [std::path::absolute(file), std::env::current_dir()];
+    let folders = starts.iter().flatten().flat_map(|start| files::up_to_repository(start));
+    let found = folders.map(|folder| folder.join(FILE)).find(|path| path.is_file());
+    found.map_or(Ok(Waits::default()), |path| parse(&path, &files::read_text(&path)?))
+}
+
+pub fn parse(path: &Path, text: &str) -> Result<Waits> {
+    if text.len() > MAX_BYTES {
+        return Err(Error::input(path, None, "the file is larger than 1 MB", SHAPE));
+    }
+    let document: Value = serde_saphyr::from_str(text).map_err(|error| {
+        let problem = error.to_string().lines().next().unwrap_or_default().replace("error: ", "");
+        Error::input(
+            path,
+            error.location().map(|place| place.line() as usize),
+            problem,
+            "Repair the YAML.",
+        )
+    })?;
+    if document["version"].as_f64().is_some_and(|version| version > VERSION as f64) {
+        return Err(Error::newer(path, &document["version"]));
+    }
+    let all = match document.get("waits").unwrap_or(&document) {
+        Value::Null => return Ok(Waits::default()),
+        Value::Object(all) => all,
+        _ => {
+            return Err(Error::input(path, None, "this is not a map from names to waits", SHAPE));
+        }
+    };
+    let each = all.iter().filter(|(name, _)| *name != "version").map(|(name, wait)| {
+        let line = text.lines().position(|line| {
+            line.trim_start().trim_start_matches(['"', '\'']).starts_with(name.as_str())
+        });
+        let code = code(name, wait).map_err(|problem| {
+            Error::input(
+                path,
+                line.map(|line| line + 1),
+                format!("the wait {} {problem}", text::quoted(name)),
+                SHAPE,
+            )
+        });
+        Ok((name.clone(), code?))
+    });
+    each.collect::<Result<_>>().map(Waits)
+}
+
+type Reading<T> = std::result::Result<T, String>;
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+/// All conditions are asked anew on each round, so that they must hold at the same time.
+fn code(name: &str, wait: &Value) -> Reading<String> {
+    let keys = wait.as_object().into_iter().flat_map(|fields| fields.keys());
+    if let Some(key) =
+        keys.into_iter().find(|key| !["all", "timeout", "description"].contains(&key.as_str()))
+    {
+        return Err(format!(
+            "has the key {}; a wait has all, timeout and description",
+            text::quoted(key)
+        ));
+    }
+    let conditions =
+        if wait.is_object() { wait.get("all").map_or(&[][..], list) } else { list(wait) };
+    let mut lines = vec![named_wait::heading(name), "await expect(async () => {".to_owned()];
+    for condition in conditions {
+        if condition.get("any").is_some() && condition.as_object().is_some_and(|all| all.len() > 1)
+        {
+            return Err("has a key beside any; give each condition its own dash".to_owned());
+        }
+        let alternatives = list(condition.get("any").unwrap_or(condition)).iter().map(alternative);
+        let (words, tests): (Vec<String>, Vec<String>) =
+            alternatives.collect::<Reading<Vec<_>>>()?.into_iter().unzip();
+        if tests.is_empty() {
+            return Err("has a condition with no alternative".to_owned());
+        }
+        lines.push(format!(
+            "  expect([{}], {}).toContain(true);",
+            tests.join(", "),
+            js::string(&words.join(", or "))
+        ));
+    }
+    if conditions.is_empty() {
+        return Err("has no condition".to_owned());
+    }
+    lines.push(format!(
+        "}}).toPass({{ intervals: [100], timeout: {} }});",
+        js::number(milliseconds(&wait["timeout"])?)
+    ));
+    Ok(lines.join("\n"))
+}
+
+fn milliseconds(given: &Value) -> Reading<u64> {
+    let spelled =
+        given.as_str().and_then(|text| pattern!(r"^([\d.]+) ?(ms|s|m)?$").captures(text.trim()));
+    let scaled = spelled.and_then(|found| {
+        let scale = match found.get(2).map(|unit| unit.as_str()) {
+            Some("ms") => 1e-3,
+            Some("m") => 60.0,
+            _ => 1.0,
+        };
+        Some(found[1].parse::<f64>().ok()? * scale)
+    });
+    let seconds = given.as_f64().or(scaled).or(given.is_null().then_some(DEFAULT_SECONDS));
+    let usable = seconds.filter(|seconds| (0.001..=LONGEST_SECONDS).contains(seconds));
+    usable
+        .map(|seconds| (seconds * 1e3) as u64)
+        .ok_or("needs a timeout of at most 600 seconds, such as 20s or 500ms".to_owned())
+}
+
+/// Its words, and an expression that says whether it holds now.
+fn alternative(given: &Value) -> Reading<(String, String)> {
+    let unclear = || format!("has a condition that is unclear: {given}");
+    let check = match given {
+        Value::String(words) => {
+            match sentence::read(words, true, &Dialect::plain())
+                .map(|sentence| sentence.said)
+                .as_deref()
+            {
+                Some([Said::Op(Op::Expect(check))]) => {
+                    check.readings().pop().unwrap_or_else(|| check.map(|target| target.literal()))
+                }
+                _ => return Err(unclear()),
+            }
+        }
+        _ => keyed(given).ok_or_else(unclear)?,
+    };
+    Ok((check.sentence(|locator| locator.phrase(None)), test(&check).ok_or_else(unclear)?))
+}
+
+fn keyed(given: &Value) -> Option<Check<Locator>> {
+    let (key, value) = given.as_object().filter(|fields| fields.len() == 1)?.iter().next()?;
+    let value = value.as_str().map(str::to_owned).or(value.as_number().map(ToString::to_string))?;
+    let (what, negated) =
+        key.strip_prefix("no-").map_or((key.as_str(), false), |what| (what, true));
+    let locator = match what {
+        _ if value.trim().is_empty() => return None,
+        "url" => return Some(Check::Url { url: UrlMatch::given(&value), negated }),
+        "text" => Locator::text(Match::Loose(value)),
+        "locator" => {
+            crate::syntax::snippet::parse_locator(&value).unwrap_or(Part::Selector(value).into())
+        }
+        _ => return None,
+    };
+    Some(Check::That(locator, if negated { State::Hidden } else { State::Visible }))
+}
+
+/// None of these waits by itself, or one missing element would use up the time of its alternatives.
+fn test(check: &Check<Locator>) -> Option<String> {
+    let (locator, state) = match check {
+        Check::That(locator, state) => (locator, state),
+        Check::Url { url, negated } => {
+            let test = match url {
+                UrlMatch::Exact(address) => {
+                    format!("page.url() === new URL({}, page.url()).href", js::string(address))
+                }
+                UrlMatch::Path(path) => {
+                    format!("new URL(page.url()).pathname === {}", js::string(path))
+                }
+                UrlMatch::Contains(part) => format!("page.url().includes({})", js::string(part)),
+                UrlMatch::Pattern(pattern) => format!("{pattern}.test(page.url())"),
+            };
+            return Some(if *negated { format!("!({test})") } else { test });
+        }
+        Check::Title(title) => {
+            return Some(format!("(await page.title()) === {}", js::string(title.literal()?)));
+        }
+        Check::Download(_) | Check::Code(_) => return None,
+    };
+    let shown = locator.clone().with(Part::Visible(true));
+    let once = |question: &str| {
+        format!("((await {shown}.count()) === 1 && {})", question.replace('@', &shown.to_string()))
+    };
+    Some(match state {
+        State::Visible | State::SomeVisible => format!("(await {shown}.count()) > 0"),
+        State::Hidden => format!("(await {shown}.count()) === 0"),
+        State::Count(count) => format!("(await {locator}.count()) === {count}"),
+        State::ContainsText(part) => format!(
+            "(await {}.count()) > 0",
+            // A plain `hasText` would ignore case, which `toContainText` does not.
+            shown.with(Part::has_text(Match::Pattern(Pattern::new(
+                js::regex_text(part).replace(' ', r"\s+")
+            ))))
+        ),
+        State::Text(Match::Pattern(pattern)) => format!(
+            "(await {}.count()) > 0",
+            shown.with(Part::has_text(Match::Pattern(pattern.clone())))
+        ),
+        State::Text(whole) => format!(
+            "(await {shown}.allInnerTexts()).some((text) => text.trim() === {})",
+            js::string(whole.literal()?)
+        ),
+        State::Enabled(on) => {
+            once(if *on { "(await @.isEnabled())" } else { "(await @.isDisabled())" })
+        }
+        State::Checked(on) => {
+            once(if *on { "(await @.isChecked())" } else { "!(await @.isChecked())" })
+        }
+        State::Value(value) => {
+            format!("({} === {})", once("(await @.inputValue())"), js::string(value))
+        }
+        State::Idle => return None,
+    })
+}

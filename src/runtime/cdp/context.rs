@@ -1,0 +1,189 @@
+//! The `use` options of a Playwright config, applied to a page that Playwright does not drive.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Outcome, Page};
+use crate::sys::error::{Error, Result};
+use crate::sys::files;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ContextOptions {
+    #[serde(rename = "baseURL")]
+    pub base_url: Option<String>,
+    pub browser_name: Option<String>,
+    pub default_browser_type: Option<String>,
+    pub launch_options: LaunchOptions,
+    pub test_id_attribute: Option<String>,
+    /// A path, or the state itself.
+    pub storage_state: Option<Value>,
+    pub proxy: Option<Proxy>,
+    pub(super) http_credentials: Option<Value>,
+    #[serde(rename = "ignoreHTTPSErrors")]
+    ignore_https_errors: bool,
+    #[serde(rename = "extraHTTPHeaders")]
+    extra_http_headers: BTreeMap<String, Value>,
+    viewport: Option<Viewport>,
+    device_scale_factor: Option<f64>,
+    is_mobile: bool,
+    has_touch: bool,
+    user_agent: Option<String>,
+    locale: Option<String>,
+    timezone_id: Option<String>,
+    color_scheme: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct LaunchOptions {
+    pub executable_path: Option<PathBuf>,
+    pub(super) args: Vec<String>,
+    proxy: Option<Proxy>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Proxy {
+    server: String,
+    bypass: Option<String>,
+    pub(super) username: Option<String>,
+    pub(super) password: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+struct Viewport {
+    width: u32,
+    height: u32,
+}
+
+/// Cookies and local storage, as Playwright's `storageState` saves them.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct StorageState {
+    cookies: Vec<Value>,
+    #[serde(default)]
+    origins: Vec<StoredOrigin>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct StoredOrigin {
+    origin: String,
+    #[serde(default)]
+    local_storage: Vec<Value>,
+}
+
+impl StorageState {
+    pub fn read(path: &Path) -> Result<Self> {
+        serde_json::from_str(&files::read_text(path)?).map_err(|error| {
+            let fix = "Pass a file saved by Playwright's storageState(), with \"cookies\" and \"origins\".";
+            Error::input(path, Some(error.line()), files::json_problem(&error), fix)
+        })
+    }
+}
+
+impl ContextOptions {
+    pub fn test_id_attribute(&self) -> &str {
+        self.test_id_attribute.as_deref().unwrap_or("data-testid")
+    }
+
+    pub fn is_chromium(&self) -> bool {
+        self.browser_name
+            .as_ref()
+            .or(self.default_browser_type.as_ref())
+            .is_none_or(|name| name == "chromium")
+    }
+
+    pub fn proxy(&self) -> Option<&Proxy> {
+        self.proxy.as_ref().or(self.launch_options.proxy.as_ref())
+    }
+
+    pub(super) fn browser_context(&self) -> Value {
+        let Some(proxy) = self.proxy() else { return json!({ "disposeOnDetach": true }) };
+        // Like Playwright, send loopback traffic through the proxy too.
+        let bypass = format!("<-loopback>,{}", proxy.bypass.as_deref().unwrap_or_default());
+        json!({ "disposeOnDetach": true, "proxyServer": proxy.server, "proxyBypassList": bypass })
+    }
+
+    pub(super) fn device_metrics(&self, size: Option<(u32, u32)>) -> Value {
+        let (width, height) =
+            size.or(self.viewport.map(|v| (v.width, v.height))).unwrap_or((1280, 720));
+        let scale = self.device_scale_factor.unwrap_or(1.0);
+        json!({ "width": width, "height": height, "deviceScaleFactor": scale, "mobile": self.is_mobile })
+    }
+
+    /// The commands that make a new page look as the config says.
+    pub(super) fn emulation(&self) -> Vec<(&'static str, Value)> {
+        let locale = self.locale.as_deref().unwrap_or("en-US");
+        let scheme = json!({ "name": "prefers-color-scheme", "value": self.color_scheme.as_deref().unwrap_or("light") });
+        let agent = self.user_agent.as_deref().unwrap_or_default();
+        vec![
+            ("Emulation.setDeviceMetricsOverride", self.device_metrics(None)),
+            ("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
+            ("Emulation.setTouchEmulationEnabled", json!({ "enabled": self.has_touch })),
+            (
+                "Emulation.setUserAgentOverride",
+                json!({ "userAgent": agent, "acceptLanguage": locale }),
+            ),
+            ("Emulation.setLocaleOverride", json!({ "locale": locale })),
+            (
+                "Emulation.setTimezoneOverride",
+                json!({ "timezoneId": self.timezone_id.as_deref().unwrap_or_default() }),
+            ),
+            ("Emulation.setEmulatedMedia", json!({ "features": [scheme] })),
+            ("Security.setIgnoreCertificateErrors", json!({ "ignore": self.ignore_https_errors })),
+            ("Network.setExtraHTTPHeaders", json!({ "headers": self.extra_http_headers })),
+        ]
+    }
+}
+
+impl Page {
+    pub async fn restore(&self, state: &StorageState) -> Outcome<()> {
+        let cookie = |stored: &Value| {
+            let mut cookie = stored.as_object().cloned().unwrap_or_default();
+            cookie.retain(|key, value| {
+                key != "partitionKey" && !(key == "expires" && value.as_f64() < Some(0.0))
+            });
+            cookie
+        };
+        let cookies: Vec<_> = state.cookies.iter().map(cookie).collect();
+        self.session.send("Network.setCookies", json!({ "cookies": cookies })).await?;
+        // Storage belongs to a document, so each origin gets a blank one that no server sees.
+        self.activity().serves_blank_pages = true;
+        for stored in state.origins.iter().filter(|stored| !stored.local_storage.is_empty()) {
+            self.goto(&stored.origin).await?;
+            let items = Value::from(stored.local_storage.clone());
+            self.evaluate(
+                None,
+                &format!("{items}.forEach((item) => localStorage.setItem(item.name, item.value))"),
+            )
+            .await?;
+            self.goto("about:blank").await?;
+        }
+        self.activity().serves_blank_pages = false;
+        Ok(())
+    }
+
+    /// Cookies and web storage, to tell whether an action left a trace in the browser.
+    pub async fn stored_traces(&self) -> Outcome<Vec<String>> {
+        let found = self.session.send("Network.getAllCookies", json!({})).await?;
+        let cookies = found["cookies"].as_array().into_iter().flatten();
+        let trace = |cookie: &Value| {
+            let name = cookie["name"].as_str()?;
+            // Analytics and forgery tokens come and go with mere looking, and sessions rotate.
+            let rotates = tenure_core::text::pattern!("(?i)sess|^_").is_match(name);
+            let is_noise = tenure_core::text::pattern!("(?i)[cx]srf|^_g|^_pk|^_hj").is_match(name);
+            (!is_noise).then(|| {
+                if rotates { name.to_owned() } else { format!("{name}={}", cookie["value"]) }
+            })
+        };
+        let mut traces: Vec<String> = cookies.filter_map(trace).collect();
+        traces.sort();
+        let storage: String = self.ask_main("storage", json!([])).await?;
+        traces.extend(Some(storage).filter(|storage| !matches!(&**storage, "" | "[][]")));
+        Ok(traces)
+    }
+}

@@ -1,0 +1,220 @@
+//! Starts a headless Chromium with a profile of its own, or connects to one that is running.
+
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use super::Executable;
+use super::cdp::Session;
+use super::context::LaunchOptions;
+use crate::sys::error::{Error, Result};
+use crate::sys::process::{Group, Log};
+
+const START_LIMIT: Duration = Duration::from_secs(30);
+
+const SWITCHES: &[&str] = &[
+    "--headless",
+    "--no-startup-window",
+    "--no-first-run",
+    "--mute-audio",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    // No traffic but the app's.
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-extensions",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-field-trial-config",
+    "--disable-sync",
+    "--disable-breakpad",
+    // The page behaves as it will under Playwright.
+    "--disable-back-forward-cache",
+    "--disable-background-timer-throttling",
+    "--disable-renderer-backgrounding",
+    "--disable-ipc-flooding-protection",
+    "--disable-prompt-on-repost",
+    "--disable-dev-shm-usage",
+    "--allow-pre-commit-input",
+    "--hide-scrollbars",
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+    // Every frame stays in its page's process, where one session reaches it.
+    "--disable-site-isolation-trials",
+    "--disable-features=IsolateSandboxedIframes,PaintHolding,HttpsUpgrades,Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI",
+];
+
+pub struct Browser {
+    pub(super) session: Session,
+    pub endpoint: String,
+    // In this order: the process must be gone before its profile can be removed.
+    _process: Option<Started>,
+    profile: Profile,
+}
+
+struct Started {
+    _group: Group,
+    #[cfg(unix)]
+    _relay: super::relay::Relay,
+}
+
+struct Profile(TempDir);
+
+impl Drop for Profile {
+    /// Chromium keeps its socket in a temporary folder of its own, and leaves that when killed.
+    fn drop(&mut self) {
+        let Ok(socket) = self.0.path().join("SingletonSocket").read_link() else { return };
+        let _ = std::fs::remove_file(socket.with_file_name("SingletonCookie"));
+        let _ = std::fs::remove_file(&socket);
+        let _ = socket.parent().map(std::fs::remove_dir);
+    }
+}
+
+impl Browser {
+    pub async fn launch(executable: &Executable, options: &LaunchOptions) -> Result<Self> {
+        let profile = tempfile::Builder::new().prefix("tenure-browser-").tempdir();
+        let profile = profile.map_err(Error::file("write in", &std::env::temp_dir()))?;
+        if let Some(address) = &executable.remote {
+            let endpoint = endpoint_of(address).await?;
+            return Ok(Self {
+                session: Session::connect(&endpoint).await?,
+                endpoint,
+                _process: None,
+                profile: Profile(profile),
+            });
+        }
+        let start = async |is_sandboxed: bool| {
+            let switches = SWITCHES
+                .iter()
+                .copied()
+                .chain((!is_sandboxed).then_some("--no-sandbox"))
+                .map(str::to_owned);
+            let own = options
+                .args
+                .iter()
+                .cloned()
+                .chain([format!("--user-data-dir={}", profile.path().display())]);
+            Self::start(&executable.path, &switches.chain(own).collect::<Vec<_>>(), profile.path())
+                .await
+        };
+        match start(!is_root()).await {
+            // Where the system forbids the sandbox, run as Playwright always does: without.
+            Err(Error::Browser(log)) if log.contains("sandbox") && !is_root() => start(false).await,
+            started => started,
+        }
+        .map(|(session, endpoint, process)| Self {
+            session,
+            endpoint,
+            _process: Some(process),
+            profile: Profile(profile),
+        })
+    }
+
+    /// Where downloads go. It is removed with the browser.
+    pub fn downloads(&self) -> std::path::PathBuf {
+        self.profile.0.path().join("downloads")
+    }
+
+    /// Chromium wants its pipe on the descriptors 3 and 4, where the shell can put it.
+    #[cfg(unix)]
+    async fn start(
+        program: &Path,
+        switches: &[String],
+        _: &Path,
+    ) -> Result<(Session, String, Started)> {
+        let failed =
+            |error: std::io::Error| Error::NoBrowser(format!("{}: {error}", program.display()));
+        let (ours, theirs) = std::os::unix::net::UnixStream::pair().map_err(failed)?;
+        let mut command = Command::new("/bin/sh");
+        command
+            .args(["-c", r#"exec "$0" --remote-debugging-pipe "$@" 3<&0 4>&0 </dev/null"#])
+            .arg(program)
+            .args(switches);
+        let log = Log::attach(command.stdin(Stdio::from(std::os::fd::OwnedFd::from(theirs))))?;
+        let group = Group::spawn(&mut command, Duration::ZERO).map_err(failed)?;
+        // It holds the other end, which must close when the browser does.
+        drop(command);
+        let pipe = ours
+            .set_nonblocking(true)
+            .and_then(|()| tokio::net::UnixStream::from_std(ours))
+            .map_err(failed)?;
+        let relay = super::relay::Relay::serve(pipe).await.map_err(failed)?;
+        let answering = async {
+            let session = Session::connect(&relay.endpoint).await.ok()?;
+            session.send("Browser.getVersion", serde_json::json!({})).await.ok().map(|_| session)
+        };
+        let session = tokio::time::timeout(START_LIMIT, answering).await.ok().flatten();
+        let session = session.ok_or_else(|| not_started(program, &log))?;
+        Ok((session, relay.endpoint.clone(), Started { _group: group, _relay: relay }))
+    }
+
+    #[cfg(not(unix))]
+    async fn start(
+        program: &Path,
+        switches: &[String],
+        profile: &Path,
+    ) -> Result<(Session, String, Started)> {
+        let mut command = Command::new(program);
+        let log = Log::attach(
+            command.arg("--remote-debugging-port=0").args(switches).stdin(Stdio::null()),
+        )?;
+        let spawned = Group::spawn(&mut command, Duration::ZERO);
+        let mut group =
+            spawned.map_err(|error| Error::NoBrowser(format!("{}: {error}", program.display())))?;
+        let deadline = std::time::Instant::now() + START_LIMIT;
+        while matches!(group.child.try_wait(), Ok(None)) && std::time::Instant::now() < deadline {
+            let announced =
+                std::fs::read_to_string(profile.join("DevToolsActivePort")).unwrap_or_default();
+            if let Some((port, path)) =
+                announced.split_once('\n').filter(|(_, path)| !path.is_empty())
+            {
+                let endpoint = format!("ws://127.0.0.1:{port}{}", path.trim());
+                return Ok((
+                    Session::connect(&endpoint).await?,
+                    endpoint,
+                    Started { _group: group },
+                ));
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        Err(not_started(program, &log))
+    }
+}
+
+fn not_started(program: &Path, log: &Log) -> Error {
+    Error::Browser(
+        format!("{} did not start\n{}", program.display(), log.tail()).trim_end().to_owned(),
+    )
+}
+
+/// An http address tells its WebSocket's. Errors leave the address out, since it may hold a token.
+async fn endpoint_of(address: &str) -> Result<String> {
+    if address.starts_with("ws") {
+        return Ok(address.to_owned());
+    }
+    let mut version =
+        url::Url::parse(address).map_err(|error| Error::Browser(error.to_string()))?;
+    version.set_path(&format!("{}/json/version", version.path().trim_end_matches('/')));
+    let text = crate::sys::http::on_a_thread(move || {
+        crate::sys::http::agent(version.as_str(), START_LIMIT)
+            .get(version.as_str())
+            .call()
+            .ok()?
+            .body_mut()
+            .read_to_string()
+            .ok()
+    });
+    let document: serde_json::Value =
+        serde_json::from_str(&text.await.flatten().unwrap_or_default()).unwrap_or_default();
+    let endpoint = document["webSocketDebuggerUrl"].as_str().map(str::to_owned);
+    endpoint.ok_or_else(|| Error::Usage("no browser answers at the --cdp address".to_owned()))
+}
+
+fn is_root() -> bool {
+    #[cfg(unix)]
+    return rustix::process::geteuid().is_root();
+    #[cfg(not(unix))]
+    false
+}

@@ -1,0 +1,305 @@
+//! Loads `js/page/probe.js` into each document, and asks it about elements across frames.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tenure_core::dom::{Handle, Node, Snapshot};
+use tenure_core::flow::Point;
+use tenure_core::locator::Locator;
+use tenure_core::text::volatile::Today;
+
+use super::{Fault, Outcome, Page};
+
+const ENGINE_ADAPTER: &str = include_str!("../../../js/page/engine.js");
+const PROBE: &str = include_str!("../../../js/page/probe.js");
+
+/// Frames may hold themselves.
+const DEEPEST_FRAME: usize = 8;
+
+/// A function that takes the probe's options and returns `{ engine, probe }` for its document.
+/// `engine` is the source of Playwright's selector engine.
+pub fn probe_loader(engine: &str) -> String {
+    format!(
+        "(options) => {{
+          const [InjectedScript, caches] = (() => {{
+            const module = {{}};
+            {engine}
+            ;const hasCaches = typeof beginAriaCaches === 'function';
+            const ariaCaches = hasCaches ? {{ begin: beginAriaCaches, end: endAriaCaches }} : {{}};
+            return [module.exports.InjectedScript(), ariaCaches];
+          }})();
+          {ENGINE_ADAPTER}
+          {PROBE}
+          const engine = createEngine(InjectedScript, caches, options.testIdAttribute);
+          return {{ engine, probe: createProbe(engine, options) }};
+        }}"
+    )
+}
+
+pub(super) struct Probes {
+    loader: String,
+    /// Indexed by [`Handle::context`].
+    documents: Vec<Document>,
+    current: HashMap<String, i64>,
+}
+
+#[derive(Clone, Copy)]
+struct Document {
+    world: i64,
+    /// The iframe that shows it.
+    owner: Option<Handle>,
+}
+
+impl Probes {
+    pub fn new(engine: &str) -> Self {
+        Self { loader: probe_loader(engine), documents: Vec::new(), current: HashMap::new() }
+    }
+
+    pub fn for_another_page(&self) -> Self {
+        Self { loader: self.loader.clone(), documents: Vec::new(), current: HashMap::new() }
+    }
+}
+
+/// The state of one element.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Facts {
+    pub visible: bool,
+    pub enabled: bool,
+    pub checked: Option<bool>,
+    pub text: String,
+    pub value: Option<String>,
+    pub is_password: bool,
+    /// A field of a form that only reads, which Enter would submit.
+    pub is_search: bool,
+}
+
+impl Page {
+    /// The probe of a frame's present document, loaded if need be.
+    async fn document(&self, frame: &str, owner: Option<Handle>) -> Outcome<i64> {
+        let is_replaced = self.activity().replaced.remove(frame);
+        if is_replaced {
+            self.probes.borrow_mut().current.remove(frame);
+        }
+        if let Some(context) = self.probes.borrow().current.get(frame) {
+            return Ok(*context);
+        }
+        let created = self
+            .session
+            .send("Page.createIsolatedWorld", json!({ "frameId": frame, "worldName": "tenure" }))
+            .await?;
+        let world = created["executionContextId"].as_i64().ok_or(Fault::Stale)?;
+        let context = self.probes.borrow().documents.len() as i64;
+        let options = json!({ "context": context, "testIdAttribute": self.test_id_attribute });
+        let script = format!(
+            "{{ const loaded = ({})({options});
+                globalThis.engine = loaded.engine;
+                (globalThis.probes ??= {{}})[{context}] = loaded.probe;
+                undefined }}",
+            self.probes.borrow().loader
+        );
+        self.evaluate(Some(world), &script).await?;
+        let mut probes = self.probes.borrow_mut();
+        probes.documents.push(Document { world, owner });
+        probes.current.insert(frame.to_owned(), context);
+        Ok(context)
+    }
+
+    async fn main_document(&self) -> Outcome<i64> {
+        self.document(&self.target, None).await
+    }
+
+    /// What the protocol calls an element.
+    pub(super) async fn object(&self, element: Handle) -> Outcome<Value> {
+        Ok(self.call(element.context, "element", json!([element.element]), false).await?["objectId"].take())
+    }
+
+    /// The element at a point of the window, and where in it that point is.
+    pub async fn element_at(&self, (x, y): Point) -> Outcome<Option<(Handle, Point)>> {
+        let context = self.main_document().await?;
+        let found: Option<(u32, Point)> = self.ask(context, "at", json!([x, y])).await?;
+        Ok(found.map(|(element, position)| (Handle { context, element }, position)))
+    }
+
+    async fn document_in(&self, iframe: Handle) -> Outcome<i64> {
+        let element = json!({ "objectId": self.object(iframe).await? });
+        let described = self.session.send("DOM.describeNode", element).await?;
+        let frame = described["node"]["frameId"]
+            .as_str()
+            .ok_or(Fault::Obstacle("it is not a frame".to_owned()))?;
+        self.document(frame, Some(iframe)).await
+    }
+
+    async fn call(
+        &self,
+        context: i64,
+        method: &str,
+        arguments: Value,
+        by_value: bool,
+    ) -> Outcome<Value> {
+        let world = self.probes.borrow().documents[context as usize].world;
+        // Chromium reuses the numbers of worlds, so the probe's own number is checked as well.
+        let expression = format!(
+            "if (!globalThis.probes?.[{context}]) throw 'stale'; \
+                probes[{context}].{method}(...{arguments})"
+        );
+        let result = self.evaluate_as(Some(world), &expression, by_value).await;
+        if matches!(result, Err(Fault::Stale)) {
+            self.probes.borrow_mut().current.retain(|_, current| *current != context);
+        }
+        result
+    }
+
+    pub(super) async fn ask<T: DeserializeOwned>(
+        &self,
+        context: i64,
+        method: &str,
+        arguments: Value,
+    ) -> Outcome<T> {
+        let reply = self.call(context, "reply", json!([method, arguments]), true).await?;
+        serde_json::from_str(reply["value"].as_str().unwrap_or("null"))
+            .map_err(|error| Fault::Rejected(format!("{method}: {error}")))
+    }
+
+    pub(super) async fn ask_main<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        arguments: Value,
+    ) -> Outcome<T> {
+        self.ask(self.main_document().await?, method, arguments).await
+    }
+
+    /// The iframe that an element is in.
+    pub(super) fn owner(&self, element: Handle) -> Option<Handle> {
+        self.probes.borrow().documents[element.context as usize].owner
+    }
+
+    /// Whether the engine's private API still works the way the adapter uses it.
+    pub async fn self_test(&self) -> Outcome<()> {
+        let context = self.main_document().await?;
+        let world = self.probes.borrow().documents[context as usize].world;
+        self.evaluate(Some(world), "engine.selfTest()").await.map(drop)
+    }
+
+    /// The page with the content of each frame under its iframe.
+    pub async fn snapshot(&self) -> Outcome<Snapshot> {
+        let mut nodes: Vec<Node> = self.ask_main("snapshot", json!([])).await?;
+        let mut index = 0;
+        while let Some(node) = nodes.get(index) {
+            let (depth, iframe) =
+                (node.depth, node.handle.filter(|_| node.role == "iframe" && !node.unseen));
+            index += 1;
+            let Some(iframe) = iframe else { continue };
+            if std::iter::successors(Some(iframe), |inner| self.owner(*inner)).count()
+                > DEEPEST_FRAME
+            {
+                continue;
+            }
+            let inner = async {
+                self.ask::<Vec<Node>>(self.document_in(iframe).await?, "snapshot", json!([])).await
+            };
+            match inner.await {
+                Ok(inner) => drop(nodes.splice(
+                    index..index,
+                    inner.into_iter().map(|n| Node { depth: n.depth + depth + 1, ..n }),
+                )),
+                Err(Fault::Fatal(error)) => return Err(error.into()),
+                // A frame that is just loading is empty for now.
+                Err(_) => {}
+            }
+        }
+        Ok(Snapshot::new(self.url(), nodes))
+    }
+
+    /// Every element that `locator` finds now.
+    pub async fn query(&self, locator: &Locator) -> Outcome<Vec<Handle>> {
+        let mut context = self.main_document().await?;
+        let mut found: Vec<Handle> = Vec::new();
+        for (depth, link) in locator.by_frame().iter().enumerate() {
+            match found[..] {
+                _ if depth == 0 => {}
+                [iframe] => context = self.document_in(iframe).await?,
+                [] => break,
+                _ => {
+                    return Err(Fault::Obstacle(format!(
+                        "its frame locator matches {} frames",
+                        found.len()
+                    )));
+                }
+            }
+            let numbers: Vec<u32> =
+                self.ask(context, "query", json!([link.selector(&self.test_id_attribute)])).await?;
+            found = numbers.into_iter().map(|element| Handle { context, element }).collect();
+        }
+        Ok(found)
+    }
+
+    /// Which of `locators` is the first to find `wanted`, and nothing else, within their frame.
+    pub async fn first_exact(
+        &self,
+        locators: impl Iterator<Item = &Locator>,
+        wanted: &[Handle],
+    ) -> Outcome<Option<usize>> {
+        let selectors: Vec<String> =
+            locators.map(|locator| locator.selector(&self.test_id_attribute)).collect();
+        let numbers: Vec<u32> = wanted.iter().map(|handle| handle.element).collect();
+        let Some(first) = wanted.first() else { return Ok(None) };
+        self.ask(first.context, "firstExact", json!([selectors, numbers])).await
+    }
+
+    /// What each locator finds within the document of `near`. One that is not valid finds nothing.
+    pub async fn query_each(
+        &self,
+        near: Handle,
+        locators: &[Locator],
+    ) -> Outcome<Vec<Vec<Handle>>> {
+        let selectors: Vec<String> =
+            locators.iter().map(|locator| locator.selector(&self.test_id_attribute)).collect();
+        let found: Vec<Vec<u32>> = self.ask(near.context, "queryEach", json!([selectors])).await?;
+        let handles = |numbers: Vec<u32>| {
+            numbers.into_iter().map(|element| Handle { element, ..near }).collect()
+        };
+        Ok(found.into_iter().map(handles).collect())
+    }
+
+    pub async fn inspect(&self, element: Handle) -> Outcome<Facts> {
+        self.ask(element.context, "inspect", json!([element.element])).await
+    }
+
+    pub async fn focused(&self, page: &Snapshot) -> Outcome<Option<Handle>> {
+        let mut context = self.main_document().await?;
+        loop {
+            let element: Option<u32> = self.ask(context, "focused", json!([])).await?;
+            let handle = element.map(|element| Handle { context, element });
+            match handle.filter(|handle| {
+                page.find_handle(*handle).is_some_and(|id| page[id].role == "iframe")
+            }) {
+                Some(iframe) => context = self.document_in(iframe).await?,
+                None => return Ok(handle),
+            }
+        }
+    }
+
+    pub async fn title(&self) -> Outcome<String> {
+        self.ask_main("title", json!([])).await
+    }
+
+    pub async fn today(&self) -> Outcome<Today> {
+        self.ask_main("today", json!([])).await
+    }
+
+    /// Blanks these values wherever the page shows them. This changes the page for good.
+    pub async fn conceal(&self, values: &[&str]) -> Outcome<()> {
+        self.snapshot().await?;
+        let documents: Vec<i64> = self.probes.borrow().current.values().copied().collect();
+        for context in documents {
+            match self.ask::<()>(context, "conceal", json!([values])).await {
+                Ok(()) | Err(Fault::Stale) => {}
+                Err(fault) => return Err(fault),
+            }
+        }
+        Ok(())
+    }
+}

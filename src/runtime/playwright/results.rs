@@ -1,0 +1,176 @@
+//! How the tests of a run ended.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use tenure_core::text::{self, pattern};
+
+use super::Suite;
+use crate::syntax::source::Place;
+use crate::sys::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug, Deserialize, serde::Serialize, PartialEq, Eq)]
+#[serde(rename_all = "camelCase")]
+pub enum Status {
+    Passed,
+    Failed,
+    /// By its own annotation, or failing as it says it should.
+    Skipped,
+    /// Not run, because a setup or an earlier test of its series failed.
+    Blocked,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct TestResult {
+    pub id: String,
+    pub file: PathBuf,
+    /// From the config's root, as a test list has it.
+    #[serde(rename = "declaredIn")]
+    pub declared_in: String,
+    pub project: String,
+    pub titles: Vec<String>,
+    /// `[project] file › title`
+    #[serde(skip)]
+    pub name: String,
+    /// Another project depends on its project.
+    #[serde(rename = "isSetup")]
+    pub is_setup: bool,
+    pub status: Status,
+    pub error: String,
+    /// Of the error, or else of the test.
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Results {
+    pub tests: Vec<TestResult>,
+    /// Those outside any test.
+    pub errors: Vec<String>,
+    /// All that the config has.
+    projects: Vec<String>,
+}
+
+/// A test's name in reports and baselines.
+pub fn test_name(project: &str, file: &str, titles: &[String]) -> String {
+    let project = if project.is_empty() { String::new() } else { format!("[{project}] ") };
+    format!("{project}{file} › {}", titles.join(" › "))
+}
+
+/// A Playwright error's first line, and the few that say what went wrong.
+pub fn gist(error: &str) -> String {
+    let lines = error.lines().map(str::trim).filter(|line| !line.is_empty());
+    let telling = pattern!(
+        r"^(Expected|Received)\b.*:|^[-+] +\S|not (visible|enabled|editable)$|intercepts pointer"
+    );
+    let routine = pattern!(
+        r"^- waiting|^[-+] (Expected|Received) |^- \w+( \S+)* (action|locator|to)\b|^- fill"
+    );
+    let mut all = vec![lines.clone().next().unwrap_or_default().trim_start_matches("Error: ")];
+    for line in lines.filter(|line| telling.is_match(line) && !routine.is_match(line)) {
+        all.extend((!all[1..].contains(&line)).then_some(line));
+    }
+    all.into_iter().take(5).map(text::normalize).collect::<Vec<_>>().join("; ")
+}
+
+impl Results {
+    pub(super) fn named(mut self, suite: &Suite) -> Self {
+        for test in &mut self.tests {
+            test.name = test_name(&test.project, &suite.relative(&test.file), &test.titles);
+            test.error = text::strip_ansi(&test.error);
+        }
+        self.errors = self.errors.iter().map(|error| text::strip_ansi(error)).collect();
+        self
+    }
+
+    pub fn get(&self, id: &str) -> Option<&TestResult> {
+        self.tests.iter().find(|test| test.id == id)
+    }
+
+    pub fn has_passed(&self, id: &str) -> bool {
+        self.get(id).is_some_and(|test| test.status == Status::Passed)
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.tests.iter().filter(|test| test.status == status).count()
+    }
+
+    /// The line of a `--test-list` that names this test and no other, if there is one.
+    pub fn list_entry(&self, test: &TestResult) -> Option<String> {
+        let is_plain = |title: &String| {
+            !title.contains(['›', '\n']) && title.trim() == title && !title.is_empty()
+        };
+        let is_inside = |other: &TestResult| {
+            other.declared_in == test.declared_in
+                && other.titles.len() > test.titles.len()
+                && other.titles.starts_with(&test.titles)
+        };
+        let is_alone = test.titles.iter().all(is_plain)
+            && !test.project.contains('›')
+            && !self.tests.iter().any(is_inside);
+        is_alone.then(|| {
+            format!("[{}] › {} › {}", test.project, test.declared_in, test.titles.join(" › "))
+        })
+    }
+
+    /// Takes over the results of tests that were run again.
+    pub fn update(&mut self, again: Results) {
+        for test in again.tests {
+            self.tests
+                .iter_mut()
+                .filter(|own| own.id == test.id)
+                .for_each(|own| *own = test.clone());
+        }
+    }
+
+    /// The projects that ran, and those that did not.
+    pub fn projects(&self) -> (Vec<String>, Vec<String>) {
+        let named = self.projects.iter().filter(|name| !name.is_empty()).cloned();
+        named.partition(|name| self.tests.iter().any(|test| test.project == *name))
+    }
+
+    /// A suite of few files leaves some shards without a test.
+    pub fn is_idle_shard(&self, options: &super::Options) -> bool {
+        options.shard.is_some() && self.tests.is_empty() && self.errors.is_empty()
+    }
+
+    /// Fails if no test had a chance: none was found or loaded, or there is no browser or app.
+    pub fn check_ran(&self) -> Result<()> {
+        let summary = |error: &str| {
+            error
+                .lines()
+                .filter(|line| !line.trim().is_empty())
+                .take(8)
+                .map(|line| format!("  {line}"))
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
+        if self.count(Status::Passed) + self.count(Status::Failed) == 0
+            && (self.tests.is_empty() || !self.errors.is_empty())
+        {
+            let errors: Vec<String> = self.errors.iter().map(|error| summary(error)).collect();
+            return Err(Error::Playwright(format!(
+                "Playwright ran no test:\n{}",
+                errors.join("\n")
+            )));
+        }
+        let errors: Vec<&str> = self
+            .tests
+            .iter()
+            .filter(|test| test.status == Status::Failed)
+            .map(|test| &*test.error)
+            .collect();
+        let Some(first) = errors.first().filter(|_| self.count(Status::Passed) == 0) else {
+            return Ok(());
+        };
+        if errors.iter().all(|error| error.contains("browserType.launch")) {
+            return Err(Error::NoBrowser(first.lines().next().unwrap_or_default().to_owned()));
+        }
+        let refused = pattern!(r"ERR_CONNECTION_REFUSED at (\w+://[^/\s]+)|ECONNREFUSED (\S+)");
+        match refused.captures(first).and_then(|found| found.get(1).or(found.get(2))) {
+            Some(origin) if errors.iter().all(|error| refused.is_match(error)) => {
+                Err(Error::SuiteUnreachable(origin.as_str().to_owned()))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! Chooses the origin that a flow is replayed on.
+
+use tenure_core::flow::{Flow, url};
+
+use crate::sys::error::{Error, Result};
+use crate::sys::ui::Audience;
+
+/// `given` if there is one. A recorded origin that is not on this machine needs confirmation.
+pub fn choose_origin(
+    flow: &Flow,
+    given: Option<String>,
+    audience: &dyn Audience,
+) -> Result<String> {
+    if let Some(origin) = given {
+        return Ok(origin);
+    }
+    let recorded = flow.recorded_origin().ok_or(Error::NoOrigin)?;
+    let question = format!(
+        "The recording was made on {recorded}. Replay it there, really submitting and deleting?"
+    );
+    if url::is_local(&recorded) || audience.confirm(&question) {
+        Ok(recorded)
+    } else {
+        Err(Error::RemoteOrigin(recorded))
+    }
+}

@@ -1,0 +1,37 @@
+//! Finds the files that a recording uploads, which it names as they were on its own machine.
+
+use std::path::Path;
+
+use crate::sys::error::{Error, Result};
+use crate::sys::files::{self, RealPath};
+
+/// The path to use, from `root` where the file is inside it. It is sought as it is spelled and
+/// then by its name alone, from the working `folder`, the recording's and the project's.
+pub fn find_upload(
+    path: &str,
+    call: usize,
+    recording: &Path,
+    folder: &Path,
+    root: &Path,
+) -> Result<String> {
+    let beside = if recording.is_dir() { recording } else { recording.parent().unwrap_or(folder) };
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    let places = [path, name]
+        .into_iter()
+        .flat_map(|path| [folder, beside, root].map(|base| base.join(path)));
+    let found = places.filter_map(|place| place.real().ok()).next().ok_or_else(|| {
+        let problem = format!("step {call} uploads {path}, and there is no such file");
+        Error::input(
+            recording,
+            None,
+            problem,
+            "Put the file beside the recording, or correct its path.",
+        )
+    })?;
+    let root = root.real().unwrap_or_else(|_| root.to_owned());
+    Ok(if found.starts_with(&root) {
+        files::relative(&found, &root)
+    } else {
+        found.display().to_string()
+    })
+}

@@ -1,0 +1,81 @@
+//! Has the project's Playwright run verbatim code on the replay's page, so that the steps after
+//! it are still located on the live page.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::json;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
+use tokio::process::{ChildStdin, ChildStdout};
+
+use super::Runner;
+use crate::runtime::cdp::{Browser, Page};
+use crate::sys::error::{Error, Result};
+use crate::sys::process::{Group, Log, node_tool};
+
+const LONGEST_RUN: Duration = Duration::from_secs(90);
+
+/// One process for the whole replay, so that a route or listener outlives the code that set it.
+pub struct Verbatim {
+    requests: ChildStdin,
+    replies: Lines<BufReader<ChildStdout>>,
+    log: Log,
+    _process: Group,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct Ran {
+    pub error: Option<String>,
+    /// Each value that a password field had while the code ran.
+    pub passwords: Vec<String>,
+}
+
+impl Verbatim {
+    pub fn attach(
+        runner: &Runner,
+        browser: &Browser,
+        test_id_attribute: &str,
+        base_url: &str,
+        variables: &[(String, String)],
+    ) -> Result<Self> {
+        let mut node = node_tool("node")?;
+        node.arg(runner.scratch.path().join("verbatim.cjs")).arg(&runner.installation.test);
+        node.args([&browser.endpoint, test_id_attribute, base_url]).arg(browser.downloads());
+        let log = Log::attach(node.current_dir(&runner.root).envs(variables.iter().cloned()))?;
+        let spawned =
+            Group::spawn(node.stdin(Stdio::piped()).stdout(Stdio::piped()), Duration::ZERO);
+        let mut process = spawned.map_err(Error::file("run node in", &runner.root))?;
+        let pipes = process.child.stdin.take().zip(process.child.stdout.take());
+        let (requests, replies) =
+            pipes.ok_or_else(|| Error::Playwright("node has no pipes".to_owned()))?;
+        Ok(Self { requests, replies: BufReader::new(replies).lines(), log, _process: process })
+    }
+
+    pub async fn run(&mut self, page: &Page, code: &str, timeout: Duration) -> Result<Ran> {
+        let request =
+            json!({ "target": page.target, "code": code,  "timeout": timeout.as_millis() });
+        let exchange = async {
+            self.requests.write_all(format!("{request}\n").as_bytes()).await.ok()?;
+            // The code may print lines of its own.
+            loop {
+                let line = self.replies.next_line().await.ok()??;
+                if let Some(reply) = line.strip_prefix("tenure:") {
+                    return serde_json::from_str(reply).ok();
+                }
+            }
+        };
+        let limit = LONGEST_RUN.max(timeout + Duration::from_secs(10));
+        match tokio::time::timeout(limit, exchange).await {
+            Ok(Some(ran)) => Ok(ran),
+            Ok(None) => Err(Error::Playwright(format!(
+                "Playwright stopped while it ran recorded code:\n{}",
+                self.log.tail()
+            ))),
+            Err(_) => Ok(Ran {
+                error: Some(format!("it ran for over {} s", limit.as_secs())),
+                ..Ran::default()
+            }),
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! Whether a flow's runs have earned it a script.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use tenure_core::text::counted;
+
+use super::{Run, route};
+
+/// `[stability]` in `tenure.toml`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Rule {
+    pub days: u16,
+    pub runs: u16,
+    /// The last green run is at most this many days old.
+    pub recent_days: u16,
+    /// More days than this without a run end a streak.
+    pub longest_gap: u16,
+    /// The share of a typical run's steps that all runs must have.
+    pub agreement: f64,
+    /// An agent's bare claim counts as green.
+    pub allow_claims: bool,
+}
+
+impl Default for Rule {
+    fn default() -> Self {
+        Self {
+            days: 14,
+            runs: 10,
+            recent_days: 3,
+            longest_gap: 7,
+            agreement: 0.7,
+            allow_claims: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Ready,
+    Ripening,
+    Flaky,
+    Graduated,
+}
+
+#[derive(Clone, Debug)]
+pub struct Standing {
+    pub state: State,
+    pub reason: String,
+    /// Of the present streak.
+    pub green_runs: usize,
+    pub green_days: usize,
+    pub runs_to_go: usize,
+    pub days_to_go: usize,
+    /// Passes that rest on the agent's word.
+    pub unverified: usize,
+    /// The indices of the latest green runs, as many as the rule asks for.
+    pub evidence: Vec<usize>,
+}
+
+impl State {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Ready => "ready",
+            Self::Ripening => "ripening",
+            Self::Flaky => "flaky",
+            Self::Graduated => "graduated",
+        }
+    }
+}
+
+impl Run {
+    /// Days count in UTC, so that every machine agrees.
+    pub fn day(&self) -> i64 {
+        day_of(self.time)
+    }
+
+    pub fn date(&self) -> String {
+        self.time.strftime("%Y-%m-%d").to_string()
+    }
+
+    pub(super) fn stops(&self) -> Vec<&str> {
+        self.route.split_whitespace().collect()
+    }
+}
+
+pub fn day_of(time: Timestamp) -> i64 {
+    time.as_second().div_euclid(86_400)
+}
+
+impl Standing {
+    /// `runs` are in order of time. Any failure ends a streak, whoever reported it.
+    pub fn of(runs: &[Run], rule: &Rule, now: Timestamp, is_graduated: bool) -> Self {
+        let failure = runs.iter().rposition(|run| !run.verdict.passed);
+        let counts = |index: &usize| rule.allow_claims || runs[*index].verdict.is_verified();
+        let mut streak: Vec<usize> =
+            (failure.map_or(0, |index| index + 1)..runs.len()).filter(counts).collect();
+        let gap = streak
+            .windows(2)
+            .rposition(|pair| runs[pair[1]].day() - runs[pair[0]].day() > rule.longest_gap.into());
+        streak.drain(..gap.map_or(0, |gap| gap + 1));
+        let days_from = |first: usize| {
+            streak
+                .get(first)
+                .zip(streak.last())
+                .map_or(0, |(first, last)| (runs[*last].day() - runs[*first].day() + 1) as usize)
+        };
+        let (days, wanted) = (usize::from(rule.days), usize::from(rule.runs).max(1));
+        let first = (0..streak.len())
+            .rfind(|first| streak.len() - first >= wanted && days_from(*first) >= days)
+            .unwrap_or(0);
+        let mut own = Self {
+            state: State::Ripening,
+            reason: String::new(),
+            green_runs: streak.len(),
+            green_days: days_from(0),
+            runs_to_go: wanted.saturating_sub(streak.len()),
+            days_to_go: days.saturating_sub(days_from(0)),
+            unverified: runs
+                .iter()
+                .filter(|run| run.verdict.passed && !run.verdict.is_verified())
+                .count(),
+            evidence: streak[first..].to_vec(),
+        };
+        (own.state, own.reason) = match is_graduated {
+            true => (State::Graduated, "it has a test".to_owned()),
+            false => own.judge(runs, failure.map(|index| &runs[index]), rule, day_of(now)),
+        };
+        own
+    }
+
+    fn judge(
+        &self,
+        runs: &[Run],
+        failure: Option<&Run>,
+        rule: &Rule,
+        today: i64,
+    ) -> (State, String) {
+        let green = match self.green_runs {
+            0 => "no verified green run".to_owned(),
+            count => {
+                format!("{} in {}", counted(count, "green run"), counted(self.green_days, "day"))
+            }
+        };
+        if self.runs_to_go + self.days_to_go > 0 {
+            let to_go = format!(
+                "{} and {} to go",
+                counted(self.days_to_go, "day"),
+                counted(self.runs_to_go, "run")
+            );
+            return match failure.filter(|run| today - run.day() <= rule.days.into()) {
+                Some(run) => (
+                    State::Flaky,
+                    format!(
+                        "it failed on {} ({}), with {green} since; {to_go}",
+                        run.date(),
+                        run.verdict.cause.as_deref().unwrap_or_default()
+                    ),
+                ),
+                None => (State::Ripening, format!("{green}; {to_go}")),
+            };
+        }
+        let mut routes: Vec<Vec<&str>> = self
+            .evidence
+            .iter()
+            .map(|index| runs[*index].stops())
+            .filter(|route| !route.is_empty())
+            .collect();
+        routes.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
+        let typical = routes.get(routes.len() / 2).map_or(0, Vec::len);
+        routes.dedup();
+        let common = route::common(&routes).len();
+        let idle = self.evidence.last().map_or(0, |last| today - runs[*last].day());
+        match () {
+            () if idle > rule.recent_days.into() => (
+                State::Ripening,
+                format!(
+                    "{green}, but the last is {} old; it needs a recent one",
+                    counted(idle as usize, "day")
+                ),
+            ),
+            () if typical == 0 => (
+                State::Ripening,
+                format!("{green}, but none came with its steps; give the gate a recording"),
+            ),
+            () if (common as f64) < rule.agreement * typical as f64 => (
+                State::Flaky,
+                format!(
+                    "{green}, but they do not agree on the path: {common} of {typical} steps are in all"
+                ),
+            ),
+            () => (State::Ready, green),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::history::{Judge, Verdict};
+
+    /// One character for each day up to today: green, a claim, a failure, another path, or no run.
+    fn standing(days: &str, rule: &Rule) -> (State, usize, usize) {
+        let time = |day: usize| Timestamp::from_second(day as i64 * 86_400 + 60).unwrap();
+        let each = days.chars().enumerate().filter(|each| each.1 != ' ').map(|(day, kind)| Run {
+            time: time(day),
+            verdict: Verdict {
+                passed: kind != 'x',
+                ..Verdict::passed(if kind == 'c' { Judge::Agent } else { Judge::Gate })
+            },
+            route: if kind == 'p' { "a x y d" } else { "a b c d" }.to_owned(),
+            ..Run::default()
+        });
+        let standing = Standing::of(&each.collect::<Vec<_>>(), rule, time(days.len() - 1), false);
+        (standing.state, standing.days_to_go, standing.runs_to_go)
+    }
+
+    #[test]
+    fn only_a_long_recent_verified_streak_on_one_path_is_ready() {
+        use State::{Flaky, Ready, Ripening};
+        for (days, expected) in [
+            ("gggggggggggggg", (Ready, 0, 0)),
+            ("ggggggggggggg", (Ripening, 1, 0)),
+            ("g g g g g g g g", (Ripening, 0, 2)),
+            ("ggggg  ggggg  g", (Ready, 0, 0)),
+            ("gggggggggggggg    ", (Ripening, 0, 0)),
+            ("g            gggggggggg", (Ripening, 4, 0)),
+            ("ggggggggggggggxgg", (Flaky, 12, 8)),
+            ("xgggggggggggggg", (Ready, 0, 0)),
+            ("cccccccccccccc", (Ripening, 14, 10)),
+            ("gggggggpgggggg", (Flaky, 0, 0)),
+            ("pgggggggggggggg", (Ready, 0, 0)),
+        ] {
+            assert_eq!(standing(days, &Rule::default()), expected, "{days:?}");
+        }
+        assert_eq!(
+            standing("ccc", &Rule { days: 3, runs: 3, allow_claims: true, ..Rule::default() }).0,
+            Ready
+        );
+    }
+}

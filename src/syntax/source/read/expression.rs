@@ -1,0 +1,151 @@
+//! swc's expressions as the outline's.
+
+use swc_common::Spanned;
+use swc_ecma_ast as ast;
+
+use super::span;
+use crate::syntax::source::outline::{Expr, Kind, narrows, seeks};
+
+pub fn unknown(node: &impl Spanned) -> Expr {
+    Expr { span: span(node), kind: Kind::Unknown }
+}
+
+/// Without parentheses and type assertions.
+pub fn bare(expression: &ast::Expr) -> &ast::Expr {
+    match expression {
+        ast::Expr::Paren(inner) => bare(&inner.expr),
+        ast::Expr::TsAs(inner) => bare(&inner.expr),
+        ast::Expr::TsConstAssertion(inner) => bare(&inner.expr),
+        ast::Expr::TsSatisfies(inner) => bare(&inner.expr),
+        ast::Expr::TsNonNull(inner) => bare(&inner.expr),
+        ast::Expr::TsTypeAssertion(inner) => bare(&inner.expr),
+        other => other,
+    }
+}
+
+pub fn key_of(key: &ast::PropName) -> Option<String> {
+    match key {
+        ast::PropName::Ident(name) => Some(name.sym.to_string()),
+        ast::PropName::Str(text) => text.value.as_str().map(str::to_owned),
+        _ => None,
+    }
+}
+
+fn member(expression: &ast::Expr) -> Option<&ast::MemberExpr> {
+    match bare(expression) {
+        ast::Expr::Member(member) => Some(member),
+        ast::Expr::OptChain(chain) => chain.base.as_member(),
+        _ => None,
+    }
+}
+
+/// The object of `object.name`, the name, and where the name starts.
+pub fn member_name(expression: &ast::Expr) -> Option<(&ast::Expr, &str, usize)> {
+    let member = member(expression)?;
+    let name = match &member.prop {
+        ast::MemberProp::Ident(name) => &name.sym,
+        ast::MemberProp::PrivateName(name) => &name.name,
+        ast::MemberProp::Computed(key) => key.expr.as_lit()?.as_str()?.value.as_str()?,
+    };
+    Some((&member.obj, name, span(&member.prop).start))
+}
+
+pub fn returned(function: &ast::Function, text: &str) -> Expr {
+    let statements = function.body.as_ref().map_or(&[][..], |body| &body.stmts);
+    Expr { span: span(function), kind: returns(statements, text) }
+}
+
+fn returns(statements: &[ast::Stmt], text: &str) -> Kind {
+    let values = statements.iter().filter_map(|each| each.as_return_stmt()?.arg.as_deref());
+    Kind::Either(values.map(|value| lower(value, text)).collect())
+}
+
+pub fn lower(expression: &ast::Expr, text: &str) -> Expr {
+    let each = |all: &[&ast::Expr]| all.iter().map(|one| lower(one, text)).collect();
+    let kind = match bare(expression) {
+        ast::Expr::Lit(ast::Lit::Str(string)) => {
+            let whole = span(string);
+            let quote = text[whole.start..].chars().next().unwrap_or('\'');
+            let inner = whole.start + 1..whole.end - 1;
+            let value = string.value.as_str();
+            value.map_or(Kind::Unknown, |value| Kind::Text { text: value.to_owned(), quote, inner })
+        }
+        ast::Expr::Tpl(template) => template_kind(template, text),
+        ast::Expr::Bin(sum) if sum.op == ast::BinaryOp::Add => {
+            Kind::Join(each(&[&sum.left, &sum.right]))
+        }
+        ast::Expr::Bin(choice) if choice.op.may_short_circuit() => {
+            Kind::Either(each(&[&choice.left, &choice.right]))
+        }
+        ast::Expr::Cond(choice) => Kind::Either(each(&[&choice.cons, &choice.alt])),
+        ast::Expr::Ident(name) => Kind::Name(name.sym.to_string()),
+        ast::Expr::This(_) => Kind::This,
+        ast::Expr::Object(object) => {
+            let properties = object.props.iter().filter_map(|each| property(each, text));
+            Kind::Object(properties.collect())
+        }
+        ast::Expr::Arrow(arrow) => match &*arrow.body {
+            ast::ArrowFunctionBody::Expr(body) => Kind::Either(each(&[body])),
+            ast::ArrowFunctionBody::FunctionBody(body) => returns(&body.stmts, text),
+        },
+        ast::Expr::Fn(declared) => returned(&declared.function, text).kind,
+        ast::Expr::New(new) => Kind::Call(lower(&new.callee, text).into()),
+        ast::Expr::Call(call) => call_kind(call, text),
+        other => member(other).map_or(Kind::Unknown, |member| {
+            Kind::Member(
+                lower(&member.obj, text).into(),
+                member_name(other).map(|named| named.1.to_owned()),
+            )
+        }),
+    };
+    Expr { span: span(expression), kind }
+}
+
+fn template_kind(template: &ast::Tpl, text: &str) -> Kind {
+    let mut parts = Vec::new();
+    for (index, quasi) in template.quasis.iter().enumerate() {
+        let Some(cooked) = quasi.cooked.as_ref().and_then(|cooked| cooked.as_str()) else {
+            return Kind::Unknown;
+        };
+        let kind = Kind::Text { text: cooked.to_owned(), quote: '`', inner: span(quasi) };
+        parts.push(Expr { span: span(quasi), kind });
+        parts.extend(template.exprs.get(index).map(|inserted| lower(inserted, text)));
+    }
+    if parts.len() == 1 { parts.remove(0).kind } else { Kind::Join(parts) }
+}
+
+fn call_kind(call: &ast::CallExpr, text: &str) -> Kind {
+    let Some(callee) = call.callee.as_expr() else { return Kind::Unknown };
+    let first = || call.args.first().map_or(Kind::Unknown, |first| lower(&first.expr, text).kind);
+    match (text.get(span(callee)).unwrap_or_default(), callee.is_member()) {
+        ("Object.freeze", _) => first(),
+        ("require", _) => match first() {
+            Kind::Text { text, .. } => Kind::Module(text),
+            _ => Kind::Unknown,
+        },
+        _ if member_name(callee).is_some_and(|(_, name, _)| seeks(name) || narrows(name)) => {
+            Kind::Locator
+        }
+        // A long chain of calls would otherwise be copied once for each of its links.
+        (_, true) if member(callee).is_some_and(|member| member.obj.is_call()) => Kind::Unknown,
+        _ => Kind::Call(lower(callee, text).into()),
+    }
+}
+
+/// A spread object is listed under `*`.
+fn property(property: &ast::PropOrSpread, text: &str) -> Option<(String, Expr)> {
+    let property = match property {
+        ast::PropOrSpread::Spread(spread) => return Some(("*".into(), lower(&spread.expr, text))),
+        ast::PropOrSpread::Prop(property) => property,
+    };
+    match &**property {
+        ast::Prop::Shorthand(name) => {
+            let kind = Kind::Name(name.sym.to_string());
+            Some((name.sym.to_string(), Expr { span: span(name), kind }))
+        }
+        ast::Prop::KeyValue(pair) => Some((key_of(&pair.key)?, lower(&pair.value, text))),
+        ast::Prop::Getter(getter) => Some((key_of(&getter.key)?, returned(&getter.function, text))),
+        ast::Prop::Method(method) => Some((key_of(&method.key)?, returned(&method.function, text))),
+        _ => None,
+    }
+}

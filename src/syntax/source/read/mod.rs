@@ -1,0 +1,254 @@
+//! Parses a module with swc and keeps its outline. swc's types go no further.
+
+use std::rc::Rc;
+
+use expression::{key_of, lower, member_name, unknown};
+use swc_common::{BytePos, Spanned};
+use swc_ecma_ast as ast;
+use swc_ecma_parser::error::SyntaxError;
+use swc_ecma_parser::{EsSyntax, Parser, StringInput, Syntax, TsSyntax};
+use swc_ecma_visit::VisitWith;
+
+use super::outline::{
+    Binding, Call, Expr, Function, Kind, Mention, Outline, Purpose, Span, makes_locator,
+    takes_selector,
+};
+
+mod expression;
+mod visit;
+
+/// What an outline is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Detail {
+    /// Every string and every use of a name is kept, to tell whether an edit is safe.
+    #[default]
+    Editing,
+    Reading,
+}
+
+/// The error is the offset at which the parser gave up.
+pub fn outline(text: &str, extension: &str, detail: Detail) -> Result<Outline, usize> {
+    let syntax = match extension {
+        "ts" | "mts" | "cts" | "tsx" => Syntax::Typescript(TsSyntax {
+            tsx: extension == "tsx",
+            decorators: true,
+            ..TsSyntax::default()
+        }),
+        _ => Syntax::Es(EsSyntax {
+            jsx: true,
+            decorators: true,
+            import_attributes: true,
+            explicit_resource_management: true,
+            ..EsSyntax::default()
+        }),
+    };
+    let input = StringInput::new(text, BytePos(1), BytePos(1 + text.len() as u32));
+    let mut parser = Parser::new(syntax, input, None);
+    let mut reader = Reader { text, detail, scope: 0..text.len(), ..Reader::default() };
+    reader.outline.calls.reserve(memchr::memchr_iter(b'(', text.as_bytes()).count());
+    let place = |error: swc_ecma_parser::error::Error| span(&error).start;
+    if extension == "json" {
+        let value = parser.parse_expr().map_err(place)?;
+        value.visit_with(&mut reader);
+        reader.outline.exports.push(("*".into(), lower(&value, text)));
+    } else {
+        parser.parse_program().map_err(place)?.visit_with(&mut reader);
+    }
+    let mut outline = reader.outline;
+    // The rest of what swc gets past are matters of strict mode or of types, and may well run.
+    outline.flaw = parser
+        .take_errors()
+        .into_iter()
+        .find(|error| {
+            use SyntaxError::{
+                Expected, TS1005, TS1109, Unexpected, UnterminatedStrLit, UnterminatedTpl,
+            };
+            matches!(
+                error.kind(),
+                Expected(..)
+                    | Unexpected { .. }
+                    | TS1005
+                    | TS1109
+                    | UnterminatedStrLit
+                    | UnterminatedTpl
+            )
+        })
+        .map(place);
+    // Of two declarations in one scope, the first is found.
+    outline.variables.reverse();
+    outline.variables.sort_by(|a, b| {
+        (&a.name, a.scope.start, b.scope.end).cmp(&(&b.name, b.scope.start, a.scope.end))
+    });
+    Ok(outline)
+}
+
+fn span(node: &impl Spanned) -> Span {
+    let offset = |position: BytePos| (position.0 as usize).saturating_sub(1);
+    offset(node.span().lo)..offset(node.span().hi)
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    text: &'a str,
+    detail: Detail,
+    outline: Outline,
+    scope: Span,
+    class: Span,
+    class_name: Rc<str>,
+    holder: Rc<str>,
+    purpose: Purpose,
+    /// Where the receiver of the call being read ends.
+    continued_end: usize,
+}
+
+impl Reader<'_> {
+    fn lower(&self, expression: &ast::Expr) -> Expr {
+        lower(expression, self.text)
+    }
+
+    fn bind(&mut self, name: &str, value: Expr) {
+        let scope = self.scope.clone();
+        self.outline.variables.push(Binding { name: name.to_owned(), scope, value });
+    }
+
+    fn field(&mut self, name: String, value: Expr) {
+        self.outline.fields.push(Binding { name, scope: self.class.clone(), value });
+    }
+
+    fn bind_pattern(&mut self, pattern: &ast::Pat, value: Expr) {
+        let member = |key: Option<String>| match value.kind {
+            Kind::Parameter => value.clone(),
+            _ => Expr { span: value.span.clone(), kind: Kind::Member(value.clone().into(), key) },
+        };
+        match pattern {
+            ast::Pat::Ident(name) => self.bind(&name.id.sym, value),
+            ast::Pat::Assign(default) => {
+                let kind = Kind::Either(vec![value, self.lower(&default.right)]);
+                self.bind_pattern(&default.left, Expr { span: span(default), kind });
+            }
+            ast::Pat::Object(object) => object.props.iter().for_each(|property| match property {
+                ast::ObjectPatProp::KeyValue(pair) => {
+                    self.bind_pattern(&pair.value, member(key_of(&pair.key)));
+                }
+                ast::ObjectPatProp::Assign(short) => {
+                    self.bind(&short.key.sym, member(Some(short.key.sym.to_string())));
+                }
+                ast::ObjectPatProp::Rest(_) => {}
+            }),
+            ast::Pat::Array(array) => {
+                array
+                    .elems
+                    .iter()
+                    .flatten()
+                    .for_each(|each| self.bind_pattern(each, unknown(each)));
+            }
+            _ => {}
+        }
+    }
+
+    fn bind_parameter(&mut self, pattern: &ast::Pat) {
+        self.bind_pattern(pattern, Expr { span: span(pattern), kind: Kind::Parameter });
+    }
+
+    fn scoped(&mut self, scope: Span, read: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.scope, scope);
+        read(self);
+        self.scope = outer;
+    }
+
+    fn held(&mut self, holder: Option<&str>, node: &impl VisitWith<Self>) {
+        let outer = std::mem::replace(&mut self.holder, holder.map(Rc::from).unwrap_or_default());
+        node.visit_children_with(self);
+        self.holder = outer;
+    }
+
+    fn mention(&mut self, name: &str, at: usize) {
+        if self.detail == Detail::Editing {
+            self.outline.mentions.push(Mention {
+                name: name.to_owned(),
+                at,
+                purpose: self.purpose,
+            });
+        }
+    }
+
+    fn function(&mut self, span: Span) {
+        if !self.holder.is_empty() {
+            self.outline.functions.push(Function {
+                name: self.holder.clone(),
+                class: self.class_name.clone(),
+                span,
+            });
+        }
+    }
+
+    fn named_string(&mut self, name: Span, value: Option<&ast::Expr>) {
+        if let Some(ast::Expr::Lit(ast::Lit::Str(string))) = value.map(expression::bare) {
+            self.outline.named_strings.push((name, span(string)));
+        }
+    }
+
+    fn branch(&mut self, node: &(impl Spanned + VisitWith<Self>)) {
+        self.outline.branches.push(span(node));
+        node.visit_children_with(self);
+    }
+
+    fn call(&mut self, whole: Span, callee: &ast::Expr, arguments: &[ast::ExprOrSpread]) {
+        let (receiver, name, at) = match member_name(callee) {
+            Some((receiver, name, at)) => (Some(receiver), name, at),
+            None => (None, self.text.get(span(callee)).unwrap_or_default(), whole.start),
+        };
+        let owner = receiver.and_then(|receiver| self.text.get(span(receiver))).unwrap_or_default();
+        match (owner, name) {
+            (_, "catch") => self.outline.tolerant.extend(receiver.map(span)),
+            (_, "then") if arguments.len() == 2 => self.outline.tolerant.extend(receiver.map(span)),
+            _ if owner.ends_with(".rejects") => self.outline.tolerant.push(whole.clone()),
+            ("Promise", "race" | "any" | "allSettled") => self.outline.tolerant.push(whole.clone()),
+            (_, "toPass" | "poll") => self.outline.retrying.push(whole.clone()),
+            ("", "test" | "it" | "setup") => self.outline.tests.push(whole.clone()),
+            _ => {}
+        }
+        let lowered: Vec<Expr> = arguments.iter().map(|each| self.lower(&each.expr)).collect();
+        if let ("require", [Expr { kind: Kind::Text { text, .. }, .. }]) = (name, &*lowered) {
+            self.outline.imports.push(text.clone());
+        }
+        self.outline.calls.push(Call {
+            name: name.to_owned(),
+            span: at..whole.end,
+            start: whole.start,
+            receiver: receiver
+                .filter(|_| !matches!(owner, "page" | "this.page") && !owner.starts_with("expect("))
+                .map(|each| self.lower(each))
+                .unwrap_or_default(),
+            receiver_end: receiver.map_or(at, |receiver| span(receiver).end),
+            arguments: lowered,
+            is_continued: self.continued_end == whole.end,
+            holder: self.holder.clone(),
+        });
+        self.continued_end = receiver.map_or(0, |receiver| span(receiver).end);
+        callee.visit_with(self);
+        let is_typing = matches!(name, "fill" | "type" | "pressSequentially" | "selectOption");
+        let is_matcher =
+            name.strip_prefix("to").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+        for (index, argument) in arguments.iter().enumerate() {
+            let is_selector =
+                takes_selector(name) && index == 0 && (!is_typing || arguments.len() > 1);
+            let purpose = match () {
+                () if makes_locator(name) || is_selector => Purpose::Locating,
+                () if is_matcher || is_typing || name == "waitForURL" => Purpose::Data,
+                () => self.purpose,
+            };
+            let outer = std::mem::replace(&mut self.purpose, purpose);
+            argument.visit_with(self);
+            self.purpose = outer;
+        }
+    }
+
+    fn module(&mut self, specifier: &ast::Str, key: Option<&str>) -> Expr {
+        let name = specifier.value.as_str().unwrap_or_default().to_owned();
+        self.outline.imports.push(name.clone());
+        let module = Expr { span: span(specifier), kind: Kind::Module(name) };
+        let member = |key: &str| Kind::Member(module.clone().into(), Some(key.to_owned()));
+        Expr { span: span(specifier), kind: key.map_or(module.kind.clone(), member) }
+    }
+}

@@ -1,0 +1,122 @@
+//! A module, the values that one of its calls had, a revision, and the module afterwards.
+
+use proptest::prelude::*;
+use tenure_core::locator::{Attribute, Match, Part, Revision};
+use tenure_core::text::js;
+
+use super::chain::Argument;
+use super::*;
+
+fn text(value: &str) -> Argument {
+    Argument::Text(value.to_owned())
+}
+
+fn selector(css: &str) -> Part {
+    Part::Selector(css.to_owned())
+}
+
+fn button(name: &str) -> Part {
+    Part::role("button", Some(Match::Loose(name.to_owned())))
+}
+
+/// `▸` stands before the call, and `▹` before that of its caller. `None` if no edit is safe.
+fn edited(source: &str, arguments: Vec<Argument>, new: Part) -> Option<String> {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, clean) = (folder.path().join("a.spec.ts"), source.replace(['▸', '▹'], ""));
+    std::fs::write(&file, &clean).unwrap();
+    let place = |mark: char| {
+        let before = source[..source.find(mark)?].replace(['▸', '▹'], "");
+        let column = 1 + before.rsplit('\n').next()?.encode_utf16().count();
+        Some(Place { file: file.clone(), line: 1 + before.matches('\n').count(), column })
+    };
+    let method = source.split('▸').nth(1).unwrap().split('(').next().unwrap().to_owned();
+    let link =
+        Link { method, arguments, stack: ['▸', '▹'].into_iter().filter_map(place).collect() };
+    let sources = Sources::new();
+    let chain = Chain::trace(&[link], &sources);
+    let changes = chain.rewrite(&Revision::new(0, new), &[], &sources)?;
+    let bytes = spliced(clean.as_bytes(), changes.iter().map(|change| &change.splice)).unwrap();
+    assert!(still_parses(&file, b"", &bytes));
+    Some(String::from_utf8(bytes).unwrap())
+}
+
+#[test]
+fn a_new_call_keeps_the_parameter_the_filter_and_the_quotes() {
+    let source =
+        "const a = \"x\"; const tab = (n) => page.▸locator(`#tab-${n}`, { hasText: \"z\" });";
+    let filter = Argument::Options(vec![("hasText".into(), text("z"))]);
+    assert_eq!(
+        edited(source, vec![text("#tab-Sales"), filter], button("Open Sales")).unwrap(),
+        "const a = \"x\"; const tab = (n) => page.getByRole(\"button\", { name: `Open ${n}` }).filter({ hasText: \"z\" });"
+    );
+}
+
+#[test]
+fn a_constant_is_edited_where_it_is_defined_and_stays_a_selector() {
+    let source =
+        "class P { static readonly ROOT = '.old'; f() { return page.▸locator(P.ROOT + ' li'); } }";
+    assert_eq!(
+        edited(source, vec![text(".old li")], selector(".new li")).unwrap(),
+        source.replace('▸', "").replace(".old", ".new")
+    );
+    assert_eq!(edited(source, vec![text(".old li")], button("Go")), None);
+}
+
+#[test]
+fn a_callers_text_is_edited_only_if_it_serves_locators_alone() {
+    let new = || Part::By(Attribute::Text, Match::Loose("Invoices".into()));
+    let helper = |more: &str| {
+        format!("function open(name) {{ page.▸getByText(name).click(); {more} }}\n▹open('Bills');")
+    };
+    assert!(
+        edited(&helper(""), vec![text("Bills")], new()).unwrap().ends_with("open('Invoices');")
+    );
+    assert_eq!(
+        edited(&helper("expect(page).toHaveTitle(name);"), vec![text("Bills")], new()),
+        None
+    );
+}
+
+#[test]
+fn an_expected_value_is_never_edited() {
+    let new = || Part::By(Attribute::Text, Match::Loose("Invoices".into()));
+    for expected in ["TABS.bills", "Object.values(TABS)"] {
+        let source = format!(
+            "const TABS = {{ bills: 'Bills' }};\npage.▸getByText(TABS.bills);\nexpect(x).toHaveText({expected});"
+        );
+        let after = source.replace("▸getByText(TABS.bills)", "getByText('Invoices')");
+        assert_eq!(edited(&source, vec![text("Bills")], new()), Some(after));
+    }
+}
+
+#[test]
+fn what_would_lose_a_parameter_a_choice_or_a_comment_is_refused() {
+    for (source, value) in [
+        ("(id) => page.▸locator(`#row-${id}`)", "#row-7"),
+        ("(css) => page.▸locator(css || '#save')", "#save"),
+        ("page.▸locator(/* why */ '#save')", "#save"),
+        ("page.▸click('#save')", "#save"),
+    ] {
+        assert_eq!(edited(source, vec![text(value)], button("Save")), None, "{source}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, ..crate::testing::seeded() })]
+
+    #[test]
+    fn any_text_lands_as_itself_and_nothing_else_changes(
+        old in "\\PC{1,8}",
+        new in r#"(\PC|['"`\\\n\u{2028}]|\$\{){1,8}"#,
+        comment in "[a-zé😀注 ]{0,8}",
+        quote in prop::sample::select(vec!['\'', '"', '`']),
+        start in prop::sample::select(vec!["", "\u{feff}", "\u{feff}// x\r\n"]),
+    ) {
+        prop_assume!(old != new && !old.contains(['▸', '▹']) && !new.contains(['▸', '▹']));
+        let module = |value: &str| format!("{start}/* {comment} */ page.▸getByText({quote}{}{quote});\r\n", js::between(quote, value));
+        let by_text = |value: &str| Part::By(Attribute::Text, Match::Loose(value.to_owned()));
+        prop_assert_eq!(edited(&module(&old), vec![text(&old)], by_text(&new)), Some(module(&new).replace('▸', "")));
+        // Read back, the new literal has the value that it was given.
+        prop_assert_eq!(edited(&module(&new), vec![text(&new)], by_text(&old)), Some(module(&old).replace('▸', "")));
+    }
+}

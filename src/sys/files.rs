@@ -1,0 +1,215 @@
+//! Reads text as people save it, and writes files so that an interrupt leaves old or new.
+
+use std::io::{Read, Write};
+use std::path::{Component, Path, PathBuf};
+
+use atomic_write_file::AtomicWriteFile;
+use sha2::{Digest, Sha256};
+
+use crate::sys::error::{Error, Result};
+
+const MAX_BYTES: u64 = 256 << 20;
+
+pub trait RealPath {
+    /// With every link followed. Unlike `canonicalize` on Windows, it is spelled as Node and git do.
+    fn real(&self) -> std::io::Result<PathBuf>;
+}
+
+impl RealPath for Path {
+    fn real(&self) -> std::io::Result<PathBuf> {
+        dunce::canonicalize(self)
+    }
+}
+
+/// UTF-8 or UTF-16, with or without a byte order mark. Line ends become `\n`.
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = read_exactly(path)?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// With its byte order mark and line ends, for [`rewrite`].
+pub fn read_exactly(path: &Path) -> Result<String> {
+    let file = std::fs::File::open(path).map_err(Error::file("read", path))?;
+    let too_large =
+        || Error::input(path, None, "the file is larger than 256 MB", "Record a shorter run.");
+    if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::new();
+    file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(Error::file("read", path))?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(too_large());
+    }
+    decode(bytes).map_err(|line| {
+        let fix = "If it is a recording, save it as UTF-8, and whole; docs/recordings.md lists \
+            the formats.";
+        Error::input(path, line, "this is not UTF-8 or UTF-16 text", fix)
+    })
+}
+
+/// Whether UTF-16 text has its low bytes first. `None` for anything else.
+fn is_little_endian(bytes: &[u8]) -> Option<bool> {
+    match bytes {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => Some(true),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => Some(false),
+        _ => None,
+    }
+}
+
+/// A file's bytes, with UTF-16 turned into UTF-8.
+pub fn editable(path: &Path) -> Option<Vec<u8>> {
+    without_utf16(std::fs::read(path).ok()?)
+}
+
+/// `None` for broken UTF-16.
+pub fn without_utf16(bytes: Vec<u8>) -> Option<Vec<u8>> {
+    if is_little_endian(&bytes).is_some() {
+        decode(bytes).ok().map(String::into_bytes)
+    } else {
+        Some(bytes)
+    }
+}
+
+/// Writes what was read with [`editable`] back in the encoding that the file has.
+pub fn rewrite(path: &Path, content: &[u8]) -> Result<()> {
+    let Some(is_little) = is_little_endian(&std::fs::read(path).unwrap_or_default()) else {
+        return write(path, content);
+    };
+    let spell = if is_little { u16::to_le_bytes } else { u16::to_be_bytes };
+    write(
+        path,
+        String::from_utf8_lossy(content).encode_utf16().flat_map(spell).collect::<Vec<u8>>(),
+    )
+}
+
+/// The error is the line of the first bad byte, where that is known.
+fn decode(bytes: Vec<u8>) -> std::result::Result<String, Option<usize>> {
+    let unit: fn([u8; 2]) -> u16 = match is_little_endian(&bytes) {
+        Some(true) => u16::from_le_bytes,
+        Some(false) => u16::from_be_bytes,
+        None => {
+            return String::from_utf8(bytes).map_err(|error| {
+                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                Some(1 + valid.iter().filter(|byte| **byte == b'\n').count())
+            });
+        }
+    };
+    let units: Vec<u16> = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
+    String::from_utf16(&units).map_err(|_| None)
+}
+
+/// Creates missing folders, and writes through a symbolic link instead of replacing it.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let attempt = || {
+        if let Some(folder) = path.parent() {
+            std::fs::create_dir_all(folder)?;
+        }
+        // Replacing it would succeed, against its owner's wish.
+        if path.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) {
+            return Err(std::io::Error::new(
+                std::io::ErrorKind::PermissionDenied,
+                "it is read-only",
+            ));
+        }
+        let mut file = AtomicWriteFile::open(path.real().as_deref().unwrap_or(path))?;
+        file.write_all(content.as_ref())?;
+        file.commit()
+    };
+    attempt().map_err(Error::file("write", path))
+}
+
+/// A file that is not there is no error.
+pub fn remove(path: &Path) -> Result<()> {
+    match std::fs::remove_file(path) {
+        Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+            Err(Error::file("remove", path)(error))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The SHA-256 of a text with LF line ends, in hexadecimal.
+pub fn digest(text: &str) -> String {
+    Sha256::digest(text.replace("\r\n", "\n")).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// `path` as seen from `base`, with forward slashes on every system.
+pub fn relative(path: &Path, base: &Path) -> String {
+    let relative = pathdiff::diff_paths(path, base).unwrap_or_else(|| path.to_owned());
+    relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Without `.` and `..`, whether or not it exists.
+pub fn tidied(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
+            other => tidy.push(other),
+        }
+    }
+    tidy
+}
+
+/// Whether `path`, which need not exist, is under `root` once every link is followed.
+pub fn is_inside(path: &Path, root: &Path) -> bool {
+    let existing = path.ancestors().find(|above| above.symlink_metadata().is_ok());
+    let rest = existing.and_then(|existing| path.strip_prefix(existing).ok());
+    let real = existing.and_then(|existing| existing.real().ok()).zip(rest);
+    real.zip(root.real().ok()).is_some_and(|((real, rest), root)| {
+        real.starts_with(root) && rest.components().all(|part| part != Component::ParentDir)
+    })
+}
+
+/// The nearest folder that holds `.git`.
+pub fn repository_of(start: &Path) -> Option<&Path> {
+    start.ancestors().find(|above| above.join(".git").exists())
+}
+
+/// `start` and the folders above it, as far as its repository goes.
+pub fn up_to_repository(start: &Path) -> impl Iterator<Item = &Path> + Clone {
+    let top = repository_of(start);
+    start.ancestors().take_while(move |above| top.is_none_or(|top| above.starts_with(top)))
+}
+
+/// As the project's stored files name it.
+pub fn in_project(file: &Path, root: &Path) -> String {
+    relative(&file.real().unwrap_or_else(|_| file.to_owned()), root)
+}
+
+/// Whether a JSON error says that the text stopped early, and the error without any of the text.
+pub fn json_problem(error: &serde_json::Error) -> String {
+    match error.classify() {
+        serde_json::error::Category::Eof => "the JSON is truncated".to_owned(),
+        _ if error.to_string().starts_with("recursion") => {
+            "the JSON is nested more than 128 levels deep".to_owned()
+        }
+        serde_json::error::Category::Data => {
+            format!("the JSON has an unexpected shape at column {}", error.column())
+        }
+        _ => format!("invalid JSON at column {}", error.column()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_common_encoding_reads_the_same() {
+        let folder = tempfile::tempdir().unwrap();
+        let utf16 =
+            |text: &str, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect();
+        let saved: [Vec<u8>; 4] = [
+            "\u{feff}{é\r\n}".into(),
+            utf16("\u{feff}{é\r\n}", u16::to_le_bytes),
+            utf16("\u{feff}{é\n}", u16::to_be_bytes),
+            utf16("{é\n}", u16::to_le_bytes),
+        ];
+        for bytes in saved {
+            write(&folder.path().join("file"), bytes).unwrap();
+            assert_eq!(read_text(&folder.path().join("file")).unwrap(), "{é\n}");
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Child processes that never outlive the command that started them.
+
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use tenure_core::text;
+use tokio::process::{Child, Command};
+
+use crate::sys::error::{Error, Result};
+
+/// A process and all it starts. Dropping this ends them.
+pub struct Group {
+    pub child: Child,
+    /// How long it gets to clean up after itself.
+    grace: Duration,
+    id: Option<u32>,
+}
+
+impl Group {
+    pub fn spawn(command: &mut Command, grace: Duration) -> std::io::Result<Self> {
+        #[cfg(unix)]
+        command.process_group(0);
+        #[cfg(target_os = "linux")]
+        end_with_parent(command);
+        let child = command.kill_on_drop(true).spawn()?;
+        Ok(Self { id: child.id(), child, grace })
+    }
+
+    fn wait_at_most(&mut self, limit: Duration) {
+        let deadline = Instant::now() + limit;
+        while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    #[cfg(unix)]
+    fn signal(&mut self, forcibly: bool) {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        if let Some(group) = self.id.and_then(|id| Pid::from_raw(id as i32)) {
+            let _ = kill_process_group(group, if forcibly { Signal::KILL } else { Signal::INT });
+        }
+    }
+
+    #[cfg(not(unix))]
+    fn signal(&mut self, forcibly: bool) {
+        if let Some(id) = self.id.filter(|_| forcibly && self.child.id().is_some()) {
+            let _ = std::process::Command::new("taskkill")
+                .args(["/T", "/F", "/PID", &id.to_string()])
+                .output();
+        }
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // Windows has no signal that asks a process to end.
+        if cfg!(unix) && !self.grace.is_zero() {
+            self.signal(false);
+            self.wait_at_most(self.grace);
+        }
+        self.signal(true);
+        self.wait_at_most(Duration::from_secs(2));
+    }
+}
+
+/// Covers the one ending that runs no destructor: SIGKILL.
+#[cfg(target_os = "linux")]
+fn end_with_parent(command: &mut Command) {
+    use rustix::process::{Signal, set_parent_process_death_signal};
+    // SAFETY: the closure makes one system call and touches no memory.
+    unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::INT))?)) };
+}
+
+/// `node` or `npm`, by its full path: on Windows `npm` is a script that needs its extension.
+pub fn node_tool(name: &'static str) -> Result<Command> {
+    let path: PathBuf = which::which(name).map_err(|_| Error::NoNode(name))?;
+    let mut command = Command::new(path);
+    command.stdin(Stdio::null());
+    Ok(command)
+}
+
+/// Runs a user's command, and returns its last lines if it failed. It is not put in a process
+/// group, because a server that it starts must live on.
+pub async fn shell(
+    script: &str,
+    folder: &Path,
+    variables: &[(&str, String)],
+) -> Result<Option<String>> {
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    // cmd does not read the quoting that other programs do.
+    #[cfg(windows)]
+    command.raw_arg(format!("/D /S /C \"{script}\""));
+    #[cfg(not(windows))]
+    command.args(["-c", script]);
+    command.current_dir(folder).envs(variables.iter().cloned());
+    let log = Log::attach(command.stdin(Stdio::null()).kill_on_drop(true))?;
+    Ok(match command.status().await {
+        Ok(status) if status.success() => None,
+        Ok(status) => {
+            Some(format!("{}\n  ({status})", log.tail()).trim_start_matches('\n').to_owned())
+        }
+        Err(error) => Some(error.to_string()),
+    })
+}
+
+/// Any local process can connect to a port, but only this run's own are told its token.
+pub fn token() -> std::io::Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|error| std::io::Error::other(error.to_string()))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+}
+
+pub enum Ending {
+    Exited(ExitStatus),
+    TimedOut,
+    NotStarted(std::io::Error),
+}
+
+/// A program and its arguments, with no shell between.
+pub fn program(words: &[String]) -> Command {
+    let name = words.first().map_or("", String::as_str);
+    let found = if name.contains(['/', '\\']) { None } else { which::which(name).ok() };
+    let mut command = Command::new(found.unwrap_or(name.into()));
+    command.args(words.iter().skip(1)).stdin(Stdio::null());
+    command
+}
+
+/// When it has ended or its time is up, all that it started is ended too.
+pub async fn run_within(command: &mut Command, limit: Duration) -> Ending {
+    let mut group = match Group::spawn(command, Duration::from_secs(2)) {
+        Ok(group) => group,
+        Err(error) => return Ending::NotStarted(error),
+    };
+    let ended = tokio::time::timeout(limit, group.child.wait()).await;
+    ended.map_or(Ending::TimedOut, |status| status.map_or_else(Ending::NotStarted, Ending::Exited))
+}
+
+/// Such as `SIGTERM`.
+pub fn signal_name(status: ExitStatus) -> Option<String> {
+    text::pattern!("SIG[A-Z0-9]+").find(&status.to_string()).map(|name| name.as_str().to_owned())
+}
+
+/// A file for a child's output. Unlike a pipe it needs no reader, and a server that the child
+/// leaves running cannot hold it open against us.
+pub struct Log(tempfile::NamedTempFile);
+
+impl Log {
+    pub fn attach(command: &mut Command) -> Result<Self> {
+        let open = || {
+            let file = tempfile::NamedTempFile::new()?;
+            Ok((file.as_file().try_clone()?, file.as_file().try_clone()?, file))
+        };
+        let (stdout, stderr, file) =
+            open().map_err(Error::file("write in", &std::env::temp_dir()))?;
+        command.stdout(stdout).stderr(stderr);
+        Ok(Self(file))
+    }
+
+    pub fn text(&self) -> String {
+        text::strip_ansi(&String::from_utf8_lossy(
+            &std::fs::read(self.0.path()).unwrap_or_default(),
+        ))
+    }
+
+    /// The last lines, without stack frames.
+    pub fn tail(&self) -> String {
+        let text = self.text();
+        let telling = text
+            .lines()
+            .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with("at "));
+        let lines: Vec<String> =
+            telling.map(|line| format!("  {}", text::excerpt(line, 300))).collect();
+        lines[lines.len().saturating_sub(15)..].join("\n")
+    }
+}
