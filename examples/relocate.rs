@@ -17,7 +17,7 @@ use std::process::ExitCode;
 
 use page::{Element, Page};
 use serde::{Deserialize, Serialize};
-use tenure_core::matcher::trial::{self, Weights};
+use tenure_core::matcher::benchmark::{self, Weights};
 
 #[derive(Deserialize)]
 struct Request {
@@ -34,10 +34,12 @@ struct Reply {
 /// For each target, a reply with each of `tables`.
 fn ask(candidates: &[&Element], targets: &[&Element], tables: &[Weights]) -> Vec<Vec<Reply>> {
     let page = Page::of(candidates);
-    let replies = |sighting: Option<trial::Sighting>| {
-        let Some(sighting) = sighting else { return vec![Reply::default(); tables.len()] };
-        let answers = trial::relocate(&page.snapshot, &sighting, tables).into_iter();
-        let reply = |answer: trial::Answer| Reply {
+    let replies = |baseline_entry: Option<benchmark::BaselineEntry>| {
+        let Some(baseline_entry) = baseline_entry else {
+            return vec![Reply::default(); tables.len()];
+        };
+        let answers = benchmark::relocate(&page.snapshot, &baseline_entry, tables).into_iter();
+        let reply = |answer: benchmark::RelocateResult| Reply {
             best: answer.nearest.and_then(|node| page.index_of(node)),
             accept: answer.is_accepted,
         };
@@ -50,7 +52,7 @@ fn serve() -> Result<(), Box<dyn Error>> {
     for request in serde_json::Deserializer::from_reader(io::stdin().lock()).into_iter() {
         let Request { candidates, targets } = request?;
         let (candidates, targets) = (Vec::from_iter(&candidates), Vec::from_iter(&targets));
-        let replies = ask(&candidates, &targets, &[Weights::SHIPPED]).concat();
+        let replies = ask(&candidates, &targets, &[Weights::DEFAULT]).concat();
         writeln!(io::stdout(), "{}", serde_json::to_string(&replies)?)?;
     }
     Ok(())

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::io;
 
 use serde::Deserialize;
-use tenure_core::matcher::trial::Weights;
+use tenure_core::matcher::benchmark::Weights;
 
 use crate::page::Element;
 use crate::{Reply, ask, tuning};
@@ -125,7 +125,7 @@ pub fn report() -> Result<(), Box<dyn Error>> {
         [(Requests::WholePage, "whole page"), (Requests::OneTarget, "one target")]
     {
         let score = |(index, site): (usize, &Site)| {
-            site.tallies(requests, &[Weights::SHIPPED, fitted(Some(index))])
+            site.tallies(requests, &[Weights::DEFAULT, fitted(Some(index))])
         };
         let scored: Vec<Vec<Tally>> = sites.iter().enumerate().map(score).collect();
         for (table, weights) in ["Shipped", "Cross-validated"].into_iter().enumerate() {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
-use tenure_core::matcher::trial::{self, Node, NodeId, Sighting, Snapshot, TEXT};
+use tenure_core::matcher::benchmark::{self, BaselineEntry, Node, NodeId, Snapshot, TEXT};
 
 /// A request does not say which address its page has.
 const ADDRESS: &str = "https://page.invalid/";
@@ -56,22 +56,22 @@ impl Page {
 
 /// What `record` would store for each target. The targets are all that is known of the old page,
 /// so they are each other's only rivals.
-pub fn sightings(targets: &[&Element]) -> Vec<Option<Sighting>> {
+pub fn sightings(targets: &[&Element]) -> Vec<Option<BaselineEntry>> {
     let page = Page::of(targets);
     let sight = |(target, node): (&&Element, &Option<NodeId>)| {
-        let mut sighting = trial::sight(&page.snapshot, (*node)?)?;
+        let mut baseline_entry = benchmark::capture(&page.snapshot, (*node)?)?;
         // On so bare a page these would name other targets, and not what really stood there.
-        for portrait in sighting.rivals.iter_mut().chain([&mut sighting.element]) {
+        for fingerprint in baseline_entry.rivals.iter_mut().chain([&mut baseline_entry.element]) {
             let texts = [
-                &mut portrait.record,
-                &mut portrait.section,
-                &mut portrait.before,
-                &mut portrait.after,
+                &mut fingerprint.record,
+                &mut fingerprint.section,
+                &mut fingerprint.before,
+                &mut fingerprint.after,
             ];
             texts.into_iter().for_each(String::clear);
         }
-        sighting.layout.as_mut()?.nearby = vec![target.neighbor_text.clone()];
-        Some(sighting)
+        baseline_entry.layout.as_mut()?.nearby = vec![target.neighbor_text.clone()];
+        Some(baseline_entry)
     };
     targets.iter().zip(&page.nodes).map(sight).collect()
 }

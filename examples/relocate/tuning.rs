@@ -1,6 +1,6 @@
 //! Fits the matcher's weights: draws many tables at random, and averages those that do best.
 
-use tenure_core::matcher::trial::Weights;
+use tenure_core::matcher::benchmark::Weights;
 
 use crate::folds::Tally;
 
@@ -14,17 +14,17 @@ fn table(mut value: impl FnMut((f64, f64), fn(&Weights) -> f64) -> f64) -> Weigh
     // No one feature may weigh nearly as much as likeness.
     let feature = (0.0, 0.7);
     Weights {
-        across: entry(feature, |each| each.across),
-        down: entry(feature, |each| each.down),
+        horizontal: entry(feature, |each| each.horizontal),
+        vertical: entry(feature, |each| each.vertical),
         size: entry(feature, |each| each.size),
         path: entry(feature, |each| each.path),
         nearby: entry(feature, |each| each.nearby),
         address: entry(feature, |each| each.address),
         names: entry(feature, |each| each.names),
-        bar: entry((0.4, 0.65), |each| each.bar),
+        threshold: entry((0.4, 0.65), |each| each.threshold),
         lead: entry((-0.05, 0.1), |each| each.lead),
         margin: entry((0.02, 0.1), |each| each.margin),
-        ground: entry((0.0, 0.2), |each| each.ground),
+        evidence_bonus: entry((0.0, 0.2), |each| each.evidence_bonus),
     }
 }
 

@@ -1,6 +1,6 @@
 // The further questions that tenure asks of a chain's page: its requests, its looks, its markup.
 
-const { ANSWERS, locate, probe } = require('./inspect.cjs');
+const { HANDLERS, locate, probe } = require('./queries.cjs');
 
 /** @typedef {import('@playwright/test').Request} Request */
 
@@ -27,10 +27,10 @@ function watchRequests(context) {
   context.on('response', (response) => update(response.request(), { status: response.status(), answered: now() }));
   context.on('requestfinished', (request) => update(request, { ended: now() }));
   context.on('requestfailed', (request) => update(request, { error: request.failure()?.errorText, ended: now() }));
-  ANSWERS.requests = async (_, { from }) => [...log.values()].slice(from);
+  HANDLERS.requests = async (_, { from }) => [...log.values()].slice(from);
 }
 
-ANSWERS.conceal = (frame, { values }) =>
+HANDLERS.conceal = (frame, { values }) =>
   Promise.all(
     frame.page().frames().map(async (each) => {
       await probe(each, 'look', [null]);
@@ -38,13 +38,13 @@ ANSWERS.conceal = (frame, { values }) =>
     }),
   );
 
-ANSWERS.screenshot = async (frame, { selector }) => {
+HANDLERS.screenshot = async (frame, { selector }) => {
   const subject = selector ? locate(frame, selector).first() : frame.page();
   return (await subject.screenshot({ timeout: 3000 })).toString('base64');
 };
 
-ANSWERS.markup = (frame) => frame.page().content();
+HANDLERS.markup = (frame) => frame.page().content();
 
-ANSWERS.reopen = async (frame, { url }) => Boolean(await frame.goto(url).catch(() => null));
+HANDLERS.reopen = async (frame, { url }) => Boolean(await frame.goto(url).catch(() => null));
 
 module.exports = { watchRequests };

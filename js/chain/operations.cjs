@@ -1,30 +1,30 @@
 // Puts to tenure what a chain does without a locator: navigations, keys, sleeps and coordinates.
 
-const { callers } = require('./chains.cjs');
-const { converse } = require('./converse.cjs');
-const { inside } = require('./observe.cjs');
+const { callers } = require('./locator-calls.cjs');
+const { interceptCall } = require('./rpc.cjs');
+const { inside } = require('./instrument.cjs');
 
-/** @typedef {import('../suite/preload.cjs').Order} Order */
+/** @typedef {import('../worker/preload.cjs').RunConfig} RunConfig */
 /** @typedef {import('@playwright/test').Page} Page */
 
 /** For each method, how many arguments come before its options. */
 const OF_PAGE = { goto: 1, reload: 0, goBack: 0, goForward: 0, waitForURL: 1, waitForLoadState: 1 };
 const OF_KEYBOARD = { press: 1, type: 1, insertText: 1 };
 
-/** @type {(order: Order, page: Page, method: string, values: string[], stack?: any[]) => Promise<void>} */
-function announce(order, page, method, values, stack = []) {
+/** @type {(runConfig: RunConfig, page: Page, method: string, values: string[], stack?: any[]) => Promise<void>} */
+function reportOperation(runConfig, page, method, values, stack = []) {
   const use = { frame: page.mainFrame(), chain: [], stack, method, values: [values], before: 1 };
-  return converse(order, use, async () => {});
+  return interceptCall(runConfig, use, async () => {});
 }
 
-/** @type {(order: Order, prototype: any, methods: object, pageOf: (owner: any) => Page) => void} */
-function wrap(order, prototype, methods, pageOf) {
+/** @type {(runConfig: RunConfig, prototype: any, methods: object, pageOf: (owner: any) => Page) => void} */
+function wrap(runConfig, prototype, methods, pageOf) {
   for (const [method, before] of Object.entries(methods)) {
     const original = prototype[method];
     prototype[method] = async function (/** @type {any[]} */ ...values) {
       if (inside.getStore()) return await original.apply(this, values);
       const use = { frame: pageOf(this).mainFrame(), chain: [], stack: callers(), method, values, before };
-      return await inside.run(true, () => converse(order, use, (_, given) => original.apply(this, given)));
+      return await inside.run(true, () => interceptCall(runConfig, use, (_, given) => original.apply(this, given)));
     };
   }
 }
@@ -37,19 +37,19 @@ const tagAt = (page, x, y) =>
     return element?.localName ?? '';
   })(${JSON.stringify([x, y])})`);
 
-/** @type {(order: Order, first: Page) => void} */
-function observeOperations(order, first) {
+/** @type {(runConfig: RunConfig, first: Page) => void} */
+function observeOperations(runConfig, first) {
   const [page, keyboard, mouse] = [first, first.keyboard, first.mouse].map(Object.getPrototypeOf);
   /** @type {(device: unknown) => Page} */
   const pageOf = (device) =>
     first.context().pages().find((each) => each.keyboard === device || each.mouse === device) ?? first;
-  wrap(order, page, OF_PAGE, (owner) => owner);
-  wrap(order, keyboard, OF_KEYBOARD, pageOf);
+  wrap(runConfig, page, OF_PAGE, (owner) => owner);
+  wrap(runConfig, keyboard, OF_KEYBOARD, pageOf);
 
   const { click } = mouse;
   mouse.click = async function (/** @type {number} */ x, /** @type {number} */ y, /** @type {object} */ options) {
     const [stack, owner] = [callers(), pageOf(this)];
-    await announce(order, owner, 'clickAt', [await tagAt(owner, x, y)], stack);
+    await reportOperation(runConfig, owner, 'clickAt', [await tagAt(owner, x, y)], stack);
     await click.call(this, x, y, options);
   };
   mouse.dblclick = function (/** @type {number} */ x, /** @type {number} */ y, /** @type {object} */ options) {
@@ -60,15 +60,15 @@ function observeOperations(order, first) {
   page.waitForTimeout = async function (/** @type {number} */ delay) {
     const stack = callers();
     await waitForTimeout.call(this, delay);
-    await announce(order, this, 'slept', [], stack);
+    await reportOperation(runConfig, this, 'slept', [], stack);
   };
 }
 
-/** @type {(order: Order, present: () => Page) => Function} The script's own `setTimeout`. */
+/** @type {(runConfig: RunConfig, present: () => Page) => Function} The script's own `setTimeout`. */
 const observedTimeout =
-  (order, present) => (/** @type {() => void} */ wake, /** @type {number} */ delay) => {
+  (runConfig, present) => (/** @type {() => void} */ wake, /** @type {number} */ delay) => {
     const stack = callers();
-    return setTimeout(() => announce(order, present(), 'slept', [], stack).then(wake, wake), delay);
+    return setTimeout(() => reportOperation(runConfig, present(), 'slept', [], stack).then(wake, wake), delay);
   };
 
-module.exports = { announce, observeOperations, observedTimeout };
+module.exports = { reportOperation, observeOperations, observedTimeout };

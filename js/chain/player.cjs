@@ -4,9 +4,9 @@
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { compileFunction } = require('node:vm');
-const { untracked } = require('./chains.cjs');
-const { inside, observe } = require('./observe.cjs');
-const { announce, observeOperations, observedTimeout } = require('./operations.cjs');
+const { untracked } = require('./locator-calls.cjs');
+const { inside, observe } = require('./instrument.cjs');
+const { reportOperation, observeOperations, observedTimeout } = require('./operations.cjs');
 const { watchRequests } = require('./evidence.cjs');
 
 /** @typedef {import('@playwright/test').Page} Page */
@@ -16,7 +16,7 @@ const { watchRequests } = require('./evidence.cjs');
 /** @typedef {{ accept: boolean, text?: string }} Answer */
 
 /**
- * @typedef {object} Play
+ * @typedef {object} ChainRun
  * @property {string} file The name that stack frames give the script.
  * @property {string} script
  * @property {string[]} origins The spellings of the app's origin.
@@ -28,13 +28,13 @@ const { watchRequests } = require('./evidence.cjs');
  * @property {string} testIdAttribute
  */
 
-/** @type {import('../suite/preload.cjs').Order & { play: Play }} */
-const order = JSON.parse(readFileSync(join(__dirname, 'order.json'), 'utf8'));
-const { play } = order;
+/** @type {import('../worker/preload.cjs').RunConfig & { play: ChainRun }} */
+const runConfig = JSON.parse(readFileSync(join(__dirname, 'order.json'), 'utf8'));
+const { play } = runConfig;
 const NAVIGATION_MS = 30_000;
 
 /** @type {(page: Page) => Promise<void>} A page of another origin is replaced by a blank one. */
-async function confine(page) {
+async function blockOtherOrigins(page) {
   const session = await page.context().newCDPSession(page);
   const { frameTree } = await session.send('Page.getFrameTree');
   session.on('Fetch.requestPaused', ({ requestId, frameId, request }) => {
@@ -49,7 +49,7 @@ async function confine(page) {
 }
 
 /** @param {BrowserContext} context What the script's tool calls need beyond a page. */
-function toolsOf(context) {
+function createTools(context) {
   /** @type {Answer[]} */
   const answers = [];
   /** @type {import('@playwright/test').FileChooser | undefined} */
@@ -88,7 +88,7 @@ function toolsOf(context) {
 
 /** Loading the test runner takes as long as a short chain, so it waits until it is needed. */
 function lazyExpect() {
-  const load = () => require(order.packages.test).expect.configure({ timeout: play.timeout });
+  const load = () => require(runConfig.packages.test).expect.configure({ timeout: play.timeout });
   return new Proxy(load, {
     apply: (_, __, values) => load()(...values),
     get: (_, name) => load()[name],
@@ -97,8 +97,8 @@ function lazyExpect() {
 
 async function main() {
   /** @type {typeof import('@playwright/test')} */
-  const { chromium, selectors } = require(order.packages.core);
-  observe(order);
+  const { chromium, selectors } = require(runConfig.packages.core);
+  observe(runConfig);
   selectors.setTestIdAttribute(play.testIdAttribute);
   const { cdp, connect, launch } = play;
   const remote = cdp ? chromium.connectOverCDP(cdp) : connect && chromium.connect(connect.wsEndpoint, connect);
@@ -107,12 +107,12 @@ async function main() {
   context.setDefaultTimeout(play.timeout);
   context.setDefaultNavigationTimeout(Math.max(play.timeout, NAVIGATION_MS));
   watchRequests(context);
-  const tools = toolsOf(context);
+  const tools = createTools(context);
   /** @type {Map<Page, Promise<void>>} In the order in which they opened. */
   const tabs = new Map();
-  context.on('page', (opened) => tabs.set(opened, confine(opened).catch(() => {})));
+  context.on('page', (opened) => tabs.set(opened, blockOtherOrigins(opened).catch(() => {})));
   let page = await context.newPage();
-  observeOperations(order, page);
+  observeOperations(runConfig, page);
 
   // When a tab has closed, the one that takes its place goes on.
   async function present() {
@@ -125,20 +125,20 @@ async function main() {
 
   /** @type {{ number: number, isTool: boolean, run: (page: Page) => Promise<Page> }[]} */
   const steps = [];
-  const scope = { steps, tools, expect: lazyExpect(), setTimeout: observedTimeout(order, () => page) };
+  const scope = { steps, tools, expect: lazyExpect(), setTimeout: observedTimeout(runConfig, () => page) };
   const failure = [];
   try {
     compileFunction(play.script, Object.keys(scope), { filename: play.file })(...Object.values(scope));
     for (const { number, isTool, run } of steps) {
-      await announce(order, await present(), 'step', [String(number)]);
+      await reportOperation(runConfig, await present(), 'step', [String(number)]);
       const next = await run(await present());
       if (isTool) page = next;
     }
-    await announce(order, await present(), 'step', []);
+    await reportOperation(runConfig, await present(), 'step', []);
   } catch (thrown) {
     failure.push(thrown instanceof Error ? thrown.message : String(thrown));
   }
-  await announce(order, await present(), 'end', failure);
+  await reportOperation(runConfig, await present(), 'end', failure);
   await browser.close();
   process.exit(0);
 }

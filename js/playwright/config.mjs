@@ -9,7 +9,7 @@ import { join, resolve } from 'node:path';
 /** @typedef {import('@playwright/test').Project<any, any>} Project */
 
 /**
- * @typedef {object} Order
+ * @typedef {object} RunConfig
  * @property {'describe' | 'serve' | 'prove' | 'run'} job
  * @property {string} root The folder of the project's config.
  * @property {string} scratch A folder for results, and for the scripts beside this one.
@@ -28,25 +28,25 @@ import { join, resolve } from 'node:path';
  */
 export function adapt(loaded) {
   const config = loaded.default ?? loaded;
-  /** @type {Order} */
-  const order = JSON.parse(process.env.TENURE_ORDER ?? '');
-  if (order.job === 'describe') {
-    writeFileSync(join(order.scratch, 'config.json'), JSON.stringify(describe(config, order)));
+  /** @type {RunConfig} */
+  const runConfig = JSON.parse(process.env.TENURE_ORDER ?? '');
+  if (runConfig.job === 'describe') {
+    writeFileSync(join(runConfig.scratch, 'config.json'), JSON.stringify(describe(config, runConfig)));
     process.exit(0);
   }
   // Its web servers were started before the reset.
-  if (order.job === 'run') return { ...config, webServer: undefined };
-  return order.job === 'serve' ? serving(config, order) : proving(config, order);
+  if (runConfig.job === 'run') return { ...config, webServer: undefined };
+  return runConfig.job === 'serve' ? serving(config, runConfig) : proving(config, runConfig);
 }
 
 /** @type {(config: Config) => Project[]} */
 const projectsOf = (config) => config.projects ?? [{}];
 
-/** @type {(config: Config, order: Order) => object} */
-function describe(config, order) {
+/** @type {(config: Config, runConfig: RunConfig) => object} */
+function describe(config, runConfig) {
   const helpers = projectsOf(config).flatMap((each) => [...(each.dependencies ?? []), each.teardown]);
   const projects = projectsOf(config).map((project) => {
-    const testDir = resolve(order.root, project.testDir ?? config.testDir ?? 'tests');
+    const testDir = resolve(runConfig.root, project.testDir ?? config.testDir ?? 'tests');
     const { contextOptions, ...use } = { ...config.use, ...project.use };
     return {
       name: project.name ?? '',
@@ -55,16 +55,16 @@ function describe(config, order) {
       allOptions: { ...contextOptions, ...use },
       isHelper: project.name !== undefined && helpers.includes(project.name),
       needsSetup: Boolean(project.dependencies?.length || config.globalSetup),
-      runsFile: runs({ ...config, ...project }, join(testDir, order.fileName), order),
+      runsFile: runs({ ...config, ...project }, join(testDir, runConfig.fileName), runConfig),
     };
   });
   return { projects, hasWebServer: [config.webServer ?? []].flat().length > 0 };
 }
 
-/** @type {(project: Project, file: string, order: Order) => boolean} */
-function runs({ testMatch, testIgnore }, file, order) {
+/** @type {(project: Project, file: string, runConfig: RunConfig) => boolean} */
+function runs({ testMatch, testIgnore }, file, runConfig) {
   try {
-    const { createFileMatcher } = createRequire(order.runner)('playwright/lib/util');
+    const { createFileMatcher } = createRequire(runConfig.runner)('playwright/lib/util');
     const matches = !testMatch || createFileMatcher(testMatch)(file);
     return matches && !(testIgnore && createFileMatcher(testIgnore)(file));
   } catch {
@@ -73,47 +73,47 @@ function runs({ testMatch, testIgnore }, file, order) {
   }
 }
 
-/** @type {(config: Config, order: Order) => Config} Starts `webServer` and stays up. */
-function serving(config, order) {
+/** @type {(config: Config, runConfig: RunConfig) => Config} Starts `webServer` and stays up. */
+function serving(config, runConfig) {
   return {
     webServer: config.webServer,
-    globalSetup: join(order.scratch, 'hold.cjs'),
-    testDir: order.scratch,
-    outputDir: join(order.scratch, 'output'),
+    globalSetup: join(runConfig.scratch, 'keep-servers.cjs'),
+    testDir: runConfig.scratch,
+    outputDir: join(runConfig.scratch, 'output'),
     reporter: 'line',
   };
 }
 
-/** @type {(config: Config, order: Order) => Config} */
-function proving(config, order) {
-  if (order.cdp) {
+/** @type {(config: Config, runConfig: RunConfig) => Config} */
+function proving(config, runConfig) {
+  if (runConfig.cdp) {
     // Workers load this config too, before their first test asks for a browser.
-    const { chromium } = createRequire(order.runner)('./index.js');
-    chromium.launch = () => chromium.connectOverCDP(order.cdp);
+    const { chromium } = createRequire(runConfig.runner)('./index.js');
+    chromium.launch = () => chromium.connectOverCDP(runConfig.cdp);
   }
   /** @type {Project[]} */
   const projects = projectsOf(config).map((project, index) => {
     const use = { ...config.use, ...project.use };
     const isChromium = (use.browserName ?? use.defaultBrowserType ?? 'chromium') === 'chromium';
-    const launchOptions = { ...use.launchOptions, executablePath: order.executablePath };
-    const selection = { testMatch: new RegExp(order.candidate), testIgnore: [], respectGitIgnore: false };
+    const launchOptions = { ...use.launchOptions, executablePath: runConfig.executablePath };
+    const selection = { testMatch: new RegExp(runConfig.candidate), testIgnore: [], respectGitIgnore: false };
     return {
       ...project,
-      ...(index === order.project && selection),
+      ...(index === runConfig.project && selection),
       retries: 0,
       repeatEach: 1,
-      outputDir: join(order.scratch, 'output'),
+      outputDir: join(runConfig.scratch, 'output'),
       use: {
         ...project.use,
-        ...(isChromium && order.executablePath && { launchOptions }),
-        baseURL: order.baseURL,
+        ...(isChromium && runConfig.executablePath && { launchOptions }),
+        baseURL: runConfig.baseURL,
         trace: 'off',
         video: 'off',
         screenshot: 'only-on-failure',
       },
     };
   });
-  const reporter = join(order.scratch, 'reporter.cjs');
+  const reporter = join(runConfig.scratch, 'reporter.cjs');
   // The web server is already up: it was started before the reset.
   return { ...config, projects, reporter: [[reporter]], webServer: undefined, shard: null };
 }

@@ -1,4 +1,4 @@
-//! Progress and questions, on standard error.
+//! Shows progress and asks questions, on standard error.
 
 use std::cell::RefCell;
 use std::io::{IsTerminal, Write};
@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use tenure_core::text;
 
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 
-/// In a log, a step is mentioned only after this much silence.
-const SILENCE: Duration = Duration::from_secs(3);
+/// Without a terminal, progress is logged only if nothing was printed for this long.
+const LOG_INTERVAL: Duration = Duration::from_secs(3);
 
 pub struct Console {
     /// Draws nothing unless standard error is a terminal.
     spinner: ProgressBar,
-    last_line: RefCell<Instant>,
+    last_printed_at: RefCell<Instant>,
 }
 
 impl Console {
@@ -26,20 +26,20 @@ impl Console {
         if !spinner.is_hidden() {
             spinner.enable_steady_tick(Duration::from_millis(120));
         }
-        Self { spinner, last_line: RefCell::new(Instant::now()) }
+        Self { spinner, last_printed_at: RefCell::new(Instant::now()) }
     }
 
-    /// Runs `print` with the spinner out of the way.
-    pub fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
+    /// Hides the spinner while `print` runs.
+    pub fn suspend_spinner<T>(&self, print: impl FnOnce() -> T) -> T {
         self.spinner.suspend(print)
     }
 
-    pub fn can_ask(&self) -> bool {
+    pub fn is_interactive(&self) -> bool {
         std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
     }
 
     /// Waits for one of these keys. `None` if the question is interrupted.
-    pub fn choose<T: Copy>(&self, question: &str, choices: &[(char, T)]) -> Option<T> {
+    pub fn prompt_choice<T: Copy>(&self, question: &str, choices: &[(char, T)]) -> Option<T> {
         self.spinner.suspend(|| {
             let _ = write!(std::io::stderr(), "{question} ");
             let keys = std::iter::from_fn(|| console::Term::stderr().read_char().ok());
@@ -59,23 +59,23 @@ impl Drop for Console {
     }
 }
 
-impl Audience for Console {
+impl Ui for Console {
     fn announce(&self, message: &str) {
         self.spinner.set_message("");
         let _ = self.spinner.suspend(|| writeln!(std::io::stderr(), "{message}"));
-        self.last_line.replace(Instant::now());
+        self.last_printed_at.replace(Instant::now());
     }
 
     fn progress(&self, message: &str) {
         let message = message.replace(text::is_invisible, " ");
-        if self.spinner.is_hidden() && self.last_line.borrow().elapsed() > SILENCE {
+        if self.spinner.is_hidden() && self.last_printed_at.borrow().elapsed() > LOG_INTERVAL {
             self.announce(&format!("  {message}"));
         }
         self.spinner.set_message(message);
     }
 
     fn confirm(&self, question: &str) -> bool {
-        if !self.can_ask() {
+        if !self.is_interactive() {
             return false;
         }
         self.spinner.suspend(|| {

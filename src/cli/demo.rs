@@ -1,16 +1,16 @@
-//! `tenure demo`: prints each act of the story as it ends.
+//! `tenure demo`: prints the result of each stage as it finishes.
 
 use std::io::Write;
 use std::path::Path;
 
 use serde_json::json;
 
-use super::arguments::DemoArguments;
+use super::args::DemoArguments;
 use super::console::Console;
-use super::graduation::{self, Outcome};
+use super::graduate::{self, GraduationOutcome};
 use super::output::Output;
-use super::{interruptible, suite};
-use crate::commands::demo::{self, Act};
+use super::{heal, interruptible};
+use crate::commands::demo::{self, DemoEvent};
 use crate::sys::files;
 
 pub async fn run(
@@ -20,28 +20,29 @@ pub async fn run(
     is_text: bool,
 ) -> Output {
     let (mut outcomes, mut heals) = (Vec::new(), Vec::new());
-    let tell = |act: Act| {
+    let tell = |act: DemoEvent| {
         let text = match act {
-            Act::Told(text) => text,
-            Act::Graduated(graduated) => {
+            DemoEvent::Message(text) => text,
+            DemoEvent::Graduated(graduated) => {
                 let test = files::read_text(&graduated.test).unwrap_or_default();
-                outcomes.push(Outcome { recording: None, result: Ok(*graduated) });
-                format!("{}\n{test}", graduation::output(&outcomes, folder).text)
+                outcomes.push(GraduationOutcome { recording: None, result: Ok(*graduated) });
+                format!("{}\n{test}", graduate::to_output(&outcomes, folder).text)
             }
-            Act::Healed(healed) => {
-                let output = suite::healed(&healed, &healed.root);
+            DemoEvent::Healed(healed) => {
+                let output = heal::heal_output(&healed, &healed.root);
                 heals.push(output.json);
                 output.text
             }
         };
         if is_text {
-            let _ = console.aside(|| writeln!(std::io::stdout(), "{text}"));
+            let _ = console.suspend_spinner(|| writeln!(std::io::stdout(), "{text}"));
         }
     };
     let ended = interruptible(demo::run(command.folder.as_deref(), console, tell)).await;
     let told = outcomes.len();
-    outcomes.extend(ended.err().map(|error| Outcome { recording: None, result: Err(error) }));
-    let mut json = graduation::output(&outcomes, folder).json;
+    outcomes
+        .extend(ended.err().map(|error| GraduationOutcome { recording: None, result: Err(error) }));
+    let mut json = graduate::to_output(&outcomes, folder).json;
     json["heals"] = json!(heals);
-    Output { json, ..graduation::output(&outcomes[told..], folder) }
+    Output { json, ..graduate::to_output(&outcomes[told..], folder) }
 }

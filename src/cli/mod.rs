@@ -1,20 +1,20 @@
-//! The command line: arguments in, a report and an exit code out.
+//! The command line: parses the arguments, runs the command, and prints its report.
 
-mod arguments;
+mod args;
 mod chains;
 mod check;
 mod console;
 mod demo;
 mod doctor;
-mod generation;
-mod graduation;
+mod generate;
+mod graduate;
+mod heal;
 mod history;
 mod init;
 mod mcp;
 mod model;
 mod output;
 mod settings;
-mod suite;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -22,20 +22,20 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::rc::Rc;
 
-use arguments::{Arguments, Command, Format, GraduateArguments, HealArguments, RecordArguments};
+use args::{Arguments, Command, Format, GraduateArguments, HealArguments, RecordArguments};
 use clap::{CommandFactory, Parser};
 use console::Console;
-use graduation::Outcome;
+use graduate::GraduationOutcome;
 use output::Output;
 
-use crate::commands::heal::{Advice, Mode};
+use crate::commands::heal::{Assistance, HealMode};
 use crate::syntax::source::STACK_BYTES;
 use crate::sys::error::{Error, Result};
 
 /// Runs `tenure` with these arguments, the first being the program's name.
 ///
-/// The exit code is 0 if nothing is left to do, 1 if there is something for a person, and 2 if
-/// the command could not run.
+/// The exit code is 0 if nothing is left to do, 1 if something needs attention, and 2 if the
+/// command could not run.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let arguments = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
@@ -69,22 +69,22 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 async fn execute(arguments: Arguments) -> u8 {
     let folder = std::env::current_dir().unwrap_or_default();
-    let output = respond(&arguments, &folder, &Console::new()).await;
+    let output = dispatch(&arguments, &folder, &Console::new()).await;
     let results = match arguments.format {
         _ if output.is_printed => String::new(),
-        Format::Json => output.document(),
+        Format::Json => output.to_json_string(),
         Format::Markdown if !output.markdown.is_empty() => {
-            output::join(&[vec![output.markdown.trim().to_owned()]])
+            output::join_blocks(&[vec![output.markdown.trim().to_owned()]])
         }
         Format::Markdown | Format::Text | Format::Sarif | Format::Github => output.text,
     };
     // A closed pipe ends the output quietly.
     let _ = std::io::stdout().write_all(results.as_bytes());
     let _ = std::io::stderr().write_all(output.errors.as_bytes());
-    output.code
+    output.exit_code
 }
 
-async fn respond(arguments: &Arguments, folder: &Path, console: &Console) -> Output {
+async fn dispatch(arguments: &Arguments, folder: &Path, console: &Console) -> Output {
     let is_text = matches!(arguments.format, Format::Text);
     let output = match &arguments.command {
         command
@@ -92,32 +92,32 @@ async fn respond(arguments: &Arguments, folder: &Path, console: &Console) -> Out
                 && !matches!(command, Command::Heal(_) | Command::Merge(_)) =>
         {
             Err(Error::Usage(
-                "only `tenure heal` and `tenure merge` have the format markdown".to_owned(),
+                "only `tenure heal` and `tenure merge` support --format markdown".to_owned(),
             ))
         }
         Command::Check(flags) => check::run(flags, arguments.format, folder, console).await,
-        _ if matches!(arguments.format, Format::Sarif | Format::Github) => {
-            Err(Error::Usage("only `tenure check` has the formats sarif and github".to_owned()))
-        }
+        _ if matches!(arguments.format, Format::Sarif | Format::Github) => Err(Error::Usage(
+            "only `tenure check` supports the formats sarif and github".to_owned(),
+        )),
         Command::Locators(flags) => check::locators(flags, is_text, folder),
         Command::Ingest(flags) => history::ingest(flags, folder),
         Command::Status(flags) => history::status(flags, folder),
         Command::Gate(flags) => interruptible(history::gate(flags, folder, console)).await,
         Command::Report(flags) => history::report(flags, folder),
         Command::Init(flags) => init::run(flags, folder),
-        Command::Graduate(command) => Ok(graduate(command, folder, console).await),
-        Command::Generate(flags) => interruptible(generation::run(flags, folder, console)).await,
+        Command::Graduate(command) => Ok(run_graduate(command, folder, console).await),
+        Command::Generate(flags) => interruptible(generate::run(flags, folder, console)).await,
         Command::Mcp(flags) => interruptible(mcp::serve(flags, folder, console)).await,
         Command::Demo(command) => Ok(demo::run(command, folder, console, is_text).await),
         Command::Replay(flags) => interruptible(chains::replay(flags, folder, console)).await,
-        Command::Record(flags) => interruptible(record(flags, folder, console)).await,
-        Command::Heal(flags) => interruptible(heal(flags, folder, console)).await,
-        Command::Merge(flags) => interruptible(suite::merge(flags, folder, console)).await,
+        Command::Record(flags) => interruptible(run_record(flags, folder, console)).await,
+        Command::Heal(flags) => interruptible(run_heal(flags, folder, console)).await,
+        Command::Merge(flags) => interruptible(heal::merge(flags, folder, console)).await,
         Command::Doctor(flags) => interruptible(doctor::run(flags, folder)).await,
         Command::Completions { shell } => Ok(completions(*shell)),
-        Command::Review(flags) => suite::review(flags, folder, console, is_text),
+        Command::Review(flags) => heal::review(flags, folder, console, is_text),
     };
-    output.unwrap_or_else(|error| Output::of_error(&error))
+    output.unwrap_or_else(|error| Output::from_error(&error))
 }
 
 fn completions(shell: clap_complete::Shell) -> Output {
@@ -127,65 +127,70 @@ fn completions(shell: clap_complete::Shell) -> Output {
     Output { json: serde_json::json!({ "script": text }), text, ..Output::default() }
 }
 
-async fn graduate(command: &GraduateArguments, folder: &Path, console: &Console) -> Output {
+async fn run_graduate(command: &GraduateArguments, folder: &Path, console: &Console) -> Output {
     let mut outcomes = Vec::new();
-    let ended = interruptible(graduation::run(command, folder, console, &mut outcomes)).await;
-    outcomes.extend(ended.err().map(|error| Outcome { recording: None, result: Err(error) }));
-    let output = graduation::output(&outcomes, folder);
+    let ended = interruptible(graduate::run(command, folder, console, &mut outcomes)).await;
+    outcomes
+        .extend(ended.err().map(|error| GraduationOutcome { recording: None, result: Err(error) }));
+    let output = graduate::to_output(&outcomes, folder);
     let idle = "No flow is ready to graduate; `tenure status` says why. To graduate one recording, name it.\n";
     if outcomes.is_empty() { Output { text: idle.to_owned(), ..output } } else { output }
 }
 
-async fn record(
+async fn run_record(
     RecordArguments { from_trace, suite: flags }: &RecordArguments,
     folder: &Path,
     console: &Console,
 ) -> Result<Output> {
     if !from_trace.is_empty() {
-        let options = settings::for_run(&flags.flow.playwright, &None, folder)?;
-        return Ok(suite::recorded(
+        let options = settings::for_test_run(&flags.flow.playwright, &None, folder)?;
+        return Ok(heal::record_output(
             &crate::commands::record::record_traces(from_trace, &options, console).await?,
             "test",
             folder,
         ));
     }
-    if let Some(paths) = chains::among(&flags.filters)? {
+    if let Some(paths) = chains::parse_chain_paths(&flags.filters)? {
         return chains::record(&paths, &flags.flow, folder, console).await;
     }
     let options = settings::for_suite(flags, &Default::default(), folder, console)?;
-    Ok(suite::recorded(&crate::commands::record::record(&options, console).await?, "test", folder))
+    Ok(heal::record_output(
+        &crate::commands::record::record(&options, console).await?,
+        "test",
+        folder,
+    ))
 }
 
-async fn heal(flags: &HealArguments, folder: &Path, console: &Console) -> Result<Output> {
+async fn run_heal(flags: &HealArguments, folder: &Path, console: &Console) -> Result<Output> {
     let model = settings::for_model(&flags.model, &flags.suite.flow, folder)?;
-    let advice = Advice { model: model.clone(), ..Advice::default() };
-    let output = heal_with(flags, advice.into(), folder, console).await?;
-    Ok(model::with_usage(output, model.as_deref()))
+    let assistance = Assistance { model: model.clone(), ..Assistance::default() };
+    let output = heal_with(flags, assistance.into(), folder, console).await?;
+    Ok(model::append_usage(output, model.as_deref()))
 }
 
 async fn heal_with(
     flags: &HealArguments,
-    advice: Rc<Advice>,
+    assistance: Rc<Assistance>,
     folder: &Path,
     console: &Console,
 ) -> Result<Output> {
-    let mode = Mode { writes: flags.write, modernizes: flags.modernize, advice };
-    if let Some(paths) = chains::among(&flags.suite.filters)? {
+    let mode = HealMode { writes: flags.write, modernizes: flags.modernize, assistance };
+    if let Some(paths) = chains::parse_chain_paths(&flags.suite.filters)? {
         return chains::heal(&paths, flags, &mode, folder, console).await;
     }
     let options = settings::for_suite(&flags.suite, &flags.chain, folder, console)?;
-    Ok(suite::healed(&crate::commands::heal::heal(&options, mode, console).await?, folder))
+    Ok(heal::heal_output(&crate::commands::heal::heal(&options, mode, console).await?, folder))
 }
 
-/// Dropping the work ends its processes and removes its temporary files.
+/// Drops `work` on an interrupt, which ends its processes and removes its temporary files.
 async fn interruptible<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::select! {
         ended = work => ended,
-        () = interrupted() => Err(Error::Interrupted),
+        () = wait_for_interrupt() => Err(Error::Interrupted),
     }
 }
 
-async fn interrupted() {
+async fn wait_for_interrupt() {
     #[cfg(unix)]
     {
         use tokio::signal::unix::{SignalKind, signal};

@@ -1,4 +1,4 @@
-//! The optional model: its settings, and the report of what it cost.
+//! Reads the optional model's settings, and reports its usage.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -6,27 +6,27 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 use tenure_core::flow::url;
-use tenure_core::text::{counted, pattern};
+use tenure_core::text::{pattern, pluralize};
 
-use super::arguments::{self, ModelArguments};
-use super::output::{Output, join};
-use crate::runtime::llm::{Model, Provider, Settings};
+use super::args::{self, ModelArguments};
+use super::output::{Output, join_blocks};
+use crate::runtime::llm::{Model, ModelSettings, Provider};
 use crate::sys::error::{Error, Result};
 
-/// `[model]` in `tenure.toml`. It has no place for a key, since the file is committed.
+/// `[model]` in `tenure.toml`. It has no field for an API key, since the file is committed.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Section {
+pub struct ModelSection {
     name: Option<String>,
     url: Option<String>,
-    provider: Option<arguments::Provider>,
+    provider: Option<args::Provider>,
     max_steps: Option<u64>,
     max_tokens: Option<u64>,
     max_seconds: Option<f64>,
 }
 
 /// `None` unless a model is named.
-pub fn configured(flags: &ModelArguments, file: Section) -> Result<Option<Rc<Model>>> {
+pub fn from_settings(flags: &ModelArguments, file: ModelSection) -> Result<Option<Rc<Model>>> {
     let usage = |problem: &str| Error::Usage(problem.to_owned());
     let given = |flag: &Option<String>, stored: Option<String>| {
         flag.clone().or(stored).filter(|value| !value.trim().is_empty())
@@ -36,12 +36,12 @@ pub fn configured(flags: &ModelArguments, file: Section) -> Result<Option<Rc<Mod
     };
     if pattern!("(?i)latest$").is_match(&name) {
         return Err(usage(
-            "the model's name ends in \"latest\", and would change under you; name one version",
+            "the model's name ends in \"latest\", so it can change between runs; name one version",
         ));
     }
     let address = given(&flags.model_url, file.url);
     let (provider, home, variable) = match flags.model_provider.or(file.provider) {
-        Some(arguments::Provider::Anthropic) => ANTHROPIC,
+        Some(args::Provider::Anthropic) => ANTHROPIC,
         None if name.starts_with("claude") => ANTHROPIC,
         _ => (Provider::OpenAi, "https://api.openai.com", "OPENAI_API_KEY"),
     };
@@ -61,7 +61,7 @@ pub fn configured(flags: &ModelArguments, file: Section) -> Result<Option<Rc<Mod
     }
     let seconds = Some(file.max_seconds.unwrap_or(300.0))
         .filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
-    Ok(Some(Rc::new(Model::new(Settings {
+    Ok(Some(Rc::new(Model::new(ModelSettings {
         max_steps: file.max_steps.unwrap_or(30),
         max_tokens: file.max_tokens.unwrap_or(60_000),
         max_time: seconds.map(Duration::from_secs_f64).ok_or_else(|| {
@@ -77,26 +77,26 @@ pub fn configured(flags: &ModelArguments, file: Section) -> Result<Option<Rc<Mod
 const ANTHROPIC: (Provider, &str, &str) =
     (Provider::Anthropic, "https://api.anthropic.com", "ANTHROPIC_API_KEY");
 
-pub fn with_usage(mut output: Output, model: Option<&Model>) -> Output {
-    let Some(usage) = model.map(Model::usage) else { return output };
-    let seconds = (usage.time.as_secs_f64() * 10.0).round() / 10.0;
+pub fn append_usage(mut output: Output, model: Option<&Model>) -> Output {
+    let Some(call) = model.map(Model::usage) else { return output };
+    let seconds = (call.time.as_secs_f64() * 10.0).round() / 10.0;
     let line = format!(
         "The model {}: {}, {} tokens in and {} out, {seconds} s.",
-        usage.model,
-        counted(usage.steps as usize, "request"),
-        usage.input_tokens,
-        usage.output_tokens
+        call.model,
+        pluralize(call.steps as usize, "request"),
+        call.input_tokens,
+        call.output_tokens
     );
-    output.markdown += &format!("\n{}\n", tenure_core::text::markdown::inline(&line));
-    let problems = usage.problems.iter().map(|problem| format!("  It gave no answer: {problem}."));
-    output.text += &join(&[[line].into_iter().chain(problems).collect()]);
+    output.markdown += &format!("\n{}\n", tenure_core::text::markdown::escape_inline(&line));
+    let problems = call.problems.iter().map(|problem| format!("  It gave no answer: {problem}."));
+    output.text += &join_blocks(&[[line].into_iter().chain(problems).collect()]);
     output.json["model"] = json!({
-        "name": usage.model,
-        "requests": usage.steps,
-        "input_tokens": usage.input_tokens,
-        "output_tokens": usage.output_tokens,
+        "name": call.model,
+        "requests": call.steps,
+        "input_tokens": call.input_tokens,
+        "output_tokens": call.output_tokens,
         "seconds": seconds,
-        "problems": usage.problems,
+        "problems": call.problems,
     });
     output
 }

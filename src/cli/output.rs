@@ -1,4 +1,4 @@
-//! What a command has to say, in each format.
+//! A command's result, in each output format.
 
 use std::path::Path;
 
@@ -7,39 +7,39 @@ use serde_json::{Value, json};
 use crate::sys::error::Error;
 use crate::sys::files;
 
-/// Of every JSON document.
+/// The `version` field of every JSON document.
 pub const VERSION: u32 = 1;
 
 #[derive(Debug, Default)]
 pub struct Output {
     pub text: String,
-    /// Only a heal has it.
+    /// Empty unless this is the result of a heal.
     pub markdown: String,
-    /// For standard error, in either format.
+    /// Printed to standard error, whatever the format.
     pub errors: String,
-    /// An object; its `version` is added.
+    /// A JSON object. `version` is added when it is printed.
     pub json: Value,
-    pub code: u8,
-    /// The results were too long to hold, and have been written as they came.
+    pub exit_code: u8,
+    /// The command has already streamed its results to standard output.
     pub is_printed: bool,
 }
 
 impl Output {
-    pub fn of_error(error: &Error) -> Self {
+    pub fn from_error(error: &Error) -> Self {
         let json = json!({ "error": { "kind": error.kind(), "reason": error.to_string(), "next_step": error.next_step() } });
-        let errors = join(&[vec![format!("error: {error}"), error.next_step()]]);
-        Self { errors, json, code: error.exit_code(), ..Self::default() }
+        let errors = join_blocks(&[vec![format!("error: {error}"), error.next_step()]]);
+        Self { errors, json, exit_code: error.exit_code(), ..Self::default() }
     }
 
-    /// For an error that does not stop the command. Returns it as JSON.
-    pub fn absorb(&mut self, error: &Error) -> Value {
-        let Self { errors, mut json, code, .. } = Self::of_error(error);
+    /// Records an error that does not stop the command, and returns it as JSON.
+    pub fn add_error(&mut self, error: &Error) -> Value {
+        let Self { errors, mut json, exit_code, .. } = Self::from_error(error);
         self.errors += &errors;
-        self.code = self.code.max(code);
+        self.exit_code = self.exit_code.max(exit_code);
         json["error"].take()
     }
 
-    pub fn document(&self) -> String {
+    pub fn to_json_string(&self) -> String {
         let mut document = json!({ "version": VERSION });
         for (key, value) in self.json.as_object().into_iter().flatten() {
             document[key] = value.clone();
@@ -48,9 +48,9 @@ impl Output {
     }
 }
 
-/// Blocks of lines, with an empty line between them. Pages choose much of this text, and must not
-/// get to send a terminal their own codes.
-pub fn join(blocks: &[Vec<String>]) -> String {
+/// Joins blocks of lines, with an empty line between them. Much of this text comes from pages, so
+/// control characters are replaced to keep terminal escape codes out.
+pub fn join_blocks(blocks: &[Vec<String>]) -> String {
     let blocks: Vec<String> = blocks
         .iter()
         .filter(|lines| !lines.is_empty())
@@ -60,8 +60,8 @@ pub fn join(blocks: &[Vec<String>]) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', " ")
 }
 
-/// Relative if it is under the working folder.
-pub fn shown(path: &Path, folder: &Path) -> String {
+/// Formats a path, relative to the working folder if it is inside it.
+pub fn display_path(path: &Path, folder: &Path) -> String {
     if path.starts_with(folder) {
         files::relative(path, folder)
     } else {

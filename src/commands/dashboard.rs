@@ -1,4 +1,4 @@
-//! `tenure report`: one HTML file with every flow and every heal. It has no script, and fetches nothing.
+//! `tenure report`: renders all flows and heals as one HTML file, with no scripts or requests.
 
 use std::collections::BTreeMap;
 
@@ -7,14 +7,14 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment};
 use serde_json::{Value, json};
 
-use crate::store::history::{History, Judge, Run, State, day_of};
-use crate::store::{Heal, Heals, Picture, Repairs};
+use crate::store::history::{History, RunSummary, StabilityState, VerdictSource, utc_day};
+use crate::store::{HealLog, HealLogEntry, RepairStore, Screenshot};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
 const TEMPLATE: &str = include_str!("../../templates/dashboard.html.jinja");
-const DAYS: i64 = 28;
-const MOST_HEALS: usize = 100;
+const DAYS_SHOWN: i64 = 28;
+const MAX_HEALS: usize = 100;
 
 pub struct Dashboard {
     pub html: String,
@@ -24,17 +24,18 @@ pub struct Dashboard {
 
 pub fn render(history: &History) -> Result<Dashboard> {
     let flows: Vec<Value> =
-        history.flows().iter().map(|name| flow(history, name)).collect::<Result<_>>()?;
-    let (all, pending) = (Heals(&history.root).all()?, Repairs::of(&history.root).pending()?);
-    let is_pending = |heal: &Heal| pending.iter().any(|repair| repair.id == heal.repair.id);
+        history.flows().iter().map(|name| flow_json(history, name)).collect::<Result<_>>()?;
+    let (all, pending) =
+        (HealLog(&history.root).all()?, RepairStore::new(&history.root).pending()?);
+    let is_pending = |heal: &HealLogEntry| pending.iter().any(|repair| repair.id == heal.repair.id);
     let heals: Vec<Value> =
-        all.iter().take(MOST_HEALS).map(|each| heal(each, is_pending(each), history)).collect();
+        all.iter().take(MAX_HEALS).map(|each| heal_json(each, is_pending(each), history)).collect();
     let context = json!({ "flows": flows, "heals": heals, "all_heals": all.len(), "made": Timestamp::now().strftime("%Y-%m-%d %H:%M UTC").to_string() });
     let mut environment = Environment::new();
     environment.set_auto_escape_callback(|_| AutoEscape::Html);
     let html = environment
         .render_str(TEMPLATE, Serde(&context))
-        .map_err(|error| Error::Usage(format!("the dashboard cannot be drawn: {error}")))?;
+        .map_err(|error| Error::Usage(format!("cannot render the dashboard: {error}")))?;
     Ok(Dashboard { html, flows: flows.len(), heals: all.len() })
 }
 
@@ -44,24 +45,25 @@ fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
     all.get(all.len() / 2).copied()
 }
 
-fn flow(history: &History, name: &str) -> Result<Value> {
+fn flow_json(history: &History, name: &str) -> Result<Value> {
     let (runs, rule) = (history.runs(name)?, &history.rule);
-    let standing = history.standing(name, &runs);
-    let last_day = runs.last().map_or(0, Run::day);
-    let shown: Vec<&Run> = runs.iter().filter(|run| run.day() > last_day - DAYS).collect();
+    let standing = history.stability(name, &runs);
+    let last_day = runs.last().map_or(0, RunSummary::day);
+    let shown: Vec<&RunSummary> =
+        runs.iter().filter(|run| run.day() > last_day - DAYS_SHOWN).collect();
     let days: Vec<Value> =
-        (last_day - DAYS + 1..=last_day).map(|number| day(number, &shown)).collect();
+        (last_day - DAYS_SHOWN + 1..=last_day).map(|number| day_json(number, &shown)).collect();
     let highest = |key: &str| days.iter().filter_map(|day| day[key].as_f64()).fold(0.0, f64::max);
-    let mut causes: BTreeMap<&str, (usize, &Run)> = BTreeMap::new();
+    let mut causes: BTreeMap<&str, (usize, &RunSummary)> = BTreeMap::new();
     for run in shown.iter().filter(|run| !run.verdict.passed) {
         let known =
             causes.entry(run.verdict.cause.as_deref().unwrap_or_default()).or_insert((0, run));
         *known = (known.0 + 1, run);
     }
-    let by_agent = || shown.iter().filter(|run| run.verdict.by != Judge::Replay);
-    let replays = shown.iter().filter(|run| run.verdict.by == Judge::Replay);
+    let by_agent = || shown.iter().filter(|run| run.verdict.by != VerdictSource::Replay);
+    let replays = shown.iter().filter(|run| run.verdict.by == VerdictSource::Replay);
     let share = |done: usize, wanted: u16| {
-        if standing.state == State::Graduated {
+        if standing.state == StabilityState::Graduated {
             100
         } else {
             (100 * done / usize::from(wanted.max(1))).min(100)
@@ -70,7 +72,7 @@ fn flow(history: &History, name: &str) -> Result<Value> {
     Ok(json!({
         "name": name,
         "goal": runs.last().map(|run| history.details(name, run)).transpose()?.and_then(|details| details.goal),
-        "state": standing.state.word(),
+        "state": standing.state.as_str(),
         "reason": tenure_core::text::capitalize(&standing.reason),
         "progress": [
             { "what": "green days", "done": standing.green_days, "wanted": rule.days, "share": share(standing.green_days, rule.days) },
@@ -85,12 +87,12 @@ fn flow(history: &History, name: &str) -> Result<Value> {
         "agent_seconds": median(by_agent().filter_map(|run| run.seconds)),
         "agent_tokens": median(by_agent().filter_map(|run| Some(run.tokens? as f64))).map(|tokens| tokens as u64),
         "replay_seconds": median(replays.filter_map(|run| run.seconds)),
-        "script_seconds": history.script(name)?.map(|script| script.seconds),
+        "script_seconds": history.test_timing(name)?.map(|script| script.seconds),
     }))
 }
 
-fn day(number: i64, all: &[&Run]) -> Value {
-    let runs = || all.iter().filter(move |run| day_of(run.time) == number);
+fn day_json(number: i64, all: &[&RunSummary]) -> Value {
+    let runs = || all.iter().filter(move |run| utc_day(run.time) == number);
     let count = |passed: bool, is_verified: bool| {
         runs()
             .filter(|run| {
@@ -110,7 +112,7 @@ fn day(number: i64, all: &[&Run]) -> Value {
     })
 }
 
-fn heal(heal: &Heal, is_pending: bool, history: &History) -> Value {
+fn heal_json(heal: &HealLogEntry, is_pending: bool, history: &History) -> Value {
     let repair = &heal.repair;
     let is_written = || {
         repair.edits.iter().all(|edit| {
@@ -119,14 +121,14 @@ fn heal(heal: &Heal, is_pending: bool, history: &History) -> Value {
         })
     };
     let status = match () {
-        () if Repairs::of(&history.root).rejection(&repair.id).exists() => "rejected",
+        () if RepairStore::new(&history.root).rejection_path(&repair.id).exists() => "rejected",
         () if is_pending => "pending",
         () if is_written() => "written",
         () => "superseded",
     };
-    let picture = |picture: &Option<Picture>| {
-        picture.clone().filter(|picture| {
-            picture.jpeg.bytes().all(|c| c.is_ascii_alphanumeric() || b"+/=".contains(&c))
+    let screenshot = |screenshot: &Option<Screenshot>| {
+        screenshot.clone().filter(|screenshot| {
+            screenshot.jpeg.bytes().all(|c| c.is_ascii_alphanumeric() || b"+/=".contains(&c))
         })
     };
     json!({
@@ -138,8 +140,8 @@ fn heal(heal: &Heal, is_pending: bool, history: &History) -> Value {
         "reason": format!("{}: {}", tenure_core::text::capitalize(&repair.element), repair.reason),
         "doubt": repair.doubt,
         "pictures": [
-            { "caption": "Before: where the locator broke, with the element found", "picture": picture(&heal.pictures[0]) },
-            { "caption": "After: the page once the repaired step had run", "picture": picture(&heal.pictures[1]) },
+            { "caption": "Before: where the locator broke, with the element found", "picture": screenshot(&heal.pictures[0]) },
+            { "caption": "After: the page once the repaired step had run", "picture": screenshot(&heal.pictures[1]) },
         ],
     })
 }

@@ -7,16 +7,16 @@ use std::time::{Duration, Instant};
 use tenure_core::text::pattern;
 
 use crate::commands::dashboard;
-use crate::commands::graduate::{Graduated, Options, graduate};
-use crate::commands::heal::{Healed, Mode, heal};
-use crate::commands::ingest::{Given, ingest};
-use crate::runtime::playwright::{self, Plan, Status, Suite};
+use crate::commands::graduate::{GraduateOptions, GraduateReport, graduate};
+use crate::commands::heal::{HealMode, HealReport, heal};
+use crate::commands::ingest::{IngestOverrides, ingest};
+use crate::runtime::playwright::{self, RunPlan, Suite, TestStatus};
 use crate::runtime::project::RunnerArguments;
-use crate::store::history::{History, Script, Standing};
+use crate::store::history::{History, Stability, TestTiming};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
-use crate::sys::process::{Group, Log, node_tool};
-use crate::sys::ui::Audience;
+use crate::sys::process::{OutputLog, ProcessGroup, node_command};
+use crate::sys::ui::Ui;
 
 const FILES: [(&str, &str); 3] = [
     ("shop/server.mjs", include_str!("../../examples/shop/server.mjs")),
@@ -28,18 +28,18 @@ const RECORDING: &str = "shop/order-a-kettle/session.md";
 const REPORT: &str = "tenure-report.html";
 const PASSWORD: (&str, &str) = ("ADA_PASSWORD", "tea-at-four-1843");
 
-pub enum Act {
-    Told(String),
-    Graduated(Box<Graduated>),
-    Healed(Box<Healed>),
+pub enum DemoEvent {
+    Message(String),
+    Graduated(Box<GraduateReport>),
+    Healed(Box<HealReport>),
 }
 
 pub async fn run(
     folder: Option<&Path>,
-    audience: &dyn Audience,
-    mut tell: impl FnMut(Act),
+    ui: &dyn Ui,
+    mut tell: impl FnMut(DemoEvent),
 ) -> Result<()> {
-    let folder = &workplace(folder)?;
+    let folder = &create_demo_folder(folder)?;
     for (name, content) in FILES {
         files::write(&folder.join(name), content)?;
     }
@@ -48,24 +48,27 @@ pub async fn run(
         root: folder.clone(),
         ..History::default()
     };
-    ripen(&folder.join(RECORDING), &history, &mut tell)?;
-    let (_shop, origin) = serve(folder).await?;
-    audience.announce(&format!(
+    seed_history(&folder.join(RECORDING), &history, &mut tell)?;
+    let (_shop, origin) = serve_shop(folder).await?;
+    ui.announce(&format!(
         "Serving the example shop on {origin}, and graduating {}",
         folder.join(RECORDING).display()
     ));
     let reset = |edition: &str| Some(format!("node shop/server.mjs --reset {origin} {edition}"));
-    let options =
-        Options { base_url: Some(origin.clone()), reset: reset("first"), ..Options::new(folder) };
-    let graduated = graduate(&folder.join(RECORDING), &options, &[], audience).await?;
-    history.note_script(
+    let options = GraduateOptions {
+        base_url: Some(origin.clone()),
+        reset: reset("first"),
+        ..GraduateOptions::new(folder)
+    };
+    let graduated = graduate(&folder.join(RECORDING), &options, &[], ui).await?;
+    history.save_test_timing(
         &graduated.name,
-        Script { seconds: (graduated.seconds * 10.0).round() / 10.0 },
+        TestTiming { seconds: (graduated.seconds * 10.0).round() / 10.0 },
     )?;
-    tell(Act::Graduated(graduated.into()));
+    tell(DemoEvent::Graduated(graduated.into()));
 
     // The steps of a small shop need less than Playwright's 30 s.
-    let on = |edition: &str| playwright::Options {
+    let on = |edition: &str| playwright::SuiteOptions {
         folder: folder.clone(),
         reset: reset(edition),
         runner: RunnerArguments::parse(&["--timeout=9000".to_owned()]),
@@ -73,59 +76,67 @@ pub async fn run(
             (PASSWORD.0.to_owned(), PASSWORD.1.to_owned()),
             ("BASE_URL".to_owned(), origin.clone()),
         ],
-        ..playwright::Options::default()
+        ..playwright::SuiteOptions::default()
     };
     let redesigned = on("redesigned");
-    audience.announce("Redesigning the shop, and running the test");
-    let results = Suite::open(&redesigned, audience).await?.run(&Plan::default()).await?;
-    let red = results.tests.iter().find(|test| test.status == Status::Failed);
+    ui.announce("Redesigning the shop, and running the test");
+    let results = Suite::open(&redesigned, ui).await?.run(&RunPlan::default()).await?;
+    let red = results.tests.iter().find(|test| test.status == TestStatus::Failed);
     let sought = red.and_then(|test| pattern!("waiting for (.*)").captures(&test.error));
-    let sought = sought.ok_or_else(|| astray("the redesign did not break a locator"))?;
-    tell(Act::Told(format!(
+    let sought = sought.ok_or_else(|| demo_error("the redesign did not break a locator"))?;
+    tell(DemoEvent::Message(format!(
         "The shop is redesigned, and the test fails: it waits for {}.\n\n$ tenure heal --write",
         &sought[1]
     )));
-    let healed = heal(&redesigned, Mode { writes: true, ..Mode::default() }, audience).await?;
-    let is_green = healed.leaves_nothing();
-    tell(Act::Healed(healed.into()));
-    is_green.then_some(()).ok_or_else(|| astray("the test was not healed"))?;
+    let healed = heal(&redesigned, HealMode { writes: true, ..HealMode::default() }, ui).await?;
+    let is_green = healed.is_fully_healed();
+    tell(DemoEvent::Healed(healed.into()));
+    is_green.then_some(()).ok_or_else(|| demo_error("the test was not healed"))?;
 
-    tell(Act::Told(
+    tell(DemoEvent::Message(
         "Now a real bug: the \"Place order\" button is gone.\n\n$ tenure heal --write".to_owned(),
     ));
-    let healed = heal(&on("broken"), Mode { writes: true, ..Mode::default() }, audience).await?;
+    let healed = heal(&on("broken"), HealMode { writes: true, ..HealMode::default() }, ui).await?;
     let is_red = healed.failed == 1 && healed.repairs.is_empty();
-    tell(Act::Healed(healed.into()));
-    is_red.then_some(()).ok_or_else(|| astray("the test did not stay red"))?;
+    tell(DemoEvent::Healed(healed.into()));
+    is_red.then_some(()).ok_or_else(|| demo_error("the test did not stay red"))?;
     files::write(&folder.join(REPORT), dashboard::render(&history)?.html)?;
-    tell(Act::Told(next_steps(folder, &origin)));
+    tell(DemoEvent::Message(next_steps(folder, &origin)));
     Ok(())
 }
 
-/// The one recording stands in for a run on each of the last nights.
-fn ripen(recording: &Path, history: &History, tell: &mut impl FnMut(Act)) -> Result<()> {
+/// Fills the history by ingesting the same recording once for each recent night.
+fn seed_history(
+    recording: &Path,
+    history: &History,
+    tell: &mut impl FnMut(DemoEvent),
+) -> Result<()> {
     let nights = i64::from(history.rule.days);
-    tell(Act::Told(format!(
+    tell(DemoEvent::Message(format!(
         "An agent orders a kettle every night. Here one recording stands in for {nights} of them."
     )));
     for night in 1..=nights {
         let time = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * (nights - night));
-        let flow =
-            ingest(recording, &Given { time: Some(time), ..Given::default() }, history)?.flow;
+        let flow = ingest(
+            recording,
+            &IngestOverrides { time: Some(time), ..IngestOverrides::default() },
+            history,
+        )?
+        .flow;
         if night % 7 == 0 || night == 1 {
-            let standing = Standing::of(&history.runs(&flow)?, &history.rule, time, false);
-            tell(Act::Told(format!(
+            let stability = Stability::evaluate(&history.runs(&flow)?, &history.rule, time, false);
+            tell(DemoEvent::Message(format!(
                 "Night {night}: {flow} is {}: {}",
-                standing.state.word(),
-                standing.reason
+                stability.state.as_str(),
+                stability.reason
             )));
         }
     }
     Ok(())
 }
 
-fn astray(how: &str) -> Error {
-    Error::Playwright(format!("the demo went astray: {how}"))
+fn demo_error(how: &str) -> Error {
+    Error::Playwright(format!("the demo failed: {how}"))
 }
 
 fn next_steps(folder: &Path, origin: &str) -> String {
@@ -142,8 +153,8 @@ fn next_steps(folder: &Path, origin: &str) -> String {
     )
 }
 
-/// The package.json keeps the search for a Playwright project from going above it.
-fn workplace(named: Option<&Path>) -> Result<PathBuf> {
+/// Creates the demo's folder. Its package.json stops the project search from going higher.
+fn create_demo_folder(named: Option<&Path>) -> Result<PathBuf> {
     let folder = match named {
         Some(folder) if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) => {
             return Err(Error::Usage(format!(
@@ -161,11 +172,11 @@ fn workplace(named: Option<&Path>) -> Result<PathBuf> {
     Ok(folder)
 }
 
-async fn serve(folder: &Path) -> Result<(Group, String)> {
-    let mut node = node_tool("node")?;
-    let log = Log::attach(node.args(["shop/server.mjs", "0"]).current_dir(folder))?;
-    let mut shop =
-        Group::spawn(&mut node, Duration::ZERO).map_err(Error::file("run node in", folder))?;
+async fn serve_shop(folder: &Path) -> Result<(ProcessGroup, String)> {
+    let mut node = node_command("node")?;
+    let log = OutputLog::attach(node.args(["shop/server.mjs", "0"]).current_dir(folder))?;
+    let mut shop = ProcessGroup::spawn(&mut node, Duration::ZERO)
+        .map_err(Error::file("run node in", folder))?;
     let deadline = Instant::now() + Duration::from_secs(30);
     while matches!(shop.child.try_wait(), Ok(None)) && Instant::now() < deadline {
         if let Some(announced) = pattern!(r"(http://[\d.:]+)\n").captures(&log.text()) {

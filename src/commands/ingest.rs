@@ -6,16 +6,16 @@ use jiff::Timestamp;
 use tenure_core::oracle::OracleFlags;
 use tenure_core::text::pattern;
 
-use crate::commands::graduate::Name;
+use crate::commands::graduate::FlowName;
 use crate::formats::recording;
-use crate::runtime::chain::{Failure, Replayed};
-use crate::store::history::{self, Added, Entry, History, Judge, Verdict};
+use crate::runtime::chain::{ChainFailure, ChainReplayReport};
+use crate::store::history::{self, AddedRun, History, NewRun, RunVerdict, VerdictSource};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
-/// What the user says of the runs, over what their recordings do.
+/// Values from the command line, which override those in the recordings.
 #[derive(Clone, Debug, Default)]
-pub struct Given {
+pub struct IngestOverrides {
     pub name: Option<String>,
     pub time: Option<Timestamp>,
     pub goal: Option<String>,
@@ -26,11 +26,15 @@ pub struct Given {
     pub oracle: OracleFlags,
 }
 
-pub fn ingest(recording: &Path, given: &Given, history: &History) -> Result<Added> {
+pub fn ingest(
+    recording: &Path,
+    overrides: &IngestOverrides,
+    history: &History,
+) -> Result<AddedRun> {
     let flow = recording::read(recording)?;
-    if given
+    if overrides
         .time
-        .or(flow.facts.started)
+        .or(flow.metadata.started)
         .is_some_and(|time| time.duration_since(Timestamp::now()).as_hours() >= 24)
     {
         return Err(Error::input(
@@ -46,54 +50,58 @@ pub fn ingest(recording: &Path, given: &Given, history: &History) -> Result<Adde
             .replace_all(name, "")
     });
     let modified = recording.metadata().and_then(|metadata| metadata.modified()).ok();
-    let mut added = history.add(Entry {
-        flow: Name::choose(given.name.as_deref(), suggested.as_deref())?.stem,
-        // A recording without times may be the very same file on another night.
-        identity: history::identity_of(recording)?
-            + &given.time.map(|time| time.to_string()).unwrap_or_default(),
+    let mut added = history.add(NewRun {
+        flow: FlowName::choose(overrides.name.as_deref(), suggested.as_deref())?.stem,
+        // Two runs without timestamps may produce identical files, so include `--time`.
+        identity: history::recording_digest(recording)?
+            + &overrides.time.map(|time| time.to_string()).unwrap_or_default(),
         recording: Some(&flow),
-        oracle: given.oracle.clone(),
-        time: given.time,
+        oracle: overrides.oracle.clone(),
+        time: overrides.time,
         fallback_time: modified.and_then(|time| time.try_into().ok()),
-        goal: given.goal.clone(),
-        model: given.model.clone(),
-        start_url: given.start_url.clone(),
-        seconds: given.seconds,
-        tokens: given.tokens,
-        evidence: vec![files::in_project(recording, &history.root)],
-        ..Entry::default()
+        goal: overrides.goal.clone(),
+        model: overrides.model.clone(),
+        start_url: overrides.start_url.clone(),
+        seconds: overrides.seconds,
+        tokens: overrides.tokens,
+        evidence: vec![files::project_relative(recording, &history.root)],
+        ..NewRun::default()
     })?;
-    if added.is_new && given.time.or(flow.facts.started).is_none() {
+    if added.is_new && overrides.time.or(flow.metadata.started).is_none() {
         added.notes.push(
-            "the recording has no time, so the file's was taken; pass --time to set it".to_owned(),
+            "the recording has no time, so the file's modification time was used; pass --time to set it".to_owned(),
         );
     }
     Ok(added)
 }
 
-pub fn add_replay(replayed: &Replayed, oracle: &OracleFlags, history: &History) -> Result<Added> {
-    let failure = replayed.played.failure.as_ref();
-    let failed = |failure: &Failure| {
-        Verdict::failed(
-            Judge::Replay,
-            failure.class.words(),
+pub fn add_replay(
+    replayed: &ChainReplayReport,
+    oracle: &OracleFlags,
+    history: &History,
+) -> Result<AddedRun> {
+    let failure = replayed.run_result.failure.as_ref();
+    let failed = |failure: &ChainFailure| {
+        RunVerdict::failed(
+            VerdictSource::Replay,
+            failure.class.label(),
             format!("step {}: {}", failure.step, failure.reason),
         )
     };
-    history.add(Entry {
-        flow: Name::choose(None, replayed.flow.name.as_deref())?.stem,
+    history.add(NewRun {
+        flow: FlowName::choose(None, replayed.flow.name.as_deref())?.stem,
         identity: format!("{} {}", Timestamp::now(), std::process::id()),
         recording: Some(&replayed.flow),
-        verdict: Some(failure.map_or(Verdict::passed(Judge::Replay), failed)),
+        verdict: Some(failure.map_or(RunVerdict::passed(VerdictSource::Replay), failed)),
         oracle: oracle.clone(),
         start_url: Some(replayed.origin.clone()),
         seconds: Some(replayed.duration.as_secs_f64()),
         evidence: failure
             .iter()
             .flat_map(|failure| &failure.evidence)
-            .map(|file| files::in_project(file, &history.root))
+            .map(|file| files::project_relative(file, &history.root))
             .collect(),
         secrets: replayed.secrets.clone(),
-        ..Entry::default()
+        ..NewRun::default()
     })
 }

@@ -1,66 +1,69 @@
-//! Which of a suite's functions assert, directly or through others. Calls are matched by name.
+//! Finds which of a suite's functions assert, directly or indirectly. Calls are matched by name.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use crate::syntax::source::{Call, Module, narrows, seeks, takes_selector};
+use crate::syntax::source::{
+    OutlineCall, ParsedModule, is_narrowing_method, is_query_method, takes_selector,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Callee {
+pub struct HelperCall {
     name: String,
-    /// In lower case, the class or the file that the call suggests.
-    home: Arc<str>,
+    /// The class (in lower case) or file that probably defines the function.
+    origin: Arc<str>,
 }
 
-struct Helper {
+struct HelperFunction {
     /// Its file, and its class in lower case.
-    homes: [Arc<str>; 2],
+    origins: [Arc<str>; 2],
     asserts: bool,
-    callees: Vec<Callee>,
+    callees: Vec<HelperCall>,
 }
 
 #[derive(Default)]
-pub struct Helpers(HashMap<Arc<str>, Vec<Helper>>);
+pub struct HelperIndex(HashMap<Arc<str>, Vec<HelperFunction>>);
 
-pub fn asserts(module: &Module, call: &Call) -> bool {
-    let owner = module.owner(call);
+pub fn is_assertion(module: &ParsedModule, call: &OutlineCall) -> bool {
+    let owner = module.receiver_code(call);
     module.is_expect(call)
         || call.name == "assert"
         || owner == "assert"
         || owner.is_empty() && module.original_name(&call.name, call.start) == "expect"
 }
 
-fn file_of(module: &Module) -> Arc<str> {
+fn file_of(module: &ParsedModule) -> Arc<str> {
     module.file.path.to_string_lossy().into()
 }
 
-/// Those of these calls that may be the suite's own functions. `class` is where they stand.
-pub fn callees(module: &Module, calls: &[Call], class: &str) -> Vec<Callee> {
-    let is_foreign = |call: &Call| {
-        matches!(module.owner(call), "page" | "this.page" | "test")
+/// The calls that may target the suite's own functions. `class` is the enclosing class.
+pub fn helper_calls(module: &ParsedModule, calls: &[OutlineCall], class: &str) -> Vec<HelperCall> {
+    let is_foreign = |call: &OutlineCall| {
+        matches!(module.receiver_code(call), "page" | "this.page" | "test")
             || call.receiver.is_locator()
-            || seeks(&call.name)
-            || narrows(&call.name)
+            || is_query_method(&call.name)
+            || is_narrowing_method(&call.name)
     };
-    let callee = |call: &Call| match module.owner(call) {
-        "" => Callee {
+    let callee = |call: &OutlineCall| match module.receiver_code(call) {
+        "" => HelperCall {
             name: module.original_name(&call.name, call.start).to_owned(),
-            home: file_of(module),
+            origin: file_of(module),
         },
-        "this" => Callee { name: call.name.clone(), home: class.to_lowercase().into() },
-        _ => Callee {
+        "this" => HelperCall { name: call.name.clone(), origin: class.to_lowercase().into() },
+        _ => HelperCall {
             name: call.name.clone(),
-            home: module.class_of(&call.receiver).to_lowercase().into(),
+            origin: module.class_of(&call.receiver).to_lowercase().into(),
         },
     };
-    let mut all: Vec<Callee> = calls.iter().filter(|call| !is_foreign(call)).map(callee).collect();
+    let mut all: Vec<HelperCall> =
+        calls.iter().filter(|call| !is_foreign(call)).map(callee).collect();
     all.sort();
     all.dedup();
     all
 }
 
-/// For a function from a package, its name is all there is to go by.
-fn sounds_asserting(name: &str) -> bool {
+/// A function from a package can only be judged by its name.
+fn is_named_like_assertion(name: &str) -> bool {
     [
         "expect",
         "assert",
@@ -76,48 +79,52 @@ fn sounds_asserting(name: &str) -> bool {
     .any(|verb| name.starts_with(verb) && name != "check")
 }
 
-impl Helpers {
-    pub fn learn(&mut self, module: &Module) {
+impl HelperIndex {
+    pub fn add_module(&mut self, module: &ParsedModule) {
         let (file, mut last) = (file_of(module), None);
         for function in module.functions() {
-            // A callback goes by the name of the function around it.
+            // A callback has the name of its enclosing function, which is already recorded.
             if last.is_some_and(|(name, end)| name == &function.name && function.span.start < end) {
                 continue;
             }
             last = Some((&function.name, function.span.end));
             let calls = module.calls_in(&function.span);
-            let asserts = calls.iter().any(|call| asserts(module, call));
-            self.0.entry((*function.name).into()).or_default().push(Helper {
-                homes: [file.clone(), function.class.to_lowercase().into()],
-                callees: if asserts { Vec::new() } else { callees(module, calls, &function.class) },
+            let asserts = calls.iter().any(|call| is_assertion(module, call));
+            self.0.entry((*function.name).into()).or_default().push(HelperFunction {
+                origins: [file.clone(), function.class.to_lowercase().into()],
+                callees: if asserts {
+                    Vec::new()
+                } else {
+                    helper_calls(module, calls, &function.class)
+                },
                 asserts,
             });
         }
     }
 
-    pub fn absorb(&mut self, other: Self) {
+    pub fn merge(&mut self, other: Self) {
         other.0.into_iter().for_each(|(name, all)| self.0.entry(name).or_default().extend(all));
     }
 
-    /// Those at the home that the call suggests, or else all of its name.
-    fn meant(&self, callee: &Callee) -> Vec<&Helper> {
+    /// The functions of this name in the call's likely class or file, or else all of this name.
+    fn resolve(&self, callee: &HelperCall) -> Vec<&HelperFunction> {
         let all = self.0.get(&*callee.name).map_or(&[][..], Vec::as_slice);
-        let own: Vec<&Helper> = all
+        let own: Vec<&HelperFunction> = all
             .iter()
-            .filter(|helper| !callee.home.is_empty() && helper.homes.contains(&callee.home))
+            .filter(|helper| !callee.origin.is_empty() && helper.origins.contains(&callee.origin))
             .collect();
-        // `this.save.click()` is Playwright's own.
+        // `this.save.click()` is a Playwright method, not a helper.
         if !own.is_empty() || takes_selector(&callee.name) { own } else { all.iter().collect() }
     }
 
-    /// Every call that these lead to, unless one of them asserts.
-    fn follow<'a>(&'a self, callees: &'a [Callee]) -> (BTreeSet<&'a Callee>, bool) {
+    /// The calls reachable from these, and whether one asserts. Stops at the first assertion.
+    fn walk_calls<'a>(&'a self, callees: &'a [HelperCall]) -> (BTreeSet<&'a HelperCall>, bool) {
         let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(callees));
         while let Some(callee) = pending.pop() {
             if seen.insert(callee) {
-                let meant = self.meant(callee);
+                let meant = self.resolve(callee);
                 if meant.iter().any(|helper| helper.asserts)
-                    || meant.is_empty() && sounds_asserting(&callee.name)
+                    || meant.is_empty() && is_named_like_assertion(&callee.name)
                 {
                     seen.extend(callees);
                     return (seen, true);
@@ -128,11 +135,11 @@ impl Helpers {
         (seen, false)
     }
 
-    pub fn any_asserts(&self, callees: &[Callee]) -> bool {
-        self.follow(callees).1
+    pub fn any_asserts(&self, callees: &[HelperCall]) -> bool {
+        self.walk_calls(callees).1
     }
 
-    pub fn names_reached<'a>(&'a self, callees: &'a [Callee]) -> BTreeSet<&'a str> {
-        self.follow(callees).0.into_iter().map(|callee| &*callee.name).collect()
+    pub fn reachable_names<'a>(&'a self, callees: &'a [HelperCall]) -> BTreeSet<&'a str> {
+        self.walk_calls(callees).0.into_iter().map(|callee| &*callee.name).collect()
     }
 }

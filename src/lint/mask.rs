@@ -1,27 +1,28 @@
-//! Keeps a file's passwords out of whatever is quoted from it.
+//! Redacts a file's passwords from any code or message that quotes the file.
 
 use std::borrow::Cow;
 
-use tenure_core::secrets::mask_spelled;
+use tenure_core::secrets::redact_password_literals;
 
 use super::rules::password_literal;
-use crate::syntax::source::{Module, SourceFile, Span};
+use crate::syntax::source::{ParsedModule, SourceFile, Span};
 
-/// Of a long line, this much is shown on either side of what is meant, and twice as much of that.
+/// How much of a long line is shown on each side of the highlight. The highlight itself is limited
+/// to twice this.
 const CONTEXT_BYTES: usize = 100;
 
-pub struct Mask<'a> {
+pub struct PasswordMask<'a> {
     pub(super) file: &'a SourceFile,
-    /// Without their quotes, in order.
+    /// The spans of password literals, without their quotes, in source order.
     secrets: Vec<Span>,
-    /// Those that are hidden wherever they occur, being no plain word.
+    /// Passwords that are redacted wherever they occur, because they are not plain words.
     values: Vec<&'a str>,
     is_parsed: bool,
 }
 
-impl<'a> Mask<'a> {
-    pub fn of(module: &'a Module) -> Self {
-        let mut secrets: Vec<Span> = password_literal::literals(module)
+impl<'a> PasswordMask<'a> {
+    pub fn new(module: &'a ParsedModule) -> Self {
+        let mut secrets: Vec<Span> = password_literal::find_passwords(module)
             .iter()
             .map(|span| span.start + 1..span.end - 1)
             .collect();
@@ -35,17 +36,17 @@ impl<'a> Mask<'a> {
         Self { file: &module.file, secrets, values, is_parsed: true }
     }
 
-    pub fn unparsed(file: &'a SourceFile) -> Self {
+    pub fn for_unparsed(file: &'a SourceFile) -> Self {
         Self { file, secrets: Vec::new(), values: Vec::new(), is_parsed: false }
     }
 
-    pub fn text(&self, text: &str) -> String {
+    pub fn redact(&self, text: &str) -> String {
         self.values.iter().fold(text.to_owned(), |text, value| {
             if text.contains(value) { text.replace(value, "***") } else { text }
         })
     }
 
-    pub fn code(&self, span: &Span) -> String {
+    pub fn redacted_code(&self, span: &Span) -> String {
         let (mut code, mut position) = (String::new(), span.start);
         let first = self.secrets.partition_point(|secret| secret.end <= span.start);
         for secret in self.secrets[first..].iter().take_while(|secret| secret.start < span.end) {
@@ -54,10 +55,10 @@ impl<'a> Mask<'a> {
             position = secret.end;
         }
         code += self.file.text.get(position..span.end).unwrap_or_default();
-        if self.values.is_empty() { code } else { self.text(&code) }
+        if self.values.is_empty() { code } else { self.redact(&code) }
     }
 
-    /// The line on which a span starts, and the span within that.
+    /// The redacted line on which a span starts, and the span's range within that line.
     pub fn snippet(&self, span: &Span) -> (String, Span) {
         let (text, line) = (&self.file.text, self.file.line_span(self.file.line_of(span.start)));
         let within = |offset: usize| text.floor_char_boundary(offset.clamp(line.start, line.end));
@@ -66,12 +67,12 @@ impl<'a> Mask<'a> {
         let (first, last) =
             (within(start.saturating_sub(CONTEXT_BYTES)), within(end + CONTEXT_BYTES));
         if !self.is_parsed
-            && let Cow::Owned(masked) = mask_spelled(&text[first..last])
+            && let Cow::Owned(masked) = redact_password_literals(&text[first..last])
         {
             return (masked, 0..0);
         }
-        let before = self.code(&(first..start)).trim_start().to_owned();
-        let (marked, after) = (self.code(&(start..end)), self.code(&(end..last)));
+        let before = self.redacted_code(&(first..start)).trim_start().to_owned();
+        let (marked, after) = (self.redacted_code(&(start..end)), self.redacted_code(&(end..last)));
         let range = before.len()..before.len() + marked.len();
         (before + &marked + after.trim_end(), range)
     }

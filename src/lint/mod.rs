@@ -1,20 +1,20 @@
 //! The rules of `tenure check`. They read parsed modules, and touch no file and no browser.
 
-mod evidence;
+mod context;
 mod helpers;
 mod mask;
-mod reading;
 pub mod rules;
+mod suite_facts;
 mod suppression;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use evidence::{Evidence, Excuse};
-pub use mask::Mask;
-pub use reading::{Reading, Sought};
+pub use context::{AnalyzedLocator, LintContext};
+pub use mask::PasswordMask;
 pub use rules::Rule;
 use serde::Deserialize;
+pub use suite_facts::{CrossFileCondition, SuiteFacts};
 use suppression::Suppressions;
 
 use crate::syntax::source::{SourceFile, Span, Splice};
@@ -29,7 +29,7 @@ pub enum Severity {
 }
 
 impl Severity {
-    pub fn word(self) -> &'static str {
+    pub fn as_str(self) -> &'static str {
         match self {
             Self::Off => "off",
             Self::Warning => "warning",
@@ -38,37 +38,37 @@ impl Severity {
     }
 }
 
-/// What a project has set, by rule.
+/// The severities that a project has configured, by rule.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(transparent)]
-pub struct Severities(BTreeMap<rules::Name, Severity>);
+pub struct Severities(BTreeMap<rules::RuleName, Severity>);
 
 impl Severities {
-    pub fn of(&self, rule: &Rule) -> Severity {
-        self.0.get(&rules::Name(rule.name)).copied().unwrap_or(rule.severity)
+    pub fn for_rule(&self, rule: &Rule) -> Severity {
+        self.0.get(&rules::RuleName(rule.name)).copied().unwrap_or(rule.severity)
     }
 }
 
-/// What a rule says about a stretch of a file.
+/// A problem that a rule reports for a span of a file.
 #[derive(Debug)]
-pub struct Remark {
+pub struct Violation {
     pub span: Span,
     pub message: String,
-    pub details: Option<Box<Details>>,
+    pub details: Option<Box<FindingDetails>>,
 }
 
-/// What few findings have.
+/// Optional data that only some findings have.
 #[derive(Debug, Default)]
-pub struct Details {
-    /// It stands only if the rest of the suite does not give this.
-    pub excuse: Option<Excuse>,
+pub struct FindingDetails {
+    /// The finding is dropped if the rest of the suite satisfies this condition.
+    pub condition: Option<CrossFileCondition>,
     /// An edit that keeps the meaning.
     pub fix: Option<Box<Fix>>,
-    /// Other places that it is about.
-    pub related: Vec<Related>,
-    /// What the app has now, in the place of what it asks for.
+    /// Other locations that are relevant to the finding.
+    pub related: Vec<RelatedLocation>,
+    /// The value that the app now has instead of the one that the locator uses.
     pub new_value: Option<String>,
-    /// Code that was seen to work in its place. Of several, a person must choose.
+    /// Replacement code that was seen to work. If there are several, a person must choose.
     pub suggestions: Vec<String>,
 }
 
@@ -77,50 +77,53 @@ pub struct Fix {
     pub splice: Splice,
     /// The code that it replaces.
     pub old: String,
-    /// The call before and after, as a baseline spells it.
+    /// The call before and after the fix, formatted as in a baseline.
     pub calls: [String; 2],
 }
 
 #[derive(Debug)]
-pub struct Related {
+pub struct RelatedLocation {
     pub file: std::path::PathBuf,
     pub line: usize,
     pub message: String,
 }
 
-/// A remark with its place and its code, which outlives the parsed file. It holds no password.
+/// A violation with its location and redacted code, so that it can outlive the parsed file.
 #[derive(Debug)]
 pub struct Finding {
     pub rule: &'static Rule,
     pub severity: Severity,
-    /// As the user is shown it.
+    /// The path as displayed to the user.
     pub file: Arc<str>,
     /// Line and column from 1. The end is after the last character.
     pub start: (u32, u32),
     pub end: (u32, u32),
     pub message: Box<str>,
-    /// Its first line, and the stretch of that which is meant.
+    /// The first line of the code. `highlight` is the offending range within it.
     pub snippet: Box<str>,
-    pub marked: std::ops::Range<u32>,
-    pub details: Option<Box<Details>>,
+    pub highlight: std::ops::Range<u32>,
+    pub details: Option<Box<FindingDetails>>,
 }
 
-impl Remark {
+impl Violation {
     pub fn new(span: &Span, message: impl Into<String>) -> Self {
         Self { span: span.clone(), message: message.into(), details: None }
     }
 
-    pub fn with(self, details: Details) -> Self {
+    pub fn with_details(self, details: FindingDetails) -> Self {
         Self { details: Some(details.into()), ..self }
     }
 
-    fn unless(self, excuse: Excuse) -> Self {
-        self.with(Details { excuse: Some(excuse), ..Details::default() })
+    fn unless(self, condition: CrossFileCondition) -> Self {
+        self.with_details(FindingDetails {
+            condition: Some(condition),
+            ..FindingDetails::default()
+        })
     }
 }
 
 impl Finding {
-    pub fn related(&self) -> &[Related] {
+    pub fn related(&self) -> &[RelatedLocation] {
         self.details.as_ref().map_or(&[], |details| &details.related)
     }
     pub fn suggestions(&self) -> &[String] {
@@ -132,42 +135,48 @@ impl Finding {
     }
 
     pub fn code(&self) -> &str {
-        &self.snippet[self.marked.start as usize..self.marked.end as usize]
+        &self.snippet[self.highlight.start as usize..self.highlight.end as usize]
     }
 }
 
-/// Turns one file's remarks into findings, but for those that it or its project silences.
-pub struct Registrar<'a> {
+/// Turns one file's violations into findings, except those that a comment or a setting turns off.
+pub struct FileLinter<'a> {
     file: &'a SourceFile,
-    shown: Arc<str>,
-    mask: Mask<'a>,
+    display_path: Arc<str>,
+    mask: PasswordMask<'a>,
     severities: &'a Severities,
     suppressions: Suppressions<'a>,
 }
 
-impl<'a> Registrar<'a> {
-    pub fn new(mask: Mask<'a>, shown: &str, severities: &'a Severities) -> Self {
+impl<'a> FileLinter<'a> {
+    pub fn new(mask: PasswordMask<'a>, shown: &str, severities: &'a Severities) -> Self {
         let file = mask.file;
-        Self { file, shown: shown.into(), mask, severities, suppressions: Suppressions::of(file) }
+        Self {
+            file,
+            display_path: shown.into(),
+            mask,
+            severities,
+            suppressions: Suppressions::parse(file),
+        }
     }
 
-    pub fn finding(&self, rule: &'static Rule, remark: Remark) -> Option<Finding> {
-        let Remark { span, message, mut details } = remark;
+    pub fn to_finding(&self, rule: &'static Rule, violation: Violation) -> Option<Finding> {
+        let Violation { span, message, mut details } = violation;
         let place = |offset| (self.file.line_of(offset) as u32, self.file.column_of(offset) as u32);
-        let (start, severity) = (place(span.start), self.severities.of(rule));
-        if severity == Severity::Off || self.suppressions.cover(rule, start.0 as usize) {
+        let (start, severity) = (place(span.start), self.severities.for_rule(rule));
+        if severity == Severity::Off || self.suppressions.suppresses(rule, start.0 as usize) {
             return None;
         }
         let (snippet, marked) = self.mask.snippet(&span);
         for related in details.iter_mut().flat_map(|details| &mut details.related) {
-            related.message = self.mask.text(&related.message);
+            related.message = self.mask.redact(&related.message);
         }
         Some(Finding {
-            file: self.shown.clone(),
+            file: self.display_path.clone(),
             end: place(span.end),
-            message: self.mask.text(&message).into(),
+            message: self.mask.redact(&message).into(),
             snippet: snippet.into(),
-            marked: marked.start as u32..marked.end as u32,
+            highlight: marked.start as u32..marked.end as u32,
             rule,
             severity,
             start,
@@ -176,12 +185,15 @@ impl<'a> Registrar<'a> {
     }
 
     /// Runs every rule that needs only the source.
-    pub fn findings(&self, reading: &Reading) -> Vec<Finding> {
+    pub fn run_rules(&self, context: &LintContext) -> Vec<Finding> {
         let mut all = Vec::new();
-        for rule in rules::ALL.into_iter().filter(|rule| self.severities.of(rule) != Severity::Off)
+        for rule in
+            rules::ALL.into_iter().filter(|rule| self.severities.for_rule(rule) != Severity::Off)
         {
-            let remarks = rule.check.map(|check| check(reading)).unwrap_or_default();
-            all.extend(remarks.into_iter().filter_map(|remark| self.finding(rule, remark)));
+            let violations = rule.check.map(|check| check(context)).unwrap_or_default();
+            all.extend(
+                violations.into_iter().filter_map(|violation| self.to_finding(rule, violation)),
+            );
         }
         all
     }

@@ -1,17 +1,18 @@
-//! `// tenure-ignore RULE -- why`, and `tenure-ignore-file` for a whole file.
+//! Parses suppression comments: `// tenure-ignore RULE -- why`, and `tenure-ignore-file` for a
+//! whole file.
 
 use std::ops::RangeInclusive;
 
 use super::Rule;
 use crate::syntax::source::SourceFile;
 
-/// Lines, and the rules named for them. No name means every rule.
+/// Line ranges, each with the rules that it suppresses. An empty list means every rule.
 pub struct Suppressions<'a>(Vec<(RangeInclusive<usize>, Vec<&'a str>)>);
 
 const MARKER: &str = "tenure-ignore";
 
 impl<'a> Suppressions<'a> {
-    pub fn of(file: &'a SourceFile) -> Self {
+    pub fn parse(file: &'a SourceFile) -> Self {
         let each = memchr::memmem::find_iter(file.text.as_bytes(), MARKER).filter_map(|at| {
             let line = file.line_of(at);
             let span = file.line_span(line);
@@ -32,14 +33,14 @@ impl<'a> Suppressions<'a> {
         Self(each.collect())
     }
 
-    pub fn cover(&self, rule: &Rule, line: usize) -> bool {
+    pub fn suppresses(&self, rule: &Rule, line: usize) -> bool {
         self.0.iter().any(|(lines, names)| {
             lines.contains(&line) && (names.is_empty() || names.contains(&rule.name))
         })
     }
 }
 
-/// The next line of code, and those that a formatter has wrapped it onto. A block is not entered.
+/// The next line of code and its continuation lines, excluding the body of a block.
 fn statement_after(file: &SourceFile, comment: usize) -> RangeInclusive<usize> {
     let text = |line: usize| &file.text[file.line_span(line)];
     let indent = |line: usize| text(line).len() - text(line).trim_start().len();

@@ -2,10 +2,10 @@ use std::path::Path;
 
 use proptest::prelude::*;
 
-use super::{Evidence, Finding, Mask, Reading, Registrar, Severities, rules};
-use crate::syntax::source::Sources;
+use super::{FileLinter, Finding, LintContext, PasswordMask, Severities, SuiteFacts, rules};
+use crate::syntax::source::SourceCache;
 
-/// Statements are put into a test that asserts something.
+/// Lints `code`. Bare statements are first wrapped in a test that has an assertion.
 fn findings(code: &str) -> Vec<Finding> {
     let source = match code.contains("test(") {
         true => code.to_owned(),
@@ -13,27 +13,30 @@ fn findings(code: &str) -> Vec<Finding> {
             "test('t', async ({{ page }}) => {{\n{code}\nawait expect(page).toHaveURL('/');\n}});"
         ),
     };
-    let (sources, severities, mut evidence) =
-        (Sources::on_demand(|_| None), Severities::default(), Evidence::default());
-    let Ok(module) = sources.module(Path::new("/a.spec.ts"), source.into()) else {
+    let (sources, severities, mut facts) =
+        (SourceCache::on_demand(|_| None), Severities::default(), SuiteFacts::default());
+    let Ok(module) = sources.parse_module(Path::new("/a.spec.ts"), source.into()) else {
         return Vec::new();
     };
-    let reading = Reading { test_id_attribute: Some("data-testid"), ..Reading::new(&module) };
-    let mut all = Registrar::new(Mask::of(&module), "a.spec.ts", &severities).findings(&reading);
-    evidence.learn(&reading);
-    evidence.conclude();
-    all.retain(|finding| {
-        finding
+    let context =
+        LintContext { test_id_attribute: Some("data-testid"), ..LintContext::new(&module) };
+    let mut all =
+        FileLinter::new(PasswordMask::new(&module), "a.spec.ts", &severities).run_rules(&context);
+    facts.add_module(&context);
+    facts.propagate_matches();
+    all.retain(|element_match| {
+        element_match
             .details
             .as_ref()
-            .and_then(|details| details.excuse.as_ref())
-            .is_none_or(|excuse| !evidence.grants(excuse))
+            .and_then(|details| details.condition.as_ref())
+            .is_none_or(|condition| !facts.satisfies(condition))
     });
     all
 }
 
 fn broken_rules(code: &str) -> Vec<&'static str> {
-    let mut names: Vec<_> = findings(code).iter().map(|finding| finding.rule.name).collect();
+    let mut names: Vec<_> =
+        findings(code).iter().map(|element_match| element_match.rule.name).collect();
     names.dedup();
     names
 }
@@ -185,8 +188,10 @@ fn sound_code_raises_no_alarm() {
 fn a_comment_silences_its_rule_on_its_statement_only() {
     let code = "// tenure-ignore xpath -- a vendor's widget\nawait page\n  .locator('//a')\n  .click({ force: true });\n\
         page.locator('//b'); // tenure-ignore\npage.locator('//c'); const text = 'tenure-ignore';";
-    let left: Vec<_> =
-        findings(code).iter().map(|finding| (finding.rule.name, finding.start.0)).collect();
+    let left: Vec<_> = findings(code)
+        .iter()
+        .map(|element_match| (element_match.rule.name, element_match.start.0))
+        .collect();
     assert_eq!(left, [("xpath", 7), ("force", 5)]);
     assert_eq!(broken_rules(&format!("/* tenure-ignore-file xpath, force */\n{code}")), [""; 0]);
 }
@@ -194,7 +199,7 @@ fn a_comment_silences_its_rule_on_its_statement_only() {
 #[test]
 fn the_manual_has_every_rule_as_it_is() {
     let each = rules::ALL.map(|rule| {
-        format!("\n## {}\n\nDefault: {}.\n\n{}", rule.name, rule.severity.word(), rule.manual())
+        format!("\n## {}\n\nDefault: {}.\n\n{}", rule.name, rule.severity.as_str(), rule.manual())
     });
     let manual = format!(
         "# Rules\n\n[Checking a suite](check.md) says how to set, silence and accept them.\n{}",
@@ -217,7 +222,7 @@ proptest! {
     fn no_finding_shows_a_password_whatever_the_selector(selector in r#"(//|text=|role=)?[a-cé😀1#.:\[\]()"'\\/=*,+~> -]{0,20}"#) {
         let code = format!("await page.locator({}).first().getByLabel('Password').fill('pl4nted-é');", tenure_core::text::js::string(&selector));
         let all = findings(&code);
-        prop_assert!(all.iter().any(|finding| finding.rule.name == "password-literal"));
-        prop_assert!(all.iter().all(|finding| !finding.snippet.contains("pl4nted") && finding.snippet.contains(finding.code())));
+        prop_assert!(all.iter().any(|element_match| element_match.rule.name == "password-literal"));
+        prop_assert!(all.iter().all(|element_match| !element_match.snippet.contains("pl4nted") && element_match.snippet.contains(element_match.code())));
     }
 }

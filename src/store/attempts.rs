@@ -4,28 +4,28 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Lock, read, remove, write};
+use super::{StoreLock, read, remove, write};
 use crate::sys::error::Result;
 use crate::sys::files;
 
 #[derive(Default, Serialize, Deserialize)]
-struct Count {
+struct FailureCount {
     chain: String,
-    /// On this machine's calendar.
+    /// The date in the local time zone.
     day: String,
     failures: usize,
 }
 
-pub struct Attempts {
+pub struct AttemptCounter {
     root: PathBuf,
     chain: String,
 }
 
-impl Attempts {
-    pub const MOST: usize = 3;
+impl AttemptCounter {
+    pub const MAX_PER_DAY: usize = 3;
 
     /// `chain` is its path in the project.
-    pub fn of(root: &Path, chain: &str) -> Self {
+    pub fn new(root: &Path, chain: &str) -> Self {
         Self { root: root.to_owned(), chain: chain.to_owned() }
     }
 
@@ -33,30 +33,30 @@ impl Attempts {
         self.root.join(format!(".tenure/local/attempts/{}.json", &files::digest(&self.chain)[..16]))
     }
 
-    fn today(&self) -> Result<Count> {
+    fn load_today(&self) -> Result<FailureCount> {
         let day = jiff::ZonedDateTime::now().date().to_string();
-        let stored: Count = if self.path().exists() {
-            read(&self.path(), "Delete the file to start the count anew.")?
+        let stored: FailureCount = if self.path().exists() {
+            read(&self.path(), "Delete the file to reset the count.")?
         } else {
-            Count::default()
+            FailureCount::default()
         };
-        Ok(Count {
+        Ok(FailureCount {
             failures: if stored.day == day { stored.failures } else { 0 },
             chain: self.chain.clone(),
             day,
         })
     }
 
-    pub fn are_spent(&self) -> Result<bool> {
-        Ok(self.today()?.failures >= Self::MOST)
+    pub fn is_exhausted(&self) -> Result<bool> {
+        Ok(self.load_today()?.failures >= Self::MAX_PER_DAY)
     }
 
     /// Returns whether that was the day's last attempt.
-    pub fn count_failure(&self) -> Result<bool> {
-        let _lock = Lock::take(&self.root)?;
-        let mut count = self.today()?;
+    pub fn record_failure(&self) -> Result<bool> {
+        let _lock = StoreLock::acquire(&self.root)?;
+        let mut count = self.load_today()?;
         count.failures += 1;
-        write(&self.path(), &count).map(|()| count.failures >= Self::MOST)
+        write(&self.path(), &count).map(|()| count.failures >= Self::MAX_PER_DAY)
     }
 
     pub fn clear(&self) -> Result<()> {

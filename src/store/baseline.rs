@@ -1,44 +1,45 @@
-//! `.tenure/baseline/`: for each source file, what its locators pointed at in each test.
+//! `.tenure/baseline/`: for each source file, the elements that its locators matched in each test.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
-use tenure_core::matcher::Sighting;
+use tenure_core::matcher::BaselineEntry;
 
-use super::{VERSION, file_about, json_files, read, remove};
+use super::{VERSION, json_files, path_for_source, read, remove};
 use crate::sys::error::Result;
 use crate::sys::files;
 
 const FOLDER: &str = ".tenure/baseline";
-const FIX: &str = "Restore the file from version control, or delete it and run `tenure record` on a version of the app where the tests pass.";
+const FIX_HINT: &str = "Restore the file from version control, or delete it and run `tenure record` on a version of the app where the tests pass.";
 
 /// One locator, as one test used it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Observation {
-    /// The source file that makes the locator, relative to the project.
+pub struct LocatorObservation {
+    /// The source file that creates the locator, relative to the project.
     pub file: String,
     pub locator: String,
     pub test: String,
-    pub sighting: Sighting,
+    #[serde(rename = "sighting")]
+    pub baseline_entry: BaselineEntry,
 }
 
-impl Observation {
-    /// With every text passed through `scrub`.
-    pub fn scrubbed(&self, scrub: impl Fn(&str) -> String) -> Self {
-        let sighting = self.sighting.scrubbed(&scrub);
+impl LocatorObservation {
+    /// A copy with secrets redacted from every text.
+    pub fn redacted(&self, scrub: impl Fn(&str) -> String) -> Self {
+        let baseline_entry = self.baseline_entry.redacted(&scrub);
         Self {
             file: self.file.clone(),
             locator: scrub(&self.locator),
             test: scrub(&self.test),
-            sighting,
+            baseline_entry,
         }
     }
 }
 
 #[derive(Deserialize)]
-struct Stored {
+struct BaselineFile {
     source: String,
     locators: Vec<StoredEntry>,
 }
@@ -48,12 +49,12 @@ struct StoredEntry {
     locator: String,
     tests: Vec<String>,
     #[serde(flatten)]
-    sighting: Sighting,
+    sighting: BaselineEntry,
 }
 
 /// Each element on one line, so that a diff shows which one changed.
 #[derive(Serialize)]
-struct Written<'a> {
+struct SerializedEntry<'a> {
     locator: &'a str,
     tests: Vec<&'a str>,
     page: &'a str,
@@ -66,33 +67,33 @@ struct Written<'a> {
 
 /// A locator that was seen to work, as code, and the tests in which it did.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Verified {
+pub struct VerifiedLocator {
     pub locator: String,
     pub tests: Vec<String>,
 }
 
 pub fn baseline_file(root: &Path, source: &str) -> PathBuf {
-    file_about(&root.join(FOLDER), source)
+    path_for_source(&root.join(FOLDER), source)
 }
 
 pub fn baseline_files(root: &Path) -> Vec<PathBuf> {
     json_files(&root.join(FOLDER))
 }
 
-/// Reads one file of a baseline, without its elements. One that is missing has none.
-pub fn verified_in(file: &Path) -> Result<Vec<Verified>> {
+/// Reads the locators of one baseline file, without their elements. Empty if the file is missing.
+pub fn read_verified_locators(file: &Path) -> Result<Vec<VerifiedLocator>> {
     #[derive(Deserialize)]
     struct Lean {
-        locators: Vec<Verified>,
+        locators: Vec<VerifiedLocator>,
     }
-    Ok(if file.exists() { read::<Lean>(file, FIX)?.locators } else { Vec::new() })
+    Ok(if file.exists() { read::<Lean>(file, FIX_HINT)?.locators } else { Vec::new() })
 }
 
 pub struct Baseline {
     folder: PathBuf,
-    observations: BTreeSet<Observation>,
-    /// As they were read.
-    stored: BTreeSet<Observation>,
+    observations: BTreeSet<LocatorObservation>,
+    /// The observations as loaded, to detect changes on save.
+    stored: BTreeSet<LocatorObservation>,
 }
 
 impl Baseline {
@@ -100,13 +101,13 @@ impl Baseline {
         let folder = root.join(FOLDER);
         let mut observations = BTreeSet::new();
         for path in json_files(&folder) {
-            let Stored { source, locators } = read(&path, FIX)?;
-            for StoredEntry { locator, tests, sighting } in locators {
-                let each = |test| Observation {
+            let BaselineFile { source, locators } = read(&path, FIX_HINT)?;
+            for StoredEntry { locator, tests, sighting: baseline_entry } in locators {
+                let each = |test| LocatorObservation {
                     file: source.clone(),
                     locator: locator.clone(),
                     test,
-                    sighting: sighting.clone(),
+                    baseline_entry: baseline_entry.clone(),
                 };
                 observations.extend(tests.into_iter().map(each));
             }
@@ -118,11 +119,11 @@ impl Baseline {
         self.observations.is_empty()
     }
 
-    pub fn knows(&self, file: &str) -> bool {
+    pub fn has_file(&self, file: &str) -> bool {
         self.observations.iter().any(|each| each.file == file)
     }
 
-    pub fn locators(&self) -> usize {
+    pub fn locator_count(&self) -> usize {
         self.observations
             .iter()
             .map(|each| (&each.file, &each.locator))
@@ -130,18 +131,22 @@ impl Baseline {
             .len()
     }
 
-    pub fn of(&self, locator: &str) -> impl Iterator<Item = &Observation> {
+    pub fn for_locator(&self, locator: &str) -> impl Iterator<Item = &LocatorObservation> {
         self.observations.iter().filter(move |each| each.locator == locator)
     }
 
-    /// Replaces all that is known of the tests that `is_renewed` picks. What has not really
-    /// changed keeps its stored form.
-    pub fn renew(&mut self, is_renewed: impl Fn(&str) -> bool, mut fresh: Vec<Observation>) {
+    /// Replaces all observations of the tests that `is_renewed` selects. Entries that have not
+    /// really changed keep their stored form.
+    pub fn replace_tests(
+        &mut self,
+        is_renewed: impl Fn(&str) -> bool,
+        mut fresh: Vec<LocatorObservation>,
+    ) {
         let (old, kept): (BTreeSet<_>, _) = std::mem::take(&mut self.observations)
             .into_iter()
             .partition(|each| is_renewed(&each.test));
         self.observations = kept;
-        let mut earlier: BTreeMap<_, Vec<&Observation>> = BTreeMap::new();
+        let mut earlier: BTreeMap<_, Vec<&LocatorObservation>> = BTreeMap::new();
         old.iter().for_each(|each| {
             earlier.entry((&each.file, &each.locator, &each.test)).or_default().push(each)
         });
@@ -149,9 +154,9 @@ impl Baseline {
         // An element that has only shifted between uses or tests is stored once.
         let mut layouts = BTreeMap::new();
         for each in &mut fresh {
-            let layout = each.sighting.layout.take();
-            let key = (each.file.clone(), each.locator.clone(), each.sighting.clone());
-            each.sighting.layout = layouts.entry(key).or_insert(layout).clone();
+            let layout = each.baseline_entry.layout.take();
+            let key = (each.file.clone(), each.locator.clone(), each.baseline_entry.clone());
+            each.baseline_entry.layout = layouts.entry(key).or_insert(layout).clone();
         }
         for each in &fresh {
             let stored = earlier
@@ -159,29 +164,41 @@ impl Baseline {
                 .into_iter()
                 .flatten()
                 .copied();
-            let same: Vec<&Observation> =
-                stored.filter(|stored| each.sighting.repeats(&stored.sighting)).collect();
+            let same: Vec<&LocatorObservation> = stored
+                .filter(|stored| each.baseline_entry.is_covered_by(&stored.baseline_entry))
+                .collect();
             self.observations
                 .extend(if same.is_empty() { vec![each] } else { same }.into_iter().cloned());
         }
     }
 
-    /// Files what a test knew of a locator under its repaired form, with `fresh` if there is one.
-    pub fn follow(&mut self, test: &str, old: &str, new: &str, fresh: Option<&Sighting>) {
-        let moved: Vec<Observation> =
-            self.of(old).filter(|each| each.test == test).cloned().collect();
+    /// Moves a test's entries from the `old` locator to `new`, replacing them with `fresh` if
+    /// given.
+    pub fn rename_locator(
+        &mut self,
+        test: &str,
+        old: &str,
+        new: &str,
+        fresh: Option<&BaselineEntry>,
+    ) {
+        let moved: Vec<LocatorObservation> =
+            self.for_locator(old).filter(|each| each.test == test).cloned().collect();
         for each in moved {
             self.observations.remove(&each);
-            let sighting = fresh.cloned().unwrap_or(each.sighting.clone());
-            self.observations.insert(Observation { locator: new.to_owned(), sighting, ..each });
+            let baseline_entry = fresh.cloned().unwrap_or(each.baseline_entry.clone());
+            self.observations.insert(LocatorObservation {
+                locator: new.to_owned(),
+                baseline_entry,
+                ..each
+            });
         }
     }
 
-    /// `respell` gives the new code of a locator that finds what it found before.
-    pub fn respell(&mut self, respell: impl Fn(&Observation) -> String) {
+    /// Changes each observation's locator code. The new locator must match the same element.
+    pub fn rewrite_locators(&mut self, respell: impl Fn(&LocatorObservation) -> String) {
         let all = std::mem::take(&mut self.observations).into_iter();
         self.observations =
-            all.map(|each| Observation { locator: respell(&each), ..each }).collect();
+            all.map(|each| LocatorObservation { locator: respell(&each), ..each }).collect();
     }
 
     /// Returns the files that changed.
@@ -190,8 +207,8 @@ impl Baseline {
             self.observations.symmetric_difference(&self.stored).map(|each| &*each.file).collect();
         let mut paths = Vec::new();
         for source in changed {
-            let path = file_about(&self.folder, source);
-            match self.spell(source) {
+            let path = path_for_source(&self.folder, source);
+            match self.serialize_file(source) {
                 Some(text) => files::write(&path, text)?,
                 None => remove(&path)?,
             }
@@ -200,33 +217,33 @@ impl Baseline {
         Ok(paths)
     }
 
-    fn spell(&self, source: &str) -> Option<String> {
-        let mut tests: BTreeMap<(&str, &Sighting), Vec<&str>> = BTreeMap::new();
+    fn serialize_file(&self, source: &str) -> Option<String> {
+        let mut tests: BTreeMap<(&str, &BaselineEntry), Vec<&str>> = BTreeMap::new();
         for each in self.observations.iter().filter(|each| each.file == source) {
-            tests.entry((&each.locator, &each.sighting)).or_default().push(&each.test);
+            tests.entry((&each.locator, &each.baseline_entry)).or_default().push(&each.test);
         }
-        let written = tests.into_iter().map(|((locator, sighting), tests)| {
-            Some(Written {
+        let written = tests.into_iter().map(|((locator, baseline_entry), tests)| {
+            Some(SerializedEntry {
                 locator,
                 tests,
-                page: &sighting.page,
-                element: to_raw_value(&sighting.element).ok()?,
-                distinct: to_raw_value(&sighting.distinct).ok()?,
-                rivals: sighting
+                page: &baseline_entry.page,
+                element: to_raw_value(&baseline_entry.element).ok()?,
+                distinct: to_raw_value(&baseline_entry.distinct).ok()?,
+                rivals: baseline_entry
                     .rivals
                     .iter()
                     .map(|rival| to_raw_value(rival).ok())
                     .collect::<Option<_>>()?,
-                layout: sighting.layout.as_ref().map(to_raw_value).transpose().ok()?,
+                layout: baseline_entry.layout.as_ref().map(to_raw_value).transpose().ok()?,
             })
         });
         #[derive(Serialize)]
         struct File<'a> {
             version: u32,
             source: &'a str,
-            locators: Vec<Written<'a>>,
+            locators: Vec<SerializedEntry<'a>>,
         }
-        let locators: Vec<Written> =
+        let locators: Vec<SerializedEntry> =
             written.collect::<Option<_>>().filter(|all: &Vec<_>| !all.is_empty())?;
         serde_json::to_string_pretty(&File { version: VERSION, source, locators })
             .ok()

@@ -1,24 +1,27 @@
-//! What tenure keeps under `.tenure/` about a suite: small, versioned files of plain JSON.
+//! Reads and writes the small, versioned JSON files that tenure keeps under `.tenure/`.
 
 mod attempts;
 mod baseline;
 pub mod edits;
-mod heals;
+mod heal_log;
 pub mod history;
 mod known;
-mod ledger;
+mod manifest;
 mod repairs;
 pub mod shard;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-pub use attempts::Attempts;
-pub use baseline::{Baseline, Observation, Verified, baseline_file, baseline_files, verified_in};
-pub use heals::{Heal, Heals, Picture};
-pub use known::{Known, Tally};
-pub use ledger::{Ledger, Standing};
-pub use repairs::{Edit, Pending, Repairs};
+pub use attempts::AttemptCounter;
+pub use baseline::{
+    Baseline, LocatorObservation, VerifiedLocator, baseline_file, baseline_files,
+    read_verified_locators,
+};
+pub use heal_log::{HealLog, HealLogEntry, Screenshot};
+pub use known::{FindingCounts, KnownFindings};
+pub use manifest::{Manifest, SyncStatus};
+pub use repairs::{PendingRepair, RepairStore, StoredEdit};
 use serde::de::DeserializeOwned;
 
 use crate::sys::error::{Error, Result};
@@ -36,12 +39,12 @@ fn local_folder(root: &Path) -> Result<PathBuf> {
 }
 
 /// Held from reading a file to writing it. The system releases it if the process dies.
-pub struct Lock {
+pub struct StoreLock {
     _file: File,
 }
 
-impl Lock {
-    pub fn take(root: &Path) -> Result<Self> {
+impl StoreLock {
+    pub fn acquire(root: &Path) -> Result<Self> {
         let path = local_folder(root)?.join("lock");
         let file = File::options().create(true).append(true).open(&path);
         let file =
@@ -57,7 +60,7 @@ pub fn read<T: DeserializeOwned>(path: &Path, fix: &'static str) -> Result<T> {
         return Err(Error::input(path, Some(line + 1), "it has a merge conflict", fix));
     }
     let damaged = |error: serde_json::Error| {
-        Error::input(path, Some(error.line()), files::json_problem(&error), fix)
+        Error::input(path, Some(error.line()), files::describe_json_error(&error), fix)
     };
     #[derive(serde::Deserialize)]
     struct Versioned {
@@ -65,7 +68,7 @@ pub fn read<T: DeserializeOwned>(path: &Path, fix: &'static str) -> Result<T> {
     }
     let Versioned { version } = serde_json::from_str(&text).map_err(damaged)?;
     if version > VERSION {
-        return Err(Error::newer(path, version));
+        return Err(Error::unsupported_format(path, version));
     }
     serde_json::from_str(&text).map_err(damaged)
 }
@@ -84,8 +87,8 @@ pub fn write(path: &Path, content: impl serde::Serialize) -> Result<()> {
     )
 }
 
-/// The file in `folder` that is about a source file, which may be outside the project.
-fn file_about(folder: &Path, source: &str) -> PathBuf {
+/// The path in `folder` of the data for a source file, which may be outside the project.
+fn path_for_source(folder: &Path, source: &str) -> PathBuf {
     let parts = source.split('/').filter(|part| !part.is_empty());
     let inside = parts
         .map(|part| if part == ".." { "__".to_owned() } else { part.replace([':', '\\'], "_") });

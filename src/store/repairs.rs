@@ -1,5 +1,5 @@
-//! Repairs that wait for a person, in `.tenure/local/pending/`, and those that were decided on, in
-//! `.tenure/accepted/` and `.tenure/rejected/`.
+//! Stores pending repairs in `.tenure/local/pending/`, and decided ones in `.tenure/accepted/` and
+//! `.tenure/rejected/`.
 
 use std::path::{Path, PathBuf};
 
@@ -10,12 +10,12 @@ use super::{json_files, local_folder, read, remove, write};
 use crate::sys::error::Result;
 use crate::sys::files;
 
-/// A repair, with all that it takes to show it and to make it later.
+/// A repair, with everything needed to show it and to apply it later.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Pending {
+pub struct PendingRepair {
     /// The same for the same locator and the same element.
     pub id: String,
-    /// Relative to the project, as every path here.
+    /// Relative to the project, like every path here.
     pub file: String,
     pub line: usize,
     pub old: String,
@@ -28,32 +28,32 @@ pub struct Pending {
     pub tests: std::collections::BTreeSet<String>,
     /// Why it is not proven, if it is not.
     pub doubt: Option<String>,
-    pub edits: Vec<Edit>,
+    pub edits: Vec<StoredEdit>,
     /// For the baseline: a test, and its locator before and after.
     pub renames: Vec<[String; 3]>,
     #[serde(default)]
     pub is_of_chain: bool,
     #[serde(default)]
     pub precedent: Option<Precedent>,
-    /// Why only a person may write it, even though it is proven.
+    /// Why it needs review even though it is proven.
     #[serde(default)]
     pub held: Option<String>,
 }
 
-impl Pending {
-    /// And not of a chain or a spec.
-    pub fn is_of_suite(&self) -> bool {
+impl PendingRepair {
+    /// Whether it edits a suite's code, not a chain or a spec.
+    pub fn is_suite_repair(&self) -> bool {
         !self.is_of_chain && !self.file.ends_with(".md")
     }
 
-    pub fn needs_no_review(&self) -> bool {
+    pub fn is_auto_writable(&self) -> bool {
         self.doubt.is_none() && self.held.is_none()
     }
 }
 
-/// It holds none of the text around it, which may be a password.
+/// One edit of a stored repair. It omits the surrounding text, which may contain a password.
 #[derive(Clone, Debug, Serialize, Deserialize, PartialEq, Eq)]
-pub struct Edit {
+pub struct StoredEdit {
     pub file: String,
     pub line: usize,
     /// In bytes from the start of the line, not counting its indentation.
@@ -66,13 +66,13 @@ pub struct Edit {
     pub new: String,
     /// It rewords a step's title or a spec, and not the locator.
     pub is_prose: bool,
-    /// The file had the same code elsewhere, which it must not be taken for.
+    /// The file had the same code elsewhere, so the edit must not be relocated by searching.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_twin: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Rejection {
+struct RejectedRepair {
     id: String,
     file: String,
     old: String,
@@ -80,12 +80,12 @@ struct Rejection {
     element: String,
 }
 
-pub struct Repairs {
+pub struct RepairStore {
     root: PathBuf,
 }
 
-impl Repairs {
-    pub fn of(root: &Path) -> Self {
+impl RepairStore {
+    pub fn new(root: &Path) -> Self {
         Self { root: root.to_owned() }
     }
 
@@ -93,29 +93,29 @@ impl Repairs {
         self.root.join(".tenure/local/pending")
     }
 
-    pub fn pending(&self) -> Result<Vec<Pending>> {
+    pub fn pending(&self) -> Result<Vec<PendingRepair>> {
         let each = |path: &PathBuf| read(path, "Delete the file and run `tenure heal` again.");
-        let mut all: Vec<Pending> =
+        let mut all: Vec<PendingRepair> =
             json_files(&self.pending_folder()).iter().map(each).collect::<Result<_>>()?;
         all.sort_by(|a, b| (&a.file, a.line, &a.id).cmp(&(&b.file, b.line, &b.id)));
         Ok(all)
     }
 
-    pub fn pending_by(&self, id: &str) -> Option<Pending> {
-        read(&self.pending_folder().join(name(id)), "").ok()
+    pub fn find_pending(&self, id: &str) -> Option<PendingRepair> {
+        read(&self.pending_folder().join(file_name(id)), "").ok()
     }
 
-    pub fn hold(&self, repair: &Pending) -> Result<()> {
+    pub fn save_pending(&self, repair: &PendingRepair) -> Result<()> {
         local_folder(&self.root)?;
-        write(&self.pending_folder().join(name(&repair.id)), repair)
+        write(&self.pending_folder().join(file_name(&repair.id)), repair)
     }
 
-    pub fn release(&self, id: &str) -> Result<()> {
-        remove(&self.pending_folder().join(name(id)))
+    pub fn remove_pending(&self, id: &str) -> Result<()> {
+        remove(&self.pending_folder().join(file_name(id)))
     }
 
-    /// A damaged file goes too.
-    pub fn release_each(&self, is_released: &dyn Fn(&Pending) -> bool) -> Result<()> {
+    /// Removes the matching pending repairs. A damaged file is tested as an empty repair.
+    pub fn remove_pending_if(&self, is_released: &dyn Fn(&PendingRepair) -> bool) -> Result<()> {
         let files = json_files(&self.pending_folder());
         files
             .iter()
@@ -123,28 +123,28 @@ impl Repairs {
             .try_for_each(|path| remove(path))
     }
 
-    /// The same rename, wherever it was accepted, is one file.
-    pub fn accept(&self, repair: &Pending) -> Result<()> {
+    /// Saves the repair's precedent and removes it from pending. Equal precedents share one file.
+    pub fn accept(&self, repair: &PendingRepair) -> Result<()> {
         if let Some(precedent) = repair
             .precedent
             .as_ref()
             .filter(|each| !each.title.is_empty() || !each.identifiers.is_empty())
         {
             let id = files::digest(&serde_json::to_string(precedent).unwrap_or_default());
-            write(&self.root.join(".tenure/accepted").join(name(&id[..8])), precedent)?;
+            write(&self.root.join(".tenure/accepted").join(file_name(&id[..8])), precedent)?;
         }
-        self.release(&repair.id)
+        self.remove_pending(&repair.id)
     }
 
-    pub fn reject(&self, repair: &Pending) -> Result<()> {
-        let Pending { id, file, old, new, element, .. } = repair.clone();
-        write(&self.rejection(&repair.id), Rejection { id, file, old, new, element })?;
-        self.release(&repair.id)
+    pub fn reject(&self, repair: &PendingRepair) -> Result<()> {
+        let PendingRepair { id, file, old, new, element, .. } = repair.clone();
+        write(&self.rejection_path(&repair.id), RejectedRepair { id, file, old, new, element })?;
+        self.remove_pending(&repair.id)
     }
 
-    /// The file that remembers a rejection. Deleting it forgets.
-    pub fn rejection(&self, id: &str) -> PathBuf {
-        self.root.join(".tenure/rejected").join(name(id))
+    /// The file that records a rejection. Deleting it lets the repair be offered again.
+    pub fn rejection_path(&self, id: &str) -> PathBuf {
+        self.root.join(".tenure/rejected").join(file_name(id))
     }
 
     pub fn precedents(&self) -> Result<Vec<Precedent>> {
@@ -155,7 +155,7 @@ impl Repairs {
     }
 
     /// The ids of the rejected repairs.
-    pub fn rejected(&self) -> Result<Vec<String>> {
+    pub fn rejected_ids(&self) -> Result<Vec<String>> {
         let each = |path: &PathBuf| {
             read(
                 path,
@@ -164,11 +164,13 @@ impl Repairs {
         };
         json_files(&self.root.join(".tenure/rejected"))
             .iter()
-            .map(|path| each(path).map(|each: Rejection| each.id.trim_end_matches('x').to_owned()))
+            .map(|path| {
+                each(path).map(|each: RejectedRepair| each.id.trim_end_matches('x').to_owned())
+            })
             .collect()
     }
 }
 
-fn name(id: &str) -> String {
+fn file_name(id: &str) -> String {
     id.replace(|c: char| !c.is_ascii_alphanumeric(), "_") + ".json"
 }

@@ -1,4 +1,4 @@
-//! One share of a suite, and the file in which its result travels to the machine that merges.
+//! One shard of a suite, and the result file that carries its outcome to `tenure merge`.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
 pub const FOLDER: &str = ".tenure/shards";
-const FIX: &str = "Run that shard again.";
+const FIX_HINT: &str = "Run that shard again.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Shard {
@@ -40,30 +40,40 @@ impl std::fmt::Display for Shard {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stored<T> {
+struct ShardFile<T> {
     shard: Shard,
     result: T,
 }
 
 impl Shard {
-    /// `command` is "record" or "heal". Returns the file.
-    pub fn keep(self, root: &Path, command: &str, result: &impl Serialize) -> Result<PathBuf> {
+    /// Writes this shard's result file and returns its path. `command` is "record" or "heal".
+    pub fn save_result(
+        self,
+        root: &Path,
+        command: &str,
+        result: &impl Serialize,
+    ) -> Result<PathBuf> {
         let path =
             root.join(FOLDER).join(format!("{command}-{}-of-{}.json", self.index, self.total));
         files::write(&path.with_file_name(".gitignore"), "*\n")?;
-        store::write(&path, Stored { shard: self, result }).map(|()| path)
+        store::write(&path, ShardFile { shard: self, result }).map(|()| path)
     }
 }
 
 /// The results of `command` among `paths`, in order. Empty if there are none, and an error if
 /// only some shards' are there.
-pub fn gather<T: DeserializeOwned>(paths: &[PathBuf], command: &str) -> Result<Vec<(Shard, T)>> {
+pub fn load_results<T: DeserializeOwned>(
+    paths: &[PathBuf],
+    command: &str,
+) -> Result<Vec<(Shard, T)>> {
     let name = regex::Regex::new(&format!(r"^{command}-\d+-of-\d+\.json$"))
         .map_err(|error| Error::Usage(error.to_string()))?;
     let entries = paths.iter().flat_map(walkdir::WalkDir::new).flatten();
     let own = entries.filter(|entry| name.is_match(&entry.file_name().to_string_lossy()));
     let mut all = own
-        .map(|entry| store::read(entry.path(), FIX).map(|Stored { shard, result }| (shard, result)))
+        .map(|entry| {
+            store::read(entry.path(), FIX_HINT).map(|ShardFile { shard, result }| (shard, result))
+        })
         .collect::<Result<Vec<(Shard, T)>>>()?;
     all.sort_by_key(|each| each.0);
     let is_whole =
@@ -73,7 +83,7 @@ pub fn gather<T: DeserializeOwned>(paths: &[PathBuf], command: &str) -> Result<V
     }
     let found: Vec<String> = all.iter().map(|each| each.0.to_string()).collect();
     Err(Error::Usage(format!(
-        "the results of `{command}` are those of shards {}; give each shard of one run once",
+        "found `{command}` results for shards {}; pass every shard of one run exactly once",
         found.join(", ")
     )))
 }

@@ -18,7 +18,7 @@ pub enum Error {
     UnsetVariable(String),
     #[error("the recording was made on {0}, and a replay would really submit and delete there")]
     RemoteOrigin(String),
-    #[error("nothing says where the app runs: the flow has only relative URLs")]
+    #[error("the app's address is unknown: the flow has only relative URLs")]
     NoOrigin,
     #[error("the app at {origin} is not reachable: {cause}")]
     Unreachable { origin: String, cause: String },
@@ -40,7 +40,7 @@ pub enum Error {
     Install(String),
     #[error("{0}")]
     Playwright(String),
-    #[error("Playwright {version} works differently inside from those that tenure knows: {sign}")]
+    #[error("Playwright {version} is not supported: {sign}")]
     UnknownPlaywright { version: String, sign: String },
     #[error("the --reset command failed:\n{0}")]
     Reset(String),
@@ -71,7 +71,7 @@ impl Error {
         Self::Input { path: path.to_owned(), line, problem: problem.into(), fix }
     }
 
-    pub fn newer(path: &Path, version: impl std::fmt::Display) -> Self {
+    pub fn unsupported_format(path: &Path, version: impl std::fmt::Display) -> Self {
         Self::input(
             path,
             None,
@@ -149,11 +149,11 @@ impl Error {
         step.to_owned()
     }
 
-    /// Rewrites every text that may have come from a page or another program.
-    pub fn scrubbed(mut self, scrub: impl Fn(&str) -> String) -> Self {
+    /// Redacts every text that may have come from a page or another program.
+    pub fn redacted(mut self, scrub: impl Fn(&str) -> String) -> Self {
         match &mut self {
             Self::Browser(text) | Self::Playwright(text) | Self::Reset(text) => *text = scrub(text),
-            Self::Refused(refusal) => refusal.scrub(scrub),
+            Self::Refused(refusal) => refusal.redact(scrub),
             _ => {}
         }
         self

@@ -1,4 +1,4 @@
-//! Reads text as people save it, and writes files so that an interrupt leaves old or new.
+//! File and path helpers: reads UTF-8 and UTF-16 text, and writes files atomically.
 
 use std::io::{Read, Write};
 use std::path::{Component, Path, PathBuf};
@@ -11,24 +11,24 @@ use crate::sys::error::{Error, Result};
 const MAX_BYTES: u64 = 256 << 20;
 
 pub trait RealPath {
-    /// With every link followed. Unlike `canonicalize` on Windows, it is spelled as Node and git do.
-    fn real(&self) -> std::io::Result<PathBuf>;
+    /// Resolves every link. Unlike `canonicalize` on Windows, it gives the form Node and git use.
+    fn real_path(&self) -> std::io::Result<PathBuf>;
 }
 
 impl RealPath for Path {
-    fn real(&self) -> std::io::Result<PathBuf> {
+    fn real_path(&self) -> std::io::Result<PathBuf> {
         dunce::canonicalize(self)
     }
 }
 
 /// UTF-8 or UTF-16, with or without a byte order mark. Line ends become `\n`.
 pub fn read_text(path: &Path) -> Result<String> {
-    let text = read_exactly(path)?;
+    let text = read_raw_text(path)?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// With its byte order mark and line ends, for [`rewrite`].
-pub fn read_exactly(path: &Path) -> Result<String> {
+/// Keeps the byte order mark and line ends, for [`write_preserving_encoding`].
+pub fn read_raw_text(path: &Path) -> Result<String> {
     let file = std::fs::File::open(path).map_err(Error::file("read", path))?;
     let too_large =
         || Error::input(path, None, "the file is larger than 256 MB", "Record a shorter run.");
@@ -41,7 +41,7 @@ pub fn read_exactly(path: &Path) -> Result<String> {
         return Err(too_large());
     }
     decode(bytes).map_err(|line| {
-        let fix = "If it is a recording, save it as UTF-8, and whole; docs/recordings.md lists \
+        let fix = "If it is a recording, save the complete file as UTF-8; docs/recordings.md lists \
             the formats.";
         Error::input(path, line, "this is not UTF-8 or UTF-16 text", fix)
     })
@@ -57,12 +57,12 @@ fn is_little_endian(bytes: &[u8]) -> Option<bool> {
 }
 
 /// A file's bytes, with UTF-16 turned into UTF-8.
-pub fn editable(path: &Path) -> Option<Vec<u8>> {
-    without_utf16(std::fs::read(path).ok()?)
+pub fn read_utf8_bytes(path: &Path) -> Option<Vec<u8>> {
+    utf16_to_utf8(std::fs::read(path).ok()?)
 }
 
 /// `None` for broken UTF-16.
-pub fn without_utf16(bytes: Vec<u8>) -> Option<Vec<u8>> {
+pub fn utf16_to_utf8(bytes: Vec<u8>) -> Option<Vec<u8>> {
     if is_little_endian(&bytes).is_some() {
         decode(bytes).ok().map(String::into_bytes)
     } else {
@@ -70,8 +70,8 @@ pub fn without_utf16(bytes: Vec<u8>) -> Option<Vec<u8>> {
     }
 }
 
-/// Writes what was read with [`editable`] back in the encoding that the file has.
-pub fn rewrite(path: &Path, content: &[u8]) -> Result<()> {
+/// Writes content from [`read_utf8_bytes`] back in the file's existing encoding.
+pub fn write_preserving_encoding(path: &Path, content: &[u8]) -> Result<()> {
     let Some(is_little) = is_little_endian(&std::fs::read(path).unwrap_or_default()) else {
         return write(path, content);
     };
@@ -104,14 +104,14 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
         if let Some(folder) = path.parent() {
             std::fs::create_dir_all(folder)?;
         }
-        // Replacing it would succeed, against its owner's wish.
+        // An atomic replace would succeed even on a read-only file, so check first.
         if path.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) {
             return Err(std::io::Error::new(
                 std::io::ErrorKind::PermissionDenied,
                 "it is read-only",
             ));
         }
-        let mut file = AtomicWriteFile::open(path.real().as_deref().unwrap_or(path))?;
+        let mut file = AtomicWriteFile::open(path.real_path().as_deref().unwrap_or(path))?;
         file.write_all(content.as_ref())?;
         file.commit()
     };
@@ -140,7 +140,7 @@ pub fn relative(path: &Path, base: &Path) -> String {
 }
 
 /// Without `.` and `..`, whether or not it exists.
-pub fn tidied(path: &Path) -> PathBuf {
+pub fn normalize_path(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
     for part in path.components() {
         match part {
@@ -156,30 +156,30 @@ pub fn tidied(path: &Path) -> PathBuf {
 pub fn is_inside(path: &Path, root: &Path) -> bool {
     let existing = path.ancestors().find(|above| above.symlink_metadata().is_ok());
     let rest = existing.and_then(|existing| path.strip_prefix(existing).ok());
-    let real = existing.and_then(|existing| existing.real().ok()).zip(rest);
-    real.zip(root.real().ok()).is_some_and(|((real, rest), root)| {
+    let real = existing.and_then(|existing| existing.real_path().ok()).zip(rest);
+    real.zip(root.real_path().ok()).is_some_and(|((real, rest), root)| {
         real.starts_with(root) && rest.components().all(|part| part != Component::ParentDir)
     })
 }
 
 /// The nearest folder that holds `.git`.
-pub fn repository_of(start: &Path) -> Option<&Path> {
+pub fn repository_root(start: &Path) -> Option<&Path> {
     start.ancestors().find(|above| above.join(".git").exists())
 }
 
 /// `start` and the folders above it, as far as its repository goes.
-pub fn up_to_repository(start: &Path) -> impl Iterator<Item = &Path> + Clone {
-    let top = repository_of(start);
+pub fn ancestors_in_repository(start: &Path) -> impl Iterator<Item = &Path> + Clone {
+    let top = repository_root(start);
     start.ancestors().take_while(move |above| top.is_none_or(|top| above.starts_with(top)))
 }
 
-/// As the project's stored files name it.
-pub fn in_project(file: &Path, root: &Path) -> String {
-    relative(&file.real().unwrap_or_else(|_| file.to_owned()), root)
+/// The path relative to the project root, as stored files refer to it.
+pub fn project_relative(file: &Path, root: &Path) -> String {
+    relative(&file.real_path().unwrap_or_else(|_| file.to_owned()), root)
 }
 
-/// Whether a JSON error says that the text stopped early, and the error without any of the text.
-pub fn json_problem(error: &serde_json::Error) -> String {
+/// Describes a JSON error without quoting any of the input.
+pub fn describe_json_error(error: &serde_json::Error) -> String {
     match error.classify() {
         serde_json::error::Category::Eof => "the JSON is truncated".to_owned(),
         _ if error.to_string().starts_with("recursion") => {

@@ -9,32 +9,32 @@ use crate::sys::error::{Error, Result};
 use crate::sys::files::RealPath;
 
 pub struct Git {
-    pub top: PathBuf,
+    pub root: PathBuf,
 }
 
 /// A plain file in the index.
-pub struct Entry {
+pub struct IndexEntry {
     pub path: PathBuf,
     pub blob: String,
     /// The working tree may have something else.
     pub is_dirty: bool,
 }
 
-/// A file that the index has otherwise than `HEAD`, with its blob in each.
-pub struct Staged {
+/// A file that differs between `HEAD` and the index, with its blob in each.
+pub struct StagedChange {
     pub path: PathBuf,
     pub old: Option<String>,
     pub new: Option<String>,
 }
 
-fn start(folder: &Path, arguments: &[&str]) -> Result<Child> {
+fn spawn_git(folder: &Path, arguments: &[&str]) -> Result<Child> {
     let mut command = Command::new("git");
     command.current_dir(folder).args(arguments).env("GIT_OPTIONAL_LOCKS", "0");
     let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     piped.spawn().map_err(|error| Error::Git(format!("it could not be started: {error}")))
 }
 
-fn finish(child: Child) -> Result<String> {
+fn wait_for_output(child: Child) -> Result<String> {
     let output = child.wait_with_output().map_err(|error| Error::Git(error.to_string()))?;
     match output.status.success() {
         true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
@@ -43,33 +43,36 @@ fn finish(child: Child) -> Result<String> {
 }
 
 impl Git {
-    pub fn around(folder: &Path) -> Result<Self> {
-        let top = finish(start(folder, &["rev-parse", "--show-toplevel"])?)?;
+    pub fn discover(folder: &Path) -> Result<Self> {
+        let top = wait_for_output(spawn_git(folder, &["rev-parse", "--show-toplevel"])?)?;
         let top = Path::new(top.trim_end_matches(['\r', '\n']));
-        Ok(Self { top: top.real().map_err(Error::file("read", top))? })
+        Ok(Self { root: top.real_path().map_err(Error::file("read", top))? })
     }
 
     /// Where git looks for hooks, which `core.hooksPath` may change.
-    pub fn hooks(&self) -> Result<PathBuf> {
-        let path = finish(start(&self.top, &["rev-parse", "--git-path", "hooks"])?)?;
-        Ok(self.top.join(path.trim_end_matches(['\r', '\n'])))
+    pub fn hooks_dir(&self) -> Result<PathBuf> {
+        let path = wait_for_output(spawn_git(&self.root, &["rev-parse", "--git-path", "hooks"])?)?;
+        Ok(self.root.join(path.trim_end_matches(['\r', '\n'])))
     }
 
-    /// Whether a folder is this repository's alone, as one from the global config is not.
+    /// Whether a hooks folder belongs to this repository alone, unlike one from the global config.
     pub fn owns(&self, folder: &Path) -> Result<bool> {
-        let common = finish(start(&self.top, &["rev-parse", "--git-common-dir"])?)?;
-        let is_local = finish(start(&self.top, &["config", "--local", "core.hooksPath"])?).is_ok();
+        let common = wait_for_output(spawn_git(&self.root, &["rev-parse", "--git-common-dir"])?)?;
+        let is_local =
+            wait_for_output(spawn_git(&self.root, &["config", "--local", "core.hooksPath"])?)
+                .is_ok();
         Ok(is_local
-            || folder.starts_with(&self.top)
+            || folder.starts_with(&self.root)
             || folder.starts_with(common.trim_end_matches(['\r', '\n'])))
     }
 
     /// In a hook, git names the index that is being committed, which need not be the usual one.
-    pub fn index(&self) -> Result<(Vec<Entry>, Vec<Staged>)> {
-        let listed = start(&self.top, &["ls-files", "--stage", "-v", "-z"])?;
-        let dirty = start(&self.top, &["diff-files", "--name-only", "--ignore-submodules", "-z"])?;
-        let staged = start(
-            &self.top,
+    pub fn index(&self) -> Result<(Vec<IndexEntry>, Vec<StagedChange>)> {
+        let listed = spawn_git(&self.root, &["ls-files", "--stage", "-v", "-z"])?;
+        let dirty =
+            spawn_git(&self.root, &["diff-files", "--name-only", "--ignore-submodules", "-z"])?;
+        let staged = spawn_git(
+            &self.root,
             &[
                 "diff",
                 "--cached",
@@ -80,7 +83,8 @@ impl Git {
                 "-z",
             ],
         )?;
-        let (listed, dirty, staged) = (finish(listed)?, finish(dirty)?, finish(staged)?);
+        let (listed, dirty, staged) =
+            (wait_for_output(listed)?, wait_for_output(dirty)?, wait_for_output(staged)?);
         let dirty: HashSet<&str> = dirty.split('\0').collect();
         let entries = listed.split('\0').filter_map(|record| {
             let (head, path) = record.split_once('\t')?;
@@ -89,8 +93,8 @@ impl Git {
             };
             // Any tag but H says that git does not look at the working file.
             let is_dirty = tag != "H" || dirty.contains(path);
-            mode.starts_with("100").then(|| Entry {
-                path: self.top.join(path),
+            mode.starts_with("100").then(|| IndexEntry {
+                path: self.root.join(path),
                 blob: blob.to_owned(),
                 is_dirty,
             })
@@ -105,8 +109,8 @@ impl Git {
             let blob = |mode: &str, id: &str| {
                 mode.trim_start_matches(':').starts_with("100").then(|| id.to_owned())
             };
-            (status != "U").then(|| Staged {
-                path: self.top.join(record[1]),
+            (status != "U").then(|| StagedChange {
+                path: self.root.join(record[1]),
                 old: blob(old_mode, old),
                 new: blob(new_mode, new),
             })
@@ -114,42 +118,42 @@ impl Git {
         Ok((entries.collect(), changes.collect()))
     }
 
-    pub fn blobs(&self) -> Result<Blobs> {
-        let mut child = start(&self.top, &["cat-file", "--batch"])?;
-        let answers =
+    pub fn blob_reader(&self) -> Result<BlobReader> {
+        let mut child = spawn_git(&self.root, &["cat-file", "--batch"])?;
+        let output =
             child.stdout.take().map(BufReader::new).ok_or(Error::Git("it has no output".into()))?;
-        Ok(Blobs { child, answers })
+        Ok(BlobReader { child, output })
     }
 }
 
-/// One process that answers for any number of blobs.
-pub struct Blobs {
+/// Reads any number of blobs through one `git cat-file --batch` process.
+pub struct BlobReader {
     child: Child,
-    answers: BufReader<ChildStdout>,
+    output: BufReader<ChildStdout>,
 }
 
-impl Blobs {
+impl BlobReader {
     /// At most its first `limit` bytes.
     pub fn read(&mut self, id: &str, limit: u64) -> std::io::Result<Vec<u8>> {
         let missing = || std::io::Error::other(format!("git has no object {id}"));
         self.child.stdin.as_mut().ok_or_else(missing)?.write_all(format!("{id}\n").as_bytes())?;
         let (mut head, mut bytes) = (String::new(), Vec::new());
-        self.answers.read_line(&mut head)?;
+        self.output.read_line(&mut head)?;
         let size: u64 = head
             .split_whitespace()
             .nth(2)
             .and_then(|size| size.parse().ok())
             .ok_or_else(missing)?;
-        (&mut self.answers).take(size.min(limit)).read_to_end(&mut bytes)?;
+        (&mut self.output).take(size.min(limit)).read_to_end(&mut bytes)?;
         std::io::copy(
-            &mut (&mut self.answers).take(size + 1 - bytes.len() as u64),
+            &mut (&mut self.output).take(size + 1 - bytes.len() as u64),
             &mut std::io::sink(),
         )?;
         Ok(bytes)
     }
 }
 
-impl Drop for Blobs {
+impl Drop for BlobReader {
     /// Waiting closes its input, which ends it.
     fn drop(&mut self) {
         let _ = self.child.wait();

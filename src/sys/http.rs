@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-/// It follows no redirect, which would take a key elsewhere, and any status is an answer.
+/// A client that follows no redirects, which could leak an API key. No status counts as an error.
 pub fn agent(address: &str, limit: Duration) -> ureq::Agent {
     #[expect(deprecated, reason = "the post-quantum provider is a large C library to build")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
@@ -18,8 +18,8 @@ pub fn agent(address: &str, limit: Duration) -> ureq::Agent {
         .into()
 }
 
-/// An interrupt need not wait for it.
-pub async fn on_a_thread<T: Send + 'static>(
+/// Runs blocking work on a detached thread, so that an interrupt need not wait for it.
+pub async fn run_on_thread<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Option<T> {
     let (sender, receiver) = tokio::sync::oneshot::channel();

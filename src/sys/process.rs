@@ -9,20 +9,20 @@ use tokio::process::{Child, Command};
 
 use crate::sys::error::{Error, Result};
 
-/// A process and all it starts. Dropping this ends them.
-pub struct Group {
+/// A process and its descendants. Dropping this kills them.
+pub struct ProcessGroup {
     pub child: Child,
     /// How long it gets to clean up after itself.
     grace: Duration,
     id: Option<u32>,
 }
 
-impl Group {
+impl ProcessGroup {
     pub fn spawn(command: &mut Command, grace: Duration) -> std::io::Result<Self> {
         #[cfg(unix)]
         command.process_group(0);
         #[cfg(target_os = "linux")]
-        end_with_parent(command);
+        exit_with_parent(command);
         let child = command.kill_on_drop(true).spawn()?;
         Ok(Self { id: child.id(), child, grace })
     }
@@ -52,7 +52,7 @@ impl Group {
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         // Windows has no signal that asks a process to end.
         if cfg!(unix) && !self.grace.is_zero() {
@@ -64,16 +64,16 @@ impl Drop for Group {
     }
 }
 
-/// Covers the one ending that runs no destructor: SIGKILL.
+/// Covers the one case in which no destructor runs: SIGKILL.
 #[cfg(target_os = "linux")]
-fn end_with_parent(command: &mut Command) {
+fn exit_with_parent(command: &mut Command) {
     use rustix::process::{Signal, set_parent_process_death_signal};
     // SAFETY: the closure makes one system call and touches no memory.
     unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::INT))?)) };
 }
 
 /// `node` or `npm`, by its full path: on Windows `npm` is a script that needs its extension.
-pub fn node_tool(name: &'static str) -> Result<Command> {
+pub fn node_command(name: &'static str) -> Result<Command> {
     let path: PathBuf = which::which(name).map_err(|_| Error::NoNode(name))?;
     let mut command = Command::new(path);
     command.stdin(Stdio::null());
@@ -82,7 +82,7 @@ pub fn node_tool(name: &'static str) -> Result<Command> {
 
 /// Runs a user's command, and returns its last lines if it failed. It is not put in a process
 /// group, because a server that it starts must live on.
-pub async fn shell(
+pub async fn run_shell(
     script: &str,
     folder: &Path,
     variables: &[(&str, String)],
@@ -94,7 +94,7 @@ pub async fn shell(
     #[cfg(not(windows))]
     command.args(["-c", script]);
     command.current_dir(folder).envs(variables.iter().cloned());
-    let log = Log::attach(command.stdin(Stdio::null()).kill_on_drop(true))?;
+    let log = OutputLog::attach(command.stdin(Stdio::null()).kill_on_drop(true))?;
     Ok(match command.status().await {
         Ok(status) if status.success() => None,
         Ok(status) => {
@@ -104,21 +104,21 @@ pub async fn shell(
     })
 }
 
-/// Any local process can connect to a port, but only this run's own are told its token.
-pub fn token() -> std::io::Result<String> {
+/// A random token. Any local process can connect to a port, but only this run's processes get it.
+pub fn random_token() -> std::io::Result<String> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).map_err(|error| std::io::Error::other(error.to_string()))?;
     Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }
 
-pub enum Ending {
+pub enum ProcessOutcome {
     Exited(ExitStatus),
     TimedOut,
     NotStarted(std::io::Error),
 }
 
 /// A program and its arguments, with no shell between.
-pub fn program(words: &[String]) -> Command {
+pub fn command_from_args(words: &[String]) -> Command {
     let name = words.first().map_or("", String::as_str);
     let found = if name.contains(['/', '\\']) { None } else { which::which(name).ok() };
     let mut command = Command::new(found.unwrap_or(name.into()));
@@ -126,14 +126,16 @@ pub fn program(words: &[String]) -> Command {
     command
 }
 
-/// When it has ended or its time is up, all that it started is ended too.
-pub async fn run_within(command: &mut Command, limit: Duration) -> Ending {
-    let mut group = match Group::spawn(command, Duration::from_secs(2)) {
+/// When the command exits or times out, every process that it started is killed too.
+pub async fn run_with_timeout(command: &mut Command, limit: Duration) -> ProcessOutcome {
+    let mut group = match ProcessGroup::spawn(command, Duration::from_secs(2)) {
         Ok(group) => group,
-        Err(error) => return Ending::NotStarted(error),
+        Err(error) => return ProcessOutcome::NotStarted(error),
     };
     let ended = tokio::time::timeout(limit, group.child.wait()).await;
-    ended.map_or(Ending::TimedOut, |status| status.map_or_else(Ending::NotStarted, Ending::Exited))
+    ended.map_or(ProcessOutcome::TimedOut, |status| {
+        status.map_or_else(ProcessOutcome::NotStarted, ProcessOutcome::Exited)
+    })
 }
 
 /// Such as `SIGTERM`.
@@ -143,9 +145,9 @@ pub fn signal_name(status: ExitStatus) -> Option<String> {
 
 /// A file for a child's output. Unlike a pipe it needs no reader, and a server that the child
 /// leaves running cannot hold it open against us.
-pub struct Log(tempfile::NamedTempFile);
+pub struct OutputLog(tempfile::NamedTempFile);
 
-impl Log {
+impl OutputLog {
     pub fn attach(command: &mut Command) -> Result<Self> {
         let open = || {
             let file = tempfile::NamedTempFile::new()?;

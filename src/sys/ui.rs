@@ -1,10 +1,10 @@
-//! The person at the other end, if there is one.
+//! The interface through which commands report progress and ask the user for confirmation.
 
-pub trait Audience {
-    /// A stage begins, or something was decided that they should know of now.
+pub trait Ui {
+    /// Reports a new stage, or a decision that the user should know about now.
     fn announce(&self, message: &str);
     /// What is being done at this moment.
     fn progress(&self, message: &str);
-    /// False if nobody can be asked.
+    /// Returns false if there is no user to ask.
     fn confirm(&self, question: &str) -> bool;
 }

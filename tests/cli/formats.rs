@@ -242,5 +242,5 @@ fn a_trace_graduates_and_seeds_a_baseline() {
     }
     let project = quick_project(&Site::new(""));
     project.write("cut.zip", b"PK\x03\x04 and no more");
-    assert_has(&project.tenure(&["ingest", "cut.zip"]).exits(2), "not a whole zip archive");
+    assert_has(&project.tenure(&["ingest", "cut.zip"]).exits(2), "not a complete zip archive");
 }

@@ -59,7 +59,7 @@ fn a_selector_engine_that_fails_its_self_test_is_replaced_by_the_pinned_one() {
     let cache = tempfile::tempdir().unwrap();
     project.set("XDG_CACHE_HOME", cache.path().to_str().unwrap());
     let summary = project.chain(script(CLICK)).graduate(&["--expect-text", "Done: go"]).exits(0);
-    assert_has(&summary, "Playwright 9.0.0's selector engine is not one tenure knows");
+    assert_has(&summary, "Playwright 9.0.0's selector engine is not supported");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Texts that a person wants preferred, and texts never to touch.
+//! Anchors: texts that the user wants preferred when choosing an element, and texts to avoid.
 
 use serde::Deserialize;
 
@@ -7,16 +7,16 @@ use crate::text;
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
 pub struct Anchors {
-    /// Among elements that fit equally, the one that reads so, or stands by such a text.
+    /// Breaks a tie in favor of the element that has one of these texts, or is next to one.
     pub prefer: Vec<String>,
     pub avoid: Vec<String>,
-    /// The preferred texts that were given for one step, and so say which element it means.
+    /// The preferred texts that were given for a single step, and so identify that step's element.
     #[serde(skip)]
     pub meant: Vec<String>,
 }
 
 impl Anchors {
-    pub fn with(&self, more: &Anchors) -> Self {
+    pub fn merged_with(&self, more: &Anchors) -> Self {
         Self {
             prefer: [&self.prefer[..], &more.prefer].concat(),
             avoid: [&self.avoid[..], &more.avoid].concat(),
@@ -24,15 +24,16 @@ impl Anchors {
         }
     }
 
-    pub fn has_blank(&self) -> bool {
+    pub fn has_empty_text(&self) -> bool {
         self.prefer.iter().chain(&self.avoid).any(|anchor| anchor.trim().is_empty())
     }
 }
 
-/// The first of `anchors` that one of `texts` holds as whole words, in any case.
-pub fn found<'a>(anchors: &'a [String], texts: &[&str]) -> Option<&'a str> {
+/// The first of `anchors` that occurs in one of `texts` as whole words, ignoring case.
+pub fn find_in<'a>(anchors: &'a [String], texts: &[&str]) -> Option<&'a str> {
     let plain = |text: &str| text::readable(text).to_lowercase();
-    let is_held =
-        |anchor: &&String| texts.iter().any(|text| text::has_whole(&plain(text), &plain(anchor)));
+    let is_held = |anchor: &&String| {
+        texts.iter().any(|text| text::contains_word(&plain(text), &plain(anchor)))
+    };
     anchors.iter().find(is_held).map(String::as_str)
 }

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-/// The command ran, and the flow did not earn a test. Exit 1.
+/// The command ran, but refused to turn the flow into a test. Exit code 1.
 #[derive(Clone, Debug, Default)]
 pub struct Refusal {
-    /// A stable word for scripts.
+    /// A stable identifier for scripts.
     pub kind: &'static str,
     pub reason: String,
-    /// Of the spec that it is about.
+    /// The spec line that it refers to.
     pub line: Option<usize>,
     pub details: Vec<String>,
     pub next_step: String,
@@ -24,7 +24,7 @@ impl Refusal {
         Self { kind, reason: reason.into(), next_step: next_step.into(), ..Self::default() }
     }
 
-    pub fn scrub(&mut self, scrub: impl Fn(&str) -> String) {
+    pub fn redact(&mut self, scrub: impl Fn(&str) -> String) {
         let Self { reason, details, next_step, .. } = self;
         details.iter_mut().chain([reason, next_step]).for_each(|text| *text = scrub(text));
     }

@@ -7,12 +7,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::cli::output::VERSION;
-use crate::commands::check::Report;
+use crate::commands::check::CheckReport;
 use crate::lint::{Finding, Severity};
 use crate::sys::files;
 
 #[derive(Serialize)]
-pub struct Shown<'a> {
+pub struct FindingJson<'a> {
     rule: &'a str,
     severity: &'a str,
     file: &'a str,
@@ -30,39 +30,42 @@ pub struct Shown<'a> {
     alternatives: &'a [String],
 }
 
-pub fn shown<'a>(finding: &'a Finding, folder: &Path) -> Shown<'a> {
-    let related = finding.related().iter().map(|each| json!({ "file": files::relative(&each.file, folder), "line": each.line, "message": each.message }));
-    Shown {
-        rule: finding.rule.name,
-        severity: finding.severity.word(),
-        file: &finding.file,
-        line: finding.start.0,
-        column: finding.start.1,
-        end_line: finding.end.0,
-        end_column: finding.end.1,
-        message: &finding.message,
-        source: finding.code(),
-        help: finding.rule.help,
+pub fn finding_json<'a>(element_match: &'a Finding, folder: &Path) -> FindingJson<'a> {
+    let related = element_match.related().iter().map(|each| json!({ "file": files::relative(&each.file, folder), "line": each.line, "message": each.message }));
+    FindingJson {
+        rule: element_match.rule.name,
+        severity: element_match.severity.as_str(),
+        file: &element_match.file,
+        line: element_match.start.0,
+        column: element_match.start.1,
+        end_line: element_match.end.0,
+        end_column: element_match.end.1,
+        message: &element_match.message,
+        source: element_match.code(),
+        help: element_match.rule.help,
         related: related.collect(),
-        fix: finding.fix().map(|fix| &*fix.splice.text),
-        new_value: finding.details.as_ref().and_then(|details| details.new_value.as_deref()),
-        suggestion: finding.suggestions().first(),
-        alternatives: finding.suggestions().get(1..).unwrap_or_default(),
+        fix: element_match.fix().map(|fix| &*fix.splice.text),
+        new_value: element_match.details.as_ref().and_then(|details| details.new_value.as_deref()),
+        suggestion: element_match.suggestions().first(),
+        alternatives: element_match.suggestions().get(1..).unwrap_or_default(),
     }
 }
 
-/// The element of an array at this index.
-pub fn element(out: &mut impl Write, index: usize, value: &impl Serialize) -> Result<()> {
+/// Writes one element of a JSON array, after a comma unless it is the first.
+pub fn write_array_element(
+    out: &mut impl Write,
+    index: usize,
+    value: &impl Serialize,
+) -> Result<()> {
     out.write_all(if index == 0 { b"\n    " } else { b",\n    " })?;
     Ok(serde_json::to_writer(out, value)?)
 }
 
-pub fn write(out: &mut impl Write, findings: &[&Finding], report: &Report) -> Result<()> {
+pub fn write(out: &mut impl Write, findings: &[&Finding], report: &CheckReport) -> Result<()> {
     write!(out, "{{\n  \"version\": {VERSION},\n  \"findings\": [")?;
-    findings
-        .iter()
-        .enumerate()
-        .try_for_each(|(index, each)| element(out, index, &shown(each, &report.folder)))?;
+    findings.iter().enumerate().try_for_each(|(index, each)| {
+        write_array_element(out, index, &finding_json(each, &report.folder))
+    })?;
     let summary = json!({
         "files": report.files,
         "locators": report.locators,

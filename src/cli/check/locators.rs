@@ -1,21 +1,21 @@
-//! The list of locators, as text or JSON.
+//! `tenure locators`: lists every locator, as text or JSON.
 
 use std::io::Write;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tenure_core::text::{counted, normalize, quoted};
+use tenure_core::text::{normalize, pluralize, quoted};
 
-use super::{json, options, printable, snippets, stdout};
-use crate::cli::arguments::LocatorsArguments;
+use super::{buffered_stdout, default_options, json, strip_control_chars, text};
+use crate::cli::args::LocatorsArguments;
 use crate::cli::output::{Output, VERSION};
-use crate::commands::check::listing::{Listed, list};
-use crate::syntax::source::Demand;
+use crate::commands::check::listing::{ListedLocator, list};
+use crate::syntax::source::MatchExpectation;
 use crate::sys::error::Result;
 
 pub fn locators(flags: &LocatorsArguments, is_text: bool, folder: &Path) -> Result<Output> {
-    let (mut out, mut count) = (stdout(), 0);
-    // Nothing is written until there is a result, so that an early error has the output to itself.
+    let (mut out, mut count) = (buffered_stdout(), 0);
+    // Write nothing until there is a result, so that an early error is the only output.
     let opening = |count| {
         if count == 0 {
             format!("{{\n  \"version\": {VERSION},\n  \"locators\": [")
@@ -23,28 +23,29 @@ pub fn locators(flags: &LocatorsArguments, is_text: bool, folder: &Path) -> Resu
             String::new()
         }
     };
-    let flaws = list(&options(&flags.paths, folder), |listed| {
+    let flaws = list(&default_options(&flags.paths, folder), |listed| {
         let _ = match is_text {
-            true => writeln!(out, "{}", printable(&line(&listed))),
+            true => writeln!(out, "{}", strip_control_chars(&format_locator(&listed))),
             false => write!(out, "{}", opening(count))
-                .and_then(|()| json::element(&mut out, count, &value(&listed))),
+                .and_then(|()| json::write_array_element(&mut out, count, &locator_json(&listed))),
         };
         count += 1;
     })?;
     let _ = match is_text {
         true => flaws
             .iter()
-            .try_for_each(|flaw| snippets::snippet(&mut out, flaw, folder))
-            .and_then(|()| writeln!(out, "{}.", counted(count, "locator"))),
+            .try_for_each(|flaw| text::write_finding(&mut out, flaw, folder))
+            .and_then(|()| writeln!(out, "{}.", pluralize(count, "locator"))),
         false => {
-            let findings: Vec<_> = flaws.iter().map(|flaw| json::shown(flaw, folder)).collect();
+            let findings: Vec<_> =
+                flaws.iter().map(|flaw| json::finding_json(flaw, folder)).collect();
             writeln!(out, "{}\n  ],\n  \"findings\": {}\n}}", opening(count), json!(findings))
         }
     };
-    Ok(Output { code: u8::from(!flaws.is_empty()), is_printed: true, ..Output::default() })
+    Ok(Output { exit_code: u8::from(!flaws.is_empty()), is_printed: true, ..Output::default() })
 }
 
-fn line(listed: &Listed) -> String {
+fn format_locator(listed: &ListedLocator) -> String {
     let constant = listed.defined_at.as_ref().zip(listed.values.last());
     let constant =
         constant.map(|((file, line), value)| format!("  ({} from {file}:{line})", quoted(value)));
@@ -59,7 +60,7 @@ fn line(listed: &Listed) -> String {
     )
 }
 
-fn value(listed: &Listed) -> Value {
+fn locator_json(listed: &ListedLocator) -> Value {
     json!({
         "file": listed.file,
         "line": listed.line,
@@ -71,11 +72,11 @@ fn value(listed: &Listed) -> Value {
         "values": listed.values,
         "defined_at": listed.defined_at.as_ref().map(|(file, line)| json!({ "file": file, "line": line })),
         "calls": listed.calls.iter().map(|(method, line)| json!({ "method": method, "line": line })).collect::<Vec<_>>(),
-        "use": match listed.demand {
-            Demand::Presence => "presence",
-            Demand::Absence => "absence",
-            Demand::Probe => "probe",
-            Demand::Unknown => "unknown",
+        "use": match listed.expectation {
+            MatchExpectation::Presence => "presence",
+            MatchExpectation::Absence => "absence",
+            MatchExpectation::Optional => "probe",
+            MatchExpectation::Unknown => "unknown",
         },
     })
 }

@@ -1,5 +1,5 @@
-//! `tenure mcp`: the protocol. Calls are passed to the session one at a time, since they share one
-//! app and its data.
+//! `tenure mcp`: the MCP protocol layer. Tool calls run one at a time, since they share one app
+//! and its data.
 
 mod repairs;
 mod session;
@@ -14,23 +14,23 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
-use session::Session;
+use session::McpSession;
 use tokio::sync::{mpsc, oneshot};
 
-use super::arguments::McpArguments;
+use super::args::McpArguments;
 use super::console::Console;
 use super::output::Output;
 use crate::sys::error::{Error, Result};
 
-struct Call {
+struct McpRequest {
     tool: String,
     arguments: Value,
     reply: oneshot::Sender<Output>,
 }
 
-struct Server(mpsc::UnboundedSender<Call>);
+struct McpServer(mpsc::UnboundedSender<McpRequest>);
 
-impl ServerHandler for Server {
+impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("tenure", env!("CARGO_PKG_VERSION")))
@@ -57,7 +57,7 @@ impl ServerHandler for Server {
             ));
         }
         let (reply, mut answer) = oneshot::channel();
-        let _ = self.0.send(Call {
+        let _ = self.0.send(McpRequest {
             tool: request.name.into_owned(),
             arguments: request.arguments.unwrap_or_default().into(),
             reply,
@@ -77,9 +77,9 @@ impl ServerHandler for Server {
                     .await;
             }
         };
-        let Output { json, code, .. } =
+        let Output { json, exit_code, .. } =
             output.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
-        Ok(if code > 1 {
+        Ok(if exit_code > 1 {
             CallToolResult::structured_error(json)
         } else {
             CallToolResult::structured(json)
@@ -88,20 +88,20 @@ impl ServerHandler for Server {
     }
 }
 
-/// Until the client hangs up. That, or a cancellation, ends the call that is running.
+/// Serves until the client disconnects. A disconnect or a cancellation stops the running call.
 pub async fn serve(flags: &McpArguments, folder: &Path, console: &Console) -> Result<Output> {
-    let mut session = Session::new(&flags.flow, folder, console)?;
+    let mut session = McpSession::new(&flags.flow, folder, console)?;
     let (sender, mut calls) = mpsc::unbounded_channel();
-    let service = Server(sender).serve(rmcp::transport::stdio()).await;
+    let service = McpServer(sender).serve(rmcp::transport::stdio()).await;
     let service = service.map_err(|error| {
-        Error::Usage(format!("`tenure mcp` is for an MCP client to start: {error}"))
+        Error::Usage(format!("`tenure mcp` must be started by an MCP client: {error}"))
     })?;
     let work = async {
-        while let Some(Call { tool, arguments, mut reply }) = calls.recv().await {
+        while let Some(McpRequest { tool, arguments, mut reply }) = calls.recv().await {
             tokio::select! {
                 biased;
                 () = reply.closed() => {}
-                output = session.call(&tool, arguments) => drop(reply.send(output.unwrap_or_else(|error| Output::of_error(&error)))),
+                output = session.call(&tool, arguments) => drop(reply.send(output.unwrap_or_else(|error| Output::from_error(&error)))),
             }
         }
     };

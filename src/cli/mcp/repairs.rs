@@ -1,37 +1,38 @@
-//! `get_failures` and `submit_repair`: `heal`, with the pages at its breaks and the agent's advice.
+//! The tools `get_failures` and `submit_repair`. Both run `heal`, with the agent's submitted
+//! repairs, and return the page at each failure.
 
 use std::path::Path;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use super::session::{Session, answer, no_model, shortened};
+use super::session::{McpSession, json_output, no_model, truncate_outline};
 use super::tools;
-use crate::cli::arguments::{HealArguments, SuiteArguments};
+use crate::cli::args::{HealArguments, SuiteArguments};
 use crate::cli::heal_with;
 use crate::cli::output::Output;
-use crate::commands::heal::{Advice, Submission};
+use crate::commands::heal::{AgentSubmission, Assistance};
 use crate::runtime::chain;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
-fn list<'a>(report: &'a Value, name: &str) -> impl Iterator<Item = &'a Value> {
+fn array_items<'a>(report: &'a Value, name: &str) -> impl Iterator<Item = &'a Value> {
     report[name].as_array().into_iter().flatten()
 }
 
-impl Session<'_> {
-    /// Each failure gets the page at which it broke.
+impl McpSession<'_> {
+    /// Runs `heal`, and adds to each unresolved failure the page on which it happened.
     async fn heal(
         &self,
         only: Option<&Path>,
         write: bool,
-        submissions: Vec<Rc<Submission>>,
+        submissions: Vec<Rc<AgentSubmission>>,
     ) -> Result<Output> {
         let filter = |path: &Path| match chain::is_chain(path) {
             true => path.display().to_string(),
             false => format!(
                 "/{}/",
-                regex::escape(&files::in_project(path, &self.root)).replace('/', r"[\\/]")
+                regex::escape(&files::project_relative(path, &self.root)).replace('/', r"[\\/]")
             ),
         };
         let suite = SuiteArguments {
@@ -46,9 +47,13 @@ impl Session<'_> {
             chain: Default::default(),
             model: no_model(),
         };
-        let advice = Rc::new(Advice { submissions, pages: Some(Default::default()), model: None });
-        let mut output = heal_with(&flags, advice.clone(), self.folder, self.console).await?;
-        let pages = advice.pages.as_ref().map(|pages| pages.take()).unwrap_or_default();
+        let assistance = Rc::new(Assistance {
+            submissions,
+            page_outlines: Some(Default::default()),
+            model: None,
+        });
+        let mut output = heal_with(&flags, assistance.clone(), self.folder, self.console).await?;
+        let pages = assistance.page_outlines.as_ref().map(|pages| pages.take()).unwrap_or_default();
         for leftover in
             output.json.get_mut("leftovers").and_then(Value::as_array_mut).into_iter().flatten()
         {
@@ -56,46 +61,51 @@ impl Session<'_> {
                 leftover["locator"]
                     .as_str()
                     .and_then(|locator| pages.get(locator))
-                    .map(|page| shortened(page))
+                    .map(|page| truncate_outline(page))
             );
         }
         Ok(output)
     }
 
-    pub async fn failures(&self, tools::Failures { path }: tools::Failures) -> Result<Output> {
-        self.heal(path.map(|path| self.inside(&path)).transpose()?.as_deref(), false, Vec::new())
-            .await
+    pub async fn get_failures(&self, tools::Failures { path }: tools::Failures) -> Result<Output> {
+        self.heal(
+            path.map(|path| self.resolve_project_path(&path)).transpose()?.as_deref(),
+            false,
+            Vec::new(),
+        )
+        .await
     }
 
-    /// A suite runs whole, since any test may use the locator.
-    pub async fn submit(
+    /// Runs the whole suite, since any test may use the locator.
+    pub async fn submit_repair(
         &mut self,
         tools::Repair { file, old_locator, new_locator, open_first }: tools::Repair,
     ) -> Result<Output> {
-        let path = self.inside(&file)?;
+        let path = self.resolve_project_path(&file)?;
         if !path.is_file() {
             return Err(Error::Usage(format!("there is no file {file}")));
         }
-        let read = |text: &Option<String>| text.as_deref().map(Submission::locator).transpose();
+        let read =
+            |text: &Option<String>| text.as_deref().map(AgentSubmission::parse_locator).transpose();
         let submission = read(&new_locator).and_then(|new| {
-            Submission::new(
-                files::in_project(&path, &self.root),
-                Submission::locator(&old_locator)?,
+            AgentSubmission::new(
+                files::project_relative(&path, &self.root),
+                AgentSubmission::parse_locator(&old_locator)?,
                 new,
                 read(&open_first)?,
             )
         });
         let submission = match submission {
             Ok(submission) => Rc::new(submission),
-            Err(reason) => return answer(json!({ "status": "rejected", "reason": reason })),
+            Err(reason) => return json_output(json!({ "status": "rejected", "reason": reason })),
         };
         self.submissions
             .retain(|other| (&other.file, &other.old) != (&submission.file, &submission.old));
         let all = self.submissions.iter().chain([&submission]).cloned().collect();
         let mut output =
             self.heal(Some(&*path).filter(|path| chain::is_chain(path)), true, all).await?;
-        if output.code < 2 {
-            let (status, reason) = verdict(&submission, &output.json);
+        if output.exit_code < 2 {
+            let (status, reason) = submission_status(&submission, &output.json);
             self.submissions.extend((status == "pending").then_some(submission));
             (output.json["status"], output.json["reason"]) = (status.into(), reason.into());
         }
@@ -103,18 +113,18 @@ impl Session<'_> {
     }
 }
 
-fn verdict(submission: &Submission, report: &Value) -> (&'static str, String) {
+fn submission_status(submission: &AgentSubmission, report: &Value) -> (&'static str, String) {
     let (old, text) = (json!(submission.old.to_string()), |value: &Value| {
         value.as_str().unwrap_or_default().to_owned()
     });
     let is_own = |repair: &&Value| {
-        repair["old"] == old && text(&repair["reason"]).starts_with(Submission::AUTHOR)
+        repair["old"] == old && text(&repair["reason"]).starts_with(AgentSubmission::AUTHOR)
     };
-    let own: Vec<&Value> = list(report, "repairs").filter(is_own).collect();
+    let own: Vec<&Value> = array_items(report, "repairs").filter(is_own).collect();
     let waiting = own.iter().find(|repair| repair["status"] != "written");
-    let left = list(report, "leftovers").find(|each| each["locator"] == old);
+    let left = array_items(report, "leftovers").find(|each| each["locator"] == old);
     match (waiting, own.first(), submission.rejection.take(), left) {
-        (Some(repair), ..) if repair["proven"] == true => ("pending", format!("it is proven, and waits in `tenure review` for a person: {}", text(&repair["why_held"]))),
+        (Some(repair), ..) if repair["proven"] == true => ("pending", format!("it is proven, but needs a person's approval in `tenure review`: {}", text(&repair["why_held"]))),
         (Some(repair), ..) => ("pending", format!("it is not proven, so nothing was written: {}", text(&repair["why_unproven"]))),
         (_, Some(repair), ..) => ("accepted", format!("it is proven and written, as {}", text(&repair["new"]))),
         (_, _, Some(reason), _) => ("rejected", reason),

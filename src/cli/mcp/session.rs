@@ -1,6 +1,6 @@
-//! What each tool does. Most are a command of the command line, and answer with its JSON.
+//! Implements the MCP tools. Most run a CLI command and return its JSON.
 //!
-//! The origin and the reset are those that the server was started with: no tool can set them.
+//! The origin and the reset command are fixed when the server starts: no tool can change them.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -9,55 +9,55 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::tools;
-use crate::cli::arguments::{
+use crate::cli::args::{
     FlowArguments, GenerateArguments, GraduateArguments, ModelArguments, OracleArguments,
 };
 use crate::cli::console::Console;
-use crate::cli::output::{Output, shown};
-use crate::cli::{check, generation, graduate, settings};
-use crate::commands::heal::Submission;
+use crate::cli::output::{Output, display_path};
+use crate::cli::{check, generate, run_graduate, settings};
+use crate::commands::heal::AgentSubmission;
 use crate::formats::recording;
 use crate::runtime::cdp::StorageState;
-use crate::runtime::chain::Tour;
+use crate::runtime::chain::PageInspector;
 use crate::runtime::project::{Project, RunnerArguments};
 use crate::store::history;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
-/// In characters. An agent's context is not endless.
-const LONGEST_OUTLINE: usize = 20_000;
+/// Page outlines are truncated to fit in an agent's context.
+const MAX_OUTLINE_CHARS: usize = 20_000;
 
-pub struct Session<'a> {
+pub struct McpSession<'a> {
     pub folder: &'a Path,
     pub console: &'a Console,
     pub root: PathBuf,
-    started_with: &'a FlowArguments,
-    /// With the profile that is loaded.
+    initial_flow: &'a FlowArguments,
+    /// The initial flags, with the loaded browser profile applied.
     pub flow: FlowArguments,
-    tour: Option<Tour>,
-    /// Those that are neither written nor rejected.
-    pub submissions: Vec<Rc<Submission>>,
+    inspector: Option<PageInspector>,
+    /// Submitted repairs that are neither written nor rejected yet.
+    pub submissions: Vec<Rc<AgentSubmission>>,
 }
 
-fn parsed<T: DeserializeOwned>(arguments: Value) -> Result<T> {
+fn parse_arguments<T: DeserializeOwned>(arguments: Value) -> Result<T> {
     serde_json::from_value(arguments).map_err(|error| {
         Error::Usage(format!("the arguments do not fit the tool's schema: {error}"))
     })
 }
 
-pub fn answer(json: Value) -> Result<Output> {
+pub fn json_output(json: Value) -> Result<Output> {
     Ok(Output { json, ..Output::default() })
 }
 
-pub fn shortened(outline: &str) -> String {
-    tenure_core::text::excerpt(outline, LONGEST_OUTLINE)
+pub fn truncate_outline(outline: &str) -> String {
+    tenure_core::text::excerpt(outline, MAX_OUTLINE_CHARS)
 }
 
 pub fn no_model() -> ModelArguments {
     ModelArguments { no_model: true, ..ModelArguments::default() }
 }
 
-impl<'a> Session<'a> {
+impl<'a> McpSession<'a> {
     pub fn new(flow: &'a FlowArguments, folder: &'a Path, console: &'a Console) -> Result<Self> {
         let root = Project::find_existing(
             folder,
@@ -68,15 +68,15 @@ impl<'a> Session<'a> {
             folder,
             console,
             root,
-            started_with: flow,
+            initial_flow: flow,
             flow: flow.clone(),
-            tour: None,
+            inspector: None,
             submissions: Vec::new(),
         })
     }
 
-    /// Links are followed, so none leads out.
-    pub fn inside(&self, given: &str) -> Result<PathBuf> {
+    /// Resolves a path, and fails if it or a symlink under it leads outside the project.
+    pub fn resolve_project_path(&self, given: &str) -> Result<PathBuf> {
         let path = self.folder.join(given);
         let is_own =
             |path: &Path| files::is_inside(path, &self.root) || files::is_inside(path, self.folder);
@@ -96,52 +96,52 @@ impl<'a> Session<'a> {
 
     pub async fn call(&mut self, tool: &str, arguments: Value) -> Result<Output> {
         match tool {
-            "load_browser_profile" => self.load_profile(parsed(arguments)?).await,
-            "get_chain" => self.chain(&parsed::<tools::File>(arguments)?.path),
+            "load_browser_profile" => self.load_profile(parse_arguments(arguments)?).await,
+            "get_chain" => self.get_chain(&parse_arguments::<tools::File>(arguments)?.path),
             "navigate" => {
-                let tools::Navigate { url } = parsed(arguments)?;
+                let tools::Navigate { url } = parse_arguments(arguments)?;
                 self.tour().await?.navigate(&url).await?;
                 self.snapshot().await
             }
             "snapshot" => self.snapshot().await,
-            "try_locator" => self.try_locator(parsed(arguments)?).await,
+            "try_locator" => self.try_locator(parse_arguments(arguments)?).await,
             "check" => {
-                let paths: Result<Vec<_>> = parsed::<tools::Check>(arguments)?
+                let paths: Result<Vec<_>> = parse_arguments::<tools::Check>(arguments)?
                     .paths
                     .iter()
-                    .map(|path| self.inside(path))
+                    .map(|path| self.resolve_project_path(path))
                     .collect();
-                answer(check::as_json(&paths?, self.folder, &self.root)?)
+                json_output(check::run_to_json(&paths?, self.folder, &self.root)?)
             }
             running => {
-                // Its web server would be in the way of the tests' own.
-                self.tour = None;
+                // Close the open page: its web server would conflict with the tests' own.
+                self.inspector = None;
                 match running {
-                    "get_failures" => self.failures(parsed(arguments)?).await,
-                    "submit_repair" => self.submit(parsed(arguments)?).await,
-                    "graduate" => self.graduate(parsed(arguments)?).await,
-                    _ => self.generate(&parsed::<tools::File>(arguments)?.path).await,
+                    "get_failures" => self.get_failures(parse_arguments(arguments)?).await,
+                    "submit_repair" => self.submit_repair(parse_arguments(arguments)?).await,
+                    "graduate" => self.graduate(parse_arguments(arguments)?).await,
+                    _ => self.generate(&parse_arguments::<tools::File>(arguments)?.path).await,
                 }
             }
         }
     }
 
-    async fn tour(&mut self) -> Result<&Tour> {
-        let tour = match self.tour.take() {
+    async fn tour(&mut self) -> Result<&PageInspector> {
+        let inspector = match self.inspector.take() {
             Some(open) => open,
             None => {
-                Tour::begin(
+                PageInspector::open(
                     &settings::for_chain(&self.flow, &Default::default(), self.folder)?,
                     self.console,
                 )
                 .await?
             }
         };
-        Ok(self.tour.insert(tour))
+        Ok(self.inspector.insert(inspector))
     }
 
-    fn open_page(&self) -> Result<&Tour> {
-        self.tour
+    fn current_page(&self) -> Result<&PageInspector> {
+        self.inspector
             .as_ref()
             .ok_or_else(|| Error::Usage("no page is open; call navigate first".to_owned()))
     }
@@ -150,47 +150,50 @@ impl<'a> Session<'a> {
         &mut self,
         tools::Profile { storage_state, project }: tools::Profile,
     ) -> Result<Output> {
-        let mut flow = self.started_with.clone();
-        if let Some(path) = storage_state.as_deref().map(|path| self.inside(path)).transpose()? {
+        let mut flow = self.initial_flow.clone();
+        if let Some(path) =
+            storage_state.as_deref().map(|path| self.resolve_project_path(path)).transpose()?
+        {
             StorageState::read(&path)?;
             flow.storage_state = Some(path);
         }
         flow.playwright.splice(0..0, project.iter().map(|name| format!("--project={name}")));
         let before = std::mem::replace(&mut self.flow, flow);
-        self.tour = None;
-        let origin = self.tour().await.map(|tour| tour.origin().to_owned());
+        self.inspector = None;
+        let origin = self.tour().await.map(|inspector| inspector.origin().to_owned());
         let origin = origin.inspect_err(|_| self.flow = before)?;
-        answer(json!({ "origin": origin, "storage_state": storage_state, "project": project }))
+        json_output(json!({ "origin": origin, "storage_state": storage_state, "project": project }))
     }
 
-    fn chain(&self, given: &str) -> Result<Output> {
-        let path = self.inside(given)?;
+    fn get_chain(&self, given: &str) -> Result<Output> {
+        let path = self.resolve_project_path(given)?;
         let text = files::read_text(&path)?;
         let (flow, _) = recording::read_chain(&path, &text)?;
         let chain =
-            history::without_secrets(&serde_json::from_str(&text).unwrap_or_default(), &flow.steps);
-        answer(json!({ "path": shown(&path, self.folder), "chain": chain }))
+            history::redact_chain(&serde_json::from_str(&text).unwrap_or_default(), &flow.steps);
+        json_output(json!({ "path": display_path(&path, self.folder), "chain": chain }))
     }
 
     async fn snapshot(&self) -> Result<Output> {
-        answer(json!({ "page": shortened(&self.open_page()?.outline().await?) }))
+        json_output(json!({ "page": truncate_outline(&self.current_page()?.outline().await?) }))
     }
 
     async fn try_locator(&self, tools::Try { locator }: tools::Try) -> Result<Output> {
-        let locator = Submission::locator(&locator)
-            .map_err(|_| Error::Usage("that is not a locator alone".to_owned()))?;
-        let (count, seen) = self.open_page()?.try_locator(&locator).await?;
+        let locator = AgentSubmission::parse_locator(&locator).map_err(|_| {
+            Error::Usage("expected a single locator, with no other code".to_owned())
+        })?;
+        let (count, seen) = self.current_page()?.try_locator(&locator).await?;
         let each = seen.iter().map(|each| json!({ "element": each.element, "visible": each.is_visible, "suggestion": each.suggestion }));
-        answer(json!({ "count": count, "elements": each.collect::<Vec<_>>() }))
+        json_output(json!({ "count": count, "elements": each.collect::<Vec<_>>() }))
     }
 
-    /// No tool overwrites an edited file or accepts a proposed oracle: those are a person's to decide.
+    /// Never overwrites an edited file or accepts a proposed oracle: only a person may do that.
     async fn graduate(
         &self,
         tools::Graduate { path, name, expect_text, expect_url, forbid_text, forbid_url }: tools::Graduate,
     ) -> Result<Output> {
         let flags = GraduateArguments {
-            recordings: vec![self.inside(&path)?],
+            recordings: vec![self.resolve_project_path(&path)?],
             flow: FlowArguments {
                 oracle: OracleArguments { expect_text, expect_url, forbid_text, forbid_url },
                 ..self.flow.clone()
@@ -202,18 +205,18 @@ impl<'a> Session<'a> {
             templates: None,
             name,
         };
-        Ok(graduate(&flags, self.folder, self.console).await)
+        Ok(run_graduate(&flags, self.folder, self.console).await)
     }
 
     async fn generate(&self, path: &str) -> Result<Output> {
         let flags = GenerateArguments {
-            specs: vec![self.inside(path)?],
+            specs: vec![self.resolve_project_path(path)?],
             check: false,
             force: false,
             templates: None,
             flow: self.flow.clone(),
             model: no_model(),
         };
-        generation::run(&flags, self.folder, self.console).await
+        generate::run(&flags, self.folder, self.console).await
     }
 }

@@ -1,32 +1,32 @@
-//! Puts the chosen files to the rules, on several threads if they are many.
+//! Runs the lint rules on the selected files, on several threads if there are many.
 
 use std::path::PathBuf;
 
 use super::workspace::Workspace;
-use super::{Checked, Options};
-use crate::lint::{Evidence, Reading};
+use super::{CheckOptions, FileFindings};
+use crate::lint::{LintContext, SuiteFacts};
 use crate::store;
 use crate::syntax::source::STACK_BYTES;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
-/// Fewer are not worth a thread.
-const LEAST_SHARE: usize = 100;
+/// Fewer files are not worth a thread.
+const MIN_FILES_PER_THREAD: usize = 100;
 
-/// Each keeps its own parsed imports, so more would cost memory.
-const MOST_THREADS: usize = 4;
+/// Each thread caches its own parsed imports, so more threads cost memory.
+const MAX_THREADS: usize = 4;
 
 #[derive(Default)]
-pub struct Linted {
-    pub files: Vec<Checked>,
+pub struct LintOutput {
+    pub files: Vec<FileFindings>,
     pub locators: usize,
-    pub evidence: Evidence,
+    pub facts: SuiteFacts,
 }
 
-pub fn lint(workspace: &Workspace, options: &Options) -> Result<Linted> {
-    let paths = workspace.chosen();
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
-    let mut shares = paths.chunks(paths.len().div_ceil(threads).max(LEAST_SHARE));
+pub fn lint(workspace: &Workspace, options: &CheckOptions) -> Result<LintOutput> {
+    let paths = workspace.selected_scripts();
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let mut shares = paths.chunks(paths.len().div_ceil(threads).max(MIN_FILES_PER_THREAD));
     let own = shares.next().unwrap_or_default();
     std::thread::scope(|scope| {
         let spawn = |share| {
@@ -42,32 +42,34 @@ pub fn lint(workspace: &Workspace, options: &Options) -> Result<Linted> {
             let more = other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             all.files.extend(more.files);
             all.locators += more.locators;
-            all.evidence.absorb(more.evidence);
+            all.facts.merge(more.facts);
         }
         Ok(all)
     })
 }
 
-fn lint_files(workspace: &Workspace, paths: &[PathBuf]) -> Result<Linted> {
-    let mut all = Linted::default();
+fn lint_files(workspace: &Workspace, paths: &[PathBuf]) -> Result<LintOutput> {
+    let mut all = LintOutput::default();
     for path in paths {
-        let Some(mut file) = workspace.file(path)? else { continue };
-        let mut findings = Vec::from_iter(file.flaw.take());
+        let Some(mut file) = workspace.open_file(path)? else { continue };
+        let mut findings = Vec::from_iter(file.parse_finding.take());
         if let Some(module) = &file.module {
-            let root = &file.home.root;
-            let verified =
-                store::verified_in(&store::baseline_file(root, &files::relative(path, root)))?;
-            let reading = Reading {
+            let root = &file.project.root;
+            let verified = store::read_verified_locators(&store::baseline_file(
+                root,
+                &files::relative(path, root),
+            ))?;
+            let context = LintContext {
                 verified: &verified,
-                test_id_attribute: file.home.test_id_attribute.as_deref(),
-                ..Reading::new(module)
+                test_id_attribute: file.project.test_id_attribute.as_deref(),
+                ..LintContext::new(module)
             };
-            findings.extend(file.registrar(module).findings(&reading));
-            all.evidence.learn(&reading);
+            findings.extend(file.linter(module).run_rules(&context));
+            all.facts.add_module(&context);
             all.locators += module.sites.len();
         }
         findings.shrink_to_fit();
-        all.files.push(Checked { path: path.clone(), findings });
+        all.files.push(FileFindings { path: path.clone(), findings });
     }
     Ok(all)
 }

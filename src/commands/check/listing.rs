@@ -3,87 +3,92 @@
 use std::path::PathBuf;
 
 use tenure_core::locator::Locator;
-use tenure_core::locator::anatomy::Syntax;
+use tenure_core::locator::structure::StepSyntax;
 
-use super::Options;
+use super::CheckOptions;
 use super::workspace::Workspace;
-use crate::lint::{Finding, Mask, Sought};
-use crate::syntax::source::{By, Demand, Module, Site};
+use crate::lint::{AnalyzedLocator, Finding, PasswordMask};
+use crate::syntax::source::{LocatorSite, MatchExpectation, ParsedModule, QueryKind};
 use crate::sys::error::Result;
 
-pub struct Listed<'a> {
+pub struct ListedLocator<'a> {
     pub file: &'a str,
     pub line: usize,
     pub end_line: usize,
     pub column: usize,
-    /// How its last call seeks.
+    /// How its last call finds elements, such as `role` or `css`.
     pub kind: &'static str,
     pub source: String,
-    /// Its calls with every constant in place, if the source tells them all.
+    /// Its calls with constants substituted, if every argument is known statically.
     pub resolved: Option<String>,
-    /// Each text that it seeks by. `${…}` stands for what only a run knows.
+    /// Each text that it searches by. `${…}` marks a part that is known only at run time.
     pub values: Vec<String>,
-    /// Where the constant is that gives the last of them.
+    /// Where the last constant among those values is defined.
     pub defined_at: Option<(String, usize)>,
     /// Each call's name and line.
     pub calls: Vec<(&'a str, usize)>,
-    pub demand: Demand,
+    pub expectation: MatchExpectation,
 }
 
-/// Gives each to `list` as it is found. Returns the files that could not be read.
-pub fn list(options: &Options, mut list: impl FnMut(Listed)) -> Result<Vec<Finding>> {
+/// Calls `list` with each locator. Returns findings for the files that could not be read.
+pub fn list(options: &CheckOptions, mut list: impl FnMut(ListedLocator)) -> Result<Vec<Finding>> {
     let workspace = Workspace::open(options)?;
     let (mut flaws, mut files) = (Vec::new(), 0);
-    for path in workspace.chosen() {
-        let Some(file) = workspace.file(&path)? else { continue };
+    for path in workspace.selected_scripts() {
+        let Some(file) = workspace.open_file(&path)? else { continue };
         files += 1;
-        flaws.extend(file.flaw);
+        flaws.extend(file.parse_finding);
         let Some(module) = &file.module else { continue };
-        let mask = Mask::of(module);
+        let mask = PasswordMask::new(module);
         module.sites.iter().for_each(|site| {
-            list(listed(module, site, &file.shown, &mask, |path| workspace.shown(path)))
+            list(describe_locator(module, site, &file.display_path, &mask, |path| {
+                workspace.display_path(path)
+            }))
         });
     }
-    workspace.check_found(files).map(|()| flaws)
+    workspace.ensure_tests_found(files).map(|()| flaws)
 }
 
-fn listed<'a>(
-    module: &'a Module,
-    site: &Site,
+fn describe_locator<'a>(
+    module: &'a ParsedModule,
+    site: &LocatorSite,
     shown: &'a str,
-    mask: &Mask,
+    mask: &PasswordMask,
     show: impl Fn(&PathBuf) -> String,
-) -> Listed<'a> {
+) -> ListedLocator<'a> {
     let file = &module.file;
     let parts = module
-        .links(site)
-        .try_fold(Locator::default(), |all, call| Some(all.join(&module.parts(call)?)));
-    let definition = site.seeks.iter().rev().find_map(|seek| seek.spelling.definition.as_ref());
+        .site_calls(site)
+        .try_fold(Locator::default(), |all, call| Some(all.join(&module.locator_parts(call)?)));
+    let definition = site.queries.iter().rev().find_map(|query| query.value.definition.as_ref());
     let string = &tenure_core::text::js::string;
-    Listed {
+    ListedLocator {
         file: shown,
         line: file.line_of(site.span.start),
         end_line: file.line_of(site.span.end - 1),
         column: file.column_of(site.span.start),
-        kind: kind(module, site),
-        source: mask.code(&site.span),
-        resolved: parts.map(|locator| mask.text(&locator.calls(string, string))),
-        values: site.seeks.iter().map(|seek| mask.text(&seek.spelling.shown())).collect(),
+        kind: locator_kind(module, site),
+        source: mask.redacted_code(&site.span),
+        resolved: parts.map(|locator| mask.redact(&locator.to_call_chain(string, string))),
+        values: site.queries.iter().map(|query| mask.redact(&query.value.display())).collect(),
         defined_at: definition.map(|(file, span)| (show(&file.path), file.line_of(span.start))),
         calls: module
-            .links(site)
+            .site_calls(site)
             .map(|call| (&*call.name, file.line_of(call.span.start)))
             .collect(),
-        demand: site.demand,
+        expectation: site.expectation,
     }
 }
 
-fn kind(module: &Module, site: &Site) -> &'static str {
-    let sought = Sought::new(site);
+fn locator_kind(module: &ParsedModule, site: &LocatorSite) -> &'static str {
+    let analyzed = AnalyzedLocator::new(site);
     let is_subject = |call: usize| module.calls()[call].name != "filter";
-    let Some(last) = site.seeks.iter().rfind(|seek| is_subject(seek.call)) else { return "filter" };
-    let selector =
-        sought.seeks().find(|(seek, _)| seek.call == last.call && seek.by == By::Selector);
+    let Some(last) = site.queries.iter().rfind(|query| is_subject(query.call)) else {
+        return "filter";
+    };
+    let selector = analyzed
+        .queries()
+        .find(|(query, _)| query.call == last.call && query.kind == QueryKind::Selector);
     match (&*module.calls()[last.call].name, selector.and_then(|(_, steps)| steps.last())) {
         ("getByRole", _) => "role",
         ("getByText", _) => "text",
@@ -92,8 +97,8 @@ fn kind(module: &Module, site: &Site) -> &'static str {
         ("getByAltText", _) => "alt",
         ("getByTitle", _) => "title",
         ("getByTestId", _) => "testid",
-        (_, Some(step)) if step.syntax == Syntax::XPath => "xpath",
-        (_, Some(step)) if step.syntax == Syntax::Css => "css",
+        (_, Some(step)) if step.syntax == StepSyntax::XPath => "xpath",
+        (_, Some(step)) if step.syntax == StepSyntax::Css => "css",
         (_, Some(_)) => "engine",
         (_, None) => "dynamic",
     }

@@ -1,43 +1,44 @@
-//! `--live`: runs the tests that the chosen files bear on, and places what broke in the source.
+//! `--live`: runs the tests affected by the selected files, and reports each failure at its source
+//! location.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use tenure_core::text::excerpt;
 
-use super::membership::is_named_as_a_test;
+use super::suite_files::has_test_file_name;
 use super::workspace::Workspace;
-use super::{Checked, removals};
-use crate::commands::heal::survey::{Fail, survey};
+use super::{FileFindings, removals};
+use crate::commands::heal::live_check::{LiveFailure, find_failures};
 use crate::lint::rules::live;
-use crate::lint::{Details, Mask, Registrar, Related, Remark};
-use crate::runtime::playwright::{self, Plan};
-use crate::runtime::project::config_in;
-use crate::syntax::source::{Module, Place, SourceFile, Span};
+use crate::lint::{FileLinter, FindingDetails, PasswordMask, RelatedLocation, Violation};
+use crate::runtime::playwright::{self, RunPlan};
+use crate::runtime::project::find_config_in;
+use crate::syntax::source::{ParsedModule, SourceFile, SourceLocation, Span};
 use crate::sys::error::{Error, Result};
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 
 /// How to run the project at this root.
-pub type OptionsFor<'a> = &'a dyn Fn(&Path) -> Result<playwright::Options>;
+pub type SuiteOptionsFn<'a> = &'a dyn Fn(&Path) -> Result<playwright::SuiteOptions>;
 
-/// Also returns how many tests ran.
+/// Returns the findings and the number of tests that ran.
 pub async fn run(
     workspace: &Workspace,
-    options_for: OptionsFor<'_>,
-    audience: &dyn Audience,
-) -> Result<(Vec<Checked>, usize)> {
+    options_for: SuiteOptionsFn<'_>,
+    ui: &dyn Ui,
+) -> Result<(Vec<FileFindings>, usize)> {
     let (mut all, mut tests) = (Vec::new(), 0);
     let staged = workspace
         .tree
-        .differing()
+        .differing_paths()
         .filter_map(|path| Some((path.clone(), workspace.tree.read(path).ok()?)));
     let overlay: BTreeMap<PathBuf, Vec<u8>> =
         staged.filter(|(path, bytes)| std::fs::read(path).is_ok_and(|own| own != *bytes)).collect();
-    for (root, files) in affected(workspace)? {
-        let plan = Plan { files, overlay: overlay.clone(), ..Plan::default() };
+    for (root, files) in affected_test_files(workspace)? {
+        let plan = RunPlan { files, overlay: overlay.clone(), ..RunPlan::default() };
         let is_narrowed = plan.files.is_some();
-        let (fails, count) = match survey(&options_for(&root)?, plan, audience).await {
-            // The config, or a --grep, may pass over the very files that have changed.
+        let (fails, count) = match find_failures(&options_for(&root)?, plan, ui).await {
+            // The config or a --grep may exclude all of the changed files.
             Err(Error::Playwright(problem))
                 if is_narrowed
                     && problem.contains("No tests found")
@@ -48,26 +49,26 @@ pub async fn run(
             outcome => outcome?,
         };
         tests += count;
-        fails
-            .into_iter()
-            .try_for_each(|fail| placed(workspace, fail).map(|checked| all.push(checked)))?;
+        fails.into_iter().try_for_each(|fail| {
+            failure_to_finding(workspace, fail).map(|checked| all.push(checked))
+        })?;
     }
     Ok((all, tests))
 }
 
-/// By project, its test files that are to run. `None` stands for all.
-fn affected(workspace: &Workspace) -> Result<BTreeMap<PathBuf, Option<Vec<PathBuf>>>> {
-    let top = workspace.tree.top();
-    let runs_all = removals::touch_the_app(workspace)?;
+/// The test files to run, by project root. `None` means all of the project's tests.
+fn affected_test_files(workspace: &Workspace) -> Result<BTreeMap<PathBuf, Option<Vec<PathBuf>>>> {
+    let top = workspace.tree.repo_root();
+    let runs_all = removals::commit_changes_app(workspace)?;
     let chosen = match top.filter(|_| runs_all) {
         Some(_) => {
             workspace.selected.iter().flat_map(|selected| workspace.scripts_in(selected)).collect()
         }
-        None => workspace.chosen(),
+        None => workspace.selected_scripts(),
     };
     let mut roots = BTreeSet::new();
     for path in &chosen {
-        roots.insert(workspace.homes.of(path)?.root.clone());
+        roots.insert(workspace.projects.for_file(path)?.root.clone());
     }
     let around: Vec<PathBuf> = top.map_or_else(
         || roots.iter().flat_map(|root| workspace.scripts_in(root)).collect(),
@@ -77,16 +78,16 @@ fn affected(workspace: &Workspace) -> Result<BTreeMap<PathBuf, Option<Vec<PathBu
     let is_whole = |root: &Path| {
         (top.is_none() || runs_all)
             && workspace.selected.iter().any(|selected| root.starts_with(selected))
-            || config_in(root).is_some_and(|config| bearing.contains(&config))
+            || find_config_in(root).is_some_and(|config| bearing.contains(&config))
     };
     for path in bearing.iter().chain(&around) {
-        let root = workspace.homes.of(path)?.root.clone();
+        let root = workspace.projects.for_file(path)?.root.clone();
         let is_wanted =
             if is_whole(&root) { !all.contains_key(&root) } else { bearing.contains(path) };
-        let Some(file) = is_wanted.then(|| workspace.file(path)).transpose()?.flatten() else {
+        let Some(file) = is_wanted.then(|| workspace.open_file(path)).transpose()?.flatten() else {
             continue;
         };
-        if is_named_as_a_test(path)
+        if has_test_file_name(path)
             || file.module.is_some_and(|module| module.tests().next().is_some())
         {
             let files: &mut Option<Vec<PathBuf>> =
@@ -100,16 +101,19 @@ fn affected(workspace: &Workspace) -> Result<BTreeMap<PathBuf, Option<Vec<PathBu
     Ok(all)
 }
 
-fn placed(workspace: &Workspace, fail: Fail) -> Result<Checked> {
+fn failure_to_finding(workspace: &Workspace, fail: LiveFailure) -> Result<FileFindings> {
     let path = fail.place.file.clone();
-    let (home, bytes) =
-        (workspace.homes.of(&path)?, workspace.tree.read(&path).unwrap_or_default());
-    let (module, unparsed) =
-        (workspace.sources.module(&path, bytes.clone()).ok(), SourceFile::unparsed(&path, bytes));
-    let mask = module.as_ref().map_or_else(|| Mask::unparsed(&unparsed), Mask::of);
-    let span = span_at(module.as_ref().filter(|_| fail.is_of_locator), &unparsed, &fail.place);
+    let (project, bytes) =
+        (workspace.projects.for_file(&path)?, workspace.tree.read(&path).unwrap_or_default());
+    let (module, unparsed) = (
+        workspace.sources.parse_module(&path, bytes.clone()).ok(),
+        SourceFile::unparsed(&path, bytes),
+    );
+    let mask =
+        module.as_ref().map_or_else(|| PasswordMask::for_unparsed(&unparsed), PasswordMask::new);
+    let span = span_at(module.as_ref().filter(|_| fail.is_locator_failure), &unparsed, &fail.place);
 
-    let used = fail.used_at.map(|at| Related {
+    let used = fail.used_at.map(|at| RelatedLocation {
         file: at.file,
         line: at.line,
         message: "it is used here".to_owned(),
@@ -119,20 +123,22 @@ fn placed(workspace: &Workspace, fail: Fail) -> Result<Checked> {
         count => format!(" and {} more", count - 1),
     };
     let test = fail.tests.first().map(|test| format!(" (in {}{others})", excerpt(test, 160)));
-    let details = Details {
+    let details = FindingDetails {
         related: Vec::from_iter(used),
         suggestions: fail.suggestions,
-        ..Details::default()
+        ..FindingDetails::default()
     };
-    let remark = Remark::new(&span, fail.message + &test.unwrap_or_default()).with(details);
-    let rule = if fail.is_of_locator { &live::LOCATOR } else { &live::TEST };
-    let finding =
-        Registrar::new(mask, &workspace.shown(&path), &home.settings.rules).finding(rule, remark);
-    Ok(Checked { path, findings: Vec::from_iter(finding) })
+    let violation =
+        Violation::new(&span, fail.message + &test.unwrap_or_default()).with_details(details);
+    let rule = if fail.is_locator_failure { &live::LOCATOR } else { &live::TEST };
+    let element_match =
+        FileLinter::new(mask, &workspace.display_path(&path), &project.settings.rules)
+            .to_finding(rule, violation);
+    Ok(FileFindings { path, findings: Vec::from_iter(element_match) })
 }
 
-/// The locator at a place, or else the rest of its line.
-fn span_at(module: Option<&Module>, file: &SourceFile, place: &Place) -> Span {
+/// The span of the locator at a location, or else the rest of that line.
+fn span_at(module: Option<&ParsedModule>, file: &SourceFile, place: &SourceLocation) -> Span {
     let offset = file.offset(place).unwrap_or_default();
     let sites = module.iter().flat_map(|module| &module.sites).map(|site| site.span.clone());
     sites

@@ -1,42 +1,43 @@
-//! `tenure check` and `tenure locators`: puts a suite's files to the rules, with no browser.
+//! `tenure check` and `tenure locators`: lints a suite's files and lists its locators. Only
+//! `--live` needs a browser.
 
-mod context;
+mod accepted;
+mod cross_file;
+mod file_tree;
 mod fix;
-mod homes;
-mod known;
 mod linting;
 pub mod listing;
 mod live;
-mod membership;
+mod project_scope;
 mod removals;
-mod tree;
+mod suite_files;
 mod workspace;
 
 use std::path::PathBuf;
 
-pub use homes::Settings;
+pub use project_scope::CheckSettings;
 use workspace::Workspace;
 
 use crate::lint::{Finding, Severity};
 use crate::sys::error::Result;
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 
 #[derive(Clone)]
-pub struct Options {
+pub struct CheckOptions {
     pub folder: PathBuf,
     pub paths: Vec<PathBuf>,
     pub is_staged: bool,
-    pub fixes: bool,
-    pub accepts: bool,
-    pub denies_warnings: bool,
-    pub read_settings: homes::ReadSettings,
+    pub apply_fixes: bool,
+    pub accept_findings: bool,
+    pub deny_warnings: bool,
+    pub read_settings: project_scope::ReadSettings,
 }
 
 #[derive(Default)]
-pub struct Report {
+pub struct CheckReport {
     /// The working folder, as a real path.
     pub folder: PathBuf,
-    /// By file, then by place.
+    /// Sorted by file, then by position.
     pub findings: Vec<Finding>,
     pub files: usize,
     pub locators: usize,
@@ -48,21 +49,28 @@ pub struct Report {
 }
 
 /// One file's findings.
-struct Checked {
+struct FileFindings {
     path: PathBuf,
     findings: Vec<Finding>,
 }
 
-impl Report {
+impl CheckReport {
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
+        self.findings.iter().filter(|element_match| element_match.severity == severity).count()
     }
 
-    fn add(&mut self, all: Vec<Checked>, workspace: &Workspace, options: &Options) -> Result<()> {
+    fn add(
+        &mut self,
+        all: Vec<FileFindings>,
+        workspace: &Workspace,
+        options: &CheckOptions,
+    ) -> Result<()> {
         self.findings.reserve_exact(all.iter().map(|file| file.findings.len()).sum());
-        for Checked { path, mut findings } in all {
-            if options.denies_warnings || workspace.homes.of(&path)?.settings.deny_warnings {
-                findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
+        for FileFindings { path, mut findings } in all {
+            if options.deny_warnings || workspace.projects.for_file(&path)?.settings.deny_warnings {
+                findings
+                    .iter_mut()
+                    .for_each(|element_match| element_match.severity = Severity::Error);
             }
             self.findings.append(&mut findings);
         }
@@ -73,40 +81,43 @@ impl Report {
     }
 }
 
-pub fn check(options: &Options) -> Result<Report> {
+pub fn check(options: &CheckOptions) -> Result<CheckReport> {
     let workspace = Workspace::open(options)?;
-    let linting::Linted { files: mut checked, locators, evidence } =
+    let linting::LintOutput { files: mut checked, locators, facts } =
         linting::lint(&workspace, options)?;
-    let mut report = Report {
+    let mut report = CheckReport {
         folder: workspace.folder.clone(),
         files: checked.len(),
         locators,
-        ..Report::default()
+        ..CheckReport::default()
     };
-    workspace.check_found(report.files)?;
-    context::withdraw_excused(&workspace, evidence, &mut checked)?;
-    if options.fixes
+    workspace.ensure_tests_found(report.files)?;
+    cross_file::drop_false_positives(&workspace, facts, &mut checked)?;
+    if options.apply_fixes
         && let fixed @ 1.. = fix::apply(&workspace, &checked)?
     {
-        return Ok(Report { fixed, ..check(&Options { fixes: false, ..options.clone() })? });
+        return Ok(CheckReport {
+            fixed,
+            ..check(&CheckOptions { apply_fixes: false, ..options.clone() })?
+        });
     }
-    checked.extend(removals::through_constants(&workspace)?);
-    report.accepted = match options.accepts {
-        true => known::accept(&workspace, &mut checked)?,
-        false => known::set_aside(&workspace, &mut checked)?,
+    checked.extend(removals::check_changed_constants(&workspace)?);
+    report.accepted = match options.accept_findings {
+        true => accepted::accept(&workspace, &mut checked)?,
+        false => accepted::remove_accepted(&workspace, &mut checked)?,
     };
     checked.extend(removals::find(&workspace)?);
     report.add(checked, &workspace, options).map(|()| report)
 }
 
-/// Also runs the tests that the chosen files bear on.
+/// Like `check`, and also runs the tests affected by the selected files.
 pub async fn check_live(
-    options: &Options,
-    suite: live::OptionsFor<'_>,
-    audience: &dyn Audience,
-) -> Result<Report> {
+    options: &CheckOptions,
+    suite: live::SuiteOptionsFn<'_>,
+    ui: &dyn Ui,
+) -> Result<CheckReport> {
     let (mut report, workspace) = (check(options)?, Workspace::open(options)?);
-    let (checked, tests) = live::run(&workspace, suite, audience).await?;
+    let (checked, tests) = live::run(&workspace, suite, ui).await?;
     report.add(checked, &workspace, options)?;
-    Ok(Report { tests_run: Some(tests), ..report })
+    Ok(CheckReport { tests_run: Some(tests), ..report })
 }

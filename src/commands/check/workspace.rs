@@ -4,64 +4,68 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::Options;
-use super::homes::{Home, Homes};
-use super::membership::{is_named_as_a_test, is_of_suite, is_script};
-use super::tree::Tree;
+use super::CheckOptions;
+use super::file_tree::FileTree;
+use super::project_scope::{ProjectScope, ProjectScopes};
+use super::suite_files::{has_test_file_name, is_script, is_suite_file};
 use crate::lint::rules::unparsable;
-use crate::lint::{Finding, Mask, Registrar, Remark};
-use crate::syntax::source::{Module, SourceFile, Sources};
+use crate::lint::{FileLinter, Finding, PasswordMask, Violation};
+use crate::syntax::source::{ParsedModule, SourceCache, SourceFile};
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
 
 pub struct Workspace {
-    /// Where the command was started. This and every other path is a real one.
+    /// The directory in which the command was started. All paths here are canonical.
     pub folder: PathBuf,
-    /// What the user named, or else all.
+    /// The paths that the user named, or else the whole directory or repository.
     pub selected: Vec<PathBuf>,
-    pub tree: Rc<Tree>,
-    pub homes: Homes,
-    pub sources: Sources,
+    pub tree: Rc<FileTree>,
+    pub projects: ProjectScopes,
+    pub sources: SourceCache,
 }
 
 /// A file of the suite.
-pub struct Opened<'a> {
-    pub shown: String,
-    pub home: Rc<Home>,
-    pub module: Option<Module<'a>>,
-    /// Why it has no module, or only a part of one.
-    pub flaw: Option<Finding>,
+pub struct SuiteFile<'a> {
+    pub display_path: String,
+    pub project: Rc<ProjectScope>,
+    pub module: Option<ParsedModule<'a>>,
+    /// Why the file could not be parsed, or was parsed only in part.
+    pub parse_finding: Option<Finding>,
 }
 
-impl Opened<'_> {
-    pub fn registrar<'r>(&'r self, module: &'r Module) -> Registrar<'r> {
-        Registrar::new(Mask::of(module), &self.shown, &self.home.settings.rules)
+impl SuiteFile<'_> {
+    pub fn linter<'r>(&'r self, module: &'r ParsedModule) -> FileLinter<'r> {
+        FileLinter::new(PasswordMask::new(module), &self.display_path, &self.project.settings.rules)
     }
 }
 
 impl Workspace {
-    pub fn open(options: &Options) -> Result<Self> {
-        let folder = options.folder.real().map_err(Error::file("read", &options.folder))?;
-        let tree =
-            Rc::new(if options.is_staged { Tree::of_index(&folder)? } else { Tree::default() });
-        let real = |path: &PathBuf| match folder.join(path).real() {
+    pub fn open(options: &CheckOptions) -> Result<Self> {
+        let folder = options.folder.real_path().map_err(Error::file("read", &options.folder))?;
+        let tree = Rc::new(if options.is_staged {
+            FileTree::from_git_index(&folder)?
+        } else {
+            FileTree::default()
+        });
+        let real = |path: &PathBuf| match folder.join(path).real_path() {
             // The index may have what the working tree has lost.
             Err(_) if options.is_staged => Ok(folder.join(path)),
             real => real.map_err(Error::file("read", path)),
         };
         let mut selected = options.paths.iter().map(real).collect::<Result<Vec<_>>>()?;
-        selected.extend(selected.is_empty().then(|| tree.top().unwrap_or(&folder).to_owned()));
+        selected
+            .extend(selected.is_empty().then(|| tree.repo_root().unwrap_or(&folder).to_owned()));
         let reader = tree.clone();
         Ok(Self {
-            homes: Homes::new(&folder, options.read_settings),
-            sources: Sources::on_demand(move |path| reader.read(path).ok()),
+            projects: ProjectScopes::new(&folder, options.read_settings),
+            sources: SourceCache::on_demand(move |path| reader.read(path).ok()),
             folder,
             selected,
             tree,
         })
     }
 
-    pub fn shown(&self, path: &Path) -> String {
+    pub fn display_path(&self, path: &Path) -> String {
         files::relative(path, &self.folder)
     }
 
@@ -71,9 +75,9 @@ impl Workspace {
         all
     }
 
-    /// The selected scripts, in order. Of an index, only those that are staged.
-    pub fn chosen(&self) -> Vec<PathBuf> {
-        let mut all: Vec<PathBuf> = match self.tree.top() {
+    /// The selected scripts, sorted. When reading from the index, only the staged ones.
+    pub fn selected_scripts(&self) -> Vec<PathBuf> {
+        let mut all: Vec<PathBuf> = match self.tree.repo_root() {
             Some(_) => {
                 let staged = self
                     .tree
@@ -100,68 +104,74 @@ impl Workspace {
         all
     }
 
-    /// Finding nothing in a folder is a mistake. A hook names files of all kinds.
-    pub fn check_found(&self, files: usize) -> Result<()> {
+    /// Fails if a selected directory has no suite files. Named files are exempt, because a hook
+    /// passes files of every kind.
+    pub fn ensure_tests_found(&self, files: usize) -> Result<()> {
         let folders: Vec<String> = self
             .selected
             .iter()
             .filter(|path| path.is_dir())
             .map(|path| path.display().to_string())
             .collect();
-        match files > 0 || folders.is_empty() || self.tree.top().is_some() {
+        match files > 0 || folders.is_empty() || self.tree.repo_root().is_some() {
             true => Ok(()),
             false => Err(Error::NoTests(folders.join(" or "))),
         }
     }
 
-    pub fn holds(&self, path: &Path, bytes: &[u8]) -> Result<bool> {
-        Ok(is_script(path) && is_of_suite(path, bytes, &*self.homes.of(path)?))
+    pub fn is_in_suite(&self, path: &Path, bytes: &[u8]) -> Result<bool> {
+        Ok(is_script(path) && is_suite_file(path, bytes, &*self.projects.for_file(path)?))
     }
 
-    /// `None` if it is excluded, or no part of a suite.
-    pub fn file(&self, path: &Path) -> Result<Option<Opened<'_>>> {
-        let home = self.homes.of(path)?;
-        if home.excludes(path) {
+    /// `None` if the file is excluded or is not part of a suite.
+    pub fn open_file(&self, path: &Path) -> Result<Option<SuiteFile<'_>>> {
+        let project = self.projects.for_file(path)?;
+        if project.excludes(path) {
             return Ok(None);
         }
         let read = self.tree.read(path);
-        if !is_of_suite(path, read.as_deref().unwrap_or_default(), &home) {
+        if !is_suite_file(path, read.as_deref().unwrap_or_default(), &project) {
             return Ok(None);
         }
-        let shown = self.shown(path);
-        let report = |file: &SourceFile, remark: Remark| {
-            Registrar::new(Mask::unparsed(file), &shown, &home.settings.rules)
-                .finding(&unparsable::RULE, remark)
+        let display_path = self.display_path(path);
+        let report = |file: &SourceFile, violation: Violation| {
+            FileLinter::new(
+                PasswordMask::for_unparsed(file),
+                &display_path,
+                &project.settings.rules,
+            )
+            .to_finding(&unparsable::RULE, violation)
         };
-        let (module, flaw) = match read.map(|bytes| self.sources.module(path, bytes)) {
+        let (module, parse_finding) = match read.map(|bytes| self.sources.parse_module(path, bytes))
+        {
             Ok(Ok(module)) => {
-                let flaw = module
-                    .file
-                    .flaw()
-                    .and_then(|flaw| report(&module.file, unparsable::remark(&module.file, flaw)));
+                let flaw = module.file.recovered_error().and_then(|flaw| {
+                    report(&module.file, unparsable::to_violation(&module.file, flaw))
+                });
                 (Some(module), flaw)
             }
             Ok(Err(flaw)) => {
                 let file = SourceFile::unparsed(path, self.tree.read(path).unwrap_or_default());
-                (None, report(&file, unparsable::remark(&file, flaw)))
+                (None, report(&file, unparsable::to_violation(&file, flaw)))
             }
             Err(error) => {
-                let remark = Remark::new(&(0..0), format!("the file cannot be read: {error}"));
-                (None, report(&SourceFile::unparsed(path, Vec::new()), remark))
+                let violation =
+                    Violation::new(&(0..0), format!("the file cannot be read: {error}"));
+                (None, report(&SourceFile::unparsed(path, Vec::new()), violation))
             }
         };
-        Ok(Some(Opened { shown, home, module, flaw }))
+        Ok(Some(SuiteFile { display_path, project, module, parse_finding }))
     }
 
-    /// Those of these files that match a pattern.
-    pub fn matching<'p>(
+    /// The files whose content matches any of the patterns.
+    pub fn files_matching<'p>(
         &self,
         files: impl IntoIterator<Item = &'p PathBuf>,
         patterns: &BTreeSet<String>,
     ) -> Vec<PathBuf> {
-        let finder = Finder::new(patterns);
+        let finder = PatternSet::new(patterns);
         let matches = |path: &&PathBuf| {
-            !patterns.is_empty() && self.tree.read(path).is_ok_and(|bytes| finder.is_in(&bytes))
+            !patterns.is_empty() && self.tree.read(path).is_ok_and(|bytes| finder.is_match(&bytes))
         };
         files.into_iter().filter(matches).cloned().collect()
     }
@@ -182,29 +192,30 @@ impl Workspace {
             };
             let patterns = fresh
                 .iter()
-                .filter(|path| !is_named_as_a_test(path))
+                .filter(|path| !has_test_file_name(path))
                 .filter_map(import_of)
                 .collect();
-            fresh = self.matching(all.iter().filter(|path| !found.contains(*path)), &patterns);
+            fresh =
+                self.files_matching(all.iter().filter(|path| !found.contains(*path)), &patterns);
             found.extend(fresh.iter().cloned());
         }
         found
     }
 }
 
-/// Any of several patterns, in any case of ASCII. Too many of them are taken to be everywhere.
-pub struct Finder(Option<regex::bytes::Regex>);
+/// Matches any of several patterns, ignoring ASCII case. With too many, it matches everything.
+pub struct PatternSet(Option<regex::bytes::Regex>);
 
-const MOST_PATTERNS: usize = 200;
+const MAX_PATTERNS: usize = 200;
 
-impl Finder {
+impl PatternSet {
     pub fn new(patterns: &BTreeSet<String>) -> Self {
-        let joined = (patterns.len() <= MOST_PATTERNS)
+        let joined = (patterns.len() <= MAX_PATTERNS)
             .then(|| Vec::from_iter(patterns.iter().map(String::as_str)).join("|"));
         Self(joined.and_then(|source| regex::bytes::Regex::new(&source.to_ascii_lowercase()).ok()))
     }
 
-    pub fn is_in(&self, bytes: &[u8]) -> bool {
+    pub fn is_match(&self, bytes: &[u8]) -> bool {
         self.0.as_ref().is_none_or(|any| any.is_match(&bytes.to_ascii_lowercase()))
     }
 }

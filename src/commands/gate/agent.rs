@@ -1,25 +1,25 @@
-//! The agent's side: its command, its result, and its budgets.
+//! Runs the agent's command, reads its result, and checks it against the budgets.
 
 use serde_json::Value;
 use tenure_core::flow::Flow;
 
-use super::Options;
-use super::config::{self, Config};
+use super::GateOptions;
+use super::config::{self, GateConfig};
 use crate::sys::error::Result;
 use crate::sys::files;
-use crate::sys::process::{self, Ending};
-use crate::sys::ui::Audience;
+use crate::sys::process::{self, ProcessOutcome};
+use crate::sys::ui::Ui;
 
-pub struct Usage {
+pub struct AgentUsage {
     pub model: Option<String>,
     pub steps: Option<usize>,
     pub tokens: Option<u64>,
 }
 
-impl Usage {
-    /// A recording is believed before the agent's own account.
-    pub fn of(result: &Value, recording: Option<&Flow>) -> Self {
-        let (facts, usage) = (recording.map(|flow| &flow.facts), &result["usage"]);
+impl AgentUsage {
+    /// The recording is trusted over what the agent reports.
+    pub fn from_result(result: &Value, recording: Option<&Flow>) -> Self {
+        let (facts, usage) = (recording.map(|flow| &flow.metadata), &result["usage"]);
         let first = |values: [&Value; 3]| values.into_iter().find_map(Value::as_u64);
         let summed =
             first([&usage["input_tokens"], &usage["inputTokens"], &usage["prompt_tokens"]]).map(
@@ -37,28 +37,30 @@ impl Usage {
         let told =
             first([&result["tokens"], &usage["total_tokens"], &usage["totalTokens"]]).or(summed);
         Self {
-            model: facts.and_then(|facts| facts.model.clone()).or(config::text(&result["model"])),
-            steps: config::whole_number(&result["steps"], u64::MAX).map(|steps| steps as usize),
+            model: facts
+                .and_then(|facts| facts.model.clone())
+                .or(config::non_blank_string(&result["model"])),
+            steps: config::positive_integer(&result["steps"], u64::MAX).map(|steps| steps as usize),
             tokens: facts.and_then(|facts| facts.tokens).max(told),
         }
     }
 }
 
-/// Once, and never again. Returns its result, or why there is none.
+/// Runs the agent once, with no retry. Returns its result, or why there is none.
 pub async fn run(
-    options: &Options,
-    config: &Config,
-    audience: &dyn Audience,
+    options: &GateOptions,
+    config: &GateConfig,
+    ui: &dyn Ui,
 ) -> Result<std::result::Result<Value, String>> {
     files::remove(&options.agent_result)?;
-    audience.announce(&format!(
+    ui.announce(&format!(
         "Running the agent on {}, for at most {} s",
         config.target,
         options.time_budget.as_secs_f64()
     ));
-    let mut command = process::program(&options.agent);
+    let mut command = process::command_from_args(&options.agent);
     command
-        .envs(config.variables())
+        .envs(config.env_vars())
         .env("QA_AGENT_RESULT", &options.agent_result)
         .env("QA_MAX_STEPS", config.max_steps.to_string());
     command
@@ -66,23 +68,31 @@ pub async fn run(
         .envs(config.model.iter().map(|model| ("QA_MODEL", model)));
     // Standard output is for the verdict.
     command.stdout(std::io::stderr());
-    Ok(match process::run_within(&mut command, options.time_budget).await {
-        Ending::Exited(status) if status.success() => config::read_json(&options.agent_result)
-            .map_err(|error| format!("the agent left no usable result: {error}")),
-        Ending::Exited(status) => Err(format!("the agent's command failed ({status})")),
-        Ending::TimedOut => Err(format!(
+    Ok(match process::run_with_timeout(&mut command, options.time_budget).await {
+        ProcessOutcome::Exited(status) if status.success() => {
+            config::read_json(&options.agent_result)
+                .map_err(|error| format!("the agent left no usable result: {error}"))
+        }
+        ProcessOutcome::Exited(status) => Err(format!("the agent's command failed ({status})")),
+        ProcessOutcome::TimedOut => Err(format!(
             "the agent ran over its time budget of {} s",
             options.time_budget.as_secs_f64()
         )),
-        Ending::NotStarted(error) => Err(format!("the agent's command did not start: {error}")),
+        ProcessOutcome::NotStarted(error) => {
+            Err(format!("the agent's command did not start: {error}"))
+        }
     })
 }
 
-/// Why this result is not even put to the oracle: a cause, and the reason. Its `passed` is never read.
-pub fn objection(result: &Value, usage: &Usage, config: &Config) -> Option<(&'static str, String)> {
-    let over_tokens = usage.tokens.zip(config.max_tokens).filter(|(used, most)| used > most);
-    Some(match (usage.steps, over_tokens) {
-        _ if !config.binds(result) => (
+/// A cause and a reason, if the result is rejected before the oracle runs. `passed` is ignored.
+pub fn rejection_reason(
+    result: &Value,
+    call: &AgentUsage,
+    config: &GateConfig,
+) -> Option<(&'static str, String)> {
+    let over_tokens = call.tokens.zip(config.max_tokens).filter(|(used, most)| used > most);
+    Some(match (call.steps, over_tokens) {
+        _ if !config.matches_run(result) => (
             "agent failed",
             "the agent's result lacks this run's schemaVersion, runId, target and buildId"
                 .to_owned(),

@@ -1,4 +1,4 @@
-//! The built-in oracle: opens a page in a fresh browser, and looks for what must and must not be there.
+//! The built-in oracle: opens a page in a fresh browser and checks what must and must not be there.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -6,52 +6,52 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use tenure_core::flow::url;
 use tenure_core::flow::url::UrlMatch;
-use tenure_core::locator::{Locator, Match, Part};
-use tenure_core::text::counted;
+use tenure_core::locator::{Locator, LocatorPart, TextMatch};
+use tenure_core::text::pluralize;
 
-use super::config::{Config, Oracle};
+use super::config::{GateConfig, GateOracle};
 use super::oracle::{self, CheckStatus};
-use super::{Outcome, Status};
+use super::{GateResult, GateStatus};
 use crate::runtime::cdp::{Page, StorageState};
-use crate::runtime::project::Visitor;
+use crate::runtime::project::StandaloneBrowser;
 use crate::sys::error::{Error, Result};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct BrowserOracle {
-    /// The page to look at. By default, where the agent started.
+    /// The page to check. By default, where the agent started.
     pub url: Option<String>,
     pub storage_state: Option<PathBuf>,
     pub timeout_ms: Option<u32>,
-    pub expect: Vec<Sign>,
-    pub forbid: Vec<Sign>,
+    pub expect: Vec<PageCondition>,
+    pub forbid: Vec<PageCondition>,
 }
 
-/// A URL, a text, or a role with any name.
+/// Something to expect or forbid: a URL, a text, or a role with an optional name.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Sign {
+pub struct PageCondition {
     pub url: Option<String>,
     pub text: Option<String>,
     pub role: Option<String>,
     pub name: Option<String>,
 }
 
-impl Sign {
+impl PageCondition {
     fn locator(&self) -> Locator {
-        let name = self.name.clone().or(self.text.clone()).map(Match::Loose);
+        let name = self.name.clone().or(self.text.clone()).map(TextMatch::Loose);
         let own = match (&self.role, &self.text) {
             (Some(role), Some(text)) => {
-                Locator::from(Part::role(role, self.name.clone().map(Match::Loose)))
-                    .with(Part::has_text(Match::Loose(text.clone())))
+                Locator::from(LocatorPart::role(role, self.name.clone().map(TextMatch::Loose)))
+                    .with(LocatorPart::has_text(TextMatch::Loose(text.clone())))
             }
-            (Some(role), None) => Part::role(role, name).into(),
-            (None, _) => Locator::text(name.unwrap_or(Match::Loose(String::new()))),
+            (Some(role), None) => LocatorPart::role(role, name).into(),
+            (None, _) => Locator::text(name.unwrap_or(TextMatch::Loose(String::new()))),
         };
-        own.with(Part::Visible(true))
+        own.with(LocatorPart::Visible(true))
     }
 
-    fn is_whole(&self) -> bool {
+    fn is_valid(&self) -> bool {
         let given = [&self.url, &self.text, &self.role, &self.name].into_iter().flatten();
         let is_known = self
             .role
@@ -64,43 +64,44 @@ impl Sign {
             && given.into_iter().all(|text| !text.trim().is_empty())
     }
 
-    /// What it is called, whether it is on the page, and what was seen.
-    async fn look(&self, page: &Page) -> Result<(String, bool, String)> {
+    /// Returns the condition's description, whether it holds, and what was observed.
+    async fn evaluate(&self, page: &Page) -> Result<(String, bool, String)> {
         let here = url::relative(&page.url());
         if let Some(given) = &self.url {
             return Ok((
                 format!("URL {given}"),
-                UrlMatch::given(given).is_match(&page.url()),
+                UrlMatch::parse(given).is_match(&page.url()),
                 format!("the URL is {here}"),
             ));
         }
         let (locator, count) = (self.locator(), page.query(&self.locator()).await?.len());
         Ok((
-            locator.prefix(locator.0.len() - 1).phrase(None),
+            locator.prefix(locator.0.len() - 1).describe(None),
             count > 0,
-            format!("{} on {here}", counted(count, "visible element")),
+            format!("{} on {here}", pluralize(count, "visible element")),
         ))
     }
 }
 
 impl BrowserOracle {
     pub fn is_specific(&self) -> bool {
-        !self.expect.is_empty() && self.expect.iter().chain(&self.forbid).all(Sign::is_whole)
+        !self.expect.is_empty()
+            && self.expect.iter().chain(&self.forbid).all(PageCondition::is_valid)
     }
 
-    fn address(&self, config: &Config) -> String {
-        self.url.as_ref().map_or(config.start(), |address| config.on_target(address))
+    fn page_url(&self, config: &GateConfig) -> String {
+        self.url.as_ref().map_or(config.start_url(), |address| config.resolve_url(address))
     }
 
-    async fn checks(
+    async fn run_checks(
         &self,
-        config: &Config,
+        config: &GateConfig,
         address: &str,
         patience: Duration,
-    ) -> Result<Vec<oracle::Check>> {
-        let visitor = Visitor::launch(&config.folder).await?;
+    ) -> Result<Vec<oracle::OracleCheck>> {
+        let visitor = StandaloneBrowser::launch(&config.folder).await?;
         let page = visitor
-            .page(&Default::default(), &url::origin(&config.target).unwrap_or_default())
+            .open_page(&Default::default(), &url::origin(&config.target).unwrap_or_default())
             .await?;
         if let Some(file) = self
             .storage_state
@@ -108,32 +109,32 @@ impl BrowserOracle {
             .map(|file| config.folder.join(file))
             .filter(|file| file.exists() || !patience.is_zero())
         {
-            page.restore(&StorageState::read(&file)?).await?;
+            page.restore_storage(&StorageState::read(&file)?).await?;
         }
         page.goto(address).await?;
-        page.settle(page.calm().await?, Duration::from_secs(5)).await?;
+        page.wait_until_settled(page.sample_activity().await?, Duration::from_secs(5)).await?;
         let began = Instant::now();
         loop {
             let mut all = Vec::new();
-            for (sign, is_expected) in self
+            for (condition, is_expected) in self
                 .expect
                 .iter()
-                .map(|sign| (sign, true))
-                .chain(self.forbid.iter().map(|sign| (sign, false)))
+                .map(|condition| (condition, true))
+                .chain(self.forbid.iter().map(|condition| (condition, false)))
             {
-                let (name, is_there, evidence) = sign.look(&page).await?;
+                let (name, is_there, evidence) = condition.evaluate(&page).await?;
                 let status =
                     if is_there == is_expected { CheckStatus::Passed } else { CheckStatus::Failed };
-                all.push(oracle::Check {
+                all.push(oracle::OracleCheck {
                     id: format!("{} {name}", if is_expected { "expect" } else { "forbid" }),
                     status,
                     observed: true,
                     evidence,
                 });
             }
-            // An error page keeps the address that was asked for.
+            // An error page keeps the requested URL, so check the HTTP status too.
             if let status @ 400.. = page.observed().status {
-                all.push(oracle::Check {
+                all.push(oracle::OracleCheck {
                     id: "the page loads".to_owned(),
                     status: CheckStatus::Failed,
                     observed: true,
@@ -150,38 +151,44 @@ impl BrowserOracle {
     }
 }
 
-pub async fn run(own: &BrowserOracle, config: &Config, outcome: &mut Outcome) {
+pub async fn run(own: &BrowserOracle, config: &GateConfig, outcome: &mut GateResult) {
     match own
-        .checks(
+        .run_checks(
             config,
-            &own.address(config),
+            &own.page_url(config),
             Duration::from_millis(own.timeout_ms.unwrap_or(5000).clamp(1, 600_000).into()),
         )
         .await
     {
-        Ok(checks) => oracle::weigh(checks, &[], 0, outcome),
-        Err::<_, Error>(error) => outcome.end(
-            Status::Blocked,
+        Ok(checks) => oracle::evaluate_checks(checks, &[], 0, outcome),
+        Err::<_, Error>(error) => outcome.set_verdict(
+            GateStatus::Blocked,
             "no evidence",
-            vec![format!("the browser oracle could not look: {error}")],
+            vec![format!("the browser oracle could not check the page: {error}")],
         ),
     }
 }
 
-/// A warning, if the oracle holds without the agent's work. Before the agent has run, that is asked
-/// of the oracle's own page. Afterwards only another page, the start page, can tell.
-pub async fn already_holds(config: &Config, is_before_the_agent: bool) -> Option<String> {
+/// Returns a warning if the oracle passes without the agent's work. Before the agent runs, this
+/// checks the oracle's own page. Afterwards it can only check the start page, if that differs.
+pub async fn warn_if_already_passing(
+    config: &GateConfig,
+    is_before_the_agent: bool,
+) -> Option<String> {
     let of_goal =
-        config.goal.as_ref().map(super::goal::Goal::oracle).filter(BrowserOracle::is_specific);
-    let own = if let Oracle::Browser(own) = &config.oracle { own } else { of_goal.as_ref()? };
+        config.goal.as_ref().map(super::goal::Goal::to_oracle).filter(BrowserOracle::is_specific);
+    let own = if let GateOracle::Browser(own) = &config.oracle { own } else { of_goal.as_ref()? };
     let address = if is_before_the_agent {
-        own.address(config)
+        own.page_url(config)
     } else {
-        Some(config.start()).filter(|start| *start != own.address(config))?
+        Some(config.start_url()).filter(|start| *start != own.page_url(config))?
     };
-    let checks = own.checks(config, &address, Duration::ZERO).await.ok()?;
-    let place =
-        if address == config.start() { "the start page".to_owned() } else { url::path(&address) };
+    let checks = own.run_checks(config, &address, Duration::ZERO).await.ok()?;
+    let place = if address == config.start_url() {
+        "the start page".to_owned()
+    } else {
+        url::path(&address)
+    };
     checks.iter().all(|check| check.status == CheckStatus::Passed).then(|| {
         format!("the oracle already holds on {place}, so it would pass an agent that did nothing")
     })

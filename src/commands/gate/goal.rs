@@ -1,11 +1,11 @@
-//! A goal file: what the agent is to do, where it starts, and what must and must not hold after.
+//! Parses a goal file: the agent's task, its start URL, and what must and must not hold afterwards.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use tenure_core::text::{self, pattern};
 
-use super::browser::{BrowserOracle, Sign};
+use super::browser::{BrowserOracle, PageCondition};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
@@ -17,7 +17,7 @@ pub struct Goal {
     pub negative: String,
 }
 
-fn addresses(text: &str) -> impl Iterator<Item = String> {
+fn find_urls(text: &str) -> impl Iterator<Item = String> {
     let found =
         pattern!(r#"(?:^|[\s"'`(])((?:https?://[^\s/"'`]+)(?:/[^\s"'`)]*)?|/[\w*][^\s"'`)]*)"#)
             .captures_iter(text);
@@ -51,15 +51,15 @@ impl Goal {
         Ok(Self {
             path: path.to_owned(),
             goal: text::normalize(&required("GOAL")?),
-            start: parts.get("START").and_then(|part| addresses(part).next()),
+            start: parts.get("START").and_then(|part| find_urls(part).next()),
             success: required("SUCCESS")?,
             negative: required("NEGATIVE").unwrap_or_default(),
         })
     }
 
-    /// The texts in quotes and the addresses that it names. The first address is the page to look at.
-    pub fn oracle(&self) -> BrowserOracle {
-        let signs = |part: &str, is_forbidden: bool| {
+    /// Builds an oracle from the goal's quoted texts and URLs. The first URL is the page to check.
+    pub fn to_oracle(&self) -> BrowserOracle {
+        let conditions = |part: &str, is_forbidden: bool| {
             // Under SUCCESS, "not" turns what follows it into something forbidden.
             let clauses = pattern!(r"\n|; |,? (?:and|but|AND) ").split(part);
             let own = clauses.filter(|clause| part == self.negative || is_forbidden == pattern!(r#"(?i)^[^"“]*\b(no|not|never|without)\b|["”][^"“]*\b(not|gone|absent|hidden)\b[^"“]*$"#).is_match(clause));
@@ -69,24 +69,24 @@ impl Goal {
                     .map(|found| found.extract::<1>().1[0].to_owned());
                 let texts = texts
                     .filter(|text| !text.starts_with("http"))
-                    .map(|text| Sign { text: Some(text), ..Sign::default() });
-                addresses(clause)
-                    .map(|url| Sign { url: Some(url), ..Sign::default() })
+                    .map(|text| PageCondition { text: Some(text), ..PageCondition::default() });
+                find_urls(clause)
+                    .map(|url| PageCondition { url: Some(url), ..PageCondition::default() })
                     .chain(texts)
                     .collect::<Vec<_>>()
             });
-            each.collect::<Vec<Sign>>()
+            each.collect::<Vec<PageCondition>>()
         };
-        let expect = signs(&self.success, false);
+        let expect = conditions(&self.success, false);
         let url = expect
             .iter()
-            .find_map(|sign| sign.url.clone())
+            .find_map(|condition| condition.url.clone())
             .filter(|url| !url.contains('*'))
             .or(self.start.clone());
         BrowserOracle {
             url,
             expect,
-            forbid: [signs(&self.success, true), signs(&self.negative, true)].concat(),
+            forbid: [conditions(&self.success, true), conditions(&self.negative, true)].concat(),
             ..BrowserOracle::default()
         }
     }

@@ -10,22 +10,22 @@ mod warnings;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use config::{Config, Oracle};
+use config::{GateConfig, GateOracle};
 use jiff::Timestamp;
-use oracle::{Check, Execution};
+use oracle::{OracleCheck, OracleExecution};
 use serde::Serialize;
 use serde_json::Value;
 use tenure_core::flow::Flow;
 
-use crate::commands::graduate::Name;
+use crate::commands::graduate::FlowName;
 use crate::formats::recording;
-use crate::runtime::playwright::Witness;
-use crate::store::history::{self, Entry, History, Judge, Verdict};
+use crate::runtime::playwright::RunContext;
+use crate::store::history::{self, History, NewRun, RunVerdict, VerdictSource};
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 
-pub struct Options {
+pub struct GateOptions {
     pub config: PathBuf,
     pub agent_result: PathBuf,
     pub output: PathBuf,
@@ -40,111 +40,109 @@ pub struct Options {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum GateStatus {
     Passed,
     Failed,
-    /// The evidence does not say.
+    /// There is not enough evidence to decide.
     #[default]
     Blocked,
 }
 
-/// `gate-result.json`. Its shape is a contract, to which `warnings` and `model` are added.
+/// `gate-result.json`. Its shape is a fixed contract, extended with `warnings` and `model`.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Outcome {
+pub struct GateResult {
     schema_version: u32,
     pub run_id: String,
     target: String,
     build_id: String,
     pub passed: bool,
-    pub status: Status,
+    pub status: GateStatus,
     pub reasons: Vec<String>,
-    checks: Vec<Check>,
+    checks: Vec<OracleCheck>,
     started_at: String,
     finished_at: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    execution: Option<Execution>,
+    execution: Option<OracleExecution>,
     pub warnings: Vec<String>,
-    /// The one that was really served, as far as the run tells.
+    /// The model that actually served the run, if the run reports it.
     model: Option<String>,
-    /// A few words for the history.
+    /// A short cause of failure, for the history.
     #[serde(skip)]
     cause: &'static str,
 }
 
-impl Outcome {
-    fn end(&mut self, status: Status, cause: &'static str, reasons: Vec<String>) {
+impl GateResult {
+    fn set_verdict(&mut self, status: GateStatus, cause: &'static str, reasons: Vec<String>) {
         (self.status, self.cause, self.reasons, self.passed) =
-            (status, cause, reasons, status == Status::Passed);
+            (status, cause, reasons, status == GateStatus::Passed);
     }
 }
 
-fn iso(time: Timestamp) -> String {
+fn format_timestamp(time: Timestamp) -> String {
     format!("{time:.3}")
 }
 
-pub async fn gate(options: &Options, audience: &dyn Audience) -> Result<Outcome> {
+pub async fn gate(options: &GateOptions, ui: &dyn Ui) -> Result<GateResult> {
     clear_output(options)?;
-    let config = Config::read(&options.config, options.goal.as_deref())?;
+    let config = GateConfig::read(&options.config, options.goal.as_deref())?;
     let stem = |path: &Path| Some(path.file_name()?.to_str()?.split('.').next()?.to_owned());
     let suggested = config
         .flow
         .clone()
         .or_else(|| stem(config.goal.as_ref().map_or(&options.config, |goal| &goal.path)));
-    let flow = Name::choose(
+    let flow = FlowName::choose(
         options.name.as_deref(),
         suggested.as_deref().filter(|name| !name.is_empty()).or(Some("agent-run")),
     )?
     .stem;
     let (started, starts_agent) = (Timestamp::now(), !options.agent.is_empty());
-    let mut outcome = Outcome {
+    let mut outcome = GateResult {
         schema_version: 1,
         run_id: config.run_id.clone(),
         target: config.target.clone(),
         build_id: config.build_id.clone(),
-        started_at: iso(started),
-        warnings: warnings::of_config(&config),
-        ..Outcome::default()
+        started_at: format_timestamp(started),
+        warnings: warnings::config_warnings(&config),
+        ..GateResult::default()
     };
     let given = (!starts_agent).then(|| config::read_json(&options.agent_result)).transpose()?;
-    outcome.warnings.extend(browser::already_holds(&config, starts_agent).await);
+    outcome.warnings.extend(browser::warn_if_already_passing(&config, starts_agent).await);
 
     let (result, seconds) = match given {
         Some(result) => (Ok(result), None),
         None => {
             let began = std::time::Instant::now();
-            (agent::run(options, &config, audience).await?, Some(began.elapsed().as_secs_f64()))
+            (agent::run(options, &config, ui).await?, Some(began.elapsed().as_secs_f64()))
         }
     };
     let recording = options
         .recording
         .as_deref()
-        .map(|path| Ok::<_, Error>((recording::read(path)?, recording::recordings_in(path, 3))));
+        .map(|path| Ok::<_, Error>((recording::read(path)?, recording::find_recordings(path, 3))));
     let recording = recording.transpose().unwrap_or_else(|error| {
-        outcome.warnings.push(format!("the run's steps are not kept: {error}"));
+        outcome.warnings.push(format!("the run's steps are not stored: {error}"));
         None
     });
-    let usage = agent::Usage::of(
+    let call = agent::AgentUsage::from_result(
         result.as_ref().unwrap_or(&Value::Null),
         recording.as_ref().map(|each| &each.0),
     );
-    outcome.warnings.extend(warnings::of_usage(&config, &usage));
-    outcome.model = usage.model.clone();
+    outcome.warnings.extend(warnings::usage_warnings(&config, &call));
+    outcome.model = call.model.clone();
     match result.map_or_else(
         |reason| Some(("agent failed", reason)),
-        |result| agent::objection(&result, &usage, &config),
+        |result| agent::rejection_reason(&result, &call, &config),
     ) {
-        Some((cause, reason)) => outcome.end(Status::Blocked, cause, vec![reason]),
+        Some((cause, reason)) => outcome.set_verdict(GateStatus::Blocked, cause, vec![reason]),
         None => match &config.oracle {
-            Oracle::Command(command) => {
-                oracle::run(command, &config, &mut outcome, audience).await?
-            }
-            Oracle::Browser(own) => browser::run(own, &config, &mut outcome).await,
+            GateOracle::Command(command) => oracle::run(command, &config, &mut outcome, ui).await?,
+            GateOracle::Browser(own) => browser::run(own, &config, &mut outcome).await,
         },
     }
-    outcome.finished_at = iso(Timestamp::now());
+    outcome.finished_at = format_timestamp(Timestamp::now());
 
-    let witness = Witness::new(&options.history.root, &[], &Default::default());
+    let context = RunContext::new(&options.history.root, &[], &Default::default());
     let evidence = outcome.checks.iter_mut().map(|check| &mut check.evidence);
     let command = outcome.execution.iter_mut().flat_map(|execution| &mut execution.command);
     outcome
@@ -153,12 +151,12 @@ pub async fn gate(options: &Options, audience: &dyn Audience) -> Result<Outcome>
         .chain(&mut outcome.warnings)
         .chain(evidence)
         .chain(command)
-        .for_each(|text| *text = witness.scrub(text));
-    let entry = Entry {
+        .for_each(|text| *text = context.redact(text));
+    let entry = NewRun {
         flow,
         seconds,
         fallback_time: Some(started),
-        ..entry(options, &config, &outcome, usage, recording.as_ref())
+        ..history_entry(options, &config, &outcome, call, recording.as_ref())
     };
     if let Err(error) = options.history.add(entry) {
         outcome.warnings.push(format!("the run is not in the history: {error}"));
@@ -170,9 +168,9 @@ pub async fn gate(options: &Options, audience: &dyn Audience) -> Result<Outcome>
     Ok(outcome)
 }
 
-/// No result of an earlier run may stand for this one, even if this one ends early.
-fn clear_output(options: &Options) -> Result<()> {
-    let real = |path: &Path| path.real().or_else(|_| std::path::absolute(path)).ok();
+/// Removes an earlier run's result, so that it is not mistaken for this one's after an early exit.
+fn clear_output(options: &GateOptions) -> Result<()> {
+    let real = |path: &Path| path.real_path().or_else(|_| std::path::absolute(path)).ok();
     let inputs = [&options.config, &options.agent_result]
         .into_iter()
         .chain(&options.goal)
@@ -183,37 +181,37 @@ fn clear_output(options: &Options) -> Result<()> {
     files::remove(&options.output)
 }
 
-fn entry<'a>(
-    options: &Options,
-    config: &Config,
-    outcome: &Outcome,
-    usage: agent::Usage,
+fn history_entry<'a>(
+    options: &GateOptions,
+    config: &GateConfig,
+    outcome: &GateResult,
+    call: agent::AgentUsage,
     recording: Option<&'a (Flow, Vec<PathBuf>)>,
-) -> Entry<'a> {
+) -> NewRun<'a> {
     // Judging one run again adds no run, and a pass does not replace its failure.
     let own_run = if options.agent.is_empty() { "" } else { &outcome.started_at };
     let binding = format!(
         "{}\n{}\n{}\n{}\n{own_run}",
         config.run_id, config.target, config.build_id, outcome.passed
     );
-    let is_timed = recording.filter(|(flow, _)| flow.facts.started.is_some() && outcome.passed);
+    let is_timed = recording.filter(|(flow, _)| flow.metadata.started.is_some() && outcome.passed);
     let paths = [&options.output].into_iter().chain(&options.recording);
-    Entry {
+    NewRun {
         identity: is_timed
-            .and_then(|(_, files)| history::identity_of(files.first()?).ok())
+            .and_then(|(_, files)| history::recording_digest(files.first()?).ok())
             .unwrap_or(binding),
         recording: recording.map(|each| &each.0),
         verdict: Some(if outcome.passed {
-            Verdict::passed(Judge::Gate)
+            RunVerdict::passed(VerdictSource::Gate)
         } else {
-            Verdict::failed(Judge::Gate, outcome.cause, outcome.reasons.join("; "))
+            RunVerdict::failed(VerdictSource::Gate, outcome.cause, outcome.reasons.join("; "))
         }),
         goal: config.goal.as_ref().map(|goal| goal.goal.clone()),
-        start_url: Some(config.start()),
-        model: usage.model,
-        steps: usage.steps,
-        tokens: usage.tokens,
-        evidence: paths.map(|path| files::in_project(path, &options.history.root)).collect(),
-        ..Entry::default()
+        start_url: Some(config.start_url()),
+        model: call.model,
+        steps: call.steps,
+        tokens: call.tokens,
+        evidence: paths.map(|path| files::project_relative(path, &options.history.root)).collect(),
+        ..NewRun::default()
     }
 }

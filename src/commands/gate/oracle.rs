@@ -1,16 +1,16 @@
-//! Runs the team's oracle, and weighs the evidence that it leaves.
+//! Runs the user's oracle command, and evaluates the evidence that it writes.
 
 use serde::{Deserialize, Serialize};
 use tenure_core::text::{excerpt, quoted};
 
-use super::config::{self, Command, Config};
-use super::{Outcome, Status};
+use super::config::{self, GateConfig, OracleCommand};
+use super::{GateResult, GateStatus};
 use crate::sys::error::{Error, Result};
-use crate::sys::process::{self, Ending, Log};
-use crate::sys::ui::Audience;
+use crate::sys::process::{self, OutputLog, ProcessOutcome};
+use crate::sys::ui::Ui;
 
 #[derive(Serialize, Deserialize)]
-pub struct Check {
+pub struct OracleCheck {
     pub id: String,
     pub status: CheckStatus,
     pub observed: bool,
@@ -24,10 +24,10 @@ pub enum CheckStatus {
     Failed,
 }
 
-/// Its output goes to a file, so it is never cut short and never holds the gate up.
+/// How the oracle command ended. Its output goes to a file, so it is never truncated or blocking.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Execution {
+pub struct OracleExecution {
     pub command: Vec<String>,
     code: Option<i32>,
     signal: Option<String>,
@@ -38,61 +38,70 @@ pub struct Execution {
 }
 
 pub async fn run(
-    oracle: &Command,
-    config: &Config,
-    outcome: &mut Outcome,
-    audience: &dyn Audience,
+    oracle: &OracleCommand,
+    config: &GateConfig,
+    outcome: &mut GateResult,
+    ui: &dyn Ui,
 ) -> Result<()> {
     let folder = tempfile::tempdir().map_err(Error::file("write in", &std::env::temp_dir()))?;
     let file = folder.path().join("evidence.json");
-    let mut command = process::program(&oracle.words);
-    command.current_dir(&oracle.folder).envs(config.variables()).env("QA_ORACLE_EVIDENCE", &file);
-    let _log = Log::attach(&mut command)?;
-    audience.progress("Running the oracle");
-    let mut execution = Execution { command: oracle.words.clone(), ..Execution::default() };
-    let problem = match process::run_within(&mut command, oracle.timeout).await {
-        Ending::Exited(status) => {
+    let mut command = process::command_from_args(&oracle.argv);
+    command.current_dir(&oracle.folder).envs(config.env_vars()).env("QA_ORACLE_EVIDENCE", &file);
+    let _log = OutputLog::attach(&mut command)?;
+    ui.progress("Running the oracle");
+    let mut execution =
+        OracleExecution { command: oracle.argv.clone(), ..OracleExecution::default() };
+    let problem = match process::run_with_timeout(&mut command, oracle.timeout).await {
+        ProcessOutcome::Exited(status) => {
             (execution.code, execution.signal) = (status.code(), process::signal_name(status));
             status.code().is_none().then(|| format!("the oracle was ended by a signal ({status})"))
         }
-        Ending::TimedOut => {
+        ProcessOutcome::TimedOut => {
             (execution.timed_out, execution.signal) = (true, Some("SIGKILL".to_owned()));
             Some(format!("the oracle did not end within {} ms", oracle.timeout.as_millis()))
         }
-        Ending::NotStarted(error) => Some(format!(
+        ProcessOutcome::NotStarted(error) => Some(format!(
             "the oracle did not start: {}",
             execution.launch_error.insert(error.to_string())
         )),
     };
     let code = execution.code.unwrap_or_default();
     outcome.execution = Some(execution);
-    match problem.map_or_else(|| evidence(&file, config), Err) {
-        Ok(checks) => weigh(checks, &oracle.required, code, outcome),
-        Err(reason) => outcome.end(Status::Blocked, "no evidence", vec![reason]),
+    match problem.map_or_else(|| read_evidence(&file, config), Err) {
+        Ok(checks) => evaluate_checks(checks, &oracle.required_checks, code, outcome),
+        Err(reason) => outcome.set_verdict(GateStatus::Blocked, "no evidence", vec![reason]),
     }
     Ok(())
 }
 
-fn evidence(file: &std::path::Path, config: &Config) -> std::result::Result<Vec<Check>, String> {
+fn read_evidence(
+    file: &std::path::Path,
+    config: &GateConfig,
+) -> std::result::Result<Vec<OracleCheck>, String> {
     file.is_file().then_some(()).ok_or("the oracle wrote no evidence to QA_ORACLE_EVIDENCE")?;
     let document =
         config::read_json(file).map_err(|_| "the oracle's evidence is not valid JSON")?;
     config
-        .binds(&document)
+        .matches_run(&document)
         .then_some(())
         .ok_or("the oracle's evidence lacks this run's schemaVersion, runId, target and buildId")?;
     let is_object = document["checks"].as_array().is_some_and(|all| {
         all.iter().all(|check| check.is_object() && check["status"].is_string())
     });
-    let checks = Vec::<Check>::deserialize(&document["checks"]).ok().filter(|_| is_object);
-    let is_sound = |checks: &Vec<Check>| {
-        config::are_distinct(checks.iter().map(|check| &check.id))
+    let checks = Vec::<OracleCheck>::deserialize(&document["checks"]).ok().filter(|_| is_object);
+    let is_sound = |checks: &Vec<OracleCheck>| {
+        config::are_valid_check_ids(checks.iter().map(|check| &check.id))
             && checks.iter().all(|check| !check.evidence.trim().is_empty())
     };
-    Ok(checks.filter(is_sound).ok_or("the oracle's evidence needs 1 to 200 checks, each with an id of its own, a status, observed and evidence")?)
+    Ok(checks.filter(is_sound).ok_or("the oracle's evidence needs 1 to 200 checks, each with a unique id, a status, observed and evidence")?)
 }
 
-pub fn weigh(checks: Vec<Check>, required: &[String], code: i32, outcome: &mut Outcome) {
+pub fn evaluate_checks(
+    checks: Vec<OracleCheck>,
+    required: &[String],
+    code: i32,
+    outcome: &mut GateResult,
+) {
     let absent = required
         .iter()
         .filter(|id| checks.iter().all(|check| check.id != **id))
@@ -109,9 +118,13 @@ pub fn weigh(checks: Vec<Check>, required: &[String], code: i32, outcome: &mut O
     let failing: Vec<String> =
         failed.chain((code != 0).then(|| format!("the oracle exited with {code}"))).collect();
     match () {
-        () if !blocking.is_empty() => outcome.end(Status::Blocked, "no evidence", blocking),
-        () if !failing.is_empty() => outcome.end(Status::Failed, "check failed", failing),
-        () => outcome.end(Status::Passed, "", Vec::new()),
+        () if !blocking.is_empty() => {
+            outcome.set_verdict(GateStatus::Blocked, "no evidence", blocking)
+        }
+        () if !failing.is_empty() => {
+            outcome.set_verdict(GateStatus::Failed, "check failed", failing)
+        }
+        () => outcome.set_verdict(GateStatus::Passed, "", Vec::new()),
     }
     outcome.checks = checks;
 }

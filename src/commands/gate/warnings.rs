@@ -1,21 +1,21 @@
-//! What makes a verdict worth less, without changing it.
+//! Warnings about what makes a verdict less reliable. They never change the verdict.
 
 use tenure_core::text::{pattern, quoted};
 
-use super::agent::Usage;
-use super::config::{Config, Oracle};
+use super::agent::AgentUsage;
+use super::config::{GateConfig, GateOracle};
 
-/// A dated snapshot, a build number or a digest stays the same model.
+/// A name with a date, a build number or a digest always means the same model.
 fn is_pinned(model: &str) -> bool {
     pattern!(r"\d{4}-?\d\d-?\d\d|[-@]\d{3,4}$|[0-9a-f]{12}").is_match(model)
         && !model.contains("latest")
 }
 
-fn only_rules_out(claim: &str) -> bool {
+fn is_weak_claim(claim: &str) -> bool {
     pattern!(r"(?i)^\W*((there (is|are) )?(no|without)[ _-]*(\w+[ _-])?(errors?|exceptions?|crash(es)?|failures?)|nothing (fails|breaks)|(the )?page[ _-]*(is )?load(s|ed)|it works|looks (good|fine|ok))\b").is_match(claim)
 }
 
-pub fn of_config(config: &Config) -> Vec<String> {
+pub fn config_warnings(config: &GateConfig) -> Vec<String> {
     let mut all = Vec::new();
     all.extend(config.model.iter().filter(|model| !is_pinned(model)).map(|model| {
         format!(
@@ -24,18 +24,18 @@ pub fn of_config(config: &Config) -> Vec<String> {
         )
     }));
     let is_weak = match &config.oracle {
-        Oracle::Command(command) => command.required.iter().all(|id| only_rules_out(id)),
-        Oracle::Browser(_) => false,
+        GateOracle::Command(command) => command.required_checks.iter().all(|id| is_weak_claim(id)),
+        GateOracle::Browser(_) => false,
     };
     let says_little = config.goal.as_ref().is_some_and(|goal| {
         goal.success
             .lines()
             .filter(|line| !line.trim().is_empty())
-            .all(|line| only_rules_out(line) && !line.contains('"'))
+            .all(|line| is_weak_claim(line) && !line.contains('"'))
     });
     all.extend((is_weak || says_little).then(|| "an oracle such as \"no error\" also holds when nothing happened; name what only success shows".to_owned()));
-    if let Oracle::Browser(own) = &config.oracle {
-        all.extend(own.expect.iter().all(|sign| sign.url.is_some()).then(|| {
+    if let GateOracle::Browser(own) = &config.oracle {
+        all.extend(own.expect.iter().all(|condition| condition.url.is_some()).then(|| {
             "the oracle expects only a URL, which it opens itself; also expect a text or a role"
                 .to_owned()
         }));
@@ -50,8 +50,8 @@ pub fn of_config(config: &Config) -> Vec<String> {
     all
 }
 
-pub fn of_usage(config: &Config, usage: &Usage) -> Vec<String> {
-    let model = match (&config.model, &usage.model) {
+pub fn usage_warnings(config: &GateConfig, call: &AgentUsage) -> Vec<String> {
+    let model = match (&config.model, &call.model) {
         (Some(asked), Some(served)) if asked != served => {
             Some(format!("the model {} was served, and not {}", quoted(served), quoted(asked)))
         }
@@ -60,11 +60,11 @@ pub fn of_usage(config: &Config, usage: &Usage) -> Vec<String> {
         }
         _ => None,
     };
-    let is_uncounted = config.max_tokens.is_some() && usage.tokens.is_none();
+    let is_uncounted = config.max_tokens.is_some() && call.tokens.is_none();
     model
         .into_iter()
         .chain(is_uncounted.then(|| {
-            "the run does not tell its tokens, so their budget was not checked".to_owned()
+            "the run does not report its tokens, so their budget was not checked".to_owned()
         }))
         .collect()
 }

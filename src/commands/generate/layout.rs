@@ -1,15 +1,15 @@
-//! Which file each scenario's test goes to, and under which titles.
+//! Assigns each scenario of a spec to a test file, and chooses its titles.
 
 use tenure_core::text::pattern;
 
-use super::Source;
-use crate::commands::graduate::{Name, Venue};
+use super::SpecSource;
+use crate::commands::graduate::{FlowEnvironment, FlowName};
 use crate::formats::spec::Scenario;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
-impl Source {
-    /// Those of its `describe` and its `test`.
+impl SpecSource {
+    /// The titles of the scenario's `describe` and `test`.
     pub(super) fn titles<'a>(&'a self, scenario: &'a Scenario) -> [&'a str; 2] {
         let own = self
             .spec
@@ -23,8 +23,8 @@ impl Source {
         ]
     }
 
-    /// Each scenario keeps its own evidence.
-    pub(super) fn name_of(&self, scenario: &Scenario) -> Name {
+    /// Unique for each scenario, so that each has its own evidence folder.
+    pub(super) fn scenario_name(&self, scenario: &Scenario) -> FlowName {
         let place = self
             .spec
             .scenarios
@@ -33,20 +33,23 @@ impl Source {
             .filter(|_| self.spec.scenarios.len() > 1);
         let stem = place
             .map_or(self.name.stem.clone(), |place| format!("{}-{}", self.name.stem, place + 1));
-        Name { stem, ..self.name.clone() }
+        FlowName { stem, ..self.name.clone() }
     }
 
-    /// As the spec has it, without `./`.
+    /// The path in the scenario's File line, without a leading `./`.
     pub(super) fn named_file(scenario: &Scenario) -> Option<String> {
-        let path = files::tidied(scenario.file.as_ref()?.0.replace('\\', "/").as_ref());
+        let path = files::normalize_path(scenario.file.as_ref()?.0.replace('\\', "/").as_ref());
         Some(path.to_string_lossy().replace('\\', "/"))
     }
 
-    pub(super) fn layout(&self, venue: &Venue) -> Result<Vec<(String, Vec<&Scenario>)>> {
+    pub(super) fn group_by_test_file(
+        &self,
+        env: &FlowEnvironment,
+    ) -> Result<Vec<(String, Vec<&Scenario>)>> {
         let (mut all, test_dir): (Vec<(String, Vec<&Scenario>)>, _) =
-            (Vec::new(), &venue.selected[0].test_dir);
+            (Vec::new(), &env.selected[0].test_dir);
         for scenario in &self.spec.scenarios {
-            let file = Self::named_file(scenario).unwrap_or(venue.paths.test.clone());
+            let file = Self::named_file(scenario).unwrap_or(env.paths.test.clone());
             let path = self.root.join(&file);
             let is_test = path.starts_with(test_dir)
                 && files::is_inside(&path, &self.root)
@@ -71,7 +74,7 @@ impl Source {
                         &self.path,
                         Some(scenario.line),
                         "an earlier scenario has the same title",
-                        "Give each its own.",
+                        "Give each scenario a unique title.",
                     ));
                 }
                 Some((_, others)) => others.push(scenario),

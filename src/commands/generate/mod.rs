@@ -1,105 +1,106 @@
-//! `tenure generate`: a Markdown spec in, proven tests out. The spec itself is never written.
+//! `tenure generate`: turns a Markdown spec into proven tests. It never modifies the spec.
 //!
-//! Each scenario is replayed as it reads, and each test file is proven and written on its own, so
-//! one unclear scenario holds back only the file that it belongs to.
+//! Each scenario is replayed as written, and each test file is proven and written separately, so
+//! an unclear scenario blocks only its own file.
 
 mod drift;
 mod layout;
-mod proposals;
-mod rehearse;
+mod rewordings;
+mod scenario;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub use drift::{Drift, drift};
-use rehearse::Rehearsal;
+pub use drift::{SpecDrift, check_drift};
+use scenario::ReplayedScenario;
 use tenure_core::flow::Flow;
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::Secrets;
 
-use crate::commands::graduate::{Draft, Job, Name, Options, Venue};
-use crate::formats::conventions::Seed;
-use crate::formats::emit::{Paths, Variables};
-use crate::formats::spec::{Scenario, Spec, Waits, waits};
+use crate::commands::graduate::{FlowEnvironment, FlowJob, FlowName, GraduateOptions, TestDraft};
+use crate::formats::conventions::SeedTest;
+use crate::formats::emit::{OutputPaths, TestVariables};
+use crate::formats::spec::{NamedWaits, Scenario, Spec, waits};
 use crate::runtime::llm::Model;
 use crate::runtime::project::Project;
-use crate::runtime::replay::Lore;
-use crate::store::{Baseline, Ledger, Pending, Standing};
+use crate::runtime::replay::ProjectData;
+use crate::store::{Baseline, Manifest, PendingRepair, SyncStatus};
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 
-/// What became of one spec.
+/// The result of generating tests from one spec.
 #[derive(Debug, Default)]
-pub struct Generated {
+pub struct GenerateReport {
     pub root: PathBuf,
-    pub tests: Vec<Test>,
+    pub tests: Vec<GeneratedTest>,
     /// Tests whose scenarios the spec no longer has.
     pub removed: Vec<String>,
     pub origin: String,
-    pub playwright: String,
+    pub playwright_version: String,
     pub proven_projects: Vec<String>,
     pub unproven_projects: Vec<String>,
-    pub set_up: Vec<&'static str>,
+    pub setup_files: Vec<&'static str>,
 }
 
 #[derive(Debug, Default)]
-pub struct Test {
-    /// From the project's root.
+pub struct GeneratedTest {
+    /// Relative to the project root.
     pub file: String,
     pub scenarios: Vec<String>,
-    /// With any, the file was not written.
+    /// If there are any, the file was not written.
     pub problems: Vec<Refusal>,
-    /// A model's readings of sentences. With any, the file waits for their review.
-    pub proposals: Vec<Pending>,
+    /// Rewordings proposed by a model. The file is not written until they are reviewed.
+    pub proposals: Vec<PendingRepair>,
     pub is_unchanged: bool,
     pub variables: Vec<String>,
     pub notes: Vec<String>,
 }
 
 /// A spec, and where it is in its project.
-struct Source {
+struct SpecSource {
     path: PathBuf,
     root: PathBuf,
-    /// From the root.
+    /// Relative to the project root.
     file: String,
-    name: Name,
+    name: FlowName,
     spec: Spec,
-    waits: Waits,
+    waits: NamedWaits,
 }
 
-impl Source {
-    fn read(path: &Path, options: &Options) -> Result<Self> {
+impl SpecSource {
+    fn read(path: &Path, options: &GraduateOptions) -> Result<Self> {
         let root = Project::find(&options.folder, options.runner.config.as_deref())?.root;
         let spec = Spec::parse(path, &files::read_text(path)?)?;
-        let file = files::in_project(path, &root.real().map_err(Error::file("read", &root))?);
+        let file =
+            files::project_relative(path, &root.real_path().map_err(Error::file("read", &root))?);
         let within = file.strip_prefix("specs/").or(file.rsplit('/').next()).unwrap_or_default();
         let stem = tenure_core::text::pattern!(r"(?i)\.(md|markdown)$")
             .replace(within, "")
             .replace('/', "--");
-        let name = Name::choose(None, Some(&stem))?;
+        let name = FlowName::choose(None, Some(&stem))?;
         Ok(Self { path: path.to_owned(), waits: waits::load_near(path)?, root, file, name, spec })
     }
 
-    /// A record goes by its spec's name, which a spec in another folder may have too.
-    fn ledger(&self, force: bool) -> Result<Ledger> {
-        let ledger = Ledger::open(&self.root, &self.name.stem, force)?;
+    /// Manifests are keyed by spec name, so this fails if a spec in another folder has that name.
+    fn open_manifest(&self, force: bool) -> Result<Manifest> {
+        let manifest = Manifest::open(&self.root, &self.name.stem, force)?;
         let is_another = |spec: &&str| {
             self.root
                 .join(spec)
-                .real()
-                .is_ok_and(|other| self.path.real().is_ok_and(|own| own != other))
+                .real_path()
+                .is_ok_and(|other| self.path.real_path().is_ok_and(|own| own != other))
         };
-        if let Some(other) = ledger.spec().filter(is_another) {
+        if let Some(other) = manifest.spec().filter(is_another) {
             let problem =
                 format!("{other} has the same name, so they would overwrite each other's test");
             return Err(Error::input(&self.path, None, problem, "Rename one of them."));
         }
-        Ok(ledger)
+        Ok(manifest)
     }
 
-    fn no_scenario(&self) -> Error {
+    fn no_scenario_error(&self) -> Error {
         let fix =
             "Write the steps as a numbered list under a heading; docs/specs.md has an example.";
         Error::input(&self.path, None, "the spec has no scenario", fix)
@@ -107,7 +108,7 @@ impl Source {
 }
 
 /// The Markdown files in a folder that have scenarios, or may have.
-pub fn specs_in(folder: &Path) -> Vec<PathBuf> {
+pub fn find_specs(folder: &Path) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
     let is_spec = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -116,7 +117,7 @@ pub fn specs_in(folder: &Path) -> Vec<PathBuf> {
     entries.map(walkdir::DirEntry::into_path).filter(is_spec).collect()
 }
 
-/// True of one that cannot be read, so that its error is heard.
+/// True for an unreadable file too, so that its error gets reported.
 fn may_have_scenarios(path: &Path) -> bool {
     let spec = files::read_text(path).and_then(|text| Spec::parse(path, &text));
     spec.map_or(true, |spec| !spec.scenarios.is_empty())
@@ -124,78 +125,80 @@ fn may_have_scenarios(path: &Path) -> bool {
 
 pub async fn generate(
     path: &Path,
-    options: &Options,
+    options: &GraduateOptions,
     model: Option<Rc<Model>>,
-    audience: &dyn Audience,
-) -> Result<Generated> {
+    ui: &dyn Ui,
+) -> Result<GenerateReport> {
     let secrets = RefCell::<Secrets>::default();
-    let generated = run(&Source::read(path, options)?, options, model, audience, &secrets).await;
-    let scrub = |text: &str| secrets.borrow().scrub(text);
-    let mut generated = generated.map_err(|error| error.scrubbed(scrub))?;
+    let generated = run(&SpecSource::read(path, options)?, options, model, ui, &secrets).await;
+    let scrub = |text: &str| secrets.borrow().redact(text);
+    let mut generated = generated.map_err(|error| error.redacted(scrub))?;
     generated
         .tests
         .iter_mut()
         .flat_map(|test| &mut test.problems)
-        .for_each(|problem| problem.scrub(scrub));
+        .for_each(|problem| problem.redact(scrub));
     Ok(generated)
 }
 
 async fn run(
-    source: &Source,
-    options: &Options,
+    source: &SpecSource,
+    options: &GraduateOptions,
     model: Option<Rc<Model>>,
-    audience: &dyn Audience,
+    ui: &dyn Ui,
     secrets: &RefCell<Secrets>,
-) -> Result<Generated> {
-    let first = source.spec.scenarios.first().ok_or_else(|| source.no_scenario())?;
-    let mut ledger = source.ledger(options.force)?;
+) -> Result<GenerateReport> {
+    let first = source.spec.scenarios.first().ok_or_else(|| source.no_scenario_error())?;
+    let mut manifest = source.open_manifest(options.force)?;
     let mut flow: Flow = source.plan(first, secrets)?.flow;
     flow.storage_state = flow.storage_state.map(|path| source.root.join(path));
-    let venue = Venue::prepare(&mut flow, &source.name, options, audience).await?;
-    let files = source.layout(&venue)?;
-    let lore = Lore {
+    let env = FlowEnvironment::prepare(&mut flow, &source.name, options, ui).await?;
+    let files = source.group_by_test_file(&env)?;
+    let project_data = ProjectData {
         baseline: Baseline::load(&source.root)?,
         file: source.file.clone(),
         anchors: options.anchors.clone(),
         precedents: Rc::default(),
-        members: venue.fit.members.clone(),
+        members: env.conventions.page_object_members.clone(),
         model,
     };
     let job = |file: &str, scenario: &Scenario| {
         let named = scenario.seed.as_ref().map(|seed| source.root.join(&seed.0));
         let seed = named
             .filter(|path| files::is_inside(path, &source.root))
-            .and_then(|path| Seed::read(&path))
-            .or(venue.fit.seed.clone());
+            .and_then(|path| SeedTest::read(&path))
+            .or(env.conventions.seed.clone());
         let seed_path = seed
             .as_ref()
-            .map_or(venue.paths.seed.clone(), |seed| files::relative(&seed.path, &source.root));
-        let paths = Paths {
+            .map_or(env.paths.seed.clone(), |seed| files::relative(&seed.path, &source.root));
+        let paths = OutputPaths {
             spec: source.file.clone(),
             test: file.to_owned(),
             seed: seed_path,
             has_seed: seed.is_some(),
         };
-        Job {
+        FlowJob {
             flow: Flow::default(),
-            name: source.name_of(scenario),
-            venue: &venue,
-            lore: &lore,
+            name: source.scenario_name(scenario),
+            env: &env,
+            project_data: &project_data,
             options,
-            audience,
+            ui,
             paths,
             seed,
             secrets,
         }
     };
 
-    let (browser, engine) = job("", first).launch().await?;
+    let (browser, engine) = job("", first).launch_browser().await?;
     let mut drafts = Vec::new();
     for (file, scenarios) in files {
         let titles = scenarios.iter().map(|scenario| source.titles(scenario)[1].to_owned());
-        let (mut test, mut rehearsals) =
-            (Test { scenarios: titles.collect(), file, ..Test::default() }, Vec::new());
-        if !options.force && ledger.standing(&test.file, "") == Standing::TestEdited {
+        let (mut test, mut replayeds) = (
+            GeneratedTest { scenarios: titles.collect(), file, ..GeneratedTest::default() },
+            Vec::new(),
+        );
+        if !options.force && manifest.sync_status(&test.file, "") == SyncStatus::TestEdited {
             let next_step = "Put that change in the spec, then pass --force to overwrite the test.";
             test.problems.push(Refusal::new(
                 "edited",
@@ -203,59 +206,62 @@ async fn run(
                 next_step,
             ));
         }
-        for scenario in scenarios
-            .into_iter()
-            .filter(|_| ledger.standing(&test.file, "") != Standing::TestEdited || options.force)
-        {
-            match source.rehearse(job(&test.file, scenario), scenario, &browser, &engine).await? {
-                Ok(rehearsal) => rehearsals.push(rehearsal),
+        for scenario in scenarios.into_iter().filter(|_| {
+            manifest.sync_status(&test.file, "") != SyncStatus::TestEdited || options.force
+        }) {
+            match source
+                .replay_scenario(job(&test.file, scenario), scenario, &browser, &engine)
+                .await?
+            {
+                Ok(replayed) => replayeds.push(replayed),
                 Err(problems) => test.problems.extend(problems),
             }
         }
-        drafts.push((test, rehearsals));
+        drafts.push((test, replayeds));
     }
     drop(browser);
 
     // One set for the whole spec, so that two passwords never share a variable.
-    let variables = Variables::new(&secrets.borrow(), &flow.parameters);
+    let variables = TestVariables::new(&secrets.borrow(), &flow.parameters);
     let mut tests = Vec::new();
-    for (mut test, rehearsals) in drafts {
+    for (mut test, replayeds) in drafts {
         if test.problems.is_empty() {
-            match source.deliver(&mut test, &rehearsals, &variables, &mut ledger).await {
+            match source.prove_and_write(&mut test, &replayeds, &variables, &mut manifest).await {
                 Err(Error::Refused(refusal)) => test.problems.push(*refusal),
                 other => other?,
             }
         }
         tests.push(test);
     }
-    Ok(Generated {
+    Ok(GenerateReport {
         root: source.root.clone(),
-        removed: source.remove_orphans(&tests, &mut ledger)?,
-        origin: venue.origin.clone(),
-        playwright: venue.runner.installation.version.clone(),
-        proven_projects: venue.proven_projects(),
-        unproven_projects: venue.config.unproven(&venue.selected),
-        set_up: venue.set_up.clone(),
+        removed: source.remove_orphans(&tests, &mut manifest)?,
+        origin: env.origin.clone(),
+        playwright_version: env.runner.installation.version.clone(),
+        proven_projects: env.proven_projects(),
+        unproven_projects: env.config.unproven_projects(&env.selected),
+        setup_files: env.setup_files.clone(),
         tests,
     })
 }
 
-impl Source {
-    /// A graduated spec already has the waits that its test needs, so it is tried without more.
-    async fn deliver(
+impl SpecSource {
+    /// Proves and writes one test file. A graduated spec already has the waits that it needs, so
+    /// it is first tried without inferred ones.
+    async fn prove_and_write(
         &self,
-        test: &mut Test,
-        rehearsals: &[Rehearsal<'_>],
-        variables: &Variables,
-        ledger: &mut Ledger,
+        test: &mut GeneratedTest,
+        replayeds: &[ReplayedScenario<'_>],
+        variables: &TestVariables,
+        manifest: &mut Manifest,
     ) -> Result<()> {
-        let with_waits: Vec<_> = rehearsals.iter().map(|each| each.moves.clone()).collect();
-        let as_said: Vec<_> = rehearsals.iter().map(Rehearsal::without_added_waits).collect();
-        let count = |all: &[Vec<tenure_core::flow::course::Move>]| {
+        let with_waits: Vec<_> = replayeds.iter().map(|each| each.steps.clone()).collect();
+        let as_said: Vec<_> = replayeds.iter().map(ReplayedScenario::without_added_waits).collect();
+        let count = |all: &[Vec<tenure_core::flow::executed::ExecutedStep>]| {
             all.iter().flatten().map(|done| done.expectations.len()).sum::<usize>()
         };
         let is_tried_as_said = self.spec.is_graduated() && count(&as_said) != count(&with_waits);
-        let (moves, fallback) = match is_tried_as_said {
+        let (steps, fallback) = match is_tried_as_said {
             true => (
                 as_said,
                 Some((
@@ -265,49 +271,60 @@ impl Source {
             ),
             false => (with_waits, None),
         };
-        let draft = Draft {
-            scripts: rehearsals.iter().map(Rehearsal::script).collect(),
+        let draft = TestDraft {
+            scripts: replayeds.iter().map(ReplayedScenario::script).collect(),
             notes: &|_| Vec::new(),
-            wrote: rehearsals.iter().any(|each| each.wrote),
-            moves,
+            sent_writes: replayeds.iter().any(|each| each.sent_writes),
+            steps,
             fallback,
             variables,
         };
-        let proven = rehearsals[0].job.prove(draft, ledger).await?;
+        let proven = replayeds[0].job.prove(draft, manifest).await?;
         test.variables = proven.rendered.variables.iter().map(|each| each.0.clone()).collect();
         test.notes =
-            rehearsals.iter().flat_map(|each| each.notes(variables)).chain(proven.notes).collect();
-        test.proposals = self.propose(rehearsals, variables)?;
+            replayeds.iter().flat_map(|each| each.notes(variables)).chain(proven.notes).collect();
+        test.proposals = self.propose_rewordings(replayeds, variables)?;
         if !test.proposals.is_empty() {
             return Ok(());
         }
         test.is_unchanged = files::read_text(&self.root.join(&test.file))
             .is_ok_and(|old| files::digest(&old) == files::digest(&proven.test));
-        ledger.write(&[(&test.file, &proven.test)], &self.file, &self.spec.meaning(&self.waits))?;
-        rehearsals.iter().try_for_each(|Rehearsal { job, titles, sightings, .. }| {
-            job.venue.project.clear_evidence(&job.name.stem);
-            job.store_baseline(*titles, sightings, &proven.rendered.test)
-        })
+        manifest.write(
+            &[(&test.file, &proven.test)],
+            &self.file,
+            &self.spec.semantic_digest(&self.waits),
+        )?;
+        replayeds.iter().try_for_each(
+            |ReplayedScenario { job, titles, baseline_entries, .. }| {
+                job.env.project.clear_evidence(&job.name.stem);
+                job.store_baseline(*titles, baseline_entries, &proven.rendered.test)
+            },
+        )
     }
 
-    /// Only once all else is written, since a test may just have moved. An edited one is left to its editor.
-    fn remove_orphans(&self, tests: &[Test], ledger: &mut Ledger) -> Result<Vec<String>> {
+    /// Deletes tests that the spec no longer produces, but only once all others are written, since
+    /// a test may just have moved. Hand-edited tests are kept.
+    fn remove_orphans(
+        &self,
+        tests: &[GeneratedTest],
+        manifest: &mut Manifest,
+    ) -> Result<Vec<String>> {
         let is_done =
             tests.iter().all(|test| test.problems.is_empty() && test.proposals.is_empty());
         let mut removed = Vec::new();
-        for orphan in ledger
+        for orphan in manifest
             .tests()
             .into_iter()
             .filter(|old| is_done && tests.iter().all(|test| test.file != *old))
         {
             let path = self.root.join(&orphan);
-            if ledger.standing(&orphan, "") == Standing::SpecEdited
+            if manifest.sync_status(&orphan, "") == SyncStatus::SpecEdited
                 && files::is_inside(&path, &self.root)
             {
                 files::remove(&path)?;
                 removed.push(orphan.clone());
             }
-            ledger.forget(&orphan)?;
+            manifest.forget(&orphan)?;
         }
         Ok(removed)
     }

@@ -1,35 +1,35 @@
-//! Gives a new test the baseline that `tenure record` would.
+//! Stores the baseline for a new test, as `tenure record` would.
 
 use tenure_core::locator::Locator;
-use tenure_core::matcher::Sighting;
+use tenure_core::matcher::BaselineEntry;
 
-use super::Job;
+use super::FlowJob;
 use crate::runtime::playwright::test_name;
-use crate::store::{Baseline, Lock, Observation};
+use crate::store::{Baseline, LocatorObservation, StoreLock};
 use crate::sys::error::Result;
 
-impl Job<'_> {
-    /// `source` is the test's before it was styled. It has only some of the locators that the replay chose.
+impl FlowJob<'_> {
+    /// `source` is the test's code before styling. Only the locators that appear in it are stored.
     pub fn store_baseline(
         &self,
         titles: [&str; 2],
-        sightings: &[(Locator, Sighting)],
+        sightings: &[(Locator, BaselineEntry)],
         source: &str,
     ) -> Result<()> {
-        let (root, file) = (&self.venue.project.root, &self.paths.test);
-        let test = test_name(&self.venue.selected[0].name, file, &titles.map(str::to_owned));
-        let observations = sightings.iter().map(|(locator, sighting)| Observation {
+        let (root, file) = (&self.env.project.root, &self.paths.test);
+        let test = test_name(&self.env.selected[0].name, file, &titles.map(str::to_owned));
+        let observations = sightings.iter().map(|(locator, baseline_entry)| LocatorObservation {
             file: file.clone(),
             locator: locator.to_string(),
             test: test.clone(),
-            sighting: sighting.clone(),
+            baseline_entry: baseline_entry.clone(),
         });
         let used = observations.filter(|each| source.contains(&each.locator));
         let fresh =
-            used.map(|each| each.scrubbed(|text| self.secrets.borrow().scrub(text))).collect();
-        let _lock = Lock::take(root)?;
+            used.map(|each| each.redacted(|text| self.secrets.borrow().redact(text))).collect();
+        let _lock = StoreLock::acquire(root)?;
         let mut baseline = Baseline::load(root)?;
-        baseline.renew(|other| other == test, fresh);
+        baseline.replace_tests(|other| other == test, fresh);
         baseline.save().map(drop)
     }
 }

@@ -1,44 +1,44 @@
-//! The main job: a recording in, a proven spec and test out.
+//! `tenure graduate`: turns a recording into a proven spec and test.
 //!
-//! Read, prepare the project, replay, settle the oracle, tidy, prove, write. Every stage may
-//! refuse, and nothing is written before the last.
+//! The stages are: read, prepare the project, replay, build the oracle, tidy, prove, write. Any
+//! stage may refuse the flow, and nothing is written before the last.
 
 mod baseline;
-mod judging;
-mod naming;
-mod prepare;
-mod proving;
-mod replaying;
+mod environment;
+mod flow_name;
+mod prove;
+mod run_replay;
 mod verbatim;
+mod verdict;
 
-pub use naming::Name;
-pub use prepare::Venue;
-pub use proving::Draft;
+pub use environment::FlowEnvironment;
+pub use flow_name::FlowName;
+pub use prove::TestDraft;
 
-mod writing;
+mod output;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tenure_core::flow::{Dropped, Flow, Note, Step};
+use tenure_core::flow::{DroppedStep, Flow, Note, Step};
 use tenure_core::oracle::OracleFlags;
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::Secrets;
 
-use crate::formats::conventions::Seed;
-use crate::formats::emit::Paths;
+use crate::formats::conventions::SeedTest;
+use crate::formats::emit::OutputPaths;
 use crate::formats::recording;
 use crate::runtime::project::{Project, RunnerArguments, find_upload};
-use crate::runtime::replay::Lore;
-use crate::store::{Baseline, Ledger, Repairs};
+use crate::runtime::replay::ProjectData;
+use crate::store::{Baseline, Manifest, RepairStore};
 use crate::sys::env::read_placeholder;
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
-use crate::sys::ui::Audience;
-/// Checked settings for one graduation.
+use crate::sys::ui::Ui;
+/// Validated settings for one graduation.
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct GraduateOptions {
     /// Where the command was started.
     pub folder: PathBuf,
     pub name: Option<String>,
@@ -57,14 +57,14 @@ pub struct Options {
     pub anchors: tenure_core::anchors::Anchors,
 }
 
-impl Options {
+impl GraduateOptions {
     pub fn new(folder: &Path) -> Self {
         Self { folder: folder.to_owned(), timeout: Duration::from_secs(10), ..Self::default() }
     }
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Graduated {
+pub struct GraduateReport {
     pub name: String,
     pub spec: PathBuf,
     pub test: PathBuf,
@@ -73,65 +73,65 @@ pub struct Graduated {
     pub success: Vec<String>,
     pub forbidden: Vec<String>,
     pub variables: Vec<String>,
-    pub dropped: Vec<Dropped>,
+    pub dropped: Vec<DroppedStep>,
     pub notes: Vec<String>,
-    /// Those of the notes that tell of a repair.
+    /// The notes that report a repair.
     pub healed: Vec<String>,
-    pub playwright: String,
+    pub playwright_version: String,
     pub proven_projects: Vec<String>,
     pub unproven_projects: Vec<String>,
-    /// The files of a project that had to be set up first.
-    pub set_up: Vec<&'static str>,
+    /// The files written to set up a new project, if there was none.
+    pub setup_files: Vec<&'static str>,
     /// How long its proof took.
     pub seconds: f64,
 }
 
-/// One flow on its way to a test. `generate` takes a spec's scenarios through the same stages.
-pub struct Job<'a> {
-    pub options: &'a Options,
-    pub audience: &'a dyn Audience,
+/// The state for turning one flow into a test. `generate` uses it for each scenario too.
+pub struct FlowJob<'a> {
+    pub options: &'a GraduateOptions,
+    pub ui: &'a dyn Ui,
     pub flow: Flow,
-    pub name: Name,
-    pub venue: &'a Venue,
-    /// The test to come, and the seed test that it takes after.
-    pub paths: Paths,
-    pub seed: Option<Seed>,
-    pub lore: &'a Lore,
+    pub name: FlowName,
+    pub env: &'a FlowEnvironment,
+    /// The output paths, and the seed test that the new test is modeled on.
+    pub paths: OutputPaths,
+    pub seed: Option<SeedTest>,
+    pub project_data: &'a ProjectData,
     pub secrets: &'a RefCell<Secrets>,
 }
 
 /// `taken` are the names that the same command has already written.
 pub async fn graduate(
     recording: &Path,
-    options: &Options,
+    options: &GraduateOptions,
     taken: &[String],
-    audience: &dyn Audience,
-) -> Result<Graduated> {
-    graduate_flow(recording::read(recording)?, recording, options, taken, audience).await
+    ui: &dyn Ui,
+) -> Result<GraduateReport> {
+    graduate_flow(recording::read(recording)?, recording, options, taken, ui).await
 }
 
-/// `recording` is where the flow came from, beside which its uploads may be.
+/// `recording` is the flow's source file. Files to upload are also looked for beside it.
 pub async fn graduate_flow(
     flow: Flow,
     recording: &Path,
-    options: &Options,
+    options: &GraduateOptions,
     taken: &[String],
-    audience: &dyn Audience,
-) -> Result<Graduated> {
+    ui: &dyn Ui,
+) -> Result<GraduateReport> {
     let secrets = RefCell::default();
-    let graduated = run(flow, recording, options, taken, audience, &secrets).await;
-    graduated.map_err(|error| error.scrubbed(|text| secrets.borrow().scrub(text)))
+    let graduated = run(flow, recording, options, taken, ui, &secrets).await;
+    graduated.map_err(|error| error.redacted(|text| secrets.borrow().redact(text)))
 }
 
 async fn run(
     mut flow: Flow,
     recording: &Path,
-    options: &Options,
+    options: &GraduateOptions,
     taken: &[String],
-    audience: &dyn Audience,
+    ui: &dyn Ui,
     secrets: &RefCell<Secrets>,
-) -> Result<Graduated> {
-    if let Some(ending) = &flow.failed_ending {
+) -> Result<GraduateReport> {
+    if let Some(ending) = &flow.final_error {
         let reason = format!("the run ends in a failure: call {}, {}", ending.call, ending.text);
         return Err(
             Refusal::new("run-failed", reason, "Graduate a run that reached its goal.").into()
@@ -140,7 +140,7 @@ async fn run(
     for key in &flow.placeholders {
         secrets.borrow_mut().add(read_placeholder(key)?);
     }
-    let name = naming::Name::choose(options.name.as_deref(), flow.name.as_deref())?;
+    let name = flow_name::FlowName::choose(options.name.as_deref(), flow.name.as_deref())?;
     if taken.contains(&name.stem) {
         return Err(Error::Usage(format!(
             "{} would also be named {}; graduate it alone, with --name",
@@ -149,35 +149,46 @@ async fn run(
         )));
     }
     let project = Project::find(&options.folder, options.runner.config.as_deref())?;
-    let mut ledger = Ledger::open(&project.root, &name.stem, options.force)?;
-    ledger.check_unedited()?;
-    let venue = Venue::prepare(&mut flow, &name, options, audience).await?;
-    let root = &venue.project.root;
-    // A damaged baseline is better heard of before the replay than after it.
-    let (baseline, file) =
-        (Baseline::load(root)?, files::in_project(recording, &root.real().unwrap_or(root.clone())));
+    let mut manifest = Manifest::open(&project.root, &name.stem, options.force)?;
+    manifest.check_unedited()?;
+    let env = FlowEnvironment::prepare(&mut flow, &name, options, ui).await?;
+    let root = &env.project.root;
+    // Load the baseline now, so that a damaged one is reported before the replay.
+    let (baseline, file) = (
+        Baseline::load(root)?,
+        files::project_relative(recording, &root.real_path().unwrap_or(root.clone())),
+    );
     let mut flow =
-        verbatim::improve(recording, &flow, &venue, options, audience).await?.unwrap_or(flow);
+        verbatim::heal_verbatim_code(recording, &flow, &env, options, ui).await?.unwrap_or(flow);
     find_uploads(&mut flow, recording, options, root)?;
-    let lore = Lore {
+    let project_data = ProjectData {
         baseline,
         file,
         anchors: options.anchors.clone(),
-        precedents: Repairs::of(root).precedents()?.into(),
-        members: venue.fit.members.clone(),
+        precedents: RepairStore::new(root).precedents()?.into(),
+        members: env.conventions.page_object_members.clone(),
         model: None,
     };
-    let (paths, seed) = (venue.paths.clone(), venue.fit.seed.clone());
-    let job =
-        Job { lore: &lore, options, audience, flow, name, venue: &venue, paths, seed, secrets };
+    let (paths, seed) = (env.paths.clone(), env.conventions.seed.clone());
+    let job = FlowJob {
+        project_data: &project_data,
+        options,
+        ui,
+        flow,
+        name,
+        env: &env,
+        paths,
+        seed,
+        secrets,
+    };
     let course = job.replay_and_judge().await?;
-    job.prove_and_write(course, &mut ledger).await
+    job.prove_and_write(course, &mut manifest).await
 }
 
 pub fn find_uploads(
     flow: &mut Flow,
     recording: &Path,
-    options: &Options,
+    options: &GraduateOptions,
     root: &Path,
 ) -> Result<()> {
     let mut notes = Vec::new();

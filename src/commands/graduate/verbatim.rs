@@ -1,26 +1,26 @@
-//! Heals and upgrades the locators in a chain's verbatim code, which a replay cannot look into.
+//! Heals and modernizes the locators in a chain's verbatim code, which a replay cannot inspect.
 
 use std::path::Path;
 
 use tenure_core::flow::{Action, Check, Flow, Note, Op};
 use tenure_core::text::pattern;
 
-use super::Options;
-use super::prepare::Venue;
+use super::GraduateOptions;
+use super::environment::FlowEnvironment;
 use crate::commands::heal;
 use crate::formats::recording;
 use crate::runtime::chain;
 use crate::sys::error::Result;
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 
-/// The flow with that code improved. `None` if there is nothing to do, or the chain does not get
-/// through as it stands, which the replay will then explain.
-pub async fn improve(
+/// Returns the flow with that code updated. `None` if there is nothing to do, or if the chain
+/// fails; the replay that follows reports that failure.
+pub async fn heal_verbatim_code(
     recording: &Path,
     flow: &Flow,
-    venue: &Venue,
-    options: &Options,
-    audience: &dyn Audience,
+    env: &FlowEnvironment,
+    options: &GraduateOptions,
+    ui: &dyn Ui,
 ) -> Result<Option<Flow>> {
     let verbatim = flow.steps.iter().filter_map(|step| match &step.op {
         Op::Act(Action::Code(code))
@@ -36,31 +36,27 @@ pub async fn improve(
             locates.is_match(code) && tenure_core::flow::named_wait::name(code).is_none()
         })
         .collect();
-    if verbatim.is_empty() || flow.source.format != recording::CHAIN {
+    if verbatim.is_empty() || flow.source.format != recording::CHAIN_FORMAT {
         return Ok(None);
     }
-    audience.announce(&format!(
-        "Running the chain on {}, to check the locators in its code",
-        venue.origin
-    ));
-    let options = chain::Options {
+    ui.announce(&format!("Running the chain on {}, to check the locators in its code", env.origin));
+    let options = chain::ChainOptions {
         folder: options.folder.clone(),
-        base_url: Some(venue.base_url.clone()),
+        base_url: Some(env.base_url.clone()),
         cdp: options.cdp.clone(),
         reset: options.reset.clone(),
         storage_state: options.storage_state.clone(),
         timeout: options.timeout,
         runner: options.runner.clone(),
         anchors: options.anchors.clone(),
-        ..chain::Options::default()
+        ..chain::ChainOptions::default()
     };
-    let Some(improved) = heal::chain::improve(recording, &verbatim, &options, audience).await?
-    else {
+    let Some(improved) = heal::chain::improve(recording, &verbatim, &options, ui).await? else {
         return Ok(None);
     };
     let (mut flow, _) =
         recording::read_chain(recording, improved.text.trim_start_matches('\u{feff}'))?;
-    flow.rebase(&venue.origin)?;
+    flow.rebase(&env.origin)?;
     flow.notes.extend(
         improved
             .repairs

@@ -1,34 +1,36 @@
-//! Puts a broken locator to the matcher, with all that the page and the test can tell.
+//! Collects what the page and the test say about a broken locator, and runs the matcher on it.
 
 use std::collections::BTreeSet;
 
 use tenure_core::dom::NodeId;
-use tenure_core::locator::{Locator, Match, Part};
-use tenure_core::matcher::{self, Case, Intent, Painter, Purpose, Sighting, Verdict};
+use tenure_core::locator::{Locator, LocatorPart, TextMatch};
+use tenure_core::matcher::{
+    self, ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, MatchContext, MatchOutcome,
+};
 
 use super::healer::Healer;
-use super::repair::{Miss, use_key};
-use super::{Cause, Leftover};
-use crate::runtime::playwright::{Fault, Line, Usage, View};
+use super::state::{LocatorMiss, call_key};
+use super::{Unresolved, UnresolvedCause};
+use crate::runtime::playwright::{FrameSnapshot, LocatorCall, PageError, WorkerConnection};
 
 pub enum Diagnosis {
     Repaired,
-    Unwritable(Locator, Leftover),
-    Declined(Leftover),
+    Unwritable(Locator, Unresolved),
+    Declined(Unresolved),
 }
 
-/// The stretch of a locator that lies within one frame.
-pub struct Framed {
+/// The segment of a locator that lies within one frame.
+pub struct FrameSegment {
     /// Up to and including the step into the frame.
     pub before: Locator,
     pub local: Locator,
     pub after: Locator,
 }
 
-impl Framed {
-    fn all(locator: &Locator) -> Vec<Self> {
+impl FrameSegment {
+    fn split(locator: &Locator) -> Vec<Self> {
         let mut start = 0;
-        let each = locator.by_frame().into_iter().map(|local| {
+        let each = locator.split_by_frame().into_iter().map(|local| {
             let (before, end) = (locator.prefix(start), start + local.0.len());
             start = end + 1;
             Self { before, local, after: Locator(locator.0[end..].to_vec()) }
@@ -37,186 +39,214 @@ impl Framed {
     }
 
     pub fn last(locator: &Locator) -> Self {
-        Self::all(locator).swap_remove(locator.by_frame().len() - 1)
+        Self::split(locator).swap_remove(locator.split_by_frame().len() - 1)
     }
 }
 
-/// One look at the page where a locator broke.
-pub struct Scene<'a> {
-    pub usage: &'a Usage,
-    pub framed: &'a Framed,
-    pub view: &'a View,
-    pub case: &'a Case<'a>,
+/// A broken locator call, with a snapshot of its page and the matcher's input.
+pub struct BreakContext<'a> {
+    pub call: &'a LocatorCall,
+    pub segment: &'a FrameSegment,
+    pub snapshot: &'a FrameSnapshot,
+    pub case: &'a MatchContext<'a>,
 }
 
 impl Healer<'_> {
-    /// `count` is how many elements `locator` finds. If it is one, that one is not the recorded one.
+    /// `count` is how many elements `locator` matches. If it is 1, the match is the wrong element.
     pub async fn diagnose(
         &self,
-        line: &mut Line,
-        usage: &Usage,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
         locator: &Locator,
         count: usize,
-    ) -> Result<Diagnosis, Fault> {
-        let mut frames = Framed::all(locator);
+    ) -> Result<Diagnosis, PageError> {
+        let mut frames = FrameSegment::split(locator);
         let owners: Vec<Locator> =
             frames.iter().map(|each| each.before.join(&each.local)).collect();
         let mut counts =
-            line.count(&owners[..owners.len() - 1]).await.or_else(|fault| match fault {
+            worker.count(&owners[..owners.len() - 1]).await.or_else(|error| match error {
                 // Playwright refuses to look into an iframe that is not the only match.
-                Fault::Passing => Ok(vec![2]),
+                PageError::Transient => Ok(vec![2]),
                 closed => Err(closed),
             })?;
         let broken = counts.iter().position(|count| *count != 1).unwrap_or(frames.len() - 1);
         counts.push(count);
-        let (framed, is_ambiguous) = (frames.swap_remove(broken), counts[broken] > 1);
-        let intent = self.intent(usage, &framed, !framed.after.0.is_empty());
+        let (segment, is_ambiguous) = (frames.swap_remove(broken), counts[broken] > 1);
+        let intent = self.intent(call, &segment, !segment.after.0.is_empty());
         if intent.steps.is_empty() {
-            return Ok(Diagnosis::Declined(self.leftover(usage, Cause::Gone, String::new())));
+            return Ok(Diagnosis::Declined(self.unresolved(
+                call,
+                UnresolvedCause::Gone,
+                String::new(),
+            )));
         }
 
-        let shown = match intent.purpose {
-            _ if is_ambiguous => framed.local.clone(),
-            Purpose::Upload => Part::Selector("body, input[type=file]".into()).into(),
+        let shown = match intent.action_kind {
+            _ if is_ambiguous => segment.local.clone(),
+            ActionKind::Upload => LocatorPart::Selector("body, input[type=file]".into()).into(),
             _ => Locator::default(),
         };
         let started = std::time::Instant::now();
-        let view = line
-            .look(&framed.before.join(&shown))
+        let snapshot = worker
+            .raw_snapshot(&segment.before.join(&shown))
             .await?
-            .and_then(|glimpse| glimpse.view())
-            .ok_or(Fault::Passing)?;
+            .and_then(|raw_snapshot| raw_snapshot.parse())
+            .ok_or(PageError::Transient)?;
         let reading = started.elapsed();
-        let painter = usage.painter(&view.page);
-        let survey = line.survey(&view, &framed.local, &intent, &painter).await?;
-        if counts[broken] == 0 && survey.first_empty.is_none() {
-            return Err(Fault::Passing);
+        let fingerprinter = call.fingerprinter(&snapshot.page);
+        let locator_probe =
+            worker.survey(&snapshot, &segment.local, &intent, &fingerprinter).await?;
+        if counts[broken] == 0 && locator_probe.first_empty.is_none() {
+            return Err(PageError::Transient);
         }
 
-        let miss = Miss { count: counts[broken], alternatives: Vec::new() };
-        self.findings.borrow_mut().misses.entry(use_key(usage)).or_insert(miss);
-        let taken = self.taken(line, usage, &view).await?;
-        let sighting = self.sighting(usage, &painter).filter(|_| intent.purpose != Purpose::Frame);
-        let case = Case::new(&intent, &painter, sighting).with(&survey, &taken);
-        let scene = Scene { usage, framed: &framed, view: &view, case: &case };
+        let miss = LocatorMiss { count: counts[broken], alternatives: Vec::new() };
+        self.state.borrow_mut().misses.entry(call_key(call)).or_insert(miss);
+        let taken = self.claimed_elements(worker, call, &snapshot).await?;
+        let baseline_entry = self
+            .baseline_entry(call, &fingerprinter)
+            .filter(|_| intent.action_kind != ActionKind::Frame);
+        let case = MatchContext::new(&intent, &fingerprinter, baseline_entry)
+            .with_probe(&locator_probe, &taken);
+        let break_context =
+            BreakContext { call, segment: &segment, snapshot: &snapshot, case: &case };
 
         let verdict = match () {
-            () if survey.is_scope_hidden() => Verdict::Gone(None),
-            () if is_ambiguous => case.disambiguate(&view.found),
+            () if locator_probe.is_scope_hidden() => MatchOutcome::Gone(None),
+            () if is_ambiguous => case.disambiguate(&snapshot.found),
             () => case.relocate(),
         };
-        self.findings.borrow_mut().reading += reading;
-        self.findings.borrow_mut().matching += started.elapsed() - reading;
-        if let Some(advised) = self.take_advice(line, &scene, &verdict, survey.first_empty).await? {
+        self.state.borrow_mut().snapshot_time += reading;
+        self.state.borrow_mut().match_time += started.elapsed() - reading;
+        if let Some(advised) =
+            self.try_assistance(worker, &break_context, &verdict, locator_probe.first_empty).await?
+        {
             return Ok(advised);
         }
         Ok(match verdict {
-            _ if survey.is_scope_hidden() => Diagnosis::Declined(self.leftover(
-                usage,
-                Cause::BehindMenu,
-                "what holds it is on the page, but hidden".into(),
+            _ if locator_probe.is_scope_hidden() => Diagnosis::Declined(self.unresolved(
+                call,
+                UnresolvedCause::BehindMenu,
+                "its container is on the page, but hidden".into(),
             )),
-            Verdict::Found(finding) => {
-                self.repair(line, &scene, finding, survey.first_empty, None).await?
+            MatchOutcome::Found(element_match) => {
+                self.build_repair(
+                    worker,
+                    &break_context,
+                    element_match,
+                    locator_probe.first_empty,
+                    None,
+                )
+                .await?
             }
-            Verdict::Ambiguous(rivals) => {
-                self.note_alternatives(line, &scene).await?;
+            MatchOutcome::Ambiguous(rivals) => {
+                self.record_alternatives(worker, &break_context).await?;
                 let what = if is_ambiguous {
-                    format!("it finds {} elements", view.found.len())
+                    format!("it finds {} elements", snapshot.found.len())
                 } else {
-                    "it finds nothing, and several could be meant".into()
+                    "it finds nothing, and there are several candidates".into()
                 };
-                Diagnosis::Declined(self.leftover(
-                    usage,
-                    Cause::Ambiguous,
+                Diagnosis::Declined(self.unresolved(
+                    call,
+                    UnresolvedCause::Ambiguous,
                     format!("{what}: {}", rivals.join("; ")),
                 ))
             }
-            Verdict::Gone(nearest) => {
-                Diagnosis::Declined(self.absence(line, &scene, nearest).await?)
+            MatchOutcome::Gone(nearest) => {
+                Diagnosis::Declined(self.explain_missing(worker, &break_context, nearest).await?)
             }
         })
     }
 
-    pub fn intent(&self, usage: &Usage, framed: &Framed, is_frame: bool) -> Intent {
-        let intent = usage.intent(
-            &framed.local,
-            framed.before.0.len(),
+    pub fn intent(
+        &self,
+        call: &LocatorCall,
+        segment: &FrameSegment,
+        is_frame: bool,
+    ) -> LocatorIntent {
+        let intent = call.intent(
+            &segment.local,
+            segment.before.0.len(),
             is_frame,
-            &self.findings.borrow().changes(None),
+            &self.state.borrow().changes(None),
         );
-        Intent { precedents: self.precedents.clone(), ..intent }
+        LocatorIntent { precedents: self.precedents.clone(), ..intent }
     }
 
-    /// What this test recorded for the locator, or else what another recorded on the same page.
-    pub fn sighting(&self, usage: &Usage, painter: &Painter) -> Option<&Sighting> {
-        let (key, test) =
-            (self.witness.scrub(&usage.key(&usage.locator)), self.witness.scrub(&usage.test_name));
-        let page = matcher::page_of(painter);
+    /// This test's baseline entry for the locator, or else another test's from the same page.
+    pub fn baseline_entry(
+        &self,
+        call: &LocatorCall,
+        fingerprinter: &Fingerprinter,
+    ) -> Option<&BaselineEntry> {
+        let (key, test) = (
+            self.context.redact(&call.baseline_key(&call.locator)),
+            self.context.redact(&call.test_name),
+        );
+        let page = matcher::page_path(fingerprinter);
         let all: Vec<_> = self
             .baseline
-            .of(&key)
-            .filter(|each| each.test == test || each.sighting.page == page)
+            .for_locator(&key)
+            .filter(|each| each.test == test || each.baseline_entry.page == page)
             .collect();
-        let shows = |text: &String| {
-            all.len() > 1
-                && painter
-                    .page
-                    .nodes
-                    .iter()
-                    .any(|node| node.is_text() && painter.lasting(&node.name) == *text)
-        };
-        let fit = |each: &&&crate::store::Observation| {
-            let element = &each.sighting.element;
+        let shows =
+            |text: &String| {
+                all.len() > 1
+                    && fingerprinter.page.nodes.iter().any(|node| {
+                        node.is_text() && fingerprinter.stable_text(&node.name) == *text
+                    })
+            };
+        let fit = |each: &&&crate::store::LocatorObservation| {
+            let element = &each.baseline_entry.element;
             (
                 each.test == test,
-                each.sighting.page == page,
+                each.baseline_entry.page == page,
                 [&element.section, &element.before, &element.after]
                     .into_iter()
                     .filter(|text| shows(text))
                     .count(),
             )
         };
-        all.iter().rev().max_by_key(fit).map(|each| &each.sighting)
+        all.iter().rev().max_by_key(fit).map(|each| &each.baseline_entry)
     }
 
     /// The elements that the test's and its page object's other locators find on this page.
-    async fn taken(
+    async fn claimed_elements(
         &self,
-        line: &mut Line,
-        usage: &Usage,
-        view: &View,
-    ) -> Result<BTreeSet<NodeId>, Fault> {
-        let places = usage.stack.iter().chain([&usage.made_at]);
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+        snapshot: &FrameSnapshot,
+    ) -> Result<BTreeSet<NodeId>, PageError> {
+        let places = call.stack.iter().chain([&call.created_at]);
         let mut others: Vec<Locator> = places
-            .filter_map(|place| Some(self.witness.sources.get(&place.file)?.locators_near(place)))
+            .filter_map(|place| Some(self.context.sources.get(&place.file)?.locators_near(place)))
             .flatten()
             .collect();
-        let used: Vec<Usage> = self
-            .findings
+        let used: Vec<LocatorCall> = self
+            .state
             .borrow()
-            .uses
+            .calls
             .values()
-            .filter(|each| each.test == usage.test)
+            .filter(|each| each.test == call.test)
             .cloned()
             .collect();
         others.extend(
             used.iter()
-                .filter(|each| each.locator != usage.locator)
-                .map(|each| Framed::last(&each.locator).local),
+                .filter(|each| each.locator != call.locator)
+                .map(|each| FrameSegment::last(&each.locator).local),
         );
-        let spelled = |part: &Part| {
+        let spelled = |part: &LocatorPart| {
             part.map_matches(&|each| {
-                each.literal().map_or(each.clone(), |text| Match::Loose(text.into()))
+                each.literal().map_or(each.clone(), |text| TextMatch::Loose(text.into()))
             })
         };
-        others.retain(|other| !matches!(&other.0[..], [only] if usage.locator.0.iter().any(|own| spelled(own) == spelled(only))));
+        others.retain(|other| !matches!(&other.0[..], [only] if call.locator.0.iter().any(|own| spelled(own) == spelled(only))));
         others.truncate(300);
-        let found = line.query(view, &others).await?;
+        let found = worker.query(snapshot, &others).await?;
         Ok(found
             .iter()
             .filter(|numbers| numbers.len() == 1)
-            .flat_map(|numbers| view.ids(numbers))
+            .flat_map(|numbers| snapshot.node_ids(numbers))
             .collect())
     }
 }

@@ -1,4 +1,4 @@
-//! Stands between each use of a locator and Playwright, and swaps what is broken.
+//! Intercepts each locator call before Playwright runs it, and swaps in a repair if it is broken.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -9,364 +9,402 @@ use tenure_core::locator::Locator;
 use tenure_core::matcher::Precedent;
 use tenure_core::text::volatile;
 
-use super::advice::Advice;
+use super::assist::Assistance;
 use super::diagnose::Diagnosis;
-use super::patience::{Prior, Waited, wait};
-use super::repair::{Findings, Trouble, use_key};
-use super::upgrade::{Upgrades, is_css_or_xpath};
-use super::{Cause, Leftover};
-use crate::runtime::playwright::{Fault, Line, Resume, Usage, Witness};
-use crate::store::{Baseline, Repairs};
+use super::modernize::{Modernizations, is_css_or_xpath};
+use super::state::{BlockedCall, HealState, call_key};
+use super::wait::{BreakLikelihood, WaitOutcome, wait_for_locator};
+use super::{Unresolved, UnresolvedCause};
+use crate::runtime::playwright::{
+    LocatorCall, PageError, ResumeOptions, RunContext, WorkerConnection,
+};
+use crate::store::{Baseline, RepairStore};
 use crate::sys::error::Result;
 
-/// Each try may repair one frame of a locator, or find that the page has changed under it.
-const MOST_TRIES: usize = 6;
+/// Each attempt may repair one frame of a locator, or find that the page has changed meanwhile.
+const MAX_ATTEMPTS: usize = 6;
 
-/// How long a locator in `toPass` or `poll` may find nothing before that is taken for a break.
-const RETRYING: Duration = Duration::from_secs(5);
+/// How long a locator in `toPass` or `poll` may match nothing before it counts as broken.
+const RETRY_GRACE: Duration = Duration::from_secs(5);
 
-/// This many repairs in one run are no accident.
-const REDESIGN: usize = 5;
+/// With this many repairs in one run, the app is assumed to have been redesigned.
+const REDESIGN_THRESHOLD: usize = 5;
 
 pub struct Healer<'a> {
-    pub witness: &'a Witness,
+    pub context: &'a RunContext,
     pub baseline: &'a Baseline,
-    /// The ids of the repairs that a person has turned down.
+    /// The ids of the repairs that the user has rejected.
     pub rejected: Vec<String>,
     pub precedents: Rc<[Precedent]>,
-    pub findings: RefCell<Findings>,
-    /// Once one break has been confirmed, a page on which nothing is under way is given only a second.
-    pub is_brisk: bool,
+    pub state: RefCell<HealState>,
+    /// After the first confirmed break, wait only one second on an idle page.
+    pub shortens_waits: bool,
     /// A broken selector becomes a role locator, even where a smaller edit would do.
     pub prefers_roles: bool,
-    /// A working selector becomes one too.
+    /// Working selectors become role locators too.
     pub modernizes: bool,
-    pub upgrades: RefCell<Upgrades>,
-    pub advice: Rc<Advice>,
-    /// By use, a menu that was opened for it and has yet to prove its worth.
-    pub openings: RefCell<std::collections::BTreeMap<(String, String), super::repair::Repair>>,
-    /// The test of each action that is being held.
-    held: RefCell<Vec<String>>,
+    pub modernizations: RefCell<Modernizations>,
+    pub assistance: Rc<Assistance>,
+    /// For each call, the repair that opened a menu for it. It is kept only if the call passes.
+    pub pending_openers:
+        RefCell<std::collections::BTreeMap<(String, String), super::state::Repair>>,
+    /// The test id of each action that is currently paused.
+    paused_tests: RefCell<Vec<String>>,
 }
 
-/// A locator and a page.
-type Break = (String, String);
+/// Identifies a break by its locator and its page's path.
+type BreakKey = (String, String);
 
-fn break_of(usage: &Usage, locator: &Locator, page: &str) -> Break {
-    (usage.key(locator), volatile::masked(&url::path(page)))
+fn break_key(call: &LocatorCall, locator: &Locator, page: &str) -> BreakKey {
+    (call.baseline_key(locator), volatile::mask(&url::path(page)))
 }
 
-/// How a use is to go on.
-enum Course {
-    /// With this locator, which works.
-    With(Locator),
+/// The result of resolving a call's locator.
+enum CallResolution {
+    /// This locator works.
+    Resolved(Locator),
     /// It works, but only after a wait that the test does not make.
     Late(Locator),
-    /// With a locator that finds the element, but that no edit can bring about.
-    Around(Locator, Leftover),
-    /// Nothing was found. Its failure confirms the break.
-    Stuck(Leftover, Break),
-    /// The element may yet come. If the test fails, it runs again.
-    Undecided(Option<Break>),
-    Unwatched,
+    /// This locator finds the element, but no source edit can produce it.
+    Workaround(Locator, Unresolved),
+    /// No element was found. If the call then fails, the break is confirmed.
+    NotFound(Unresolved, BreakKey),
+    /// The element may still appear. If the test fails, it is run again.
+    Undecided(Option<BreakKey>),
+    Unobserved,
 }
 
-/// What was decided about a use, which has not gone on yet.
-pub struct Steering {
-    course: Course,
-    /// The locator that it is to go on with.
+/// How to resume a paused call.
+pub struct CallDecision {
+    resolution: CallResolution,
+    /// The locator to resume with.
     pub locator: Locator,
-    pub resume: Resume,
+    pub resume: ResumeOptions,
     pub waited: Duration,
 }
 
-impl Steering {
-    /// For a use that would itself have waited until `limit`.
-    pub fn forgive_lateness(&mut self, limit: Option<Duration>) {
-        if let Course::Late(locator) = &self.course
+impl CallDecision {
+    /// Treats a late element as on time if it appeared within the call's own timeout, `limit`.
+    pub fn accept_if_in_time(&mut self, limit: Option<Duration>) {
+        if let CallResolution::Late(locator) = &self.resolution
             && limit.is_none_or(|limit| self.waited <= limit)
         {
-            self.course = Course::With(locator.clone());
+            self.resolution = CallResolution::Resolved(locator.clone());
         }
     }
     pub fn has_element(&self) -> bool {
-        matches!(self.course, Course::With(_) | Course::Late(_) | Course::Around(..))
+        matches!(
+            self.resolution,
+            CallResolution::Resolved(_) | CallResolution::Late(_) | CallResolution::Workaround(..)
+        )
     }
 }
 
 impl<'a> Healer<'a> {
-    pub fn new(witness: &'a Witness, baseline: &'a Baseline) -> Result<Self> {
-        let store = Repairs::of(witness.root());
-        let (rejected, precedents) = (store.rejected()?, store.precedents()?.into());
+    pub fn new(context: &'a RunContext, baseline: &'a Baseline) -> Result<Self> {
+        let store = RepairStore::new(context.root());
+        let (rejected, precedents) = (store.rejected_ids()?, store.precedents()?.into());
         Ok(Self {
-            witness,
+            context,
             baseline,
             rejected,
             precedents,
-            findings: RefCell::default(),
-            is_brisk: false,
+            state: RefCell::default(),
+            shortens_waits: false,
             prefers_roles: false,
             modernizes: false,
-            upgrades: RefCell::default(),
-            advice: Rc::default(),
-            openings: RefCell::default(),
-            held: RefCell::default(),
+            modernizations: RefCell::default(),
+            assistance: Rc::default(),
+            pending_openers: RefCell::default(),
+            paused_tests: RefCell::default(),
         })
     }
 
-    pub fn in_mode(self, mode: &super::Mode) -> Self {
+    pub fn with_mode(self, mode: &super::HealMode) -> Self {
         Self {
             modernizes: mode.modernizes,
             prefers_roles: mode.modernizes,
-            advice: mode.advice.clone(),
+            assistance: mode.assistance.clone(),
             ..self
         }
     }
 
-    /// With the repairs known so far.
-    pub fn current(&self, usage: &Usage) -> Locator {
-        usage.chain.locator(&self.findings.borrow().changes(None)).unwrap_or(usage.locator.clone())
+    /// The call's locator with the repairs known so far applied.
+    pub fn repaired_locator(&self, call: &LocatorCall) -> Locator {
+        call.chain.locator(&self.state.borrow().changes(None)).unwrap_or(call.locator.clone())
     }
 
-    pub async fn watch(&self, mut line: Line) {
-        let Some(usage) = self.witness.understand(&line) else { return };
-        let mut steering = self.steer(&mut line, &usage).await;
-        self.witness.guard(&mut line, &usage, &steering.locator).await;
+    pub async fn handle_call(&self, mut worker: WorkerConnection) {
+        let Some(call) = self.context.parse_call(&worker) else { return };
+        let mut decision = self.decide_call(&mut worker, &call).await;
+        self.context.protect_password(&mut worker, &call, &decision.locator).await;
         if self.modernizes {
-            steering.resume.refund +=
-                self.upgrade_before(&mut line, &usage, &is_css_or_xpath).await;
+            decision.resume.extra_time +=
+                self.modernize_before_call(&mut worker, &call, &is_css_or_xpath).await;
         }
-        let has_passed = line.resume(steering.resume.clone()).await;
+        let has_passed = worker.resume(decision.resume.clone()).await;
         if self.modernizes {
-            self.upgrade_after(&mut line, &usage, &is_css_or_xpath).await;
+            self.modernize_after_call(&mut worker, &call, &is_css_or_xpath).await;
         }
-        self.picture_outcome(&mut line, &usage).await;
-        self.note(usage, steering, has_passed);
+        self.take_after_screenshot(&mut worker, &call).await;
+        self.record_outcome(call, decision, has_passed);
     }
 
-    /// Waits for the use's element, and repairs its locator if that is broken.
-    pub async fn steer(&self, line: &mut Line, usage: &Usage) -> Steering {
-        self.findings.borrow_mut().uses.entry(use_key(usage)).or_insert_with(|| usage.clone());
+    /// Waits for the call's element, and repairs its locator if that is broken.
+    pub async fn decide_call(
+        &self,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+    ) -> CallDecision {
+        self.state.borrow_mut().calls.entry(call_key(call)).or_insert_with(|| call.clone());
         let (began, mut clock) = (Instant::now(), Instant::now());
-        let is_action = !usage.only_waits();
-        self.held.borrow_mut().extend(is_action.then(|| usage.test.clone()));
-        let course = match usage.purpose {
-            Some(_) => self.course(line, usage, &mut clock).await,
+        let is_action = !call.only_waits();
+        self.paused_tests.borrow_mut().extend(is_action.then(|| call.test.clone()));
+        let resolution = match call.action_kind {
+            Some(_) => self.resolve_call(worker, call, &mut clock).await,
             None => {
-                self.vet_probe(line, usage).await;
-                Course::Unwatched
+                self.validate_probe(worker, call).await;
+                CallResolution::Unobserved
             }
         };
-        let own = self.held.borrow().iter().position(|test| is_action && *test == usage.test);
+        let own =
+            self.paused_tests.borrow().iter().position(|test| is_action && *test == call.test);
         if let Some(own) = own {
-            self.held.borrow_mut().remove(own);
+            self.paused_tests.borrow_mut().remove(own);
         }
-        let locator = match &course {
-            Course::With(locator) | Course::Late(locator) | Course::Around(locator, _) => {
-                locator.clone()
-            }
-            // Whether an absence still holds once its locator is repaired is for the proof to say.
-            _ if usage.is_assertion && usage.purpose.is_none() => usage.locator.clone(),
-            _ => self.current(usage),
+        let locator = match &resolution {
+            CallResolution::Resolved(locator)
+            | CallResolution::Late(locator)
+            | CallResolution::Workaround(locator, _) => locator.clone(),
+            // Leave an absence check as written. The proof shows whether it holds once repaired.
+            _ if call.is_assertion && call.action_kind.is_none() => call.locator.clone(),
+            _ => self.repaired_locator(call),
         };
 
-        let (waited, is_swapped) = (clock.elapsed(), locator != usage.locator);
-        let remaining = usage.timeout.map(|timeout| timeout.saturating_sub(waited));
-        let (timeout, refund) = match &course {
-            Course::Stuck(_, found)
-                if self.findings.borrow().confirmed.contains(found) && !usage.is_retried =>
+        let (waited, is_swapped) = (clock.elapsed(), locator != call.locator);
+        let remaining = call.timeout.map(|timeout| timeout.saturating_sub(waited));
+        let (timeout, extra_time) = match &resolution {
+            CallResolution::NotFound(_, found)
+                if self.state.borrow().confirmed_breaks.contains(found) && !call.is_retried =>
             {
                 (Some(Duration::ZERO), waited)
             }
-            // It gets the rest of its time, in which a slow element may yet come.
-            Course::Stuck(..) | Course::Undecided(_) => (remaining, Duration::ZERO),
-            Course::With(_)
-                if !is_swapped && !self.openings.borrow().contains_key(&use_key(usage)) =>
+            // Give it the rest of its timeout, in case the element is only slow.
+            CallResolution::NotFound(..) | CallResolution::Undecided(_) => {
+                (remaining, Duration::ZERO)
+            }
+            CallResolution::Resolved(_)
+                if !is_swapped && !self.pending_openers.borrow().contains_key(&call_key(call)) =>
             {
                 (
                     remaining
-                        .filter(|_| waited > RETRYING / 10)
-                        .map(|left| left.max(RETRYING / 10)),
+                        .filter(|_| waited > RETRY_GRACE / 10)
+                        .map(|left| left.max(RETRY_GRACE / 10)),
                     clock - began,
                 )
             }
             _ => (None, began.elapsed()),
         };
-        let resume = Resume { swap: is_swapped.then(|| locator.clone()), timeout, refund };
-        Steering { course, locator, resume, waited }
+        let resume =
+            ResumeOptions { swap: is_swapped.then(|| locator.clone()), timeout, extra_time };
+        CallDecision { resolution, locator, resume, waited }
     }
 
-    /// After the use has ended.
-    pub fn note(&self, usage: Usage, Steering { course, waited, .. }: Steering, has_passed: bool) {
-        self.settle_opening(&usage, has_passed);
-        let mut findings = self.findings.borrow_mut();
-        let is_same = |trouble: &Trouble| use_key(&trouble.usage) == use_key(&usage);
-        findings.troubles.retain(|trouble| !is_same(trouble) || trouble.was_passed_over);
-        let (leftover, was_passed_over) = match course {
-            Course::Stuck(leftover, found) if !has_passed => {
-                findings.confirmed.extend((!usage.is_retried).then_some(found));
-                (leftover, false)
+    /// Records how the call ended.
+    pub fn record_outcome(
+        &self,
+        call: LocatorCall,
+        CallDecision { resolution, waited, .. }: CallDecision,
+        has_passed: bool,
+    ) {
+        self.finish_opener(&call, has_passed);
+        let mut state = self.state.borrow_mut();
+        let is_same = |blocked: &BlockedCall| call_key(&blocked.call) == call_key(&call);
+        state.blocked_calls.retain(|blocked| !is_same(blocked) || blocked.was_bypassed);
+        let (unresolved, was_bypassed) = match resolution {
+            CallResolution::NotFound(unresolved, found) if !has_passed => {
+                state.confirmed_breaks.extend((!call.is_retried).then_some(found));
+                (unresolved, false)
             }
-            Course::Undecided(found) if !has_passed => {
-                findings.confirmed.extend(found);
-                findings.disturbed.insert(usage.test);
+            CallResolution::Undecided(found) if !has_passed => {
+                state.confirmed_breaks.extend(found);
+                state.disturbed_tests.insert(call.test);
                 return;
             }
-            Course::Around(_, leftover) => (leftover, true),
-            Course::Late(_) => {
+            CallResolution::Workaround(_, unresolved) => (unresolved, true),
+            CallResolution::Late(_) => {
                 let detail = format!(
                     "it resolved only after {:.1} s, which the test does not wait for",
                     waited.as_secs_f64()
                 );
-                (self.leftover(&usage, Cause::Timing, detail), true)
+                (self.unresolved(&call, UnresolvedCause::Timing, detail), true)
             }
             _ => return,
         };
-        findings.troubles.push(Trouble { usage, leftover, was_passed_over });
+        state.blocked_calls.push(BlockedCall { call, unresolved, was_bypassed });
     }
 
-    /// Code that is run until it passes expects to find nothing at first.
-    async fn is_still_trying(&self, line: &mut Line, usage: &Usage) -> bool {
-        if !usage.is_retried || self.findings.borrow().repeated.contains(&usage.test) {
+    /// Code in `toPass` or `poll` may match nothing at first, so it gets a grace period.
+    async fn is_in_retry_grace(&self, worker: &mut WorkerConnection, call: &LocatorCall) -> bool {
+        if !call.is_retried || self.state.borrow().rerun_tests.contains(&call.test) {
             return false;
         }
-        let counts = line.count(&self.readings(usage)).await.unwrap_or_default();
-        !counts.iter().any(|count| usage.works_with(*count))
+        let counts = worker.count(&self.locator_variants(call)).await.unwrap_or_default();
+        !counts.iter().any(|count| call.accepts_count(*count))
             && self
-                .findings
+                .state
                 .borrow_mut()
                 .first_missed
-                .entry(use_key(usage))
+                .entry(call_key(call))
                 .or_insert_with(Instant::now)
                 .elapsed()
-                < RETRYING
+                < RETRY_GRACE
     }
 
-    /// On a page where a repaired locator was not yet seen to be broken, it may only be slower than
-    /// whatever its repair finds. An assertion does not wait, since its message may soon be gone.
-    async fn has_awaited_original(
+    /// Waits for the original locator on a page where it is not yet known to be broken, since its
+    /// element may just be slow. Returns whether it waited. Assertions do not wait, because the
+    /// message that they check may soon disappear.
+    async fn wait_for_original(
         &self,
-        line: &mut Line,
-        usage: &Usage,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
         readings: &[Locator],
         counts: &[usize],
     ) -> bool {
         let is_missing =
-            readings.iter().zip(counts).any(|(each, count)| *each == usage.locator && *count == 0);
-        if !is_missing || usage.only_waits() {
+            readings.iter().zip(counts).any(|(each, count)| *each == call.locator && *count == 0);
+        if !is_missing || call.only_waits() {
             return false;
         }
-        let Ok(pulse) = line.pulse().await else { return false };
-        let found = break_of(usage, &usage.locator, &pulse.url);
-        if self.findings.borrow().confirmed.contains(&found) {
+        let Ok(activity) = worker.activity().await else { return false };
+        let found = break_key(call, &call.locator, &activity.url);
+        if self.state.borrow().confirmed_breaks.contains(&found) {
             return false;
         }
-        let original = std::slice::from_ref(&usage.locator);
-        if let Waited::Settled { .. } =
-            wait(line, usage, original, &mut Instant::now(), |_| Prior::Confirmed, || false).await
+        let original = std::slice::from_ref(&call.locator);
+        if let WaitOutcome::Settled { .. } = wait_for_locator(
+            worker,
+            call,
+            original,
+            &mut Instant::now(),
+            |_| BreakLikelihood::Confirmed,
+            || false,
+        )
+        .await
         {
-            self.findings.borrow_mut().confirmed.insert(found);
+            self.state.borrow_mut().confirmed_breaks.insert(found);
         }
         true
     }
 
-    /// A suite that has needed several repairs is in a redesign, and waiting in full for each
-    /// further break would take longer than its tests. A long timeout says that an element is slow.
-    fn is_in_a_redesign(&self, usage: &Usage) -> bool {
+    /// After several repairs, waiting the full timeout for each further break would take longer
+    /// than the tests. Calls with a long explicit timeout are exempt: their element is known to be
+    /// slow.
+    fn is_redesign(&self, call: &LocatorCall) -> bool {
         let is_slow =
-            usage.is_timeout_given && usage.timeout.is_none_or(|timeout| timeout > RETRYING);
-        self.findings.borrow().repairs.len() >= REDESIGN && !is_slow
+            call.has_explicit_timeout && call.timeout.is_none_or(|timeout| timeout > RETRY_GRACE);
+        self.state.borrow().repairs.len() >= REDESIGN_THRESHOLD && !is_slow
     }
 
-    fn expects_breaks(&self, usage: &Usage) -> bool {
-        self.is_brisk && !self.findings.borrow().confirmed.is_empty()
-            || self.is_in_a_redesign(usage)
+    fn expects_breaks(&self, call: &LocatorCall) -> bool {
+        self.shortens_waits && !self.state.borrow().confirmed_breaks.is_empty()
+            || self.is_redesign(call)
     }
 
-    async fn course(&self, line: &mut Line, usage: &Usage, clock: &mut Instant) -> Course {
-        if self.is_still_trying(line, usage).await {
-            return Course::Undecided(None);
+    async fn resolve_call(
+        &self,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+        clock: &mut Instant,
+    ) -> CallResolution {
+        if self.is_in_retry_grace(worker, call).await {
+            return CallResolution::Undecided(None);
         }
-        for attempt in 0..MOST_TRIES {
-            let locators = self.readings(usage);
-            let place = |page: &str| break_of(usage, &locators[0], page);
-            let is_known =
-                |page: &str| attempt > 0 || self.findings.borrow().confirmed.contains(&place(page));
-            let prior = |page: &str| match is_known(page) {
-                true => Prior::Confirmed,
-                false if self.expects_breaks(usage) => Prior::Likely,
-                false => Prior::None,
+        for attempt in 0..MAX_ATTEMPTS {
+            let locators = self.locator_variants(call);
+            let place = |page: &str| break_key(call, &locators[0], page);
+            let is_known = |page: &str| {
+                attempt > 0 || self.state.borrow().confirmed_breaks.contains(&place(page))
             };
-            let is_behind = || usage.only_waits() && self.held.borrow().contains(&usage.test);
+            let prior = |page: &str| match is_known(page) {
+                true => BreakLikelihood::Confirmed,
+                false if self.expects_breaks(call) => BreakLikelihood::Likely,
+                false => BreakLikelihood::Unknown,
+            };
+            let is_behind = || call.only_waits() && self.paused_tests.borrow().contains(&call.test);
             let mut started = Instant::now();
-            let waited = wait(line, usage, &locators, &mut started, prior, is_behind).await;
+            let waited =
+                wait_for_locator(worker, call, &locators, &mut started, prior, is_behind).await;
             *clock = if attempt == 0 { started } else { *clock };
-            let is_overdue = usage.timeout.is_some_and(|limit| clock.elapsed() > limit);
-            let (counts, pulse, is_still) = match waited {
-                Waited::Closed => break,
-                Waited::Settled { counts, pulse, is_still } => {
-                    self.findings.borrow_mut().confirming += started.elapsed();
-                    (counts, pulse, is_still)
+            let is_overdue = call.timeout.is_some_and(|limit| clock.elapsed() > limit);
+            let (counts, activity, is_still) = match waited {
+                WaitOutcome::Closed => break,
+                WaitOutcome::Settled { counts, activity, is_still } => {
+                    self.state.borrow_mut().confirm_time += started.elapsed();
+                    (counts, activity, is_still)
                 }
-                Waited::Works { counts, was_doubled } => {
-                    if self.has_awaited_original(line, usage, &locators, &counts).await {
+                WaitOutcome::Resolved { counts, was_doubled } => {
+                    if self.wait_for_original(worker, call, &locators, &counts).await {
                         continue;
                     }
-                    let is_late = attempt == 0 && !usage.is_retried && (is_overdue || was_doubled);
-                    match self.vet(line, usage, &locators, &counts).await {
-                        Ok(Some(locator)) if is_late => return Course::Late(locator),
-                        Ok(Some(locator)) => return Course::With(locator),
-                        Err(Fault::Closed) => break,
-                        Ok(None) | Err(Fault::Passing) => continue,
+                    let is_late = attempt == 0 && !call.is_retried && (is_overdue || was_doubled);
+                    match self.validate_repairs(worker, call, &locators, &counts).await {
+                        Ok(Some(locator)) if is_late => return CallResolution::Late(locator),
+                        Ok(Some(locator)) => return CallResolution::Resolved(locator),
+                        Err(PageError::Closed) => break,
+                        Ok(None) | Err(PageError::Transient) => continue,
                     }
                 }
             };
             // Another worker may have repaired it meanwhile.
-            if self.readings(usage) != locators {
+            if self.locator_variants(call) != locators {
                 continue;
             }
-            let found = place(&pulse.url);
-            if !is_still && !is_overdue && !is_known(&pulse.url) && counts[0] == 0 {
-                return Course::Undecided(Some(found));
+            let found = place(&activity.url);
+            if !is_still && !is_overdue && !is_known(&activity.url) && counts[0] == 0 {
+                return CallResolution::Undecided(Some(found));
             }
-            self.note_tried(usage);
-            match self.diagnose(line, usage, &locators[0], counts[0]).await {
+            self.mark_validated(call);
+            match self.diagnose(worker, call, &locators[0], counts[0]).await {
                 Ok(Diagnosis::Repaired) => {
-                    let mut findings = self.findings.borrow_mut();
-                    findings.confirmed.insert(found);
-                    findings.disturbed.extend(usage.is_retried.then(|| usage.test.clone()));
+                    let mut state = self.state.borrow_mut();
+                    state.confirmed_breaks.insert(found);
+                    state.disturbed_tests.extend(call.is_retried.then(|| call.test.clone()));
                 }
-                Ok(Diagnosis::Unwritable(locator, leftover)) => {
-                    self.findings.borrow_mut().confirmed.insert(found);
-                    return Course::Around(locator, leftover);
+                Ok(Diagnosis::Unwritable(locator, unresolved)) => {
+                    self.state.borrow_mut().confirmed_breaks.insert(found);
+                    return CallResolution::Workaround(locator, unresolved);
                 }
-                Ok(Diagnosis::Declined(leftover)) => {
+                Ok(Diagnosis::Declined(unresolved)) => {
                     // Otherwise it would wait out the test's whole timeout for nothing.
-                    if self.is_in_a_redesign(usage) && pulse.is_idle() && !usage.is_retried {
-                        self.findings.borrow_mut().confirmed.insert(found.clone());
+                    if self.is_redesign(call) && activity.is_idle() && !call.is_retried {
+                        self.state.borrow_mut().confirmed_breaks.insert(found.clone());
                     }
-                    return Course::Stuck(
-                        self.in_light_of(leftover, usage, &pulse, is_still, line).await,
+                    return CallResolution::NotFound(
+                        self.refine_cause(unresolved, call, &activity, is_still, worker).await,
                         found,
                     );
                 }
-                Err(Fault::Passing) => {}
-                Err(Fault::Closed) => break,
+                Err(PageError::Transient) => {}
+                Err(PageError::Closed) => break,
             }
         }
-        Course::Unwatched
+        CallResolution::Unobserved
     }
 
-    /// The locator with the known repairs, as written, and with each other choice of each repair.
-    pub fn readings(&self, usage: &Usage) -> Vec<Locator> {
-        let findings = self.findings.borrow();
-        let mut all = vec![self.current(usage)];
-        for (index, repair) in findings.standing().filter(|(_, repair)| repair.touches(usage)) {
+    /// The locator with the known repairs, with each alternative choice of a repair, and as
+    /// written.
+    pub fn locator_variants(&self, call: &LocatorCall) -> Vec<Locator> {
+        let state = self.state.borrow();
+        let mut all = vec![self.repaired_locator(call)];
+        for (index, repair) in state.active_repairs().filter(|(_, repair)| repair.affects(call)) {
             let choices = repair.choices.iter().skip(1).map(Vec::as_slice).chain([&[][..]]);
-            all.extend(choices.filter_map(|changes| {
-                usage.chain.locator(&findings.changes(Some((index, changes))))
-            }));
-            all.push(usage.locator.clone());
+            all.extend(
+                choices.filter_map(|changes| {
+                    call.chain.locator(&state.changes(Some((index, changes))))
+                }),
+            );
+            all.push(call.locator.clone());
         }
         let mut seen = Vec::new();
         all.retain(|locator| {
@@ -378,13 +416,14 @@ impl<'a> Healer<'a> {
         all
     }
 
-    /// No choice of the repairs on this locator finds anything here, so there is nothing to vet.
-    fn note_tried(&self, usage: &Usage) {
+    /// Marks this call's repairs as validated. No choice matches here, so there is nothing to
+    /// check.
+    fn mark_validated(&self, call: &LocatorCall) {
         for repair in
-            self.findings.borrow_mut().repairs.iter_mut().filter(|repair| repair.touches(usage))
+            self.state.borrow_mut().repairs.iter_mut().filter(|repair| repair.affects(call))
         {
-            repair.vetted.insert(use_key(usage));
-            repair.needed_by.insert(usage.test.clone());
+            repair.validated.insert(call_key(call));
+            repair.needed_by.insert(call.test.clone());
         }
     }
 }

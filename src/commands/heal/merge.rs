@@ -1,67 +1,67 @@
-//! `tenure merge` for `heal`: the shards' repairs, proven together.
+//! `tenure merge` for `heal`: combines the shards' repairs and proves them together.
 //!
-//! A shard has proven its repairs only on its own tests, and no shard has run the others' edits.
-//! So the test files that can see an edited file run once more, on exactly the bytes to be written.
+//! A shard proves its repairs only on its own tests, without the other shards' edits. So every test
+//! file that depends on an edited file runs again, on exactly the bytes to be written.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use tenure_core::text::counted;
+use tenure_core::text::pluralize;
 
-use super::delivery::Delivery;
-use super::proof::FAILS_FURTHER_ON;
-use super::review::follow_renames;
-use super::summary::diff;
-use super::{Cause, Healed, Leftover};
-use crate::runtime::playwright::{Options, Plan, Status, Suite, Witness};
-use crate::store::edits::{self, Rewrites};
+use super::commit::RepairBatch;
+use super::proof::FAILS_AT_LATER_STEP;
+use super::review::rename_in_baseline;
+use super::summary::redacted_diff;
+use super::{HealReport, Unresolved, UnresolvedCause};
+use crate::runtime::playwright::{RunContext, RunPlan, Suite, SuiteOptions, TestStatus};
+use crate::store::edits::{self, FileRewrites};
 use crate::store::shard::Shard;
-use crate::store::{Baseline, Pending};
+use crate::store::{Baseline, PendingRepair};
 use crate::syntax::source::Splice;
 use crate::sys::error::Result;
 use crate::sys::files;
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 
-/// Each further run is with fewer repairs.
-const MOST_PROOFS: usize = 3;
+/// Each further run has fewer repairs.
+const MAX_PROOF_RUNS: usize = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Tested {
+pub struct TestSummary {
     pub name: String,
     /// From the project's root.
     pub file: String,
-    pub status: Status,
+    pub status: TestStatus,
 }
 
-struct Merger<'a> {
+struct ShardMerger<'a> {
     suite: &'a Suite<'a>,
-    witness: &'a Witness,
-    repairs: Vec<(Pending, Vec<Shard>)>,
-    /// By name, as their shards left them.
-    tests: BTreeMap<String, Tested>,
+    context: &'a RunContext,
+    repairs: Vec<(PendingRepair, Vec<Shard>)>,
+    /// The shards' test results, by test name.
+    tests: BTreeMap<String, TestSummary>,
 }
 
 pub async fn merge(
-    shards: Vec<(Shard, Healed)>,
-    options: &Options,
+    shards: Vec<(Shard, HealReport)>,
+    options: &SuiteOptions,
     writes: bool,
-    audience: &dyn Audience,
-) -> Result<Healed> {
-    let suite = &Suite::open(options, audience).await?;
-    let witness = &Witness::new(suite.root(), &options.environment, &options.anchors);
-    let mut merger = Merger { suite, witness, repairs: Vec::new(), tests: BTreeMap::new() };
-    let mut all = Healed {
+    ui: &dyn Ui,
+) -> Result<HealReport> {
+    let suite = &Suite::open(options, ui).await?;
+    let context = &RunContext::new(suite.root(), &options.environment, &options.anchors);
+    let mut merger = ShardMerger { suite, context, repairs: Vec::new(), tests: BTreeMap::new() };
+    let mut all = HealReport {
         root: suite.root().to_owned(),
         playwright: suite.installation.version.clone(),
-        ..Healed::default()
+        ..HealReport::default()
     };
     for (shard, healed) in shards {
         healed.repairs.into_iter().for_each(|each| merger.add(each.repair, shard));
         for test in healed.tests {
             // Each shard runs the setup projects, and one failure counts.
             let is_worse =
-                merger.tests.get(&test.name).is_none_or(|known| known.status == Status::Passed);
+                merger.tests.get(&test.name).is_none_or(|known| known.status == TestStatus::Passed);
             merger.tests.extend(is_worse.then(|| (test.name.clone(), test)));
         }
         (all.has_baseline, all.has_errors) =
@@ -73,59 +73,61 @@ pub async fn merge(
         all.projects.extend(healed.projects);
         all.projects_not_run.extend(healed.projects_not_run);
     }
-    all.leftovers.extend(merger.conflicts());
+    all.leftovers.extend(merger.mark_conflicts());
     let rewrites =
-        merger.prove().await.map_err(|error| error.scrubbed(|text| witness.scrub(text)))?;
+        merger.prove().await.map_err(|error| error.redacted(|text| context.redact(text)))?;
 
     for list in [&mut all.projects, &mut all.projects_not_run, &mut all.notes] {
         *list = BTreeSet::from_iter(list.drain(..)).into_iter().collect();
     }
     all.projects_not_run.retain(|name| !all.projects.contains(name));
-    all.leftovers = Leftover::merged(all.leftovers);
+    all.leftovers = Unresolved::merge(all.leftovers);
     let count = |status| merger.tests.values().filter(|test| test.status == status).count();
     (all.passed, all.failed, all.blocked) =
-        (count(Status::Passed), count(Status::Failed), count(Status::Blocked));
+        (count(TestStatus::Passed), count(TestStatus::Failed), count(TestStatus::Blocked));
     let named = rewrites.iter().map(|(file, texts)| (suite.relative(file), texts));
-    all.diffs =
-        named.map(|(name, (old, new))| (name.clone(), diff(witness, &name, old, new))).collect();
-    let mut repairs: Vec<Pending> = merger.repairs.into_iter().map(|each| each.0).collect();
+    all.diffs = named
+        .map(|(name, (old, new))| (name.clone(), redacted_diff(context, &name, old, new)))
+        .collect();
+    let mut repairs: Vec<PendingRepair> = merger.repairs.into_iter().map(|each| each.0).collect();
     repairs.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     let baseline = Baseline::load(suite.root())?;
-    let delivery = Delivery {
+    let batch = RepairBatch {
         repairs,
         rewrites: &rewrites,
         write: writes,
-        supersedes: &Pending::is_of_suite,
-        pictures: &|_| Default::default(),
+        supersedes: &PendingRepair::is_suite_repair,
+        screenshots: &|_| Default::default(),
     };
     let (repairs, notes) =
-        delivery.make(suite.root(), |written| follow_renames(baseline, written))?;
+        batch.commit(suite.root(), |written| rename_in_baseline(baseline, written))?;
     all.notes.extend(notes);
-    Ok(Healed { repairs, ..all })
+    Ok(HealReport { repairs, ..all })
 }
 
-/// One shard's proof is enough where another only lacked one, but not where it saw harm.
-fn joint_doubt(first: Option<String>, second: Option<String>) -> Option<String> {
-    let objection = first.iter().chain(&second).find(|doubt| *doubt != FAILS_FURTHER_ON).cloned();
+/// One shard's proof overrides another's lack of proof, but not harm that another shard saw.
+fn merge_doubts(first: Option<String>, second: Option<String>) -> Option<String> {
+    let objection =
+        first.iter().chain(&second).find(|doubt| *doubt != FAILS_AT_LATER_STEP).cloned();
     objection.or(first.and(second))
 }
 
-impl Merger<'_> {
+impl ShardMerger<'_> {
     /// `None` if its code has changed since.
-    fn splices(&self, repair: &Pending) -> Option<Vec<Splice>> {
-        edits::splices(self.suite.root(), repair)
+    fn splices(&self, repair: &PendingRepair) -> Option<Vec<Splice>> {
+        edits::locate_repair(self.suite.root(), repair)
     }
 
-    /// The same repair from several shards is one.
-    fn add(&mut self, repair: Pending, shard: Shard) {
-        let is_same = |known: &&mut (Pending, _)| {
+    /// Adds a repair, merging it with the same repair from another shard.
+    fn add(&mut self, repair: PendingRepair, shard: Shard) {
+        let is_same = |known: &&mut (PendingRepair, _)| {
             known.0.new == repair.new && known.0.id == repair.id || known.0.edits == repair.edits
         };
         let Some((known, shards)) = self.repairs.iter_mut().find(is_same) else {
             let alike =
                 self.repairs.iter().filter(|known| known.0.id.starts_with(&repair.id)).count();
             return self.repairs.push((
-                Pending { id: repair.id.clone() + &"x".repeat(alike), ..repair },
+                PendingRepair { id: repair.id.clone() + &"x".repeat(alike), ..repair },
                 vec![shard],
             ));
         };
@@ -134,13 +136,13 @@ impl Merger<'_> {
         known.edits.extend(further);
         known.tests.extend(repair.tests);
         known.renames.extend(repair.renames);
-        known.doubt = joint_doubt(known.doubt.take(), repair.doubt);
+        known.doubt = merge_doubts(known.doubt.take(), repair.doubt);
         known.held = known.held.take().or(repair.held);
         shards.push(shard);
     }
 
     /// Of two repairs that edit the same text in different ways, neither is written.
-    fn conflicts(&mut self) -> Vec<Leftover> {
+    fn mark_conflicts(&mut self) -> Vec<Unresolved> {
         let splices: Vec<Option<Vec<Splice>>> =
             self.repairs.iter().map(|each| self.splices(&each.0)).collect();
         let code = |index: usize| {
@@ -155,7 +157,7 @@ impl Merger<'_> {
                     code(other).any(|second| first.overlaps(second) && first != second)
                 })
         };
-        let wish = |(repair, shards): &(Pending, Vec<Shard>)| {
+        let wish = |(repair, shards): &(PendingRepair, Vec<Shard>)| {
             format!("shard {} wants {}", shards[0], repair.new)
         };
         let rivals: Vec<Vec<usize>> = (0..splices.len())
@@ -172,16 +174,16 @@ impl Merger<'_> {
                     .join(", and ")
             })
             .collect();
-        let mut leftovers = Vec::new();
+        let mut unresolveds = Vec::new();
         for (index, (repair, _)) in self.repairs.iter_mut().enumerate() {
             if splices[index].is_none() {
                 repair.doubt = Some("its code has changed since the shard ran".to_owned());
             } else if rivals[index].len() > 1 {
                 repair.doubt = Some("it conflicts with another shard's repair".to_owned());
-                leftovers.push(Leftover {
+                unresolveds.push(Unresolved {
                     file: repair.file.clone(),
                     line: repair.line,
-                    cause: Cause::Conflict,
+                    cause: UnresolvedCause::Conflict,
                     detail: format!(
                         "{}. Run `tenure heal` on these tests together, to find one edit for all",
                         details[index]
@@ -193,43 +195,46 @@ impl Merger<'_> {
                 });
             }
         }
-        leftovers
+        unresolveds
     }
 
-    /// Returns the edits that passed together, and leaves each test as it is with them.
-    async fn prove(&mut self) -> Result<Rewrites> {
-        let (root, sources) = (self.suite.root(), &self.witness.sources);
+    /// Returns the edits that passed together, and updates each test's status from that run.
+    async fn prove(&mut self) -> Result<FileRewrites> {
+        let (root, sources) = (self.suite.root(), &self.context.sources);
         let test_files: BTreeSet<&String> = self.tests.values().map(|test| &test.file).collect();
         let reach: BTreeMap<String, BTreeSet<PathBuf>> = test_files
             .into_iter()
-            .map(|file| (file.clone(), sources.reached_from(&root.join(file))))
+            .map(|file| (file.clone(), sources.transitive_imports(&root.join(file))))
             .collect();
-        let sees = |file: &str, repair: &Pending| {
+        let sees = |file: &str, repair: &PendingRepair| {
             repair.edits.iter().any(|edit| reach[file].contains(&root.join(&edit.file)))
         };
-        // What no test imports is a part of the config, which they all depend on.
-        let is_global = |repair: &Pending| !reach.keys().any(|file| sees(file, repair));
-        for round in 0..=MOST_PROOFS {
+        // A file that no test imports belongs to the config, which affects every test.
+        let is_global = |repair: &PendingRepair| !reach.keys().any(|file| sees(file, repair));
+        for round in 0..=MAX_PROOF_RUNS {
             for (repair, _) in self
                 .repairs
                 .iter_mut()
-                .filter(|each| round == MOST_PROOFS && each.0.needs_no_review())
+                .filter(|each| round == MAX_PROOF_RUNS && each.0.is_auto_writable())
             {
-                repair.doubt = Some("the proofs did not agree with each other".to_owned());
+                repair.doubt = Some("the proof runs gave inconsistent results".to_owned());
             }
             for name in self
                 .repairs
                 .iter()
-                .filter(|each| !each.0.needs_no_review())
+                .filter(|each| !each.0.is_auto_writable())
                 .flat_map(|each| &each.0.tests)
             {
-                self.tests.get_mut(name).into_iter().for_each(|test| test.status = Status::Failed);
+                self.tests
+                    .get_mut(name)
+                    .into_iter()
+                    .for_each(|test| test.status = TestStatus::Failed);
             }
-            let trial: Vec<&Pending> = self
+            let trial: Vec<&PendingRepair> = self
                 .repairs
                 .iter()
                 .map(|each| &each.0)
-                .filter(|each| each.needs_no_review())
+                .filter(|each| each.is_auto_writable())
                 .collect();
             let mut splices: Vec<Splice> = Vec::new();
             for splice in trial.iter().flat_map(|repair| self.splices(repair)).flatten() {
@@ -237,8 +242,8 @@ impl Merger<'_> {
                     (!splices.iter().any(|other| other.overlaps(&splice))).then_some(splice),
                 );
             }
-            let Some(rewrites) =
-                edits::rewrites(&splices, files::editable).filter(|_| !trial.is_empty())
+            let Some(rewrites) = edits::apply_splices(&splices, files::read_utf8_bytes)
+                .filter(|_| !trial.is_empty())
             else {
                 continue;
             };
@@ -246,44 +251,48 @@ impl Merger<'_> {
                 .keys()
                 .filter(|file| trial.iter().any(|repair| sees(file, repair) || is_global(repair)));
             let affected: Vec<PathBuf> = affected.map(|file| root.join(file)).collect();
-            self.suite.audience.announce(&format!(
+            self.suite.ui.announce(&format!(
                 "Proving {} together, on {}",
-                counted(trial.len(), "repair"),
-                counted(affected.len(), "test file")
+                pluralize(trial.len(), "repair"),
+                pluralize(affected.len(), "test file")
             ));
             let overlay =
                 rewrites.iter().map(|(file, (_, new))| (file.clone(), new.clone())).collect();
-            let results =
-                self.suite.run(&Plan { files: Some(affected), overlay, ..Plan::default() }).await?;
-            results.check_ran()?;
-            let now: BTreeMap<String, Status> = results
+            let results = self
+                .suite
+                .run(&RunPlan { files: Some(affected), overlay, ..RunPlan::default() })
+                .await?;
+            results.ensure_tests_ran()?;
+            let now: BTreeMap<String, TestStatus> = results
                 .tests
                 .iter()
-                .map(|test| (self.witness.scrub(&test.name), test.status))
+                .map(|test| (self.context.redact(&test.name), test.status))
                 .collect();
-            // A test that its shard left red and that passes now has had a bug hidden.
-            let has_turned = |test: &&Tested| match (test.status, now.get(&test.name)) {
-                (Status::Passed, Some(status)) => *status == Status::Failed,
-                (Status::Failed, Some(Status::Passed)) => {
+            // If a test failed in its shard and now passes without needing a repair, an edit hides
+            // a bug.
+            let has_turned = |test: &&TestSummary| match (test.status, now.get(&test.name)) {
+                (TestStatus::Passed, Some(status)) => *status == TestStatus::Failed,
+                (TestStatus::Failed, Some(TestStatus::Passed)) => {
                     self.repairs.iter().all(|each| !each.0.tests.contains(&test.name))
                 }
                 _ => false,
             };
-            let turned: Vec<Tested> = self.tests.values().filter(has_turned).cloned().collect();
+            let turned: Vec<TestSummary> =
+                self.tests.values().filter(has_turned).cloned().collect();
             let mut is_sound = true;
-            for (repair, _) in self.repairs.iter_mut().filter(|each| each.0.needs_no_review()) {
+            for (repair, _) in self.repairs.iter_mut().filter(|each| each.0.is_auto_writable()) {
                 let is_borne_out =
-                    repair.tests.iter().any(|test| now.get(test) == Some(&Status::Passed))
+                    repair.tests.iter().any(|test| now.get(test) == Some(&TestStatus::Passed))
                         || is_global(repair);
                 repair.doubt = match turned
                     .iter()
                     .find(|test| sees(&test.file, repair) || is_global(repair))
                 {
-                    Some(test) if test.status == Status::Passed => {
+                    Some(test) if test.status == TestStatus::Passed => {
                         Some(format!("with the shards' repairs together, {} fails", test.name))
                     }
                     Some(test) => Some(format!(
-                        "with the shards' repairs together, {} passes, which its shard left red",
+                        "with the shards' repairs together, {} passes, although it failed in its shard",
                         test.name
                     )),
                     None => (!is_borne_out)
@@ -298,15 +307,16 @@ impl Merger<'_> {
                 return Ok(rewrites);
             }
         }
-        Ok(Rewrites::new())
+        Ok(FileRewrites::new())
     }
 }
 
 #[cfg(test)]
 #[test]
 fn an_objection_outlives_another_shards_proof() {
-    let (harm, unproven) = (Some("it breaks a test".to_owned()), Some(FAILS_FURTHER_ON.to_owned()));
-    assert_eq!(joint_doubt(None, harm.clone()), harm);
-    assert_eq!(joint_doubt(unproven.clone(), harm.clone()), harm);
-    assert_eq!(joint_doubt(unproven, None), None);
+    let (harm, unproven) =
+        (Some("it breaks a test".to_owned()), Some(FAILS_AT_LATER_STEP.to_owned()));
+    assert_eq!(merge_doubts(None, harm.clone()), harm);
+    assert_eq!(merge_doubts(unproven.clone(), harm.clone()), harm);
+    assert_eq!(merge_doubts(unproven, None), None);
 }

@@ -3,55 +3,55 @@
 //! The suite runs with each broken locator swapped where it fails, so that one pass finds them
 //! all. The edits are then proven in a plain run, and only then written.
 
-mod absence;
-mod advice;
+mod assist;
+mod build_repair;
 pub mod chain;
-mod delivery;
+mod commit;
 mod diagnose;
-mod follow;
+mod finish;
 mod healer;
-mod leftover;
-mod mend;
+pub mod live_check;
 pub mod merge;
-mod patience;
-mod pictures;
+mod missing;
+mod modernize;
 mod proof;
-mod repair;
 pub mod review;
-mod settle;
+mod screenshots;
+mod state;
 mod summary;
-pub mod survey;
-mod upgrade;
-mod vet;
+mod sync_spec;
+mod unresolved;
+mod validate;
+mod wait;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-pub use advice::{Advice, Submission};
+pub use assist::{AgentSubmission, Assistance};
 use healer::Healer;
-pub use leftover::{Cause, Leftover};
-use tenure_core::text::counted;
-pub use upgrade::Kept;
+pub use modernize::KeptSelector;
+use tenure_core::text::pluralize;
+pub use unresolved::{Unresolved, UnresolvedCause};
 
-use crate::runtime::playwright::{Options, Plan, Results, Suite, Witness};
-use crate::store::{Baseline, Pending};
+use crate::runtime::playwright::{RunContext, RunPlan, Suite, SuiteOptions, SuiteResults};
+use crate::store::{Baseline, PendingRepair};
 use crate::sys::error::Result;
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 
-/// A later pass is only for tests that met a locator before its repair was known.
-const MOST_PASSES: usize = 4;
+/// Later passes rerun only the tests that used a locator before its repair was known.
+const MAX_PASSES: usize = 4;
 
 #[derive(Clone, Debug, Default)]
-pub struct Mode {
-    pub advice: std::rc::Rc<Advice>,
+pub struct HealMode {
+    pub assistance: std::rc::Rc<Assistance>,
     pub writes: bool,
     /// Working CSS and XPath become role locators too.
     pub modernizes: bool,
 }
 
-/// A shard's result file holds it as it serializes.
+/// The result of `tenure heal`. Its serialized form is a shard's result file.
 #[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
-pub struct Healed {
+pub struct HealReport {
     #[serde(skip)]
     pub root: PathBuf,
     #[serde(skip)]
@@ -59,25 +59,25 @@ pub struct Healed {
     /// For a suite, the time spent confirming breaks, reading their pages and matching.
     #[serde(skip)]
     pub times: [std::time::Duration; 3],
-    /// Of a suite, each with the proven repairs made.
-    pub tests: Vec<merge::Tested>,
+    /// For a suite, each test's status with the proven repairs applied.
+    pub tests: Vec<merge::TestSummary>,
     pub playwright: String,
     pub has_baseline: bool,
-    /// What is counted below is chains, not tests.
+    /// The counts below are of chains, not tests.
     pub is_of_chains: bool,
-    pub repairs: Vec<Proposed>,
+    pub repairs: Vec<ReportedRepair>,
     /// A unified diff for each file that the proven repairs change.
     pub diffs: Vec<(String, String)>,
-    pub leftovers: Vec<Leftover>,
+    pub leftovers: Vec<Unresolved>,
     /// The selectors that were not modernized.
-    pub kept: Vec<Kept>,
+    pub kept: Vec<KeptSelector>,
     /// Playwright reported errors outside any test.
     pub has_errors: bool,
-    /// With the proven repairs made.
+    /// Counted with the proven repairs applied.
     pub passed: usize,
     pub failed: usize,
     pub blocked: usize,
-    /// They failed with the repairs and without, after passing once.
+    /// Tests that passed once, then failed both with and without the repairs.
     pub flaky: Vec<String>,
     pub projects: Vec<String>,
     pub projects_not_run: Vec<String>,
@@ -85,14 +85,14 @@ pub struct Healed {
 }
 
 #[derive(Debug, serde::Serialize, serde::Deserialize)]
-pub struct Proposed {
-    pub repair: Pending,
+pub struct ReportedRepair {
+    pub repair: PendingRepair,
     pub is_written: bool,
 }
 
-impl Healed {
-    /// With the results of a further chain.
-    pub fn and(mut self, more: Self) -> Self {
+impl HealReport {
+    /// Adds the results of another chain.
+    pub fn merge(mut self, more: Self) -> Self {
         self.has_baseline &= more.has_baseline;
         (self.passed, self.failed) = (self.passed + more.passed, self.failed + more.failed);
         self.repairs.extend(more.repairs);
@@ -102,7 +102,7 @@ impl Healed {
         self.notes.extend(more.notes);
         self
     }
-    pub fn leaves_nothing(&self) -> bool {
+    pub fn is_fully_healed(&self) -> bool {
         self.failed + self.blocked == 0
             && !self.has_errors
             && self.leftovers.is_empty()
@@ -110,56 +110,68 @@ impl Healed {
     }
 }
 
-pub async fn heal(options: &Options, mode: Mode, audience: &dyn Audience) -> Result<Healed> {
-    let suite = Suite::open(options, audience).await?;
-    let witness = Witness::new(suite.root(), &options.environment, &options.anchors);
-    run(&suite, &witness, mode).await.map_err(|error| error.scrubbed(|text| witness.scrub(text)))
+pub async fn heal(options: &SuiteOptions, mode: HealMode, ui: &dyn Ui) -> Result<HealReport> {
+    let suite = Suite::open(options, ui).await?;
+    let context = RunContext::new(suite.root(), &options.environment, &options.anchors);
+    run(&suite, &context, mode).await.map_err(|error| error.redacted(|text| context.redact(text)))
 }
 
-async fn run(suite: &Suite<'_>, witness: &Witness, mode: Mode) -> Result<Healed> {
+async fn run(suite: &Suite<'_>, context: &RunContext, mode: HealMode) -> Result<HealReport> {
     let baseline = Baseline::load(suite.root())?;
-    let healer = Healer::new(witness, &baseline)?.in_mode(&mode);
+    let healer = Healer::new(context, &baseline)?.with_mode(&mode);
     let how = if baseline.is_empty() { "without a baseline" } else { "with the recorded baseline" };
-    suite.audience.announce(&format!(
+    suite.ui.announce(&format!(
         "Running the suite with Playwright {}, {how}",
         suite.installation.version
     ));
-    let swapped = explore(suite, &healer, Plan::default()).await?;
-    let kept = healer.adopt_upgrades(|test| swapped.has_passed(test));
+    let swapped = run_healing_passes(suite, &healer, RunPlan::default()).await?;
+    let kept = healer.adopt_replacements(|test| swapped.has_passed(test));
     let proof = healer.prove(suite, &swapped).await?;
-    let healed = Healed { kept, ..healer.settle(suite, &swapped, &proof, mode.writes)? };
-    let shard_file =
-        suite.options.shard.map(|shard| shard.keep(suite.root(), "heal", &healed)).transpose()?;
-    Ok(Healed { shard_file, ..healed })
+    let healed = HealReport { kept, ..healer.finish(suite, &swapped, &proof, mode.writes)? };
+    let shard_file = suite
+        .options
+        .shard
+        .map(|shard| shard.save_result(suite.root(), "heal", &healed))
+        .transpose()?;
+    Ok(HealReport { shard_file, ..healed })
 }
 
-/// Returns how the tests went with their broken locators swapped.
-async fn explore(suite: &Suite<'_>, healer: &Healer<'_>, plan: Plan) -> Result<Results> {
-    let mut plan = Plan { watches_pages: true, ..plan };
-    let mut results =
-        suite.observe(&plan, healer.witness, async |line| healer.watch(line).await).await?;
-    let has_tried = !results.tests.is_empty() || healer.findings.borrow().troubles.is_empty();
-    if has_tried && !results.is_idle_shard(suite.options) {
-        results.check_ran()?;
+/// Runs the suite with broken locators swapped, rerunning tests as needed. Returns the results.
+async fn run_healing_passes(
+    suite: &Suite<'_>,
+    healer: &Healer<'_>,
+    plan: RunPlan,
+) -> Result<SuiteResults> {
+    let mut plan = RunPlan { watches_pages: true, ..plan };
+    let mut results = suite
+        .run_observed(&plan, healer.context, async |worker| healer.handle_call(worker).await)
+        .await?;
+    let has_tried = !results.tests.is_empty() || healer.state.borrow().blocked_calls.is_empty();
+    if has_tried && !results.is_empty_shard(suite.options) {
+        results.ensure_tests_ran()?;
     }
-    for _ in 1..MOST_PASSES {
-        let mut again = healer.findings.borrow_mut().unsettled_tests(&results);
-        again.extend(healer.upgrades.borrow_mut().unsettled_tests());
+    for _ in 1..MAX_PASSES {
+        let mut again = healer.state.borrow_mut().take_tests_to_rerun(&results);
+        again.extend(healer.modernizations.borrow_mut().take_tests_to_rerun());
         let files: BTreeSet<PathBuf> =
             again.iter().filter_map(|id| Some(results.get(id)?.file.clone())).collect();
         if files.is_empty() {
             break;
         }
-        suite.audience.announce(&format!(
+        suite.ui.announce(&format!(
             "Running {} again, to try the repairs on every caller",
-            counted(files.len(), "file")
+            pluralize(files.len(), "file")
         ));
         let runs_again = |id: &str| results.get(id).is_some_and(|test| files.contains(&test.file));
-        healer.findings.borrow_mut().forget(runs_again);
-        healer.upgrades.borrow_mut().forget(runs_again);
+        healer.state.borrow_mut().reset_tests(runs_again);
+        healer.modernizations.borrow_mut().reset_tests(runs_again);
         plan.files = Some(files.into_iter().collect());
         results.update(
-            suite.observe(&plan, healer.witness, async |line| healer.watch(line).await).await?,
+            suite
+                .run_observed(&plan, healer.context, async |worker| {
+                    healer.handle_call(worker).await
+                })
+                .await?,
         );
     }
     Ok(results)

@@ -1,19 +1,19 @@
-//! `tenure review`: a person's decisions on the repairs that wait for one.
+//! `tenure review`: applies the user's decisions on pending repairs.
 
 use std::path::{Path, PathBuf};
 
-use crate::store::{Baseline, Lock, Pending, Repairs, edits};
+use crate::store::{Baseline, PendingRepair, RepairStore, StoreLock, edits};
 use crate::sys::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Decision {
+pub enum ReviewDecision {
     Accept,
     Reject,
     Skip,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub enum ReviewOutcome {
     Accepted,
     Rejected,
     Pending,
@@ -23,48 +23,54 @@ pub enum Outcome {
 
 pub struct Review {
     root: PathBuf,
-    store: Repairs,
+    store: RepairStore,
 }
 
 impl Review {
-    pub fn of(root: &Path) -> Self {
-        Self { root: root.to_owned(), store: Repairs::of(root) }
+    pub fn new(root: &Path) -> Self {
+        Self { root: root.to_owned(), store: RepairStore::new(root) }
     }
 
-    pub fn pending(&self) -> Result<Vec<Pending>> {
+    pub fn pending(&self) -> Result<Vec<PendingRepair>> {
         self.store.pending()
     }
 
     /// Each decision takes effect at once, so that a review can stop halfway.
-    pub fn decide(&self, repair: &Pending, decision: Decision) -> Result<Outcome> {
-        if decision == Decision::Skip {
-            return Ok(Outcome::Pending);
+    pub fn decide(
+        &self,
+        repair: &PendingRepair,
+        decision: ReviewDecision,
+    ) -> Result<ReviewOutcome> {
+        if decision == ReviewDecision::Skip {
+            return Ok(ReviewOutcome::Pending);
         }
-        let _lock = Lock::take(&self.root)?;
-        if decision == Decision::Reject {
-            return self.store.reject(repair).map(|()| Outcome::Rejected);
+        let _lock = StoreLock::acquire(&self.root)?;
+        if decision == ReviewDecision::Reject {
+            return self.store.reject(repair).map(|()| ReviewOutcome::Rejected);
         }
         // An earlier decision may have moved its code.
-        let repair = &self.store.pending_by(&repair.id).unwrap_or_else(|| repair.clone());
-        let splices = edits::splices(&self.root, repair);
-        match splices.and_then(|splices| edits::rewrites(&splices, crate::sys::files::editable)) {
-            Some(rewrites) => self.write(repair, &rewrites).map(|()| Outcome::Accepted),
-            None => self.store.release(&repair.id).map(|()| Outcome::Stale),
+        let repair = &self.store.find_pending(&repair.id).unwrap_or_else(|| repair.clone());
+        let splices = edits::locate_repair(&self.root, repair);
+        match splices
+            .and_then(|splices| edits::apply_splices(&splices, crate::sys::files::read_utf8_bytes))
+        {
+            Some(rewrites) => self.write(repair, &rewrites).map(|()| ReviewOutcome::Accepted),
+            None => self.store.remove_pending(&repair.id).map(|()| ReviewOutcome::Stale),
         }
     }
 
-    fn write(&self, repair: &Pending, rewrites: &edits::Rewrites) -> Result<()> {
+    fn write(&self, repair: &PendingRepair, rewrites: &edits::FileRewrites) -> Result<()> {
         let baseline = Baseline::load(&self.root)?;
         edits::write(&self.root, rewrites)?;
-        follow_renames(baseline, &[repair])?;
+        rename_in_baseline(baseline, &[repair])?;
         self.store.accept(repair)?;
-        edits::move_pending(&self.root, &[repair], rewrites)
+        edits::update_pending_positions(&self.root, &[repair], rewrites)
     }
 }
 
-/// A repaired locator keeps its baseline, under its new text.
-pub(super) fn follow_renames(mut baseline: Baseline, repairs: &[&Pending]) -> Result<()> {
+/// Moves each repaired locator's baseline entries to its new code.
+pub(super) fn rename_in_baseline(mut baseline: Baseline, repairs: &[&PendingRepair]) -> Result<()> {
     let renames = repairs.iter().flat_map(|repair| &repair.renames);
-    renames.for_each(|[test, old, new]| baseline.follow(test, old, new, None));
+    renames.for_each(|[test, old, new]| baseline.rename_locator(test, old, new, None));
     baseline.save().map(drop)
 }

@@ -1,77 +1,82 @@
-//! How each test stands after the proof, what is left, and the diff.
+//! Builds the parts of the heal report: final test results, unresolved failures and diffs.
 
-use tenure_core::secrets::mask_spelled;
+use tenure_core::secrets::redact_password_literals;
 use tenure_core::text;
 
 use super::healer::Healer;
-use super::proof::Proof;
-use super::repair::Repair;
-use super::{Cause, Leftover};
-use crate::lint::Mask;
-use crate::runtime::playwright::{Results, Status, TestResult};
-use crate::syntax::source::Sources;
+use super::proof::RepairProof;
+use super::state::Repair;
+use super::{Unresolved, UnresolvedCause};
+use crate::lint::PasswordMask;
+use crate::runtime::playwright::{SuiteResults, TestResult, TestStatus};
+use crate::syntax::source::SourceCache;
 
 impl Healer<'_> {
-    /// How a test fares with the proven repairs and no other help.
-    pub fn outcome(&self, swapped: &TestResult, proof: &Proof) -> TestResult {
-        let findings = self.findings.borrow();
-        let lacks_a_repair = findings.repairs.iter().enumerate().any(|(index, repair)| {
+    /// A test's result with the proven repairs and no workarounds.
+    pub fn final_result(&self, swapped: &TestResult, proof: &RepairProof) -> TestResult {
+        let state = self.state.borrow();
+        let lacks_a_repair = state.repairs.iter().enumerate().any(|(index, repair)| {
             repair.needed_by.contains(&swapped.id) && !proof.proven.contains(&index)
         });
         match proof.results.get(&swapped.id) {
-            // The pass got further, so its error says more.
-            Some(proven) if proven.status == Status::Failed && swapped.status == Status::Failed => {
+            // The healing pass got further, so its error is more useful.
+            Some(proven)
+                if proven.status == TestStatus::Failed && swapped.status == TestStatus::Failed =>
+            {
                 swapped.clone()
             }
             Some(proven) => proven.clone(),
-            None if swapped.status == Status::Passed
-                && (lacks_a_repair || findings.was_helped(&swapped.id)) =>
+            None if swapped.status == TestStatus::Passed
+                && (lacks_a_repair || state.needed_workaround(&swapped.id)) =>
             {
-                TestResult { status: Status::Failed, ..swapped.clone() }
+                TestResult { status: TestStatus::Failed, ..swapped.clone() }
             }
             None => swapped.clone(),
         }
     }
 
-    pub fn leftovers(
+    pub fn collect_unresolved(
         &self,
         tests: &[TestResult],
-        swapped: &Results,
-        proof: &Proof,
-    ) -> Vec<Leftover> {
-        let findings = self.findings.borrow();
+        swapped: &SuiteResults,
+        proof: &RepairProof,
+    ) -> Vec<Unresolved> {
+        let state = self.state.borrow();
         let is_red = |id: &str| {
-            id.is_empty() || tests.iter().any(|test| test.id == id && test.status == Status::Failed)
+            id.is_empty()
+                || tests.iter().any(|test| test.id == id && test.status == TestStatus::Failed)
         };
-        let mut all: Vec<Leftover> = findings
-            .troubles
+        let mut all: Vec<Unresolved> = state
+            .blocked_calls
             .iter()
-            .filter(|trouble| is_red(&trouble.usage.test))
-            .map(|trouble| trouble.leftover.clone())
+            .filter(|blocked| is_red(&blocked.call.test))
+            .map(|blocked| blocked.unresolved.clone())
             .collect();
-        all.extend(findings.repairs.iter().filter_map(|repair| self.withdrawn(repair)));
+        all.extend(state.repairs.iter().filter_map(|repair| self.explain_withdrawn(repair)));
         for test in
-            tests.iter().filter(|test| test.status == Status::Failed && !test.error.is_empty())
+            tests.iter().filter(|test| test.status == TestStatus::Failed && !test.error.is_empty())
         {
-            let is_stuck = findings
-                .troubles
+            let is_stuck = state
+                .blocked_calls
                 .iter()
-                .any(|trouble| trouble.usage.test == test.id && !trouble.was_passed_over);
-            let lacks_a_repair = findings.standing().any(|(index, repair)| {
+                .any(|blocked| blocked.call.test == test.id && !blocked.was_bypassed);
+            let lacks_a_repair = state.active_repairs().any(|(index, repair)| {
                 repair.needed_by.contains(&test.id) && !proof.proven.contains(&index)
             });
             if is_stuck
-                || swapped.has_passed(&test.id) && (lacks_a_repair || findings.was_helped(&test.id))
+                || swapped.has_passed(&test.id)
+                    && (lacks_a_repair || state.needed_workaround(&test.id))
             {
                 continue;
             }
-            let (cause, detail) = Cause::of_error(&self.witness.scrub(&test.error));
+            let (cause, detail) =
+                UnresolvedCause::classify_error(&self.context.redact(&test.error));
             let (file, line, tests) = (
-                self.witness.relative(&test.place.file),
+                self.context.relative(&test.place.file),
                 test.place.line,
                 [test.name.clone()].into(),
             );
-            all.push(Leftover {
+            all.push(Unresolved {
                 file,
                 line,
                 cause,
@@ -82,33 +87,33 @@ impl Healer<'_> {
                 tests,
             });
         }
-        Leftover::merged(
-            all.into_iter().map(|leftover| leftover.scrubbed(|text| self.witness.scrub(text))),
+        Unresolved::merge(
+            all.into_iter().map(|unresolved| unresolved.redacted(|text| self.context.redact(text))),
         )
     }
 
-    pub fn withdrawn(&self, repair: &Repair) -> Option<Leftover> {
+    pub fn explain_withdrawn(&self, repair: &Repair) -> Option<Unresolved> {
         repair.precedent.as_ref()?;
         let detail = format!(
-            "it is {}, but no edit also holds for {}",
+            "it is {}, but no edit also works for {}",
             repair.element,
             repair.withdrawn_by.as_ref()?
         );
         Some(
-            self.leftover(&repair.usage, Cause::NoSafeEdit, detail)
-                .suggesting(repair.usage.chain.locator(repair.changes())),
+            self.unresolved(&repair.call, UnresolvedCause::NoSafeEdit, detail)
+                .with_suggestion(repair.call.chain.locator(repair.changes())),
         )
     }
 }
 
-pub fn diff(
-    witness: &crate::runtime::playwright::Witness,
+pub fn redacted_diff(
+    context: &crate::runtime::playwright::RunContext,
     name: &str,
     old: &[u8],
     new: &[u8],
 ) -> String {
-    let sources = Sources::on_demand(|_| None);
-    let module = sources.module(name.as_ref(), old.to_vec()).ok();
+    let sources = SourceCache::on_demand(|_| None);
+    let module = sources.parse_module(name.as_ref(), old.to_vec()).ok();
     let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
     let diff = similar::TextDiff::from_lines(&*old, &*new);
     let diff = diff
@@ -116,7 +121,7 @@ pub fn diff(
         .context_radius(1)
         .header(&format!("a/{name}"), &format!("b/{name}"))
         .to_string();
-    // A password may stand on a line nearby that this run never reached.
-    let diff = module.map(|module| Mask::of(&module).text(&diff)).unwrap_or(diff);
-    mask_spelled(&witness.scrub(&diff)).into_owned()
+    // A context line may contain a password that this run never typed.
+    let diff = module.map(|module| PasswordMask::new(&module).redact(&diff)).unwrap_or(diff);
+    redact_password_literals(&context.redact(&diff)).into_owned()
 }

@@ -1,17 +1,17 @@
-//! Makes git run the check before each commit, together with whatever it ran before.
+//! Installs a git pre-commit hook that runs the check, and keeps any existing hook working.
 
 use std::path::Path;
 
 use tenure_core::text::pattern;
 
-use super::{Outcome, Step, managers};
+use super::{InitOutcome, InitStep, managers};
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
 use crate::sys::git::Git;
 
-/// Git runs a hook at the top of the repository, and without a package's programs on its PATH.
-pub fn command(top: &Path) -> String {
-    let here = std::env::current_dir().and_then(|folder| folder.real()).unwrap_or_default();
+/// The hook's command. Git runs it at the repository's root, without `node_modules/.bin` on PATH.
+pub fn check_command(top: &Path) -> String {
+    let here = std::env::current_dir().and_then(|folder| folder.real_path()).unwrap_or_default();
     let mut programs = here
         .ancestors()
         .take_while(|above| above.starts_with(top))
@@ -24,27 +24,27 @@ pub fn command(top: &Path) -> String {
     )
 }
 
-/// The name that an earlier hook gets, if the check cannot be put inside it.
+/// An existing hook is renamed to this if the check cannot be inserted into it.
 const EARLIER: &str = "pre-commit.before-tenure";
 
-pub fn install(git: &Git) -> Result<Step> {
-    let (hooks, check) = (git.hooks()?, command(&git.top));
+pub fn install(git: &Git) -> Result<InitStep> {
+    let (hooks, check) = (git.hooks_dir()?, check_command(&git.root));
     // Husky keeps its own stubs in `.husky/_`, and the user's scripts beside that.
     let is_husky = hooks.ends_with(".husky/_")
-        || git.top.join(".husky").is_dir() && !hooks.join("pre-commit").exists();
+        || git.root.join(".husky").is_dir() && !hooks.join("pre-commit").exists();
     let husky = if hooks.ends_with("_") {
         hooks.with_file_name("pre-commit")
     } else {
-        git.top.join(".husky/pre-commit")
+        git.root.join(".husky/pre-commit")
     };
     let file = if is_husky { husky } else { hooks.join("pre-commit") };
     let old = std::fs::read(&file).ok();
     let text = old.as_deref().map(String::from_utf8_lossy);
-    if text.as_deref().is_some_and(runs_the_check) {
-        return Ok(Step::new(&file, Outcome::Unchanged));
+    if text.as_deref().is_some_and(runs_check) {
+        return Ok(InitStep::new(&file, InitOutcome::Unchanged));
     }
     if let Some(step) =
-        managers::add(&git.top, text.as_deref()).filter(|_| !is_husky).transpose()?
+        managers::add_to_manager(&git.root, text.as_deref()).filter(|_| !is_husky).transpose()?
     {
         return Ok(step);
     }
@@ -52,30 +52,31 @@ pub fn install(git: &Git) -> Result<Step> {
         let note = format!(
             "Other repositories share this folder of hooks. To check them all, add `{check}` to it."
         );
-        return Ok(Step::new(&file, Outcome::Manual).noting(note));
+        return Ok(InitStep::new(&file, InitOutcome::Manual).with_note(note));
     }
     let is_link = file.is_symlink();
     match old {
         None if !is_link => write_script(&file, &format!("#!/bin/sh\n{check}\n"))
-            .map(|()| Step::new(&file, Outcome::Created)),
-        // Git passes over a hook that is not executable, and the check must not switch it on.
+            .map(|()| InitStep::new(&file, InitOutcome::Created)),
+        // Git ignores a hook that is not executable, and adding the check must not enable it.
         Some(old)
             if !is_link
                 && (is_husky || is_executable(&file))
-                && let Some(new) = with_check(&old, &check) =>
+                && let Some(new) = insert_check(&old, &check) =>
         {
-            files::rewrite(&file, &new).map(|()| Step::new(&file, Outcome::Updated))
+            files::write_preserving_encoding(&file, &new)
+                .map(|()| InitStep::new(&file, InitOutcome::Updated))
         }
-        _ => wrap(&file, &check),
+        _ => wrap_existing_hook(&file, &check),
     }
 }
 
-pub fn runs_the_check(script: &str) -> bool {
+pub fn runs_check(script: &str) -> bool {
     pattern!(r"(?m)^[^#\n]*\btenure'?[ -]check\b").is_match(script)
 }
 
-/// At the top of a shell script, since its end may never be reached and gives its exit code.
-fn with_check(script: &[u8], check: &str) -> Option<Vec<u8>> {
+/// Inserts the check at the top of a shell script: its end may not run, and sets the exit code.
+fn insert_check(script: &[u8], check: &str) -> Option<Vec<u8>> {
     let first = script
         .split_inclusive(|byte| *byte == b'\n')
         .next()
@@ -88,10 +89,12 @@ fn with_check(script: &[u8], check: &str) -> Option<Vec<u8>> {
         .then(|| [first, format!("{check} || exit\n").as_bytes(), &script[first.len()..]].concat())
 }
 
-fn wrap(file: &Path, check: &str) -> Result<Step> {
+fn wrap_existing_hook(file: &Path, check: &str) -> Result<InitStep> {
     let earlier = file.with_file_name(EARLIER);
     if earlier.symlink_metadata().is_ok() {
-        return Ok(Step::new(file, Outcome::Manual).noting(format!("Make it run `{check}`.")));
+        return Ok(
+            InitStep::new(file, InitOutcome::Manual).with_note(format!("Make it run `{check}`."))
+        );
     }
     std::fs::rename(file, &earlier).map_err(Error::file("move", file))?;
     let script = format!(
@@ -101,7 +104,7 @@ fn wrap(file: &Path, check: &str) -> Result<Step> {
         let _ = std::fs::rename(&earlier, file);
         return Err(error);
     }
-    Ok(Step::new(file, Outcome::Updated).noting(format!(
+    Ok(InitStep::new(file, InitOutcome::Updated).with_note(format!(
         "The hook that was there is now {EARLIER}, and is called after the check."
     )))
 }

@@ -1,68 +1,70 @@
-//! Adds the check to the config of a hook manager, which would overwrite a hook of ours.
+//! Adds the check to a hook manager's config, since the manager would overwrite a plain hook.
 
 use std::path::Path;
 
 use tenure_core::text::pattern;
 
-use super::hook::{command, runs_the_check};
-use super::{Outcome, Step};
+use super::hook::{check_command, runs_check};
+use super::{InitOutcome, InitStep};
 use crate::sys::error::Result;
 use crate::sys::files;
 
-struct Manager {
+struct HookManager {
     name: &'static str,
-    configs: &'static [&'static str],
-    /// In the hook that it installs.
+    config_files: &'static [&'static str],
+    /// A text that identifies the hook that this manager installs.
     signature: &'static str,
-    /// The config with the check, unless it is not laid out as expected.
-    add: fn(&str, &str) -> Option<String>,
+    /// Returns the config with the check added, or `None` if its layout is unexpected.
+    add_check: fn(&str, &str) -> Option<String>,
 }
 
-const MANAGERS: [Manager; 2] = [
-    Manager {
+const MANAGERS: [HookManager; 2] = [
+    HookManager {
         name: "pre-commit",
-        configs: &[".pre-commit-config.yaml"],
+        config_files: &[".pre-commit-config.yaml"],
         signature: "hook-impl",
-        add: for_pre_commit,
+        add_check: add_to_pre_commit,
     },
-    Manager {
+    HookManager {
         name: "lefthook",
-        configs: &["lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml"],
+        config_files: &["lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml"],
         signature: "lefthook",
-        add: for_lefthook,
+        add_check: add_to_lefthook,
     },
 ];
 
-/// `None` if no manager is in charge of `hook`, the text of the hook that git has now.
-pub fn add(top: &Path, hook: Option<&str>) -> Option<Result<Step>> {
+/// `hook` is the text of the current git hook. Returns `None` if no manager controls it.
+pub fn add_to_manager(top: &Path, hook: Option<&str>) -> Option<Result<InitStep>> {
     MANAGERS
         .iter()
         .filter(|manager| hook.is_none_or(|hook| hook.contains(manager.signature)))
         .find_map(|manager| {
-            let file =
-                manager.configs.iter().map(|name| top.join(name)).find(|file| file.is_file())?;
-            Some(manager.edit(&file, &command(top)).map(|step| match hook {
+            let file = manager
+                .config_files
+                .iter()
+                .map(|name| top.join(name))
+                .find(|file| file.is_file())?;
+            Some(manager.edit_config(&file, &check_command(top)).map(|step| match hook {
                 None if step.note.is_none() => {
-                    step.noting(format!("Run `{} install` to switch it on.", manager.name))
+                    step.with_note(format!("Run `{} install` to switch it on.", manager.name))
                 }
                 _ => step,
             }))
         })
 }
 
-impl Manager {
-    fn edit(&self, file: &Path, check: &str) -> Result<Step> {
-        if runs_the_check(&files::read_text(file)?) {
-            return Ok(Step::new(file, Outcome::Unchanged));
+impl HookManager {
+    fn edit_config(&self, file: &Path, check: &str) -> Result<InitStep> {
+        if runs_check(&files::read_text(file)?) {
+            return Ok(InitStep::new(file, InitOutcome::Unchanged));
         }
-        match files::editable(file)
+        match files::read_utf8_bytes(file)
             .and_then(|bytes| String::from_utf8(bytes).ok())
-            .and_then(|old| (self.add)(&old, check))
+            .and_then(|old| (self.add_check)(&old, check))
         {
-            Some(new) => {
-                files::rewrite(file, new.as_bytes()).map(|()| Step::new(file, Outcome::Updated))
-            }
-            None => Ok(Step::new(file, Outcome::Manual).noting(format!(
+            Some(new) => files::write_preserving_encoding(file, new.as_bytes())
+                .map(|()| InitStep::new(file, InitOutcome::Updated)),
+            None => Ok(InitStep::new(file, InitOutcome::Manual).with_note(format!(
                 "Make it run `{check}`; docs/check.md has a recipe for {}.",
                 self.name
             ))),
@@ -70,34 +72,34 @@ impl Manager {
     }
 }
 
-fn for_pre_commit(config: &str, check: &str) -> Option<String> {
+fn add_to_pre_commit(config: &str, check: &str) -> Option<String> {
     let entry = format!(
         "- repo: local\n  hooks:\n    - id: tenure-check\n      name: tenure check\n      entry: {check}\n      language: system\n      pass_filenames: false\n      always_run: true\n"
     );
     let empty = pattern!(r"(?mR)^(repos:) *\[ *\] *$").replace(config, "$1");
-    under(&empty, &["repos"], &entry)
+    insert_under(&empty, &["repos"], &entry)
 }
 
-fn for_lefthook(config: &str, check: &str) -> Option<String> {
+fn add_to_lefthook(config: &str, check: &str) -> Option<String> {
     let command = format!("tenure:\n  run: {check}\n");
     let commands = format!("commands:\n  tenure:\n    run: {check}\n");
-    match key_in(config, None, "pre-commit") {
+    match find_key(config, None, "pre-commit") {
         None if config.contains("pre-commit\"") || config.contains("pre-commit'") => None,
-        None => Some(inserted(
+        None => Some(insert_at(
             config,
             config.len(),
             "",
             &format!("pre-commit:\n  commands:\n    tenure:\n      run: {check}\n"),
         )),
-        Some(hook) if key_in(config, Some(hook), "commands").is_some() => {
-            under(config, &["pre-commit", "commands"], &command)
+        Some(hook) if find_key(config, Some(hook), "commands").is_some() => {
+            insert_under(config, &["pre-commit", "commands"], &command)
         }
-        Some(_) => under(config, &["pre-commit"], &commands),
+        Some(_) => insert_under(config, &["pre-commit"], &commands),
     }
 }
 
-/// The lines with content from `start` on, each with its offset and its indentation.
-fn lines(config: &str, start: usize) -> impl Iterator<Item = (usize, &str, &str)> {
+/// The lines from `start` on, except blanks and comments, as offset, indentation and content.
+fn content_lines(config: &str, start: usize) -> impl Iterator<Item = (usize, &str, &str)> {
     let each = config[start..]
         .split_inclusive('\n')
         .scan(start, |at, line| Some((std::mem::replace(at, *at + line.len()), line)));
@@ -109,9 +111,9 @@ fn lines(config: &str, start: usize) -> impl Iterator<Item = (usize, &str, &str)
     })
 }
 
-/// Where the line of a key starts, among the keys of the block after the line at `parent`.
-fn key_in(config: &str, parent: Option<usize>, key: &str) -> Option<usize> {
-    let mut block = lines(config, parent.unwrap_or_default()).peekable();
+/// The offset of the line with `key`, among the direct children of the line at `parent`.
+fn find_key(config: &str, parent: Option<usize>, key: &str) -> Option<usize> {
+    let mut block = content_lines(config, parent.unwrap_or_default()).peekable();
     let outer = block.next_if(|_| parent.is_some()).map(|(_, indent, _)| indent.len());
     let level = Some(block.peek()?.1).filter(|level| Some(level.len()) > outer)?;
     let mut own = block
@@ -121,11 +123,11 @@ fn key_in(config: &str, parent: Option<usize>, key: &str) -> Option<usize> {
         .map(|(at, ..)| at)
 }
 
-/// With `entry` first in the block at this path of keys.
-fn under(config: &str, path: &[&str], entry: &str) -> Option<String> {
+/// Inserts `entry` at the start of the block at this path of keys.
+fn insert_under(config: &str, path: &[&str], entry: &str) -> Option<String> {
     let start =
-        path.iter().try_fold(None, |parent, key| key_in(config, parent, key).map(Some))??;
-    let mut all = lines(config, start);
+        path.iter().try_fold(None, |parent, key| find_key(config, parent, key).map(Some))??;
+    let mut all = content_lines(config, start);
     let (_, own, content) = all.next()?;
     content.split(" #").next()?.trim_end().ends_with(':').then_some(())?;
     let first = all
@@ -133,10 +135,10 @@ fn under(config: &str, path: &[&str], entry: &str) -> Option<String> {
         .filter(|(_, indent, content)| indent.len() > own.len() || content.starts_with("- "));
     let indent = first.map_or(format!("{own}  "), |(_, indent, _)| indent.to_owned());
     let end = config[start..].find('\n').map_or(config.len(), |end| start + end + 1);
-    Some(inserted(config, end, &indent, entry))
+    Some(insert_at(config, end, &indent, entry))
 }
 
-fn inserted(config: &str, at: usize, indent: &str, entry: &str) -> String {
+fn insert_at(config: &str, at: usize, indent: &str, entry: &str) -> String {
     let line_end = if config.contains("\r\n") { "\r\n" } else { "\n" };
     let opening = if at == 0 || config[..at].ends_with('\n') { "" } else { line_end };
     let added: String = entry.lines().map(|line| format!("{indent}{line}{line_end}")).collect();
@@ -151,29 +153,31 @@ mod tests {
 
     #[test]
     fn the_check_is_added_in_the_configs_own_layout() {
-        let added = for_pre_commit("\u{feff}repos: # all\r\n-   repo: x\r\nci: {}", CHECK).unwrap();
+        let added =
+            add_to_pre_commit("\u{feff}repos: # all\r\n-   repo: x\r\nci: {}", CHECK).unwrap();
         assert!(
             added.starts_with("\u{feff}repos: # all\r\n- repo: local\r\n  hooks:\r\n"),
             "{added}"
         );
         assert!(added.ends_with("always_run: true\r\n-   repo: x\r\nci: {}"), "{added}");
         assert!(
-            for_pre_commit("repos: []", CHECK).unwrap().starts_with("repos:\n  - repo: local\n")
+            add_to_pre_commit("repos: []", CHECK).unwrap().starts_with("repos:\n  - repo: local\n")
         );
-        assert_eq!(for_pre_commit("repos: [{ repo: x }]\n", CHECK), None);
+        assert_eq!(add_to_pre_commit("repos: [{ repo: x }]\n", CHECK), None);
 
         let push = "pre-push:\n    commands:\n        a:\n            run: a\n";
         let added =
-            for_lefthook(&format!("pre-commit:\n    jobs:\n    - run: b\n{push}"), CHECK).unwrap();
+            add_to_lefthook(&format!("pre-commit:\n    jobs:\n    - run: b\n{push}"), CHECK)
+                .unwrap();
         assert!(
             added.starts_with("pre-commit:\n    commands:\n      tenure:\n")
                 && added.ends_with(push),
             "{added}"
         );
-        assert!(for_lefthook(push, CHECK).unwrap().ends_with(
+        assert!(add_to_lefthook(push, CHECK).unwrap().ends_with(
             "a\npre-commit:\n  commands:\n    tenure:\n      run: tenure check --staged\n"
         ));
-        let added = for_lefthook(&push.replace("push", "commit"), CHECK).unwrap();
+        let added = add_to_lefthook(&push.replace("push", "commit"), CHECK).unwrap();
         assert!(
             added.contains(
                 "commands:\n        tenure:\n          run: tenure check --staged\n        a:"

@@ -12,12 +12,12 @@ use crate::sys::error::Result;
 use crate::sys::files;
 use crate::sys::git::Git;
 
-const SETTINGS: &str = include_str!("../../../templates/init/tenure.toml");
-const WORKFLOW: &str = include_str!("../../../templates/init/workflow.yml");
+const SETTINGS_TEMPLATE: &str = include_str!("../../../templates/init/tenure.toml");
+const WORKFLOW_TEMPLATE: &str = include_str!("../../../templates/init/workflow.yml");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum InitOutcome {
     Created,
     Updated,
     Unchanged,
@@ -25,49 +25,49 @@ pub enum Outcome {
     Manual,
 }
 
-pub struct Step {
+pub struct InitStep {
     pub file: PathBuf,
-    pub outcome: Outcome,
+    pub outcome: InitOutcome,
     pub note: Option<String>,
 }
 
-impl Step {
-    fn new(file: &Path, outcome: Outcome) -> Self {
+impl InitStep {
+    fn new(file: &Path, outcome: InitOutcome) -> Self {
         Self { file: file.to_owned(), outcome, note: None }
     }
 
-    fn noting(self, note: impl Into<String>) -> Self {
+    fn with_note(self, note: impl Into<String>) -> Self {
         Self { note: Some(note.into()), ..self }
     }
 }
 
-pub fn init(folder: &Path, with_hook: bool, with_workflow: bool) -> Result<Vec<Step>> {
-    // Asked first, so that outside a repository nothing is half done.
-    let git = with_hook.then(|| Git::around(folder)).transpose()?;
+pub fn init(folder: &Path, with_hook: bool, with_workflow: bool) -> Result<Vec<InitStep>> {
+    // Look for git first, so that outside a repository nothing is left half done.
+    let git = with_hook.then(|| Git::discover(folder)).transpose()?;
     let root =
         Project::find_existing(folder, None).map_or(folder.to_owned(), |project| project.root);
     let home = if folder.join("tenure.toml").exists() { folder } else { &root };
-    let mut steps = vec![create(&home.join("tenure.toml"), SETTINGS)?];
+    let mut steps = vec![create_if_missing(&home.join("tenure.toml"), SETTINGS_TEMPLATE)?];
     let ignored = root.join(".gitignore");
-    let changed = if ignored.exists() { Outcome::Updated } else { Outcome::Created };
-    steps.push(Step::new(
+    let changed = if ignored.exists() { InitOutcome::Updated } else { InitOutcome::Created };
+    steps.push(InitStep::new(
         &ignored,
-        if ignore_build_output(&root)? { changed } else { Outcome::Unchanged },
+        if ignore_build_output(&root)? { changed } else { InitOutcome::Unchanged },
     ));
     steps.extend(git.as_ref().map(hook::install).transpose()?);
     if with_workflow {
-        let top = crate::sys::files::repository_of(folder).unwrap_or(folder);
-        let step = create(&top.join(".github/workflows/tenure.yml"), WORKFLOW)?;
-        steps.push(step.noting(
+        let top = crate::sys::files::repository_root(folder).unwrap_or(folder);
+        let step = create_if_missing(&top.join(".github/workflows/tenure.yml"), WORKFLOW_TEMPLATE)?;
+        steps.push(step.with_note(
             "Set the repository variable TENURE_GIT_URL to where you install tenure from.",
         ));
     }
     Ok(steps)
 }
 
-fn create(file: &Path, content: &str) -> Result<Step> {
+fn create_if_missing(file: &Path, content: &str) -> Result<InitStep> {
     if file.symlink_metadata().is_ok() {
-        return Ok(Step::new(file, Outcome::Unchanged));
+        return Ok(InitStep::new(file, InitOutcome::Unchanged));
     }
-    files::write(file, content).map(|()| Step::new(file, Outcome::Created))
+    files::write(file, content).map(|()| InitStep::new(file, InitOutcome::Created))
 }

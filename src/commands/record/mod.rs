@@ -1,6 +1,6 @@
-//! `tenure record`: stores what each locator of a green test or chain points at.
+//! `tenure record`: stores which element each locator of a passing test or chain matches.
 
-mod take;
+mod recorded_run;
 mod trace;
 
 use std::cell::RefCell;
@@ -8,64 +8,70 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use take::Take;
-use tenure_core::matcher::Sighting;
+pub use recorded_run::RecordedRun;
+use tenure_core::matcher::BaselineEntry;
 pub use trace::record_traces;
 
-use crate::runtime::chain::{self, Class, Manner, Play, Played, Stage};
-use crate::runtime::playwright::{
-    Fault, Glimpse, Line, Options, Plan, Resume, Status, Suite, Usage, Witness,
+use crate::runtime::chain::{
+    self, ChainRun, ChainRunResult, FailureClass, Interceptor, LoadedChain,
 };
-use crate::store::{Baseline, Lock, Observation};
+use crate::runtime::playwright::{
+    LocatorCall, PageError, RawSnapshot, ResumeOptions, RunContext, RunPlan, Suite, SuiteOptions,
+    TestStatus, WorkerConnection,
+};
+use crate::store::{Baseline, LocatorObservation, StoreLock};
 use crate::sys::error::{Error, Result};
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 
-/// A locator in a loop shows nothing new after this many uses.
-const MOST_SIGHTINGS: usize = 4;
+/// Limits how often a locator in a loop is recorded, since later calls add nothing new.
+const MAX_ENTRIES_PER_LOCATOR: usize = 4;
 
 #[derive(Debug, Default)]
-pub struct Recorded {
+pub struct RecordReport {
     pub passed: usize,
     /// The names of the tests that failed, and of those that a failure kept from running.
     pub failed: Vec<String>,
     pub blocked: Vec<String>,
-    /// In the whole baseline.
+    /// The number of locators in the whole baseline.
     pub locators: usize,
     pub changed_files: Vec<PathBuf>,
     /// For `merge`, if this was a shard.
     pub shard_file: Option<PathBuf>,
 }
 
-struct Recorder<'a> {
-    witness: &'a Witness,
-    most_sightings: usize,
-    /// By test and locator.
-    uses: RefCell<BTreeMap<(String, String), usize>>,
-    observations: RefCell<Vec<Observation>>,
+struct BaselineRecorder<'a> {
+    context: &'a RunContext,
+    max_entries: usize,
+    /// The number of calls, by test and locator.
+    call_counts: RefCell<BTreeMap<(String, String), usize>>,
+    observations: RefCell<Vec<LocatorObservation>>,
 }
 
-pub async fn record(options: &Options, audience: &dyn Audience) -> Result<Recorded> {
-    let suite = Suite::open(options, audience).await?;
-    let witness = Witness::new(suite.root(), &options.environment, &options.anchors);
-    run(&suite, &witness).await.map_err(|error| error.scrubbed(|text| witness.scrub(text)))
+pub async fn record(options: &SuiteOptions, ui: &dyn Ui) -> Result<RecordReport> {
+    let suite = Suite::open(options, ui).await?;
+    let context = RunContext::new(suite.root(), &options.environment, &options.anchors);
+    run(&suite, &context).await.map_err(|error| error.redacted(|text| context.redact(text)))
 }
 
-async fn run(suite: &Suite<'_>, witness: &Witness) -> Result<Recorded> {
-    // A damaged baseline is better heard of before the run than after it.
+async fn run(suite: &Suite<'_>, context: &RunContext) -> Result<RecordReport> {
+    // Report a damaged baseline before the run, not after it.
     Baseline::load(suite.root())?;
     suite
-        .audience
+        .ui
         .announce(&format!("Recording the suite with Playwright {}", suite.installation.version));
-    let recorder = Recorder::new(witness, MOST_SIGHTINGS);
-    let results =
-        suite.observe(&Plan::default(), witness, async |line| recorder.watch(line).await).await?;
-    if !results.is_idle_shard(suite.options) {
-        results.check_ran()?;
+    let recorder = BaselineRecorder::new(context, MAX_ENTRIES_PER_LOCATOR);
+    let results = suite
+        .run_observed(&RunPlan::default(), context, async |worker| {
+            recorder.handle_call(worker).await
+        })
+        .await?;
+    if !results.is_empty_shard(suite.options) {
+        results.ensure_tests_ran()?;
     }
     let observations = recorder.observations.take();
     if observations.is_empty()
-        && !recorder.uses.borrow().is_empty()
-        && results.count(Status::Failed) == 0
+        && !recorder.call_counts.borrow().is_empty()
+        && results.count(TestStatus::Failed) == 0
     {
         return Err(Error::Playwright(format!(
             "the pages could not be read under Playwright {}",
@@ -73,117 +79,135 @@ async fn run(suite: &Suite<'_>, witness: &Witness) -> Result<Recorded> {
         )));
     }
 
-    let take = Take {
-        tests: results.tests.iter().map(|test| (witness.scrub(&test.name), test.status)).collect(),
+    let take = RecordedRun {
+        tests: results.tests.iter().map(|test| (context.redact(&test.name), test.status)).collect(),
         observations: observations
             .iter()
-            .map(|each| each.scrubbed(|text| witness.scrub(text)))
+            .map(|each| each.redacted(|text| context.redact(text)))
             .collect(),
         // `test.only` makes any run partial.
         is_unfiltered: suite.options.is_unfiltered()
             && results.errors.is_empty()
-            && !witness.sources.mention(".only("),
+            && !context.sources.contains_text(".only("),
     };
-    let shard_file =
-        suite.options.shard.map(|shard| shard.keep(suite.root(), "record", &take)).transpose()?;
-    let take = Take { is_unfiltered: take.is_unfiltered && shard_file.is_none(), ..take };
-    Ok(Recorded { shard_file, ..take.store(suite.root())? })
+    let shard_file = suite
+        .options
+        .shard
+        .map(|shard| shard.save_result(suite.root(), "record", &take))
+        .transpose()?;
+    let take = RecordedRun { is_unfiltered: take.is_unfiltered && shard_file.is_none(), ..take };
+    Ok(RecordReport { shard_file, ..take.save_to_baseline(suite.root())? })
 }
 
 /// Stores the baseline of a chain, if it passes.
 pub async fn record_chain(
     path: &Path,
-    options: &chain::Options,
-    audience: &dyn Audience,
-) -> Result<(Recorded, Played)> {
-    let stage = Stage::open(path, options, audience).await?;
-    let scrub = |text: &str| stage.witness.scrub(text);
-    audience.announce(&format!("Recording {} on {}", stage.file, stage.origin()));
+    options: &chain::ChainOptions,
+    ui: &dyn Ui,
+) -> Result<(RecordReport, ChainRunResult)> {
+    let loaded = LoadedChain::open(path, options, ui).await?;
+    let scrub = |text: &str| loaded.context.redact(text);
+    ui.announce(&format!("Recording {} on {}", loaded.file, loaded.origin()));
     // One step may go through a whole wizard with the same "Next".
-    let recorder = Recorder::new(&stage.witness, 10 * MOST_SIGHTINGS);
-    let played = stage.play(&recorder).await.map_err(|error| error.scrubbed(scrub))?;
-    let _lock = Lock::take(stage.root())?;
-    let mut baseline = Baseline::load(stage.root())?;
-    let is_green = played.failure.is_none();
+    let recorder = BaselineRecorder::new(&loaded.context, 10 * MAX_ENTRIES_PER_LOCATOR);
+    let run_result = loaded.run(&recorder).await.map_err(|error| error.redacted(scrub))?;
+    let _lock = StoreLock::acquire(loaded.root())?;
+    let mut baseline = Baseline::load(loaded.root())?;
+    let is_green = run_result.failure.is_none();
     if is_green {
-        let fresh = recorder.observations.take().iter().map(|each| each.scrubbed(scrub)).collect();
-        baseline.renew(|step| step.starts_with(&format!("{} › ", scrub(&stage.file))), fresh);
+        let fresh = recorder.observations.take().iter().map(|each| each.redacted(scrub)).collect();
+        baseline
+            .replace_tests(|step| step.starts_with(&format!("{} › ", scrub(&loaded.file))), fresh);
     }
-    let failed = (!is_green).then(|| stage.file.clone()).into_iter().collect();
-    let recorded = Recorded {
+    let failed = (!is_green).then(|| loaded.file.clone()).into_iter().collect();
+    let recorded = RecordReport {
         passed: usize::from(is_green),
         failed,
-        locators: baseline.locators(),
+        locators: baseline.locator_count(),
         changed_files: baseline.save()?,
-        ..Recorded::default()
+        ..RecordReport::default()
     };
-    Ok((recorded, played))
+    Ok((recorded, run_result))
 }
 
-impl Manner for Recorder<'_> {
-    async fn attend(&self, play: &Play<'_>, line: &mut Line, usage: &Usage) -> bool {
-        if usage.locator.0.is_empty() || !play.stage.script.names_element(&usage.made_at) {
-            return play.proceed(line, usage, Resume::default()).await;
+impl Interceptor for BaselineRecorder<'_> {
+    async fn intercept(
+        &self,
+        chain_run: &ChainRun<'_>,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+    ) -> bool {
+        if call.locator.0.is_empty() || !chain_run.loaded.script.names_element(&call.created_at) {
+            return chain_run.proceed(worker, call, ResumeOptions::default()).await;
         }
-        let proceed = async |line: &mut Line, resume| match play.avoided(line, usage).await {
-            Some(reason) => play.stop(line, &reason, Some(Class::Dom)).await,
-            None => play.proceed(line, usage, resume).await,
+        let proceed = async |worker: &mut WorkerConnection, resume| match chain_run
+            .check_avoid_anchors(worker, call)
+            .await
+        {
+            Some(reason) => chain_run.stop(worker, &reason, Some(FailureClass::Dom)).await,
+            None => chain_run.proceed(worker, call, resume).await,
         };
-        let (has_passed, glimpse) = self.glimpse(line, usage, proceed).await;
-        self.note(usage, glimpse);
+        let (has_passed, raw_snapshot) = self.run_and_snapshot(worker, call, proceed).await;
+        self.add_observation(call, raw_snapshot);
         has_passed
     }
 
-    fn watches_pages(&self) -> bool {
+    fn tracks_timers(&self) -> bool {
         false
     }
 }
 
-impl<'a> Recorder<'a> {
-    fn new(witness: &'a Witness, most_sightings: usize) -> Self {
-        Self { witness, most_sightings, uses: RefCell::default(), observations: RefCell::default() }
+impl<'a> BaselineRecorder<'a> {
+    fn new(context: &'a RunContext, max_entries: usize) -> Self {
+        Self {
+            context,
+            max_entries,
+            call_counts: RefCell::default(),
+            observations: RefCell::default(),
+        }
     }
 
-    async fn watch(&self, mut line: Line) {
-        let Some(usage) = self.witness.understand(&line) else { return };
-        let proceed = async |line: &mut Line, resume| {
-            self.witness.guard(line, &usage, &usage.locator).await;
-            line.resume(resume).await
+    async fn handle_call(&self, mut worker: WorkerConnection) {
+        let Some(call) = self.context.parse_call(&worker) else { return };
+        let proceed = async |worker: &mut WorkerConnection, resume| {
+            self.context.protect_password(worker, &call, &call.locator).await;
+            worker.resume(resume).await
         };
-        let (_, glimpse) = self.glimpse(&mut line, &usage, proceed).await;
-        drop(line);
-        self.note(&usage, glimpse);
+        let (_, raw_snapshot) = self.run_and_snapshot(&mut worker, &call, proceed).await;
+        drop(worker);
+        self.add_observation(&call, raw_snapshot);
     }
 
-    /// Whether the use succeeded, and if so the page as it found it.
-    async fn glimpse(
+    /// Runs the call. Returns whether it passed, and if so a snapshot of its page.
+    async fn run_and_snapshot(
         &self,
-        line: &mut Line,
-        usage: &Usage,
-        proceed: impl AsyncFnOnce(&mut Line, Resume) -> bool,
-    ) -> (bool, Option<Glimpse>) {
-        let key = usage.key(&usage.locator);
-        let is_wanted = usage.purpose.is_some() && {
-            let mut uses = self.uses.borrow_mut();
-            let count = uses.entry((usage.test_name.clone(), key)).or_default();
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+        proceed: impl AsyncFnOnce(&mut WorkerConnection, ResumeOptions) -> bool,
+    ) -> (bool, Option<RawSnapshot>) {
+        let key = call.baseline_key(&call.locator);
+        let is_wanted = call.action_kind.is_some() && {
+            let mut uses = self.call_counts.borrow_mut();
+            let count = uses.entry((call.test_name.clone(), key)).or_default();
             *count += 1;
-            *count <= self.most_sightings
+            *count <= self.max_entries
         };
-        // An action may take its element away, and an assertion has the right one only once it holds.
+        // Snapshot before an action, which may remove its element, but after an assertion, whose
+        // element is right only once it passes.
         let started = Instant::now();
-        let mut glimpse = None;
+        let mut raw_snapshot = None;
         while is_wanted
-            && !usage.is_assertion
-            && glimpse.is_none()
-            && usage.timeout.is_none_or(|limit| started.elapsed() < limit)
+            && !call.is_assertion
+            && raw_snapshot.is_none()
+            && call.timeout.is_none_or(|limit| started.elapsed() < limit)
         {
-            match line.look(&usage.locator).await {
-                Ok(Some(seen)) => glimpse = Some(seen),
-                Err(Fault::Closed) => return (false, None),
-                // A selector engine of the project's own finds what the probe cannot.
+            match worker.raw_snapshot(&call.locator).await {
+                Ok(Some(seen)) => raw_snapshot = Some(seen),
+                Err(PageError::Closed) => return (false, None),
+                // The project's custom selector engine can match elements that the probe cannot.
                 Err(_)
-                    if line
-                        .count(std::slice::from_ref(&usage.locator))
+                    if worker
+                        .count(std::slice::from_ref(&call.locator))
                         .await
                         .is_ok_and(|counts| counts[0] > 0) =>
                 {
@@ -195,29 +219,34 @@ impl<'a> Recorder<'a> {
                 }
             }
         }
-        let timeout = usage
+        let timeout = call
             .timeout
-            .filter(|limit| started.elapsed() >= *limit && glimpse.is_none())
+            .filter(|limit| started.elapsed() >= *limit && raw_snapshot.is_none())
             .map(|_| Duration::ZERO);
-        let has_passed = proceed(line, Resume { timeout, ..Resume::default() }).await;
-        if is_wanted && usage.is_assertion && has_passed {
-            glimpse = line.look(&usage.locator).await.ok().flatten();
+        let has_passed =
+            proceed(worker, ResumeOptions { timeout, ..ResumeOptions::default() }).await;
+        if is_wanted && call.is_assertion && has_passed {
+            raw_snapshot = worker.raw_snapshot(&call.locator).await.ok().flatten();
         }
-        (has_passed, glimpse.filter(|_| has_passed))
+        (has_passed, raw_snapshot.filter(|_| has_passed))
     }
 
-    fn note(&self, usage: &Usage, glimpse: Option<Glimpse>) {
-        let Some(view) = glimpse.and_then(Glimpse::view) else {
+    fn add_observation(&self, call: &LocatorCall, raw_snapshot: Option<RawSnapshot>) {
+        let Some(snapshot) = raw_snapshot.and_then(RawSnapshot::parse) else {
             return;
         };
-        let painter = usage.painter(&view.page);
-        let Some(sighting) = Sighting::take(&painter, usage.picks(&view.found)) else { return };
-        let file = self.witness.relative(&usage.made_at.file);
-        self.observations.borrow_mut().push(Observation {
+        let fingerprinter = call.fingerprinter(&snapshot.page);
+        let Some(baseline_entry) =
+            BaselineEntry::capture(&fingerprinter, call.used_elements(&snapshot.found))
+        else {
+            return;
+        };
+        let file = self.context.relative(&call.created_at.file);
+        self.observations.borrow_mut().push(LocatorObservation {
             file,
-            locator: usage.key(&usage.locator),
-            test: usage.test_name.clone(),
-            sighting,
+            locator: call.baseline_key(&call.locator),
+            test: call.test_name.clone(),
+            baseline_entry,
         });
     }
 }

@@ -1,32 +1,35 @@
-//! `record --from-trace`: a baseline from the pages in the trace of an earlier green run.
+//! `record --from-trace`: builds a baseline from the DOM snapshots in a passing run's trace.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use tenure_core::locator::Locator;
-use tenure_core::matcher::{Painter, Sighting};
-use tenure_core::secrets::names_a_password;
+use tenure_core::matcher::{BaselineEntry, Fingerprinter};
+use tenure_core::secrets::is_password_label;
 
-use super::Recorded;
+use super::RecordReport;
 use crate::formats::recording::{self, Trace};
 use crate::runtime::cdp::ContextOptions;
-use crate::runtime::playwright::{Options, Witness};
-use crate::runtime::project::{Project, Visitor};
-use crate::store::{Baseline, Lock, Observation};
+use crate::runtime::playwright::{RunContext, SuiteOptions};
+use crate::runtime::project::{Project, StandaloneBrowser};
+use crate::store::{Baseline, LocatorObservation, StoreLock};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 
 pub async fn record_traces(
     paths: &[PathBuf],
-    options: &Options,
-    audience: &dyn Audience,
-) -> Result<Recorded> {
+    options: &SuiteOptions,
+    ui: &dyn Ui,
+) -> Result<RecordReport> {
     let root = Project::find_existing(&options.folder, options.runner.config.as_deref())?.root;
     let is_trace =
         |file: &PathBuf| paths.contains(file) || file.extension().is_some_and(|each| each == "zip");
-    let traces: Vec<PathBuf> =
-        paths.iter().flat_map(|path| recording::recordings_in(path, 8)).filter(is_trace).collect();
+    let traces: Vec<PathBuf> = paths
+        .iter()
+        .flat_map(|path| recording::find_recordings(path, 8))
+        .filter(is_trace)
+        .collect();
     if traces.is_empty() {
         return Err(Error::input(
             &paths[0],
@@ -36,39 +39,43 @@ pub async fn record_traces(
         ));
     }
     Baseline::load(&root)?;
-    let (visitor, witness) =
-        (Visitor::launch(&root).await?, Witness::new(&root, &[], &options.anchors));
-    let (mut recorded, mut all) = (Recorded::default(), Vec::new());
+    let (visitor, context) =
+        (StandaloneBrowser::launch(&root).await?, RunContext::new(&root, &[], &options.anchors));
+    let (mut recorded, mut all) = (RecordReport::default(), Vec::new());
     for path in &traces {
-        audience.progress(&format!("Reading {}", path.display()));
+        ui.progress(&format!("Reading {}", path.display()));
         let mut trace = Trace::open(path)?;
-        let (file, test) = test_of(&trace, path, &root)?;
+        let (file, test) = identify_test(&trace, path, &root)?;
         match trace.failure() {
             Some(_) => recorded.failed.push(test),
             None => {
-                let seen = sightings(&mut trace, path, &visitor, &witness).await?;
-                all.extend(seen.into_iter().map(|(locator, sighting)| Observation {
+                let seen = baseline_entries(&mut trace, path, &visitor, &context).await?;
+                all.extend(seen.into_iter().map(|(locator, baseline_entry)| LocatorObservation {
                     file: file.clone(),
                     test: test.clone(),
                     locator,
-                    sighting,
+                    baseline_entry,
                 }));
                 recorded.passed += 1;
             }
         }
     }
-    let fresh: Vec<Observation> =
-        all.iter().map(|each| each.scrubbed(|text| witness.scrub(text))).collect();
+    let fresh: Vec<LocatorObservation> =
+        all.iter().map(|each| each.redacted(|text| context.redact(text))).collect();
     let tests: BTreeSet<String> = fresh.iter().map(|each| each.test.clone()).collect();
-    let _lock = Lock::take(&root)?;
+    let _lock = StoreLock::acquire(&root)?;
     let mut baseline = Baseline::load(&root)?;
-    baseline.renew(|test| tests.contains(test), fresh);
-    Ok(Recorded { locators: baseline.locators(), changed_files: baseline.save()?, ..recorded })
+    baseline.replace_tests(|test| tests.contains(test), fresh);
+    Ok(RecordReport {
+        locators: baseline.locator_count(),
+        changed_files: baseline.save()?,
+        ..recorded
+    })
 }
 
 /// The test's file in this project, and its name. A trace has the path from the config's `testDir`.
-fn test_of(trace: &Trace, path: &Path, root: &Path) -> Result<(String, String)> {
-    let title = trace.option("title").unwrap_or_default();
+fn identify_test(trace: &Trace, path: &Path, root: &Path) -> Result<(String, String)> {
+    let title = trace.context_option("title").unwrap_or_default();
     let untitled = || {
         Error::input(
             path,
@@ -87,16 +94,16 @@ fn test_of(trace: &Trace, path: &Path, root: &Path) -> Result<(String, String)> 
     Ok((file.clone(), format!("{file} › {titles}")))
 }
 
-async fn sightings(
+async fn baseline_entries(
     trace: &mut Trace,
     path: &Path,
-    visitor: &Visitor,
-    witness: &Witness,
-) -> Result<Vec<(String, Sighting)>> {
+    visitor: &StandaloneBrowser,
+    context: &RunContext,
+) -> Result<Vec<(String, BaselineEntry)>> {
     let (sheets, mut all) = (trace.style_sheets()?, Vec::new());
     let mut options = ContextOptions::default();
-    options.test_id_attribute = trace.option("testIdAttributeName");
-    let page = visitor.page(&options, "").await?;
+    options.test_id_attribute = trace.context_option("testIdAttributeName");
+    let page = visitor.open_page(&options, "").await?;
     let folder = tempfile::tempdir().map_err(Error::file("write in", &std::env::temp_dir()))?;
     let (calls, mut has_pages) = (trace.calls(), false);
     for (index, call) in calls
@@ -108,9 +115,11 @@ async fn sightings(
         else {
             continue;
         };
-        let Some(document) = trace.document_of(call.id, call.method == "expect") else { continue };
+        let Some(document) = trace.document_for_call(call.id, call.method == "expect") else {
+            continue;
+        };
         let file = folder.path().join(format!("{index}.html"));
-        files::write(&file, document.html(&sheets))?;
+        files::write(&file, document.to_static_html(&sheets))?;
         page.goto(url::Url::from_file_path(&file).as_ref().map_or("", url::Url::as_str)).await?;
         let (mut snapshot, code) = (page.snapshot().await?, locator.to_string());
         (snapshot.url, has_pages) = (document.url, true);
@@ -121,24 +130,24 @@ async fn sightings(
             .into_iter()
             .filter_map(|handle| snapshot.find_handle(handle))
             .collect();
-        if names_a_password(&code)
+        if is_password_label(&code)
             || found.first().is_some_and(|id| snapshot[*id].attribute("type") == Some("password"))
         {
             call.params["value"]
                 .as_str()
                 .or(call.params["text"].as_str())
-                .inspect(|typed| witness.keep_secret(typed));
+                .inspect(|typed| context.add_secret(typed));
         }
-        let painter = Painter {
+        let fingerprinter = Fingerprinter {
             page: &snapshot,
             test_id_attribute: options.test_id_attribute(),
-            blanks: &[],
+            dynamic_values: &[],
             locator: &code,
         };
-        // Without its pictures and fonts the page is not laid out as it was.
+        // Drop the layout: without its images and fonts, the page is laid out differently.
         all.extend(
-            Sighting::take(&painter, &found)
-                .map(|seen| (code.clone(), Sighting { layout: None, ..seen })),
+            BaselineEntry::capture(&fingerprinter, &found)
+                .map(|seen| (code.clone(), BaselineEntry { layout: None, ..seen })),
         );
     }
     page.close().await;

@@ -1,26 +1,26 @@
-//! The project's own Prettier or Biome.
+//! Finds and runs the project's own Prettier or Biome.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::sys::error::{Error, Result};
-use crate::sys::process::{self, Ending, Log, node_tool};
+use crate::sys::process::{self, OutputLog, ProcessOutcome, node_command};
 
-const LIMIT: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug)]
-pub struct Formatter {
+pub struct CodeFormatter {
     pub name: &'static str,
     script: PathBuf,
-    /// They end with the flag that takes the file's path.
+    /// The last one is the flag that takes the file's path.
     arguments: &'static [&'static str],
     root: PathBuf,
 }
 
-impl Formatter {
-    /// One that is installed, and that the project has chosen rather than been brought by a dependency.
-    pub fn of(root: &Path) -> Option<Self> {
-        let top = crate::sys::files::repository_of(root).unwrap_or(root);
+impl CodeFormatter {
+    /// A formatter that is installed and that the project itself uses, not just a dependency.
+    pub fn detect(root: &Path) -> Option<Self> {
+        let top = crate::sys::files::repository_root(root).unwrap_or(root);
         let folders = || root.ancestors().take_while(|above| above.starts_with(top));
         let has_file = |prefix: &str| {
             let mut entries = folders().flat_map(std::fs::read_dir).flatten().flatten();
@@ -56,7 +56,8 @@ impl Formatter {
         biome.flatten().or_else(|| prettier().filter(|_| uses_prettier))
     }
 
-    /// `source` as it would leave the file at `path`. The inner error is its own complaint.
+    /// Formats `source` as if it were the file at `path`. The inner error is the formatter's
+    /// message.
     pub async fn format(
         &self,
         source: &str,
@@ -70,15 +71,15 @@ impl Formatter {
         };
         let (stdin, stdout, output, _input) =
             temporary().map_err(Error::file("write in", &std::env::temp_dir()))?;
-        let mut node = node_tool("node")?;
-        let log = Log::attach(&mut node)?;
+        let mut node = node_command("node")?;
+        let log = OutputLog::attach(&mut node)?;
         node.arg(&self.script)
             .args(self.arguments)
             .arg(path)
             .current_dir(&self.root)
             .stdin(stdin)
             .stdout(stdout);
-        let has_passed = matches!(process::run_within(&mut node, LIMIT).await, Ending::Exited(status) if status.success());
+        let has_passed = matches!(process::run_with_timeout(&mut node, TIMEOUT).await, ProcessOutcome::Exited(status) if status.success());
         let formatted = std::fs::read_to_string(&output)
             .ok()
             .filter(|text| has_passed && !text.trim().is_empty());

@@ -1,5 +1,5 @@
-//! The locators that the project's page objects offer: public fields and getters, spelled out in
-//! full, of exported classes that are made from a page alone.
+//! Finds the locators that the project's page objects expose: public members with a fully literal
+//! locator, in exported classes whose constructor needs only a page.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -7,26 +7,26 @@ use std::rc::Rc;
 use tenure_core::locator::Locator;
 use tenure_core::text::{js, pattern};
 
-use crate::syntax::source::{Module, Site, Sources};
+use crate::syntax::source::{LocatorSite, ParsedModule, SourceCache};
 
 #[derive(Debug, PartialEq)]
-pub struct Class {
+pub struct PageObjectClass {
     pub name: String,
     file: PathBuf,
     is_default: bool,
 }
 
 #[derive(Clone, Debug)]
-pub struct Member {
-    pub class: Rc<Class>,
+pub struct PageObjectMember {
+    pub class: Rc<PageObjectClass>,
     /// `submit`, or `submit()` for a method.
-    pub access: String,
+    pub accessor: String,
     pub locator: Locator,
 }
 
-impl Class {
-    /// The name of a test's constant for it.
-    pub fn instance(&self) -> String {
+impl PageObjectClass {
+    /// The name of the constant that holds an instance in a generated test.
+    pub fn instance_name(&self) -> String {
         let mut letters = self.name.chars();
         let name: String =
             letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect();
@@ -34,16 +34,17 @@ impl Class {
         if is_taken { name + "Object" } else { name }
     }
 
-    pub fn import(&self, test: &Path, keeps_extension: bool) -> String {
-        let from = js::string(&super::specifier(&self.file, test, keeps_extension));
+    pub fn import_statement(&self, test: &Path, keeps_extension: bool) -> String {
+        let from = js::string(&super::import_specifier(&self.file, test, keeps_extension));
         let binding =
             if self.is_default { self.name.clone() } else { format!("{{ {} }}", self.name) };
         format!("import {binding} from {from};")
     }
 }
 
-pub fn find(files: &[PathBuf]) -> Vec<Member> {
-    let (sources, mut members) = (Sources::on_demand(crate::sys::files::editable), Vec::new());
+pub fn find(files: &[PathBuf]) -> Vec<PageObjectMember> {
+    let (sources, mut members) =
+        (SourceCache::on_demand(crate::sys::files::read_utf8_bytes), Vec::new());
     let is_test =
         |path: &&PathBuf| pattern!(r"\.(spec|test|setup)\.\w+$").is_match(&path.to_string_lossy());
     for path in files.iter().filter(|path| !is_test(path)) {
@@ -51,17 +52,17 @@ pub fn find(files: &[PathBuf]) -> Vec<Member> {
             let text = String::from_utf8_lossy(bytes);
             text.contains("class ") && pattern!(r"page\s*\.\s*(getBy|locator\()").is_match(&text)
         };
-        if let Some(module) = crate::sys::files::editable(path)
+        if let Some(module) = crate::sys::files::read_utf8_bytes(path)
             .filter(may_have)
-            .and_then(|bytes| sources.module(path, bytes).ok())
+            .and_then(|bytes| sources.parse_module(path, bytes).ok())
         {
-            members.extend(of_module(&module, path));
+            members.extend(find_in_module(&module, path));
         }
     }
     members
 }
 
-fn of_module(module: &Module, path: &Path) -> Vec<Member> {
+fn find_in_module(module: &ParsedModule, path: &Path) -> Vec<PageObjectMember> {
     let text = &module.file.text;
     let heads: Vec<_> = pattern!(r"(?m)^(export\s+)?(default\s+)?(abstract\s+)?class\s+(\w+)")
         .captures_iter(text)
@@ -79,24 +80,29 @@ fn of_module(module: &Module, path: &Path) -> Vec<Member> {
         if head.get(1).is_none() || head.get(3).is_some() || !is_made_from_a_page {
             continue;
         }
-        let class = Rc::new(Class {
+        let class = Rc::new(PageObjectClass {
             name: head[4].to_owned(),
             file: path.to_owned(),
             is_default: head.get(2).is_some(),
         });
         let sites = module.sites.iter().filter(|site| span.contains(&site.span.start));
         members.extend(sites.filter_map(|site| {
-            let (access, locator) = member(module, site, body)?;
-            Some(Member { class: class.clone(), access, locator })
+            let (accessor, locator) = parse_member(module, site, body)?;
+            Some(PageObjectMember { class: class.clone(), accessor, locator })
         }));
     }
     members
 }
 
-fn member(module: &Module, site: &Site, class: &str) -> Option<(String, Locator)> {
+fn parse_member(
+    module: &ParsedModule,
+    site: &LocatorSite,
+    class: &str,
+) -> Option<(String, Locator)> {
     let text = &module.file.text;
-    let first = module.links(site).next()?;
-    let is_of_page = pattern!(r"^(this\s*\.\s*)?[_#]?page$").is_match(module.owner(first).trim());
+    let first = module.site_calls(site).next()?;
+    let is_of_page =
+        pattern!(r"^(this\s*\.\s*)?[_#]?page$").is_match(module.receiver_code(first).trim());
     let is_whole =
         pattern!(r"\A[ \t]*([;,)}]|\r?\n\s*[^\s.])").is_match(text.get(site.span.end..)?);
     let before =
@@ -114,12 +120,12 @@ fn member(module: &Module, site: &Site, class: &str) -> Option<(String, Locator)
         pattern!(r"\b(?:private|protected|static|async)\s+(?:readonly\s+|get\s+)?(\w+)")
             .captures_iter(class);
     let is_public = !name.starts_with('_') && hidden.all(|found| &found[1] != name);
-    let parts = module.links(site).map(|call| module.parts(call).map(|made| made.0));
+    let parts = module.site_calls(site).map(|call| module.locator_parts(call).map(|made| made.0));
     let locator = Locator(parts.collect::<Option<Vec<_>>>()?.concat());
     let is_usable = is_of_page
         && is_whole
         && is_public
-        && locator.by_frame().len() == 1
+        && locator.split_by_frame().len() == 1
         && !module.is_shorthand(first);
     is_usable.then(|| (format!("{name}{}", if is_called { "()" } else { "" }), locator))
 }
@@ -145,6 +151,6 @@ fn only_what_a_test_can_reach_is_offered() {
 export class Row { constructor(page: Page, id: string) { this.cell = page.locator('td'); } }
 class Hidden { constructor(page: Page) { this.cell = page.locator('th'); } }";
     std::fs::write(&path, source).unwrap();
-    let found: Vec<String> = find(&[path]).into_iter().map(|member| member.access).collect();
+    let found: Vec<String> = find(&[path]).into_iter().map(|member| member.accessor).collect();
     assert_eq!(found, ["title", "ok", "email", "submit", "help()"]);
 }

@@ -1,37 +1,37 @@
-//! The project's seed test: where it gets `test` from, how it signs in and what it does first.
+//! Reads the project's seed test: where it imports `test` from, its sign-in and its first actions.
 
 use std::path::{Path, PathBuf};
 
 use tenure_core::flow::{Action, Op};
 use tenure_core::text::{js, pattern};
 
-use crate::syntax::snippet::{self, Lowered};
-use crate::syntax::source::Sources;
+use crate::syntax::snippet::{self, LoweredStep};
+use crate::syntax::source::SourceCache;
 use crate::sys::files;
 
 const PLAYWRIGHT: &str = "@playwright/test";
 
 #[derive(Clone, Debug)]
-pub struct Seed {
+pub struct SeedTest {
     pub path: PathBuf,
     /// How it imports `test` and `expect`.
-    imports: [Import; 2],
-    /// As its `test.use` has it.
+    imports: [SeedImport; 2],
+    /// The `storageState` path in its `test.use`.
     pub storage_state: Option<String>,
-    /// Its own imports spell out `.js`.
+    /// Whether its relative imports include the `.js` extension.
     pub has_extensions: bool,
     /// `None` if it has code that only its own file can run.
     pub actions: Option<Vec<Op>>,
 }
 
 #[derive(Clone, Debug)]
-struct Import {
+struct SeedImport {
     /// `test`, or `appTest as test`. `None` for the default export.
     binding: Option<String>,
     from: String,
 }
 
-impl Import {
+impl SeedImport {
     fn standard(name: &str) -> Self {
         Self { binding: Some(name.to_owned()), from: PLAYWRIGHT.to_owned() }
     }
@@ -51,17 +51,17 @@ impl Import {
     }
 }
 
-impl Seed {
+impl SeedTest {
     pub fn read(path: &Path) -> Option<Self> {
         let text = files::read_text(path).ok()?;
         let state =
             pattern!(r#"test\.use\(\{[^}]*storageState:\s*['"]([^'"]+)['"]"#).captures(&text);
         Some(Self {
             path: path.to_owned(),
-            imports: ["expect", "test"].map(|name| Import::find(&text, name)),
+            imports: ["expect", "test"].map(|name| SeedImport::find(&text, name)),
             storage_state: state.map(|found| found[1].to_owned()),
             has_extensions: pattern!(r#"from\s*['"]\.[^'"]*\.[cm]?js['"]"#).is_match(&text),
-            actions: actions(path, &text),
+            actions: parse_actions(path, &text),
         })
     }
 
@@ -69,16 +69,16 @@ impl Seed {
         self.imports[1].from != PLAYWRIGHT
     }
 
-    /// The statements that give the file `test` both names as the seed has them.
+    /// The statements that import the seed's `test` and `expect` into the file `test`.
     pub fn imports(&self, test: &Path) -> Vec<String> {
         let Self { imports: [expect, own], path, .. } = self;
-        let from = |import: &Import| {
+        let from = |import: &SeedImport| {
             let is_beside = path.parent() == test.parent() || !import.from.starts_with('.');
-            let target = files::tidied(&path.with_file_name(&import.from));
-            let moved = || super::specifier(&target, test, import.from.ends_with("js"));
+            let target = files::normalize_path(&path.with_file_name(&import.from));
+            let moved = || super::import_specifier(&target, test, import.from.ends_with("js"));
             js::string(&if is_beside { import.from.clone() } else { moved() })
         };
-        let line = |import: &Import, name: &str| match &import.binding {
+        let line = |import: &SeedImport, name: &str| match &import.binding {
             Some(binding) => format!("import {{ {binding} }} from {};", from(import)),
             None => format!("import {name} from {};", from(import)),
         };
@@ -91,17 +91,17 @@ impl Seed {
     }
 }
 
-fn actions(path: &Path, text: &str) -> Option<Vec<Op>> {
-    let sources = Sources::new();
-    let module = sources.module(path, text.as_bytes().to_vec()).ok()?;
+fn parse_actions(path: &Path, text: &str) -> Option<Vec<Op>> {
+    let sources = SourceCache::new();
+    let module = sources.parse_module(path, text.as_bytes().to_vec()).ok()?;
     let Some(test) = module.tests().next() else { return Some(Vec::new()) };
     let body = module.code(&test.body.span).split_once("=>")?.1.trim();
-    // TypeScript's `process.env.NAME!` is no JavaScript.
+    // Strip TypeScript syntax such as `process.env.NAME!`, which is not valid JavaScript.
     let body =
         pattern!(r"(process\.env\.\w+)(!| as string| \?\? ''| \|\| '')").replace_all(body, "$1");
     let each = snippet::lower_code(&format!("async (page) => {body}")).ok()?.into_iter();
     let ops =
-        each.filter_map(|lowered| if let Lowered::Op(op) = lowered { Some(op) } else { None });
+        each.filter_map(|lowered| if let LoweredStep::Op(op) = lowered { Some(op) } else { None });
     let acting = ops.filter(|op| !matches!(op, Op::Expect(_) | Op::Await(_)));
     acting.map(|op| (!matches!(op, Op::Act(Action::Code(_)))).then_some(op)).collect()
 }

@@ -1,25 +1,25 @@
-//! Quotes, semicolons and indentation, as the project's own tests have them.
+//! Detects and applies the quotes, semicolons and indentation of the project's own tests.
 
 use tenure_core::text::{js, pattern};
 
 use crate::syntax::snippet;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Style {
+pub struct CodeStyle {
     quote: char,
     has_semicolons: bool,
     indent: String,
 }
 
-impl Default for Style {
+impl Default for CodeStyle {
     fn default() -> Self {
         Self { quote: '\'', has_semicolons: true, indent: "  ".to_owned() }
     }
 }
 
-impl Style {
-    /// From the first of these tests that imports anything.
-    pub fn of(mut tests: impl Iterator<Item = String>) -> Self {
+impl CodeStyle {
+    /// Detects the style from the first of these tests that has an import.
+    pub fn detect(mut tests: impl Iterator<Item = String>) -> Self {
         let of = |text: String| {
             let import =
                 pattern!(r#"(?:from\s*|require\()(['"])[^'"\n]+['"]\)?(;)?"#).captures(&text)?;
@@ -35,20 +35,21 @@ impl Style {
         tests.find_map(of).unwrap_or_default()
     }
 
-    /// `test` is in the default style.
+    /// Restyles `test`, which must be in the default style.
     pub fn apply(&self, test: &str) -> String {
-        let Some(layout) = snippet::Layout::of(test).filter(|_| *self != Self::default()) else {
+        let Some(layout) = snippet::StringLayout::parse(test).filter(|_| *self != Self::default())
+        else {
             return test.to_owned();
         };
         let mut styled = test.to_owned();
         for (range, value) in layout.strings.iter().rev().filter(|_| self.quote != '\'') {
             styled.replace_range(
                 range.clone(),
-                &format!("{0}{1}{0}", self.quote, js::between(self.quote, value)),
+                &format!("{0}{1}{0}", self.quote, js::escape_for_quote(self.quote, value)),
             );
         }
-        // The lines of such a template are text.
-        if layout.has_long_template {
+        // Reindenting would change the content of a multi-line template literal.
+        if layout.has_multiline_template {
             return styled;
         }
         let lines: Vec<&str> = styled.lines().collect();
@@ -83,10 +84,10 @@ mod tests {
 
         #[test]
         fn a_text_stays_itself_in_any_style(text in r#"[a-b'"`\\;${} \n/*é]{0,12}"#) {
-            let style = Style::of(["import { test } from \"x\"\ntest(() => {\n\tgo()\n})".to_owned()].into_iter());
+            let style = CodeStyle::detect(["import { test } from \"x\"\ntest(() => {\n\tgo()\n})".to_owned()].into_iter());
             let styled = style.apply(&format!("function f(a: string) {{\n  g(/'/, {});\n}}\n", js::string(&text)));
             prop_assert!(styled.contains("{\n\tg(/'/, \"") && styled.ends_with("\")\n}\n"), "{}", styled);
-            let strings = snippet::Layout::of(&styled).unwrap().strings;
+            let strings = snippet::StringLayout::parse(&styled).unwrap().strings;
             prop_assert_eq!(&strings[0].1, &text);
         }
     }

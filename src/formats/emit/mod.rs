@@ -1,126 +1,126 @@
-//! Writes replayed flows as a Playwright test, and a graduated one as a Markdown spec too. The same
-//! flow gives the same bytes: nothing here reads a clock, a port or a path outside the project.
+//! Renders replayed flows as a Playwright test and, when graduating, as a Markdown spec. Output is
+//! deterministic: nothing here reads a clock, a port or a path outside the project.
 
 mod context;
-mod lines;
-mod prose;
 pub mod sentences;
+mod spec_writer;
 mod statements;
+mod steps;
 mod templates;
 mod variables;
 
 use std::path::Path;
 
 pub use templates::{Templates, minimal_config};
-use tenure_core::flow::course::{Located, Move};
-use tenure_core::flow::{Check, Source};
+use tenure_core::flow::executed::{ExecutedStep, LocatedElement};
+use tenure_core::flow::{Check, FlowSource};
 use tenure_core::oracle::Oracle;
-pub use variables::Variables;
+pub use variables::TestVariables;
 
-use crate::formats::conventions::{Member, Seed};
+use crate::formats::conventions::{PageObjectMember, SeedTest};
 use crate::sys::error::Result;
 
-/// The title of the step that holds what must not be seen.
+/// The title of the step that checks the forbidden states.
 pub const FORBIDDEN_STEP: &str = "Rule out the forbidden states";
 
-/// One test file.
+/// Everything needed to render one test file.
 #[derive(Clone, Copy)]
-pub struct Sheet<'a> {
+pub struct TestFileInput<'a> {
     pub name: &'a str,
     pub root: &'a Path,
-    pub paths: &'a Paths,
+    pub paths: &'a OutputPaths,
     pub origin: &'a str,
     pub test_id_attribute: &'a str,
-    /// Whose `test` to import, where that is not Playwright's own.
-    pub seed: Option<&'a Seed>,
-    pub members: &'a [Member],
-    pub variables: &'a Variables,
+    /// The seed test, whose custom `test` is imported if it has one.
+    pub seed: Option<&'a SeedTest>,
+    pub page_object_members: &'a [PageObjectMember],
+    pub variables: &'a TestVariables,
     /// Never empty.
-    pub scripts: &'a [Script<'a>],
+    pub tests: &'a [TestInput<'a>],
 }
 
-/// One test.
+/// Everything needed to render one test.
 #[derive(Clone)]
-pub struct Script<'a> {
+pub struct TestInput<'a> {
     pub suite: &'a str,
     pub title: &'a str,
-    pub source: &'a Source,
-    pub moves: &'a [Move],
+    pub source: &'a FlowSource,
+    pub steps: &'a [ExecutedStep],
     /// Controls to click whenever they appear, each with its line if a spec has it.
-    pub optional: Vec<(Located, usize)>,
+    pub optional: Vec<(LocatedElement, usize)>,
     pub oracle: &'a Oracle,
     pub notes: Vec<String>,
-    pub start: &'a Start,
+    pub start: &'a InitialStorageState,
     /// The steps of its spec. Empty if the spec is yet to be written.
-    pub passages: &'a [Passage],
+    pub spec_steps: &'a [SpecStepRef],
 }
 
 /// A step of a spec.
 #[derive(Clone, Debug)]
-pub struct Passage {
+pub struct SpecStepRef {
     pub sentence: String,
-    /// Its own, and those of its expectations.
+    /// The line numbers of the step and its expectations.
     pub lines: Vec<usize>,
 }
 
 /// Relative to the project's root.
 #[derive(Clone, Debug)]
-pub struct Paths {
+pub struct OutputPaths {
     pub spec: String,
     pub test: String,
     pub seed: String,
     pub has_seed: bool,
 }
 
-/// How the test's browser starts out.
+/// The sign-in state that the test's browser starts with.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Start {
+pub enum InitialStorageState {
     AsConfigured,
     FromFile(String),
-    /// Though the config has stored sign-in state.
+    /// Signed out, even though the config has stored sign-in state.
     SignedOut,
 }
 
 #[derive(Clone, Default)]
-pub struct Rendered {
+pub struct RenderedFiles {
     pub spec: String,
     pub test: String,
-    /// The names and values of those that the test needs.
+    /// The names and values of the environment variables that the test needs.
     pub variables: Vec<(String, String)>,
     /// The sentence of each step.
     pub steps: Vec<String>,
     pub notes: Vec<String>,
-    pub inferred: Vec<InferredWait>,
+    pub inferred_waits: Vec<InferredWait>,
     pub uses_page_objects: bool,
 }
 
-/// A wait that tenure added, and its line in the test.
+/// A wait that tenure added, and its statement in the test.
 #[derive(Clone)]
 pub struct InferredWait {
-    pub check: Check<Located>,
+    pub check: Check<LocatedElement>,
     pub statement: String,
 }
 
-impl Sheet<'_> {
-    pub fn render(&self, templates: &Templates) -> Result<Rendered> {
-        let (context, rendered) = context::of(self);
+impl TestFileInput<'_> {
+    pub fn render(&self, templates: &Templates) -> Result<RenderedFiles> {
+        let (context, rendered) = context::build(self);
         let (spec, test) = templates.render(&context)?;
-        // A project's own template may be older than page objects, or parameters.
+        // A project's own template may not support page objects or parameters. If so, do without.
         if rendered.uses_page_objects && !context.imports.iter().all(|line| test.contains(line)) {
-            return Sheet { members: &[], ..*self }.render(templates);
+            return TestFileInput { page_object_members: &[], ..*self }.render(templates);
         }
         if context.parameter_names().any(|name| !test.contains(&format!("env.{name}"))) {
             let variables = &self.variables.without_parameters();
-            return Sheet { variables, ..*self }.render(templates);
+            return TestFileInput { variables, ..*self }.render(templates);
         }
-        if self.scripts.len() > 1
+        if self.tests.len() > 1
             && !self
-                .scripts
+                .tests
                 .iter()
                 .all(|each| test.contains(&tenure_core::text::js::string(each.title)))
         {
-            return Err(templates.takes_one_test());
+            return Err(templates.single_test_error());
         }
-        Ok(Rendered { spec, test, ..rendered })
+        Ok(RenderedFiles { spec, test, ..rendered })
     }
 }

@@ -1,71 +1,73 @@
-//! One plain sentence for each step.
+//! Describes each executed step in one plain sentence.
 
-use tenure_core::flow::course::{Located, Move};
-use tenure_core::flow::{Action, Answer, Choice, Click, Gesture};
+use tenure_core::flow::executed::{ExecutedStep, LocatedElement};
+use tenure_core::flow::{Action, Click, DialogAnswer, ElementAction, OptionChoice};
 use tenure_core::text::quoted;
 
-pub fn of(done: &Move) -> String {
+pub fn describe_step(done: &ExecutedStep) -> String {
     let action = match &done.action {
         Action::Goto(url) => format!("Open {}", quoted(url)),
         Action::Press(key) => format!("Press {key}"),
         Action::Type(text) => format!("Type {}", quoted(text)),
         Action::Code(_) => "Run the recorded code (kept verbatim)".to_owned(),
-        Action::On(target, gesture) => on(&target.phrase(), gesture),
-        other => other.summary(Located::phrase),
+        Action::On(target, gesture) => describe_gesture(&target.describe(), gesture),
+        other => other.summary(LocatedElement::describe),
     };
     let action = match &done.chosen_files {
-        Some(paths) => format!("{action} and choose {}", files(paths)),
+        Some(paths) => format!("{action} and choose {}", describe_files(paths)),
         None => action,
     };
-    done.dialogs
-        .iter()
-        .fold(action, |sentence, answer| format!("{sentence} and {}", answering(answer)))
+    done.dialogs.iter().fold(action, |sentence, answer| {
+        format!("{sentence} and {}", describe_dialog_answer(answer))
+    })
 }
 
-fn files(paths: &[String]) -> String {
+fn describe_files(paths: &[String]) -> String {
     let all: Vec<String> = paths.iter().map(|path| quoted(path)).collect();
     if all.is_empty() { "no file".to_owned() } else { all.join(" and ") }
 }
 
-fn on(element: &str, gesture: &Gesture) -> String {
+fn describe_gesture(element: &str, gesture: &ElementAction) -> String {
     match gesture {
-        Gesture::Click(click) if !click.modifiers.is_empty() => {
+        ElementAction::Click(click) if !click.modifiers.is_empty() => {
             format!("{} {element} holding {}", gesture.verb(), click.modifiers.join("+"))
         }
-        Gesture::Click(Click { position: Some((x, y)), .. }) => {
+        ElementAction::Click(Click { position: Some((x, y)), .. }) => {
             format!("{} {element} at {x}, {y}", gesture.verb())
         }
-        Gesture::Upload(paths) => format!("Upload {} to {element}", files(paths)),
-        Gesture::Fill(text) if text.is_empty() => format!("Clear {element}"),
-        Gesture::Fill(text) => format!("Fill {element} with {}", quoted(text)),
-        Gesture::Type(text) => format!("Type {} into {element}", quoted(text)),
-        Gesture::Press(key) => format!("Press {key} in {element}"),
-        Gesture::Select(choices) if choices.is_empty() => format!("Select nothing in {element}"),
-        Gesture::Select(choices) => {
+        ElementAction::Upload(paths) => format!("Upload {} to {element}", describe_files(paths)),
+        ElementAction::Fill(text) if text.is_empty() => format!("Clear {element}"),
+        ElementAction::Fill(text) => format!("Fill {element} with {}", quoted(text)),
+        ElementAction::Type(text) => format!("Type {} into {element}", quoted(text)),
+        ElementAction::Press(key) => format!("Press {key} in {element}"),
+        ElementAction::Select(choices) if choices.is_empty() => {
+            format!("Select nothing in {element}")
+        }
+        ElementAction::Select(choices) => {
             format!(
                 "Select {} in {element}",
-                choices.iter().map(option).collect::<Vec<_>>().join(" and ")
+                choices.iter().map(describe_option).collect::<Vec<_>>().join(" and ")
             )
         }
-        Gesture::Evaluate(_) => format!("{} {element} (kept verbatim)", gesture.verb()),
+        ElementAction::Evaluate(_) => format!("{} {element} (kept verbatim)", gesture.verb()),
         _ => format!("{} {element}", gesture.verb()),
     }
 }
 
-fn option(choice: &Choice) -> String {
+fn describe_option(choice: &OptionChoice) -> String {
     match choice {
-        Choice::Label(text) | Choice::ValueOrLabel(text) => quoted(text),
-        Choice::Value(value) => format!("the option with the value {}", quoted(value)),
-        Choice::Index(index) => format!("option {}", index + 1),
+        OptionChoice::Label(text) | OptionChoice::ValueOrLabel(text) => quoted(text),
+        OptionChoice::Value(value) => format!("the option with the value {}", quoted(value)),
+        OptionChoice::Index(index) => format!("option {}", index + 1),
     }
 }
 
-fn answering(answer: &Answer) -> String {
+fn describe_dialog_answer(answer: &DialogAnswer) -> String {
     match answer {
-        Answer { accept: true, text: Some(text) } => {
+        DialogAnswer { accept: true, text: Some(text) } => {
             format!("answer the dialog with {}", quoted(text))
         }
-        Answer { accept: true, .. } => "accept the dialog".to_owned(),
-        Answer { accept: false, .. } => "dismiss the dialog".to_owned(),
+        DialogAnswer { accept: true, .. } => "accept the dialog".to_owned(),
+        DialogAnswer { accept: false, .. } => "dismiss the dialog".to_owned(),
     }
 }

@@ -1,35 +1,39 @@
-//! The Playwright code for each step.
+//! Writes the Playwright statements for each step.
 
 use std::cell::RefCell;
 
-use tenure_core::flow::calls::Calls;
-use tenure_core::flow::course::{Expectation, Located, Move, Request};
+use tenure_core::flow::calls::CallFormatter;
+use tenure_core::flow::executed::{ExecutedStep, Expectation, LocatedElement, WriteRequest};
 use tenure_core::flow::url::{self, UrlMatch};
-use tenure_core::flow::{Action, Answer, Check, Gesture, State, named_wait};
-use tenure_core::locator::Match;
+use tenure_core::flow::{Action, Check, DialogAnswer, ElementAction, State, named_wait};
+use tenure_core::locator::TextMatch;
 use tenure_core::text::{js, volatile};
 
-use super::Variables;
-use crate::formats::conventions::{Class, Member};
+use super::TestVariables;
+use crate::formats::conventions::{PageObjectClass, PageObjectMember};
 use crate::syntax::snippet;
 
-const VERBATIM: &str = "// Kept verbatim from the recording.";
-pub struct Statements<'a> {
-    variables: &'a Variables,
+const VERBATIM_COMMENT: &str = "// Kept verbatim from the recording.";
+pub struct StatementWriter<'a> {
+    variables: &'a TestVariables,
     origin: &'a str,
-    members: &'a [Member],
-    /// The indices of those that were used, in order.
+    members: &'a [PageObjectMember],
+    /// The indices of the members used so far, in order.
     used: RefCell<Vec<usize>>,
 }
 
-impl<'a> Statements<'a> {
-    pub fn new(variables: &'a Variables, origin: &'a str, members: &'a [Member]) -> Self {
+impl<'a> StatementWriter<'a> {
+    pub fn new(
+        variables: &'a TestVariables,
+        origin: &'a str,
+        members: &'a [PageObjectMember],
+    ) -> Self {
         Self { variables, origin, members, used: RefCell::default() }
     }
 
     /// The page objects that the statements so far need.
-    pub fn classes(&self) -> Vec<&'a Class> {
-        let mut classes: Vec<&Class> = Vec::new();
+    pub fn used_classes(&self) -> Vec<&'a PageObjectClass> {
+        let mut classes: Vec<&PageObjectClass> = Vec::new();
         for class in self.used.borrow().iter().map(|index| &*self.members[*index].class) {
             classes.extend((!classes.contains(&class)).then_some(class));
         }
@@ -40,31 +44,37 @@ impl<'a> Statements<'a> {
         self.variables.expression(text)
     }
 
-    fn locator(&self, target: &Located) -> String {
+    fn locator(&self, target: &LocatedElement) -> String {
         let same = || self.members.iter().position(|member| member.locator == target.locator);
         // Two classes of one name cannot both be imported.
         let is_usable = |index: &usize| {
             let own = self.members.get(*index).map(|member| &*member.class);
             own.is_some_and(|own| {
-                self.classes().iter().all(|other| other.name != own.name || *other == own)
+                self.used_classes().iter().all(|other| other.name != own.name || *other == own)
             })
         };
         let Some(index) = target.member.or_else(same).filter(is_usable) else {
-            return target.locator.code(&|text| self.quote(text));
+            return target.locator.to_code(&|text| self.quote(text));
         };
         self.used.borrow_mut().push(index);
-        format!("{}.{}", self.members[index].class.instance(), self.members[index].access)
+        format!("{}.{}", self.members[index].class.instance_name(), self.members[index].accessor)
     }
 
-    pub fn plain_action(&self, action: &Action<Located>) -> Vec<String> {
-        Calls { quote: &|text| self.quote(text) }.action(action, &|target| self.locator(target))
+    pub fn plain_action(&self, action: &Action<LocatedElement>) -> Vec<String> {
+        CallFormatter { quote: &|text| self.quote(text) }
+            .format_action(action, &|target| self.locator(target))
     }
 
-    /// What the action triggers is awaited from before it: dialogs, a response, files.
-    pub fn action(&self, done: &Move, request: Option<&Request>, downloads: bool) -> Vec<String> {
-        let calls = Calls { quote: &|text| self.quote(text) };
+    /// The action, preceded by the listeners for what it triggers: dialogs, a response or files.
+    pub fn action(
+        &self,
+        done: &ExecutedStep,
+        request: Option<&WriteRequest>,
+        downloads: bool,
+    ) -> Vec<String> {
+        let calls = CallFormatter { quote: &|text| self.quote(text) };
         let mut own = match &done.action {
-            Action::On(target, Gesture::Evaluate(function)) => {
+            Action::On(target, ElementAction::Evaluate(function)) => {
                 self.verbatim(&format!("await {}.evaluate({function});", target.locator))
             }
             Action::Code(code) => self.verbatim(code),
@@ -72,39 +82,39 @@ impl<'a> Statements<'a> {
         };
         if let Some(paths) = &done.chosen_files {
             own.insert(0, "const chooser = page.waitForEvent('filechooser');".to_owned());
-            own.push(format!("await (await chooser).setFiles({});", calls.files(paths)));
+            own.push(format!("await (await chooser).setFiles({});", calls.format_files(paths)));
         }
         if downloads {
             own.insert(0, "const download = page.waitForEvent('download');".to_owned());
         }
         let (expecting, awaiting) = match request {
-            Some(request) => (self.expect_response(request), vec!["await answered;".to_owned()]),
+            Some(request) => (self.wait_for_response(request), vec!["await answered;".to_owned()]),
             None => Default::default(),
         };
-        [self.dialogs(&done.dialogs), expecting, own, awaiting].concat()
+        [self.dialog_handlers(&done.dialogs), expecting, own, awaiting].concat()
     }
 
-    pub fn handler(&self, control: &Located) -> String {
+    pub fn locator_handler(&self, control: &LocatedElement) -> String {
         format!(
             "await page.addLocatorHandler({}, (control) => control.click());",
             self.locator(control)
         )
     }
 
-    fn dialogs(&self, answers: &[Answer]) -> Vec<String> {
+    fn dialog_handlers(&self, answers: &[DialogAnswer]) -> Vec<String> {
         let Some((first, later)) = answers.split_first() else { return Vec::new() };
         let reply = match first {
-            Answer { accept: true, text } => format!(
+            DialogAnswer { accept: true, text } => format!(
                 "dialog.accept({})",
                 text.as_deref().map(|text| self.quote(text)).unwrap_or_default()
             ),
-            Answer { accept: false, .. } => "dialog.dismiss()".to_owned(),
+            DialogAnswer { accept: false, .. } => "dialog.dismiss()".to_owned(),
         };
         if later.is_empty() {
             return vec![format!("page.once('dialog', (dialog) => {reply});")];
         }
         let inner = self
-            .dialogs(later)
+            .dialog_handlers(later)
             .into_iter()
             .chain([format!("return {reply};")])
             .map(|line| format!("  {line}"));
@@ -115,7 +125,7 @@ impl<'a> Statements<'a> {
             .collect()
     }
 
-    fn expect_response(&self, request: &Request) -> Vec<String> {
+    fn wait_for_response(&self, request: &WriteRequest) -> Vec<String> {
         let path = url::path(&request.url);
         let lasting = path
             .split_inclusive('/')
@@ -133,11 +143,12 @@ impl<'a> Statements<'a> {
     }
 
     pub fn expectation(&self, expectation: &Expectation) -> Vec<String> {
-        let literal = |text: &Match| text.code(&|text| self.quote(text));
+        let literal = |text: &TextMatch| text.to_code(&|text| self.quote(text));
         let (subject, matcher, expected) = match &expectation.check {
             Check::Code(code) => return self.verbatim(code),
             Check::Download(name) => {
-                let matcher = if matches!(name, Match::Pattern(_)) { "toMatch" } else { "toBe" };
+                let matcher =
+                    if matches!(name, TextMatch::Pattern(_)) { "toMatch" } else { "toBe" };
                 return vec![format!(
                     "expect((await download).suggestedFilename()).{matcher}({});",
                     literal(name)
@@ -150,7 +161,8 @@ impl<'a> Statements<'a> {
                 Some(self.url(url)),
             ),
             Check::That(target, state) => {
-                let (matcher, expected) = Calls { quote: &|text| self.quote(text) }.matcher(state);
+                let (matcher, expected) =
+                    CallFormatter { quote: &|text| self.quote(text) }.matcher(state);
                 let filter =
                     if *state == State::SomeVisible { ".filter({ visible: true })" } else { "" };
                 (self.locator(target) + filter, matcher, expected)
@@ -169,15 +181,15 @@ impl<'a> Statements<'a> {
         match url {
             UrlMatch::Exact(address) => self.quote(address),
             UrlMatch::Path(path) => format!("(url) => url.pathname === {}", self.quote(path)),
-            UrlMatch::Contains(part) => format!("/{}/", js::regex_text(part)),
+            UrlMatch::Contains(part) => format!("/{}/", js::escape_regex(part)),
             UrlMatch::Pattern(pattern) => pattern.to_string(),
         }
     }
 
-    /// Only origins and secrets are taken out of it.
-    pub fn cleaned(&self, source: &str) -> String {
+    /// Removes the origin and secrets from recorded code, and changes nothing else.
+    pub fn sanitize(&self, source: &str) -> String {
         let clean = snippet::replace_literals(source, |literal| {
-            // Alone, the origin is the home page. In front of a path it is nothing.
+            // The origin on its own becomes "/". Before a path, it is simply removed.
             let is_alone = source[..literal.range.start].ends_with('(')
                 && source[literal.range.end..].starts_with([')', ',']);
             let relative = match literal.value.strip_prefix(self.origin) {
@@ -193,19 +205,19 @@ impl<'a> Statements<'a> {
                 }
             })
         });
-        self.variables.scrub(&clean).replace(self.origin, "")
+        self.variables.redact(&clean).replace(self.origin, "")
     }
 
     fn verbatim(&self, source: &str) -> Vec<String> {
-        let clean = self.cleaned(source);
-        let lines = if snippet::spans_lines(&clean) {
+        let clean = self.sanitize(source);
+        let lines = if snippet::has_multiline_literal(&clean) {
             vec![clean]
         } else {
             clean.lines().map(str::to_owned).collect()
         };
         named_wait::name(source)
             .is_none()
-            .then(|| VERBATIM.to_owned())
+            .then(|| VERBATIM_COMMENT.to_owned())
             .into_iter()
             .chain(lines.into_iter().filter(|line| !line.trim().is_empty()))
             .collect()

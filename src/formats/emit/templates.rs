@@ -1,4 +1,4 @@
-//! The built-in templates, and a project's own versions of them.
+//! Loads and renders the built-in templates, or a project's overrides of them.
 
 use std::path::{Path, PathBuf};
 
@@ -31,7 +31,7 @@ impl Templates {
             templates
                 .environment
                 .add_template_owned(name, source)
-                .map_err(|error| problem(folder, &error))?;
+                .map_err(|error| template_error(folder, &error))?;
         }
         Ok(templates)
     }
@@ -43,13 +43,13 @@ impl Templates {
             .lstrip_blocks(true)
             .keep_trailing_newline(true)
             .build();
-        environment.set_syntax(syntax.map_err(|error| problem(folder, &error))?);
+        environment.set_syntax(syntax.map_err(|error| template_error(folder, &error))?);
         environment.set_undefined_behavior(UndefinedBehavior::Strict);
         environment.set_auto_escape_callback(|_| AutoEscape::None);
         Ok(Self { environment, folder: folder.to_owned() })
     }
 
-    pub(super) fn takes_one_test(&self) -> Error {
+    pub(super) fn single_test_error(&self) -> Error {
         let fix = "Loop over `suites` in it, as the built-in one does, or give each scenario its own File.";
         Error::input(
             &self.folder.join(TEST.0),
@@ -59,20 +59,20 @@ impl Templates {
         )
     }
 
-    /// The spec and the test.
+    /// Returns the text of the spec and of the test.
     pub(super) fn render(&self, context: &impl serde::Serialize) -> Result<(String, String)> {
         let render = |name| {
             let rendered = self
                 .environment
                 .get_template(name)
                 .and_then(|template| template.render(Serde(context)));
-            rendered.map_err(|error| problem(&self.folder, &error))
+            rendered.map_err(|error| template_error(&self.folder, &error))
         };
         Ok((render(SPEC.0)?, render(TEST.0)?))
     }
 }
 
-/// `system_browser` is one that Playwright would not find by itself.
+/// `system_browser` is the path of a browser that Playwright would not find by itself.
 pub fn minimal_config(base_url: &str, system_browser: Option<&Path>) -> Result<String> {
     let base_url = js::string(base_url);
     let system_browser = system_browser.map(|path| js::string(&path.to_string_lossy()));
@@ -82,10 +82,10 @@ pub fn minimal_config(base_url: &str, system_browser: Option<&Path>) -> Result<S
         CONFIG.1,
         context! { base_url, system_browser },
     );
-    rendered.map_err(|error| problem(&templates.folder, &error))
+    rendered.map_err(|error| template_error(&templates.folder, &error))
 }
 
-fn problem(folder: &Path, error: &minijinja::Error) -> Error {
+fn template_error(folder: &Path, error: &minijinja::Error) -> Error {
     let detail = error.detail().map(|detail| format!(": {detail}")).unwrap_or_default();
     let fix = "Repair the template; docs/reference.md lists what it can use.";
     Error::input(

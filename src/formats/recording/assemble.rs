@@ -1,4 +1,4 @@
-//! Turns a recording's calls into a flow, and sets aside those that plainly did nothing.
+//! Turns a recording's calls into a flow, and drops the calls that clearly had no effect.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,48 +6,53 @@ use std::time::Duration;
 
 use tenure_core::dom::{Snapshot, changes};
 use tenure_core::flow::{
-    Action, Certainty, Check, Dropped, FinalPage, Flow, Gesture, Note, Op, State, Step, Target, url,
+    Action, Certainty, Check, DroppedStep, ElementAction, FinalPage, Flow, Note, Op, State, Step,
+    Target, url,
 };
 use tenure_core::secrets;
 
-use super::Call;
-use super::sightings::{self, Sightings};
-use super::tools::{self, Meaning, Unreadable};
-use crate::syntax::snippet::{self, Lowered};
+use super::ToolCall;
+use super::mcp_tools::{self, CallMeaning, InvalidToolCall};
+use super::snapshot_tracker::{self, SnapshotTracker};
+use crate::syntax::snippet::{self, LoweredStep};
 use crate::sys::error::{Error, Result};
 
-pub fn assemble(path: &Path, calls: &[Call]) -> Result<Flow> {
+pub fn assemble(path: &Path, calls: &[ToolCall]) -> Result<Flow> {
     let mut builder = FlowBuilder::default();
-    let mut sightings = Sightings::default();
+    let mut tracker = SnapshotTracker::default();
     let mut seen: Option<Arc<Snapshot>> = None;
     for (call, number) in calls.iter().zip(1..) {
-        let meaning = tools::meaning(call, &sightings);
-        let seen_after = sightings.observe(call);
+        let meaning = mcp_tools::interpret(call, &tracker);
+        let seen_after = tracker.observe(call);
         let first_new = builder.flow.steps.len();
         match (meaning, &call.reply.error) {
-            (Ok(Meaning::Look), Some(_)) if call.given.is_some() => {
-                builder.set_aside(number, call, "failed without acting")
+            (Ok(CallMeaning::ReadOnly), Some(_)) if call.explicit_ops.is_some() => {
+                builder.drop_call(number, call, "failed without acting")
             }
-            (Ok(Meaning::Look), _) => builder.set_aside(number, call, Dropped::LOOKED),
-            (Ok(Meaning::SignedIn(file)), None) => builder.flow.storage_state = Some(file.into()),
-            (Ok(Meaning::Steps(steps)), None) => {
-                builder.add_done(number, steps, seen_after.as_deref())
+            (Ok(CallMeaning::ReadOnly), _) => {
+                builder.drop_call(number, call, DroppedStep::READ_ONLY_REASON)
             }
-            (Ok(Meaning::Steps(steps)), Some(error)) => {
-                builder.add_failed(number, call, steps, error)
+            (Ok(CallMeaning::StorageState(file)), None) => {
+                builder.flow.storage_state = Some(file.into())
             }
-            (_, Some(error)) => builder.add_failed(number, call, Vec::new(), error),
-            (Err(Unreadable(problem, fix)), None) => {
-                let problem = format!("step {number} ({}) {problem}", call.name());
+            (Ok(CallMeaning::Steps(steps)), None) => {
+                builder.add_successful_call(number, steps, seen_after.as_deref())
+            }
+            (Ok(CallMeaning::Steps(steps)), Some(error)) => {
+                builder.add_failed_call(number, call, steps, error)
+            }
+            (_, Some(error)) => builder.add_failed_call(number, call, Vec::new(), error),
+            (Err(InvalidToolCall(problem, fix)), None) => {
+                let problem = format!("step {number} ({}) {problem}", call.display_name());
                 return Err(Error::input(path, call.line, problem, fix));
             }
         }
-        if let Some(why) = call.spare {
+        if let Some(why) = call.redundant_reason {
             builder.flow.steps[first_new..]
                 .iter_mut()
-                .for_each(|step| step.certainty = Certainty::Spare(why));
+                .for_each(|step| step.certainty = Certainty::LikelyRedundant(why));
         }
-        builder.note_page(
+        builder.update_final_page(
             call,
             seen_after.as_deref(),
             builder.flow.steps[first_new..].iter().any(|step| matches!(step.op, Op::Act(_))),
@@ -55,14 +60,14 @@ pub fn assemble(path: &Path, calls: &[Call]) -> Result<Flow> {
         if let Some(step) =
             builder.flow.steps[first_new..].iter_mut().find(|step| matches!(step.op, Op::Act(_)))
         {
-            step.seen_before = seen.take();
+            step.snapshot_before = seen.take();
         }
         seen = seen_after.or(seen);
     }
-    builder.spare_retried_calls();
+    builder.mark_retried_calls_redundant();
     builder.flow.placeholders = placeholders(&builder.flow.steps);
-    if builder.flow.failed_ending.is_none() {
-        builder.ensure_start(path, calls)?;
+    if builder.flow.final_error.is_none() {
+        builder.ensure_initial_navigation(path, calls)?;
     }
     Ok(builder.flow)
 }
@@ -74,24 +79,24 @@ pub(super) struct FlowBuilder {
 }
 
 impl FlowBuilder {
-    pub(super) fn set_aside(&mut self, call: usize, made: &Call, why: &'static str) {
-        self.flow.dropped.push(Dropped { call, what: made.name(), why });
+    pub(super) fn drop_call(&mut self, call: usize, made: &ToolCall, reason: &'static str) {
+        self.flow.dropped.push(DroppedStep { call, summary: made.display_name(), reason });
     }
 
-    /// A page that was seen before the last action is not the last page.
-    fn note_page(&mut self, call: &Call, seen: Option<&Snapshot>, has_acted: bool) {
-        let page = &mut self.flow.facts.page;
+    /// Updates the flow's final page. An action invalidates whatever was seen before it.
+    fn update_final_page(&mut self, call: &ToolCall, seen: Option<&Snapshot>, has_acted: bool) {
+        let page = &mut self.flow.metadata.page;
         if has_acted {
             *page = FinalPage::default();
         }
-        if call.own_name.is_none() {
+        if call.original_name.is_none() {
             page.url = call.reply.url.clone().or(page.url.take());
-            page.text = seen.map(Snapshot::reading).or(page.text.take());
+            page.text = seen.map(Snapshot::full_text).or(page.text.take());
         }
     }
 
-    pub(super) fn push(&mut self, call: usize, op: Op, certainty: Certainty) {
-        // Characters pressed one by one are a text, and may be a password.
+    pub(super) fn push_step(&mut self, call: usize, op: Op, certainty: Certainty) {
+        // Merge single-character key presses into typed text, since they may form a password.
         let is_character = |key: &str| key.chars().count() == 1;
         if let (Some(Step { op: Op::Act(last), .. }), Op::Act(Action::Press(key))) =
             (self.flow.steps.last_mut(), &op)
@@ -106,70 +111,88 @@ impl FlowBuilder {
                 return;
             }
         }
-        self.flow.steps.push(Step { call, op, certainty, seen_before: None });
+        self.flow.steps.push(Step { call, op, certainty, snapshot_before: None });
     }
 
-    fn add_done(&mut self, call: usize, steps: Vec<Lowered>, after: Option<&Snapshot>) {
+    fn add_successful_call(
+        &mut self,
+        call: usize,
+        steps: Vec<LoweredStep>,
+        after: Option<&Snapshot>,
+    ) {
         for step in steps {
             let mut op = match step {
-                Lowered::Op(Op::Act(Action::Goto(url))) if url == "about:blank" => continue,
-                // Whether a test sees "Saving…" is a race. What it needs is to see it end.
-                Lowered::Op(Op::Await(check)) if awaits_progress(&check) => {
+                LoweredStep::Op(Op::Act(Action::Goto(url))) if url == "about:blank" => continue,
+                // Waiting for "Saving…" to appear is a race. The test only needs to wait for it
+                // to end.
+                LoweredStep::Op(Op::Await(check)) if waits_for_progress_text(&check) => {
                     Op::Sleep(Duration::ZERO)
                 }
-                Lowered::Op(op) => op,
-                Lowered::Scroll(code) => {
-                    self.push(call, Op::Act(Action::Code(code)), Certainty::Spare("only scrolled"));
+                LoweredStep::Op(op) => op,
+                LoweredStep::Scroll(code) => {
+                    self.push_step(
+                        call,
+                        Op::Act(Action::Code(code)),
+                        Certainty::LikelyRedundant("only scrolled"),
+                    );
                     continue;
                 }
             };
             match &mut op {
-                Op::Act(Action::On(target, Gesture::Click(_))) => {
-                    self.follow_outcome(call, target, after)
+                Op::Act(Action::On(target, ElementAction::Click(_))) => {
+                    self.retarget_to_clicked_option(call, target, after)
                 }
                 Op::Expect(_) | Op::Await(_) => self.flow.failed_last_check = None,
                 _ => {}
             }
             if !matches!(op, Op::Sleep(_) | Op::Prepare { .. }) {
-                self.flow.failed_ending = None;
+                self.flow.final_error = None;
             }
-            self.push(call, op, Certainty::Done);
+            self.push_step(call, op, Certainty::Done);
         }
     }
 
     /// The test repeats what the run did, even where that is not what the agent asked for.
-    fn follow_outcome(&mut self, call: usize, target: &mut Target, after: Option<&Snapshot>) {
-        let asked = target.phrase();
+    fn retarget_to_clicked_option(
+        &mut self,
+        call: usize,
+        target: &mut Target,
+        after: Option<&Snapshot>,
+    ) {
+        let asked = target.describe();
         let used = target
             .sighting
             .as_ref()
             .zip(after)
-            .and_then(|(asked, after)| sightings::option_really_used(asked, after));
+            .and_then(|(asked, after)| snapshot_tracker::find_clicked_option(asked, after));
         if used.is_some() {
             *target = Target { sighting: used, ..Target::default() };
             let text = format!(
-                "the agent asked for {asked}, but its snapshots show that the run hit {}; \
-                    the test repeats the run, so check that this is what you want",
-                target.phrase()
+                "the agent asked for {asked}, but its snapshots show that it clicked {}; \
+                    the test does the same, so check that this is what you want",
+                target.describe()
             );
             self.flow.notes.push(Note { call, text });
         }
     }
 
-    /// A run that began on a page that was already open gets the navigation it lacks.
-    fn ensure_start(&mut self, path: &Path, calls: &[Call]) -> Result<()> {
+    /// Adds a first navigation if the run began on a page that was already open.
+    fn ensure_initial_navigation(&mut self, path: &Path, calls: &[ToolCall]) -> Result<()> {
         let needs_page = |step: &&Step| match &step.op {
             Op::Act(action) => !matches!(action, Action::Resize { .. }),
             op => matches!(op, Op::Expect(_) | Op::Await(_)),
         };
-        let mut real =
-            self.flow.steps.iter().filter(|step| !matches!(step.certainty, Certainty::Spare(_)));
+        let mut real = self
+            .flow
+            .steps
+            .iter()
+            .filter(|step| !matches!(step.certainty, Certainty::LikelyRedundant(_)));
         let Some(first) = real.find(needs_page) else {
             return Err(Error::input(
                 path,
                 None,
                 "the recording has no step that acts on a page",
-                super::WHOLE_FILE,
+                super::TRUNCATED_FILE_HINT,
             ));
         };
         let call = first.call;
@@ -177,7 +200,7 @@ impl FlowBuilder {
             call,
             op: Op::Act(Action::Goto(url)),
             certainty: Certainty::Done,
-            seen_before: None,
+            snapshot_before: None,
         };
         // Verbatim code may set up routes or cookies before any page is opened.
         for step in self.flow.steps.iter().filter(needs_page) {
@@ -186,9 +209,9 @@ impl FlowBuilder {
                 Op::Act(Action::Code(code)) => code,
                 _ => break,
             };
-            // The start page must be seen on its own, to know what held before the flow ran.
+            // Open the start page as a separate step, to see its state before the flow runs.
             let literals = snippet::literals(code);
-            let is_opened = |url: &&snippet::Literal| {
+            let is_opened = |url: &&snippet::CodeLiteral| {
                 code[..url.range.start].ends_with(".goto(")
                     && code[url.range.end..].starts_with([')', ','])
             };
@@ -202,8 +225,9 @@ impl FlowBuilder {
                 return Ok(());
             }
         }
-        let web_url =
-            |call: &Call| call.reply.url.clone().filter(|address| url::origin(address).is_some());
+        let web_url = |call: &ToolCall| {
+            call.reply.url.clone().filter(|address| url::origin(address).is_some())
+        };
         let (before, after) = calls.split_at(call - 1);
         let Some(start) =
             before.iter().rev().find_map(web_url).or_else(|| after.iter().find_map(web_url))
@@ -226,16 +250,13 @@ impl FlowBuilder {
     }
 }
 
-fn awaits_progress(check: &Check<Target>) -> bool {
+fn waits_for_progress_text(check: &Check<Target>) -> bool {
     let Check::That(Target { locator: Some(locator), .. }, State::Visible | State::SomeVisible) =
         check
     else {
         return false;
     };
-    locator
-        .subject()
-        .and_then(|part| part.text()?.literal())
-        .is_some_and(changes::reads_as_progress)
+    locator.subject().and_then(|part| part.text()?.literal()).is_some_and(changes::is_progress_text)
 }
 
 /// The environment variables that these steps name.
@@ -248,7 +269,7 @@ fn placeholders_in(op: &Op) -> Vec<String> {
         Op::Act(
             Action::Goto(text)
             | Action::Type(text)
-            | Action::On(_, Gesture::Fill(text) | Gesture::Type(text)),
+            | Action::On(_, ElementAction::Fill(text) | ElementAction::Type(text)),
         )
         | Op::Expect(Check::That(_, State::Value(text))) => vec![text.clone()],
         Op::Answer(answer) | Op::Prepare { answer, .. } => answer.text.iter().cloned().collect(),

@@ -12,7 +12,7 @@ fn read_named(name: &str, text: &str) -> Result<Flow> {
 
 fn actions(flow: &Flow) -> Vec<(String, Certainty)> {
     let action = |step: &tenure_core::flow::Step| match &step.op {
-        Op::Act(action) => Some((action.summary(Target::phrase), step.certainty)),
+        Op::Act(action) => Some((action.summary(Target::describe), step.certainty)),
         _ => None,
     };
     flow.steps.iter().filter_map(action).collect()
@@ -55,14 +55,18 @@ fn a_call_that_threw_is_kept_only_if_it_may_have_acted() {
     let retried = after_failed_click(acted, ("click", json!({ "target": "e2" }), ""));
     assert_eq!(
         actions(&retried),
-        [open, click(Certainty::Spare("threw, and was done again")), click(Certainty::Done)]
+        [
+            open,
+            click(Certainty::LikelyRedundant("threw, and was done again")),
+            click(Certainty::Done)
+        ]
     );
 }
 
 #[test]
 fn looking_after_a_failure_does_not_redeem_the_run() {
     let flow = after_failed_click("!Ref e2 not found", ("snapshot", json!({}), FORM));
-    assert_eq!(flow.failed_ending.map(|ending| ending.call), Some(2));
+    assert_eq!(flow.final_error.map(|ending| ending.call), Some(2));
 }
 
 #[test]

@@ -1,47 +1,47 @@
-//! What one line of a spec looks like, before its place in the document is known.
+//! Classifies a single line of a spec, without regard to its position in the document.
 
 use tenure_core::flow::Op;
 use tenure_core::text::pattern;
 
-use super::LONGEST_LINE;
-use super::sentence::{self, Dialect, Said};
+use super::MAX_LINE_BYTES;
+use super::sentence::{self, Clause, SentenceContext};
 
 /// What the list items under a heading or a label are.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Part {
-    /// Nothing says. They are steps if the section looks like a scenario.
+pub enum SectionKind {
+    /// No label. The items are steps if the section looks like a scenario.
     #[default]
-    Open,
+    Unspecified,
     Steps,
     Expectations,
     Background,
     Prose,
 }
 
-fn first_said(text: &str) -> Option<Said> {
+fn first_clause(text: &str) -> Option<Clause> {
     // `Owner: Bea` fills a field only where a step is expected.
     let is_label = pattern!(r"^[^:：]{1,30}(: |：)").is_match(text);
-    if text.len() > LONGEST_LINE || is_label {
+    if text.len() > MAX_LINE_BYTES || is_label {
         return None;
     }
-    sentence::read(text, false, &Dialect::plain())?.said.into_iter().next()
+    sentence::parse(text, false, &SentenceContext::standalone())?.clauses.into_iter().next()
 }
 
 pub fn is_step(text: &str) -> bool {
-    matches!(first_said(text), Some(Said::Op(Op::Act(_))))
+    matches!(first_clause(text), Some(Clause::Op(Op::Act(_))))
 }
 
-/// One that asks for a check counts, even if the rest of it is unclear.
+/// A line that starts like "Verify …" counts as a check even if the rest does not parse.
 pub fn is_check(text: &str) -> bool {
     let asks = pattern!(
         r"^(Verify|Ensure|Assert|Expect|Make sure|(Check|Confirm) that) |ことを(確認|検証)"
     );
     asks.is_match(text)
-        || matches!(first_said(text), Some(Said::Op(Op::Expect(_)) | Said::NoErrorAlert))
+        || matches!(first_clause(text), Some(Clause::Op(Op::Expect(_)) | Clause::NoErrorAlert))
 }
 
 /// The indentation, whether the item is numbered, and its text.
-pub fn marker(line: &str) -> Option<(usize, bool, &str)> {
+pub fn parse_list_item(line: &str) -> Option<(usize, bool, &str)> {
     let item = pattern!(
         r"^(\s*)(?:([-*+•]\s+|・)|(?i:step ?)?[(（]?\d+(?:[.):]\s+|[．）、]|[.)]([^\x00-\x7f]))|[①-⑳])\s*(?:\[[ xX]\]\s*)?"
     );
@@ -54,21 +54,24 @@ pub fn marker(line: &str) -> Option<(usize, bool, &str)> {
     ))
 }
 
-pub fn part_of(label: &str) -> Option<Part> {
+pub fn section_kind(label: &str) -> Option<SectionKind> {
     let parts = [
         (
-            Part::Steps,
+            SectionKind::Steps,
             pattern!(r"(?i)^((test )?steps|procedure|actions|(テスト|操作)?手順|操作|ステップ)$"),
         ),
         (
-            Part::Expectations,
+            SectionKind::Expectations,
             pattern!(
                 r"(?i)^(expect(ed|s|ations?)?( (results?|outcomes?|behaviou?r))?|results?|verify|verifications?|checks?|outcomes?|then|assertions?|acceptance criteria|検証(内容|項目)?|success criteria|期待(する|される)?(結果|値|動作)?|確認(事項|項目|内容)?|結果)$"
             ),
         ),
-        (Part::Background, pattern!(r"(?i)^(background|before each|common steps|共通手順)$")),
         (
-            Part::Prose,
+            SectionKind::Background,
+            pattern!(r"(?i)^(background|before each|common steps|共通手順)$"),
+        ),
+        (
+            SectionKind::Prose,
             pattern!(
                 r"(?i)^((application )?overview|notes?|description|summary|purpose|goal|scope|assumptions?|preconditions?|prerequisites?|test data|todo|概要|目的|備考|メモ|注意(事項)?|前提(条件)?|テストデータ)$"
             ),
@@ -77,8 +80,8 @@ pub fn part_of(label: &str) -> Option<Part> {
     parts.into_iter().find(|(_, labels)| labels.is_match(label.trim())).map(|each| each.0)
 }
 
-/// `**Seed:** x` as its label and the rest.
-pub fn labelled(text: &str) -> Option<(&str, &str)> {
+/// Splits `**Seed:** x` into its label and the rest.
+pub fn split_label(text: &str) -> Option<(&str, &str)> {
     let found = pattern!(
         r"^[*_]*([\p{L} ]{2,24}?)[*_]*\s*[:：][*_]*\s*(.*)$|^[*_【]+([\p{L} ]{2,24})[*_】]+()$"
     )
@@ -86,6 +89,6 @@ pub fn labelled(text: &str) -> Option<(&str, &str)> {
     Some((found.get(1).or(found.get(3))?.as_str(), found.get(2).map_or("", |rest| rest.as_str())))
 }
 
-pub fn is_remark(label: &str) -> bool {
+pub fn is_note_label(label: &str) -> bool {
     pattern!("(?i)^(notes?|todo|備考|メモ|注意(事項)?)$").is_match(label)
 }

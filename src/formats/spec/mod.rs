@@ -1,8 +1,8 @@
-//! Reads a Markdown spec: its scenarios, and what each of their sentences says. It never sees a
-//! page, so an element stays the words that name it.
+//! Parses a Markdown spec into scenarios and steps. No page is involved, so each element is kept
+//! as the words that describe it.
 
 mod document;
-mod exact;
+mod exact_code;
 mod line;
 mod plan;
 #[cfg(test)]
@@ -11,10 +11,10 @@ pub mod waits;
 
 use std::path::Path;
 
-pub use exact::{Exact, qualified};
-pub use plan::Plan;
+pub use exact_code::{ExactCode, qualified_sentence};
+pub use plan::ScenarioPlan;
 use tenure_core::flow::Op;
-pub use tenure_core::flow::named_wait::Waits;
+pub use tenure_core::flow::named_wait::NamedWaits;
 use tenure_core::sentence;
 use tenure_core::text::{self, pattern};
 
@@ -22,14 +22,14 @@ use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
 const MAX_BYTES: usize = 1 << 20;
-const LONGEST_LINE: usize = 4_000;
-const MOST_STEPS: usize = 5_000;
+const MAX_LINE_BYTES: usize = 4_000;
+const MAX_LINES: usize = 5_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Spec {
     pub title: Option<String>,
     pub scenarios: Vec<Scenario>,
-    /// The lines that are no steps.
+    /// The lines that are not steps.
     prose: Vec<String>,
 }
 
@@ -42,72 +42,72 @@ pub struct Scenario {
     /// Paths from the project's root, each with its line.
     pub seed: Option<(String, usize)>,
     pub file: Option<(String, usize)>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<SpecStep>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Step {
-    pub item: Item,
-    /// Each with whether it is marked as an expectation.
-    pub under: Vec<(Item, bool)>,
+pub struct SpecStep {
+    pub item: SpecItem,
+    /// The nested items, each with whether it is marked as an expectation.
+    pub children: Vec<(SpecItem, bool)>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Item {
+pub struct SpecItem {
     pub line: usize,
-    /// As the file has it, apart from line breaks.
+    /// The text as written in the file, with wrapped lines joined.
     pub source: String,
     /// Without Markdown's escapes.
     pub text: String,
-    /// The statement that a definition has for it.
-    exact: Option<String>,
+    /// The code from this item's link definition, if it has one. See [`ExactCode`].
+    exact_code: Option<String>,
     code: Option<String>,
 }
 
-impl Step {
-    pub fn items(&self) -> impl Iterator<Item = (&Item, bool)> {
-        [(&self.item, false)].into_iter().chain(self.under.iter().map(|each| (&each.0, each.1)))
+impl SpecStep {
+    pub fn items(&self) -> impl Iterator<Item = (&SpecItem, bool)> {
+        [(&self.item, false)].into_iter().chain(self.children.iter().map(|each| (&each.0, each.1)))
     }
 
-    /// "Fill in the form:" over a list of fields says nothing of its own.
-    fn only_introduces(&self) -> bool {
+    /// Whether this only introduces a list of fields, like "Fill in the form:".
+    fn is_list_intro(&self) -> bool {
         let opening = tenure_core::text::pattern!(
             r"(?i)^(fill (in|out)|fill|complete|enter) the (form|following( \w+)?|details|fields)( as follows| with( the following( \w+)?)?)?:?$|^(フォームに)?(以下|次|下記)(の(内容|項目|値|通り|とおり))?[をに]?入力(する|します)?[。:：]?$"
         );
-        self.under.first().is_some_and(|first| !first.1) && opening.is_match(&self.item.text)
+        self.children.first().is_some_and(|first| !first.1) && opening.is_match(&self.item.text)
     }
 }
 
 impl Spec {
-    /// One with no scenario is no error here, since a folder of specs may hold a README.
+    /// A spec with no scenario is not an error here, since a folder of specs may hold a README.
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
         let refuse = |line, problem: &str| Err(Error::input(path, line, problem, "Split it."));
         if text.len() > MAX_BYTES {
             return refuse(None, "the spec is larger than 1 MB");
         }
-        if text.lines().filter(|line| !line.trim().is_empty()).count() > MOST_STEPS {
+        if text.lines().filter(|line| !line.trim().is_empty()).count() > MAX_LINES {
             return refuse(None, "the spec has more than 5,000 lines");
         }
-        let spec = document::read(text).map_err(|line| {
+        let spec = document::parse(text).map_err(|line| {
             Error::input(
                 path,
                 Some(line),
                 "the code block is never closed",
-                "Close it with a like fence.",
+                "Close it with a matching fence.",
             )
         })?;
-        let long = spec.items().find(|item| item.text.len() > LONGEST_LINE).map(|item| item.line);
+        let long = spec.items().find(|item| item.text.len() > MAX_LINE_BYTES).map(|item| item.line);
         if long.is_some() {
             return refuse(long, "the step is longer than 4,000 bytes");
         }
         Ok(spec)
     }
 
-    fn items(&self) -> impl Iterator<Item = &Item> {
+    fn items(&self) -> impl Iterator<Item = &SpecItem> {
         self.scenarios
             .iter()
             .flat_map(|scenario| &scenario.steps)
-            .flat_map(Step::items)
+            .flat_map(SpecStep::items)
             .map(|each| each.0)
     }
 
@@ -123,14 +123,14 @@ impl Spec {
         self.prose.iter().flat_map(|line| setting.find_iter(line)).map(|found| found.as_str())
     }
 
-    /// Empty if it cannot be read.
-    pub fn meaning_of(path: &Path, text: &str) -> String {
+    /// The semantic digest of a spec's text, or an empty string if it cannot be parsed.
+    pub fn digest_from_text(path: &Path, text: &str) -> String {
         let spec = Self::parse(path, text).ok().zip(waits::load_near(path).ok());
-        spec.map(|(spec, waits)| spec.meaning(&waits)).unwrap_or_default()
+        spec.map(|(spec, waits)| spec.semantic_digest(&waits)).unwrap_or_default()
     }
 
-    /// A digest of all that a test is made from. Prose, numbering and layout do not count.
-    pub fn meaning(&self, waits: &Waits) -> String {
+    /// A digest of everything that affects the test. Prose, numbering and layout are ignored.
+    pub fn semantic_digest(&self, waits: &NamedWaits) -> String {
         let mut parts: Vec<String> =
             self.title.iter().cloned().chain(self.settings().map(str::to_owned)).collect();
         for scenario in &self.scenarios {
@@ -141,7 +141,9 @@ impl Spec {
                 .iter()
                 .map(|step| {
                     step.items()
-                        .map(|(item, is_check)| (&item.text, &item.code, &item.exact, is_check))
+                        .map(|(item, is_check)| {
+                            (&item.text, &item.code, &item.exact_code, is_check)
+                        })
                         .collect()
                 })
                 .collect();

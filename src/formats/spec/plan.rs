@@ -1,33 +1,33 @@
-//! A scenario as a flow to replay. Each step's `call` is its line.
+//! Converts a scenario to a flow that can be replayed. Each step's `call` is its line number.
 
-use tenure_core::flow::{Action, Certainty, Flow, Op, Parameter, Source, Step};
-use tenure_core::secrets::{Origin, Secret, Secrets};
+use tenure_core::flow::{Action, Certainty, Flow, FlowSource, Op, Parameter, Step};
+use tenure_core::secrets::{Secret, SecretOrigin, Secrets};
 use tenure_core::text::pattern;
 
-use super::sentence::{self, Dialect, Said};
-use super::{Exact, Item, Scenario, Spec, Waits};
+use super::sentence::{self, Clause, SentenceContext};
+use super::{ExactCode, NamedWaits, Scenario, Spec, SpecItem};
 
 #[derive(Debug, Default)]
-pub struct Plan {
+pub struct ScenarioPlan {
     pub flow: Flow,
-    pub unclear: Vec<Unclear>,
+    pub unclear: Vec<UnclearSentence>,
     /// The line of each of the flow's optional controls.
     pub optional_lines: Vec<usize>,
-    /// The lines that rule out an error alert on the last page, whatever that takes there.
+    /// The lines that require no error alert. The actual check depends on the final page.
     pub no_error_alert: Vec<usize>,
-    /// It has its own step for the forbidden states.
-    pub forbids: bool,
+    /// The spec has its own step for the forbidden states.
+    pub has_forbidden_step: bool,
     pub is_signed_out: bool,
 }
 
 #[derive(Clone, Debug)]
-pub struct Unclear {
+pub struct UnclearSentence {
     pub line: usize,
     pub text: String,
 }
 
-impl Plan {
-    pub fn opens_a_page(&self) -> bool {
+impl ScenarioPlan {
+    pub fn starts_with_navigation(&self) -> bool {
         let mut actions =
             self.flow.steps.iter().filter(|step| {
                 !matches!(step.op, Op::Act(Action::Resize { .. } | Action::Code(_)))
@@ -40,25 +40,25 @@ impl Plan {
             call: line,
             op,
             certainty: Certainty::Done,
-            seen_before: None,
+            snapshot_before: None,
         });
     }
 
-    fn add(&mut self, item: &Item, is_expectation: bool, dialect: &Dialect) {
+    fn add_item(&mut self, item: &SpecItem, is_expectation: bool, dialect: &SentenceContext) {
         let code = item.code.as_deref();
         let mut sentence =
-            sentence::read(&item.text, is_expectation, &Dialect { code, ..*dialect });
-        if let Some(exact) = Exact::op(item) {
-            let said = &mut sentence.get_or_insert_default().said;
+            sentence::parse(&item.text, is_expectation, &SentenceContext { code, ..*dialect });
+        if let Some(exact) = ExactCode::parse_op(item) {
+            let said = &mut sentence.get_or_insert_default().clauses;
             match (said.first_mut(), exact) {
-                (Some(Said::Op(op)), exact) => Exact::refine(op, exact),
-                (Some(Said::Optional(target)), Op::Act(Action::On(exact, _))) => *target = exact,
-                (_, exact) => said.push(Said::Op(exact)),
+                (Some(Clause::Op(op)), exact) => ExactCode::apply(op, exact),
+                (Some(Clause::Optional(target)), Op::Act(Action::On(exact, _))) => *target = exact,
+                (_, exact) => said.push(Clause::Op(exact)),
             }
         }
         let Some(sentence) = sentence else {
-            self.unclear.push(Unclear { line: item.line, text: item.text.clone() });
-            let (values, variables) = sentence::values_in(&item.text, dialect);
+            self.unclear.push(UnclearSentence { line: item.line, text: item.text.clone() });
+            let (values, variables) = sentence::extract_values(&item.text, dialect);
             self.flow.placeholders.extend(variables);
             return self.push(
                 item.line,
@@ -66,26 +66,26 @@ impl Plan {
             );
         };
         self.flow.placeholders.extend(sentence.variables);
-        self.flow.patience.extend(sentence.within.map(|within| (item.line, within)));
-        for said in sentence.said {
+        self.flow.check_timeouts.extend(sentence.timeout.map(|within| (item.line, within)));
+        for said in sentence.clauses {
             match said {
-                Said::Op(op) => self.push(item.line, op),
-                Said::Optional(target) => {
+                Clause::Op(op) => self.push(item.line, op),
+                Clause::Optional(target) => {
                     self.flow.optional.push(target);
                     self.optional_lines.push(item.line);
                 }
-                Said::Forbidden => self.forbids = true,
-                Said::NoErrorAlert => self.no_error_alert.push(item.line),
+                Clause::Forbidden => self.has_forbidden_step = true,
+                Clause::NoErrorAlert => self.no_error_alert.push(item.line),
             }
         }
     }
 }
 
 impl Spec {
-    /// `secrets` has the values of the variables, once an earlier plan has said which they are.
-    pub fn plan(&self, scenario: &Scenario, waits: &Waits, secrets: &Secrets) -> Plan {
-        let mut plan = Plan::default();
-        plan.flow.source = Source { format: Source::SPEC, ..Source::default() };
+    /// `secrets` has the variables' values. A first call without them finds out which are needed.
+    pub fn plan(&self, scenario: &Scenario, waits: &NamedWaits, secrets: &Secrets) -> ScenarioPlan {
+        let mut plan = ScenarioPlan::default();
+        plan.flow.source = FlowSource { format: FlowSource::SPEC, ..FlowSource::default() };
         let mut variables = Vec::new();
         for setting in self.settings() {
             let stored = pattern!(r#"stored in "(.+)""#).captures(setting);
@@ -115,11 +115,11 @@ impl Spec {
             values.add(Secret {
                 key: name,
                 value,
-                origin: Origin::Parameter { default: String::new() },
+                origin: SecretOrigin::Parameter { default: String::new() },
                 is_public: true,
             });
         }
-        let dialect = Dialect {
+        let dialect = SentenceContext {
             is_graduated: self.is_graduated(),
             variables: &variables,
             values: &values,
@@ -127,8 +127,8 @@ impl Spec {
             code: None,
         };
         for step in &scenario.steps {
-            for (item, is_expectation) in step.items().skip(usize::from(step.only_introduces())) {
-                plan.add(item, is_expectation, &dialect);
+            for (item, is_expectation) in step.items().skip(usize::from(step.is_list_intro())) {
+                plan.add_item(item, is_expectation, &dialect);
             }
         }
         plan

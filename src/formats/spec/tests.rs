@@ -1,12 +1,16 @@
 use proptest::prelude::*;
-use tenure_core::flow::course::{Basis, Effect, Expectation, Located, Move};
+use tenure_core::flow::executed::{
+    ExecutedStep, Expectation, ExpectationSource, LocatedElement, StepEffect,
+};
 use tenure_core::flow::url::UrlMatch;
-use tenure_core::flow::{Action, Check, Choice, Gesture, State, Target};
-use tenure_core::locator::{Attribute, Locator, Match, Part, Pattern};
+use tenure_core::flow::{Action, Check, ElementAction, OptionChoice, State, Target};
+use tenure_core::locator::{GetBy, JsRegex, Locator, LocatorPart, TextMatch};
 use tenure_core::oracle::Oracle;
 
 use super::*;
-use crate::formats::emit::{Paths, Script, Sheet, Start, Templates, Variables};
+use crate::formats::emit::{
+    InitialStorageState, OutputPaths, Templates, TestFileInput, TestInput, TestVariables,
+};
 
 fn parse(text: &str) -> Spec {
     Spec::parse(Path::new("spec.md"), text).unwrap()
@@ -14,7 +18,7 @@ fn parse(text: &str) -> Spec {
 
 /// `title: step [expectation]; …` for each scenario.
 fn outline(text: &str) -> Vec<String> {
-    let step = |step: &Step| {
+    let step = |step: &SpecStep| {
         step.items()
             .map(
                 |(item, is_check)| {
@@ -70,7 +74,7 @@ fn only_what_a_test_is_made_from_is_its_meaning() {
         )
         .unwrap()
     };
-    let meaning = |text: &str, seconds| parse(text).meaning(&waits(seconds));
+    let meaning = |text: &str, seconds| parse(text).semantic_digest(&waits(seconds));
     let plain = meaning("# A\n1. Open /\n2. Wait for paid", 5);
     assert_eq!(meaning("# A\n\nWhy we test it.\n\n1. Open /\n1. Wait for paid\n", 5), plain);
     assert_ne!(meaning("# A\n1. Open /x\n2. Wait for paid", 5), plain);
@@ -95,10 +99,12 @@ fn a_faulty_wait_is_refused_by_line() {
 
 #[test]
 fn a_definition_counts_only_for_its_own_sentence_and_runs_no_code() {
-    let defined = |sentence, statement| Exact::definition(&Exact::label(sentence, &[]), statement);
+    let defined = |sentence, statement| {
+        ExactCode::format_definition(&ExactCode::label(sentence, &[]), statement)
+    };
     let first_op = |sentence: &str, definition: String| {
         let spec = parse(&format!("{definition}\n\n1. {sentence}"));
-        spec.plan(&spec.scenarios[0], &Waits::default(), &Default::default())
+        spec.plan(&spec.scenarios[0], &NamedWaits::default(), &Default::default())
             .flow
             .steps
             .remove(0)
@@ -117,37 +123,42 @@ const TEXT: &str = r#"[a-bé] ?([a-b"'`\\*_<>\[\]$…「」&#;.,/-]|and |in the 
 
 fn any_locator() -> impl Strategy<Value = Locator> {
     let text = prop_oneof![
-        TEXT.prop_map(Match::Loose),
-        TEXT.prop_map(Match::Exact),
-        Just(Match::Pattern(Pattern::new(r"No\.\s+\d+")))
+        TEXT.prop_map(TextMatch::Loose),
+        TEXT.prop_map(TextMatch::Exact),
+        Just(TextMatch::Pattern(JsRegex::new(r"No\.\s+\d+")))
     ];
-    let loose = |text: Match| text.literal().map_or(text.clone(), |text| Match::Loose(text.into()));
+    let loose =
+        |text: TextMatch| text.literal().map_or(text.clone(), |text| TextMatch::Loose(text.into()));
     (text, 0..7).prop_map(move |(text, shape)| match shape {
-        0 => Part::role("button", Some(text)).into(),
+        0 => LocatorPart::role("button", Some(text)).into(),
         1 => Locator::text(text),
-        2 => Part::By(Attribute::Label, text).into(),
+        2 => LocatorPart::By(GetBy::Label, text).into(),
         3 => Locator(vec![
-            Part::role("listitem", None),
-            Part::has_text(loose(text)),
-            Part::role("link", None),
+            LocatorPart::role("listitem", None),
+            LocatorPart::has_text(loose(text)),
+            LocatorPart::role("link", None),
         ]),
-        4 => {
-            Locator(vec![Part::role("dialog", Some(text)), Part::role("radio", None), Part::Nth(2)])
+        4 => Locator(vec![
+            LocatorPart::role("dialog", Some(text)),
+            LocatorPart::role("radio", None),
+            LocatorPart::Nth(2),
+        ]),
+        5 => {
+            Locator(vec![LocatorPart::Selector(".card".into()), LocatorPart::has_text(loose(text))])
         }
-        5 => Locator(vec![Part::Selector(".card".into()), Part::has_text(loose(text))]),
-        _ => Part::Selector("#a > b".into()).into(),
+        _ => LocatorPart::Selector("#a > b".into()).into(),
     })
 }
 
-fn any_step() -> impl Strategy<Value = (Action<Located>, Check<Located>)> {
+fn any_step() -> impl Strategy<Value = (Action<LocatedElement>, Check<LocatedElement>)> {
     (any_locator(), any_locator(), TEXT, 0..6, 0..10).prop_map(
         |(first, second, text, action, check)| {
             let gesture = [
-                Gesture::Click(Default::default()),
-                Gesture::Fill(text.clone()),
-                Gesture::Type(text.clone()),
-                Gesture::Select(vec![Choice::Label(text.clone())]),
-                Gesture::SetChecked(false),
+                ElementAction::Click(Default::default()),
+                ElementAction::Fill(text.clone()),
+                ElementAction::Type(text.clone()),
+                ElementAction::Select(vec![OptionChoice::Label(text.clone())]),
+                ElementAction::SetChecked(false),
             ];
             let states = [
                 State::Visible,
@@ -156,7 +167,7 @@ fn any_step() -> impl Strategy<Value = (Action<Located>, Check<Located>)> {
                 State::Count(0),
                 State::Count(3),
                 State::ContainsText(text.clone()),
-                State::Text(Match::Exact(text.clone())),
+                State::Text(TextMatch::Exact(text.clone())),
                 State::Value(text.clone()),
                 State::Enabled(false),
             ];
@@ -179,36 +190,36 @@ fn any_step() -> impl Strategy<Value = (Action<Located>, Check<Located>)> {
     )
 }
 
-fn printed(moves: &[Move]) -> String {
-    let paths = Paths {
+fn render_spec(steps: &[ExecutedStep]) -> String {
+    let paths = OutputPaths {
         spec: "s.md".into(),
         test: "t.spec.ts".into(),
         seed: "seed".into(),
         has_seed: false,
     };
-    let script = Script {
+    let script = TestInput {
         suite: "T",
         title: "T",
         source: &Default::default(),
-        moves,
+        steps,
         optional: Vec::new(),
         oracle: &Oracle::default(),
         notes: Vec::new(),
-        start: &Start::AsConfigured,
-        passages: &[],
+        start: &InitialStorageState::AsConfigured,
+        spec_steps: &[],
     };
-    let sheet = Sheet {
+    let input = TestFileInput {
         name: "t",
         root: Path::new(""),
         paths: &paths,
         origin: "http://app",
         test_id_attribute: "data-testid",
         seed: None,
-        members: &[],
-        variables: &Variables::new(&Default::default(), &[]),
-        scripts: &[script],
+        page_object_members: &[],
+        variables: &TestVariables::new(&Default::default(), &[]),
+        tests: &[script],
     };
-    sheet.render(&Templates::load(Path::new("none")).unwrap()).unwrap().spec
+    input.render(&Templates::load(Path::new("none")).unwrap()).unwrap().spec
 }
 
 proptest! {
@@ -216,25 +227,25 @@ proptest! {
 
     #[test]
     fn a_printed_spec_reads_back_as_its_steps((action, check) in any_step()) {
-        let mut done = Move::new(1, action.clone(), Effect::default());
-        done.expectations.push(Expectation::new(check.clone(), Basis::Run));
-        let text = printed(&[done]);
+        let mut done = ExecutedStep::new(1, action.clone(), StepEffect::default());
+        done.expectations.push(Expectation::new(check.clone(), ExpectationSource::RecordedCheck));
+        let text = render_spec(&[done]);
         let spec = parse(&text);
-        let plan = spec.plan(&spec.scenarios[0], &Waits::default(), &Default::default());
+        let plan = spec.plan(&spec.scenarios[0], &NamedWaits::default(), &Default::default());
         let [Op::Act(acted), Op::Expect(checked)] = &plan.flow.steps.into_iter().map(|step| step.op).collect::<Vec<_>>()[..] else {
             return Err(TestCaseError::fail(text));
         };
-        let calls = tenure_core::flow::calls::Calls { quote: &tenure_core::text::js::string };
-        let code = calls.action(acted, &|target: &Target| target.literal().to_string());
+        let calls = tenure_core::flow::calls::CallFormatter { quote: &tenure_core::text::js::string };
+        let code = calls.format_action(acted, &|target: &Target| target.literal_locator().to_string());
         let label = |code: Vec<String>| code.concat().replace("{ label: ", "").replace(" });", ");");
-        prop_assert_eq!(label(code), label(calls.action(&action, &|each: &Located| each.locator.to_string())), "{}", text);
-        prop_assert!(checked.readings().contains(&check.map(|each| each.locator.clone())), "{}\n{:?}", text, checked);
+        prop_assert_eq!(label(code), label(calls.format_action(&action, &|each: &LocatedElement| each.locator.to_string())), "{}", text);
+        prop_assert!(checked.interpretations().contains(&check.map(|each| each.locator.clone())), "{}\n{:?}", text, checked);
     }
 
     #[test]
     fn no_text_is_too_odd_to_read(lines in prop::collection::vec(r#"(#{1,3} |1\. | {0,4}- |\||```|expect: )?(Click |Fill |the |"|「|」|の|を入力し|and |\*\*|<!--|-->|/|é|\$A|,| ){0,8}"#, 0..8)) {
         match Spec::parse(Path::new("s"), &lines.join("\n")) {
-            Ok(spec) => prop_assert_eq!(spec.meaning(&Waits::default()).len(), 64),
+            Ok(spec) => prop_assert_eq!(spec.semantic_digest(&NamedWaits::default()).len(), 64),
             Err(error) => prop_assert!(error.to_string().contains("never closed")),
         }
     }

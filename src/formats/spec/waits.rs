@@ -1,13 +1,13 @@
-//! Named waits, which specs and chains share: `specs/waits.yaml`.
+//! Parses `specs/waits.yaml`, the named waits that specs and chains share, into Playwright code.
 
 use std::path::Path;
 
 use serde_json::Value;
-use tenure_core::flow::named_wait::Waits;
+use tenure_core::flow::named_wait::NamedWaits;
 use tenure_core::flow::url::UrlMatch;
 use tenure_core::flow::{Check, Op, State, named_wait};
-use tenure_core::locator::{Locator, Match, Part, Pattern};
-use tenure_core::sentence::{self, Dialect, Said};
+use tenure_core::locator::{JsRegex, Locator, LocatorPart, TextMatch};
+use tenure_core::sentence::{self, Clause, SentenceContext};
 use tenure_core::text::{self, js, pattern};
 
 use crate::sys::error::{Error, Result};
@@ -17,20 +17,20 @@ pub const FILE: &str = "specs/waits.yaml";
 const VERSION: u64 = 1;
 const MAX_BYTES: usize = 1 << 20;
 const DEFAULT_SECONDS: f64 = 10.0;
-const LONGEST_SECONDS: f64 = 600.0;
-const SHAPE: &str = "docs/specs.md shows how a wait is written.";
+const MAX_SECONDS: f64 = 600.0;
+const FORMAT_HINT: &str = "docs/specs.md shows how a wait is written.";
 
-/// From the nearest folder above `file` that has them, or else above the working folder.
-pub fn load_near(file: &Path) -> Result<Waits> {
+/// Loads the nearest waits file above `file`, or else above the working directory.
+pub fn load_near(file: &Path) -> Result<NamedWaits> {
     let starts = [std::path::absolute(file), std::env::current_dir()];
-    let folders = starts.iter().flatten().flat_map(|start| files::up_to_repository(start));
+    let folders = starts.iter().flatten().flat_map(|start| files::ancestors_in_repository(start));
     let found = folders.map(|folder| folder.join(FILE)).find(|path| path.is_file());
-    found.map_or(Ok(Waits::default()), |path| parse(&path, &files::read_text(&path)?))
+    found.map_or(Ok(NamedWaits::default()), |path| parse(&path, &files::read_text(&path)?))
 }
 
-pub fn parse(path: &Path, text: &str) -> Result<Waits> {
+pub fn parse(path: &Path, text: &str) -> Result<NamedWaits> {
     if text.len() > MAX_BYTES {
-        return Err(Error::input(path, None, "the file is larger than 1 MB", SHAPE));
+        return Err(Error::input(path, None, "the file is larger than 1 MB", FORMAT_HINT));
     }
     let document: Value = serde_saphyr::from_str(text).map_err(|error| {
         let problem = error.to_string().lines().next().unwrap_or_default().replace("error: ", "");
@@ -42,40 +42,45 @@ pub fn parse(path: &Path, text: &str) -> Result<Waits> {
         )
     })?;
     if document["version"].as_f64().is_some_and(|version| version > VERSION as f64) {
-        return Err(Error::newer(path, &document["version"]));
+        return Err(Error::unsupported_format(path, &document["version"]));
     }
     let all = match document.get("waits").unwrap_or(&document) {
-        Value::Null => return Ok(Waits::default()),
+        Value::Null => return Ok(NamedWaits::default()),
         Value::Object(all) => all,
         _ => {
-            return Err(Error::input(path, None, "this is not a map from names to waits", SHAPE));
+            return Err(Error::input(
+                path,
+                None,
+                "this is not a map from names to waits",
+                FORMAT_HINT,
+            ));
         }
     };
     let each = all.iter().filter(|(name, _)| *name != "version").map(|(name, wait)| {
         let line = text.lines().position(|line| {
             line.trim_start().trim_start_matches(['"', '\'']).starts_with(name.as_str())
         });
-        let code = code(name, wait).map_err(|problem| {
+        let code = wait_to_code(name, wait).map_err(|problem| {
             Error::input(
                 path,
                 line.map(|line| line + 1),
                 format!("the wait {} {problem}", text::quoted(name)),
-                SHAPE,
+                FORMAT_HINT,
             )
         });
         Ok((name.clone(), code?))
     });
-    each.collect::<Result<_>>().map(Waits)
+    each.collect::<Result<_>>().map(NamedWaits)
 }
 
-type Reading<T> = std::result::Result<T, String>;
+type ParseResult<T> = std::result::Result<T, String>;
 
-fn list(value: &Value) -> &[Value] {
+fn as_list(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
-/// All conditions are asked anew on each round, so that they must hold at the same time.
-fn code(name: &str, wait: &Value) -> Reading<String> {
+/// All conditions are evaluated on every poll, so they must hold at the same time.
+fn wait_to_code(name: &str, wait: &Value) -> ParseResult<String> {
     let keys = wait.as_object().into_iter().flat_map(|fields| fields.keys());
     if let Some(key) =
         keys.into_iter().find(|key| !["all", "timeout", "description"].contains(&key.as_str()))
@@ -86,16 +91,17 @@ fn code(name: &str, wait: &Value) -> Reading<String> {
         ));
     }
     let conditions =
-        if wait.is_object() { wait.get("all").map_or(&[][..], list) } else { list(wait) };
-    let mut lines = vec![named_wait::heading(name), "await expect(async () => {".to_owned()];
+        if wait.is_object() { wait.get("all").map_or(&[][..], as_list) } else { as_list(wait) };
+    let mut lines = vec![named_wait::header_comment(name), "await expect(async () => {".to_owned()];
     for condition in conditions {
         if condition.get("any").is_some() && condition.as_object().is_some_and(|all| all.len() > 1)
         {
             return Err("has a key beside any; give each condition its own dash".to_owned());
         }
-        let alternatives = list(condition.get("any").unwrap_or(condition)).iter().map(alternative);
+        let alternatives =
+            as_list(condition.get("any").unwrap_or(condition)).iter().map(parse_alternative);
         let (words, tests): (Vec<String>, Vec<String>) =
-            alternatives.collect::<Reading<Vec<_>>>()?.into_iter().unzip();
+            alternatives.collect::<ParseResult<Vec<_>>>()?.into_iter().unzip();
         if tests.is_empty() {
             return Err("has a condition with no alternative".to_owned());
         }
@@ -110,12 +116,12 @@ fn code(name: &str, wait: &Value) -> Reading<String> {
     }
     lines.push(format!(
         "}}).toPass({{ intervals: [100], timeout: {} }});",
-        js::number(milliseconds(&wait["timeout"])?)
+        js::number(parse_timeout_ms(&wait["timeout"])?)
     ));
     Ok(lines.join("\n"))
 }
 
-fn milliseconds(given: &Value) -> Reading<u64> {
+fn parse_timeout_ms(given: &Value) -> ParseResult<u64> {
     let spelled =
         given.as_str().and_then(|text| pattern!(r"^([\d.]+) ?(ms|s|m)?$").captures(text.trim()));
     let scaled = spelled.and_then(|found| {
@@ -127,51 +133,54 @@ fn milliseconds(given: &Value) -> Reading<u64> {
         Some(found[1].parse::<f64>().ok()? * scale)
     });
     let seconds = given.as_f64().or(scaled).or(given.is_null().then_some(DEFAULT_SECONDS));
-    let usable = seconds.filter(|seconds| (0.001..=LONGEST_SECONDS).contains(seconds));
+    let usable = seconds.filter(|seconds| (0.001..=MAX_SECONDS).contains(seconds));
     usable
         .map(|seconds| (seconds * 1e3) as u64)
         .ok_or("needs a timeout of at most 600 seconds, such as 20s or 500ms".to_owned())
 }
 
-/// Its words, and an expression that says whether it holds now.
-fn alternative(given: &Value) -> Reading<(String, String)> {
+/// A condition's description, and a JavaScript expression for whether it holds now.
+fn parse_alternative(given: &Value) -> ParseResult<(String, String)> {
     let unclear = || format!("has a condition that is unclear: {given}");
     let check = match given {
         Value::String(words) => {
-            match sentence::read(words, true, &Dialect::plain())
-                .map(|sentence| sentence.said)
+            match sentence::parse(words, true, &SentenceContext::standalone())
+                .map(|sentence| sentence.clauses)
                 .as_deref()
             {
-                Some([Said::Op(Op::Expect(check))]) => {
-                    check.readings().pop().unwrap_or_else(|| check.map(|target| target.literal()))
-                }
+                Some([Clause::Op(Op::Expect(check))]) => check
+                    .interpretations()
+                    .pop()
+                    .unwrap_or_else(|| check.map(|target| target.literal_locator())),
                 _ => return Err(unclear()),
             }
         }
-        _ => keyed(given).ok_or_else(unclear)?,
+        _ => parse_keyed_condition(given).ok_or_else(unclear)?,
     };
-    Ok((check.sentence(|locator| locator.phrase(None)), test(&check).ok_or_else(unclear)?))
+    Ok((
+        check.sentence(|locator| locator.describe(None)),
+        check_to_expression(&check).ok_or_else(unclear)?,
+    ))
 }
 
-fn keyed(given: &Value) -> Option<Check<Locator>> {
+fn parse_keyed_condition(given: &Value) -> Option<Check<Locator>> {
     let (key, value) = given.as_object().filter(|fields| fields.len() == 1)?.iter().next()?;
     let value = value.as_str().map(str::to_owned).or(value.as_number().map(ToString::to_string))?;
     let (what, negated) =
         key.strip_prefix("no-").map_or((key.as_str(), false), |what| (what, true));
     let locator = match what {
         _ if value.trim().is_empty() => return None,
-        "url" => return Some(Check::Url { url: UrlMatch::given(&value), negated }),
-        "text" => Locator::text(Match::Loose(value)),
-        "locator" => {
-            crate::syntax::snippet::parse_locator(&value).unwrap_or(Part::Selector(value).into())
-        }
+        "url" => return Some(Check::Url { url: UrlMatch::parse(&value), negated }),
+        "text" => Locator::text(TextMatch::Loose(value)),
+        "locator" => crate::syntax::snippet::parse_locator(&value)
+            .unwrap_or(LocatorPart::Selector(value).into()),
         _ => return None,
     };
     Some(Check::That(locator, if negated { State::Hidden } else { State::Visible }))
 }
 
-/// None of these waits by itself, or one missing element would use up the time of its alternatives.
-fn test(check: &Check<Locator>) -> Option<String> {
+/// The expression never waits, or one missing element would use up its alternatives' time.
+fn check_to_expression(check: &Check<Locator>) -> Option<String> {
     let (locator, state) = match check {
         Check::That(locator, state) => (locator, state),
         Check::Url { url, negated } => {
@@ -192,7 +201,7 @@ fn test(check: &Check<Locator>) -> Option<String> {
         }
         Check::Download(_) | Check::Code(_) => return None,
     };
-    let shown = locator.clone().with(Part::Visible(true));
+    let shown = locator.clone().with(LocatorPart::Visible(true));
     let once = |question: &str| {
         format!("((await {shown}.count()) === 1 && {})", question.replace('@', &shown.to_string()))
     };
@@ -203,13 +212,13 @@ fn test(check: &Check<Locator>) -> Option<String> {
         State::ContainsText(part) => format!(
             "(await {}.count()) > 0",
             // A plain `hasText` would ignore case, which `toContainText` does not.
-            shown.with(Part::has_text(Match::Pattern(Pattern::new(
-                js::regex_text(part).replace(' ', r"\s+")
+            shown.with(LocatorPart::has_text(TextMatch::Pattern(JsRegex::new(
+                js::escape_regex(part).replace(' ', r"\s+")
             ))))
         ),
-        State::Text(Match::Pattern(pattern)) => format!(
+        State::Text(TextMatch::Pattern(pattern)) => format!(
             "(await {}.count()) > 0",
-            shown.with(Part::has_text(Match::Pattern(pattern.clone())))
+            shown.with(LocatorPart::has_text(TextMatch::Pattern(pattern.clone())))
         ),
         State::Text(whole) => format!(
             "(await {shown}.allInnerTexts()).some((text) => text.trim() === {})",

@@ -1,35 +1,35 @@
 use tenure_core::text::js;
 
-use super::{Reading, Remark, Rule, Severity};
-use crate::syntax::source::{HOLE, Module, Site};
+use super::{LintContext, Rule, Severity, Violation};
+use crate::syntax::source::{DYNAMIC_MARKER, LocatorSite, ParsedModule};
 
 pub const RULE: Rule = Rule {
     name: "changed-locator",
     severity: Severity::Warning,
-    about: "The file has a baseline from `tenure record`, and this locator is not in it: it stands \
-        where a recorded one has gone, or a recorded test now acts on it. Nothing shows that it \
-        finds the element that was meant, and `heal` knows nothing of it. The example's baseline has \
-        the good line.",
-    help: "Run `tenure record` with this file's tests green, and commit the baseline.",
+    about: "The file has a baseline from `tenure record`, but this locator is not in it: it replaces \
+        a recorded locator, or was added to a recorded test. It has not been verified to find the \
+        intended element, and `heal` has no record of it. In the example, the baseline contains the \
+        good line.",
+    help: "Run `tenure record` while this file's tests pass, and commit the baseline.",
     bad: "await page.getByRole('button', { name: 'Save draft' }).click();",
     good: "await page.getByRole('button', { name: 'Save' }).click();",
     check: Some(check),
 };
 
-/// Of two spellings, for one to be taken for an edit of the other.
-const LEAST_LIKENESS: f32 = 0.5;
+/// How similar two locators must be for one to count as an edit of the other.
+const MIN_SIMILARITY: f32 = 0.5;
 
-/// Pairing is quadratic, and past this many the file was rewritten.
-const MOST_PAIRS: usize = 2000;
+/// Pairing is quadratic, and a file with more pairs than this was rewritten anyway.
+const MAX_PAIRS: usize = 2000;
 
-fn check(reading: &Reading) -> Vec<Remark> {
-    let (module, verified) = (reading.module, reading.verified);
+fn check(context: &LintContext) -> Vec<Violation> {
+    let (module, verified) = (context.module, context.verified);
     if verified.is_empty() {
         return Vec::new();
     }
     let spelled: Vec<Option<String>> =
-        module.sites.iter().map(|site| calls(module, site)).collect();
-    let mut fresh: Vec<(&Site, &str)> = module
+        module.sites.iter().map(|site| baseline_code(module, site)).collect();
+    let mut fresh: Vec<(&LocatorSite, &str)> = module
         .sites
         .iter()
         .zip(&spelled)
@@ -38,12 +38,14 @@ fn check(reading: &Reading) -> Vec<Remark> {
     fresh.retain(|(_, calls)| !verified.iter().any(|each| each.locator.contains(calls)));
     let is_made_here = |code: &str| {
         module.sites.iter().zip(&spelled).any(|(site, calls)| {
-            calls.as_ref().map_or_else(|| may_make(site, code), |calls| ends_in(code, calls))
+            calls
+                .as_ref()
+                .map_or_else(|| may_produce(site, code), |calls| ends_with_calls(code, calls))
         })
     };
     let mut all = Vec::new();
     let orphans = verified.iter().filter(|each| !fresh.is_empty() && !is_made_here(&each.locator));
-    for old in orphans.take(MOST_PAIRS / fresh.len().max(1)).collect::<Vec<_>>() {
+    for old in orphans.take(MAX_PAIRS / fresh.len().max(1)).collect::<Vec<_>>() {
         let likeness = |calls: &str| {
             similar::TextDiff::from_chars(&old.locator[4.min(old.locator.len())..], calls).ratio()
         };
@@ -53,11 +55,11 @@ fn check(reading: &Reading) -> Vec<Remark> {
             .enumerate()
             .max_by(|a, b| a.1.total_cmp(&b.1));
         if let Some((index, _)) =
-            nearest.filter(|(_, likeness)| *likeness >= LEAST_LIKENESS || fresh.len() == 1)
+            nearest.filter(|(_, likeness)| *likeness >= MIN_SIMILARITY || fresh.len() == 1)
         {
             let message =
                 format!("this locator has changed since it was last verified, as {}", old.locator);
-            all.push(Remark::new(&fresh.remove(index).0.span, message));
+            all.push(Violation::new(&fresh.remove(index).0.span, message));
         }
     }
     for test in module.tests().filter(|test| !test.is_skipped) {
@@ -67,7 +69,7 @@ fn check(reading: &Reading) -> Vec<Remark> {
                 test.body.span.contains(&site.span.start) && would_be_recorded(module, site)
             });
             all.extend(own.map(|(site, _)| {
-                Remark::new(
+                Violation::new(
                     &site.span,
                     "this locator was not in the test when that was last verified",
                 )
@@ -77,16 +79,20 @@ fn check(reading: &Reading) -> Vec<Remark> {
     all
 }
 
-/// As a baseline spells them, from the dot on. `None` if only a run knows an argument.
-fn calls(module: &Module, site: &Site) -> Option<String> {
-    let parts = module.links(site).map(|call| module.parts(call)).collect::<Option<Vec<_>>>()?;
+/// The site's calls as a baseline formats them, from the first dot. `None` if an argument is known
+/// only at run time.
+fn baseline_code(module: &ParsedModule, site: &LocatorSite) -> Option<String> {
+    let parts = module
+        .site_calls(site)
+        .map(|call| module.locator_parts(call))
+        .collect::<Option<Vec<_>>>()?;
     let locator =
         parts.iter().fold(tenure_core::locator::Locator::default(), |all, next| all.join(next));
-    Some(format!(".{}", locator.calls(&js::string, &js::string)))
+    Some(format!(".{}", locator.to_call_chain(&js::string, &js::string)))
 }
 
 /// A loop over `all()` adds a position that the source does not have.
-fn ends_in(code: &str, calls: &str) -> bool {
+fn ends_with_calls(code: &str, calls: &str) -> bool {
     code.rsplit_once(calls).is_some_and(|(_, rest)| {
         rest.is_empty()
             || rest == ".first()"
@@ -94,25 +100,28 @@ fn ends_in(code: &str, calls: &str) -> bool {
     })
 }
 
-fn may_make(site: &Site, code: &str) -> bool {
-    let fits =
-        |text: &str| text.split(HOLE).all(|stretch| code.contains(&js::between('\'', stretch)));
-    let is_told = site.seeks.iter().any(|seek| seek.spelling.text.chars().any(|c| c != HOLE));
-    site.seeks
+fn may_produce(site: &LocatorSite, code: &str) -> bool {
+    let fits = |text: &str| {
+        text.split(DYNAMIC_MARKER)
+            .all(|stretch| code.contains(&js::escape_for_quote('\'', stretch)))
+    };
+    let is_told =
+        site.queries.iter().any(|query| query.value.text.chars().any(|c| c != DYNAMIC_MARKER));
+    site.queries
         .iter()
-        .all(|seek| seek.spelling.is_chosen || seek.is_pattern || fits(&seek.spelling.text))
-        && (is_told || !site.seeks.is_empty() || code.ends_with(')'))
+        .all(|query| query.value.is_alternative || query.is_pattern || fits(&query.value.text))
+        && (is_told || !site.queries.is_empty() || code.ends_with(')'))
 }
 
-/// A baseline lacks what a run may pass over, and elements that are not displayed.
-fn would_be_recorded(module: &Module, site: &Site) -> bool {
-    let last = site.links.start;
-    let user = match module.assertion_about(site.span.end) {
+/// A baseline omits code that a run may skip, and elements that are not displayed.
+fn would_be_recorded(module: &ParsedModule, site: &LocatorSite) -> bool {
+    let last = site.call_range.start;
+    let user = match module.assertion_ending_at(site.span.end) {
         Some(assertion) => assertion.matcher,
         None if module.is_shorthand(&module.calls()[last]) => last,
         None => last.saturating_sub(1),
     };
-    site.demand == crate::syntax::source::Demand::Presence
+    site.expectation == crate::syntax::source::MatchExpectation::Presence
         && !module.is_conditional(site.span.start)
         && matches!(
             &*module.calls()[user].name,

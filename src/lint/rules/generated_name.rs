@@ -1,24 +1,24 @@
-use tenure_core::locator::anatomy::{Step, Trait};
+use tenure_core::locator::structure::{Constraint, LocatorStep};
 use tenure_core::text::{pattern, quoted};
 
-use super::{Reading, Remark, Rule, Severity};
-use crate::syntax::source::HOLE;
+use super::{LintContext, Rule, Severity, Violation};
+use crate::syntax::source::DYNAMIC_MARKER;
 
 pub const RULE: Rule = Rule {
     name: "generated-name",
     severity: Severity::Warning,
-    about: "An id or a class that a framework or a bundler made up changes with the next build, or \
-        with the order in which components appear.",
+    about: "An id or a class that a framework or a bundler generates can change with the next \
+        build, or with the order in which components render.",
     help: "Find the element by its role and name, or give it a test id.",
     bad: "await page.locator('#mui-12 .css-1x2y3z').click();",
     good: "await page.getByRole('combobox', { name: 'Country' }).click();",
     check: Some(check),
 };
 
-fn check(reading: &Reading) -> Vec<Remark> {
-    reading.remarks(|seek, steps| {
-        steps.iter().flat_map(Step::traits).find_map(|asks| {
-            let Trait::Mark { attribute, value } = asks else { return None };
+fn check(context: &LintContext) -> Vec<Violation> {
+    context.check_queries(|query, steps| {
+        steps.iter().flat_map(LocatorStep::constraints).find_map(|asks| {
+            let Constraint::Attribute { attribute, value } = asks else { return None };
             let name = match &**attribute {
                 "id" | "for" | "class" => {
                     value.split(' ').find(|name| is_generated(name, attribute != "class"))?
@@ -26,15 +26,15 @@ fn check(reading: &Reading) -> Vec<Remark> {
                 _ if attribute.starts_with("data-v-") && is_hash(&attribute[7..]) => attribute,
                 _ => return None,
             };
-            Some(Remark::about(
-                seek,
+            Some(Violation::for_query(
+                query,
                 format!("{} looks generated, and may differ in the next build", quoted(name)),
             ))
         })
     })
 }
 
-/// Stricter than the healer's guess, which costs nothing when it is wrong.
+/// Stricter than the healer's heuristic, where a false positive is harmless.
 fn is_generated(name: &str, is_id: bool) -> bool {
     let of_a_framework = pattern!(
         r"(?x-u) ^(: r[0-9a-z]+ : | _r_[0-9a-z]+_) | -:[rR][0-9a-zA-Z]+: | -_r_[0-9a-z]+_
@@ -43,11 +43,11 @@ fn is_generated(name: &str, is_id: bool) -> bool {
         | ^(css|svelte|astro)- ([a-z]*[0-9][a-z0-9]* | [a-z]*[b-df-hj-np-tv-xz]{4}[a-z]*) (-|$)
         | ^sc-[a-z]+[A-Z] | ^_[a-zA-Z]+_[a-z0-9]{5}_[0-9]+$"
     );
-    // As CSS modules end a name: `Button_root__a8Fk2`, but not `card__title2`.
+    // A CSS modules suffix: `Button_root__a8Fk2`, but not `card__title2`.
     let is_suffix = |end: &str| {
         let is_worded =
             pattern!(r"(?-u)^[A-Z]?[a-z]+([A-Z][a-z]{2,}|-[a-z]+)*[0-9]{0,2}$").is_match(end);
-        (5..=6).contains(&end.len()) && !is_worded && !end.contains(HOLE)
+        (5..=6).contains(&end.len()) && !is_worded && !end.contains(DYNAMIC_MARKER)
     };
     let is_numbered = || {
         name.split(|c: char| !c.is_ascii_digit())
@@ -60,7 +60,7 @@ fn is_generated(name: &str, is_id: bool) -> bool {
         || is_id && is_numbered()
 }
 
-/// Letters and digits take turns more often than in `i18nKey` or `oauth2Login`.
+/// Letters and digits alternate more often than in `i18nKey` or `oauth2Login`.
 fn is_hash(part: &str) -> bool {
     let turns = part
         .as_bytes()

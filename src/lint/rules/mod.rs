@@ -1,4 +1,4 @@
-//! One file for each rule, with its manual. `docs/rules.md` is made from them.
+//! The lint rules, one file each with its documentation. `docs/rules.md` is generated from them.
 
 mod changed_locator;
 mod force;
@@ -17,22 +17,22 @@ mod unknown_role;
 pub mod unparsable;
 mod xpath;
 
-use super::{Reading, Remark, Severity};
+use super::{LintContext, Severity, Violation};
 
 #[derive(Debug)]
 pub struct Rule {
     pub name: &'static str,
-    /// Unless the project sets another. Only a certain fault is an error.
+    /// The default, which a project can override. Only a definite bug is an error.
     pub severity: Severity,
     /// What it finds and why that matters, in Markdown.
     pub about: &'static str,
     /// The next step, for each finding.
     pub help: &'static str,
-    /// Statements of a test.
+    /// Example test statements that break the rule. `good` is the corrected version.
     pub bad: &'static str,
     pub good: &'static str,
-    /// `None` if the source alone does not tell.
-    pub(super) check: Option<fn(&Reading) -> Vec<Remark>>,
+    /// `None` if the rule needs more than the parsed source.
+    pub(super) check: Option<fn(&LintContext) -> Vec<Violation>>,
 }
 
 impl Rule {
@@ -65,9 +65,9 @@ pub const ALL: [&Rule; 17] = [
 
 /// The name of a rule that exists.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Name(pub &'static str);
+pub struct RuleName(pub &'static str);
 
-impl<'de> serde::Deserialize<'de> for Name {
+impl<'de> serde::Deserialize<'de> for RuleName {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (given, names) = (String::deserialize(deserializer)?, ALL.map(|rule| rule.name));
         let unknown = || format!("there is no rule \"{given}\"; there are {}", names.join(", "));

@@ -1,13 +1,13 @@
-use tenure_core::secrets::names_a_password;
+use tenure_core::secrets::is_password_label;
 use tenure_core::text::pattern;
 
-use super::{Reading, Remark, Rule, Severity};
-use crate::syntax::source::{Call, Expr, Module, Span};
+use super::{LintContext, Rule, Severity, Violation};
+use crate::syntax::source::{Expr, OutlineCall, ParsedModule, Span};
 
 pub const RULE: Rule = Rule {
     name: "password-literal",
     severity: Severity::Warning,
-    about: "A password in the source is in every clone, and stays in the history. This covers a \
+    about: "A password in the source is in every clone, and stays in the git history. This covers a \
         string that is typed into a password field, one that is named `…password`, and the last \
         argument of `login(user, password)`. The value is never printed.",
     help: "Read it from an environment variable.",
@@ -16,29 +16,30 @@ pub const RULE: Rule = Rule {
     check: Some(check),
 };
 
-fn check(reading: &Reading) -> Vec<Remark> {
-    literals(reading.module)
+fn check(context: &LintContext) -> Vec<Violation> {
+    find_passwords(context.module)
         .iter()
-        .map(|span| Remark::new(span, "a password is spelled out here"))
+        .map(|span| Violation::new(span, "a password is hard-coded here"))
         .collect()
 }
 
-/// Where each is, with its quotes.
-pub fn literals(module: &Module) -> Vec<Span> {
-    let typed = module.calls().iter().filter_map(|call| given_password(module, call));
-    let typed = typed.flat_map(|value| module.strings_behind(value)).filter(|span| span.len() > 2);
+/// The span of each password literal, including its quotes.
+pub fn find_passwords(module: &ParsedModule) -> Vec<Span> {
+    let typed = module.calls().iter().filter_map(|call| password_argument(module, call));
+    let typed =
+        typed.flat_map(|value| module.resolved_string_spans(value)).filter(|span| span.len() > 2);
     let named = module
         .named_strings()
-        .filter(|(name, string)| is_named(name) && is_a_value(module.code(string)));
+        .filter(|(name, string)| is_password_name(name) && is_password_value(module.code(string)));
     let mut all: Vec<Span> = typed.chain(named.map(|each| each.1.clone())).collect();
     all.sort_by_key(|span| span.start);
     all.dedup();
     all
 }
 
-fn given_password<'a>(module: &Module, call: &'a Call) -> Option<&'a Expr> {
+fn password_argument<'a>(module: &ParsedModule, call: &'a OutlineCall) -> Option<&'a Expr> {
     let is_about_it = |code: &str| {
-        names_a_password(code)
+        is_password_label(code)
             || pattern!(r"(^|[^a-zA-Z])(?i-u:pwd?|pass)([^a-zA-Z]|$)").is_match(code)
     };
     match (&*call.name, &call.arguments[..]) {
@@ -47,14 +48,14 @@ fn given_password<'a>(module: &Module, call: &'a Call) -> Option<&'a Expr> {
         }
         ("fill" | "type" | "pressSequentially", [value, ..]) => {
             let declared = module.local_locator(&call.receiver).map(|span| module.code(span));
-            // The field is named last: `passwordForm.email` is none.
+            // Only the last name identifies the field: `passwordForm.email` is not a password.
             let field = module
                 .calls_in(&(call.start..call.receiver_end))
                 .get(1)
                 .filter(|_| call.receiver.is_locator());
             let field =
                 field.filter(|last| !last.arguments.is_empty()).map(|last| module.code(&last.span));
-            let field = field.or(call.receiver.name()).unwrap_or(module.owner(call));
+            let field = field.or(call.receiver.name()).unwrap_or(module.receiver_code(call));
             (is_about_it(field) || declared.is_some_and(is_about_it)).then_some(value)
         }
         (name, [.., user, value]) if starts_with_any(name, &["login", "logon", "signin"]) => {
@@ -80,7 +81,7 @@ fn starts_with_any(name: &str, starts: &[&str]) -> bool {
         .any(|start| name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start)))
 }
 
-fn is_named(name: &str) -> bool {
+fn is_password_name(name: &str) -> bool {
     let ends = |end: &str| {
         name.len()
             .checked_sub(end.len())
@@ -91,13 +92,13 @@ fn is_named(name: &str) -> bool {
         && !pattern!("(?i-u)forgot|reset|show|change").is_match(name)
 }
 
-/// Such a name also holds the field's selector, its label or a message about it.
-fn is_a_value(quoted: &str) -> bool {
+/// A variable named like a password may instead hold the field's selector, label or a message.
+fn is_password_value(quoted: &str) -> bool {
     let text = &quoted[1..quoted.len() - 1];
     let is_a_selector =
         pattern!(r"(?-u)^([#.][a-zA-Z][\w-]*$|[\[/]|[a-z-]+=|input\b)|\[[\w-]+[*^]?=")
             .is_match(text);
-    let is_wording = names_a_password(text)
+    let is_wording = is_password_label(text)
         && !text.contains(|c: char| c.is_ascii_digit() || "!@$%&".contains(c));
     !text.is_empty() && !is_a_selector && !is_wording
 }

@@ -1,88 +1,90 @@
 use tenure_core::dom::roles;
-use tenure_core::locator::anatomy::Trait;
+use tenure_core::locator::structure::Constraint;
 use tenure_core::text::pattern;
 
-use super::{Reading, Remark, Rule, Severity};
-use crate::lint::Sought;
+use super::{LintContext, Rule, Severity, Violation};
+use crate::lint::AnalyzedLocator;
 
 pub const RULE: Rule = Rule {
     name: "position",
     severity: Severity::Warning,
     about: "`first()`, `last()` and `nth()` turn Playwright's strictness off: when a second match \
-        appears, the test uses whichever stands there. They are left alone on the unnamed items of \
-        a list, with an index that the test computes, and after `or()`.",
-    help: "Say which one is meant: scope it to its row, dialog or form, or filter it by a text.",
+        appears, the test uses whichever element is at that position. They are not reported on the \
+        unnamed items of a list, with an index that the test computes, or after `or()`.",
+    help: "Make the locator unique: scope it to its row, dialog or form, or filter it by text.",
     bad: "await page.getByRole('button', { name: 'Delete' }).first().click();",
     good: "await page.getByRole('row', { name: 'Ada' }).getByRole('button', { name: 'Delete' }).click();\n\
         await page.getByRole('listitem').first().click();",
     check: Some(check),
 };
 
-const MESSAGE: &str =
-    "a position picks among several matches, and hides that the locator is ambiguous";
+const MESSAGE: &str = "selecting by position hides that the locator is ambiguous";
 
-fn check(reading: &Reading) -> Vec<Remark> {
-    let (module, mut all) = (reading.module, Vec::new());
-    for sought in &reading.sought {
-        for index in sought.site.links.clone() {
+fn check(context: &LintContext) -> Vec<Violation> {
+    let (module, mut all) = (context.module, Vec::new());
+    for analyzed in &context.locators {
+        for index in analyzed.site.call_range.clone() {
             let call = &module.calls()[index];
             let is_fixed = match (&*call.name, &call.arguments[..]) {
                 ("first" | "last", _) => true,
                 ("nth", [place]) => module.code(&place.span).parse::<i64>().is_ok(),
                 _ => false,
             };
-            let follows_or =
-                || module.made_on(index).is_some_and(|(on, _)| module.calls()[on].name == "or");
-            let is_of_items = || match sought.site.seeks.iter().any(|seek| seek.call > index) {
-                true => seeks_items(sought, index),
+            let follows_or = || {
+                module.receiver_call(index).is_some_and(|(on, _)| module.calls()[on].name == "or")
+            };
+            let is_of_items = || match analyzed.site.queries.iter().any(|query| query.call > index)
+            {
+                true => selects_list_items(analyzed, index),
                 false => module
-                    .base(sought.site)
+                    .site_receiver(analyzed.site)
                     .name()
-                    .is_none_or(|name| name.ends_with('s') || names_an_item(name)),
+                    .is_none_or(|name| name.ends_with('s') || is_item_name(name)),
             };
             all.extend(
                 (is_fixed && !follows_or() && !is_of_items())
-                    .then(|| Remark::new(&call.span, MESSAGE)),
+                    .then(|| Violation::new(&call.span, MESSAGE)),
             );
         }
-        let by_engine = sought.site.seeks.iter().find(|seek| {
-            let text = &seek.spelling.text;
+        let by_engine = analyzed.site.queries.iter().find(|query| {
+            let text = &query.value.text;
             text.contains("nth=")
                 && pattern!(r">> *nth=-?[0-9]").is_match(text)
-                && !seeks_items(sought, seek.call.saturating_sub(1))
+                && !selects_list_items(analyzed, query.call.saturating_sub(1))
         });
-        all.extend(by_engine.map(|seek| Remark::about(seek, MESSAGE)));
+        all.extend(by_engine.map(|query| Violation::for_query(query, MESSAGE)));
     }
     all
 }
 
-fn names_an_item(name: &str) -> bool {
+fn is_item_name(name: &str) -> bool {
     pattern!(r"(?-u)((?i:^|[-_])(?i:item|row|card|result|option|cell|entry|tile)|Item|Row|Card|Result|Option|Cell|Entry|Tile)s?$").is_match(name)
 }
 
-/// Whether the last call before the one at `index` seeks the like items of a list, by no wording.
-fn seeks_items(sought: &Sought, index: usize) -> bool {
-    let Some((last, steps)) = sought.seeks().filter(|(seek, _)| seek.call > index).last() else {
+/// Whether the call before the one at `index` selects a list's items without filtering by text.
+fn selects_list_items(analyzed: &AnalyzedLocator, index: usize) -> bool {
+    let Some((last, steps)) = analyzed.queries().filter(|(query, _)| query.call > index).last()
+    else {
         return false;
     };
-    let own: Vec<Trait> = match steps.last() {
-        Some(step) => step.traits().cloned().collect(),
-        None => sought
-            .traits()
+    let own: Vec<Constraint> = match steps.last() {
+        Some(step) => step.constraints().cloned().collect(),
+        None => analyzed
+            .constraints()
             .into_iter()
-            .filter(|(seek, _)| seek.call == last.call)
+            .filter(|(query, _)| query.call == last.call)
             .map(|each| each.1)
             .collect(),
     };
-    let is_item = |asks: &Trait| match asks {
-        Trait::Role(role) => {
+    let is_item = |asks: &Constraint| match asks {
+        Constraint::Role(role) => {
             roles::is_item(role)
                 || matches!(&**role, "cell" | "gridcell" | "columnheader" | "rowgroup")
         }
-        Trait::Tag(tag) => matches!(&**tag, "li" | "tr" | "td" | "th" | "option" | "article"),
-        Trait::Mark { value, .. } => names_an_item(value),
+        Constraint::Tag(tag) => matches!(&**tag, "li" | "tr" | "td" | "th" | "option" | "article"),
+        Constraint::Attribute { value, .. } => is_item_name(value),
         _ => false,
     };
     own.iter().any(is_item)
-        && !own.iter().any(|asks| matches!(asks, Trait::Wording(_) | Trait::Content(_)))
+        && !own.iter().any(|asks| matches!(asks, Constraint::Wording(_) | Constraint::Content(_)))
 }

@@ -1,43 +1,44 @@
 use tenure_core::dom::roles;
-use tenure_core::locator::anatomy::{Syntax, Trait};
+use tenure_core::locator::structure::{Constraint, StepSyntax};
 use tenure_core::text::quoted;
 
-use super::{Reading, Remark, Rule, Severity};
-use crate::syntax::source::By;
+use super::{LintContext, Rule, Severity, Violation};
+use crate::syntax::source::QueryKind;
 
 pub const RULE: Rule = Rule {
     name: "unknown-role",
     severity: Severity::Error,
-    about: "No element has this role, so the locator finds nothing: an action waits in vain, and an \
+    about: "No element has this role, so the locator finds nothing: an action times out, and an \
         assertion that it is hidden always passes.",
-    help: "Use an ARIA role; `locator.ariaSnapshot()` shows those of a page.",
+    help: "Use an ARIA role; `locator.ariaSnapshot()` lists the roles on a page.",
     bad: "await page.getByRole('input', { name: 'Email' }).fill('ada@example.com');",
     good: "await page.getByRole('textbox', { name: 'Email' }).fill('ada@example.com');",
     check: Some(check),
 };
 
-fn check(reading: &Reading) -> Vec<Remark> {
-    reading.remarks(|seek, steps| {
-        let own = Some(seek.spelling.certain()?).filter(|_| seek.by == By::Role);
+fn check(context: &LintContext) -> Vec<Violation> {
+    context.check_queries(|query, steps| {
+        let own = Some(query.value.as_constant()?).filter(|_| query.kind == QueryKind::Role);
         let of_engine = steps
             .iter()
-            .filter(|step| step.syntax == Syntax::Engine)
-            .flat_map(|step| step.traits());
-        let of_engine = of_engine
-            .filter_map(|asks| if let Trait::Role(role) = asks { Some(&**role) } else { None });
+            .filter(|step| step.syntax == StepSyntax::Engine)
+            .flat_map(|step| step.constraints());
+        let of_engine = of_engine.filter_map(|asks| {
+            if let Constraint::Role(role) = asks { Some(&**role) } else { None }
+        });
         let role = own
             .into_iter()
             .chain(of_engine)
             .find(|role| !roles::all().any(|known| known.eq_ignore_ascii_case(role)))?;
-        let hint = nearest(role).map(|known| format!("; did you mean \"{known}\"?"));
-        Some(Remark::about(
-            seek,
+        let hint = closest_role(role).map(|known| format!("; did you mean \"{known}\"?"));
+        Some(Violation::for_query(
+            query,
             format!("there is no role {}{}", quoted(role), hint.unwrap_or_default()),
         ))
     })
 }
 
-fn nearest(role: &str) -> Option<&'static str> {
+fn closest_role(role: &str) -> Option<&'static str> {
     Some(match role {
         "a" | "anchor" => "link",
         "input" | "textarea" | "textfield" => "textbox",

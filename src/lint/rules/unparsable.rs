@@ -1,5 +1,5 @@
-use super::{Remark, Rule, Severity};
-use crate::syntax::source::{Flaw, SourceFile};
+use super::{Rule, Severity, Violation};
+use crate::syntax::source::{ParseFailure, SourceFile};
 
 pub const RULE: Rule = Rule {
     name: "unparsable",
@@ -12,11 +12,13 @@ pub const RULE: Rule = Rule {
     check: None,
 };
 
-pub fn remark(file: &SourceFile, flaw: Flaw) -> Remark {
+pub fn to_violation(file: &SourceFile, flaw: ParseFailure) -> Violation {
     match flaw {
-        Flaw::TooLarge => Remark::new(&(0..0), "the file is larger than 4 MB"),
-        Flaw::TooDeep => Remark::new(&(0..0), "the file is nested more than 500 levels deep"),
-        Flaw::Syntax(at) => {
+        ParseFailure::TooLarge => Violation::new(&(0..0), "the file is larger than 4 MB"),
+        ParseFailure::TooDeep => {
+            Violation::new(&(0..0), "the file is nested more than 500 levels deep")
+        }
+        ParseFailure::Syntax(at) => {
             let at = at.min(file.text.trim_end().len());
             let is_conflict = file.text.contains("\n=======") && file.text.contains("<<<<<<< ");
             let message = if is_conflict {
@@ -24,7 +26,7 @@ pub fn remark(file: &SourceFile, flaw: Flaw) -> Remark {
             } else {
                 "the file has a syntax error here"
             };
-            Remark::new(&(at..at), message)
+            Violation::new(&(at..at), message)
         }
     }
 }

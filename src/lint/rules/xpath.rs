@@ -1,23 +1,23 @@
-use tenure_core::locator::anatomy::Syntax;
+use tenure_core::locator::structure::StepSyntax;
 
-use super::{Reading, Remark, Rule, Severity};
+use super::{LintContext, Rule, Severity, Violation};
 
 pub const RULE: Rule = Rule {
     name: "xpath",
     severity: Severity::Warning,
-    about: "An XPath follows the page's markup, which changes when nothing that a user sees does. \
-        It also stops at a shadow root.",
+    about: "An XPath depends on the page's markup, which can change even when the page looks the \
+        same. It also cannot enter a shadow root.",
     help: "Find the element by its role and name; `tenure heal --modernize` does that for a suite.",
     bad: "await page.locator('//form/div/button').click();",
     good: "await page.getByRole('button', { name: 'Save' }).click();",
     check: Some(check),
 };
 
-fn check(reading: &Reading) -> Vec<Remark> {
-    reading.remarks(|seek, steps| {
+fn check(context: &LintContext) -> Vec<Violation> {
+    context.check_queries(|query, steps| {
         steps
             .iter()
-            .any(|step| step.syntax == Syntax::XPath)
-            .then(|| Remark::about(seek, "this XPath depends on the page's markup"))
+            .any(|step| step.syntax == StepSyntax::XPath)
+            .then(|| Violation::for_query(query, "this XPath depends on the page's markup"))
     })
 }

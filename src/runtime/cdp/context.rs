@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Outcome, Page};
+use super::{BrowserResult, Page};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
@@ -80,7 +80,7 @@ impl StorageState {
     pub fn read(path: &Path) -> Result<Self> {
         serde_json::from_str(&files::read_text(path)?).map_err(|error| {
             let fix = "Pass a file saved by Playwright's storageState(), with \"cookies\" and \"origins\".";
-            Error::input(path, Some(error.line()), files::json_problem(&error), fix)
+            Error::input(path, Some(error.line()), files::describe_json_error(&error), fix)
         })
     }
 }
@@ -101,7 +101,7 @@ impl ContextOptions {
         self.proxy.as_ref().or(self.launch_options.proxy.as_ref())
     }
 
-    pub(super) fn browser_context(&self) -> Value {
+    pub(super) fn browser_context_params(&self) -> Value {
         let Some(proxy) = self.proxy() else { return json!({ "disposeOnDetach": true }) };
         // Like Playwright, send loopback traffic through the proxy too.
         let bypass = format!("<-loopback>,{}", proxy.bypass.as_deref().unwrap_or_default());
@@ -115,8 +115,8 @@ impl ContextOptions {
         json!({ "width": width, "height": height, "deviceScaleFactor": scale, "mobile": self.is_mobile })
     }
 
-    /// The commands that make a new page look as the config says.
-    pub(super) fn emulation(&self) -> Vec<(&'static str, Value)> {
+    /// The CDP commands that apply the config's emulation options to a new page.
+    pub(super) fn emulation_commands(&self) -> Vec<(&'static str, Value)> {
         let locale = self.locale.as_deref().unwrap_or("en-US");
         let scheme = json!({ "name": "prefers-color-scheme", "value": self.color_scheme.as_deref().unwrap_or("light") });
         let agent = self.user_agent.as_deref().unwrap_or_default();
@@ -141,7 +141,7 @@ impl ContextOptions {
 }
 
 impl Page {
-    pub async fn restore(&self, state: &StorageState) -> Outcome<()> {
+    pub async fn restore_storage(&self, state: &StorageState) -> BrowserResult<()> {
         let cookie = |stored: &Value| {
             let mut cookie = stored.as_object().cloned().unwrap_or_default();
             cookie.retain(|key, value| {
@@ -152,7 +152,7 @@ impl Page {
         let cookies: Vec<_> = state.cookies.iter().map(cookie).collect();
         self.session.send("Network.setCookies", json!({ "cookies": cookies })).await?;
         // Storage belongs to a document, so each origin gets a blank one that no server sees.
-        self.activity().serves_blank_pages = true;
+        self.tracker().serves_blank_pages = true;
         for stored in state.origins.iter().filter(|stored| !stored.local_storage.is_empty()) {
             self.goto(&stored.origin).await?;
             let items = Value::from(stored.local_storage.clone());
@@ -163,17 +163,17 @@ impl Page {
             .await?;
             self.goto("about:blank").await?;
         }
-        self.activity().serves_blank_pages = false;
+        self.tracker().serves_blank_pages = false;
         Ok(())
     }
 
-    /// Cookies and web storage, to tell whether an action left a trace in the browser.
-    pub async fn stored_traces(&self) -> Outcome<Vec<String>> {
+    /// Lists cookies and web storage, to detect whether an action changed them.
+    pub async fn storage_summary(&self) -> BrowserResult<Vec<String>> {
         let found = self.session.send("Network.getAllCookies", json!({})).await?;
         let cookies = found["cookies"].as_array().into_iter().flatten();
         let trace = |cookie: &Value| {
             let name = cookie["name"].as_str()?;
-            // Analytics and forgery tokens come and go with mere looking, and sessions rotate.
+            // Analytics and CSRF cookies change on any page view, and session cookies rotate.
             let rotates = tenure_core::text::pattern!("(?i)sess|^_").is_match(name);
             let is_noise = tenure_core::text::pattern!("(?i)[cx]srf|^_g|^_pk|^_hj").is_match(name);
             (!is_noise).then(|| {
@@ -182,7 +182,7 @@ impl Page {
         };
         let mut traces: Vec<String> = cookies.filter_map(trace).collect();
         traces.sort();
-        let storage: String = self.ask_main("storage", json!([])).await?;
+        let storage: String = self.call_main_probe("storage", json!([])).await?;
         traces.extend(Some(storage).filter(|storage| !matches!(&**storage, "" | "[][]")));
         Ok(traces)
     }

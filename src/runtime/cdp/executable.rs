@@ -1,4 +1,4 @@
-//! Which Chromium to run.
+//! Finds the Chromium executable to run.
 
 use std::path::{Path, PathBuf};
 
@@ -17,18 +17,18 @@ const ON_WINDOWS: [&str; 2] =
 pub struct Executable {
     pub path: PathBuf,
     /// Playwright finds this one without being told.
-    pub is_playwrights: bool,
+    pub is_playwright_default: bool,
     /// The DevTools address of a browser that is already running, which is then used instead.
     pub remote: Option<String>,
 }
 
 impl Executable {
     pub fn remote(address: &str) -> Self {
-        Self { path: PathBuf::new(), is_playwrights: true, remote: Some(address.to_owned()) }
+        Self { path: PathBuf::new(), is_playwright_default: true, remote: Some(address.to_owned()) }
     }
 
-    pub fn at(path: PathBuf, is_playwrights: bool) -> Self {
-        Self { path, is_playwrights, remote: None }
+    pub fn local(path: PathBuf, is_playwright_default: bool) -> Self {
+        Self { path, is_playwright_default, remote: None }
     }
 }
 
@@ -45,10 +45,10 @@ pub async fn find_executable(
         let missing = |_| {
             Error::NoBrowser(format!("{setting} is {}, which is not a program", path.display()))
         };
-        return Ok(Executable::at(which::which(&path).map_err(missing)?, false));
+        return Ok(Executable::local(which::which(&path).map_err(missing)?, false));
     }
-    if let Some(path) = playwrights.await.and_then(downloaded) {
-        return Ok(Executable::at(path, true));
+    if let Some(path) = playwrights.await.and_then(find_downloaded) {
+        return Ok(Executable::local(path, true));
     }
     let folders = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"]
         .into_iter()
@@ -67,11 +67,11 @@ pub async fn find_executable(
                 .to_owned(),
         )
     };
-    Ok(Executable::at(path.ok_or_else(missing)?, false))
+    Ok(Executable::local(path.ok_or_else(missing)?, false))
 }
 
 /// `playwright install --only-shell` leaves the headless shell beside where Chromium would be.
-fn downloaded(chromium: PathBuf) -> Option<PathBuf> {
+fn find_downloaded(chromium: PathBuf) -> Option<PathBuf> {
     if chromium.is_file() {
         return Some(chromium);
     }

@@ -6,16 +6,16 @@ use std::time::Duration;
 use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tenure_core::dom::Handle;
-use tenure_core::flow::{Choice, Click, Point};
+use tenure_core::dom::ElementHandle;
+use tenure_core::flow::{Click, OptionChoice, Point};
 
-use super::{Fault, Outcome, Page};
+use super::{BrowserError, BrowserResult, Page};
 
 const SHIFT: i64 = 8;
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Attempt {
+struct InputAttempt {
     obstacle: Option<String>,
     x: f64,
     y: f64,
@@ -30,40 +30,50 @@ struct SelectOption {
     value: String,
 }
 
-impl Attempt {
-    fn succeeded(self) -> Outcome<Self> {
-        self.obstacle.clone().map_or(Ok(self), |obstacle| Err(Fault::Obstacle(obstacle)))
+impl InputAttempt {
+    fn into_result(self) -> BrowserResult<Self> {
+        self.obstacle.clone().map_or(Ok(self), |obstacle| Err(BrowserError::NotReady(obstacle)))
     }
 }
 
 impl Page {
-    async fn attempt(
+    async fn attempt_input(
         &self,
-        element: Handle,
+        element: ElementHandle,
         method: &str,
         arguments: &[Value],
-    ) -> Outcome<Attempt> {
+    ) -> BrowserResult<InputAttempt> {
         let arguments = [&[element.element.into()], arguments].concat();
-        self.ask(element.context, method, arguments.into()).await
+        self.call_probe(element.context, method, arguments.into()).await
     }
 
-    /// A point of the window at which the pointer hits `element`.
-    async fn aim(
+    /// A point in the viewport at which the pointer hits `element`.
+    async fn pointer_position(
         &self,
-        element: Handle,
+        element: ElementHandle,
         must_be_enabled: bool,
         position: Option<Point>,
-    ) -> Outcome<Point> {
-        let mut last = Attempt::default();
+    ) -> BrowserResult<Point> {
+        let mut last = InputAttempt::default();
         // A sticky header may cover it at one scroll position and not at another.
         for block in ["nearest", "center", "end", "start"] {
             last = self
-                .attempt(element, "aim", &[must_be_enabled.into(), block.into(), json!(position)])
+                .attempt_input(
+                    element,
+                    "aim",
+                    &[must_be_enabled.into(), block.into(), json!(position)],
+                )
                 .await?;
-            for iframe in std::iter::successors(self.owner(element), |inner| self.owner(*inner)) {
+            for iframe in
+                std::iter::successors(self.owner_iframe(element), |inner| self.owner_iframe(*inner))
+            {
                 if last.obstacle.is_none() {
                     last = self
-                        .attempt(iframe, "throughFrame", &[json!({ "x": last.x, "y": last.y })])
+                        .attempt_input(
+                            iframe,
+                            "throughFrame",
+                            &[json!({ "x": last.x, "y": last.y })],
+                        )
                         .await?;
                 }
             }
@@ -71,44 +81,44 @@ impl Page {
                 break;
             }
         }
-        last.succeeded().map(|point| (point.x, point.y))
+        last.into_result().map(|point| (point.x, point.y))
     }
 
-    /// Input that reached the page must never be sent again, even if the page left meanwhile.
-    async fn dispatch(&self, method: &'static str, params: Value) -> Outcome<()> {
+    /// Input that reached the page must never be sent again, even if the page navigated meanwhile.
+    async fn dispatch(&self, method: &'static str, params: Value) -> BrowserResult<()> {
         match self.session.send(method, params).await {
-            Ok(_) | Err(Fault::Stale) => Ok(()),
-            Err(fault) => Err(fault),
+            Ok(_) | Err(BrowserError::Stale) => Ok(()),
+            Err(error) => Err(error),
         }
     }
 
-    pub async fn hover(&self, element: Handle) -> Outcome<()> {
-        self.move_to(self.aim(element, false, None).await?).await
+    pub async fn hover(&self, element: ElementHandle) -> BrowserResult<()> {
+        self.move_to(self.pointer_position(element, false, None).await?).await
     }
 
-    async fn move_to(&self, (x, y): Point) -> Outcome<()> {
+    async fn move_to(&self, (x, y): Point) -> BrowserResult<()> {
         self.dispatch("Input.dispatchMouseEvent", json!({ "type": "mouseMoved", "x": x, "y": y }))
             .await
     }
 
-    /// In one move, as Playwright's `dragTo` does it.
-    pub async fn drag(&self, from: Handle, to: Handle) -> Outcome<()> {
+    /// Drags with a single mouse move, as Playwright's `dragTo` does.
+    pub async fn drag(&self, from: ElementHandle, to: ElementHandle) -> BrowserResult<()> {
         // Once the button is down nothing may be tried again, so both ends are checked first.
-        let fallback = self.aim(to, false, None).await?;
+        let fallback = self.pointer_position(to, false, None).await?;
         self.hover(from).await?;
-        let start = self.aim(from, false, None).await?;
+        let start = self.pointer_position(from, false, None).await?;
         let mouse = |kind: &str, (x, y): Point| {
             let event = json!({ "type": kind, "x": x, "y": y, "button": "left", "clickCount": 1 });
             self.dispatch("Input.dispatchMouseEvent", event)
         };
         self.dispatch("Input.setInterceptDrags", json!({ "enabled": true })).await?;
         mouse("mousePressed", start).await?;
-        let end = self.aim(to, false, None).await.unwrap_or(fallback);
+        let end = self.pointer_position(to, false, None).await.unwrap_or(fallback);
         mouse("mouseMoved", end).await?;
         // The browser reports the start of a native drag a moment after the move that causes it.
         tokio::time::sleep(Duration::from_millis(100)).await;
         self.dispatch("Input.setInterceptDrags", json!({ "enabled": false })).await?;
-        let Some(data) = self.activity().observed.dragged.take() else {
+        let Some(data) = self.tracker().observed.dragged.take() else {
             return mouse("mouseReleased", end).await;
         };
         for kind in ["dragEnter", "dragOver", "drop"] {
@@ -118,25 +128,30 @@ impl Page {
         Ok(())
     }
 
-    pub async fn upload(&self, input: Handle, files: &[PathBuf]) -> Outcome<()> {
-        let order = json!({ "files": files, "objectId": self.object(input).await? });
+    pub async fn upload(&self, input: ElementHandle, files: &[PathBuf]) -> BrowserResult<()> {
+        let order = json!({ "files": files, "objectId": self.object_id(input).await? });
         self.session.send("DOM.setFileInputFiles", order).await.map(drop)
     }
 
-    /// For the file chooser that the last action opened.
-    pub async fn choose_files(&self, files: &[PathBuf]) -> Outcome<()> {
-        let input = self.activity().observed.chooser.take();
-        let input = input.ok_or_else(|| Fault::Obstacle("no file chooser opened".to_owned()))?;
+    /// Sets the files of the file chooser that the last action opened.
+    pub async fn choose_files(&self, files: &[PathBuf]) -> BrowserResult<()> {
+        let input = self.tracker().observed.file_chooser.take();
+        let input =
+            input.ok_or_else(|| BrowserError::NotReady("no file chooser opened".to_owned()))?;
         self.dispatch("DOM.setFileInputFiles", json!({ "files": files, "backendNodeId": input }))
             .await
     }
 
-    pub async fn click(&self, element: Handle, click: &Click) -> Outcome<()> {
-        self.move_to(self.aim(element, true, click.position).await?).await?;
+    pub async fn click(&self, element: ElementHandle, click: &Click) -> BrowserResult<()> {
+        self.move_to(self.pointer_position(element, true, click.position).await?).await?;
         // The pointer's arrival may have moved the element, or put another over it.
-        let (x, y) = self.aim(element, true, click.position).await?;
-        let held = click.modifiers.iter().map(|name| key(name)).collect::<Outcome<Vec<_>>>()?;
-        let modifiers = self.hold(&held).await?;
+        let (x, y) = self.pointer_position(element, true, click.position).await?;
+        let held = click
+            .modifiers
+            .iter()
+            .map(|name| key_definition(name))
+            .collect::<BrowserResult<Vec<_>>>()?;
+        let modifiers = self.keys_down(&held).await?;
         let button = click.button.as_deref().unwrap_or("left");
         for count in 1..=1 + u8::from(click.double) {
             for kind in ["mousePressed", "mouseReleased"] {
@@ -147,41 +162,46 @@ impl Page {
                 self.dispatch("Input.dispatchMouseEvent", event).await?;
             }
         }
-        self.release(&held, modifiers).await
+        self.keys_up(&held, modifiers).await
     }
 
-    pub async fn focus(&self, element: Handle) -> Outcome<()> {
-        self.ask(element.context, "focus", json!([element.element])).await
+    pub async fn focus(&self, element: ElementHandle) -> BrowserResult<()> {
+        self.call_probe(element.context, "focus", json!([element.element])).await
     }
 
-    pub async fn fill(&self, element: Handle, text: &str) -> Outcome<()> {
-        match self.attempt(element, "fill", &[text.into()]).await?.succeeded()?.needs_input {
+    pub async fn fill(&self, element: ElementHandle, text: &str) -> BrowserResult<()> {
+        match self.attempt_input(element, "fill", &[text.into()]).await?.into_result()?.needs_input
+        {
             false => Ok(()),
             true if text.is_empty() => self.press("Delete").await,
             true => self.dispatch("Input.insertText", json!({ "text": text })).await,
         }
     }
 
-    /// Returns the same options by what a person sees, since values are often database ids.
-    pub async fn select(&self, element: Handle, choices: &[Choice]) -> Outcome<Vec<Choice>> {
-        let done = self.attempt(element, "select", &[json!(choices)]).await?.succeeded()?;
+    /// Returns the selected options by label where possible, since values are often database ids.
+    pub async fn select(
+        &self,
+        element: ElementHandle,
+        choices: &[OptionChoice],
+    ) -> BrowserResult<Vec<OptionChoice>> {
+        let done = self.attempt_input(element, "select", &[json!(choices)]).await?.into_result()?;
         let by_label = |option: &SelectOption| {
             let is_unique =
                 done.options.iter().filter(|other| other.label == option.label).count() == 1;
             let is_counted = tenure_core::text::pattern!(r"\(\d+\)$").is_match(&option.label);
             if is_unique && !is_counted {
-                Choice::Label(option.label.clone())
+                OptionChoice::Label(option.label.clone())
             } else {
-                Choice::Value(option.value.clone())
+                OptionChoice::Value(option.value.clone())
             }
         };
         Ok(done.selected.iter().map(by_label).collect())
     }
 
-    /// Key by key, into whatever has the focus.
-    pub async fn type_text(&self, text: &str) -> Outcome<()> {
+    /// Types key by key into the focused element.
+    pub async fn type_text(&self, text: &str) -> BrowserResult<()> {
         for character in text.chars().map(String::from) {
-            match key(&character) {
+            match key_definition(&character) {
                 Ok(_) => self.press(&character).await?,
                 Err(_) => self.dispatch("Input.insertText", json!({ "text": character })).await?,
             }
@@ -189,21 +209,21 @@ impl Page {
         Ok(())
     }
 
-    /// A key or a chord, spelled as Playwright does: `Enter`, `Control+a`, `Shift++`.
-    pub async fn press(&self, chord: &str) -> Outcome<()> {
+    /// Presses a key or a chord in Playwright's notation: `Enter`, `Control+a`, `Shift++`.
+    pub async fn press(&self, chord: &str) -> BrowserResult<()> {
         let names: Vec<&str> = match chord.strip_suffix('+') {
             Some(rest) => rest.split('+').filter(|name| !name.is_empty()).chain(["+"]).collect(),
             None => chord.split('+').collect(),
         };
-        let keys = names.into_iter().map(key).collect::<Outcome<Vec<_>>>()?;
-        let modifiers = self.hold(&keys).await?;
-        self.release(&keys, modifiers).await
+        let keys = names.into_iter().map(key_definition).collect::<BrowserResult<Vec<_>>>()?;
+        let modifiers = self.keys_down(&keys).await?;
+        self.keys_up(&keys, modifiers).await
     }
 
-    async fn hold(&self, keys: &[&KeyDefinition]) -> Outcome<i64> {
+    async fn keys_down(&self, keys: &[&KeyDefinition]) -> BrowserResult<i64> {
         let mut modifiers = 0;
         for key in keys {
-            modifiers |= modifier(key);
+            modifiers |= modifier_bit(key);
             let mut event = key_event(key, "rawKeyDown", modifiers);
             let typed = key.text.or((key.key.len() == 1).then_some(key.key));
             if let Some(text) = typed.filter(|_| modifiers & !SHIFT == 0) {
@@ -215,16 +235,16 @@ impl Page {
         Ok(modifiers)
     }
 
-    async fn release(&self, keys: &[&KeyDefinition], mut modifiers: i64) -> Outcome<()> {
+    async fn keys_up(&self, keys: &[&KeyDefinition], mut modifiers: i64) -> BrowserResult<()> {
         for key in keys.iter().rev() {
-            modifiers &= !modifier(key);
+            modifiers &= !modifier_bit(key);
             self.dispatch("Input.dispatchKeyEvent", key_event(key, "keyUp", modifiers)).await?;
         }
         Ok(())
     }
 }
 
-fn key(name: &str) -> Outcome<&'static KeyDefinition> {
+fn key_definition(name: &str) -> BrowserResult<&'static KeyDefinition> {
     let name = match name {
         "ControlOrMeta" if cfg!(target_os = "macos") => "Meta",
         "ControlOrMeta" => "Control",
@@ -236,11 +256,11 @@ fn key(name: &str) -> Outcome<&'static KeyDefinition> {
         .find(|key| key.key == name)
         .or_else(|| USKEYBOARD_LAYOUT.iter().find(|key| key.code == name || key.key == name));
     found.ok_or_else(|| {
-        Fault::Rejected(format!("there is no key {}", tenure_core::text::quoted(name)))
+        BrowserError::Rejected(format!("there is no key {}", tenure_core::text::quoted(name)))
     })
 }
 
-fn modifier(key: &KeyDefinition) -> i64 {
+fn modifier_bit(key: &KeyDefinition) -> i64 {
     match key.key {
         "Alt" => 1,
         "Control" => 2,

@@ -8,12 +8,12 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::Executable;
-use super::cdp::Session;
 use super::context::LaunchOptions;
+use super::session::CdpSession;
 use crate::sys::error::{Error, Result};
-use crate::sys::process::{Group, Log};
+use crate::sys::process::{OutputLog, ProcessGroup};
 
-const START_LIMIT: Duration = Duration::from_secs(30);
+const START_TIMEOUT: Duration = Duration::from_secs(30);
 
 const SWITCHES: &[&str] = &[
     "--headless",
@@ -47,15 +47,15 @@ const SWITCHES: &[&str] = &[
 ];
 
 pub struct Browser {
-    pub(super) session: Session,
+    pub(super) session: CdpSession,
     pub endpoint: String,
     // In this order: the process must be gone before its profile can be removed.
-    _process: Option<Started>,
+    _process: Option<BrowserProcess>,
     profile: Profile,
 }
 
-struct Started {
-    _group: Group,
+struct BrowserProcess {
+    _group: ProcessGroup,
     #[cfg(unix)]
     _relay: super::relay::Relay,
 }
@@ -77,9 +77,9 @@ impl Browser {
         let profile = tempfile::Builder::new().prefix("tenure-browser-").tempdir();
         let profile = profile.map_err(Error::file("write in", &std::env::temp_dir()))?;
         if let Some(address) = &executable.remote {
-            let endpoint = endpoint_of(address).await?;
+            let endpoint = resolve_endpoint(address).await?;
             return Ok(Self {
-                session: Session::connect(&endpoint).await?,
+                session: CdpSession::connect(&endpoint).await?,
                 endpoint,
                 _process: None,
                 profile: Profile(profile),
@@ -113,7 +113,7 @@ impl Browser {
     }
 
     /// Where downloads go. It is removed with the browser.
-    pub fn downloads(&self) -> std::path::PathBuf {
+    pub fn downloads_dir(&self) -> std::path::PathBuf {
         self.profile.0.path().join("downloads")
     }
 
@@ -123,7 +123,7 @@ impl Browser {
         program: &Path,
         switches: &[String],
         _: &Path,
-    ) -> Result<(Session, String, Started)> {
+    ) -> Result<(CdpSession, String, BrowserProcess)> {
         let failed =
             |error: std::io::Error| Error::NoBrowser(format!("{}: {error}", program.display()));
         let (ours, theirs) = std::os::unix::net::UnixStream::pair().map_err(failed)?;
@@ -132,9 +132,10 @@ impl Browser {
             .args(["-c", r#"exec "$0" --remote-debugging-pipe "$@" 3<&0 4>&0 </dev/null"#])
             .arg(program)
             .args(switches);
-        let log = Log::attach(command.stdin(Stdio::from(std::os::fd::OwnedFd::from(theirs))))?;
-        let group = Group::spawn(&mut command, Duration::ZERO).map_err(failed)?;
-        // It holds the other end, which must close when the browser does.
+        let log =
+            OutputLog::attach(command.stdin(Stdio::from(std::os::fd::OwnedFd::from(theirs))))?;
+        let group = ProcessGroup::spawn(&mut command, Duration::ZERO).map_err(failed)?;
+        // The command owns the pipe's other end, which must close when the browser exits.
         drop(command);
         let pipe = ours
             .set_nonblocking(true)
@@ -142,12 +143,12 @@ impl Browser {
             .map_err(failed)?;
         let relay = super::relay::Relay::serve(pipe).await.map_err(failed)?;
         let answering = async {
-            let session = Session::connect(&relay.endpoint).await.ok()?;
+            let session = CdpSession::connect(&relay.endpoint).await.ok()?;
             session.send("Browser.getVersion", serde_json::json!({})).await.ok().map(|_| session)
         };
-        let session = tokio::time::timeout(START_LIMIT, answering).await.ok().flatten();
-        let session = session.ok_or_else(|| not_started(program, &log))?;
-        Ok((session, relay.endpoint.clone(), Started { _group: group, _relay: relay }))
+        let session = tokio::time::timeout(START_TIMEOUT, answering).await.ok().flatten();
+        let session = session.ok_or_else(|| start_error(program, &log))?;
+        Ok((session, relay.endpoint.clone(), BrowserProcess { _group: group, _relay: relay }))
     }
 
     #[cfg(not(unix))]
@@ -155,15 +156,15 @@ impl Browser {
         program: &Path,
         switches: &[String],
         profile: &Path,
-    ) -> Result<(Session, String, Started)> {
+    ) -> Result<(CdpSession, String, BrowserProcess)> {
         let mut command = Command::new(program);
-        let log = Log::attach(
+        let log = OutputLog::attach(
             command.arg("--remote-debugging-port=0").args(switches).stdin(Stdio::null()),
         )?;
-        let spawned = Group::spawn(&mut command, Duration::ZERO);
+        let spawned = ProcessGroup::spawn(&mut command, Duration::ZERO);
         let mut group =
             spawned.map_err(|error| Error::NoBrowser(format!("{}: {error}", program.display())))?;
-        let deadline = std::time::Instant::now() + START_LIMIT;
+        let deadline = std::time::Instant::now() + START_TIMEOUT;
         while matches!(group.child.try_wait(), Ok(None)) && std::time::Instant::now() < deadline {
             let announced =
                 std::fs::read_to_string(profile.join("DevToolsActivePort")).unwrap_or_default();
@@ -172,33 +173,33 @@ impl Browser {
             {
                 let endpoint = format!("ws://127.0.0.1:{port}{}", path.trim());
                 return Ok((
-                    Session::connect(&endpoint).await?,
+                    CdpSession::connect(&endpoint).await?,
                     endpoint,
-                    Started { _group: group },
+                    BrowserProcess { _group: group },
                 ));
             }
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
-        Err(not_started(program, &log))
+        Err(start_error(program, &log))
     }
 }
 
-fn not_started(program: &Path, log: &Log) -> Error {
+fn start_error(program: &Path, log: &OutputLog) -> Error {
     Error::Browser(
         format!("{} did not start\n{}", program.display(), log.tail()).trim_end().to_owned(),
     )
 }
 
-/// An http address tells its WebSocket's. Errors leave the address out, since it may hold a token.
-async fn endpoint_of(address: &str) -> Result<String> {
+/// Looks up the WebSocket URL for an HTTP address. Errors omit the address, which may hold a token.
+async fn resolve_endpoint(address: &str) -> Result<String> {
     if address.starts_with("ws") {
         return Ok(address.to_owned());
     }
     let mut version =
         url::Url::parse(address).map_err(|error| Error::Browser(error.to_string()))?;
     version.set_path(&format!("{}/json/version", version.path().trim_end_matches('/')));
-    let text = crate::sys::http::on_a_thread(move || {
-        crate::sys::http::agent(version.as_str(), START_LIMIT)
+    let text = crate::sys::http::run_on_thread(move || {
+        crate::sys::http::agent(version.as_str(), START_TIMEOUT)
             .get(version.as_str())
             .call()
             .ok()?

@@ -1,8 +1,7 @@
 //! Drives Chromium over the DevTools protocol. It knows pages and elements, but not flows.
 
-mod activity;
-mod cdp;
 mod context;
+mod events;
 mod executable;
 mod input;
 mod launch;
@@ -10,6 +9,7 @@ mod page;
 mod probe;
 #[cfg(unix)]
 mod relay;
+mod session;
 mod settle;
 mod tabs;
 
@@ -18,34 +18,34 @@ pub use executable::{Executable, find_executable};
 pub use launch::Browser;
 pub use page::Page;
 pub use probe::probe_loader;
-pub use settle::Calm;
+pub use settle::ActivitySample;
 
 /// Why something on a page could not be done.
 #[derive(Debug)]
-pub enum Fault {
-    /// The document was replaced meanwhile. Nothing was done, so it is safe to look again.
+pub enum BrowserError {
+    /// The document was replaced meanwhile. Nothing was done, so it is safe to retry.
     Stale,
     /// The element cannot take the action yet: it is hidden, covered, disabled or moving.
-    Obstacle(String),
+    NotReady(String),
     /// The page or the engine refused, and waiting will not help.
     Rejected(String),
     Fatal(crate::sys::error::Error),
 }
 
-impl From<crate::sys::error::Error> for Fault {
+impl From<crate::sys::error::Error> for BrowserError {
     fn from(error: crate::sys::error::Error) -> Self {
         Self::Fatal(error)
     }
 }
 
-impl From<Fault> for crate::sys::error::Error {
-    fn from(fault: Fault) -> Self {
+impl From<BrowserError> for crate::sys::error::Error {
+    fn from(fault: BrowserError) -> Self {
         match fault {
-            Fault::Stale => Self::Browser("the page kept changing".to_owned()),
-            Fault::Obstacle(cause) | Fault::Rejected(cause) => Self::Browser(cause),
-            Fault::Fatal(error) => error,
+            BrowserError::Stale => Self::Browser("the page kept changing".to_owned()),
+            BrowserError::NotReady(cause) | BrowserError::Rejected(cause) => Self::Browser(cause),
+            BrowserError::Fatal(error) => error,
         }
     }
 }
 
-pub type Outcome<T> = Result<T, Fault>;
+pub type BrowserResult<T> = Result<T, BrowserError>;

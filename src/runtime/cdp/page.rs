@@ -1,26 +1,26 @@
-//! One page in a browser context of its own.
+//! A page in its own browser context: set-up, navigation, dialogs and script evaluation.
 
 use std::cell::RefCell;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use base64::Engine;
 use serde_json::{Value, json};
-use tenure_core::flow::Answer;
+use tenure_core::flow::DialogAnswer;
 
-use super::activity::{Activity, Observed};
-use super::cdp::Session;
+use super::events::{EventTracker, ObservedEvents};
 use super::probe::Probes;
-use super::{Browser, ContextOptions, Fault, Outcome};
+use super::session::CdpSession;
+use super::{Browser, BrowserError, BrowserResult, ContextOptions};
 
-const TIMERS: &str = include_str!("../../../js/page/timers.js");
+const TIMERS_SCRIPT: &str = include_str!("../../../js/page/timers.js");
 
 pub struct Page {
     pub target: String,
     pub test_id_attribute: String,
-    pub(super) session: Session,
+    pub(super) session: CdpSession,
     pub(super) probes: RefCell<Probes>,
-    activity: Arc<Mutex<Activity>>,
-    pub(super) browser: Session,
+    tracker: Arc<Mutex<EventTracker>>,
+    pub(super) browser: CdpSession,
     pub(super) context: Value,
 }
 
@@ -31,10 +31,10 @@ impl Page {
         options: &ContextOptions,
         engine: &str,
         origin: &str,
-    ) -> Outcome<Self> {
-        let (downloads, browser) = (browser.downloads(), browser.session.clone());
+    ) -> BrowserResult<Self> {
+        let (downloads, browser) = (browser.downloads_dir(), browser.session.clone());
         let context = browser
-            .send("Target.createBrowserContext", options.browser_context())
+            .send("Target.createBrowserContext", options.browser_context_params())
             .await?["browserContextId"]
             .take();
         let behavior = json!({ "behavior": "allowAndName", "downloadPath": downloads, "browserContextId": context });
@@ -44,22 +44,22 @@ impl Page {
     }
 
     pub(super) async fn attach(
-        browser: Session,
+        browser: CdpSession,
         context: Value,
         target: String,
         options: &ContextOptions,
         probes: Probes,
         origin: &str,
-    ) -> Outcome<Self> {
+    ) -> BrowserResult<Self> {
         let attached = browser
             .send("Target.attachToTarget", json!({ "targetId": target, "flatten": true }))
             .await?;
 
-        let activity = Arc::new(Mutex::new(Activity::new(&target, origin, options)));
-        let listener = activity.clone();
-        let session = browser.attached(
+        let tracker = Arc::new(Mutex::new(EventTracker::new(&target, origin, options)));
+        let listener = tracker.clone();
+        let session = browser.attach(
             attached["sessionId"].as_str().unwrap_or_default(),
-            Box::new(move |method, params| listener.lock().ok()?.handle(method, params)),
+            Box::new(move |method, params| listener.lock().ok()?.handle_event(method, params)),
         );
         // Credentials need every request paused; the origin guard needs only documents.
         let authenticates = options.http_credentials.is_some() || options.proxy().is_some();
@@ -73,12 +73,14 @@ impl Page {
             ("Network.enable", json!({})),
             ("Page.setInterceptFileChooserDialog", json!({ "enabled": true })),
             ("Fetch.enable", json!({ "patterns": [paused], "handleAuthRequests": true })),
-            ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": TIMERS })),
+            ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": TIMERS_SCRIPT })),
         ];
-        setup.extend(options.emulation());
+        setup.extend(options.emulation_commands());
         let send = async |(method, params)| match session.send(method, params).await {
             // A popup shares its opener's process, and with it the locale and the time zone.
-            Err(super::Fault::Rejected(why)) if why.contains("override is already in effect") => {
+            Err(super::BrowserError::Rejected(why))
+                if why.contains("override is already in effect") =>
+            {
                 Ok(())
             }
             other => other.map(drop),
@@ -87,7 +89,7 @@ impl Page {
 
         let test_id_attribute = options.test_id_attribute().to_owned();
         let probes = RefCell::new(probes);
-        Ok(Self { target, test_id_attribute, session, probes, activity, browser, context })
+        Ok(Self { target, test_id_attribute, session, probes, tracker, browser, context })
     }
 
     pub async fn close(&self) {
@@ -97,97 +99,102 @@ impl Page {
             .await;
     }
 
-    pub(super) fn activity(&self) -> MutexGuard<'_, Activity> {
-        self.activity.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(super) fn tracker(&self) -> MutexGuard<'_, EventTracker> {
+        self.tracker.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn url(&self) -> String {
-        self.activity().url.clone()
+        self.tracker().url.clone()
     }
 
     /// What happened since [`Page::start_observing`].
-    pub fn observed(&self) -> Observed {
-        self.activity().observed.clone()
+    pub fn observed(&self) -> ObservedEvents {
+        self.tracker().observed.clone()
     }
 
     pub fn start_observing(&self) {
-        self.activity().observed = Observed::default();
+        self.tracker().observed = ObservedEvents::default();
     }
 
-    /// Answers the next dialog so, or with `once` off every dialog that has no other answer.
-    pub fn plan_answer(&self, answer: Answer, once: bool) {
-        let mut activity = self.activity();
+    /// Queues the answer for the next dialog. Without `once`, it is the default for all dialogs.
+    pub fn queue_dialog_answer(&self, answer: DialogAnswer, once: bool) {
+        let mut activity = self.tracker();
         if once {
             activity.answers.push_back(answer)
         } else {
-            activity.standing_answer = Some(answer)
+            activity.default_answer = Some(answer)
         }
     }
 
-    pub fn withdraw_answers(&self) {
-        self.activity().answers.clear();
+    pub fn clear_dialog_answers(&self) {
+        self.tracker().answers.clear();
     }
 
-    pub fn leave_dialogs_to_others(&self) {
-        self.activity().leaves_dialogs = true;
+    pub fn disable_auto_dismiss(&self) {
+        self.tracker().has_external_dialog_handler = true;
     }
 
-    pub async fn goto(&self, url: &str) -> Outcome<()> {
+    pub async fn goto(&self, url: &str) -> BrowserResult<()> {
         let navigated = self.session.send("Page.navigate", json!({ "url": url })).await?;
         if let Some(error) =
             navigated["errorText"].as_str().filter(|error| !error.contains("HTTP_RESPONSE_CODE"))
         {
-            self.activity().observed.load_error = Some(error.to_owned());
-            return Err(Fault::Rejected(error.to_owned()));
+            self.tracker().observed.load_error = Some(error.to_owned());
+            return Err(BrowserError::Rejected(error.to_owned()));
         }
-        self.loaded().await;
+        self.wait_for_load().await;
         Ok(())
     }
 
     /// Back for -1, forward for 1.
-    pub async fn traverse(&self, offset: i64) -> Outcome<()> {
+    pub async fn navigate_history(&self, offset: i64) -> BrowserResult<()> {
         let history = self.session.send("Page.getNavigationHistory", json!({})).await?;
         let index =
             usize::try_from(history["currentIndex"].as_i64().unwrap_or_default() + offset).ok();
         let entry = index.and_then(|index| history["entries"].get(index));
-        let entry = entry
-            .ok_or_else(|| Fault::Rejected("there is no such page in the history".to_owned()))?;
-        self.activity().expect_navigation();
+        let entry = entry.ok_or_else(|| {
+            BrowserError::Rejected("there is no such page in the history".to_owned())
+        })?;
+        self.tracker().expect_navigation();
         self.session
             .send("Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] }))
             .await
             .map(drop)
     }
 
-    pub async fn reload(&self) -> Outcome<()> {
-        self.activity().expect_navigation();
+    pub async fn reload(&self) -> BrowserResult<()> {
+        self.tracker().expect_navigation();
         self.session.send("Page.reload", json!({})).await.map(drop)
     }
 
-    pub async fn resize(&self, width: u32, height: u32) -> Outcome<()> {
-        let metrics = self.activity().options.device_metrics(Some((width, height)));
+    pub async fn resize(&self, width: u32, height: u32) -> BrowserResult<()> {
+        let metrics = self.tracker().options.device_metrics(Some((width, height)));
         self.session.send("Emulation.setDeviceMetricsOverride", metrics).await.map(drop)
     }
 
     /// A PNG of the window.
-    pub async fn screenshot(&self) -> Outcome<Vec<u8>> {
+    pub async fn screenshot(&self) -> BrowserResult<Vec<u8>> {
         let shot = self.session.send("Page.captureScreenshot", json!({ "format": "png" })).await?;
         let decoded = base64::engine::general_purpose::STANDARD
             .decode(shot["data"].as_str().unwrap_or_default());
-        decoded.map_err(|error| Fault::Rejected(error.to_string()))
+        decoded.map_err(|error| BrowserError::Rejected(error.to_string()))
     }
 
-    /// Without a context, in the main frame's own world.
-    pub(super) async fn evaluate(&self, context: Option<i64>, expression: &str) -> Outcome<Value> {
-        Ok(self.evaluate_as(context, expression, true).await?["value"].take())
+    /// Without a context, evaluates in the main frame's main world.
+    pub(super) async fn evaluate(
+        &self,
+        context: Option<i64>,
+        expression: &str,
+    ) -> BrowserResult<Value> {
+        Ok(self.evaluate_raw(context, expression, true).await?["value"].take())
     }
 
-    pub(super) async fn evaluate_as(
+    pub(super) async fn evaluate_raw(
         &self,
         context: Option<i64>,
         expression: &str,
         by_value: bool,
-    ) -> Outcome<Value> {
+    ) -> BrowserResult<Value> {
         let mut params =
             json!({ "expression": expression, "awaitPromise": true, "returnByValue": by_value });
         if let Some(context) = context {
@@ -197,14 +204,14 @@ impl Page {
         match reply["exceptionDetails"]["exception"].as_object() {
             None => Ok(reply["result"].take()),
             Some(thrown) if thrown.get("value").is_some_and(|value| value == "stale") => {
-                Err(Fault::Stale)
+                Err(BrowserError::Stale)
             }
             Some(thrown) => {
                 let message = thrown
                     .get("description")
                     .and_then(Value::as_str)
                     .and_then(|text| text.lines().next());
-                Err(Fault::Rejected(
+                Err(BrowserError::Rejected(
                     message.unwrap_or("the page threw").trim_start_matches("Error: ").to_owned(),
                 ))
             }

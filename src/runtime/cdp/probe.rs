@@ -5,18 +5,18 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tenure_core::dom::{Handle, Node, Snapshot};
+use tenure_core::dom::{ElementHandle, Node, Snapshot};
 use tenure_core::flow::Point;
 use tenure_core::locator::Locator;
-use tenure_core::text::volatile::Today;
+use tenure_core::text::volatile::BrowserTime;
 
-use super::{Fault, Outcome, Page};
+use super::{BrowserError, BrowserResult, Page};
 
 const ENGINE_ADAPTER: &str = include_str!("../../../js/page/engine.js");
 const PROBE: &str = include_str!("../../../js/page/probe.js");
 
-/// Frames may hold themselves.
-const DEEPEST_FRAME: usize = 8;
+/// Limits recursion, since a frame may embed itself.
+const MAX_FRAME_DEPTH: usize = 8;
 
 /// A function that takes the probe's options and returns `{ engine, probe }` for its document.
 /// `engine` is the source of Playwright's selector engine.
@@ -40,7 +40,7 @@ pub fn probe_loader(engine: &str) -> String {
 
 pub(super) struct Probes {
     loader: String,
-    /// Indexed by [`Handle::context`].
+    /// Indexed by [`ElementHandle::context`].
     documents: Vec<Document>,
     current: HashMap<String, i64>,
 }
@@ -49,7 +49,7 @@ pub(super) struct Probes {
 struct Document {
     world: i64,
     /// The iframe that shows it.
-    owner: Option<Handle>,
+    owner: Option<ElementHandle>,
 }
 
 impl Probes {
@@ -65,21 +65,21 @@ impl Probes {
 /// The state of one element.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Facts {
+pub struct ElementState {
     pub visible: bool,
     pub enabled: bool,
     pub checked: Option<bool>,
     pub text: String,
     pub value: Option<String>,
     pub is_password: bool,
-    /// A field of a form that only reads, which Enter would submit.
+    /// The field is in a form that only reads data, and Enter would submit it.
     pub is_search: bool,
 }
 
 impl Page {
-    /// The probe of a frame's present document, loaded if need be.
-    async fn document(&self, frame: &str, owner: Option<Handle>) -> Outcome<i64> {
-        let is_replaced = self.activity().replaced.remove(frame);
+    /// The probe id for a frame's current document. Loads the probe if necessary.
+    async fn document(&self, frame: &str, owner: Option<ElementHandle>) -> BrowserResult<i64> {
+        let is_replaced = self.tracker().navigated_frames.remove(frame);
         if is_replaced {
             self.probes.borrow_mut().current.remove(frame);
         }
@@ -90,7 +90,7 @@ impl Page {
             .session
             .send("Page.createIsolatedWorld", json!({ "frameId": frame, "worldName": "tenure" }))
             .await?;
-        let world = created["executionContextId"].as_i64().ok_or(Fault::Stale)?;
+        let world = created["executionContextId"].as_i64().ok_or(BrowserError::Stale)?;
         let context = self.probes.borrow().documents.len() as i64;
         let options = json!({ "context": context, "testIdAttribute": self.test_id_attribute });
         let script = format!(
@@ -107,105 +107,112 @@ impl Page {
         Ok(context)
     }
 
-    async fn main_document(&self) -> Outcome<i64> {
+    async fn main_document(&self) -> BrowserResult<i64> {
         self.document(&self.target, None).await
     }
 
-    /// What the protocol calls an element.
-    pub(super) async fn object(&self, element: Handle) -> Outcome<Value> {
-        Ok(self.call(element.context, "element", json!([element.element]), false).await?["objectId"].take())
+    /// The element's CDP remote object id.
+    pub(super) async fn object_id(&self, element: ElementHandle) -> BrowserResult<Value> {
+        Ok(self.evaluate_probe(element.context, "element", json!([element.element]), false).await?
+            ["objectId"]
+            .take())
     }
 
     /// The element at a point of the window, and where in it that point is.
-    pub async fn element_at(&self, (x, y): Point) -> Outcome<Option<(Handle, Point)>> {
+    pub async fn element_at(&self, (x, y): Point) -> BrowserResult<Option<(ElementHandle, Point)>> {
         let context = self.main_document().await?;
-        let found: Option<(u32, Point)> = self.ask(context, "at", json!([x, y])).await?;
-        Ok(found.map(|(element, position)| (Handle { context, element }, position)))
+        let found: Option<(u32, Point)> = self.call_probe(context, "at", json!([x, y])).await?;
+        Ok(found.map(|(element, position)| (ElementHandle { context, element }, position)))
     }
 
-    async fn document_in(&self, iframe: Handle) -> Outcome<i64> {
-        let element = json!({ "objectId": self.object(iframe).await? });
+    async fn iframe_document(&self, iframe: ElementHandle) -> BrowserResult<i64> {
+        let element = json!({ "objectId": self.object_id(iframe).await? });
         let described = self.session.send("DOM.describeNode", element).await?;
         let frame = described["node"]["frameId"]
             .as_str()
-            .ok_or(Fault::Obstacle("it is not a frame".to_owned()))?;
+            .ok_or(BrowserError::NotReady("it is not a frame".to_owned()))?;
         self.document(frame, Some(iframe)).await
     }
 
-    async fn call(
+    async fn evaluate_probe(
         &self,
         context: i64,
         method: &str,
         arguments: Value,
         by_value: bool,
-    ) -> Outcome<Value> {
+    ) -> BrowserResult<Value> {
         let world = self.probes.borrow().documents[context as usize].world;
-        // Chromium reuses the numbers of worlds, so the probe's own number is checked as well.
+        // Chromium reuses execution context ids, so the probe's own id is checked as well.
         let expression = format!(
             "if (!globalThis.probes?.[{context}]) throw 'stale'; \
                 probes[{context}].{method}(...{arguments})"
         );
-        let result = self.evaluate_as(Some(world), &expression, by_value).await;
-        if matches!(result, Err(Fault::Stale)) {
+        let result = self.evaluate_raw(Some(world), &expression, by_value).await;
+        if matches!(result, Err(BrowserError::Stale)) {
             self.probes.borrow_mut().current.retain(|_, current| *current != context);
         }
         result
     }
 
-    pub(super) async fn ask<T: DeserializeOwned>(
+    pub(super) async fn call_probe<T: DeserializeOwned>(
         &self,
         context: i64,
         method: &str,
         arguments: Value,
-    ) -> Outcome<T> {
-        let reply = self.call(context, "reply", json!([method, arguments]), true).await?;
+    ) -> BrowserResult<T> {
+        let reply = self.evaluate_probe(context, "reply", json!([method, arguments]), true).await?;
         serde_json::from_str(reply["value"].as_str().unwrap_or("null"))
-            .map_err(|error| Fault::Rejected(format!("{method}: {error}")))
+            .map_err(|error| BrowserError::Rejected(format!("{method}: {error}")))
     }
 
-    pub(super) async fn ask_main<T: DeserializeOwned>(
+    pub(super) async fn call_main_probe<T: DeserializeOwned>(
         &self,
         method: &str,
         arguments: Value,
-    ) -> Outcome<T> {
-        self.ask(self.main_document().await?, method, arguments).await
+    ) -> BrowserResult<T> {
+        self.call_probe(self.main_document().await?, method, arguments).await
     }
 
     /// The iframe that an element is in.
-    pub(super) fn owner(&self, element: Handle) -> Option<Handle> {
+    pub(super) fn owner_iframe(&self, element: ElementHandle) -> Option<ElementHandle> {
         self.probes.borrow().documents[element.context as usize].owner
     }
 
     /// Whether the engine's private API still works the way the adapter uses it.
-    pub async fn self_test(&self) -> Outcome<()> {
+    pub async fn self_test(&self) -> BrowserResult<()> {
         let context = self.main_document().await?;
         let world = self.probes.borrow().documents[context as usize].world;
         self.evaluate(Some(world), "engine.selfTest()").await.map(drop)
     }
 
     /// The page with the content of each frame under its iframe.
-    pub async fn snapshot(&self) -> Outcome<Snapshot> {
-        let mut nodes: Vec<Node> = self.ask_main("snapshot", json!([])).await?;
+    pub async fn snapshot(&self) -> BrowserResult<Snapshot> {
+        let mut nodes: Vec<Node> = self.call_main_probe("snapshot", json!([])).await?;
         let mut index = 0;
         while let Some(node) = nodes.get(index) {
             let (depth, iframe) =
                 (node.depth, node.handle.filter(|_| node.role == "iframe" && !node.unseen));
             index += 1;
             let Some(iframe) = iframe else { continue };
-            if std::iter::successors(Some(iframe), |inner| self.owner(*inner)).count()
-                > DEEPEST_FRAME
+            if std::iter::successors(Some(iframe), |inner| self.owner_iframe(*inner)).count()
+                > MAX_FRAME_DEPTH
             {
                 continue;
             }
             let inner = async {
-                self.ask::<Vec<Node>>(self.document_in(iframe).await?, "snapshot", json!([])).await
+                self.call_probe::<Vec<Node>>(
+                    self.iframe_document(iframe).await?,
+                    "snapshot",
+                    json!([]),
+                )
+                .await
             };
             match inner.await {
                 Ok(inner) => drop(nodes.splice(
                     index..index,
                     inner.into_iter().map(|n| Node { depth: n.depth + depth + 1, ..n }),
                 )),
-                Err(Fault::Fatal(error)) => return Err(error.into()),
+                Err(BrowserError::Fatal(error)) => return Err(error.into()),
                 // A frame that is just loading is empty for now.
                 Err(_) => {}
             }
@@ -214,90 +221,92 @@ impl Page {
     }
 
     /// Every element that `locator` finds now.
-    pub async fn query(&self, locator: &Locator) -> Outcome<Vec<Handle>> {
+    pub async fn query(&self, locator: &Locator) -> BrowserResult<Vec<ElementHandle>> {
         let mut context = self.main_document().await?;
-        let mut found: Vec<Handle> = Vec::new();
-        for (depth, link) in locator.by_frame().iter().enumerate() {
+        let mut found: Vec<ElementHandle> = Vec::new();
+        for (depth, link) in locator.split_by_frame().iter().enumerate() {
             match found[..] {
                 _ if depth == 0 => {}
-                [iframe] => context = self.document_in(iframe).await?,
+                [iframe] => context = self.iframe_document(iframe).await?,
                 [] => break,
                 _ => {
-                    return Err(Fault::Obstacle(format!(
+                    return Err(BrowserError::NotReady(format!(
                         "its frame locator matches {} frames",
                         found.len()
                     )));
                 }
             }
-            let numbers: Vec<u32> =
-                self.ask(context, "query", json!([link.selector(&self.test_id_attribute)])).await?;
-            found = numbers.into_iter().map(|element| Handle { context, element }).collect();
+            let numbers: Vec<u32> = self
+                .call_probe(context, "query", json!([link.to_selector(&self.test_id_attribute)]))
+                .await?;
+            found = numbers.into_iter().map(|element| ElementHandle { context, element }).collect();
         }
         Ok(found)
     }
 
     /// Which of `locators` is the first to find `wanted`, and nothing else, within their frame.
-    pub async fn first_exact(
+    pub async fn first_exact_match(
         &self,
         locators: impl Iterator<Item = &Locator>,
-        wanted: &[Handle],
-    ) -> Outcome<Option<usize>> {
+        wanted: &[ElementHandle],
+    ) -> BrowserResult<Option<usize>> {
         let selectors: Vec<String> =
-            locators.map(|locator| locator.selector(&self.test_id_attribute)).collect();
+            locators.map(|locator| locator.to_selector(&self.test_id_attribute)).collect();
         let numbers: Vec<u32> = wanted.iter().map(|handle| handle.element).collect();
         let Some(first) = wanted.first() else { return Ok(None) };
-        self.ask(first.context, "firstExact", json!([selectors, numbers])).await
+        self.call_probe(first.context, "firstExact", json!([selectors, numbers])).await
     }
 
     /// What each locator finds within the document of `near`. One that is not valid finds nothing.
     pub async fn query_each(
         &self,
-        near: Handle,
+        near: ElementHandle,
         locators: &[Locator],
-    ) -> Outcome<Vec<Vec<Handle>>> {
+    ) -> BrowserResult<Vec<Vec<ElementHandle>>> {
         let selectors: Vec<String> =
-            locators.iter().map(|locator| locator.selector(&self.test_id_attribute)).collect();
-        let found: Vec<Vec<u32>> = self.ask(near.context, "queryEach", json!([selectors])).await?;
+            locators.iter().map(|locator| locator.to_selector(&self.test_id_attribute)).collect();
+        let found: Vec<Vec<u32>> =
+            self.call_probe(near.context, "queryEach", json!([selectors])).await?;
         let handles = |numbers: Vec<u32>| {
-            numbers.into_iter().map(|element| Handle { element, ..near }).collect()
+            numbers.into_iter().map(|element| ElementHandle { element, ..near }).collect()
         };
         Ok(found.into_iter().map(handles).collect())
     }
 
-    pub async fn inspect(&self, element: Handle) -> Outcome<Facts> {
-        self.ask(element.context, "inspect", json!([element.element])).await
+    pub async fn inspect(&self, element: ElementHandle) -> BrowserResult<ElementState> {
+        self.call_probe(element.context, "inspect", json!([element.element])).await
     }
 
-    pub async fn focused(&self, page: &Snapshot) -> Outcome<Option<Handle>> {
+    pub async fn focused(&self, page: &Snapshot) -> BrowserResult<Option<ElementHandle>> {
         let mut context = self.main_document().await?;
         loop {
-            let element: Option<u32> = self.ask(context, "focused", json!([])).await?;
-            let handle = element.map(|element| Handle { context, element });
+            let element: Option<u32> = self.call_probe(context, "focused", json!([])).await?;
+            let handle = element.map(|element| ElementHandle { context, element });
             match handle.filter(|handle| {
                 page.find_handle(*handle).is_some_and(|id| page[id].role == "iframe")
             }) {
-                Some(iframe) => context = self.document_in(iframe).await?,
+                Some(iframe) => context = self.iframe_document(iframe).await?,
                 None => return Ok(handle),
             }
         }
     }
 
-    pub async fn title(&self) -> Outcome<String> {
-        self.ask_main("title", json!([])).await
+    pub async fn title(&self) -> BrowserResult<String> {
+        self.call_main_probe("title", json!([])).await
     }
 
-    pub async fn today(&self) -> Outcome<Today> {
-        self.ask_main("today", json!([])).await
+    pub async fn today(&self) -> BrowserResult<BrowserTime> {
+        self.call_main_probe("today", json!([])).await
     }
 
-    /// Blanks these values wherever the page shows them. This changes the page for good.
-    pub async fn conceal(&self, values: &[&str]) -> Outcome<()> {
+    /// Redacts these values wherever the page shows them. This changes the page permanently.
+    pub async fn redact(&self, values: &[&str]) -> BrowserResult<()> {
         self.snapshot().await?;
         let documents: Vec<i64> = self.probes.borrow().current.values().copied().collect();
         for context in documents {
-            match self.ask::<()>(context, "conceal", json!([values])).await {
-                Ok(()) | Err(Fault::Stale) => {}
-                Err(fault) => return Err(fault),
+            match self.call_probe::<()>(context, "conceal", json!([values])).await {
+                Ok(()) | Err(BrowserError::Stale) => {}
+                Err(error) => return Err(error),
             }
         }
         Ok(())

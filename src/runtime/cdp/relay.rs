@@ -1,7 +1,7 @@
-//! Puts a token in front of the browser. Chromium's own debugging port lets in any local process,
-//! so it gets a pipe instead, and this serves that pipe to the clients that know the address.
+//! A WebSocket relay that protects the browser with a token. Chromium's debugging port accepts any
+//! local process, so Chromium gets a pipe instead, which is served to clients that know the token.
 //!
-//! Each client has a browser session of its own, which it takes for the browser itself.
+//! Each client gets its own CDP browser session, which looks to it like a direct connection.
 
 use std::collections::{HashMap, HashSet};
 
@@ -19,10 +19,10 @@ use tokio::task::JoinSet;
 
 type Sender = UnboundedSender<String>;
 
-/// Of the relay's own commands, past any that a client will reach.
+/// The first id for the relay's own commands. It is higher than any that a client will reach.
 const FIRST_ID: usize = 1 << 30;
 
-/// Dropping it closes the port, and the pipe, on which Chromium ends.
+/// Dropping it closes the port and the pipe, which makes Chromium exit.
 pub struct Relay {
     pub endpoint: String,
     _tasks: JoinSet<()>,
@@ -32,7 +32,7 @@ impl Relay {
     pub async fn serve(pipe: UnixStream) -> std::io::Result<Self> {
         let (listener, path) = (
             TcpListener::bind("127.0.0.1:0").await?,
-            format!("/{}", crate::sys::process::token()?),
+            format!("/{}", crate::sys::process::random_token()?),
         );
         let endpoint = format!("ws://{}{path}", listener.local_addr()?);
         let ((from_browser, mut pipe), (to_browser, mut commands)) =
@@ -45,12 +45,12 @@ impl Relay {
         });
         tasks.spawn(async move {
             let (mut messages, (welcome, mut arrivals)) = (BufReader::new(from_browser).split(0), unbounded_channel());
-            let (mut clients, mut sessions) = (JoinSet::new(), Sessions::default());
+            let (mut clients, mut sessions) = (JoinSet::new(), SessionRouter::default());
             loop {
                 tokio::select! {
-                    Ok((stream, _)) = listener.accept() => drop(clients.spawn(client(stream, Gate(path.clone()), welcome.clone(), to_browser.clone()))),
+                    Ok((stream, _)) = listener.accept() => drop(clients.spawn(serve_client(stream, TokenCheck(path.clone()), welcome.clone(), to_browser.clone()))),
                     Some(_) = clients.join_next() => {}
-                    Some(arrival) = arrivals.recv() => drop(to_browser.send(sessions.admit(arrival))),
+                    Some(arrival) = arrivals.recv() => drop(to_browser.send(sessions.register_client(arrival))),
                     message = messages.next_segment() => match message {
                         Ok(Some(bytes)) => sessions.deliver(String::from_utf8_lossy(&bytes).into_owned()),
                         _ => return,
@@ -63,20 +63,21 @@ impl Relay {
 }
 
 #[derive(Default)]
-struct Sessions {
-    /// In the order of the commands that ask for their sessions.
+struct SessionRouter {
+    /// The clients, in the order of the commands that request their sessions.
     waiting: Vec<Sender>,
     owners: HashMap<String, Sender>,
 }
 
-impl Sessions {
-    fn admit(&mut self, client: Sender) -> String {
+impl SessionRouter {
+    fn register_client(&mut self, client: Sender) -> String {
         self.waiting.push(client);
         json!({ "id": FIRST_ID + self.waiting.len() - 1, "method": "Target.attachToBrowserTarget" })
             .to_string()
     }
 
-    /// A client's first message is the id of its session. Those that a session opens are its client's too.
+    /// Routes a browser message to its client. A client's first message is its session id. Child
+    /// sessions belong to the same client as their parent.
     fn deliver(&mut self, message: String) {
         let may_open =
             message.starts_with(r#"{"method":"Target.attachedToTarget""#) || message.len() < 200;
@@ -84,7 +85,7 @@ impl Sessions {
             if may_open { serde_json::from_str(&message).unwrap_or_default() } else { Value::Null };
         let is_attachment = parsed["method"] == "Target.attachedToTarget";
         let opened = parsed[if is_attachment { "params" } else { "result" }]["sessionId"].as_str();
-        let own = session_of(&message).map(|(_, id)| self.owners.get(id));
+        let own = split_session_id(&message).map(|(_, id)| self.owners.get(id));
         let Some(client) = own
             .unwrap_or_else(|| {
                 self.waiting.get((parsed["id"].as_u64()? as usize).checked_sub(FIRST_ID)?)
@@ -100,16 +101,17 @@ impl Sessions {
     }
 }
 
-/// Chromium puts it last, so a message of megabytes need not be parsed. Returns what is before it too.
-fn session_of(message: &str) -> Option<(&str, &str)> {
+/// Splits a message into the text before its session id, and that id. Chromium puts the id last, so
+/// a message of several megabytes need not be parsed.
+fn split_session_id(message: &str) -> Option<(&str, &str)> {
     let (before, id) = message.strip_suffix("\"}")?.rsplit_once('"')?;
     Some((before.strip_suffix(r#","sessionId":"#)?, id))
 }
 
-/// The path that a client must ask for.
-struct Gate(String);
+/// Accepts only clients that request this path, which contains the token.
+struct TokenCheck(String);
 
-impl Callback for Gate {
+impl Callback for TokenCheck {
     fn on_request(self, request: &Request, response: Response) -> Result<Response, ErrorResponse> {
         if request.uri().path() == self.0 {
             return Ok(response);
@@ -120,9 +122,9 @@ impl Callback for Gate {
     }
 }
 
-async fn client(
+async fn serve_client(
     stream: TcpStream,
-    gate: Gate,
+    gate: TokenCheck,
     welcome: UnboundedSender<Sender>,
     to_browser: Sender,
 ) -> Option<()> {
@@ -135,7 +137,7 @@ async fn client(
     let ((mut replies, mut commands), (sender, mut inbox)) =
         (socket.split(), unbounded_channel::<String>());
     welcome.send(sender.clone()).ok()?;
-    // Chromium's answer for a session that has ended names none, so it could not be delivered.
+    // Chromium's reply for an ended session has no session id and cannot be routed, so reply here.
     let ended = std::sync::Mutex::new(HashSet::new());
     let own = inbox.recv().await?;
     let inward = async {
@@ -143,7 +145,7 @@ async fn client(
             let Some(command) = message.to_text().ok().filter(|_| message.is_text()) else {
                 continue;
             };
-            let routed = serde_json::from_str::<Routed>(command).ok()?;
+            let routed = serde_json::from_str::<CommandHeader>(command).ok()?;
             if let Some(id) = routed
                 .session_id
                 .as_ref()
@@ -170,7 +172,7 @@ async fn client(
                 let event: Value = serde_json::from_str(&message).ok()?;
                 ended.lock().ok()?.extend(event["params"]["sessionId"].as_str().map(str::to_owned));
             }
-            let bare = session_of(&message)
+            let bare = split_session_id(&message)
                 .filter(|(_, id)| *id == own)
                 .map(|(before, _)| format!("{before}}}"));
             replies.send(Message::text(bare.unwrap_or(message))).await.ok()?;
@@ -184,7 +186,7 @@ async fn client(
 
 #[derive(serde::Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Routed {
+struct CommandHeader {
     id: u64,
     session_id: Option<String>,
 }

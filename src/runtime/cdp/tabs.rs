@@ -1,16 +1,16 @@
-//! The other pages of a page's browser context.
+//! Lists, opens, closes and attaches to the tabs of a page's browser context.
 
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::cdp::Session;
-use super::{Outcome, Page};
+use super::session::CdpSession;
+use super::{BrowserResult, Page};
 
-const LONGEST_LOAD: Duration = Duration::from_secs(30);
+const LOAD_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Returns the target of a new, blank tab.
-pub(super) async fn create(browser: &Session, context: &Value) -> Outcome<String> {
+/// Opens a blank tab and returns its target id.
+pub(super) async fn create(browser: &CdpSession, context: &Value) -> BrowserResult<String> {
     let blank = json!({ "url": "about:blank", "browserContextId": context });
     let created = browser.send("Target.createTarget", blank).await?;
     Ok(created["targetId"].as_str().unwrap_or_default().to_owned())
@@ -18,11 +18,11 @@ pub(super) async fn create(browser: &Session, context: &Value) -> Outcome<String
 
 impl Page {
     pub fn is_closed(&self) -> bool {
-        self.activity().is_closed
+        self.tracker().is_closed
     }
 
-    /// The targets of the tabs that are open, this one among them, in no order.
-    pub async fn open_tabs(&self) -> Outcome<Vec<String>> {
+    /// The target ids of all open tabs, including this one, in no particular order.
+    pub async fn open_tabs(&self) -> BrowserResult<Vec<String>> {
         let all = self.browser.send("Target.getTargets", json!({})).await?;
         let is_tab =
             |info: &&Value| info["type"] == "page" && info["browserContextId"] == self.context;
@@ -30,18 +30,18 @@ impl Page {
         Ok(tabs.filter_map(|info| Some(info["targetId"].as_str()?.to_owned())).collect())
     }
 
-    pub async fn create_tab(&self) -> Outcome<String> {
+    pub async fn create_tab(&self) -> BrowserResult<String> {
         create(&self.browser, &self.context).await
     }
 
-    pub async fn close_tab(&self, target: &str) -> Outcome<()> {
+    pub async fn close_tab(&self, target: &str) -> BrowserResult<()> {
         self.browser.send("Target.closeTarget", json!({ "targetId": target })).await.map(drop)
     }
 
-    /// Takes over a tab that may have begun to load before anything listened to it.
-    pub async fn adopt(&self, target: &str) -> Outcome<Page> {
+    /// Attaches to a tab that may have started loading before its events were listened to.
+    pub async fn attach_to_tab(&self, target: &str) -> BrowserResult<Page> {
         let (options, origin) = {
-            let activity = self.activity();
+            let activity = self.tracker();
             (activity.options.clone(), activity.origin.clone())
         };
         let probes = self.probes.borrow().for_another_page();
@@ -49,11 +49,11 @@ impl Page {
         let page =
             Self::attach(browser, context, target.to_owned(), &options, probes, &origin).await?;
         let started = Instant::now();
-        while started.elapsed() < LONGEST_LOAD && !page.is_closed() {
+        while started.elapsed() < LOAD_TIMEOUT && !page.is_closed() {
             let address =
                 page.evaluate(None, "document.readyState === 'complete' && location.href");
             if let Ok(Value::String(address)) = address.await {
-                page.activity().url = address;
+                page.tracker().url = address;
                 break;
             }
             tokio::time::sleep(Duration::from_millis(15)).await;
@@ -61,7 +61,7 @@ impl Page {
         Ok(page)
     }
 
-    pub async fn bring_to_front(&self) -> Outcome<()> {
+    pub async fn bring_to_front(&self) -> BrowserResult<()> {
         self.session.send("Page.bringToFront", json!({})).await.map(drop)
     }
 }

@@ -1,29 +1,29 @@
-//! Why a run failed, and the evidence that is kept of it.
+//! Classifies why a chain run failed, and saves evidence of the failure.
 
 use std::path::PathBuf;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::json;
-use tenure_core::dom::changes::{self, Kind};
+use tenure_core::dom::changes::{self, MessageKind};
 use tenure_core::flow::url;
 use tenure_core::locator::Locator;
 use tenure_core::text::{self, pattern};
 
-use super::Play;
-use super::stage::passwords;
-use crate::runtime::playwright::{Line, View, gist};
+use super::ChainRun;
+use super::loaded::typed_passwords;
+use crate::runtime::playwright::{FrameSnapshot, WorkerConnection, summarize_error};
 use crate::sys::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
+pub enum FailureClass {
     Dom,
     Timing,
     Network,
 }
 
-impl Class {
-    pub fn words(self) -> &'static str {
+impl FailureClass {
+    pub fn label(self) -> &'static str {
         match self {
             Self::Dom => "DOM change",
             Self::Timing => "timing",
@@ -33,48 +33,52 @@ impl Class {
 }
 
 #[derive(Clone, Debug)]
-pub struct Failure {
+pub struct ChainFailure {
     /// The chain's path in the project.
     pub file: String,
     pub step: usize,
     pub line: usize,
-    pub class: Class,
+    pub class: FailureClass,
     pub reason: String,
     /// The locator that failed, if one did.
     pub locator: Option<String>,
-    /// The server may or may not have carried it out.
+    /// A submit failed, so the server may or may not have applied it.
     pub is_submit: bool,
     pub evidence: Vec<PathBuf>,
 }
 
-impl Play<'_> {
-    pub(super) async fn failure(&self, line: &mut Line, error: &str) -> Result<Failure> {
+impl ChainRun<'_> {
+    pub(super) async fn build_failure(
+        &self,
+        worker: &mut WorkerConnection,
+        error: &str,
+    ) -> Result<ChainFailure> {
         let (stage, halt, failed) =
-            (self.stage, self.halt.borrow().clone(), self.failed.borrow().clone());
-        let view = line.view(&Locator::default()).await;
+            (self.loaded, self.halt.borrow().clone(), self.failed_call.borrow().clone());
+        let snapshot = worker.snapshot(&Locator::default()).await;
         let said = halt.as_ref().map_or_else(
-            || gist(&stage.witness.scrub(&text::strip_ansi(error))),
+            || summarize_error(&stage.context.redact(&text::strip_ansi(error))),
             |halt| halt.reason.clone(),
         );
         let (class, circumstance) = match halt.as_ref().and_then(|halt| halt.class) {
             Some(class) => (class, None),
-            None => self.classify(line, view.as_ref(), error).await,
+            None => self.classify(worker, snapshot.as_ref(), error).await,
         };
         let is_submit = halt.as_ref().is_some_and(|halt| halt.is_submit);
         let step = halt.map_or(self.step(), |halt| halt.step);
         let failed = failed.filter(|_| !is_submit);
-        let place = failed.as_ref().and_then(|usage| usage.stack.first());
+        let place = failed.as_ref().and_then(|call| call.stack.first());
         let reason =
             [Some(said), circumstance].into_iter().flatten().collect::<Vec<_>>().join("; ");
-        Ok(Failure {
+        Ok(ChainFailure {
             file: stage.file.clone(),
             line: place
                 .map_or(stage.script.line_of_step(step), |place| stage.script.line_at(place)),
-            reason: text::excerpt(&stage.witness.scrub(&reason), 400),
+            reason: text::excerpt(&stage.context.redact(&reason), 400),
             locator: failed
-                .filter(|usage| !usage.locator.0.is_empty() && usage.description().is_none())
-                .map(|usage| stage.witness.scrub(&usage.locator.to_string())),
-            evidence: self.keep_evidence(line, view.as_ref()).await?,
+                .filter(|call| !call.locator.0.is_empty() && call.description().is_none())
+                .map(|call| stage.context.redact(&call.locator.to_string())),
+            evidence: self.save_evidence(worker, snapshot.as_ref()).await?,
             step,
             class,
             is_submit,
@@ -83,43 +87,44 @@ impl Play<'_> {
 
     async fn classify(
         &self,
-        line: &mut Line,
-        view: Option<&View>,
+        worker: &mut WorkerConnection,
+        snapshot: Option<&FrameSnapshot>,
         error: &str,
-    ) -> (Class, Option<String>) {
-        let trouble = self.traffic.borrow().trouble().map(|request| request.sentence());
+    ) -> (FailureClass, Option<String>) {
+        let trouble =
+            self.request_log.borrow().likely_failure_cause().map(|request| request.describe());
         if trouble.is_some() || error.contains("net::ERR_") {
-            return (Class::Network, trouble);
+            return (FailureClass::Network, trouble);
         }
-        if let Some(view) = view.filter(|view| self.is_signed_out(view)) {
+        if let Some(snapshot) = snapshot.filter(|snapshot| self.is_signed_out(snapshot)) {
             return (
-                Class::Network,
-                Some(format!("the app asks to sign in, at {}", url::path(&view.page.url))),
+                FailureClass::Network,
+                Some(format!("the app asks to sign in, at {}", url::path(&snapshot.page.url))),
             );
         }
-        let shows_progress = view.is_some_and(|view| {
-            changes::messages(&view.page).iter().any(|each| each.kind == Kind::Progress)
+        let shows_progress = snapshot.is_some_and(|snapshot| {
+            changes::messages(&snapshot.page).iter().any(|each| each.kind == MessageKind::Progress)
         });
-        let pulse = line.pulse().await.unwrap_or_default();
+        let activity = worker.activity().await.unwrap_or_default();
         if shows_progress
-            || self.traffic.borrow().is_loading()
-            || pulse.frames.iter().any(|frame| frame.busy)
+            || self.request_log.borrow().is_loading()
+            || activity.frames.iter().any(|frame| frame.busy)
         {
-            return (Class::Timing, Some("the page was still loading".to_owned()));
+            return (FailureClass::Timing, Some("the page was still loading".to_owned()));
         }
-        let failed = self.failed.borrow().clone();
-        let was_hurried = failed.is_some_and(|usage| {
-            usage.is_timeout_given && usage.timeout < Some(self.stage.options.timeout)
+        let failed = self.failed_call.borrow().clone();
+        let was_hurried = failed.is_some_and(|call| {
+            call.has_explicit_timeout && call.timeout < Some(self.loaded.options.timeout)
         });
-        match was_hurried && pulse.frames.iter().any(|frame| !frame.timers.is_empty()) {
-            true => (Class::Timing, Some("the page still had a timer running".to_owned())),
-            false => (Class::Dom, None),
+        match was_hurried && activity.frames.iter().any(|frame| !frame.timers.is_empty()) {
+            true => (FailureClass::Timing, Some("the page still had a timer running".to_owned())),
+            false => (FailureClass::Dom, None),
         }
     }
 
-    /// The page asks for a password where the chain is not about to give one.
-    fn is_signed_out(&self, view: &View) -> bool {
-        let page = &view.page;
+    /// Whether the page asks for a password that the chain is not about to enter.
+    fn is_signed_out(&self, snapshot: &FrameSnapshot) -> bool {
+        let page = &snapshot.page;
         let asks = page
             .nodes
             .iter()
@@ -130,40 +135,50 @@ impl Play<'_> {
                 matches!(&*node.role, "heading" | "button") && signs_in.is_match(&node.name)
             });
         let is_on_its_way = |step: usize| {
-            let failed = self.failed.borrow();
+            let failed = self.failed_call.borrow();
             step > self.step()
                 || step == self.step()
-                    && failed.as_ref().is_some_and(|usage| {
-                        usage.purpose == Some(tenure_core::matcher::Purpose::Type)
+                    && failed.as_ref().is_some_and(|call| {
+                        call.action_kind == Some(tenure_core::matcher::ActionKind::Fill)
                     })
         };
         asks && says_so
             && !self.is_signing_in.get()
-            && !passwords(&self.stage.flow).any(|(step, _)| is_on_its_way(step))
+            && !typed_passwords(&self.loaded.flow).any(|(step, _)| is_on_its_way(step))
     }
 
-    /// A screenshot, the DOM, an outline and the requests' timings, with no secret in any.
-    async fn keep_evidence(&self, line: &mut Line, view: Option<&View>) -> Result<Vec<PathBuf>> {
-        let witness = &self.stage.witness;
-        let markup: Option<String> = line.ask(json!({ "ask": "markup" })).await.ok();
-        let is_concealed = line
-            .ask::<serde_json::Value>(json!({ "ask": "conceal", "values": witness.secrets() }))
+    /// Saves a screenshot, the DOM, a page outline and request timings, with secrets redacted.
+    async fn save_evidence(
+        &self,
+        worker: &mut WorkerConnection,
+        snapshot: Option<&FrameSnapshot>,
+    ) -> Result<Vec<PathBuf>> {
+        let context = &self.loaded.context;
+        let markup: Option<String> = worker.request(json!({ "ask": "markup" })).await.ok();
+        let is_concealed = worker
+            .request::<serde_json::Value>(json!({ "ask": "conceal", "values": context.secrets() }))
             .await
             .is_ok();
-        let picture: Option<String> =
-            if is_concealed { line.ask(json!({ "ask": "screenshot" })).await.ok() } else { None };
-        let mut requests = self.traffic.borrow().all.clone();
-        requests.iter_mut().for_each(|request| request.url = witness.scrub(&request.url));
+        let picture: Option<String> = if is_concealed {
+            worker.request(json!({ "ask": "screenshot" })).await.ok()
+        } else {
+            None
+        };
+        let mut requests = self.request_log.borrow().requests.clone();
+        requests.iter_mut().for_each(|request| request.url = context.redact(&request.url));
         let requests = format!("{:#}\n", json!({ "version": 1, "requests": requests }));
         let files = [
             ("screenshot.png", picture.and_then(|picture| BASE64.decode(picture).ok())),
-            ("dom.html", markup.map(|markup| witness.scrub(&markup).into_bytes())),
-            ("snapshot.txt", view.map(|view| witness.scrub(&view.page.outline()).into_bytes())),
+            ("dom.html", markup.map(|markup| context.redact(&markup).into_bytes())),
+            (
+                "snapshot.txt",
+                snapshot.map(|snapshot| context.redact(&snapshot.page.outline()).into_bytes()),
+            ),
             ("requests.json", Some(requests.into_bytes())),
         ];
         files
             .into_iter()
-            .filter_map(|(name, content)| Some(self.stage.keep(name, content?)))
+            .filter_map(|(name, content)| Some(self.loaded.save_evidence_file(name, content?)))
             .collect()
     }
 }

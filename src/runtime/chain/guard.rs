@@ -1,128 +1,156 @@
-//! A last look before an action: a locator that works may still have come to find something else.
+//! Checks an action's target just before the action runs, because a locator that still matches
+//! may now match the wrong element.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::json;
 use tenure_core::dom::{NodeId, roles};
 use tenure_core::locator::Locator;
-use tenure_core::matcher::{self, Case, Purpose, Sighting, Verdict};
+use tenure_core::matcher::{self, ActionKind, BaselineEntry, MatchContext, MatchOutcome};
 use tenure_core::{anchors, text};
 
-use super::Play;
-use crate::runtime::playwright::{Line, Usage, View};
+use super::ChainRun;
+use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
 
-pub enum Objection {
-    /// An anchor forbids the element.
+pub enum ActionVeto {
+    /// The element matches an `avoid` anchor.
     Avoided(String),
-    /// The baseline shows it to be another than the recorded one.
-    Astray(String),
+    /// The baseline shows that it is not the recorded element.
+    WrongElement(String),
 }
 
-impl Objection {
+impl ActionVeto {
     pub fn reason(&self) -> &str {
-        let (Self::Avoided(reason) | Self::Astray(reason)) = self;
+        let (Self::Avoided(reason) | Self::WrongElement(reason)) = self;
         reason
     }
 }
 
-impl Usage {
-    /// It does something to an element.
-    pub fn touches(&self) -> bool {
+impl LocatorCall {
+    /// Whether the call acts on an element, as opposed to reading it or waiting for it.
+    pub fn acts_on_element(&self) -> bool {
         !self.locator.0.is_empty()
             && matches!(
-                self.purpose,
+                self.action_kind,
                 Some(
-                    Purpose::Point
-                        | Purpose::Type
-                        | Purpose::Select
-                        | Purpose::Tick
-                        | Purpose::Upload
+                    ActionKind::Click
+                        | ActionKind::Fill
+                        | ActionKind::Select
+                        | ActionKind::Check
+                        | ActionKind::Upload
                 )
             )
     }
 }
 
-impl Play<'_> {
-    /// For a run that records the baseline, and so is not held to it.
-    pub async fn avoided(&self, line: &mut Line, usage: &Usage) -> Option<String> {
-        Some(self.inspect(line, usage, &usage.locator, Vec::new()).await?.reason().to_owned())
+impl ChainRun<'_> {
+    /// Checks only the `avoid` anchors, for a run that records the baseline.
+    pub async fn check_avoid_anchors(
+        &self,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+    ) -> Option<String> {
+        Some(self.check_target(worker, call, &call.locator, Vec::new()).await?.reason().to_owned())
     }
 
-    /// `locator` is the one about to be used.
-    pub async fn objection(
+    /// Why the action must not run, if there is a reason. `locator` is the one about to be used.
+    pub async fn find_veto(
         &self,
-        line: &mut Line,
-        usage: &Usage,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
         locator: &Locator,
-    ) -> Option<Objection> {
-        let witness = &self.stage.witness;
+    ) -> Option<ActionVeto> {
+        let context = &self.loaded.context;
         let (key, step) =
-            (witness.scrub(&usage.key(&usage.locator)), witness.scrub(&usage.test_name));
-        // A repaired locator was found by way of the baseline.
+            (context.redact(&call.baseline_key(&call.locator)), context.redact(&call.test_name));
+        // A repaired locator was derived from the baseline, so it is not checked against it again.
         let recorded = self
-            .stage
+            .loaded
             .baseline
-            .of(&key)
-            .filter(|each| each.test == step && *locator == usage.locator);
-        self.inspect(line, usage, locator, recorded.map(|each| &each.sighting).collect()).await
+            .for_locator(&key)
+            .filter(|each| each.test == step && *locator == call.locator);
+        self.check_target(
+            worker,
+            call,
+            locator,
+            recorded.map(|each| &each.baseline_entry).collect(),
+        )
+        .await
     }
 
-    async fn inspect(
+    async fn check_target(
         &self,
-        line: &mut Line,
-        usage: &Usage,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
         locator: &Locator,
-        recorded: Vec<&Sighting>,
-    ) -> Option<Objection> {
-        let witness = &self.stage.witness;
-        let keeps_crop = self.stage.options.keeps_crops && usage.purpose == Some(Purpose::Point);
-        if !usage.touches() || recorded.is_empty() && usage.anchors.avoid.is_empty() && !keeps_crop
+        recorded: Vec<&BaselineEntry>,
+    ) -> Option<ActionVeto> {
+        let context = &self.loaded.context;
+        let keeps_crop =
+            self.loaded.options.saves_crops && call.action_kind == Some(ActionKind::Click);
+        if !call.acts_on_element()
+            || recorded.is_empty() && call.anchors.avoid.is_empty() && !keeps_crop
         {
             return None;
         }
-        let view = line.view(locator).await?;
-        let [id] = *usage.picks(&view.found) else { return None };
-        let painter = usage.painter(&view.page);
-        let look = painter.look(id);
-        if let Some(anchor) = anchors::found(&usage.anchors.avoid, &look.texts()) {
-            return Some(Objection::Avoided(format!(
+        let snapshot = worker.snapshot(locator).await?;
+        let [id] = *call.used_elements(&snapshot.found) else { return None };
+        let fingerprinter = call.fingerprinter(&snapshot.page);
+        let features = fingerprinter.features(id);
+        if let Some(anchor) = anchors::find_in(&call.anchors.avoid, &features.texts()) {
+            return Some(ActionVeto::Avoided(format!(
                 "it finds {}, and {} is never to be touched",
-                look.phrase(),
+                features.describe(),
                 text::quoted(anchor)
             )));
         }
-        let here =
-            recorded.into_iter().filter(|sighting| sighting.page == matcher::page_of(&painter));
-        let doubts: Option<Vec<String>> =
-            here.map(|sighting| doubt(usage, &view, id, sighting)).collect();
+        let here = recorded
+            .into_iter()
+            .filter(|baseline_entry| baseline_entry.page == matcher::page_path(&fingerprinter));
+        let doubts: Option<Vec<String>> = here
+            .map(|baseline_entry| baseline_mismatch(call, &snapshot, id, baseline_entry))
+            .collect();
         if let Some(doubt) = doubts.and_then(|doubts| doubts.into_iter().next()) {
-            return Some(Objection::Astray(format!("it now finds {}, but {doubt}", look.phrase())));
+            return Some(ActionVeto::WrongElement(format!(
+                "it now finds {}, but {doubt}",
+                features.describe()
+            )));
         }
         if keeps_crop
-            && witness.scrub(&view.page.text(id)) == view.page.text(id)
-            && !roles::takes_input(&view.page[id].role)
+            && context.redact(&snapshot.page.text(id)) == snapshot.page.text(id)
+            && !roles::takes_input(&snapshot.page[id].role)
         {
-            self.keep_crop(line, locator).await;
+            self.save_crop(worker, locator).await;
         }
         None
     }
 
-    async fn keep_crop(&self, line: &mut Line, locator: &Locator) {
-        let question = json!({ "ask": "screenshot", "selector": line.selector(locator) });
-        let picture =
-            line.ask::<String>(question).await.ok().and_then(|picture| BASE64.decode(picture).ok());
-        self.crops.set(self.crops.get() + 1);
-        let name = format!("crops/{:03}-step-{}.png", self.crops.get(), self.step());
-        if let Some(Err(error)) = picture.map(|picture| self.stage.keep(&name, picture)) {
-            self.note(error.to_string());
+    async fn save_crop(&self, worker: &mut WorkerConnection, locator: &Locator) {
+        let question = json!({ "ask": "screenshot", "selector": worker.selector(locator) });
+        let picture = worker
+            .request::<String>(question)
+            .await
+            .ok()
+            .and_then(|picture| BASE64.decode(picture).ok());
+        self.crop_count.set(self.crop_count.get() + 1);
+        let name = format!("crops/{:03}-step-{}.png", self.crop_count.get(), self.step());
+        if let Some(Err(error)) =
+            picture.map(|picture| self.loaded.save_evidence_file(&name, picture))
+        {
+            self.add_note(error.to_string());
         }
     }
 }
 
 /// Why `id` is not the recorded element, if it is not.
-fn doubt(usage: &Usage, view: &View, id: NodeId, sighting: &Sighting) -> Option<String> {
-    let (page, painter) = (&view.page, usage.painter(&view.page));
-    let (old, new) = (&sighting.element, painter.portrait(id));
+fn baseline_mismatch(
+    call: &LocatorCall,
+    snapshot: &FrameSnapshot,
+    id: NodeId,
+    baseline_entry: &BaselineEntry,
+) -> Option<String> {
+    let (page, fingerprinter) = (&snapshot.page, call.fingerprinter(&snapshot.page));
+    let (old, new) = (&baseline_entry.element, fingerprinter.fingerprint(id));
     let is_unchanged =
         (&old.look, &old.record, &old.section) == (&new.look, &new.record, &new.section);
     // "The first result" is whichever comes first today.
@@ -130,26 +158,27 @@ fn doubt(usage: &Usage, view: &View, id: NodeId, sighting: &Sighting) -> Option<
         !old.record.is_empty() && !new.record.is_empty() && old.record != new.record
             || roles::is_item(&new.look.role);
     let is_by_position =
-        !usage.is_strict || usage.locator.steps().iter().any(|step| step.has_position());
+        !call.is_strict || call.locator.steps().iter().any(|step| step.has_position());
     if is_unchanged
         || is_by_position
             && is_other_record
             && old.look.role == new.look.role
-            && usage.purpose != Some(Purpose::Type)
+            && call.action_kind != Some(ActionKind::Fill)
             && !roles::takes_input(&old.look.role)
     {
         return None;
     }
-    let local = usage.locator.by_frame().pop()?;
-    let intent = usage.intent(&local, usage.locator.0.len() - local.0.len(), false, &[]);
-    let case = Case::new(&intent, &painter, Some(sighting));
+    let local = call.locator.split_by_frame().pop()?;
+    let intent = call.intent(&local, call.locator.0.len() - local.0.len(), false, &[]);
+    let case = MatchContext::new(&intent, &fingerprinter, Some(baseline_entry));
     let is_same =
         |other: &NodeId| page.subtree(id).contains(other) || page.subtree(*other).contains(&id);
     match case.relocate() {
-        Verdict::Found(finding) if finding.elements.iter().any(is_same) => None,
-        Verdict::Found(finding) => {
-            Some(format!("the recorded element is {}", painter.look(finding.elements[0]).phrase()))
-        }
-        _ => case.objection_to(id),
+        MatchOutcome::Found(element_match) if element_match.elements.iter().any(is_same) => None,
+        MatchOutcome::Found(element_match) => Some(format!(
+            "the recorded element is {}",
+            fingerprinter.features(element_match.elements[0]).describe()
+        )),
+        _ => case.veto_for(id),
     }
 }

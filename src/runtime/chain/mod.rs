@@ -1,39 +1,39 @@
-//! Plays a chain as it stands, under real Playwright, with tenure between it and the page.
+//! Runs a chain under real Playwright, and intercepts each operation before it reaches the page.
 //!
 //! The chain's steps become one script, whose locators map back to the chain's bytes. That script
 //! is observed like a suite, so chains are recorded and healed by the same code as tests.
 
-mod described;
-mod excerpt;
+mod by_description;
+mod environment;
 mod failure;
 mod guard;
-mod play;
+mod inspector;
+mod json_slice;
+mod loaded;
 mod replay;
+mod request_log;
+mod run;
 mod script;
-mod spelling;
-mod stage;
-mod tour;
-mod traffic;
-mod venue;
+mod script_builder;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use failure::{Class, Failure};
-pub use guard::Objection;
-pub use play::{Manner, Plain, Play, Played};
-pub use replay::{Replayed, attempt, replay};
-pub use script::Script;
-pub use stage::Stage;
+pub use failure::{ChainFailure, FailureClass};
+pub use guard::ActionVeto;
+pub use inspector::PageInspector;
+pub use loaded::LoadedChain;
+pub use replay::{ChainReplayReport, replay, run_attempt};
+pub use run::{ChainRun, ChainRunResult, Interceptor, PassThrough};
+pub use script::ChainScript;
 use tenure_core::anchors::Anchors;
 use tenure_core::text::pattern;
-pub use tour::Tour;
 
 use crate::runtime::project::RunnerArguments;
 
-/// Checked settings for playing chains.
+/// Validated settings for running chains.
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct ChainOptions {
     /// Where the command was started.
     pub folder: PathBuf,
     pub base_url: Option<String>,
@@ -44,13 +44,13 @@ pub struct Options {
     pub timeout: Duration,
     pub runner: RunnerArguments,
     pub anchors: Anchors,
-    /// Further checks, for the end of the chain.
+    /// Extra checks to run after the last step.
     pub oracle: tenure_core::oracle::OracleFlags,
-    /// The pause before each further try of a step.
+    /// The delay before each retry of a step.
     pub retry_after: Vec<Duration>,
     pub on_failure: Option<String>,
     pub is_unattended: bool,
-    pub keeps_crops: bool,
+    pub saves_crops: bool,
 }
 
 /// Whether an argument of `record` or `heal` names a chain rather than a filter for test files.

@@ -1,104 +1,111 @@
-//! `tenure replay`: plays a chain, trying again only what cannot have changed anything.
+//! `tenure replay`: runs a chain, and retries only operations that cannot have changed any data.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use tenure_core::matcher::Purpose;
+use tenure_core::matcher::ActionKind;
 use tenure_core::refusal::Refusal;
-use tenure_core::text::{counted, pattern};
+use tenure_core::text::{pattern, pluralize};
 
-use super::{Class, Failure, Manner, Options, Play, Played, Stage};
-use crate::runtime::playwright::{Line, Resume, Usage};
+use super::{
+    ChainFailure, ChainOptions, ChainRun, ChainRunResult, FailureClass, Interceptor, LoadedChain,
+};
+use crate::runtime::playwright::{LocatorCall, ResumeOptions, WorkerConnection};
 use crate::runtime::project::Project;
-use crate::store::Attempts;
+use crate::store::AttemptCounter;
 use crate::sys::error::{Error, Result};
 use crate::sys::files::RealPath;
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 use crate::sys::{files, process};
 
-/// How long each further try waits for its element.
-const GLANCE: Duration = Duration::from_millis(500);
+/// How long each retry waits for its element.
+const RETRY_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Debug)]
-pub struct Replayed {
+pub struct ChainReplayReport {
     pub origin: String,
     pub steps: usize,
     pub duration: Duration,
-    pub played: Played,
-    /// For the history, with the passwords that it typed.
+    pub run_result: ChainRunResult,
+    /// The flow to store in the history. It still contains typed passwords.
     pub flow: tenure_core::flow::Flow,
     pub secrets: Vec<String>,
 }
 
-pub async fn replay(path: &Path, options: &Options, audience: &dyn Audience) -> Result<Replayed> {
+pub async fn replay(path: &Path, options: &ChainOptions, ui: &dyn Ui) -> Result<ChainReplayReport> {
     let run = async || {
-        let stage = Stage::open(path, options, audience).await?;
-        audience.announce(&format!("Replaying {} on {}", stage.file, stage.origin()));
+        let loaded = LoadedChain::open(path, options, ui).await?;
+        ui.announce(&format!("Replaying {} on {}", loaded.file, loaded.origin()));
         let started = Instant::now();
-        let played = stage
-            .play(&Patient)
+        let run_result = loaded
+            .run(&RetryInterceptor)
             .await
-            .map_err(|error| error.scrubbed(|text| stage.witness.scrub(text)))?;
-        Ok(Replayed {
-            origin: stage.origin().to_owned(),
-            steps: stage.script.steps.len(),
+            .map_err(|error| error.redacted(|text| loaded.context.redact(text)))?;
+        Ok(ChainReplayReport {
+            origin: loaded.origin().to_owned(),
+            steps: loaded.script.steps.len(),
             duration: started.elapsed(),
-            flow: stage.flow.clone(),
-            secrets: stage.witness.secrets(),
-            played,
+            flow: loaded.flow.clone(),
+            secrets: loaded.context.secrets(),
+            run_result,
         })
     };
-    attempt(path, options, audience, run, |replayed| &mut replayed.played).await
+    run_attempt(path, options, ui, run, |replayed| &mut replayed.run_result).await
 }
 
-/// One run of a chain, counted if it is unattended, with the user's command after a failure.
-pub async fn attempt<T>(
+/// Wraps one run of a chain: counts unattended failures and runs the `--on-failure` command.
+pub async fn run_attempt<T>(
     path: &Path,
-    options: &Options,
-    audience: &dyn Audience,
+    options: &ChainOptions,
+    ui: &dyn Ui,
     run: impl AsyncFnOnce() -> Result<T>,
-    played: impl Fn(&mut T) -> &mut Played,
+    run_result: impl Fn(&mut T) -> &mut ChainRunResult,
 ) -> Result<T> {
     let root = Project::find(&options.folder, options.runner.config.as_deref())?.root;
-    let root = root.real().unwrap_or(root);
-    let attempts = Attempts::of(&root, &files::in_project(path, &root));
-    if options.is_unattended && attempts.are_spent()? {
+    let root = root.real_path().unwrap_or(root);
+    let attempts = AttemptCounter::new(&root, &files::project_relative(path, &root));
+    if options.is_unattended && attempts.is_exhausted()? {
         let reason = format!(
             "{} in a row have failed, so there are no more attempts at it today",
-            counted(Attempts::MOST, "run")
+            pluralize(AttemptCounter::MAX_PER_DAY, "run")
         );
-        return Err(Refusal::new("attempts-ended", reason, "Heal the chain, or run it once without --unattended: a run that passes starts the count anew.").into());
+        return Err(Refusal::new(
+            "attempts-ended",
+            reason,
+            "Heal the chain, or run it once without --unattended: a passing run resets the count.",
+        )
+        .into());
     }
     let mut outcome = run().await;
     let ending = format!(
         "That is {} failed runs in a row, so there are no more unattended attempts today",
-        Attempts::MOST
+        AttemptCounter::MAX_PER_DAY
     );
-    match outcome.as_mut().map(&played) {
-        Ok(Played { failure: None, .. }) => attempts.clear()?,
-        Ok(Played { failure: Some(failure), notes, .. }) => {
-            if options.is_unattended && attempts.count_failure()? {
+    match outcome.as_mut().map(&run_result) {
+        Ok(ChainRunResult { failure: None, .. }) => attempts.clear()?,
+        Ok(ChainRunResult { failure: Some(failure), notes, .. }) => {
+            if options.is_unattended && attempts.record_failure()? {
                 notes.push(ending);
             }
-            notes.extend(on_failure(failure, options, audience).await?);
+            notes.extend(run_failure_command(failure, options, ui).await?);
         }
-        Err(Error::Unreachable { .. }) if options.is_unattended && attempts.count_failure()? => {
-            audience.announce(&ending)
+        Err(Error::Unreachable { .. }) if options.is_unattended && attempts.record_failure()? => {
+            ui.announce(&ending)
         }
         Err(_) => {}
     }
     outcome
 }
 
-/// Returns a note if the command failed. Its output is not quoted, since it may hold anything.
-async fn on_failure(
-    failure: &Failure,
-    options: &Options,
-    audience: &dyn Audience,
+/// Returns a note if the command failed. Its output is left out, since it may contain secrets.
+async fn run_failure_command(
+    failure: &ChainFailure,
+    options: &ChainOptions,
+    ui: &dyn Ui,
 ) -> Result<Option<String>> {
     let Some(script) = &options.on_failure else { return Ok(None) };
-    audience.announce("Running the --on-failure command");
+    ui.announce("Running the --on-failure command");
     let evidence = failure
         .evidence
         .first()
@@ -108,11 +115,11 @@ async fn on_failure(
     let variables = [
         ("TENURE_CHAIN", failure.file.clone()),
         ("TENURE_STEP", failure.step.to_string()),
-        ("TENURE_CLASS", failure.class.words().to_owned()),
+        ("TENURE_CLASS", failure.class.label().to_owned()),
         ("TENURE_SUBMIT_FAILED", u8::from(failure.is_submit).to_string()),
         ("TENURE_EVIDENCE", evidence.display().to_string()),
     ];
-    let problem = process::shell(script, &options.folder, &variables).await?;
+    let problem = process::run_shell(script, &options.folder, &variables).await?;
     Ok(problem.map(|said| {
         format!(
             "The --on-failure command failed {}",
@@ -121,87 +128,98 @@ async fn on_failure(
     }))
 }
 
-struct Patient;
+struct RetryInterceptor;
 
-impl Manner for Patient {
-    async fn attend(&self, play: &Play<'_>, line: &mut Line, usage: &Usage) -> bool {
-        let method = line.method().to_owned();
+impl Interceptor for RetryInterceptor {
+    async fn intercept(
+        &self,
+        chain_run: &ChainRun<'_>,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+    ) -> bool {
+        let method = worker.method().to_owned();
         let is_harmless = matches!(&*method, "goto" | "fill" | "clear" | "hover" | "focus")
             || method.starts_with("waitFor")
-            || usage.is_assertion
-            || line.purpose() == Some(Purpose::Text);
-        // Code that catches or repeats a failure deals with it itself.
+            || call.is_assertion
+            || worker.action_kind() == Some(ActionKind::Text);
+        // Do not retry if the chain's code catches or retries the failure, or if it may submit.
         let is_own_affair =
-            usage.is_tolerated || usage.is_retried || !is_harmless && may_submit(usage);
-        let pauses = if is_own_affair { &[] } else { &play.stage.options.retry_after[..] };
-        let needs_element = usage.purpose.is_some()
-            && !usage.locator.0.is_empty()
-            && !usage.only_waits()
-            && !usage.is_retried;
-        let mut limit = usage.timeout.unwrap_or(play.stage.options.timeout);
+            call.is_failure_caught || call.is_retried || !is_harmless && may_submit(call);
+        let pauses = if is_own_affair { &[] } else { &chain_run.loaded.options.retry_after[..] };
+        let needs_element = call.action_kind.is_some()
+            && !call.locator.0.is_empty()
+            && !call.only_waits()
+            && !call.is_retried;
+        let mut limit = call.timeout.unwrap_or(chain_run.loaded.options.timeout);
         for tries in 0..=pauses.len() {
             let is_last = tries == pauses.len();
-            if !needs_element || play.awaits(line, &usage.locator, limit).await {
-                if let Some(objection) = play.objection(line, usage, &usage.locator).await {
-                    return play.stop(line, objection.reason(), Some(Class::Dom)).await;
+            if !needs_element || chain_run.wait_for_element(worker, &call.locator, limit).await {
+                if let Some(veto) = chain_run.find_veto(worker, call, &call.locator).await {
+                    return chain_run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await;
                 }
                 let timeout =
-                    (tries > 0 && usage.only_waits() && method != "goto").then_some(GLANCE);
-                let has_passed =
-                    play.proceed(line, usage, Resume { timeout, ..Resume::default() }).await;
+                    (tries > 0 && call.only_waits() && method != "goto").then_some(RETRY_TIMEOUT);
+                let has_passed = chain_run
+                    .proceed(worker, call, ResumeOptions { timeout, ..ResumeOptions::default() })
+                    .await;
                 let unavailable =
-                    if method == "goto" { play.unavailable_page(line).await } else { None };
+                    if method == "goto" { chain_run.unavailable_page(worker).await } else { None };
                 if has_passed && unavailable.is_none() {
                     if tries > 0 {
-                        play.note(format!("it passed only on try {}", tries + 1));
+                        chain_run.add_note(format!("it passed only on try {}", tries + 1));
                     }
                     return true;
                 }
                 match unavailable {
                     Some(page) if is_last && has_passed && !is_own_affair => {
-                        return play.stop(line, &page.sentence(), Some(Class::Network)).await;
+                        return chain_run
+                            .stop(worker, &page.describe(), Some(FailureClass::Network))
+                            .await;
                     }
                     _ if is_last || !is_harmless => return has_passed,
                     _ => {}
                 }
             }
-            if play.is_halted(line).await {
+            if chain_run.stop_if_halted(worker).await {
                 return false;
             }
             let Some(pause) = pauses.get(tries) else { break };
-            play.stage.audience.announce(&format!(
+            chain_run.loaded.ui.announce(&format!(
                 "Step {} failed; trying it again in {} s",
-                play.step(),
+                chain_run.step(),
                 pause.as_secs_f64()
             ));
             tokio::time::sleep(*pause).await;
-            limit = GLANCE;
-            // A link that led to a page that was down only needs that page asked for again.
-            if let Some(page) = play
-                .unavailable_page(line)
+            limit = RETRY_TIMEOUT;
+            // If a link led to an unavailable page, request that page again.
+            if let Some(page) = chain_run
+                .unavailable_page(worker)
                 .await
-                .filter(|_| method != "goto" && !play.traffic.borrow().was_submitted_last())
+                .filter(|_| method != "goto" && !chain_run.request_log.borrow().last_action_wrote())
             {
-                let _ = line.ask::<bool>(json!({ "ask": "reopen", "url": page.url })).await;
+                let _ = worker.request::<bool>(json!({ "ask": "reopen", "url": page.url })).await;
             }
         }
-        play.stop(line, "no such element is on the page", None).await
+        chain_run.stop(worker, "no such element is on the page", None).await
     }
 }
 
-impl Play<'_> {
-    async fn unavailable_page(&self, line: &mut Line) -> Option<super::traffic::Exchange> {
-        self.refresh(line).await;
-        self.traffic.borrow().unavailable_page().cloned()
+impl ChainRun<'_> {
+    async fn unavailable_page(
+        &self,
+        worker: &mut WorkerConnection,
+    ) -> Option<super::request_log::LoggedRequest> {
+        self.refresh_requests(worker).await;
+        self.request_log.borrow().unavailable_page().cloned()
     }
 }
 
-/// By its words, since its element may not be there to ask.
-fn may_submit(usage: &Usage) -> bool {
+/// Guesses from the locator's words, since the element may not be on the page to inspect.
+fn may_submit(call: &LocatorCall) -> bool {
     let words = format!(
         "{} {}",
-        usage.locator,
-        usage.chain.names(usage.locator.0.len().saturating_sub(1), &[]).join(" ")
+        call.locator,
+        call.chain.binding_names(call.locator.0.len().saturating_sub(1), &[]).join(" ")
     );
     pattern!(r"(?i)submit|save|send|confirm|pay|buy|purchase|check.?out|place.?order|delete|送信|保存|確定|購入|支払|注文|削除").is_match(&words)
 }

@@ -1,19 +1,19 @@
-//! An optional language model, for what the matcher and the grammar decline.
+//! An optional language model, for cases that the matcher and the grammar cannot resolve.
 //!
-//! It is only ever asked to pick one of several things that are on the live page, by its number.
-//! So whatever a page tells it, it can name no other element, write no code and type no value.
+//! It is only asked to pick one of several things on the live page, by number. So even under
+//! prompt injection, it cannot name another element, write code or type a value.
 
+mod api;
 mod prompt;
-mod wire;
 
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-pub use prompt::Question;
-use wire::Trouble;
+use api::ModelError;
+pub use prompt::ModelQuestion;
 
 /// For one question.
-const MOST_TRIES: u32 = 3;
+const MAX_TRIES: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Provider {
@@ -24,7 +24,7 @@ pub enum Provider {
 
 /// The budgets are for one command.
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub struct ModelSettings {
     pub provider: Provider,
     pub url: String,
     pub name: String,
@@ -35,9 +35,9 @@ pub struct Settings {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Usage {
+pub struct ModelUsage {
     pub model: String,
-    /// Requests, failed ones too.
+    /// The number of requests, including failed ones.
     pub steps: u64,
     pub input_tokens: u64,
     pub output_tokens: u64,
@@ -47,12 +47,12 @@ pub struct Usage {
 }
 
 pub struct Model {
-    settings: Settings,
-    usage: RefCell<Usage>,
+    settings: ModelSettings,
+    call: RefCell<ModelUsage>,
     last_refusal: RefCell<String>,
-    /// One question at a time, so that parallel tests cannot overdraw a budget. It holds the
-    /// error that makes further ones pointless.
-    turn: tokio::sync::Mutex<Option<String>>,
+    /// The error that makes further questions pointless, if any. The lock also serializes
+    /// questions, so that parallel tests cannot exceed a budget.
+    fatal_error: tokio::sync::Mutex<Option<String>>,
 }
 
 impl std::fmt::Debug for Model {
@@ -62,17 +62,17 @@ impl std::fmt::Debug for Model {
 }
 
 impl Model {
-    pub fn new(settings: Settings) -> Self {
-        let usage = Usage { model: settings.name.clone(), ..Usage::default() }.into();
-        Self { settings, usage, last_refusal: RefCell::default(), turn: Default::default() }
+    pub fn new(settings: ModelSettings) -> Self {
+        let call = ModelUsage { model: settings.name.clone(), ..ModelUsage::default() }.into();
+        Self { settings, call, last_refusal: RefCell::default(), fatal_error: Default::default() }
     }
 
     pub fn name(&self) -> &str {
         &self.settings.name
     }
 
-    pub fn usage(&self) -> Usage {
-        self.usage.borrow().clone()
+    pub fn usage(&self) -> ModelUsage {
+        self.call.borrow().clone()
     }
 
     /// Why the last question got no choice, as a clause.
@@ -80,63 +80,64 @@ impl Model {
         self.last_refusal.borrow().clone()
     }
 
-    /// The index of an option. `scrub` takes the secrets out of all that is sent.
+    /// Returns the index of the chosen option. Secrets are redacted from everything that is sent.
     pub async fn choose(
         &self,
-        question: Question<'_>,
+        question: ModelQuestion<'_>,
         scrub: &dyn Fn(&str) -> String,
     ) -> Option<usize> {
-        let answer = self.answer(&question, scrub).await;
+        let answer = self.ask_with_retries(&question, scrub).await;
         self.last_refusal.replace(match &answer {
             Ok(_) => "the model declined".to_owned(),
             Err(problem) => format!("the model gave no answer: {problem}"),
         });
-        let problems = &mut self.usage.borrow_mut().problems;
+        let problems = &mut self.call.borrow_mut().problems;
         problems.extend(answer.clone().err().filter(|problem| !problems.contains(problem)));
         answer.ok().flatten()
     }
 
-    async fn answer(
+    async fn ask_with_retries(
         &self,
-        question: &Question<'_>,
+        question: &ModelQuestion<'_>,
         scrub: &dyn Fn(&str) -> String,
     ) -> Result<Option<usize>, String> {
-        let mut fatal = self.turn.lock().await;
+        let mut fatal = self.fatal_error.lock().await;
         if question.options.is_empty() {
             return Ok(None);
         }
-        let (prompt, count) = question.prompt(scrub);
-        // Not every server takes a schema, so one is sent only after a reply that needed it.
+        let (prompt, count) = question.to_prompt(scrub);
+        // Not every server accepts a schema, so one is sent only after an invalid reply.
         let (mut last, mut highest) = (String::new(), None);
-        for attempt in 1..=MOST_TRIES {
+        for attempt in 1..=MAX_TRIES {
             fatal.clone().map_or(Ok(()), Err)?;
-            let time_left = self.reserve(&prompt)?;
+            let time_left = self.reserve_budget(&prompt)?;
             let started = Instant::now();
             let sent =
-                wire::send(&self.settings, prompt::SYSTEM, &prompt, highest, time_left).await;
+                api::send(&self.settings, prompt::SYSTEM_PROMPT, &prompt, highest, time_left).await;
             let mut pause = Duration::ZERO;
             match sent {
                 Ok(reply) => {
-                    let mut usage = self.usage.borrow_mut();
-                    usage.input_tokens += reply.input_tokens.unwrap_or(estimate(&prompt));
-                    usage.output_tokens += reply.output_tokens.unwrap_or(estimate(&reply.text));
-                    if let Some(choice) = prompt::choice(&reply.text, count) {
-                        usage.time += started.elapsed();
+                    let mut call = self.call.borrow_mut();
+                    call.input_tokens += reply.input_tokens.unwrap_or(estimate_tokens(&prompt));
+                    call.output_tokens +=
+                        reply.output_tokens.unwrap_or(estimate_tokens(&reply.text));
+                    if let Some(choice) = prompt::parse_choice(&reply.text, count) {
+                        call.time += started.elapsed();
                         return Ok(choice.checked_sub(1));
                     }
                     last = "its reply is not one of the choices".to_owned();
                     highest = Some(count);
                 }
-                Err(Trouble::Passing { problem, retry_after }) => {
+                Err(ModelError::Transient { problem, retry_after }) => {
                     pause = retry_after.unwrap_or(Duration::from_millis(500) * attempt);
                     last = problem;
                 }
-                Err(Trouble::Lasting(_)) if highest.take().is_some() => {}
-                Err(Trouble::Lasting(problem)) => *fatal = Some(scrub(&problem)),
+                Err(ModelError::Permanent(_)) if highest.take().is_some() => {}
+                Err(ModelError::Permanent(problem)) => *fatal = Some(scrub(&problem)),
             }
-            let may_pause = attempt < MOST_TRIES && started.elapsed() + pause < time_left;
+            let may_pause = attempt < MAX_TRIES && started.elapsed() + pause < time_left;
             tokio::time::sleep(if may_pause { pause } else { Duration::ZERO }).await;
-            self.usage.borrow_mut().time += started.elapsed();
+            self.call.borrow_mut().time += started.elapsed();
             if !may_pause {
                 break;
             }
@@ -145,19 +146,21 @@ impl Model {
     }
 
     /// Counts one more request, if the budgets allow it, and returns the time that is left.
-    fn reserve(&self, prompt: &str) -> Result<Duration, String> {
-        let (Settings { max_steps, max_tokens, max_time, .. }, mut usage) =
-            (&self.settings, self.usage.borrow_mut());
-        let needed = estimate(prompt) + estimate(prompt::SYSTEM) + wire::LONGEST_REPLY;
+    fn reserve_budget(&self, prompt: &str) -> Result<Duration, String> {
+        let (ModelSettings { max_steps, max_tokens, max_time, .. }, mut call) =
+            (&self.settings, self.call.borrow_mut());
+        let needed = estimate_tokens(prompt)
+            + estimate_tokens(prompt::SYSTEM_PROMPT)
+            + api::MAX_REPLY_TOKENS;
         let spent = match () {
-            () if usage.steps >= *max_steps => format!("{max_steps} steps"),
-            () if usage.input_tokens + usage.output_tokens + needed > *max_tokens => {
+            () if call.steps >= *max_steps => format!("{max_steps} steps"),
+            () if call.input_tokens + call.output_tokens + needed > *max_tokens => {
                 format!("{max_tokens} tokens")
             }
-            () if usage.time >= *max_time => format!("{} s", max_time.as_secs_f64()),
+            () if call.time >= *max_time => format!("{} s", max_time.as_secs_f64()),
             () => {
-                usage.steps += 1;
-                return Ok(*max_time - usage.time);
+                call.steps += 1;
+                return Ok(*max_time - call.time);
             }
         };
         Err(format!("its budget of {spent} is used up"))
@@ -165,6 +168,6 @@ impl Model {
 }
 
 /// On the high side: English takes about four bytes a token, and Japanese three.
-fn estimate(text: &str) -> u64 {
+fn estimate_tokens(text: &str) -> u64 {
     text.len().div_ceil(3) as u64
 }

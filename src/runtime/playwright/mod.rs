@@ -1,42 +1,44 @@
-//! Runs a project's own suite under its own Playwright, with edits that are not on disk, and with
-//! every use of a locator put to an observer first.
+//! Runs a project's suite with its own Playwright. A run can use edits that are not on disk, and
+//! can pause each locator call for an observer.
 
-mod line;
+mod connection;
+mod locator_call;
 mod results;
+mod rpc_server;
 mod run;
-mod switchboard;
-mod usage;
-mod witness;
+mod run_context;
 
 use std::path::{Path, PathBuf};
 
-pub use line::{Fault, Glimpse, Line, Pulse, Resume, View};
-pub use results::{Results, Status, TestResult, gist, test_name};
-pub use run::Plan;
-pub use switchboard::Switchboard;
-pub use usage::Usage;
-pub use witness::Witness;
+pub use connection::{
+    FrameSnapshot, PageActivity, PageError, RawSnapshot, ResumeOptions, WorkerConnection,
+};
+pub use locator_call::LocatorCall;
+pub use results::{SuiteResults, TestResult, TestStatus, summarize_error, test_name};
+pub use rpc_server::RpcServer;
+pub use run::RunPlan;
+pub use run_context::RunContext;
 
-use crate::runtime::project::{Installation, Project, RunnerArguments};
+use crate::runtime::project::{PlaywrightInstallation, Project, RunnerArguments};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct SuiteOptions {
     /// Where the command was started.
     pub folder: PathBuf,
-    /// As `playwright test` takes them.
+    /// Test filters, as `playwright test` takes them.
     pub filters: Vec<String>,
     pub shard: Option<crate::store::shard::Shard>,
     pub reset: Option<String>,
     pub runner: RunnerArguments,
-    /// Further variables for the tests.
+    /// Extra environment variables for the tests.
     pub environment: Vec<(String, String)>,
     pub anchors: tenure_core::anchors::Anchors,
 }
 
-impl Options {
+impl SuiteOptions {
     pub fn selects_all(&self) -> bool {
         self.shard.is_none() && self.is_unfiltered()
     }
@@ -49,15 +51,15 @@ impl Options {
 
 pub struct Suite<'a> {
     pub project: Project,
-    pub installation: Installation,
-    pub options: &'a Options,
-    pub audience: &'a dyn Audience,
+    pub installation: PlaywrightInstallation,
+    pub options: &'a SuiteOptions,
+    pub ui: &'a dyn Ui,
 }
 
 impl<'a> Suite<'a> {
-    pub async fn open(options: &'a Options, audience: &'a dyn Audience) -> Result<Self> {
+    pub async fn open(options: &'a SuiteOptions, ui: &'a dyn Ui) -> Result<Self> {
         let project = Project::find_existing(&options.folder, options.runner.config.as_deref())?;
-        let installation = Installation::find(&project.root).await?;
+        let installation = PlaywrightInstallation::find(&project.root).await?;
         let installation = installation.ok_or_else(|| match &project.config_file {
             Some(config) => Error::Install(format!(
                 "  {} is there, but @playwright/test is not installed",
@@ -65,7 +67,7 @@ impl<'a> Suite<'a> {
             )),
             None => Error::NoSuite(options.folder.clone()),
         })?;
-        Ok(Self { project, installation, options, audience })
+        Ok(Self { project, installation, options, ui })
     }
 
     pub fn root(&self) -> &Path {
@@ -73,6 +75,6 @@ impl<'a> Suite<'a> {
     }
 
     pub fn relative(&self, file: &Path) -> String {
-        files::in_project(file, self.root())
+        files::project_relative(file, self.root())
     }
 }

@@ -1,4 +1,4 @@
-//! How the tests of a run ended.
+//! The test results of a Playwright run.
 
 use std::path::PathBuf;
 
@@ -6,15 +6,15 @@ use serde::Deserialize;
 use tenure_core::text::{self, pattern};
 
 use super::Suite;
-use crate::syntax::source::Place;
+use crate::syntax::source::SourceLocation;
 use crate::sys::error::{Error, Result};
 
 #[derive(Clone, Copy, Debug, Deserialize, serde::Serialize, PartialEq, Eq)]
 #[serde(rename_all = "camelCase")]
-pub enum Status {
+pub enum TestStatus {
     Passed,
     Failed,
-    /// By its own annotation, or failing as it says it should.
+    /// Skipped by an annotation, or failed as expected.
     Skipped,
     /// Not run, because a setup or an earlier test of its series failed.
     Blocked,
@@ -24,7 +24,7 @@ pub enum Status {
 pub struct TestResult {
     pub id: String,
     pub file: PathBuf,
-    /// From the config's root, as a test list has it.
+    /// The file's path from the config's root, as in a test list.
     #[serde(rename = "declaredIn")]
     pub declared_in: String,
     pub project: String,
@@ -35,18 +35,18 @@ pub struct TestResult {
     /// Another project depends on its project.
     #[serde(rename = "isSetup")]
     pub is_setup: bool,
-    pub status: Status,
+    pub status: TestStatus,
     pub error: String,
-    /// Of the error, or else of the test.
-    pub place: Place,
+    /// The location of the error, or else of the test.
+    pub place: SourceLocation,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
-pub struct Results {
+pub struct SuiteResults {
     pub tests: Vec<TestResult>,
-    /// Those outside any test.
+    /// Errors outside any test.
     pub errors: Vec<String>,
-    /// All that the config has.
+    /// Every project in the config.
     projects: Vec<String>,
 }
 
@@ -56,8 +56,8 @@ pub fn test_name(project: &str, file: &str, titles: &[String]) -> String {
     format!("{project}{file} › {}", titles.join(" › "))
 }
 
-/// A Playwright error's first line, and the few that say what went wrong.
-pub fn gist(error: &str) -> String {
+/// A Playwright error's first line, plus the few lines that say what went wrong.
+pub fn summarize_error(error: &str) -> String {
     let lines = error.lines().map(str::trim).filter(|line| !line.is_empty());
     let telling = pattern!(
         r"^(Expected|Received)\b.*:|^[-+] +\S|not (visible|enabled|editable)$|intercepts pointer"
@@ -72,8 +72,8 @@ pub fn gist(error: &str) -> String {
     all.into_iter().take(5).map(text::normalize).collect::<Vec<_>>().join("; ")
 }
 
-impl Results {
-    pub(super) fn named(mut self, suite: &Suite) -> Self {
+impl SuiteResults {
+    pub(super) fn with_test_names(mut self, suite: &Suite) -> Self {
         for test in &mut self.tests {
             test.name = test_name(&test.project, &suite.relative(&test.file), &test.titles);
             test.error = text::strip_ansi(&test.error);
@@ -87,15 +87,15 @@ impl Results {
     }
 
     pub fn has_passed(&self, id: &str) -> bool {
-        self.get(id).is_some_and(|test| test.status == Status::Passed)
+        self.get(id).is_some_and(|test| test.status == TestStatus::Passed)
     }
 
-    pub fn count(&self, status: Status) -> usize {
+    pub fn count(&self, status: TestStatus) -> usize {
         self.tests.iter().filter(|test| test.status == status).count()
     }
 
     /// The line of a `--test-list` that names this test and no other, if there is one.
-    pub fn list_entry(&self, test: &TestResult) -> Option<String> {
+    pub fn test_list_entry(&self, test: &TestResult) -> Option<String> {
         let is_plain = |title: &String| {
             !title.contains(['›', '\n']) && title.trim() == title && !title.is_empty()
         };
@@ -113,7 +113,7 @@ impl Results {
     }
 
     /// Takes over the results of tests that were run again.
-    pub fn update(&mut self, again: Results) {
+    pub fn update(&mut self, again: SuiteResults) {
         for test in again.tests {
             self.tests
                 .iter_mut()
@@ -129,12 +129,12 @@ impl Results {
     }
 
     /// A suite of few files leaves some shards without a test.
-    pub fn is_idle_shard(&self, options: &super::Options) -> bool {
+    pub fn is_empty_shard(&self, options: &super::SuiteOptions) -> bool {
         options.shard.is_some() && self.tests.is_empty() && self.errors.is_empty()
     }
 
-    /// Fails if no test had a chance: none was found or loaded, or there is no browser or app.
-    pub fn check_ran(&self) -> Result<()> {
+    /// Fails if no test could really run: none was found or loaded, or there is no browser or app.
+    pub fn ensure_tests_ran(&self) -> Result<()> {
         let summary = |error: &str| {
             error
                 .lines()
@@ -144,7 +144,7 @@ impl Results {
                 .collect::<Vec<_>>()
                 .join("\n")
         };
-        if self.count(Status::Passed) + self.count(Status::Failed) == 0
+        if self.count(TestStatus::Passed) + self.count(TestStatus::Failed) == 0
             && (self.tests.is_empty() || !self.errors.is_empty())
         {
             let errors: Vec<String> = self.errors.iter().map(|error| summary(error)).collect();
@@ -156,10 +156,10 @@ impl Results {
         let errors: Vec<&str> = self
             .tests
             .iter()
-            .filter(|test| test.status == Status::Failed)
+            .filter(|test| test.status == TestStatus::Failed)
             .map(|test| &*test.error)
             .collect();
-        let Some(first) = errors.first().filter(|_| self.count(Status::Passed) == 0) else {
+        let Some(first) = errors.first().filter(|_| self.count(TestStatus::Passed) == 0) else {
             return Ok(());
         };
         if errors.iter().all(|error| error.contains("browserType.launch")) {

@@ -8,34 +8,34 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use tenure_core::flow::url;
 
-use super::Runner;
+use super::PlaywrightRunner;
 use crate::runtime::cdp::ContextOptions;
 use crate::sys::error::{Error, Result};
-use crate::sys::process::{self, Group};
-use crate::sys::ui::Audience;
+use crate::sys::process::{self, ProcessGroup};
+use crate::sys::ui::Ui;
 
 /// A reset may restart the server and return before it listens.
 const RESTART_LIMIT: Duration = Duration::from_secs(15);
 
 /// Dropping this stops the web servers that it started.
-pub struct App(Option<Group>);
+pub struct AppUnderTest(Option<ProcessGroup>);
 
-impl App {
-    /// The app as a run should find it. `servers` starts the config's web servers, and `reset` is a
-    /// command with its folder.
-    pub async fn fresh(
-        servers: Option<&Runner>,
+impl AppUnderTest {
+    /// Starts and resets the app for a run. `servers` starts the config's web servers, and `reset`
+    /// is a shell command with its working folder.
+    pub async fn prepare(
+        servers: Option<&PlaywrightRunner>,
         origin: &str,
         reset: Option<(&str, &Path)>,
         options: &ContextOptions,
-        audience: &dyn Audience,
+        ui: &dyn Ui,
     ) -> Result<Self> {
         let app = match servers {
             Some(runner) => Self::start(runner, origin).await?,
             None => Self(None),
         };
         if let Some((script, folder)) = reset {
-            audience.progress("Resetting the app");
+            ui.progress("Resetting the app");
             Self::reset(script, folder, origin).await?;
         }
         if options.proxy().is_none() {
@@ -44,7 +44,7 @@ impl App {
         Ok(app)
     }
     /// Starts the config's `webServer`, unless the app is already up.
-    pub async fn start(runner: &Runner, origin: &str) -> Result<Self> {
+    pub async fn start(runner: &PlaywrightRunner, origin: &str) -> Result<Self> {
         if is_listening(origin) == Some(true) {
             return Ok(Self(None));
         }
@@ -70,7 +70,7 @@ impl App {
     }
 
     pub async fn reset(script: &str, folder: &Path, origin: &str) -> Result<()> {
-        if let Some(failure) = process::shell(script, folder, &[]).await? {
+        if let Some(failure) = process::run_shell(script, folder, &[]).await? {
             return Err(Error::Reset(failure));
         }
         let deadline = Instant::now() + RESTART_LIMIT;

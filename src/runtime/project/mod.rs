@@ -7,30 +7,30 @@ mod origin;
 mod proof;
 mod runner;
 mod setup;
+mod standalone_browser;
 mod uploads;
 mod verbatim;
-mod visitor;
 
 use std::path::{Path, PathBuf};
 
-pub use app::{App, check_listening};
-pub use config::{Config, Selected};
-pub use installation::Installation;
+pub use app::{AppUnderTest, check_listening};
+pub use config::{PlaywrightConfig, ProjectConfig};
+pub use installation::PlaywrightInstallation;
 pub use origin::choose_origin;
-pub use proof::{Failure, Proof};
-pub use runner::Runner;
+pub use proof::{Proof, ProofFailure};
+pub use runner::PlaywrightRunner;
 pub use setup::{ignore_build_output, set_up};
+pub use standalone_browser::StandaloneBrowser;
 pub use uploads::find_upload;
-pub use verbatim::Verbatim;
-pub use visitor::Visitor;
+pub use verbatim::VerbatimRunner;
 
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
 
 const CONFIG_EXTENSIONS: [&str; 6] = ["ts", "js", "mts", "mjs", "cts", "cjs"];
 
-/// The Playwright config of this very folder.
-pub fn config_in(folder: &Path) -> Option<PathBuf> {
+/// The Playwright config directly in `folder`.
+pub fn find_config_in(folder: &Path) -> Option<PathBuf> {
     let files =
         CONFIG_EXTENSIONS.map(|extension| folder.join(format!("playwright.config.{extension}")));
     files.into_iter().find(|file| file.is_file())
@@ -43,7 +43,7 @@ pub struct Project {
     pub config_file: Option<PathBuf>,
 }
 
-/// What came after `--`, with the two options that decide where a test belongs taken out.
+/// The arguments after `--`, with `--config` and `--project` separated from the rest.
 #[derive(Clone, Debug, Default)]
 pub struct RunnerArguments {
     pub config: Option<PathBuf>,
@@ -69,7 +69,7 @@ impl RunnerArguments {
         parsed
     }
 
-    /// Takes an option out of the rest, and returns its value.
+    /// Removes an option from `rest`, and returns its value.
     pub fn take(&mut self, option: &str) -> Option<String> {
         let at = self.rest.iter().rposition(|each| each.split('=').next() == Some(option))?;
         let inline = self.rest.remove(at).split_once('=').map(|(_, value)| value.to_owned());
@@ -86,14 +86,14 @@ impl Project {
         if let Some(named) = named {
             let path =
                 std::path::absolute(folder.join(named)).map_err(Error::file("read", named))?;
-            let path = files::tidied(&path);
-            let found = if path.is_file() { Some(path) } else { config_in(&path) };
+            let path = files::normalize_path(&path);
+            let found = if path.is_file() { Some(path) } else { find_config_in(&path) };
             config_file = Some(found.ok_or_else(|| {
                 Error::Usage(format!("there is no Playwright config at {}", named.display()))
             })?);
         }
         for above in folder.ancestors() {
-            config_file = config_file.or_else(|| config_in(above));
+            config_file = config_file.or_else(|| find_config_in(above));
             if above.join("package.json").exists() || above.join(".git").exists() {
                 break;
             }
@@ -102,7 +102,7 @@ impl Project {
         Ok(Self { root, config_file })
     }
 
-    /// For a suite that is already there. In a monorepo it may be the only one further down.
+    /// Like `find`, but also searches subfolders for a single config, as in a monorepo.
     pub fn find_existing(folder: &Path, named: Option<&Path>) -> Result<Self> {
         let mut project = Self::find(folder, named)?;
         if project.config_file.is_none() {
@@ -132,18 +132,18 @@ impl Project {
             }
         }
         // Tests report their files by their real paths.
-        project.root = project.root.real().map_err(Error::file("read", &project.root))?;
+        project.root = project.root.real_path().map_err(Error::file("read", &project.root))?;
         Ok(project)
     }
 
     /// An empty folder for a failure's screenshot and snapshot, which git ignores.
-    pub fn evidence_folder(&self, name: &str) -> Result<PathBuf> {
+    pub fn fresh_evidence_folder(&self, name: &str) -> Result<PathBuf> {
         self.clear_evidence(name);
-        self.kept_evidence(name)
+        self.evidence_path(name)
     }
 
-    /// The same folder, with whatever it already holds.
-    pub fn kept_evidence(&self, name: &str) -> Result<PathBuf> {
+    /// The evidence folder for `name`, without clearing it.
+    pub fn evidence_path(&self, name: &str) -> Result<PathBuf> {
         let evidence = self.root.join(".tenure/evidence");
         files::write(&evidence.join(".gitignore"), "*\n")?;
         Ok(evidence.join(name))

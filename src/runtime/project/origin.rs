@@ -3,14 +3,10 @@
 use tenure_core::flow::{Flow, url};
 
 use crate::sys::error::{Error, Result};
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 
 /// `given` if there is one. A recorded origin that is not on this machine needs confirmation.
-pub fn choose_origin(
-    flow: &Flow,
-    given: Option<String>,
-    audience: &dyn Audience,
-) -> Result<String> {
+pub fn choose_origin(flow: &Flow, given: Option<String>, ui: &dyn Ui) -> Result<String> {
     if let Some(origin) = given {
         return Ok(origin);
     }
@@ -18,7 +14,7 @@ pub fn choose_origin(
     let question = format!(
         "The recording was made on {recorded}. Replay it there, really submitting and deleting?"
     );
-    if url::is_local(&recorded) || audience.confirm(&question) {
+    if url::is_local(&recorded) || ui.confirm(&question) {
         Ok(recorded)
     } else {
         Err(Error::RemoteOrigin(recorded))

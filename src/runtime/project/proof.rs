@@ -1,4 +1,4 @@
-//! Runs a test that is not written yet, with exactly its bytes, under the project's Playwright.
+//! Runs a candidate test under the project's Playwright, with the exact bytes to be written.
 
 use std::path::{Path, PathBuf};
 
@@ -6,12 +6,12 @@ use serde::Deserialize;
 use serde_json::json;
 use tenure_core::text;
 
-use super::runner::hidden_file;
-use super::{Runner, Selected};
+use super::runner::create_hidden_file;
+use super::{PlaywrightRunner, ProjectConfig};
 use crate::runtime::cdp::{Executable, StorageState};
 use crate::sys::error::{Error, Result};
 
-const NOTHING: &str = "import { test } from '@playwright/test';\ntest('set up', () => {});\n";
+const EMPTY_TEST: &str = "import { test } from '@playwright/test';\ntest('set up', () => {});\n";
 
 const FIXTURES: &str = "import { writeFileSync } from 'node:fs';
 test('fixtures', async ({ page }) => {
@@ -20,8 +20,8 @@ test('fixtures', async ({ page }) => {
 ";
 
 pub struct Proof<'a> {
-    pub runner: &'a Runner,
-    pub project: &'a Selected,
+    pub runner: &'a PlaywrightRunner,
+    pub project: &'a ProjectConfig,
     pub base_url: &'a str,
     pub browser: &'a Executable,
     /// The user's own arguments for `playwright test`.
@@ -30,7 +30,7 @@ pub struct Proof<'a> {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Failure {
+pub struct ProofFailure {
     #[serde(skip)]
     pub test: String,
     pub step: Option<String>,
@@ -41,24 +41,24 @@ pub struct Failure {
 }
 
 #[derive(Deserialize)]
-struct Report {
-    tests: Vec<Finished>,
+struct ProofRunReport {
+    tests: Vec<ProofTestResult>,
     errors: Vec<String>,
 }
 
 #[derive(Deserialize)]
-struct Finished {
+struct ProofTestResult {
     file: PathBuf,
     title: String,
     passed: bool,
     #[serde(flatten)]
-    failure: Failure,
+    failure: ProofFailure,
 }
 
 impl Proof<'_> {
     /// Runs only what comes before a test: the global setup and the setup projects.
     pub async fn run_setup(&self) -> Result<()> {
-        match self.run(NOTHING, &self.project.test_dir.join("setup.ts"), &[]).await? {
+        match self.run(EMPTY_TEST, &self.project.test_dir.join("setup.ts"), &[]).await? {
             None => Ok(()),
             Some(failure) => {
                 Err(Error::Playwright(format!("the project's setup failed: {}", failure.error)))
@@ -66,8 +66,8 @@ impl Proof<'_> {
         }
     }
 
-    /// What a custom `test` has done to its page before a test begins: its URL and its sign-in state.
-    /// `imports` are for a file at `path`.
+    /// Runs the fixtures of a custom `test`, and returns the page's resulting URL and sign-in
+    /// state. `imports` are relative to a file at `path`.
     pub async fn run_fixtures(
         &self,
         imports: &[String],
@@ -81,21 +81,21 @@ impl Proof<'_> {
         Ok(left.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
     }
 
-    /// `None` if the test passed. It runs beside `path`, where it is to be, so that its imports
-    /// resolve. `variables` are set in its environment.
+    /// Returns `None` if the test passed. It runs from a hidden file beside its final `path`, so
+    /// that its imports resolve. `variables` are set in its environment.
     pub async fn run(
         &self,
         source: &str,
         path: &Path,
         variables: &[(String, String)],
-    ) -> Result<Option<Failure>> {
+    ) -> Result<Option<ProofFailure>> {
         let folder = path.parent().unwrap_or(&self.project.test_dir);
-        let _folder = TestFolder::create(folder)?;
+        let _folder = TempTestFolder::create(folder)?;
         let extension = path.extension().unwrap_or_default().to_string_lossy();
-        let candidate = hidden_file(folder, &format!(".{extension}"), source)?;
+        let candidate = create_hidden_file(folder, &format!(".{extension}"), source)?;
         let name = candidate.file_name().unwrap_or_default().to_owned();
         let pattern = regex::escape(&name.to_string_lossy()) + "$";
-        let executable = (!self.browser.is_playwrights).then_some(&self.browser.path);
+        let executable = (!self.browser.is_playwright_default).then_some(&self.browser.path);
         let mut command = self.runner.command(json!({
             "job": "prove", "project": self.project.index, "candidate": pattern,
             "baseURL": self.base_url, "executablePath": executable, "cdp": self.browser.remote,
@@ -107,8 +107,10 @@ impl Proof<'_> {
         }
         command.envs(variables.iter().cloned());
 
-        let report: Report =
-            self.runner.result(&mut command, "proof.json", "Playwright could not run").await?;
+        let report: ProofRunReport = self
+            .runner
+            .run_and_read_json(&mut command, "proof.json", "Playwright could not run")
+            .await?;
         let (own, others): (Vec<_>, Vec<_>) =
             report.tests.into_iter().partition(|test| test.file.ends_with(&name));
         let setup = others.iter().filter(|test| !test.passed && !test.failure.error.is_empty());
@@ -125,8 +127,9 @@ impl Proof<'_> {
         let failure = own
             .into_iter()
             .find(|test| !test.passed)
-            .map(|test| Failure { test: test.title, ..test.failure });
-        match failure.map(|failure| Failure { error: text::strip_ansi(&failure.error), ..failure })
+            .map(|test| ProofFailure { test: test.title, ..test.failure });
+        match failure
+            .map(|failure| ProofFailure { error: text::strip_ansi(&failure.error), ..failure })
         {
             Some(failure) if failure.error.contains("browserType.launch") => {
                 Err(Error::NoBrowser(failure.error.lines().next().unwrap_or_default().to_owned()))
@@ -136,10 +139,10 @@ impl Proof<'_> {
     }
 }
 
-/// The folders that were made only for the proof, innermost first. They are removed again.
-struct TestFolder<'a>(Vec<&'a Path>);
+/// The folders created only for the proof, innermost first. They are removed on drop.
+struct TempTestFolder<'a>(Vec<&'a Path>);
 
-impl<'a> TestFolder<'a> {
+impl<'a> TempTestFolder<'a> {
     fn create(path: &'a Path) -> Result<Self> {
         let new = Self(path.ancestors().take_while(|folder| !folder.exists()).collect());
         std::fs::create_dir_all(path).map_err(Error::file("create", path))?;
@@ -147,7 +150,7 @@ impl<'a> TestFolder<'a> {
     }
 }
 
-impl Drop for TestFolder<'_> {
+impl Drop for TempTestFolder<'_> {
     fn drop(&mut self) {
         for path in &self.0 {
             let _ = std::fs::remove_dir(path);

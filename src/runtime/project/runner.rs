@@ -9,23 +9,23 @@ use tempfile::{TempDir, TempPath};
 use tenure_core::text::js;
 use tokio::process::Command;
 
-use super::Installation;
+use super::PlaywrightInstallation;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
-use crate::sys::process::{Group, Log, node_tool};
+use crate::sys::process::{OutputLog, ProcessGroup, node_command};
 
 const WRAPPER: &str = include_str!("../../../js/playwright/config.mjs");
 const SCRIPTS: [(&str, &str); 3] = [
-    ("hold.cjs", include_str!("../../../js/playwright/hold.cjs")),
+    ("keep-servers.cjs", include_str!("../../../js/playwright/keep-servers.cjs")),
     ("reporter.cjs", include_str!("../../../js/playwright/reporter.cjs")),
     ("verbatim.cjs", include_str!("../../../js/playwright/verbatim.cjs")),
 ];
 
 /// Playwright stops its browsers and web servers itself when it is interrupted.
-const GRACE: Duration = Duration::from_secs(10);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 
-pub struct Runner {
-    pub installation: Installation,
+pub struct PlaywrightRunner {
+    pub installation: PlaywrightInstallation,
     pub root: PathBuf,
     /// Outside the project, because Playwright's output holds typed passwords.
     pub(super) scratch: TempDir,
@@ -33,10 +33,10 @@ pub struct Runner {
     wrapper: TempPath,
 }
 
-impl Runner {
+impl PlaywrightRunner {
     pub async fn new(config_file: &Path) -> Result<Self> {
         let root = config_file.parent().unwrap_or(Path::new(".")).to_owned();
-        let installation = Installation::find(&root).await?.ok_or_else(|| {
+        let installation = PlaywrightInstallation::find(&root).await?.ok_or_else(|| {
             Error::Install(format!(
                 "  {} is there, but @playwright/test is not installed",
                 config_file.display()
@@ -52,7 +52,7 @@ impl Runner {
         let source =
             format!("import base from {import};\n{WRAPPER}\nexport default adapt(base);\n");
         let extension = config_file.extension().unwrap_or_default().to_string_lossy();
-        let wrapper = hidden_file(&root, &format!(".config.{extension}"), &source)?;
+        let wrapper = create_hidden_file(&root, &format!(".config.{extension}"), &source)?;
         Ok(Self { installation, root, scratch, wrapper })
     }
 
@@ -62,28 +62,29 @@ impl Runner {
         order["root"] = json!(self.root);
         order["scratch"] = json!(self.scratch.path());
         order["runner"] = json!(runner);
-        let mut command = node_tool("node")?;
+        let mut command = node_command("node")?;
         command.arg(runner).args(["test", "--config"]).arg(&self.wrapper);
         command.current_dir(&self.root).env("TENURE_ORDER", order.to_string());
         Ok(command)
     }
 
-    /// Has a `playwright test` use the project's config, but start none of its web servers.
+    /// Makes a `playwright test` command use the project's config without starting its web servers.
     pub fn without_web_servers(&self, command: &mut Command) {
         command.arg("--config").arg(&self.wrapper);
         command.env("TENURE_ORDER", json!({ "job": "run" }).to_string());
     }
 
-    pub(super) fn start(&self, command: &mut Command) -> Result<(Group, Log)> {
-        let log = Log::attach(command)?;
+    pub(super) fn start(&self, command: &mut Command) -> Result<(ProcessGroup, OutputLog)> {
+        let log = OutputLog::attach(command)?;
         Ok((
-            Group::spawn(command, GRACE).map_err(Error::file("run Playwright in", &self.root))?,
+            ProcessGroup::spawn(command, SHUTDOWN_GRACE)
+                .map_err(Error::file("run Playwright in", &self.root))?,
             log,
         ))
     }
 
     /// Runs `command` and reads the JSON file that it leaves in the scratch folder.
-    pub(super) async fn result<T: serde::de::DeserializeOwned>(
+    pub(super) async fn run_and_read_json<T: serde::de::DeserializeOwned>(
         &self,
         command: &mut Command,
         file: &str,
@@ -96,13 +97,13 @@ impl Runner {
         let text = std::fs::read_to_string(&path)
             .map_err(|_| Error::Playwright(format!("{failure}:\n{}", log.tail())))?;
         serde_json::from_str(&text).map_err(|error| {
-            Error::Playwright(format!("{failure}: {}", files::json_problem(&error)))
+            Error::Playwright(format!("{failure}: {}", files::describe_json_error(&error)))
         })
     }
 }
 
-/// Its name matches no test pattern, so one that a killed run leaves behind is inert.
-pub(super) fn hidden_file(folder: &Path, suffix: &str, content: &str) -> Result<TempPath> {
+/// Its name matches no test pattern, so it is harmless if a killed run leaves it behind.
+pub(super) fn create_hidden_file(folder: &Path, suffix: &str, content: &str) -> Result<TempPath> {
     let create = || {
         let mut file =
             tempfile::Builder::new().prefix(".tenure-").suffix(suffix).tempfile_in(folder)?;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Installation, Project};
+use super::{PlaywrightInstallation, Project};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
@@ -13,7 +13,7 @@ const OTHER_LOCK_FILES: [&str; 4] = ["pnpm-lock.yaml", "yarn.lock", "bun.lock", 
 pub async fn set_up(project: &mut Project, config: &str) -> Result<Vec<&'static str>> {
     let root = project.root.clone();
     let mut written = Vec::new();
-    if Installation::find(&root).await?.is_none() {
+    if PlaywrightInstallation::find(&root).await?.is_none() {
         if let Some(lock) = OTHER_LOCK_FILES.iter().find(|lock| root.join(lock).exists()) {
             return Err(Error::Install(format!(
                 "  this folder has {lock}, so add @playwright/test with that package \
@@ -26,9 +26,9 @@ pub async fn set_up(project: &mut Project, config: &str) -> Result<Vec<&'static 
                 "{\n  \"private\": true,\n  \"scripts\": {\n    \"test\": \"playwright test\"\n  }\n}\n",
             )?;
         }
-        let playwright = format!("@playwright/test@{}", Installation::PINNED);
+        let playwright = format!("@playwright/test@{}", PlaywrightInstallation::PINNED_VERSION);
         let has_types = root.join("node_modules/@types/node").exists();
-        Installation::install(
+        PlaywrightInstallation::install(
             &root,
             &[&playwright, "@types/node@20"][..if has_types { 1 } else { 2 }],
         )
@@ -43,7 +43,7 @@ pub async fn set_up(project: &mut Project, config: &str) -> Result<Vec<&'static 
     Ok(written)
 }
 
-/// Appends to the file's bytes, so that what it had stays as it was.
+/// Appends any missing entries to `.gitignore`, and returns whether it changed the file.
 pub fn ignore_build_output(root: &Path) -> Result<bool> {
     let path = root.join(".gitignore");
     let mut content = if path.exists() {

@@ -1,12 +1,12 @@
-//! Finds the files that a recording uploads, which it names as they were on its own machine.
+//! Finds the files that a recording uploads. Their recorded paths may be from another machine.
 
 use std::path::Path;
 
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
 
-/// The path to use, from `root` where the file is inside it. It is sought as it is spelled and
-/// then by its name alone, from the working `folder`, the recording's and the project's.
+/// Tries the recorded path, then its file name alone, in the working `folder`, beside the
+/// recording and in `root`. The result is relative to `root` if the file is inside it.
 pub fn find_upload(
     path: &str,
     call: usize,
@@ -19,7 +19,7 @@ pub fn find_upload(
     let places = [path, name]
         .into_iter()
         .flat_map(|path| [folder, beside, root].map(|base| base.join(path)));
-    let found = places.filter_map(|place| place.real().ok()).next().ok_or_else(|| {
+    let found = places.filter_map(|place| place.real_path().ok()).next().ok_or_else(|| {
         let problem = format!("step {call} uploads {path}, and there is no such file");
         Error::input(
             recording,
@@ -28,7 +28,7 @@ pub fn find_upload(
             "Put the file beside the recording, or correct its path.",
         )
     })?;
-    let root = root.real().unwrap_or_else(|_| root.to_owned());
+    let root = root.real_path().unwrap_or_else(|_| root.to_owned());
     Ok(if found.starts_with(&root) {
         files::relative(&found, &root)
     } else {

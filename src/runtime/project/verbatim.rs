@@ -1,5 +1,5 @@
-//! Has the project's Playwright run verbatim code on the replay's page, so that the steps after
-//! it are still located on the live page.
+//! Runs a recording's verbatim code in the project's Playwright, attached to the replay's page, so
+//! that later steps are still located on the live page.
 
 use std::process::Stdio;
 use std::time::Duration;
@@ -9,42 +9,43 @@ use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{ChildStdin, ChildStdout};
 
-use super::Runner;
+use super::PlaywrightRunner;
 use crate::runtime::cdp::{Browser, Page};
 use crate::sys::error::{Error, Result};
-use crate::sys::process::{Group, Log, node_tool};
+use crate::sys::process::{OutputLog, ProcessGroup, node_command};
 
-const LONGEST_RUN: Duration = Duration::from_secs(90);
+const MAX_RUN_TIME: Duration = Duration::from_secs(90);
 
 /// One process for the whole replay, so that a route or listener outlives the code that set it.
-pub struct Verbatim {
+pub struct VerbatimRunner {
     requests: ChildStdin,
     replies: Lines<BufReader<ChildStdout>>,
-    log: Log,
-    _process: Group,
+    log: OutputLog,
+    _process: ProcessGroup,
 }
 
 #[derive(Debug, Default, Deserialize)]
-pub struct Ran {
+pub struct VerbatimResult {
     pub error: Option<String>,
     /// Each value that a password field had while the code ran.
     pub passwords: Vec<String>,
 }
 
-impl Verbatim {
+impl VerbatimRunner {
     pub fn attach(
-        runner: &Runner,
+        runner: &PlaywrightRunner,
         browser: &Browser,
         test_id_attribute: &str,
         base_url: &str,
         variables: &[(String, String)],
     ) -> Result<Self> {
-        let mut node = node_tool("node")?;
+        let mut node = node_command("node")?;
         node.arg(runner.scratch.path().join("verbatim.cjs")).arg(&runner.installation.test);
-        node.args([&browser.endpoint, test_id_attribute, base_url]).arg(browser.downloads());
-        let log = Log::attach(node.current_dir(&runner.root).envs(variables.iter().cloned()))?;
+        node.args([&browser.endpoint, test_id_attribute, base_url]).arg(browser.downloads_dir());
+        let log =
+            OutputLog::attach(node.current_dir(&runner.root).envs(variables.iter().cloned()))?;
         let spawned =
-            Group::spawn(node.stdin(Stdio::piped()).stdout(Stdio::piped()), Duration::ZERO);
+            ProcessGroup::spawn(node.stdin(Stdio::piped()).stdout(Stdio::piped()), Duration::ZERO);
         let mut process = spawned.map_err(Error::file("run node in", &runner.root))?;
         let pipes = process.child.stdin.take().zip(process.child.stdout.take());
         let (requests, replies) =
@@ -52,7 +53,12 @@ impl Verbatim {
         Ok(Self { requests, replies: BufReader::new(replies).lines(), log, _process: process })
     }
 
-    pub async fn run(&mut self, page: &Page, code: &str, timeout: Duration) -> Result<Ran> {
+    pub async fn run(
+        &mut self,
+        page: &Page,
+        code: &str,
+        timeout: Duration,
+    ) -> Result<VerbatimResult> {
         let request =
             json!({ "target": page.target, "code": code,  "timeout": timeout.as_millis() });
         let exchange = async {
@@ -65,16 +71,16 @@ impl Verbatim {
                 }
             }
         };
-        let limit = LONGEST_RUN.max(timeout + Duration::from_secs(10));
+        let limit = MAX_RUN_TIME.max(timeout + Duration::from_secs(10));
         match tokio::time::timeout(limit, exchange).await {
             Ok(Some(ran)) => Ok(ran),
             Ok(None) => Err(Error::Playwright(format!(
                 "Playwright stopped while it ran recorded code:\n{}",
                 self.log.tail()
             ))),
-            Err(_) => Ok(Ran {
+            Err(_) => Ok(VerbatimResult {
                 error: Some(format!("it ran for over {} s", limit.as_secs())),
-                ..Ran::default()
+                ..VerbatimResult::default()
             }),
         }
     }

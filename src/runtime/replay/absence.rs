@@ -1,48 +1,53 @@
-//! Any locator that finds nothing proves an absence, so one that misses what a sentence means would
-//! pass for ever.
+//! Validates a spec's absence checks. Any locator that finds nothing passes one, so a locator that
+//! misses what the sentence means would always pass.
 
 use tenure_core::dom::roles;
 use tenure_core::flow::Check;
 use tenure_core::locator::Locator;
-use tenure_core::locator::mention::{Kind, Mention};
-use tenure_core::matcher::identify::Use;
+use tenure_core::locator::mention::{ElementMention, MentionKind};
+use tenure_core::matcher::identify::MentionAction;
 
 use super::Replay;
-use crate::runtime::cdp::{Fault, Outcome};
+use crate::runtime::cdp::{BrowserError, BrowserResult};
 
 impl Replay<'_> {
-    /// `check` holds as `mention` spells it. Returns it with a scope that is really on the page.
-    pub(super) async fn grounded(
+    /// `check` is the literal form of `mention`, and holds. Returns it with a scope that exists on
+    /// the page.
+    pub(super) async fn validate_absence_check(
         &self,
-        mention: &Mention,
+        reference: &ElementMention,
         check: Check<Locator>,
-    ) -> Outcome<Check<Locator>> {
-        let (subject, scope) = (mention.subject(), mention.scope());
-        let is_plain_text = subject.kind == Kind::Text && scope.is_none();
+    ) -> BrowserResult<Check<Locator>> {
+        let (subject, scope) = (reference.subject(), reference.scope());
+        let is_plain_text = subject.kind == MentionKind::Text && scope.is_none();
         if !check.is_absence() || subject.name.is_none() || is_plain_text {
             return Ok(check);
         }
-        let page = self.look().await?;
-        if let Some(id) = self.seek(&page, mention, Use::Look).first() {
-            let shown = self.locate(&page, *id).await?.located.phrase();
-            return Err(Fault::Obstacle(format!("the page has {shown}")));
+        let page = self.snapshot().await?;
+        if let Some(id) = self.find_mention(&page, reference, MentionAction::Inspect).first() {
+            let shown = self.locate(&page, *id).await?.located.describe();
+            return Err(BrowserError::NotReady(format!("the page has {shown}")));
         }
         let Some(scope) = scope else { return Ok(check) };
-        let (spelled, holder) = (scope.locator(), scope.subject());
-        let is_text = matches!(holder.kind, Kind::Any | Kind::Text);
+        let (spelled, holder) = (scope.to_locator(), scope.subject());
+        let is_text = matches!(holder.kind, MentionKind::Any | MentionKind::Text);
         if !is_text && !self.page.query(&spelled).await?.is_empty() {
             return Ok(check);
         }
-        let place = match self.seek(&page, &scope, Use::Look)[..] {
-            [only] if is_text => page.lineage(only).find(|up| roles::is_item(&page[*up].role)),
+        let place = match self.find_mention(&page, &scope, MentionAction::Inspect)[..] {
+            [only] if is_text => {
+                page.self_and_ancestors(only).find(|up| roles::is_item(&page[*up].role))
+            }
             [only] => Some(only),
-            // A named row or a dialog may have gone with what it held.
+            // A named row or a dialog may have disappeared together with its content.
             [] if holder.name.is_none()
                 && holder.filters.is_empty()
-                && holder.kind != Kind::Role("dialog".to_owned())
-                || holder.kind == Kind::Role("tabpanel".to_owned()) =>
+                && holder.kind != MentionKind::Role("dialog".to_owned())
+                || holder.kind == MentionKind::Role("tabpanel".to_owned()) =>
             {
-                return Err(Fault::Obstacle("the page has no such place to look in".to_owned()));
+                return Err(BrowserError::NotReady(
+                    "the page has no such place to look in".to_owned(),
+                ));
             }
             _ => None,
         };

@@ -1,74 +1,80 @@
-//! Waits for a recorded action's element, acts on it once, and opens a move for it.
+//! Waits for a recorded action's element, acts on it once, and records the executed step.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tenure_core::flow::course::{Effect, Move};
-use tenure_core::flow::{Action, Answer, Certainty, Check, Op, Step, Target};
+use tenure_core::flow::executed::{ExecutedStep, StepEffect};
+use tenure_core::flow::{Action, Certainty, Check, DialogAnswer, Op, Step, Target};
 
-use super::perform::Done;
-use super::resolve::sought_role;
-use super::{Replay, Stop, Stumble};
-use crate::runtime::cdp::Fault;
+use super::perform::PerformedAction;
+use super::resolve::expected_role;
+use super::{Replay, ReplayError, StepFailure};
+use crate::runtime::cdp::BrowserError;
 use crate::sys::error::Error;
 
-const RETRY: Duration = Duration::from_millis(100);
-/// How long a step waits for a page that is visibly at work.
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
+const RETRY_INTERVAL: Duration = Duration::from_millis(100);
+/// How long a step waits for a page that is visibly busy.
+const MAX_BUSY_WAIT: Duration = Duration::from_secs(30);
 
 /// What comes after an action.
 #[derive(Clone, Copy)]
-pub(super) struct Upcoming<'a> {
+pub(super) struct UpcomingSteps<'a> {
     pub steps: &'a [Step],
-    pub flagged: &'a [Check<Target>],
+    pub flag_checks: &'a [Check<Target>],
 }
 
-impl<'a> Upcoming<'a> {
+impl<'a> UpcomingSteps<'a> {
     /// The checks, waits and answers before the next action.
-    pub fn following(self) -> impl Iterator<Item = &'a Op> {
-        let steps = self.steps.iter().filter(|step| !matches!(step.certainty, Certainty::Spare(_)));
+    pub fn ops_before_next_action(self) -> impl Iterator<Item = &'a Op> {
+        let steps = self
+            .steps
+            .iter()
+            .filter(|step| !matches!(step.certainty, Certainty::LikelyRedundant(_)));
         steps.map(|step| &step.op).take_while(|op| !matches!(op, Op::Act(_)))
     }
 
     /// The next action as an answer to the browser's dialog, if it can be one, and what follows it.
-    pub fn reply(self) -> Option<(Answer, Self)> {
+    pub fn next_dialog_answer(self) -> Option<(DialogAnswer, Self)> {
         let next =
             self.steps.iter().position(|step| matches!(step.op, Op::Act(_) | Op::Answer(_)))?;
         let Op::Act(action) = &self.steps[next].op else { return None };
-        Some((super::dialogs::reply(action)?, Self { steps: &self.steps[next + 1..], ..self }))
+        Some((
+            super::dialogs::dialog_answer(action)?,
+            Self { steps: &self.steps[next + 1..], ..self },
+        ))
     }
 }
 
 impl Replay<'_> {
-    /// False if the step's call had thrown and its element is not there, so it never acted.
+    /// Returns false if the recorded call threw and its element is absent, so that it never acted.
     pub(super) async fn act(
         &mut self,
         step: &Step,
         action: &Action<Target>,
-        upcoming: Upcoming<'_>,
-    ) -> Result<bool, Stop> {
+        upcoming: UpcomingSteps<'_>,
+    ) -> Result<bool, ReplayError> {
         self.follow_closed_tab().await?;
-        self.close_move(step.seen_before.as_deref()).await?;
-        self.supply_omitted_search(step, action).await?;
-        if self.return_from_abroad(step, action).await? {
+        self.finish_step(step.snapshot_before.as_deref()).await?;
+        self.submit_omitted_search(step, action).await?;
+        if self.return_from_other_origin(step, action).await? {
             return Ok(true);
         }
-        let answers: Vec<&Answer> = upcoming
-            .following()
+        let answers: Vec<&DialogAnswer> = upcoming
+            .ops_before_next_action()
             .filter_map(|op| if let Op::Answer(answer) = op { Some(answer) } else { None })
             .collect();
-        let reply = upcoming.reply().map(|(answer, _)| answer);
-        self.holds_a_reply = reply.is_some();
-        let mut unplanned: Vec<&Answer> = answers.iter().copied().chain(&reply).collect();
+        let reply = upcoming.next_dialog_answer().map(|(answer, _)| answer);
+        self.has_queued_answer = reply.is_some();
+        let mut unplanned: Vec<&DialogAnswer> = answers.iter().copied().chain(&reply).collect();
         let (started, mut healed) = (Instant::now(), None::<(Action<Target>, Vec<String>)>);
-        let mut may_heal = step.certainty == Certainty::Done && !self.stage.flow.source.is_spec();
+        let mut may_heal = step.certainty == Certainty::Done && !self.context.flow.source.is_spec();
         loop {
             let (action, told) = healed.clone().unwrap_or((action.clone(), Vec::new()));
             let action = &action;
             self.follow_closed_tab().await?;
             let attempt = async {
                 self.dismiss_optional().await?;
-                let before = self.look().await?;
+                let before = self.snapshot().await?;
                 let gesture =
                     if let Action::On(_, gesture) = action { Some(gesture) } else { None };
                 let mut elements = Vec::new();
@@ -77,76 +83,78 @@ impl Replay<'_> {
                     self.check_anchors(step.call, &before, id)?;
                     elements.push(id);
                 }
-                self.preview(step.call, action, &before, upcoming).await?;
-                unplanned.drain(..).for_each(|answer| self.plan_answer(answer, true));
-                let open = self.open_move(answers.len()).await?;
+                self.run_prechecks(step.call, action, &before, upcoming).await?;
+                unplanned.drain(..).for_each(|answer| self.queue_dialog_answer(answer, true));
+                let pending_step = self.begin_step(answers.len()).await?;
                 let done = self.perform(action, &before, &elements).await?;
-                Ok((before, elements.first().copied(), open, done))
+                Ok((before, elements.first().copied(), pending_step, done))
             };
             let problem = match attempt.await {
-                Ok((before, element, open, done)) => {
-                    self.drop_spare_wait(&before, element);
-                    let effect = Effect {
+                Ok((before, element, pending_step, done)) => {
+                    self.drop_redundant_wait(&before, element);
+                    let effect = StepEffect {
                         after: Arc::clone(&before),
                         before,
                         typed_password: done.typed_password,
-                        ..Effect::default()
+                        ..StepEffect::default()
                     };
-                    let Done { action, notes, .. } = done;
-                    self.moves.push(Move {
+                    let PerformedAction { action, notes, .. } = done;
+                    self.executed_steps.push(ExecutedStep {
                         notes: [told, notes].concat(),
-                        ..Move::new(step.call, action, effect)
+                        ..ExecutedStep::new(step.call, action, effect)
                     });
-                    self.watch(open).await?;
+                    self.observe_step(pending_step).await?;
                     return Ok(true);
                 }
-                Err(Fault::Fatal(error)) => return Err(error.into()),
-                Err(Fault::Obstacle(_) | Fault::Rejected(_))
+                Err(BrowserError::Fatal(error)) => return Err(error.into()),
+                Err(BrowserError::NotReady(_) | BrowserError::Rejected(_))
                     if step.certainty != Certainty::Done =>
                 {
                     return Ok(false);
                 }
-                Err(Fault::Rejected(problem)) => problem,
-                Err(Fault::Obstacle(_)) if may_heal && self.is_confirmed_missing(started).await => {
-                    (healed, may_heal) = (self.healed_action(step.call, action).await, false);
+                Err(BrowserError::Rejected(problem)) => problem,
+                Err(BrowserError::NotReady(_))
+                    if may_heal && self.is_confirmed_missing(started).await =>
+                {
+                    (healed, may_heal) = (self.heal_action(step.call, action).await, false);
                     continue;
                 }
-                Err(_) if self.may_wait(started).await => continue,
-                Err(Fault::Obstacle(problem)) => problem,
-                Err(Fault::Stale) => "the page kept changing".to_owned(),
+                Err(_) if self.wait_to_retry(started).await => continue,
+                Err(BrowserError::NotReady(problem)) => problem,
+                Err(BrowserError::Stale) => "the page kept changing".to_owned(),
             };
-            if problem.starts_with("net::") && self.moves.is_empty() {
+            if problem.starts_with("net::") && self.executed_steps.is_empty() {
                 return Err(Error::Unreachable {
-                    origin: self.stage.origin.to_owned(),
+                    origin: self.context.origin.to_owned(),
                     cause: problem,
                 }
                 .into());
             }
-            let role = action.targets().first().and_then(|target| sought_role(target));
-            return Err(Stumble {
+            let role = action.targets().first().and_then(|target| expected_role(target));
+            return Err(StepFailure {
                 call: Some(step.call),
-                step: action.summary(Target::phrase),
+                step: action.summary(Target::describe),
                 problem,
                 role,
-                ..Stumble::default()
+                ..StepFailure::default()
             }
             .into());
         }
     }
 
     /// Pauses before another try, unless time is up.
-    pub(super) async fn may_wait(&self, started: Instant) -> bool {
-        tokio::time::sleep(RETRY).await;
-        started.elapsed() < self.stage.timeout
-            || (started.elapsed() < LONGEST_WAIT && self.page.is_working().await)
+    pub(super) async fn wait_to_retry(&self, started: Instant) -> bool {
+        tokio::time::sleep(RETRY_INTERVAL).await;
+        started.elapsed() < self.context.timeout
+            || (started.elapsed() < MAX_BUSY_WAIT && self.page.is_busy().await)
     }
 
-    pub(super) fn plan_answer(&self, answer: &Answer, once: bool) {
-        let text = answer.text.as_ref().map(|text| self.reveal(text));
-        self.page.plan_answer(Answer { text, ..*answer }, once);
+    pub(super) fn queue_dialog_answer(&self, answer: &DialogAnswer, once: bool) {
+        let text = answer.text.as_ref().map(|text| self.reveal_secrets(text));
+        self.page.queue_dialog_answer(DialogAnswer { text, ..*answer }, once);
     }
 
-    pub(super) fn reveal(&self, text: &str) -> String {
-        self.stage.secrets.borrow().reveal(text)
+    pub(super) fn reveal_secrets(&self, text: &str) -> String {
+        self.context.secrets.borrow().reveal(text)
     }
 }

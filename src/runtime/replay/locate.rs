@@ -1,48 +1,53 @@
 //! Gives a live element the best locator that resolves to it and to nothing else.
 
-use tenure_core::dom::{Handle, NodeId, Snapshot, roles};
-use tenure_core::flow::course::Located;
-use tenure_core::locator::{Locator, Match, Part};
-use tenure_core::locator_gen::{self, Candidate, Chooser};
+use tenure_core::dom::{ElementHandle, NodeId, Snapshot, roles};
+use tenure_core::flow::executed::LocatedElement;
+use tenure_core::locator::{Locator, LocatorPart, TextMatch};
+use tenure_core::locator_gen::{self, LocatorCandidate, LocatorGenerator};
 use tenure_core::text;
 
 use super::Replay;
-use crate::runtime::cdp::{Fault, Outcome};
+use crate::runtime::cdp::{BrowserError, BrowserResult};
 
-/// A locator, and what a person should know about it.
+/// A locator, with notes about it for the user.
 #[derive(Clone, Debug, Default)]
-pub struct Chosen {
-    pub located: Located,
+pub struct ChosenLocator {
+    pub located: LocatedElement,
     pub notes: Vec<String>,
 }
 
 impl Replay<'_> {
-    pub(super) fn chooser<'s>(&'s self, page: &'s Snapshot) -> Chooser<'s> {
-        Chooser { page, test_id_attribute: &self.page.test_id_attribute, typed: &self.typed }
+    pub(super) fn locator_generator<'s>(&'s self, page: &'s Snapshot) -> LocatorGenerator<'s> {
+        LocatorGenerator {
+            page,
+            test_id_attribute: &self.page.test_id_attribute,
+            typed_values: &self.typed_texts,
+        }
     }
 
-    /// For a pointer. Returns the element to point at as well, which may be the button around
-    /// `id` or the title inside it.
+    /// Locates the target of a click or hover. Also returns the element to act on, which may be the
+    /// button around `id` or the title inside it.
     pub(super) async fn locate_for_pointer(
         &self,
         page: &Snapshot,
         id: NodeId,
-    ) -> Outcome<(NodeId, Chosen)> {
-        let id = locator_gen::operated_control(page, id);
+    ) -> BrowserResult<(NodeId, ChosenLocator)> {
+        let id = locator_gen::enclosing_control(page, id);
         let chosen = self.locate(page, id).await?;
         if let Some(title) =
-            locator_gen::title_of_card(page, id).filter(|_| !is_plain(&chosen.located.locator))
+            locator_gen::card_title(page, id).filter(|_| !is_user_facing(&chosen.located.locator))
         {
             let by_title = self.locate(page, title).await?;
-            if is_plain(&by_title.located.locator) {
+            if is_user_facing(&by_title.located.locator) {
                 return Ok((title, by_title));
             }
         }
         Ok((id, chosen))
     }
 
-    pub(super) async fn locate(&self, page: &Snapshot, id: NodeId) -> Outcome<Chosen> {
-        let mut chosen = self.choose(page, id, self.chooser(page).for_action(id)).await?;
+    pub(super) async fn locate(&self, page: &Snapshot, id: NodeId) -> BrowserResult<ChosenLocator> {
+        let mut chosen =
+            self.choose_locator(page, id, self.locator_generator(page).for_action(id)).await?;
         let node = &page[id];
         if roles::is_control(&node.role) && page.label(id).is_empty() {
             let caption = page.caption(id).filter(|_| roles::takes_input(&node.role));
@@ -56,101 +61,114 @@ impl Replay<'_> {
                     "the {words} has no accessible name; a label would help its users and this test"
                 ),
             );
-            chosen.located.wording = place.map(|_| format!("the unnamed {words}"));
+            chosen.located.description = place.map(|_| format!("the unnamed {words}"));
         }
         Ok(chosen)
     }
 
-    /// The first of `candidates` that fits, behind the locators of the frames around it.
-    pub(super) async fn choose(
+    /// The first of `candidates` that finds only this element, prefixed with its frame locators.
+    pub(super) async fn choose_locator(
         &self,
         page: &Snapshot,
         id: NodeId,
-        candidates: Vec<Candidate>,
-    ) -> Outcome<Chosen> {
-        let mut chosen = self.frames_around(page, id).await?;
+        candidates: Vec<LocatorCandidate>,
+    ) -> BrowserResult<ChosenLocator> {
+        let mut chosen = self.enclosing_frames(page, id).await?;
         let frames = chosen.located.locator.clone();
-        let own = match self.first_fit(&candidates, &[handle(page, id)?]).await? {
-            Some(candidate) => candidate,
-            None => self.by_position(page, id, &frames, &candidates).await?,
-        };
+        let own =
+            match self.first_exact_candidate(&candidates, &[element_handle(page, id)?]).await? {
+                Some(candidate) => candidate,
+                None => self.positional_candidate(page, id, &frames, &candidates).await?,
+            };
         chosen.notes.extend(own.caveat);
-        chosen.located = Located {
+        chosen.located = LocatedElement {
             locator: frames.join(&own.locator),
             role: Some(page[id].role.clone()),
-            ..Located::default()
+            ..LocatedElement::default()
         };
-        self.sight(page, &[id], &chosen.located.locator);
+        self.record_baseline_entry(page, &[id], &chosen.located.locator);
         Ok(chosen)
     }
 
-    pub(super) async fn frames_around(&self, page: &Snapshot, id: NodeId) -> Outcome<Chosen> {
+    pub(super) async fn enclosing_frames(
+        &self,
+        page: &Snapshot,
+        id: NodeId,
+    ) -> BrowserResult<ChosenLocator> {
         let Some(iframe) = page.ancestors(id).find(|above| page[*above].role == "iframe") else {
-            return Ok(Chosen::default());
+            return Ok(ChosenLocator::default());
         };
-        self.frame(page, iframe).await
+        self.frame_locator(page, iframe).await
     }
 
     /// A locator that ends inside this iframe.
-    pub(super) async fn frame(&self, page: &Snapshot, iframe: NodeId) -> Outcome<Chosen> {
-        let mut chosen =
-            Box::pin(self.choose(page, iframe, self.chooser(page).for_frame(iframe))).await?;
-        chosen.located.locator.0.push(Part::ContentFrame);
+    pub(super) async fn frame_locator(
+        &self,
+        page: &Snapshot,
+        iframe: NodeId,
+    ) -> BrowserResult<ChosenLocator> {
+        let mut chosen = Box::pin(self.choose_locator(
+            page,
+            iframe,
+            self.locator_generator(page).for_frame(iframe),
+        ))
+        .await?;
+        chosen.located.locator.0.push(LocatorPart::ContentFrame);
         Ok(chosen)
     }
 
-    pub(super) async fn first_fit(
+    pub(super) async fn first_exact_candidate(
         &self,
-        candidates: &[Candidate],
-        wanted: &[Handle],
-    ) -> Outcome<Option<Candidate>> {
+        candidates: &[LocatorCandidate],
+        wanted: &[ElementHandle],
+    ) -> BrowserResult<Option<LocatorCandidate>> {
         // A secret can be swapped for its variable in a string, but not in a pattern.
-        let secrets = self.stage.secrets.borrow().clone();
-        let leaks = |part: &Part| match part.text() {
-            Some(Match::Pattern(pattern)) => secrets.appear_in(&pattern.source),
+        let secrets = self.context.secrets.borrow().clone();
+        let leaks = |part: &LocatorPart| match part.text() {
+            Some(TextMatch::Pattern(pattern)) => secrets.appear_in(&pattern.source),
             _ => false,
         };
-        let usable: Vec<&Candidate> =
+        let usable: Vec<&LocatorCandidate> =
             candidates.iter().filter(|candidate| !candidate.locator.any(&leaks)).collect();
         let index = self
             .page
-            .first_exact(usable.iter().map(|candidate| &candidate.locator), wanted)
+            .first_exact_match(usable.iter().map(|candidate| &candidate.locator), wanted)
             .await?;
         Ok(index.map(|index| usable[index].clone()))
     }
 
-    /// For true twins, whose position is all there is.
-    async fn by_position(
+    /// The fallback for identical elements, which differ only in position.
+    async fn positional_candidate(
         &self,
         page: &Snapshot,
         id: NodeId,
         frames: &Locator,
-        candidates: &[Candidate],
-    ) -> Outcome<Candidate> {
-        let tag = Candidate::from(Part::Selector(page[id].tag.clone()));
-        let wanted = handle(page, id)?;
-        for Candidate { locator, .. } in candidates.iter().take(8).chain([&tag]) {
+        candidates: &[LocatorCandidate],
+    ) -> BrowserResult<LocatorCandidate> {
+        let tag = LocatorCandidate::from(LocatorPart::Selector(page[id].tag.clone()));
+        let wanted = element_handle(page, id)?;
+        for LocatorCandidate { locator, .. } in candidates.iter().take(8).chain([&tag]) {
             let found = self.page.query(&frames.join(locator)).await.unwrap_or_default();
             if let Some(index) = found.iter().position(|other| *other == wanted) {
                 let caveat = format!(
                     "only its position tells it from {}",
-                    text::counted(found.len() - 1, "identical element")
+                    text::pluralize(found.len() - 1, "identical element")
                 );
-                return Ok(Candidate {
-                    locator: locator.clone().with(Part::Nth(index as i64)),
+                return Ok(LocatorCandidate {
+                    locator: locator.clone().with(LocatorPart::Nth(index as i64)),
                     caveat: Some(caveat),
                 });
             }
         }
-        Err(Fault::Stale)
+        Err(BrowserError::Stale)
     }
 }
 
-/// It says nothing about the page's markup or order.
-pub(super) fn is_plain(locator: &Locator) -> bool {
+/// Whether the locator depends on neither the page's markup nor the order of its elements.
+pub(super) fn is_user_facing(locator: &Locator) -> bool {
     !locator.uses_selector() && !locator.uses_position()
 }
 
-pub(super) fn handle(page: &Snapshot, id: NodeId) -> Outcome<Handle> {
-    page.lineage(id).find_map(|node| page[node].handle).ok_or(Fault::Stale)
+pub(super) fn element_handle(page: &Snapshot, id: NodeId) -> BrowserResult<ElementHandle> {
+    page.self_and_ancestors(id).find_map(|node| page[node].handle).ok_or(BrowserError::Stale)
 }

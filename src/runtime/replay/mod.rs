@@ -1,145 +1,146 @@
-//! Replays a recorded flow on the live page, and writes down how it went as [`Move`]s.
+//! Replays a recorded flow on the live page, and records the result as [`ExecutedStep`]s.
 
 mod absence;
 mod act;
+mod baseline;
+mod check_locators;
+mod corrections;
 mod dialogs;
-mod drift;
 mod expect;
-mod lasting;
+mod failure;
+mod file_transfers;
 mod locate;
-mod members;
-mod omitted;
+mod observe;
 mod optional;
+mod page_objects;
 mod passwords;
 mod perform;
-mod pin;
 mod propose_oracle;
+mod relocate;
 mod resolve;
-mod said;
-mod sightings;
-mod stumble;
+mod spec_steps;
+mod stable_checks;
 mod tabs;
-mod transfers;
 mod unclear;
 mod verbatim;
 mod waits;
-mod watch;
 
 use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use drift::Lore;
+pub use failure::{ReplayError, StepFailure};
 pub use propose_oracle::propose_oracle;
-pub use stumble::{Stop, Stumble};
+pub use relocate::ProjectData;
 use tenure_core::dom::Snapshot;
-use tenure_core::flow::course::{Basis, Expectation, Located, Move};
-use tenure_core::flow::{Action, Certainty, Check, Dropped, Op, State, Step, Target};
+use tenure_core::flow::executed::{ExecutedStep, Expectation, ExpectationSource, LocatedElement};
+use tenure_core::flow::{Action, Certainty, Check, DroppedStep, Op, State, Step, Target};
 use tenure_core::locator::Locator;
-use tenure_core::matcher::Sighting;
+use tenure_core::matcher::BaselineEntry;
 use tenure_core::secrets::Secrets;
 
 use crate::runtime::cdp::{Browser, ContextOptions, Page, StorageState};
-use crate::runtime::project::{Runner, Verbatim};
+use crate::runtime::project::{PlaywrightRunner, VerbatimRunner};
 
 /// What every replay of a flow shares.
-pub struct Stage<'a> {
+pub struct ReplayContext<'a> {
     pub browser: &'a Browser,
-    pub runner: &'a Runner,
+    pub runner: &'a PlaywrightRunner,
     pub options: &'a ContextOptions,
     pub engine: &'a str,
     pub origin: &'a str,
     /// What relative URLs are resolved against.
     pub base_url: &'a str,
-    /// How long a step waits for a page that shows no sign of work.
+    /// How long a step waits on a page that is not visibly busy.
     pub timeout: Duration,
     pub secrets: &'a RefCell<Secrets>,
-    pub audience: &'a dyn crate::sys::ui::Audience,
+    pub ui: &'a dyn crate::sys::ui::Ui,
     pub flow: &'a tenure_core::flow::Flow,
-    pub lore: &'a Lore,
+    pub project_data: &'a ProjectData,
 }
 
 /// How one replay treats the steps that may or may not be needed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Plan {
-    pub with_spares: bool,
-    pub without_thrown: bool,
+pub struct ReplayPlan {
+    pub with_redundant_steps: bool,
+    pub skip_thrown_calls: bool,
     pub signed_out: bool,
 }
 
 pub struct Replay<'a> {
-    stage: &'a Stage<'a>,
-    /// The present tab.
+    context: &'a ReplayContext<'a>,
+    /// The current tab.
     pub page: Page,
     tabs: tabs::Tabs,
-    pub moves: Vec<Move>,
-    pub dropped: Vec<Dropped>,
-    /// The checks from the command line, as they were found at the end.
-    pub flagged: Vec<Expectation>,
-    /// The page when the flow first did something on it.
-    pub start: Option<Arc<Snapshot>>,
+    pub executed_steps: Vec<ExecutedStep>,
+    pub dropped: Vec<DroppedStep>,
+    /// The checks from the command line, as located at the end of the flow.
+    pub flag_expectations: Vec<Expectation>,
+    /// The page just before the flow's first interaction.
+    pub start_snapshot: Option<Arc<Snapshot>>,
     /// What each chosen locator pointed at.
-    pub sightings: RefCell<Vec<(Locator, Sighting)>>,
-    /// The lines of a spec that a model has made sense of.
-    pub advised: std::collections::BTreeSet<usize>,
-    /// The last move, while the page may still be reacting to it.
-    open: Option<watch::Open>,
-    /// The last move's wait, if it is needed only because the next element was there before.
-    spare_wait: Option<Check<Located>>,
-    /// By their index in the flow, the optional controls that have appeared.
-    dismissed: std::collections::BTreeMap<usize, Located>,
-    /// An answer waits for a dialog that the last move may or may not open.
-    holds_a_reply: bool,
-    typed: Vec<String>,
+    pub baseline_entries: RefCell<Vec<(Locator, BaselineEntry)>>,
+    /// The spec lines that a model interpreted.
+    pub model_resolved_lines: std::collections::BTreeSet<usize>,
+    /// The last step, while the page may still be reacting to it.
+    pending_step: Option<observe::PendingStep>,
+    /// The last step's inferred wait, if it is redundant once that step reveals the next element.
+    redundant_wait: Option<Check<LocatedElement>>,
+    /// The optional controls that have appeared, by their index in the flow.
+    dismissed: std::collections::BTreeMap<usize, LocatedElement>,
+    /// An answer is queued for a dialog that the last step may or may not open.
+    has_queued_answer: bool,
+    typed_texts: Vec<String>,
     user: Option<String>,
     held_at_start: Vec<Check<Target>>,
-    previews: Vec<expect::Preview>,
-    verbatim: Option<Verbatim>,
+    prechecks: Vec<expect::Precheck>,
+    verbatim: Option<VerbatimRunner>,
 }
 
 impl<'a> Replay<'a> {
-    pub async fn begin(
-        stage: &'a Stage<'a>,
+    pub async fn new(
+        context: &'a ReplayContext<'a>,
         state: Option<&StorageState>,
     ) -> crate::sys::error::Result<Self> {
-        let page = Page::open(stage.browser, stage.options, stage.engine, stage.origin).await?;
+        let page =
+            Page::open(context.browser, context.options, context.engine, context.origin).await?;
         if let Some(state) = state {
-            page.restore(state).await?;
+            page.restore_storage(state).await?;
         }
         Ok(Self {
-            stage,
-            tabs: tabs::Tabs::of(&page),
+            context,
+            tabs: tabs::Tabs::new(&page),
             page,
-            moves: Vec::new(),
+            executed_steps: Vec::new(),
             dropped: Vec::new(),
-            flagged: Vec::new(),
-            start: None,
-            sightings: RefCell::default(),
-            advised: Default::default(),
-            open: None,
-            spare_wait: None,
+            flag_expectations: Vec::new(),
+            start_snapshot: None,
+            baseline_entries: RefCell::default(),
+            model_resolved_lines: Default::default(),
+            pending_step: None,
+            redundant_wait: None,
             dismissed: Default::default(),
-            holds_a_reply: false,
-            typed: Vec::new(),
+            has_queued_answer: false,
+            typed_texts: Vec::new(),
             user: None,
             held_at_start: Vec::new(),
-            previews: Vec::new(),
+            prechecks: Vec::new(),
             verbatim: None,
         })
     }
 
-    /// `flagged` are further checks, for the end of the flow.
+    /// `flagged` are the checks from the command line, which run at the end of the flow.
     pub async fn run(
         &mut self,
         steps: &[Step],
-        flagged: &[Check<Target>],
-        plan: Plan,
-    ) -> Result<(), Stop> {
+        flag_checks: &[Check<Target>],
+        plan: ReplayPlan,
+    ) -> Result<(), ReplayError> {
         let mut abandoned_call = None;
         for (index, step) in steps.iter().enumerate() {
             let skipped = match step.certainty {
-                Certainty::Spare(why) if !plan.with_spares => Some(why),
-                Certainty::MayHaveActed if plan.without_thrown => {
+                Certainty::LikelyRedundant(why) if !plan.with_redundant_steps => Some(why),
+                Certainty::MayHaveActed if plan.skip_thrown_calls => {
                     Some("threw, and the flow works without it")
                 }
                 _ if abandoned_call == Some(step.call) && step.certainty != Certainty::Done => {
@@ -147,36 +148,43 @@ impl<'a> Replay<'a> {
                 }
                 _ => None,
             };
-            let upcoming = act::Upcoming { steps: &steps[index + 1..], flagged };
-            let is_spec = self.stage.flow.source.is_spec();
+            let upcoming = act::UpcomingSteps { steps: &steps[index + 1..], flag_checks };
+            let is_spec = self.context.flow.source.is_spec();
             match (&step.op, skipped) {
                 (Op::Act(action), Some(why)) => self.drop_action(step, action, why),
                 (_, Some(_)) => {}
                 (Op::Act(action), None) if is_spec => {
-                    self.progress(&action.summary(Target::phrase));
-                    if !self.has_replied(step, action).await? {
-                        self.act_as_said(step, action, upcoming).await?;
+                    self.report_progress(&action.summary(Target::describe));
+                    if !self.answered_native_dialog(step, action).await? {
+                        self.run_spec_action(step, action, upcoming).await?;
                     }
                 }
                 (Op::Expect(check) | Op::Await(check), None) if is_spec => {
-                    self.expect_as_said(step.call, check).await?
+                    self.run_spec_check(step.call, check).await?
                 }
                 (Op::Unclear { sentence, values, is_check }, None) => {
-                    self.clarify(step, sentence, values, *is_check, upcoming).await?
+                    self.resolve_unclear_sentence(step, sentence, values, *is_check, upcoming)
+                        .await?
                 }
                 (Op::Act(action), None) => {
-                    self.progress(&action.summary(Target::phrase));
+                    self.report_progress(&action.summary(Target::describe));
                     if !self.act(step, action, upcoming).await? {
                         self.drop_action(step, action, "failed without acting");
                         abandoned_call = Some(step.call);
                     }
                 }
-                (Op::Expect(check), None) => self.attach(step.call, check, Basis::Run).await?,
-                (Op::Await(check), None) => self.attach(step.call, check, Basis::Wait).await?,
+                (Op::Expect(check), None) => {
+                    self.attach_expectation(step.call, check, ExpectationSource::RecordedCheck)
+                        .await?
+                }
+                (Op::Await(check), None) => {
+                    self.attach_expectation(step.call, check, ExpectationSource::RecordedWait)
+                        .await?
+                }
                 (Op::Sleep(duration), None) => self.sleep(step.call, *duration).await?,
                 (Op::Choose(paths), None) => self.choose_files(step.call, paths).await?,
-                (Op::Prepare { answer, once }, None) => self.plan_answer(answer, *once),
-                // Planned before the action that opens the dialog.
+                (Op::Prepare { answer, once }, None) => self.queue_dialog_answer(answer, *once),
+                // Already queued before the action that opens the dialog.
                 (Op::Answer(_), None) => {}
             }
         }
@@ -184,42 +192,46 @@ impl<'a> Replay<'a> {
         let is_news = |check: &&Check<Target>| {
             matches!(check, Check::That(_, State::SomeVisible)) && !self.held_before(check)
         };
-        let (prompt, settled): (Vec<_>, Vec<_>) = flagged.iter().partition(is_news);
-        self.ensure_at_home()?;
-        self.expect_flagged(&prompt).await?;
-        self.close_move(None).await?;
-        self.ensure_at_home()?;
-        self.expect_flagged(&settled).await
+        let (prompt, settled): (Vec<_>, Vec<_>) = flag_checks.iter().partition(is_news);
+        self.ensure_on_app_origin()?;
+        self.expect_flag_checks(&prompt).await?;
+        self.finish_step(None).await?;
+        self.ensure_on_app_origin()?;
+        self.expect_flag_checks(&settled).await
     }
 
-    fn progress(&self, step: &str) {
-        self.stage.audience.progress(&self.stage.secrets.borrow().scrub(step));
+    fn report_progress(&self, step: &str) {
+        self.context.ui.progress(&self.context.secrets.borrow().redact(step));
     }
 
-    async fn expect_flagged(&mut self, checks: &[&Check<Target>]) -> Result<(), Stop> {
+    async fn expect_flag_checks(&mut self, checks: &[&Check<Target>]) -> Result<(), ReplayError> {
         for check in checks {
-            let (expectation, notes) = self.expect(None, check, Basis::Flag).await?;
-            self.flagged.push(expectation);
-            if let Some(last) = self.moves.last_mut() {
+            let (expectation, notes) = self.expect(None, check, ExpectationSource::Flag).await?;
+            self.flag_expectations.push(expectation);
+            if let Some(last) = self.executed_steps.last_mut() {
                 last.notes.extend(notes);
             }
         }
         Ok(())
     }
 
-    fn drop_action(&mut self, step: &Step, action: &Action<Target>, why: &'static str) {
-        self.dropped.push(Dropped { call: step.call, what: action.summary(Target::phrase), why });
+    fn drop_action(&mut self, step: &Step, action: &Action<Target>, reason: &'static str) {
+        self.dropped.push(DroppedStep {
+            call: step.call,
+            summary: action.summary(Target::describe),
+            reason,
+        });
     }
 
-    async fn attach(
+    async fn attach_expectation(
         &mut self,
         call: usize,
         check: &Check<Target>,
-        basis: Basis,
-    ) -> Result<(), Stop> {
+        basis: ExpectationSource,
+    ) -> Result<(), ReplayError> {
         let (mut expectation, notes) = self.expect(Some(call), check, basis).await?;
-        self.find_member_for(&mut expectation.check).await;
-        if let Some(last) = self.moves.last_mut() {
+        self.find_member_for_check(&mut expectation.check).await;
+        if let Some(last) = self.executed_steps.last_mut() {
             last.expectations.push(expectation);
             last.notes.extend(notes);
         }
@@ -227,8 +239,8 @@ impl<'a> Replay<'a> {
     }
 
     /// Whether the replay may have changed the app's data.
-    pub fn wrote(&self) -> bool {
-        self.moves.iter().any(|done| !done.effect.writes.is_empty())
+    pub fn sent_writes(&self) -> bool {
+        self.executed_steps.iter().any(|done| !done.effect.writes.is_empty())
             || !self.page.observed().writes.is_empty()
     }
 }

@@ -1,40 +1,45 @@
-//! Clicks the controls that only some runs met, such as a cookie banner's, whenever they appear.
+//! Clicks controls that appeared in only some runs, such as a cookie banner's, whenever they show.
 
-use tenure_core::flow::course::Located;
+use tenure_core::flow::executed::LocatedElement;
 use tenure_core::flow::{Click, Target};
-use tenure_core::locator::{Locator, Match, Part};
+use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 
 use super::Replay;
-use crate::runtime::cdp::Outcome;
+use crate::runtime::cdp::BrowserResult;
 
 impl Replay<'_> {
-    pub(super) async fn dismiss_optional(&mut self) -> Outcome<()> {
-        for (index, target) in self.stage.flow.optional.iter().enumerate() {
-            let page = self.look().await?;
+    pub(super) async fn dismiss_optional(&mut self) -> BrowserResult<()> {
+        for (index, target) in self.context.flow.optional.iter().enumerate() {
+            let page = self.snapshot().await?;
             if let Ok(id) = self.resolve(target, &page, None).await {
                 let located = self.locate(&page, id).await?.located;
-                let calm = self.page.calm().await?;
-                self.page.click(super::locate::handle(&page, id)?, &Click::default()).await?;
-                self.page.settle(calm, self.stage.timeout).await?;
+                let activity = self.page.sample_activity().await?;
+                self.page
+                    .click(super::locate::element_handle(&page, id)?, &Click::default())
+                    .await?;
+                self.page.wait_until_settled(activity, self.context.timeout).await?;
                 self.dismissed.insert(index, located);
             }
         }
         Ok(())
     }
 
-    /// Each with whether it appeared. One that did not is spelled as its runs knew it.
-    pub fn optional(&self) -> Vec<(Located, bool)> {
+    /// Each optional control, and whether it appeared. One that did not keeps its recorded locator.
+    pub fn optional_controls(&self) -> Vec<(LocatedElement, bool)> {
         let recorded = |target: &Target| {
             let by_name = || {
-                Locator::from(Part::role("button", target.description.clone().map(Match::Loose)))
+                Locator::from(LocatorPart::role(
+                    "button",
+                    target.description.clone().map(TextMatch::Loose),
+                ))
             };
-            Located::from(
-                Some(target.literal())
+            LocatedElement::from(
+                Some(target.literal_locator())
                     .filter(|locator| !locator.0.is_empty())
                     .unwrap_or_else(by_name),
             )
         };
-        let each = self.stage.flow.optional.iter().enumerate();
+        let each = self.context.flow.optional.iter().enumerate();
         each.map(|(index, target)| {
             self.dismissed
                 .get(&index)

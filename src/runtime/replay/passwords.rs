@@ -1,50 +1,54 @@
-//! Recognises passwords as they are typed, before anything could write them down.
+//! Detects passwords as they are typed, before anything can store or print them.
 
 use std::sync::Arc;
 
 use tenure_core::dom::{NodeId, Snapshot};
-use tenure_core::flow::{Action, Gesture, Target, url};
+use tenure_core::flow::{Action, ElementAction, Target, url};
 use tenure_core::{secrets, text};
 
 use super::Replay;
-use super::locate::handle;
-use crate::runtime::cdp::Outcome;
+use super::locate::element_handle;
+use crate::runtime::cdp::BrowserResult;
 
 impl Replay<'_> {
-    /// Swaps text that goes into a password field for its mark, and remembers any other.
-    pub(super) async fn conceal_password(
+    /// Replaces text typed into a password field with its placeholder, and remembers other text.
+    /// Returns whether the field is a password field.
+    pub(super) async fn redact_password(
         &mut self,
         page: &Snapshot,
         id: NodeId,
-        gesture: &mut Gesture,
-    ) -> Outcome<bool> {
-        let (Gesture::Fill(text) | Gesture::Type(text)) = gesture else { return Ok(false) };
+        gesture: &mut ElementAction,
+    ) -> BrowserResult<bool> {
+        let (ElementAction::Fill(text) | ElementAction::Type(text)) = gesture else {
+            return Ok(false);
+        };
         let node = &page[id];
         let label = [Some(&*node.name), node.attribute("name"), node.attribute("type")]
             .into_iter()
             .flatten()
             .collect::<Vec<_>>()
             .join(" ");
-        let is_password = self.page.inspect(handle(page, id)?).await?.is_password
-            || secrets::names_a_password(&label);
+        let is_password = self.page.inspect(element_handle(page, id)?).await?.is_password
+            || secrets::is_password_label(&label);
         if text.is_empty() || secrets::placeholders(text).next().is_some() {
             return Ok(is_password);
         }
         if is_password {
             *text = self.register_password(text);
         } else {
-            if secrets::names_a_user(&label) {
+            if secrets::is_username_label(&label) {
                 self.user = Some(text.clone());
             }
-            self.typed.push(text::normalize(text));
+            self.typed_texts.push(text::normalize(text));
         }
         Ok(is_password)
     }
 
-    /// A sentence may spell out a password for a field that the page turns out not to have.
-    pub(super) fn conceal_unplaced_password(&self, action: &Action<Target>) {
-        if let Action::On(target, Gesture::Fill(text) | Gesture::Type(text)) = action
-            && secrets::names_a_password(&target.literal().to_string())
+    /// A spec sentence may contain a password for a field that is not on the page. It is still a
+    /// secret.
+    pub(super) fn register_untyped_password(&self, action: &Action<Target>) {
+        if let Action::On(target, ElementAction::Fill(text) | ElementAction::Type(text)) = action
+            && secrets::is_password_label(&target.literal_locator().to_string())
             && !text.is_empty()
             && secrets::placeholders(text).next().is_none()
         {
@@ -52,14 +56,15 @@ impl Replay<'_> {
         }
     }
 
-    /// Returns its mark.
+    /// Registers `value` as a secret and returns its placeholder.
     pub(super) fn register_password(&self, value: &str) -> String {
         let shows = |page: &Arc<Snapshot>| {
-            let is_word = |text: &str| text::has_whole(&text.to_lowercase(), &value.to_lowercase());
+            let is_word =
+                |text: &str| text::contains_word(&text.to_lowercase(), &value.to_lowercase());
             is_word(&url::path(&page.url)) || page.nodes.iter().any(|node| is_word(&node.name))
         };
         let is_public =
-            self.user.as_deref() == Some(value) || self.start.as_ref().is_some_and(shows);
-        self.stage.secrets.borrow_mut().add_typed(value, self.user.as_deref(), is_public)
+            self.user.as_deref() == Some(value) || self.start_snapshot.as_ref().is_some_and(shows);
+        self.context.secrets.borrow_mut().add_typed(value, self.user.as_deref(), is_public)
     }
 }

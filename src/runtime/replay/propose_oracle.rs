@@ -1,21 +1,28 @@
 //! Proposes an oracle from what two replays' last steps changed, and verifies it on the live page.
 
-use tenure_core::dom::changes::{self, Kind, Message};
+use tenure_core::dom::changes::{self, MessageKind, PageMessage};
 use tenure_core::flow::Check;
-use tenure_core::flow::course::{Basis, Expectation, Move};
-use tenure_core::oracle::derive::{is_same_everywhere, last_steps, shared_wording};
+use tenure_core::flow::executed::{ExecutedStep, Expectation, ExpectationSource};
+use tenure_core::oracle::derive::{appears_in_messages, last_steps, shared_text};
 use tenure_core::text::volatile;
 
 use super::Replay;
-use crate::runtime::cdp::Outcome;
+use crate::runtime::cdp::BrowserResult;
 
 /// `replay` is still on its last page, and `other` is another replay of the same flow: only what
-/// both showed is proposed. Empty if the flow changed nothing that lasts.
-pub async fn propose_oracle(replay: &Replay<'_>, other: &[Move]) -> Outcome<Vec<Expectation>> {
-    let Some((first, last)) = last_steps(&replay.moves) else { return Ok(Vec::new()) };
+/// both showed is proposed. Empty if the flow made no stable change.
+pub async fn propose_oracle(
+    replay: &Replay<'_>,
+    other: &[ExecutedStep],
+) -> BrowserResult<Vec<Expectation>> {
+    let Some((first, last)) = last_steps(&replay.executed_steps) else { return Ok(Vec::new()) };
     let (before, end) = (&first.effect.before, &last.effect.after);
-    let earlier: Vec<Message> =
-        replay.start.iter().chain([before]).flat_map(|page| changes::messages(page)).collect();
+    let earlier: Vec<PageMessage> = replay
+        .start_snapshot
+        .iter()
+        .chain([before])
+        .flat_map(|page| changes::messages(page))
+        .collect();
     let elsewhere =
         other.last().map(|last| changes::messages(&last.effect.after)).unwrap_or_default();
     let mut proposed = Vec::new();
@@ -25,7 +32,7 @@ pub async fn propose_oracle(replay: &Replay<'_>, other: &[Move]) -> Outcome<Vec<
     };
     let arrival = first.expectations.iter().filter(is_shared).find_map(|wait| match &wait.check {
         Check::Url { url, negated: false } if url.is_match(&end.url) => replay
-            .start
+            .start_snapshot
             .as_ref()
             .is_none_or(|start| !url.is_match(&start.url))
             .then(|| wait.check.clone()),
@@ -33,34 +40,35 @@ pub async fn propose_oracle(replay: &Replay<'_>, other: &[Move]) -> Outcome<Vec<
     });
     proposed.extend(arrival);
 
-    let news = changes::appeared(before, end);
-    for message in news.iter().filter(|message| message.kind < Kind::Progress).take(20) {
-        let Some(shared) = shared_wording(message, &elsewhere) else { continue };
-        let wording = replay.wording(&shared, |token| {
-            token.kind != volatile::Kind::Amount || !is_same_everywhere(&shared, &elsewhere)
+    let news = changes::new_messages(before, end);
+    for message in news.iter().filter(|message| message.kind < MessageKind::Progress).take(20) {
+        let Some(shared) = shared_text(message, &elsewhere) else { continue };
+        let wording = replay.stable_text_match(&shared, |token| {
+            token.kind != volatile::VolatileKind::Amount
+                || !appears_in_messages(&shared, &elsewhere)
         });
         let Some(wording) =
             wording.filter(|wording| !earlier.iter().any(|old| wording.is_match(&old.text)))
         else {
             continue;
         };
-        if let Some(check) = replay.shown_check(end, message, wording).await? {
+        if let Some(check) = replay.visibility_check(end, message, wording).await? {
             proposed.push(check);
             break;
         }
     }
     if proposed.is_empty() {
         let gone_there = last_steps(other)
-            .map(|(first, last)| changes::appeared(&last.effect.after, &first.effect.before));
-        let mut gone = changes::appeared(end, before);
+            .map(|(first, last)| changes::new_messages(&last.effect.after, &first.effect.before));
+        let mut gone = changes::new_messages(end, before);
         gone.retain(|message| {
-            is_same_everywhere(&message.text, gone_there.as_deref().unwrap_or_default())
+            appears_in_messages(&message.text, gone_there.as_deref().unwrap_or_default())
         });
-        proposed.extend(replay.first_gone(&gone).await?);
+        proposed.extend(replay.first_absence_check(&gone).await?);
     }
     let slow = last.expectations.iter().any(|wait| wait.slow);
     Ok(proposed
         .into_iter()
-        .map(|check| Expectation { slow, ..Expectation::new(check, Basis::Derived) })
+        .map(|check| Expectation { slow, ..Expectation::new(check, ExpectationSource::Derived) })
         .collect())
 }

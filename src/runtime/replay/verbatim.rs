@@ -1,13 +1,13 @@
-//! Runs recorded code that could not be lowered.
+//! Runs recorded code that could not be converted to steps, using the project's Playwright.
 
 use std::time::Duration;
 
-use tenure_core::secrets::Origin;
+use tenure_core::secrets::SecretOrigin;
 use tenure_core::text::{self, js, pattern};
 
 use super::Replay;
-use crate::runtime::cdp::{Fault, Outcome};
-use crate::runtime::project::Verbatim;
+use crate::runtime::cdp::{BrowserError, BrowserResult};
+use crate::runtime::project::VerbatimRunner;
 use crate::syntax::snippet;
 
 impl Replay<'_> {
@@ -16,30 +16,31 @@ impl Replay<'_> {
         &mut self,
         source: &str,
         timeout: Duration,
-    ) -> Outcome<Vec<String>> {
+    ) -> BrowserResult<Vec<String>> {
         if pattern!(r#"\.(on|once|waitForEvent)\(\s*['"`]dialog"#).is_match(source) {
-            self.page.leave_dialogs_to_others();
+            self.page.disable_auto_dismiss();
         }
         let verbatim = match &mut self.verbatim {
             Some(verbatim) => verbatim,
             absent => {
-                let secrets = self.stage.secrets.borrow();
-                let named = secrets.iter().filter(|secret| secret.origin == Origin::Placeholder);
+                let secrets = self.context.secrets.borrow();
+                let named =
+                    secrets.iter().filter(|secret| secret.origin == SecretOrigin::Placeholder);
                 let variables: Vec<_> =
                     named.map(|secret| (secret.key.clone(), secret.value.clone())).collect();
-                absent.insert(Verbatim::attach(
-                    self.stage.runner,
-                    self.stage.browser,
+                absent.insert(VerbatimRunner::attach(
+                    self.context.runner,
+                    self.context.browser,
                     &self.page.test_id_attribute,
-                    self.stage.base_url,
+                    self.context.base_url,
                     &variables,
                 )?)
             }
         };
-        let runnable = snippet::with_variables_upper_cased(source);
+        let runnable = snippet::uppercase_env_variables(source);
         let ran = verbatim.run(&self.page, &runnable, timeout).await?;
 
-        // Typed key by key, a password is also reported for each of its beginnings.
+        // When a password is typed key by key, each of its prefixes is reported too.
         let literals = snippet::literals(source);
         let is_whole = |value: &&String| {
             literals.iter().any(|literal| literal.value == **value)
@@ -51,18 +52,18 @@ impl Replay<'_> {
         }
         match ran.error.as_deref().map(text::strip_ansi) {
             Some(error) => {
-                Err(Fault::Rejected(error.lines().take(4).collect::<Vec<_>>().join(" ")))
+                Err(BrowserError::Rejected(error.lines().take(4).collect::<Vec<_>>().join(" ")))
             }
             None => Ok(passwords),
         }
     }
 
-    /// A password too common to be searched for is marked where the code spells it last: after
-    /// the user name, which may be the same word.
-    pub(super) fn with_passwords_marked(&self, source: &str, passwords: &[String]) -> String {
+    /// Handles passwords too common to search for, by replacing only the last literal with that
+    /// value. An earlier one may be the user name, which can be the same word.
+    pub(super) fn redact_passwords_in_code(&self, source: &str, passwords: &[String]) -> String {
         let mut marked = source.to_owned();
         for password in
-            passwords.iter().filter(|password| !self.stage.secrets.borrow().appear_in(password))
+            passwords.iter().filter(|password| !self.context.secrets.borrow().appear_in(password))
         {
             let literals = snippet::literals(&marked);
             if let Some(last) =

@@ -1,51 +1,57 @@
-//! Gives the test the waits that the agent did not need.
+//! Infers the waits that the test needs and the agent did not.
 //!
-//! An agent thinks for seconds between steps, and a test does not. So wherever the page went on
-//! changing after a move, the test waits for the change itself, never for time to pass.
+//! An agent thinks for seconds between steps, and a test does not. So wherever the page kept
+//! changing after a step, the test waits for the change itself, never for a fixed time.
 
 use std::time::Duration;
 
-use tenure_core::dom::changes::{self, Kind, Message};
+use tenure_core::dom::changes::{self, MessageKind, PageMessage};
 use tenure_core::dom::{NodeId, Snapshot};
-use tenure_core::flow::course::{Basis, Effect, Expectation, Located, Move, Request};
+use tenure_core::flow::executed::{
+    ExecutedStep, Expectation, ExpectationSource, LocatedElement, StepEffect, WriteRequest,
+};
 use tenure_core::flow::url::UrlMatch;
-use tenure_core::flow::{Action, Check, Gesture};
+use tenure_core::flow::{Action, Check, ElementAction};
 use tenure_core::text::volatile;
 
 use super::Replay;
-use super::watch::Open;
-use crate::runtime::cdp::Outcome;
+use super::observe::PendingStep;
+use crate::runtime::cdp::BrowserResult;
 
 /// Playwright's assertions wait 5 s, which leaves little room above this.
-pub(super) const SLOW: Duration = Duration::from_millis(3400);
+pub(super) const SLOW_THRESHOLD: Duration = Duration::from_millis(3400);
 
 impl Replay<'_> {
     /// `is_deferred` says that even what the page showed at once may come late on another run.
     /// `seen` is the page as the agent saw it next.
     pub(super) async fn infer_waits(
         &mut self,
-        open: &Open,
+        pending_step: &PendingStep,
         is_deferred: bool,
         seen: Option<&Snapshot>,
-    ) -> Outcome<()> {
-        let Some(last) = self.moves.last() else { return Ok(()) };
+    ) -> BrowserResult<()> {
+        let Some(last) = self.executed_steps.last() else { return Ok(()) };
         // A recorded check is a wait too, if it retries and did not hold already.
         let is_wait = |each: &Expectation| {
-            !each.held.before_its_action
+            !each.already_held.before_action
                 && !each.check.is_absence()
                 && !matches!(each.check, Check::Code(_))
         };
-        let is_waited = last.expectations.iter().chain(&self.flagged).any(is_wait);
-        let late = self.late_change(open, last, seen).await?;
+        let is_waited = last.expectations.iter().chain(&self.flag_expectations).any(is_wait);
+        let late = self.late_change_check(pending_step, last, seen).await?;
         let is_needed = is_deferred && late.is_none() && !is_waited;
-        let prompt =
-            if is_needed { self.any_change(last, open.slept.is_some(), seen).await? } else { None };
+        let prompt = if is_needed {
+            self.any_change_check(last, pending_step.slept.is_some(), seen).await?
+        } else {
+            None
+        };
 
-        let (arrival, request) = (self.arrival(last), self.own_request(last));
-        let slow = open.age() > SLOW;
-        let wait = |check| Expectation { slow, ..Expectation::new(check, Basis::Inferred) };
-        self.spare_wait = prompt.clone().filter(|_| open.slept.is_none());
-        if let Some(last) = self.moves.last_mut() {
+        let (arrival, request) = (self.navigation_check(last), self.triggered_request(last));
+        let slow = pending_step.elapsed() > SLOW_THRESHOLD;
+        let wait =
+            |check| Expectation { slow, ..Expectation::new(check, ExpectationSource::Inferred) };
+        self.redundant_wait = prompt.clone().filter(|_| pending_step.slept.is_none());
+        if let Some(last) = self.executed_steps.last_mut() {
             let checks = &mut last.expectations;
             // Verbatim checks may look only once, so they come after every wait.
             let place = checks
@@ -58,114 +64,127 @@ impl Replay<'_> {
         Ok(())
     }
 
-    /// Playwright waits for the next element by itself. If the last move brought that element, a
-    /// wait on some other text would only make the test brittle.
-    pub(super) fn drop_spare_wait(&mut self, page: &Snapshot, next: Option<NodeId>) {
+    /// Playwright waits for the next element by itself. If the last step made that element appear,
+    /// a wait on some other text would only make the test brittle.
+    pub(super) fn drop_redundant_wait(&mut self, page: &Snapshot, next: Option<NodeId>) {
         let (Some(spare), Some(next), Some(last)) =
-            (self.spare_wait.take(), next, self.moves.last_mut())
+            (self.redundant_wait.take(), next, self.executed_steps.last_mut())
         else {
             return;
         };
-        if !last.effect.before.has_like(page, next) {
-            last.expectations.retain(|each| each.basis != Basis::Inferred || each.check != spare);
+        if !last.effect.before.has_equivalent(page, next) {
+            last.expectations
+                .retain(|each| each.basis != ExpectationSource::Inferred || each.check != spare);
         }
     }
 
-    fn arrival(&self, last: &Move) -> Option<Check<Located>> {
+    fn navigation_check(&self, last: &ExecutedStep) -> Option<Check<LocatedElement>> {
         let is_url = |each: &Expectation| matches!(each.check, Check::Url { .. });
         if matches!(last.action, Action::Goto(_)) || last.expectations.iter().any(is_url) {
             return None;
         }
-        let is_private = |part: &str| self.stage.secrets.borrow().appear_in(part);
-        let url = UrlMatch::arrival(&last.effect.before.url, &last.effect.after.url, is_private)?;
+        let is_private = |part: &str| self.context.secrets.borrow().appear_in(part);
+        let url =
+            UrlMatch::from_navigation(&last.effect.before.url, &last.effect.after.url, is_private)?;
         Some(Check::Url { url, negated: false })
     }
 
-    /// The write that a move set off in the background. One that mere page loads send too is a
-    /// heartbeat or a statistic.
-    fn own_request(&self, last: &Move) -> Option<Request> {
+    /// The background write that a step triggered. A write that plain page loads also send is a
+    /// heartbeat or analytics, and is ignored.
+    fn triggered_request(&self, last: &ExecutedStep) -> Option<WriteRequest> {
         let submits = match &last.action {
-            Action::On(_, gesture) => {
-                !matches!(gesture, Gesture::Hover | Gesture::Focus | Gesture::Evaluate(_))
-            }
+            Action::On(_, gesture) => !matches!(
+                gesture,
+                ElementAction::Hover | ElementAction::Focus | ElementAction::Evaluate(_)
+            ),
             action => matches!(action, Action::Press(_)),
         };
-        let is_routine = |request: &Request| {
-            self.moves
+        let is_routine = |request: &WriteRequest| {
+            self.executed_steps
                 .iter()
                 .any(|other| other.action.is_navigation() && other.effect.writes.contains(request))
         };
         let request =
             last.effect.writes.iter().find(|request| request.in_background && !is_routine(request));
-        request.filter(|_| submits && !last.effect.moved()).cloned()
+        request.filter(|_| submits && !last.effect.navigated()).cloned()
     }
 
-    /// Text that came after the first look, or a sign of work that has gone since.
-    async fn late_change(
+    /// A check for text that appeared after the first snapshot, or for a busy indicator that has
+    /// since disappeared.
+    async fn late_change_check(
         &self,
-        open: &Open,
-        last: &Move,
+        pending_step: &PendingStep,
+        last: &ExecutedStep,
         seen: Option<&Snapshot>,
-    ) -> Outcome<Option<Check<Located>>> {
-        let Effect { before, after, .. } = &last.effect;
-        let late = news(&open.early, after, seen);
-        let checks = || last.expectations.iter().chain(&self.flagged);
-        let is_checked = |message: &Message| {
-            checks().filter_map(|each| each.check.sought()).any(|text| text.is_match(&message.text))
+    ) -> BrowserResult<Option<Check<LocatedElement>>> {
+        let StepEffect { before, after, .. } = &last.effect;
+        let late = new_messages(&pending_step.first_snapshot, after, seen);
+        let checks = || last.expectations.iter().chain(&self.flag_expectations);
+        let is_checked = |message: &PageMessage| {
+            checks()
+                .filter_map(|each| each.check.expected_text())
+                .any(|text| text.is_match(&message.text))
         };
         if late.iter().any(is_checked) {
             return Ok(None);
         }
-        if let Some(check) = self.first_lasting(after, &late, &[before, &open.early]).await? {
-            return Ok(Some(check));
-        }
-        // What went away late: a spinner's text, or the rows that a filter took out.
-        let mut gone = changes::appeared(after, &open.early);
-        let old = changes::appeared(after, before);
-        gone.retain(|message| {
-            let is_data =
-                message.kind == Kind::Content && old.iter().any(|other| other.text == message.text);
-            is_data || changes::reads_as_progress(&message.text)
-        });
-        gone.sort_by_key(|message| !changes::reads_as_progress(&message.text));
-        let check = self.first_gone(&gone).await?.or(open.busy.clone());
-        Ok(check.filter(|check| checks().all(|each| each.check != *check)))
-    }
-
-    async fn any_change(
-        &self,
-        last: &Move,
-        has_slept: bool,
-        seen: Option<&Snapshot>,
-    ) -> Outcome<Option<Check<Located>>> {
-        let Effect { before, after, .. } = &last.effect;
         if let Some(check) =
-            self.first_lasting(after, &news(before, after, seen), &[before]).await?
+            self.first_stable_check(after, &late, &[before, &pending_step.first_snapshot]).await?
         {
             return Ok(Some(check));
         }
-        // What goes after typing was filtered out. What goes after a click is mostly its menu.
+        // What went away late: a spinner's text, or the rows that a filter took out.
+        let mut gone = changes::new_messages(after, &pending_step.first_snapshot);
+        let old = changes::new_messages(after, before);
+        gone.retain(|message| {
+            let is_data = message.kind == MessageKind::Content
+                && old.iter().any(|other| other.text == message.text);
+            is_data || changes::is_progress_text(&message.text)
+        });
+        gone.sort_by_key(|message| !changes::is_progress_text(&message.text));
+        let check = self.first_absence_check(&gone).await?.or(pending_step.idle_check.clone());
+        Ok(check.filter(|check| checks().all(|each| each.check != *check)))
+    }
+
+    async fn any_change_check(
+        &self,
+        last: &ExecutedStep,
+        has_slept: bool,
+        seen: Option<&Snapshot>,
+    ) -> BrowserResult<Option<Check<LocatedElement>>> {
+        let StepEffect { before, after, .. } = &last.effect;
+        if let Some(check) =
+            self.first_stable_check(after, &new_messages(before, after, seen), &[before]).await?
+        {
+            return Ok(Some(check));
+        }
+        // What disappears after typing was filtered out. After a click, it is usually just a menu.
         if !has_slept
             && matches!(
                 last.action,
-                Action::On(_, Gesture::Click(_) | Gesture::SetChecked(_) | Gesture::Hover)
+                Action::On(
+                    _,
+                    ElementAction::Click(_) | ElementAction::SetChecked(_) | ElementAction::Hover
+                )
             )
         {
             return Ok(None);
         }
-        let mut gone = changes::appeared(after, before);
-        gone.retain(|message| !matches!(message.kind, Kind::Control | Kind::Announcement));
-        self.first_gone(&gone).await
+        let mut gone = changes::new_messages(after, before);
+        gone.retain(|message| {
+            !matches!(message.kind, MessageKind::Control | MessageKind::Announcement)
+        });
+        self.first_absence_check(&gone).await
     }
 }
 
-/// What the agent saw too comes first: it has now been there on two runs.
-fn news(earlier: &Snapshot, after: &Snapshot, seen: Option<&Snapshot>) -> Vec<Message> {
-    let wording = |text: &str| volatile::masked(text).replace(' ', "");
+/// Messages that the agent also saw come first, since they have now appeared in two runs.
+fn new_messages(earlier: &Snapshot, after: &Snapshot, seen: Option<&Snapshot>) -> Vec<PageMessage> {
+    let wording = |text: &str| volatile::mask(text).replace(' ', "");
     let recorded: Option<String> =
         seen.map(|seen| seen.nodes.iter().map(|node| wording(&node.name)).collect());
-    let mut fresh = changes::appeared(earlier, after);
-    fresh.retain(|message| message.kind < Kind::Progress);
+    let mut fresh = changes::new_messages(earlier, after);
+    fresh.retain(|message| message.kind < MessageKind::Progress);
     fresh.sort_by_cached_key(|message| {
         recorded.as_ref().is_some_and(|all| !all.contains(&wording(&message.text)))
     });

@@ -1,48 +1,49 @@
-//! The steps of a run that matter, in a form that can be compared between runs and between tools.
+//! Reduces a run to its route: its key steps, in a form that is comparable across runs and agents.
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
-use tenure_core::flow::{Action, Certainty, Gesture, Op, Step, Target, url};
+use tenure_core::flow::{Action, Certainty, ElementAction, Op, Step, Target, url};
 use tenure_core::matcher::identify;
 use tenure_core::text::{self, volatile};
 
 use crate::sys::files;
 
-/// One step on a route.
-pub struct Stop {
+/// One step of a route.
+pub struct KeyStep {
     /// Its index among the run's steps.
     pub step: usize,
     pub digest: String,
 }
 
 /// What a person would call the element.
-pub fn label(target: &Target) -> String {
+pub fn target_label(target: &Target) -> String {
     let named = target.witnesses.as_ref().and_then(|witnesses| witnesses.name.clone());
     let sought = || Some(target.locator.as_ref()?.subject()?.text()?.literal()?.to_owned());
-    let described = || target.description.as_deref().map(identify::name_in);
-    named.or_else(sought).or_else(described).unwrap_or_else(|| target.phrase())
+    let described = || target.description.as_deref().map(identify::name_from_description);
+    named.or_else(sought).or_else(described).unwrap_or_else(|| target.describe())
 }
 
-pub fn typed(step: &Step) -> Option<&String> {
+pub fn typed_text(step: &Step) -> Option<&String> {
     match &step.op {
-        Op::Act(Action::Type(text) | Action::On(_, Gesture::Fill(text) | Gesture::Type(text))) => {
-            Some(text)
-        }
+        Op::Act(
+            Action::Type(text)
+            | Action::On(_, ElementAction::Fill(text) | ElementAction::Type(text)),
+        ) => Some(text),
         _ => None,
     }
 }
 
-/// Without what an agent does on one night and not on the next: looks, wrong turns and corrections.
-pub fn of(steps: &[Step]) -> Vec<Stop> {
+/// Leaves out what varies from run to run: inspection, wrong turns and corrections.
+pub fn key_steps(steps: &[Step]) -> Vec<KeyStep> {
     let mut values: Vec<String> = steps
         .iter()
-        .filter_map(typed)
+        .filter_map(typed_text)
         .filter(|value| value.len() > 3)
         .map(|value| value.to_lowercase())
         .collect();
     values.sort_by_key(|value| std::cmp::Reverse(value.len()));
     let lasting = |said: &str| {
         let (said, own) = (said.to_lowercase(), |text: &str| {
-            volatile::masked(text).replace(|c: char| c.is_ascii_digit(), "")
+            volatile::mask(text).replace(|c: char| c.is_ascii_digit(), "")
         });
         Vec::from_iter(text::words(&own(&values
             .iter()
@@ -50,8 +51,10 @@ pub fn of(steps: &[Step]) -> Vec<Stop> {
         .join(" ")
     };
     let mut stops: Vec<(usize, &str, String)> = Vec::new();
-    for (index, step) in
-        steps.iter().enumerate().filter(|(_, step)| !matches!(step.certainty, Certainty::Spare(_)))
+    for (index, step) in steps
+        .iter()
+        .enumerate()
+        .filter(|(_, step)| !matches!(step.certainty, Certainty::LikelyRedundant(_)))
     {
         let Op::Act(action) = &step.op else { continue };
         let (verb, object) = match action {
@@ -66,16 +69,16 @@ pub fn of(steps: &[Step]) -> Vec<Stop> {
             Action::Resize { .. }
             | Action::Reload
             | Action::Back
-            | Action::On(_, Gesture::Hover | Gesture::Focus) => continue,
-            // Tools differ on whether the start is the address asked for or the one it led to.
+            | Action::On(_, ElementAction::Hover | ElementAction::Focus) => continue,
+            // Agents record either the requested start URL or the one after redirects.
             Action::Goto(_) if stops.is_empty() => ("start", String::new()),
             Action::Goto(address) => ("open", lasting(&url::path(address))),
-            Action::Press(key) | Action::On(_, Gesture::Press(key)) => ("press", key.clone()),
-            Action::On(target, Gesture::Click(_) | Gesture::SetChecked(_)) => {
-                ("click", lasting(&label(target)))
+            Action::Press(key) | Action::On(_, ElementAction::Press(key)) => ("press", key.clone()),
+            Action::On(target, ElementAction::Click(_) | ElementAction::SetChecked(_)) => {
+                ("click", lasting(&target_label(target)))
             }
-            Action::On(target, _) => ("set", lasting(&label(target))),
-            other => ("do", lasting(&other.summary(label))),
+            Action::On(target, _) => ("set", lasting(&target_label(target))),
+            other => ("do", lasting(&other.summary(target_label))),
         };
         stops.pop_if(|last| {
             verb == "set"
@@ -87,15 +90,15 @@ pub fn of(steps: &[Step]) -> Vec<Stop> {
     }
     stops
         .into_iter()
-        .map(|(step, verb, object)| Stop {
+        .map(|(step, verb, object)| KeyStep {
             step,
             digest: files::digest(&format!("{verb} {object}"))[..6].to_owned(),
         })
         .collect()
 }
 
-/// The places in `route` of the stops that `other` has too, each with its place there.
-pub fn shared(route: &[&str], other: &[&str]) -> Vec<(usize, usize)> {
+/// For each key step that both routes have, its index in `route` and its index in `other`.
+pub fn matching_indices(route: &[&str], other: &[&str]) -> Vec<(usize, usize)> {
     let each =
         capture_diff_slices(Algorithm::Myers, route, other).into_iter().flat_map(|stretch| {
             match stretch {
@@ -108,10 +111,10 @@ pub fn shared(route: &[&str], other: &[&str]) -> Vec<(usize, usize)> {
     each.collect()
 }
 
-/// The stops that all routes have, in order.
-pub fn common<'a>(routes: &[Vec<&'a str>]) -> Vec<&'a str> {
+/// The key steps that all routes have, in order.
+pub fn common_steps<'a>(routes: &[Vec<&'a str>]) -> Vec<&'a str> {
     let shortest = routes.iter().min_by_key(|route| route.len()).cloned().unwrap_or_default();
     routes.iter().fold(shortest, |common, route| {
-        shared(&common, route).into_iter().map(|(own, _)| common[own]).collect()
+        matching_indices(&common, route).into_iter().map(|(own, _)| common[own]).collect()
     })
 }

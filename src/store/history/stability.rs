@@ -1,28 +1,28 @@
-//! Whether a flow's runs have earned it a script.
+//! Decides from a flow's runs whether it is stable enough to graduate.
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use tenure_core::text::counted;
+use tenure_core::text::pluralize;
 
-use super::{Run, route};
+use super::{RunSummary, route};
 
 /// `[stability]` in `tenure.toml`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Rule {
+pub struct StabilityRule {
     pub days: u16,
     pub runs: u16,
     /// The last green run is at most this many days old.
     pub recent_days: u16,
     /// More days than this without a run end a streak.
     pub longest_gap: u16,
-    /// The share of a typical run's steps that all runs must have.
+    /// The fraction of a typical run's steps that all runs must have.
     pub agreement: f64,
-    /// An agent's bare claim counts as green.
+    /// Whether an agent's unverified claim of success counts as green.
     pub allow_claims: bool,
 }
 
-impl Default for Rule {
+impl Default for StabilityRule {
     fn default() -> Self {
         Self {
             days: 14,
@@ -36,7 +36,7 @@ impl Default for Rule {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum StabilityState {
     Ready,
     Ripening,
     Flaky,
@@ -44,22 +44,22 @@ pub enum State {
 }
 
 #[derive(Clone, Debug)]
-pub struct Standing {
-    pub state: State,
+pub struct Stability {
+    pub state: StabilityState,
     pub reason: String,
-    /// Of the present streak.
+    /// Counted over the current streak, as is `green_days`.
     pub green_runs: usize,
     pub green_days: usize,
     pub runs_to_go: usize,
     pub days_to_go: usize,
-    /// Passes that rest on the agent's word.
+    /// The number of passes that only the agent's claim supports.
     pub unverified: usize,
     /// The indices of the latest green runs, as many as the rule asks for.
-    pub evidence: Vec<usize>,
+    pub qualifying_runs: Vec<usize>,
 }
 
-impl State {
-    pub fn word(self) -> &'static str {
+impl StabilityState {
+    pub fn as_str(self) -> &'static str {
         match self {
             Self::Ready => "ready",
             Self::Ripening => "ripening",
@@ -69,28 +69,33 @@ impl State {
     }
 }
 
-impl Run {
+impl RunSummary {
     /// Days count in UTC, so that every machine agrees.
     pub fn day(&self) -> i64 {
-        day_of(self.time)
+        utc_day(self.time)
     }
 
     pub fn date(&self) -> String {
         self.time.strftime("%Y-%m-%d").to_string()
     }
 
-    pub(super) fn stops(&self) -> Vec<&str> {
+    pub(super) fn step_digests(&self) -> Vec<&str> {
         self.route.split_whitespace().collect()
     }
 }
 
-pub fn day_of(time: Timestamp) -> i64 {
+pub fn utc_day(time: Timestamp) -> i64 {
     time.as_second().div_euclid(86_400)
 }
 
-impl Standing {
+impl Stability {
     /// `runs` are in order of time. Any failure ends a streak, whoever reported it.
-    pub fn of(runs: &[Run], rule: &Rule, now: Timestamp, is_graduated: bool) -> Self {
+    pub fn evaluate(
+        runs: &[RunSummary],
+        rule: &StabilityRule,
+        now: Timestamp,
+        is_graduated: bool,
+    ) -> Self {
         let failure = runs.iter().rposition(|run| !run.verdict.passed);
         let counts = |index: &usize| rule.allow_claims || runs[*index].verdict.is_verified();
         let mut streak: Vec<usize> =
@@ -110,7 +115,7 @@ impl Standing {
             .rfind(|first| streak.len() - first >= wanted && days_from(*first) >= days)
             .unwrap_or(0);
         let mut own = Self {
-            state: State::Ripening,
+            state: StabilityState::Ripening,
             reason: String::new(),
             green_runs: streak.len(),
             green_days: days_from(0),
@@ -120,76 +125,80 @@ impl Standing {
                 .iter()
                 .filter(|run| run.verdict.passed && !run.verdict.is_verified())
                 .count(),
-            evidence: streak[first..].to_vec(),
+            qualifying_runs: streak[first..].to_vec(),
         };
         (own.state, own.reason) = match is_graduated {
-            true => (State::Graduated, "it has a test".to_owned()),
-            false => own.judge(runs, failure.map(|index| &runs[index]), rule, day_of(now)),
+            true => (StabilityState::Graduated, "it has a test".to_owned()),
+            false => own.classify(runs, failure.map(|index| &runs[index]), rule, utc_day(now)),
         };
         own
     }
 
-    fn judge(
+    fn classify(
         &self,
-        runs: &[Run],
-        failure: Option<&Run>,
-        rule: &Rule,
+        runs: &[RunSummary],
+        failure: Option<&RunSummary>,
+        rule: &StabilityRule,
         today: i64,
-    ) -> (State, String) {
+    ) -> (StabilityState, String) {
         let green = match self.green_runs {
             0 => "no verified green run".to_owned(),
             count => {
-                format!("{} in {}", counted(count, "green run"), counted(self.green_days, "day"))
+                format!(
+                    "{} in {}",
+                    pluralize(count, "green run"),
+                    pluralize(self.green_days, "day")
+                )
             }
         };
         if self.runs_to_go + self.days_to_go > 0 {
             let to_go = format!(
                 "{} and {} to go",
-                counted(self.days_to_go, "day"),
-                counted(self.runs_to_go, "run")
+                pluralize(self.days_to_go, "day"),
+                pluralize(self.runs_to_go, "run")
             );
             return match failure.filter(|run| today - run.day() <= rule.days.into()) {
                 Some(run) => (
-                    State::Flaky,
+                    StabilityState::Flaky,
                     format!(
                         "it failed on {} ({}), with {green} since; {to_go}",
                         run.date(),
                         run.verdict.cause.as_deref().unwrap_or_default()
                     ),
                 ),
-                None => (State::Ripening, format!("{green}; {to_go}")),
+                None => (StabilityState::Ripening, format!("{green}; {to_go}")),
             };
         }
         let mut routes: Vec<Vec<&str>> = self
-            .evidence
+            .qualifying_runs
             .iter()
-            .map(|index| runs[*index].stops())
+            .map(|index| runs[*index].step_digests())
             .filter(|route| !route.is_empty())
             .collect();
         routes.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         let typical = routes.get(routes.len() / 2).map_or(0, Vec::len);
         routes.dedup();
-        let common = route::common(&routes).len();
-        let idle = self.evidence.last().map_or(0, |last| today - runs[*last].day());
+        let common = route::common_steps(&routes).len();
+        let idle = self.qualifying_runs.last().map_or(0, |last| today - runs[*last].day());
         match () {
             () if idle > rule.recent_days.into() => (
-                State::Ripening,
+                StabilityState::Ripening,
                 format!(
                     "{green}, but the last is {} old; it needs a recent one",
-                    counted(idle as usize, "day")
+                    pluralize(idle as usize, "day")
                 ),
             ),
             () if typical == 0 => (
-                State::Ripening,
-                format!("{green}, but none came with its steps; give the gate a recording"),
+                StabilityState::Ripening,
+                format!("{green}, but none has recorded steps; give the gate a recording"),
             ),
             () if (common as f64) < rule.agreement * typical as f64 => (
-                State::Flaky,
+                StabilityState::Flaky,
                 format!(
-                    "{green}, but they do not agree on the path: {common} of {typical} steps are in all"
+                    "{green}, but they do not agree on the path: {common} of {typical} steps are in all runs"
                 ),
             ),
-            () => (State::Ready, green),
+            () => (StabilityState::Ready, green),
         }
     }
 }
@@ -197,27 +206,33 @@ impl Standing {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::history::{Judge, Verdict};
+    use crate::store::history::{RunVerdict, VerdictSource};
 
     /// One character for each day up to today: green, a claim, a failure, another path, or no run.
-    fn standing(days: &str, rule: &Rule) -> (State, usize, usize) {
+    fn standing(days: &str, rule: &StabilityRule) -> (StabilityState, usize, usize) {
         let time = |day: usize| Timestamp::from_second(day as i64 * 86_400 + 60).unwrap();
-        let each = days.chars().enumerate().filter(|each| each.1 != ' ').map(|(day, kind)| Run {
-            time: time(day),
-            verdict: Verdict {
-                passed: kind != 'x',
-                ..Verdict::passed(if kind == 'c' { Judge::Agent } else { Judge::Gate })
-            },
-            route: if kind == 'p' { "a x y d" } else { "a b c d" }.to_owned(),
-            ..Run::default()
-        });
-        let standing = Standing::of(&each.collect::<Vec<_>>(), rule, time(days.len() - 1), false);
-        (standing.state, standing.days_to_go, standing.runs_to_go)
+        let each =
+            days.chars().enumerate().filter(|each| each.1 != ' ').map(|(day, kind)| RunSummary {
+                time: time(day),
+                verdict: RunVerdict {
+                    passed: kind != 'x',
+                    ..RunVerdict::passed(if kind == 'c' {
+                        VerdictSource::Agent
+                    } else {
+                        VerdictSource::Gate
+                    })
+                },
+                route: if kind == 'p' { "a x y d" } else { "a b c d" }.to_owned(),
+                ..RunSummary::default()
+            });
+        let stability =
+            Stability::evaluate(&each.collect::<Vec<_>>(), rule, time(days.len() - 1), false);
+        (stability.state, stability.days_to_go, stability.runs_to_go)
     }
 
     #[test]
     fn only_a_long_recent_verified_streak_on_one_path_is_ready() {
-        use State::{Flaky, Ready, Ripening};
+        use StabilityState::{Flaky, Ready, Ripening};
         for (days, expected) in [
             ("gggggggggggggg", (Ready, 0, 0)),
             ("ggggggggggggg", (Ripening, 1, 0)),
@@ -231,10 +246,14 @@ mod tests {
             ("gggggggpgggggg", (Flaky, 0, 0)),
             ("pgggggggggggggg", (Ready, 0, 0)),
         ] {
-            assert_eq!(standing(days, &Rule::default()), expected, "{days:?}");
+            assert_eq!(standing(days, &StabilityRule::default()), expected, "{days:?}");
         }
         assert_eq!(
-            standing("ccc", &Rule { days: 3, runs: 3, allow_claims: true, ..Rule::default() }).0,
+            standing(
+                "ccc",
+                &StabilityRule { days: 3, runs: 3, allow_claims: true, ..StabilityRule::default() }
+            )
+            .0,
             Ready
         );
     }

@@ -1,4 +1,5 @@
-//! Tells code that only looks from code that acts. Any call that is not known to be harmless acts.
+//! Classifies code as read-only or as having effects. Any call that is not known to be harmless
+//! counts as an action.
 
 use std::collections::BTreeSet;
 
@@ -9,10 +10,10 @@ use swc_ecma_ast::{
 use swc_ecma_visit::{Visit, VisitWith};
 use tenure_core::text::pattern;
 
-use super::syntax::{self, bare};
+use super::ast::{self, strip_wrappers};
 
 #[derive(Clone, Debug, Default)]
-pub struct Effects {
+pub struct CodeEffects {
     pub acts: bool,
     pub asserts: bool,
     pub waits: bool,
@@ -20,58 +21,56 @@ pub struct Effects {
     pub(super) used: BTreeSet<String>,
     pub(super) declared: BTreeSet<String>,
     pub(super) assigned: BTreeSet<String>,
-    /// It can leave the function that it stands in.
+    /// It can return from its enclosing function.
     pub(super) returns: bool,
     function_depth: usize,
 }
 
-impl Effects {
-    pub(super) fn of(node: &(impl VisitWith<Effects> + ?Sized)) -> Self {
+impl CodeEffects {
+    pub(super) fn analyze(node: &(impl VisitWith<CodeEffects> + ?Sized)) -> Self {
         let mut effects = Self::default();
         node.visit_with(&mut effects);
         effects
     }
 
-    pub fn only_looks(&self) -> bool {
+    pub fn is_read_only(&self) -> bool {
         !(self.acts || self.asserts || self.waits || self.scrolls)
     }
 
-    fn note_call(&mut self, callee: &Expr, first_argument: Option<&Expr>) {
-        let name = match bare(callee) {
+    fn record_call(&mut self, callee: &Expr, first_argument: Option<&Expr>) {
+        let name = match strip_wrappers(callee) {
             Expr::Ident(name) => &*name.sym,
             Expr::OptChain(chain) => {
                 chain.base.as_member().and_then(|m| m.prop.as_ident()).map_or("", |n| &n.sym)
             }
-            other if syntax::function(other).is_some() => return,
-            other => syntax::member(other).map_or("", |(_, name)| name),
+            other if ast::function(other).is_some() => return,
+            other => ast::member(other).map_or("", |(_, name)| name),
         };
         match (name, first_argument) {
             ("expect", _) => self.asserts = true,
             ("evaluate", Some(Expr::Lit(Lit::Str(script)))) => {
-                match script.value.as_str().map(syntax::parse_expression) {
+                match script.value.as_str().map(ast::parse_expression) {
                     Some(Ok(script)) => script.visit_with(self),
                     _ => self.acts = true,
                 }
             }
-            ("evaluate" | "evaluateAll", Some(script)) if syntax::function(script).is_none() => {
+            ("evaluate" | "evaluateAll", Some(script)) if ast::function(script).is_none() => {
                 self.acts = true
             }
-            // A router has `push` too.
+            // `push` is harmless only on a local array, since a router has `push` too.
             ("push", _) => {
-                self.acts |= !syntax::member(callee).is_some_and(|(list, _)| {
-                    self.declared.iter().any(|name| syntax::is_name(list, name))
+                self.acts |= !ast::member(callee).is_some_and(|(list, _)| {
+                    self.declared.iter().any(|name| ast::is_name(list, name))
                 })
             }
             ("waitForTimeout" | "waitForLoadState", _) => {}
             // `location.replace(url)`, unlike a string's, has one argument and navigates.
-            ("replace", _)
-                if syntax::member(callee).is_some_and(|(owner, _)| is_location(owner)) =>
-            {
+            ("replace", _) if ast::member(callee).is_some_and(|(owner, _)| is_location(owner)) => {
                 self.acts = true
             }
             _ if name.starts_with("waitFor") => self.waits = true,
             _ if name.starts_with("scroll") || name == "wheel" => self.scrolls = true,
-            _ => self.acts |= !only_reads(name),
+            _ => self.acts |= !is_read_only_method(name),
         }
     }
 
@@ -83,11 +82,11 @@ impl Effects {
 }
 
 fn is_location(expression: &Expr) -> bool {
-    syntax::is_name(expression, "location")
-        || syntax::member(expression).is_some_and(|(_, name)| name == "location")
+    ast::is_name(expression, "location")
+        || ast::member(expression).is_some_and(|(_, name)| name == "location")
 }
 
-fn only_reads(name: &str) -> bool {
+fn is_read_only_method(name: &str) -> bool {
     let families = pattern!(r"^(get|is|has|to|query|inner|all|find|index|trim|pad)([A-Z]\w*)?$");
     let others = pattern!(
         r"(?x)^(\$\$?(eval)? | ariaSnapshot | and | at | boundingBox | Boolean | checkVisibility | closest
@@ -102,23 +101,23 @@ fn only_reads(name: &str) -> bool {
     families.is_match(name) || others.is_match(name)
 }
 
-impl Visit for Effects {
+impl Visit for CodeEffects {
     fn visit_call_expr(&mut self, call: &CallExpr) {
         match &call.callee {
-            Callee::Expr(callee) => self.note_call(callee, call.args.first().map(|a| &*a.expr)),
+            Callee::Expr(callee) => self.record_call(callee, call.args.first().map(|a| &*a.expr)),
             _ => self.acts = true,
         }
         call.visit_children_with(self);
     }
 
     fn visit_opt_call(&mut self, call: &OptCall) {
-        self.note_call(&call.callee, None);
+        self.record_call(&call.callee, None);
         call.visit_children_with(self);
     }
 
     fn visit_new_expr(&mut self, new: &NewExpr) {
         let plain = ["Error", "Date", "RegExp", "URL", "URLSearchParams", "Set", "Map", "FormData"];
-        self.acts |= !plain.iter().any(|name| syntax::is_name(&new.callee, name));
+        self.acts |= !plain.iter().any(|name| ast::is_name(&new.callee, name));
         new.visit_children_with(self);
     }
 
@@ -127,7 +126,7 @@ impl Visit for Effects {
             Some(name) if self.declared.contains(&*name.id.sym) => {}
             _ => self.acts = true,
         }
-        let target = Effects::of(&assignment.left);
+        let target = CodeEffects::analyze(&assignment.left);
         self.assigned.extend(target.used.iter().cloned());
         self.used.extend(target.used);
         assignment.right.visit_with(self);
@@ -135,7 +134,7 @@ impl Visit for Effects {
 
     fn visit_update_expr(&mut self, update: &UpdateExpr) {
         self.acts |= !update.arg.is_ident();
-        self.assigned.extend(Effects::of(&*update.arg).used);
+        self.assigned.extend(CodeEffects::analyze(&*update.arg).used);
         update.visit_children_with(self);
     }
 

@@ -1,32 +1,32 @@
-//! The strings and environment variables in verbatim code, so that a password or an origin in it
-//! can be replaced without touching anything else.
+//! Finds the strings and environment variables in verbatim code, so that a password or an origin
+//! can be replaced without changing anything else.
 
 use std::ops::Range;
 
 use swc_ecma_ast::{MemberExpr, PropName, Str, Tpl};
 use swc_ecma_visit::{Visit, VisitWith};
-use tenure_core::locator::call::Value;
+use tenure_core::locator::call::ArgValue;
 use tenure_core::secrets;
 
-use super::eval::Scope;
-use super::syntax;
+use super::ast;
+use super::eval::EvalScope;
 
-const OPENING: &str = "async (page) => {";
+const WRAPPER_PREFIX: &str = "async (page) => {";
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Literal {
+pub struct CodeLiteral {
     /// With its quotes. For `process.env.NAME`, the whole expression.
     pub range: Range<usize>,
     /// `process.env.NAME` has the value `<secret>NAME</secret>`.
     pub value: String,
-    /// A stretch of a template literal with substitutions, which has no quotes of its own.
+    /// A literal part of a template with substitutions, so it has no quotes of its own.
     pub in_template: bool,
 }
 
 /// In source order. `code` is a list of statements.
-pub fn literals(code: &str) -> Vec<Literal> {
-    let mut collector = Collector(Vec::new());
-    if let Ok(function) = syntax::parse_expression(&format!("{OPENING}{code}\n}}")) {
+pub fn literals(code: &str) -> Vec<CodeLiteral> {
+    let mut collector = LiteralCollector(Vec::new());
+    if let Ok(function) = ast::parse_expression(&format!("{WRAPPER_PREFIX}{code}\n}}")) {
         function.visit_with(&mut collector);
     }
     collector.0.sort_by_key(|literal| literal.range.start);
@@ -34,12 +34,15 @@ pub fn literals(code: &str) -> Vec<Literal> {
 }
 
 /// Whether indenting `code` would change a string in it.
-pub fn spans_lines(code: &str) -> bool {
+pub fn has_multiline_literal(code: &str) -> bool {
     literals(code).into_iter().any(|literal| code[literal.range].contains('\n'))
 }
 
-/// `code` with each literal for which `replacement` has one swapped.
-pub fn replace_literals(code: &str, replacement: impl Fn(&Literal) -> Option<String>) -> String {
+/// Replaces each literal in `code` for which `replacement` returns a text.
+pub fn replace_literals(
+    code: &str,
+    replacement: impl Fn(&CodeLiteral) -> Option<String>,
+) -> String {
     let mut replaced = code.to_owned();
     for literal in literals(code).iter().rev() {
         if let Some(text) = replacement(literal) {
@@ -49,27 +52,31 @@ pub fn replace_literals(code: &str, replacement: impl Fn(&Literal) -> Option<Str
     replaced
 }
 
-/// A placeholder reads the variable of its name, upper-cased, in verbatim code too.
-pub fn with_variables_upper_cased(code: &str) -> String {
+/// Upper-cases the names in `process.env` reads, to match the variables that placeholders read.
+pub fn uppercase_env_variables(code: &str) -> String {
     replace_literals(code, |literal| {
         let variable = secrets::placeholders(&literal.value).next()?;
-        (literal.value == secrets::mark(&variable) && !literal.in_template)
+        (literal.value == secrets::to_placeholder(&variable) && !literal.in_template)
             .then(|| format!("process.env['{variable}']"))
     })
 }
 
-struct Collector(Vec<Literal>);
+struct LiteralCollector(Vec<CodeLiteral>);
 
-impl Collector {
+impl LiteralCollector {
     fn add(&mut self, range: Range<usize>, value: Option<&str>, in_template: bool) {
-        let range = range.start - OPENING.len()..range.end - OPENING.len();
-        self.0.extend(value.map(|value| Literal { range, value: value.to_owned(), in_template }));
+        let range = range.start - WRAPPER_PREFIX.len()..range.end - WRAPPER_PREFIX.len();
+        self.0.extend(value.map(|value| CodeLiteral {
+            range,
+            value: value.to_owned(),
+            in_template,
+        }));
     }
 }
 
-impl Visit for Collector {
+impl Visit for LiteralCollector {
     fn visit_str(&mut self, text: &Str) {
-        self.add(syntax::range(text), text.value.as_str(), false);
+        self.add(ast::range(text), text.value.as_str(), false);
     }
 
     fn visit_prop_name(&mut self, _: &PropName) {}
@@ -77,16 +84,16 @@ impl Visit for Collector {
     fn visit_tpl(&mut self, template: &Tpl) {
         for quasi in &template.quasis {
             let is_whole = template.exprs.is_empty();
-            let range = if is_whole { syntax::range(template) } else { syntax::range(quasi) };
+            let range = if is_whole { ast::range(template) } else { ast::range(quasi) };
             self.add(range, quasi.cooked.as_ref().and_then(|text| text.as_str()), !is_whole);
         }
         template.exprs.visit_with(self);
     }
 
     fn visit_member_expr(&mut self, member: &MemberExpr) {
-        let is_variable = syntax::member(&member.obj).is_some_and(|(_, name)| name == "env");
-        match is_variable.then(|| Scope::new("page").eval(&member.clone().into())).flatten() {
-            Some(Value::Text(mark)) => self.add(syntax::range(member), Some(&mark), false),
+        let is_variable = ast::member(&member.obj).is_some_and(|(_, name)| name == "env");
+        match is_variable.then(|| EvalScope::new("page").eval(&member.clone().into())).flatten() {
+            Some(ArgValue::Text(mark)) => self.add(ast::range(member), Some(&mark), false),
             _ => member.visit_children_with(self),
         }
     }

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
-use tenure_core::flow::{Action, Check, Gesture, Op, Target};
-use tenure_core::locator::{Attribute, Match, Part, Pattern};
+use tenure_core::flow::{Action, Check, ElementAction, Op, Target};
+use tenure_core::locator::{GetBy, JsRegex, LocatorPart, TextMatch};
 use tenure_core::text::js;
 
 use super::*;
@@ -9,15 +9,15 @@ use super::*;
 fn lowered(source: &str) -> Vec<String> {
     let locator = |target: &Target| target.locator.as_ref().unwrap().to_string();
     let describe = |step| match step {
-        Lowered::Op(Op::Act(Action::Code(code))) => format!("code: {code}"),
-        Lowered::Op(Op::Expect(Check::Code(code))) => format!("check: {code}"),
-        Lowered::Op(Op::Act(Action::On(target, Gesture::Fill(text)))) => {
+        LoweredStep::Op(Op::Act(Action::Code(code))) => format!("code: {code}"),
+        LoweredStep::Op(Op::Expect(Check::Code(code))) => format!("check: {code}"),
+        LoweredStep::Op(Op::Act(Action::On(target, ElementAction::Fill(text)))) => {
             format!("{} = {text}", locator(&target))
         }
-        Lowered::Op(Op::Act(action)) => action.summary(locator),
-        Lowered::Op(Op::Expect(check) | Op::Await(check)) => check.sentence(locator),
-        Lowered::Op(other) => format!("{other:?}"),
-        Lowered::Scroll(_) => "scroll".to_owned(),
+        LoweredStep::Op(Op::Act(action)) => action.summary(locator),
+        LoweredStep::Op(Op::Expect(check) | Op::Await(check)) => check.sentence(locator),
+        LoweredStep::Op(other) => format!("{other:?}"),
+        LoweredStep::Scroll(_) => "scroll".to_owned(),
     };
     lower_code(source).unwrap().into_iter().map(describe).collect()
 }
@@ -87,7 +87,7 @@ fn a_check_that_cannot_be_lowered_is_never_dropped() {
 
 #[test]
 fn page_scripts_that_only_read_are_told_from_those_that_act() {
-    let looks = |script| page_script_effects(script).unwrap().only_looks();
+    let looks = |script| page_script_effects(script).unwrap().is_read_only();
     assert!(looks("() => [...document.querySelectorAll('a')].map(a => a.textContent?.trim())"));
     assert!(looks("document.title"));
     for script in [
@@ -114,26 +114,26 @@ fn limits_and_syntax_errors_are_reported_without_the_code() {
     assert!(error(&"a;".repeat(40_000)).contains("64 kB"));
 }
 
-fn any_match() -> impl Strategy<Value = Match> {
+fn any_match() -> impl Strategy<Value = TextMatch> {
     prop_oneof![
-        any::<String>().prop_map(Match::Loose),
-        "['\"`\\\\${}*/\n\u{2028}\u{a0}a ]{0,9}".prop_map(Match::Exact),
-        "(?s).{1,9}".prop_map(|text| Match::Pattern(Pattern::new(js::regex_text(&text)))),
+        any::<String>().prop_map(TextMatch::Loose),
+        "['\"`\\\\${}*/\n\u{2028}\u{a0}a ]{0,9}".prop_map(TextMatch::Exact),
+        "(?s).{1,9}".prop_map(|text| TextMatch::Pattern(JsRegex::new(js::escape_regex(&text)))),
     ]
 }
 
 fn any_locator() -> impl Strategy<Value = Locator> {
     let search = prop_oneof![
-        proptest::option::of(any_match()).prop_map(|name| Part::role("button", name)),
-        (proptest::sample::select(Attribute::ALL.to_vec()), any_match())
-            .prop_map(|(by, m)| Part::By(by, m)),
-        any::<String>().prop_map(Part::Selector),
+        proptest::option::of(any_match()).prop_map(|name| LocatorPart::role("button", name)),
+        (proptest::sample::select(GetBy::ALL.to_vec()), any_match())
+            .prop_map(|(by, m)| LocatorPart::By(by, m)),
+        any::<String>().prop_map(LocatorPart::Selector),
     ];
     let filter = prop_oneof![
-        any::<String>().prop_map(|text| Part::has_text(Match::Loose(text))),
-        search.clone().prop_map(|part| Part::Has { inner: part.into(), negated: true }),
-        (-1..4i64).prop_map(Part::Nth),
-        Just(Part::ContentFrame),
+        any::<String>().prop_map(|text| LocatorPart::has_text(TextMatch::Loose(text))),
+        search.clone().prop_map(|part| LocatorPart::Has { inner: part.into(), negated: true }),
+        (-1..4i64).prop_map(LocatorPart::Nth),
+        Just(LocatorPart::ContentFrame),
     ];
     proptest::collection::vec((search, proptest::option::of(filter)), 1..4).prop_map(|links| {
         Locator(
@@ -158,7 +158,7 @@ proptest! {
 
     #[test]
     fn any_text_survives_a_template_literal(text in "[`$\\\\{}\r\n\u{2029}é']{0,12}") {
-        let found = literals(&format!("f(`{}`)", js::template_text(&text)));
+        let found = literals(&format!("f(`{}`)", js::escape_template(&text)));
         prop_assert_eq!(&found[0].value, &text);
     }
 

@@ -1,11 +1,11 @@
-//! An edit to a locator: what it does to a file's bytes, and what it means to a running test.
+//! An edit to a locator: its change to a file's bytes, and its effect on the locator at run time.
 
 use std::ops::Range;
 use std::path::PathBuf;
 
-use tenure_core::locator::Part;
+use tenure_core::locator::LocatorPart;
 
-/// New text for a stretch of a file.
+/// New text for a byte range of a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Splice {
     pub file: PathBuf,
@@ -14,27 +14,32 @@ pub struct Splice {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct LocatorEdit {
     pub splice: Splice,
-    /// It edits a constant, which code that makes no locator may use as well.
+    /// It edits a constant, which code other than locators may also use.
     pub is_shared: bool,
     /// The literal or call that it replaces.
-    pub(super) subject: Range<usize>,
-    pub(super) meaning: Meaning,
+    pub(super) replaced_range: Range<usize>,
+    pub(super) effect: EditEffect,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Meaning {
+pub(super) enum EditEffect {
     /// A literal's new value.
     Text(String),
-    /// What a call becomes. Its texts hold marks where the caller's values go.
-    Calls(Vec<Part>),
+    /// The parts that replace a call. Their texts contain placeholders for the caller's values.
+    Calls(Vec<LocatorPart>),
 }
 
-impl Change {
+impl LocatorEdit {
     /// An edit that changes no locator.
-    pub fn beside_locators(splice: Splice) -> Self {
-        Self { splice, is_shared: false, subject: 0..0, meaning: Meaning::Calls(Vec::new()) }
+    pub fn from_splice(splice: Splice) -> Self {
+        Self {
+            splice,
+            is_shared: false,
+            replaced_range: 0..0,
+            effect: EditEffect::Calls(Vec::new()),
+        }
     }
 }
 
@@ -47,7 +52,10 @@ impl Splice {
 }
 
 /// `bytes` with these splices, which are all for one file. `None` if two of them overlap.
-pub fn spliced<'a>(bytes: &[u8], splices: impl IntoIterator<Item = &'a Splice>) -> Option<Vec<u8>> {
+pub fn apply_splices<'a>(
+    bytes: &[u8],
+    splices: impl IntoIterator<Item = &'a Splice>,
+) -> Option<Vec<u8>> {
     let mut splices: Vec<&Splice> = splices.into_iter().collect();
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
     splices.dedup();

@@ -1,18 +1,18 @@
-//! A suite's source files: where each locator's text is defined, and edits to it.
+//! Parses a suite's source files, finds where each locator's text is defined, and edits it.
 //!
 //! A running test reports the calls that made a locator. This module finds them in the source,
-//! follows their arguments to the literals behind them, and spells changes as byte splices.
+//! follows their arguments to the literals behind them, and expresses edits as byte splices.
 
-mod chain;
+mod call_chain;
 mod change;
-mod demand;
+mod expectation;
 mod file;
 mod module;
 mod outline;
-mod read;
+mod parse;
 mod rewrite;
 mod sites;
-mod spelling;
+mod static_text;
 mod trace;
 
 use std::cell::RefCell;
@@ -20,38 +20,38 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub use chain::{Chain, Link, Place};
-pub use change::{Change, Splice, spliced};
-pub use demand::{Assertion, Demand, is_probe};
-pub use file::{Flaw, MAX_BYTES, SourceFile, still_parses};
-pub use module::Module;
-pub use outline::{Call, Expr, Span, narrows, seeks, takes_selector};
+pub use call_chain::{CallChain, RuntimeCall, SourceLocation};
+pub use change::{LocatorEdit, Splice, apply_splices};
+pub use expectation::{Assertion, MatchExpectation, allows_no_match};
+pub use file::{MAX_BYTES, ParseFailure, SourceFile, still_parses};
+pub use module::ParsedModule;
+pub use outline::{Expr, OutlineCall, Span, is_narrowing_method, is_query_method, takes_selector};
 use oxc_resolver::{ResolveOptions, Resolver, TsconfigDiscovery};
-use read::Detail;
-pub use sites::{By, Seek, Site};
-pub use spelling::{HOLE, Spelling};
+use parse::ParseMode;
+pub use sites::{LocatorQuery, LocatorSite, QueryKind};
+pub use static_text::{DYNAMIC_MARKER, StaticText};
 
 use crate::sys::files::RealPath;
 
 /// Parsers recurse once for each level of their input, which the size limits allow to be deep.
 pub const STACK_BYTES: usize = 512 << 20;
 
-/// Of source text. Its outlines take about ten times as much.
-const MOST_KEPT_BYTES: usize = 1 << 20;
+/// Measured in source text. The outlines take about ten times as much memory.
+const MAX_CACHED_BYTES: usize = 1 << 20;
 
-type Reader = Box<dyn Fn(&Path) -> Option<Vec<u8>>>;
+type ReadFile = Box<dyn Fn(&Path) -> Option<Vec<u8>>>;
 
 /// Each file is read once, so that every edit refers to the same bytes.
-pub struct Sources {
+pub struct SourceCache {
     files: RefCell<BTreeMap<PathBuf, Option<Rc<SourceFile>>>>,
-    /// With the project's `tsconfig.json`, and without for where that is broken or incomplete.
+    /// One that uses the project's `tsconfig.json`, and a fallback for a broken or incomplete one.
     resolvers: [Resolver; 2],
     /// By folder and specifier.
     resolved: RefCell<HashMap<String, Option<PathBuf>>>,
-    reader: Option<Reader>,
+    reader: Option<ReadFile>,
 }
 
-impl Sources {
+impl SourceCache {
     pub fn new() -> Self {
         let list = |items: &[&str]| items.iter().map(|item| (*item).to_owned()).collect::<Vec<_>>();
         let options = ResolveOptions {
@@ -76,44 +76,48 @@ impl Sources {
         }
     }
 
-    /// For reading and not for editing: a file is fetched with `reader`, and only when it is needed.
+    /// A read-only cache that loads each file with `reader` when it is first needed.
     pub fn on_demand(reader: impl Fn(&Path) -> Option<Vec<u8>> + 'static) -> Self {
         Self { reader: Some(Box::new(reader)), ..Self::new() }
     }
 
-    /// The module at `path`, which has these bytes. It is not kept.
-    pub fn module(&self, path: &Path, bytes: Vec<u8>) -> Result<Module<'_>, Flaw> {
-        // Between two modules, no file is in use.
+    /// Parses `bytes` as the module at `path`, without caching it.
+    pub fn parse_module(
+        &self,
+        path: &Path,
+        bytes: Vec<u8>,
+    ) -> Result<ParsedModule<'_>, ParseFailure> {
+        // No file is in use between two modules, so the cache can be cleared here.
         let kept: usize = self.files.borrow().values().flatten().map(|file| file.bytes.len()).sum();
-        if kept > MOST_KEPT_BYTES {
+        if kept > MAX_CACHED_BYTES {
             self.files.borrow_mut().clear();
         }
         let known =
             self.files.borrow().get(path).cloned().flatten().filter(|file| file.bytes == bytes);
-        let file =
-            known.map_or_else(|| SourceFile::new(path, bytes, Detail::Reading).map(Rc::new), Ok)?;
-        Ok(Module::new(file, self))
+        let file = known
+            .map_or_else(|| SourceFile::new(path, bytes, ParseMode::ReadOnly).map(Rc::new), Ok)?;
+        Ok(ParsedModule::new(file, self))
     }
 
-    /// Takes these bytes for the file at `path`.
-    pub fn substitute(&self, path: &Path, bytes: Vec<u8>) {
-        let file = SourceFile::new(path, bytes, Detail::Editing).ok().map(Rc::new);
+    /// Uses these bytes as the content of the file at `path`.
+    pub fn set_contents(&self, path: &Path, bytes: Vec<u8>) {
+        let file = SourceFile::new(path, bytes, ParseMode::Editing).ok().map(Rc::new);
         self.files.borrow_mut().insert(path.to_owned(), file);
     }
 
-    /// Reads a file and all of the project that it imports. `None` if it cannot be read or parsed.
+    /// Loads a file and every project file that it imports. `None` if it cannot be read or parsed.
     pub fn get(&self, path: &Path) -> Option<Rc<SourceFile>> {
         if let Some(known) = self.files.borrow().get(path) {
             return known.clone();
         }
         if let Some(reader) = &self.reader {
             let file = reader(path)
-                .and_then(|bytes| SourceFile::new(path, bytes, Detail::Reading).ok())
+                .and_then(|bytes| SourceFile::new(path, bytes, ParseMode::ReadOnly).ok())
                 .map(Rc::new);
             self.files.borrow_mut().insert(path.to_owned(), file.clone());
             return file;
         }
-        let real = path.real().ok()?;
+        let real = path.real_path().ok()?;
         let mut pending = vec![real.clone()];
         while let Some(next) = pending.pop() {
             if !self.files.borrow().contains_key(&next) {
@@ -128,8 +132,8 @@ impl Sources {
         file
     }
 
-    /// A file, and those of the project that it imports, however indirectly.
-    pub fn reached_from(&self, path: &Path) -> BTreeSet<PathBuf> {
+    /// A file and the project files that it imports, directly or indirectly.
+    pub fn transitive_imports(&self, path: &Path) -> BTreeSet<PathBuf> {
         let (mut reached, mut pending) = (BTreeSet::new(), vec![path.to_owned()]);
         while let Some(next) = pending.pop() {
             let file = self.get(&next).filter(|_| !reached.contains(&next));
@@ -154,24 +158,24 @@ impl Sources {
                 self.resolvers.iter().find_map(|each| each.resolve_file(from, specifier).ok());
             let path = found?.into_path_buf();
             let is_package = path.components().any(|part| part.as_os_str() == "node_modules");
-            path.real().ok().filter(|_| !is_package)
+            path.real_path().ok().filter(|_| !is_package)
         };
         let key = format!("{}\0{specifier}", from.parent()?.display());
         self.resolved.borrow_mut().entry(key).or_insert_with(resolve).clone()
     }
 
-    fn imported(&self, from: &SourceFile, specifier: &str) -> Option<Rc<SourceFile>> {
+    fn load_import(&self, from: &SourceFile, specifier: &str) -> Option<Rc<SourceFile>> {
         self.get(&self.resolve(&from.path, specifier)?)
     }
 
-    fn all(&self) -> Vec<Rc<SourceFile>> {
+    fn loaded_files(&self) -> Vec<Rc<SourceFile>> {
         let mut seen = BTreeSet::new();
         let files = self.files.borrow();
         files.values().flatten().filter(|file| seen.insert(&file.path)).cloned().collect()
     }
 
-    /// Whether the suite spells this text out. If not, a test made it up or was given it.
-    pub fn mention(&self, text: &str) -> bool {
+    /// Whether any loaded file contains this text. If not, a test generated or received it.
+    pub fn contains_text(&self, text: &str) -> bool {
         self.files.borrow().values().flatten().any(|file| file.text.contains(text))
     }
 }

@@ -1,41 +1,41 @@
-//! A parsed file as those see it who read it without running it: its calls, locators and tests.
+//! A parsed file for static analysis: its calls, locators, assertions and tests.
 
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::outline::{Call, Expr, Function, Kind, Span};
-use super::trace::{Found, Tracer};
-use super::{Assertion, Site, SourceFile, Sources, Spelling};
+use super::outline::{Expr, ExprKind, OutlineCall, OutlineFunction, Span};
+use super::trace::{TracedExpr, Tracer};
+use super::{Assertion, LocatorSite, SourceCache, SourceFile, StaticText};
 
-pub struct Module<'a> {
+pub struct ParsedModule<'a> {
     pub file: Rc<SourceFile>,
-    /// In the order of the text.
-    pub sites: Vec<Site>,
-    /// By where their subject ends.
+    /// In source order.
+    pub sites: Vec<LocatorSite>,
+    /// Sorted by where their subject ends.
     pub assertions: Vec<Assertion>,
-    sources: &'a Sources,
+    sources: &'a SourceCache,
 }
 
-pub struct Test<'a> {
-    pub call: &'a Call,
+pub struct TestDeclaration<'a> {
+    pub call: &'a OutlineCall,
     pub title: &'a Expr,
     pub body: &'a Expr,
     /// It is marked `skip` or `fixme`.
     pub is_skipped: bool,
-    /// Those in its body.
-    pub calls: &'a [Call],
+    /// The calls in its body.
+    pub calls: &'a [OutlineCall],
 }
 
-impl<'a> Module<'a> {
-    pub(super) fn new(file: Rc<SourceFile>, sources: &'a Sources) -> Self {
+impl<'a> ParsedModule<'a> {
+    pub(super) fn new(file: Rc<SourceFile>, sources: &'a SourceCache) -> Self {
         let mut module = Self { file, sites: Vec::new(), assertions: Vec::new(), sources };
         module.assertions = module.find_assertions();
         module.sites = module.find_sites();
         module
     }
 
-    /// Another file, through the same sources.
-    pub(super) fn beside(&self, file: &Rc<SourceFile>) -> Self {
+    /// A module for another file that shares this source cache. It has no sites or assertions.
+    pub(super) fn for_file(&self, file: &Rc<SourceFile>) -> Self {
         Self {
             file: file.clone(),
             sites: Vec::new(),
@@ -44,22 +44,22 @@ impl<'a> Module<'a> {
         }
     }
 
-    pub fn calls(&self) -> &[Call] {
+    pub fn calls(&self) -> &[OutlineCall] {
         &self.file.outline.calls
     }
 
-    /// Those that start within a stretch of the file.
-    pub fn calls_in(&self, span: &Span) -> &[Call] {
+    /// The calls that start within a span.
+    pub fn calls_in(&self, span: &Span) -> &[OutlineCall] {
         let calls = self.calls();
         let first = calls.partition_point(|call| call.start < span.start);
         &calls[first..first + calls[first..].partition_point(|call| call.start < span.end)]
     }
 
-    pub fn functions(&self) -> &[Function] {
+    pub fn functions(&self) -> &[OutlineFunction] {
         &self.file.outline.functions
     }
 
-    /// Each plain string that is given a name: the name, and where the string is with its quotes.
+    /// Each string literal that is assigned to a name: the name, and its span with the quotes.
     pub fn named_strings(&self) -> impl Iterator<Item = (&str, &Span)> {
         let all = self.file.outline.named_strings.iter();
         all.map(|(name, string)| (self.code(name).trim_matches(['\'', '"']), string))
@@ -71,10 +71,10 @@ impl<'a> Module<'a> {
         specifiers.filter_map(|specifier| self.sources.resolve(&self.file.path, specifier))
     }
 
-    /// What an import that is used under another name is called where it is defined.
+    /// The exported name behind an import alias, or else `name` itself.
     pub fn original_name<'n>(&'n self, name: &'n str, at: usize) -> &'n str {
         match self.file.outline.variable(name, at).map(|binding| &binding.value.kind) {
-            Some(Kind::Member(_, Some(key))) if key != "default" => key,
+            Some(ExprKind::Member(_, Some(key))) if key != "default" => key,
             _ => name,
         }
     }
@@ -84,61 +84,61 @@ impl<'a> Module<'a> {
     }
 
     /// The code before a call's dot. Empty for a plain function.
-    pub fn owner(&self, call: &Call) -> &str {
+    pub fn receiver_code(&self, call: &OutlineCall) -> &str {
         self.code(&(call.start..call.receiver_end))
     }
 
-    /// The index of the call that this one is made on, and the code between them, such as `.not`.
-    pub fn made_on(&self, index: usize) -> Option<(usize, &str)> {
+    /// The index of the call that is this call's receiver, and the code between, such as `.not`.
+    pub fn receiver_call(&self, index: usize) -> Option<(usize, &str)> {
         let (call, next) = (self.calls().get(index)?, self.calls().get(index + 1)?);
         (next.start == call.start && next.span.end <= call.receiver_end).then(|| {
             (index + 1, self.code(&(next.span.end..call.receiver_end)).trim_matches(['!', ' ']))
         })
     }
 
-    /// The value of a key in the options that a call spells out.
-    pub fn option<'c>(&self, call: &'c Call, key: &str) -> Option<&'c Expr> {
-        let Kind::Object(fields) = &call.arguments.last()?.kind else { return None };
+    /// The value of a key in a call's inline options object.
+    pub fn option<'c>(&self, call: &'c OutlineCall, key: &str) -> Option<&'c Expr> {
+        let ExprKind::Object(fields) = &call.arguments.last()?.kind else { return None };
         fields.iter().rfind(|field| field.0 == key).map(|field| &field.1)
     }
 
-    /// As `has_option`, also where the options are a constant.
-    pub fn is_given(&self, call: &Call, key: &str, code: &str) -> bool {
+    /// Like `has_option`, but also follows an options object that is a constant.
+    pub fn has_resolved_option(&self, call: &OutlineCall, key: &str, code: &str) -> bool {
         let named = call
             .arguments
             .last()
-            .filter(|last| matches!(last.kind, Kind::Name(_) | Kind::Member(..)));
-        let has_it = |found: &Found| match &found.expr.kind {
-            Kind::Object(fields) => fields.iter().any(|(name, value)| {
-                name == key && found.file.text.get(value.span.clone()) == Some(code)
+            .filter(|last| matches!(last.kind, ExprKind::Name(_) | ExprKind::Member(..)));
+        let has_it = |traced: &TracedExpr| match &traced.expr.kind {
+            ExprKind::Object(fields) => fields.iter().any(|(name, value)| {
+                name == key && traced.file.text.get(value.span.clone()) == Some(code)
             }),
             _ => false,
         };
         self.has_option(call, key, code)
-            || named.is_some_and(|named| self.values(named).iter().any(has_it))
+            || named.is_some_and(|named| self.possible_values(named).iter().any(has_it))
     }
 
-    pub fn has_option(&self, call: &Call, key: &str, code: &str) -> bool {
+    pub fn has_option(&self, call: &OutlineCall, key: &str, code: &str) -> bool {
         self.option(call, key).is_some_and(|value| self.code(&value.span) == code)
     }
 
-    /// Whether the code at an offset may be passed over in a run.
+    /// Whether a run may skip the code at an offset, or ignore its failure.
     pub fn is_conditional(&self, offset: usize) -> bool {
         let outline = &self.file.outline;
-        outline.branches.iter().chain(&outline.tolerant).any(|span| span.contains(&offset))
+        outline.branches.iter().chain(&outline.caught).any(|span| span.contains(&offset))
     }
 
-    /// Where the locator is made that a variable of this file was declared with.
+    /// The span of the locator that initializes a variable of this file.
     pub fn local_locator(&self, expr: &Expr) -> Option<&Span> {
-        let Kind::Name(name) = &expr.kind else { return None };
+        let ExprKind::Name(name) = &expr.kind else { return None };
         let value = &self.file.outline.variable(name, expr.span.start)?.value;
-        matches!(value.kind, Kind::Locator).then_some(&value.span)
+        matches!(value.kind, ExprKind::Locator).then_some(&value.span)
     }
 
     /// The class that a variable was made from, or else the last name of the expression.
     pub fn class_of<'e>(&'e self, expr: &'e Expr) -> &'e str {
         let declared = match &expr.kind {
-            Kind::Name(name) => self.file.outline.variable(name, expr.span.start),
+            ExprKind::Name(name) => self.file.outline.variable(name, expr.span.start),
             _ => None,
         };
         let made = declared
@@ -148,56 +148,62 @@ impl<'a> Module<'a> {
     }
 
     /// Whether a site is the value of the variable of this name.
-    pub fn is_local(&self, name: &str, site: &Site) -> bool {
+    pub fn is_local(&self, name: &str, site: &LocatorSite) -> bool {
         self.file
             .outline
             .variable(name, site.span.start)
             .is_some_and(|binding| binding.value.span == site.span)
     }
 
-    pub(super) fn found(&self, expr: &Expr) -> Found {
-        Found { file: self.file.clone(), expr: expr.clone(), names: Vec::new() }
+    pub(super) fn trace_start(&self, expr: &Expr) -> TracedExpr {
+        TracedExpr { file: self.file.clone(), expr: expr.clone(), names: Vec::new() }
     }
 
-    /// What an expression may stand for, with constants and imports followed.
-    pub(super) fn values(&self, expr: &Expr) -> Vec<Found> {
-        Tracer::new(self.sources).values(&self.found(expr))
+    /// The possible values of an expression, following constants and imports.
+    pub(super) fn possible_values(&self, expr: &Expr) -> Vec<TracedExpr> {
+        Tracer::new(self.sources).possible_values(&self.trace_start(expr))
     }
 
-    /// The plain strings of this file that an expression may stand for, with their quotes.
-    pub fn strings_behind(&self, expr: &Expr) -> Vec<Span> {
-        let own = self.values(expr).into_iter().filter(|found| Rc::ptr_eq(&found.file, &self.file));
-        let inner = own.filter_map(|found| {
-            if let Kind::Text { inner, .. } = found.expr.kind { Some(inner) } else { None }
+    /// The spans, with quotes, of this file's string literals that an expression may evaluate to.
+    pub fn resolved_string_spans(&self, expr: &Expr) -> Vec<Span> {
+        let own = self
+            .possible_values(expr)
+            .into_iter()
+            .filter(|traced| Rc::ptr_eq(&traced.file, &self.file));
+        let inner = own.filter_map(|traced| {
+            if let ExprKind::Text { inner, .. } = traced.expr.kind { Some(inner) } else { None }
         });
         inner.map(|span| span.start - 1..span.end + 1).collect()
     }
 
     /// The texts that an expression may have. Never empty.
-    pub fn spellings(&self, expr: &Expr) -> Vec<Spelling> {
+    pub fn static_texts(&self, expr: &Expr) -> Vec<StaticText> {
         match &expr.kind {
-            Kind::Text { text, .. } => vec![Spelling::inline(text)],
-            _ => Tracer::new(self.sources).spellings(&self.found(expr), 0),
+            ExprKind::Text { text, .. } => vec![StaticText::inline(text)],
+            _ => Tracer::new(self.sources).static_texts(&self.trace_start(expr), 0),
         }
     }
 
-    pub fn tests(&self) -> impl Iterator<Item = Test<'_>> {
+    pub fn tests(&self) -> impl Iterator<Item = TestDeclaration<'_>> {
         self.calls().iter().filter_map(|call| {
             let ([title, body] | [title, _, body]) = &call.arguments[..] else { return None };
             let is_test = |name: &str| {
                 matches!(name, "test" | "it") || name.ends_with("Test") && self.is_imported(name)
             };
-            let is_declared = match (self.owner(call), &*call.name) {
+            let is_declared = match (self.receiver_code(call), &*call.name) {
                 ("", name) => is_test(name),
                 (owner, "only" | "skip" | "fixme" | "fail") => is_test(owner),
                 _ => false,
             };
             let is_titled = matches!(
                 title.kind,
-                Kind::Text { .. } | Kind::Join(_) | Kind::Name(_) | Kind::Member(..)
+                ExprKind::Text { .. }
+                    | ExprKind::Concat(_)
+                    | ExprKind::Name(_)
+                    | ExprKind::Member(..)
             );
-            let is_function = matches!(body.kind, Kind::Either(_));
-            (is_declared && is_titled && is_function).then(|| Test {
+            let is_function = matches!(body.kind, ExprKind::OneOf(_));
+            (is_declared && is_titled && is_function).then(|| TestDeclaration {
                 is_skipped: matches!(&*call.name, "skip" | "fixme"),
                 calls: self.calls_in(&body.span),
                 call,
@@ -210,28 +216,28 @@ impl<'a> Module<'a> {
     /// Whether a name comes from an import, or from extending a `test`.
     fn is_imported(&self, name: &str) -> bool {
         self.file.outline.variable(name, 0).is_some_and(|binding| {
-            matches!(binding.value.kind, Kind::Member(..))
+            matches!(binding.value.kind, ExprKind::Member(..))
                 || self.code(&binding.value.span).contains(".extend")
         })
     }
 }
 
 impl Expr {
-    /// The text of a string that stands right here.
+    /// The value, if the expression is a string literal.
     pub fn text(&self) -> Option<&str> {
-        if let Kind::Text { text, .. } = &self.kind { Some(text) } else { None }
+        if let ExprKind::Text { text, .. } = &self.kind { Some(text) } else { None }
     }
 
     /// Whether it ends in a call that makes or narrows a locator.
     pub fn is_locator(&self) -> bool {
-        matches!(self.kind, Kind::Locator)
+        matches!(self.kind, ExprKind::Locator)
     }
 
     /// The last name of a variable, a property or a call of one: `save` in `this.form.save()`.
     pub fn name(&self) -> Option<&str> {
         match &self.kind {
-            Kind::Name(name) | Kind::Member(_, Some(name)) => Some(name),
-            Kind::Call(callee) => callee.name(),
+            ExprKind::Name(name) | ExprKind::Member(_, Some(name)) => Some(name),
+            ExprKind::Call(callee) => callee.name(),
             _ => None,
         }
     }

@@ -1,35 +1,35 @@
-//! As much of a module as it takes to follow a selector to its definition.
+//! A simplified syntax tree of a module, with just enough to trace a selector to its definition.
 
 use std::ops::Range;
 use std::rc::Rc;
 
-/// Bytes of a file.
+/// A byte range in a file.
 pub type Span = Range<usize>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Expr {
     pub span: Span,
-    pub kind: Kind,
+    pub kind: ExprKind,
 }
 
 #[derive(Clone, Debug, Default)]
-pub enum Kind {
-    /// A string, or a stretch of a template. `inner` leaves the quotes out.
+pub enum ExprKind {
+    /// A string, or a literal part of a template. `inner` excludes the quotes.
     Text {
         text: String,
         quote: char,
         inner: Span,
     },
-    /// A template, or strings added up.
-    Join(Vec<Expr>),
+    /// A template, or strings concatenated with `+`.
+    Concat(Vec<Expr>),
     /// A ternary, `??` or `||`; the values of an array; what a function returns.
-    Either(Vec<Expr>),
+    OneOf(Vec<Expr>),
     Name(String),
     This,
     /// The key is `None` if it is computed.
     Member(Rc<Expr>, Option<String>),
     Object(Rc<[(String, Expr)]>),
-    /// A function stands for what it returns, and so does a call of it.
+    /// A call. Both a function and a call of it evaluate to what the function returns.
     Call(Rc<Expr>),
     /// A call that makes or narrows a locator.
     Locator,
@@ -42,26 +42,26 @@ pub enum Kind {
 }
 
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct OutlineCall {
     pub name: String,
     /// From the name to the closing parenthesis.
     pub span: Span,
     /// Where the whole expression starts.
     pub start: usize,
-    /// What stands before the dot, unless that is the page or an `expect(…)`.
+    /// The expression before the dot, unless that is the page or an `expect(…)`.
     pub receiver: Expr,
     /// Where the expression before the dot ends.
     pub receiver_end: usize,
     pub arguments: Vec<Expr>,
     /// Another call follows it in the same expression.
     pub is_continued: bool,
-    /// The variable, field or function that it stands in.
-    pub holder: Rc<str>,
+    /// The name of the enclosing variable, field or function.
+    pub enclosing_name: Rc<str>,
 }
 
-/// A function, under the name of what holds it.
+/// A function, named after the variable, field or declaration that contains it.
 #[derive(Clone, Debug)]
-pub struct Function {
+pub struct OutlineFunction {
     pub name: Rc<str>,
     /// Empty outside a named class.
     pub class: Rc<str>,
@@ -78,14 +78,14 @@ pub struct Binding {
 
 /// A use of a variable or a property.
 #[derive(Clone, Debug)]
-pub struct Mention {
+pub struct NameReference {
     pub name: String,
-    pub at: usize,
-    pub purpose: Purpose,
+    pub offset: usize,
+    pub role: ReferenceRole,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
+pub enum ReferenceRole {
     Locating,
     /// An assertion's expected value, or something typed.
     Data,
@@ -95,30 +95,30 @@ pub enum Purpose {
 
 #[derive(Debug, Default)]
 pub struct Outline {
-    /// Each comes just before those in its receiver, and then those in its arguments.
-    pub calls: Vec<Call>,
-    /// By name, then by where their scope starts.
+    /// Each call is followed by the calls in its receiver, then by those in its arguments.
+    pub calls: Vec<OutlineCall>,
+    /// Sorted by name, then by where their scope starts.
     pub variables: Vec<Binding>,
-    /// Variables that are given another value.
+    /// The names of variables that are reassigned.
     pub reassigned: Vec<String>,
-    pub functions: Vec<Function>,
-    /// Variables, fields and properties that are given a plain string: the name and the string.
+    pub functions: Vec<OutlineFunction>,
+    /// The name and value spans of variables, fields and properties set to a string literal.
     pub named_strings: Vec<(Span, Span)>,
     /// Code that may not run.
     pub branches: Vec<Span>,
-    /// The first syntax error that the parser got past.
-    pub flaw: Option<usize>,
+    /// The offset of the first syntax error that the parser recovered from.
+    pub recovered_error: Option<usize>,
     pub fields: Vec<Binding>,
     pub classes: Vec<Span>,
-    /// Those that are not simply a variable of the same name. `*` passes a whole module on.
+    /// Exports that are not simply a variable of the same name. `*` re-exports a whole module.
     pub exports: Vec<(String, Expr)>,
     pub imports: Vec<String>,
     pub strings: Vec<Expr>,
-    pub mentions: Vec<Mention>,
+    pub references: Vec<NameReference>,
     /// Code whose failure is caught and not thrown again.
-    pub tolerant: Vec<Span>,
-    /// Code that is run until it passes.
-    pub retrying: Vec<Span>,
+    pub caught: Vec<Span>,
+    /// Code that is retried until it passes.
+    pub retried: Vec<Span>,
     pub tests: Vec<Span>,
 }
 
@@ -132,8 +132,8 @@ impl Outline {
     }
 }
 
-/// Playwright's methods that seek elements.
-pub fn seeks(method: &str) -> bool {
+/// Playwright's methods that search for elements.
+pub fn is_query_method(method: &str) -> bool {
     matches!(method, "locator" | "frameLocator")
         || matches!(
             method.strip_prefix("getBy"),
@@ -141,8 +141,8 @@ pub fn seeks(method: &str) -> bool {
         )
 }
 
-/// Playwright's methods that make one locator of another.
-pub fn narrows(method: &str) -> bool {
+/// Playwright's methods that derive a locator from another one.
+pub fn is_narrowing_method(method: &str) -> bool {
     matches!(
         method,
         "filter"
@@ -157,7 +157,7 @@ pub fn narrows(method: &str) -> bool {
     )
 }
 
-/// `locator`, the `getBy` family and what narrows them.
+/// `locator`, `frameLocator`, `filter` and the `getBy` family.
 pub fn makes_locator(method: &str) -> bool {
     method.starts_with("getBy") || matches!(method, "locator" | "frameLocator" | "filter")
 }

@@ -1,91 +1,95 @@
-//! Turns a revised locator into edits: of the literals where that will do, else of the call.
+//! Turns a revised locator into source edits: of its literals if possible, or else of the call.
 
-use tenure_core::locator::call::Value;
-use tenure_core::locator::{Locator, Match, Part, Pattern, Revision};
+use tenure_core::locator::call::ArgValue;
+use tenure_core::locator::{JsRegex, Locator, LocatorPart, LocatorRevision, TextMatch};
 use tenure_core::text::{self, js};
 
-use super::Sources;
-use super::chain::{Chain, Content, Slot, Traced};
-use super::change::{Change, Meaning, Splice};
+use super::SourceCache;
+use super::call_chain::{ArgumentContent, CallChain, SourceCall, TracedArgument};
+use super::change::{EditEffect, LocatorEdit, Splice};
 use super::outline::takes_selector;
-use super::trace::{Literal, Piece, Tracer};
+use super::trace::{StringPiece, TracedLiteral, Tracer};
 
-/// They enclose the code of a caller's value in the text of a rewritten call.
-const OPEN: char = '\u{1}';
-const CLOSE: char = '\u{2}';
+/// These two delimit a placeholder: the code of a caller's value inside a rewritten call's text.
+const PLACEHOLDER_START: char = '\u{1}';
+const PLACEHOLDER_END: char = '\u{2}';
 
-impl Chain {
-    /// The edits that make this chain read as revised, given those already made. `None` if there
-    /// are no safe ones: a parameter would be lost, or the text also serves as something else.
+impl CallChain {
+    /// The edits that apply `revision` to this chain, on top of the edits in `made`. `None` if no
+    /// edit is safe: a parameter would be lost, or the text is also used for something else.
     pub fn rewrite(
         &self,
-        revision: &Revision,
-        made: &[Change],
-        sources: &Sources,
-    ) -> Option<Vec<Change>> {
-        let may_edit = |change: &Change| {
+        revision: &LocatorRevision,
+        made: &[LocatorEdit],
+        sources: &SourceCache,
+    ) -> Option<Vec<LocatorEdit>> {
+        let may_edit = |change: &LocatorEdit| {
             sources.get(&change.splice.file).is_some_and(|file| file.may_edit(&change.splice.range))
         };
-        let mut link = self.link_of(revision.part, made)?;
+        let mut link = self.call_for_part(revision.part, made)?;
         if let Some(inner) = revision.inner {
-            link = link.nested().first()?.link_of(inner, made)?;
+            link = link.nested_chains().first()?.call_for_part(inner, made)?;
         }
         if made.iter().any(|change| link.is_replaced_by(change)) {
             return None;
         }
-        if let Some(removal) = link.position_removed(&revision.parts) {
+        if let Some(removal) = link.remove_position(&revision.parts) {
             return Some(vec![removal]).filter(|changes| may_edit(&changes[0]));
         }
         let old = link.extend(Locator::default(), made)?.0.into_iter().next()?;
         let tracer = Tracer::new(sources);
         let changes = match &revision.parts[..] {
-            [new] => link.reworded(&old, new, &tracer),
+            [new] => link.edit_literals(&old, new, &tracer),
             _ => None,
         };
-        // A caller's value that is spelled out would hold for that caller alone.
+        // Hard-coding one caller's value would break the other callers.
         let before = Locator::from(old).to_string();
         let after = Locator(revision.parts.clone()).to_string();
-        if self.parameters().iter().any(|value| {
+        if self.parameter_values().iter().any(|value| {
             value.len() > 2 && after.matches(value).count() > before.matches(value).count()
         }) {
             return None;
         }
-        let changes = changes.or_else(|| Some(vec![link.replaced(&revision.parts, &tracer)?]))?;
+        let changes =
+            changes.or_else(|| Some(vec![link.replace_call(&revision.parts, &tracer)?]))?;
         let is_free =
-            |change: &Change| !made.iter().any(|other| other.splice.overlaps(&change.splice));
+            |change: &LocatorEdit| !made.iter().any(|other| other.splice.overlaps(&change.splice));
         (!changes.is_empty() && changes.iter().all(|change| is_free(change) && may_edit(change)))
             .then_some(changes)
     }
 
-    /// As `rewrite`, but `page.click('css')` may also become a locator and its action.
-    pub fn respell(
+    /// Like `rewrite`, but may also turn `page.click('css')` into a locator followed by `.click()`.
+    pub fn rewrite_with_shorthand(
         &self,
-        revision: &Revision,
-        made: &[Change],
-        sources: &Sources,
-    ) -> Option<Vec<Change>> {
-        let link = self.link_of(revision.part, made)?;
+        revision: &LocatorRevision,
+        made: &[LocatorEdit],
+        sources: &SourceCache,
+    ) -> Option<Vec<LocatorEdit>> {
+        let link = self.call_for_part(revision.part, made)?;
         let has_no_twin = matches!(&*link.method, "waitForSelector" | "dragAndDrop")
             || link.method.starts_with('$');
         if !takes_selector(&link.method) || has_no_twin {
             return self.rewrite(revision, made, sources);
         }
         let (file, call) = link.site.as_ref()?;
-        let marked =
-            link.keeping(link.arguments.first()?, revision.parts.clone(), &Tracer::new(sources))?;
+        let marked = link.insert_placeholders(
+            link.arguments.first()?,
+            revision.parts.clone(),
+            &Tracer::new(sources),
+        )?;
         let range = call.span.start
             ..call.arguments.get(1).map_or(call.span.end - 1, |next| next.span.start);
         let between =
             outside_arguments(&file.text, &range, call.arguments.iter().map(|each| &each.span));
         let is_plain =
             !between.contains('/') && !file.text[range.end..call.span.end].contains("strict");
-        let text = format!("{}.{}(", spell(&marked, file.quote()), link.method);
+        let text = format!("{}.{}(", to_code(&marked, file.preferred_quote()), link.method);
         let splice = Splice { file: file.path.clone(), range, text };
-        let change = Change {
+        let change = LocatorEdit {
             splice,
             is_shared: false,
-            subject: call.span.clone(),
-            meaning: Meaning::Calls(marked),
+            replaced_range: call.span.clone(),
+            effect: EditEffect::Calls(marked),
         };
         (is_plain
             && file.may_edit(&change.splice.range)
@@ -94,15 +98,20 @@ impl Chain {
     }
 }
 
-impl Traced {
-    /// For a part that differs only in its strings.
-    fn reworded(&self, old: &Part, new: &Part, tracer: &Tracer) -> Option<Vec<Change>> {
-        let blank = |part: &Part| part.map_texts(&|_| String::new());
-        let role = |part: &Part| {
-            if let Part::Role { role, .. } = part { role.clone() } else { String::new() }
+impl SourceCall {
+    /// Edits only the literals, for a part that differs only in its strings.
+    fn edit_literals(
+        &self,
+        old: &LocatorPart,
+        new: &LocatorPart,
+        tracer: &Tracer,
+    ) -> Option<Vec<LocatorEdit>> {
+        let blank = |part: &LocatorPart| part.map_texts(&|_| String::new());
+        let role = |part: &LocatorPart| {
+            if let LocatorPart::Role { role, .. } = part { role.clone() } else { String::new() }
         };
         let mut same_role = new.clone();
-        if let Part::Role { role: own, .. } = &mut same_role {
+        if let LocatorPart::Role { role: own, .. } = &mut same_role {
             *own = role(old);
         }
         if blank(old) != blank(&same_role) {
@@ -111,12 +120,12 @@ impl Traced {
         let first = self.arguments.first()?;
         let is_selector = self.takes_selector() || self.method == "getByTestId";
         let pairs = match new {
-            Part::Selector(selector) => vec![(first, selector.as_str())],
-            Part::By(_, text) | Part::TestId(text) => vec![(first, text.literal()?)],
-            Part::Role { role, name, .. } => {
+            LocatorPart::Selector(selector) => vec![(first, selector.as_str())],
+            LocatorPart::By(_, text) | LocatorPart::TestId(text) => vec![(first, text.literal()?)],
+            LocatorPart::Role { role, name, .. } => {
                 let named = name
                     .as_ref()
-                    .and_then(Match::literal)
+                    .and_then(TextMatch::literal)
                     .map(|name| Some((self.option("name")?, name)));
                 [Some((first, role.as_str()))].into_iter().chain(named).collect::<Option<_>>()?
             }
@@ -124,8 +133,8 @@ impl Traced {
         };
         let mut changes = Vec::new();
         for (slot, value) in pairs {
-            for (literal, text) in distribute(slot.pieces(), value)? {
-                // Any other call with the same role constant means another element.
+            for (literal, text) in distribute_over_literals(slot.pieces(), value)? {
+                // A shared role constant is not edited: its other uses refer to other elements.
                 let is_role = self.method == "getByRole" && std::ptr::eq(slot, first);
                 (tracer.is_editable(
                     literal,
@@ -133,50 +142,56 @@ impl Traced {
                         && (slot.pieces().len() == 1 || literal.text.contains(['#', '.', '['])),
                 ) && (literal.is_inline || !is_role))
                     .then_some(())?;
-                changes.push(edit(literal, text, self.takes_selector()));
+                changes.push(literal_edit(literal, text, self.takes_selector()));
             }
         }
         Some(changes)
     }
 
-    /// For `.nth(1)` and its kin, if the place is spelled out.
-    fn position_removed(&self, parts: &[Part]) -> Option<Change> {
+    /// Removes `.first()`, `.last()`, or `.nth()` with a literal index.
+    fn remove_position(&self, parts: &[LocatorPart]) -> Option<LocatorEdit> {
         let (file, call) = self.site.as_ref().filter(|_| parts.is_empty())?;
         let range = call.receiver_end..call.span.end;
         text::pattern!(r"^\s*\.(first\(|last\(|nth\(-?\d+)\)$")
             .is_match(file.text.get(range.clone())?)
-            .then(|| Change {
+            .then(|| LocatorEdit {
                 splice: Splice { file: file.path.clone(), range, text: String::new() },
                 is_shared: false,
-                subject: call.span.clone(),
-                meaning: Meaning::Calls(Vec::new()),
+                replaced_range: call.span.clone(),
+                effect: EditEffect::Calls(Vec::new()),
             })
     }
 
-    fn option(&self, key: &str) -> Option<&Slot> {
-        let Content::Options(options) = &self.arguments.get(1)?.content else { return None };
+    fn option(&self, key: &str) -> Option<&TracedArgument> {
+        let ArgumentContent::Options(options) = &self.arguments.get(1)?.content else {
+            return None;
+        };
         options.iter().find(|option| option.0 == key).map(|option| &option.1)
     }
 
-    /// Other calls in the place of this one.
-    fn replaced(&self, parts: &[Part], tracer: &Tracer) -> Option<Change> {
+    /// Replaces this call with the calls that produce `parts`.
+    fn replace_call(&self, parts: &[LocatorPart], tracer: &Tracer) -> Option<LocatorEdit> {
         let (file, call) = self.site.as_ref()?;
         let is_maker = self.method == "locator" || self.method.starts_with("getBy");
-        let needs_page =
-            |part: &Part| matches!(part, Part::Has { .. } | Part::And(_) | Part::Or(_));
+        let needs_page = |part: &LocatorPart| {
+            matches!(part, LocatorPart::Has { .. } | LocatorPart::And(_) | LocatorPart::Or(_))
+        };
         if !is_maker || parts.iter().any(needs_page) {
             return None;
         }
         let filter = call.arguments.get(1).filter(|_| self.method == "locator");
-        let slots =
-            if filter.is_some() { self.arguments.iter().take(1).collect() } else { self.slots() };
+        let slots = if filter.is_some() {
+            self.arguments.iter().take(1).collect()
+        } else {
+            self.flat_arguments()
+        };
         let mut marked = parts.to_vec();
         for slot in slots {
-            marked = self.keeping(slot, marked, tracer)?;
+            marked = self.insert_placeholders(slot, marked, tracer)?;
         }
         let mut range = call.span.start..filter.map_or(call.span.end, |options| options.span.start);
-        let mut code =
-            spell(&marked, file.quote()) + if filter.is_some() { ".filter(" } else { "" };
+        let mut code = to_code(&marked, file.preferred_quote())
+            + if filter.is_some() { ".filter(" } else { "" };
         if parts.is_empty() {
             (call.is_continued && filter.is_none()).then_some(())?;
             (range, code) = (call.receiver_end..call.span.end, String::new());
@@ -192,27 +207,32 @@ impl Traced {
             return None;
         }
         let splice = Splice { file: file.path.clone(), range, text: code };
-        Some(Change {
+        Some(LocatorEdit {
             splice,
             is_shared: false,
-            subject: call.span.clone(),
-            meaning: Meaning::Calls(marked),
+            replaced_range: call.span.clone(),
+            effect: EditEffect::Calls(marked),
         })
     }
 
-    /// `parts` with a mark wherever they hold what the caller put into `slot`.
-    fn keeping(&self, slot: &Slot, parts: Vec<Part>, tracer: &Tracer) -> Option<Vec<Part>> {
-        let mark = |code: &str| format!("{OPEN}{code}{CLOSE}");
-        let map = |parts: &[Part], change: &dyn Fn(&str) -> String| -> Vec<Part> {
+    /// `parts` with a placeholder wherever they contain a value that the caller passed in `slot`.
+    fn insert_placeholders(
+        &self,
+        slot: &TracedArgument,
+        parts: Vec<LocatorPart>,
+        tracer: &Tracer,
+    ) -> Option<Vec<LocatorPart>> {
+        let mark = |code: &str| format!("{PLACEHOLDER_START}{code}{PLACEHOLDER_END}");
+        let map = |parts: &[LocatorPart], change: &dyn Fn(&str) -> String| -> Vec<LocatorPart> {
             parts.iter().map(|part| part.map_texts(change)).collect()
         };
         let whole = match slot.value(&[])? {
-            Value::Text(whole) => whole,
-            Value::Pattern(pattern) if !slot.code.starts_with('/') => {
+            ArgValue::Text(whole) => whole,
+            ArgValue::Pattern(pattern) if !slot.code.starts_with('/') => {
                 let marked = parts.iter().map(|part| {
                     part.map_matches(&|each| match each {
-                        Match::Pattern(own) if *own == pattern => {
-                            Match::Pattern(Pattern::new(mark(&slot.code)))
+                        TextMatch::Pattern(own) if *own == pattern => {
+                            TextMatch::Pattern(JsRegex::new(mark(&slot.code)))
                         }
                         other => other.clone(),
                     })
@@ -220,15 +240,15 @@ impl Traced {
                 return Some(marked.collect())
                     .filter(|marked| *marked != parts && !slot.code.is_empty());
             }
-            Value::Locator(_) => return None,
-            // A flag that the caller decides cannot be spelled as a literal.
+            ArgValue::Locator(_) => return None,
+            // A flag that the caller supplies cannot be replaced with a literal.
             _ => {
                 return text::pattern!(r"^(true|false|\d+|/.*)$")
                     .is_match(&slot.code)
                     .then_some(parts);
             }
         };
-        if matches!(slot.pieces(), [Piece::Literal(only)] if only.is_inline && slot.code.len() == only.span.len() + 2)
+        if matches!(slot.pieces(), [StringPiece::Literal(only)] if only.is_inline && slot.code.len() == only.span.len() + 2)
         {
             return Some(parts);
         }
@@ -238,20 +258,21 @@ impl Traced {
             return Some(kept);
         }
         slot.pieces().iter().try_fold(parts, |parts, piece| match piece {
-            // A ternary has other callers' values, and a constant is edited where it is defined.
-            Piece::Literal(literal) if literal.is_inline => {
+            // A ternary's other branch serves other callers. A constant is edited at its
+            // definition.
+            StringPiece::Literal(literal) if literal.is_inline => {
                 slot.code.starts_with('`').then_some(parts)
             }
-            Piece::Literal(literal) => {
+            StringPiece::Literal(literal) => {
                 let is_text = !self.takes_selector()
                     && self.method != "getByTestId"
                     && text::pattern!(r"^[\w.]+$").is_match(&slot.code)
-                    && !literal.is_chosen;
+                    && !literal.is_alternative;
                 (is_text && !literal.names.is_empty() && !tracer.is_editable(literal, false))
                     .then_some(parts)
             }
-            Piece::Hole { code, value } => {
-                let kept = map(&parts, &|each| replace_whole(each, value, &mark(code)));
+            StringPiece::Dynamic { code, value } => {
+                let kept = map(&parts, &|each| replace_whole_word(each, value, &mark(code)));
                 (kept != parts && !code.is_empty()).then_some(kept)
             }
         })
@@ -267,14 +288,14 @@ fn outside_arguments<'a>(
     range.clone().filter(is_outside).map(|at| char::from(text.as_bytes()[at])).collect()
 }
 
-fn replace_whole(text: &str, value: &str, with: &str) -> String {
+fn replace_whole_word(text: &str, value: &str, with: &str) -> String {
     let joins = |c: char| c.is_ascii_alphanumeric();
     let mut found =
         text.match_indices(value).map(|(at, _)| (&text[..at], &text[at + value.len()..]));
     let is_apart = |(before, after): &(&str, &str)| {
         !before.ends_with(joins)
             && !after.starts_with(joins)
-            && before.rfind(OPEN) <= before.rfind(CLOSE)
+            && before.rfind(PLACEHOLDER_START) <= before.rfind(PLACEHOLDER_END)
     };
     match found.find(is_apart).filter(|_| !value.is_empty()) {
         Some((before, after)) => format!("{before}{with}{after}"),
@@ -282,14 +303,17 @@ fn replace_whole(text: &str, value: &str, with: &str) -> String {
     }
 }
 
-/// The literals that must change for `pieces` to add up to `value`, with their new texts.
-fn distribute<'a>(pieces: &'a [Piece], value: &str) -> Option<Vec<(&'a Literal, String)>> {
-    let joined = |some: &[Piece]| some.iter().map(Piece::value).collect::<String>();
+/// The literals that must change for `pieces` to concatenate to `value`, with their new texts.
+fn distribute_over_literals<'a>(
+    pieces: &'a [StringPiece],
+    value: &str,
+) -> Option<Vec<(&'a TracedLiteral, String)>> {
+    let joined = |some: &[StringPiece]| some.iter().map(StringPiece::value).collect::<String>();
     if joined(pieces) == value {
         return Some(Vec::new());
     }
     let literal = |index: usize| {
-        if let Piece::Literal(literal) = &pieces[index] { Some(literal) } else { None }
+        if let StringPiece::Literal(literal) = &pieces[index] { Some(literal) } else { None }
     };
     let alone = (0..pieces.len()).filter_map(|index| {
         let rest = value.strip_prefix(&joined(&pieces[..index]))?;
@@ -298,7 +322,7 @@ fn distribute<'a>(pieces: &'a [Piece], value: &str) -> Option<Vec<(&'a Literal, 
     if let Some(one) = alone.max_by_key(|(literal, _)| !literal.text.is_empty()) {
         return Some(vec![one]);
     }
-    // The literals of the outermost template may change, and all between them must stay.
+    // The outermost template's literals may change; the pieces between them must not.
     let outermost = (0..pieces.len()).filter_map(literal).map(|each| each.names.len()).min()?;
     let free = |index: usize| literal(index).filter(|literal| literal.names.len() == outermost);
     let part = |index: usize| match free(index) {
@@ -312,29 +336,29 @@ fn distribute<'a>(pieces: &'a [Piece], value: &str) -> Option<Vec<(&'a Literal, 
     Some(texts.filter(|(literal, text)| literal.text != *text).collect())
 }
 
-fn edit(literal: &Literal, mut text: String, is_selector: bool) -> Change {
-    // A selector takes either quote, so it gets the one that needs no backslash.
+fn literal_edit(literal: &TracedLiteral, mut text: String, is_selector: bool) -> LocatorEdit {
+    // A selector accepts either quote, so use the one that needs no escaping.
     if is_selector && literal.quote == '"' && !literal.text.contains('"') && !text.contains('\'') {
         text = text.replace('"', "'");
     }
-    let spelled = js::between(literal.quote, &text);
+    let spelled = js::escape_for_quote(literal.quote, &text);
     let splice =
         Splice { file: literal.file.path.clone(), range: literal.span.clone(), text: spelled };
-    Change {
+    LocatorEdit {
         splice,
         is_shared: !literal.is_inline,
-        subject: literal.span.clone(),
-        meaning: Meaning::Text(text),
+        replaced_range: literal.span.clone(),
+        effect: EditEffect::Text(text),
     }
 }
 
-/// Alternately text and code, starting with text.
-fn stretches(marked: &str) -> Vec<&str> {
-    marked.split([OPEN, CLOSE]).collect()
+/// Splits into alternating text and placeholder code, starting with text.
+fn split_placeholders(marked: &str) -> Vec<&str> {
+    marked.split([PLACEHOLDER_START, PLACEHOLDER_END]).collect()
 }
 
-fn spell(parts: &[Part], quote: char) -> String {
-    let string = |text: &str| match stretches(text)[..] {
+fn to_code(parts: &[LocatorPart], quote: char) -> String {
+    let string = |text: &str| match split_placeholders(text)[..] {
         [plain] => {
             let quote = if plain.contains(quote)
                 && !plain.contains(['\'', '"'].map(|q| if q == quote { '\0' } else { q }))
@@ -343,55 +367,64 @@ fn spell(parts: &[Part], quote: char) -> String {
             } else {
                 quote
             };
-            format!("{quote}{}{quote}", js::between(quote, plain))
+            format!("{quote}{}{quote}", js::escape_for_quote(quote, plain))
         }
         ["", code, ""] => code.to_owned(),
         ref all => {
             let each = all.iter().enumerate().map(|(index, stretch)| match index % 2 {
-                0 => js::template_text(stretch),
+                0 => js::escape_template(stretch),
                 _ => format!("${{{stretch}}}"),
             });
             format!("`{}`", each.collect::<String>())
         }
     };
-    let code = Locator(parts.to_vec()).calls(&string, &string);
-    let code = code.replace(&format!("/{OPEN}"), "").replace(&format!("{CLOSE}/"), "");
+    let code = Locator(parts.to_vec()).to_call_chain(&string, &string);
+    let code = code
+        .replace(&format!("/{PLACEHOLDER_START}"), "")
+        .replace(&format!("{PLACEHOLDER_END}/"), "");
     text::pattern!(r"\{ name: name([ ,])").replace_all(&code, "{ name$1").into_owned()
 }
 
-/// A rewritten call's parts, with the values that `link`'s caller gave in the place of the marks.
-pub(super) fn filled(parts: &[Part], link: &Traced, changes: &[Change]) -> Option<Vec<Part>> {
+/// A rewritten call's parts, with each placeholder replaced by the value that `link` was passed.
+pub(super) fn fill_placeholders(
+    parts: &[LocatorPart],
+    link: &SourceCall,
+    changes: &[LocatorEdit],
+) -> Option<Vec<LocatorPart>> {
     let value_of = |code: &str| {
-        let slots = link.slots();
+        let slots = link.flat_arguments();
         let whole =
             slots.iter().find(|slot| slot.code == code).and_then(|slot| slot.value(changes));
         let mut holes = slots.iter().flat_map(|slot| slot.pieces());
-        let hole =
-            holes.find(|piece| matches!(piece, Piece::Hole { code: own, .. } if own == code));
-        whole.or(hole.map(|hole| Value::Text(hole.value().to_owned())))
+        let hole = holes
+            .find(|piece| matches!(piece, StringPiece::Dynamic { code: own, .. } if own == code));
+        whole.or(hole.map(|hole| ArgValue::Text(hole.value().to_owned())))
     };
     let fill = |text: &str| {
-        let each =
-            stretches(text).into_iter().enumerate().map(|(index, stretch)| match index % 2 {
+        let each = split_placeholders(text).into_iter().enumerate().map(|(index, stretch)| {
+            match index % 2 {
                 0 => stretch.to_owned(),
-                _ => {
-                    value_of(stretch).and_then(|value| value.interpolated()).unwrap_or(OPEN.into())
-                }
-            });
+                _ => value_of(stretch)
+                    .and_then(|value| value.to_template_text())
+                    .unwrap_or(PLACEHOLDER_START.into()),
+            }
+        });
         each.collect::<String>()
     };
-    let whole = |each: &Match| {
-        let text = if let Match::Pattern(pattern) = each {
+    let whole = |each: &TextMatch| {
+        let text = if let TextMatch::Pattern(pattern) = each {
             &pattern.source
         } else {
             each.literal().unwrap_or_default()
         };
-        let given = if let ["", code, ""] = stretches(text)[..] { value_of(code) } else { None };
+        let given =
+            if let ["", code, ""] = split_placeholders(text)[..] { value_of(code) } else { None };
         given
-            .and_then(|value| value.matcher(matches!(each, Match::Exact(_))))
+            .and_then(|value| value.to_match(matches!(each, TextMatch::Exact(_))))
             .unwrap_or(each.clone())
     };
     let parts =
         Locator(parts.iter().map(|part| part.map_matches(&whole).map_texts(&fill)).collect());
-    (!parts.calls(&str::to_owned, &str::to_owned).contains(OPEN)).then_some(parts.0)
+    (!parts.to_call_chain(&str::to_owned, &str::to_owned).contains(PLACEHOLDER_START))
+        .then_some(parts.0)
 }

@@ -1,41 +1,46 @@
-//! A module, the values that one of its calls had, a revision, and the module afterwards.
+//! Tests of source edits. Each gives a module, a call's run-time arguments and a revision, and
+//! checks the edited module.
 
 use proptest::prelude::*;
-use tenure_core::locator::{Attribute, Match, Part, Revision};
+use tenure_core::locator::{GetBy, LocatorPart, LocatorRevision, TextMatch};
 use tenure_core::text::js;
 
-use super::chain::Argument;
+use super::call_chain::RuntimeArgument;
 use super::*;
 
-fn text(value: &str) -> Argument {
-    Argument::Text(value.to_owned())
+fn text(value: &str) -> RuntimeArgument {
+    RuntimeArgument::Text(value.to_owned())
 }
 
-fn selector(css: &str) -> Part {
-    Part::Selector(css.to_owned())
+fn selector(css: &str) -> LocatorPart {
+    LocatorPart::Selector(css.to_owned())
 }
 
-fn button(name: &str) -> Part {
-    Part::role("button", Some(Match::Loose(name.to_owned())))
+fn button(name: &str) -> LocatorPart {
+    LocatorPart::role("button", Some(TextMatch::Loose(name.to_owned())))
 }
 
-/// `▸` stands before the call, and `▹` before that of its caller. `None` if no edit is safe.
-fn edited(source: &str, arguments: Vec<Argument>, new: Part) -> Option<String> {
+/// `▸` marks the call, and `▹` marks the call in its caller. `None` if no edit is safe.
+fn edited(source: &str, arguments: Vec<RuntimeArgument>, new: LocatorPart) -> Option<String> {
     let folder = tempfile::tempdir().unwrap();
     let (file, clean) = (folder.path().join("a.spec.ts"), source.replace(['▸', '▹'], ""));
     std::fs::write(&file, &clean).unwrap();
     let place = |mark: char| {
         let before = source[..source.find(mark)?].replace(['▸', '▹'], "");
         let column = 1 + before.rsplit('\n').next()?.encode_utf16().count();
-        Some(Place { file: file.clone(), line: 1 + before.matches('\n').count(), column })
+        Some(SourceLocation { file: file.clone(), line: 1 + before.matches('\n').count(), column })
     };
     let method = source.split('▸').nth(1).unwrap().split('(').next().unwrap().to_owned();
-    let link =
-        Link { method, arguments, stack: ['▸', '▹'].into_iter().filter_map(place).collect() };
-    let sources = Sources::new();
-    let chain = Chain::trace(&[link], &sources);
-    let changes = chain.rewrite(&Revision::new(0, new), &[], &sources)?;
-    let bytes = spliced(clean.as_bytes(), changes.iter().map(|change| &change.splice)).unwrap();
+    let segment = RuntimeCall {
+        method,
+        arguments,
+        stack: ['▸', '▹'].into_iter().filter_map(place).collect(),
+    };
+    let sources = SourceCache::new();
+    let chain = CallChain::trace(&[segment], &sources);
+    let changes = chain.rewrite(&LocatorRevision::new(0, new), &[], &sources)?;
+    let bytes =
+        apply_splices(clean.as_bytes(), changes.iter().map(|change| &change.splice)).unwrap();
     assert!(still_parses(&file, b"", &bytes));
     Some(String::from_utf8(bytes).unwrap())
 }
@@ -44,7 +49,7 @@ fn edited(source: &str, arguments: Vec<Argument>, new: Part) -> Option<String> {
 fn a_new_call_keeps_the_parameter_the_filter_and_the_quotes() {
     let source =
         "const a = \"x\"; const tab = (n) => page.▸locator(`#tab-${n}`, { hasText: \"z\" });";
-    let filter = Argument::Options(vec![("hasText".into(), text("z"))]);
+    let filter = RuntimeArgument::Options(vec![("hasText".into(), text("z"))]);
     assert_eq!(
         edited(source, vec![text("#tab-Sales"), filter], button("Open Sales")).unwrap(),
         "const a = \"x\"; const tab = (n) => page.getByRole(\"button\", { name: `Open ${n}` }).filter({ hasText: \"z\" });"
@@ -64,7 +69,7 @@ fn a_constant_is_edited_where_it_is_defined_and_stays_a_selector() {
 
 #[test]
 fn a_callers_text_is_edited_only_if_it_serves_locators_alone() {
-    let new = || Part::By(Attribute::Text, Match::Loose("Invoices".into()));
+    let new = || LocatorPart::By(GetBy::Text, TextMatch::Loose("Invoices".into()));
     let helper = |more: &str| {
         format!("function open(name) {{ page.▸getByText(name).click(); {more} }}\n▹open('Bills');")
     };
@@ -79,7 +84,7 @@ fn a_callers_text_is_edited_only_if_it_serves_locators_alone() {
 
 #[test]
 fn an_expected_value_is_never_edited() {
-    let new = || Part::By(Attribute::Text, Match::Loose("Invoices".into()));
+    let new = || LocatorPart::By(GetBy::Text, TextMatch::Loose("Invoices".into()));
     for expected in ["TABS.bills", "Object.values(TABS)"] {
         let source = format!(
             "const TABS = {{ bills: 'Bills' }};\npage.▸getByText(TABS.bills);\nexpect(x).toHaveText({expected});"
@@ -113,8 +118,8 @@ proptest! {
         start in prop::sample::select(vec!["", "\u{feff}", "\u{feff}// x\r\n"]),
     ) {
         prop_assume!(old != new && !old.contains(['▸', '▹']) && !new.contains(['▸', '▹']));
-        let module = |value: &str| format!("{start}/* {comment} */ page.▸getByText({quote}{}{quote});\r\n", js::between(quote, value));
-        let by_text = |value: &str| Part::By(Attribute::Text, Match::Loose(value.to_owned()));
+        let module = |value: &str| format!("{start}/* {comment} */ page.▸getByText({quote}{}{quote});\r\n", js::escape_for_quote(quote, value));
+        let by_text = |value: &str| LocatorPart::By(GetBy::Text, TextMatch::Loose(value.to_owned()));
         prop_assert_eq!(edited(&module(&old), vec![text(&old)], by_text(&new)), Some(module(&new).replace('▸', "")));
         // Read back, the new literal has the value that it was given.
         prop_assert_eq!(edited(&module(&new), vec![text(&new)], by_text(&old)), Some(module(&old).replace('▸', "")));

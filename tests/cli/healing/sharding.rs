@@ -39,7 +39,7 @@ fn shards_merge_into_one_machines_baseline_and_repairs_with_conflicts_shown() {
     site.page("/a", "<button>Send</button><button>Save</button>");
     site.page("/b", "<button>Send</button><a href=#>Save</a>");
     project.tenure(&["heal", "--shard", "1/2"]).exits(1);
-    assert_has(&project.tenure(&["merge"]).exits(2), "those of shards 1/2");
+    assert_has(&project.tenure(&["merge"]).exits(2), "results for shards 1/2");
     let description = project.tenure(&["heal", "--shard", "2/2", "--format", "markdown"]).stdout;
     assert_has(&description, "## Heal 2 locators");
     assert_has(

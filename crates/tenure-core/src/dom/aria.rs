@@ -1,7 +1,7 @@
-//! Reads the ARIA snapshots in Playwright MCP's recordings.
+//! Parses the ARIA snapshots in Playwright MCP's recordings.
 //!
-//! They look like YAML, but every node is one line whose key has its own grammar, and a
-//! snapshot may be only the difference from the one before. So they are read line by line.
+//! They look like YAML, but every node is one line whose key has its own grammar, and a snapshot
+//! may be only a diff against the previous one. So they are parsed line by line.
 
 use super::{GENERIC, Node, Snapshot, TEXT};
 use crate::text::{self, pattern};
@@ -20,7 +20,9 @@ pub fn parse(source: &str, previous: Option<&Snapshot>) -> Snapshot {
         });
         if let Some(reference) = key.strip_suffix(" [unchanged]") {
             let reference = reference.trim_start_matches("ref=");
-            nodes.extend(previous.map(|old| copy(old, reference, depth)).unwrap_or_default());
+            nodes.extend(
+                previous.map(|old| copy_subtree(old, reference, depth)).unwrap_or_default(),
+            );
         } else if let Some(property) = key.strip_prefix('/') {
             let name = if property == "url" { "href" } else { property };
             if let Some(owner) = nodes.iter_mut().rfind(|node| node.depth < depth) {
@@ -29,7 +31,7 @@ pub fn parse(source: &str, previous: Option<&Snapshot>) -> Snapshot {
         } else if key == TEXT {
             nodes.push(text_node(depth, &value));
         } else {
-            let node = element(key, depth);
+            let node = parse_element(key, depth);
             // A field's value is not text of the page.
             let is_value = super::roles::takes_input(&node.role);
             nodes.push(node);
@@ -41,29 +43,29 @@ pub fn parse(source: &str, previous: Option<&Snapshot>) -> Snapshot {
     let parsed = Snapshot::new(String::new(), nodes);
     match previous {
         Some(old) if parsed.nodes.is_empty() => old.clone(),
-        Some(old) => apply(old, &parsed, &changed_roots).unwrap_or(parsed),
+        Some(old) => apply_changes(old, &parsed, &changed_roots).unwrap_or(parsed),
         None => parsed,
     }
 }
 
 /// `old` with each changed subtree swapped in; `None` if `changes` is a whole new page.
-fn apply(old: &Snapshot, changes: &Snapshot, roots: &[usize]) -> Option<Snapshot> {
+fn apply_changes(old: &Snapshot, changes: &Snapshot, roots: &[usize]) -> Option<Snapshot> {
     let mut page: Option<Snapshot> = None;
     for &root in roots.iter().filter(|root| changes.nodes.get(**root).is_some()) {
         let current = page.as_ref().unwrap_or(old);
         let place = current.find_reference(&changes[root].reference)?;
         let mut nodes = current.nodes.clone();
-        nodes.splice(current.subtree(place), shifted(changes, root, current[place].depth));
+        nodes.splice(current.subtree(place), subtree_at_depth(changes, root, current[place].depth));
         page = Some(Snapshot::new(String::new(), nodes));
     }
     page
 }
 
-fn copy(old: &Snapshot, reference: &str, depth: usize) -> Vec<Node> {
-    old.find_reference(reference).map(|root| shifted(old, root, depth)).unwrap_or_default()
+fn copy_subtree(old: &Snapshot, reference: &str, depth: usize) -> Vec<Node> {
+    old.find_reference(reference).map(|root| subtree_at_depth(old, root, depth)).unwrap_or_default()
 }
 
-fn shifted(tree: &Snapshot, root: usize, depth: usize) -> Vec<Node> {
+fn subtree_at_depth(tree: &Snapshot, root: usize, depth: usize) -> Vec<Node> {
     let shift = |node: &Node| Node { depth: node.depth - tree[root].depth + depth, ..node.clone() };
     tree.nodes[tree.subtree(root)].iter().map(shift).collect()
 }
@@ -79,7 +81,7 @@ fn text_node(depth: usize, value: &str) -> Node {
 }
 
 /// `role "name" [attribute] [ref=e1]`
-fn element(key: &str, depth: usize) -> Node {
+fn parse_element(key: &str, depth: usize) -> Node {
     let (role, rest) = key.split_once(' ').unwrap_or((key, ""));
     let quoted = pattern!(r#"^"(?:[^"\\]|\\.)*""#).find(rest);
     let (name, flags) = match quoted {

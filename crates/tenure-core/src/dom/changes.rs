@@ -1,36 +1,37 @@
-//! What a page says, and what it newly says after a step.
+//! Extracts and classifies the messages on a page, and finds those that are new after a step.
 
 use std::collections::BTreeSet;
 
 use super::{NodeId, Snapshot, roles};
 use crate::text::{self, pattern};
 
-/// Words that mark a message as bad news. Also written into tests, so JavaScript must read it.
+/// Words that mark a message as an error. Also written into tests, so it must be a valid JavaScript
+/// regex.
 pub const ERROR_WORDS: &str = "error|fail|invalid|incorrect|wrong|denied|unable|could not";
 
 /// A sentence or heading that the page shows.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Message {
+pub struct PageMessage {
     pub node: NodeId,
     pub text: String,
-    pub kind: Kind,
+    pub kind: MessageKind,
 }
 
-/// In order of how much a message says about an outcome.
+/// Ordered by how much a message says about an outcome, most first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum MessageKind {
     Announcement,
     Heading,
     Content,
     Control,
     /// Menus, headers and footers.
-    Furniture,
+    PageChrome,
     Progress,
     Error,
 }
 
 /// Each element that has text of its own, with the inline elements inside it.
-pub fn messages(page: &Snapshot) -> Vec<Message> {
+pub fn messages(page: &Snapshot) -> Vec<PageMessage> {
     let mut found = Vec::new();
     let mut covered_until = 0;
     for id in page.ids() {
@@ -50,14 +51,14 @@ pub fn messages(page: &Snapshot) -> Vec<Message> {
             page.text(id)
         };
         if text::has_letters(&text) {
-            found.push(Message { node: id, kind: kind(page, id, &text), text });
+            found.push(PageMessage { node: id, kind: classify(page, id, &text), text });
         }
     }
     found
 }
 
-/// What `after` says and `before` did not, the most telling first.
-pub fn appeared(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
+/// The messages in `after` that are not in `before`, the most informative first.
+pub fn new_messages(before: &Snapshot, after: &Snapshot) -> Vec<PageMessage> {
     let known: BTreeSet<String> = messages(before).into_iter().map(|old| old.text).collect();
     let mut fresh = messages(after);
     fresh.retain(|message| !known.contains(&message.text));
@@ -66,28 +67,29 @@ pub fn appeared(before: &Snapshot, after: &Snapshot) -> Vec<Message> {
 }
 
 /// The errors that `after` shows and `before` did not, leaving aside words that were `typed`.
-pub fn new_errors(before: &Snapshot, after: &Snapshot, typed: &[&str]) -> Vec<Message> {
-    let mut errors = appeared(before, after);
-    errors
-        .retain(|message| kind(after, message.node, &without(&message.text, typed)) == Kind::Error);
+pub fn new_errors(before: &Snapshot, after: &Snapshot, typed: &[&str]) -> Vec<PageMessage> {
+    let mut errors = new_messages(before, after);
+    errors.retain(|message| {
+        classify(after, message.node, &strip_typed(&message.text, typed)) == MessageKind::Error
+    });
     errors
 }
 
-pub fn without(message: &str, typed: &[&str]) -> String {
+pub fn strip_typed(message: &str, typed: &[&str]) -> String {
     typed.iter().fold(message.to_owned(), |rest, text| rest.replace(text, ""))
 }
 
-/// How forms turn input down without saying "error".
-pub fn reads_as_rejection(message: &str) -> bool {
+/// Also covers validation messages that do not contain an error word.
+pub fn is_rejection_text(message: &str) -> bool {
     let words = pattern!(
         r"(?xi) \b(is|are)\ (required|missing|taken)\b | already\ (exists|taken|in\ use|registered)
         | \bmust\ (be|have|contain|match)\b | \bnot\ (found|valid|allowed|match|saved) | try\ again | can(no|')t
         | please\ (enter|correct|fill) | 必須 | 正しくありません"
     );
-    words.is_match(message) || reads_as_error(message)
+    words.is_match(message) || is_error_text(message)
 }
 
-pub fn reads_as_error(message: &str) -> bool {
+pub fn is_error_text(message: &str) -> bool {
     static WORDS: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
         regex::Regex::new(&format!("(?i){ERROR_WORDS}|エラー|失敗")).expect("a valid literal")
     });
@@ -95,15 +97,16 @@ pub fn reads_as_error(message: &str) -> bool {
     WORDS.is_match(&denied.replace_all(message, ""))
 }
 
-/// "Loading…" and its kin.
-pub fn reads_as_progress(message: &str) -> bool {
+/// Whether it is a message such as "Loading…".
+pub fn is_progress_text(message: &str) -> bool {
     pattern!(r"(?i)^(\w+ing\b.{0,30}|.{1,12}中)(…|\.\.\.)$|^(loading|please wait)\b.{0,20}$")
         .is_match(message)
 }
 
-fn kind(page: &Snapshot, id: NodeId, message: &str) -> Kind {
-    let near = || page.lineage(id).take(4).map(|above| &page[above]);
-    let has_role = |test: fn(&str) -> bool| page.lineage(id).any(|above| test(&page[above].role));
+fn classify(page: &Snapshot, id: NodeId, message: &str) -> MessageKind {
+    let near = || page.self_and_ancestors(id).take(4).map(|above| &page[above]);
+    let has_role =
+        |test: fn(&str) -> bool| page.self_and_ancestors(id).any(|above| test(&page[above].role));
     let has_class = |marker: &regex::Regex, depth| {
         near().take(depth).filter_map(|node| node.attribute("class")).any(|c| marker.is_match(c))
     };
@@ -114,19 +117,19 @@ fn kind(page: &Snapshot, id: NodeId, message: &str) -> Kind {
         r"(?i)(^|\s|-)(error(note|list|s)?|(alert|text|is)-danger|invalid-feedback)($|\s|-)"
     );
     if has_role(roles::is_control) {
-        Kind::Control
-    } else if has_class(error_class, 2) || (announced && reads_as_error(message)) {
-        Kind::Error
-    } else if reads_as_progress(message) {
-        Kind::Progress
+        MessageKind::Control
+    } else if has_class(error_class, 2) || (announced && is_error_text(message)) {
+        MessageKind::Error
+    } else if is_progress_text(message) {
+        MessageKind::Progress
     } else if announced {
-        Kind::Announcement
+        MessageKind::Announcement
     } else if has_role(|role| role == "heading") {
-        if reads_as_error(message) { Kind::Error } else { Kind::Heading }
+        if is_error_text(message) { MessageKind::Error } else { MessageKind::Heading }
     } else if has_role(|role| matches!(role, "navigation" | "banner" | "contentinfo")) {
-        Kind::Furniture
+        MessageKind::PageChrome
     } else {
-        Kind::Content
+        MessageKind::Content
     }
 }
 
@@ -144,13 +147,13 @@ mod tests {
             None,
         );
         let news: Vec<_> =
-            appeared(&before, &after).into_iter().map(|m| (m.kind, m.text)).collect();
+            new_messages(&before, &after).into_iter().map(|m| (m.kind, m.text)).collect();
         assert_eq!(
             news,
             [
-                (Kind::Announcement, "Imported with no errors".to_owned()),
-                (Kind::Content, "Two items".to_owned()),
-                (Kind::Error, "Payment failed".to_owned()),
+                (MessageKind::Announcement, "Imported with no errors".to_owned()),
+                (MessageKind::Content, "Two items".to_owned()),
+                (MessageKind::Error, "Payment failed".to_owned()),
             ]
         );
     }

@@ -1,4 +1,4 @@
-//! A page as a tree of roles, names and texts. A recording's snapshot and the live page share it.
+//! A page snapshot: a tree of roles, names and texts, used for both recorded and live pages.
 
 pub mod aria;
 pub mod changes;
@@ -35,10 +35,10 @@ pub struct Node {
     pub selected: bool,
     /// Starts a new line, so its text does not run into its neighbours'.
     pub block: bool,
-    /// Takes no room on the screen.
+    /// Takes no space on the screen.
     pub unseen: bool,
     pub bounds: Option<Bounds>,
-    pub handle: Option<Handle>,
+    pub handle: Option<ElementHandle>,
 }
 
 /// Left, top, width and height in CSS pixels, from the corner of the element's document.
@@ -46,7 +46,7 @@ pub type Bounds = [i32; 4];
 
 /// A live element: the document's script context and the element's number there.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Hash)]
-pub struct Handle {
+pub struct ElementHandle {
     pub context: i64,
     pub element: u32,
 }
@@ -106,7 +106,7 @@ impl Snapshot {
     }
 
     /// The node, then its ancestors.
-    pub fn lineage(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+    pub fn self_and_ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         std::iter::once(id).chain(self.ancestors(id))
     }
 
@@ -124,12 +124,12 @@ impl Snapshot {
         self.nodes.iter().position(|node| node.reference == reference)
     }
 
-    pub fn find_handle(&self, handle: Handle) -> Option<NodeId> {
+    pub fn find_handle(&self, handle: ElementHandle) -> Option<NodeId> {
         self.nodes.iter().position(|node| node.handle == Some(handle))
     }
 
-    /// The text inside a node. A recording leaves out text that repeats a name, so there a
-    /// childless node's name stands in.
+    /// The text inside a node. A recording omits text that repeats a name, so for recorded nodes
+    /// the name of a childless node is used instead.
     pub fn text(&self, id: NodeId) -> String {
         let mut joined = String::new();
         let mut block_ends = Vec::new();
@@ -150,7 +150,7 @@ impl Snapshot {
         text::normalize(&joined)
     }
 
-    /// What a person would call the node: its name, or failing that its text.
+    /// What a user would call the node: its name, or else its text.
     pub fn label(&self, id: NodeId) -> String {
         let name = text::readable(&self[id].name);
         if name.is_empty() && !roles::takes_input(&self[id].role) {
@@ -159,7 +159,7 @@ impl Snapshot {
         name
     }
 
-    /// A field's labels. One that is around a select holds its options' text, which is left out.
+    /// A field's labels. A label that wraps a select includes its options' text, which is removed.
     pub fn labels(&self, id: NodeId) -> Vec<String> {
         let inner = || {
             self.subtree(id)
@@ -179,12 +179,12 @@ impl Snapshot {
     }
 
     /// Whether this page has an element with the role and label that `id` has on `other`.
-    pub fn has_like(&self, other: &Snapshot, id: NodeId) -> bool {
+    pub fn has_equivalent(&self, other: &Snapshot, id: NodeId) -> bool {
         let label = other.label(id);
         self.ids().any(|own| self[own].role == other[id].role && self.label(own) == label)
     }
 
-    /// Whether the two differ at most in where things are drawn, which scrolling alone can change.
+    /// Whether the two differ at most in bounding boxes, which scrolling alone can change.
     pub fn has_same_nodes(&self, other: &Snapshot) -> bool {
         let undrawn = |node: &Node| Node { bounds: None, ..node.clone() };
         self.nodes.iter().map(undrawn).eq(other.nodes.iter().map(undrawn))
@@ -196,7 +196,7 @@ impl Snapshot {
     }
 
     /// The texts inside a live node as a recording has them: adjacent spans run together.
-    pub fn runs(&self, id: NodeId) -> Vec<String> {
+    pub fn text_runs(&self, id: NodeId) -> Vec<String> {
         let is_inline = |node: &Node| node.role == GENERIC && !node.block;
         let holder = |inner: NodeId| self.ancestors(inner).find(|above| !is_inline(&self[*above]));
         let parts: Vec<NodeId> =
@@ -211,7 +211,7 @@ impl Snapshot {
         runs.map(|run| run.iter().map(|inner| self[*inner].name.as_str()).collect()).collect()
     }
 
-    /// The text node that stands before a control with no other control between them.
+    /// The text node before a control, or after a checkable one, with no other field between them.
     pub fn caption(&self, id: NodeId) -> Option<NodeId> {
         let is_control = |node: &Node| roles::is_control(&node.role);
         let is_caption = |other: &NodeId| {
@@ -219,7 +219,7 @@ impl Snapshot {
                 && text::has_letters(&self[*other].name)
                 && !self.ancestors(*other).any(|above| is_control(&self[above]))
         };
-        let ticks = roles::is_tickable(&self[id].role);
+        let ticks = roles::is_checkable(&self[id].role);
         self.ancestors(id).take(4).find_map(|container| {
             let open = |other: &NodeId| !roles::takes_input(&self[*other].role);
             let before = (container..id).rev().take_while(open).find(is_caption);
@@ -228,8 +228,8 @@ impl Snapshot {
         })
     }
 
-    /// All that the page says, on one line.
-    pub fn reading(&self) -> String {
+    /// All of the page's text, on one line.
+    pub fn full_text(&self) -> String {
         let is_said = |id: &NodeId| {
             self[*id].is_text()
                 || !self.subtree(*id).skip(1).any(|inner| !self[inner].name.is_empty())
@@ -239,7 +239,7 @@ impl Snapshot {
         )
     }
 
-    /// The tree as indented lines, for a person who reads why a step failed.
+    /// The tree as indented lines, for the report of a step failure.
     pub fn outline(&self) -> String {
         let mut out = format!("# {}\n", self.url);
         for id in self.ids() {

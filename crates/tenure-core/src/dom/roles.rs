@@ -1,26 +1,26 @@
-//! What kinds of ARIA role there are, as far as finding and naming elements goes.
+//! Groups ARIA roles into the categories that are used to find and name elements.
 
 /// Holds a value that is typed or picked, so its content is not its name.
 pub fn takes_input(role: &str) -> bool {
     matches!(role, "textbox" | "searchbox" | "combobox" | "listbox" | "spinbutton" | "slider")
-        || is_tickable(role)
+        || is_checkable(role)
 }
 
-pub fn is_tickable(role: &str) -> bool {
+pub fn is_checkable(role: &str) -> bool {
     matches!(role, "checkbox" | "radio" | "switch")
 }
 
-/// Something a person operates.
+/// An element that a user interacts with.
 pub fn is_control(role: &str) -> bool {
-    takes_input(role) || is_pressable(role)
+    takes_input(role) || is_clickable(role)
 }
 
-/// A control that a click on any part of its content operates.
-pub fn is_pressable(role: &str) -> bool {
+/// A control that is activated by a click anywhere in its content.
+pub fn is_clickable(role: &str) -> bool {
     matches!(role, "button" | "link" | "tab" | "option") || role.starts_with("menuitem")
 }
 
-/// One of many like records.
+/// One of many similar records, such as a row.
 pub fn is_item(role: &str) -> bool {
     matches!(role, "row" | "listitem" | "article" | "option" | "treeitem")
 }
@@ -56,7 +56,7 @@ pub fn is_region(role: &str) -> bool {
     REGIONS.contains(&role)
 }
 
-/// Those that `getByRole` can find.
+/// All roles that `getByRole` supports.
 pub fn all() -> impl Iterator<Item = &'static str> {
     "button link textbox heading checkbox combobox option row cell dialog alert alertdialog \
         application article banner blockquote caption code columnheader complementary contentinfo \

@@ -1,4 +1,4 @@
-//! What a step does. `T` is its element: as recorded, or as located on the live page.
+//! The actions that a step can perform. `T` is the element: as recorded, or as located live.
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Action<T> {
@@ -10,16 +10,16 @@ pub enum Action<T> {
         width: u32,
         height: u32,
     },
-    On(T, Gesture),
+    On(T, ElementAction),
     Drag(T, T),
     /// A click at a point of the window. It is only ever done to a canvas.
     ClickAt(Point, Click),
-    Tab(Tab),
+    Tab(TabAction),
     /// A key for whatever has the focus.
     Press(String),
     /// Text for whatever has the focus.
     Type(String),
-    /// Playwright code that could not be lowered to any of the above.
+    /// Playwright code that could not be converted to any of the above.
     Code(String),
 }
 
@@ -28,25 +28,25 @@ pub type Point = (f64, f64);
 
 /// Tabs count from 0, in the order in which they opened.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub enum Tab {
+pub enum TabAction {
     New,
     Select(usize),
-    /// `None` is the present one.
+    /// `None` is the current tab.
     Close(Option<usize>),
-    /// The present one has closed itself, and this one takes its place.
+    /// The current tab closed itself, and the flow continues in this one.
     Return(usize),
 }
 
 /// Typed text may hold `<secret>NAME</secret>`; see [`super::secrets`].
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub enum Gesture {
+pub enum ElementAction {
     Click(Click),
     Hover,
     Focus,
     Fill(String),
     Type(String),
     Press(String),
-    Select(Vec<Choice>),
+    Select(Vec<OptionChoice>),
     SetChecked(bool),
     /// The paths of the files for a file input.
     Upload(Vec<String>),
@@ -67,7 +67,7 @@ pub struct Click {
 /// An option of a `<select>`, in the shape that Playwright's engine takes.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Choice {
+pub enum OptionChoice {
     ValueOrLabel(String),
     Value(String),
     Label(String),
@@ -75,12 +75,12 @@ pub enum Choice {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Answer {
+pub struct DialogAnswer {
     pub accept: bool,
     pub text: Option<String>,
 }
 
-impl Choice {
+impl OptionChoice {
     pub fn text(&self) -> Option<&str> {
         match self {
             Self::ValueOrLabel(text) | Self::Value(text) | Self::Label(text) => Some(text),
@@ -95,7 +95,7 @@ impl Click {
     }
 }
 
-impl Gesture {
+impl ElementAction {
     /// It leaves a field in a state that does not depend on the state before.
     pub fn sets_value(&self) -> bool {
         matches!(self, Self::Fill(_) | Self::Select(_) | Self::SetChecked(_))
@@ -146,13 +146,13 @@ impl<T> Action<T> {
             Self::On(target, gesture) => format!("{} {}", gesture.verb(), phrase(target)),
             Self::Drag(from, to) => format!("Drag {} to {}", phrase(from), phrase(to)),
             Self::ClickAt((x, y), click) => {
-                format!("{} at {x}, {y}", Gesture::Click(click.clone()).verb())
+                format!("{} at {x}, {y}", ElementAction::Click(click.clone()).verb())
             }
-            Self::Tab(Tab::New) => "Open a new tab".to_owned(),
-            Self::Tab(Tab::Select(index)) => format!("Switch to tab {}", index + 1),
-            Self::Tab(Tab::Close(None)) => "Close the tab".to_owned(),
-            Self::Tab(Tab::Close(Some(index))) => format!("Close tab {}", index + 1),
-            Self::Tab(Tab::Return(index)) => {
+            Self::Tab(TabAction::New) => "Open a new tab".to_owned(),
+            Self::Tab(TabAction::Select(index)) => format!("Switch to tab {}", index + 1),
+            Self::Tab(TabAction::Close(None)) => "Close the tab".to_owned(),
+            Self::Tab(TabAction::Close(Some(index))) => format!("Close tab {}", index + 1),
+            Self::Tab(TabAction::Return(index)) => {
                 format!("Return to tab {} once this one has closed", index + 1)
             }
             Self::Press(_) => "Press a key".to_owned(),

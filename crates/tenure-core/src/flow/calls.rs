@@ -1,16 +1,20 @@
-//! The Playwright call for each action and state, whatever its element is spelled as.
+//! Formats the Playwright call for each action and state. The caller formats the element.
 
-use crate::flow::{Action, Choice, Click, Gesture, State, Tab};
+use crate::flow::{Action, Click, ElementAction, OptionChoice, State, TabAction};
 use crate::text::{self, js};
 
-pub struct Calls<'a> {
+pub struct CallFormatter<'a> {
     /// Turns text into a JavaScript expression.
     pub quote: &'a dyn Fn(&str) -> String,
 }
 
-impl Calls<'_> {
-    /// Its statements. Those for a tab assign to `page`, so that every later step reads the same.
-    pub fn action<T>(&self, action: &Action<T>, element: &dyn Fn(&T) -> String) -> Vec<String> {
+impl CallFormatter<'_> {
+    /// The action's statements. Tab changes reassign `page`, so later steps need no special code.
+    pub fn format_action<T>(
+        &self,
+        action: &Action<T>,
+        element: &dyn Fn(&T) -> String,
+    ) -> Vec<String> {
         let call = match action {
             Action::Goto(url) => format!("page.goto({})", (self.quote)(url)),
             Action::Back => "page.goBack()".to_owned(),
@@ -21,48 +25,50 @@ impl Calls<'_> {
             }
             Action::Press(key) => format!("page.keyboard.press({})", js::string(key)),
             Action::Type(text) => format!("page.keyboard.type({})", (self.quote)(text)),
-            Action::On(target, gesture) => format!("{}.{}", element(target), self.gesture(gesture)),
+            Action::On(target, gesture) => {
+                format!("{}.{}", element(target), self.format_gesture(gesture))
+            }
             Action::Drag(from, to) => format!("{}.dragTo({})", element(from), element(to)),
             Action::ClickAt((x, y), how) => {
-                format!("page.mouse.{}", click(how, Some(format!("{x}, {y}"))))
+                format!("page.mouse.{}", format_click(how, Some(format!("{x}, {y}"))))
             }
-            Action::Tab(change) => return tab(*change),
+            Action::Tab(change) => return format_tab_change(*change),
             Action::Code(code) => return vec![code.clone()],
         };
         vec![format!("await {call};")]
     }
 
-    fn gesture(&self, gesture: &Gesture) -> String {
+    fn format_gesture(&self, gesture: &ElementAction) -> String {
         match gesture {
-            Gesture::Click(how) => click(how, None),
-            Gesture::Hover => "hover()".to_owned(),
-            Gesture::Focus => "focus()".to_owned(),
-            Gesture::Fill(text) if text.is_empty() => "clear()".to_owned(),
-            Gesture::Fill(text) => format!("fill({})", (self.quote)(text)),
-            Gesture::Type(text) => format!("pressSequentially({})", (self.quote)(text)),
-            Gesture::Press(key) => format!("press({})", js::string(key)),
-            Gesture::SetChecked(on) => if *on { "check()" } else { "uncheck()" }.to_owned(),
-            Gesture::Upload(paths) => format!("setInputFiles({})", self.files(paths)),
-            Gesture::Select(choices) => {
+            ElementAction::Click(how) => format_click(how, None),
+            ElementAction::Hover => "hover()".to_owned(),
+            ElementAction::Focus => "focus()".to_owned(),
+            ElementAction::Fill(text) if text.is_empty() => "clear()".to_owned(),
+            ElementAction::Fill(text) => format!("fill({})", (self.quote)(text)),
+            ElementAction::Type(text) => format!("pressSequentially({})", (self.quote)(text)),
+            ElementAction::Press(key) => format!("press({})", js::string(key)),
+            ElementAction::SetChecked(on) => if *on { "check()" } else { "uncheck()" }.to_owned(),
+            ElementAction::Upload(paths) => format!("setInputFiles({})", self.format_files(paths)),
+            ElementAction::Select(choices) => {
                 format!(
                     "selectOption({})",
-                    one_or_list(choices.iter().map(|each| self.choice(each)))
+                    one_or_list(choices.iter().map(|each| self.format_choice(each)))
                 )
             }
-            Gesture::Evaluate(function) => format!("evaluate({function})"),
+            ElementAction::Evaluate(function) => format!("evaluate({function})"),
         }
     }
 
-    pub fn files(&self, paths: &[String]) -> String {
+    pub fn format_files(&self, paths: &[String]) -> String {
         one_or_list(paths.iter().map(|path| (self.quote)(path)))
     }
 
-    fn choice(&self, choice: &Choice) -> String {
+    fn format_choice(&self, choice: &OptionChoice) -> String {
         match choice {
-            Choice::ValueOrLabel(text) => (self.quote)(text),
-            Choice::Label(label) => format!("{{ label: {} }}", (self.quote)(label)),
-            Choice::Value(value) => format!("{{ value: {} }}", (self.quote)(value)),
-            Choice::Index(index) => format!("{{ index: {index} }}"),
+            OptionChoice::ValueOrLabel(text) => (self.quote)(text),
+            OptionChoice::Label(label) => format!("{{ label: {} }}", (self.quote)(label)),
+            OptionChoice::Value(value) => format!("{{ value: {} }}", (self.quote)(value)),
+            OptionChoice::Index(index) => format!("{{ index: {index} }}"),
         }
     }
 
@@ -73,7 +79,7 @@ impl Calls<'_> {
             State::SomeVisible => ("not.toHaveCount", Some("0".to_owned())),
             State::Hidden => ("toBeHidden", None),
             State::Count(count) => ("toHaveCount", Some(count.to_string())),
-            State::Text(whole) => ("toHaveText", Some(whole.code(self.quote))),
+            State::Text(whole) => ("toHaveText", Some(whole.to_code(self.quote))),
             State::ContainsText(part) => {
                 ("toContainText", Some((self.quote)(&text::normalize(part))))
             }
@@ -92,7 +98,7 @@ fn one_or_list(items: impl Iterator<Item = String>) -> String {
     }
 }
 
-fn click(click: &Click, point: Option<String>) -> String {
+fn format_click(click: &Click, point: Option<String>) -> String {
     let button = click.button.iter().map(|button| format!("button: {}", js::string(button)));
     let keys: Vec<String> = click.modifiers.iter().map(|key| js::string(key)).collect();
     let options: Vec<String> = button
@@ -104,22 +110,24 @@ fn click(click: &Click, point: Option<String>) -> String {
     format!("{}({})", if click.double { "dblclick" } else { "click" }, arguments.join(", "))
 }
 
-fn tab(change: Tab) -> Vec<String> {
+fn format_tab_change(change: TabAction) -> Vec<String> {
     const TABS: &str = "page.context().pages()";
     let switch =
         |index: &str| [format!("page = {TABS}[{index}];"), "await page.bringToFront();".to_owned()];
     let opened =
         |index: usize| format!("await expect.poll(() => {TABS}.length).toBeGreaterThan({index});");
     match change {
-        Tab::New => vec!["page = await page.context().newPage();".to_owned()],
-        Tab::Select(0) => switch("0").to_vec(),
-        Tab::Select(index) => [&[opened(index)][..], &switch(&index.to_string())].concat(),
-        Tab::Return(index) => {
+        TabAction::New => vec!["page = await page.context().newPage();".to_owned()],
+        TabAction::Select(0) => switch("0").to_vec(),
+        TabAction::Select(index) => [&[opened(index)][..], &switch(&index.to_string())].concat(),
+        TabAction::Return(index) => {
             let closed = "await expect.poll(() => page.isClosed()).toBe(true);".to_owned();
             [&[closed][..], &switch(&index.to_string())].concat()
         }
-        Tab::Close(Some(index)) => vec![opened(index), format!("await {TABS}[{index}].close();")],
-        Tab::Close(None) => {
+        TabAction::Close(Some(index)) => {
+            vec![opened(index), format!("await {TABS}[{index}].close();")]
+        }
+        TabAction::Close(None) => {
             let closing =
                 [format!("const place = {TABS}.indexOf(page);"), "await page.close();".to_owned()];
             [closing, switch(&format!("Math.min(place, {TABS}.length - 1)"))].concat()

@@ -1,7 +1,7 @@
-//! Something that must hold. `T` is its element: as recorded, or as located on the live page.
+//! The conditions that a step can assert. `T` is the element: as recorded, or as located live.
 
 use super::url::UrlMatch;
-use crate::locator::Match;
+use crate::locator::TextMatch;
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -11,10 +11,10 @@ pub enum Check<T> {
         url: UrlMatch,
         negated: bool,
     },
-    Title(Match),
+    Title(TextMatch),
     /// The action before it downloaded a file of this name.
-    Download(Match),
-    /// Playwright code that asserts or waits and could not be lowered.
+    Download(TextMatch),
+    /// Playwright code that asserts or waits and could not be converted to any of the above.
     Code(String),
 }
 
@@ -26,7 +26,7 @@ pub enum State {
     Hidden,
     Count(usize),
     /// The whole text, or a pattern.
-    Text(Match),
+    Text(TextMatch),
     ContainsText(String),
     Value(String),
     Checked(bool),
@@ -65,8 +65,8 @@ impl<T> Check<T> {
         let (target, state) = match self {
             Self::That(target, state) => (target, state),
             Self::Url { url, negated } => return url.sentence(*negated),
-            Self::Title(title) => return format!("The page title is {}", title.phrase()),
-            Self::Download(name) => return format!("The file {} is downloaded", name.phrase()),
+            Self::Title(title) => return format!("The page title is {}", title.describe()),
+            Self::Download(name) => return format!("The file {} is downloaded", name.describe()),
             Self::Code(code) => {
                 let verbatim = || "The recorded check, kept verbatim, passes".to_owned();
                 return super::named_wait::name(code)
@@ -76,8 +76,8 @@ impl<T> Check<T> {
         let claim = match state {
             State::Visible | State::SomeVisible => "is visible".to_owned(),
             State::Hidden | State::Count(0) => "is not shown".to_owned(),
-            State::Count(count) => format!("appears {}", text::counted(*count, "time")),
-            State::Text(whole) => format!("reads {}", whole.phrase()),
+            State::Count(count) => format!("appears {}", text::pluralize(*count, "time")),
+            State::Text(whole) => format!("reads {}", whole.describe()),
             State::ContainsText(part) => format!("contains {}", text::quoted(part)),
             State::Value(value) => format!("has the value {}", text::quoted(value)),
             State::Checked(true) => "is checked".to_owned(),

@@ -1,14 +1,14 @@
-//! A flow as it was recorded, whatever the format, and as it went when replayed.
+//! The format-independent model of a flow: its recorded steps, and their results when replayed.
 
 mod action;
 pub mod calls;
 mod check;
-pub mod course;
-mod facts;
+pub mod executed;
+mod interpretations;
+mod metadata;
 pub mod named_wait;
 mod origin;
-mod readings;
-pub mod tidy;
+pub mod prune;
 mod uploads;
 pub mod url;
 
@@ -16,43 +16,43 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use action::{Action, Answer, Choice, Click, Gesture, Point, Tab};
+pub use action::{Action, Click, DialogAnswer, ElementAction, OptionChoice, Point, TabAction};
 pub use check::{Check, State};
-pub use facts::{Facts, FinalPage};
+pub use metadata::{FinalPage, RunMetadata};
 use serde::{Deserialize, Serialize};
 
 use crate::dom::{NodeId, Snapshot};
-use crate::locator::mention::Mention;
-use crate::locator::{Locator, Match, Part};
+use crate::locator::mention::ElementMention;
+use crate::locator::{Locator, LocatorPart, TextMatch};
 use crate::text;
 
 #[derive(Clone, Debug, Default)]
 pub struct Flow {
     pub name: Option<String>,
-    pub source: Source,
-    pub facts: Facts,
+    pub source: FlowSource,
+    pub metadata: RunMetadata,
     pub steps: Vec<Step>,
     /// Controls to click whenever they appear, such as a cookie banner's.
     pub optional: Vec<Target>,
     pub parameters: Vec<Parameter>,
-    /// Calls that were set aside without a replay.
-    pub dropped: Vec<Dropped>,
+    /// Calls that were dropped without being replayed.
+    pub dropped: Vec<DroppedStep>,
     pub notes: Vec<Note>,
     pub storage_state: Option<PathBuf>,
-    /// For each call, if the format has them.
+    /// The anchors of each call, if the format has them.
     pub anchors: Vec<crate::anchors::Anchors>,
     /// The environment variables that the recording itself names.
     pub placeholders: Vec<String>,
     /// The call that the run ended on, if it failed, and its error.
-    pub failed_ending: Option<Note>,
+    pub final_error: Option<Note>,
     /// The call of the run's last check, if that failed and the agent went on.
     pub failed_last_check: Option<usize>,
-    /// By call, how long a spec gives a check.
-    pub patience: std::collections::BTreeMap<usize, Duration>,
+    /// The timeouts that a spec sets for its checks, by call number.
+    pub check_timeouts: std::collections::BTreeMap<usize, Duration>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Source {
+pub struct FlowSource {
     pub file_name: String,
     /// "a chain", "a Playwright MCP session".
     pub format: &'static str,
@@ -63,10 +63,10 @@ pub struct Source {
     pub history: Option<String>,
 }
 
-impl Source {
+impl FlowSource {
     pub const SPEC: &str = "spec";
 
-    /// A spec means what it says: nothing in it is healed, loosened or dropped.
+    /// A spec is taken literally: nothing in it is healed, generalized or dropped.
     pub fn is_spec(&self) -> bool {
         self.format == Self::SPEC
     }
@@ -75,11 +75,11 @@ impl Source {
 /// A typed value that differed between runs.
 #[derive(Clone, Debug)]
 pub struct Parameter {
-    /// Of its environment variable.
+    /// The name of its environment variable.
     pub name: String,
-    /// The one that the steps have.
+    /// The value that the steps use.
     pub value: String,
-    /// If each run made up its own, the number in it that did the trick.
+    /// If each run generated a unique value, the range of the number that made it unique.
     pub serial: Option<std::ops::Range<usize>>,
 }
 
@@ -89,8 +89,8 @@ pub struct Step {
     pub call: usize,
     pub op: Op,
     pub certainty: Certainty,
-    /// What the agent saw when it made the call, if it had looked since the step before.
-    pub seen_before: Option<Arc<Snapshot>>,
+    /// The page as the agent saw it before this call, if it took a snapshot since the last step.
+    pub snapshot_before: Option<Arc<Snapshot>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,10 +99,10 @@ pub enum Certainty {
     /// The call threw, perhaps after acting. It is tried, and skipped if its element is absent.
     MayHaveActed,
     /// Probably not needed, for the reason given. It is put back if the replay fails without it.
-    Spare(&'static str),
+    LikelyRedundant(&'static str),
 }
 
-/// The history stores steps as these types serialize.
+/// The history stores steps in this type's serialized form, so that form must stay stable.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Op {
     Act(Action<Target>),
@@ -111,15 +111,15 @@ pub enum Op {
     Await(Check<Target>),
     Sleep(Duration),
     /// Answers the dialog that the action before it opened.
-    Answer(Answer),
+    Answer(DialogAnswer),
     /// Gives these files to the file chooser that the action before it opened.
     Choose(Vec<String>),
     /// Answers the next dialog, or with `once` off every later one.
     Prepare {
-        answer: Answer,
+        answer: DialogAnswer,
         once: bool,
     },
-    /// A spec's sentence that fits no form, and the values in it.
+    /// A spec sentence that the grammar cannot parse, and the values in it.
     Unclear {
         sentence: String,
         values: Vec<String>,
@@ -144,11 +144,11 @@ impl Op {
 #[serde(default)]
 pub struct Target {
     #[serde(skip)]
-    pub sighting: Option<Sighting>,
-    /// A spec's words for it. They count if `locator` does not find it.
+    pub sighting: Option<RecordedElement>,
+    /// How a spec refers to the element. Used if `locator` does not find it.
     #[serde(skip)]
-    pub mention: Option<Arc<Mention>>,
-    pub witnesses: Option<Box<Witnesses>>,
+    pub mention: Option<Arc<ElementMention>>,
+    pub witnesses: Option<Box<RecordedSelectors>>,
     pub locator: Option<Locator>,
     pub description: Option<String>,
     /// Of several matches the first was used, as `page.click(selector)` does.
@@ -157,29 +157,29 @@ pub struct Target {
     pub in_any_frame: bool,
 }
 
-/// What a format without snapshots keeps of an element. No one of them is trusted alone.
+/// What a format without snapshots records about an element. No single item is trusted alone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Witnesses {
-    /// The most lasting first.
+pub struct RecordedSelectors {
+    /// The most stable first.
     pub locators: Vec<Locator>,
     /// Its accessible name.
     pub name: Option<String>,
     pub role: Option<String>,
 }
 
-impl Witnesses {
-    pub fn by_name(&self) -> Option<Locator> {
+impl RecordedSelectors {
+    pub fn name_locator(&self) -> Option<Locator> {
         let name = self.name.clone()?;
         Some(match &self.role {
-            Some(role) => Part::role(role, Some(Match::Loose(name))).into(),
-            None => Locator::text(Match::Loose(name)),
+            Some(role) => LocatorPart::role(role, Some(TextMatch::Loose(name))).into(),
+            None => Locator::text(TextMatch::Loose(name)),
         })
     }
 }
 
-impl From<Witnesses> for Target {
-    fn from(witnesses: Witnesses) -> Self {
+impl From<RecordedSelectors> for Target {
+    fn from(witnesses: RecordedSelectors) -> Self {
         Self {
             locator: witnesses.locators.first().cloned(),
             witnesses: Some(witnesses.into()),
@@ -189,7 +189,7 @@ impl From<Witnesses> for Target {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Sighting {
+pub struct RecordedElement {
     pub snapshot: Arc<Snapshot>,
     pub node: NodeId,
 }
@@ -200,23 +200,26 @@ impl From<Locator> for Target {
     }
 }
 
-impl From<Mention> for Target {
-    fn from(mention: Mention) -> Self {
+impl From<ElementMention> for Target {
+    fn from(reference: ElementMention) -> Self {
         // Only the page's own engine can read a selector.
-        let locator = mention.uses_selector().then(|| mention.locator());
-        Self { locator, mention: Some(mention.into()), ..Self::default() }
+        let locator = reference.uses_selector().then(|| reference.to_locator());
+        Self { locator, mention: Some(reference.into()), ..Self::default() }
     }
 }
 
 impl Target {
-    /// Its locator, or the nearest to its words.
-    pub fn literal(&self) -> Locator {
-        self.locator.clone().or(self.mention.as_deref().map(Mention::locator)).unwrap_or_default()
+    /// The recorded locator, or else the literal translation of the spec's words.
+    pub fn literal_locator(&self) -> Locator {
+        self.locator
+            .clone()
+            .or(self.mention.as_deref().map(ElementMention::to_locator))
+            .unwrap_or_default()
     }
 
-    pub fn phrase(&self) -> String {
-        if let Some(mention) = &self.mention {
-            return mention.words.clone();
+    pub fn describe(&self) -> String {
+        if let Some(reference) = &self.mention {
+            return reference.words.clone();
         }
         let told = self
             .witnesses
@@ -226,13 +229,13 @@ impl Target {
             return text::quoted(&text::excerpt(name, 80));
         }
         match (&self.sighting, &self.locator, &self.description) {
-            (Some(Sighting { snapshot, node }), ..) => {
+            (Some(RecordedElement { snapshot, node }), ..) => {
                 let role = Some(&*snapshot[*node].role).filter(|role| !role.is_empty());
                 let label = text::excerpt(&snapshot.label(*node), 80);
                 let name = if label.is_empty() { "unnamed".into() } else { text::quoted(&label) };
                 format!("the {name} {}", role.unwrap_or("element"))
             }
-            (_, Some(locator), _) => locator.phrase(None),
+            (_, Some(locator), _) => locator.describe(None),
             (_, _, Some(description)) => text::quoted(description),
             _ => "an element known only by its ref".to_owned(),
         }
@@ -240,15 +243,15 @@ impl Target {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Dropped {
+pub struct DroppedStep {
     pub call: usize,
     /// Never holds a typed value.
-    pub what: String,
-    pub why: &'static str,
+    pub summary: String,
+    pub reason: &'static str,
 }
 
-impl Dropped {
-    pub const LOOKED: &str = "only looked";
+impl DroppedStep {
+    pub const READ_ONLY_REASON: &str = "only looked";
 }
 
 /// Something a person should know about a call.
@@ -260,14 +263,14 @@ pub struct Note {
 
 impl Note {
     /// How every note on a repair begins.
-    pub const HEALED: &str = "healed: ";
+    pub const HEALED_PREFIX: &str = "healed: ";
 
     pub fn healed(call: usize, old: &str, element: &str, reason: &str) -> Self {
         Self {
             call,
             text: format!(
                 "{}{old} no longer works; {element} takes its place, since {reason}",
-                Self::HEALED
+                Self::HEALED_PREFIX
             ),
         }
     }

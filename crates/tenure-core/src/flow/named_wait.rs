@@ -1,5 +1,5 @@
-//! A named wait travels as Playwright code, which replays, chains and tests can all run. Its first
-//! line names it, and its last has its timeout.
+//! Reads and writes named waits. They are stored as Playwright code, which replays, chains and
+//! tests can all run. The first line has the wait's name, and the last has its timeout.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -8,20 +8,20 @@ use crate::text::{self, pattern};
 
 /// The Playwright code of each wait, by its name.
 #[derive(Clone, Debug, Default)]
-pub struct Waits(pub BTreeMap<String, String>);
+pub struct NamedWaits(pub BTreeMap<String, String>);
 
-impl Waits {
+impl NamedWaits {
     pub fn code(&self, name: &str) -> Option<String> {
         let plain = |name: &str| text::normalize(&name.to_lowercase().replace(['-', '_'], " "));
         self.0.iter().find(|(own, _)| plain(own) == plain(name)).map(|(_, code)| code.clone())
     }
 }
 
-pub fn heading(name: &str) -> String {
+pub fn header_comment(name: &str) -> String {
     format!("// The wait {}, from specs/waits.yaml.", text::quoted(name))
 }
 
-/// In quotes.
+/// The wait's name, including its quotes.
 pub fn name(code: &str) -> Option<&str> {
     Some(
         pattern!(r"\A// The wait (.+), from specs/waits\.yaml\.\n")
@@ -36,8 +36,8 @@ pub fn timeout(code: &str) -> Option<Duration> {
     found[1].replace('_', "").parse().ok().map(Duration::from_millis)
 }
 
-/// To ask whether it holds now.
-pub fn at_once(code: &str) -> String {
+/// The same wait with a short timeout, to test whether it holds right now.
+pub fn with_short_timeout(code: &str) -> String {
     let timeout = pattern!(r"timeout: [\d_]+ \}\);\z");
     name(code).map_or(code.into(), |_| timeout.replace(code, "timeout: 300 });")).into_owned()
 }

@@ -16,20 +16,20 @@ impl Flow {
         })
     }
 
-    fn app_test(&self, origin: &str) -> impl Fn(&str) -> bool + use<> {
+    fn app_origin_predicate(&self, origin: &str) -> impl Fn(&str) -> bool + use<> {
         let known: Vec<String> =
             self.recorded_origin().into_iter().chain([origin.to_owned()]).collect();
         move |other| known.iter().any(|app| url::same_app(app, other))
     }
 
-    /// Where a piece of code spells the app's origin, as it was recorded or as it now is.
+    /// The ranges of `code` that contain the app's origin, either the recorded or the current one.
     pub fn app_origins(&self, code: &str, origin: &str) -> Vec<Range<usize>> {
-        origins_in(code, &self.app_test(origin))
+        origins_in(code, &self.app_origin_predicate(origin))
     }
 
     /// Makes every URL relative, and refuses a call that opens a page somewhere else.
     pub fn rebase(&mut self, origin: &str) -> Result<(), Refusal> {
-        let is_app = self.app_test(origin);
+        let is_app = self.app_origin_predicate(origin);
         for step in &mut self.steps {
             match &mut step.op {
                 Op::Act(Action::Goto(address)) => {
@@ -39,7 +39,7 @@ impl Flow {
                     if !is_relative && !url::origin(&whole).is_some_and(|other| is_app(&other)) {
                         let place = url::origin(&whole)
                             .unwrap_or_else(|| "an address that is not http or https".to_owned());
-                        return Err(other_origin(step.call, &place, self.source.is_spec()));
+                        return Err(other_origin_refusal(step.call, &place, self.source.is_spec()));
                     }
                     *address = url::relative(&whole);
                 }
@@ -62,7 +62,7 @@ fn origins_in(code: &str, is_app: &dyn Fn(&str) -> bool) -> Vec<Range<usize>> {
     all.filter(|found| is_app(found.as_str())).map(|found| found.range()).collect()
 }
 
-fn other_origin(call: usize, place: &str, is_spec: bool) -> Refusal {
+fn other_origin_refusal(call: usize, place: &str, is_spec: bool) -> Refusal {
     let step = if is_spec { "the step".to_owned() } else { format!("call {call}") };
     let reason = format!("{step} opens {place}, and a flow acts on one origin only");
     let next_step = "Record the flow on the app alone. If signing in leaves the app, \

@@ -1,11 +1,11 @@
 //! The files that a flow uploads.
 
-use super::{Action, Gesture, Op};
+use super::{Action, ElementAction, Op};
 
 impl Op {
     pub fn uploads(&mut self) -> &mut [String] {
         match self {
-            Op::Choose(paths) | Op::Act(Action::On(_, Gesture::Upload(paths))) => paths,
+            Op::Choose(paths) | Op::Act(Action::On(_, ElementAction::Upload(paths))) => paths,
             _ => &mut [],
         }
     }

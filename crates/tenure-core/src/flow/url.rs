@@ -1,8 +1,8 @@
-//! URLs without their origin, and the ways a test can expect one.
+//! URL helpers, and the ways in which a test can match a URL.
 
 use url::Url;
 
-use crate::locator::{Match, Pattern};
+use crate::locator::{JsRegex, TextMatch};
 use crate::text::{self, js, pattern, volatile};
 
 /// The base URL itself. "/" would leave an app that is served under a path.
@@ -63,19 +63,23 @@ pub enum UrlMatch {
     /// This path, with any query.
     Path(String),
     Contains(String),
-    Pattern(Pattern),
+    Pattern(JsRegex),
 }
 
 impl UrlMatch {
-    /// What a test can expect after going from `from` to `to` on any run: generated path
-    /// segments and query values are left open. `None` if only those changed.
-    pub fn arrival(from: &str, to: &str, is_private: impl Fn(&str) -> bool) -> Option<Self> {
+    /// A match for `to` that excludes `from` and holds on any run: generated path segments and
+    /// query values become wildcards. `None` if only those changed.
+    pub fn from_navigation(
+        from: &str,
+        to: &str,
+        is_private: impl Fn(&str) -> bool,
+    ) -> Option<Self> {
         origin(to).filter(|_| from != to)?;
         let (address, path) = (relative(to), path(to));
         let open = |segment: &str| volatile::looks_generated(segment) || is_private(segment);
         let segments = |part: &str| {
             let spell = |segment: &str| match segment {
-                _ if !open(segment) => js::regex_text(segment),
+                _ if !open(segment) => js::escape_regex(segment),
                 _ if segment.bytes().all(|b| b.is_ascii_digit()) => r"\d+".to_owned(),
                 _ => "[^/]+".to_owned(),
             };
@@ -87,11 +91,11 @@ impl UrlMatch {
         let by_path = match (path.split('/').any(open), rest.is_empty()) {
             (false, true) => Self::Exact(path.clone()),
             (false, false) => Self::Path(path.clone()),
-            (true, true) => Self::Pattern(Pattern::new(segments(&path) + "$")),
-            (true, false) => Self::Pattern(Pattern::new(segments(&path) + "[?#]")),
+            (true, true) => Self::Pattern(JsRegex::new(segments(&path) + "$")),
+            (true, false) => Self::Pattern(JsRegex::new(segments(&path) + "[?#]")),
         };
         let by_route = (!route.is_empty()).then(|| match route.split('/').any(open) {
-            true => Self::Pattern(Pattern::new(format!("#{}", segments(route)))),
+            true => Self::Pattern(JsRegex::new(format!("#{}", segments(route)))),
             false => Self::Contains(format!("#{route}")),
         });
         let by_query =
@@ -107,8 +111,9 @@ impl UrlMatch {
         std::iter::once(by_path).chain(by_route).chain(by_query).find(|url| !url.is_match(from))
     }
 
-    /// `/orders/kqzmwx` with any last segment. A path of one segment would say nothing then.
-    pub fn with_open_end(&self) -> Option<Self> {
+    /// Replaces the last segment of a path such as `/orders/kqzmwx` with a wildcard. `None` for a
+    /// path of one segment, which would then match anything.
+    pub fn with_any_last_segment(&self) -> Option<Self> {
         let (path, ending) = match self {
             Self::Exact(path) => (path, "$"),
             Self::Path(path) => (path, "[?#]"),
@@ -117,16 +122,16 @@ impl UrlMatch {
         let (start, _) =
             path.trim_end_matches('/').rsplit_once('/').filter(|(start, _)| !start.is_empty())?;
         let slash = if path.ends_with('/') { r"\/" } else { "" };
-        Some(Self::Pattern(Pattern::new(format!(
+        Some(Self::Pattern(JsRegex::new(format!(
             r"{}\/[^/]+{slash}{ending}",
-            js::regex_text(start)
+            js::escape_regex(start)
         ))))
     }
 
-    /// As a person gives it: a part, a glob or a regular expression.
-    pub fn given(given: &str) -> Self {
+    /// Parses user input: a substring, a glob or a regular expression.
+    pub fn parse(given: &str) -> Self {
         let relative = relative(given);
-        let regex = Pattern::new(pattern!(r"\\?/").replace_all(&relative, r"\/"));
+        let regex = JsRegex::new(pattern!(r"\\?/").replace_all(&relative, r"\/"));
         if pattern!(r"\\|\$$|\.[*+]").is_match(&relative) && regex.compile().is_some() {
             return Self::Pattern(regex);
         }
@@ -134,17 +139,17 @@ impl UrlMatch {
         glob.unwrap_or(Self::Contains(relative))
     }
 
-    /// From Playwright's glob, as `waitForURL` takes it. `None` for what a pattern cannot say.
+    /// Converts a glob as `waitForURL` takes it. `None` if it cannot be converted to a pattern.
     pub fn from_glob(glob: &str) -> Option<Self> {
         let glob = relative(glob);
         if !glob.contains(['*', '{']) {
             return Some(Self::Exact(glob));
         }
         let spell =
-            |part: &str| part.split('*').map(js::regex_text).collect::<Vec<_>>().join("[^/]*");
+            |part: &str| part.split('*').map(js::escape_regex).collect::<Vec<_>>().join("[^/]*");
         let source = glob.split("**").map(spell).collect::<Vec<_>>().join(".*") + "$";
         let source = source.trim_start_matches(".*").trim_end_matches(".*$");
-        (!glob.contains('{') && !source.is_empty()).then(|| Self::Pattern(Pattern::new(source)))
+        (!glob.contains('{') && !source.is_empty()).then(|| Self::Pattern(JsRegex::new(source)))
     }
 
     pub fn is_match(&self, url: &str) -> bool {
@@ -166,7 +171,7 @@ impl UrlMatch {
             Self::Contains(part) => ("URL", ["contains", "does not contain"], text::quoted(part)),
             Self::Pattern(pattern) => {
                 let source = pattern.source.trim_end_matches("[?#]").to_owned();
-                let wording = Match::Pattern(Pattern { source, ..pattern.clone() }).phrase();
+                let wording = TextMatch::Pattern(JsRegex { source, ..pattern.clone() }).describe();
                 ("URL", ["matches", "does not match"], wording)
             }
         };
@@ -182,7 +187,8 @@ mod tests {
     fn an_arrival_leaves_open_what_varies() {
         let arrival = |from: &str, to: &str| {
             let absolute = |address| format!("http://localhost:1{address}");
-            let found = UrlMatch::arrival(&absolute(from), &absolute(to), |part| part == "hunter");
+            let found =
+                UrlMatch::from_navigation(&absolute(from), &absolute(to), |part| part == "hunter");
             assert!(found.iter().all(|url| url.is_match(&absolute(to))));
             found.map(|url| url.sentence(false)).unwrap_or_default()
         };

@@ -1,29 +1,29 @@
 //! An element as a sentence names it: `the "Delete" button in the row with "Milk"`.
 //!
-//! Unlike a locator it may leave the kind of element open, and is settled only on a page.
+//! Unlike a locator, it may leave the kind of element open, and is resolved only on a live page.
 
-use super::{Attribute, Locator, Match, Part};
+use super::{GetBy, Locator, LocatorPart, TextMatch};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Mention {
+pub struct ElementMention {
     /// Outermost first. Never empty.
-    pub links: Vec<Link>,
-    /// The words as they stand. Without quotes they may be one name: "Add row".
+    pub segments: Vec<MentionSegment>,
+    /// The original words. Without quotes, they may all be one name: "Add row".
     pub words: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Link {
-    pub kind: Kind,
-    pub name: Option<Name>,
+pub struct MentionSegment {
+    pub kind: MentionKind,
+    pub name: Option<MentionName>,
     /// `Part::HasText` and `Part::Has`.
-    pub filters: Vec<Part>,
+    pub filters: Vec<LocatorPart>,
     /// From 0; -1 is the last.
     pub position: Option<i64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Kind {
+pub enum MentionKind {
     #[default]
     Any,
     Role(String),
@@ -42,84 +42,95 @@ pub enum Kind {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Name {
-    /// Whatever a person would read as its name.
-    Shown(Match),
-    By(Attribute, Match),
-    TestId(Match),
+pub enum MentionName {
+    /// Any text that a user would read as the element's name.
+    Visible(TextMatch),
+    By(GetBy, TextMatch),
+    TestId(TextMatch),
     Selector(String),
 }
 
-impl Mention {
-    pub fn of(kind: Kind, name: Option<&str>) -> Self {
-        let shown = name.map(|name| Name::Shown(Match::Loose(name.to_owned())));
+impl ElementMention {
+    pub fn new(kind: MentionKind, name: Option<&str>) -> Self {
+        let shown = name.map(|name| MentionName::Visible(TextMatch::Loose(name.to_owned())));
         let words = match (name, &kind) {
             (Some(name), _) => crate::text::quoted(name),
-            (_, Kind::Account) => "the field for the user".to_owned(),
-            (_, Kind::Search) => "the search field".to_owned(),
+            (_, MentionKind::Account) => "the field for the user".to_owned(),
+            (_, MentionKind::Search) => "the search field".to_owned(),
             _ => "the form's submit button".to_owned(),
         };
-        Self { links: vec![Link { kind, name: shown, ..Link::default() }], words }
+        Self {
+            segments: vec![MentionSegment { kind, name: shown, ..MentionSegment::default() }],
+            words,
+        }
     }
 
-    pub fn subject(&self) -> &Link {
-        &self.links[self.links.len() - 1]
+    pub fn subject(&self) -> &MentionSegment {
+        &self.segments[self.segments.len() - 1]
     }
 
-    /// What holds the subject.
+    /// The mention of the subject's container, if there is one.
     pub fn scope(&self) -> Option<Self> {
-        let links = self.links.split_last().map(|(_, outer)| outer.to_vec())?;
-        (!links.is_empty()).then(|| Self { links, words: String::new() })
+        let segments = self.segments.split_last().map(|(_, outer)| outer.to_vec())?;
+        (!segments.is_empty()).then(|| Self { segments, words: String::new() })
     }
 
-    /// Whether [`Self::locator`] says the same, and leaves nothing open.
+    /// Whether [`Self::to_locator`] is an exact translation.
     pub fn is_literal(&self) -> bool {
-        self.links.iter().all(|link| {
-            matches!(link.kind, Kind::Role(_) | Kind::Text | Kind::Frame)
-                || !matches!(link.name, None | Some(Name::Shown(_)))
+        self.segments.iter().all(|segment| {
+            matches!(segment.kind, MentionKind::Role(_) | MentionKind::Text | MentionKind::Frame)
+                || !matches!(segment.name, None | Some(MentionName::Visible(_)))
         })
     }
 
     pub fn uses_selector(&self) -> bool {
-        self.links.iter().any(|link| matches!(link.name, Some(Name::Selector(_))))
+        self.segments.iter().any(|segment| matches!(segment.name, Some(MentionName::Selector(_))))
     }
 
-    /// The nearest locator, for an element that may not be there to look at.
-    pub fn locator(&self) -> Locator {
-        Locator(self.links.iter().flat_map(Link::parts).collect())
+    /// The closest equivalent locator, for an element that may not be on the page.
+    pub fn to_locator(&self) -> Locator {
+        Locator(self.segments.iter().flat_map(MentionSegment::to_parts).collect())
     }
 }
 
-impl Link {
-    /// It says the role and nothing else, as in "the dialog".
-    pub fn is_bare(&self, role: &str) -> bool {
-        *self == Self { kind: Kind::Role(role.to_owned()), ..Self::default() }
+impl MentionSegment {
+    /// Whether it gives only the role, as in "the dialog".
+    pub fn is_only_role(&self, role: &str) -> bool {
+        *self == Self { kind: MentionKind::Role(role.to_owned()), ..Self::default() }
     }
 
-    fn parts(&self) -> Vec<Part> {
-        let role = |role| Part::role(role, None);
+    fn to_parts(&self) -> Vec<LocatorPart> {
+        let role = |role| LocatorPart::role(role, None);
         let mut parts = match (&self.kind, self.name.clone()) {
-            (_, Some(Name::By(attribute, text))) => vec![Part::By(attribute, text)],
-            (_, Some(Name::TestId(id))) => vec![Part::TestId(id)],
-            (_, Some(Name::Selector(selector))) => vec![Part::Selector(selector)],
-            (Kind::Role(role), Some(Name::Shown(name))) => vec![Part::role(role, Some(name))],
-            (Kind::Field, Some(Name::Shown(name))) => vec![
-                Part::By(Attribute::Label, name.clone()),
-                Part::Or(Part::By(Attribute::Placeholder, name).into()),
+            (_, Some(MentionName::By(attribute, text))) => vec![LocatorPart::By(attribute, text)],
+            (_, Some(MentionName::TestId(id))) => vec![LocatorPart::TestId(id)],
+            (_, Some(MentionName::Selector(selector))) => vec![LocatorPart::Selector(selector)],
+            (MentionKind::Role(role), Some(MentionName::Visible(name))) => {
+                vec![LocatorPart::role(role, Some(name))]
+            }
+            (MentionKind::Field, Some(MentionName::Visible(name))) => vec![
+                LocatorPart::By(GetBy::Label, name.clone()),
+                LocatorPart::Or(LocatorPart::By(GetBy::Placeholder, name).into()),
             ],
-            (Kind::Frame, Some(Name::Shown(name))) => vec![Part::By(Attribute::Title, name)],
-            (_, Some(Name::Shown(name))) => vec![Part::By(Attribute::Text, name)],
-            (Kind::Role(name), None) => vec![role(name)],
-            (Kind::Frame, None) => vec![Part::Selector("iframe".to_owned())],
-            (Kind::Message, None) => vec![role("alert"), Part::Or(role("status").into())],
-            (Kind::Field | Kind::Account, None) => vec![role("textbox")],
-            (Kind::Search, None) => vec![role("searchbox")],
-            (Kind::Choice, None) => vec![role("option")],
-            (Kind::Submit, None) => vec![Part::Selector("[type=submit]".to_owned())],
-            (Kind::Any | Kind::Text, None) => vec![Part::Selector("*".to_owned())],
+            (MentionKind::Frame, Some(MentionName::Visible(name))) => {
+                vec![LocatorPart::By(GetBy::Title, name)]
+            }
+            (_, Some(MentionName::Visible(name))) => vec![LocatorPart::By(GetBy::Text, name)],
+            (MentionKind::Role(name), None) => vec![role(name)],
+            (MentionKind::Frame, None) => vec![LocatorPart::Selector("iframe".to_owned())],
+            (MentionKind::Message, None) => {
+                vec![role("alert"), LocatorPart::Or(role("status").into())]
+            }
+            (MentionKind::Field | MentionKind::Account, None) => vec![role("textbox")],
+            (MentionKind::Search, None) => vec![role("searchbox")],
+            (MentionKind::Choice, None) => vec![role("option")],
+            (MentionKind::Submit, None) => vec![LocatorPart::Selector("[type=submit]".to_owned())],
+            (MentionKind::Any | MentionKind::Text, None) => {
+                vec![LocatorPart::Selector("*".to_owned())]
+            }
         };
-        parts.extend(self.filters.iter().cloned().chain(self.position.map(Part::Nth)));
-        parts.extend((self.kind == Kind::Frame).then_some(Part::ContentFrame));
+        parts.extend(self.filters.iter().cloned().chain(self.position.map(LocatorPart::Nth)));
+        parts.extend((self.kind == MentionKind::Frame).then_some(LocatorPart::ContentFrame));
         parts
     }
 }

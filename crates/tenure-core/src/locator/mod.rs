@@ -1,34 +1,34 @@
-//! The one model of a Playwright locator, and its three spellings: selector, code and prose.
+//! The model of a Playwright locator, and its three formats: selector, code and prose.
 
-pub mod anatomy;
 pub mod call;
 mod code;
 pub mod css;
+mod describe;
 pub mod mention;
 mod parse;
-mod phrase;
 mod selector;
-pub mod validity;
+pub mod structure;
+pub mod validate;
 
 use crate::text;
 
 /// A chain of calls that starts at `page`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Locator(pub Vec<Part>);
+pub struct Locator(pub Vec<LocatorPart>);
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum Part {
+pub enum LocatorPart {
     Role {
         role: String,
-        name: Option<Match>,
+        name: Option<TextMatch>,
         options: Vec<RoleOption>,
     },
-    By(Attribute, Match),
-    TestId(Match),
+    By(GetBy, TextMatch),
+    TestId(TextMatch),
     /// The argument of `locator()`: CSS, XPath or another of Playwright's engines.
     Selector(String),
     HasText {
-        text: Match,
+        text: TextMatch,
         negated: bool,
     },
     Has {
@@ -44,16 +44,16 @@ pub enum Part {
     ContentFrame,
 }
 
-/// Other parts in the place of one.
+/// Replaces one part of a locator with other parts.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Revision {
+pub struct LocatorRevision {
     pub part: usize,
-    /// The place in the locator that the part holds, as `filter({ has })` does.
+    /// An index into the part's nested locator, as in `filter({ has })`, to replace that instead.
     pub inner: Option<usize>,
-    pub parts: Vec<Part>,
+    pub parts: Vec<LocatorPart>,
 }
 
-impl Revision {
+impl LocatorRevision {
     pub fn new(part: usize, parts: impl Into<Locator>) -> Self {
         Self { part, inner: None, parts: parts.into().0 }
     }
@@ -64,11 +64,11 @@ pub enum RoleOption {
     /// `checked`, `disabled`, `expanded`, `includeHidden`, `pressed` or `selected`.
     State(String, bool),
     Level(u32),
-    Description(Match),
+    Description(TextMatch),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum Attribute {
+pub enum GetBy {
     Label,
     Placeholder,
     Text,
@@ -78,22 +78,22 @@ pub enum Attribute {
 
 /// How a text is compared.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum Match {
+pub enum TextMatch {
     /// A substring, whatever the case.
     Loose(String),
     Exact(String),
-    Pattern(Pattern),
+    Pattern(JsRegex),
 }
 
 /// A JavaScript regular expression.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Pattern {
+pub struct JsRegex {
     pub source: String,
     pub flags: String,
 }
 
-impl Pattern {
-    /// What a sentence's `…` stands for, until a page shows what sort of value goes there.
+impl JsRegex {
+    /// The regex for `…` in a sentence, until a page shows what kind of value goes there.
     pub const GAP: &str = "(?:.+)";
     pub fn new(source: impl Into<String>) -> Self {
         Self { source: source.into(), flags: String::new() }
@@ -112,121 +112,135 @@ impl Pattern {
     }
 }
 
-impl std::fmt::Display for Pattern {
+impl std::fmt::Display for JsRegex {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "/{}/{}", self.source, self.flags)
     }
 }
 
-impl Match {
+impl TextMatch {
     pub fn literal(&self) -> Option<&str> {
         match self {
-            Match::Loose(text) | Match::Exact(text) => Some(text),
-            Match::Pattern(_) => None,
+            TextMatch::Loose(text) | TextMatch::Exact(text) => Some(text),
+            TextMatch::Pattern(_) => None,
         }
     }
 
     pub fn is_match(&self, found: &str) -> bool {
         match self {
-            Match::Loose(part) => text::contains_loosely(found, part),
-            Match::Exact(whole) => text::normalize(found) == text::normalize(whole),
-            Match::Pattern(pattern) => pattern.is_match(found),
+            TextMatch::Loose(part) => text::contains_loosely(found, part),
+            TextMatch::Exact(whole) => text::normalize(found) == text::normalize(whole),
+            TextMatch::Pattern(pattern) => pattern.is_match(found),
         }
     }
 }
 
-impl Part {
-    pub fn role(role: &str, name: Option<Match>) -> Self {
-        Part::Role { role: role.to_owned(), name, options: Vec::new() }
+impl LocatorPart {
+    pub fn role(role: &str, name: Option<TextMatch>) -> Self {
+        LocatorPart::Role { role: role.to_owned(), name, options: Vec::new() }
     }
 
-    pub fn has_text(text: Match) -> Self {
-        Part::HasText { text, negated: false }
+    pub fn has_text(text: TextMatch) -> Self {
+        LocatorPart::HasText { text, negated: false }
     }
 
-    /// The text that this part seeks, if it seeks any.
-    pub fn text(&self) -> Option<&Match> {
+    /// The text that this part matches, if any.
+    pub fn text(&self) -> Option<&TextMatch> {
         match self {
-            Part::Role { name, .. } => name.as_ref(),
-            Part::By(_, text) | Part::HasText { text, negated: false } => Some(text),
+            LocatorPart::Role { name, .. } => name.as_ref(),
+            LocatorPart::By(_, text) | LocatorPart::HasText { text, negated: false } => Some(text),
             _ => None,
         }
     }
 
-    /// The locator that it holds.
+    /// The nested locator, if any.
     pub fn inner(&self) -> Option<&Locator> {
         match self {
-            Part::Has { inner, negated: false } | Part::And(inner) | Part::Or(inner) => Some(inner),
+            LocatorPart::Has { inner, negated: false }
+            | LocatorPart::And(inner)
+            | LocatorPart::Or(inner) => Some(inner),
             _ => None,
         }
     }
 
-    pub fn map_matches(&self, change: &dyn Fn(&Match) -> Match) -> Self {
+    pub fn map_matches(&self, change: &dyn Fn(&TextMatch) -> TextMatch) -> Self {
         let mut part = self.clone();
-        if let Part::Role { name: Some(text), .. }
-        | Part::By(_, text)
-        | Part::TestId(text)
-        | Part::HasText { text, .. } = &mut part
+        if let LocatorPart::Role { name: Some(text), .. }
+        | LocatorPart::By(_, text)
+        | LocatorPart::TestId(text)
+        | LocatorPart::HasText { text, .. } = &mut part
         {
             *text = change(text);
         }
         part
     }
 
-    /// Changes its selector or the text that it seeks. A pattern stays.
+    /// Maps its selector or its literal text. A regex is left unchanged.
     pub fn map_texts(&self, change: &dyn Fn(&str) -> String) -> Self {
-        if let Part::Selector(selector) = self {
-            return Part::Selector(change(selector));
+        if let LocatorPart::Selector(selector) = self {
+            return LocatorPart::Selector(change(selector));
         }
         self.map_matches(&|each| match each {
-            Match::Loose(text) => Match::Loose(change(text)),
-            Match::Exact(text) => Match::Exact(change(text)),
-            Match::Pattern(_) => each.clone(),
+            TextMatch::Loose(text) => TextMatch::Loose(change(text)),
+            TextMatch::Exact(text) => TextMatch::Exact(change(text)),
+            TextMatch::Pattern(_) => each.clone(),
         })
     }
 
     /// Whether it narrows the elements found so far instead of searching inside them.
     pub fn is_filter(&self) -> bool {
-        !matches!(self, Part::Role { .. } | Part::By(..) | Part::TestId(_) | Part::Selector(_))
+        !matches!(
+            self,
+            LocatorPart::Role { .. }
+                | LocatorPart::By(..)
+                | LocatorPart::TestId(_)
+                | LocatorPart::Selector(_)
+        )
     }
 }
 
-impl From<Part> for Locator {
-    fn from(part: Part) -> Self {
+impl From<LocatorPart> for Locator {
+    fn from(part: LocatorPart) -> Self {
         Self(vec![part])
     }
 }
 
 impl Locator {
-    pub fn text(text: Match) -> Self {
-        Part::By(Attribute::Text, text).into()
+    pub fn text(text: TextMatch) -> Self {
+        LocatorPart::By(GetBy::Text, text).into()
     }
 
-    pub fn with(mut self, part: Part) -> Self {
+    pub fn with(mut self, part: LocatorPart) -> Self {
         self.0.push(part);
         self
     }
 
-    /// `inner`, sought inside what this locator finds.
+    /// `inner`, scoped to what this locator matches.
     pub fn join(&self, inner: &Locator) -> Self {
         Self([self.0.as_slice(), inner.0.as_slice()].concat())
     }
 
-    /// Its first parts.
+    /// The locator made of its first `length` parts.
     pub fn prefix(&self, length: usize) -> Self {
         Self(self.0[..length].to_vec())
     }
 
-    /// `revisions` all refer to this locator as it is.
-    pub fn revised(&self, revisions: &[Revision]) -> Self {
+    /// Applies `revisions`, whose indexes all refer to the unrevised locator.
+    pub fn revised(&self, revisions: &[LocatorRevision]) -> Self {
         let parts = self.0.iter().enumerate().flat_map(|(index, part)| {
             let Some(revision) = revisions.iter().find(|each| each.part == index) else {
                 return vec![part.clone()];
             };
             let mut part = part.clone();
             match (&mut part, revision.inner) {
-                (Part::Has { inner, .. } | Part::And(inner) | Part::Or(inner), Some(at)) => {
-                    *inner = inner.revised(&[Revision::new(at, Self(revision.parts.clone()))]);
+                (
+                    LocatorPart::Has { inner, .. }
+                    | LocatorPart::And(inner)
+                    | LocatorPart::Or(inner),
+                    Some(at),
+                ) => {
+                    *inner =
+                        inner.revised(&[LocatorRevision::new(at, Self(revision.parts.clone()))]);
                     vec![part]
                 }
                 _ => revision.parts.clone(),
@@ -236,26 +250,31 @@ impl Locator {
     }
 
     /// The part that names the element itself, as opposed to its scope or a filter.
-    pub fn subject(&self) -> Option<&Part> {
+    pub fn subject(&self) -> Option<&LocatorPart> {
         self.0.iter().rfind(|part| !part.is_filter())
     }
 
     /// The locators of the enclosing iframes, outermost first, then that of the element.
-    pub fn by_frame(&self) -> Vec<Locator> {
-        self.0.split(|part| *part == Part::ContentFrame).map(|run| Self(run.to_vec())).collect()
+    pub fn split_by_frame(&self) -> Vec<Locator> {
+        self.0
+            .split(|part| *part == LocatorPart::ContentFrame)
+            .map(|run| Self(run.to_vec()))
+            .collect()
     }
 
     pub fn uses_selector(&self) -> bool {
-        self.any(&|part| matches!(part, Part::Selector(_)))
+        self.any(&|part| matches!(part, LocatorPart::Selector(_)))
     }
 
     pub fn uses_position(&self) -> bool {
-        self.any(&|part| matches!(part, Part::Nth(_)))
+        self.any(&|part| matches!(part, LocatorPart::Nth(_)))
     }
 
-    pub fn any(&self, test: &dyn Fn(&Part) -> bool) -> bool {
+    pub fn any(&self, test: &dyn Fn(&LocatorPart) -> bool) -> bool {
         self.0.iter().any(|part| match part {
-            Part::Has { inner, .. } | Part::And(inner) | Part::Or(inner) => inner.any(test),
+            LocatorPart::Has { inner, .. } | LocatorPart::And(inner) | LocatorPart::Or(inner) => {
+                inner.any(test)
+            }
             part => test(part),
         })
     }

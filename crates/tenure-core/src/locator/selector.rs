@@ -1,20 +1,21 @@
-//! Spells a locator as the selector that Playwright's client would send to its engine.
+//! Formats a locator as the selector that Playwright's client would send to its engine.
 
 use std::ops::Range;
 
-use super::{Attribute, Locator, Match, Part, Pattern, RoleOption};
+use super::{GetBy, JsRegex, Locator, LocatorPart, RoleOption, TextMatch};
 use crate::text::pattern;
 
 impl Locator {
-    /// For a locator within one frame; see [`Locator::by_frame`].
-    pub fn selector(&self, test_id_attribute: &str) -> String {
-        let parts: Vec<String> = self.0.iter().map(|part| spell(part, test_id_attribute)).collect();
+    /// For a locator within one frame; see [`Locator::split_by_frame`].
+    pub fn to_selector(&self, test_id_attribute: &str) -> String {
+        let parts: Vec<String> =
+            self.0.iter().map(|part| format_part(part, test_id_attribute)).collect();
         parts.join(" >> ")
     }
 }
 
-/// The stretches between `>>`. As in Playwright, brackets do not protect it and quotes do.
-pub(super) fn links(selector: &str) -> Vec<Range<usize>> {
+/// The ranges between `>>`. As in Playwright, `>>` splits inside brackets but not inside quotes.
+pub(super) fn split_segments(selector: &str) -> Vec<Range<usize>> {
     let (bytes, mut all) = (selector.as_bytes(), Vec::new());
     let (mut start, mut quote) = (0, None);
     let mut at = if selector.contains(">>") { 0 } else { bytes.len() };
@@ -39,65 +40,69 @@ pub(super) fn links(selector: &str) -> Vec<Range<usize>> {
     all
 }
 
-fn spell(part: &Part, test_id: &str) -> String {
-    let nested = |inner: &Locator| json(&inner.selector(test_id));
+fn format_part(part: &LocatorPart, test_id: &str) -> String {
+    let nested = |inner: &Locator| json_string(&inner.to_selector(test_id));
     let not = |negated: &bool| if *negated { "-not" } else { "" };
     match part {
-        Part::Role { role, name, options } => {
-            let options: String = options.iter().map(role_option).collect();
-            let name = name.as_ref().map(|name| format!("[name={}]", attribute(name)));
+        LocatorPart::Role { role, name, options } => {
+            let options: String = options.iter().map(format_role_option).collect();
+            let name = name.as_ref().map(|name| format!("[name={}]", format_attribute(name)));
             format!("internal:role={role}{options}{}", name.unwrap_or_default())
         }
-        Part::By(Attribute::Label, value) => format!("internal:label={}", text(value)),
-        Part::By(Attribute::Text, value) => format!("internal:text={}", text(value)),
-        Part::By(Attribute::Placeholder, value) => named_attribute("placeholder", value),
-        Part::By(Attribute::AltText, value) => named_attribute("alt", value),
-        Part::By(Attribute::Title, value) => named_attribute("title", value),
-        Part::TestId(value) => format!("internal:testid=[{test_id}={}]", attribute(value)),
-        Part::Selector(selector) => selector.clone(),
-        Part::HasText { text: value, negated } => {
-            format!("internal:has{}-text={}", not(negated), text(value))
+        LocatorPart::By(GetBy::Label, value) => format!("internal:label={}", format_text(value)),
+        LocatorPart::By(GetBy::Text, value) => format!("internal:text={}", format_text(value)),
+        LocatorPart::By(GetBy::Placeholder, value) => format_named_attribute("placeholder", value),
+        LocatorPart::By(GetBy::AltText, value) => format_named_attribute("alt", value),
+        LocatorPart::By(GetBy::Title, value) => format_named_attribute("title", value),
+        LocatorPart::TestId(value) => {
+            format!("internal:testid=[{test_id}={}]", format_attribute(value))
         }
-        Part::Has { inner, negated } => format!("internal:has{}={}", not(negated), nested(inner)),
-        Part::Visible(visible) => format!("visible={visible}"),
-        Part::And(inner) => format!("internal:and={}", nested(inner)),
-        Part::Or(inner) => format!("internal:or={}", nested(inner)),
-        Part::Nth(index) => format!("nth={index}"),
-        Part::ContentFrame => "internal:control=enter-frame".to_owned(),
+        LocatorPart::Selector(selector) => selector.clone(),
+        LocatorPart::HasText { text: value, negated } => {
+            format!("internal:has{}-text={}", not(negated), format_text(value))
+        }
+        LocatorPart::Has { inner, negated } => {
+            format!("internal:has{}={}", not(negated), nested(inner))
+        }
+        LocatorPart::Visible(visible) => format!("visible={visible}"),
+        LocatorPart::And(inner) => format!("internal:and={}", nested(inner)),
+        LocatorPart::Or(inner) => format!("internal:or={}", nested(inner)),
+        LocatorPart::Nth(index) => format!("nth={index}"),
+        LocatorPart::ContentFrame => "internal:control=enter-frame".to_owned(),
     }
 }
 
-fn role_option(option: &RoleOption) -> String {
+fn format_role_option(option: &RoleOption) -> String {
     match option {
         RoleOption::State(name, on) if name == "includeHidden" => format!("[include-hidden={on}]"),
         RoleOption::State(name, on) => format!("[{name}={on}]"),
         RoleOption::Level(level) => format!("[level={level}]"),
-        RoleOption::Description(value) => format!("[description={}]", attribute(value)),
+        RoleOption::Description(value) => format!("[description={}]", format_attribute(value)),
     }
 }
 
-fn named_attribute(name: &str, value: &Match) -> String {
-    format!("internal:attr=[{name}={}]", attribute(value))
+fn format_named_attribute(name: &str, value: &TextMatch) -> String {
+    format!("internal:attr=[{name}={}]", format_attribute(value))
 }
 
-fn text(value: &Match) -> String {
-    spell_match(value, json)
+fn format_text(value: &TextMatch) -> String {
+    format_match(value, json_string)
 }
 
-fn attribute(value: &Match) -> String {
-    spell_match(value, |text| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")))
+fn format_attribute(value: &TextMatch) -> String {
+    format_match(value, |text| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")))
 }
 
-fn spell_match(value: &Match, quote: fn(&str) -> String) -> String {
+fn format_match(value: &TextMatch, quote: fn(&str) -> String) -> String {
     match value {
-        Match::Loose(text) => quote(text) + "i",
-        Match::Exact(text) => quote(text) + "s",
-        Match::Pattern(pattern) => regex(pattern),
+        TextMatch::Loose(text) => quote(text) + "i",
+        TextMatch::Exact(text) => quote(text) + "s",
+        TextMatch::Pattern(pattern) => format_regex(pattern),
     }
 }
 
 /// Quotes and `>>` would end the selector part, so they get a backslash unless they have one.
-fn regex(pattern: &Pattern) -> String {
+fn format_regex(pattern: &JsRegex) -> String {
     if pattern.flags.contains(['u', 'v']) {
         return pattern.to_string();
     }
@@ -112,6 +117,6 @@ fn regex(pattern: &Pattern) -> String {
     out
 }
 
-fn json(text: &str) -> String {
+fn json_string(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }

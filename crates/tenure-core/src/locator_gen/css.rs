@@ -1,15 +1,15 @@
-//! The last resort: CSS from attributes that a person chose. Every one carries a caveat.
+//! CSS locators built from handwritten attributes. They are the last resort, so each has a caveat.
 
-use super::Candidate;
+use super::LocatorCandidate;
 use crate::dom::{Node, NodeId, Snapshot, roles};
 use crate::locator::css::{attribute, string};
-use crate::locator::{Attribute, Locator, Match, Part};
+use crate::locator::{GetBy, Locator, LocatorPart, TextMatch};
 use crate::text::{self, pattern, volatile};
 
-const IDENTIFYING: [&str; 7] =
+const IDENTIFYING_ATTRIBUTES: [&str; 7] =
     ["name", "data-test", "data-cy", "data-qa", "data-action", "href", "src"];
 
-pub fn own(node: &Node) -> Vec<Candidate> {
+pub fn for_element(node: &Node) -> Vec<LocatorCandidate> {
     let is_lasting = |value: &&str| {
         !value.contains("//") && !value.split(['/', '=', '?']).any(volatile::looks_generated)
     };
@@ -17,55 +17,67 @@ pub fn own(node: &Node) -> Vec<Candidate> {
         let value = node.attribute(name).filter(is_lasting)?;
         Some(format!("{}[{name}={}]", node.tag, string(value)))
     };
-    let selectors = id(node).into_iter().chain(IDENTIFYING.into_iter().filter_map(attribute));
-    selectors.chain(classes(node)).chain(attribute("type")).map(candidate).collect()
+    let selectors = id_selector(node)
+        .into_iter()
+        .chain(IDENTIFYING_ATTRIBUTES.into_iter().filter_map(attribute));
+    selectors.chain(class_selectors(node)).chain(attribute("type")).map(css_candidate).collect()
 }
 
-pub fn container(node: &Node) -> Vec<Candidate> {
+pub fn for_container(node: &Node) -> Vec<LocatorCandidate> {
     let tag =
         matches!(&*node.tag, "section" | "form" | "fieldset" | "details").then(|| node.tag.clone());
-    id(node).into_iter().chain(classes(node).take(2)).chain(tag).map(candidate).collect()
+    id_selector(node)
+        .into_iter()
+        .chain(class_selectors(node).take(2))
+        .chain(tag)
+        .map(css_candidate)
+        .collect()
 }
 
-/// `div:has(> p > button)`: elements that hold something like `inner` the way `outer` does.
-pub(super) fn holding(page: &Snapshot, outer: NodeId, inner: NodeId) -> Candidate {
-    let mut path: Vec<&str> =
-        page.lineage(inner).take_while(|id| *id != outer).map(|id| &*page[id].tag).collect();
+/// A selector such as `div:has(> p > button)`, from the tags on the path from `outer` to `inner`.
+pub(super) fn has_child_path(page: &Snapshot, outer: NodeId, inner: NodeId) -> LocatorCandidate {
+    let mut path: Vec<&str> = page
+        .self_and_ancestors(inner)
+        .take_while(|id| *id != outer)
+        .map(|id| &*page[id].tag)
+        .collect();
     path.reverse();
-    candidate(format!("{}:has(> {})", page[outer].tag, path.join(" > ")))
+    css_candidate(format!("{}:has(> {})", page[outer].tag, path.join(" > ")))
 }
 
 /// For flat forms, where a caption and its field share no container of their own.
-pub(super) fn after_caption(page: &Snapshot, id: NodeId) -> Vec<Candidate> {
+pub(super) fn after_caption(page: &Snapshot, id: NodeId) -> Vec<LocatorCandidate> {
     let Some(caption) = page.caption(id).filter(|_| page.label(id).is_empty()) else {
         return Vec::new();
     };
     let (wording, tag) = (string(&text::readable(&page[caption].name)), &page[id].tag);
     [format!(":text-is({wording}) + {tag}"), format!(":text-is({wording}) + * {tag}")]
-        .map(candidate)
+        .map(css_candidate)
         .to_vec()
 }
 
-/// In the selector syntax that Playwright documents, for where only a string will do.
-pub fn as_selector(locator: &Locator, test_id_attribute: &str) -> Option<String> {
+/// The locator in Playwright's documented selector syntax, for APIs that only take a string.
+pub fn to_selector(locator: &Locator, test_id_attribute: &str) -> Option<String> {
     let each = locator.0.iter().map(|part| match part {
-        Part::Selector(selector) => Some(selector.clone()),
-        Part::TestId(Match::Exact(id)) => Some(attribute(test_id_attribute, id)),
-        Part::Role { role, name: None, options } if options.is_empty() => {
+        LocatorPart::Selector(selector) => Some(selector.clone()),
+        LocatorPart::TestId(TextMatch::Exact(id)) => Some(attribute(test_id_attribute, id)),
+        LocatorPart::Role { role, name: None, options } if options.is_empty() => {
             Some(format!("role={role}"))
         }
-        Part::Role { role, name: Some(name), options } if options.is_empty() => {
-            // Here a name is matched whole, and a row's name is all of its text.
-            let is_part = roles::is_item(role) && matches!(name, Match::Loose(_));
+        LocatorPart::Role { role, name: Some(name), options } if options.is_empty() => {
+            // This syntax matches the whole name, and a row's name is all of its text.
+            let is_part = roles::is_item(role) && matches!(name, TextMatch::Loose(_));
             let operator = if is_part { "*=" } else { "=" };
             Some(format!("role={role}[name{operator}{}]", string(name.literal()?)))
         }
-        Part::By(Attribute::Text, text) => Some(format!("text={}", string(text.literal()?))),
-        Part::HasText { text, negated: false } => {
+        LocatorPart::By(GetBy::Text, text) => Some(format!("text={}", string(text.literal()?))),
+        LocatorPart::HasText { text, negated: false } => {
             Some(format!(":scope:has-text({})", string(text.literal()?)))
         }
-        Part::By(Attribute::Placeholder, text) => Some(attribute("placeholder", text.literal()?)),
-        Part::By(Attribute::Title, text) => Some(attribute("title", text.literal()?)),
+        LocatorPart::By(GetBy::Placeholder, text) => {
+            Some(attribute("placeholder", text.literal()?))
+        }
+        LocatorPart::By(GetBy::Title, text) => Some(attribute("title", text.literal()?)),
         _ => None,
     });
     let bare_tag = pattern!(r"(^| >> )([\w.#-]+) >> :scope:");
@@ -74,27 +86,27 @@ pub fn as_selector(locator: &Locator, test_id_attribute: &str) -> Option<String>
     )
 }
 
-fn id(node: &Node) -> Option<String> {
-    node.attribute("id").filter(|id| is_chosen(id)).map(|id| format!("#{id}"))
+fn id_selector(node: &Node) -> Option<String> {
+    node.attribute("id").filter(|id| is_handwritten(id)).map(|id| format!("#{id}"))
 }
 
-fn classes(node: &Node) -> impl Iterator<Item = String> {
+fn class_selectors(node: &Node) -> impl Iterator<Item = String> {
     let state = pattern!(
         r"^(is-|has-|(active|selected|open|focus|focused|hover|disabled|checked|odd|even|first|last|show|visible|flex|grid|block|relative|absolute)$)"
     );
     let names = node.attribute("class").unwrap_or_default().split_whitespace();
     names
-        .filter(|name| is_chosen(name) && !state.is_match(name))
+        .filter(|name| is_handwritten(name) && !state.is_match(name))
         .take(3)
         .map(|name| format!(".{name}"))
 }
 
-fn is_chosen(name: &str) -> bool {
+fn is_handwritten(name: &str) -> bool {
     pattern!(r"^[A-Za-z_][\w-]*$").is_match(name) && !volatile::looks_generated(name)
 }
 
-fn candidate(selector: String) -> Candidate {
+fn css_candidate(selector: String) -> LocatorCandidate {
     let caveat =
         format!("no role, name or test id singles it out, so it relies on the CSS {selector}");
-    Candidate { locator: Part::Selector(selector).into(), caveat: Some(caveat) }
+    LocatorCandidate { locator: LocatorPart::Selector(selector).into(), caveat: Some(caveat) }
 }

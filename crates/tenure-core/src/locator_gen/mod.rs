@@ -1,99 +1,101 @@
-//! Proposes locators for a live element, best first. The caller takes the first that resolves
-//! to that element alone, so nothing here needs to predict what Playwright's engine will do.
+//! Generates locators for a live element, best first. The caller takes the first that resolves to
+//! only that element, so this module need not predict what Playwright's engine will do.
 
 pub mod css;
-mod names;
 pub mod revise;
 mod scopes;
+mod text_matches;
 
 use crate::dom::{GENERIC, NodeId, Snapshot, roles};
-use crate::locator::{Attribute, Locator, Match, Part, RoleOption};
+use crate::locator::{GetBy, Locator, LocatorPart, RoleOption, TextMatch};
 use crate::text::{self, volatile};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Candidate {
+pub struct LocatorCandidate {
     pub locator: Locator,
-    /// Why a person should look at this locator.
+    /// Why this locator needs a review.
     pub caveat: Option<String>,
 }
 
-impl<L: Into<Locator>> From<L> for Candidate {
+impl<L: Into<Locator>> From<L> for LocatorCandidate {
     fn from(locator: L) -> Self {
         Self { locator: locator.into(), caveat: None }
     }
 }
 
-impl Candidate {
-    fn around(&self, inner: &Candidate) -> Candidate {
+impl LocatorCandidate {
+    fn join(&self, inner: &LocatorCandidate) -> LocatorCandidate {
         let caveat = self.caveat.clone().or_else(|| inner.caveat.clone());
-        Candidate { locator: self.locator.join(&inner.locator), caveat }
+        LocatorCandidate { locator: self.locator.join(&inner.locator), caveat }
     }
 }
 
-pub struct Chooser<'a> {
+pub struct LocatorGenerator<'a> {
     pub page: &'a Snapshot,
     pub test_id_attribute: &'a str,
-    /// What the flow has typed so far. It recurs on every run, so it makes the best key.
-    pub typed: &'a [String],
+    /// The values that the flow has typed so far. They recur on every run, so they make the best
+    /// filters.
+    pub typed_values: &'a [String],
 }
 
-impl Chooser<'_> {
-    /// For an element to act on, within its own frame.
-    pub fn for_action(&self, id: NodeId) -> Vec<Candidate> {
-        self.ranked(id, self.by_wording(id))
+impl LocatorGenerator<'_> {
+    /// Locators for an element to act on, relative to its own frame.
+    pub fn for_action(&self, id: NodeId) -> Vec<LocatorCandidate> {
+        self.rank_candidates(id, self.text_candidates(id))
     }
 
-    /// For an element whose text is asserted, which must not be found by that same text.
-    pub fn for_text_assertion(&self, id: NodeId) -> Vec<Candidate> {
+    /// Locators for an element whose text is asserted. None of them uses that text.
+    pub fn for_text_assertion(&self, id: NodeId) -> Vec<LocatorCandidate> {
         let content = text::readable(&self.page.text(id));
-        let is_content = |sought: &Match| sought.is_match(&content);
-        let mut all = self.ranked(id, self.by_wording(id));
+        let is_content = |sought: &TextMatch| sought.is_match(&content);
+        let mut all = self.rank_candidates(id, self.text_candidates(id));
         all.retain(|candidate| !candidate.locator.any(&|part| part.text().is_some_and(is_content)));
         all.sort_by_key(|candidate| candidate.locator.uses_selector());
         all
     }
 
-    /// `locator` as it is, then inside each of the parts of the page that hold `id`.
-    pub fn narrowing(&self, id: NodeId, locator: &Locator) -> Vec<Candidate> {
-        let itself = [Candidate::from(locator.clone())];
+    /// `locator` itself, then `locator` scoped to each container of `id`.
+    pub fn with_scopes(&self, id: NodeId, locator: &Locator) -> Vec<LocatorCandidate> {
+        let itself = [LocatorCandidate::from(locator.clone())];
         [itself.to_vec(), nest(&self.semantic_scopes(id), &itself)].concat()
     }
 
-    /// For the set of elements like `id`.
-    pub fn for_list(&self, id: NodeId) -> Vec<Candidate> {
-        let members = [self.bare_role(id), self.test_id(id).into_iter().collect()].concat();
-        let scopes = [self.semantic_scopes(id), self.marked_scopes(id)].concat();
-        let has_cells = Part::Has { inner: Part::role("cell", None).into(), negated: false };
+    /// Locators that match the whole list of elements like `id`.
+    pub fn for_list(&self, id: NodeId) -> Vec<LocatorCandidate> {
+        let members = [self.role_only(id), self.test_id(id).into_iter().collect()].concat();
+        let scopes = [self.semantic_scopes(id), self.test_id_scopes(id)].concat();
+        let has_cells =
+            LocatorPart::Has { inner: LocatorPart::role("cell", None).into(), negated: false };
         let body_rows = (self.page[id].role == "row")
-            .then(|| Locator(vec![Part::role("row", None), has_cells]).into());
+            .then(|| Locator(vec![LocatorPart::role("row", None), has_cells]).into());
         let body_rows = Vec::from_iter(body_rows);
         [nest(&scopes, &members), members, nest(&scopes, &body_rows), body_rows].concat()
     }
 
-    /// A title is what a person knows a frame by; test ids are often shared between frames.
-    pub fn for_frame(&self, id: NodeId) -> Vec<Candidate> {
+    /// Locators for an iframe. The title goes first, because frames often share a test id.
+    pub fn for_frame(&self, id: NodeId) -> Vec<LocatorCandidate> {
         let node = &self.page[id];
         let title =
-            node.attribute("title").map(|title| names::for_attribute(Attribute::Title, title));
+            node.attribute("title").map(|title| text_matches::for_attribute(GetBy::Title, title));
         let mut own = title.unwrap_or_default();
         own.extend(self.test_id(id));
-        own.extend(css::own(node));
-        own.push(Part::Selector(node.tag.clone()).into());
+        own.extend(css::for_element(node));
+        own.push(LocatorPart::Selector(node.tag.clone()).into());
         [own.clone(), nest(&self.semantic_scopes(id), &own)].concat()
     }
 
-    fn ranked(&self, id: NodeId, worded: Vec<Candidate>) -> Vec<Candidate> {
+    fn rank_candidates(&self, id: NodeId, worded: Vec<LocatorCandidate>) -> Vec<LocatorCandidate> {
         let node = &self.page[id];
-        let bare = self.bare_role(id);
-        let test_id: Vec<Candidate> = self.test_id(id).into_iter().collect();
-        let own_css = css::own(node);
+        let bare = self.role_only(id);
+        let test_id: Vec<LocatorCandidate> = self.test_id(id).into_iter().collect();
+        let own_css = css::for_element(node);
         let semantic = self.semantic_scopes(id);
-        let marked = self.marked_scopes(id);
+        let marked = self.test_id_scopes(id);
         let inner = [worded.as_slice(), &test_id, &bare].concat();
         let anything = [inner.as_slice(), &own_css].concat();
         let is_nameless = text::readable(&node.name).is_empty();
         let tiers = [
-            nest(&self.typed_record_scopes(id), &worded),
+            nest(&self.typed_row_scopes(id), &worded),
             worded.clone(),
             nest(&semantic, &worded),
             test_id.clone(),
@@ -102,7 +104,7 @@ impl Chooser<'_> {
             nest(&semantic, &test_id),
             nest(&marked, &inner),
             if is_nameless && roles::is_control(&node.role) {
-                nest(&self.captioned_scopes(id), &bare)
+                nest(&self.caption_scopes(id), &bare)
             } else {
                 Vec::new()
             },
@@ -119,41 +121,51 @@ impl Chooser<'_> {
         tiers.concat()
     }
 
-    /// Role and name, label, placeholder, text, alternative text, title.
-    fn by_wording(&self, id: NodeId) -> Vec<Candidate> {
+    /// Locators by role and name, label, placeholder, text, alt text and title, in that order.
+    fn text_candidates(&self, id: NodeId) -> Vec<LocatorCandidate> {
         let node = &self.page[id];
         let mut found = Vec::new();
         if self.has_role(id) {
-            let by_name = |name| Part::role(&node.role, Some(name)).into();
-            found.extend(self.wordings(id, &node.name, by_name));
+            let by_name = |name| LocatorPart::role(&node.role, Some(name)).into();
+            found.extend(self.candidates_for_text(id, &node.name, by_name));
         }
         for label in &self.page.labels(id) {
-            found.extend(self.wordings(id, label, |text| Part::By(Attribute::Label, text).into()));
+            found.extend(
+                self.candidates_for_text(id, label, |text| {
+                    LocatorPart::By(GetBy::Label, text).into()
+                }),
+            );
         }
         let attribute = |by, name| {
-            node.attribute(name).map(|value| names::for_attribute(by, value)).unwrap_or_default()
+            node.attribute(name)
+                .map(|value| text_matches::for_attribute(by, value))
+                .unwrap_or_default()
         };
-        found.extend(attribute(Attribute::Placeholder, "placeholder"));
+        found.extend(attribute(GetBy::Placeholder, "placeholder"));
         let is_container =
             roles::is_region(&node.role) && !matches!(&*node.role, "status" | "alert");
         if !roles::takes_input(&node.role) && !is_container {
             let lines = self.page.subtree(id).skip(1).filter(|inner| self.page[*inner].block);
             if lines.filter(|inner| !self.page.text(*inner).is_empty()).count() <= 1 {
-                found.extend(self.wordings(id, &self.page.text(id), Locator::text));
+                found.extend(self.candidates_for_text(id, &self.page.text(id), Locator::text));
             }
             if self.has_role(id) && text::readable(&node.name).is_empty() {
-                found.extend(self.keyed(id, &Part::role(&node.role, None).into(), None));
+                found.extend(self.filtered_by_text(
+                    id,
+                    &LocatorPart::role(&node.role, None).into(),
+                    None,
+                ));
             }
         }
-        found.extend(attribute(Attribute::AltText, "alt"));
-        found.extend(attribute(Attribute::Title, "title"));
+        found.extend(attribute(GetBy::AltText, "alt"));
+        found.extend(attribute(GetBy::Title, "title"));
         found
     }
 
-    fn with_own_text(&self, id: NodeId, kinds: &[Candidate]) -> Vec<Candidate> {
+    fn with_own_text(&self, id: NodeId, kinds: &[LocatorCandidate]) -> Vec<LocatorCandidate> {
         kinds
             .iter()
-            .flat_map(|kind| self.alone_or_keyed(id, kind.clone(), None).split_off(1))
+            .flat_map(|kind| self.plain_and_filtered(id, kind.clone(), None).split_off(1))
             .collect()
     }
 
@@ -161,38 +173,41 @@ impl Chooser<'_> {
         !matches!(&*self.page[id].role, GENERIC | "iframe")
     }
 
-    fn bare_role(&self, id: NodeId) -> Vec<Candidate> {
+    fn role_only(&self, id: NodeId) -> Vec<LocatorCandidate> {
         let node = &self.page[id];
         let level = node.tag.strip_prefix('h').and_then(|level| level.parse().ok());
         let options =
             level.filter(|_| node.role == "heading").map(RoleOption::Level).into_iter().collect();
-        let role = Part::Role { role: node.role.clone(), name: None, options };
+        let role = LocatorPart::Role { role: node.role.clone(), name: None, options };
         self.has_role(id).then(|| role.into()).into_iter().collect()
     }
 
-    fn test_id(&self, id: NodeId) -> Option<Candidate> {
+    fn test_id(&self, id: NodeId) -> Option<LocatorCandidate> {
         let value = self.page[id].attribute(self.test_id_attribute)?;
-        (!volatile::looks_generated(value)).then(|| Part::TestId(Match::Exact(value.into())).into())
+        (!volatile::looks_generated(value))
+            .then(|| LocatorPart::TestId(TextMatch::Exact(value.into())).into())
     }
 }
 
 /// Each of `inner` in each of `scopes`, nearest scope first.
-fn nest(scopes: &[Candidate], inner: &[Candidate]) -> Vec<Candidate> {
-    scopes.iter().flat_map(|scope| inner.iter().map(|inner| scope.around(inner))).collect()
+fn nest(scopes: &[LocatorCandidate], inner: &[LocatorCandidate]) -> Vec<LocatorCandidate> {
+    scopes.iter().flat_map(|scope| inner.iter().map(|inner| scope.join(inner))).collect()
 }
 
-/// Unlike roles, texts and labels also match in closed menus and hidden templates.
-fn visible_only(candidates: &[Candidate]) -> Vec<Candidate> {
-    let by_text =
-        candidates.iter().filter(|each| matches!(each.locator.subject(), Some(Part::By(..))));
-    by_text.map(|each| each.around(&Part::Visible(true).into())).collect()
+/// Adds a visibility filter: unlike roles, texts and labels also match in closed menus and hidden
+/// templates.
+fn visible_only(candidates: &[LocatorCandidate]) -> Vec<LocatorCandidate> {
+    let by_text = candidates
+        .iter()
+        .filter(|each| matches!(each.locator.subject(), Some(LocatorPart::By(..))));
+    by_text.map(|each| each.join(&LocatorPart::Visible(true).into())).collect()
 }
 
-/// The control that a click on `id` operates: an icon or a span stands for its button.
-pub fn operated_control(page: &Snapshot, id: NodeId) -> NodeId {
+/// The control that a click on `id` activates, such as the button around an icon or a span.
+pub fn enclosing_control(page: &Snapshot, id: NodeId) -> NodeId {
     let stops =
         |above: &NodeId| !matches!(&*page[*above].role, GENERIC | "img" | "strong" | "emphasis");
-    let nearest = page.lineage(id).find(stops);
+    let nearest = page.self_and_ancestors(id).find(stops);
     // Tabs and options often hold a close button that has no role.
     let is_whole = |control: &NodeId| match &*page[*control].role {
         // A "×" or a titled icon beside other text has an action of its own.
@@ -203,7 +218,7 @@ pub fn operated_control(page: &Snapshot, id: NodeId) -> NodeId {
             own == whole || !(is_symbol || is_labelled)
         }
         role => {
-            roles::is_pressable(role)
+            roles::is_clickable(role)
                 && !page.text(id).is_empty()
                 && page.text(id) == page.text(*control)
         }
@@ -211,8 +226,8 @@ pub fn operated_control(page: &Snapshot, id: NodeId) -> NodeId {
     nearest.filter(is_whole).unwrap_or(id)
 }
 
-/// The line of a card that a person would click, if the card itself is not a control.
-pub fn title_of_card(page: &Snapshot, id: NodeId) -> Option<NodeId> {
+/// The element with a card's title, which a user would click if the card itself is not a control.
+pub fn card_title(page: &Snapshot, id: NodeId) -> Option<NodeId> {
     let is_plain = |inner: NodeId| {
         page.ancestors(inner)
             .take_while(|above| *above >= id)

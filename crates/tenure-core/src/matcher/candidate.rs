@@ -1,160 +1,171 @@
-//! An element that may be the one sought, and the words on and around it.
+//! An element that may be a broken locator's target, with the words on and around it.
 
 use std::cell::OnceCell;
 
-use super::Case;
-use super::intent::{Family, Purpose};
-use super::likeness::Text;
-use super::marks::mark_words;
-use super::portrait::{Look, Portrait};
-use super::vocabulary::Words;
+use super::MatchContext;
+use super::attributes::attribute_words;
+use super::fingerprint::{ElementFeatures, Fingerprint};
+use super::intent::{ActionKind, ElementFamily};
+use super::similarity::TextMode;
+use super::words::Words;
 use crate::anchors;
 use crate::dom::{Node, NodeId};
 
 pub struct Candidate<'a> {
-    pub case: &'a Case<'a>,
+    pub case: &'a MatchContext<'a>,
     pub id: NodeId,
-    pub look: Look,
-    /// Its wordings, as far as they may speak for it.
-    pub wordings: Vec<Words>,
-    portrait: OnceCell<Portrait>,
+    pub features: ElementFeatures,
+    /// The words of each of its texts that may be used to identify it.
+    pub labels: Vec<Words>,
+    fingerprint: OnceCell<Fingerprint>,
 }
 
 impl<'a> Candidate<'a> {
-    pub fn new(case: &'a Case<'a>, id: NodeId) -> Self {
-        let look = case.painter.look(id);
-        let wordings = look.wordings(case.intent.purpose.text());
-        Self { case, id, look, wordings, portrait: OnceCell::new() }
+    pub fn new(case: &'a MatchContext<'a>, id: NodeId) -> Self {
+        let features = case.fingerprinter.features(id);
+        let labels = features.labels(case.intent.action_kind.text_mode());
+        Self { case, id, features, labels, fingerprint: OnceCell::new() }
     }
 
     pub fn node(&self) -> &Node {
-        &self.case.painter.page[self.id]
+        &self.case.fingerprinter.page[self.id]
     }
 
-    pub fn family(&self) -> Family {
-        let is_scripted = self.case.intent.purpose == Purpose::Point
+    pub fn family(&self) -> ElementFamily {
+        let is_scripted = self.case.intent.action_kind == ActionKind::Click
             && self.node().attribute("onclick").is_some();
-        match Family::of_node(self.node()) {
-            Family::Other if is_scripted => Family::Pressable,
+        match ElementFamily::from_node(self.node()) {
+            ElementFamily::Other if is_scripted => ElementFamily::Clickable,
             family => family,
         }
     }
 
-    pub fn portrait(&self) -> &Portrait {
-        self.portrait.get_or_init(|| self.case.painter.portrait(self.id))
+    pub fn fingerprint(&self) -> &Fingerprint {
+        self.fingerprint.get_or_init(|| self.case.fingerprinter.fingerprint(self.id))
     }
 
-    /// What it shows or announces, its text first.
+    /// The words of its first non-empty text: content, accessible name, label or hint.
     pub fn title(&self) -> Words {
-        self.look.wordings(Text::Counts).into_iter().next().unwrap_or_default()
+        self.features.labels(TextMode::Identifying).into_iter().next().unwrap_or_default()
     }
 
-    /// Its marks, and those of the inner elements that hold all of its text.
-    pub fn marks(&self) -> Vec<Words> {
-        let (painter, page) = (self.case.painter, self.case.painter.page);
-        let is_small = page.subtree(self.id).len() <= 10 && self.family() != Family::Other;
+    /// The words of its attributes, and of those of descendants that contain all of its text.
+    pub fn attribute_words(&self) -> Vec<Words> {
+        let (fingerprinter, page) = (self.case.fingerprinter, self.case.fingerprinter.page);
+        let is_small = page.subtree(self.id).len() <= 10 && self.family() != ElementFamily::Other;
         let inner = page
             .subtree(self.id)
             .skip(1)
             .filter(|inner| is_small && page.text(*inner) == page.text(self.id));
         // A footer's newsletter field has the type `email` too.
         let names_it = |mark: &&String| {
-            *mark != "type=email" || self.wordings.is_empty() || !self.is_in_page_frame()
+            *mark != "type=email" || self.labels.is_empty() || !self.is_in_page_chrome()
         };
-        let own = self.look.marks.iter().filter(names_it).cloned();
-        let marks = own.chain(inner.flat_map(|inner| painter.marks(inner)));
-        marks.map(|mark| mark_words(&mark)).filter(|words| !words.is_empty()).collect()
+        let own = self.features.marks.iter().filter(names_it).cloned();
+        let marks = own.chain(inner.flat_map(|inner| fingerprinter.attributes(inner)));
+        marks.map(|mark| attribute_words(&mark)).filter(|words| !words.is_empty()).collect()
     }
 
     pub fn own_words(&self) -> Words {
-        let purpose = if self.look.role == "searchbox" { "search filter" } else { "" };
-        let kind = Words::of(&format!("{} {} {purpose}", self.look.role, self.look.tag));
-        self.wordings
+        let purpose = if self.features.role == "searchbox" { "search filter" } else { "" };
+        let kind =
+            Words::from_text(&format!("{} {} {purpose}", self.features.role, self.features.tag));
+        self.labels
             .iter()
             .cloned()
-            .chain(self.marks())
+            .chain(self.attribute_words())
             .chain([kind, aria_states(self.node())])
             .collect()
     }
 
-    /// The marks, roles and names of all that holds it, and its heading.
-    pub fn words_around(&self) -> Words {
-        let (painter, page) = (self.case.painter, self.case.painter.page);
+    /// The words of its ancestors' attributes, roles and names, and of its heading.
+    pub fn context_words(&self) -> Words {
+        let (fingerprinter, page) = (self.case.fingerprinter, self.case.fingerprinter.page);
         let of = |above: NodeId| {
             let node = &page[above];
             let name = if crate::dom::roles::is_region(&node.role) { &*node.name } else { "" };
-            let marks = painter.marks(above).into_iter().map(|mark| mark_words(&mark));
+            let marks =
+                fingerprinter.attributes(above).into_iter().map(|mark| attribute_words(&mark));
             marks.chain([
-                Words::of(&format!("{} {} {name}", node.role, node.tag)),
+                Words::from_text(&format!("{} {} {name}", node.role, node.tag)),
                 aria_states(node),
             ])
         };
-        page.ancestors(self.id).flat_map(of).chain([Words::of(&self.portrait().section)]).collect()
+        page.ancestors(self.id)
+            .flat_map(of)
+            .chain([Words::from_text(&self.fingerprint().section)])
+            .collect()
     }
 
-    /// Whether it is where the recorded element was, by its heading, its neighbour or a container.
-    pub fn is_placed_like(&self, old: &Portrait) -> bool {
-        let new = self.portrait();
+    /// Whether it shares its heading, preceding text or a container with the recorded element.
+    pub fn has_same_context(&self, old: &Fingerprint) -> bool {
+        let new = self.fingerprint();
         old.section == new.section
             || !old.before.is_empty() && old.before == new.before
-            || self.shares_a_container_with(old)
+            || self.shares_container_with(old)
     }
 
-    /// One of those nearest to the recorded element, with a name that says something.
-    pub fn shares_a_container_with(&self, old: &Portrait) -> bool {
+    /// Only the recorded element's nearest containers count, and only those with a meaningful name.
+    pub fn shares_container_with(&self, old: &Fingerprint) -> bool {
         let mut nearest = old.containers.iter().take(3);
-        nearest
-            .any(|mark| mark_words(mark).are_telling() && self.portrait().containers.contains(mark))
+        nearest.any(|mark| {
+            attribute_words(mark).is_significant() && self.fingerprint().containers.contains(mark)
+        })
     }
 
-    pub fn covers_the_recorded_box(&self) -> bool {
-        let boxes = self.case.layout().zip(self.node().bounds);
-        boxes.is_some_and(|(old, new)| super::layout::overlap(old.bounds, new))
+    pub fn overlaps_recorded_box(&self) -> bool {
+        let boxes = self.case.recorded_layout().zip(self.node().bounds);
+        boxes.is_some_and(|(old, new)| super::layout::boxes_overlap(old.bounds, new))
     }
 
-    /// The anchor that forbids touching it.
-    pub fn avoided(&self) -> Option<&str> {
+    /// The `avoid` anchor that forbids acting on it.
+    pub fn avoided_anchor(&self) -> Option<&str> {
         let intent = self.case.intent;
-        anchors::found(&intent.anchors.avoid, &self.look.texts())
-            .filter(|_| !intent.purpose.is_assertion())
+        anchors::find_in(&intent.anchors.avoid, &self.features.texts())
+            .filter(|_| !intent.action_kind.is_assertion())
     }
 
-    /// Whether it reads one of these texts itself, and does not merely hold something that does.
-    pub fn reads_one_of(&self, texts: &[String]) -> bool {
+    /// Whether it has one of these texts itself, rather than in a descendant.
+    pub fn has_any_text(&self, texts: &[String]) -> bool {
         match self.family() {
-            Family::Other => texts.iter().any(|text| Words::of(text).say(&self.title())),
-            _ => anchors::found(texts, &self.look.texts()).is_some(),
+            ElementFamily::Other => {
+                texts.iter().any(|text| Words::from_text(text).matches_text(&self.title()))
+            }
+            _ => anchors::find_in(texts, &self.features.texts()).is_some(),
         }
     }
 
-    /// Whether one of these texts is its row's, its heading, the one before it, or the name of what holds it.
-    pub fn stands_by_one_of(&self, texts: &[String]) -> bool {
-        let (page, portrait) = (self.case.painter.page, self.portrait());
+    /// Whether one of these texts is in its row title, its heading, the preceding text or an
+    /// enclosing region's name.
+    pub fn is_near_any_text(&self, texts: &[String]) -> bool {
+        let (page, fingerprint) = (self.case.fingerprinter.page, self.fingerprint());
         let regions = page
             .ancestors(self.id)
             .filter(|above| crate::dom::roles::is_region(&page[*above].role))
             .map(|above| &*page[above].name);
-        let near: Vec<&str> =
-            regions.chain([&*portrait.record, &portrait.section, &portrait.before]).collect();
-        anchors::found(texts, &near).is_some()
+        let near: Vec<&str> = regions
+            .chain([&*fingerprint.record, &fingerprint.section, &fingerprint.before])
+            .collect();
+        anchors::find_in(texts, &near).is_some()
     }
 
-    /// A person has said that this is the element: by an anchor, or by accepting such a repair.
-    pub fn vouched_for(&self) -> Option<&'static str> {
+    /// The reason, if the user has confirmed this element with an anchor or by accepting the same
+    /// repair.
+    pub fn user_confirmation(&self) -> Option<&'static str> {
         let intent = self.case.intent;
-        // A heading or a row that reads so only says where the element is.
-        let is_control = !matches!(self.family(), Family::Heading | Family::Other);
+        // A heading or a row with that text only says where the element is.
+        let is_control = !matches!(self.family(), ElementFamily::Heading | ElementFamily::Other);
         let is_meant = is_control
-            && !intent.purpose.is_assertion()
-            && self.reads_one_of(&intent.anchors.meant);
+            && !intent.action_kind.is_assertion()
+            && self.has_any_text(&intent.anchors.meant);
         is_meant
-            .then_some("it reads a text that the step prefers")
+            .then_some("it has one of the step's preferred texts")
             .or_else(|| self.has_precedent().then_some("the same repair was accepted elsewhere"))
     }
 
-    /// In a header, menu, sidebar or footer, which a redesign adds to every page.
-    pub fn is_in_page_frame(&self) -> bool {
-        let page = self.case.painter.page;
+    /// Whether it is in a header, menu, sidebar or footer, which a redesign adds to every page.
+    pub fn is_in_page_chrome(&self) -> bool {
+        let page = self.case.fingerprinter.page;
         page.ancestors(self.id).any(|above| {
             matches!(&*page[above].role, "navigation" | "banner" | "complementary" | "contentinfo")
         })
@@ -168,5 +179,5 @@ fn aria_states(node: &Node) -> Words {
         (is("aria-expanded") || node.role == "dialog", "open opened expanded shown"),
         (is("aria-invalid"), "invalid error"),
     ];
-    states.into_iter().filter(|state| state.0).map(|state| Words::of(state.1)).collect()
+    states.into_iter().filter(|state| state.0).map(|state| Words::from_text(state.1)).collect()
 }

@@ -1,27 +1,27 @@
-//! What a test wants from a locator, as far as its own code tells.
+//! What a test uses a locator for and what it expects to find, as far as the code shows.
 
 use std::rc::Rc;
 
 use super::Precedent;
-use super::likeness::Text;
-use super::portrait::is_field;
-use super::vocabulary::Words;
+use super::fingerprint::is_field;
+use super::similarity::TextMode;
+use super::words::Words;
 use crate::anchors::Anchors;
 use crate::dom::{Node, roles};
-use crate::locator::anatomy::{Step, Trait};
-use crate::locator::{Locator, Match, Part};
+use crate::locator::structure::{Constraint, LocatorStep};
+use crate::locator::{Locator, LocatorPart, TextMatch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
+pub enum ActionKind {
     /// Click, tap, hover, drag.
-    Point,
-    Type,
+    Click,
+    Fill,
     Select,
-    Tick,
+    Check,
     Upload,
     /// Its text is asserted or read.
     Text,
-    /// That it is there is what is asserted.
+    /// Its presence is asserted.
     Presence,
     /// Its value or state is asserted or read, or it gets the focus or a key.
     State,
@@ -29,26 +29,26 @@ pub enum Purpose {
     Frame,
 }
 
-impl Purpose {
+impl ActionKind {
     pub fn is_assertion(self) -> bool {
         matches!(self, Self::Text | Self::Presence)
     }
 
-    pub fn text(self) -> Text {
-        if self == Self::Text { Text::IsAsserted } else { Text::Counts }
+    pub fn text_mode(self) -> TextMode {
+        if self == Self::Text { TextMode::Asserted } else { TextMode::Identifying }
     }
 
-    /// Whether it can be done to this element at all.
-    pub fn fits(self, node: &Node) -> bool {
+    /// Whether this element supports the action at all.
+    pub fn applies_to(self, node: &Node) -> bool {
         match self {
-            Self::Type => {
+            Self::Fill => {
                 is_field(node)
                     && node.tag != "select"
                     && node.role != "listbox"
-                    && !roles::is_tickable(&node.role)
+                    && !roles::is_checkable(&node.role)
             }
             Self::Select => node.tag == "select",
-            Self::Tick => roles::is_tickable(&node.role) || node.role.starts_with("menuitem"),
+            Self::Check => roles::is_checkable(&node.role) || node.role.starts_with("menuitem"),
             Self::Upload => node.attribute("type") == Some("file"),
             Self::Frame => node.role == "iframe",
             _ => true,
@@ -56,159 +56,168 @@ impl Purpose {
     }
 }
 
-/// Elements that can stand in for each other when a page is rebuilt.
+/// Groups of elements that can replace each other when a page is rebuilt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Family {
-    Pressable,
+pub enum ElementFamily {
+    Clickable,
     Field,
-    Tickable,
+    Checkable,
     Heading,
     Other,
 }
 
-impl Family {
-    pub fn of(role: &str, tag: &str) -> Self {
+impl ElementFamily {
+    pub fn from_role_and_tag(role: &str, tag: &str) -> Self {
         match (role, tag) {
             ("heading", _) | (_, "h1" | "h2" | "h3" | "h4" | "h5" | "h6") => Self::Heading,
-            _ if roles::is_tickable(role) => Self::Tickable,
-            _ if roles::is_pressable(role) => Self::Pressable,
+            _ if roles::is_checkable(role) => Self::Checkable,
+            _ if roles::is_clickable(role) => Self::Clickable,
             _ if roles::takes_input(role) => Self::Field,
-            (_, "a" | "button" | "summary") => Self::Pressable,
+            (_, "a" | "button" | "summary") => Self::Clickable,
             (_, "input" | "textarea" | "select") => Self::Field,
             _ => Self::Other,
         }
     }
 
-    pub fn of_node(node: &Node) -> Self {
+    pub fn from_node(node: &Node) -> Self {
         if node.attribute("contenteditable").is_some() {
             Self::Field
         } else {
-            Self::of(&node.role, &node.tag)
+            Self::from_role_and_tag(&node.role, &node.tag)
         }
     }
 }
 
-pub struct Intent {
-    pub purpose: Purpose,
+pub struct LocatorIntent {
+    pub action_kind: ActionKind,
     /// A list is wanted, not one element.
     pub is_list: bool,
     /// Several matches are an error. `page.click('css')` takes the first.
     pub is_strict: bool,
-    /// It ends in `.first()`, after a name or a mark.
+    /// It ends in `.first()`, after a name or an attribute.
     pub takes_first: bool,
-    pub steps: Vec<Step>,
+    pub steps: Vec<LocatorStep>,
     /// The variables, fields and functions that hold the last step.
-    pub names: Vec<String>,
+    pub variable_names: Vec<String>,
     pub test_title: String,
     /// What is typed or selected.
     pub values: Vec<String>,
     pub anchors: Anchors,
     /// The code of the last step, or of the whole locator if that step names nothing.
-    pub sought: String,
+    pub target_code: String,
     pub precedents: Rc<[Precedent]>,
 }
 
-/// The words that a trait asks for.
-pub fn trait_words(asks: &Trait) -> Words {
+/// The words that a constraint requires.
+pub fn constraint_words(asks: &Constraint) -> Words {
     match asks {
-        Trait::Mark { attribute, value } if matches!(&**attribute, "href" | "action" | "src") => {
-            Words::of_name(value.trim_end_matches('/').rsplit('/').next().unwrap_or_default())
+        Constraint::Attribute { attribute, value }
+            if matches!(&**attribute, "href" | "action" | "src") =>
+        {
+            Words::from_identifier(
+                value.trim_end_matches('/').rsplit('/').next().unwrap_or_default(),
+            )
         }
-        Trait::Mark { attribute, value }
+        Constraint::Attribute { attribute, value }
             if attribute == "type" && matches!(&**value, "text" | "button") =>
         {
             Words::default()
         }
-        Trait::Mark { attribute, value } if value.is_empty() => Words::of_name(attribute),
-        Trait::Mark { value, .. } => Words::of_name(value),
-        Trait::Wording(text) | Trait::Content(Some(text)) => wording_words(text),
+        Constraint::Attribute { attribute, value } if value.is_empty() => {
+            Words::from_identifier(attribute)
+        }
+        Constraint::Attribute { value, .. } => Words::from_identifier(value),
+        Constraint::Wording(text) | Constraint::Content(Some(text)) => text_match_words(text),
         _ => Words::default(),
     }
 }
 
-pub fn wording_words(text: &Match) -> Words {
+pub fn text_match_words(text: &TextMatch) -> Words {
     match text {
-        Match::Pattern(pattern) => Words::of(
+        TextMatch::Pattern(pattern) => Words::from_text(
             &crate::text::pattern!(r"\\[a-zA-Z]|\[[^\]]*\]|\{[\d,]*\}")
                 .replace_all(&pattern.source, " "),
         ),
-        _ => Words::of(text.literal().unwrap_or_default()),
+        _ => Words::from_text(text.literal().unwrap_or_default()),
     }
 }
 
-impl Intent {
-    /// For one element, by a locator within one frame, with nothing else known.
-    pub fn new(local: &Locator, purpose: Purpose) -> Self {
+impl LocatorIntent {
+    /// An intent for a single element, from a locator within one frame, with no other context.
+    pub fn new(local: &Locator, action_kind: ActionKind) -> Self {
         let mut steps = local.steps();
-        let takes_first = !purpose.is_assertion()
-            && local.0.last() == Some(&Part::Nth(0))
+        let takes_first = !action_kind.is_assertion()
+            && local.0.last() == Some(&LocatorPart::Nth(0))
             && steps.last().is_some_and(|last| last.parts.len() == 2 && last.is_named());
-        // After a name, `.first()` only silences a second match, and says nothing of the element.
+        // After a name, `.first()` only suppresses a second match. It does not describe the
+        // element.
         if let Some(last) = steps.last_mut().filter(|last| takes_first && last.wording().is_some())
         {
-            last.atoms.pop_if(|atom| atom.asks == Trait::Position);
+            last.atoms.pop_if(|atom| atom.constraint == Constraint::Position);
             last.parts.end -= 1;
         }
         let sought = steps.last().filter(|last| last.is_named()).map(|last| {
             match &local.0[last.parts.start] {
-                Part::Selector(selector) => {
-                    Locator::from(Part::Selector(selector[last.span.clone()].to_owned()))
+                LocatorPart::Selector(selector) => {
+                    Locator::from(LocatorPart::Selector(selector[last.span.clone()].to_owned()))
                 }
                 part => part.clone().into(),
             }
         });
         Self {
-            purpose,
+            action_kind,
             steps,
             is_list: false,
             is_strict: true,
             takes_first,
-            names: Vec::new(),
+            variable_names: Vec::new(),
             test_title: String::new(),
             values: Vec::new(),
             anchors: Anchors::default(),
-            sought: sought.as_ref().unwrap_or(local).to_string(),
+            target_code: sought.as_ref().unwrap_or(local).to_string(),
             precedents: Rc::default(),
         }
     }
-    pub fn subject(&self) -> &Step {
+    pub fn subject(&self) -> &LocatorStep {
         &self.steps[self.steps.len() - 1]
     }
 
-    /// The text sought is then the claim itself, and no repair may change it.
-    pub fn asserts_its_wording(&self) -> bool {
-        self.purpose.is_assertion() && self.subject().wording().is_some()
+    /// Whether the locator's text is itself what is asserted. No repair may change that text.
+    pub fn asserts_own_text(&self) -> bool {
+        self.action_kind.is_assertion() && self.subject().wording().is_some()
     }
 
-    /// The subject asks for a state, a content or a position, which no name would stand for.
+    /// Whether the last step requires a state, content or position, which a name cannot replace.
     pub fn is_qualified(&self) -> bool {
-        self.subject()
-            .traits()
-            .any(|asks| matches!(asks, Trait::Condition | Trait::Position | Trait::Content(None)))
+        self.subject().constraints().any(|asks| {
+            matches!(asks, Constraint::Condition | Constraint::Position | Constraint::Content(None))
+        })
     }
 
-    /// All that qualifies it is its `.first()`.
+    /// Whether `.first()` is its only qualifier.
     pub fn only_takes_first(&self) -> bool {
-        let is_qualifier = |asks: &&Trait| {
-            matches!(asks, Trait::Condition | Trait::Position | Trait::Content(None))
+        let is_qualifier = |asks: &&Constraint| {
+            matches!(asks, Constraint::Condition | Constraint::Position | Constraint::Content(None))
         };
-        self.takes_first && self.subject().traits().filter(is_qualifier).count() <= 1
+        self.takes_first && self.subject().constraints().filter(is_qualifier).count() <= 1
     }
 
-    /// The kind of element that the last step asks for, if it says.
-    pub fn family(&self) -> Option<Family> {
-        let kind = self.subject().traits().find_map(|asks| match asks {
-            Trait::Mark { attribute, value } if attribute == "type" => Some(value.as_str()),
+    /// The family of element that the last step requires, if any.
+    pub fn family(&self) -> Option<ElementFamily> {
+        let kind = self.subject().constraints().find_map(|asks| match asks {
+            Constraint::Attribute { attribute, value } if attribute == "type" => {
+                Some(value.as_str())
+            }
             _ => None,
         });
-        let family = self.subject().traits().filter_map(|asks| match (asks, kind) {
-            (Trait::Tag(_), Some("submit" | "button" | "reset" | "image")) => {
-                Some(Family::Pressable)
+        let family = self.subject().constraints().filter_map(|asks| match (asks, kind) {
+            (Constraint::Tag(_), Some("submit" | "button" | "reset" | "image")) => {
+                Some(ElementFamily::Clickable)
             }
-            (Trait::Tag(_), Some("checkbox" | "radio")) => Some(Family::Tickable),
-            (Trait::Tag(tag), None) if tag == "input" => None,
-            (Trait::Tag(tag), _) => Some(Family::of("", tag)),
-            (Trait::Role(role), _) => Some(Family::of(role, "")),
+            (Constraint::Tag(_), Some("checkbox" | "radio")) => Some(ElementFamily::Checkable),
+            (Constraint::Tag(tag), None) if tag == "input" => None,
+            (Constraint::Tag(tag), _) => Some(ElementFamily::from_role_and_tag("", tag)),
+            (Constraint::Role(role), _) => Some(ElementFamily::from_role_and_tag(role, "")),
             _ => None,
         });
         family.last()
@@ -217,46 +226,54 @@ impl Intent {
     /// The role that the last step asks for.
     pub fn role(&self) -> Option<&str> {
         self.subject()
-            .traits()
-            .find_map(|asks| if let Trait::Role(role) = asks { Some(&**role) } else { None })
+            .constraints()
+            .find_map(|asks| if let Constraint::Role(role) = asks { Some(&**role) } else { None })
     }
 
     pub fn subject_words(&self) -> Words {
-        self.subject().traits().map(trait_words).collect()
+        self.subject().constraints().map(constraint_words).collect()
     }
 
-    /// The states that some steps ask for, as `.active` does. An id is a name, and `btn-success` a colour.
-    pub fn states(steps: &[Step]) -> Vec<String> {
-        let is_state = |asks: &&Trait| {
-            matches!(asks, Trait::Mark { attribute, value }
+    /// The states that the steps require, as `.active` does. Ids and colour classes such as
+    /// `btn-success` are not states.
+    pub fn required_states(steps: &[LocatorStep]) -> Vec<String> {
+        let is_state = |asks: &&Constraint| {
+            matches!(asks, Constraint::Attribute { attribute, value }
                 if (attribute == "class" || attribute.starts_with("data-")) && attribute != "data-testid" && !value.starts_with("btn"))
         };
-        let words: Words =
-            steps.iter().flat_map(Step::traits).filter(is_state).map(trait_words).collect();
+        let words: Words = steps
+            .iter()
+            .flat_map(LocatorStep::constraints)
+            .filter(is_state)
+            .map(constraint_words)
+            .collect();
         words.states().map(str::to_owned).collect()
     }
 
-    pub fn states_are_kept_by(&self, steps: &[Step]) -> bool {
-        let new: Words = steps.iter().flat_map(Step::traits).map(trait_words).collect();
-        Self::states(&self.steps).iter().all(|state| new.contains(state))
+    pub fn states_preserved_by(&self, steps: &[LocatorStep]) -> bool {
+        let new: Words =
+            steps.iter().flat_map(LocatorStep::constraints).map(constraint_words).collect();
+        Self::required_states(&self.steps).iter().all(|state| new.contains(state))
     }
 
-    /// An assertion must go on seeking the text and the states that it sought, and must not start
-    /// to find its element by the `text` that it checks.
-    pub fn claim_is_kept_by(&self, steps: &[Step], text: &str) -> bool {
-        let new = steps.last().and_then(Step::wording);
+    /// A repaired assertion must require the same text and states as before, and must not start to
+    /// locate its element by the `text` that it checks.
+    pub fn assertion_preserved_by(&self, steps: &[LocatorStep], text: &str) -> bool {
+        let new = steps.last().and_then(LocatorStep::wording);
         match self.subject().wording() {
-            _ if !self.purpose.is_assertion() => true,
-            _ if !self.states_are_kept_by(steps) => false,
-            Some(old @ Match::Pattern(_)) => new == Some(old),
+            _ if !self.action_kind.is_assertion() => true,
+            _ if !self.states_preserved_by(steps) => false,
+            Some(old @ TextMatch::Pattern(_)) => new == Some(old),
             Some(old) => new.is_some_and(|new| {
-                new.literal() == old.literal() && (new == old || matches!(new, Match::Exact(_)))
+                new.literal() == old.literal() && (new == old || matches!(new, TextMatch::Exact(_)))
             }),
-            None => self.purpose != Purpose::Text || new.is_none_or(|new| !new.is_match(text)),
+            None => {
+                self.action_kind != ActionKind::Text || new.is_none_or(|new| !new.is_match(text))
+            }
         }
     }
 
-    pub fn name_words(&self) -> Words {
-        self.names.iter().map(|name| Words::of_name(name)).collect()
+    pub fn variable_words(&self) -> Words {
+        self.variable_names.iter().map(|name| Words::from_identifier(name)).collect()
     }
 }

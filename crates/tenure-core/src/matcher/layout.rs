@@ -1,12 +1,12 @@
-//! Where an element is drawn and where it hangs in the document.
+//! An element's layout: its bounding box, its DOM path and the texts near it.
 
 use serde::{Deserialize, Serialize};
 
-use super::portrait::Painter;
-use super::weights::NEAR;
+use super::fingerprint::Fingerprinter;
+use super::weights::NEARBY_DISTANCE;
 use crate::dom::{Bounds, NodeId};
 
-const MOST_NEARBY: usize = 8;
+const MAX_NEARBY_TEXTS: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,10 +20,10 @@ pub struct Layout {
     pub nearby: Vec<String>,
 }
 
-impl Painter<'_> {
+impl Fingerprinter<'_> {
     pub fn layout(&self, id: NodeId) -> Option<Layout> {
         let bounds = self.page[id].bounds?;
-        Some(Layout { bounds, path: self.tag_path(id), nearby: self.nearby(id, bounds) })
+        Some(Layout { bounds, path: self.tag_path(id), nearby: self.nearby_texts(id, bounds) })
     }
 
     fn tag_path(&self, id: NodeId) -> String {
@@ -35,28 +35,31 @@ impl Painter<'_> {
                 count => format!("{}[{}]", page[id].tag, count + 1),
             })
         };
-        let mut steps: Vec<String> = page.lineage(id).filter_map(step).collect();
+        let mut steps: Vec<String> = page.self_and_ancestors(id).filter_map(step).collect();
         steps.reverse();
         steps.join("/")
     }
 
-    fn nearby(&self, id: NodeId, bounds: Bounds) -> Vec<String> {
+    fn nearby_texts(&self, id: NodeId, bounds: Bounds) -> Vec<String> {
         let page = self.page;
-        let texts = page.ids().filter(|text| self.is_wording(*text));
+        let texts = page.ids().filter(|text| self.is_word_text(*text));
         let mut near: Vec<(f64, NodeId)> = texts
             .filter(|text| !page.subtree(id).contains(text))
             .filter_map(|text| {
                 let holder = &page[page.parent(text)?];
                 Some((gap(bounds, holder.bounds.filter(|_| !holder.unseen)?), text))
             })
-            .filter(|(gap, _)| *gap <= NEAR)
+            .filter(|(gap, _)| *gap <= NEARBY_DISTANCE)
             .collect();
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
-        near.iter().take(MOST_NEARBY).map(|(_, text)| self.lasting(&page[*text].name)).collect()
+        near.iter()
+            .take(MAX_NEARBY_TEXTS)
+            .map(|(_, text)| self.stable_text(&page[*text].name))
+            .collect()
     }
 }
 
-pub fn overlap(a: Bounds, b: Bounds) -> bool {
+pub fn boxes_overlap(a: Bounds, b: Bounds) -> bool {
     gap(a, b) < 0.0
 }
 

@@ -1,79 +1,91 @@
-//! Decides which element a broken locator meant, or that it cannot be told.
+//! Finds the element that a broken locator targeted, or reports that it cannot.
 //!
-//! Likeness and layout only rank and veto. An element is accepted when something specific about the old one
-//! persists in it (a ground), nothing speaks against it (an objection), and no other comes close.
+//! Similarity and layout only rank and veto. An element is accepted if it keeps something specific
+//! from the old one (evidence), nothing rules it out (a veto), and no other element comes close.
 
-mod advised;
+mod assisted;
+mod attributes;
+mod baseline_entry;
+pub mod benchmark;
 mod candidate;
 mod decision;
-mod gist;
-mod grounds;
+mod evidence;
+mod fingerprint;
+mod form_function;
 pub mod identify;
 mod intent;
-mod job;
 mod layout;
-mod likeness;
-mod marks;
-mod objections;
-mod portrait;
+mod layout_rules;
+mod layout_score;
+mod locator_probe;
+mod normalized_label;
 mod precedent;
 mod relax;
-mod resemblance;
-mod sighting;
-mod standing;
-mod survey;
+mod search;
+mod similarity;
 #[cfg(test)]
 mod tests;
 mod thesaurus;
-pub mod trial;
-mod verdict;
-mod vocabulary;
+mod veto;
 mod weights;
+mod words;
 
 use std::collections::BTreeSet;
 
-pub use advised::is_asked_for;
-pub use intent::{Intent, Purpose};
-pub use portrait::Painter;
+pub use assisted::is_risk_requested;
+pub use baseline_entry::{BaselineEntry, page_path};
+pub use fingerprint::Fingerprinter;
+pub use intent::{ActionKind, LocatorIntent};
+pub use locator_probe::{LocatorProbe, QueryMatches};
 pub use precedent::Precedent;
-pub use relax::{Loosening, Relaxation, relaxations};
-pub use sighting::{Sighting, page_of};
-pub use survey::{Found, Survey};
-pub use verdict::{Finding, Verdict};
+pub use relax::{ConstraintChange, Relaxation, relaxations};
+pub use search::{ElementMatch, MatchOutcome};
 
 use crate::dom::NodeId;
 
 /// A broken locator and all that is known about it.
-pub struct Case<'a> {
-    pub intent: &'a Intent,
-    pub painter: &'a Painter<'a>,
-    pub sighting: Option<&'a Sighting>,
+pub struct MatchContext<'a> {
+    pub intent: &'a LocatorIntent,
+    pub fingerprinter: &'a Fingerprinter<'a>,
+    pub baseline_entry: Option<&'a BaselineEntry>,
     /// How many steps still work, and what the last of them finds. The target must be inside.
     pub working_steps: usize,
     pub scope: &'a [NodeId],
-    /// What the test's other locators find.
-    pub taken: &'a BTreeSet<NodeId>,
+    /// The elements that the test's other locators match.
+    pub claimed: &'a BTreeSet<NodeId>,
     /// Each relaxation that finds anything, with what it finds.
     pub relaxed: &'a [(Relaxation, Vec<NodeId>)],
 }
 
-impl<'a> Case<'a> {
-    /// With nothing known of how much of the locator still works, or of other locators.
+impl<'a> MatchContext<'a> {
+    /// A context with no information on which steps still work, or on other locators.
     pub fn new(
-        intent: &'a Intent,
-        painter: &'a Painter<'a>,
-        sighting: Option<&'a Sighting>,
+        intent: &'a LocatorIntent,
+        fingerprinter: &'a Fingerprinter<'a>,
+        baseline_entry: Option<&'a BaselineEntry>,
     ) -> Self {
         static NONE: BTreeSet<NodeId> = BTreeSet::new();
-        Self { intent, painter, sighting, working_steps: 0, scope: &[], taken: &NONE, relaxed: &[] }
+        Self {
+            intent,
+            fingerprinter,
+            baseline_entry,
+            working_steps: 0,
+            scope: &[],
+            claimed: &NONE,
+            relaxed: &[],
+        }
     }
 
-    pub fn with(self, survey: &'a Survey, taken: &'a BTreeSet<NodeId>) -> Self {
+    pub fn with_probe(
+        self,
+        locator_probe: &'a LocatorProbe,
+        claimed: &'a BTreeSet<NodeId>,
+    ) -> Self {
         Self {
-            working_steps: survey.working_steps,
-            scope: &survey.scope,
-            relaxed: &survey.relaxed,
-            taken,
+            working_steps: locator_probe.working_steps,
+            scope: &locator_probe.scope,
+            relaxed: &locator_probe.relaxed,
+            claimed,
             ..self
         }
     }

@@ -1,25 +1,25 @@
-//! A repair that was accepted, as evidence for the same repair elsewhere.
+//! Accepted repairs, used as evidence for the same repair elsewhere.
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::Case;
+use super::MatchContext;
+use super::attributes::is_identifier;
+use super::baseline_entry::page_path;
 use super::candidate::Candidate;
-use super::intent::Purpose;
-use super::marks::is_identifier;
-use super::portrait::Look;
-use super::sighting::page_of;
-use super::vocabulary::Words;
+use super::fingerprint::ElementFeatures;
+use super::intent::ActionKind;
+use super::words::Words;
 use crate::dom::NodeId;
-use crate::locator::Match;
+use crate::locator::TextMatch;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Precedent {
-    /// What the broken locator asked of its element.
+    /// The code of the broken locator's last step.
     pub sought: String,
-    /// What the old element read, if that was known.
+    /// The old element's text, if known.
     pub was: String,
     pub page: String,
     pub role: String,
@@ -28,29 +28,38 @@ pub struct Precedent {
     pub identifiers: BTreeSet<String>,
 }
 
-impl Case<'_> {
-    /// For a repair onto this element.
+impl MatchContext<'_> {
+    /// The precedent to store for a repair that targets this element.
     pub fn precedent(&self, id: NodeId) -> Precedent {
-        let look = self.painter.look(id);
+        let features = self.fingerprinter.features(id);
         Precedent {
-            sought: self.intent.sought.clone(),
-            was: self.old_title().to_owned(),
-            page: page_of(self.painter),
-            title: if self.intent.purpose == Purpose::Text { "" } else { look.title() }.to_owned(),
-            identifiers: look.marks.iter().filter(|mark| is_identifier(mark)).cloned().collect(),
-            role: look.role,
+            sought: self.intent.target_code.clone(),
+            was: self.previous_title().to_owned(),
+            page: page_path(self.fingerprinter),
+            title: if self.intent.action_kind == ActionKind::Text { "" } else { features.title() }
+                .to_owned(),
+            identifiers: features
+                .marks
+                .iter()
+                .filter(|mark| is_identifier(mark))
+                .cloned()
+                .collect(),
+            role: features.role,
         }
     }
 
-    fn old_title(&self) -> &str {
-        let recorded = self.sighting.map(|sighting| sighting.element.look.title());
-        recorded.or(self.intent.subject().wording().and_then(Match::literal)).unwrap_or_default()
+    fn previous_title(&self) -> &str {
+        let recorded =
+            self.baseline_entry.map(|baseline_entry| baseline_entry.element.look.title());
+        recorded
+            .or(self.intent.subject().wording().and_then(TextMatch::literal))
+            .unwrap_or_default()
     }
 }
 
 impl Precedent {
-    /// With every text passed through `scrub`.
-    pub fn scrubbed(&self, scrub: impl Fn(&str) -> String) -> Self {
+    /// A copy with `scrub` applied to every text.
+    pub fn redacted(&self, scrub: impl Fn(&str) -> String) -> Self {
         let [sought, was, page, title] =
             [&self.sought, &self.was, &self.page, &self.title].map(|text| scrub(text));
         Self {
@@ -63,30 +72,31 @@ impl Precedent {
         }
     }
 
-    fn led_to(&self, look: &Look) -> bool {
-        look.role == self.role
+    fn matches_element(&self, features: &ElementFeatures) -> bool {
+        features.role == self.role
             && if self.title.is_empty() {
-                !self.identifiers.is_disjoint(&look.marks)
+                !self.identifiers.is_disjoint(&features.marks)
             } else {
-                look.title() == self.title
+                features.title() == self.title
             }
     }
 }
 
 impl Candidate<'_> {
-    /// `#submit` or "Save" on another page may well be another element.
+    /// `#submit` or "Save" on another page may be a different element, so it needs specific words.
     pub fn has_precedent(&self) -> bool {
         let (case, intent) = (self.case, self.case.intent);
         let mut leading_here =
-            intent.precedents.iter().filter(|precedent| precedent.led_to(&self.look));
+            intent.precedents.iter().filter(|precedent| precedent.matches_element(&self.features));
         leading_here.any(|precedent| {
-            let (old, was) = (Words::of(case.old_title()), Words::of(&precedent.was));
-            let is_same_page = precedent.page == page_of(case.painter);
-            let is_contradicted = !old.is_empty() && !was.is_empty() && !old.say(&was);
-            precedent.sought == intent.sought
+            let (old, was) =
+                (Words::from_text(case.previous_title()), Words::from_text(&precedent.was));
+            let is_same_page = precedent.page == page_path(case.fingerprinter);
+            let is_contradicted = !old.is_empty() && !was.is_empty() && !old.matches_text(&was);
+            precedent.sought == intent.target_code
                 && !is_contradicted
-                && (is_same_page || intent.subject_words().are_specific())
-                || old.say(&was) && (is_same_page || was.are_specific())
+                && (is_same_page || intent.subject_words().is_specific())
+                || old.matches_text(&was) && (is_same_page || was.is_specific())
         })
     }
 }

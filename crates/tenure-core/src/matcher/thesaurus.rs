@@ -1,26 +1,26 @@
-//! The words of interfaces in general, in English and Japanese, by what they mean. Each line is a
-//! meaning and its spellings. A word that is not listed means only itself.
+//! A thesaurus of common UI words in English and Japanese. Each line has a canonical term followed
+//! by its synonyms. A word that is not listed has no synonyms.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::vocabulary::Words;
+use super::words::Words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
+pub enum WordClass {
     /// Grammar and politeness.
-    Empty,
+    Filler,
     /// How a field asks to be filled. On a button, it is an action.
     Prompt,
-    /// What sort of value a field takes. A label may say it or leave it out.
-    Sort,
-    /// It makes another control of one: "Send test", "Backup email".
+    /// The type of value that a field takes. A label may include or omit it.
+    ValueType,
+    /// A word that makes it a different control: "Send test" is not "Send".
     Qualifier,
     Action,
-    Thing,
+    Noun,
 }
 
-const EMPTY: &str = "
+const FILLERS: &str = "
     this|this item|this product|この商品|that|these|our|is|are|be|of|for|as|i|me|it|e|g|tab|page|を|の|に|へ|で|が|は|と|ご|お|する|します|して|ください|下さい|この|こちら|内容|今すぐ|ボタン|欄";
 
 const PROMPTS: &str = "
@@ -29,7 +29,7 @@ const PROMPTS: &str = "
     use|want|would like|include|希望|利用|使う
     required|optional|必須|任意";
 
-const SORTS: &str = "
+const VALUE_TYPES: &str = "
     name|名|名前|名称|お名前
     number|num|nr|count|番号|数
     code|コード
@@ -96,7 +96,7 @@ const ACTIONS: &str = "
     view|see|show|見る|表示
     detail|see more|view more|learn more|read more|more info|more information|more details|詳細|詳しく|くわしく";
 
-const THINGS: &str = "
+const NOUNS: &str = "
     email|mail|メール|メールアドレス|電子メール
     password|passcode|passphrase|パスワード
     username|user id|signin id|signin name|account name|ユーザー名|ユーザ名|ユーザー id|ログイン id
@@ -140,26 +140,26 @@ const THINGS: &str = "
     table|テーブル
     database|db|データベース";
 
-/// The most words, or Japanese characters, in one spelling.
-pub const LONGEST: usize = 10;
+/// The most words, or Japanese characters, in one phrase.
+pub const MAX_PHRASE_LENGTH: usize = 10;
 
-/// The meaning of some words, joined by spaces.
-pub fn meaning(spelling: &str) -> Option<(&'static str, Class)> {
-    static ALL: LazyLock<HashMap<String, (&str, Class)>> = LazyLock::new(|| {
+/// The canonical term and class of a phrase whose words are joined by spaces.
+pub fn lookup(spelling: &str) -> Option<(&'static str, WordClass)> {
+    static ALL: LazyLock<HashMap<String, (&str, WordClass)>> = LazyLock::new(|| {
         let tables = [
-            (EMPTY, Class::Empty),
-            (PROMPTS, Class::Prompt),
-            (SORTS, Class::Sort),
-            (QUALIFIERS, Class::Qualifier),
-            (ACTIONS, Class::Action),
-            (THINGS, Class::Thing),
+            (FILLERS, WordClass::Filler),
+            (PROMPTS, WordClass::Prompt),
+            (VALUE_TYPES, WordClass::ValueType),
+            (QUALIFIERS, WordClass::Qualifier),
+            (ACTIONS, WordClass::Action),
+            (NOUNS, WordClass::Noun),
         ];
         let mut all = HashMap::new();
         for (table, class) in tables {
             for line in table.trim().lines().map(str::trim) {
                 let meaning = line.split('|').next().unwrap_or(line);
                 for spelling in line.split('|') {
-                    let key = Words::of(spelling).iter().collect::<Vec<_>>().join(" ");
+                    let key = Words::from_text(spelling).iter().collect::<Vec<_>>().join(" ");
                     all.entry(key).or_insert((meaning, class));
                 }
             }

@@ -1,12 +1,12 @@
 //! Proposes an oracle from what a flow's last steps changed on the page.
 
-use crate::dom::changes::{self, Kind, Message};
+use crate::dom::changes::{self, MessageKind, PageMessage};
 use crate::dom::{Snapshot, roles};
-use crate::flow::course::{Move, typed_texts};
+use crate::flow::executed::{ExecutedStep, typed_texts};
 use crate::text::{self, volatile};
 
-/// What says that a flow went wrong. A derived oracle must never enshrine that.
-pub fn failure_signs(moves: &[Move]) -> Vec<String> {
+/// Signs that a flow failed. A derived oracle must never treat such a state as success.
+pub fn failure_signs(moves: &[ExecutedStep]) -> Vec<String> {
     let Some((first, last)) = last_steps(moves) else { return Vec::new() };
     let (before, after, typed) = (&first.effect.before, &last.effect.after, typed_texts(moves));
     let mut errors = changes::new_errors(before, after, &typed);
@@ -15,13 +15,13 @@ pub fn failure_signs(moves: &[Move]) -> Vec<String> {
         let mut controls = page
             .ids()
             .filter(|id| roles::takes_input(&page[*id].role) || page[*id].role == "button");
-        controls.all(|id| after.has_like(page, id))
+        controls.all(|id| after.has_equivalent(page, id))
     };
     if errors.is_empty() && is_same_form(before) {
-        errors = changes::appeared(before, after);
+        errors = changes::new_messages(before, after);
         errors.retain(|news| {
-            news.kind < Kind::Control
-                && changes::reads_as_rejection(&changes::without(&news.text, &typed))
+            news.kind < MessageKind::Control
+                && changes::is_rejection_text(&changes::strip_typed(&news.text, &typed))
         });
     }
     let invalid = |page: &Snapshot| {
@@ -37,22 +37,22 @@ pub fn failure_signs(moves: &[Move]) -> Vec<String> {
     signs
 }
 
-/// From the last move that changed the page to the last of all.
-pub fn last_steps(moves: &[Move]) -> Option<(&Move, &Move)> {
-    let changes_page = |done: &&Move| {
-        done.effect.moved()
+/// The last step that changed the page, and the final step.
+pub fn last_steps(moves: &[ExecutedStep]) -> Option<(&ExecutedStep, &ExecutedStep)> {
+    let changes_page = |done: &&ExecutedStep| {
+        done.effect.navigated()
             || changes::messages(&done.effect.before) != changes::messages(&done.effect.after)
     };
-    let is_start = |done: &&Move| {
+    let is_start = |done: &&ExecutedStep| {
         moves.len() > 1 && crate::flow::url::origin(&done.effect.before.url).is_none()
     };
-    // A flow that stops with a form filled in has not come to anything yet.
-    let edits = |done: &&Move| {
+    // A flow that stops after filling in a form has no outcome yet.
+    let edits = |done: &&ExecutedStep| {
         matches!(
             &done.action,
             crate::flow::Action::On(
                 _,
-                crate::flow::Gesture::Fill(_) | crate::flow::Gesture::Type(_)
+                crate::flow::ElementAction::Fill(_) | crate::flow::ElementAction::Type(_)
             )
         )
     };
@@ -64,15 +64,15 @@ pub fn last_steps(moves: &[Move]) -> Option<(&Move, &Move)> {
     Some((first, moves.last()?))
 }
 
-pub fn is_same_everywhere(wording: &str, elsewhere: &[Message]) -> bool {
+pub fn appears_in_messages(wording: &str, elsewhere: &[PageMessage]) -> bool {
     elsewhere.iter().any(|other| other.text.contains(wording))
 }
 
 /// The message if the other replay had it too, else the longest run of words that both share.
-pub fn shared_wording(message: &Message, elsewhere: &[Message]) -> Option<String> {
+pub fn shared_text(message: &PageMessage, elsewhere: &[PageMessage]) -> Option<String> {
     let blanked = |text: &str| {
         let tokens = volatile::tokens(text);
-        volatile::generalize(text, &tokens)
+        volatile::to_regex(text, &tokens)
     };
     if elsewhere.iter().any(|other| blanked(&other.text) == blanked(&message.text)) {
         return Some(message.text.clone());

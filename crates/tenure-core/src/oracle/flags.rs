@@ -1,9 +1,9 @@
-//! `--expect-text`, `--expect-url`, `--forbid-text` and `--forbid-url`.
+//! Turns `--expect-text`, `--expect-url`, `--forbid-text` and `--forbid-url` into checks.
 
-use crate::flow::course::Expectation;
+use crate::flow::executed::Expectation;
 use crate::flow::url::{self, UrlMatch};
 use crate::flow::{Check, State, Target};
-use crate::locator::{Locator, Match};
+use crate::locator::{Locator, TextMatch};
 
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 #[serde(default)]
@@ -24,13 +24,13 @@ impl OracleFlags {
             move |text: &String| {
                 let target = Target {
                     in_any_frame: true,
-                    ..Locator::text(Match::Loose(text.clone())).into()
+                    ..Locator::text(TextMatch::Loose(text.clone())).into()
                 };
                 Check::That(target, state.clone())
             }
         };
         let address = |negated: bool| {
-            move |given: &String| Check::Url { url: UrlMatch::given(given), negated }
+            move |given: &String| Check::Url { url: UrlMatch::parse(given), negated }
         };
         let expected = self
             .expect_url
@@ -45,9 +45,14 @@ impl OracleFlags {
         expected.chain(forbidden).collect()
     }
 
-    /// An expected URL that is the whole final path is asserted as that, not as a part: `/admin/`
-    /// is also a part of the sign-in page's URL.
-    pub fn sharpen(flagged: &mut [Expectation], start: Option<&str>, before_last: &str, end: &str) {
+    /// An expected URL that equals the final path is asserted exactly, not as a substring:
+    /// `/admin/` is also a substring of the sign-in page's URL.
+    pub fn tighten_urls(
+        flagged: &mut [Expectation],
+        start: Option<&str>,
+        before_last: &str,
+        end: &str,
+    ) {
         for flag in flagged {
             if let Check::Url { url: url @ UrlMatch::Contains(_), negated: false } = &mut flag.check
                 && *url == UrlMatch::Contains(url::path(end))
@@ -58,8 +63,8 @@ impl OracleFlags {
                 } else {
                     UrlMatch::Path(path.clone())
                 };
-                flag.held.at_start = start.is_some_and(|start| url.is_match(start));
-                flag.held.before_its_action = url.is_match(before_last);
+                flag.already_held.at_start = start.is_some_and(|start| url.is_match(start));
+                flag.already_held.before_action = url.is_match(before_last);
             }
         }
     }
@@ -74,9 +79,9 @@ mod tests {
         for given in
             ["/orders/7", "http://localhost:1/orders", "**/orders/*", r"/orders/\d+$", "orders/.*"]
         {
-            assert!(UrlMatch::given(given).is_match("http://localhost:2/orders/7"), "{given}");
-            assert!(!UrlMatch::given(given).is_match("http://localhost:2/cart"), "{given}");
+            assert!(UrlMatch::parse(given).is_match("http://localhost:2/orders/7"), "{given}");
+            assert!(!UrlMatch::parse(given).is_match("http://localhost:2/cart"), "{given}");
         }
-        assert!(UrlMatch::given("/find?q=a+b").is_match("http://localhost:2/find?q=a+b"));
+        assert!(UrlMatch::parse("/find?q=a+b").is_match("http://localhost:2/find?q=a+b"));
     }
 }

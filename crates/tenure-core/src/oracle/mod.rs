@@ -1,4 +1,5 @@
-//! Decides what a test ends in: something specific that must hold, and something that must not.
+//! Builds the oracle, a test's final assertions: something that must hold, and something that must
+//! not.
 
 pub mod derive;
 mod flags;
@@ -8,7 +9,7 @@ pub use derive::failure_signs;
 pub use flags::OracleFlags;
 pub use forbidden::{no_error_alert, standard_forbidden};
 
-use crate::flow::course::{Basis, Expectation, Located, Move};
+use crate::flow::executed::{ExecutedStep, Expectation, ExpectationSource, LocatedElement};
 use crate::flow::{Check, named_wait};
 use crate::refusal::Refusal;
 
@@ -20,28 +21,31 @@ pub struct Oracle {
 
 impl Expectation {
     pub fn sentence(&self) -> String {
-        self.check.sentence(Located::phrase)
+        self.check.sentence(LocatedElement::describe)
     }
 }
 
 impl Oracle {
-    /// From the checks after the last move, which are taken out of it, and from the flags.
-    /// `success` is empty if they say nothing about the outcome.
-    pub fn gather(moves: &mut [Move], flagged: Vec<Expectation>) -> Result<Self, Refusal> {
+    /// Builds the oracle from the flags and the last step's checks, which are removed from that
+    /// step. `success` is empty if they say nothing about the outcome.
+    pub fn from_steps(
+        moves: &mut [ExecutedStep],
+        flagged: Vec<Expectation>,
+    ) -> Result<Self, Refusal> {
         let (forbidden, expected): (Vec<_>, Vec<_>) =
             flagged.into_iter().partition(|flag| flag.check.is_absence());
         let own = moves.last_mut().map(take_final_checks).unwrap_or_default();
         let all_held =
             |checks: &[Expectation]| !checks.is_empty() && checks.iter().all(proves_nothing);
         if all_held(&expected) {
-            return Err(already_held(&expected));
+            return Err(already_held_refusal(&expected));
         }
         let mut success = own;
         if expected.is_empty() && all_held(&success) {
             if success.iter().any(|check| !check.check.is_absence()) {
-                return Err(already_held(&success));
+                return Err(already_held_refusal(&success));
             }
-            // Only "Loading is gone" and its like.
+            // Only checks such as "Loading is gone" are left, so they stay with the step.
             moves.last_mut().into_iter().for_each(|last| last.expectations.append(&mut success));
         }
         for flag in expected {
@@ -51,14 +55,18 @@ impl Oracle {
         Ok(Self { success, forbidden })
     }
 
-    /// It would pass even if the last move did nothing.
-    pub fn ignores_last_move(&self) -> bool {
-        self.success.iter().all(|check| check.held.before_its_action)
+    /// Whether the oracle would pass even if the last step did nothing.
+    pub fn ignores_last_step(&self) -> bool {
+        self.success.iter().all(|check| check.already_held.before_action)
     }
 
     pub fn source(&self) -> &'static str {
         let has = |basis| self.success.iter().any(|check| check.basis == basis);
-        match (has(Basis::Derived), has(Basis::Flag), has(Basis::Run) || has(Basis::Wait)) {
+        match (
+            has(ExpectationSource::Derived),
+            has(ExpectationSource::Flag),
+            has(ExpectationSource::RecordedCheck) || has(ExpectationSource::RecordedWait),
+        ) {
             (true, ..) => {
                 "what its last steps changed on the page, as proposed by tenure and accepted"
             }
@@ -69,10 +77,10 @@ impl Oracle {
     }
 }
 
-/// A verbatim wait stays with the move, since nothing is known of what it waits for.
-fn take_final_checks(last: &mut Move) -> Vec<Expectation> {
+/// A verbatim wait stays with the step, since what it waits for is unknown.
+fn take_final_checks(last: &mut ExecutedStep) -> Vec<Expectation> {
     let is_passing = |each: &Expectation| {
-        each.basis == Basis::Wait
+        each.basis == ExpectationSource::RecordedWait
             && matches!(&each.check, Check::Code(code) if named_wait::name(code).is_none())
     };
     last.expectations
@@ -80,12 +88,12 @@ fn take_final_checks(last: &mut Move) -> Vec<Expectation> {
         .collect()
 }
 
-/// An absence says something if the thing was there at the start or before the last step.
+/// An absence check proves something if the element was there at the start or before the last step.
 pub fn proves_nothing(check: &Expectation) -> bool {
-    check.held.at_start && (check.held.before_its_action || !check.check.is_absence())
+    check.already_held.at_start && (check.already_held.before_action || !check.check.is_absence())
 }
 
-fn already_held(checks: &[Expectation]) -> Refusal {
+fn already_held_refusal(checks: &[Expectation]) -> Refusal {
     let next_step = "Pass --expect-text or --expect-url with something that only a successful run \
         brings about.";
     Refusal::new(

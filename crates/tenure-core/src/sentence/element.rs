@@ -1,14 +1,14 @@
-//! Reads the words that name an element, in English or Japanese.
+//! Parses the words that describe an element, in English or Japanese.
 
 use std::sync::LazyLock;
 
 use super::quotes::{Quotes, is_quote};
 use crate::dom::roles;
-use crate::locator::mention::{Kind, Link, Mention, Name};
-use crate::locator::{Attribute, Match, Part};
+use crate::locator::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
+use crate::locator::{GetBy, LocatorPart, TextMatch};
 use crate::text::pattern;
 
-/// Everyday words for each role, beside the role's own name. Capitals are kinds that are no role.
+/// Everyday nouns for each ARIA role, besides its own name. Upper-case keys are not roles.
 const NOUNS: &str = "button: icon button, ボタン; link: hyperlink, リンク;
     heading: title, page heading, headline, 見出し, タイトル; checkbox: check box, チェックボックス;
     radio: radio button, radio option, ラジオボタン; switch: toggle, スイッチ;
@@ -32,18 +32,18 @@ const NOUNS: &str = "button: icon button, ボタン; link: hyperlink, リンク;
     TEXT: text, label, テキスト, 文言, 文字列; FRAME: frame, iframe, フレーム; ANY: element, icon, column, area, badge, 要素";
 
 /// Longest first.
-static KINDS: LazyLock<Vec<(&str, Kind)>> = LazyLock::new(|| {
+static KINDS: LazyLock<Vec<(&str, MentionKind)>> = LazyLock::new(|| {
     let kind = |name: &str| match name {
-        "FIELD" => Kind::Field,
-        "SEARCH" => Kind::Search,
-        "MESSAGE" => Kind::Message,
-        "TEXT" => Kind::Text,
-        "FRAME" => Kind::Frame,
-        "ANY" => Kind::Any,
-        role => Kind::Role(role.to_owned()),
+        "FIELD" => MentionKind::Field,
+        "SEARCH" => MentionKind::Search,
+        "MESSAGE" => MentionKind::Message,
+        "TEXT" => MentionKind::Text,
+        "FRAME" => MentionKind::Frame,
+        "ANY" => MentionKind::Any,
+        role => MentionKind::Role(role.to_owned()),
     };
     let groups = NOUNS.split(';').filter_map(|group| group.split_once(':'));
-    let mut all: Vec<(&str, Kind)> = groups
+    let mut all: Vec<(&str, MentionKind)> = groups
         .flat_map(|(name, nouns)| {
             nouns.split(',').map(move |noun| (noun.trim(), kind(name.trim())))
         })
@@ -53,32 +53,35 @@ static KINDS: LazyLock<Vec<(&str, Kind)>> = LazyLock::new(|| {
     all
 });
 
-/// `None` if the words do not name one thing, as in "a valid product".
-pub fn mention(words: &str, quotes: &Quotes) -> Option<Mention> {
+/// `None` if the words do not identify one element, as in "a valid product".
+pub fn parse_mention(words: &str, quotes: &Quotes) -> Option<ElementMention> {
     let idle = pattern!(
         r"(?i) (at the (top|bottom)( right| left)?( of the \w+)?|on the (page|screen)|again)$|^(画面|ページ)(上|内)?[のに]"
     );
     let words = idle.replace(words.trim(), "");
-    // Only one of these is open at a time, which is not so of "that row".
+    // Only one tab or dialog is open at a time, so "that tab" is unambiguous, unlike "that row".
     let words = pattern!(r"(?i)\b(?:that|this) (tab|dialog|modal)\b").replace(&words, "the $1");
     let words =
         pattern!(r"(?i) for the [a-z]+ ([\x{F0000}-\x{F00FF}])$").replace(&words, " for $1");
-    let links =
-        if is_japanese(&words) { japanese(&words, quotes) } else { english(&words, quotes) }?;
-    Some(Mention { links, words: quotes.restored(&words) })
+    let segments = if is_japanese(&words) {
+        parse_japanese(&words, quotes)
+    } else {
+        parse_english(&words, quotes)
+    }?;
+    Some(ElementMention { segments, words: quotes.restore(&words) })
 }
 
 pub fn is_japanese(words: &str) -> bool {
     pattern!(r"[\p{Hiragana}\p{Katakana}\p{Han}]").is_match(words)
 }
 
-fn english(words: &str, quotes: &Quotes) -> Option<Vec<Link>> {
+fn parse_english(words: &str, quotes: &Quotes) -> Option<Vec<MentionSegment>> {
     let joint = pattern!(
         r"(?i) (?:in|within|inside|on|of|under|from|for|next to|beside) (the |[\x{F0000}-\x{F00FF}]|(?-i:[A-Z]))"
     );
     for found in joint.captures_iter(words) {
         let (inner, outer) = (&words[..found.get_match().start()], &words[found.get(1)?.start()..]);
-        // A capital alone, as in "Sign in Now", begins no scope.
+        // A capitalized word alone, as in "Sign in Now", does not start a scope.
         if found[1].starts_with(|c: char| c.is_ascii_uppercase())
             && found[1].len() == 1
             && !inner.contains(is_quote)
@@ -87,111 +90,122 @@ fn english(words: &str, quotes: &Quotes) -> Option<Vec<Link>> {
         }
         // "The row for Milk" is one link.
         let is_filter = pattern!("(?i)^ (for|of|next to) [^t]").is_match(&found[0]);
-        if let Some(inner) = link(inner, quotes).filter(|inner| !is_filter || inner.name.is_some() || matches!(&inner.kind, Kind::Role(role) if roles::is_control(role) && !inner_is_unnamed(words))) {
-            return Some([english(outer, quotes)?, vec![inner]].concat());
+        if let Some(inner) = parse_english_link(inner, quotes).filter(|inner| !is_filter || inner.name.is_some() || matches!(&inner.kind, MentionKind::Role(role) if roles::is_control(role) && !is_unnamed_field(words))) {
+            return Some([parse_english(outer, quotes)?, vec![inner]].concat());
         }
     }
-    Some(vec![link(words, quotes)?])
+    Some(vec![parse_english_link(words, quotes)?])
 }
 
-/// As tenure words a field that has only a caption.
-fn inner_is_unnamed(words: &str) -> bool {
+/// Matches the wording that tenure generates for a field with a caption but no accessible name.
+fn is_unnamed_field(words: &str) -> bool {
     words.to_lowercase().starts_with("the unnamed ")
 }
 
-fn link(words: &str, quotes: &Quotes) -> Option<Link> {
+fn parse_english_link(words: &str, quotes: &Quotes) -> Option<MentionSegment> {
     let opening = pattern!(
         r"(?i)^(?:(the|an?|any) )?(?:(first|second|third|fourth|fifth|last|\d+(?:st|nd|rd|th)) )?(?:unnamed )?(.+)$"
     );
     let found = opening.captures(words.trim())?;
     // "The first name field" is not the first of the name fields.
-    let own = described(&found[3], quotes)?;
-    let link = match found.get(2) {
+    let own = parse_description(&found[3], quotes)?;
+    let segment = match found.get(2) {
         Some(word)
             if own.name.is_some()
                 && found[3].starts_with(char::is_lowercase)
                 && !found[3].contains(is_quote) =>
         {
-            described(&words.trim()[word.start()..], quotes)?
+            parse_description(&words.trim()[word.start()..], quotes)?
         }
-        word => Link { position: word.and_then(|word| position(word.as_str())), ..own },
+        word => {
+            MentionSegment { position: word.and_then(|word| parse_ordinal(word.as_str())), ..own }
+        }
     };
     // "A product" is any one of them.
     let is_indefinite =
         found.get(1).is_some_and(|article| !article.as_str().eq_ignore_ascii_case("the"));
-    (!is_indefinite || link.name.is_none() || words.contains(is_quote)).then_some(link)
+    (!is_indefinite || segment.name.is_none() || words.contains(is_quote)).then_some(segment)
 }
 
-fn position(word: &str) -> Option<i64> {
+fn parse_ordinal(word: &str) -> Option<i64> {
     let spelled = ["last", "first", "second", "third", "fourth", "fifth"];
     let place = spelled.iter().position(|each| word.eq_ignore_ascii_case(each));
     let number = word.trim_end_matches(char::is_alphabetic).parse::<i64>().ok().filter(|n| *n > 0);
     Some(place.map(|place| place as i64).or(number)? - 1)
 }
 
-fn described(words: &str, quotes: &Quotes) -> Option<Link> {
+fn parse_description(words: &str, quotes: &Quotes) -> Option<MentionSegment> {
     let by = pattern!(
         r"(?i)^(.+?) (named|called|labell?ed|titled|saying|reading|with the message|that says|that reads|with the name|with (?:the )?label|with (?:the )?placeholder|with (?:the )?test[ -]?id|matching|next to) ([\x{F0000}-\x{F00FF}])$"
     );
     if let Some(found) = by.captures(words) {
-        let (how, sought) = (found[2].to_lowercase(), quotes.sought(&found[3])?);
+        let (how, sought) = (found[2].to_lowercase(), quotes.text_match(&found[3])?);
         let name = match () {
-            () if how.contains("label") => Name::By(Attribute::Label, sought),
-            () if how.contains("placeholder") => Name::By(Attribute::Placeholder, sought),
-            () if how.contains("test") => Name::TestId(exact(&sought)),
-            () if how == "titled" => Name::By(Attribute::Title, sought),
-            () if how == "matching" => Name::Selector(quotes.text(&found[3])?),
-            () => Name::Shown(sought),
+            () if how.contains("label") => MentionName::By(GetBy::Label, sought),
+            () if how.contains("placeholder") => MentionName::By(GetBy::Placeholder, sought),
+            () if how.contains("test") => MentionName::TestId(to_exact(&sought)),
+            () if how == "titled" => MentionName::By(GetBy::Title, sought),
+            () if how == "matching" => MentionName::Selector(quotes.text(&found[3])?),
+            () => MentionName::Visible(sought),
         };
-        if let Some(link) = named(&found[1], quotes).filter(|_| !found[1].contains(is_quote)) {
-            // A person's "labelled" and "titled" are any name.
-            let is_loose = matches!(&link.kind, Kind::Role(role) if matches!(&**role, "button" | "link" | "heading" | "dialog"))
-                || link.name.is_some();
+        if let Some(segment) =
+            parse_name_and_noun(&found[1], quotes).filter(|_| !found[1].contains(is_quote))
+        {
+            // In everyday use, "labelled" and "titled" can refer to any visible name.
+            let is_loose = matches!(&segment.kind, MentionKind::Role(role) if matches!(&**role, "button" | "link" | "heading" | "dialog"))
+                || segment.name.is_some();
             let name = match name {
-                Name::By(Attribute::Label | Attribute::Title, sought) if is_loose => {
-                    Name::Shown(sought)
+                MentionName::By(GetBy::Label | GetBy::Title, sought) if is_loose => {
+                    MentionName::Visible(sought)
                 }
                 other => other,
             };
-            return Some(Link { name: Some(name), ..link });
+            return Some(MentionSegment { name: Some(name), ..segment });
         }
     }
     let worded = pattern!(r"(?i)^(.+) with the text ([\x{F0000}-\x{F00FF}])$").captures(words);
     if let Some(found) = worded
-        && named(&found[1], quotes).is_some_and(|link| link.kind == Kind::Message)
+        && parse_name_and_noun(&found[1], quotes)
+            .is_some_and(|segment| segment.kind == MentionKind::Message)
     {
-        return named(&format!("{} message", &found[2]), quotes);
+        return parse_name_and_noun(&format!("{} message", &found[2]), quotes);
     }
     let listed = pattern!(r"(?i)^(row|item|card) (?:for|of|with|containing) ((?-i:[A-Z0-9]).*)$");
     if let Some(found) = listed.captures(words).filter(|_| !words.contains(is_quote)) {
-        let filters = vec![Part::has_text(quotes.sought(&found[2])?)];
-        return Some(Link { filters, ..named(&found[1], quotes)? });
+        let filters = vec![LocatorPart::has_text(quotes.text_match(&found[2])?)];
+        return Some(MentionSegment { filters, ..parse_name_and_noun(&found[1], quotes)? });
     }
     let filtered = pattern!(
         r"(?i)^(.+) (with|without|containing|that contains|that has|for|of) (the .+|[\x{F0000}-\x{F00FF}])$"
     );
     let Some(found) = filtered.captures(words).filter(|_| words.contains(is_quote)) else {
-        return named(words, quotes);
+        return parse_name_and_noun(words, quotes);
     };
     let (mut outer, negated) =
-        (described(&found[1], quotes)?, found[2].eq_ignore_ascii_case("without"));
-    outer.filters.push(match quotes.sought(&found[3]).filter(|_| found[3].starts_with(is_quote)) {
-        Some(text) => Part::HasText { text, negated },
-        None => {
-            let inner = Mention { links: vec![link(&found[3], quotes)?], words: String::new() };
-            let parts = inner.locator().0.iter().map(|part| part.map_matches(&exact)).collect();
-            Part::Has { inner: crate::locator::Locator(parts), negated }
-        }
-    });
+        (parse_description(&found[1], quotes)?, found[2].eq_ignore_ascii_case("without"));
+    outer.filters.push(
+        match quotes.text_match(&found[3]).filter(|_| found[3].starts_with(is_quote)) {
+            Some(text) => LocatorPart::HasText { text, negated },
+            None => {
+                let inner = ElementMention {
+                    segments: vec![parse_english_link(&found[3], quotes)?],
+                    words: String::new(),
+                };
+                let parts =
+                    inner.to_locator().0.iter().map(|part| part.map_matches(&to_exact)).collect();
+                LocatorPart::Has { inner: crate::locator::Locator(parts), negated }
+            }
+        },
+    );
     Some(outer)
 }
 
-pub fn exact(sought: &Match) -> Match {
-    sought.literal().map_or(sought.clone(), |text| Match::Exact(text.to_owned()))
+pub fn to_exact(sought: &TextMatch) -> TextMatch {
+    sought.literal().map_or(sought.clone(), |text| TextMatch::Exact(text.to_owned()))
 }
 
 /// A name, a noun, or both in either order.
-fn named(words: &str, quotes: &Quotes) -> Option<Link> {
+fn parse_name_and_noun(words: &str, quotes: &Quotes) -> Option<MentionSegment> {
     let lower = words.to_ascii_lowercase();
     let split = KINDS.iter().find_map(|(noun, kind)| {
         let is_apart = |rest: &&str| !noun.is_ascii() || rest.is_empty() || rest.ends_with(' ');
@@ -200,21 +214,25 @@ fn named(words: &str, quotes: &Quotes) -> Option<Link> {
             lower.strip_prefix(noun).map(|_| words[noun.len()..].trim_start_matches([':', ' ']));
         Some((kind.clone(), before.or(after.filter(|rest| rest.starts_with(is_quote)))?.trim()))
     });
-    let (kind, name) = split.unwrap_or((Kind::Any, words));
+    let (kind, name) = split.unwrap_or((MentionKind::Any, words));
     let name = name.trim_end_matches("という").trim_end_matches('の');
     let is_vague = pattern!(
         r"(?i)^(it|this|that|them|something|anything|page)$|^(some|each|every|all|one of) |^(それ|これ|任意|適当)"
     );
     if name.is_empty() {
-        return Some(Link { kind, ..Link::default() });
+        return Some(MentionSegment { kind, ..MentionSegment::default() });
     }
-    let name = quotes.sought(name).filter(|_| !is_vague.is_match(name))?;
-    let kind = if kind == Kind::Search { Kind::Field } else { kind };
-    Some(Link { kind, name: Some(Name::Shown(name)), ..Link::default() })
+    let name = quotes.text_match(name).filter(|_| !is_vague.is_match(name))?;
+    let kind = if kind == MentionKind::Search { MentionKind::Field } else { kind };
+    Some(MentionSegment {
+        kind,
+        name: Some(MentionName::Visible(name)),
+        ..MentionSegment::default()
+    })
 }
 
 /// `「牛乳」の行の「削除」ボタン`, outermost first.
-fn japanese(words: &str, quotes: &Quotes) -> Option<Vec<Link>> {
+fn parse_japanese(words: &str, quotes: &Quotes) -> Option<Vec<MentionSegment>> {
     let words = words.replace(' ', "");
     let words = pattern!("タブ(の中|内)$").replace(&words, "タブパネル");
     let words = words.strip_suffix("の中").unwrap_or(&words);
@@ -226,22 +244,23 @@ fn japanese(words: &str, quotes: &Quotes) -> Option<Vec<Link>> {
                 rest.is_empty() || joint.find(rest).is_some_and(|next| next.start() == 0)
             })
         });
-        let outer = japanese_link(outer, quotes)
-            .filter(|link| link.kind != Kind::Any || outer.ends_with(is_quote) && !is_own_noun);
+        let outer = parse_japanese_link(outer, quotes).filter(|segment| {
+            segment.kind != MentionKind::Any || outer.ends_with(is_quote) && !is_own_noun
+        });
         if let Some(outer) = outer {
-            return Some([vec![outer], japanese(inner, quotes)?].concat());
+            return Some([vec![outer], parse_japanese(inner, quotes)?].concat());
         }
     }
-    Some(vec![japanese_link(words, quotes)?])
+    Some(vec![parse_japanese_link(words, quotes)?])
 }
 
-fn japanese_link(words: &str, quotes: &Quotes) -> Option<Link> {
+fn parse_japanese_link(words: &str, quotes: &Quotes) -> Option<MentionSegment> {
     let found = pattern!(r"^(?:(最初|最後)の|(\d+)(?:番目|つ目|個目)の)?(?:([\x{F0000}-\x{F00FF}])(?:を含む|がある))?(.+)$").captures(words)?;
-    let number = found.get(2).and_then(|number| position(number.as_str()));
-    let text = found.get(3).and_then(|text| quotes.sought(text.as_str()));
-    Some(Link {
+    let number = found.get(2).and_then(|number| parse_ordinal(number.as_str()));
+    let text = found.get(3).and_then(|text| quotes.text_match(text.as_str()));
+    Some(MentionSegment {
         position: found.get(1).map(|word| if word.as_str() == "最初" { 0 } else { -1 }).or(number),
-        filters: Vec::from_iter(text.map(Part::has_text)),
-        ..named(&found[4], quotes)?
+        filters: Vec::from_iter(text.map(LocatorPart::has_text)),
+        ..parse_name_and_noun(&found[4], quotes)?
     })
 }

@@ -1,7 +1,7 @@
-//! The sentences that a spec may have. The first form that fits and whose parts can be read counts.
+//! The sentence grammar of specs. The first form that matches and whose parts parse is used.
 //!
 //! `{t}` and `{u}` are elements, `{q}` is a quote, `{v}` a quote or one word, `{w}` any words,
-//! `{qs}` a list of quotes, `{url}` an address, `{key}` a key and `{n}` a number.
+//! `{qs}` a list of quotes, `{url}` a URL, `{key}` a key and `{n}` a number.
 
 use std::sync::LazyLock;
 
@@ -10,7 +10,7 @@ use regex::{Regex, RegexBuilder};
 use super::quotes::QUOTE;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum SentenceForm {
     // Actions.
     Open,
     Home,
@@ -35,13 +35,13 @@ pub enum Form {
     Press,
     Fill,
     Type,
-    Keys,
+    TypeSlowly,
     Clear,
     Select,
     SelectNothing,
     Choose,
-    Tick,
-    Untick,
+    Check,
+    Uncheck,
     Search,
     Submit,
     Accept,
@@ -55,10 +55,10 @@ pub enum Form {
     Wait,
     Code,
     Script,
-    /// It only heads its expectations.
+    /// A step that does nothing itself and only groups its expectations.
     Heading,
     Forbidden,
-    // Checks. A group `not` turns one round.
+    // Checks. A matched `not` group negates the check.
     UrlIs,
     UrlPath,
     UrlContains,
@@ -74,7 +74,7 @@ pub enum Form {
     Visible,
     Hidden,
     Count,
-    Reads,
+    HasText,
     Contains,
     Value,
     Empty,
@@ -85,9 +85,9 @@ pub enum Form {
     Idle,
 }
 
-use Form::*;
+use SentenceForm::*;
 
-const ENGLISH_ACTIONS: &[(Form, &str)] = &[
+const ENGLISH_ACTIONS: &[(SentenceForm, &str)] = &[
     (Heading, r"-|confirm success|(verify|check|confirm) the (result|outcome)s?"),
     (Forbidden, r"rule out the forbidden states"),
     (Code, r"run (the recorded|this) code( \(kept verbatim\))?:?"),
@@ -138,7 +138,7 @@ const ENGLISH_ACTIONS: &[(Form, &str)] = &[
         Upload,
         r"(uploads?|attach(es)?) (the files? )?({qs}|no file) (to|in|into|using|with|via) {t}",
     ),
-    (Keys, r"types? {q} (in|into) {t} (key by key|slowly)"),
+    (TypeSlowly, r"types? {q} (in|into) {t} (key by key|slowly)"),
     (Type, r"types? {v}( (in|into|in to) {t})?"),
     (
         Fill,
@@ -160,10 +160,10 @@ const ENGLISH_ACTIONS: &[(Form, &str)] = &[
     (Select, r"{select} {w} (from|in|as) (?<t>the .+|{quote}.*)"),
     (Files, r"choose ({qs}|no file)"),
     (Choose, r"{select} {t}"),
-    (Untick, r"(un-?checks?|un-?ticks?|deselects?|(turns?|switch(es)?) off|disables?) {t}"),
-    (Untick, r"(turns?|switch(es)?|toggles?) {t} off"),
-    (Tick, r"(turns?|switch(es)?|toggles?) {t} on"),
-    (Tick, r"(checks?|ticks?|(turns?|switch(es)?) on|enables?) {t}"),
+    (Uncheck, r"(un-?checks?|un-?ticks?|deselects?|(turns?|switch(es)?) off|disables?) {t}"),
+    (Uncheck, r"(turns?|switch(es)?|toggles?) {t} off"),
+    (Check, r"(turns?|switch(es)?|toggles?) {t} on"),
+    (Check, r"(checks?|ticks?|(turns?|switch(es)?) on|enables?) {t}"),
     (Submit, r"submits? the form"),
     (
         SignIn,
@@ -173,7 +173,7 @@ const ENGLISH_ACTIONS: &[(Form, &str)] = &[
     (Click, r"({open}|expands?|switch(es)? to) (?<t>.*{quote}.*|the .+ (tab|menu|link|dropdown))"),
 ];
 
-const ENGLISH_CHECKS: &[(Form, &str)] = &[
+const ENGLISH_CHECKS: &[(SentenceForm, &str)] = &[
     (CheckCode, r"the recorded check, kept verbatim, passes|this code passes:?"),
     (
         NoErrorAlert,
@@ -226,18 +226,18 @@ const ENGLISH_CHECKS: &[(Form, &str)] = &[
         r"{t} (should have|has|holds) (the |a )?value( of)? {v}|the value of {u} {is} (?<w>{quote})",
     ),
     (
-        Reads,
+        HasText,
         r"{t} (should )?(reads?|(has|have) (the )?text|equals?|defaults? to|changes? to|is set to) {v}",
     ),
     (
         Contains,
         r"{t} {does}(contains?|includes?|shows?|says?|displays?|lists?|(has|have)( the| a)? status)( the (text|message))? {v}",
     ),
-    (Reads, r"{t} (is set to|defaults to) (?<w>(?-i:[A-Z0-9]).*)"),
-    (Reads, r"{t} {is} (?<v>{quote}|[$€£¥]?\d\S*)"),
+    (HasText, r"{t} (is set to|defaults to) (?<w>(?-i:[A-Z0-9]).*)"),
+    (HasText, r"{t} {is} (?<v>{quote}|[$€£¥]?\d\S*)"),
 ];
 
-const JAPANESE_ACTIONS: &[(Form, &str)] = &[
+const JAPANESE_ACTIONS: &[(SentenceForm, &str)] = &[
     (Heading, r"結果を確認{する}"),
     (Back, r"(前の(ページ|画面)に|ブラウザで)?戻(る|ります|り|って)"),
     (Reload, r"((ページ|画面)を)?(再読み?込み?|リロード){する}"),
@@ -263,8 +263,8 @@ const JAPANESE_ACTIONS: &[(Form, &str)] = &[
     (Search, r"({t}で)?{q} ?(で|を|と)検索{する}"),
     (Select, r"{t}(で|から|に|は)、? ?({qs}|{w}) ?を{選ぶ}"),
     (Choose, r"{t}を{選ぶ}"),
-    (Untick, r"{t}(の|から)チェックを(外す|外します|外して?)|{u}をオフに{する}"),
-    (Tick, r"{t}(に|を)チェック(を(入れ|付け|つけ)(る|ます|て)?|{する})|{u}をオンに{する}"),
+    (Uncheck, r"{t}(の|から)チェックを(外す|外します|外して?)|{u}をオフに{する}"),
+    (Check, r"{t}(に|を)チェック(を(入れ|付け|つけ)(る|ます|て)?|{する})|{u}をオンに{する}"),
     (Fill, r"{t}を ?{v} ?に(変更|設定)?{する}"),
     (Click, r"{t}に切り替え(る|ます|て)?"),
     (Scroll, r"{t}までスクロール{する}"),
@@ -276,7 +276,7 @@ const JAPANESE_ACTIONS: &[(Form, &str)] = &[
     (Click, r"(?<t>.*{quote}.*|.+(タブ|メニュー|リンク)){開く}"),
 ];
 
-const JAPANESE_CHECKS: &[(Form, &str)] = &[
+const JAPANESE_CHECKS: &[(SentenceForm, &str)] = &[
     (NoErrorAlert, r"エラー(メッセージ)?[がは](表示され(ない|ていない|ません)|出?ない|ありません)"),
     (UrlContains, r"URL ?[にがは] ?{v} ?(が含まれ{ある}|を含(む|んでいる))"),
     (
@@ -294,7 +294,7 @@ const JAPANESE_CHECKS: &[(Form, &str)] = &[
         Count,
         r"({u}[にの])?{t}[がは] ?{n} ?(件|個|つ|行)(表示され{ある}|ある|あります|になる|である)?",
     ),
-    (Reads, r"{t}の初期値[がは] ?{q} ?(になる|になっている|である|です)?"),
+    (HasText, r"{t}の初期値[がは] ?{q} ?(になる|になっている|である|です)?"),
     (
         Value,
         r"{t}の値[がは] ?{v} ?(になる|になっている|である|です)?|{u}に ?(?<w>{quote}) ?が入力され(ている|たまま(である)?)",
@@ -310,18 +310,18 @@ const JAPANESE_CHECKS: &[(Form, &str)] = &[
     ),
     (Visible, r"({u}に、?)?{t}[がはと] ?(表示され{ある}|見える|現れる|出る|開く|存在する)"),
     (Visible, r"({u}には?、?)?{t}[がは] ?(ある|あります|(?<not>ない|ありません))"),
-    (Reads, r"{t}[はで]、? ?{q} ?が選択され{ある}"),
+    (HasText, r"{t}[はで]、? ?{q} ?が選択され{ある}"),
     (Unchecked, r"{t}のチェック[がは]外れ(ている|る|た)"),
     (Selected, r"{t}[がは]選択され{ある}"),
     (Checked, r"{t}[がはに](チェックされ|チェックが入っ){ある}"),
     (Enabled, r"{t}[がは]((有効|活性)(になる|になっている|である|です)?|押せる(ようになる)?)"),
     (Disabled, r"{t}[がは]((無効|非活性)(になる|になっている|である|です)?|押せない)"),
     (Empty, r"{t}[がは]空欄?(になる|になっている|である|です)"),
-    (Reads, r"{t}[がは] ?{q} ?(になる|になっている|である|です)"),
+    (HasText, r"{t}[がは] ?{q} ?(になる|になっている|である|です)"),
 ];
 
-/// Later ones may be used in earlier ones.
-const PARTS: &[(&str, &str)] = &[
+/// Expanded in order, so a fragment may use those listed after it.
+const FRAGMENTS: &[(&str, &str)] = &[
     ("{pointed}", r"{t}( holding (?<held>[\w+]+)| at (?<x>[\d.]+), (?<y>[\d.]+))?"),
     (
         "{open}",
@@ -359,23 +359,26 @@ const PARTS: &[(&str, &str)] = &[
     ("{quote}", QUOTE),
 ];
 
-/// Each is compiled when a sentence first gets that far.
-pub type Forms = Vec<(Form, LazyLock<Regex, Box<dyn Fn() -> Regex + Send>>)>;
+/// Each regex is compiled on first use.
+pub type CompiledForms = Vec<(SentenceForm, LazyLock<Regex, Box<dyn Fn() -> Regex + Send>>)>;
 
 pub struct Grammar {
-    pub actions: Forms,
-    pub checks: Forms,
+    pub actions: CompiledForms,
+    pub checks: CompiledForms,
 }
 
 pub static ENGLISH: LazyLock<Grammar> =
-    LazyLock::new(|| Grammar::of(ENGLISH_ACTIONS, ENGLISH_CHECKS));
+    LazyLock::new(|| Grammar::new(ENGLISH_ACTIONS, ENGLISH_CHECKS));
 pub static JAPANESE: LazyLock<Grammar> =
-    LazyLock::new(|| Grammar::of(JAPANESE_ACTIONS, JAPANESE_CHECKS));
+    LazyLock::new(|| Grammar::new(JAPANESE_ACTIONS, JAPANESE_CHECKS));
 
 impl Grammar {
-    fn of(actions: &'static [(Form, &str)], checks: &'static [(Form, &str)]) -> Self {
-        let lazily = |(form, source): &'static (Form, &str)| {
-            let compile: Box<dyn Fn() -> Regex + Send> = Box::new(|| compiled(source));
+    fn new(
+        actions: &'static [(SentenceForm, &str)],
+        checks: &'static [(SentenceForm, &str)],
+    ) -> Self {
+        let lazily = |(form, source): &'static (SentenceForm, &str)| {
+            let compile: Box<dyn Fn() -> Regex + Send> = Box::new(|| compile_form(source));
             (*form, LazyLock::new(compile))
         };
         Self {
@@ -385,9 +388,10 @@ impl Grammar {
     }
 }
 
-/// A name may stand twice in one form, so each gets a number: `not_3`.
-fn compiled(source: &str) -> Regex {
-    let whole = PARTS.iter().fold(source.to_owned(), |text, (name, part)| text.replace(name, part));
+/// A group name may occur twice in one form, so each gets a numeric suffix: `not_3`.
+fn compile_form(source: &str) -> Regex {
+    let whole =
+        FRAGMENTS.iter().fold(source.to_owned(), |text, (name, part)| text.replace(name, part));
     let mut serial = 0;
     let numbered =
         crate::text::pattern!(r"\(\?<(\w+)>").replace_all(&whole, |found: &regex::Captures| {

@@ -1,17 +1,17 @@
-//! Takes the quoted texts out of a sentence, so that its grammar can be read without them and
-//! nothing in them is ever taken for grammar.
+//! Replaces each quoted text in a sentence with a placeholder character, so that the grammar
+//! never matches words inside quotes.
 
-use crate::locator::{Match, Pattern};
-use crate::secrets::{self, Origin, Secrets};
+use crate::locator::{JsRegex, TextMatch};
+use crate::secrets::{self, SecretOrigin, Secrets};
 use crate::text::{self, js, pattern};
 
-/// Each quote becomes one private character from here on.
-const FIRST: u32 = 0xF_0000;
-const MOST: usize = 250;
-/// One such character, in a regular expression.
+/// Each quote becomes one private-use character, starting at this code point.
+const FIRST_PLACEHOLDER: u32 = 0xF_0000;
+const MAX_QUOTES: usize = 250;
+/// A regular expression that matches one placeholder character.
 pub const QUOTE: &str = r"[\x{F0000}-\x{F00FF}]";
 
-const PAIRS: [(&str, &str); 11] = [
+const DELIMITERS: [(&str, &str); 11] = [
     ("\"", "\""),
     ("“", "”"),
     ("「", "」"),
@@ -28,67 +28,72 @@ const PAIRS: [(&str, &str); 11] = [
 pub struct Quotes {
     /// The values of the variables, as far as they are known.
     values: Secrets,
-    /// The sentence around them.
+    /// The sentence with a placeholder in place of each quote.
     pub skeleton: String,
-    all: Vec<Match>,
+    all: Vec<TextMatch>,
 }
 
 pub fn is_quote(c: char) -> bool {
-    (FIRST..FIRST + 256).contains(&u32::from(c))
+    (FIRST_PLACEHOLDER..FIRST_PLACEHOLDER + 256).contains(&u32::from(c))
 }
 
 impl Quotes {
-    /// `variables` are the names that count as such inside quotes too.
-    pub fn take(sentence: &str, variables: &[String], values: &Secrets) -> Option<Self> {
+    /// `variables` are the variable names that are expanded inside quotes too.
+    pub fn extract(sentence: &str, variables: &[String], values: &Secrets) -> Option<Self> {
         let mut quotes = Self { values: values.clone(), skeleton: String::new(), all: Vec::new() };
         let mut rest = sentence;
         while let Some(next) = rest.chars().next() {
             let is_in_word = quotes.skeleton.ends_with(|c: char| c.is_ascii_alphanumeric());
-            let Some((quote, length)) = quote_at(rest, variables).filter(|_| !is_in_word) else {
-                quotes.skeleton.push(if is_quote(next) { ' ' } else { narrow(next) });
+            let Some((quote, length)) =
+                parse_leading_quote(rest, variables).filter(|_| !is_in_word)
+            else {
+                quotes.skeleton.push(if is_quote(next) { ' ' } else { to_half_width(next) });
                 rest = &rest[next.len_utf8()..];
                 continue;
             };
-            quotes.skeleton.push(char::from_u32(FIRST + quotes.all.len() as u32)?);
+            quotes.skeleton.push(char::from_u32(FIRST_PLACEHOLDER + quotes.all.len() as u32)?);
             quotes.all.push(quote);
             rest = &rest[length..];
         }
         quotes.skeleton = text::normalize(&quotes.skeleton);
-        (quotes.all.len() <= MOST).then_some(quotes)
+        (quotes.all.len() <= MAX_QUOTES).then_some(quotes)
     }
 
-    fn only(&self, part: &str) -> Option<&Match> {
+    fn single_quote(&self, part: &str) -> Option<&TextMatch> {
         let mut chars = part.trim().chars();
         let only = chars.next().filter(|c| is_quote(*c) && chars.next().is_none())?;
-        self.all.get((u32::from(only) - FIRST) as usize)
+        self.all.get((u32::from(only) - FIRST_PLACEHOLDER) as usize)
     }
 
     pub fn variables(&self) -> Vec<String> {
-        self.all.iter().filter_map(Match::literal).flat_map(secrets::placeholders).collect()
+        self.all.iter().filter_map(TextMatch::literal).flat_map(secrets::placeholders).collect()
     }
 
-    /// One quote or plain words, as a page would have them.
+    /// The text of one quote or of plain words, with variables replaced by their values.
     pub fn text(&self, part: &str) -> Option<String> {
-        Some(self.values.reveal(&self.marked(part)?))
+        Some(self.values.reveal(&self.text_with_placeholders(part)?))
     }
 
-    /// The same, to be typed: a secret stays its mark until it reaches the browser.
-    pub fn typed(&self, part: &str) -> Option<String> {
-        Some(self.values.replace(&self.marked(part)?, |secret| match secret.origin {
-            Origin::Parameter { .. } => secret.value.clone(),
-            _ => secrets::mark(&secret.key),
-        }))
+    /// Like `text`, but for input: a secret stays a placeholder until it reaches the browser.
+    pub fn input_text(&self, part: &str) -> Option<String> {
+        Some(self.values.replace(
+            &self.text_with_placeholders(part)?,
+            |secret| match secret.origin {
+                SecretOrigin::Parameter { .. } => secret.value.clone(),
+                _ => secrets::to_placeholder(&secret.key),
+            },
+        ))
     }
 
-    /// A test reads a secret from its variable, which a regular expression cannot do.
-    pub fn holds_a_secret(&self, part: &str) -> bool {
-        let typed = self.typed(part).unwrap_or_default();
+    /// A test reads a secret from its variable, so a secret cannot be part of a regex literal.
+    pub fn contains_secret(&self, part: &str) -> bool {
+        let typed = self.input_text(part).unwrap_or_default();
         secrets::placeholders(&typed).any(|name| !secrets::is_public_variable(&name))
     }
 
-    fn marked(&self, part: &str) -> Option<String> {
-        match self.only(part) {
-            Some(Match::Pattern(pattern)) => Some(pattern.to_string()),
+    fn text_with_placeholders(&self, part: &str) -> Option<String> {
+        match self.single_quote(part) {
+            Some(TextMatch::Pattern(pattern)) => Some(pattern.to_string()),
             Some(quote) => quote.literal().map(str::to_owned),
             None => Some(part.trim().to_owned()).filter(|words| !words.contains(is_quote)),
         }
@@ -98,35 +103,40 @@ impl Quotes {
         part.matches(is_quote).filter_map(|quote| self.text(quote)).collect()
     }
 
-    pub fn pattern(&self, part: &str) -> Option<Pattern> {
-        if let Match::Pattern(pattern) = self.only(part)? { Some(pattern.clone()) } else { None }
+    pub fn pattern(&self, part: &str) -> Option<JsRegex> {
+        if let TextMatch::Pattern(pattern) = self.single_quote(part)? {
+            Some(pattern.clone())
+        } else {
+            None
+        }
     }
 
-    /// A text to seek, in which `…` stands for any value. After a letter it is the page's own.
-    pub fn sought(&self, part: &str) -> Option<Match> {
+    /// A text to match, where `…` is a wildcard unless it ends a word, as in "Loading…".
+    pub fn text_match(&self, part: &str) -> Option<TextMatch> {
         if let Some(pattern) = self.pattern(part) {
-            return Some(Match::Pattern(pattern));
+            return Some(TextMatch::Pattern(pattern));
         }
         let text = self.text(part).filter(|text| !text.trim().is_empty())?;
         if !pattern!(r"(^|\P{L})…|…\p{L}").is_match(&text) || !text::has_letters(&text) {
-            return Some(Match::Loose(text));
+            return Some(TextMatch::Loose(text));
         }
-        if self.holds_a_secret(part) {
+        if self.contains_secret(part) {
             return None;
         }
-        let pieces: Vec<String> = text.split('…').map(js::regex_text).collect();
-        Some(Match::Pattern(Pattern::new(pieces.join(Pattern::GAP).replace(' ', r"\s+"))))
+        let pieces: Vec<String> = text.split('…').map(js::escape_regex).collect();
+        Some(TextMatch::Pattern(JsRegex::new(pieces.join(JsRegex::GAP).replace(' ', r"\s+"))))
     }
 
-    /// A part of the skeleton as it reads.
-    pub fn restored(&self, part: &str) -> String {
-        let spell = |c: char| self.only(&c.to_string()).map_or(c.to_string(), Match::phrase);
+    /// A part of the skeleton with its quotes put back.
+    pub fn restore(&self, part: &str) -> String {
+        let spell =
+            |c: char| self.single_quote(&c.to_string()).map_or(c.to_string(), TextMatch::describe);
         part.chars().map(spell).collect()
     }
 }
 
-/// Full-width letters and digits, as Japanese input gives them.
-fn narrow(c: char) -> char {
+/// Converts the full-width characters that Japanese input produces to ASCII.
+fn to_half_width(c: char) -> char {
     match c {
         '！'..='～' => char::from_u32(u32::from(c) - 0xFEE0).unwrap_or(c),
         _ => c,
@@ -134,38 +144,38 @@ fn narrow(c: char) -> char {
 }
 
 /// The quote that `rest` begins with, and its length.
-fn quote_at(rest: &str, variables: &[String]) -> Option<(Match, usize)> {
+fn parse_leading_quote(rest: &str, variables: &[String]) -> Option<(TextMatch, usize)> {
     let whole = |found: &regex::Captures| found.get_match().len();
     let group = |found: &regex::Captures| {
         found.iter().skip(1).flatten().next().map_or(String::new(), |one| one.as_str().to_owned())
     };
     if let Some(found) = pattern!(r"^\$(?:([A-Z_][A-Z0-9_]*)|\{(\w+)\})").captures(rest) {
         return Some((
-            Match::Loose(secrets::mark(&secrets::variable(&group(&found)))),
+            TextMatch::Loose(secrets::to_placeholder(&secrets::variable_name(&group(&found)))),
             whole(&found),
         ));
     }
     if let Some(found) = pattern!(r"^<(https?://\S+)>|^\[[^\]]*\]\((\S+)\)").captures(rest) {
-        return Some((Match::Loose(group(&found)), whole(&found)));
+        return Some((TextMatch::Loose(group(&found)), whole(&found)));
     }
     let regex = pattern!(r"^/((?:[^/\\\[]|\\.|\[(?:[^\]\\]|\\.)*\])+)/([imsu]*)(?:[ .,]|$)");
     if let Some(found) = regex.captures(rest)
         && pattern!(r"[\\\[(|^]|\$$|\.[*+]").is_match(&found[1])
     {
-        let pattern = Pattern { source: found[1].to_owned(), flags: found[2].to_owned() };
-        return Some((Match::Pattern(pattern), found.get(2)?.end()));
+        let pattern = JsRegex { source: found[1].to_owned(), flags: found[2].to_owned() };
+        return Some((TextMatch::Pattern(pattern), found.get(2)?.end()));
     }
-    let (open, close) = PAIRS.iter().find(|pair| rest.starts_with(pair.0))?;
-    let length = closing(&rest[open.len()..], open, close)?;
+    let (open, close) = DELIMITERS.iter().find(|pair| rest.starts_with(pair.0))?;
+    let length = find_closing(&rest[open.len()..], open, close)?;
     let inner = &rest[open.len()..open.len() + length];
-    let nested = quote_at(inner, variables)
+    let nested = parse_leading_quote(inner, variables)
         .filter(|nested| matches!(*open, "**" | "`") && nested.1 == inner.len());
-    let text = || Match::Loose(with_variables(&inner.replace("\\\"", "\""), variables));
+    let text = || TextMatch::Loose(mark_variables(&inner.replace("\\\"", "\""), variables));
     Some((nested.map_or_else(text, |nested| nested.0), open.len() + length + close.len()))
 }
 
-/// Quotes may hold quotes: `"The group "Editors" was added"`.
-fn closing(text: &str, open: &str, close: &str) -> Option<usize> {
+/// Finds the closing delimiter. Quotes may nest: `"The group "Editors" was added"`.
+fn find_closing(text: &str, open: &str, close: &str) -> Option<usize> {
     let (mut depth, mut first) = (0, None);
     for (at, _) in text.char_indices().filter(|(at, _)| !text[..*at].ends_with("\\")) {
         let (before, here) = text.split_at(at);
@@ -185,7 +195,7 @@ fn closing(text: &str, open: &str, close: &str) -> Option<usize> {
     first
 }
 
-fn with_variables(text: &str, known: &[String]) -> String {
+fn mark_variables(text: &str, known: &[String]) -> String {
     let marked = pattern!(r"\$([A-Z_][A-Z0-9_]*)|\$\{([A-Z_][A-Z0-9_]*)\}").replace_all(
         text,
         |found: &regex::Captures| {
@@ -193,7 +203,7 @@ fn with_variables(text: &str, known: &[String]) -> String {
             let is_secret =
                 found[0] == *text && pattern!("PASS|PWD|SECRET|TOKEN|KEY").is_match(name);
             if is_secret || known.iter().any(|each| each == name) {
-                secrets::mark(name)
+                secrets::to_placeholder(name)
             } else {
                 found[0].to_owned()
             }

@@ -1,24 +1,26 @@
 use super::*;
 use crate::flow::Target;
-use crate::flow::calls::Calls;
+use crate::flow::calls::CallFormatter;
 use crate::text::js;
 
-/// Each clause as the code that it comes nearest to.
+/// Formats each clause as the closest Playwright code, abbreviated.
 fn code(text: &str) -> String {
-    let Some(sentence) = read(text, false, &Dialect::plain()) else { return "unclear".to_owned() };
-    let calls = Calls { quote: &js::string };
-    let element = |target: &Target| target.literal().to_string();
-    let spell = |said: &Said| match said {
-        Said::Op(Op::Act(action)) => calls.action(action, &element).concat(),
-        Said::Op(Op::Expect(Check::That(target, state))) => {
+    let Some(sentence) = parse(text, false, &SentenceContext::standalone()) else {
+        return "unclear".to_owned();
+    };
+    let calls = CallFormatter { quote: &js::string };
+    let element = |target: &Target| target.literal_locator().to_string();
+    let spell = |said: &Clause| match said {
+        Clause::Op(Op::Act(action)) => calls.format_action(action, &element).concat(),
+        Clause::Op(Op::Expect(Check::That(target, state))) => {
             let (matcher, expected) = calls.matcher(state);
             format!("{} {matcher}({})", element(target), expected.unwrap_or_default())
         }
-        Said::Op(Op::Expect(check)) => check.sentence(element),
-        Said::Op(op) => format!("{op:?}"),
+        Clause::Op(Op::Expect(check)) => check.sentence(element),
+        Clause::Op(op) => format!("{op:?}"),
         other => format!("{other:?}"),
     };
-    let all = sentence.said.iter().map(spell).collect::<Vec<_>>().join(" ");
+    let all = sentence.clauses.iter().map(spell).collect::<Vec<_>>().join(" ");
     let short = [
         ("await ", ""),
         ("page.", ""),
@@ -181,6 +183,6 @@ fn sentences_in_japanese() {
 
 #[test]
 fn an_expectation_never_acts() {
-    assert_eq!(read("Click \"Delete\"", true, &Dialect::plain()), None);
-    assert!(read("\"Saved\"", true, &Dialect::plain()).is_some());
+    assert_eq!(parse("Click \"Delete\"", true, &SentenceContext::standalone()), None);
+    assert!(parse("\"Saved\"", true, &SentenceContext::standalone()).is_some());
 }

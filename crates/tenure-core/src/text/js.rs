@@ -1,4 +1,4 @@
-//! Spells text as JavaScript literals. Whatever the text holds, it stays text.
+//! Formats text as JavaScript literals, escaped so that it can never be read as code.
 
 use super::is_invisible;
 
@@ -7,18 +7,18 @@ pub fn string(text: &str) -> String {
     format!("'{}'", escape(text, |c| c == '\''))
 }
 
-/// What stands between two of these quotes.
-pub fn between(quote: char, text: &str) -> String {
-    if quote == '`' { template_text(text) } else { escape(text, |c| c == quote) }
+/// Escapes text for use between two `quote` characters.
+pub fn escape_for_quote(quote: char, text: &str) -> String {
+    if quote == '`' { escape_template(text) } else { escape(text, |c| c == quote) }
 }
 
-/// A stretch of a template literal.
-pub fn template_text(text: &str) -> String {
+/// Escapes text for use in a template literal.
+pub fn escape_template(text: &str) -> String {
     escape(text, |c| c == '`').replace("${", "\\${")
 }
 
 /// The source of a regular expression that matches exactly this text.
-pub fn regex_text(text: &str) -> String {
+pub fn escape_regex(text: &str) -> String {
     escape(text, |c| "^$.*+?()[]{}|/".contains(c))
 }
 
@@ -41,8 +41,8 @@ fn escape(text: &str, is_special: impl Fn(char) -> bool) -> String {
     out
 }
 
-/// With an escape for every character beyond ASCII, as some JSON writers have it.
-pub fn ascii(text: &str) -> String {
+/// Escapes every non-ASCII character, as some JSON writers do.
+pub fn escape_non_ascii(text: &str) -> String {
     let spell = |unit: u16| match u8::try_from(unit) {
         Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
         _ => format!("\\u{unit:04x}"),

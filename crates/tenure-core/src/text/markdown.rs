@@ -1,9 +1,9 @@
-//! Keeps text from being read as Markdown or HTML.
+//! Escapes text so that it is not read as Markdown or HTML.
 
 use super::is_invisible;
 
-/// Text for the middle of a line.
-pub fn inline(text: &str) -> String {
+/// Escapes text for use in the middle of a line.
+pub fn escape_inline(text: &str) -> String {
     let chars: Vec<char> = text.chars().collect();
     let is_word = |index: usize| chars.get(index).is_some_and(|c| c.is_alphanumeric());
     let mut out = String::with_capacity(text.len());
@@ -26,13 +26,13 @@ fn starts_entity(rest: &[char]) -> bool {
     rest.iter().find(|c| !c.is_ascii_alphanumeric() && **c != '#') == Some(&';')
 }
 
-/// The reverse of [`inline`]. Any other backslash stays, as a pattern or a path needs it.
-pub fn unescaped(text: &str) -> String {
+/// The reverse of [`escape_inline`]. Other backslashes stay, because patterns and paths need them.
+pub fn unescape(text: &str) -> String {
     super::pattern!(r"\\([\\`*\[\]<~_&#])").replace_all(text, "$1").into_owned()
 }
 
-/// A code block at this indentation, with a fence that the code does not have.
-pub fn fenced(code: &str, language: &str, indent: usize) -> String {
+/// An indented code block, with a fence longer than any run of backticks in the code.
+pub fn code_block(code: &str, language: &str, indent: usize) -> String {
     let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let (fence, margin) = ("`".repeat(longest.max(2) + 1), " ".repeat(indent));
     let lines = [format!("{fence}{language}")]

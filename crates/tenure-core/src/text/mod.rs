@@ -1,4 +1,4 @@
-//! Text as pages show it and as source code must spell it.
+//! Text helpers: normalizing page text, splitting it into words, and formatting it for output.
 
 pub mod js;
 pub mod markdown;
@@ -14,14 +14,14 @@ pub fn normalize(text: &str) -> String {
 }
 
 /// Icon fonts draw their pictures with private-use characters.
-pub fn is_glyph(c: char) -> bool {
+pub fn is_icon_glyph(c: char) -> bool {
     matches!(c, '\u{e000}'..='\u{f8ff}' | '\u{f0000}'..='\u{10ffff}')
 }
 
 /// Characters that a reader of source code cannot see, or that reorder or break its lines.
 pub fn is_invisible(c: char) -> bool {
     c.is_control()
-        || is_glyph(c)
+        || is_icon_glyph(c)
         || (c.is_whitespace() && c != ' ')
         || matches!(c, '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}')
         || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}')
@@ -29,10 +29,10 @@ pub fn is_invisible(c: char) -> bool {
 
 /// The text without icon glyphs, as a person would read it out.
 pub fn readable(text: &str) -> String {
-    normalize(&text.replace(is_glyph, " "))
+    normalize(&text.replace(is_icon_glyph, " "))
 }
 
-/// Lower-case words and numbers, apart even where nothing stands between them: `注文番号1001`.
+/// Lower-case words and numbers, split even where no space separates them: `注文番号1001`.
 pub fn words(text: &str) -> BTreeSet<String> {
     pattern!(r"\p{N}+|[\p{L}\p{M}]+")
         .find_iter(text)
@@ -40,8 +40,8 @@ pub fn words(text: &str) -> BTreeSet<String> {
         .collect()
 }
 
-/// Whether `text` has `value` whole, and not as a part of a longer word or number.
-pub fn has_whole(text: &str, value: &str) -> bool {
+/// Whether `text` contains `value`, other than as part of a longer word or number.
+pub fn contains_word(text: &str, value: &str) -> bool {
     let joins = |c: char| c.is_ascii_alphanumeric();
     text.match_indices(value)
         .any(|(at, _)| !text[..at].ends_with(joins) && !text[at + value.len()..].starts_with(joins))
@@ -57,15 +57,15 @@ pub fn has_letters(text: &str) -> bool {
 }
 
 /// The start of `text`, at most `limit` characters, cut between words where there are any.
-pub fn leading(text: &str, limit: usize) -> &str {
+pub fn truncate(text: &str, limit: usize) -> &str {
     let Some((end, _)) = text.char_indices().nth(limit) else { return text };
     let head = &text[..end];
     head.rfind(' ').filter(|space| *space > end / 2).map_or(head, |space| &head[..space])
 }
 
-/// `leading`, with a mark where something was cut.
+/// Like `truncate`, with an ellipsis if something was cut.
 pub fn excerpt(text: &str, limit: usize) -> String {
-    let head = leading(text, limit);
+    let head = truncate(text, limit);
     if head.len() == text.len() { head.to_owned() } else { format!("{head}…") }
 }
 
@@ -75,7 +75,7 @@ pub fn capitalize(text: &str) -> String {
 }
 
 /// "1 step", "2 steps".
-pub fn counted(count: usize, noun: &str) -> String {
+pub fn pluralize(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
@@ -124,7 +124,7 @@ mod tests {
 
     #[test]
     fn long_text_is_cut_between_words() {
-        assert_eq!(leading("Available permissions Choose", 24), "Available permissions");
-        assert_eq!(leading("とても長い名前です", 4), "とても長");
+        assert_eq!(truncate("Available permissions Choose", 24), "Available permissions");
+        assert_eq!(truncate("とても長い名前です", 4), "とても長");
     }
 }

@@ -1,11 +1,11 @@
-//! Finds the parts of a text that other data, or another day, would change.
+//! Finds the volatile parts of a text, which change between runs: dates, generated ids and amounts.
 
 use std::ops::Range;
 
 use super::{js, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum VolatileKind {
     /// A date or a time of day.
     Date,
     /// An order number, a ticket key, a UUID.
@@ -15,17 +15,17 @@ pub enum Kind {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Token {
+pub struct VolatileToken {
     pub range: Range<usize>,
-    pub kind: Kind,
+    pub kind: VolatileKind,
 }
 
-impl Kind {
+impl VolatileKind {
     pub fn noun(self) -> &'static str {
         match self {
-            Kind::Date => "a date or time",
-            Kind::Identifier => "a generated number",
-            Kind::Amount => "a count or amount",
+            VolatileKind::Date => "a date or time",
+            VolatileKind::Identifier => "a generated number",
+            VolatileKind::Amount => "a count or amount",
         }
     }
 }
@@ -34,7 +34,7 @@ const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
 /// The volatile parts of `text`, in order and without overlap.
-pub fn tokens(text: &str) -> Vec<Token> {
+pub fn tokens(text: &str) -> Vec<VolatileToken> {
     if !text.contains(|c: char| c.is_ascii_digit()) {
         return Vec::new();
     }
@@ -67,19 +67,19 @@ pub fn tokens(text: &str) -> Vec<Token> {
     );
     let counter = pattern!(r"[(\[（]([0-9]+\+?)[)\]）]|^([0-9]+) \p{L}|\b([0-9]{4,})\b");
 
-    let mut found: Vec<Token> = Vec::new();
+    let mut found: Vec<VolatileToken> = Vec::new();
     let kinds = [
-        (date, Kind::Date),
-        (price, Kind::Amount),
-        (identifier, Kind::Identifier),
-        (counter, Kind::Amount),
+        (date, VolatileKind::Date),
+        (price, VolatileKind::Amount),
+        (identifier, VolatileKind::Identifier),
+        (counter, VolatileKind::Amount),
     ];
     for (regex, kind) in kinds {
         for captures in regex.captures_iter(text) {
             let Some(part) = captures.iter().skip(1).flatten().next() else { continue };
             let range = part.range();
             if !found.iter().any(|t| t.range.start < range.end && range.start < t.range.end) {
-                found.push(Token { range, kind });
+                found.push(VolatileToken { range, kind });
             }
         }
     }
@@ -88,32 +88,32 @@ pub fn tokens(text: &str) -> Vec<Token> {
 }
 
 /// Every run of digits, for text already known to hold a counter.
-pub fn numbers(text: &str) -> Vec<Token> {
+pub fn numbers(text: &str) -> Vec<VolatileToken> {
     let digits = pattern!("[0-9]+").find_iter(text);
-    digits.map(|part| Token { range: part.range(), kind: Kind::Amount }).collect()
+    digits.map(|part| VolatileToken { range: part.range(), kind: VolatileKind::Amount }).collect()
 }
 
 /// The source of a regular expression for `text` with any value in the place of `tokens`.
-pub fn generalize(text: &str, tokens: &[Token]) -> String {
-    splice(text, tokens, js::regex_text, |token| {
+pub fn to_regex(text: &str, tokens: &[VolatileToken]) -> String {
+    splice(text, tokens, js::escape_regex, |token| {
         let value = &text[token.range.clone()];
         match token.kind {
-            Kind::Date => ".+",
+            VolatileKind::Date => ".+",
             _ if value.chars().all(|c| c.is_ascii_digit()) => r"\d+",
-            Kind::Identifier => r"[\w-]+",
-            Kind::Amount => r"\d[\d.,\s+]*",
+            VolatileKind::Identifier => r"[\w-]+",
+            VolatileKind::Amount => r"\d[\d.,\s+]*",
         }
     })
 }
 
-/// `text` with its volatile parts and other digits blanked, to compare two runs' wording.
-pub fn masked(text: &str) -> String {
+/// `text` with its volatile parts and other digits replaced by `0`, to compare text between runs.
+pub fn mask(text: &str) -> String {
     let blanked = splice(text, &tokens(text), str::to_owned, |_| "0");
     pattern!("[0-9]+").replace_all(&blanked, "0").into_owned()
 }
 
 /// The longest stretch of `text` outside `tokens`, without the punctuation at its ends.
-pub fn longest_stable<'a>(text: &'a str, tokens: &[Token]) -> &'a str {
+pub fn longest_stable_part<'a>(text: &'a str, tokens: &[VolatileToken]) -> &'a str {
     let starts = std::iter::once(0).chain(tokens.iter().map(|token| token.range.end));
     let ends = tokens.iter().map(|token| token.range.start).chain([text.len()]);
     let stretches = starts
@@ -124,9 +124,9 @@ pub fn longest_stable<'a>(text: &'a str, tokens: &[Token]) -> &'a str {
 
 fn splice(
     text: &str,
-    tokens: &[Token],
+    tokens: &[VolatileToken],
     stable: impl Fn(&str) -> String,
-    volatile: impl Fn(&Token) -> &'static str,
+    volatile: impl Fn(&VolatileToken) -> &'static str,
 ) -> String {
     let (mut out, mut position) = (String::new(), 0);
     for token in tokens {
@@ -139,16 +139,16 @@ fn splice(
 
 /// The day and minute, as the browser's clock and time zone have it.
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
-pub struct Today {
+pub struct BrowserTime {
     pub month: usize,
     pub day: usize,
     /// Since midnight.
     pub minute: usize,
 }
 
-impl Today {
-    /// Whether a date token names this day. A time of day must be about now, on either clock face.
-    pub fn is(self, date: &str) -> bool {
+impl BrowserTime {
+    /// Whether a date token is this day, or a time is about now on a 12-hour or 24-hour clock.
+    pub fn matches(self, date: &str) -> bool {
         let numbers: Vec<usize> =
             numbers(date).into_iter().filter_map(|t| date[t.range].parse().ok()).collect();
         let month_name = MONTHS.get(self.month.wrapping_sub(1));
@@ -163,7 +163,7 @@ impl Today {
     }
 }
 
-/// Whether an id, class or path segment looks made by a program rather than chosen by a person.
+/// Whether an id, class or path segment looks generated rather than handwritten.
 pub fn looks_generated(name: &str) -> bool {
     let numbered = pattern!(r"[0-9]{3,}|[-_:][0-9]+($|[-_:])|^[0-9]|[:«»]|^_r_");
     let framework = pattern!(r"^(css|sc|jss|emotion|svelte|ember|mui|radix|ng|astro)[-0-9]");
@@ -195,7 +195,7 @@ mod tests {
             ("Address line 1", "Address line 1"),
             ("Successfully deleted 1 user.", r"Successfully deleted 1 user\."),
         ] {
-            assert_eq!(generalize(text, &tokens(text)), expected);
+            assert_eq!(to_regex(text, &tokens(text)), expected);
         }
     }
 
@@ -212,9 +212,13 @@ mod tests {
 
     #[test]
     fn today_is_recognised_in_several_spellings() {
-        let today = Today { month: 12, day: 25, minute: 14 * 60 + 31 };
-        assert!(today.is("2026-12-25") && today.is("Dec. 25, 2026") && today.is("12月25日"));
-        assert!(today.is("14:30") && today.is("2:31 pm"));
-        assert!(!today.is("2 May") && !today.is("09:00"));
+        let today = BrowserTime { month: 12, day: 25, minute: 14 * 60 + 31 };
+        assert!(
+            today.matches("2026-12-25")
+                && today.matches("Dec. 25, 2026")
+                && today.matches("12月25日")
+        );
+        assert!(today.matches("14:30") && today.matches("2:31 pm"));
+        assert!(!today.matches("2 May") && !today.matches("09:00"));
     }
 }

@@ -1,33 +1,33 @@
-//! What a commit takes from under the locators of files that it does not touch.
+//! Finds locators that a commit breaks, including those in files that it does not change.
 //!
-//! Parsing a whole suite is too slow for a hook. So its strings are compared as text with the
-//! lines that go, and only the files that have a lost one are parsed.
+//! Parsing a whole suite is too slow for a hook. So the suite's strings are compared as text with
+//! the removed lines, and only the files that contain a removed value are parsed.
 
-mod app;
+mod app_changes;
 mod occurrence;
+mod replacement;
 mod strings;
-mod successor;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use app::{AppChanges, Loss};
-use occurrence::Kind;
-use tenure_core::locator::Match;
-use tenure_core::locator::anatomy::Trait;
+use app_changes::{AppChanges, Removal};
+use occurrence::PageValueKind;
+use tenure_core::locator::TextMatch;
+use tenure_core::locator::structure::Constraint;
 use tenure_core::text::{pattern, quoted};
 
-use super::Checked;
+use super::FileFindings;
 use super::workspace::Workspace;
 use crate::lint::rules::removed_from_app;
-use crate::lint::{Details, Reading, Related, Remark};
-use crate::syntax::source::{Demand, Module, Seek};
+use crate::lint::{FindingDetails, LintContext, RelatedLocation, Violation};
+use crate::syntax::source::{LocatorQuery, MatchExpectation, ParsedModule};
 use crate::sys::error::Result;
 
 /// The locators that ask for a text, an id or a test id whose last occurrence is being removed.
-pub fn find(workspace: &Workspace) -> Result<Vec<Checked>> {
+pub fn find(workspace: &Workspace) -> Result<Vec<FileFindings>> {
     let changes = AppChanges::read(workspace)?;
-    let Some(top) = workspace.tree.top().filter(|_| changes.remove_any()) else {
+    let Some(top) = workspace.tree.repo_root().filter(|_| changes.has_old_lines()) else {
         return Ok(Vec::new());
     };
     let scripts = workspace.scripts_in(top);
@@ -35,36 +35,37 @@ pub fn find(workspace: &Workspace) -> Result<Vec<Checked>> {
     let mut members = Vec::new();
     for path in &scripts {
         let bytes = workspace.tree.read(path).unwrap_or_default();
-        if workspace.holds(path, &bytes)? {
+        if workspace.is_in_suite(path, &bytes)? {
             let text = std::str::from_utf8(&bytes)
                 .map_or_else(|_| String::from_utf8_lossy(&bytes), Into::into);
             let mut own = BTreeSet::new();
-            strings::each_piece(&text, |piece| {
+            strings::for_each_fragment(&text, |piece| {
                 own.extend(changes.may_remove(piece).then(|| piece.replace('\\', "")))
             });
             own.into_iter().for_each(|piece| holders.entry(piece).or_default().push(path.clone()));
             members.push(path.clone());
         }
     }
-    let losses = changes.losses(workspace, holders.keys().map(String::as_str), &members);
+    let losses = changes.find_removals(workspace, holders.keys().map(String::as_str), &members);
     let files: Vec<PathBuf> =
         losses.keys().flat_map(|(value, _)| &holders[value]).cloned().collect();
     let mut all = Vec::new();
-    for path in with_users(workspace, &files, &members)? {
-        let Some(file) = workspace.file(&path)? else { continue };
+    for path in with_constant_importers(workspace, &files, &members)? {
+        let Some(file) = workspace.open_file(&path)? else { continue };
         let Some(module) = &file.module else { continue };
-        let (registrar, remarks) = (file.registrar(module), remarks(module, &losses, workspace));
-        let findings = remarks
+        let (linter, violations) =
+            (file.linter(module), find_violations(module, &losses, workspace));
+        let findings = violations
             .into_iter()
-            .filter_map(|remark| registrar.finding(&removed_from_app::RULE, remark))
+            .filter_map(|violation| linter.to_finding(&removed_from_app::RULE, violation))
             .collect();
-        all.push(Checked { path, findings });
+        all.push(FileFindings { path, findings });
     }
     Ok(all)
 }
 
-/// These files, and the importers of those among them that have constants to offer.
-fn with_users(
+/// These files, plus the importers of those that may export constants.
+fn with_constant_importers(
     workspace: &Workspace,
     files: &[PathBuf],
     members: &[PathBuf],
@@ -73,9 +74,9 @@ fn with_users(
     for path in files
         .iter()
         .filter(|path| all.insert((*path).clone()))
-        .filter(|path| !super::membership::is_named_as_a_test(path))
+        .filter(|path| !super::suite_files::has_test_file_name(path))
     {
-        let module = workspace.file(path)?.and_then(|file| file.module);
+        let module = workspace.open_file(path)?.and_then(|file| file.module);
         offering.extend(
             module
                 .is_some_and(|module| {
@@ -88,12 +89,12 @@ fn with_users(
     Ok(all)
 }
 
-fn remarks(
-    module: &Module,
-    losses: &HashMap<(String, Kind), Loss>,
+fn find_violations(
+    module: &ParsedModule,
+    losses: &HashMap<(String, PageValueKind), Removal>,
     workspace: &Workspace,
-) -> Vec<Remark> {
-    // What a test types or serves, it brings to the page itself.
+) -> Vec<Violation> {
+    // A value that the test types or serves itself does not have to come from the app.
     let brings = module.calls().iter().filter(|call| {
         matches!(&*call.name, "fill" | "type" | "pressSequentially" | "setContent" | "fulfill")
     });
@@ -102,18 +103,20 @@ fn remarks(
         .map(|value| module.code(&value.span))
         .collect();
     let mut all = Vec::new();
-    for sought in
-        Reading::new(module).sought.iter().filter(|sought| sought.site.demand != Demand::Absence)
+    for analyzed in LintContext::new(module)
+        .locators
+        .iter()
+        .filter(|analyzed| analyzed.site.expectation != MatchExpectation::Absence)
     {
-        for (seek, asks) in sought.traits() {
-            let Some(need) = need(module, seek, asks)
+        for (query, asks) in analyzed.constraints() {
+            let Some(need) = required_value(module, query, asks)
                 .filter(|need| !brought.iter().any(|code| code.contains(&need.0)))
             else {
                 continue;
             };
-            let Some(loss) = losses.get(&need) else { continue };
-            let place = format!("{}:{}", workspace.shown(&loss.file), loss.line);
-            let successor = loss
+            let Some(removal) = losses.get(&need) else { continue };
+            let place = format!("{}:{}", workspace.display_path(&removal.file), removal.line);
+            let successor = removal
                 .new_value
                 .as_ref()
                 .map(|value| format!(", and has {} in its place", quoted(value)));
@@ -123,53 +126,66 @@ fn remarks(
                 quoted(&need.0),
                 successor.unwrap_or_default()
             );
-            let related = Related {
-                file: loss.file.clone(),
-                line: loss.line,
+            let related = RelatedLocation {
+                file: removal.file.clone(),
+                line: removal.line,
                 message: "the app changes here".to_owned(),
             };
-            let remark = Remark::about(seek, message);
-            let mut details = remark.details.map_or_else(Details::default, |details| *details);
+            let violation = Violation::for_query(query, message);
+            let mut details =
+                violation.details.map_or_else(FindingDetails::default, |details| *details);
             details.related.insert(0, related);
             all.push(
-                Remark::new(&seek.span, remark.message)
-                    .with(Details { new_value: loss.new_value.clone(), ..details }),
+                Violation::new(&query.span, violation.message).with_details(FindingDetails {
+                    new_value: removal.new_value.clone(),
+                    ..details
+                }),
             );
         }
     }
     all
 }
 
-fn need(module: &Module, seek: &Seek, asks: Trait) -> Option<(String, Kind)> {
-    let is_partial =
-        || pattern!(r"[*^$|~]=|contains\(@|starts-with\(").is_match(&seek.spelling.text);
-    let is_exact = module.has_option(&module.calls()[seek.call], "exact", "true");
+fn required_value(
+    module: &ParsedModule,
+    query: &LocatorQuery,
+    asks: Constraint,
+) -> Option<(String, PageValueKind)> {
+    let is_partial = || pattern!(r"[*^$|~]=|contains\(@|starts-with\(").is_match(&query.value.text);
+    let is_exact = module.has_option(&module.calls()[query.call], "exact", "true");
     Some(match asks {
-        Trait::Mark { .. } if is_partial() => return None,
-        Trait::Mark { attribute, value } if attribute == "id" => (value, Kind::Id),
-        Trait::Mark { attribute, value } if occurrence::names_a_test_id(&attribute) => {
-            (value, Kind::TestId)
+        Constraint::Attribute { .. } if is_partial() => return None,
+        Constraint::Attribute { attribute, value } if attribute == "id" => {
+            (value, PageValueKind::Id)
         }
-        Trait::Wording(text) | Trait::Content(Some(text)) => match text {
-            Match::Loose(text) if !is_exact => (text.trim().to_owned(), Kind::Text),
-            Match::Loose(text) | Match::Exact(text) => (text.trim().to_owned(), Kind::WholeText),
-            Match::Pattern(pattern) => {
-                (pattern.source.trim_matches(['^', '$']).replace('\\', ""), Kind::Text)
+        Constraint::Attribute { attribute, value }
+            if occurrence::is_test_id_attribute(&attribute) =>
+        {
+            (value, PageValueKind::TestId)
+        }
+        Constraint::Wording(text) | Constraint::Content(Some(text)) => match text {
+            TextMatch::Loose(text) if !is_exact => (text.trim().to_owned(), PageValueKind::Text),
+            TextMatch::Loose(text) | TextMatch::Exact(text) => {
+                (text.trim().to_owned(), PageValueKind::WholeText)
+            }
+            TextMatch::Pattern(pattern) => {
+                (pattern.source.trim_matches(['^', '$']).replace('\\', ""), PageValueKind::Text)
             }
         },
         _ => return None,
     })
 }
 
-/// A staged constant is judged where it is used, which may be in a file that is not staged.
-pub fn through_constants(workspace: &Workspace) -> Result<Vec<Checked>> {
-    let Some(top) = workspace.tree.top() else { return Ok(Vec::new()) };
-    let (staged, mut names, mut lines) = (workspace.chosen(), BTreeSet::new(), BTreeSet::new());
+/// Lints the uses of staged constants in files that are not staged themselves.
+pub fn check_changed_constants(workspace: &Workspace) -> Result<Vec<FileFindings>> {
+    let Some(top) = workspace.tree.repo_root() else { return Ok(Vec::new()) };
+    let (staged, mut names, mut lines) =
+        (workspace.selected_scripts(), BTreeSet::new(), BTreeSet::new());
     for change in workspace.tree.staged().iter().filter(|change| {
-        staged.contains(&change.path) && !super::membership::is_named_as_a_test(&change.path)
+        staged.contains(&change.path) && !super::suite_files::has_test_file_name(&change.path)
     }) {
         let (Some(old), Some(module)) =
-            (&change.old, workspace.file(&change.path)?.and_then(|file| file.module))
+            (&change.old, workspace.open_file(&change.path)?.and_then(|file| file.module))
         else {
             continue;
         };
@@ -184,22 +200,24 @@ pub fn through_constants(workspace: &Workspace) -> Result<Vec<Checked>> {
     }
     let others = if names.is_empty() { Vec::new() } else { workspace.scripts_in(top) };
     let mut all = Vec::new();
-    for path in workspace.matching(others.iter().filter(|path| !staged.contains(path)), &names) {
-        let Some(file) = workspace.file(&path)? else { continue };
+    for path in
+        workspace.files_matching(others.iter().filter(|path| !staged.contains(path)), &names)
+    {
+        let Some(file) = workspace.open_file(&path)? else { continue };
         let Some(module) = &file.module else { continue };
-        let mut findings = file.registrar(module).findings(&Reading::new(module));
-        findings.retain(|finding| {
-            finding
+        let mut findings = file.linter(module).run_rules(&LintContext::new(module));
+        findings.retain(|element_match| {
+            element_match
                 .related()
                 .iter()
                 .any(|related| lines.contains(&(related.file.clone(), related.line)))
         });
-        all.push(Checked { path, findings });
+        all.push(FileFindings { path, findings });
     }
     Ok(all)
 }
 
 /// Whether the commit changes the app.
-pub fn touch_the_app(workspace: &Workspace) -> Result<bool> {
-    Ok(AppChanges::read(workspace)?.exist())
+pub fn commit_changes_app(workspace: &Workspace) -> Result<bool> {
+    Ok(AppChanges::read(workspace)?.has_changes())
 }

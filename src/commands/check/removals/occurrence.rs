@@ -1,4 +1,5 @@
-//! Whether a stretch of an app's source, in any language, puts a text, an id or a test id on a page.
+//! Estimates whether a match in an app's source, in any language, puts a text, an id or a test id
+//! on a page.
 
 use std::ops::Range;
 
@@ -6,15 +7,15 @@ use regex::Regex;
 use tenure_core::text::pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum PageValueKind {
     Text,
-    /// A text with nothing beside it.
+    /// An element's entire text.
     WholeText,
     Id,
     TestId,
 }
 
-impl Kind {
+impl PageValueKind {
     pub const ALL: [Self; 4] = [Self::Text, Self::WholeText, Self::Id, Self::TestId];
 
     pub fn noun(self) -> &'static str {
@@ -27,22 +28,22 @@ impl Kind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Odds {
+pub enum Likelihood {
     No,
-    /// Enough to clear a commit that has just written it.
-    Perhaps,
+    /// Enough to count as present if the commit has just written it.
+    Maybe,
     Yes,
 }
 
-/// How far to look on either side. A minified line has no end.
-const REACH: usize = 300;
+/// How far to look on either side of a match, since minified lines can be very long.
+const CONTEXT_BYTES: usize = 300;
 
-pub fn names_a_test_id(attribute: &str) -> bool {
+pub fn is_test_id_attribute(attribute: &str) -> bool {
     pattern!(r"(?i-u)test|(^|-)(qa|cy|pw|e2e)(-?id)?$|automation").is_match(attribute)
 }
 
-/// Finds a value in any case, and as markup may spell it.
-pub fn finder(value: &str) -> Option<Regex> {
+/// A case-insensitive regex for a value, which also matches its HTML-escaped forms.
+pub fn value_regex(value: &str) -> Option<Regex> {
     let spell = |c: char| match c {
         ' ' => r#"(?:[ \t\r\n\u{a0}]|&nbsp;|</?[a-z][a-z0-9 ="-]*>|\{['"] ['"]\})+"#.to_owned(),
         '&' => "&(?:amp;)?".to_owned(),
@@ -57,7 +58,7 @@ pub fn finder(value: &str) -> Option<Regex> {
     .ok()
 }
 
-/// A match of a value, with what stands around it.
+/// A match of a value, with the text around it.
 pub struct Occurrence<'a> {
     value: &'a str,
     found: &'a str,
@@ -71,7 +72,7 @@ pub struct Occurrence<'a> {
 impl<'a> Occurrence<'a> {
     pub fn new(value: &'a str, text: &'a str, range: Range<usize>) -> Self {
         let before =
-            &text[text.floor_char_boundary(range.start.saturating_sub(REACH))..range.start];
+            &text[text.floor_char_boundary(range.start.saturating_sub(CONTEXT_BYTES))..range.start];
         let line = before.rsplit('\n').next().unwrap_or_default();
         let all_before = &text[..range.start];
         let is_within = |open: &str, close: &str| {
@@ -80,51 +81,51 @@ impl<'a> Occurrence<'a> {
         let is_in_comment = pattern!(r"(?-u)(^|[\s;{])//|^\s*(/\*|# )").is_match(line)
             || is_within("<!--", "-->")
             || [" /*", "\n/*", "{/*"].iter().any(|open| is_within(open, "*/"));
-        let after = &text[range.end..text.floor_char_boundary(range.end + REACH)];
+        let after = &text[range.end..text.floor_char_boundary(range.end + CONTEXT_BYTES)];
         Self { value, found: &text[range], before, after, line, is_in_comment }
     }
 
-    pub fn gives(&self, kind: Kind) -> Odds {
+    pub fn likelihood_as(&self, kind: PageValueKind) -> Likelihood {
         match kind {
-            _ if self.is_in_comment => Odds::No,
-            Kind::Text => self.as_text(),
-            Kind::WholeText if self.stands_alone() => self.as_text(),
-            Kind::WholeText => Odds::No,
-            Kind::Id | Kind::TestId => self.as_mark(kind),
+            _ if self.is_in_comment => Likelihood::No,
+            PageValueKind::Text => self.text_likelihood(),
+            PageValueKind::WholeText if self.is_whole_text() => self.text_likelihood(),
+            PageValueKind::WholeText => Likelihood::No,
+            PageValueKind::Id | PageValueKind::TestId => self.attribute_likelihood(kind),
         }
     }
 
-    /// The attribute, key or variable whose string this is in.
-    fn holder(&self) -> Option<(&str, bool)> {
+    /// The attribute, key or variable whose string contains the match, and whether `=` assigns it.
+    fn enclosing_key(&self) -> Option<(&str, bool)> {
         let found =
             pattern!(r#"(?-u:([\w:.@-]*\w)['"]?\s*([=:(,])\s*\{?\s*\\?)(?:['"`][^'"`<>]*)?$"#)
                 .captures(self.line)?;
         Some((found.get(1)?.as_str(), &found[2] == "="))
     }
 
-    fn as_text(&self) -> Odds {
+    fn text_likelihood(&self) -> Likelihood {
         let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
-        let is_for_programs = self.holder().is_some_and(|(name, is_assigned)| {
-            is_assigned && (names_a_test_id(name) || pattern!("(?i-u)^(id|class(Name)?|name|for|htmlFor|type|href|src|action|key|to|role|on[a-z]+)$").is_match(name))
+        let is_for_programs = self.enclosing_key().is_some_and(|(name, is_assigned)| {
+            is_assigned && (is_test_id_attribute(name) || pattern!("(?i-u)^(id|class(Name)?|name|for|htmlFor|type|href|src|action|key|to|role|on[a-z]+)$").is_match(name))
                 || pattern!(r"(?-u)^console\.|^log(ger)?\.|getElementBy|querySelector").is_match(name)
         });
         if is_for_programs
             || self.found.starts_with(is_word)
                 && self.before.ends_with(|c| is_word(c) || "-./#@$<".contains(c))
         {
-            return Odds::No;
+            return Likelihood::No;
         }
-        // One word is also a name in code, unless it stands where text does.
+        // A single word may be an identifier, so it counts only where displayed text would be.
         let is_one_word = self.found.chars().all(is_word);
-        if is_one_word && !self.stands_as_text() {
-            return Odds::No;
+        if is_one_word && !self.is_in_text_position() {
+            return Likelihood::No;
         }
         let goes_on = self.found.ends_with(is_word)
             && self.after.starts_with(|c| is_word(c) || is_one_word && "-/".contains(c));
-        if goes_on { Odds::Perhaps } else { Odds::Yes }
+        if goes_on { Likelihood::Maybe } else { Likelihood::Yes }
     }
 
-    fn stands_as_text(&self) -> bool {
+    fn is_in_text_position(&self) -> bool {
         let is_in_markup = pattern!(r#"((?-u:[\w"'}/])|\n[ \t]*)>[^<>;=()]*$"#)
             .is_match(self.before)
             && pattern!(r"^[^<>;=]*<[/a-zA-Z]").is_match(self.after);
@@ -139,7 +140,7 @@ impl<'a> Occurrence<'a> {
         is_in_markup || is_as_read && (is_quoted || is_a_value())
     }
 
-    fn stands_alone(&self) -> bool {
+    fn is_whole_text(&self) -> bool {
         let is_in_case = self.found.chars().next() == self.value.chars().next();
         let (before, after) = (
             self.before.trim_end_matches([' ', '\t']),
@@ -150,7 +151,7 @@ impl<'a> Occurrence<'a> {
             && (after.is_empty() || after.starts_with(['"', '\'', '`', '<', '{', '$', '\r', '\n']))
     }
 
-    fn as_mark(&self, kind: Kind) -> Odds {
+    fn attribute_likelihood(&self, kind: PageValueKind) -> Likelihood {
         let is_whole = self.found == self.value
             && !self.after.starts_with(|c: char| {
                 c.is_alphanumeric()
@@ -159,31 +160,31 @@ impl<'a> Occurrence<'a> {
             });
         // As in Pug or Haml.
         if is_whole && pattern!(r"(?-u)^\s*%?[a-z][a-z0-9]*(\.[\w-]+)*#$").is_match(self.line) {
-            return if kind == Kind::Id { Odds::Yes } else { Odds::No };
+            return if kind == PageValueKind::Id { Likelihood::Yes } else { Likelihood::No };
         }
         if !is_whole || !self.before.ends_with(['"', '\'', '`', '=']) {
-            return Odds::No;
+            return Likelihood::No;
         }
-        let (name, is_assigned) = self.holder().unwrap_or_default();
+        let (name, is_assigned) = self.enclosing_key().unwrap_or_default();
         let reads = pattern!(r"(?-u)getElementBy|querySelector|ByTestId").is_match(name)
             || pattern!(r"\[[a-z-]+=\\?.?$").is_match(self.line);
         let is_other = pattern!(r"(?i-u)^(name|for|htmlFor|class(Name)?|type|href|value|key|label|title|placeholder|autocomplete|aria-[a-z]*)$").is_match(name);
         let is_plain_word = self.value.chars().all(|c| c.is_ascii_lowercase());
         match kind {
-            _ if reads || is_other && is_assigned => Odds::No,
-            Kind::TestId if names_a_test_id(name) => Odds::Yes,
-            Kind::Id if names_a_test_id(name) => Odds::No,
-            Kind::TestId if name == "id" && is_assigned => Odds::No,
+            _ if reads || is_other && is_assigned => Likelihood::No,
+            PageValueKind::TestId if is_test_id_attribute(name) => Likelihood::Yes,
+            PageValueKind::Id if is_test_id_attribute(name) => Likelihood::No,
+            PageValueKind::TestId if name == "id" && is_assigned => Likelihood::No,
             _ if name.to_ascii_lowercase().ends_with("id") || !is_plain_word && !is_other => {
-                Odds::Yes
+                Likelihood::Yes
             }
-            _ => Odds::Perhaps,
+            _ => Likelihood::Maybe,
         }
     }
 }
 
-/// Whether this code may put the value together, as in `` `row-${id}` `` for `row-7`.
-pub fn may_compose(code: &str, value: &str) -> bool {
+/// Whether this code may build the value at run time, as `` `row-${id}` `` builds `row-7`.
+pub fn may_build_dynamically(code: &str, value: &str) -> bool {
     let cuts = value.char_indices().filter(|(_, c)| !c.is_alphanumeric());
     cuts.into_iter().any(|(at, c)| {
         let (head, tail) = (&value[..at + c.len_utf8()], &value[at..]);
@@ -203,13 +204,13 @@ pub fn may_compose(code: &str, value: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn odds(value: &str, kind: Kind, code: &str) -> Odds {
-        let found = finder(value)
+    fn odds(value: &str, kind: PageValueKind, code: &str) -> Likelihood {
+        let found = value_regex(value)
             .unwrap()
             .find_iter(code)
-            .map(|found| Occurrence::new(value, code, found.range()).gives(kind))
+            .map(|found| Occurrence::new(value, code, found.range()).likelihood_as(kind))
             .max();
-        found.unwrap_or(Odds::No)
+        found.unwrap_or(Likelihood::No)
     }
 
     #[test]
@@ -223,7 +224,7 @@ mod tests {
             "<input type=submit value='Save'>",
             "res.end(`<a href=\"https://example.com\">Save</a>`)",
         ] {
-            assert_eq!(odds("Save", Kind::Text, code), Odds::Yes, "{code}");
+            assert_eq!(odds("Save", PageValueKind::Text, code), Likelihood::Yes, "{code}");
         }
         for code in [
             "function save() {}",
@@ -235,14 +236,18 @@ mod tests {
             "fetch('/api/save')",
             "console.log('Save')",
         ] {
-            assert_eq!(odds("Save", Kind::Text, code), Odds::No, "{code}");
+            assert_eq!(odds("Save", PageValueKind::Text, code), Likelihood::No, "{code}");
         }
         assert_eq!(
-            odds("Don't stop & go", Kind::WholeText, "<p>Don&apos;t <b>stop</b>\n  &amp; go</p>"),
-            Odds::Yes
+            odds(
+                "Don't stop & go",
+                PageValueKind::WholeText,
+                "<p>Don&apos;t <b>stop</b>\n  &amp; go</p>"
+            ),
+            Likelihood::Yes
         );
-        assert_eq!(odds("Save", Kind::WholeText, "<b>Save all</b>"), Odds::No);
-        assert_eq!(odds("保存", Kind::Text, "<b>保存する</b>"), Odds::Yes);
+        assert_eq!(odds("Save", PageValueKind::WholeText, "<b>Save all</b>"), Likelihood::No);
+        assert_eq!(odds("保存", PageValueKind::Text, "<b>保存する</b>"), Likelihood::Yes);
     }
 
     #[test]
@@ -254,31 +259,35 @@ mod tests {
             "<Field inputId={'email'} />",
             "  input#email(type='text')",
         ] {
-            assert_eq!(odds("email", Kind::Id, code), Odds::Yes, "{code}");
+            assert_eq!(odds("email", PageValueKind::Id, code), Likelihood::Yes, "{code}");
         }
         for code in [
             "<label for=\"email\"><input name=\"email\" type=\"email\" data-testid=\"email\" id=\"email-2\">",
             "document.getElementById('email')",
             "$('#email')",
         ] {
-            assert_eq!(odds("email", Kind::Id, code), Odds::No, "{code}");
+            assert_eq!(odds("email", PageValueKind::Id, code), Likelihood::No, "{code}");
         }
         assert_eq!(
-            odds("save-button", Kind::TestId, "export const IDS = { save: 'save-button' };"),
-            Odds::Yes
+            odds(
+                "save-button",
+                PageValueKind::TestId,
+                "export const IDS = { save: 'save-button' };"
+            ),
+            Likelihood::Yes
         );
         assert_eq!(
-            odds("save", Kind::TestId, "<b id=\"save\">; $('[data-testid=\"save\"]')"),
-            Odds::No
+            odds("save", PageValueKind::TestId, "<b id=\"save\">; $('[data-testid=\"save\"]')"),
+            Likelihood::No
         );
     }
 
     #[test]
     fn a_template_may_give_what_was_spelled_out() {
         assert!(
-            may_compose("<li id={`row-${id}`}>", "row-7")
-                && may_compose("<b>{{ count }} items</b>", "3 items")
+            may_build_dynamically("<li id={`row-${id}`}>", "row-7")
+                && may_build_dynamically("<b>{{ count }} items</b>", "3 items")
         );
-        assert!(!may_compose("<li id=\"row-8\">", "row-7"));
+        assert!(!may_build_dynamically("<li id=\"row-8\">", "row-7"));
     }
 }

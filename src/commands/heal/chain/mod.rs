@@ -1,7 +1,7 @@
 //! `tenure heal CHAIN`: one pass finds every break, and a plain replay of the edited text proves
 //! the repairs.
 
-mod mender;
+mod chain_healer;
 mod races;
 mod redescribe;
 mod waits;
@@ -10,33 +10,35 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use mender::Mender;
+use chain_healer::ChainHealer;
 use tenure_core::refusal::Refusal;
-use tenure_core::text::counted;
+use tenure_core::text::pluralize;
 
-use super::delivery::Delivery;
+use super::commit::RepairBatch;
+use super::finish::merge_duplicates;
 use super::healer::Healer;
-use super::settle::merge_alike;
-use super::{Cause, Healed, Leftover, Mode};
-use crate::runtime::chain::{self, Class, Failure, Options, Plain, Played, Stage};
-use crate::store::Pending;
-use crate::store::edits::{self, Rewrites};
-use crate::syntax::source::{Place, Splice, spliced};
+use super::{HealMode, HealReport, Unresolved, UnresolvedCause};
+use crate::runtime::chain::{
+    self, ChainFailure, ChainOptions, ChainRunResult, FailureClass, LoadedChain, PassThrough,
+};
+use crate::store::PendingRepair;
+use crate::store::edits::{self, FileRewrites};
+use crate::syntax::source::{SourceLocation, Splice, apply_splices};
 use crate::sys::error::Result;
 use crate::sys::files;
-use crate::sys::ui::Audience;
+use crate::sys::ui::Ui;
 
 #[derive(Debug, Default)]
-pub struct HealedChain {
-    pub healed: Healed,
-    /// The last run: the proof, if there was one.
-    pub played: Played,
-    /// The time spent waiting for elements that did not come.
-    pub confirming: Duration,
+pub struct ChainHealReport {
+    pub report: HealReport,
+    /// The last run, which is the proof if there was one.
+    pub last_run: ChainRunResult,
+    /// The time spent waiting for elements that never appeared.
+    pub confirm_time: Duration,
 }
 
 /// A repair of something other than a locator: a wait, or a step's description.
-struct Amendment {
+struct StepEdit {
     step: usize,
     splice: Splice,
     old: String,
@@ -48,42 +50,42 @@ struct Amendment {
 
 pub async fn heal(
     path: &Path,
-    options: &Options,
-    mode: Mode,
-    audience: &dyn Audience,
-) -> Result<HealedChain> {
+    options: &ChainOptions,
+    mode: HealMode,
+    ui: &dyn Ui,
+) -> Result<ChainHealReport> {
     let run = async || {
-        let stage = Stage::open(path, options, audience).await?;
-        run(&stage, mode.clone())
+        let loaded = LoadedChain::open(path, options, ui).await?;
+        run(&loaded, mode.clone())
             .await
-            .map_err(|error| error.scrubbed(|text| stage.witness.scrub(text)))
+            .map_err(|error| error.redacted(|text| loaded.context.redact(text)))
     };
-    chain::attempt(path, options, audience, run, |healed| &mut healed.played).await
+    chain::run_attempt(path, options, ui, run, |healed| &mut healed.last_run).await
 }
 
-/// A chain with its breaks mended and its `verbatim` code upgraded, which only the caller proves.
-pub struct Improved {
+/// A chain with its breaks healed and its `verbatim` code modernized. The caller must prove it.
+pub struct ImprovedChain {
     pub text: String,
-    /// Those of locators that were broken, and of waits, each with its step.
-    pub repairs: Vec<(usize, Pending)>,
+    /// The repairs of broken locators and of waits, each with its step number.
+    pub repairs: Vec<(usize, PendingRepair)>,
 }
 
-/// `None` if the chain does not get through.
+/// Heals and modernizes a chain in memory. `None` if it still fails.
 pub async fn improve(
     path: &Path,
     verbatim: &[&str],
-    options: &Options,
-    audience: &dyn Audience,
-) -> Result<Option<Improved>> {
-    let stage = &Stage::open(path, options, audience).await?;
-    let mut healer = Healer::new(&stage.witness, &stage.baseline)?;
-    (healer.is_brisk, healer.prefers_roles) = (true, true);
-    let mender = Mender { verbatim, ..Mender::new(&healer, stage) };
-    let played = stage
-        .play(&mender)
+    options: &ChainOptions,
+    ui: &dyn Ui,
+) -> Result<Option<ImprovedChain>> {
+    let loaded = &LoadedChain::open(path, options, ui).await?;
+    let mut healer = Healer::new(&loaded.context, &loaded.baseline)?;
+    (healer.shortens_waits, healer.prefers_roles) = (true, true);
+    let chain_healer = ChainHealer { verbatim, ..ChainHealer::new(&healer, loaded) };
+    let run_result = loaded
+        .run(&chain_healer)
         .await
-        .map_err(|error| error.scrubbed(|text| stage.witness.scrub(text)))?;
-    if let Some(failure) = played.failure.as_ref().filter(|failure| failure.is_submit) {
+        .map_err(|error| error.redacted(|text| loaded.context.redact(text)))?;
+    if let Some(failure) = run_result.failure.as_ref().filter(|failure| failure.is_submit) {
         let refusal = Refusal::new(
             "step-failed",
             format!("the replay stopped at step {} of the recording", failure.step),
@@ -95,13 +97,13 @@ pub async fn improve(
         }
         .into());
     }
-    healer.adopt_upgrades(|_| true);
-    let (splices, repairs) = repairs(stage, &healer, mender.amendments.take());
-    let text = spliced(stage.script.chain.as_bytes(), &splices)
-        .filter(|_| leftovers(stage, &healer, played.failure.as_ref()).is_empty());
-    let step = |repair: &Pending| {
-        (1..=stage.script.steps.len())
-            .find(|step| repair.tests.contains(&stage.step_name(*step)))
+    healer.adopt_replacements(|_| true);
+    let (splices, repairs) = collect_repairs(loaded, &healer, chain_healer.step_edits.take());
+    let text = apply_splices(loaded.script.chain_text.as_bytes(), &splices)
+        .filter(|_| collect_unresolved(loaded, &healer, run_result.failure.as_ref()).is_empty());
+    let step = |repair: &PendingRepair| {
+        (1..=loaded.script.steps.len())
+            .find(|step| repair.tests.contains(&loaded.step_name(*step)))
             .unwrap_or_default()
     };
     let repairs = repairs
@@ -109,55 +111,61 @@ pub async fn improve(
         .filter(|repair| repair.confidence < 1.0)
         .map(|repair| (step(&repair), repair))
         .collect();
-    Ok(text.map(|text| Improved { text: String::from_utf8_lossy(&text).into_owned(), repairs }))
+    Ok(text
+        .map(|text| ImprovedChain { text: String::from_utf8_lossy(&text).into_owned(), repairs }))
 }
 
-async fn run(stage: &Stage<'_>, mode: Mode) -> Result<HealedChain> {
-    let has_baseline = stage.baseline.knows(&stage.file);
+async fn run(loaded: &LoadedChain<'_>, mode: HealMode) -> Result<ChainHealReport> {
+    let has_baseline = loaded.baseline.has_file(&loaded.file);
     let how = if has_baseline { "with the recorded baseline" } else { "without a baseline" };
-    stage.audience.announce(&format!("Replaying {} on {}, {how}", stage.file, stage.origin()));
-    let mut healer = Healer::new(&stage.witness, &stage.baseline)?.in_mode(&mode);
-    healer.is_brisk = true;
-    let mender = Mender::new(&healer, stage);
-    let mut played = stage.play(&mender).await?;
-    let mut kept = healer.adopt_upgrades(|_| played.failure.is_none());
+    loaded.ui.announce(&format!("Replaying {} on {}, {how}", loaded.file, loaded.origin()));
+    let mut healer = Healer::new(&loaded.context, &loaded.baseline)?.with_mode(&mode);
+    healer.shortens_waits = true;
+    let chain_healer = ChainHealer::new(&healer, loaded);
+    let mut run_result = loaded.run(&chain_healer).await?;
+    let mut kept = healer.adopt_replacements(|_| run_result.failure.is_none());
     for each in &mut kept {
         (each.file, each.line) = (
-            stage.file.clone(),
-            stage.script.line_at(&Place {
+            loaded.file.clone(),
+            loaded.script.line_at(&SourceLocation {
                 line: each.line,
                 column: each.column,
-                ..Place::default()
+                ..SourceLocation::default()
             }),
         );
     }
 
-    let (splices, mut repairs) = repairs(stage, &healer, mender.amendments.take());
-    let mut leftovers = leftovers(stage, &healer, played.failure.as_ref());
-    let mut rewrites = edits::rewrites(&splices, |_| Some(stage.script.chain.clone().into_bytes()));
+    let (splices, mut repairs) = collect_repairs(loaded, &healer, chain_healer.step_edits.take());
+    let mut unresolveds = collect_unresolved(loaded, &healer, run_result.failure.as_ref());
+    let mut rewrites =
+        edits::apply_splices(&splices, |_| Some(loaded.script.chain_text.clone().into_bytes()));
     let doubt = match rewrites.as_ref().map(|rewrites| rewrites.values().next()) {
         None => Some("the edited file does not parse".to_owned()),
         Some(None) => None,
-        Some(Some(_)) if !leftovers.is_empty() => {
+        Some(Some(_)) if !unresolveds.is_empty() => {
             Some("the chain still fails, at another step".to_owned())
         }
         Some(Some((_, edited))) => {
-            stage.audience.announce(&format!(
+            loaded.ui.announce(&format!(
                 "Proving {} in a fresh browser",
-                counted(repairs.len(), "repair")
+                pluralize(repairs.len(), "repair")
             ));
-            let needs_reset = played.has_submitted && stage.options.reset.is_none();
-            played =
-                stage.edited(String::from_utf8_lossy(edited).into_owned())?.play(&Plain).await?;
-            leftovers.extend(played.failure.as_ref().map(|failure| of_failure(stage, failure)));
+            let needs_reset = run_result.has_submitted && loaded.options.reset.is_none();
+            run_result = loaded
+                .with_text(String::from_utf8_lossy(edited).into_owned())?
+                .run(&PassThrough)
+                .await?;
+            unresolveds.extend(
+                run_result.failure.as_ref().map(|failure| unresolved_from_failure(loaded, failure)),
+            );
             let advice =
                 if needs_reset { "; if a run changes the app's data, pass --reset" } else { "" };
-            played.failure.is_some().then(|| {
-                format!("the chain passed with its locators swapped, but not as edited{advice}")
+            run_result.failure.is_some().then(|| {
+                format!("the chain passed while healing, but failed with the edits applied{advice}")
             })
         }
     };
-    // A chain is proven whole, so its repairs wait for each other.
+    // A chain is proven as a whole, so if one repair needs review, all do.
     let is_held = repairs.iter().any(|repair| repair.held.is_some());
     for repair in &mut repairs {
         repair.doubt = doubt.clone();
@@ -165,142 +173,154 @@ async fn run(stage: &Stage<'_>, mode: Mode) -> Result<HealedChain> {
             .then(|| "it was proven together with a repair that waits for review".to_owned()));
     }
     let is_written_whole = doubt.is_none() && !is_held;
-    let rewrites: Rewrites = rewrites.take_if(|_| is_written_whole).unwrap_or_default();
+    let rewrites: FileRewrites = rewrites.take_if(|_| is_written_whole).unwrap_or_default();
     let proven: BTreeSet<usize> = healer
-        .findings
+        .state
         .borrow()
-        .standing()
+        .active_repairs()
         .map(|(index, _)| index)
         .filter(|_| is_written_whole)
         .collect();
-    let delivery = Delivery {
-        repairs: merge_alike(repairs),
-        pictures: &|repair| healer.pictures_of(repair),
+    let batch = RepairBatch {
+        repairs: merge_duplicates(repairs),
+        screenshots: &|repair| healer.screenshots_for(repair),
         rewrites: &rewrites,
         write: mode.writes,
-        supersedes: &|earlier| earlier.file == stage.file,
+        supersedes: &|earlier| earlier.file == loaded.file,
     };
     let (repairs, notes) =
-        delivery.make(stage.root(), |_| healer.follow_in_baseline(&proven, |_| true))?;
-    let healed = Healed {
-        root: stage.root().to_owned(),
-        playwright: stage.playwright().to_owned(),
+        batch.commit(loaded.root(), |_| healer.update_baseline(&proven, |_| true))?;
+    let report = HealReport {
+        root: loaded.root().to_owned(),
+        playwright: loaded.playwright_version().to_owned(),
         is_of_chains: true,
         diffs: rewrites
             .values()
             .map(|(old, new)| {
-                (stage.file.clone(), super::summary::diff(&stage.witness, &stage.file, old, new))
+                (
+                    loaded.file.clone(),
+                    super::summary::redacted_diff(&loaded.context, &loaded.file, old, new),
+                )
             })
             .collect(),
-        passed: usize::from(leftovers.is_empty() && !is_held),
-        failed: usize::from(!leftovers.is_empty() || is_held),
+        passed: usize::from(unresolveds.is_empty() && !is_held),
+        failed: usize::from(!unresolveds.is_empty() || is_held),
         has_baseline,
         repairs,
-        leftovers,
+        leftovers: unresolveds,
         notes,
         kept,
-        ..Healed::default()
+        ..HealReport::default()
     };
-    let confirming = healer.findings.borrow().confirming;
-    Ok(HealedChain { healed, played, confirming })
+    let confirm_time = healer.state.borrow().confirm_time;
+    Ok(ChainHealReport { report, last_run: run_result, confirm_time })
 }
 
-/// As edits of the chain's own file.
-fn repairs(
-    stage: &Stage,
+/// Converts the repairs to edits of the chain's JSON file.
+fn collect_repairs(
+    loaded: &LoadedChain,
     healer: &Healer,
-    amendments: Vec<Amendment>,
-) -> (Vec<Splice>, Vec<Pending>) {
-    let (script, scrub) = (&stage.script, |text: &str| stage.witness.scrub(text));
-    let stored =
-        |splice: &Splice| edits::stored(splice, script.chain.as_bytes(), stage.file.clone());
+    step_edits: Vec<StepEdit>,
+) -> (Vec<Splice>, Vec<PendingRepair>) {
+    let (script, scrub) = (&loaded.script, |text: &str| loaded.context.redact(text));
+    let stored = |splice: &Splice| {
+        edits::to_stored_edit(splice, script.chain_text.as_bytes(), loaded.file.clone())
+    };
     let (mut splices, mut all) = (Vec::new(), Vec::new());
-    for (_, repair) in healer.findings.borrow().standing() {
+    for (_, repair) in healer.state.borrow().active_repairs() {
         let changes = repair.changes().iter().map(|change| &change.splice);
-        let own: Vec<Splice> =
-            changes.filter_map(|splice| script.to_chain(&splice.range, &splice.text)).collect();
-        let step = [repair.usage.test_name.clone()].into();
-        all.push(Pending {
+        let own: Vec<Splice> = changes
+            .filter_map(|splice| script.to_chain_edit(&splice.range, &splice.text))
+            .collect();
+        let step = [repair.call.test_name.clone()].into();
+        all.push(PendingRepair {
             is_of_chain: true,
-            ..healer.describe(repair, own.iter().map(stored).collect(), step, None)
+            ..healer.pending_repair(repair, own.iter().map(stored).collect(), step, None)
         });
         splices.extend(own);
     }
-    for amendment in amendments {
-        let edit = stored(&amendment.splice);
-        all.push(Pending {
-            id: amendment.id(&stage.file),
-            file: stage.file.clone(),
+    for step_edit in step_edits {
+        let edit = stored(&step_edit.splice);
+        all.push(PendingRepair {
+            id: step_edit.id(&loaded.file),
+            file: loaded.file.clone(),
             line: edit.line,
-            old: scrub(&amendment.old),
-            new: scrub(&amendment.new),
-            element: scrub(&amendment.element),
-            reason: scrub(&amendment.reason),
-            confidence: amendment.confidence,
-            tests: [stage.step_name(amendment.step)].into(),
+            old: scrub(&step_edit.old),
+            new: scrub(&step_edit.new),
+            element: scrub(&step_edit.element),
+            reason: scrub(&step_edit.reason),
+            confidence: step_edit.confidence,
+            tests: [loaded.step_name(step_edit.step)].into(),
             edits: vec![edit],
             is_of_chain: true,
-            ..Pending::default()
+            ..PendingRepair::default()
         });
-        splices.push(amendment.splice);
+        splices.push(step_edit.splice);
     }
     (splices, all)
 }
 
-impl Amendment {
+impl StepEdit {
     fn id(&self, file: &str) -> String {
         files::digest(&format!("{file}\n{}\n{}\n{}", self.old, self.new, self.element))[..8]
             .to_owned()
     }
 }
 
-fn leftovers(stage: &Stage, healer: &Healer, failure: Option<&Failure>) -> Vec<Leftover> {
-    let findings = healer.findings.borrow();
-    // Code that goes on after a failure has dealt with it.
-    let troubles = findings.troubles.iter().filter(|trouble| {
-        trouble.was_passed_over || failure.is_some_and(|failure| !failure.is_submit)
+fn collect_unresolved(
+    loaded: &LoadedChain,
+    healer: &Healer,
+    failure: Option<&ChainFailure>,
+) -> Vec<Unresolved> {
+    let state = healer.state.borrow();
+    // If the chain continued after a failed call, its code handled the failure.
+    let blockeds = state.blocked_calls.iter().filter(|blocked| {
+        blocked.was_bypassed || failure.is_some_and(|failure| !failure.is_submit)
     });
-    let troubles = troubles.map(|trouble| (&trouble.usage, trouble.leftover.clone()));
-    let withdrawn = findings
+    let blockeds = blockeds.map(|blocked| (&blocked.call, blocked.unresolved.clone()));
+    let withdrawn = state
         .repairs
         .iter()
-        .filter_map(|repair| Some((&repair.usage, healer.withdrawn(repair)?)));
-    let placed = troubles.chain(withdrawn).map(|(usage, leftover)| {
-        let line = stage.script.line_at(usage.stack.first().unwrap_or(&usage.made_at));
-        Leftover { line, defined_at: None, ..leftover }.scrubbed(|text| stage.witness.scrub(text))
+        .filter_map(|repair| Some((&repair.call, healer.explain_withdrawn(repair)?)));
+    let placed = blockeds.chain(withdrawn).map(|(call, unresolved)| {
+        let line = loaded.script.line_at(call.stack.first().unwrap_or(&call.created_at));
+        Unresolved { line, defined_at: None, ..unresolved }
+            .redacted(|text| loaded.context.redact(text))
     });
-    let mut all: Vec<Leftover> = placed.collect();
-    let is_told = |failure: &&Failure| {
-        !failure.is_submit && findings.troubles.iter().any(|trouble| !trouble.was_passed_over)
+    let mut all: Vec<Unresolved> = placed.collect();
+    let is_told = |failure: &&ChainFailure| {
+        !failure.is_submit && state.blocked_calls.iter().any(|blocked| !blocked.was_bypassed)
     };
     match (failure, all.last_mut()) {
-        (Some(failure), _) if !is_told(&failure) => all.push(of_failure(stage, failure)),
-        // An element is not gone if its page never came.
-        (Some(failure), Some(last)) if failure.class == Class::Network => {
-            *last = of_failure(stage, failure)
+        (Some(failure), _) if !is_told(&failure) => {
+            all.push(unresolved_from_failure(loaded, failure))
+        }
+        // A network failure explains the missing element, so report that instead.
+        (Some(failure), Some(last)) if failure.class == FailureClass::Network => {
+            *last = unresolved_from_failure(loaded, failure)
         }
         _ => {}
     }
     all
 }
 
-fn of_failure(stage: &Stage, failure: &Failure) -> Leftover {
+fn unresolved_from_failure(loaded: &LoadedChain, failure: &ChainFailure) -> Unresolved {
     let is_check =
-        stage.script.steps.get(failure.step.wrapping_sub(1)).is_some_and(|step| !step.acts);
-    Leftover {
+        loaded.script.steps.get(failure.step.wrapping_sub(1)).is_some_and(|step| !step.has_action);
+    Unresolved {
         file: failure.file.clone(),
         line: failure.line,
-        cause: match (failure.class, Cause::of_error(&failure.reason).0) {
-            (Class::Network, _) => Cause::NetworkOrSession,
-            (Class::Timing, _) => Cause::Timing,
-            (Class::Dom, _) if is_check => Cause::Expectation,
-            (Class::Dom, Cause::Timing) => Cause::Gone,
-            (Class::Dom, cause) => cause,
+        cause: match (failure.class, UnresolvedCause::classify_error(&failure.reason).0) {
+            (FailureClass::Network, _) => UnresolvedCause::NetworkOrSession,
+            (FailureClass::Timing, _) => UnresolvedCause::Timing,
+            (FailureClass::Dom, _) if is_check => UnresolvedCause::Expectation,
+            (FailureClass::Dom, UnresolvedCause::Timing) => UnresolvedCause::Gone,
+            (FailureClass::Dom, cause) => cause,
         },
         detail: failure.reason.clone(),
         locator: failure.locator.clone(),
         defined_at: None,
         suggestion: None,
-        tests: [stage.step_name(failure.step)].into(),
+        tests: [loaded.step_name(failure.step)].into(),
     }
 }

@@ -1,66 +1,76 @@
-//! Heals a step that has only a ref and a description, by describing its element anew.
+//! Heals a step that has only a ref and a description, by writing a new description.
 
-use tenure_core::locator::{Locator, Match};
-use tenure_core::matcher::{Case, Verdict, identify};
+use tenure_core::locator::{Locator, TextMatch};
+use tenure_core::matcher::{MatchContext, MatchOutcome, identify};
 use tenure_core::text::quoted;
 
-use super::Amendment;
-use super::mender::Mender;
-use crate::commands::heal::Cause;
-use crate::runtime::chain::Play;
-use crate::runtime::playwright::{Line, Usage};
+use super::StepEdit;
+use super::chain_healer::ChainHealer;
+use crate::commands::heal::UnresolvedCause;
+use crate::runtime::chain::ChainRun;
+use crate::runtime::playwright::{LocatorCall, WorkerConnection};
 
-impl Mender<'_> {
-    pub async fn describe_anew(
+impl ChainHealer<'_> {
+    pub async fn heal_description(
         &self,
-        play: &Play<'_>,
-        line: &mut Line,
-        usage: &Usage,
+        chain_run: &ChainRun<'_>,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
     ) -> Option<Locator> {
-        let (old, script) = (usage.description()?, &self.stage.script);
-        let view = line.view(&Locator::default()).await?;
-        let painter = usage.painter(&view.page);
-        let intent =
-            usage.intent(&Locator::text(Match::Exact(identify::name_in(old))), 0, false, &[]);
-        let sighting = self.healer.sighting(usage, &painter);
-        let case = Case::new(&intent, &painter, sighting);
+        let (old, script) = (call.description()?, &self.loaded.script);
+        let snapshot = worker.snapshot(&Locator::default()).await?;
+        let fingerprinter = call.fingerprinter(&snapshot.page);
+        let intent = call.intent(
+            &Locator::text(TextMatch::Exact(identify::name_from_description(old))),
+            0,
+            false,
+            &[],
+        );
+        let baseline_entry = self.healer.baseline_entry(call, &fingerprinter);
+        let case = MatchContext::new(&intent, &fingerprinter, baseline_entry);
         let (cause, detail) = match case.relocate() {
-            Verdict::Found(finding) => {
-                let (id, look) = (finding.elements[0], painter.look(finding.elements[0]));
+            MatchOutcome::Found(element_match) => {
+                let (id, features) =
+                    (element_match.elements[0], fingerprinter.features(element_match.elements[0]));
                 let (new, locator) = (
-                    format!("{} {}", view.page.label(id), look.role),
-                    play.locator_for(line, usage, &view, id).await,
+                    format!("{} {}", snapshot.page.label(id), features.role),
+                    chain_run.locator_for(worker, call, &snapshot, id).await,
                 );
-                let step = script.step_at(&usage.made_at)?;
-                let splice = script
-                    .replace_description(step, old, &new)
-                    .filter(|_| locator.is_some() && usage.named_by(&view, &new) == Some(id));
-                let amendment = splice.map(|splice| Amendment {
+                let step = script.step_at(&call.created_at)?;
+                let splice = script.replace_description(step, old, &new).filter(|_| {
+                    locator.is_some() && call.find_by_description(&snapshot, &new) == Some(id)
+                });
+                let step_edit = splice.map(|splice| StepEdit {
                     step: step.number,
                     splice,
                     old: quoted(old),
                     new: quoted(&new),
-                    element: look.phrase(),
-                    reason: finding.reason,
-                    confidence: (finding.confidence * 100.0).round() / 100.0,
+                    element: features.describe(),
+                    reason: element_match.reason,
+                    confidence: (element_match.confidence * 100.0).round() / 100.0,
                 });
-                match amendment.map(|amendment| self.amend(amendment)) {
+                match step_edit.map(|step_edit| self.add_step_edit(step_edit)) {
                     Some(true) => return locator,
-                    Some(false) => {
-                        (Cause::Rejected, format!("a repair to {} was rejected", look.phrase()))
-                    }
+                    Some(false) => (
+                        UnresolvedCause::Rejected,
+                        format!("a repair to {} was rejected", features.describe()),
+                    ),
                     None => (
-                        Cause::NoSafeEdit,
-                        format!("it is {}, but no description names that alone", look.phrase()),
+                        UnresolvedCause::NoSafeEdit,
+                        format!(
+                            "it is {}, but no description identifies it uniquely",
+                            features.describe()
+                        ),
                     ),
                 }
             }
-            Verdict::Ambiguous(rivals) => (Cause::Ambiguous, rivals.join("; ")),
-            Verdict::Gone(nearest) => {
-                (Cause::Gone, nearest.unwrap_or("nothing on the page is like it".to_owned()))
-            }
+            MatchOutcome::Ambiguous(rivals) => (UnresolvedCause::Ambiguous, rivals.join("; ")),
+            MatchOutcome::Gone(nearest) => (
+                UnresolvedCause::Gone,
+                nearest.unwrap_or("no similar element is on the page".to_owned()),
+            ),
         };
-        self.trouble(usage, cause, detail, false);
+        self.record_blocked_call(call, cause, detail, false);
         None
     }
 }

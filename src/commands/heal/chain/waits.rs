@@ -1,95 +1,106 @@
-//! The edits that turn a sleep or a short timeout into a wait on state. The locator stays.
+//! Builds the edits that replace a sleep or a short timeout with a wait for page state.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::time::Duration;
 
-use tenure_core::dom::changes::{self, Kind};
+use tenure_core::dom::changes::{self, MessageKind};
 use tenure_core::dom::{NodeId, Snapshot, roles};
-use tenure_core::locator::{Locator, Match, Part};
+use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::text::{self, js, pattern, volatile};
 
-use super::Amendment;
-use super::mender::Mender;
-use crate::commands::heal::Cause;
-use crate::runtime::playwright::{Line, Usage, View};
-use crate::syntax::source::{Place, Splice};
+use super::StepEdit;
+use super::chain_healer::ChainHealer;
+use crate::commands::heal::UnresolvedCause;
+use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
+use crate::syntax::source::{SourceLocation, Splice};
 
 /// Playwright MCP gives an action 5 s, and so does `expect`.
-const WITHIN_DEFAULTS: Duration = Duration::from_secs(4);
-const GENEROUS: &str = "timeout: 30000";
-/// The page was seen to do it, which is more than a likeness.
+const MAX_DEFAULT_WAIT: Duration = Duration::from_secs(4);
+const LONG_TIMEOUT_OPTION: &str = "timeout: 30000";
+/// High, because the wait was observed on the page and not inferred from similarity.
 const CONFIDENCE: f64 = 0.9;
 
-/// Something that holds once the page is ready, and did not while it worked.
-struct Sign {
+/// An element that appears or disappears when the page becomes ready.
+struct ReadySignal {
     locator: Locator,
-    has_gone: bool,
+    disappears: bool,
 }
 
-impl Mender<'_> {
-    /// `views` are of the page when the sleep ended, and when it was ready.
+impl ChainHealer<'_> {
+    /// `views` are snapshots from when the sleep ended and from when the page was ready.
     pub async fn replace_sleep(
         &self,
-        line: &mut Line,
-        usage: &Usage,
-        callers: &[Place],
-        views: (&View, &View),
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+        callers: &[SourceLocation],
+        snapshots: (&FrameSnapshot, &FrameSnapshot),
         taken: Duration,
     ) {
-        let script = &self.stage.script;
+        let script = &self.loaded.script;
         let Some(step) = callers.first().and_then(|place| script.step_at(place)) else { return };
-        let mut signs = signs(&views.0.page, &views.1.page, step.is_tool);
-        signs.retain(|sign| {
-            self.stage.witness.scrub(&sign.locator.to_string()) == sign.locator.to_string()
+        let mut conditions = ready_signals(&snapshots.0.page, &snapshots.1.page, step.is_tool);
+        conditions.retain(|condition| {
+            self.loaded.context.redact(&condition.locator.to_string())
+                == condition.locator.to_string()
         });
-        let locators: Vec<Locator> = signs.iter().map(|sign| sign.locator.clone()).collect();
-        let found = line.query(views.1, &locators).await.unwrap_or_default();
+        let locators: Vec<Locator> =
+            conditions.iter().map(|condition| condition.locator.clone()).collect();
+        let found = worker.query(snapshots.1, &locators).await.unwrap_or_default();
         // A tool's wait takes the first of several matches; a locator's fails on them.
-        let holds = |(sign, found): &(Sign, Vec<u32>)| {
-            if sign.has_gone {
+        let holds = |(condition, found): &(ReadySignal, Vec<u32>)| {
+            if condition.disappears {
                 found.is_empty()
             } else {
                 found.len() == 1 || step.is_tool && !found.is_empty()
             }
         };
-        let Some((Sign { locator, has_gone }, _)) = signs.into_iter().zip(found).find(holds) else {
+        let Some((ReadySignal { locator, disappears }, _)) =
+            conditions.into_iter().zip(found).find(holds)
+        else {
             return;
         };
 
         let edit = if step.is_tool {
-            let text =
-                locator.subject().and_then(Part::text).and_then(Match::literal).unwrap_or_default();
-            let key = if has_gone { "textGone" } else { "text" };
+            let text = locator
+                .subject()
+                .and_then(LocatorPart::text)
+                .and_then(TextMatch::literal)
+                .unwrap_or_default();
+            let key = if disappears { "textGone" } else { "text" };
             script.replace_time(step, Some((key, text))).map(|splice| {
                 (splice, "a sleep".to_owned(), format!("{key}: {}", text::quoted(text)))
             })
         } else {
             let options = [
-                has_gone.then_some("state: 'hidden'"),
-                (taken > WITHIN_DEFAULTS).then_some(GENEROUS),
+                disappears.then_some("state: 'hidden'"),
+                (taken > MAX_DEFAULT_WAIT).then_some(LONG_TIMEOUT_OPTION),
             ];
             let options = options.into_iter().flatten().collect::<Vec<_>>().join(", ");
             let options = if options.is_empty() { options } else { format!("{{ {options} }}") };
-            self.sleep_call(callers).and_then(|(range, receiver)| {
+            self.find_sleep_call(callers).and_then(|(range, receiver)| {
                 let new = format!(
                     "{receiver}{}.waitFor({options})",
-                    locator.calls(&js::string, &js::string)
+                    locator.to_call_chain(&js::string, &js::string)
                 );
-                Some((script.to_chain(&range, &new)?, script.source.text[range].to_owned(), new))
+                Some((
+                    script.to_chain_edit(&range, &new)?,
+                    script.source.text[range].to_owned(),
+                    new,
+                ))
             })
         };
         let reason = format!(
-            "the page was still at work when the sleep ended, and {} {:.1} s later",
-            if has_gone { "this went" } else { "this came" },
+            "the page was still busy when the sleep ended, and {} {:.1} s later",
+            if disappears { "this element disappeared" } else { "this element appeared" },
             taken.as_secs_f64()
         );
-        self.propose(usage, step.number, edit, locator.phrase(None), reason);
+        self.propose_wait_edit(call, step.number, edit, locator.describe(None), reason);
     }
 
-    /// The call that spells the delay out, and what a wait in its place must start with.
-    fn sleep_call(&self, callers: &[Place]) -> Option<(Range<usize>, &'static str)> {
-        let source = &self.stage.script.source;
+    /// The span of the call that contains the delay, and the receiver that its replacement needs.
+    fn find_sleep_call(&self, callers: &[SourceLocation]) -> Option<(Range<usize>, &'static str)> {
+        let source = &self.loaded.script.source;
         let calls = callers.iter().flat_map(|place| {
             [Some("waitForTimeout"), Some("Promise"), None]
                 .map(|name| source.call_spans(place, name))
@@ -108,8 +119,8 @@ impl Mender<'_> {
     }
 
     /// Without its timeout, a call waits until its element is ready.
-    pub fn drop_timeout(&self, line: &Line, usage: &Usage, taken: Duration) {
-        let script = &self.stage.script;
+    pub fn remove_timeout(&self, worker: &WorkerConnection, usage: &LocatorCall, taken: Duration) {
+        let script = &self.loaded.script;
         let Some((place, step)) =
             usage.stack.first().and_then(|place| Some((place, script.step_at(place)?)))
         else {
@@ -126,10 +137,10 @@ impl Mender<'_> {
         } else {
             let call = script
                 .source
-                .call_spans(place, Some(line.method()).filter(|_| !usage.is_assertion));
+                .call_spans(place, Some(worker.method()).filter(|_| !usage.is_assertion));
             call.and_then(|(call, arguments)| {
                 let code = &script.source.text;
-                let (range, new) = without_timeout(code, &call, &arguments, taken)?;
+                let (range, new) = timeout_edit(code, &call, &arguments, taken)?;
                 let shown = |text: String| {
                     pattern!(r"\(.*?(\{[^{}]*\})?\s*\)$")
                         .replace(&text::normalize(&text), "($1)")
@@ -140,25 +151,30 @@ impl Mender<'_> {
                     &code[call.start..range.start],
                     &code[range.end..call.end]
                 );
-                Some((script.to_chain(&range, new)?, shown(code[call].to_owned()), shown(after)))
+                Some((
+                    script.to_chain_edit(&range, new)?,
+                    shown(code[call].to_owned()),
+                    shown(after),
+                ))
             })
         };
         let element = if usage.locator.0.is_empty() {
             "the page".to_owned()
         } else {
-            self.healer.current(usage).phrase(None)
+            self.healer.repaired_locator(usage).describe(None)
         };
         let reason = format!(
             "it was ready only after {:.1} s, which is more than the timeout",
             taken.as_secs_f64()
         );
-        self.propose(usage, step.number, edit, element, reason);
+        self.propose_wait_edit(usage, step.number, edit, element, reason);
     }
 
-    /// The run has been helped past the race, so without an edit it must not count as passing.
-    fn propose(
+    /// Records the edit. If there is none, reports the call as unresolved, because the run only got
+    /// past the race with help.
+    fn propose_wait_edit(
         &self,
-        usage: &Usage,
+        call: &LocatorCall,
         step: usize,
         edit: Option<(Splice, String, String)>,
         element: String,
@@ -166,7 +182,7 @@ impl Mender<'_> {
     ) {
         let detail = format!("{element}: {reason}");
         match edit.map(|(splice, old, new)| {
-            self.amend(Amendment {
+            self.add_step_edit(StepEdit {
                 step,
                 splice,
                 old,
@@ -177,14 +193,15 @@ impl Mender<'_> {
             })
         }) {
             Some(true) => {}
-            Some(false) => self.trouble(usage, Cause::Rejected, detail, true),
-            None => self.trouble(usage, Cause::Timing, detail, true),
+            Some(false) => self.record_blocked_call(call, UnresolvedCause::Rejected, detail, true),
+            None => self.record_blocked_call(call, UnresolvedCause::Timing, detail, true),
         }
     }
 }
 
-/// What to replace in a call, and with what. A wait that defaults would not cover gets a long limit.
-fn without_timeout(
+/// The range to replace in a call, and its new text. Removes the timeout, or raises it if the
+/// default would be too short.
+fn timeout_edit(
     code: &str,
     call: &Range<usize>,
     arguments: &[Range<usize>],
@@ -198,7 +215,7 @@ fn without_timeout(
     let at = |offset: usize| options.start + offset;
     let own = found.get(2)?.range();
     Some(match (&found[1], text[found.get_match().end()..].trim()) {
-        _ if taken > WITHIN_DEFAULTS => (at(own.start)..at(own.end), GENEROUS),
+        _ if taken > MAX_DEFAULT_WAIT => (at(own.start)..at(own.end), LONG_TIMEOUT_OPTION),
         ("{", "" | "}") => (
             earlier.last().map_or(call.start + code[call.clone()].find('(')? + 1, |last| last.end)
                 ..call.end - 1,
@@ -209,9 +226,9 @@ fn without_timeout(
     })
 }
 
-/// The best first: a list that has come says nothing of today's data, and what has gone may not
-/// have been there yet on a quicker run.
-fn signs(before: &Snapshot, after: &Snapshot, only_texts: bool) -> Vec<Sign> {
+/// Candidates, best first. A list that appeared does not depend on the current data. Text that
+/// disappeared comes last, because a faster run may check before it is shown.
+fn ready_signals(before: &Snapshot, after: &Snapshot, only_texts: bool) -> Vec<ReadySignal> {
     let labelled = |page: &Snapshot, id: NodeId| (page[id].role.clone(), page.label(id));
     let old_roles: BTreeSet<&str> = before.nodes.iter().map(|node| &*node.role).collect();
     let old_controls: BTreeSet<_> = before
@@ -232,29 +249,32 @@ fn signs(before: &Snapshot, after: &Snapshot, only_texts: bool) -> Vec<Sign> {
         .filter(|control| !old_controls.contains(control) && is_lasting(&control.1))
         .take(10);
     let by_role = lists
-        .map(|role| Part::role(role, None))
-        .chain(controls.map(|(role, name)| Part::role(&role, Some(Match::Exact(name)))));
+        .map(|role| LocatorPart::role(role, None))
+        .chain(controls.map(|(role, name)| LocatorPart::role(&role, Some(TextMatch::Exact(name)))));
 
-    let texts =
-        |earlier: &Snapshot, later: &Snapshot, is_telling: fn(Kind) -> bool| -> Vec<Locator> {
-            let (mut news, said) = (changes::appeared(earlier, later), earlier.text(0));
-            news.retain(|new| {
-                is_telling(new.kind)
-                    && is_lasting(&new.text)
-                    && !text::contains_loosely(&said, &new.text)
-            });
-            news.retain(|new| later.lineage(new.node).all(|id| later[id].role != "tooltip"));
-            news.into_iter().take(10).map(|new| Locator::text(Match::Loose(new.text))).collect()
-        };
+    let texts = |earlier: &Snapshot,
+                 later: &Snapshot,
+                 is_telling: fn(MessageKind) -> bool|
+     -> Vec<Locator> {
+        let (mut news, said) = (changes::new_messages(earlier, later), earlier.text(0));
+        news.retain(|new| {
+            is_telling(new.kind)
+                && is_lasting(&new.text)
+                && !text::contains_loosely(&said, &new.text)
+        });
+        news.retain(|new| later.self_and_ancestors(new.node).all(|id| later[id].role != "tooltip"));
+        news.into_iter().take(10).map(|new| Locator::text(TextMatch::Loose(new.text))).collect()
+    };
     let come =
         by_role
             .map(Locator::from)
             .filter(|_| !only_texts)
-            .chain(texts(before, after, |kind| kind < Kind::Furniture));
-    let gone =
-        texts(after, before, |kind| matches!(kind, Kind::Progress | Kind::Content | Kind::Control));
-    come.map(|locator| Sign { locator, has_gone: false })
-        .chain(gone.into_iter().map(|locator| Sign { locator, has_gone: true }))
+            .chain(texts(before, after, |kind| kind < MessageKind::PageChrome));
+    let gone = texts(after, before, |kind| {
+        matches!(kind, MessageKind::Progress | MessageKind::Content | MessageKind::Control)
+    });
+    come.map(|locator| ReadySignal { locator, disappears: false })
+        .chain(gone.into_iter().map(|locator| ReadySignal { locator, disappears: true }))
         .collect()
 }
 
@@ -268,7 +288,7 @@ mod tests {
         let arguments: Vec<_> =
             (!first.is_empty()).then_some(5..5 + first.len()).into_iter().chain([own]).collect();
         let (range, new) =
-            without_timeout(&code, &(0..code.len()), &arguments, Duration::from_secs(seconds))?;
+            timeout_edit(&code, &(0..code.len()), &arguments, Duration::from_secs(seconds))?;
         Some(format!("{}{new}{}", &code[..range.start], &code[range.end..]))
     }
 

@@ -1,21 +1,21 @@
-//! Proposals as selector strings, for constants and for `page.click('css')`.
+//! Builds revisions as selector strings, for constants and for `page.click('css')`.
 
 use std::ops::Range;
 
-use super::Proposer;
+use super::LocatorReviser;
 use crate::dom::{NodeId, roles};
 use crate::locator::Locator;
-use crate::locator::anatomy::{Atom, Joint, Step, Trait};
 use crate::locator::css::{attribute, string};
+use crate::locator::structure::{Combinator, Constraint, LocatorStep, SelectorAtom};
 use crate::locator_gen::css;
 use crate::text::{self, pattern, volatile};
 
-impl Proposer<'_> {
-    /// The step's selector with `css` for its tag, id, classes and attributes. The rest stays.
-    pub(super) fn replacing(&self, step: &Step, css: &str) -> String {
+impl LocatorReviser<'_> {
+    /// Replaces the step's tag, id, classes and attributes with `css`, and keeps the rest.
+    pub(super) fn replace_step_css(&self, step: &LocatorStep, css: &str) -> String {
         let selector = self.selector_of(step).unwrap_or_default();
-        let is_kept = |atom: &&Atom| {
-            selector[atom.span.clone()].starts_with(':') && atom.asks != Trait::Position
+        let is_kept = |atom: &&SelectorAtom| {
+            selector[atom.span.clone()].starts_with(':') && atom.constraint != Constraint::Position
         };
         let kept: String =
             step.atoms.iter().filter(is_kept).map(|atom| &selector[atom.span.clone()]).collect();
@@ -26,39 +26,44 @@ impl Proposer<'_> {
             .max()
             .filter(|end| *end > 0)
             .unwrap_or(step.span.end);
-        let Range { start, .. } =
-            if step.joint == Joint::Child { step.joint_span.clone() } else { step.span.clone() };
+        let Range { start, .. } = if step.combinator == Combinator::Child {
+            step.combinator_span.clone()
+        } else {
+            step.span.clone()
+        };
         let space = if start < step.span.start && start > 0 { " " } else { "" };
         format!("{}{space}{css}{kept}{}", &selector[..start], &selector[end..])
     }
 
-    /// A name with a caller's value or the old locator's number in it is no more generated than the
-    /// old one was.
-    pub(super) fn is_lasting(&self, name: &str) -> bool {
+    /// Whether a name does not look generated, ignoring callers' arguments and numbers that the old
+    /// locator already had.
+    pub(super) fn is_stable(&self, name: &str) -> bool {
         let name =
             self.parameters.iter().fold(name.to_owned(), |name, value| name.replace(value, "x"));
         let old = self.case.intent.subject_words();
         let is_old =
-            |part: &str| old.are_telling() && !text::has_letters(part) && old.contains(part);
+            |part: &str| old.is_significant() && !text::has_letters(part) && old.contains(part);
         let parts = name.split(['-', '_']).map(|part| if is_old(part) { "x" } else { part });
         !volatile::looks_generated(&name)
             || !volatile::looks_generated(&parts.collect::<Vec<_>>().join("-"))
     }
 
-    pub(super) fn css_of(&self, id: NodeId) -> Vec<String> {
-        let node = &self.case.painter.page[id];
+    pub(super) fn container_css(&self, id: NodeId) -> Vec<String> {
+        let node = &self.case.fingerprinter.page[id];
         let has_parameter = |value: &&String| self.parameters.contains(value);
         let keyed = node
             .attributes
             .iter()
             .filter(|(name, value)| name.starts_with("data-") && has_parameter(value))
             .map(|(name, _)| name.as_str());
-        let names = [self.case.painter.test_id_attribute, "id"].into_iter().chain(keyed);
+        let names = [self.case.fingerprinter.test_id_attribute, "id"].into_iter().chain(keyed);
         let marked = names.filter_map(|name| {
-            Some(attribute(name, node.attribute(name).filter(|value| self.is_lasting(value))?))
+            Some(attribute(name, node.attribute(name).filter(|value| self.is_stable(value))?))
         });
         let mut all: Vec<String> = marked
-            .chain(css::container(node).iter().filter_map(|each| self.as_selector(&each.locator)))
+            .chain(
+                css::for_container(node).iter().filter_map(|each| self.to_selector(&each.locator)),
+            )
             .collect();
         // A CSS module's class ends in a hash that each build changes.
         let classes = node
@@ -74,17 +79,18 @@ impl Proposer<'_> {
         all
     }
 
-    pub(super) fn own_css(&self, id: NodeId, is_kind: bool) -> Vec<String> {
-        let (page, intent) = (self.case.painter.page, self.case.intent);
+    pub(super) fn element_css(&self, id: NodeId, is_kind: bool) -> Vec<String> {
+        let (page, intent) = (self.case.fingerprinter.page, self.case.intent);
         let (node, text) = (&page[id], text::readable(&page.text(id)));
         let is_weak = |css: &String| {
             css.starts_with('.') || css.contains("[type=") || css.starts_with("[class")
         };
-        let own = css::own(node).into_iter().filter_map(|each| self.as_selector(&each.locator));
+        let own =
+            css::for_element(node).into_iter().filter_map(|each| self.to_selector(&each.locator));
         let (weak, strong): (Vec<_>, Vec<_>) =
-            self.css_of(id).into_iter().chain(own).partition(is_weak);
+            self.container_css(id).into_iter().chain(own).partition(is_weak);
         let may_read =
-            !is_kind && !intent.purpose.is_assertion() && roles::is_pressable(&node.role);
+            !is_kind && !intent.action_kind.is_assertion() && roles::is_clickable(&node.role);
         let is_plain = (text::has_letters(&text) || self.parameters.contains(&text))
             && text.len() < 60
             && volatile::tokens(&text).is_empty();
@@ -103,7 +109,7 @@ impl Proposer<'_> {
         strong.into_iter().chain(worded).chain(weak).chain(tagged).chain(bare).collect()
     }
 
-    pub(super) fn as_selector(&self, locator: &Locator) -> Option<String> {
-        css::as_selector(locator, self.case.painter.test_id_attribute)
+    pub(super) fn to_selector(&self, locator: &Locator) -> Option<String> {
+        css::to_selector(locator, self.case.fingerprinter.test_id_attribute)
     }
 }

@@ -1,45 +1,47 @@
-//! Decides which element on the live page is the one that a recording meant.
+//! Finds the element on the live page that a recording or a spec refers to.
 //!
-//! Pure: it compares snapshots and never sees a browser. When the evidence fits two elements, or
-//! only a neighbour of the right one, it says so instead of picking.
+//! It only compares snapshots and never uses a browser. If two elements match, or only a neighbour
+//! of the right one does, it reports that instead of guessing.
 
-mod described;
-mod mentioned;
-mod sighted;
-mod tabled;
-mod witnessed;
+mod description;
+mod mention;
+mod recorded_node;
+mod selectors;
+mod table_cell;
 
 use std::collections::BTreeSet;
 
-pub use described::{by_caption, by_description, name_in};
-pub use mentioned::{Seeker, Use};
-pub use sighted::by_sighting;
-pub use witnessed::by_witnesses;
+pub use description::{by_caption, by_description, name_from_description};
+pub use mention::{MentionAction, MentionResolver};
+pub use recorded_node::by_recorded_node;
+pub use selectors::by_recorded_selectors;
 
 use crate::dom::{NodeId, Snapshot, roles};
 use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Identity {
-    One(NodeId),
-    /// Nothing tells these apart. `same_place` is set if the recording had as many.
-    Alike {
+pub enum Identification {
+    Unique(NodeId),
+    /// These are indistinguishable. If the recording had the same number of them, `same_place` is
+    /// the one at the recorded position.
+    Ambiguous {
         candidates: Vec<NodeId>,
         same_place: Option<NodeId>,
     },
     Missing,
 }
 
-/// The largest part of the page that holds `id` and none of its look-alikes: its row or card.
-fn own_item(page: &Snapshot, id: NodeId, alikes: &[NodeId]) -> NodeId {
+/// The largest subtree that contains `id` and none of its lookalikes: its row or card.
+fn enclosing_item(page: &Snapshot, id: NodeId, alikes: &[NodeId]) -> NodeId {
     let holds_other = |above: NodeId| {
         alikes.iter().any(|other| *other != id && page.subtree(above).contains(other))
     };
-    page.lineage(id).take_while(|above| !holds_other(*above)).last().unwrap_or(id)
+    page.self_and_ancestors(id).take_while(|above| !holds_other(*above)).last().unwrap_or(id)
 }
 
-/// The texts that place an element: its item's, its caption, its ancestors' names, its heading.
-fn surroundings(page: &Snapshot, id: NodeId, item: NodeId) -> Vec<&str> {
+/// The texts around an element: those of its row or card, its caption, its ancestors' names and its
+/// heading.
+fn context_texts(page: &Snapshot, id: NodeId, item: NodeId) -> Vec<&str> {
     let inside = page.subtree(item).filter(|other| !page.subtree(id).contains(other));
 
     let has_text = inside.clone().any(|other| text::has_letters(&page[other].name));
@@ -52,19 +54,19 @@ fn surroundings(page: &Snapshot, id: NodeId, item: NodeId) -> Vec<&str> {
     all.map(|other| page[other].name.trim()).filter(|name| !name.is_empty()).collect()
 }
 
-fn words_of(texts: &[&str]) -> BTreeSet<String> {
+fn word_set(texts: &[&str]) -> BTreeSet<String> {
     texts.iter().flat_map(|part| text::words(part)).collect()
 }
 
 /// The one item with the highest score, if there is only one.
-fn sole_best<T: Copy, S: PartialOrd>(items: &[T], score: impl Fn(T) -> S) -> Option<T> {
-    match best(items, score)[..] {
+fn unique_best<T: Copy, S: PartialOrd>(items: &[T], score: impl Fn(T) -> S) -> Option<T> {
+    match all_best(items, score)[..] {
         [only] => Some(only),
         _ => None,
     }
 }
 
-fn best<T: Copy, S: PartialOrd>(items: &[T], score: impl Fn(T) -> S) -> Vec<T> {
+fn all_best<T: Copy, S: PartialOrd>(items: &[T], score: impl Fn(T) -> S) -> Vec<T> {
     let scores: Vec<S> = items.iter().map(|item| score(*item)).collect();
     let top = scores.iter().reduce(|top, next| if next > top { next } else { top });
     let pairs = items.iter().zip(&scores);

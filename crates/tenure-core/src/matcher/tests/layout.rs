@@ -1,20 +1,20 @@
-//! What layout may and may not decide.
+//! Tests of what layout may and may not decide.
 
-use super::{meant, page, recorded};
+use super::{expected_node, page, record_baseline};
 use crate::dom::{NodeId, Snapshot};
-use crate::matcher::Sighting;
-use crate::matcher::trial::{self, Weights};
+use crate::matcher::BaselineEntry;
+use crate::matcher::benchmark::{self, Weights};
 
-fn taken(sighting: &Sighting, new: &Snapshot) -> Option<NodeId> {
-    let answer = trial::relocate(new, sighting, &[Weights::SHIPPED])[0];
+fn accepted_node(baseline_entry: &BaselineEntry, new: &Snapshot) -> Option<NodeId> {
+    let answer = benchmark::relocate(new, baseline_entry, &[Weights::DEFAULT])[0];
     answer.nearest.filter(|_| answer.is_accepted)
 }
 
-/// The element that is marked as meant on the new page is taken, and none if there is none.
+/// Asserts that the element with `meant=yes` on the new page is accepted, or none if there is none.
 #[track_caller]
 fn check(old: &str, new: &str) {
     let new = page(new);
-    assert_eq!(taken(&recorded(old), &new), meant(&new));
+    assert_eq!(accepted_node(&record_baseline(old), &new), expected_node(&new));
 }
 
 const MENU: &str = "div\n a meant=yes href=/prices @300,10 \"Pricing";
@@ -29,15 +29,15 @@ fn layout_tells_a_link_from_its_new_copy() {
 #[test]
 fn a_copy_far_away_is_named_but_not_taken() {
     let new = page(FAR_COPY);
-    let answer = trial::relocate(&new, &recorded(MENU), &[Weights::SHIPPED])[0];
+    let answer = benchmark::relocate(&new, &record_baseline(MENU), &[Weights::DEFAULT])[0];
     assert_eq!((answer.is_accepted, &*new[answer.nearest.unwrap()].tag), (false, "a"));
 }
 
 #[test]
 fn a_baseline_without_layout_loads_and_is_judged_by_likeness() {
-    let mut stored = serde_json::json!(recorded(MENU));
+    let mut stored = serde_json::json!(record_baseline(MENU));
     stored.as_object_mut().unwrap().remove("layout").unwrap();
-    assert!(taken(&serde_json::from_value(stored).unwrap(), &page(FAR_COPY)).is_some());
+    assert!(accepted_node(&serde_json::from_value(stored).unwrap(), &page(FAR_COPY)).is_some());
 }
 
 #[test]
@@ -72,16 +72,17 @@ fn other_words_in_the_same_place_are_not_taken() {
 fn the_same_words_elsewhere_go_before_others_in_the_old_place() {
     let new =
         page("button class=keep @0,0 \"Save copy\ndiv\n button meant=yes @900,900 \"Save draft");
-    let taken = taken(&recorded("button meant=yes class=keep @0,0 \"Save draft"), &new);
-    assert!(taken.is_none() || taken == meant(&new));
+    let taken =
+        accepted_node(&record_baseline("button meant=yes class=keep @0,0 \"Save draft"), &new);
+    assert!(taken.is_none() || taken == expected_node(&new));
 }
 
 #[test]
 fn a_copy_in_the_old_place_does_not_displace_the_link_that_kept_its_address() {
     let copy = "div\n a href=/offers @300,10 \"Pricing";
     let new = page(&format!("{copy}\nsection\n a meant=yes href=/prices @900,700 \"Pricing"));
-    let taken = taken(&recorded(MENU), &new);
-    assert!(taken.is_none() || taken == meant(&new));
+    let taken = accepted_node(&record_baseline(MENU), &new);
+    assert!(taken.is_none() || taken == expected_node(&new));
 }
 
 fn rows(names: &[&str], meant: &str) -> String {
@@ -114,6 +115,6 @@ fn a_clicked_heading_may_become_a_button_only_where_it_stood() {
 
 #[test]
 fn a_shifted_element_repeats_what_is_stored() {
-    let shifted = recorded(&MENU.replace("@300,10", "@340,90"));
-    assert!(shifted != recorded(MENU) && shifted.repeats(&recorded(MENU)));
+    let shifted = record_baseline(&MENU.replace("@300,10", "@340,90"));
+    assert!(shifted != record_baseline(MENU) && shifted.is_covered_by(&record_baseline(MENU)));
 }

@@ -1,9 +1,9 @@
-//! The matcher on pages of a few elements.
+//! Tests of the matcher on small pages, and their helpers.
 
 mod layout;
 mod rewording;
 
-use super::{Sighting, trial};
+use super::{BaselineEntry, benchmark};
 use crate::dom::{Node, NodeId, Snapshot, TEXT};
 
 /// One element a line, indented under its parent: `tag attribute=value @left,top "text`. The
@@ -47,11 +47,11 @@ fn page(outline: &str) -> Snapshot {
 }
 
 /// The element with the attribute `meant=yes`, which the matcher does not read.
-fn meant(page: &Snapshot) -> Option<NodeId> {
+fn expected_node(page: &Snapshot) -> Option<NodeId> {
     page.ids().find(|id| page[*id].attribute("meant").is_some())
 }
 
-fn recorded(old: &str) -> Sighting {
+fn record_baseline(old: &str) -> BaselineEntry {
     let old = page(old);
-    trial::sight(&old, meant(&old).unwrap()).unwrap()
+    benchmark::capture(&old, expected_node(&old).unwrap()).unwrap()
 }

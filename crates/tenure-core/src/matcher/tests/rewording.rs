@@ -1,33 +1,47 @@
-//! Rewordings that are followed, and look-alikes that are not. A page is written on one line, with
+//! Tests that rewordings are accepted and lookalikes are not. A page is written on one line, with
 //! `;` between its elements.
 
-use super::{meant, page, recorded};
-use crate::locator::{Attribute, Locator, Match, Part};
-use crate::matcher::{Case, Intent, Painter, Purpose, Sighting, Verdict};
+use super::{expected_node, page, record_baseline};
+use crate::locator::{GetBy, Locator, LocatorPart, TextMatch};
+use crate::matcher::{
+    ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, MatchContext, MatchOutcome,
+};
 
-fn by(attribute: Attribute, text: &str) -> Part {
-    Part::By(attribute, Match::Loose(text.into()))
+fn by(attribute: GetBy, text: &str) -> LocatorPart {
+    LocatorPart::By(attribute, TextMatch::Loose(text.into()))
 }
 
-fn button(name: &str) -> Part {
-    Part::role("button", Some(Match::Loose(name.into())))
+fn button(name: &str) -> LocatorPart {
+    LocatorPart::role("button", Some(TextMatch::Loose(name.into())))
 }
 
-fn css(selector: &str) -> Part {
-    Part::Selector(selector.into())
+fn css(selector: &str) -> LocatorPart {
+    LocatorPart::Selector(selector.into())
 }
 
-/// The element that is marked as meant is taken, and none if there is none.
+/// Asserts that the element with `meant=yes` is accepted, or none if there is none.
 #[track_caller]
-fn check(sought: Part, purpose: Purpose, sighting: Option<&Sighting>, outline: &str) {
+fn check(
+    sought: LocatorPart,
+    action_kind: ActionKind,
+    baseline_entry: Option<&BaselineEntry>,
+    outline: &str,
+) {
     let page = page(&outline.replace(';', "\n"));
-    let intent = Intent::new(&Locator::from(sought), purpose);
-    let painter =
-        Painter { page: &page, test_id_attribute: "data-testid", blanks: &[], locator: "" };
-    let verdict = Case::new(&intent, &painter, sighting).relocate();
-    let taken =
-        if let Verdict::Found(finding) = &verdict { Some(finding.elements[0]) } else { None };
-    assert_eq!(taken, meant(&page), "{} on {outline}: {verdict:?}", intent.sought);
+    let intent = LocatorIntent::new(&Locator::from(sought), action_kind);
+    let fingerprinter = Fingerprinter {
+        page: &page,
+        test_id_attribute: "data-testid",
+        dynamic_values: &[],
+        locator: "",
+    };
+    let verdict = MatchContext::new(&intent, &fingerprinter, baseline_entry).relocate();
+    let taken = if let MatchOutcome::Found(element_match) = &verdict {
+        Some(element_match.elements[0])
+    } else {
+        None
+    };
+    assert_eq!(taken, expected_node(&page), "{} on {outline}: {verdict:?}", intent.target_code);
 }
 
 #[test]
@@ -41,11 +55,11 @@ fn a_button_is_followed_through_synonyms() {
     ] {
         check(
             button(old),
-            Purpose::Point,
+            ActionKind::Click,
             None,
             &format!("button \"{other};button meant=yes \"{new}"),
         );
-        check(button(old), Purpose::Point, None, &format!("button \"{other}"));
+        check(button(old), ActionKind::Click, None, &format!("button \"{other}"));
     }
 }
 
@@ -65,7 +79,7 @@ fn a_button_that_only_shares_words_is_another() {
     ] {
         check(
             button(old),
-            Purpose::Point,
+            ActionKind::Click,
             None,
             &format!("h1 \"Draft reports and reminders;button \"{new}"),
         );
@@ -75,11 +89,11 @@ fn a_button_that_only_shares_words_is_another() {
 #[test]
 fn an_english_id_finds_a_japanese_label() {
     let form = "form; input \"ユーザー名; input type=password \"パスワード; button \"ログイン;button \"ログアウト";
-    for (id, purpose, title) in [
-        ("#login-username", Purpose::Type, "\"ユーザー名"),
-        ("#login-submit", Purpose::Point, "\"ログイン"),
+    for (id, action_kind, title) in [
+        ("#login-username", ActionKind::Fill, "\"ユーザー名"),
+        ("#login-submit", ActionKind::Click, "\"ログイン"),
     ] {
-        check(css(id), purpose, None, &form.replace(title, &format!("meant=yes {title}")));
+        check(css(id), action_kind, None, &form.replace(title, &format!("meant=yes {title}")));
     }
 }
 
@@ -88,9 +102,9 @@ fn the_one_button_of_a_sign_in_form_signs_in_unless_it_says_otherwise() {
     let form = |button: &str| {
         format!("form; input \"Email; input type=password \"Password; button {button}")
     };
-    check(button("Log on"), Purpose::Point, None, &form("meant=yes \"Let me through"));
+    check(button("Log on"), ActionKind::Click, None, &form("meant=yes \"Let me through"));
     for other in ["\"Sign up", "\"Sign in with SSO", "\"Reset password", "type=button \"Reveal"] {
-        check(button("Log on"), Purpose::Point, None, &form(other));
+        check(button("Log on"), ActionKind::Click, None, &form(other));
     }
 }
 
@@ -102,7 +116,7 @@ fn the_one_search_field_is_taken_unless_it_searches_something_else() {
         ("Search tickets", "input type=search placeholder=Search+users"),
         ("Search tickets", "header; input type=search placeholder=Search"),
     ] {
-        check(by(Attribute::Placeholder, old), Purpose::Type, None, new);
+        check(by(GetBy::Placeholder, old), ActionKind::Fill, None, new);
     }
 }
 
@@ -117,7 +131,7 @@ fn a_lost_placeholder_is_found_in_a_label() {
         ("Choose a region", "input \"Sales region;input \"Storage region"),
         ("Your email", "footer; input type=email \"Weekly email"),
     ] {
-        check(by(Attribute::Placeholder, old), Purpose::Type, None, new);
+        check(by(GetBy::Placeholder, old), ActionKind::Fill, None, new);
     }
 }
 
@@ -133,20 +147,21 @@ fn a_label_may_change_where_every_changed_word_is_accounted_for() {
         ("Billing phone", "input name=phone \"Phone"),
         ("First name", "input name=name \"Last name"),
     ] {
-        check(by(Attribute::Label, old), Purpose::Type, None, new);
+        check(by(GetBy::Label, old), ActionKind::Fill, None, new);
     }
 }
 
 #[test]
 fn a_recorded_field_is_followed_by_the_word_that_was_its_own() {
-    let old = recorded("h2 \"Routing\ninput \"Inbound queue\ninput meant=yes \"Outbound queue");
+    let old =
+        record_baseline("h2 \"Routing\ninput \"Inbound queue\ninput meant=yes \"Outbound queue");
     for new in [
         "input \"Retry queue;input meant=yes \"Outbound channel",
         "input \"Retry queue",
         "input \"Outbound channel;input \"Outbound format",
     ] {
         let new = format!("h2 \"Routing;input \"Inbound queue;{new}");
-        check(by(Attribute::Label, "Outbound queue"), Purpose::Type, Some(&old), &new);
+        check(by(GetBy::Label, "Outbound queue"), ActionKind::Fill, Some(&old), &new);
     }
 }
 
@@ -155,26 +170,26 @@ fn a_recorded_label_is_followed_by_its_field() {
     let label = |mark: &str, name: &str, text: &str| {
         format!("label {mark} \"{text}\n input type=checkbox name={name}")
     };
-    let old = recorded(&label("meant=yes", "digest", "Mail me weekly"));
-    let sought = || by(Attribute::Text, "Mail me weekly");
-    check(sought(), Purpose::Point, Some(&old), &label("meant=yes", "digest", "Get a summary"));
-    check(sought(), Purpose::Point, Some(&old), &label("", "offers", "Get offers"));
+    let old = record_baseline(&label("meant=yes", "digest", "Mail me weekly"));
+    let sought = || by(GetBy::Text, "Mail me weekly");
+    check(sought(), ActionKind::Click, Some(&old), &label("meant=yes", "digest", "Get a summary"));
+    check(sought(), ActionKind::Click, Some(&old), &label("", "offers", "Get offers"));
 }
 
 #[test]
 fn a_trailing_test_in_an_id_is_part_of_its_meaning() {
-    let old = recorded("button meant=yes id=page-team \"Page team");
-    for sighting in [Some(&old), None] {
+    let old = record_baseline("button meant=yes id=page-team \"Page team");
+    for baseline_entry in [Some(&old), None] {
         check(
             css("#page-team"),
-            Purpose::Point,
-            sighting,
+            ActionKind::Click,
+            baseline_entry,
             "button id=page-team-test \"Page test team",
         );
         check(
             css("#page-team"),
-            Purpose::Point,
-            sighting,
+            ActionKind::Click,
+            baseline_entry,
             "button meant=yes id=test-page-team \"Alert",
         );
     }
@@ -182,12 +197,12 @@ fn a_trailing_test_in_an_id_is_part_of_its_meaning() {
 
 #[test]
 fn a_renamed_test_id_may_gain_the_pages_topic_and_nothing_else() {
-    let sought = || Part::TestId(Match::Exact("open-7301".into()));
+    let sought = || LocatorPart::TestId(TextMatch::Exact("open-7301".into()));
     let others = "h1 \"Tickets;a data-testid=incident-7301-open \"Open;a data-testid=ticket-7302-open \"Open";
-    check(sought(), Purpose::Point, None, others);
+    check(sought(), ActionKind::Click, None, others);
     check(
         sought(),
-        Purpose::Point,
+        ActionKind::Click,
         None,
         &format!("{others};a meant=yes data-testid=ticket-7301-open \"Open"),
     );
@@ -195,9 +210,9 @@ fn a_renamed_test_id_may_gain_the_pages_topic_and_nothing_else() {
 
 #[test]
 fn a_form_or_a_heading_with_a_buttons_words_is_not_the_button() {
-    check(css("#join-btn"), Purpose::Point, None, "h1 \"Join;button meant=yes \"Join");
-    check(css("#join-btn"), Purpose::Point, None, "h1 \"Join;button \"Join with a code");
-    check(css("#filter-btn"), Purpose::Point, None, "form class=filter \"Rows; button \"Clear");
+    check(css("#join-btn"), ActionKind::Click, None, "h1 \"Join;button meant=yes \"Join");
+    check(css("#join-btn"), ActionKind::Click, None, "h1 \"Join;button \"Join with a code");
+    check(css("#filter-btn"), ActionKind::Click, None, "form class=filter \"Rows; button \"Clear");
 }
 
 #[test]
@@ -209,12 +224,12 @@ fn a_search_form_for_something_else_does_not_stand_in() {
         )
     };
     let new = form(["", ""], "/faq", "topic", "Search+help");
-    let old = recorded(&form(["meant=yes", ""], "/tickets", "q", "Search+tickets"));
-    for sighting in [Some(&old), None] {
-        check(by(Attribute::Placeholder, "Search tickets"), Purpose::Type, sighting, &new);
+    let old = record_baseline(&form(["meant=yes", ""], "/tickets", "q", "Search+tickets"));
+    for baseline_entry in [Some(&old), None] {
+        check(by(GetBy::Placeholder, "Search tickets"), ActionKind::Fill, baseline_entry, &new);
     }
-    let old = recorded(&form(["", "meant=yes id=go"], "/tickets", "q", "Search+tickets"));
-    check(css("#go"), Purpose::Point, Some(&old), &new);
+    let old = record_baseline(&form(["", "meant=yes id=go"], "/tickets", "q", "Search+tickets"));
+    check(css("#go"), ActionKind::Click, Some(&old), &new);
 }
 
 #[test]
@@ -226,6 +241,6 @@ fn without_a_baseline_a_label_keeps_the_word_that_told_it_from_its_neighbour() {
         ("Inbound queue", "input \"Inbound limit;input \"Author"),
         ("Inbound queue", "input \"Retry queue;input \"Outbound queue"),
     ] {
-        check(by(Attribute::Label, old), Purpose::Type, None, new);
+        check(by(GetBy::Label, old), ActionKind::Fill, None, new);
     }
 }

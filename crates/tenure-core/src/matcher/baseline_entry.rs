@@ -1,0 +1,137 @@
+//! Baseline entries: the element that a locator matched while its test passed, and its lookalikes.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::attributes::is_identifier;
+use super::fingerprint::{ElementFeatures, Fingerprint, Fingerprinter};
+use super::layout::Layout;
+use super::similarity::{self, TextMode};
+use crate::dom::{NodeId, roles};
+use crate::text::volatile;
+
+/// How many lookalikes are stored: the most similar ones, and the nearest ones.
+const MAX_SIMILAR_LOOKALIKES: usize = 6;
+const MAX_NEARBY_LOOKALIKES: usize = 4;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BaselineEntry {
+    /// The page's path.
+    pub page: String,
+    /// For a list, its first member.
+    pub element: Fingerprint,
+    /// The element's attributes that no other element in the locator's scope had.
+    pub distinct: BTreeSet<String>,
+    /// Other elements that could be mistaken for it.
+    pub rivals: Vec<Fingerprint>,
+    /// Older baselines have none.
+    pub layout: Option<Layout>,
+}
+
+impl BaselineEntry {
+    /// `found` is what the locator resolved to, in document order.
+    pub fn capture(fingerprinter: &Fingerprinter, found: &[NodeId]) -> Option<Self> {
+        let (page, first) = (fingerprinter.page, *found.first()?);
+        let element = fingerprinter.fingerprint(first);
+        let related: BTreeSet<NodeId> =
+            found.iter().flat_map(|id| page.subtree(*id).chain(page.ancestors(*id))).collect();
+        let others = || page.ids().filter(|id| !page[*id].is_text() && !related.contains(id));
+        let is_like = |id: &NodeId| {
+            let (own, other) = (&page[first], &page[*id]);
+            own.tag == other.tag
+                || roles::is_control(&own.role)
+                    && roles::is_control(&other.role)
+                    && other.tag != "option"
+                || !own.role.is_empty() && own.role == other.role
+        };
+        let featuress: Vec<(NodeId, ElementFeatures)> =
+            others().filter(is_like).map(|id| (id, fingerprinter.features(id))).collect();
+
+        // In a list, a class only has to be unique within the element's own row.
+        let reach = fingerprinter
+            .enclosing_row(first)
+            .filter(|_| found.len() == 1)
+            .map_or(page.ids(), |record| page.subtree(record));
+        let unlike = others()
+            .filter(|id| reach.contains(id) && !is_like(id))
+            .flat_map(|id| fingerprinter.attributes(id));
+        let alike = featuress.iter().flat_map(|(id, features)| {
+            features.marks.iter().filter(|mark| reach.contains(id) || is_identifier(mark)).cloned()
+        });
+        let elsewhere: BTreeSet<String> = unlike.chain(alike).collect();
+        let mut distinct = &element.look.marks - &elsewhere;
+        for member in &found[1..] {
+            distinct = &distinct & &fingerprinter.features(*member).marks;
+        }
+
+        let mut by_likeness: Vec<(f64, NodeId)> = featuress
+            .iter()
+            .map(|(id, features)| {
+                (similarity::between_features(&element.look, features, TextMode::Identifying), *id)
+            })
+            .collect();
+        by_likeness.sort_by(|a, b| {
+            b.0.total_cmp(&a.0).then(a.1.abs_diff(first).cmp(&b.1.abs_diff(first)))
+        });
+        let mut kept: BTreeSet<NodeId> =
+            by_likeness.iter().take(MAX_SIMILAR_LOOKALIKES).map(|each| each.1).collect();
+        by_likeness.sort_by_key(|(_, id)| id.abs_diff(first));
+        kept.extend(by_likeness.iter().take(MAX_NEARBY_LOOKALIKES).map(|each| each.1));
+        let rivals = kept.into_iter().map(|id| fingerprinter.fingerprint(id)).collect();
+        Some(Self {
+            page: page_path(fingerprinter),
+            element,
+            distinct,
+            rivals,
+            layout: fingerprinter.layout(first),
+        })
+    }
+
+    /// A copy with `scrub` applied to every text.
+    pub fn redacted(&self, scrub: impl Fn(&str) -> String) -> Self {
+        fn visit(value: &mut serde_json::Value, scrub: &dyn Fn(&str) -> String) {
+            match value {
+                serde_json::Value::String(text) => *text = scrub(text),
+                serde_json::Value::Array(items) => {
+                    items.iter_mut().for_each(|item| visit(item, scrub))
+                }
+                serde_json::Value::Object(fields) => {
+                    fields.values_mut().for_each(|field| visit(field, scrub))
+                }
+                _ => {}
+            }
+        }
+        let mut sighting = serde_json::json!(self);
+        visit(&mut sighting, &scrub);
+        serde_json::from_value(sighting).unwrap_or_default()
+    }
+
+    /// Whether this entry adds nothing to `stored`. It ignores what varies between runs: the text
+    /// of non-controls, the rows of a list, numbers, and therefore the layout.
+    pub fn is_covered_by(&self, stored: &BaselineEntry) -> bool {
+        let essence = |fingerprint: &Fingerprint| {
+            let ElementFeatures { tag, role, name, text, label, hint, marks } = &fingerprint.look;
+            let text =
+                if roles::is_control(role) && fingerprint.record.is_empty() { text } else { "" };
+            volatile::mask(&format!("{tag} {role} {name} {text} {label} {hint} {marks:?}"))
+        };
+        let rivals = |baseline_entry: &BaselineEntry| -> BTreeSet<String> {
+            let fixed = baseline_entry
+                .rivals
+                .iter()
+                .filter(|rival| rival.record.is_empty() && roles::is_control(&rival.look.role));
+            fixed.map(essence).collect()
+        };
+        self.page == stored.page
+            && essence(&self.element) == essence(&stored.element)
+            && (!self.element.record.is_empty() || rivals(self).is_subset(&rivals(stored)))
+    }
+}
+
+pub fn page_path(fingerprinter: &Fingerprinter) -> String {
+    let url = url::Url::parse(&fingerprinter.page.url);
+    url.map(|url| fingerprinter.stable_path(if url.cannot_be_a_base() { "" } else { url.path() }))
+        .unwrap_or_default()
+}

@@ -1,0 +1,257 @@
+//! Evidence from a relaxed locator: checks that the constraints it dropped did not matter.
+
+use super::{Evidence, EvidenceKind, some_evidence};
+use crate::locator::structure::Constraint;
+use crate::matcher::candidate::Candidate;
+use crate::matcher::intent::{ActionKind, ElementFamily, constraint_words, text_match_words};
+use crate::matcher::relax::{ConstraintChange, Relaxation};
+use crate::matcher::similarity::TextMode;
+use crate::matcher::words::Words;
+
+impl Candidate<'_> {
+    /// Evidence if every dropped constraint was meaningless, or still holds in another form.
+    pub fn by_relaxation(&self, relaxation: &Relaxation) -> Option<Evidence> {
+        let intent = self.case.intent;
+        let last = intent.steps.len() - 1;
+        let on_subject = || relaxation.changes.iter().filter(|each| each.step == last);
+        let is_kept = |asks: &&Constraint| {
+            !on_subject().any(|each| !each.is_rewrite && each.dropped.contains(asks))
+        };
+        let kept: Words =
+            intent.subject().constraints().filter(is_kept).map(constraint_words).collect();
+        let is_specific_after = |step: usize| {
+            let later = intent.steps.iter().enumerate().skip(step + 1);
+            let mut left =
+                later.flat_map(|(index, later)| later.constraints().map(move |asks| (index, asks)));
+            left.any(|(index, asks)| {
+                let is_lost = relaxation.changes.iter().any(|each| {
+                    each.step == index && !each.is_rewrite && each.dropped.contains(asks)
+                });
+                !is_lost && constraint_words(asks).is_specific()
+            })
+        };
+        let holds = |each: &ConstraintChange| {
+            let mut lost = each.dropped.iter();
+            if each.is_rewrite
+                && matches!(each.dropped[..], [Constraint::Attribute { .. }])
+                && each.step != last
+            {
+                true
+            } else if each.step == last {
+                lost.all(|asks| self.can_drop_constraint(asks, each, &kept))
+            } else {
+                lost.all(|asks| {
+                    self.can_drop_scope_constraint(asks, each.step, is_specific_after(each.step))
+                })
+            }
+        };
+        // Once a step is dropped, a bare tag matches any element with that tag.
+        let lost_words: Words = relaxation
+            .changes
+            .iter()
+            .filter(|each| each.drops_step)
+            .flat_map(|each| &each.dropped)
+            .map(constraint_words)
+            .collect();
+        let is_adrift = !kept.is_significant()
+            && lost_words.is_significant()
+            && !lost_words.overlaps(&self.own_words())
+            && !self.keeps_parent_step(relaxation);
+        let what: Vec<&str> =
+            relaxation.changes.iter().map(|each| each.description.as_str()).collect();
+        let reason = format!(
+            "the rest of the locator still finds it; it is no longer {}",
+            what.join(" or ")
+        );
+        let reason = reason
+            .replace("no longer `", "no longer matched by `")
+            .replace("it is no longer the", "it no longer has the");
+        some_evidence(EvidenceKind::Relaxed, reason)
+            .filter(|_| relaxation.changes.iter().all(holds) && !is_adrift)
+    }
+
+    /// Whether the relaxation keeps the step just before the last one.
+    fn keeps_parent_step(&self, relaxation: &Relaxation) -> bool {
+        let parent = self.case.intent.steps.len().saturating_sub(2);
+        !relaxation.changes.iter().any(|each| each.drops_step && each.step == parent)
+    }
+
+    fn can_drop_constraint(
+        &self,
+        asks: &Constraint,
+        loosening: &ConstraintChange,
+        kept: &Words,
+    ) -> bool {
+        let intent = self.case.intent;
+        let keeps_identifier = intent.subject().constraints().any(|each| match each {
+            Constraint::Attribute { attribute, value } => {
+                attribute != "class"
+                    && attribute != "type"
+                    && self.node().attribute(attribute) == Some(value)
+            }
+            _ => false,
+        });
+        match asks {
+            // The header is still there when the table has no rows.
+            Constraint::Tag(tag) if tag == "td" && self.features.role == "columnheader" => false,
+            Constraint::Tag(_) if keeps_identifier => true,
+            // A loose name finds "Delete account" among the buttons once the "Delete" link is gone.
+            Constraint::Role(_) | Constraint::Level | Constraint::Tag(_)
+                if intent.subject().wording().is_some() =>
+            {
+                let words = intent.subject().wording().map(text_match_words).unwrap_or_default();
+                let recorded = self
+                    .case
+                    .baseline_entry
+                    .map(|baseline_entry| Words::from_text(baseline_entry.element.look.title()));
+                let all = self.features.labels(TextMode::Identifying);
+                let is_same = all.iter().any(|own| {
+                    words.matches_text(own)
+                        || recorded.as_ref().is_some_and(|old| old.matches_text(own))
+                });
+                let has_class = intent.subject().constraints().any(|asks| {
+                    matches!(asks, Constraint::Attribute { .. })
+                        && !loosening.dropped.contains(asks)
+                        && constraint_words(asks).is_significant()
+                });
+                let is_kin = !matches!(asks, Constraint::Tag(tag) if !self.has_equivalent_tag(tag));
+                match self.family() {
+                    ElementFamily::Heading if is_kin => {
+                        is_same
+                            || self.title().splits().any(|(start, _)| {
+                                start.matches_text(&words) && words.iter().count() > 1
+                            })
+                    }
+                    // A row contains more than the text that selects it.
+                    ElementFamily::Other => {
+                        has_class
+                            || is_kin && !matches!(asks, Constraint::Level)
+                            || is_same && !intent.action_kind.is_assertion()
+                    }
+                    _ => is_same && (is_kin || has_class || !intent.action_kind.is_assertion()),
+                }
+            }
+            Constraint::Tag(_) if !kept.is_empty() && intent.action_kind != ActionKind::Click => {
+                true
+            }
+            Constraint::Tag(tag) if !kept.is_significant() => {
+                self.has_equivalent_tag(tag) && self.family() != ElementFamily::Clickable
+                    || intent
+                        .subject()
+                        .constraints()
+                        .any(|asks| matches!(asks, Constraint::Attribute { .. }))
+                        && self.by_locator_names().is_some()
+            }
+            Constraint::Role(_) if loosening.is_rewrite => kept.is_significant(),
+            Constraint::Attribute { .. } if loosening.is_rewrite => {
+                let words = constraint_words(asks);
+                !words.has_number()
+                    || self
+                        .labels
+                        .iter()
+                        .any(|own| own.overlaps(&words) || own.overlaps(&intent.variable_words()))
+            }
+            Constraint::Attribute { .. } => {
+                let own = self.own_words();
+                kept.is_significant()
+                    && constraint_words(asks)
+                        .significant()
+                        .all(|word| own.contains(word) || kept.contains(word))
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether `tag` commonly becomes this element's tag when a page is rebuilt.
+    fn has_equivalent_tag(&self, tag: &str) -> bool {
+        let kinds: [&[&str]; 4] = [
+            &["h1", "h2", "h3", "h4", "h5", "h6"],
+            &["td", "th"],
+            &["ul", "ol"],
+            &["a", "button", "input"],
+        ];
+        kinds.iter().any(|kind| kind.contains(&tag) && kind.contains(&&*self.features.tag))
+            && self.family() != ElementFamily::Field
+    }
+
+    /// Whether a constraint on one of the element's containers can be dropped.
+    pub fn can_drop_scope_constraint(
+        &self,
+        asks: &Constraint,
+        step: usize,
+        is_specific: bool,
+    ) -> bool {
+        let (intent, page) = (self.case.intent, self.case.fingerprinter.page);
+        let is_overlay = |words: &Words| {
+            ["dialog", "alertdialog", "modal", "popup", "popover", "drawer"]
+                .iter()
+                .any(|word| words.contains(word))
+        };
+        let words = match asks {
+            Constraint::Tag(kind) | Constraint::Role(kind) => Words::from_text(kind),
+            _ => constraint_words(asks),
+        };
+        let around: Words = [self.context_words(), self.own_words()].into_iter().collect();
+        // If the dialog never opened, its button is not the one on the page behind.
+        if is_overlay(&words) && !is_overlay(&around)
+            || words.states().any(|state| !around.contains(state))
+        {
+            return false;
+        }
+        let (attribute, value) = match asks {
+            Constraint::Attribute { attribute, value } => (attribute, value),
+            Constraint::Wording(text) | Constraint::Content(Some(text)) => {
+                let holder = self
+                    .case
+                    .fingerprinter
+                    .enclosing_row(self.id)
+                    .map_or(page.ancestors(self.id).take(2).collect(), |record| vec![record]);
+                return holder.into_iter().any(|above| text.is_match(&page.text(above)))
+                    || words.iter().all(|word| around.contains(word)) && !words.is_empty();
+            }
+            Constraint::Position | Constraint::Condition | Constraint::Content(None) => {
+                return self.case.baseline_entry.is_some();
+            }
+            _ => return true,
+        };
+        if words.significant().all(|word| around.contains(word)) {
+            return true;
+        }
+        // The scope is gone entirely. A similar container must not have replaced it.
+        let is_sibling = |above: usize| {
+            let others = page[above].attribute(attribute).unwrap_or_default().split_whitespace();
+            others.filter(|other| other != value).any(|other| {
+                !matches!(&**attribute, "id" | "class" | "data-testid")
+                    || words.overlaps(&Words::from_identifier(other))
+            })
+        };
+        let is_name = matches!(&**attribute, "id" | "class" | "data-testid") && !words.has_number();
+        if let Some(baseline_entry) = self.case.baseline_entry {
+            let is_placed = self.has_same_context(&baseline_entry.element);
+            let has_sibling = || page.ancestors(self.id).any(is_sibling);
+            return is_placed && is_name
+                || (is_placed || is_specific && !intent.action_kind.is_assertion())
+                    && !has_sibling();
+        }
+        // The test asserts that the text is in this scope, or another id may be the scope's
+        // counterpart.
+        let has_other_id = |above: usize| {
+            page[above]
+                .attribute("id")
+                .is_some_and(|id| Words::from_identifier(id).is_significant())
+        };
+        if intent.asserts_own_text()
+            || attribute == "id" && page.ancestors(self.id).take(4).any(has_other_id)
+        {
+            return false;
+        }
+        let is_meant = words.overlaps(&Words::from_text(&intent.test_title))
+            || words.overlaps(&intent.variable_words())
+            || words.has_number();
+        let has_other_names = intent.steps[step]
+            .constraints()
+            .any(|other| other != asks && constraint_words(other).is_significant());
+        let is_vouched = (is_specific || has_other_names) && !is_meant;
+        is_vouched && !page.ancestors(self.id).any(is_sibling)
+    }
+}

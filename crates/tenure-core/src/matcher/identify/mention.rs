@@ -1,0 +1,419 @@
+//! Finds the elements that a sentence of a spec mentions. A name must match the element's whole
+//! name, so "Delete" never finds "Delete account".
+
+use crate::dom::{GENERIC, NodeId, Snapshot, roles};
+use crate::flow::ElementAction;
+use crate::locator::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
+use crate::locator::{GetBy, LocatorPart, TextMatch};
+use crate::secrets::is_username_label;
+use crate::text::{self, pattern};
+
+/// A longer name is a help text or a whole card, and is matched by its prefix.
+const LONG_NAME: usize = 60;
+
+/// What the sentence does with its element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MentionAction {
+    Click,
+    Fill,
+    Select,
+    Check,
+    Upload,
+    Inspect,
+}
+
+impl MentionAction {
+    pub fn from_gesture(gesture: Option<&ElementAction>) -> Self {
+        match gesture {
+            Some(ElementAction::Click(_) | ElementAction::Hover) => Self::Click,
+            Some(ElementAction::Fill(_) | ElementAction::Type(_)) => Self::Fill,
+            Some(ElementAction::Select(_)) => Self::Select,
+            Some(ElementAction::SetChecked(_)) => Self::Check,
+            Some(ElementAction::Upload(_)) => Self::Upload,
+            _ => Self::Inspect,
+        }
+    }
+}
+
+pub struct MentionResolver<'a> {
+    pub page: &'a Snapshot,
+    pub test_id_attribute: &'a str,
+}
+
+/// How well an element matches. Lower is better, and only the best rank is kept.
+type MatchRank = (u8, u8, u8);
+
+impl MentionResolver<'_> {
+    /// All of the best matches. More than one means that the mention is ambiguous.
+    pub fn find(&self, reference: &ElementMention, purpose: MentionAction) -> Vec<NodeId> {
+        let all: Vec<NodeId> = self.page.ids().collect();
+        if !reference.words.contains(['"', '「']) && reference.subject().kind != MentionKind::Any {
+            let whole = ElementMention::new(
+                MentionKind::Any,
+                Some(&pattern!("(?i)^the ").replace(&reference.words, "")),
+            );
+            let mut found = self.best_matches(&all, whole.subject(), purpose, false);
+            found.retain(|id| roles::is_control(&self.page[*id].role));
+            if !found.is_empty() {
+                return found;
+            }
+        }
+        let mut found = all;
+        for (index, segment) in reference.segments.iter().enumerate() {
+            if index > 0 {
+                found = found.iter().flat_map(|id| self.page.subtree(*id).skip(1)).collect();
+                found.sort_unstable();
+                found.dedup();
+            }
+            let is_scope = index + 1 < reference.segments.len();
+            found = self.best_matches(
+                &found,
+                segment,
+                if is_scope { MentionAction::Inspect } else { purpose },
+                is_scope,
+            );
+            if is_scope && segment.kind == MentionKind::Role("tab".to_owned()) {
+                let panels: Vec<NodeId> =
+                    found.iter().filter_map(|tab| self.tab_panel(*tab)).collect();
+                found.extend(panels);
+            }
+            // "The Delete button next to Milk" is the one in the nearest element that has both.
+            if is_scope && matches!(segment.kind, MentionKind::Any | MentionKind::Text) {
+                let next = &reference.segments[index + 1];
+                found = found
+                    .iter()
+                    .filter_map(|id| self.nearest_container(*id, next, purpose))
+                    .collect();
+            }
+        }
+        found
+    }
+
+    fn tab_panel(&self, tab: NodeId) -> Option<NodeId> {
+        let (page, tab) = (self.page, &self.page[tab]);
+        page.ids().find(|id| page[*id].role == "tabpanel" && page[*id].name == tab.name)
+    }
+
+    fn nearest_container(
+        &self,
+        id: NodeId,
+        inner: &MentionSegment,
+        purpose: MentionAction,
+    ) -> Option<NodeId> {
+        let (page, mut is_outside) = (self.page, false);
+        let within_item = page.self_and_ancestors(id).take(4).take_while(|above| {
+            !std::mem::replace(&mut is_outside, roles::is_item(&page[*above].role))
+        });
+        within_item.into_iter().find(|above| {
+            let inside: Vec<NodeId> = page.subtree(*above).skip(1).collect();
+            !self.best_matches(&inside, inner, purpose, false).is_empty()
+        })
+    }
+
+    fn best_matches(
+        &self,
+        ids: &[NodeId],
+        segment: &MentionSegment,
+        purpose: MentionAction,
+        is_scope: bool,
+    ) -> Vec<NodeId> {
+        let rank = |id: &NodeId| -> Option<(MatchRank, NodeId)> {
+            let kind = self.kind_rank(*id, segment, purpose)?;
+            let filters = segment.filters.iter().map(|filter| self.filter_rank(*id, filter));
+            let name = self.name_rank(*id, segment, is_scope)?;
+            Some(((kind, name, filters.sum::<Option<u8>>()?), *id))
+        };
+        let ranked: Vec<(MatchRank, NodeId)> = ids.iter().filter_map(rank).collect();
+        let best = ranked.iter().map(|each| each.0).min();
+        let fit: Vec<NodeId> =
+            ranked.into_iter().filter(|each| Some(each.0) == best).map(|each| each.1).collect();
+        // A wrapper has the same text as its content.
+        let is_wrapper = |index: usize| {
+            fit.get(index + 1).is_some_and(|next| self.page.subtree(fit[index]).contains(next))
+        };
+        let is_told_by_text = segment.name.is_some() || !segment.filters.is_empty();
+        let inner = (0..fit.len()).filter(|index| !(is_told_by_text && is_wrapper(*index)));
+        let mut found = inner.map(|index| fit[index]);
+        match segment.position {
+            None => found.collect(),
+            Some(..0) => found.next_back().into_iter().collect(),
+            Some(index) => found.nth(index as usize).into_iter().collect(),
+        }
+    }
+
+    fn kind_rank(
+        &self,
+        id: NodeId,
+        segment: &MentionSegment,
+        purpose: MentionAction,
+    ) -> Option<u8> {
+        let node = &self.page[id];
+        let (role, is_file) = (&*node.role, node.attribute("type") == Some("file"));
+        // A styled checkbox or upload field hides the real one, and a closed select its options.
+        let may_be_unseen = matches!(purpose, MentionAction::Check | MentionAction::Upload)
+            || segment.kind == MentionKind::Choice && node.tag == "option";
+        if node.is_text() || node.unseen && !may_be_unseen {
+            return None;
+        }
+        let is_field = roles::takes_input(role)
+            || matches!(&*node.tag, "input" | "textarea") && role != "button"
+            || node.attributes.contains_key("contenteditable");
+        let suits = match purpose {
+            MentionAction::Click => {
+                roles::is_control(role) && node.tag != "option" || node.tag == "summary"
+            }
+            MentionAction::Fill => is_field && !roles::is_checkable(role),
+            MentionAction::Select => {
+                matches!(role, "combobox" | "listbox" | "radiogroup" | "group")
+            }
+            MentionAction::Check => roles::is_checkable(role),
+            MentionAction::Upload => is_file,
+            MentionAction::Inspect => is_field || roles::is_control(role) || !node.name.is_empty(),
+        };
+        let rank = |is_so: bool, is_akin: bool| is_so.then_some(0).or(is_akin.then_some(1));
+        let has_name = segment.name.is_some();
+        // To a user, a `<div>` with a click handler is a button or a list.
+        let is_scripted = has_name
+            && self
+                .page
+                .self_and_ancestors(id)
+                .take(2)
+                .any(|near| self.page[near].attribute("onclick").is_some());
+        let by_look = || {
+            is_scripted
+                .then_some(2)
+                .filter(|_| matches!(purpose, MentionAction::Click | MentionAction::Select))
+        };
+        match &segment.kind {
+            MentionKind::Any => rank(
+                suits,
+                matches!(
+                    purpose,
+                    MentionAction::Click | MentionAction::Select | MentionAction::Inspect
+                ),
+            ),
+            MentionKind::Text => Some(0),
+            MentionKind::Frame => rank(role == "iframe", false),
+            MentionKind::Field if purpose == MentionAction::Inspect => {
+                rank(is_field || is_file, false)
+            }
+            MentionKind::Field => {
+                rank(suits && (is_field || purpose != MentionAction::Click), false)
+            }
+            MentionKind::Choice => rank(
+                role == "option" || roles::is_checkable(role),
+                roles::is_clickable(role) || role == "treeitem",
+            )
+            .or(is_scripted.then_some(2)),
+            MentionKind::Account => rank(role == "textbox" && is_username_label(&node.name), false),
+            MentionKind::Search => {
+                let names = [&*node.name, node.attribute("name").unwrap_or_default()].join(" ");
+                let says_so = pattern!(r"(?i)search|検索|\bq$").is_match(&names)
+                    || self.page.ancestors(id).any(|above| self.page[above].role == "search");
+                rank(
+                    role == "searchbox" || matches!(role, "textbox" | "combobox") && says_so,
+                    false,
+                )
+            }
+            MentionKind::Submit => {
+                let in_form = || self.page.ancestors(id).any(|up| self.page[up].tag == "form");
+                let kind = node.attribute("type").or((node.tag == "button").then_some("submit"));
+                rank(kind == Some("submit") && in_form(), false)
+            }
+            MentionKind::Message => rank(matches!(role, "alert" | "status"), has_name),
+            // A menu or a section is opened by the control that has its name.
+            MentionKind::Role(sought)
+                if purpose == MentionAction::Click
+                    && has_name
+                    && matches!(&**sought, "menu" | "region") =>
+            {
+                rank(suits, false)
+            }
+            // Users do not distinguish links from buttons, or one kind of field from another.
+            MentionKind::Role(sought) => rank(
+                role == sought
+                    || matches!((&**sought, role), ("dialog", "alertdialog") | ("table", "grid")),
+                matches!(
+                    (&**sought, role),
+                    ("list", "table" | "grid") | ("banner" | "menu", "navigation")
+                ) || sought == "list" && purpose == MentionAction::Select && suits
+                    || has_name
+                        && (roles::is_clickable(sought) && roles::is_clickable(role)
+                            || roles::takes_input(sought)
+                                && purpose != MentionAction::Inspect
+                                && suits
+                            || sought == "combobox" && role == "button"
+                            || roles::is_region(sought)
+                                && purpose == MentionAction::Inspect
+                                && node.tag == tag_for_role(sought)),
+            )
+            .or_else(by_look),
+        }
+    }
+
+    fn name_rank(&self, id: NodeId, segment: &MentionSegment, is_scope: bool) -> Option<u8> {
+        let (page, node) = (self.page, &self.page[id]);
+        let attribute = |name: &str| node.attribute(name).map(str::to_owned);
+        let (sought, names): (&TextMatch, Vec<String>) = match &segment.name {
+            None => return Some(0),
+            Some(MentionName::Selector(_)) => return None,
+            Some(MentionName::TestId(sought)) => {
+                return (node.attribute(self.test_id_attribute) == sought.literal()).then_some(0);
+            }
+            Some(MentionName::By(by, sought)) => (
+                sought,
+                match by {
+                    GetBy::Label => [page.labels(id), vec![node.name.clone()]].concat(),
+                    GetBy::Placeholder => Vec::from_iter(attribute("placeholder")),
+                    GetBy::AltText => Vec::from_iter(attribute("alt")),
+                    GetBy::Title => Vec::from_iter(attribute("title")),
+                    GetBy::Text => Vec::from_iter(self.short_text(id)),
+                },
+            ),
+            Some(MentionName::Visible(sought)) if segment.kind == MentionKind::Text => {
+                (sought, Vec::from_iter(self.short_text(id)))
+            }
+            Some(MentionName::Visible(sought)) => {
+                let is_input = roles::takes_input(&node.role);
+                let caption = page.caption(id).filter(|_| is_input && node.name.is_empty());
+                let others = [
+                    Some(node.name.clone()),
+                    self.short_text(id).filter(|_| !is_input),
+                    caption.map(|caption| page[caption].name.clone()),
+                    attribute("placeholder"),
+                    attribute("title"),
+                ];
+                (sought, others.into_iter().flatten().chain(page.labels(id)).collect())
+            }
+        };
+        let own = names.iter().filter_map(|name| name_match_rank(name, sought)).min();
+        // A row, a card or a form is identified by a text inside it.
+        let is_container = roles::is_item(&node.role) && node.role != "option"
+            || matches!(&*node.role, "dialog" | "alertdialog")
+                && segment.kind != MentionKind::Any
+                && segment.kind != MentionKind::Text
+            || is_scope && segment.kind != MentionKind::Any && segment.kind != MentionKind::Text;
+        own.or_else(|| Some(3 + self.contained_text_rank(id, sought).filter(|_| is_container)?))
+    }
+
+    /// Skips large subtrees: joining the text of every wrapper on a page would take quadratic time.
+    fn short_text(&self, id: NodeId) -> Option<String> {
+        (self.page.subtree(id).len() < 80).then(|| self.page.text(id))
+    }
+
+    fn filter_rank(&self, id: NodeId, filter: &LocatorPart) -> Option<u8> {
+        let (rank, negated) = match filter {
+            LocatorPart::HasText { text, negated } => (self.contained_text_rank(id, text), negated),
+            LocatorPart::Has { inner, negated } => {
+                let (role, name) = match inner.subject()? {
+                    LocatorPart::Role { role, name, .. } => (Some(role), name.as_ref()),
+                    other => (None, other.text()),
+                };
+                let ranks = self.page.subtree(id).skip(1).filter_map(|inner| {
+                    role.is_none_or(|role| self.page[inner].role == *role).then_some(())?;
+                    name.map_or(Some(0), |name| name_match_rank(&self.page.label(inner), name))
+                });
+                (ranks.min(), negated)
+            }
+            _ => return Some(0),
+        };
+        if *negated { rank.is_none().then_some(0) } else { rank }
+    }
+
+    /// 0 if a descendant's whole name matches, 1 if the words occur in a longer text.
+    fn contained_text_rank(&self, id: NodeId, sought: &TextMatch) -> Option<u8> {
+        let page = self.page;
+        let is_own = |inner: NodeId| {
+            page[inner].role != GENERIC && name_match_rank(&page[inner].name, sought).is_some()
+        };
+        let has_words = || match sought.literal() {
+            Some(words) => {
+                text::contains_word(&page.text(id).to_lowercase(), &words.to_lowercase())
+            }
+            None => sought.is_match(&page.text(id)),
+        };
+        if page.subtree(id).any(is_own) { Some(0) } else { has_words().then_some(1) }
+    }
+}
+
+/// A `<section>` or `<form>` only has its role if it has a name, so it is also matched by tag.
+fn tag_for_role(role: &str) -> &str {
+    if role == "region" { "section" } else { role }
+}
+
+/// 0 for an exact match, 1 if only case and punctuation differ, 2 if the name also has a counter or
+/// is long and starts with the text.
+pub(super) fn name_match_rank(name: &str, sought: &TextMatch) -> Option<u8> {
+    let name = text::readable(name);
+    let Some(sought) = sought.literal() else { return sought.is_match(&name).then_some(0) };
+    let plain = |text: &str| {
+        let is_kept = |c: &char| c.is_alphanumeric() || matches!(c, '+' | '-' | '.' | '#');
+        // The "+" of "+ New" is an icon, and that of "C++" is not.
+        let words = text.split(' ').filter(|word| word.contains(char::is_alphanumeric));
+        let kept: String =
+            words.flat_map(str::chars).flat_map(char::to_lowercase).filter(is_kept).collect();
+        kept.trim_end_matches('.').to_owned()
+    };
+    let (own, wanted) = (plain(&name), plain(sought));
+    let aside = pattern!(r"(?i)\s*([(\[（](\d+\+?|required|optional|必須|任意)[)\]）]|必須)$");
+    match () {
+        () if name == text::readable(sought) => (!name.is_empty()).then_some(0),
+        () if wanted.is_empty() => None,
+        () if own == wanted => Some(1),
+        () if name.chars().count() > LONG_NAME && own.starts_with(&wanted) => Some(2),
+        () => (plain(&aside.replace(&name, "")) == wanted).then_some(2),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dom::aria::parse;
+
+    const PAGE: &str = r#"- heading "Sign in" [ref=title]
+- textbox "Email address *" [ref=email]
+- button "Sign in" [ref=enter]
+- link "Inbox (3)" [ref=inbox]
+- button "Delete account" [ref=doom]
+- button "Add row" [ref=more]
+- row:
+  - cell "Oat Milk"
+  - button "Remove" [ref=oat]
+- row:
+  - cell "Milk"
+  - button "Remove" [ref=milk]
+- tab "Notes"
+- tabpanel "Notes":
+  - button "Pin" [ref=pin]
+- button "Pin" [ref=other]
+- button "保存" [ref=save]"#;
+
+    #[test]
+    fn a_sentence_finds_what_it_names_and_nothing_like_it() {
+        let page = parse(PAGE, None);
+        let resolver = MentionResolver { page: &page, test_id_attribute: "data-testid" };
+        for (words, purpose, expected) in [
+            ("\"Sign in\"", MentionAction::Click, "enter"),
+            ("the Sign in link", MentionAction::Click, "enter"),
+            ("the heading \"Sign in\"", MentionAction::Inspect, "title"),
+            ("the email address field", MentionAction::Fill, "email"),
+            ("the Email field", MentionAction::Fill, ""),
+            ("the \"Inbox\" link", MentionAction::Click, "inbox"),
+            ("the \"Delete\" button", MentionAction::Click, ""),
+            ("Add row", MentionAction::Click, "more"),
+            ("the \"Remove\" button", MentionAction::Click, "oat milk"),
+            ("the \"Remove\" button in the row with \"Milk\"", MentionAction::Click, "milk"),
+            ("\"Remove\" next to \"Oat Milk\"", MentionAction::Click, "oat"),
+            ("\"Remove\" next to \"Eggs\"", MentionAction::Click, ""),
+            ("the last \"Remove\" button", MentionAction::Click, "milk"),
+            ("「Milk」の行の「Remove」ボタン", MentionAction::Click, "milk"),
+            ("\"Pin\" in the \"Notes\" tab", MentionAction::Click, "pin"),
+            ("保存ボタン", MentionAction::Click, "save"),
+        ] {
+            let reference = crate::sentence::parse_mention(words).expect(words);
+            let found = resolver.find(&reference, purpose);
+            let found: Vec<&str> = found.iter().map(|id| &*page[*id].reference).collect();
+            assert_eq!(found.join(" "), expected, "{words}");
+        }
+    }
+}

@@ -1,0 +1,88 @@
+// Remembers how each locator was made: the calls, their arguments and where they stand.
+
+const { isAbsolute } = require('node:path');
+const { fileURLToPath } = require('node:url');
+const { types } = require('node:util');
+
+/** @typedef {{ file: string, line: number, column: number }} SourceLocation */
+/** @typedef {{ method: string, arguments: unknown[], stack: SourceLocation[] }} FactoryCall */
+
+const LOCATOR_FACTORIES = [
+  ...['locator', 'frameLocator', 'getByRole', 'getByText', 'getByLabel', 'getByPlaceholder'],
+  ...['getByAltText', 'getByTitle', 'getByTestId', 'filter', 'and', 'or', 'first', 'last', 'nth'],
+  ...['contentFrame', 'describe', 'visible'],
+];
+const MAX_CALLERS = 10;
+
+/** @type {WeakMap<object, FactoryCall[]>} */
+const chains = new WeakMap();
+let isMaking = false;
+
+/** @returns {SourceLocation[]} The project's own frames, innermost first, as its source maps give them. */
+function callers() {
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 40;
+  const { stack = '' } = new Error();
+  Error.stackTraceLimit = limit;
+  return parseStack(stack).slice(0, MAX_CALLERS);
+}
+
+/** @type {(stack: string) => SourceLocation[]} */
+const parseStack = (stack) =>
+  stack.split('\n').flatMap((frame) => {
+    const found = /^\s*at (?:async )?(?:[^/\\]*? \()?(.+):(\d+):(\d+)\)?$/.exec(frame);
+    if (!found) return [];
+    const file = found[1].startsWith('file:') ? fileURLToPath(found[1]) : found[1];
+    const isForeign =
+      !isAbsolute(file) || /[/\\]node_modules[/\\]/.test(file) || file.startsWith(__dirname);
+    return isForeign ? [] : [{ file, line: Number(found[2]), column: Number(found[3]) }];
+  });
+
+/** @type {(value: any) => unknown} */
+function serializeArgument(value) {
+  if (typeof value === 'string') return { text: value.toWellFormed() };
+  if (typeof value === 'boolean') return { bool: value };
+  if (Number.isFinite(value)) return { number: value };
+  if (types.isRegExp(value)) return { pattern: [value.source, value.flags] };
+  if (chains.has(value)) return { chain: chains.get(value) };
+  if (!value || Object.getPrototypeOf(value) !== Object.prototype) return 'unknown';
+  const given = Object.entries(value).filter(([, field]) => field !== undefined);
+  return { options: given.map(([key, field]) => [key, serializeArgument(field)]) };
+}
+
+/** @type {(method: string, values: unknown[], stack?: SourceLocation[]) => FactoryCall} */
+const link = (method, values, stack = callers()) => ({
+  method,
+  arguments: values.filter((value) => value !== undefined).map(serializeArgument),
+  stack,
+});
+
+/**
+ * @param {any} prototype
+ * @param {(owner: object) => FactoryCall[] | undefined} chainOf
+ */
+function trackFactories(prototype, chainOf) {
+  for (const method of LOCATOR_FACTORIES.filter((name) => prototype[name])) {
+    const make = prototype[method];
+    prototype[method] = function (/** @type {unknown[]} */ ...values) {
+      const before = isMaking ? undefined : chainOf(this);
+      // `getByRole` calls `locator`, which is no link of its own.
+      const made = untracked(() => make.apply(this, values));
+      if (before) chains.set(made, [...before, link(method, values)]);
+      return made;
+    };
+  }
+}
+
+/** @type {<T>(make: () => T) => T} */
+function untracked(make) {
+  const wasMaking = isMaking;
+  isMaking = true;
+  try {
+    return make();
+  } finally {
+    isMaking = wasMaking;
+  }
+}
+
+module.exports = { callers, chains, link, parseStack, trackFactories, untracked };

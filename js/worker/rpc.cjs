@@ -1,0 +1,138 @@
+// One connection for each use of a locator: tenure asks about the page, then says how to go on.
+
+const { connect } = require('node:net');
+const { resolve } = require('node:path');
+const { createInterface } = require('node:readline');
+const { whilePaused } = require('./deadlines.cjs');
+const queries = require('./queries.cjs');
+
+/** @typedef {import('./preload.cjs').RunConfig} RunConfig */
+/** @typedef {(selector: string | undefined, values: any[]) => Promise<any>} Perform */
+
+/**
+ * @typedef {object} LocatorCall
+ * @property {any} frame
+ * @property {import('./locator-calls.cjs').FactoryCall[]} chain
+ * @property {import('./locator-calls.cjs').SourceLocation[]} stack
+ * @property {string} method
+ * @property {any[]} values Its arguments, without a selector.
+ * @property {number} before How many of them come before the options.
+ */
+
+/** Enough for tenure to wait for a page to settle and to match an element on it. */
+const EXTRA_MS = 120_000;
+
+/** A config may load secrets from a file, and tenure must know them to keep them out of reports. */
+let hasSentEnvironment = false;
+
+/** @type {(runConfig: RunConfig) => import('@playwright/test').TestInfo | undefined} */
+function currentTest(runConfig) {
+  try {
+    return process.env.TEST_WORKER_INDEX ? require(runConfig.packages.test).test.info() : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** @type {(use: LocatorCall, test: ReturnType<typeof currentTest>) => object} */
+function describe({ frame, chain, stack, method, values, before }, test) {
+  const options = values[before] ?? {};
+  const given = [values[0]].flat().map((value) => value?.label ?? value?.value ?? value);
+  return {
+    test: test && {
+      id: test.testId,
+      file: resolve(test.config.rootDir, test.titlePath[0]),
+      project: test.project.name,
+      titles: test.titlePath.slice(1),
+    },
+    testIdAttribute: queries.testIdAttribute(frame),
+    url: frame.page().url(),
+    environment: hasSentEnvironment ? {} : process.env,
+    chain,
+    stack,
+    operation: {
+      method: method === '_expect' ? values[0] : method,
+      values:
+        before && method !== '_expect' ? given.filter((value) => typeof value === 'string') : [],
+      isNot: Boolean(options.isNot),
+      strict: options.strict,
+      state: options.state,
+      expectsNone:
+        method === '_expect' &&
+        (options.expectedText?.length === 0 || options.expectedNumber === 0),
+      timeout: Math.round(
+        options.timeout ?? frame._timeout?.({})?.timeout ?? frame._timeout?.({}) ?? 0,
+      ),
+      isTimeoutGiven: options.timeout !== undefined,
+      hasPosition: Boolean(options.position),
+    },
+  };
+}
+
+/** @type {(runConfig: RunConfig, use: LocatorCall, perform: Perform) => Promise<any>} */
+async function interceptCall(runConfig, use, perform) {
+  const { port = 0, token } = runConfig.observer ?? {};
+  const test = currentTest(runConfig);
+  const socket = connect({ port, host: '127.0.0.1', noDelay: true });
+  const lines = createInterface(socket);
+  // Without tenure, the test goes on as it would have.
+  socket.on('error', () => lines.close());
+  lines.on('error', () => lines.close());
+  const send = (/** @type {unknown} */ reply) =>
+    socket.write(
+      `${JSON.stringify(reply, (_, v) => (typeof v === 'string' ? v.toWellFormed() : v))}\n`,
+    );
+  const commands = lines[Symbol.asyncIterator]();
+  let extension = 0;
+
+  /** @param {number} time Changes how much longer than usual the test, hook or fixture may take. */
+  function extendTimeout(time) {
+    // `test.timeout` is the test's own, even while a hook with another is running.
+    const timeout = test && Reflect.get(test, '_timeoutManager')?._running?.slot?.timeout;
+    if (timeout > extension) test?.setTimeout(timeout + time - extension);
+    extension = time;
+  }
+
+  /** Answers questions until another kind of command comes. */
+  async function answer() {
+    for (;;) {
+      const { value } = await commands.next().catch(() => ({ value: undefined }));
+      const command = JSON.parse(value ?? '{}');
+      if (!command.ask) return command;
+      if (command.ask === 'pulse') extendTimeout(EXTRA_MS);
+      send(await queries.answer(use.frame, command));
+    }
+  }
+
+  socket.write(`${token}\n`);
+  send(describe(use, test));
+  hasSentEnvironment = true;
+  let command = await whilePaused(answer);
+  if (extension || command.refund) extendTimeout(command.refund ?? 0);
+
+  /** @type {(command: { selector?: string, timeout?: number }) => Promise<any>} */
+  async function attempt({ selector, timeout }) {
+    const values = [...use.values];
+    if (timeout) values[use.before] = { ...values[use.before], timeout };
+    const act = () => perform(selector ?? undefined, values);
+    // A drag goes on to ask about its target, which must not wait for the drag.
+    return await (use.method === 'dragTo' ? act() : queries.whileActing(use.frame, act));
+  }
+
+  try {
+    for (;;) {
+      if (command.stop) throw new Error(command.stop);
+      const attempted = attempt(command);
+      const holds = (/** @type {any} */ result) =>
+        use.method !== '_expect' || result.matches !== Boolean(use.values[1].isNot);
+      send(await attempted.then(holds, () => false));
+      // Tenure hangs up to let the outcome stand. Any other command is for a further try.
+      command = await answer();
+      if (!Object.keys(command).length) return await attempted;
+    }
+  } finally {
+    socket.destroy();
+  }
+}
+
+module.exports = { interceptCall };

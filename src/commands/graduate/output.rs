@@ -1,0 +1,126 @@
+//! Writes a graduated flow's spec and test once they are proven, and builds the report.
+
+use tenure_core::flow::executed::{ExecutedStep, Expectation};
+use tenure_core::flow::{DroppedStep, Note, prune};
+
+use super::prove::{ProvenTest, TestDraft};
+use super::verdict::ReplayedFlow;
+use super::{FlowJob, GraduateReport};
+use crate::formats::emit::{TestInput, TestVariables};
+use crate::formats::spec::Spec;
+use crate::store::Manifest;
+use crate::sys::error::Result;
+
+impl FlowJob<'_> {
+    /// The tidied flow is tried first.
+    pub(super) async fn prove_and_write(
+        &self,
+        replayed: ReplayedFlow,
+        manifest: &mut Manifest,
+    ) -> Result<GraduateReport> {
+        let (moves, mess) = prune::prune(replayed.steps.clone());
+        let variables = TestVariables::new(&self.secrets.borrow(), &self.flow.parameters);
+        let whole = (
+            vec![replayed.steps.clone()],
+            "The tidied flow does not pass; proving it with every step",
+        );
+        let draft = TestDraft {
+            steps: vec![moves],
+            fallback: (!mess.is_empty()).then_some(whole),
+            scripts: vec![self.script(&replayed)],
+            notes: &|moves| self.notes(&replayed, moves),
+            variables: &variables,
+            sent_writes: replayed.sent_writes,
+        };
+        let proven = self.prove(draft, manifest).await?;
+        let (spec, title) = (&proven.rendered.spec, &*self.name.title);
+        let meaning = Spec::digest_from_text(&self.env.project.root.join(&self.paths.spec), spec);
+        manifest.write(
+            &[(&self.paths.test, &proven.test), (&self.paths.spec, spec)],
+            &self.paths.spec,
+            &meaning,
+        )?;
+        self.store_baseline([title, title], &replayed.baseline_entries, &proven.rendered.test)?;
+        self.env.project.clear_evidence(&self.name.stem);
+        let mess = if proven.fell_back { Vec::new() } else { mess };
+        Ok(self.build_report(&replayed, proven, &variables, mess))
+    }
+
+    fn script<'a>(&'a self, replayed: &'a ReplayedFlow) -> TestInput<'a> {
+        TestInput {
+            suite: &self.name.title,
+            title: &self.name.title,
+            source: &self.flow.source,
+            steps: &[],
+            optional: replayed.optional.iter().map(|each| (each.0.clone(), 0)).collect(),
+            oracle: &replayed.oracle,
+            notes: Vec::new(),
+            start: &replayed.start,
+            spec_steps: &[],
+        }
+    }
+
+    fn notes(&self, replayed: &ReplayedFlow, moves: &[ExecutedStep]) -> Vec<String> {
+        let number = |call| {
+            moves
+                .iter()
+                .position(|done| done.call == call)
+                .map(|index| index + 1 + replayed.optional.len())
+        };
+        let recorded = self.flow.notes.iter().filter_map(|note| {
+            // A check is not an executed step, but its repair must still be reported.
+            let follows = || {
+                note.text
+                    .starts_with(Note::HEALED_PREFIX)
+                    .then(|| moves.iter().take_while(|done| done.call < note.call).count())
+            };
+            Some(format!("Step {}: {}", number(note.call).or_else(follows)?, note.text))
+        });
+        let weak = (moves.len() > 1 && replayed.oracle.ignores_last_step()).then(|| {
+            "The oracle was already true before the last step, so it does not verify that step"
+                .to_owned()
+        });
+        let unseen = replayed.optional.iter().zip(1..).filter(|(each, _)| !each.1);
+        let unseen = unseen.map(|(_, number)| format!("Step {number}: this control did not appear in the replay, so its locator is the recorded one"));
+        unseen.chain(recorded).chain(weak).collect()
+    }
+
+    fn build_report(
+        &self,
+        replayed: &ReplayedFlow,
+        proven: ProvenTest,
+        variables: &TestVariables,
+        mess: Vec<DroppedStep>,
+    ) -> GraduateReport {
+        let (env, ProvenTest { rendered, notes, seconds, .. }) = (self.env, proven);
+        let prose = |checks: &[Expectation]| {
+            checks.iter().map(|check| variables.to_prose(&check.sentence())).collect()
+        };
+        let mut dropped = [replayed.dropped.clone(), mess].concat();
+        dropped.sort_by_key(|each| each.call);
+        dropped
+            .iter_mut()
+            .for_each(|each| each.summary = self.secrets.borrow().redact(&each.summary));
+        let is_of_repair = |note: &&String| {
+            note.split_once(": ").is_some_and(|(_, text)| text.starts_with(Note::HEALED_PREFIX))
+        };
+        GraduateReport {
+            name: self.name.stem.clone(),
+            spec: env.project.root.join(&self.paths.spec),
+            test: env.project.root.join(&self.paths.test),
+            origin: env.origin.clone(),
+            success: prose(&replayed.oracle.success),
+            forbidden: prose(&replayed.oracle.forbidden),
+            variables: rendered.variables.into_iter().map(|each| each.0).collect(),
+            steps: rendered.steps,
+            healed: notes.iter().filter(is_of_repair).cloned().collect(),
+            playwright_version: env.runner.installation.version.clone(),
+            proven_projects: env.proven_projects(),
+            unproven_projects: env.config.unproven_projects(&env.selected),
+            setup_files: env.setup_files.clone(),
+            dropped,
+            notes,
+            seconds,
+        }
+    }
+}

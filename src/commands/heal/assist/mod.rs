@@ -1,0 +1,102 @@
+//! Outside help for locators that the matcher declines: a model's pick or a coding agent's locator.
+//!
+//! Either one only identifies an element on the live page. The edit is then built, validated for
+//! every caller and proven like any other, so it cannot change what a test asserts.
+
+mod ask_model;
+mod open_menu;
+mod submission;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+pub use submission::AgentSubmission;
+use tenure_core::dom::NodeId;
+use tenure_core::locator::Locator;
+use tenure_core::matcher::{ElementMatch, MatchOutcome};
+
+use super::diagnose::{BreakContext, Diagnosis};
+use super::healer::Healer;
+use super::state::call_key;
+use crate::runtime::llm::Model;
+use crate::runtime::playwright::{PageError, WorkerConnection};
+
+#[derive(Debug, Default)]
+pub struct Assistance {
+    pub model: Option<Rc<Model>>,
+    pub submissions: Vec<Rc<AgentSubmission>>,
+    /// If requested, an outline of the page at each break, keyed by the broken locator.
+    pub page_outlines: Option<RefCell<BTreeMap<String, String>>>,
+}
+
+/// The model or coding agent that chose a repair's element.
+#[derive(Clone, Debug)]
+pub struct Assistant {
+    pub name: String,
+    /// Why a person must see the repair before it is written.
+    pub review_reason: Option<String>,
+    /// The locator that the assistant proposed.
+    pub locator: Option<Locator>,
+}
+
+enum AssistedPick {
+    Element(NodeId),
+    /// The control to open first.
+    Opener(NodeId),
+}
+
+impl Healer<'_> {
+    /// `None` means that the matcher's verdict applies. `first_empty` is the first step of the
+    /// locator that matches nothing.
+    pub(super) async fn try_assistance(
+        &self,
+        worker: &mut WorkerConnection,
+        break_context: &BreakContext<'_>,
+        verdict: &MatchOutcome,
+        first_empty: Option<usize>,
+    ) -> Result<Option<Diagnosis>, PageError> {
+        if let Some(pages) = &self.assistance.page_outlines {
+            let scrub = |text: String| self.context.redact(&text);
+            pages
+                .borrow_mut()
+                .entry(scrub(break_context.call.locator.to_string()))
+                .or_insert_with(|| scrub(break_context.snapshot.page.outline()));
+        }
+        let may_open = !self.pending_openers.borrow().contains_key(&call_key(break_context.call))
+            && first_empty.is_some();
+        let is_found = matches!(verdict, MatchOutcome::Found(_));
+        if may_open && !is_found && self.reuse_opener(worker, break_context).await? {
+            return Ok(Some(Diagnosis::Repaired));
+        }
+        let picked = match self.submission_for(break_context.call) {
+            Some(submission) => {
+                submission.validate(worker, break_context, verdict, may_open).await?
+            }
+            None if is_found => None,
+            None => self.ask_model(break_context, may_open).await,
+        };
+        Ok(match picked {
+            None => None,
+            Some((AssistedPick::Opener(id), assistant)) => self
+                .try_opener(worker, break_context, id, assistant)
+                .await?
+                .then_some(Diagnosis::Repaired),
+            Some((AssistedPick::Element(id), assistant)) => {
+                let reason = format!("{} chose it, and no check rules it out", assistant.name);
+                let element_match =
+                    ElementMatch { elements: vec![id], reason, confidence: 0.5, runner_up: None };
+                Some(
+                    self.build_repair(
+                        worker,
+                        break_context,
+                        element_match,
+                        first_empty,
+                        Some(assistant),
+                    )
+                    .await?,
+                )
+            }
+        })
+    }
+}

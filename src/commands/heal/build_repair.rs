@@ -1,0 +1,241 @@
+//! Builds a repair: source edits that make a locator find the element that the matcher chose.
+
+use tenure_core::locator::structure::Constraint;
+use tenure_core::locator::{Locator, LocatorRevision};
+use tenure_core::locator_gen::revise::LocatorReviser;
+use tenure_core::matcher::{ActionKind, BaselineEntry, ElementMatch};
+
+use super::UnresolvedCause;
+use super::assist::Assistant;
+use super::diagnose::{BreakContext, Diagnosis};
+use super::healer::Healer;
+use super::state::{Repair, call_key};
+use crate::runtime::playwright::{PageError, WorkerConnection};
+use crate::syntax::source::LocatorEdit;
+use crate::sys::files;
+
+/// Each choice is validated for every other caller, so more of them only cost time.
+pub const MAX_CHOICES: usize = 12;
+
+impl Healer<'_> {
+    pub async fn build_repair(
+        &self,
+        worker: &mut WorkerConnection,
+        break_context: &BreakContext<'_>,
+        element_match: ElementMatch,
+        first_empty: Option<usize>,
+        assistant: Option<Assistant>,
+    ) -> Result<Diagnosis, PageError> {
+        let BreakContext { call, segment, snapshot, case } = *break_context;
+        let parameters = call.chain.parameter_values();
+        let reviser = LocatorReviser {
+            case,
+            locator: &segment.local,
+            elements: &element_match.elements,
+            first_empty,
+            parameters: &parameters,
+        };
+        // The assistant's locator goes first, unless it would drop a parameter.
+        let wished = assistant
+            .iter()
+            .filter_map(|assistant| assistant.locator.clone())
+            .filter(|_| parameters.is_empty());
+        let whole_locator = |new: Locator| {
+            let rest = (1..segment.local.0.len())
+                .map(|part| LocatorRevision::new(part, Locator::default()));
+            [LocatorRevision::new(0, new)].into_iter().chain(rest).collect()
+        };
+        let proposals: Vec<Vec<LocatorRevision>> =
+            wished.map(whole_locator).chain(reviser.proposals()).collect();
+        let revised: Vec<Locator> =
+            proposals.iter().map(|each| segment.local.revised(each)).collect();
+        let is_exact = |numbers: &[u32]| {
+            let picked = if case.intent.is_strict || case.intent.is_list {
+                numbers
+            } else {
+                &numbers[..numbers.len().min(1)]
+            };
+            snapshot.node_ids(picked) == element_match.elements
+                && (case.intent.is_list || picked.len() == 1)
+        };
+        let found = worker.query(snapshot, &revised).await?;
+        let exact: Vec<usize> =
+            (0..proposals.len()).filter(|index| is_exact(&found[*index])).collect();
+        let whole = |local: &Locator| segment.before.join(local).join(&segment.after);
+        let features = case.fingerprinter.features(element_match.elements[0]);
+
+        let mut sound: Vec<usize> = exact
+            .iter()
+            .copied()
+            .filter(|index| {
+                case.intent.assertion_preserved_by(
+                    &revised[*index].steps(),
+                    &snapshot.page.text(element_match.elements[0]),
+                )
+            })
+            .collect();
+        // Prefer new locators that match only the element and do not replace a text with a class.
+        let relaxed = case.relaxations_for(&element_match.elements);
+        sound.sort_by_cached_key(|index| {
+            let is_fresh = !relaxed.iter().any(|each| each.revisions == proposals[*index]);
+            let is_shared = !case.intent.is_list && found[*index].len() > 1;
+            let is_by_class = case.intent.subject().wording().is_some()
+                && revised[*index].steps().last().is_some_and(|step| {
+                    step.constraints().all(|asks| {
+                        matches!(asks, Constraint::Tag(_))
+                            || matches!(asks, Constraint::Attribute { attribute, .. } if attribute == "class")
+                    })
+                });
+            (is_fresh && is_shared, is_fresh && is_by_class)
+        });
+        if self.prefers_roles {
+            sound.sort_by_key(|index| revised[*index].uses_selector());
+        }
+        let Some(best) = sound.first().map(|index| whole(&revised[*index])) else {
+            let fresh = reviser.suggestions();
+            let found = worker.query(snapshot, &fresh).await?;
+            let suggestion = fresh
+                .iter()
+                .zip(&found)
+                .find(|(_, numbers)| is_exact(numbers))
+                .map(|(local, _)| whole(local));
+            let (cause, detail) = match case.intent.asserts_own_text() {
+                true => (
+                    UnresolvedCause::Expectation,
+                    format!(
+                        "the test asserts this text, and the page now has {}",
+                        features.describe()
+                    ),
+                ),
+                false => (
+                    UnresolvedCause::NoSafeEdit,
+                    format!(
+                        "it is probably {}, but no repair keeps the locator's constraints",
+                        features.describe()
+                    ),
+                ),
+            };
+            return Ok(Diagnosis::Declined(
+                self.unresolved(call, cause, detail).with_suggestion(suggestion),
+            ));
+        };
+
+        let made = self.state.borrow().changes(None);
+        let shifted = |revision: &LocatorRevision| LocatorRevision {
+            part: revision.part + segment.before.0.len(),
+            ..revision.clone()
+        };
+        let edits = |index: &usize| -> Option<Vec<LocatorEdit>> {
+            let each = proposals[*index].iter().map(|revision| {
+                call.chain.rewrite(&shifted(revision), &made, &self.context.sources)
+            });
+            Some(each.collect::<Option<Vec<_>>>()?.concat())
+        };
+        let mut choices: Vec<Vec<LocatorEdit>> = Vec::new();
+        sound
+            .iter()
+            .filter_map(edits)
+            .for_each(|choice| choices.extend((!choices.contains(&choice)).then_some(choice)));
+        // Check the locator that the edited source evaluates to, not the intended one.
+        let local = |choice: &Vec<LocatorEdit>| {
+            let edited = call.chain.locator(&[&made[..], choice].concat()).unwrap_or_default();
+            edited
+                .split_by_frame()
+                .get(segment.before.split_by_frame().len() - 1)
+                .cloned()
+                .unwrap_or_default()
+        };
+        let found = worker.query(snapshot, &choices.iter().map(local).collect::<Vec<_>>()).await?;
+        let mut found = found.iter();
+        choices.retain(|_| found.next().is_some_and(|numbers| is_exact(numbers)));
+        // A page may show a secret, and an edit must not carry it into the source.
+        let is_clean = |text: &str| self.context.redact(text) == text;
+        if is_clean(&call.code) {
+            choices.retain(|choice| choice.iter().all(|change| is_clean(&change.splice.text)));
+        }
+        choices.truncate(MAX_CHOICES);
+
+        let is_withdrawn = self
+            .state
+            .borrow()
+            .repairs
+            .iter()
+            .any(|repair| repair.withdrawn_by.is_some() && repair.affects(call));
+        let Some(first) =
+            choices.first().and_then(|choice| choice.first()).filter(|_| !is_withdrawn)
+        else {
+            let why = if is_withdrawn {
+                "no edit works for every caller"
+            } else {
+                "an edit would lose a parameter or change something else"
+            };
+            let unresolved = self.unresolved(
+                call,
+                UnresolvedCause::NoSafeEdit,
+                format!("it is {}, but {why}", features.describe()),
+            );
+            return Ok(Diagnosis::Unwritable(best.clone(), unresolved.with_suggestion(Some(best))));
+        };
+        let id = self.repair_id(first, &features.describe(), &parameters);
+        if self.rejected.contains(&id) {
+            let detail = format!(
+                "a repair to {} was rejected; delete .tenure/rejected/{id}.json to have it offered again",
+                features.describe()
+            );
+            return Ok(Diagnosis::Declined(self.unresolved(
+                call,
+                UnresolvedCause::Rejected,
+                detail,
+            )));
+        }
+
+        let subject = case.intent.subject().parts.start;
+        let is_fresh = !relaxed.iter().any(|each| each.revisions == proposals[sound[0]]);
+        let is_same_for_all = parameters.is_empty()
+            && subject == 0
+            && case.intent.action_kind == ActionKind::Click
+            && is_fresh;
+        let before = self.take_screenshot(worker, Some(&best)).await;
+        let mut state = self.state.borrow_mut();
+        if state.changes(None) != made {
+            return Err(PageError::Transient);
+        }
+        state.new_entries.extend(
+            BaselineEntry::capture(case.fingerprinter, &element_match.elements)
+                .map(|seen| (call_key(call), seen)),
+        );
+        state.repairs.push(Repair {
+            old: whole(&segment.local),
+            element: features.describe(),
+            title: is_same_for_all.then(|| features.title().to_owned()),
+            role: features.role,
+            reason: element_match.reason,
+            confidence: element_match.confidence,
+            runner_up: element_match.runner_up,
+            precedent: Some(case.precedent(element_match.elements[0])),
+            screenshots: [before, None],
+            needed_by: [call.test.clone()].into(),
+            validated: [call_key(call)].into(),
+            assistant,
+            ..Repair::new(id, choices, call)
+        });
+        Ok(Diagnosis::Repaired)
+    }
+
+    /// An id from the locator's source text and its element. It stays the same if the code moves
+    /// within its file.
+    pub fn repair_id(&self, change: &LocatorEdit, element: &str, parameters: &[String]) -> String {
+        let old = self
+            .context
+            .sources
+            .get(&change.splice.file)
+            .map(|file| file.locator_text(change.splice.range.start))
+            .unwrap_or_default();
+        let element = parameters
+            .iter()
+            .fold(element.to_lowercase(), |text, value| text.replace(&value.to_lowercase(), ""));
+        files::digest(&format!("{}\n{old}\n{element}", self.context.relative(&change.splice.file)))
+            [..8]
+            .to_owned()
+    }
+}

@@ -1,0 +1,222 @@
+//! Intercepts each operation of a chain before Playwright runs it, and heals what would fail.
+
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
+
+use tenure_core::dom::roles;
+use tenure_core::locator::{GetBy, Locator, LocatorPart};
+use tenure_core::matcher::ActionKind;
+
+use super::StepEdit;
+use crate::commands::heal::UnresolvedCause;
+use crate::commands::heal::diagnose::Diagnosis;
+use crate::commands::heal::healer::Healer;
+use crate::commands::heal::modernize::is_css_or_xpath;
+use crate::commands::heal::state::BlockedCall;
+use crate::runtime::chain::{ActionVeto, ChainRun, FailureClass, Interceptor, LoadedChain};
+use crate::runtime::playwright::{LocatorCall, ResumeOptions, WorkerConnection};
+use crate::syntax::snippet;
+use crate::syntax::source::SourceLocation;
+
+/// How long to wait for a missing element on an idle page.
+const BREAK_CONFIRMATION_TIME: Duration = Duration::from_millis(4500);
+
+pub struct ChainHealer<'a> {
+    pub healer: &'a Healer<'a>,
+    pub loaded: &'a LoadedChain<'a>,
+    /// The code snippets whose selectors are to be modernized.
+    pub verbatim: &'a [&'a str],
+    pub step_edits: RefCell<Vec<StepEdit>>,
+    /// The call stack of the sleep that has just ended.
+    pub last_sleep_stack: RefCell<Option<Vec<SourceLocation>>>,
+}
+
+impl Interceptor for ChainHealer<'_> {
+    async fn intercept(
+        &self,
+        chain_run: &ChainRun<'_>,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+    ) -> bool {
+        if worker.method() == "slept" {
+            self.last_sleep_stack.replace(Some(call.stack.clone()));
+            return chain_run.proceed(worker, call, ResumeOptions::default()).await;
+        }
+        let limit = self.loaded.options.timeout;
+        // Ignore a short timeout, to measure how long the page really takes.
+        let short = call.timeout.filter(|given| {
+            call.has_explicit_timeout
+                && *given < limit
+                && !call.is_failure_caught
+                && !call.is_retried
+        });
+        let mut taken = self.wait_out_race(chain_run, worker, call, short).await;
+        let lifted = short.map(|_| limit);
+        let is_healable = !call.locator.0.is_empty()
+            && call.alias.is_none()
+            && self.loaded.script.names_element(&call.created_at);
+        let has_passed = if is_healable {
+            self.heal_call(chain_run, worker, call, lifted, &mut taken).await
+        } else if let Some(veto) = chain_run.find_veto(worker, call, &call.locator).await {
+            chain_run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await
+        } else {
+            timed(
+                &mut taken,
+                chain_run.proceed(
+                    worker,
+                    call,
+                    ResumeOptions { timeout: lifted, ..ResumeOptions::default() },
+                ),
+            )
+            .await
+        };
+        if has_passed && short.is_some_and(|short| taken > short) {
+            self.remove_timeout(worker, call, taken);
+        }
+        has_passed
+    }
+
+    async fn on_unmatched_description(
+        &self,
+        chain_run: &ChainRun<'_>,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+    ) -> Option<Locator> {
+        self.heal_description(chain_run, worker, call).await
+    }
+}
+
+async fn timed(taken: &mut Duration, work: impl Future<Output = bool>) -> bool {
+    let started = Instant::now();
+    let outcome = work.await;
+    *taken += started.elapsed();
+    outcome
+}
+
+impl<'a> ChainHealer<'a> {
+    pub fn new(healer: &'a Healer<'a>, loaded: &'a LoadedChain<'a>) -> Self {
+        Self {
+            healer,
+            loaded,
+            verbatim: &[],
+            step_edits: RefCell::default(),
+            last_sleep_stack: RefCell::default(),
+        }
+    }
+
+    /// Adds the edit once, even if a loop reaches it again. Returns false if the user rejected it.
+    pub fn add_step_edit(&self, step_edit: StepEdit) -> bool {
+        let is_rejected = self.healer.rejected.contains(&step_edit.id(&self.loaded.file));
+        let mut all = self.step_edits.borrow_mut();
+        if !is_rejected && !all.iter().any(|known| known.splice.overlaps(&step_edit.splice)) {
+            all.push(step_edit);
+        }
+        !is_rejected
+    }
+
+    pub fn record_blocked_call(
+        &self,
+        call: &LocatorCall,
+        cause: UnresolvedCause,
+        detail: String,
+        was_bypassed: bool,
+    ) {
+        let unresolved = self.healer.unresolved(call, cause, detail);
+        self.healer.state.borrow_mut().blocked_calls.push(BlockedCall {
+            call: call.clone(),
+            unresolved,
+            was_bypassed,
+        });
+    }
+
+    /// Adds to `taken` the time that the call would have needed without any repair.
+    async fn heal_call(
+        &self,
+        chain_run: &ChainRun<'_>,
+        worker: &mut WorkerConnection,
+        given: &LocatorCall,
+        lifted: Option<Duration>,
+        taken: &mut Duration,
+    ) -> bool {
+        let (healer, limit) = (self.healer, lifted.or(given.timeout));
+        let is_patient = given.has_explicit_timeout && lifted.is_none() || given.is_retried;
+        let mut call = given.clone();
+        if !is_patient {
+            (call.timeout, call.has_explicit_timeout) =
+                (limit.map(|limit| limit.min(BREAK_CONFIRMATION_TIME)), false);
+        }
+        if self.only_waits_for_control(worker, &call) {
+            call.action_kind = Some(ActionKind::State);
+        }
+        let confirming = || healer.state.borrow().confirm_time;
+        let before = confirming();
+        let mut decision = healer.decide_call(worker, &call).await;
+        if confirming() == before && decision.resume.swap.is_none() {
+            *taken += decision.waited;
+        }
+        match chain_run.find_veto(worker, &call, &decision.locator).await {
+            Some(veto @ ActionVeto::WrongElement(_)) => {
+                let count = worker
+                    .count(std::slice::from_ref(&decision.locator))
+                    .await
+                    .map_or(1, |counts| counts[0].max(1));
+                let diagnosis = healer.diagnose(worker, &call, &decision.locator, count).await;
+                if !matches!(diagnosis, Ok(Diagnosis::Repaired)) {
+                    self.record_blocked_call(
+                        &call,
+                        UnresolvedCause::Gone,
+                        veto.reason().to_owned(),
+                        false,
+                    );
+                    return chain_run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await;
+                }
+                decision = healer.decide_call(worker, &call).await;
+            }
+            Some(veto) => {
+                self.record_blocked_call(
+                    &call,
+                    UnresolvedCause::Gone,
+                    veto.reason().to_owned(),
+                    false,
+                );
+                return chain_run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await;
+            }
+            None => {}
+        }
+        let upgrades = healer.modernizes || !self.verbatim.is_empty();
+        let is_wanted = |selector: &str| {
+            let mut literals = self.verbatim.iter().flat_map(|code| snippet::literals(code));
+            literals.any(|literal| literal.value == selector)
+                || healer.modernizes && is_css_or_xpath(selector)
+        };
+        if upgrades {
+            healer.modernize_before_call(worker, &call, &is_wanted).await;
+        }
+        let mut resume = decision.resume.clone();
+        if decision.has_element() {
+            resume.timeout = lifted;
+            // Only the wait to confirm a break was shortened. The call keeps its own timeout.
+            decision.accept_if_in_time(limit);
+        }
+        let has_passed = timed(taken, chain_run.proceed(worker, &call, resume)).await;
+        if upgrades {
+            healer.modernize_after_call(worker, &call, &is_wanted).await;
+        }
+        healer.take_after_screenshot(worker, &call).await;
+        healer.record_outcome(call, decision, has_passed);
+        has_passed
+    }
+
+    /// A `waitFor` on a control before a later action is not an assertion on the control's text.
+    fn only_waits_for_control(&self, worker: &WorkerConnection, call: &LocatorCall) -> bool {
+        let is_control = match call.locator.subject() {
+            Some(LocatorPart::Role { role, .. }) => {
+                roles::is_control(role) && !roles::is_item(role)
+            }
+            Some(LocatorPart::By(by, _)) => matches!(by, GetBy::Label | GetBy::Placeholder),
+            _ => false,
+        };
+        let goes_on = call.stack.first().is_some_and(|place| self.loaded.script.acts_after(place));
+        worker.method() == "waitFor" && call.action_kind.is_some() && is_control && goes_on
+    }
+}

@@ -1,0 +1,76 @@
+//! Saves a run's repairs to the project: stores them for review, and writes the proven ones.
+
+use std::path::Path;
+
+use super::ReportedRepair;
+use crate::store::edits::{self, FileRewrites};
+use crate::store::{HealLog, HealLogEntry, PendingRepair, RepairStore, Screenshot, StoreLock};
+use crate::sys::error::Result;
+use crate::sys::files;
+
+pub struct RepairBatch<'a> {
+    pub repairs: Vec<PendingRepair>,
+    /// The file contents with the proven repairs applied.
+    pub rewrites: &'a FileRewrites,
+    pub write: bool,
+    /// Whether this run replaces a pending repair from an earlier run.
+    pub supersedes: &'a dyn Fn(&PendingRepair) -> bool,
+    /// For the dashboard.
+    pub screenshots: &'a dyn Fn(&PendingRepair) -> [Option<Screenshot>; 2],
+}
+
+impl RepairBatch<'_> {
+    /// Calls `follow` after the files are written. Returns the repairs and any notes.
+    pub fn commit(
+        self,
+        root: &Path,
+        follow: impl FnOnce(&[&PendingRepair]) -> Result<()>,
+    ) -> Result<(Vec<ReportedRepair>, Vec<String>)> {
+        let (store, mut notes, mut is_written) = (RepairStore::new(root), Vec::new(), false);
+        if !self.repairs.is_empty() || root.join(".tenure/local").exists() {
+            let _lock = StoreLock::acquire(root)?;
+            if self.write {
+                notes = self.changed_file_notes(root);
+                is_written = notes.is_empty();
+            }
+            store.remove_pending_if(self.supersedes)?;
+            // Save them as pending first, so that a failed write loses nothing.
+            for repair in &self.repairs {
+                store.save_pending(repair)?;
+                let (time, screenshots) = (jiff::Timestamp::now(), (self.screenshots)(repair));
+                HealLog(root).add(&HealLogEntry {
+                    time,
+                    repair: repair.clone(),
+                    pictures: screenshots,
+                })?;
+            }
+            if is_written {
+                let written: Vec<&PendingRepair> =
+                    self.repairs.iter().filter(|repair| repair.is_auto_writable()).collect();
+                edits::write(root, self.rewrites)?;
+                follow(&written)?;
+                written.iter().try_for_each(|repair| store.accept(repair))?;
+                edits::update_pending_positions(root, &written, self.rewrites)?;
+            }
+        }
+        let proposed = |repair: PendingRepair| ReportedRepair {
+            is_written: is_written && repair.is_auto_writable(),
+            repair,
+        };
+        Ok((self.repairs.into_iter().map(proposed).collect(), notes))
+    }
+
+    fn changed_file_notes(&self, root: &Path) -> Vec<String> {
+        let changed = self.rewrites.iter().filter(|(file, (old, new))| {
+            ![old, new].contains(&&files::read_utf8_bytes(file).unwrap_or_default())
+        });
+        let names = changed.map(|(file, _)| files::project_relative(file, root));
+        names
+            .map(|name| {
+                format!(
+                    "{name} changed during the run, so nothing was written. Run tenure heal again."
+                )
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,270 @@
+//! Finishes a healing run: writes the proven repairs, stores the rest, and builds the report.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::HealReport;
+use super::commit::RepairBatch;
+use super::healer::Healer;
+use super::merge::TestSummary;
+use super::proof::RepairProof;
+use super::state::Repair;
+use super::summary::redacted_diff;
+use crate::runtime::playwright::{Suite, SuiteResults, TestResult, TestStatus};
+use crate::store::edits::{self, FileRewrites};
+use crate::store::{Baseline, PendingRepair, StoredEdit};
+use crate::syntax::source::{LocatorEdit, Splice};
+use crate::sys::error::Result;
+
+impl Healer<'_> {
+    /// A source file's bytes as the run read them. Other files, such as specs, are read from disk.
+    fn file_bytes(&self, file: &Path) -> Option<Vec<u8>> {
+        self.context
+            .sources
+            .get(file)
+            .map(|source| source.bytes.clone())
+            .or_else(|| std::fs::read(file).ok())
+    }
+
+    fn splices(&self, repair: &Repair) -> Vec<Splice> {
+        repair
+            .changes()
+            .iter()
+            .map(|change| change.splice.clone())
+            .chain(self.prose_edits(repair))
+            .collect()
+    }
+
+    fn file_rewrites(&self, indices: &BTreeSet<usize>) -> Option<FileRewrites> {
+        let state = self.state.borrow();
+        let mut splices: Vec<Splice> = Vec::new();
+        // Two repairs to one locator make the same edit to its sentence, so keep only one.
+        for splice in indices.iter().flat_map(|index| self.splices(&state.repairs[*index])) {
+            splices
+                .extend((!splices.iter().any(|other| other.overlaps(&splice))).then_some(splice));
+        }
+        edits::apply_splices(&splices, |file| self.file_bytes(file))
+    }
+
+    pub fn edited_sources(&self, indices: &BTreeSet<usize>) -> Option<BTreeMap<PathBuf, Vec<u8>>> {
+        Some(self.file_rewrites(indices)?.into_iter().map(|(file, (_, new))| (file, new)).collect())
+    }
+
+    pub fn finish(
+        &self,
+        suite: &Suite,
+        swapped: &SuiteResults,
+        proof: &RepairProof,
+        write: bool,
+    ) -> Result<HealReport> {
+        let state = self.state.borrow();
+        let rewrites = self.file_rewrites(&proof.proven).unwrap_or_default();
+        let pending = state.active_repairs().map(|(index, repair)| {
+            self.suite_pending_repair(repair, swapped, proof.doubts.get(&index))
+        });
+        let batch = RepairBatch {
+            repairs: merge_duplicates(pending.collect()),
+            screenshots: &|repair| self.screenshots_for(repair),
+            rewrites: &rewrites,
+            write,
+            supersedes: &|earlier| suite.options.selects_all() && earlier.is_suite_repair(),
+        };
+        let (repairs, mut notes) = batch.commit(suite.root(), |_| {
+            self.update_baseline(&proof.proven, |test| proof.results.has_passed(test))
+        })?;
+
+        let tests: Vec<TestResult> =
+            swapped.tests.iter().map(|test| self.final_result(test, proof)).collect();
+        let count = |status| tests.iter().filter(|test| test.status == status).count();
+        let (projects, projects_not_run) = swapped.projects();
+        notes.extend(swapped.errors.iter().map(|error| {
+            format!("Playwright: {}", self.context.redact(error.lines().next().unwrap_or_default()))
+        }));
+        if !suite.options.filters.is_empty() && !proof.proven.is_empty() {
+            notes.push("Only the tests that the filter selects were run; others may use the same locators.".to_owned());
+        }
+        Ok(HealReport {
+            root: suite.root().to_owned(),
+            shard_file: None,
+            times: [state.confirm_time, state.snapshot_time, state.match_time],
+            tests: tests
+                .iter()
+                .map(|test| TestSummary {
+                    name: self.context.redact(&test.name),
+                    file: suite.relative(&test.file),
+                    status: test.status,
+                })
+                .collect(),
+            playwright: suite.installation.version.clone(),
+            has_baseline: !self.baseline.is_empty(),
+            diffs: rewrites
+                .iter()
+                .map(|(file, (old, new))| {
+                    (
+                        suite.relative(file),
+                        redacted_diff(self.context, &suite.relative(file), old, new),
+                    )
+                })
+                .collect(),
+            repairs,
+            is_of_chains: false,
+            kept: Vec::new(),
+            has_errors: !swapped.errors.is_empty(),
+            leftovers: self.collect_unresolved(&tests, swapped, proof),
+            passed: count(TestStatus::Passed),
+            failed: count(TestStatus::Failed),
+            blocked: count(TestStatus::Blocked),
+            flaky: tests
+                .iter()
+                .filter(|test| proof.flaky.contains(&test.id) && swapped.has_passed(&test.id))
+                .map(|test| self.context.redact(&test.name))
+                .collect(),
+            projects,
+            projects_not_run,
+            notes,
+        })
+    }
+
+    fn suite_pending_repair(
+        &self,
+        repair: &Repair,
+        swapped: &SuiteResults,
+        doubt: Option<&String>,
+    ) -> PendingRepair {
+        let store = |splice: &Splice| {
+            Some(edits::to_stored_edit(
+                splice,
+                &self.file_bytes(&splice.file)?,
+                self.context.relative(&splice.file),
+            ))
+        };
+        let mut edits: Vec<_> = self.splices(repair).iter().filter_map(store).collect();
+        edits.iter_mut().skip(repair.changes().len()).for_each(|edit| edit.is_prose = true);
+        let name = |id: &String| {
+            swapped
+                .get(id)
+                .map_or(crate::runtime::playwright::LocatorCall::GLOBAL_SETUP.to_owned(), |test| {
+                    test.name.clone()
+                })
+        };
+        let tests = self.state.borrow().dependent_tests(repair);
+        self.pending_repair(repair, edits, tests.iter().map(name).collect(), doubt)
+    }
+
+    pub fn pending_repair(
+        &self,
+        repair: &Repair,
+        edits: Vec<StoredEdit>,
+        tests: BTreeSet<String>,
+        doubt: Option<&String>,
+    ) -> PendingRepair {
+        let scrub = |text: &str| self.context.redact(text);
+        let new = repair.call.chain.locator(&self.state.borrow().changes(None)).unwrap_or_default();
+        PendingRepair {
+            id: repair.id.clone(),
+            file: edits.first().map(|edit| edit.file.clone()).unwrap_or_default(),
+            line: edits.first().map_or(0, |edit| edit.line),
+            old: scrub(&repair.old.to_string()),
+            new: scrub(
+                &repair
+                    .opener
+                    .as_ref()
+                    .map_or(new.to_string(), |opener| format!("{opener}.click(), then {new}")),
+            ),
+            held: repair.review_reason().cloned(),
+            element: scrub(&repair.element),
+            reason: scrub(&repair.reason),
+            confidence: round_score(repair.confidence),
+            runner_up: repair
+                .runner_up
+                .as_ref()
+                .map(|(element, score)| (scrub(element), round_score(*score))),
+            tests: tests.iter().map(|test| scrub(test)).collect(),
+            doubt: doubt.map(|doubt| scrub(doubt)),
+            renames: self.baseline_renames(repair),
+            is_of_chain: false,
+            precedent: repair.precedent.as_ref().map(|precedent| precedent.redacted(scrub)),
+            edits,
+        }
+    }
+
+    /// How a repair changes the baseline's keys, whether it is made before the others or after.
+    fn baseline_renames(&self, repair: &Repair) -> Vec<[String; 3]> {
+        let state = self.state.borrow();
+        let all = state.changes(None);
+        let others: Vec<LocatorEdit> =
+            all.iter().filter(|change| !repair.changes().contains(change)).cloned().collect();
+        let mut renames = BTreeSet::new();
+        for call in state.calls.values().filter(|call| repair.affects(call)) {
+            let key = |changes: &[LocatorEdit]| {
+                call.chain
+                    .locator(changes)
+                    .map(|locator| self.context.redact(&call.baseline_key(&locator)))
+            };
+            let pairs = [key(&[]).zip(key(repair.changes())), key(&others).zip(key(&all))];
+            renames.extend(
+                pairs
+                    .into_iter()
+                    .flatten()
+                    .map(|(old, new)| [self.context.redact(&call.test_name), old, new]),
+            );
+        }
+        renames.into_iter().collect()
+    }
+
+    /// Moves each repaired locator's baseline entries to its new code.
+    pub fn update_baseline(
+        &self,
+        proven: &BTreeSet<usize>,
+        has_passed: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        let state = self.state.borrow();
+        let changes: Vec<LocatorEdit> =
+            proven.iter().flat_map(|index| state.repairs[*index].changes()).cloned().collect();
+        let mut baseline = Baseline::load(self.context.root())?;
+        let scrub = |text: &str| self.context.redact(text);
+        for (key, call) in &state.calls {
+            let Some(new) = call.chain.locator(&changes).filter(|new| *new != call.locator) else {
+                continue;
+            };
+            let fresh = state
+                .new_entries
+                .get(key)
+                .filter(|_| has_passed(&call.test))
+                .map(|seen| seen.redacted(scrub));
+            baseline.rename_locator(
+                &scrub(&call.test_name),
+                &scrub(&call.baseline_key(&call.locator)),
+                &scrub(&call.baseline_key(&new)),
+                fresh.as_ref(),
+            );
+        }
+        baseline.save().map(drop)
+    }
+}
+
+fn round_score(score: f64) -> f64 {
+    (score * 100.0).round() / 100.0
+}
+
+/// Merges identical repairs at several places in a file, so that they are reviewed as one.
+pub fn merge_duplicates(mut repairs: Vec<PendingRepair>) -> Vec<PendingRepair> {
+    repairs.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    let mut merged: Vec<PendingRepair> = Vec::new();
+    for mut repair in repairs {
+        let mut alike: Vec<&mut PendingRepair> =
+            merged.iter_mut().filter(|known| known.id.starts_with(&repair.id)).collect();
+        if let Some(known) = alike
+            .iter_mut()
+            .find(|known| (&known.doubt, &known.held) == (&repair.doubt, &repair.held))
+        {
+            known.edits.extend(repair.edits);
+            known.renames.extend(repair.renames);
+            known.tests.extend(repair.tests);
+        } else {
+            repair.id += &"x".repeat(alike.len());
+            merged.push(repair);
+        }
+    }
+    merged
+}

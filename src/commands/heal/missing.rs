@@ -1,0 +1,174 @@
+//! Explains why an element is missing: it is hidden, behind a new menu or gone, or its page did not
+//! load.
+
+use tenure_core::dom::roles;
+use tenure_core::flow::url;
+use tenure_core::locator::{Locator, LocatorPart, RoleOption, TextMatch};
+use tenure_core::matcher::Fingerprinter;
+use tenure_core::secrets::is_password_label;
+use tenure_core::text::{self, pattern};
+
+use super::diagnose::BreakContext;
+use super::healer::Healer;
+use super::{Unresolved, UnresolvedCause};
+use crate::runtime::playwright::{LocatorCall, PageActivity, PageError, WorkerConnection};
+
+impl Healer<'_> {
+    /// Finds the most likely reason why the page does not show the element.
+    pub async fn explain_missing(
+        &self,
+        worker: &mut WorkerConnection,
+        break_context: &BreakContext<'_>,
+        nearest: Option<String>,
+    ) -> Result<Unresolved, PageError> {
+        let BreakContext { call, segment, snapshot, case } = *break_context;
+        let intent = case.intent;
+        let with_hidden = |part: &LocatorPart| match part.clone() {
+            LocatorPart::Role { role, name, mut options } => {
+                options.push(RoleOption::State("includeHidden".into(), true));
+                LocatorPart::Role { role, name, options }
+            }
+            other => other,
+        };
+        let recorded = case
+            .baseline_entry
+            .map(|baseline_entry| baseline_entry.element.look.title())
+            .filter(|title| text::has_letters(title));
+        let wording = intent
+            .subject()
+            .wording()
+            .and_then(TextMatch::literal)
+            .or(recorded)
+            .filter(|_| !intent.action_kind.is_assertion());
+        let scope = case
+            .working_steps
+            .checked_sub(1)
+            .map(|last| segment.local.up_to_step(&intent.steps[last]))
+            .unwrap_or_default();
+        let mut sought = vec![Locator(segment.local.0.iter().map(with_hidden).collect())];
+        sought
+            .extend(wording.map(|text| scope.join(&Locator::text(TextMatch::Exact(text.into())))));
+        let found = worker.query(snapshot, &sought).await?;
+        let is_hidden = |number: &u32| {
+            snapshot.node_ids(&[*number]).first().is_none_or(|id| snapshot.page[*id].unseen)
+        };
+        let may_have_moved = !intent.action_kind.is_assertion()
+            && (nearest.is_none() || case.baseline_entry.is_some());
+        let detail = nearest.unwrap_or("no similar element is on the page".to_owned());
+        if found.iter().any(|numbers| !numbers.is_empty() && numbers.iter().all(is_hidden))
+            && !intent.action_kind.is_assertion()
+        {
+            return Ok(self.unresolved(
+                call,
+                UnresolvedCause::BehindMenu,
+                "it is on the page, but hidden; a step to reveal it is missing".into(),
+            ));
+        }
+        if let Some(menu) = find_new_menu(break_context).filter(|_| may_have_moved) {
+            return Ok(self.unresolved(
+                call,
+                UnresolvedCause::BehindMenu,
+                format!("{menu} opens a menu where the element is expected; {detail}"),
+            ));
+        }
+        let is_text = intent.asserts_own_text() && !intent.role().is_some_and(roles::is_control);
+        Ok(match is_text {
+            true => self.unresolved(
+                call,
+                UnresolvedCause::Expectation,
+                format!("the test asserts this text, and it is not on the page; {detail}"),
+            ),
+            false => self.unresolved(call, UnresolvedCause::Gone, detail),
+        })
+    }
+
+    /// Changes the cause to network, session or timing if the page did not load properly.
+    pub async fn refine_cause(
+        &self,
+        unresolved: Unresolved,
+        call: &LocatorCall,
+        activity: &PageActivity,
+        is_still: bool,
+        worker: &mut WorkerConnection,
+    ) -> Unresolved {
+        if !matches!(unresolved.cause, UnresolvedCause::Gone | UnresolvedCause::Expectation)
+            || unresolved.suggestion.is_some()
+        {
+            return unresolved;
+        }
+        let is_own = |address: &str| {
+            url::origin(address) == url::origin(&activity.url) || !activity.url.starts_with("http")
+        };
+        let failed = activity.failed.iter().rfind(|each| {
+            is_own(&each.url) && (each.is_page || matches!(each.status, 0 | 401 | 403 | 500..))
+        });
+        let signs_in = pattern!(r"(?i)log.?(in|on)|sign.?(in|on)|user|mail|auth");
+        let is_about_it = |text: &str| signs_in.is_match(text) || is_password_label(text);
+        let has_signed_in = self
+            .state
+            .borrow()
+            .calls
+            .values()
+            .any(|each| each.test == call.test && is_about_it(&each.locator.to_string()));
+        let password = Locator::from(LocatorPart::Selector("input[type=password]:visible".into()));
+        let is_signed_out = pattern!(r"(?i)log.?in|sign.?in|auth|session")
+            .is_match(&url::path(&activity.url))
+            && !has_signed_in
+            && worker.is_password(&password).await;
+        let (cause, detail) = match failed {
+            Some(request) if request.status == 0 => (
+                UnresolvedCause::NetworkOrSession,
+                format!("{} did not answer", url::path(&request.url)),
+            ),
+            Some(request) => (
+                UnresolvedCause::NetworkOrSession,
+                format!("{} answered {}", url::path(&request.url), request.status),
+            ),
+            None if is_signed_out => (
+                UnresolvedCause::NetworkOrSession,
+                format!("the app asks to sign in, at {}", url::path(&activity.url)),
+            ),
+            None if !is_still => (
+                UnresolvedCause::Timing,
+                "the page was still loading when the wait ended".to_owned(),
+            ),
+            None => return unresolved,
+        };
+        Unresolved { cause, detail, ..unresolved }
+    }
+}
+
+/// A closed menu in the locator's scope that the baseline did not record beside the element.
+fn find_new_menu(break_context: &BreakContext) -> Option<String> {
+    let (case, page) = (break_context.case, &break_context.snapshot.page);
+    let fingerprinter: &Fingerprinter = case.fingerprinter;
+    let is_closed = |id: &usize| {
+        page[*id].attribute("aria-haspopup").is_some_and(|kind| matches!(kind, "true" | "menu"))
+            && page[*id].attribute("aria-expanded") != Some("true")
+    };
+    let is_near = |id: &usize| match case.baseline_entry {
+        Some(baseline_entry) => {
+            let menu = fingerprinter.fingerprint(*id);
+            let old = &baseline_entry.element;
+            let is_beside = menu.before == old.before
+                || menu.after == old.after
+                || !old.record.is_empty() && menu.record == old.record;
+            is_beside
+                && !baseline_entry
+                    .rivals
+                    .iter()
+                    .any(|rival| rival.look.title() == menu.look.title())
+        }
+        None => {
+            !page.ancestors(*id).any(|above| matches!(&*page[above].role, "banner" | "navigation"))
+        }
+    };
+    let is_within = |id: &usize| {
+        case.scope.is_empty() || case.scope.iter().any(|scope| page.subtree(*scope).contains(id))
+    };
+    page.ids()
+        .filter(is_closed)
+        .filter(is_within)
+        .find(is_near)
+        .map(|id| fingerprinter.features(id).describe())
+}

@@ -1,0 +1,84 @@
+//! The observations of one suite run or of merged shards, and how they update the baseline.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::RecordReport;
+use crate::runtime::playwright::{LocatorCall, TestStatus};
+use crate::store::{Baseline, LocatorObservation, StoreLock};
+use crate::sys::error::Result;
+
+/// Secrets are already redacted.
+#[derive(Serialize, Deserialize)]
+pub struct RecordedRun {
+    /// Each test's name and status.
+    pub(super) tests: Vec<(String, TestStatus)>,
+    pub(super) observations: Vec<LocatorObservation>,
+    /// No filter excluded any test.
+    pub(super) is_unfiltered: bool,
+}
+
+impl RecordedRun {
+    pub fn merge(mut self, other: Self) -> Self {
+        self.tests.extend(other.tests);
+        // Each shard runs the setup projects.
+        let mut seen = BTreeSet::new();
+        self.tests
+            .retain(|(name, status)| seen.insert((name.clone(), *status == TestStatus::Passed)));
+        self.observations.extend(other.observations);
+        Self { is_unfiltered: self.is_unfiltered && other.is_unfiltered, ..self }
+    }
+
+    pub fn save_to_baseline(self, root: &Path) -> Result<RecordReport> {
+        let names = |status| {
+            self.tests.iter().filter(move |test| test.1 == status).map(|test| test.0.clone())
+        };
+        let passed: BTreeSet<String> = names(TestStatus::Passed).collect();
+        let listed: BTreeSet<&str> = self.tests.iter().map(|test| &*test.0).collect();
+        let (failed, blocked): (Vec<_>, Vec<_>) =
+            (names(TestStatus::Failed).collect(), names(TestStatus::Blocked).collect());
+        // Only a complete, passing run shows that a test has been deleted.
+        let is_whole = self.is_unfiltered && failed.is_empty() && blocked.is_empty();
+        // A setup that reused a stored session calls no locator, so it keeps its old entries.
+        let is_green = |test: &&str| {
+            passed.contains(*test) || *test == LocatorCall::GLOBAL_SETUP && !passed.is_empty()
+        };
+        let renewed: BTreeSet<&str> =
+            self.observations.iter().map(|each| &*each.test).filter(is_green).collect();
+        // A trace does not name its test's project.
+        let traced: BTreeSet<&str> =
+            renewed.iter().filter_map(|own| Some(own.split_once("] ")?.1)).collect();
+        // A config may leave projects or files out, depending on where it runs.
+        let is_deleted = |test: &str| {
+            let Some((head, _)) =
+                test.split_once(" › ").filter(|_| is_whole && !listed.contains(test))
+            else {
+                return false;
+            };
+            let file = head
+                .split_once("] ")
+                .filter(|_| head.starts_with('['))
+                .map_or(head, |(_, file)| file);
+            !root.join(file).exists()
+                || listed.iter().any(|other| other.starts_with(&format!("{head} › ")))
+        };
+        let fresh = self.observations.iter().filter(|each| renewed.contains(&*each.test)).cloned();
+
+        let _lock = StoreLock::acquire(root)?;
+        let mut baseline = Baseline::load(root)?;
+        baseline.replace_tests(
+            |test| renewed.contains(test) || traced.contains(test) || is_deleted(test),
+            fresh.collect(),
+        );
+        Ok(RecordReport {
+            passed: names(TestStatus::Passed).count(),
+            changed_files: baseline.save()?,
+            locators: baseline.locator_count(),
+            shard_file: None,
+            failed,
+            blocked,
+        })
+    }
+}

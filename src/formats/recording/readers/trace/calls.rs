@@ -1,0 +1,198 @@
+//! Converts a trace's calls back to Playwright code, which is then parsed like any recorded code.
+
+use serde_json::{Map, Value, json};
+use tenure_core::flow::{Action, DialogAnswer, Op, TabAction};
+use tenure_core::locator::{JsRegex, Locator};
+use tenure_core::text::{self, js, pattern};
+
+use super::{Trace, TracedCall};
+use crate::formats::recording::ToolCall;
+use crate::formats::recording::readers::{array_items, unreadable_step_error};
+use crate::sys::error::Result;
+
+pub fn read(trace: &Trace) -> Result<Vec<ToolCall>> {
+    let base = trace.context_option("baseURL").and_then(|base| url::Url::parse(&base).ok());
+    let (pages, mut tabs, mut current) = (trace.pages_by_call(), Vec::new(), 0);
+    let mut all = Vec::new();
+    for traced in trace.calls() {
+        if let Some(page) = pages.get(traced.id) {
+            let known = tabs.iter().position(|tab| tab == page);
+            tabs.extend(known.is_none().then_some(*page));
+            let index = known.unwrap_or(tabs.len() - 1);
+            let is_opened = known.is_none() && traced.method == "goto";
+            all.extend((index != current).then(|| {
+                ToolCall::from_actions(
+                    "tab",
+                    vec![Action::Tab(if is_opened {
+                        TabAction::New
+                    } else {
+                        TabAction::Select(index)
+                    })],
+                )
+            }));
+            current = index;
+        }
+        let problem = || {
+            unreadable_step_error(
+                &trace.path,
+                all.len() + 1,
+                &format!(
+                    "({}.{}) is not supported",
+                    text::excerpt(traced.class, 40),
+                    text::excerpt(traced.method, 40)
+                ),
+            )
+        };
+        let mut call = to_tool_call(&traced, base.as_ref()).ok_or_else(problem)?;
+        call.reply.error = traced.error;
+        all.push(call);
+    }
+    Ok(all)
+}
+
+fn to_tool_call(traced: &TracedCall, base: Option<&url::Url>) -> Option<ToolCall> {
+    let TracedCall { class, method, params, .. } = *traced;
+    let given = |key: &str| params.get(key).map(Value::to_string);
+    let only_looks = pattern!(
+        r"^(is[A-Z]|query|inner|get|text|title|content|inputValue|screenshot|aria|newPage|close|bringToFront|scrollInto|highlight|resolve|boundingBox|setDefault|evalOnSelector|expectScreenshot|updateSubscription)"
+    );
+    let statement = match (class, method) {
+        ("Dialog", _) => {
+            let answer = DialogAnswer {
+                accept: method == "accept",
+                text: params["promptText"].as_str().map(str::to_owned),
+            };
+            return Some(ToolCall::explicit_ops(method, vec![Op::Answer(answer)]));
+        }
+        (_, "evaluateExpression") if params["arg"]["value"]["v"] == "undefined" => {
+            return Some(ToolCall::evaluate(method, params["expression"].as_str()?));
+        }
+        (_, "mouseWheel") => {
+            return Some(ToolCall::scroll(method, params["deltaY"].as_f64()? as i64));
+        }
+        (_, "goto") => {
+            let url = params["url"].as_str()?;
+            format!(
+                "page.goto({})",
+                js::string(
+                    &base.and_then(|base| base.join(url).ok()).map_or(url.to_owned(), String::from)
+                )
+            )
+        }
+        (_, "goBack" | "goForward" | "reload") => format!("page.{method}()"),
+        (_, "__waitInfo__" | "waitForEventInfo" | "waitForFunction") => {
+            "page.waitForLoadState()".to_owned()
+        }
+        (_, "waitForTimeout") => {
+            format!("page.waitForTimeout({})", given("waitTimeout").or(given("timeout"))?)
+        }
+        (_, "setViewportSize") => format!("page.setViewportSize({})", given("viewportSize")?),
+        (_, "keyboardPress") => format!("page.keyboard.press({})", given("key")?),
+        (_, "keyboardType" | "keyboardInsertText") => {
+            format!("page.keyboard.type({})", given("text")?)
+        }
+        (_, "mouseClick") => format!("page.mouse.click({}, {})", given("x")?, given("y")?),
+        (_, "dragAndDrop") => {
+            format!(
+                "{}.dragTo({})",
+                parse_selector(&params["source"])?,
+                parse_selector(&params["target"])?
+            )
+        }
+        (_, "expect") => assertion_code(params)?,
+        _ if only_looks.is_match(method)
+            || !matches!(class, "Frame" | "Page" | "ElementHandle") =>
+        {
+            return Some(ToolCall::explicit_ops(method, Vec::new()));
+        }
+        _ => action_code(method, params)?,
+    };
+    Some(ToolCall::run_code(method, format!("await {statement};")))
+}
+
+fn parse_selector(selector: &Value) -> Option<Locator> {
+    Locator::from_selector(selector.as_str()?)
+}
+
+fn action_code(method: &str, params: &Value) -> Option<String> {
+    let options = |keys: &[&str]| {
+        let own: Map<String, Value> = keys
+            .iter()
+            .filter_map(|key| Some(((*key).to_owned(), params.get(*key)?.clone())))
+            .collect();
+        Value::Object(own).to_string()
+    };
+    let choice = |option: &Value| option.get("valueOrLabel").unwrap_or(option).clone();
+    let (name, argument) = match method {
+        "click" | "dblclick" => {
+            (method, options(&["button", "modifiers", "clickCount", "position"]))
+        }
+        "hover" | "focus" | "check" | "uncheck" | "tap" | "blur" => (method, String::new()),
+        "fill" => (method, params.get("value")?.to_string()),
+        "type" => ("pressSequentially", params.get("text")?.to_string()),
+        "press" => (method, params.get("key")?.to_string()),
+        "selectOption" => (
+            method,
+            json!(array_items(&params["options"]).iter().map(choice).collect::<Vec<_>>())
+                .to_string(),
+        ),
+        "setInputFiles" => (method, params.get("localPaths")?.to_string()),
+        "waitForSelector" => ("waitFor", options(&["state"])),
+        _ => return None,
+    };
+    let locator = parse_selector(&params["selector"])?;
+    Some(match &locator.0[..] {
+        [tenure_core::locator::LocatorPart::Selector(selector)]
+            if params["strict"] != true && name == method =>
+        {
+            format!("page.{name}({}, {argument})", js::string(selector))
+        }
+        _ => format!("{locator}.{name}({argument})"),
+    })
+}
+
+fn assertion_code(params: &Value) -> Option<String> {
+    let spell = |text: &Value| match text["regexSource"].as_str() {
+        Some(source) => Some(
+            JsRegex {
+                source: source.into(),
+                flags: text["regexFlags"].as_str().unwrap_or_default().into(),
+            }
+            .to_string(),
+        ),
+        None => Some(js::string(text["string"].as_str()?)),
+    };
+    let texts: Vec<String> =
+        array_items(&params["expectedText"]).iter().map(spell).collect::<Option<_>>()?;
+    let (expression, first) = (params["expression"].as_str()?, &params["expectedText"][0]);
+    let mut arguments = if expression.ends_with(".array") {
+        vec![format!("[{}]", texts.join(", "))]
+    } else {
+        texts
+    };
+    let matcher = match expression.trim_end_matches(".array") {
+        "to.have.text" if first["matchSubstring"] == true => "toContainText".to_owned(),
+        "to.have.url" => "toHaveURL".to_owned(),
+        "to.have.css" => "toHaveCSS".to_owned(),
+        "to.have.attribute.value" => "toHaveAttribute".to_owned(),
+        "to.be.readonly" | "to.be.unchecked" | "to.be.detached" | "to.have.property"
+        | "to.match.aria" | "to.have.values" => return None,
+        dotted => {
+            format!("to{}", dotted.split('.').skip(1).map(text::capitalize).collect::<String>())
+        }
+    };
+    pattern!("^[a-zA-Z]+$").is_match(&matcher).then_some(())?;
+    arguments.splice(0..0, params["expressionArg"].as_str().map(js::string));
+    arguments.extend(params["expectedNumber"].as_u64().map(|count| count.to_string()));
+    arguments.extend((first["ignoreCase"] == true).then(|| "{ ignoreCase: true }".to_owned()));
+    let is_unchecked = expression == "to.be.checked"
+        && params["expectedValue"].to_string().contains(r#""k":"checked","v":{"b":false}"#);
+    let not = if (params["isNot"] == true) != is_unchecked { ".not" } else { "" };
+    let is_of_page = matches!(expression, "to.have.url" | "to.have.title");
+    let subject = if is_of_page {
+        "page".to_owned()
+    } else {
+        parse_selector(&params["selector"])?.to_string()
+    };
+    Some(format!("expect({subject}){not}.{matcher}({})", arguments.join(", ")))
+}

@@ -1,0 +1,107 @@
+//! Resolves chain steps that name their element by a snapshot ref. A ref is meaningless without
+//! its snapshot, so the element is found by the step's description instead.
+
+use std::time::{Duration, Instant};
+
+use tenure_core::dom::{NodeId, roles};
+use tenure_core::locator::{Locator, LocatorPart};
+use tenure_core::locator_gen::LocatorGenerator;
+use tenure_core::matcher::{ActionKind, identify};
+use tenure_core::text::quoted;
+
+use super::{ChainRun, Interceptor};
+use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
+
+/// Prefix of the pseudo-selector that carries a description. It never reaches Playwright.
+pub const DESCRIPTION_PREFIX: &str = "described=";
+const MAX_WAIT: Duration = Duration::from_millis(4500);
+
+impl LocatorCall {
+    pub fn description(&self) -> Option<&str> {
+        match &self.locator.0[..] {
+            [LocatorPart::Selector(selector)] => selector.strip_prefix(DESCRIPTION_PREFIX),
+            _ => None,
+        }
+    }
+
+    /// The only element that matches the description, among those that suit this call's action.
+    pub fn find_by_description(
+        &self,
+        snapshot: &FrameSnapshot,
+        description: &str,
+    ) -> Option<NodeId> {
+        let suits = |id: &NodeId| {
+            roles::is_control(&snapshot.page[*id].role)
+                && self.action_kind.unwrap_or(ActionKind::Click).applies_to(&snapshot.page[*id])
+        };
+        identify::by_description(
+            &snapshot.page,
+            &snapshot.page.ids().filter(suits).collect::<Vec<_>>(),
+            description,
+        )
+    }
+}
+
+impl ChainRun<'_> {
+    /// Replaces the call's description with a real locator. If no element matches, it stops the
+    /// run and returns `None`.
+    pub(super) async fn resolve_described(
+        &self,
+        worker: &mut WorkerConnection,
+        call: LocatorCall,
+        interceptor: &impl Interceptor,
+    ) -> Option<LocatorCall> {
+        let Some(description) = call.description() else { return Some(call) };
+        let started = Instant::now();
+        let locator = loop {
+            if let Some(snapshot) = worker.snapshot(&Locator::default()).await
+                && let Some(id) = call.find_by_description(&snapshot, description)
+                && let Some(locator) = self.locator_for(worker, &call, &snapshot, id).await
+            {
+                break Some(locator);
+            }
+            let is_overdue = started.elapsed() > MAX_WAIT.min(self.loaded.options.timeout);
+            if is_overdue
+                && (!self.is_loading(worker).await
+                    || started.elapsed() > self.loaded.options.timeout)
+            {
+                break interceptor.on_unmatched_description(self, worker, &call).await;
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        };
+        let Some(locator) = locator else {
+            self.stop(
+                worker,
+                &format!("{} does not match exactly one element on the page", quoted(description)),
+                None,
+            )
+            .await;
+            return None;
+        };
+        worker.fallback_locator = Some(locator.clone());
+        Some(LocatorCall { alias: Some(call.locator.clone()), locator, ..call })
+    }
+
+    /// The best locator that matches this element and no other.
+    pub async fn locator_for(
+        &self,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+        snapshot: &FrameSnapshot,
+        id: NodeId,
+    ) -> Option<Locator> {
+        let generator = LocatorGenerator {
+            page: &snapshot.page,
+            test_id_attribute: &call.test_id_attribute,
+            typed_values: &[],
+        };
+        let locators: Vec<Locator> =
+            generator.for_action(id).into_iter().take(60).map(|each| each.locator).collect();
+        let found = worker.query(snapshot, &locators).await.ok()?;
+        locators
+            .into_iter()
+            .zip(found)
+            .find(|(_, numbers)| numbers.len() == 1 && snapshot.node_ids(numbers) == [id])
+            .map(|(locator, _)| locator)
+    }
+}

@@ -1,0 +1,112 @@
+//! A browser on the app that stays open between a coding agent's requests. It opens and inspects
+//! pages, and never clicks or types.
+
+use std::time::Duration;
+
+use tenure_core::flow::{Flow, url};
+use tenure_core::locator::Locator;
+use tenure_core::locator_gen::LocatorGenerator;
+use tenure_core::matcher::Fingerprinter;
+
+use super::ChainOptions;
+use super::environment::ChainEnvironment;
+use crate::runtime::cdp::{Browser, Page};
+use crate::runtime::playwright::RunContext;
+use crate::runtime::project::{AppUnderTest, Project};
+use crate::sys::error::{Error, Result};
+use crate::sys::ui::Ui;
+
+const MAX_DESCRIBED: usize = 10;
+
+pub struct PageInspector {
+    page: Page,
+    env: ChainEnvironment,
+    timeout: Duration,
+    /// Redacts the secrets found in environment variables.
+    context: RunContext,
+    _browser: Browser,
+    _app: AppUnderTest,
+}
+
+/// An element that a locator found.
+pub struct InspectedElement {
+    pub element: String,
+    pub is_visible: bool,
+    /// The locator that tenure would write for it.
+    pub suggestion: Option<String>,
+}
+
+impl PageInspector {
+    /// Starts the app if needed, but does not reset its data.
+    pub async fn open(options: &ChainOptions, ui: &dyn Ui) -> Result<Self> {
+        let project = Project::find_existing(&options.folder, options.runner.config.as_deref())?;
+        let env = ChainEnvironment::prepare(project, &Flow::default(), options, ui).await?;
+        let app = env.fresh_app(&ChainOptions { reset: None, ..options.clone() }, ui).await?;
+        let (browser, page) = env.open_page().await?;
+        let context = RunContext::new(&env.project.root, &[], &options.anchors);
+        Ok(Self { page, env, timeout: options.timeout, context, _browser: browser, _app: app })
+    }
+
+    pub fn origin(&self) -> &str {
+        &self.env.origin
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        self.context.redact(text)
+    }
+
+    pub async fn navigate(&self, address: &str) -> Result<()> {
+        let whole =
+            ::url::Url::parse(&self.env.base_url).and_then(|base| base.join(address.trim()));
+        let is_own = |whole: &::url::Url| {
+            url::origin(whole.as_str()).is_some_and(|origin| url::same_app(&origin, self.origin()))
+        };
+        let whole = whole.ok().filter(is_own).ok_or_else(|| {
+            Error::Usage(format!("only pages of {} can be opened", self.origin()))
+        })?;
+        let activity = self.page.sample_activity().await?;
+        self.page.goto(&format!("{}{}", self.origin(), url::relative(whole.as_str()))).await?;
+        self.page.wait_until_settled(activity, self.timeout).await?;
+        Ok(())
+    }
+
+    pub async fn outline(&self) -> Result<String> {
+        Ok(self.redact(&self.page.snapshot().await?.outline()))
+    }
+
+    /// The number of matches, and details of the first few.
+    pub async fn try_locator(&self, locator: &Locator) -> Result<(usize, Vec<InspectedElement>)> {
+        let found = self.page.query(locator).await.map_err(|error| match error {
+            crate::runtime::cdp::BrowserError::Rejected(problem) => {
+                Error::Usage(format!("Playwright rejects that locator: {problem}"))
+            }
+            other => other.into(),
+        })?;
+        let (page, test_id_attribute) =
+            (&self.page.snapshot().await?, &*self.page.test_id_attribute);
+        let (fingerprinter, generator) = (
+            Fingerprinter { page, test_id_attribute, dynamic_values: &[], locator: "" },
+            LocatorGenerator { page, test_id_attribute, typed_values: &[] },
+        );
+        let frames = locator
+            .prefix(locator.0.len() - locator.split_by_frame().last().map_or(0, |own| own.0.len()));
+        let mut all = Vec::new();
+        for handle in found.iter().take(MAX_DESCRIBED) {
+            let id = page.find_handle(*handle);
+            let candidates = id.map(|id| generator.for_action(id)).unwrap_or_default();
+            let best = self
+                .page
+                .first_exact_match(candidates.iter().map(|each| &each.locator), &[*handle])
+                .await?;
+            all.push(InspectedElement {
+                element: id.map_or("an element that is not displayed".to_owned(), |id| {
+                    self.redact(&fingerprinter.describe_in_context(id))
+                }),
+                is_visible: self.page.inspect(*handle).await?.visible,
+                suggestion: best
+                    .map(|index| self.redact(&frames.join(&candidates[index].locator).to_string())),
+            });
+        }
+        Ok((found.len(), all))
+    }
+}

@@ -1,0 +1,225 @@
+//! Loads a chain file, builds its script, and runs it in a Node process.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde_json::json;
+use tenure_core::flow::{Action, ElementAction, Flow, Op};
+use tenure_core::secrets::is_password_label;
+use tenure_core::text::pattern;
+
+use super::environment::ChainEnvironment;
+use super::script_builder::ScriptBuilder;
+use super::{ChainOptions, ChainRun, ChainRunResult, ChainScript, Interceptor};
+use crate::formats::recording::{self, ChainStep};
+use crate::runtime::playwright::{LocatorCall, RpcServer, RunContext, WorkerConnection};
+use crate::runtime::project::{Project, find_upload};
+use crate::store::Baseline;
+use crate::sys::env::read_placeholder;
+use crate::sys::error::{Error, Result};
+use crate::sys::files::{self, RealPath};
+use crate::sys::process::{OutputLog, ProcessGroup, node_command};
+use crate::sys::ui::Ui;
+
+const SCRIPTS: [(&str, &str); 3] = [
+    ("player.cjs", include_str!("../../../js/chain/player.cjs")),
+    ("operations.cjs", include_str!("../../../js/chain/operations.cjs")),
+    ("evidence.cjs", include_str!("../../../js/chain/evidence.cjs")),
+];
+
+/// The script must stay small enough for `syntax::source` to edit.
+const MAX_CHAIN_BYTES: usize = 4 << 20;
+/// Playwright closes its browser itself when it is interrupted.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
+
+pub struct LoadedChain<'a> {
+    pub options: &'a ChainOptions,
+    pub ui: &'a dyn Ui,
+    pub script: ChainScript,
+    pub context: RunContext,
+    pub baseline: Rc<Baseline>,
+    /// The chain's path in the project.
+    pub file: String,
+    pub(super) env: Rc<ChainEnvironment>,
+    pub(super) flow: Flow,
+}
+
+impl<'a> LoadedChain<'a> {
+    pub async fn open(path: &Path, options: &'a ChainOptions, ui: &'a dyn Ui) -> Result<Self> {
+        let text = files::read_raw_text(path)?;
+        if text.len() > MAX_CHAIN_BYTES {
+            return Err(Error::input(
+                path,
+                None,
+                "the chain is larger than 4 MB",
+                "Keep one flow in a chain.",
+            ));
+        }
+        let read = parse_chain(path, &text)?;
+        let project = Project::find(&options.folder, options.runner.config.as_deref())?;
+        let baseline = Rc::new(Baseline::load(&project.root)?);
+        for key in &read.0.placeholders {
+            read_placeholder(key)?;
+        }
+        let env = Rc::new(ChainEnvironment::prepare(project, &read.0, options, ui).await?);
+        let path = path.real_path().map_err(Error::file("read", path))?;
+        let loaded = Self::new(&path, text, read, env, baseline, options, ui)?;
+        loaded.env.project.clear_evidence(&loaded.evidence_name());
+        Ok(loaded)
+    }
+
+    /// A copy of this chain with edited text that is not on disk.
+    pub fn with_text(&self, text: String) -> Result<Self> {
+        let (path, env, baseline) =
+            (&self.script.path, Rc::clone(&self.env), Rc::clone(&self.baseline));
+        let read = parse_chain(path, &text)?;
+        let edited = Self::new(path, text, read, env, baseline, self.options, self.ui)?;
+        self.context.secrets().iter().for_each(|secret| edited.context.add_secret(secret));
+        Ok(edited)
+    }
+
+    fn new(
+        path: &Path,
+        text: String,
+        (flow, mut calls): (Flow, Vec<ChainStep>),
+        env: Rc<ChainEnvironment>,
+        baseline: Rc<Baseline>,
+        options: &'a ChainOptions,
+        ui: &'a dyn Ui,
+    ) -> Result<Self> {
+        let root = &env.project.root;
+        for (call, number) in
+            calls.iter_mut().zip(1..).filter(|(call, _)| call.tool == "file_upload")
+        {
+            for upload in call.ops.iter_mut().flat_map(Op::uploads) {
+                *upload = root
+                    .join(find_upload(upload, number, path, &options.folder, root)?)
+                    .display()
+                    .to_string();
+            }
+        }
+        let flagged = options.oracle.checks();
+        let builder = ScriptBuilder {
+            path,
+            flow: &flow,
+            origin: &env.origin,
+            cli_checks: &flagged,
+            text: String::new(),
+            mapped_spans: Vec::new(),
+        };
+        let script = builder.build(text, &calls)?;
+        let context = RunContext::new(root, &[], &options.anchors);
+        context.sources.add(Rc::clone(&script.source));
+        let named = flow
+            .placeholders
+            .iter()
+            .filter_map(|key| read_placeholder(key).ok())
+            .filter(|secret| !secret.is_public);
+        named.for_each(|secret| context.add_secret(&secret.value));
+        // Register passwords now, so that a run that stops before typing one still redacts it.
+        typed_passwords(&flow).for_each(|(_, password)| context.add_secret(password));
+        Ok(Self { options, ui, file: context.relative(path), script, context, baseline, env, flow })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.env.project.root
+    }
+
+    pub fn origin(&self) -> &str {
+        &self.env.origin
+    }
+
+    pub fn playwright_version(&self) -> &str {
+        &self.env.installation.version
+    }
+
+    /// The test name under which the baseline stores a step.
+    pub fn step_name(&self, number: usize) -> String {
+        format!("{} › step {number}", self.file)
+    }
+
+    fn evidence_name(&self) -> String {
+        pattern!(r"[^\w.-]+|^\.+")
+            .replace_all(self.file.trim_end_matches(".json"), "-")
+            .trim_matches('-')
+            .to_owned()
+            + ".chain"
+    }
+
+    pub(super) fn save_evidence_file(
+        &self,
+        name: &str,
+        content: impl AsRef<[u8]>,
+    ) -> Result<PathBuf> {
+        let path = self.env.project.evidence_path(&self.evidence_name())?.join(name);
+        files::write(&path, content).map(|()| path)
+    }
+
+    pub(super) fn parse_call(&self, worker: &WorkerConnection, step: usize) -> Option<LocatorCall> {
+        let mut call = self.context.parse_call(worker)?;
+        call.test_name = self.step_name(step);
+        call.title = self.flow.name.clone().unwrap_or_default();
+        if let Some(step) = self.script.steps.get(step.wrapping_sub(1)) {
+            call.anchors = call.anchors.merged_with(&step.anchors);
+        }
+        Some(call)
+    }
+
+    /// Runs the whole chain in a new browser, against a freshly prepared app.
+    pub async fn run(&self, interceptor: &impl Interceptor) -> Result<ChainRunResult> {
+        let (env, board) = (&self.env, RpcServer::start(&SCRIPTS).await?);
+        let observer =
+            board.observer_config(&env.installation, interceptor.tracks_timers(), self.ui).await?;
+        let app = env.fresh_app(self.options, self.ui).await?;
+        let mut order = env.player_config()?;
+        order["file"] = json!(self.script.path);
+        order["script"] = json!(self.script.source.text);
+        order["timeout"] = json!(self.options.timeout.as_millis());
+        board.write_config(&env.installation, json!({ "observer": observer, "play": order }))?;
+
+        let mut node = node_command("node")?;
+        let log = OutputLog::attach(
+            node.arg(board.folder().join("player.cjs")).current_dir(&self.options.folder),
+        )?;
+        let mut player = ProcessGroup::spawn(&mut node, SHUTDOWN_GRACE)
+            .map_err(Error::file("run node in", self.root()))?;
+        let chain_run = ChainRun::new(self);
+        let _ = board
+            .serve(player.child.wait(), async |worker| {
+                chain_run.handle_connection(worker, interceptor).await
+            })
+            .await;
+        drop(player);
+        app.stop().await;
+        board.ensure_supported(&self.env.installation)?;
+        chain_run.outcome().unwrap_or_else(|| {
+            let said = self.context.redact(&log.tail());
+            Err(match said.lines().find(|line| line.contains("browserType.launch")) {
+                Some(line) => Error::NoBrowser(line.trim().to_owned()),
+                None => {
+                    Error::Playwright(format!("Playwright exited while running the chain:\n{said}"))
+                }
+            })
+        })
+    }
+}
+
+fn parse_chain(path: &Path, text: &str) -> Result<(Flow, Vec<ChainStep>)> {
+    recording::read_chain(path, text.trim_start_matches('\u{feff}'))
+}
+
+/// The step number and value of each input to a field that is named like a password.
+pub(super) fn typed_passwords(flow: &Flow) -> impl Iterator<Item = (usize, &str)> {
+    flow.steps.iter().filter_map(|step| match &step.op {
+        Op::Act(Action::On(field, ElementAction::Fill(text) | ElementAction::Type(text))) => {
+            let words = format!(
+                "{} {}",
+                field.describe(),
+                field.description.as_deref().unwrap_or_default()
+            );
+            is_password_label(&words).then_some((step.call, text.as_str()))
+        }
+        _ => None,
+    })
+}

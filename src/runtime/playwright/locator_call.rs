@@ -1,0 +1,202 @@
+//! One locator call: what the test does with the locator, and what it must match for that to work.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+use tenure_core::anchors::Anchors;
+use tenure_core::dom::Snapshot;
+use tenure_core::locator::Locator;
+use tenure_core::matcher::{ActionKind, Fingerprinter, LocatorIntent};
+
+use crate::syntax::source::{CallChain, LocatorEdit, RuntimeCall, SourceLocation};
+
+/// A locator call as the test worker sends it.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CallMessage {
+    /// `None` in a global setup.
+    pub(super) test: Option<ReportedTest>,
+    pub(super) test_id_attribute: String,
+    pub(super) url: String,
+    /// Sent only with a process's first call.
+    pub(super) environment: BTreeMap<String, String>,
+    pub(super) chain: Vec<RuntimeCall>,
+    pub(super) stack: Vec<SourceLocation>,
+    pub(super) operation: ReportedOperation,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct ReportedTest {
+    pub id: String,
+    pub file: PathBuf,
+    pub project: String,
+    pub titles: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ReportedOperation {
+    /// A method, or for an assertion Playwright's name for it, such as `to.have.text`.
+    pub method: String,
+    pub values: Vec<String>,
+    is_not: bool,
+    pub strict: Option<bool>,
+    state: Option<String>,
+    expects_none: bool,
+    pub timeout: u64,
+    pub is_timeout_given: bool,
+    pub has_position: bool,
+}
+
+impl ReportedOperation {
+    /// `None` if the call may match nothing: a negative assertion, or a probe such as `isVisible`.
+    pub fn action_kind(&self) -> Option<ActionKind> {
+        let is_absence =
+            matches!(&*self.method, "to.be.hidden" | "to.be.detached") || self.expects_none;
+        if self.is_not != is_absence || matches!(self.state.as_deref(), Some("hidden" | "detached"))
+        {
+            return None;
+        }
+        Some(match &*self.method {
+            method if crate::syntax::source::allows_no_match(method) => return None,
+            // Chain operations that have no locator.
+            "goto" | "reload" | "goBack" | "goForward" | "waitForURL" | "waitForLoadState"
+            | "slept" | "clickAt" => return None,
+            "insertText" => ActionKind::Fill,
+            "click" | "dblclick" | "tap" | "hover" | "dragTo" | "dragAndDrop" | "dispatchEvent" => {
+                ActionKind::Click
+            }
+            "fill" | "clear" | "type" | "pressSequentially" => ActionKind::Fill,
+            "selectOption" => ActionKind::Select,
+            "check" | "uncheck" | "setChecked" => ActionKind::Check,
+            "setInputFiles" => ActionKind::Upload,
+            "textContent"
+            | "innerText"
+            | "innerHTML"
+            | "ariaSnapshot"
+            | "to.match.aria"
+            | "to.be.empty"
+            | "to.have.accessible.name" => ActionKind::Text,
+            method if method.contains(".text") => ActionKind::Text,
+            "waitFor" | "waitForSelector" | "to.be.visible" | "to.be.attached" | "to.be.hidden"
+            | "to.be.detached" | "to.be.in.viewport" | "to.have.count" => ActionKind::Presence,
+            _ => ActionKind::State,
+        })
+    }
+
+    pub fn is_assertion(&self) -> bool {
+        self.method.starts_with("to.")
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.method == "to.have.count" || self.method.ends_with(".array")
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct LocatorCall {
+    /// Playwright's id of the test, and empty outside one.
+    pub test: String,
+    pub test_name: String,
+    pub title: String,
+    pub chain: CallChain,
+    /// The locator as written in the source.
+    pub locator: Locator,
+    pub code: String,
+    /// The locator in the source, if `locator` is only a substitute for it.
+    pub alias: Option<Locator>,
+    pub test_id_attribute: String,
+    /// The call site, then its callers.
+    pub stack: Vec<SourceLocation>,
+    /// The location of the last method call that builds the locator.
+    pub created_at: SourceLocation,
+    /// `None` if matching nothing is a valid result.
+    pub action_kind: Option<ActionKind>,
+    pub is_assertion: bool,
+    pub is_list: bool,
+    pub is_strict: bool,
+    /// Inside `toPass` or `poll`, where one timeout does not fail the test.
+    pub is_retried: bool,
+    /// Its failure is caught.
+    pub is_failure_caught: bool,
+    /// A click at coordinates within the element.
+    pub has_position: bool,
+    pub anchors: Anchors,
+    pub values: Vec<String>,
+    /// `None` if only the test's timeout applies.
+    pub timeout: Option<Duration>,
+    /// The test or its config set the timeout for this kind of call.
+    pub has_explicit_timeout: bool,
+    /// Values typed or passed in so far that do not appear in the source.
+    pub dynamic_values: Vec<String>,
+}
+
+impl LocatorCall {
+    /// Used as the test name for calls outside any test.
+    pub const GLOBAL_SETUP: &str = "global setup";
+
+    /// Whether the call only waits, so it may run concurrently with the action that it waits for.
+    pub fn only_waits(&self) -> bool {
+        self.is_assertion
+            || self.action_kind.is_none_or(|action_kind| action_kind == ActionKind::Presence)
+    }
+
+    pub fn accepts_count(&self, count: usize) -> bool {
+        count == 1 || count > 1 && (self.is_list || !self.is_strict)
+    }
+
+    /// The matched elements that the call would use.
+    pub fn used_elements<'a, T>(&self, found: &'a [T]) -> &'a [T] {
+        if self.is_strict || self.is_list { found } else { &found[..found.len().min(1)] }
+    }
+
+    /// `local` is the locator's segment within one frame, preceded by `before` other parts. With
+    /// `is_frame`, it matches a frame for the rest of the locator to search in.
+    pub fn intent(
+        &self,
+        local: &Locator,
+        before: usize,
+        is_frame: bool,
+        changes: &[LocatorEdit],
+    ) -> LocatorIntent {
+        let bare = LocatorIntent::new(
+            local,
+            self.action_kind.filter(|_| !is_frame).unwrap_or(ActionKind::Frame),
+        );
+        LocatorIntent {
+            is_list: self.is_list && !is_frame,
+            is_strict: self.is_strict || is_frame,
+            variable_names: self.chain.binding_names(
+                before + bare.steps.last().map_or(0, |step| step.parts.start),
+                changes,
+            ),
+            test_title: self.title.clone(),
+            values: self.values.clone(),
+            anchors: self.anchors.clone(),
+            ..bare
+        }
+    }
+
+    pub fn fingerprinter<'a>(&'a self, page: &'a Snapshot) -> Fingerprinter<'a> {
+        Fingerprinter {
+            page,
+            test_id_attribute: &self.test_id_attribute,
+            dynamic_values: &self.dynamic_values,
+            locator: &self.code,
+        }
+    }
+
+    /// The locator's key in the baseline: its code with dynamic values masked.
+    pub fn baseline_key(&self, locator: &Locator) -> String {
+        self.alias.as_ref().unwrap_or(locator).to_code(&|text| {
+            tenure_core::text::js::string(
+                &self
+                    .dynamic_values
+                    .iter()
+                    .fold(text.to_owned(), |text, blank| text.replace(blank, "…")),
+            )
+        })
+    }
+}

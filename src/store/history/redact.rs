@@ -1,0 +1,168 @@
+//! Redacts secrets from a run before it is stored. There is no live page, so a password is
+//! recognized from what the recording says about its field.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tenure_core::flow::{Action, Check, ElementAction, Op, Step, Target};
+use tenure_core::secrets::{
+    self, Secret, SecretOrigin, Secrets, is_username_label, may_be_secret_label,
+};
+use tenure_core::text::pattern;
+
+#[derive(Default)]
+pub struct RunRedactor(Secrets);
+
+fn describe_target(target: &Target) -> String {
+    let witnesses = target.witnesses.iter().flat_map(|each| {
+        each.name.iter().cloned().chain(each.locators.iter().take(3).map(ToString::to_string))
+    });
+    let own = target.locator.iter().map(|locator| {
+        locator
+            .subject()
+            .cloned()
+            .map(tenure_core::locator::Locator::from)
+            .unwrap_or_default()
+            .to_string()
+    });
+    witnesses.chain(own).chain(target.description.clone()).collect::<Vec<_>>().join(" ")
+}
+
+impl RunRedactor {
+    /// Replaces each secret in `steps` with a variable's placeholder.
+    pub fn from_steps(steps: &mut [Step], further: &[String]) -> Self {
+        let (mut own, mut user, mut field) = (Self::default(), None::<String>, String::new());
+        for step in steps.iter_mut() {
+            if let Op::Act(Action::On(target, _)) = &step.op {
+                field = describe_target(target);
+            }
+            match &mut step.op {
+                // Tab from a user name or password field is assumed to reach a password field.
+                Op::Act(Action::Press(key) | Action::On(_, ElementAction::Press(key)))
+                    if key == "Tab" =>
+                {
+                    field = if is_username_label(&field) || may_be_secret_label(&field) {
+                        "password".to_owned()
+                    } else {
+                        String::new()
+                    };
+                }
+                Op::Act(
+                    Action::Type(text)
+                    | Action::On(_, ElementAction::Fill(text) | ElementAction::Type(text)),
+                ) if !text.is_empty() => match may_be_secret_label(&field) {
+                    true if secrets::placeholders(text).next().is_none() => {
+                        *text = own.add(text, user.as_deref())
+                    }
+                    false if is_username_label(&field) => user = Some(text.clone()),
+                    _ => {}
+                },
+                Op::Act(Action::Code(code)) | Op::Expect(Check::Code(code)) => {
+                    secrets::password_literals(code)
+                        .for_each(|value| drop(own.add(value, user.as_deref())));
+                }
+                Op::Act(Action::Goto(url)) => {
+                    let found = pattern!(r"(?i)://[^/@:]*:([^/@]+)@|[?&#][\w-]*(?:token|secret|password|api_?key|signature)=([^&#]{6,})").captures_iter(url);
+                    for value in found.filter_map(|found| found.get(1).or(found.get(2))) {
+                        own.add_as("URL_SECRET", value.as_str(), false);
+                    }
+                }
+                _ => {}
+            }
+        }
+        let named = crate::formats::recording::placeholders(steps);
+        for (name, value) in std::env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+        {
+            match crate::sys::env::read_placeholder(&name) {
+                Ok(secret) if named.contains(&name) => own.0.add(secret),
+                Ok(secret)
+                    if secrets::is_secret_variable(&name, &value)
+                        && value.contains(|c: char| !c.is_alphabetic()) =>
+                {
+                    own.0.add(secret)
+                }
+                _ => {}
+            }
+        }
+        further.iter().for_each(|value| drop(own.add(value, None)));
+        for step in steps {
+            step.op = own.with_placeholders(&step.op).unwrap_or(Op::Sleep(Default::default()));
+        }
+        own
+    }
+
+    /// Adds a password under the variable name that a graduated test would use.
+    fn add(&mut self, value: &str, user: Option<&str>) -> String {
+        self.add_as(&secrets::password_variable(user, value), value, user == Some(value))
+    }
+
+    fn add_as(&mut self, stem: &str, value: &str, is_public: bool) -> String {
+        if let Some(known) = self.0.iter().find(|secret| secret.value == value) {
+            return secrets::to_placeholder(&known.key);
+        }
+        let mut names =
+            [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
+        let key =
+            names.find(|name| self.0.iter().all(|secret| secret.key != *name)).unwrap_or_default();
+        self.0.add(Secret {
+            key: key.clone(),
+            value: value.to_owned(),
+            origin: SecretOrigin::Placeholder,
+            is_public,
+        });
+        secrets::to_placeholder(&key)
+    }
+
+    /// Returns a copy of `item` with each secret in its strings replaced by a placeholder.
+    pub fn with_placeholders<T: Serialize + DeserializeOwned>(&self, item: &T) -> Option<T> {
+        fn visit(value: &mut Value, all: &Secrets) {
+            match value {
+                Value::String(text) => {
+                    *text = all.replace(text, |secret| secrets::to_placeholder(&secret.key))
+                }
+                Value::Array(items) => items.iter_mut().for_each(|item| visit(item, all)),
+                Value::Object(fields) => fields.values_mut().for_each(|field| visit(field, all)),
+                _ => {}
+            }
+        }
+        let mut value = serde_json::to_value(item).ok()?;
+        visit(&mut value, &self.0);
+        serde_json::from_value(value).ok()
+    }
+
+    /// Redacts free text. A prompt may contain a password that the run never typed.
+    pub fn redact_text(&self, text: &str) -> String {
+        let told = pattern!(
+            r#"(?i)((?:pass(?:word|phrase|code)|secret|token|api.?key|パスワード)(?: is|は)?[ :="'`]+|(?:sign|log).?in as \S+ / )([^\s"'`,]*[0-9_!@#$%^&*+-][^\s"'`,]*)"#
+        );
+        told.replace_all(&self.0.redact(text), "$1***").into_owned()
+    }
+}
+
+/// Replaces each secret in a chain's JSON with a placeholder. `steps` are that chain's steps.
+pub fn redact_chain(chain: &Value, steps: &[Step]) -> Value {
+    // A short or common password is not searched for, so it is hidden where it is typed.
+    fn hide_typed(value: &mut Value) {
+        if let Value::String(text) = value {
+            *text = secrets::redact_password_literals(text).into_owned();
+        }
+        let fields =
+            ["element", "name", "target", "ref"].map(|key| value[key].as_str().unwrap_or_default());
+        let is_hidden = may_be_secret_label(&fields.join(" "));
+        for (key, inner) in value.as_object_mut().into_iter().flatten() {
+            let is_plain =
+                inner.as_str().is_some_and(|text| secrets::placeholders(text).next().is_none());
+            if is_hidden && is_plain && matches!(key.as_str(), "text" | "value") {
+                *inner = "***".into();
+            }
+            hide_typed(inner);
+        }
+        value.as_array_mut().into_iter().flatten().for_each(hide_typed);
+    }
+    let mut chain = RunRedactor::from_steps(&mut steps.to_vec(), &[])
+        .with_placeholders(chain)
+        .unwrap_or_default();
+    hide_typed(&mut chain);
+    chain
+}

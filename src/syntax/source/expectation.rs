@@ -1,0 +1,109 @@
+//! Infers from the surrounding code whether a locator is expected to match an element.
+
+use super::ParsedModule;
+use super::outline::{ExprKind, OutlineCall};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MatchExpectation {
+    /// The test fails unless it finds an element.
+    Presence,
+    /// An assertion that passes if it finds nothing.
+    Absence,
+    /// The code accepts no match as a result, as `count()` does.
+    Optional,
+    /// The locator is stored, returned or passed on, so its use is not visible here.
+    Unknown,
+}
+
+/// `expect(subject).matcher()`, by the indices of its two calls.
+#[derive(Clone, Copy, Debug)]
+pub struct Assertion {
+    pub expect: usize,
+    pub matcher: usize,
+    pub expectation: MatchExpectation,
+    /// The offset at which the asserted locator ends.
+    pub subject_end: usize,
+}
+
+impl ParsedModule<'_> {
+    pub fn is_expect(&self, call: &OutlineCall) -> bool {
+        call.name == "expect"
+            || self.receiver_code(call) == "expect" && matches!(&*call.name, "soft" | "poll")
+    }
+
+    pub(super) fn find_assertions(&self) -> Vec<Assertion> {
+        let mut all: Vec<Assertion> =
+            (0..self.calls().len()).filter_map(|index| self.assertion(index)).collect();
+        all.sort_by_key(|each| each.subject_end);
+        all
+    }
+
+    fn assertion(&self, index: usize) -> Option<Assertion> {
+        let matcher = self.calls().get(index).filter(|call| call.name.starts_with("to"))?;
+        let (expect, between) =
+            self.receiver_call(index).filter(|on| self.is_expect(&self.calls()[on.0]))?;
+        let subject = self.calls()[expect].arguments.first()?;
+        // As in `expect(await rows.count()).toBe(0)`.
+        let probe = self.calls().get(expect + 1).filter(|call| {
+            call.span.end == subject.span.end
+                && !matches!(subject.kind, ExprKind::Locator | ExprKind::Call(_))
+                && allows_no_match(&call.name)
+        });
+        let expected = matcher.arguments.first().map_or("", |each| self.code(&each.span));
+        let asks_absence = match (probe.map(|call| &*call.name), &*matcher.name, expected) {
+            (None, "toBeHidden", _) | (None, "toHaveCount", "0") => Some(true),
+            (None, "toBeVisible", _) => Some(self.has_option(matcher, "visible", "false")),
+            (None, "toBeAttached", _) => Some(self.has_option(matcher, "attached", "false")),
+            (None, "toBeInViewport", _) => Some(false),
+            (Some("count"), "toBe" | "toEqual", "0") => Some(true),
+            (Some(name @ ("isVisible" | "isHidden")), matcher, expected) => {
+                Some((matcher == "toBeFalsy" || expected == "false") == (name == "isVisible"))
+            }
+            _ => None,
+        };
+        let is_absence = asks_absence.is_some_and(|asks| asks != between.contains(".not"));
+        Some(Assertion {
+            expect,
+            matcher: index,
+            expectation: if is_absence {
+                MatchExpectation::Absence
+            } else {
+                MatchExpectation::Presence
+            },
+            subject_end: probe.map_or(subject.span.end, |call| call.receiver_end),
+        })
+    }
+
+    /// The assertion about the expression that ends at an offset.
+    pub fn assertion_ending_at(&self, end: usize) -> Option<&Assertion> {
+        let found = self.assertions.binary_search_by_key(&end, |each| each.subject_end);
+        found.ok().map(|index| &self.assertions[index])
+    }
+
+    /// What a call expects of its receiver locator, or of its own selector argument.
+    pub fn expectation_of(&self, call: &OutlineCall) -> MatchExpectation {
+        let state = self.option(call, "state").and_then(|state| state.text());
+        match allows_no_match(&call.name) || matches!(state, Some("hidden" | "detached")) {
+            true => MatchExpectation::Optional,
+            false => MatchExpectation::Presence,
+        }
+    }
+}
+
+/// Whether a method returns without waiting and succeeds when nothing matches.
+pub fn allows_no_match(method: &str) -> bool {
+    matches!(
+        method,
+        "isVisible"
+            | "isHidden"
+            | "count"
+            | "all"
+            | "allInnerTexts"
+            | "allTextContents"
+            | "elementHandles"
+            | "evaluateAll"
+            | "$"
+            | "$$"
+            | "$$eval"
+    )
+}

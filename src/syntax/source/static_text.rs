@@ -1,0 +1,102 @@
+//! Evaluates an argument to the texts that it may have, without running the code.
+
+use std::rc::Rc;
+
+use super::SourceFile;
+use super::outline::{ExprKind, Span};
+use super::trace::{TracedExpr, Tracer};
+
+/// Marks a part of a text that is known only at run time.
+pub const DYNAMIC_MARKER: char = '\u{fffc}';
+
+const MAX_ALTERNATIVES: usize = 16;
+const MAX_DEPTH: usize = 40;
+const MAX_TEXT_BYTES: usize = 16 << 10;
+
+#[derive(Clone, Debug)]
+pub struct StaticText {
+    pub text: String,
+    /// The constant that defines the text or a part of it. `None` if the text is all inline.
+    pub definition: Option<(Rc<SourceFile>, Span)>,
+    /// It is one of several possible values of the argument.
+    pub is_alternative: bool,
+}
+
+impl StaticText {
+    pub(super) fn inline(text: &str) -> Self {
+        Self { text: text.to_owned(), definition: None, is_alternative: false }
+    }
+
+    fn dynamic() -> Self {
+        Self::inline(DYNAMIC_MARKER.encode_utf8(&mut [0; 4]))
+    }
+
+    /// Its text, if that has no dynamic part.
+    pub fn fully_known(&self) -> Option<&str> {
+        Some(&*self.text).filter(|text| !text.contains(DYNAMIC_MARKER))
+    }
+
+    /// Its text, if that is fully known and is the argument's only possible value.
+    pub fn as_constant(&self) -> Option<&str> {
+        self.fully_known().filter(|_| !self.is_alternative)
+    }
+
+    /// Its text, with `${…}` for each dynamic part.
+    pub fn display(&self) -> String {
+        self.text.replace(DYNAMIC_MARKER, "${…}")
+    }
+}
+
+impl Tracer<'_> {
+    /// Never empty.
+    pub(super) fn static_texts(&self, traced: &TracedExpr, depth: usize) -> Vec<StaticText> {
+        let mut all = Vec::new();
+        for value in self.possible_values(traced).iter().filter(|_| depth < MAX_DEPTH) {
+            let changes = |name: &String| {
+                [&traced.file, &value.file]
+                    .iter()
+                    .any(|file| file.outline.reassigned.contains(name))
+            };
+            let definition =
+                (!value.names.is_empty()).then(|| (value.file.clone(), value.expr.span.clone()));
+            match &value.expr.kind {
+                _ if value.names.iter().any(changes) => all.push(StaticText::dynamic()),
+                // An empty constant is a default, which a subclass or a caller replaces.
+                ExprKind::Text { text, quote, .. }
+                    if text.is_empty() && *quote != '`' && definition.is_some() =>
+                {
+                    all.push(StaticText::dynamic());
+                }
+                ExprKind::Text { text, .. } => {
+                    all.push(StaticText { definition, ..StaticText::inline(text) })
+                }
+                ExprKind::Concat(parts) => {
+                    let start = vec![StaticText { definition, ..StaticText::inline("") }];
+                    all.extend(parts.iter().fold(start, |heads, part| {
+                        concat_all(&heads, &self.static_texts(&value.with_expr(part), depth + 1))
+                    }));
+                }
+                _ => all.push(StaticText::dynamic()),
+            }
+        }
+        all.dedup_by(|a, b| a.text == b.text);
+        all.truncate(MAX_ALTERNATIVES);
+        if all.len() > 1 {
+            all.iter_mut().for_each(|each| each.is_alternative = true);
+        }
+        if all.is_empty() { vec![StaticText::dynamic()] } else { all }
+    }
+}
+
+fn concat_all(heads: &[StaticText], tails: &[StaticText]) -> Vec<StaticText> {
+    let join = |head: &StaticText, tail: &StaticText| match head.text.len() + tail.text.len() {
+        length if length > MAX_TEXT_BYTES => StaticText::dynamic(),
+        _ => StaticText {
+            text: format!("{}{}", head.text, tail.text),
+            definition: head.definition.clone().or(tail.definition.clone()),
+            is_alternative: head.is_alternative || tail.is_alternative,
+        },
+    };
+    let each = heads.iter().flat_map(|head| tails.iter().map(move |tail| join(head, tail)));
+    each.take(MAX_ALTERNATIVES).collect()
+}
