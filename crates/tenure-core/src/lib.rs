@@ -8,6 +8,7 @@ pub mod locator;
 pub mod locator_gen;
 pub mod matcher;
 pub mod oracle;
+pub mod page;
 pub mod refusal;
 pub mod secrets;
 pub mod sentence;
