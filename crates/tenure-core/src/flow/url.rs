@@ -49,11 +49,16 @@ pub fn same_app(left: &str, right: &str) -> bool {
 
 /// An app's API is often on another port or subdomain; analytics are on another site.
 pub fn same_site(address: &str, origin: &str) -> bool {
-    let site = |address: &str| {
-        let host = Url::parse(address).ok()?.host_str()?.to_owned();
-        Some(host.rsplit('.').take(2).collect::<String>())
-    };
     (is_local(address) && is_local(origin)) || site(address) == site(origin)
+}
+
+/// The registrable domain, by the public suffix list. As in browsers, the last label of an intranet
+/// name counts as its suffix, and an IP address or a name of one label is a site of its own.
+fn site(address: &str) -> Option<String> {
+    let url = Url::parse(address).ok()?;
+    let host = url.host_str()?.trim_end_matches('.');
+    let domain = url.domain().and_then(|_| psl::domain_str(host));
+    Some(domain.unwrap_or(host).to_owned())
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -128,15 +133,27 @@ impl UrlMatch {
         ))))
     }
 
-    /// Parses user input: a substring, a glob or a regular expression.
+    /// Parses user input: a substring, a glob or a regular expression, which may be invalid.
     pub fn parse(given: &str) -> Self {
         let relative = relative(given);
-        let regex = JsRegex::new(pattern!(r"\\?/").replace_all(&relative, r"\/"));
-        if pattern!(r"\\|\$$|\.[*+]").is_match(&relative) && regex.compile().is_some() {
-            return Self::Pattern(regex);
+        // `.*` also occurs in globs such as `**/report.*`.
+        let is_glob = relative.starts_with('*') || relative.contains("**");
+        if pattern!(r"\\|\$$|\(\?[:=!<]").is_match(&relative)
+            || !is_glob && pattern!(r"\.[*+]").is_match(&relative)
+        {
+            return Self::Pattern(JsRegex::new(pattern!(r"\\?/").replace_all(&relative, r"\/")));
         }
         let glob = relative.contains('*').then(|| Self::from_glob(&relative)).flatten();
         glob.unwrap_or(Self::Contains(relative))
+    }
+
+    /// As [`Self::parse`], but an invalid regular expression is an error.
+    pub fn try_parse(given: &str) -> Result<Self, String> {
+        let parsed = Self::parse(given);
+        if let Self::Pattern(regex) = &parsed {
+            regex.check()?;
+        }
+        Ok(parsed)
     }
 
     /// Converts a glob as `waitForURL` takes it. `None` if it cannot be converted to a pattern.
@@ -198,6 +215,38 @@ mod tests {
         assert_eq!(arrival("/in", "/in?pw=hunter"), r#"The URL contains "pw=""#);
         assert_eq!(arrival("/#/all", "/#/done"), r##"The URL contains "#/done""##);
         assert_eq!(arrival("/orders/1", "/orders/2"), "");
+    }
+
+    #[test]
+    fn a_pattern_is_javascripts_and_never_a_glob() {
+        for given in ["/admin/(?!login).*", "/admin/(?!login)", "**/admin/users.*"] {
+            let url = UrlMatch::try_parse(given).unwrap();
+            assert!(url.is_match("http://localhost/admin/users.html"), "{given}");
+            assert!(!url.is_match("http://localhost/admin/login"), "{given}");
+        }
+        for given in ["/admin/(.*", r"**/orders/\d+", "/a[$"] {
+            assert!(UrlMatch::try_parse(given).is_err(), "{given}");
+        }
+    }
+
+    #[test]
+    fn sites_go_by_the_public_suffix_list() {
+        for (left, right, expected) in [
+            ("api.shop.co.jp", "www.shop.co.jp:8443", true),
+            ("tracker.co.jp", "shop.co.jp", false),
+            ("ada.github.io", "bob.github.io", false),
+            ("api.shop.com.", "shop.com", true),
+            ("10.0.1.5", "192.168.1.5", false),
+            ("10.0.1.5:81", "10.0.1.5", true),
+            ("[fd00::1]", "[fd00::2]", false),
+            ("api.localhost", "127.0.0.1:3000", true),
+            ("api.shop.internal", "www.shop.internal", true),
+            ("wiki:8080", "wiki", true),
+            ("wiki", "stats", false),
+        ] {
+            let found = same_site(&format!("http://{left}/a"), &format!("http://{right}"));
+            assert_eq!(found, expected, "{left} and {right}");
+        }
     }
 
     #[test]

@@ -4,11 +4,15 @@ pub mod call;
 mod code;
 pub mod css;
 mod describe;
+mod js_regex;
 pub mod mention;
 mod parse;
+mod reader;
 mod selector;
 pub mod structure;
 pub mod validate;
+
+pub use js_regex::JsRegex;
 
 use crate::text;
 
@@ -85,37 +89,9 @@ pub enum TextMatch {
     Pattern(JsRegex),
 }
 
-/// A JavaScript regular expression.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct JsRegex {
-    pub source: String,
-    pub flags: String,
-}
-
-impl JsRegex {
-    /// The regex for `…` in a sentence, until a page shows what kind of value goes there.
-    pub const GAP: &str = "(?:.+)";
-    pub fn new(source: impl Into<String>) -> Self {
-        Self { source: source.into(), flags: String::new() }
-    }
-
-    /// `None` for syntax that only JavaScript has, such as look-around.
-    pub fn compile(&self) -> Option<regex::Regex> {
-        let mut builder = regex::RegexBuilder::new(&self.source);
-        builder.case_insensitive(self.flags.contains('i'));
-        builder.multi_line(self.flags.contains('m')).dot_matches_new_line(self.flags.contains('s'));
-        builder.build().ok()
-    }
-
-    pub fn is_match(&self, text: &str) -> bool {
-        self.compile().is_some_and(|regex| regex.is_match(text))
-    }
-}
-
-impl std::fmt::Display for JsRegex {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "/{}/{}", self.source, self.flags)
-    }
+/// The names in Playwright's `testIdAttribute`, which may be a comma-separated list.
+pub fn test_id_attributes(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',')
 }
 
 impl TextMatch {

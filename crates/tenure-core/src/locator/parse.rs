@@ -1,38 +1,37 @@
 //! Parses Playwright's internal selector syntax, as found in traces, into a locator.
 
-use super::selector::split_segments;
+use super::reader::engines::{Attribute, is_quoted, unquote, without_case_flag};
+use super::reader::{MAX_DEPTH, Reader, Segment};
 use super::{GetBy, JsRegex, Locator, LocatorPart, RoleOption, TextMatch};
 use crate::text::pattern;
 
-const MAX_DEPTH: usize = 16;
-
 impl Locator {
-    /// `None` if it has an internal engine that is not known.
+    /// `None` if it has an internal part that is malformed or not known.
     pub fn from_selector(selector: &str) -> Option<Self> {
         parse(selector, 0)
     }
 }
 
 fn parse(selector: &str, depth: usize) -> Option<Locator> {
-    let parts = split_segments(selector)
-        .into_iter()
-        .map(|link| selector[link].trim())
-        .filter(|part| !part.starts_with("internal:describe="));
-    parts
-        .map(|each| parse_part(each, depth).filter(|_| depth < MAX_DEPTH))
-        .collect::<Option<_>>()
-        .map(Locator)
+    if depth > MAX_DEPTH {
+        return None;
+    }
+    let mut reader = Reader::new(selector);
+    let segments = reader.segments().into_iter().filter(|each| each.engine != "internal:describe");
+    let parts = segments.map(|each| parse_part(&mut reader, each, depth)).collect::<Option<_>>()?;
+    reader.problem.is_none().then_some(Locator(parts))
 }
 
-fn parse_part(spelled: &str, depth: usize) -> Option<LocatorPart> {
-    let (engine, body) = spelled.split_once('=').unwrap_or_default();
+fn parse_part(reader: &mut Reader, segment: Segment, depth: usize) -> Option<LocatorPart> {
+    let engine = segment.engine;
+    let body = reader.text(&segment.body);
     let nested = || parse(&serde_json::from_str::<String>(body).ok()?, depth + 1);
     let text = || parse_match(body, |quoted| serde_json::from_str(quoted).ok());
     Some(match engine {
         "nth" => LocatorPart::Nth(body.parse().ok()?),
         "visible" => LocatorPart::Visible(body.parse().ok()?),
         "internal:control" if body == "enter-frame" => LocatorPart::ContentFrame,
-        "internal:role" => parse_role(body)?,
+        "internal:role" => parse_role(reader.attribute_list(segment.body)?)?,
         "internal:label" => LocatorPart::By(GetBy::Label, text()?),
         "internal:text" => LocatorPart::By(GetBy::Text, text()?),
         "internal:has-text" | "internal:has-not-text" => {
@@ -43,30 +42,28 @@ fn parse_part(spelled: &str, depth: usize) -> Option<LocatorPart> {
         }
         "internal:and" => LocatorPart::And(nested()?),
         "internal:or" => LocatorPart::Or(nested()?),
-        "internal:testid" => {
-            LocatorPart::TestId(parse_attribute_value(parse_attributes(body).first()?.1)?)
-        }
-        "internal:attr" => {
-            let (name, value) = *parse_attributes(body).first()?;
-            let known = [
-                ("placeholder", GetBy::Placeholder),
-                ("alt", GetBy::AltText),
-                ("title", GetBy::Title),
-            ];
-            LocatorPart::By(
-                known.into_iter().find(|each| each.0 == name)?.1,
-                parse_attribute_value(value)?,
-            )
+        "internal:testid" | "internal:attr" => {
+            let (_, attributes) = reader.attribute_list(segment.body)?;
+            let Attribute { name, value, .. } = *attributes.first()?;
+            let value = parse_attribute_value(value)?;
+            match name {
+                _ if engine == "internal:testid" => LocatorPart::TestId(value),
+                "placeholder" => LocatorPart::By(GetBy::Placeholder, value),
+                "alt" => LocatorPart::By(GetBy::AltText, value),
+                "title" => LocatorPart::By(GetBy::Title, value),
+                _ => return None,
+            }
         }
         _ if engine.starts_with("internal:") => return None,
-        _ => LocatorPart::Selector(spelled.to_owned()),
+        _ => LocatorPart::Selector(reader.text(&segment.span).to_owned()),
     })
 }
 
-fn parse_role(body: &str) -> Option<LocatorPart> {
+fn parse_role((role, attributes): (&str, Vec<Attribute>)) -> Option<LocatorPart> {
     let (mut name, mut options) = (None, Vec::new());
-    for (key, value) in parse_attributes(body) {
+    for Attribute { name: key, operator, value } in attributes {
         match key {
+            _ if operator != "=" => return None,
             "name" => name = Some(parse_attribute_value(value)?),
             "description" => options.push(RoleOption::Description(parse_attribute_value(value)?)),
             "level" => options.push(RoleOption::Level(value.parse().ok()?)),
@@ -76,42 +73,22 @@ fn parse_role(body: &str) -> Option<LocatorPart> {
             _ => options.push(RoleOption::State(key.into(), value.parse().ok()?)),
         }
     }
-    Some(LocatorPart::Role { role: body.split('[').next()?.to_owned(), name, options })
+    Some(LocatorPart::Role { role: role.to_owned(), name, options })
 }
 
-fn parse_attributes(body: &str) -> Vec<(&str, &str)> {
-    let one = pattern!(
-        r#"(?s)\[([\w,-]+)=("(?:[^"\\]|\\.)*"[is]?|/(?:[^/\\\[]|\\.|\[(?:[^\]\\]|\\.)*\])*/[a-z]*|\w+)\]"#
-    );
-    one.captures_iter(body).map(|found| found.extract().1.into()).collect()
+fn parse_attribute_value(value: &str) -> Option<TextMatch> {
+    parse_match(value, |quoted| Some(unquote(quoted)))
 }
 
-fn parse_attribute_value(spelled: &str) -> Option<TextMatch> {
-    parse_match(spelled, |quoted| {
-        Some(
-            pattern!(r"(?s)\\(.)").replace_all(quoted.get(1..quoted.len() - 1)?, "$1").into_owned(),
-        )
-    })
-}
-
-fn parse_match(spelled: &str, unquote: fn(&str) -> Option<String>) -> Option<TextMatch> {
-    if let Some((source, flags)) = spelled.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'))
-    {
-        let unescape = |found: &regex::Captures| {
-            if "\"'`>".contains(&found[1]) { found[1].to_owned() } else { found[0].to_owned() }
-        };
-        return Some(TextMatch::Pattern(JsRegex {
-            source: pattern!(r"\\(.)").replace_all(source, unescape).into_owned(),
-            flags: flags.to_owned(),
-        }));
+fn parse_match(value: &str, unquote: fn(&str) -> Option<String>) -> Option<TextMatch> {
+    if let Some(mut regex) = JsRegex::from_literal(value) {
+        // Quotes and `>` were escaped only to keep the selector in one piece.
+        let escape = pattern!(r#"\\(["'`>])|(\\.)"#);
+        regex.source = escape.replace_all(&regex.source, "$1$2").into_owned();
+        return Some(TextMatch::Pattern(regex));
     }
-    let quoted = Some(spelled.trim_end_matches(['i', 's']))
-        .filter(|quoted| quoted.len() > 1 && quoted.starts_with('"'))?;
-    Some(if spelled.ends_with('i') {
-        TextMatch::Loose(unquote(quoted)?)
-    } else {
-        TextMatch::Exact(unquote(quoted)?)
-    })
+    let text = unquote(Some(without_case_flag(value)).filter(|text| is_quoted(text))?)?;
+    Some(if value.ends_with('i') { TextMatch::Loose(text) } else { TextMatch::Exact(text) })
 }
 
 #[cfg(test)]
@@ -138,6 +115,16 @@ mod tests {
             4 => LocatorPart::Has { inner: Locator::text(text), negated: true },
             _ => LocatorPart::has_text(text),
         })
+    }
+
+    #[test]
+    fn a_list_of_test_id_attributes_is_written_as_playwright_writes_it() {
+        let locator = Locator::from(LocatorPart::TestId(TextMatch::Exact("pay".into())));
+        let selector = r#"internal:testid=["data-pw,data-qa"="pay"s]"#;
+        assert_eq!(locator.to_selector("data-pw,data-qa"), selector);
+        assert_eq!(Locator::from_selector(selector), Some(locator));
+        let css = crate::locator::css::test_id("data-pw,data-qa", "pay");
+        assert_eq!(css, r#":is([data-pw="pay"], [data-qa="pay"])"#);
     }
 
     proptest! {

@@ -1,9 +1,6 @@
 //! Formats a locator as the selector that Playwright's client would send to its engine.
 
-use std::ops::Range;
-
 use super::{GetBy, JsRegex, Locator, LocatorPart, RoleOption, TextMatch};
-use crate::text::pattern;
 
 impl Locator {
     /// For a locator within one frame; see [`Locator::split_by_frame`].
@@ -12,32 +9,6 @@ impl Locator {
             self.0.iter().map(|part| format_part(part, test_id_attribute)).collect();
         parts.join(" >> ")
     }
-}
-
-/// The ranges between `>>`. As in Playwright, `>>` splits inside brackets but not inside quotes.
-pub(super) fn split_segments(selector: &str) -> Vec<Range<usize>> {
-    let (bytes, mut all) = (selector.as_bytes(), Vec::new());
-    let (mut start, mut quote) = (0, None);
-    let mut at = if selector.contains(">>") { 0 } else { bytes.len() };
-    while let Some(byte) = bytes.get(at) {
-        match (*byte, quote) {
-            (b'\\', _) => at += 1,
-            (byte, Some(open)) => quote = quote.filter(|_| byte != open),
-            (b'"' | b'\'' | b'`', _)
-                if !pattern!(r"^\s*text\s*=.").is_match(&selector[start..at]) =>
-            {
-                quote = Some(*byte);
-            }
-            (b'>', _) if bytes.get(at + 1) == Some(&b'>') => {
-                all.push(start..at);
-                (start, at) = (at + 2, at + 1);
-            }
-            _ => {}
-        }
-        at += 1;
-    }
-    all.push(start..selector.len());
-    all
 }
 
 fn format_part(part: &LocatorPart, test_id: &str) -> String {
@@ -55,7 +26,8 @@ fn format_part(part: &LocatorPart, test_id: &str) -> String {
         LocatorPart::By(GetBy::AltText, value) => format_named_attribute("alt", value),
         LocatorPart::By(GetBy::Title, value) => format_named_attribute("title", value),
         LocatorPart::TestId(value) => {
-            format!("internal:testid=[{test_id}={}]", format_attribute(value))
+            let name = if test_id.contains(',') { &json_string(test_id) } else { test_id };
+            format!("internal:testid=[{name}={}]", format_attribute(value))
         }
         LocatorPart::Selector(selector) => selector.clone(),
         LocatorPart::HasText { text: value, negated } => {

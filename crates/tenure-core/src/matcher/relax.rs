@@ -8,8 +8,9 @@ use super::intent::constraint_words;
 use super::words::Words;
 use crate::dom::Snapshot;
 use crate::locator::structure::{Combinator, Constraint, LocatorStep, StepSyntax};
-use crate::locator::{Locator, LocatorPart, LocatorRevision, RoleOption, TextMatch, css};
-use crate::text::pattern;
+use crate::locator::{
+    Locator, LocatorPart, LocatorRevision, RoleOption, TextMatch, css, test_id_attributes,
+};
 
 const MAX_EDITS: usize = 3;
 const MAX_RELAXATIONS: usize = 400;
@@ -70,9 +71,9 @@ pub fn relaxations(
     // A path of tags and positions does not describe its element, so relaxing it is pointless.
     let is_path = |index: usize| {
         !steps[index..].iter().any(LocatorStep::is_named)
-            && steps[index..]
-                .iter()
-                .any(|step| step.constraints().any(|asks| *asks == Constraint::Position))
+            && steps[index..].iter().any(|step| {
+                step.constraints().any(|constraint| *constraint == Constraint::Position)
+            })
     };
     for (index, step) in steps
         .iter()
@@ -185,7 +186,7 @@ impl Relaxation {
     /// Its revisions, with `tag` wherever a step was left with neither a tag nor an attribute.
     pub fn with_tag(&self, locator: &Locator, tag: &str) -> Option<Vec<LocatorRevision>> {
         let steps = locator.steps();
-        let mut loosenings = self.changes.clone();
+        let mut changes = self.changes.clone();
         let is_bare = |each: &&mut ConstraintChange| {
             matches!(each.dropped[..], [Constraint::Tag(_)])
                 && !each.drops_step
@@ -193,13 +194,13 @@ impl Relaxation {
                 && (each.is_wildcard()
                     || !steps[each.step]
                         .constraints()
-                        .any(|asks| matches!(asks, Constraint::Attribute { .. })))
+                        .any(|constraint| matches!(constraint, Constraint::Attribute { .. })))
         };
-        let PartEdit::Text(_, text) = &mut loosenings.iter_mut().find(is_bare)?.edit else {
+        let PartEdit::Text(_, text) = &mut changes.iter_mut().find(is_bare)?.edit else {
             return None;
         };
         *text = tag.to_owned();
-        Some(combine(locator, loosenings).revisions)
+        Some(combine(locator, changes).revisions)
     }
 }
 
@@ -230,8 +231,11 @@ impl Relaxer<'_> {
                 edit,
             };
         let mut all = Vec::new();
-        let is_droppable = |asks: &Constraint| {
-            matches!(asks, Constraint::Tag(_) | Constraint::Role(_) | Constraint::Attribute { .. })
+        let is_droppable = |constraint: &Constraint| {
+            matches!(
+                constraint,
+                Constraint::Tag(_) | Constraint::Role(_) | Constraint::Attribute { .. }
+            )
         };
         let next = steps.get(index + 1).filter(|next| {
             next.combinator != Combinator::Other && step.combinator != Combinator::Other
@@ -250,8 +254,8 @@ impl Relaxer<'_> {
                     .to_call_chain(&crate::text::js::string, &crate::text::js::string)
             );
             all.extend(next.map(|_| whole(what, PartEdit::Parts(Vec::new()))));
-            let respelled = self.call_rewrites(part).into_iter();
-            all.extend(respelled.map(|(lost, what, part)| ConstraintChange {
+            let rewrites = self.call_rewrites(part).into_iter();
+            all.extend(rewrites.map(|(lost, what, part)| ConstraintChange {
                 is_rewrite: true,
                 ..new(vec![lost], what, PartEdit::Parts(vec![part]))
             }));
@@ -262,7 +266,7 @@ impl Relaxer<'_> {
             if step.syntax == StepSyntax::XPath { ("//", "*") } else { (" ", "") };
         match next {
             Some(_) if is_alone => all.push(whole(shown(&step.span), PartEdit::Parts(Vec::new()))),
-            Some(next) if next.parts == step.parts || next.parts.start == step.parts.start => {
+            Some(next) if next.parts.start == step.parts.start => {
                 let is_first = step.combinator_span.is_empty() && step.syntax == StepSyntax::Css;
                 let edit = match next.syntax == step.syntax && !next.combinator_span.is_empty() {
                     true => PartEdit::Text(
@@ -289,30 +293,18 @@ impl Relaxer<'_> {
                 PartEdit::Text(step.combinator_span.clone(), anywhere.into()),
             ));
         }
-        let holders = step
-            .atoms
-            .iter()
-            .filter(|atom| atom.constraint == Constraint::Content(None) && !atom.span.is_empty());
-        for (atom, class) in holders.flat_map(|atom| {
-            pattern!(r"\.([A-Za-z][\w-]*)")
-                .captures_iter(&selector[atom.span.clone()])
-                .map(move |class| (atom, class))
-        }) {
-            let span = atom.span.start + class.get_match().start()
-                ..atom.span.start + class.get_match().end();
-            let lost = Constraint::Attribute { attribute: "class".into(), value: class[1].into() };
-            let edits = self
-                .attribute_rewrites(&lost)
-                .into_iter()
-                .map(|(name, value)| PartEdit::Text(span.clone(), css::attribute(&name, &value)));
-            all.extend(edits.map(|edit| ConstraintChange {
-                is_rewrite: true,
-                ..new(vec![lost.clone()], shown(&span), edit)
-            }));
+        let has_atoms =
+            step.atoms.iter().filter(|atom| atom.constraint == Constraint::Content(None));
+        for class in has_atoms.flat_map(|atom| atom.classes(selector)) {
+            for (name, value) in self.attribute_rewrites(&class.constraint) {
+                let edit = PartEdit::Text(class.span.clone(), css::attribute(&name, &value));
+                let change = new(vec![class.constraint.clone()], shown(&class.span), edit);
+                all.push(ConstraintChange { is_rewrite: true, ..change });
+            }
         }
-        let spelled: Vec<_> = step.atoms.iter().filter(|atom| !atom.span.is_empty()).collect();
-        for atom in spelled.iter().filter(|atom| is_droppable(&atom.constraint)) {
-            let lost: Vec<Constraint> = spelled
+        let written: Vec<_> = step.atoms.iter().filter(|atom| !atom.span.is_empty()).collect();
+        for atom in written.iter().filter(|atom| is_droppable(&atom.constraint)) {
+            let lost: Vec<Constraint> = written
                 .iter()
                 .filter(|other| other.span == atom.span)
                 .map(|other| other.constraint.clone())
@@ -324,9 +316,9 @@ impl Relaxer<'_> {
                 new(lost.clone(), shown(&atom.span), PartEdit::Text(atom.span.clone(), text.into()))
             };
             match &atom.constraint {
-                Constraint::Tag(_) if spelled.len() == 1 => all.push(replace("*")),
+                Constraint::Tag(_) if written.len() == 1 => all.push(replace("*")),
                 Constraint::Tag(_) => all.push(replace(any)),
-                _ if spelled.len() > 1 => all.push(replace("")),
+                _ if written.len() > 1 => all.push(replace("")),
                 _ => {}
             }
             if step.syntax == StepSyntax::Css {
@@ -350,64 +342,59 @@ impl Relaxer<'_> {
                     name: name.clone(),
                     options,
                 };
-                let kin = EQUIVALENT_ROLES
+                let similar = EQUIVALENT_ROLES
                     .iter()
-                    .filter(|kin| kin.contains(&&**role))
-                    .flat_map(|kin| kin.iter());
-                let kin = kin.filter(|other| {
+                    .filter(|similar| similar.contains(&&**role))
+                    .flat_map(|similar| similar.iter());
+                let similar = similar.filter(|other| {
                     *other != role && self.page.nodes.iter().any(|node| node.role == **other)
                 });
-                let mut all: Vec<_> = kin
-                    .map(|other| {
-                        (
-                            Constraint::Role(role.clone()),
-                            format!("the role {role}"),
-                            with(other, options.clone()),
-                        )
-                    })
-                    .collect();
+                let mut all = Vec::new();
+                for other in similar {
+                    let part = with(other, options.clone());
+                    all.push((Constraint::Role(role.clone()), format!("the role {role}"), part));
+                }
                 if let ([RoleOption::Level(old)], Some(_)) = (&options[..], name) {
-                    let levels = (1..=6).filter(|level| level != old);
-                    all.extend(levels.map(|level| {
-                        (
-                            Constraint::Level,
-                            format!("the level {old}"),
-                            with(role, vec![RoleOption::Level(level)]),
-                        )
-                    }));
+                    for level in (1..=6).filter(|level| level != old) {
+                        let part = with(role, vec![RoleOption::Level(level)]);
+                        all.push((Constraint::Level, format!("the level {old}"), part));
+                    }
                 }
                 all
             }
             LocatorPart::TestId(TextMatch::Exact(id)) => {
-                let lost = Constraint::Attribute {
-                    attribute: self.test_id_attribute.into(),
-                    value: id.clone(),
+                let names = || test_id_attributes(self.test_id_attribute);
+                let is_on_page = |name: &&str| {
+                    self.page.nodes.iter().any(|node| node.attribute(name) == Some(id))
                 };
-                let ids = self
-                    .attribute_rewrites(&lost)
-                    .into_iter()
-                    .filter(|(name, _)| name == self.test_id_attribute);
-                ids.map(|(_, new)| {
-                    (
-                        lost.clone(),
-                        format!("the test id {id}"),
-                        LocatorPart::TestId(TextMatch::Exact(new)),
-                    )
-                })
-                .collect()
+                let attribute = names().find(is_on_page).or(names().next()).unwrap_or_default();
+                let lost = Constraint::Attribute { attribute: attribute.into(), value: id.clone() };
+                let mut all = Vec::new();
+                for (name, new) in self.attribute_rewrites(&lost) {
+                    if self.is_test_id(&name) {
+                        let part = LocatorPart::TestId(TextMatch::Exact(new));
+                        all.push((lost.clone(), format!("the test id {id}"), part));
+                    }
+                }
+                all
             }
             _ => Vec::new(),
         }
     }
 
+    fn is_test_id(&self, name: &str) -> bool {
+        test_id_attributes(self.test_id_attribute).any(|each| each == name)
+    }
+
     /// The attributes on the page that have the same words as an attribute constraint.
-    fn attribute_rewrites(&self, asks: &Constraint) -> Vec<(String, String)> {
-        let (Constraint::Attribute { attribute, value }, words) = (asks, constraint_words(asks))
+    fn attribute_rewrites(&self, constraint: &Constraint) -> Vec<(String, String)> {
+        let (Constraint::Attribute { attribute, value }, words) =
+            (constraint, constraint_words(constraint))
         else {
             return Vec::new();
         };
         let is_name = |name: &str| {
-            matches!(name, "id" | "class") || name == attribute || name == self.test_id_attribute
+            matches!(name, "id" | "class") || name == attribute || self.is_test_id(name)
         };
         let attributes = self
             .page
@@ -423,7 +410,7 @@ impl Relaxer<'_> {
         {
             return Vec::new();
         }
-        let is_lasting =
+        let is_stable =
             |value: &str| !crate::text::volatile::looks_generated(value) || words.has_number();
         // A library's short prefix is ignored, as is an old prefix that is gone from the page.
         let prefix = |name: &str| {
@@ -466,7 +453,7 @@ impl Relaxer<'_> {
             (words.matches_identifier(&Words::from_identifier(other))
                 || is_moved(name, other)
                 || is_prefixed(other))
-                && is_lasting(other)
+                && is_stable(other)
         });
         let mut same: Vec<(String, String)> =
             same.map(|(name, value)| (name.into(), value.into())).collect();

@@ -323,7 +323,7 @@ impl FormMatch<'_> {
                         UrlMatch::Pattern(JsRegex::new(pieces.join(JsRegex::GAP)))
                     }
                     None if form == SentenceForm::UrlMatches || text.contains('*') => {
-                        UrlMatch::parse(&text)
+                        UrlMatch::try_parse(&text).ok()?
                     }
                     None => UrlMatch::Exact(url::relative(&url::with_scheme(
                         Some(&text).filter(|text| is_url(text))?,

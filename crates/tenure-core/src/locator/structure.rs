@@ -1,14 +1,10 @@
 //! Splits a locator of any syntax into steps, each with the constraints it puts on an element.
 //! It never fails: unknown syntax becomes a `Constraint::Condition`, which must be preserved.
 
-mod css;
-mod scan;
-mod xpath;
-
 use std::ops::Range;
 
-use super::{GetBy, JsRegex, Locator, LocatorPart, RoleOption, TextMatch};
-use crate::text::pattern;
+use super::reader::Reader;
+use super::{GetBy, Locator, LocatorPart, RoleOption, TextMatch};
 
 /// One element on the way to the target, as in `form`, `.row` or `getByRole('link')`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -51,6 +47,19 @@ pub struct SelectorAtom {
     pub constraint: Constraint,
 }
 
+impl From<Constraint> for SelectorAtom {
+    fn from(constraint: Constraint) -> Self {
+        Self { span: 0..0, constraint }
+    }
+}
+
+impl SelectorAtom {
+    /// The classes that it names in `selector`, as in `:has(.icon)`.
+    pub fn classes(&self, selector: &str) -> Vec<SelectorAtom> {
+        Reader::new(selector).classes(self.span.clone())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Constraint {
     Tag(String),
@@ -70,7 +79,7 @@ pub enum Constraint {
 }
 
 impl Constraint {
-    fn from_attribute(name: &str, value: &str) -> Self {
+    pub(super) fn from_attribute(name: &str, value: &str) -> Self {
         match name {
             "role" => Constraint::Role(value.to_owned()),
             "aria-label" | "placeholder" | "title" | "alt" => {
@@ -118,27 +127,21 @@ impl Locator {
     pub fn steps(&self) -> Vec<LocatorStep> {
         let mut steps: Vec<LocatorStep> = Vec::new();
         for (index, part) in self.0.iter().enumerate() {
-            let atoms = || {
-                part_constraints(part)
-                    .into_iter()
-                    .map(|constraint| SelectorAtom { span: 0..0, constraint })
-            };
+            let atoms = part_constraints(part).into_iter().map(SelectorAtom::from);
             let parts = index..index + 1;
             match (part, steps.last_mut()) {
                 (LocatorPart::Selector(selector), _) => {
-                    steps.extend(
-                        parse_selector_steps(selector)
-                            .into_iter()
-                            .map(|step| LocatorStep { parts: parts.clone(), ..step }),
-                    );
+                    for step in Reader::new(selector).steps() {
+                        steps.push(LocatorStep { parts: parts.clone(), ..step });
+                    }
                 }
                 (part, Some(last)) if part.is_filter() => {
                     last.parts.end = index + 1;
-                    last.atoms.extend(atoms());
+                    last.atoms.extend(atoms);
                 }
                 _ => steps.push(LocatorStep {
                     parts,
-                    atoms: atoms().collect(),
+                    atoms: atoms.collect(),
                     ..LocatorStep::default()
                 }),
             }
@@ -194,87 +197,23 @@ fn part_constraints(part: &LocatorPart) -> Vec<Constraint> {
     }
 }
 
-fn parse_selector_steps(selector: &str) -> Vec<LocatorStep> {
-    let mut steps: Vec<LocatorStep> = Vec::new();
-    for segment in super::selector::split_segments(selector) {
-        let span = scan::trim(selector, segment);
-        let named = Some(&selector[span.clone()])
-            .filter(|text| !text.starts_with(['#', '.', '[']) && text.contains('='));
-        let engine = named.and_then(|text| pattern!(r"^([a-zA-Z_][\w:-]*)\s*=\s*").captures(text));
-        let body = span.start + engine.as_ref().map_or(0, |found| found[0].len())..span.end;
-        let text = &selector[body.clone()];
-        let single = |asks: Vec<Constraint>| {
-            let atoms = asks
-                .into_iter()
-                .map(|constraint| SelectorAtom { span: 0..0, constraint })
-                .collect();
-            vec![LocatorStep {
-                syntax: StepSyntax::Engine,
-                span: span.clone(),
-                atoms,
-                ..LocatorStep::default()
-            }]
-        };
-        match (engine.as_ref().map_or("", |found| &found[1]), steps.last_mut()) {
-            (name @ ("nth" | "visible"), Some(last)) => {
-                last.span.end = span.end;
-                last.atoms.extend(
-                    (name == "nth")
-                        .then_some(SelectorAtom { span: 0..0, constraint: Constraint::Position }),
-                );
-            }
-            ("xpath", _) => steps.extend(xpath::parse_steps(selector, body)),
-            ("", _) if pattern!(r"^(\(*//|\.\.)").is_match(text) => {
-                steps.extend(xpath::parse_steps(selector, body))
-            }
-            ("text", _) => steps.extend(single(vec![Constraint::Wording(parse_text_match(text))])),
-            ("", _) if text.starts_with(['"', '\'']) => {
-                steps.extend(single(vec![Constraint::Wording(parse_text_match(text))]))
-            }
-            ("" | "css", _) => steps.extend(css::parse_steps(selector, body)),
-            ("role", _) => steps.extend(single(role_constraints(text))),
-            (name, _) if name == "id" || name.starts_with("data-") => {
-                steps.extend(single(vec![Constraint::from_attribute(name, &scan::unquote(text))]));
-            }
-            _ => steps.extend(single(vec![Constraint::Condition])),
-        }
-    }
-    steps
-}
-
-/// Parses the argument of `text=` or `:has-text()`.
-fn parse_text_match(text: &str) -> TextMatch {
-    match pattern!(r"(?s)^/(.+)/([a-z]*)$").captures(text) {
-        Some(found) => {
-            TextMatch::Pattern(JsRegex { source: found[1].into(), flags: found[2].into() })
-        }
-        None if text.starts_with(['"', '\'']) => TextMatch::Exact(scan::unquote(text)),
-        None => TextMatch::Loose(text.to_owned()),
-    }
-}
-
-fn role_constraints(text: &str) -> Vec<Constraint> {
-    let role = text.split('[').next().unwrap_or_default().trim();
-    let options = pattern!(r#"\[\s*([\w-]+)\s*(?:=\s*("(?:\\.|[^"])*"|'(?:\\.|[^'])*'|[^\]]*))?"#);
-    let option = |found: regex::Captures| match (&found[1], found.get(2)) {
-        ("name", Some(name)) => Constraint::Wording(parse_text_match(name.as_str())),
-        ("level", _) => Constraint::Level,
-        _ => Constraint::Condition,
-    };
-    [Constraint::Role(role.to_owned())]
-        .into_iter()
-        .chain(options.captures_iter(text).map(option))
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::locator::css;
+
+    fn steps(selector: &str) -> Vec<LocatorStep> {
+        Reader::new(selector).steps()
+    }
+
+    fn constraints(selector: &str) -> Vec<Vec<Constraint>> {
+        steps(selector).iter().map(|step| step.constraints().cloned().collect()).collect()
+    }
 
     fn atom_texts(selector: &str) -> Vec<Vec<&str>> {
-        let steps = parse_selector_steps(selector);
+        let steps = steps(selector);
         steps
             .iter()
             .map(|step| step.atoms.iter().map(|atom| &selector[atom.span.clone()]).collect())
@@ -295,22 +234,55 @@ mod tests {
     }
 
     #[test]
+    fn each_language_has_its_own_escapes() {
+        for (selector, name, value) in [
+            (r"#\31 23", "id", "123"),
+            (r"#ssl\.enabled", "id", "ssl.enabled"),
+            (r".md\:w-1\/2", "class", "md:w-1/2"),
+            (r#"[wire\:model="a\"\a b" i]"#, "wire:model", "a\"\nb"),
+            (r#"//*[@name="a\31"]"#, "name", r"a\31"),
+        ] {
+            let expected = vec![Constraint::from_attribute(name, value)];
+            assert_eq!(constraints(selector), [expected], "{selector}");
+        }
+        assert_eq!(steps(r#"text="\31 \"""#)[0].wording(), Some(&TextMatch::Exact("31 \"".into())));
+    }
+
+    #[test]
+    fn nested_classes_are_found_outside_strings() {
+        let selector = r#"li:has(:is(.a\.b) > [href="c.pdf"])"#;
+        let classes = steps(selector)[0].atoms[1].classes(selector);
+        let constraint = Constraint::from_attribute("class", "a.b");
+        assert_eq!(classes, [SelectorAtom { span: 11..16, constraint }]);
+    }
+
+    #[test]
     fn xpath_has_steps_too() {
         let selector = r#"xpath=.//div[contains(@class,"a/b")]/following-sibling::p[2]"#;
         assert_eq!(
             atom_texts(selector),
             [vec!["div", r#"[contains(@class,"a/b")]"#], vec!["p", "[2]"]]
         );
-        assert_eq!(parse_selector_steps(selector)[1].combinator, Combinator::Other);
+        assert_eq!(steps(selector)[1].combinator, Combinator::Other);
     }
 
     #[test]
     fn an_apostrophe_in_plain_text_opens_no_string() {
-        assert_eq!(parse_selector_steps("text=Don't go >> button").len(), 2);
+        assert_eq!(steps("text=Don't go >> button").len(), 2);
     }
 
     proptest! {
         #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_written_attribute_reads_back(
+            name in "id|class|[x1@:.]{1,4}",
+            value in r#"[a1é"'\\\]>. \n\r\t\x0c-]{1,8}"#,
+        ) {
+            let selector = css::attribute(&name, &value);
+            prop_assert_eq!(crate::locator::validate::check(&selector), Ok(()));
+            prop_assert_eq!(constraints(&selector), [[Constraint::from_attribute(&name, &value)]]);
+        }
 
         #[test]
         fn any_selector_is_cut_between_characters(
