@@ -81,38 +81,39 @@ impl UrlMatch {
     ) -> Option<Self> {
         origin(to).filter(|_| from != to)?;
         let (address, path) = (relative(to), path(to));
-        let open = |segment: &str| volatile::looks_generated(segment) || is_private(segment);
+        let varies = |segment: &str| volatile::looks_generated(segment) || is_private(segment);
         let segments = |part: &str| {
-            let spell = |segment: &str| match segment {
-                _ if !open(segment) => js::escape_regex(segment),
+            let to_regex = |segment: &str| match segment {
+                _ if !varies(segment) => js::escape_regex(segment),
                 _ if segment.bytes().all(|b| b.is_ascii_digit()) => r"\d+".to_owned(),
                 _ => "[^/]+".to_owned(),
             };
-            part.split('/').map(spell).collect::<Vec<_>>().join(r"\/")
+            part.split('/').map(to_regex).collect::<Vec<_>>().join(r"\/")
         };
         let rest = &address[path.len()..];
         let (query, fragment) = rest.split_once('#').unwrap_or((rest, ""));
         let (route, route_query) = fragment.split_once('?').unwrap_or((fragment, ""));
-        let by_path = match (path.split('/').any(open), rest.is_empty()) {
+        let by_path = match (path.split('/').any(varies), rest.is_empty()) {
             (false, true) => Self::Exact(path.clone()),
             (false, false) => Self::Path(path.clone()),
             (true, true) => Self::Pattern(JsRegex::new(segments(&path) + "$")),
             (true, false) => Self::Pattern(JsRegex::new(segments(&path) + "[?#]")),
         };
-        let by_route = (!route.is_empty()).then(|| match route.split('/').any(open) {
+        let by_route = (!route.is_empty()).then(|| match route.split('/').any(varies) {
             true => Self::Pattern(JsRegex::new(format!("#{}", segments(route)))),
             false => Self::Contains(format!("#{route}")),
         });
-        let by_query =
-            query.trim_start_matches('?').split('&').chain(route_query.split('&')).filter_map(
-                |pair| {
-                    let (name, value) = pair.split_once('=')?;
-                    let is_open = volatile::looks_generated(value) && value.len() > 2
-                        || value.len() > 40
-                        || is_private(value);
-                    Some(Self::Contains(if is_open { format!("{name}=") } else { pair.to_owned() }))
-                },
-            );
+        let by_query = query
+            .trim_start_matches('?')
+            .split('&')
+            .chain(route_query.split('&'))
+            .filter_map(|pair| {
+                let (name, value) = pair.split_once('=')?;
+                let is_wildcard = volatile::looks_generated(value) && value.len() > 2
+                    || value.len() > 40
+                    || is_private(value);
+                Some(Self::Contains(if is_wildcard { format!("{name}=") } else { pair.to_owned() }))
+            });
         std::iter::once(by_path).chain(by_route).chain(by_query).find(|url| !url.is_match(from))
     }
 
@@ -162,9 +163,9 @@ impl UrlMatch {
         if !glob.contains(['*', '{']) {
             return Some(Self::Exact(glob));
         }
-        let spell =
+        let to_regex =
             |part: &str| part.split('*').map(js::escape_regex).collect::<Vec<_>>().join("[^/]*");
-        let source = glob.split("**").map(spell).collect::<Vec<_>>().join(".*") + "$";
+        let source = glob.split("**").map(to_regex).collect::<Vec<_>>().join(".*") + "$";
         let source = source.trim_start_matches(".*").trim_end_matches(".*$");
         (!glob.contains('{') && !source.is_empty()).then(|| Self::Pattern(JsRegex::new(source)))
     }
@@ -172,8 +173,8 @@ impl UrlMatch {
     pub fn is_match(&self, url: &str) -> bool {
         match self {
             Self::Exact(address) => {
-                let spelled = Url::parse(url).and_then(|base| base.join(address));
-                spelled.is_ok_and(|spelled| spelled.as_str() == url)
+                let resolved = Url::parse(url).and_then(|base| base.join(address));
+                resolved.is_ok_and(|resolved| resolved.as_str() == url)
             }
             Self::Path(expected) => path(url) == *expected,
             Self::Contains(part) => url.contains(part),
@@ -201,20 +202,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_arrival_leaves_open_what_varies() {
-        let arrival = |from: &str, to: &str| {
+    fn a_navigation_has_wildcards_for_what_varies() {
+        let navigate = |from: &str, to: &str| {
             let absolute = |address| format!("http://localhost:1{address}");
             let found =
                 UrlMatch::from_navigation(&absolute(from), &absolute(to), |part| part == "hunter");
             assert!(found.iter().all(|url| url.is_match(&absolute(to))));
             found.map(|url| url.sentence(false)).unwrap_or_default()
         };
-        assert_eq!(arrival("/login?next=/home", "/home"), r#"The URL is "/home""#);
-        assert_eq!(arrival("/cart", "/orders/1042/"), r#"The URL matches "/orders/…/""#);
-        assert_eq!(arrival("/list", "/list?q=tea"), r#"The URL contains "q=tea""#);
-        assert_eq!(arrival("/in", "/in?pw=hunter"), r#"The URL contains "pw=""#);
-        assert_eq!(arrival("/#/all", "/#/done"), r##"The URL contains "#/done""##);
-        assert_eq!(arrival("/orders/1", "/orders/2"), "");
+        assert_eq!(navigate("/login?next=/home", "/home"), r#"The URL is "/home""#);
+        assert_eq!(navigate("/cart", "/orders/1042/"), r#"The URL matches "/orders/…/""#);
+        assert_eq!(navigate("/list", "/list?q=tea"), r#"The URL contains "q=tea""#);
+        assert_eq!(navigate("/in", "/in?pw=hunter"), r#"The URL contains "pw=""#);
+        assert_eq!(navigate("/#/all", "/#/done"), r##"The URL contains "#/done""##);
+        assert_eq!(navigate("/orders/1", "/orders/2"), "");
     }
 
     #[test]

@@ -26,20 +26,20 @@ impl TextMatch {
 impl Locator {
     /// `role` is that of the element found, for locators that do not name one.
     pub fn describe(&self, role: Option<&str>) -> String {
-        let links: Vec<&[LocatorPart]> = self.0.chunk_by(|_, next| next.is_filter()).collect();
-        let phrases = links.iter().rev().enumerate().map(|(depth, link)| {
-            describe_segment(link, role.filter(|role| depth == 0 && !role.is_empty()))
+        let segments: Vec<&[LocatorPart]> = self.0.chunk_by(|_, next| next.is_filter()).collect();
+        let phrases = segments.iter().rev().enumerate().map(|(depth, segment)| {
+            describe_segment(segment, role.filter(|role| depth == 0 && !role.is_empty()))
         });
         phrases.collect::<Vec<_>>().join(" in ")
     }
 }
 
 /// Describes one searching part together with its filters.
-fn describe_segment(link: &[LocatorPart], role: Option<&str>) -> String {
-    let is_frame = link.contains(&LocatorPart::ContentFrame);
+fn describe_segment(segment: &[LocatorPart], role: Option<&str>) -> String {
+    let is_frame = segment.contains(&LocatorPart::ContentFrame);
     let thing = if is_frame { "frame" } else { role.map_or("element", role_noun) };
     let mut phrase = String::new();
-    for part in link {
+    for part in segment {
         phrase = match part {
             LocatorPart::Role { role, name: None, .. } => role_noun(role).to_owned(),
             LocatorPart::Role { role, name: Some(name), .. } => {
@@ -53,7 +53,7 @@ fn describe_segment(link: &[LocatorPart], role: Option<&str>) -> String {
                 format!("{thing} with the placeholder {}", text.describe())
             }
             LocatorPart::TestId(id) => format!("{thing} with the test id {}", id.describe()),
-            LocatorPart::Selector(_) if link.len() > 1 && !is_frame => thing.to_owned(),
+            LocatorPart::Selector(_) if segment.len() > 1 && !is_frame => thing.to_owned(),
             LocatorPart::Selector(selector) => {
                 format!("{thing} matching {}", text::quoted(selector))
             }

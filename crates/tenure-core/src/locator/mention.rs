@@ -16,7 +16,7 @@ pub struct ElementMention {
 pub struct MentionSegment {
     pub kind: MentionKind,
     pub name: Option<MentionName>,
-    /// `Part::HasText` and `Part::Has`.
+    /// `LocatorPart::HasText` and `LocatorPart::Has`.
     pub filters: Vec<LocatorPart>,
     /// From 0; -1 is the last.
     pub position: Option<i64>,

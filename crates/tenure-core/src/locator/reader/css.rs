@@ -131,7 +131,8 @@ impl Reader<'_> {
     }
 
     fn attribute_selector(&mut self, bracket: &Node) -> Constraint {
-        let contents = bracket.contents();
+        let contents: Vec<&Node> =
+            bracket.children.iter().filter(|node| !node.is_space()).collect();
         let tokens: Vec<&Token> = contents.iter().map(|node| &node.token).collect();
         let operator = contents.iter().position(|node| is_operator(node));
         let (name, comparison) = tokens.split_at(operator.unwrap_or(tokens.len()));

@@ -24,12 +24,7 @@ pub struct Node<'a> {
     pub children: Vec<Node<'a>>,
 }
 
-impl<'a> Node<'a> {
-    /// The children that are not white space.
-    pub fn contents(&self) -> Vec<&Node<'a>> {
-        self.children.iter().filter(|child| !child.is_space()).collect()
-    }
-
+impl Node<'_> {
     pub fn is_space(&self) -> bool {
         matches!(self.token, Token::WhiteSpace(_))
     }
