@@ -1,7 +1,7 @@
 // The body of a temporary Playwright config that wraps the project's own. It is loaded by the
 // project's Playwright, so TypeScript, ES modules and path aliases work as they do for its tests.
 
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 
@@ -9,62 +9,129 @@ import { join, resolve } from 'node:path';
 /** @typedef {import('@playwright/test').Project<any, any>} Project */
 
 /**
- * @typedef {object} RunConfig
- * @property {'describe' | 'serve' | 'prove' | 'run'} job
+ * `ConfigMode` in runner.rs, and two folders.
+ * @typedef {object} Settings
+ * @property {'describe' | 'serve' | 'withoutServers' | 'prove'} mode
  * @property {string} root The folder of the project's config.
- * @property {string} scratch A folder for results, and for the scripts beside this one.
- * @property {string} runner The path of Playwright's command line.
+ * @property {string} folder The temporary folder, for scripts and results.
  * @property {string} fileName The name that the test will get.
- * @property {number} project
- * @property {string} candidate A regular expression for the test under its temporary name.
- * @property {string} baseURL
+ * @property {number[]} projects Those whose web servers are needed.
+ * @property {number} project The one that proves the test.
+ * @property {string} testFile A regular expression for the test under its temporary name.
+ * @property {string} baseUrl
  * @property {string | null} cdp The DevTools address of a browser to use instead of starting one.
- * @property {string | null} executablePath Null for Playwright's own browser.
+ * @property {string | null} executablePath Null for a browser that Playwright finds itself.
  */
 
-/**
- * @param {Config & { default?: Config }} loaded
- * @returns {Config}
- */
+/** @type {Settings} */
+const settings = JSON.parse(process.env.TENURE_WRAPPER ?? '');
+
+/** @type {(loaded: Config & { default?: Config }) => Config} */
 export function adapt(loaded) {
   const config = loaded.default ?? loaded;
-  /** @type {RunConfig} */
-  const runConfig = JSON.parse(process.env.TENURE_ORDER ?? '');
-  if (runConfig.job === 'describe') {
-    writeFileSync(join(runConfig.scratch, 'config.json'), JSON.stringify(describe(config, runConfig)));
-    process.exit(0);
-  }
-  // Its web servers were started before the reset.
-  if (runConfig.job === 'run') return { ...config, webServer: undefined };
-  return runConfig.job === 'serve' ? serving(config, runConfig) : proving(config, runConfig);
+  if (settings.mode === 'serve') return onlyServers(config);
+  if (settings.mode === 'withoutServers') return withoutServers(config);
+  if (settings.mode === 'prove') return forProof(withoutServers(config));
+  const projects = projectsOf(config).map((project, index) => describe(config, project, index));
+  writePrivate('config.json', JSON.stringify({ projects }));
+  process.exit(0);
+}
+
+/** @type {(name: string, content: string | Buffer) => string} */
+function writePrivate(name, content) {
+  writeFileSync(join(settings.folder, name), content, { mode: 0o600 });
+  return join(settings.folder, name);
+}
+
+/** @type {(file: string, part: 'runner' | 'core') => any} A file of the project's Playwright. */
+function requirePlaywright(file, part) {
+  const folder = JSON.parse(readFileSync(join(settings.folder, 'installation.json'), 'utf8'))[part];
+  return createRequire(join(folder, 'package.json'))(join(folder, file));
 }
 
 /** @type {(config: Config) => Project[]} */
 const projectsOf = (config) => config.projects ?? [{}];
 
-/** @type {(config: Config, runConfig: RunConfig) => object} */
-function describe(config, runConfig) {
-  const helpers = projectsOf(config).flatMap((each) => [...(each.dependencies ?? []), each.teardown]);
-  const projects = projectsOf(config).map((project) => {
-    const testDir = resolve(runConfig.root, project.testDir ?? config.testDir ?? 'tests');
-    const { contextOptions, ...use } = { ...config.use, ...project.use };
-    return {
-      name: project.name ?? '',
-      testDir,
-      use: { ...contextOptions, ...use },
-      allOptions: { ...contextOptions, ...use },
-      isHelper: project.name !== undefined && helpers.includes(project.name),
-      needsSetup: Boolean(project.dependencies?.length || config.globalSetup),
-      runsFile: runs({ ...config, ...project }, join(testDir, runConfig.fileName), runConfig),
-    };
-  });
-  return { projects, hasWebServer: [config.webServer ?? []].flat().length > 0 };
+/** @type {(project: Project) => (string | undefined)[]} */
+const helpersOf = (project) => [...(project.dependencies ?? []), project.teardown].filter(Boolean);
+
+/** @type {(config: Config, project: Project) => any} As in Playwright, `undefined` overrides nothing. */
+function useOf(config, project) {
+  const entries = [config.use, project.use].flatMap((use) => Object.entries(use ?? {}));
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
-/** @type {(project: Project, file: string, runConfig: RunConfig) => boolean} */
-function runs({ testMatch, testIgnore }, file, runConfig) {
+/** @type {(server: Config['webServer']) => string | undefined} The base URL that a lone `port` implies. */
+const urlOfPort = (server) =>
+  !Array.isArray(server) && server?.port && !server.url ? `http://localhost:${server.port}` : undefined;
+
+/** @param {Config} config @param {Project[]} projects */
+function serversFor(config, projects) {
+  const needed = new Set(projects);
+  for (const project of needed) {
+    for (const other of projectsOf(config)) if (helpersOf(project).includes(other.name)) needed.add(other);
+  }
+  return [config, ...needed].flatMap((each) => each.webServer ?? []);
+}
+
+/** @type {(config: Config, project: Project, index: number) => object} */
+function describe(config, project, index) {
+  const testDir = resolve(settings.root, project.testDir ?? config.testDir ?? 'tests');
+  const { contextOptions, ...own } = useOf(config, project);
+  const use = { ...contextOptions, ...own };
+  use.baseURL ??= urlOfPort(project.webServer) ?? urlOfPort(config.webServer) ?? process.env.PLAYWRIGHT_TEST_BASE_URL;
+  use.testIdAttribute &&= [use.testIdAttribute].flat().join(',');
+  use.clientCertificates &&= use.clientCertificates.map((/** @type {any} */ each, /** @type {number} */ at) =>
+    withAbsolutePaths(each, `${index}-${at}`),
+  );
+  const channel = isChromium(use) ? (use.channel ?? use.launchOptions?.channel) : undefined;
+  use.launchOptions = { ...use.launchOptions, channel };
+  return {
+    index,
+    name: project.name ?? '',
+    testDir,
+    use: { ...use, launchOptions: { ...use.launchOptions, channelPath: channel && channelPath(channel) } },
+    allOptions: use,
+    isDefault: project.default !== false,
+    isHelper: projectsOf(config).flatMap(helpersOf).includes(project.name),
+    hasWebServer: serversFor(config, [project]).length > 0,
+    needsSetup: Boolean(project.dependencies?.length || config.globalSetup),
+    runsFile: runs({ ...config, ...project }, join(testDir, settings.fileName)),
+  };
+}
+
+/** @type {(use: any) => boolean} */
+const isChromium = (use) => (use.browserName ?? use.defaultBrowserType ?? 'chromium') === 'chromium';
+
+/** @type {(certificate: Record<string, any>, id: string) => object} JSON cannot carry a Buffer. */
+function withAbsolutePaths(certificate, id) {
+  const copy = { ...certificate };
+  for (const part of ['cert', 'key', 'pfx']) {
+    const path = copy[part] ? writePrivate(`${id}.${part}`, copy[part]) : copy[`${part}Path`];
+    copy[`${part}Path`] = path && resolve(settings.root, path);
+    delete copy[part];
+  }
+  return copy;
+}
+
+/** @type {(channel: string) => string | undefined} Where Playwright looks for that browser. */
+function channelPath(channel) {
+  // The registry is private API. Later versions bundle it.
+  for (const file of ['lib/coreBundle.js', 'lib/server/registry/index.js']) {
+    try {
+      const { registry } = requirePlaywright(file, 'core');
+      return (registry.registry ?? registry).findExecutable(channel).executablePath('javascript');
+    } catch {
+      continue;
+    }
+  }
+  return undefined;
+}
+
+/** @type {(project: Project, file: string) => boolean} */
+function runs({ testMatch, testIgnore }, file) {
   try {
-    const { createFileMatcher } = createRequire(runConfig.runner)('playwright/lib/util');
+    const { createFileMatcher } = requirePlaywright('lib/util.js', 'runner');
     const matches = !testMatch || createFileMatcher(testMatch)(file);
     return matches && !(testIgnore && createFileMatcher(testIgnore)(file));
   } catch {
@@ -73,47 +140,60 @@ function runs({ testMatch, testIgnore }, file, runConfig) {
   }
 }
 
-/** @type {(config: Config, runConfig: RunConfig) => Config} Starts `webServer` and stays up. */
-function serving(config, runConfig) {
+/** @type {(config: Config) => Config} Starts the web servers and stays up. */
+function onlyServers(config) {
+  const webServer = serversFor(config, settings.projects.map((index) => projectsOf(config)[index]));
+  // Playwright sets this for a lone server only, and here they are in a list.
+  const implied = urlOfPort(config.webServer);
+  if (implied) process.env.PLAYWRIGHT_TEST_BASE_URL = implied;
+  // Each named group of a `wait` pattern becomes an environment variable.
+  const patterns = webServer.flatMap((server) => Object.values(server.wait ?? {})).join();
+  const groups = [...patterns.matchAll(/\(\?<([\w$]+)>/g)].map((group) => group[1].toUpperCase());
   return {
-    webServer: config.webServer,
-    globalSetup: join(runConfig.scratch, 'keep-servers.cjs'),
-    testDir: runConfig.scratch,
-    outputDir: join(runConfig.scratch, 'output'),
+    webServer,
+    metadata: { variables: ['PLAYWRIGHT_TEST_BASE_URL', ...groups] },
+    globalSetup: join(settings.folder, 'keep-servers.cjs'),
+    testDir: settings.folder,
+    outputDir: join(settings.folder, 'server-output'),
     reporter: 'line',
   };
 }
 
-/** @type {(config: Config, runConfig: RunConfig) => Config} */
-function proving(config, runConfig) {
-  if (runConfig.cdp) {
+/** @type {(config: Config) => Config} They were started before the reset. */
+function withoutServers(config) {
+  const projects = config.projects?.map(({ webServer, ...project }) => {
+    const baseURL = useOf(config, project).baseURL ?? urlOfPort(webServer);
+    return webServer && baseURL ? { ...project, use: { ...project.use, baseURL } } : project;
+  });
+  return { ...config, ...(projects && { projects }), webServer: undefined };
+}
+
+/** @type {(config: Config) => Config} */
+function forProof(config) {
+  const { cdp, executablePath } = settings;
+  if (cdp) {
     // Workers load this config too, before their first test asks for a browser.
-    const { chromium } = createRequire(runConfig.runner)('./index.js');
-    chromium.launch = () => chromium.connectOverCDP(runConfig.cdp);
+    const { chromium } = requirePlaywright('index.js', 'core');
+    chromium.launch = () => chromium.connectOverCDP(cdp);
   }
+  const selection = { testMatch: new RegExp(settings.testFile), testIgnore: [], respectGitIgnore: false };
   /** @type {Project[]} */
   const projects = projectsOf(config).map((project, index) => {
-    const use = { ...config.use, ...project.use };
-    const isChromium = (use.browserName ?? use.defaultBrowserType ?? 'chromium') === 'chromium';
-    const launchOptions = { ...use.launchOptions, executablePath: runConfig.executablePath };
-    const selection = { testMatch: new RegExp(runConfig.candidate), testIgnore: [], respectGitIgnore: false };
+    const use = useOf(config, project);
     return {
       ...project,
-      ...(index === runConfig.project && selection),
+      ...(index === settings.project && selection),
       retries: 0,
       repeatEach: 1,
-      outputDir: join(runConfig.scratch, 'output'),
       use: {
         ...project.use,
-        ...(isChromium && runConfig.executablePath && { launchOptions }),
-        baseURL: runConfig.baseURL,
+        ...(isChromium(use) && executablePath && { launchOptions: { ...use.launchOptions, executablePath } }),
+        baseURL: settings.baseUrl,
         trace: 'off',
         video: 'off',
         screenshot: 'only-on-failure',
       },
     };
   });
-  const reporter = join(runConfig.scratch, 'reporter.cjs');
-  // The web server is already up: it was started before the reset.
-  return { ...config, projects, reporter: [[reporter]], webServer: undefined, shard: null };
+  return { ...config, projects, shard: null };
 }

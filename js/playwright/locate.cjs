@@ -1,6 +1,7 @@
-// Prints where the Playwright of the current folder keeps its parts, or null if there is none.
+// Writes, beside this file, where the Playwright of the current folder keeps its parts, or null if
+// there is none. Any arguments are then run as `playwright`, which saves starting Node again.
 
-const { readFileSync } = require('node:fs');
+const { readFileSync, writeFileSync } = require('node:fs');
 const { dirname, join } = require('node:path');
 
 /** @type {(name: string, from: string) => string} */
@@ -28,20 +29,23 @@ function attempt(read) {
   }
 }
 
+const runsPlaywright = process.argv.length > 2;
 const installation = attempt(() => {
-  const test = folderOf('@playwright/test', process.cwd());
+  const test = attempt(() => folderOf('@playwright/test', process.cwd()));
   // Another tool's playwright-core may be the one at the top of node_modules.
-  const runner = folderOf('playwright', test);
+  const runner = folderOf('playwright', test ?? process.cwd());
   const core = folderOf('playwright-core', runner);
   return {
-    test,
+    importName: test ? '@playwright/test' : 'playwright/test',
+    test: test ?? require.resolve(join(runner, 'test.js')),
+    cli: join(test ?? runner, 'cli.js'),
     runner,
     core,
-    version: require(join(test, 'package.json')).version,
+    version: require(join(test ?? runner, 'package.json')).version,
     engine: attempt(() => engineSource(core)),
-    browser: process.argv.includes('browser')
-      ? attempt(() => require(core).chromium.executablePath())
-      : undefined,
+    // Loading Playwright is slow, so this is known only where it is loaded anyway.
+    browser: runsPlaywright ? attempt(() => require(core).chromium.executablePath()) : undefined,
   };
 });
-console.log(JSON.stringify(installation ?? null));
+writeFileSync(join(__dirname, 'installation.json'), JSON.stringify(installation ?? null), { mode: 0o600 });
+if (installation && runsPlaywright) require(installation.cli);

@@ -1,44 +1,95 @@
-// Writes how a proof went to the scratch folder that this file was copied into.
+// Writes which files and addresses a run has, and then how each test went, beside this file.
 
-const { writeFileSync } = require('node:fs');
-const { join } = require('node:path');
+const { renameSync, writeFileSync } = require('node:fs');
+const { join, relative, sep } = require('node:path');
+const { parseStack } = require('./locator-calls.cjs');
 
-/** @typedef {import('@playwright/test/reporter').TestStep} TestStep */
+/** @typedef {import('@playwright/test/reporter').Reporter} Reporter */
+/** @typedef {import('@playwright/test/reporter').TestCase} TestCase */
+
+/** @type {(name: string, content: unknown) => void} */
+function writeJson(name, content) {
+  const json = JSON.stringify(content, (_, v) => (typeof v === 'string' ? v.toWellFormed() : v));
+  writeFileSync(join(__dirname, `${name}.part`), json, { mode: 0o600 });
+  renameSync(join(__dirname, `${name}.part`), join(__dirname, name));
+}
+
+/** @type {(test: TestCase) => string} The file that was run, even where a helper declares it. */
+function fileOf(test) {
+  let suite = test.parent;
+  while (suite.type !== 'file' && suite.parent) suite = suite.parent;
+  return (suite.location ?? test.location).file;
+}
+
+/** @type {(test: TestCase) => string} */
+function statusOf(test) {
+  if (test.expectedStatus === 'skipped') return 'skipped';
+  const status = test.results.at(-1)?.status ?? 'skipped';
+  if (status === 'skipped' || status === 'interrupted') return 'blocked';
+  if (test.expectedStatus === 'failed') return status === 'failed' ? 'skipped' : 'failed';
+  return status === 'passed' ? 'passed' : 'failed';
+}
 
 /** @implements {Reporter} */
-class ProofReporter {
-  /** @typedef {import('@playwright/test/reporter').Reporter} Reporter */
-
-  /** @type {object[]} */
+class ResultsReporter {
+  /** @type {TestCase[]} */
   tests = [];
   /** @type {string[]} */
   errors = [];
+  /** @type {string[]} */
+  projects = [];
+  /** @type {string[]} */
+  setups = [];
+  rootDir = '';
+  ended = 0;
+
+  /** @type {NonNullable<Reporter['onBegin']>} */
+  onBegin(config, suite) {
+    this.tests = suite.allTests();
+    this.rootDir = config.rootDir;
+    this.projects = config.projects.map((project) => project.name);
+    this.setups = config.projects.flatMap((project) => project.dependencies);
+    const implied = process.env.PLAYWRIGHT_TEST_BASE_URL;
+    const baseUrls = suite.suites.flatMap((each) => each.project()?.use.baseURL ?? implied ?? []);
+    writeJson('plan.json', [[...new Set(this.tests.map(fileOf))], baseUrls]);
+  }
 
   /** @type {NonNullable<Reporter['onError']>} */
   onError(error) {
     this.errors.push(error.message ?? String(error.value));
   }
 
-  /** @type {NonNullable<Reporter['onTestEnd']>} */
-  onTestEnd(test, result) {
-    const failed = result.steps.find((step) => step.category === 'test.step' && step.error);
-    const attachment = (/** @type {string} */ name) =>
-      result.attachments.find((each) => each.name === name)?.path;
-    this.tests.push({
-      file: test.location.file,
-      title: test.title,
-      passed: result.status === 'passed',
-      step: failed?.title,
-      line: result.error?.location?.line,
-      error: result.errors.map((error) => error.message).join('\n'),
-      screenshot: attachment('screenshot'),
-      snapshot: attachment('error-context'),
-    });
+  onTestEnd() {
+    this.ended += 1;
+    writeJson('progress.json', [this.ended, this.tests.length]);
   }
 
   onEnd() {
-    writeFileSync(join(__dirname, 'proof.json'), JSON.stringify(this));
+    const tests = this.tests.map((test) => {
+      const { errors = [], steps = [], attachments = [] } = test.results.at(-1) ?? {};
+      const attached = (/** @type {string} */ name) => attachments.find((each) => each.name === name)?.path;
+      return {
+        id: test.id,
+        file: fileOf(test),
+        titles: test.titlePath().slice(3),
+        project: test.parent.project()?.name ?? '',
+        isSetup: this.setups.includes(test.parent.project()?.name ?? ''),
+        declaredIn: relative(this.rootDir, test.location.file).replaceAll(sep, '/'),
+        status: statusOf(test),
+        error: errors.map((error) => error.message ?? error.value).join('\n'),
+        place: errors.flatMap((error) => parseStack(error.stack ?? '')).at(0) ?? test.location,
+        step: steps.find((step) => step.category === 'test.step' && step.error)?.title,
+        line: errors.at(0)?.location?.line,
+        screenshot: attached('screenshot'),
+        snapshot: attached('error-context'),
+      };
+    });
+    writeJson('results.json', { tests, errors: this.errors, projects: this.projects });
+  }
+
+  printsToStdio() {
+    return true;
   }
 }
 
-module.exports = ProofReporter;
+module.exports = ResultsReporter;

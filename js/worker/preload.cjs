@@ -14,7 +14,7 @@ const { isMainThread } = require('node:worker_threads');
  */
 
 /** @type {RunConfig} */
-const runConfig = JSON.parse(fs.readFileSync(join(__dirname, 'order.json'), 'utf8'));
+const runConfig = JSON.parse(fs.readFileSync(join(__dirname, 'settings.json'), 'utf8'));
 
 /** Playwright compiles the edited text, while the file on disk stays as it was. */
 function overlay() {

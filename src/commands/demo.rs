@@ -10,13 +10,13 @@ use crate::commands::dashboard;
 use crate::commands::graduate::{GraduateOptions, GraduateReport, graduate};
 use crate::commands::heal::{HealMode, HealReport, heal};
 use crate::commands::ingest::{IngestOverrides, ingest};
-use crate::runtime::playwright::{self, RunPlan, Suite, TestStatus};
-use crate::runtime::project::RunnerArguments;
+use crate::runtime::playwright::{self, RunPlan, RunnerArguments, TestStatus};
+use crate::runtime::suite::Suite;
 use crate::store::history::{History, Stability, TestTiming};
 use crate::sys::error::{Error, Result};
-use crate::sys::files;
 use crate::sys::process::{OutputLog, ProcessGroup, node_command};
 use crate::sys::ui::Ui;
+use crate::sys::{files, temp};
 
 const FILES: [(&str, &str); 3] = [
     ("shop/server.mjs", include_str!("../../examples/shop/server.mjs")),
@@ -163,10 +163,7 @@ fn create_demo_folder(named: Option<&Path>) -> Result<PathBuf> {
             )));
         }
         Some(folder) => std::path::absolute(folder).map_err(Error::file("create", folder))?,
-        None => {
-            let created = tempfile::Builder::new().prefix("tenure-demo-").tempdir();
-            created.map_err(Error::file("write in", &std::env::temp_dir()))?.keep()
-        }
+        None => temp::kept_folder("tenure-demo-")?,
     };
     files::write(&folder.join("package.json"), "{\n  \"private\": true\n}\n")?;
     Ok(folder)

@@ -6,11 +6,11 @@ use tenure_core::flow::url;
 use tenure_core::text::pluralize;
 
 use crate::formats::spec::waits;
-use crate::runtime::cdp::{Browser, Page, find_executable};
-use crate::runtime::project::{
-    self, PlaywrightConfig, PlaywrightInstallation, PlaywrightRunner, Project, ProjectConfig,
-    RunnerArguments,
+use crate::runtime::cdp::{Browser, find_executable};
+use crate::runtime::environment::{
+    Environment, EnvironmentOptions, Project, ProjectConfig, check_listening,
 };
+use crate::runtime::playwright::{PlaywrightInstallation, RunnerArguments};
 use crate::store::{self, Baseline, Manifest, RepairStore};
 use crate::sys::error::{Error, Result};
 use crate::sys::process::node_command;
@@ -35,7 +35,7 @@ pub struct DoctorCheck {
 impl DoctorCheck {
     pub fn from_result(subject: &'static str, found: Result<String>) -> Self {
         match found {
-            Ok(detail) => Self { subject, health: Health::Ok, detail, next_step: None },
+            Ok(detail) => Self::ok(subject, detail),
             Err(error) => Self {
                 subject,
                 health: Health::Broken,
@@ -43,6 +43,10 @@ impl DoctorCheck {
                 next_step: Some(error.next_step()),
             },
         }
+    }
+
+    fn ok(subject: &'static str, detail: String) -> Self {
+        Self { subject, health: Health::Ok, detail, next_step: None }
     }
 
     fn warning(subject: &'static str, detail: String, next_step: &str) -> Self {
@@ -58,30 +62,16 @@ pub async fn run_checks(project: &Project, arguments: &RunnerArguments) -> Vec<D
     if all[1].health == Health::Broken {
         return all;
     }
-    let (mut selected, installation) = (
-        ProjectConfig::default(),
-        PlaywrightInstallation::find(&project.root).await.ok().flatten(),
-    );
-    match &project.config_file {
-        None => all.push(DoctorCheck::warning(
-            "playwright",
-            "there is no Playwright config here".to_owned(),
-            "`tenure graduate` sets up a project; `record` and `heal` need your own.",
-        )),
-        Some(file) => match check_config(file, arguments).await {
-            Ok((detail, own, has_web_server)) => {
-                all.push(DoctorCheck::from_result("playwright", Ok(detail)));
-                all.push(check_app(&own, has_web_server));
-                selected = own;
-            }
-            Err(error) => all.push(DoctorCheck::from_result("playwright", Err(error))),
-        },
+    let (selected, installation) = match check_config(project, arguments, &mut all).await {
+        Some(env) => (env.selected[0].clone(), Some(env.runner.installation)),
+        None => {
+            let installation = PlaywrightInstallation::find(&project.root).await;
+            (ProjectConfig::default(), installation.ok().flatten())
+        }
+    };
+    if let Err(error) = check_browser(&selected, installation.as_ref(), &mut all).await {
+        all.push(DoctorCheck::from_result("browser", Err(error)));
     }
-    all.extend(
-        check_browser(&project.root, &selected, installation.as_ref())
-            .await
-            .unwrap_or_else(|error| vec![DoctorCheck::from_result("browser", Err(error))]),
-    );
     all
 }
 
@@ -98,89 +88,86 @@ async fn check_node() -> Result<String> {
 }
 
 async fn check_config(
-    file: &Path,
+    project: &Project,
     arguments: &RunnerArguments,
-) -> Result<(String, ProjectConfig, bool)> {
-    let runner = PlaywrightRunner::new(file).await?;
-    let config = PlaywrightConfig::load(&runner, "any.spec.ts").await?;
-    let detail = format!(
-        "{}, and {} loads",
-        runner.installation.version,
-        file.file_name().unwrap_or_default().display()
-    );
-    Ok((detail, config.select_for_chain(&arguments.projects)?, config.has_web_server))
+    all: &mut Vec<DoctorCheck>,
+) -> Option<Environment> {
+    let Some(file) = &project.config_file else {
+        let detail = "there is no Playwright config here".to_owned();
+        let next_step = "`tenure graduate` sets up a project; `record` and `heal` need your own.";
+        all.push(DoctorCheck::warning("playwright", detail, next_step));
+        return None;
+    };
+    let options = EnvironmentOptions { runner: arguments.clone(), ..EnvironmentOptions::default() };
+    match Environment::for_project(project.clone(), options).await {
+        Ok(env) => {
+            let name = file.file_name().unwrap_or_default().display();
+            let detail = format!("{}, and {name} loads", env.runner.installation.version);
+            all.extend([DoctorCheck::ok("playwright", detail), check_app(&env)]);
+            Some(env)
+        }
+        Err(error) => {
+            all.push(DoctorCheck::from_result("playwright", Err(error)));
+            None
+        }
+    }
 }
 
-fn check_app(selected: &ProjectConfig, has_web_server: bool) -> DoctorCheck {
-    let Some(origin) = selected.options.base_url.as_deref().and_then(url::origin) else {
-        return DoctorCheck::warning(
-            "app",
-            "the config has no baseURL".to_owned(),
-            "Set one: generated tests have relative URLs.",
-        );
+fn check_app(env: &Environment) -> DoctorCheck {
+    let Some(origin) = env.selected[0].options.base_url.as_deref().and_then(url::origin) else {
+        let next_step = "Set one: generated tests have relative URLs.";
+        return DoctorCheck::warning("app", "the config has no baseURL".to_owned(), next_step);
     };
-    match project::check_listening(&origin) {
-        _ if has_web_server => DoctorCheck::from_result(
-            "app",
-            Ok(format!("the config's webServer starts it at {origin}")),
-        ),
-        _ if !url::is_local(&origin) => {
-            DoctorCheck::from_result("app", Ok(format!("{origin}, which was not contacted")))
-        }
-        Ok(()) => DoctorCheck::from_result("app", Ok(format!("{origin} listens"))),
+    if env.has_web_server() {
+        return DoctorCheck::ok("app", format!("the config's webServer starts it at {origin}"));
+    }
+    if !url::is_local(&origin) {
+        return DoctorCheck::ok("app", format!("{origin}, which was not contacted"));
+    }
+    match check_listening(&origin) {
+        Ok(()) => DoctorCheck::ok("app", format!("{origin} listens")),
         Err(error) => DoctorCheck::warning("app", error.to_string(), "Start it before a run."),
     }
 }
 
 async fn check_browser(
-    root: &Path,
     selected: &ProjectConfig,
     installation: Option<&PlaywrightInstallation>,
-) -> Result<Vec<DoctorCheck>> {
-    let options = &selected.options.launch_options;
-    let executable =
-        find_executable(options.executable_path.as_deref(), PlaywrightInstallation::browser(root))
-            .await?;
-    let browser = Browser::launch(&executable, options).await?;
-    let mut all = vec![DoctorCheck::from_result(
-        "browser",
-        Ok(format!("{} starts", executable.path.display())),
-    )];
-    let Some(installation) = installation else { return Ok(all) };
-    if !executable.is_playwright_default
-        && options.executable_path.is_none()
-        && !selected.all_options.contains_key("connectOptions")
-        && !selected.all_options.contains_key("channel")
-        && !PlaywrightInstallation::browser(root).await.is_some_and(|path| path.exists())
+    all: &mut Vec<DoctorCheck>,
+) -> Result<()> {
+    let download = async || installation?.downloaded_browser().await;
+    let executable = find_executable(&selected.options, download()).await?;
+    let launch = &selected.options.launch_options;
+    let browser = Browser::launch(&executable, launch).await?;
+    all.push(DoctorCheck::ok("browser", format!("{} starts", executable.path.display())));
+    let Some(installation) = installation else { return Ok(()) };
+
+    let uses_download = launch.executable_path.is_none()
+        && launch.channel.is_none()
+        && !selected.all_options.contains_key("connectOptions");
+    if let Some(note) = &executable.note {
+        let next_step = "Install it with `npx playwright install`; your own tests need it.";
+        all.push(DoctorCheck::warning("browser", note.clone(), next_step));
+    } else if uses_download
+        && executable.path_for_playwright().is_some()
+        && !download().await.is_some_and(|path| path.exists())
     {
+        let detail = "your own tests may not find it: Playwright has not downloaded Chromium";
         let next_step =
             "Run `npx playwright install chromium`, or set launchOptions.executablePath.";
-        all.push(DoctorCheck::warning(
-            "browser",
-            "your own tests may not find it: Playwright has not downloaded Chromium".to_owned(),
-            next_step,
-        ));
+        all.push(DoctorCheck::warning("browser", detail.to_owned(), next_step));
     }
-    let page = Page::open(
-        &browser,
-        &Default::default(),
-        installation.engine.as_deref().unwrap_or_default(),
-        "http://localhost",
-    )
-    .await?;
-    all.push(match page.self_test().await {
-        Ok(()) => {
-            DoctorCheck::from_result("selectors", Ok("Playwright's own engine passes its self-test".to_owned()))
-        }
-        Err(_) => {
-            let detail = format!(
-                "this Playwright's selector engine is not supported, so the engine of {} will be installed and used",
-                PlaywrightInstallation::PINNED_VERSION
-            );
-            DoctorCheck::warning("selectors", detail, "Upgrade tenure.")
-        }
-    });
-    Ok(all)
+    if installation.tested_engine(&browser).await?.is_some() {
+        let detail = "Playwright's own engine passes its self-test".to_owned();
+        all.push(DoctorCheck::ok("selectors", detail));
+    } else {
+        let detail = format!(
+            "this Playwright's selector engine is not supported, so the engine of {} will be installed and used",
+            PlaywrightInstallation::PINNED_VERSION
+        );
+        all.push(DoctorCheck::warning("selectors", detail, "Upgrade tenure."));
+    }
+    Ok(())
 }
 
 fn check_stored_files(root: &Path) -> Result<String> {

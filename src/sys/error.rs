@@ -40,8 +40,8 @@ pub enum Error {
     Install(String),
     #[error("{0}")]
     Playwright(String),
-    #[error("Playwright {version} is not supported: {sign}")]
-    UnknownPlaywright { version: String, sign: String },
+    #[error("Playwright {version} is not supported; tenure supports {supported}\n  {reason}")]
+    UnsupportedPlaywright { version: String, supported: String, reason: String },
     #[error("the --reset command failed:\n{0}")]
     Reset(String),
     #[error("interrupted")]
@@ -102,7 +102,7 @@ impl Error {
             Self::NoNode(_)
             | Self::Install(_)
             | Self::Playwright(_)
-            | Self::UnknownPlaywright { .. } => "playwright",
+            | Self::UnsupportedPlaywright { .. } => "playwright",
             Self::Reset(_) => "reset",
             Self::Interrupted => "interrupted",
             Self::Refused(refusal) => refusal.kind,
@@ -139,8 +139,8 @@ impl Error {
                 "Run `npm install --save-dev @playwright/test` in the project, then run again."
             }
             Self::Playwright(_) => "Check that `npx playwright test --list` works in the project.",
-            Self::UnknownPlaywright { .. } => {
-                "Upgrade tenure, or use a Playwright that docs/reference.md lists as tested."
+            Self::UnsupportedPlaywright { supported, .. } => {
+                return format!("Install a Playwright from {supported}, or upgrade tenure.");
             }
             Self::Reset(_) => "Run the command by hand until it exits with 0.",
             Self::Interrupted => "Run again when you are ready.",
@@ -150,10 +150,13 @@ impl Error {
     }
 
     /// Redacts every text that may have come from a page or another program.
-    pub fn redacted(mut self, scrub: impl Fn(&str) -> String) -> Self {
+    pub fn redacted(mut self, redact: impl Fn(&str) -> String) -> Self {
         match &mut self {
-            Self::Browser(text) | Self::Playwright(text) | Self::Reset(text) => *text = scrub(text),
-            Self::Refused(refusal) => refusal.redact(scrub),
+            Self::Browser(text)
+            | Self::Playwright(text)
+            | Self::Reset(text)
+            | Self::UnsupportedPlaywright { reason: text, .. } => *text = redact(text),
+            Self::Refused(refusal) => refusal.redact(redact),
             _ => {}
         }
         self

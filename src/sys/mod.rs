@@ -6,4 +6,5 @@ pub mod files;
 pub mod git;
 pub mod http;
 pub mod process;
+pub mod temp;
 pub mod ui;

@@ -8,6 +8,7 @@ use tenure_core::text;
 use tokio::process::{Child, Command};
 
 use crate::sys::error::{Error, Result};
+use crate::sys::temp::TempFolder;
 
 /// A process and its descendants. Dropping this kills them.
 pub struct ProcessGroup {
@@ -145,34 +146,30 @@ pub fn signal_name(status: ExitStatus) -> Option<String> {
 
 /// A file for a child's output. Unlike a pipe it needs no reader, and a server that the child
 /// leaves running cannot hold it open against us.
-pub struct OutputLog(tempfile::NamedTempFile);
+pub struct OutputLog(TempFolder);
 
 impl OutputLog {
     pub fn attach(command: &mut Command) -> Result<Self> {
-        let open = || {
-            let file = tempfile::NamedTempFile::new()?;
-            Ok((file.as_file().try_clone()?, file.as_file().try_clone()?, file))
-        };
-        let (stdout, stderr, file) =
-            open().map_err(Error::file("write in", &std::env::temp_dir()))?;
+        let folder = TempFolder::new()?;
+        let stdout = folder.create("output.log")?;
+        let stderr = stdout.try_clone().map_err(Error::file("write in", folder.path()))?;
         command.stdout(stdout).stderr(stderr);
-        Ok(Self(file))
+        Ok(Self(folder))
     }
 
     pub fn text(&self) -> String {
-        text::strip_ansi(&String::from_utf8_lossy(
-            &std::fs::read(self.0.path()).unwrap_or_default(),
-        ))
+        let bytes = std::fs::read(self.0.join("output.log")).unwrap_or_default();
+        text::strip_ansi(&String::from_utf8_lossy(&bytes))
     }
 
     /// The last lines, without stack frames.
     pub fn tail(&self) -> String {
         let text = self.text();
-        let telling = text
+        let useful = text
             .lines()
             .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with("at "));
         let lines: Vec<String> =
-            telling.map(|line| format!("  {}", text::excerpt(line, 300))).collect();
+            useful.map(|line| format!("  {}", text::excerpt(line, 300))).collect();
         lines[lines.len().saturating_sub(15)..].join("\n")
     }
 }

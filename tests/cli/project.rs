@@ -1,5 +1,7 @@
 //! The user's Playwright project, or the lack of one.
 
+use std::net::{TcpListener, TcpStream};
+
 use serde_json::json;
 
 use crate::support::{Reply, Site, Workspace, assert_has, assert_lacks, script};
@@ -68,18 +70,23 @@ fn the_configs_options_hold_for_the_replay_too() {
     site.route("/", |visit| {
         let headers = visit.headers.to_lowercase();
         match headers.contains("authorization: basic") && headers.contains("x-team: red") {
-            true => Reply::page(r#"<i data-qa="send" style="padding: 9px" onclick="hit([navigator.language, innerWidth, new Date(0).getHours()].join())"></i>"#),
+            true => Reply::page(r#"<i data-qa="send" style="padding: 9px" onclick="send()"></i><script>
+                const send = () => navigator.geolocation.getCurrentPosition(async ({ coords }) => {
+                  const worker = await navigator.serviceWorker.register('/none.js').then(() => 'blocked', () => 'fetched');
+                  hit([navigator.language, innerWidth, new Date(0).getHours(), coords.latitude, worker].join());
+                });</script>"#),
             false => Reply { status: 401, headers: vec![("WWW-Authenticate", "Basic".to_owned())], ..Reply::default() },
         }
     });
     let project = Workspace::new(&site);
     project.configure(
-        "testDir: 'e2e', projects: [{ name: 'firefox', use: { browserName: 'firefox' } }, { name: 'narrow', use: { viewport: { width: 500, height: 600 } } }]",
-        "locale: 'ja-JP', timezoneId: 'Asia/Tokyo', testIdAttribute: 'data-qa', extraHTTPHeaders: { 'X-Team': 'red' }, httpCredentials: { username: 'a', password: 'b' }",
+        "testDir: 'e2e', projects: [{ name: 'production', default: false, use: { baseURL: 'http://127.0.0.1:1' } }, { name: 'firefox', use: { browserName: 'firefox' } }, { name: 'narrow', use: { viewport: { width: 500, height: 600 } } }]",
+        "locale: 'ja-JP', timezoneId: 'Asia/Tokyo', testIdAttribute: 'data-qa', extraHTTPHeaders: { 'X-Team': 'red' }, httpCredentials: { username: 'a', password: 'b' }, \
+         permissions: ['geolocation', 'clipboard-read', 'local-network-access'], geolocation: { latitude: 35, longitude: 139 }, serviceWorkers: 'block'",
     );
     let summary = project
         .chain(script("await page.click('i');"))
-        .graduate(&["--expect-text", "Done: ja-JP,500,9"])
+        .graduate(&["--expect-text", "Done: ja-JP,500,9,35,blocked"])
         .exits(0);
     assert_has(&project.read("e2e/flow.spec.ts"), "getByTestId('send')");
     assert_has(&summary, "(narrow)");
@@ -87,6 +94,61 @@ fn the_configs_options_hold_for_the_replay_too() {
         &summary,
         "Not proven in these projects (select one with -- --project NAME):\n  firefox",
     );
+}
+
+#[test]
+fn a_channel_or_a_client_certificate_that_a_replay_cannot_use_is_an_error() {
+    let site = Site::new(PAGE);
+    let mut project = Workspace::new(&site);
+    project.chain(script(CLICK));
+    let certificate = format!("{{ origin: '{}', pfx: Buffer.from('a') }}", site.origin);
+    project.configure("", &format!("clientCertificates: [{certificate}]"));
+    assert_has(&project.graduate(&[]).exits(2), "cannot present the config's clientCertificates");
+
+    project.set("CHROME_PATH", "");
+    project.configure("", "launchOptions: {}, channel: 'msedge-canary'");
+    assert_has(&project.graduate(&[]).exits(2), "channel \"msedge-canary\" is not installed");
+    assert_eq!(site.requests(), 0);
+}
+
+#[test]
+fn web_servers_give_the_base_url_and_variables_to_a_suite_that_is_reset() {
+    let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    let [shared, own] = listeners.map(|listener| listener.local_addr().unwrap().port());
+    let project = Workspace::bare(&Site::new(""));
+    project.link("playwright", "playwright");
+    project.write(
+        "server.cjs",
+        "const [, , name, port] = process.argv;
+         console.log(`serving ${name}.`);
+         require('http').createServer((_, reply) => reply.end(name)).listen(port, '127.0.0.1');",
+    );
+    project.write(
+        "playwright-ct.config.ts",
+        format!(
+            "export default {{
+               webServer: {{ command: 'node server.cjs shared {shared}', port: {shared}, wait: {{ stdout: /serving (?<app_name>\\w+)\\./ }} }},
+               use: {{ launchOptions: {{ executablePath: process.env.CHROME_PATH }} }},
+               projects: [
+                 {{ name: 'production', default: false, webServer: {{ command: 'exit 1', port: 1 }} }},
+                 {{ name: 'shared' }},
+                 {{ name: 'own', webServer: {{ command: 'node server.cjs own {own}', port: {own} }} }},
+               ],
+             }};"
+        ),
+    );
+    project.write(
+        "tests/a.spec.ts",
+        "import { expect, test } from 'playwright/test';
+         test('a', async ({ page }, { project }) => {
+           expect(process.env.APP_NAME).toBe('shared');
+           await page.goto('/');
+           await expect(page.getByText(project.name)).toBeVisible();
+         });",
+    );
+    let reset = format!("node -e \"fetch('http://127.0.0.1:{own}')\"");
+    assert_has(&project.tenure(&["record", "--reset", &reset]).exits(0), "2 passing tests");
+    assert!([shared, own].iter().all(|port| TcpStream::connect(("127.0.0.1", *port)).is_err()));
 }
 
 #[test]
@@ -157,7 +219,10 @@ fn a_proof_that_fails_on_the_replays_leftovers_asks_for_a_reset() {
 #[test]
 fn base_url_wins_over_the_config_in_the_replay_and_the_proof() {
     let (configured, asked) = (Site::new(PAGE), Site::new(PAGE));
-    let project = Workspace::new(&configured);
+    // This project has only the `playwright` package.
+    let project = Workspace::bare(&configured);
+    project.link("playwright", "playwright");
+    project.configure("", "");
     project.chain(script(CLICK));
     let summary = project
         .tenure(&[
@@ -171,4 +236,5 @@ fn base_url_wins_over_the_config_in_the_replay_and_the_proof() {
         .exits(0);
     assert_has(&summary, &format!("the config's baseURL is {}", configured.origin));
     assert_eq!((configured.requests(), asked.received().len()), (0, 2));
+    assert_has(&project.test(), "from 'playwright/test';");
 }

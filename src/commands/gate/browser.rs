@@ -13,7 +13,7 @@ use super::config::{GateConfig, GateOracle};
 use super::oracle::{self, CheckStatus};
 use super::{GateResult, GateStatus};
 use crate::runtime::cdp::{Page, StorageState};
-use crate::runtime::project::StandaloneBrowser;
+use crate::runtime::environment::Environment;
 use crate::sys::error::{Error, Result};
 
 #[derive(Default, Deserialize)]
@@ -99,10 +99,10 @@ impl BrowserOracle {
         address: &str,
         patience: Duration,
     ) -> Result<Vec<oracle::OracleCheck>> {
-        let visitor = StandaloneBrowser::launch(&config.folder).await?;
-        let page = visitor
-            .open_page(&Default::default(), &url::origin(&config.target).unwrap_or_default())
-            .await?;
+        let launched = Environment::for_pages(&config.folder).await?.launch_browser().await?;
+        let origin = url::origin(&config.target).unwrap_or_default();
+        let page =
+            Page::open(&launched.browser, &Default::default(), &launched.engine, &origin).await?;
         if let Some(file) = self
             .storage_state
             .as_ref()

@@ -5,8 +5,9 @@ use tenure_core::text::{excerpt, quoted};
 
 use super::config::{self, GateConfig, OracleCommand};
 use super::{GateResult, GateStatus};
-use crate::sys::error::{Error, Result};
+use crate::sys::error::Result;
 use crate::sys::process::{self, OutputLog, ProcessOutcome};
+use crate::sys::temp::TempFolder;
 use crate::sys::ui::Ui;
 
 #[derive(Serialize, Deserialize)]
@@ -43,8 +44,8 @@ pub async fn run(
     outcome: &mut GateResult,
     ui: &dyn Ui,
 ) -> Result<()> {
-    let folder = tempfile::tempdir().map_err(Error::file("write in", &std::env::temp_dir()))?;
-    let file = folder.path().join("evidence.json");
+    let folder = TempFolder::new()?;
+    let file = folder.join("evidence.json");
     let mut command = process::command_from_args(&oracle.argv);
     command.current_dir(&oracle.folder).envs(config.env_vars()).env("QA_ORACLE_EVIDENCE", &file);
     let _log = OutputLog::attach(&mut command)?;

@@ -1,9 +1,11 @@
 //! Assigns each scenario of a spec to a test file, and chooses its titles.
 
+use std::path::Path;
+
 use tenure_core::text::pattern;
 
 use super::SpecSource;
-use crate::commands::graduate::{FlowEnvironment, FlowName};
+use crate::commands::graduate::FlowName;
 use crate::formats::spec::Scenario;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
@@ -44,12 +46,12 @@ impl SpecSource {
 
     pub(super) fn group_by_test_file(
         &self,
-        env: &FlowEnvironment,
+        test_dir: &Path,
+        default_file: &str,
     ) -> Result<Vec<(String, Vec<&Scenario>)>> {
-        let (mut all, test_dir): (Vec<(String, Vec<&Scenario>)>, _) =
-            (Vec::new(), &env.selected[0].test_dir);
+        let mut all: Vec<(String, Vec<&Scenario>)> = Vec::new();
         for scenario in &self.spec.scenarios {
-            let file = Self::named_file(scenario).unwrap_or(env.paths.test.clone());
+            let file = Self::named_file(scenario).unwrap_or(default_file.to_owned());
             let path = self.root.join(&file);
             let is_test = path.starts_with(test_dir)
                 && files::is_inside(&path, &self.root)

@@ -18,12 +18,12 @@ use tenure_core::flow::Flow;
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::Secrets;
 
-use crate::commands::graduate::{FlowEnvironment, FlowJob, FlowName, GraduateOptions, TestDraft};
+use crate::commands::graduate::{FlowJob, FlowName, GraduateOptions, TestDraft, prepare};
 use crate::formats::conventions::SeedTest;
 use crate::formats::emit::{OutputPaths, TestVariables};
 use crate::formats::spec::{NamedWaits, Scenario, Spec, waits};
+use crate::runtime::environment::Project;
 use crate::runtime::llm::Model;
-use crate::runtime::project::Project;
 use crate::runtime::replay::ProjectData;
 use crate::store::{Baseline, Manifest, PendingRepair, SyncStatus};
 use crate::sys::error::{Error, Result};
@@ -152,14 +152,14 @@ async fn run(
     let mut manifest = source.open_manifest(options.force)?;
     let mut flow: Flow = source.plan(first, secrets)?.flow;
     flow.storage_state = flow.storage_state.map(|path| source.root.join(path));
-    let env = FlowEnvironment::prepare(&mut flow, &source.name, options, ui).await?;
-    let files = source.group_by_test_file(&env)?;
+    let (env, output) = prepare(&mut flow, &source.name, options, ui).await?;
+    let files = source.group_by_test_file(&env.selected[0].test_dir, &output.paths.test)?;
     let project_data = ProjectData {
         baseline: Baseline::load(&source.root)?,
         file: source.file.clone(),
         anchors: options.anchors.clone(),
         precedents: Rc::default(),
-        members: env.conventions.page_object_members.clone(),
+        members: output.conventions.page_object_members.clone(),
         model,
     };
     let job = |file: &str, scenario: &Scenario| {
@@ -167,10 +167,10 @@ async fn run(
         let seed = named
             .filter(|path| files::is_inside(path, &source.root))
             .and_then(|path| SeedTest::read(&path))
-            .or(env.conventions.seed.clone());
+            .or(output.conventions.seed.clone());
         let seed_path = seed
             .as_ref()
-            .map_or(env.paths.seed.clone(), |seed| files::relative(&seed.path, &source.root));
+            .map_or(output.paths.seed.clone(), |seed| files::relative(&seed.path, &source.root));
         let paths = OutputPaths {
             spec: source.file.clone(),
             test: file.to_owned(),
@@ -181,6 +181,7 @@ async fn run(
             flow: Flow::default(),
             name: source.scenario_name(scenario),
             env: &env,
+            output: &output,
             project_data: &project_data,
             options,
             ui,
@@ -194,7 +195,7 @@ async fn run(
     let mut drafts = Vec::new();
     for (file, scenarios) in files {
         let titles = scenarios.iter().map(|scenario| source.titles(scenario)[1].to_owned());
-        let (mut test, mut replayeds) = (
+        let (mut test, mut replays) = (
             GeneratedTest { scenarios: titles.collect(), file, ..GeneratedTest::default() },
             Vec::new(),
         );
@@ -213,20 +214,20 @@ async fn run(
                 .replay_scenario(job(&test.file, scenario), scenario, &browser, &engine)
                 .await?
             {
-                Ok(replayed) => replayeds.push(replayed),
+                Ok(replayed) => replays.push(replayed),
                 Err(problems) => test.problems.extend(problems),
             }
         }
-        drafts.push((test, replayeds));
+        drafts.push((test, replays));
     }
     drop(browser);
 
     // One set for the whole spec, so that two passwords never share a variable.
     let variables = TestVariables::new(&secrets.borrow(), &flow.parameters);
     let mut tests = Vec::new();
-    for (mut test, replayeds) in drafts {
+    for (mut test, replays) in drafts {
         if test.problems.is_empty() {
-            match source.prove_and_write(&mut test, &replayeds, &variables, &mut manifest).await {
+            match source.prove_and_write(&mut test, &replays, &variables, &mut manifest).await {
                 Err(Error::Refused(refusal)) => test.problems.push(*refusal),
                 other => other?,
             }
@@ -238,7 +239,7 @@ async fn run(
         removed: source.remove_orphans(&tests, &mut manifest)?,
         origin: env.origin.clone(),
         playwright_version: env.runner.installation.version.clone(),
-        proven_projects: env.proven_projects(),
+        proven_projects: env.selected_names(),
         unproven_projects: env.config.unproven_projects(&env.selected),
         setup_files: env.setup_files.clone(),
         tests,
@@ -251,19 +252,21 @@ impl SpecSource {
     async fn prove_and_write(
         &self,
         test: &mut GeneratedTest,
-        replayeds: &[ReplayedScenario<'_>],
+        replays: &[ReplayedScenario<'_>],
         variables: &TestVariables,
         manifest: &mut Manifest,
     ) -> Result<()> {
-        let with_waits: Vec<_> = replayeds.iter().map(|each| each.steps.clone()).collect();
-        let as_said: Vec<_> = replayeds.iter().map(ReplayedScenario::without_added_waits).collect();
+        let with_waits: Vec<_> = replays.iter().map(|each| each.steps.clone()).collect();
+        let as_written: Vec<_> =
+            replays.iter().map(ReplayedScenario::without_added_waits).collect();
         let count = |all: &[Vec<tenure_core::flow::executed::ExecutedStep>]| {
             all.iter().flatten().map(|done| done.expectations.len()).sum::<usize>()
         };
-        let is_tried_as_said = self.spec.is_graduated() && count(&as_said) != count(&with_waits);
-        let (steps, fallback) = match is_tried_as_said {
+        let is_tried_as_written =
+            self.spec.is_graduated() && count(&as_written) != count(&with_waits);
+        let (steps, fallback) = match is_tried_as_written {
             true => (
-                as_said,
+                as_written,
                 Some((
                     with_waits,
                     "The test does not pass; proving it with a wait after each step",
@@ -272,18 +275,18 @@ impl SpecSource {
             false => (with_waits, None),
         };
         let draft = TestDraft {
-            scripts: replayeds.iter().map(ReplayedScenario::script).collect(),
+            scripts: replays.iter().map(ReplayedScenario::script).collect(),
             notes: &|_| Vec::new(),
-            sent_writes: replayeds.iter().any(|each| each.sent_writes),
+            sent_writes: replays.iter().any(|each| each.sent_writes),
             steps,
             fallback,
             variables,
         };
-        let proven = replayeds[0].job.prove(draft, manifest).await?;
+        let proven = replays[0].job.prove(draft, manifest).await?;
         test.variables = proven.rendered.variables.iter().map(|each| each.0.clone()).collect();
         test.notes =
-            replayeds.iter().flat_map(|each| each.notes(variables)).chain(proven.notes).collect();
-        test.proposals = self.propose_rewordings(replayeds, variables)?;
+            replays.iter().flat_map(|each| each.notes(variables)).chain(proven.notes).collect();
+        test.proposals = self.propose_rewordings(replays, variables)?;
         if !test.proposals.is_empty() {
             return Ok(());
         }
@@ -294,12 +297,10 @@ impl SpecSource {
             &self.file,
             &self.spec.semantic_digest(&self.waits),
         )?;
-        replayeds.iter().try_for_each(
-            |ReplayedScenario { job, titles, baseline_entries, .. }| {
-                job.env.project.clear_evidence(&job.name.stem);
-                job.store_baseline(*titles, baseline_entries, &proven.rendered.test)
-            },
-        )
+        replays.iter().try_for_each(|ReplayedScenario { job, titles, baseline_entries, .. }| {
+            job.env.project.clear_evidence(&job.name.stem);
+            job.store_baseline(*titles, baseline_entries, &proven.rendered.test)
+        })
     }
 
     /// Deletes tests that the spec no longer produces, but only once all others are written, since

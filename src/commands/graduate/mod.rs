@@ -4,18 +4,17 @@
 //! stage may refuse the flow, and nothing is written before the last.
 
 mod baseline;
-mod environment;
 mod flow_name;
+mod output;
+mod prepare;
 mod prove;
 mod run_replay;
 mod verbatim;
 mod verdict;
 
-pub use environment::FlowEnvironment;
 pub use flow_name::FlowName;
+pub use prepare::{OutputSettings, prepare};
 pub use prove::TestDraft;
-
-mod output;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -29,13 +28,15 @@ use tenure_core::secrets::Secrets;
 use crate::formats::conventions::SeedTest;
 use crate::formats::emit::OutputPaths;
 use crate::formats::recording;
-use crate::runtime::project::{Project, RunnerArguments, find_upload};
+use crate::runtime::environment::{Environment, EnvironmentOptions, Project, find_upload};
+use crate::runtime::playwright::RunnerArguments;
 use crate::runtime::replay::ProjectData;
 use crate::store::{Baseline, Manifest, RepairStore};
 use crate::sys::env::read_placeholder;
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
 use crate::sys::ui::Ui;
+
 /// Validated settings for one graduation.
 #[derive(Clone, Debug, Default)]
 pub struct GraduateOptions {
@@ -60,6 +61,17 @@ pub struct GraduateOptions {
 impl GraduateOptions {
     pub fn new(folder: &Path) -> Self {
         Self { folder: folder.to_owned(), timeout: Duration::from_secs(10), ..Self::default() }
+    }
+
+    fn environment(&self) -> EnvironmentOptions {
+        EnvironmentOptions {
+            folder: self.folder.clone(),
+            base_url: self.base_url.clone(),
+            cdp: self.cdp.clone(),
+            reset: self.reset.clone(),
+            storage_state: self.storage_state.clone(),
+            runner: self.runner.clone(),
+        }
     }
 }
 
@@ -92,7 +104,8 @@ pub struct FlowJob<'a> {
     pub ui: &'a dyn Ui,
     pub flow: Flow,
     pub name: FlowName,
-    pub env: &'a FlowEnvironment,
+    pub env: &'a Environment,
+    pub output: &'a OutputSettings,
     /// The output paths, and the seed test that the new test is modeled on.
     pub paths: OutputPaths,
     pub seed: Option<SeedTest>,
@@ -151,13 +164,11 @@ async fn run(
     let project = Project::find(&options.folder, options.runner.config.as_deref())?;
     let mut manifest = Manifest::open(&project.root, &name.stem, options.force)?;
     manifest.check_unedited()?;
-    let env = FlowEnvironment::prepare(&mut flow, &name, options, ui).await?;
+    let (env, output) = prepare(&mut flow, &name, options, ui).await?;
     let root = &env.project.root;
     // Load the baseline now, so that a damaged one is reported before the replay.
-    let (baseline, file) = (
-        Baseline::load(root)?,
-        files::project_relative(recording, &root.real_path().unwrap_or(root.clone())),
-    );
+    let baseline = Baseline::load(root)?;
+    let file = files::project_relative(recording, &root.real_path().unwrap_or(root.clone()));
     let mut flow =
         verbatim::heal_verbatim_code(recording, &flow, &env, options, ui).await?.unwrap_or(flow);
     find_uploads(&mut flow, recording, options, root)?;
@@ -166,10 +177,9 @@ async fn run(
         file,
         anchors: options.anchors.clone(),
         precedents: RepairStore::new(root).precedents()?.into(),
-        members: env.conventions.page_object_members.clone(),
+        members: output.conventions.page_object_members.clone(),
         model: None,
     };
-    let (paths, seed) = (env.paths.clone(), env.conventions.seed.clone());
     let job = FlowJob {
         project_data: &project_data,
         options,
@@ -177,12 +187,13 @@ async fn run(
         flow,
         name,
         env: &env,
-        paths,
-        seed,
+        output: &output,
+        paths: output.paths.clone(),
+        seed: output.conventions.seed.clone(),
         secrets,
     };
-    let course = job.replay_and_judge().await?;
-    job.prove_and_write(course, &mut manifest).await
+    let replayed = job.replay_and_judge().await?;
+    job.prove_and_write(replayed, &mut manifest).await
 }
 
 pub fn find_uploads(

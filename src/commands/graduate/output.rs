@@ -18,17 +18,17 @@ impl FlowJob<'_> {
         replayed: ReplayedFlow,
         manifest: &mut Manifest,
     ) -> Result<GraduateReport> {
-        let (moves, mess) = prune::prune(replayed.steps.clone());
+        let (steps, pruned) = prune::prune(replayed.steps.clone());
         let variables = TestVariables::new(&self.secrets.borrow(), &self.flow.parameters);
         let whole = (
             vec![replayed.steps.clone()],
             "The tidied flow does not pass; proving it with every step",
         );
         let draft = TestDraft {
-            steps: vec![moves],
-            fallback: (!mess.is_empty()).then_some(whole),
+            steps: vec![steps],
+            fallback: (!pruned.is_empty()).then_some(whole),
             scripts: vec![self.script(&replayed)],
-            notes: &|moves| self.notes(&replayed, moves),
+            notes: &|steps| self.notes(&replayed, steps),
             variables: &variables,
             sent_writes: replayed.sent_writes,
         };
@@ -42,8 +42,8 @@ impl FlowJob<'_> {
         )?;
         self.store_baseline([title, title], &replayed.baseline_entries, &proven.rendered.test)?;
         self.env.project.clear_evidence(&self.name.stem);
-        let mess = if proven.fell_back { Vec::new() } else { mess };
-        Ok(self.build_report(&replayed, proven, &variables, mess))
+        let pruned = if proven.fell_back { Vec::new() } else { pruned };
+        Ok(self.build_report(&replayed, proven, &variables, pruned))
     }
 
     fn script<'a>(&'a self, replayed: &'a ReplayedFlow) -> TestInput<'a> {
@@ -60,9 +60,9 @@ impl FlowJob<'_> {
         }
     }
 
-    fn notes(&self, replayed: &ReplayedFlow, moves: &[ExecutedStep]) -> Vec<String> {
+    fn notes(&self, replayed: &ReplayedFlow, steps: &[ExecutedStep]) -> Vec<String> {
         let number = |call| {
-            moves
+            steps
                 .iter()
                 .position(|done| done.call == call)
                 .map(|index| index + 1 + replayed.optional.len())
@@ -72,11 +72,11 @@ impl FlowJob<'_> {
             let follows = || {
                 note.text
                     .starts_with(Note::HEALED_PREFIX)
-                    .then(|| moves.iter().take_while(|done| done.call < note.call).count())
+                    .then(|| steps.iter().take_while(|done| done.call < note.call).count())
             };
             Some(format!("Step {}: {}", number(note.call).or_else(follows)?, note.text))
         });
-        let weak = (moves.len() > 1 && replayed.oracle.ignores_last_step()).then(|| {
+        let weak = (steps.len() > 1 && replayed.oracle.ignores_last_step()).then(|| {
             "The oracle was already true before the last step, so it does not verify that step"
                 .to_owned()
         });
@@ -90,13 +90,13 @@ impl FlowJob<'_> {
         replayed: &ReplayedFlow,
         proven: ProvenTest,
         variables: &TestVariables,
-        mess: Vec<DroppedStep>,
+        pruned: Vec<DroppedStep>,
     ) -> GraduateReport {
         let (env, ProvenTest { rendered, notes, seconds, .. }) = (self.env, proven);
         let prose = |checks: &[Expectation]| {
             checks.iter().map(|check| variables.to_prose(&check.sentence())).collect()
         };
-        let mut dropped = [replayed.dropped.clone(), mess].concat();
+        let mut dropped = [replayed.dropped.clone(), pruned].concat();
         dropped.sort_by_key(|each| each.call);
         dropped
             .iter_mut()
@@ -115,7 +115,7 @@ impl FlowJob<'_> {
             steps: rendered.steps,
             healed: notes.iter().filter(is_of_repair).cloned().collect(),
             playwright_version: env.runner.installation.version.clone(),
-            proven_projects: env.proven_projects(),
+            proven_projects: env.selected_names(),
             unproven_projects: env.config.unproven_projects(&env.selected),
             setup_files: env.setup_files.clone(),
             dropped,

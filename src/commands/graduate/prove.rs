@@ -12,7 +12,7 @@ use tenure_core::text::pattern;
 use super::FlowJob;
 use super::run_replay::RESET_ADVICE;
 use crate::formats::emit::{RenderedFiles, TestFileInput, TestInput, TestVariables};
-use crate::runtime::project::ProofFailure;
+use crate::runtime::playwright::TestResult;
 use crate::store::Manifest;
 use crate::sys::error::Result;
 use crate::sys::files;
@@ -48,7 +48,7 @@ impl FlowJob<'_> {
     pub async fn prove(&self, mut draft: TestDraft<'_>, manifest: &Manifest) -> Result<ProvenTest> {
         let env = self.env;
         let (mut page_object_members, mut seed) =
-            (&*env.conventions.page_object_members, self.seed.as_ref());
+            (&*self.output.conventions.page_object_members, self.seed.as_ref());
         let (mut first_failure, mut concessions, mut fell_back) = (None, Vec::new(), false);
         for _ in 0..MAX_PROOFS {
             let scripts = draft.scripts.iter().zip(&draft.steps);
@@ -70,7 +70,7 @@ impl FlowJob<'_> {
                 seed,
                 page_object_members,
             };
-            let rendered = input.render(&env.templates)?;
+            let rendered = input.render(&self.output.templates)?;
             let (test, complaint) = self.apply_style(&rendered.test).await?;
             manifest.check_overwritable(&self.paths.test, Some(&test))?;
             if !self.flow.source.is_spec() {
@@ -98,8 +98,8 @@ impl FlowJob<'_> {
                 page_object_members = &[];
                 concessions.push("The test did not pass with the project's page objects, so it has its own locators".to_owned());
                 "The test does not pass with the page objects; proving it without"
-            } else if let Some((moves, message)) = draft.fallback.take() {
-                (draft.steps, fell_back) = (moves, true);
+            } else if let Some((steps, message)) = draft.fallback.take() {
+                (draft.steps, fell_back) = (steps, true);
                 message
             } else if seed.take().is_some_and(|seed| seed.has_custom_test()) {
                 concessions.push(
@@ -115,10 +115,13 @@ impl FlowJob<'_> {
         Err(first_failure.unwrap_or_default().into())
     }
 
-    /// Applies the project's style and formatter. Also returns a note if the formatter failed.
+    /// Applies the project's Playwright import, style and formatter. Also returns a note if the
+    /// formatter failed.
     async fn apply_style(&self, test: &str) -> Result<(String, Option<String>)> {
-        let styled = self.env.conventions.style.apply(test);
-        let Some(formatter) = &self.env.conventions.formatter else { return Ok((styled, None)) };
+        let import = format!(" from '{}';", self.env.runner.installation.import_name);
+        let test = test.replace(" from '@playwright/test';", &import);
+        let styled = self.output.conventions.style.apply(&test);
+        let Some(formatter) = &self.output.conventions.formatter else { return Ok((styled, None)) };
         Ok(match formatter.format(&styled, &self.env.project.root.join(&self.paths.test)).await? {
             Ok(formatted) => (formatted, None),
             Err(complaint) => {
@@ -132,10 +135,10 @@ impl FlowJob<'_> {
         &self,
         test: &str,
         variables: &[(String, String)],
-    ) -> Result<(Option<ProofFailure>, f64)> {
+    ) -> Result<(Option<TestResult>, f64)> {
         let (env, mut outcome) = (self.env, (None, 0.0));
         for project in &env.selected {
-            let app = env.fresh_app(self.options, self.ui).await?;
+            let app = env.fresh_app(self.ui).await?;
             let within = if project.name.is_empty() {
                 String::new()
             } else {
@@ -146,7 +149,7 @@ impl FlowJob<'_> {
                 env.runner.installation.version
             ));
             let (started, path) = (Instant::now(), env.project.root.join(&self.paths.test));
-            let failure = env.proof(project, self.options).run(test, &path, variables).await;
+            let failure = env.prove(project, &app, test, &path, variables).await;
             let seconds = started.elapsed().as_secs_f64();
             app.stop().await;
             outcome = (failure?, seconds);
@@ -172,7 +175,7 @@ impl FlowJob<'_> {
                 )
             }),
         };
-        let is_on_leftovers = wrote && self.options.reset.is_none() && !env.config.has_web_server;
+        let is_on_leftovers = wrote && self.options.reset.is_none() && !env.has_web_server();
         let data = is_on_leftovers
             .then(|| "Without --reset, the proof ran on the data that the replay left".to_owned());
         origin.into_iter().chain(data).collect()
@@ -180,7 +183,7 @@ impl FlowJob<'_> {
 
     fn proof_refusal(
         &self,
-        failure: &ProofFailure,
+        failure: &TestResult,
         test: &str,
         draft: &TestDraft,
     ) -> Result<Refusal> {
@@ -208,7 +211,7 @@ impl FlowJob<'_> {
             .filter(|line| !line.trim().is_empty())
             .take(8)
             .map(str::to_owned);
-        let scenario = (draft.scripts.len() > 1).then(|| format!("Scenario: {}", failure.test));
+        let scenario = (draft.scripts.len() > 1).then(|| format!("Scenario: {}", failure.title()));
         let details = scenario
             .into_iter()
             .chain(failure.step.iter().map(|step| format!("Step: {step}")))
@@ -225,7 +228,7 @@ impl FlowJob<'_> {
     }
 
     /// Playwright's screenshot is kept only if its snapshot shows no secret outside a password field.
-    fn save_evidence(&self, failure: &ProofFailure, test: &str) -> Result<Vec<PathBuf>> {
+    fn save_evidence(&self, failure: &TestResult, test: &str) -> Result<Vec<PathBuf>> {
         let secrets = self.secrets.borrow();
         let context = failure.snapshot.as_ref().and_then(|path| files::read_text(path).ok());
         let page = context.as_ref().and_then(|context| {
@@ -267,10 +270,10 @@ fn unstyled_line<'a>(plain: &'a str, styled: &str, line: usize) -> Option<&'a st
 /// If the proof failed on a wait that tenure added, the wait may contain a dynamic value. A wait
 /// for text is removed, and a wait for a URL gets a wildcard as its last segment.
 fn relax_failed_wait(
-    moves: &mut [Vec<ExecutedStep>],
+    steps: &mut [Vec<ExecutedStep>],
     rendered: &RenderedFiles,
     statement: Option<&str>,
-    failure: &ProofFailure,
+    failure: &TestResult,
 ) -> bool {
     let Some(wait) = rendered.inferred_waits.iter().find(|wait| statement == Some(&wait.statement))
     else {
@@ -287,7 +290,7 @@ fn relax_failed_wait(
         };
         relaxed = Some(Check::Url { url, negated: false });
     }
-    for done in moves.iter_mut().flatten() {
+    for done in steps.iter_mut().flatten() {
         done.expectations.retain_mut(|each| {
             let is_failed = each.basis == ExpectationSource::Inferred && each.check == wait.check;
             if let Some(check) = relaxed.clone().filter(|_| is_failed) {

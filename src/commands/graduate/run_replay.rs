@@ -9,7 +9,7 @@ use tenure_core::secrets::is_password_label;
 use super::FlowJob;
 use crate::formats::emit::InitialStorageState;
 use crate::runtime::cdp::{Browser, StorageState};
-use crate::runtime::project::AppUnderTest;
+use crate::runtime::environment::{AppUnderTest, LaunchedBrowser};
 use crate::runtime::replay::{Replay, ReplayContext, ReplayError, ReplayPlan, StepFailure};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
@@ -35,11 +35,8 @@ impl FlowJob<'_> {
     /// Returns the browser and the source of the selector engine for its pages.
     pub async fn launch_browser(&self) -> Result<(Browser, String)> {
         self.ui.progress("Starting the browser");
-        let options = &self.env.selected[0].options.launch_options;
-        let browser = Browser::launch(&self.env.browser, options).await?;
-        let (engine, note) =
-            self.env.runner.installation.selector_engine(&browser, &self.env.origin).await?;
-        note.inspect(|note| self.ui.announce(note));
+        let LaunchedBrowser { browser, engine, notes } = self.env.launch_browser().await?;
+        notes.iter().for_each(|note| self.ui.announce(note));
         Ok((browser, engine))
     }
 
@@ -85,9 +82,12 @@ impl FlowJob<'_> {
 
     /// Runs the project's setup or fixtures. Returns the resulting sign-in state, and the URL that
     /// the fixtures of a custom `test` opened.
-    async fn run_setup(&self, plan: ReplayPlan) -> Result<(Option<StorageState>, Option<String>)> {
-        let (project, own) = (&self.env.selected[0], self.storage_state_override());
-        let proof = self.env.proof(project, self.options);
+    async fn run_setup(
+        &self,
+        app: &AppUnderTest,
+        plan: ReplayPlan,
+    ) -> Result<(Option<StorageState>, Option<String>)> {
+        let own = self.storage_state_override();
         let custom = self
             .seed
             .as_ref()
@@ -95,15 +95,21 @@ impl FlowJob<'_> {
         if let Some(seed) = custom {
             self.ui.progress("Running the fixtures of the project's own test");
             let path = self.env.project.root.join(&self.paths.test);
-            if let Some((page, state)) = proof.run_fixtures(&seed.imports(&path), &path).await? {
+            if let Some((page, state)) =
+                self.env.run_fixtures(app, &seed.imports(&path), &path).await?
+            {
                 let is_of_app = url::origin(&page).is_some_and(|origin| origin == self.env.origin);
                 return Ok((Some(state), is_of_app.then(|| url::relative(&page))));
             }
-        } else if project.needs_setup {
-            self.ui.progress("Running the project's setup");
-            proof.run_setup().await?;
+        } else {
+            self.env.run_setup(app, self.ui).await?;
         }
-        Ok((if plan.signed_out { None } else { self.env.storage_state(own.as_deref())? }, None))
+        let state = match own {
+            _ if plan.signed_out => None,
+            Some(path) => Some(StorageState::read(&path)?),
+            None => self.env.storage_state()?,
+        };
+        Ok((state, None))
     }
 
     /// Tries each replay plan until one passes. If none does, it reports the first plan's failure.
@@ -171,8 +177,8 @@ impl FlowJob<'_> {
         plan: ReplayPlan,
         keep_evidence: bool,
     ) -> Result<std::result::Result<FinishedReplay<'a>, (Refusal, bool)>> {
-        let app = self.env.fresh_app(self.options, self.ui).await?;
-        let (state, page) = self.run_setup(plan).await?;
+        let app = self.env.fresh_app(self.ui).await?;
+        let (state, page) = self.run_setup(&app, plan).await?;
         let mut steps = self.flow.steps.clone();
         if let (Some(first @ Step { call: 0, .. }), Some(page)) = (steps.first_mut(), page)
             && first.op == Op::Act(Action::Goto(url::HOME.to_owned()))
@@ -180,6 +186,7 @@ impl FlowJob<'_> {
             first.op = Op::Act(Action::Goto(page));
         }
         let mut replay = Replay::new(context, state.as_ref()).await?;
+        replay.page.grant_permissions(context.options).await?;
         let failure = match replay.run(&steps, &self.options.oracle.checks(), plan).await {
             Ok(()) => return Ok(Ok(FinishedReplay { replay, plan, app })),
             Err(ReplayError::Fatal(error)) => return Err(error),
@@ -209,21 +216,20 @@ impl FlowJob<'_> {
     fn explain_failure(&self, failure: &StepFailure) -> Refusal {
         let StepFailure { step, problem, .. } = failure;
         if self.flow.source.is_spec() {
-            let (kind, next_step) = match () {
-                () if failure.is_unclear => (
+            let (kind, next_step) = if failure.is_unclear {
+                (
                     "unclear",
                     "Name the element as the page does, in quotes: Click the \"Save\" button. docs/specs.md lists the sentences.",
-                ),
-                () if problem.contains("it is ambiguous") => {
-                    ("ambiguous", "Say which element is meant, using one of the phrases listed.")
-                }
-                () if failure.is_check => {
-                    ("oracle-failed", "Fix the app, or the spec if the app is right.")
-                }
-                () => (
+                )
+            } else if problem.contains("it is ambiguous") {
+                ("ambiguous", "Say which element is meant, using one of the phrases listed.")
+            } else if failure.is_check {
+                ("oracle-failed", "Fix the app, or the spec if the app is right.")
+            } else {
+                (
                     "step-failed",
                     "Name the element as the page does, or add the step that makes it appear.",
-                ),
+                )
             };
             return Refusal {
                 line: failure.call,

@@ -6,10 +6,10 @@ use tenure_core::flow::{Action, Check, Flow, Note, Op};
 use tenure_core::text::pattern;
 
 use super::GraduateOptions;
-use super::environment::FlowEnvironment;
 use crate::commands::heal;
 use crate::formats::recording;
 use crate::runtime::chain;
+use crate::runtime::environment::Environment;
 use crate::sys::error::Result;
 use crate::sys::ui::Ui;
 
@@ -18,7 +18,7 @@ use crate::sys::ui::Ui;
 pub async fn heal_verbatim_code(
     recording: &Path,
     flow: &Flow,
-    env: &FlowEnvironment,
+    env: &Environment,
     options: &GraduateOptions,
     ui: &dyn Ui,
 ) -> Result<Option<Flow>> {

@@ -12,9 +12,10 @@ use super::healer::Healer;
 use super::state::{HealState, call_key};
 use super::{UnresolvedCause, run_healing_passes};
 use crate::runtime::playwright::{
-    LocatorCall, PageError, RunContext, RunPlan, Suite, SuiteOptions, SuiteResults, TestStatus,
+    LocatorCall, PageError, RunContext, RunPlan, SuiteOptions, SuiteResults, TestStatus,
     WorkerConnection,
 };
+use crate::runtime::suite::Suite;
 use crate::store::Baseline;
 use crate::syntax::source::SourceLocation;
 use crate::sys::error::Result;
@@ -55,7 +56,7 @@ pub async fn find_failures(
         .map_err(|error| error.redacted(|text| context.redact(text)))?;
 
     let mut merged: BTreeMap<(SourceLocation, bool), LiveFailure> = BTreeMap::new();
-    let config: PathBuf = suite.project.config_file.clone().unwrap_or_default();
+    let config: PathBuf = suite.env.project.config_file.clone().unwrap_or_default();
     for mut fail in collect_failures(&healer.state.borrow(), &results, config) {
         fail.suggestions
             .iter_mut()

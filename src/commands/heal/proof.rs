@@ -7,7 +7,8 @@ use tenure_core::text::pluralize;
 
 use super::UnresolvedCause;
 use super::healer::Healer;
-use crate::runtime::playwright::{RunPlan, Suite, SuiteResults, TestResult, TestStatus};
+use crate::runtime::playwright::{RunPlan, SuiteResults, TestResult, TestStatus};
+use crate::runtime::suite::Suite;
 use crate::sys::error::Result;
 
 /// Each further run has fewer repairs.

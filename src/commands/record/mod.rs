@@ -16,9 +16,10 @@ use crate::runtime::chain::{
     self, ChainRun, ChainRunResult, FailureClass, Interceptor, LoadedChain,
 };
 use crate::runtime::playwright::{
-    LocatorCall, PageError, RawSnapshot, ResumeOptions, RunContext, RunPlan, Suite, SuiteOptions,
+    LocatorCall, PageError, RawSnapshot, ResumeOptions, RunContext, RunPlan, SuiteOptions,
     TestStatus, WorkerConnection,
 };
+use crate::runtime::suite::Suite;
 use crate::store::{Baseline, LocatorObservation, StoreLock};
 use crate::sys::error::{Error, Result};
 use crate::sys::ui::Ui;

@@ -9,12 +9,13 @@ use tenure_core::secrets::is_password_label;
 
 use super::RecordReport;
 use crate::formats::recording::{self, Trace};
-use crate::runtime::cdp::ContextOptions;
+use crate::runtime::cdp::{ContextOptions, Page};
+use crate::runtime::environment::{Environment, LaunchedBrowser, Project};
 use crate::runtime::playwright::{RunContext, SuiteOptions};
-use crate::runtime::project::{Project, StandaloneBrowser};
 use crate::store::{Baseline, LocatorObservation, StoreLock};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
+use crate::sys::temp::TempFolder;
 use crate::sys::ui::Ui;
 
 pub async fn record_traces(
@@ -39,8 +40,8 @@ pub async fn record_traces(
         ));
     }
     Baseline::load(&root)?;
-    let (visitor, context) =
-        (StandaloneBrowser::launch(&root).await?, RunContext::new(&root, &[], &options.anchors));
+    let launched = Environment::for_pages(&root).await?.launch_browser().await?;
+    let context = RunContext::new(&root, &[], &options.anchors);
     let (mut recorded, mut all) = (RecordReport::default(), Vec::new());
     for path in &traces {
         ui.progress(&format!("Reading {}", path.display()));
@@ -49,7 +50,7 @@ pub async fn record_traces(
         match trace.failure() {
             Some(_) => recorded.failed.push(test),
             None => {
-                let seen = baseline_entries(&mut trace, path, &visitor, &context).await?;
+                let seen = baseline_entries(&mut trace, path, &launched, &context).await?;
                 all.extend(seen.into_iter().map(|(locator, baseline_entry)| LocatorObservation {
                     file: file.clone(),
                     test: test.clone(),
@@ -97,14 +98,14 @@ fn identify_test(trace: &Trace, path: &Path, root: &Path) -> Result<(String, Str
 async fn baseline_entries(
     trace: &mut Trace,
     path: &Path,
-    visitor: &StandaloneBrowser,
+    launched: &LaunchedBrowser,
     context: &RunContext,
 ) -> Result<Vec<(String, BaselineEntry)>> {
     let (sheets, mut all) = (trace.style_sheets()?, Vec::new());
     let mut options = ContextOptions::default();
     options.test_id_attribute = trace.context_option("testIdAttributeName");
-    let page = visitor.open_page(&options, "").await?;
-    let folder = tempfile::tempdir().map_err(Error::file("write in", &std::env::temp_dir()))?;
+    let page = Page::open(&launched.browser, &options, &launched.engine, "").await?;
+    let folder = TempFolder::new()?;
     let (calls, mut has_pages) = (trace.calls(), false);
     for (index, call) in calls
         .iter()
@@ -118,8 +119,7 @@ async fn baseline_entries(
         let Some(document) = trace.document_for_call(call.id, call.method == "expect") else {
             continue;
         };
-        let file = folder.path().join(format!("{index}.html"));
-        files::write(&file, document.to_static_html(&sheets))?;
+        let file = folder.write(&format!("{index}.html"), document.to_static_html(&sheets))?;
         page.goto(url::Url::from_file_path(&file).as_ref().map_or("", url::Url::as_str)).await?;
         let (mut snapshot, code) = (page.snapshot().await?, locator.to_string());
         (snapshot.url, has_pages) = (document.url, true);

@@ -6,9 +6,13 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{BrowserResult, Page};
+use super::{BrowserError, BrowserResult, Page};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
+
+/// Playwright blocks service workers in the same way.
+const BLOCK_SERVICE_WORKERS: &str =
+    "if (self.ServiceWorkerContainer) ServiceWorkerContainer.prototype.register = async () => {};";
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -18,6 +22,7 @@ pub struct ContextOptions {
     pub browser_name: Option<String>,
     pub default_browser_type: Option<String>,
     pub launch_options: LaunchOptions,
+    /// One name, or several with commas between them.
     pub test_id_attribute: Option<String>,
     /// A path, or the state itself.
     pub storage_state: Option<Value>,
@@ -35,12 +40,32 @@ pub struct ContextOptions {
     locale: Option<String>,
     timezone_id: Option<String>,
     color_scheme: Option<String>,
+    permissions: Option<Vec<String>>,
+    geolocation: Option<Geolocation>,
+    service_workers: Option<String>,
+    pub client_certificates: Vec<ClientCertificate>,
+}
+
+#[derive(Clone, Debug, Deserialize, serde::Serialize)]
+struct Geolocation {
+    latitude: f64,
+    longitude: f64,
+    #[serde(default)]
+    accuracy: f64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct ClientCertificate {
+    pub origin: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct LaunchOptions {
     pub executable_path: Option<PathBuf>,
+    pub channel: Option<String>,
+    /// Where Playwright looks for the channel's browser.
+    pub(super) channel_path: Option<PathBuf>,
     pub(super) args: Vec<String>,
     proxy: Option<Proxy>,
 }
@@ -120,7 +145,7 @@ impl ContextOptions {
         let locale = self.locale.as_deref().unwrap_or("en-US");
         let scheme = json!({ "name": "prefers-color-scheme", "value": self.color_scheme.as_deref().unwrap_or("light") });
         let agent = self.user_agent.as_deref().unwrap_or_default();
-        vec![
+        let mut commands = vec![
             ("Emulation.setDeviceMetricsOverride", self.device_metrics(None)),
             ("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
             ("Emulation.setTouchEmulationEnabled", json!({ "enabled": self.has_touch })),
@@ -136,11 +161,61 @@ impl ContextOptions {
             ("Emulation.setEmulatedMedia", json!({ "features": [scheme] })),
             ("Security.setIgnoreCertificateErrors", json!({ "ignore": self.ignore_https_errors })),
             ("Network.setExtraHTTPHeaders", json!({ "headers": self.extra_http_headers })),
-        ]
+        ];
+        if let Some(position) = &self.geolocation {
+            commands.push(("Emulation.setGeolocationOverride", json!(position)));
+        }
+        if self.service_workers.as_deref() == Some("block") {
+            let script = json!({ "source": BLOCK_SERVICE_WORKERS });
+            commands.push(("Page.addScriptToEvaluateOnNewDocument", script));
+        }
+        commands
     }
 }
 
+/// CDP's names for one of Playwright's permissions. Older browsers have one for all local networks.
+fn cdp_permissions(name: &str, is_old_browser: bool) -> Vec<&str> {
+    vec![match name {
+        "camera" => "videoCapture",
+        "microphone" => "audioCapture",
+        "background-sync" => "backgroundSync",
+        "ambient-light-sensor" | "accelerometer" | "gyroscope" | "magnetometer" => "sensors",
+        "clipboard-read" => "clipboardReadWrite",
+        "clipboard-write" => "clipboardSanitizedWrite",
+        "payment-handler" => "paymentHandler",
+        "midi-sysex" => "midiSysex",
+        "storage-access" => "storageAccess",
+        "local-fonts" => "localFonts",
+        "screen-wake-lock" => "wakeLockScreen",
+        "local-network-access" if is_old_browser => "localNetworkAccess",
+        "local-network-access" => {
+            return vec!["localNetworkAccess", "localNetwork", "loopbackNetwork"];
+        }
+        same => same,
+    }]
+}
+
 impl Page {
+    /// Grants the config's `permissions` to every page of this browser context.
+    pub async fn grant_permissions(&self, options: &ContextOptions) -> BrowserResult<()> {
+        let Some(names) = &options.permissions else { return Ok(()) };
+        let grant = async |is_old_browser| {
+            let all: Vec<&str> =
+                names.iter().flat_map(|name| cdp_permissions(name, is_old_browser)).collect();
+            let params = json!({ "browserContextId": self.context, "permissions": all });
+            self.browser.send("Browser.grantPermissions", params).await.map(drop)
+        };
+        if grant(false).await.is_ok() {
+            return Ok(());
+        }
+        grant(true).await.map_err(|error| match error {
+            BrowserError::Rejected(why) => {
+                Error::Playwright(format!("the config's permissions were refused: {why}")).into()
+            }
+            other => other,
+        })
+    }
+
     pub async fn restore_storage(&self, state: &StorageState) -> BrowserResult<()> {
         let cookie = |stored: &Value| {
             let mut cookie = stored.as_object().cloned().unwrap_or_default();

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::ContextOptions;
 use crate::sys::error::{Error, Result};
 
 const ON_PATH: [&str; 6] =
@@ -13,42 +14,68 @@ const ON_MACOS: [&str; 2] = [
 const ON_WINDOWS: [&str; 2] =
     [r"Google\Chrome\Application\chrome.exe", r"Microsoft\Edge\Application\msedge.exe"];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Executable {
+    /// Empty if the browser is remote, or if finding one is left to Playwright.
     pub path: PathBuf,
-    /// Playwright finds this one without being told.
-    pub is_playwright_default: bool,
+    /// Playwright would not find this one without being told.
+    is_custom: bool,
     /// The DevTools address of a browser that is already running, which is then used instead.
     pub remote: Option<String>,
+    /// Why it is not the browser that the config asks for.
+    pub note: Option<String>,
 }
 
 impl Executable {
     pub fn remote(address: &str) -> Self {
-        Self { path: PathBuf::new(), is_playwright_default: true, remote: Some(address.to_owned()) }
+        Self { remote: Some(address.to_owned()), ..Self::default() }
     }
 
-    pub fn local(path: PathBuf, is_playwright_default: bool) -> Self {
-        Self { path, is_playwright_default, remote: None }
+    pub fn is_left_to_playwright(&self) -> bool {
+        self.remote.is_none() && self.path.as_os_str().is_empty()
+    }
+
+    /// The `executablePath` that makes Playwright launch this browser, if it needs one.
+    pub fn path_for_playwright(&self) -> Option<&Path> {
+        self.is_custom.then_some(&self.path)
+    }
+
+    fn custom(path: PathBuf) -> Self {
+        Self { path, is_custom: true, ..Self::default() }
+    }
+
+    fn from_setting(setting: &str, path: &Path) -> Result<Self> {
+        which::which(path).map(Self::custom).map_err(|_| {
+            Error::NoBrowser(format!("{setting} is {}, which is not a program", path.display()))
+        })
     }
 }
 
-/// The config's executable, else `CHROME_PATH`, else Playwright's download, else the system's.
+/// The config's executable, else its channel's, else `CHROME_PATH`, else Playwright's download,
+/// else the system's. Only `CHROME_PATH` can stand in for a channel that is not installed.
 pub async fn find_executable(
-    configured: Option<&Path>,
-    playwrights: impl Future<Output = Option<PathBuf>>,
+    options: &ContextOptions,
+    download: impl Future<Output = Option<PathBuf>>,
 ) -> Result<Executable> {
-    let from_environment = std::env::var_os("CHROME_PATH").filter(|path| !path.is_empty());
-    let named = configured.map(|path| (path.to_owned(), "the Playwright config's executablePath"));
-    if let Some((path, setting)) =
-        named.or(from_environment.map(|path| (path.into(), "CHROME_PATH")))
-    {
-        let missing = |_| {
-            Error::NoBrowser(format!("{setting} is {}, which is not a program", path.display()))
-        };
-        return Ok(Executable::local(which::which(&path).map_err(missing)?, false));
+    let launch = &options.launch_options;
+    if let Some(path) = &launch.executable_path {
+        return Executable::from_setting("the Playwright config's executablePath", path);
     }
-    if let Some(path) = playwrights.await.and_then(find_downloaded) {
-        return Ok(Executable::local(path, true));
+    // The channel `chromium` is Playwright's download.
+    let channel = launch.channel.as_ref().filter(|channel| *channel != "chromium");
+    if let Some(path) = channel.and(launch.channel_path.clone()).filter(|path| path.is_file()) {
+        return Ok(Executable { path, ..Executable::default() });
+    }
+    let missing = channel.map(|name| format!("config's channel \"{name}\" is not installed"));
+    if let Some(path) = std::env::var_os("CHROME_PATH").filter(|path| !path.is_empty()) {
+        let note = missing.map(|missing| format!("The {missing}, so CHROME_PATH is used"));
+        return Ok(Executable { note, ..Executable::from_setting("CHROME_PATH", path.as_ref())? });
+    }
+    if let Some(missing) = missing {
+        return Err(Error::NoBrowser(format!("the {missing}")));
+    }
+    if let Some(path) = download.await.and_then(find_downloaded) {
+        return Ok(Executable { path, ..Executable::default() });
     }
     let folders = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"]
         .into_iter()
@@ -67,7 +94,7 @@ pub async fn find_executable(
                 .to_owned(),
         )
     };
-    Ok(Executable::local(path.ok_or_else(missing)?, false))
+    Ok(Executable::custom(path.ok_or_else(missing)?))
 }
 
 /// `playwright install --only-shell` leaves the headless shell beside where Chromium would be.
@@ -85,4 +112,13 @@ fn find_downloaded(chromium: PathBuf) -> Option<PathBuf> {
             .is_some_and(|name| name == "headless_shell" || name == "chrome-headless-shell")
     };
     files.map(|entry| entry.into_path()).find(|path| path.is_file() && is_shell(path))
+}
+
+#[tokio::test]
+async fn an_installed_channel_wins_over_playwrights_download() {
+    let installed = std::env::current_exe().unwrap();
+    let launch = serde_json::json!({ "channel": "msedge", "channelPath": installed });
+    let options = serde_json::from_value(serde_json::json!({ "launchOptions": launch })).unwrap();
+    let found = find_executable(&options, async { Some("chromium".into()) }).await.unwrap();
+    assert_eq!((&found.path, found.path_for_playwright()), (&installed, None));
 }

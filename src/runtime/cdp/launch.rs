@@ -4,7 +4,6 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use tempfile::TempDir;
 use tokio::process::Command;
 
 use super::Executable;
@@ -12,6 +11,7 @@ use super::context::LaunchOptions;
 use super::session::CdpSession;
 use crate::sys::error::{Error, Result};
 use crate::sys::process::{OutputLog, ProcessGroup};
+use crate::sys::temp::TempFolder;
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -60,12 +60,12 @@ struct BrowserProcess {
     _relay: super::relay::Relay,
 }
 
-struct Profile(TempDir);
+struct Profile(TempFolder);
 
 impl Drop for Profile {
     /// Chromium keeps its socket in a temporary folder of its own, and leaves that when killed.
     fn drop(&mut self) {
-        let Ok(socket) = self.0.path().join("SingletonSocket").read_link() else { return };
+        let Ok(socket) = self.0.join("SingletonSocket").read_link() else { return };
         let _ = std::fs::remove_file(socket.with_file_name("SingletonCookie"));
         let _ = std::fs::remove_file(&socket);
         let _ = socket.parent().map(std::fs::remove_dir);
@@ -74,8 +74,7 @@ impl Drop for Profile {
 
 impl Browser {
     pub async fn launch(executable: &Executable, options: &LaunchOptions) -> Result<Self> {
-        let profile = tempfile::Builder::new().prefix("tenure-browser-").tempdir();
-        let profile = profile.map_err(Error::file("write in", &std::env::temp_dir()))?;
+        let profile = TempFolder::new()?;
         if let Some(address) = &executable.remote {
             let endpoint = resolve_endpoint(address).await?;
             return Ok(Self {
@@ -85,6 +84,7 @@ impl Browser {
                 profile: Profile(profile),
             });
         }
+        tracing::info!("launching {}", executable.path.display());
         let start = async |is_sandboxed: bool| {
             let switches = SWITCHES
                 .iter()
@@ -114,7 +114,7 @@ impl Browser {
 
     /// Where downloads go. It is removed with the browser.
     pub fn downloads_dir(&self) -> std::path::PathBuf {
-        self.profile.0.path().join("downloads")
+        self.profile.0.join("downloads")
     }
 
     /// Chromium wants its pipe on the descriptors 3 and 4, where the shell can put it.

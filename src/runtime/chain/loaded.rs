@@ -2,24 +2,24 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::Duration;
 
 use serde_json::json;
 use tenure_core::flow::{Action, ElementAction, Flow, Op};
 use tenure_core::secrets::is_password_label;
 use tenure_core::text::pattern;
 
-use super::environment::ChainEnvironment;
 use super::script_builder::ScriptBuilder;
-use super::{ChainOptions, ChainRun, ChainRunResult, ChainScript, Interceptor};
+use super::{ChainOptions, ChainRun, ChainRunResult, ChainScript, Interceptor, player};
 use crate::formats::recording::{self, ChainStep};
-use crate::runtime::playwright::{LocatorCall, RpcServer, RunContext, WorkerConnection};
-use crate::runtime::project::{Project, find_upload};
+use crate::runtime::environment::{Environment, Project, find_upload};
+use crate::runtime::playwright::{
+    LocatorCall, PlaywrightProcess, RpcServer, RunContext, WorkerConnection,
+};
 use crate::store::Baseline;
 use crate::sys::env::read_placeholder;
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
-use crate::sys::process::{OutputLog, ProcessGroup, node_command};
+use crate::sys::process::node_command;
 use crate::sys::ui::Ui;
 
 const SCRIPTS: [(&str, &str); 3] = [
@@ -30,8 +30,6 @@ const SCRIPTS: [(&str, &str); 3] = [
 
 /// The script must stay small enough for `syntax::source` to edit.
 const MAX_CHAIN_BYTES: usize = 4 << 20;
-/// Playwright closes its browser itself when it is interrupted.
-const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 
 pub struct LoadedChain<'a> {
     pub options: &'a ChainOptions,
@@ -41,7 +39,7 @@ pub struct LoadedChain<'a> {
     pub baseline: Rc<Baseline>,
     /// The chain's path in the project.
     pub file: String,
-    pub(super) env: Rc<ChainEnvironment>,
+    pub(super) env: Rc<Environment>,
     pub(super) flow: Flow,
 }
 
@@ -62,7 +60,8 @@ impl<'a> LoadedChain<'a> {
         for key in &read.0.placeholders {
             read_placeholder(key)?;
         }
-        let env = Rc::new(ChainEnvironment::prepare(project, &read.0, options, ui).await?);
+        let env =
+            Rc::new(Environment::for_chain(project, &read.0, options.environment(), ui).await?);
         let path = path.real_path().map_err(Error::file("read", path))?;
         let loaded = Self::new(&path, text, read, env, baseline, options, ui)?;
         loaded.env.project.clear_evidence(&loaded.evidence_name());
@@ -83,7 +82,7 @@ impl<'a> LoadedChain<'a> {
         path: &Path,
         text: String,
         (flow, mut calls): (Flow, Vec<ChainStep>),
-        env: Rc<ChainEnvironment>,
+        env: Rc<Environment>,
         baseline: Rc<Baseline>,
         options: &'a ChainOptions,
         ui: &'a dyn Ui,
@@ -131,7 +130,7 @@ impl<'a> LoadedChain<'a> {
     }
 
     pub fn playwright_version(&self) -> &str {
-        &self.env.installation.version
+        &self.env.runner.installation.version
     }
 
     /// The test name under which the baseline stores a step.
@@ -168,38 +167,38 @@ impl<'a> LoadedChain<'a> {
 
     /// Runs the whole chain in a new browser, against a freshly prepared app.
     pub async fn run(&self, interceptor: &impl Interceptor) -> Result<ChainRunResult> {
-        let (env, board) = (&self.env, RpcServer::start(&SCRIPTS).await?);
+        let runner = &self.env.runner;
+        let server = RpcServer::start().await?;
         let observer =
-            board.observer_config(&env.installation, interceptor.tracks_timers(), self.ui).await?;
-        let app = env.fresh_app(self.options, self.ui).await?;
-        let mut order = env.player_config()?;
-        order["file"] = json!(self.script.path);
-        order["script"] = json!(self.script.source.text);
-        order["timeout"] = json!(self.options.timeout.as_millis());
-        board.write_config(&env.installation, json!({ "observer": observer, "play": order }))?;
+            server.observer_settings(runner, interceptor.tracks_timers(), self.ui).await?;
+        let app = self.env.fresh_app(self.ui).await?;
+        self.env.run_setup(&app, self.ui).await?;
+        let mut play = player::settings(&self.env)?;
+        play["file"] = json!(self.script.path);
+        play["script"] = json!(self.script.source.text);
+        play["timeout"] = json!(self.options.timeout.as_millis());
+        runner.write_settings("order.json", json!({ "observer": observer, "play": play }))?;
+        for (name, source) in SCRIPTS {
+            runner.folder.write(name, source)?;
+        }
 
         let mut node = node_command("node")?;
-        let log = OutputLog::attach(
-            node.arg(board.folder().join("player.cjs")).current_dir(&self.options.folder),
-        )?;
-        let mut player = ProcessGroup::spawn(&mut node, SHUTDOWN_GRACE)
-            .map_err(Error::file("run node in", self.root()))?;
+        node.arg(runner.folder.join("player.cjs")).current_dir(&self.options.folder);
+        let mut player = PlaywrightProcess::spawn(node)?;
         let chain_run = ChainRun::new(self);
-        let _ = board
-            .serve(player.child.wait(), async |worker| {
-                chain_run.handle_connection(worker, interceptor).await
-            })
-            .await;
+        let handle = async |worker| chain_run.handle_connection(worker, interceptor).await;
+        server.serve(player.wait(), handle).await;
+        let output = player.log.tail();
         drop(player);
         app.stop().await;
-        board.ensure_supported(&self.env.installation)?;
+        runner.ensure_supported()?;
         chain_run.outcome().unwrap_or_else(|| {
-            let said = self.context.redact(&log.tail());
-            Err(match said.lines().find(|line| line.contains("browserType.launch")) {
+            let output = self.context.redact(&output);
+            Err(match output.lines().find(|line| line.contains("browserType.launch")) {
                 Some(line) => Error::NoBrowser(line.trim().to_owned()),
-                None => {
-                    Error::Playwright(format!("Playwright exited while running the chain:\n{said}"))
-                }
+                None => Error::Playwright(format!(
+                    "Playwright exited while running the chain:\n{output}"
+                )),
             })
         })
     }

@@ -10,6 +10,7 @@ mod guard;
 mod inspector;
 mod json_slice;
 mod loaded;
+mod player;
 mod replay;
 mod request_log;
 mod run;
@@ -29,7 +30,8 @@ pub use script::ChainScript;
 use tenure_core::anchors::Anchors;
 use tenure_core::text::pattern;
 
-use crate::runtime::project::RunnerArguments;
+use crate::runtime::environment::EnvironmentOptions;
+use crate::runtime::playwright::RunnerArguments;
 
 /// Validated settings for running chains.
 #[derive(Clone, Debug, Default)]
@@ -51,6 +53,19 @@ pub struct ChainOptions {
     pub on_failure: Option<String>,
     pub is_unattended: bool,
     pub saves_crops: bool,
+}
+
+impl ChainOptions {
+    fn environment(&self) -> EnvironmentOptions {
+        EnvironmentOptions {
+            folder: self.folder.clone(),
+            base_url: self.base_url.clone(),
+            cdp: self.cdp.clone(),
+            reset: self.reset.clone(),
+            storage_state: self.storage_state.clone(),
+            runner: self.runner.clone(),
+        }
+    }
 }
 
 /// Whether an argument of `record` or `heal` names a chain rather than a filter for test files.

@@ -1,13 +1,13 @@
 //! The test results of a Playwright run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use tenure_core::text::{self, pattern};
 
-use super::Suite;
 use crate::syntax::source::SourceLocation;
 use crate::sys::error::{Error, Result};
+use crate::sys::files;
 
 #[derive(Clone, Copy, Debug, Deserialize, serde::Serialize, PartialEq, Eq)]
 #[serde(rename_all = "camelCase")]
@@ -39,6 +39,18 @@ pub struct TestResult {
     pub error: String,
     /// The location of the error, or else of the test.
     pub place: SourceLocation,
+    /// The `test.step` that failed, and the line that Playwright blames.
+    pub step: Option<String>,
+    pub line: Option<usize>,
+    /// Files that last until the next run.
+    pub screenshot: Option<PathBuf>,
+    pub snapshot: Option<PathBuf>,
+}
+
+impl TestResult {
+    pub fn title(&self) -> &str {
+        self.titles.last().map_or("", String::as_str)
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -59,23 +71,24 @@ pub fn test_name(project: &str, file: &str, titles: &[String]) -> String {
 /// A Playwright error's first line, plus the few lines that say what went wrong.
 pub fn summarize_error(error: &str) -> String {
     let lines = error.lines().map(str::trim).filter(|line| !line.is_empty());
-    let telling = pattern!(
+    let informative = pattern!(
         r"^(Expected|Received)\b.*:|^[-+] +\S|not (visible|enabled|editable)$|intercepts pointer"
     );
     let routine = pattern!(
         r"^- waiting|^[-+] (Expected|Received) |^- \w+( \S+)* (action|locator|to)\b|^- fill"
     );
     let mut all = vec![lines.clone().next().unwrap_or_default().trim_start_matches("Error: ")];
-    for line in lines.filter(|line| telling.is_match(line) && !routine.is_match(line)) {
+    for line in lines.filter(|line| informative.is_match(line) && !routine.is_match(line)) {
         all.extend((!all[1..].contains(&line)).then_some(line));
     }
     all.into_iter().take(5).map(text::normalize).collect::<Vec<_>>().join("; ")
 }
 
 impl SuiteResults {
-    pub(super) fn with_test_names(mut self, suite: &Suite) -> Self {
+    pub(super) fn with_test_names(mut self, root: &Path) -> Self {
         for test in &mut self.tests {
-            test.name = test_name(&test.project, &suite.relative(&test.file), &test.titles);
+            test.name =
+                test_name(&test.project, &files::project_relative(&test.file, root), &test.titles);
             test.error = text::strip_ansi(&test.error);
         }
         self.errors = self.errors.iter().map(|error| text::strip_ansi(error)).collect();

@@ -7,7 +7,7 @@ use tenure_core::text::{self, js, pattern};
 
 use super::Replay;
 use crate::runtime::cdp::{BrowserError, BrowserResult};
-use crate::runtime::project::VerbatimRunner;
+use crate::runtime::playwright::VerbatimRunner;
 use crate::syntax::snippet;
 
 impl Replay<'_> {

@@ -1,5 +1,6 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
@@ -21,13 +22,16 @@ fn wait_until(is_so: impl Fn() -> bool) {
 /// A tenure whose descendants are known by a temporary folder that only they have.
 struct Running {
     tenure: Child,
-    temporary: TempDir,
+    temporary: Rc<TempDir>,
 }
 
 impl Running {
     fn start(project: &Workspace, arguments: &[&str]) -> Self {
-        let (temporary, mut command) =
-            (tempfile::tempdir().unwrap(), project.tenure_command(arguments));
+        Self::start_in(tempfile::tempdir().unwrap().into(), project, arguments)
+    }
+
+    fn start_in(temporary: Rc<TempDir>, project: &Workspace, arguments: &[&str]) -> Self {
+        let mut command = project.tenure_command(arguments);
         command.env("TMPDIR", temporary.path()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Self { tenure: command.spawn().unwrap(), temporary }
     }
@@ -173,10 +177,13 @@ fn a_worker_that_dies_fails_its_test_and_a_killed_tenure_takes_its_suite_along()
     wait_until(|| !site.received().is_empty());
     running.assert_needs_a_token();
     Running::signal("KILL", &[running.tenure.id().to_string()]);
-    running.ends(-1);
+    let temporary = Rc::clone(&running.temporary);
+    let has_own_folder = |left: Vec<String>| left.iter().any(|name| name.starts_with("tenure-"));
+    assert!(has_own_folder(running.ends(-1).1));
 
     project.write("tests/flow.spec.ts", suite("process.kill(process.pid, 'SIGKILL');"));
-    let (text, _) = Running::start(&project, &["heal"]).ends(1);
+    let (text, left) = Running::start_in(temporary, &project, &["heal"]).ends(1);
+    assert!(!has_own_folder(left));
     assert_has(&text, "worker process exited unexpectedly");
     assert_has(&text, "1 proven repair");
 }
@@ -197,7 +204,7 @@ fn a_playwright_whose_insides_changed_is_named() {
     let mut project = quick_project(&site);
     project.write("tests/flow.spec.ts", "import { test } from '@playwright/test';\ntest('a', async ({ page }) => { await page.click('#gone'); });");
     project.set("NODE_OPTIONS", &format!("--require {}", project.path("change.cjs").display()));
-    for (member, sign) in [
+    for (member, reason) in [
         ("undefined", "it has no BrowserType._instrumentation"),
         ("(hooks) => hooks.onApiCallBegin && add(hooks)", "tenure saw none"),
     ] {
@@ -207,6 +214,8 @@ fn a_playwright_whose_insides_changed_is_named() {
              chromium._instrumentation = new Proxy(own, {{ get: (_, key) => (key === 'addListener' ? {member} : own[key]) }}); }}"
         );
         project.write("change.cjs", change);
-        assert_has(&Running::start(&project, &["heal"]).ends(2).0, sign);
+        let (text, _) = Running::start(&project, &["heal"]).ends(2);
+        assert_has(&text, "Playwright 1.66.1 is not supported; tenure supports 1.56 to 1.66");
+        assert_has(&text, reason);
     }
 }

@@ -2,18 +2,34 @@
 
 use std::path::Path;
 
-use super::{PlaywrightInstallation, Project};
+use super::{EnvironmentOptions, Project};
+use crate::formats::emit::minimal_config;
+use crate::runtime::cdp::{ContextOptions, Executable, find_executable};
+use crate::runtime::playwright::PlaywrightInstallation;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
+use crate::sys::ui::Ui;
 
 const IGNORED: [&str; 2] = ["node_modules/", "test-results/"];
 const OTHER_LOCK_FILES: [&str; 4] = ["pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
 
-/// `config` is the text of its Playwright config. Returns the files that it wrote or changed.
-pub async fn set_up(project: &mut Project, config: &str) -> Result<Vec<&'static str>> {
+/// Returns the files that it wrote or changed.
+pub async fn set_up(
+    project: &mut Project,
+    base_url: &str,
+    options: &EnvironmentOptions,
+    ui: &dyn Ui,
+) -> Result<Vec<&'static str>> {
     let root = project.root.clone();
+    let installed = PlaywrightInstallation::find(&root).await?;
+    let browser = match &options.cdp {
+        Some(address) => Executable::remote(address),
+        None => find_browser(installed.as_ref()).await?,
+    };
+    ui.announce("No Playwright project here, so setting up a minimal one");
+    let config = minimal_config(base_url, browser.path_for_playwright())?;
     let mut written = Vec::new();
-    if PlaywrightInstallation::find(&root).await?.is_none() {
+    if !installed.is_some_and(|found| found.has_test_package()) {
         if let Some(lock) = OTHER_LOCK_FILES.iter().find(|lock| root.join(lock).exists()) {
             return Err(Error::Install(format!(
                 "  this folder has {lock}, so add @playwright/test with that package \
@@ -26,13 +42,8 @@ pub async fn set_up(project: &mut Project, config: &str) -> Result<Vec<&'static 
                 "{\n  \"private\": true,\n  \"scripts\": {\n    \"test\": \"playwright test\"\n  }\n}\n",
             )?;
         }
-        let playwright = format!("@playwright/test@{}", PlaywrightInstallation::PINNED_VERSION);
         let has_types = root.join("node_modules/@types/node").exists();
-        PlaywrightInstallation::install(
-            &root,
-            &[&playwright, "@types/node@20"][..if has_types { 1 } else { 2 }],
-        )
-        .await?;
+        PlaywrightInstallation::install(&root, (!has_types).then_some("@types/node@20")).await?;
         written.push("package.json");
     }
     let config_file = root.join("playwright.config.ts");
@@ -41,6 +52,18 @@ pub async fn set_up(project: &mut Project, config: &str) -> Result<Vec<&'static 
     written.extend(ignore_build_output(&root)?.then_some(".gitignore"));
     project.config_file = Some(config_file);
     Ok(written)
+}
+
+/// Before a project exists, an earlier `playwright install` may still have left a browser.
+async fn find_browser(installed: Option<&PlaywrightInstallation>) -> Result<Executable> {
+    let options = ContextOptions::default();
+    let found = find_executable(&options, async { installed?.downloaded_browser().await }).await;
+    if found.is_ok() || installed.is_some() {
+        return found;
+    }
+    let download =
+        async { PlaywrightInstallation::pinned().await.ok()?.downloaded_browser().await };
+    find_executable(&options, download).await
 }
 
 /// Appends any missing entries to `.gitignore`, and returns whether it changed the file.

@@ -40,7 +40,7 @@ impl VerbatimRunner {
         variables: &[(String, String)],
     ) -> Result<Self> {
         let mut node = node_command("node")?;
-        node.arg(runner.scratch.path().join("verbatim.cjs")).arg(&runner.installation.test);
+        node.arg(runner.folder.join("verbatim.cjs")).arg(&runner.installation.test);
         node.args([&browser.endpoint, test_id_attribute, base_url]).arg(browser.downloads_dir());
         let log =
             OutputLog::attach(node.current_dir(&runner.root).envs(variables.iter().cloned()))?;

@@ -1,0 +1,121 @@
+//! Gets the app under test ready for a run: started if the config starts it, reset, and reachable.
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
+use std::time::{Duration, Instant};
+
+use tenure_core::flow::url;
+
+use super::Environment;
+use crate::runtime::playwright::PlaywrightProcess;
+use crate::sys::error::{Error, Result};
+use crate::sys::process;
+use crate::sys::ui::Ui;
+
+/// A reset may restart the server and return before it listens.
+const RESTART_LIMIT: Duration = Duration::from_secs(15);
+const STOP_LIMIT: Duration = Duration::from_secs(30);
+
+/// Dropping this stops the web servers that were started for it.
+#[derive(Default)]
+pub struct AppUnderTest {
+    servers: Option<PlaywrightProcess>,
+    /// The environment variables that a `webServer`'s `port` and `wait` set for the tests.
+    pub variables: Vec<(String, String)>,
+}
+
+impl AppUnderTest {
+    pub fn has_servers(&self) -> bool {
+        self.servers.is_some()
+    }
+
+    /// Lets Playwright shut its web servers down in its own way.
+    pub async fn stop(self) {
+        if let Some(mut servers) = self.servers {
+            drop(servers.group.child.stdin.take());
+            servers.ends_within(STOP_LIMIT).await;
+        }
+    }
+}
+
+impl Environment {
+    pub fn has_web_server(&self) -> bool {
+        self.selected.iter().any(|project| project.has_web_server)
+    }
+
+    /// Starts the app unless it is already up, and resets it. The caller must stop it.
+    pub async fn fresh_app(&self, ui: &dyn Ui) -> Result<AppUnderTest> {
+        let app = match is_listening(&self.origin) {
+            Some(true) => AppUnderTest::default(),
+            _ => self.start_web_servers().await?,
+        };
+        self.reset(&app, ui).await?;
+        if self.selected[0].options.proxy().is_none() {
+            check_listening(&self.origin)?;
+        }
+        Ok(app)
+    }
+
+    /// A suite starts its own web servers, unless a reset needs them first. As in a plain run,
+    /// Playwright decides whether one that is already up may be reused.
+    pub async fn reset_for_suite(&self, ui: &dyn Ui) -> Result<AppUnderTest> {
+        if self.options.reset.is_none() {
+            return Ok(AppUnderTest::default());
+        }
+        let app = self.start_web_servers().await?;
+        self.reset(&app, ui).await?;
+        Ok(app)
+    }
+
+    async fn start_web_servers(&self) -> Result<AppUnderTest> {
+        if !self.has_web_server() {
+            return Ok(AppUnderTest::default());
+        }
+        let projects: Vec<usize> = self.selected.iter().map(|project| project.index).collect();
+        let (servers, variables) = self.runner.serve(&projects, &self.origin).await?;
+        Ok(AppUnderTest { servers: Some(servers), variables })
+    }
+
+    async fn reset(&self, app: &AppUnderTest, ui: &dyn Ui) -> Result<()> {
+        let Some(script) = &self.options.reset else { return Ok(()) };
+        ui.progress("Resetting the app");
+        tracing::info!("resetting the app");
+        // A server that chose its own port has no reason to come up on the config's.
+        let may_restart = !app.has_servers() || is_listening(&self.origin) == Some(true);
+        let variables: Vec<_> =
+            app.variables.iter().map(|(name, value)| (name.as_str(), value.clone())).collect();
+        if let Some(failure) = process::run_shell(script, &self.options.folder, &variables).await? {
+            return Err(Error::Reset(failure));
+        }
+        let deadline = Instant::now() + RESTART_LIMIT;
+        while may_restart && is_listening(&self.origin) == Some(false) && Instant::now() < deadline
+        {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+        Ok(())
+    }
+}
+
+/// Fails early for a local app that is down. For any other, only the browser can tell.
+pub fn check_listening(origin: &str) -> Result<()> {
+    if is_listening(origin) == Some(false) {
+        return Err(Error::Unreachable {
+            origin: origin.to_owned(),
+            cause: "nothing listens there".to_owned(),
+        });
+    }
+    Ok(())
+}
+
+fn is_listening(origin: &str) -> Option<bool> {
+    let address = ::url::Url::parse(origin).ok().filter(|_| url::is_local(origin))?;
+    let port = address.port_or_known_default()?;
+    let hosts = match address.host()? {
+        ::url::Host::Ipv4(host) => vec![host.into()],
+        ::url::Host::Ipv6(host) => vec![host.into()],
+        ::url::Host::Domain(_) => vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
+    };
+    let accepts = |host| {
+        TcpStream::connect_timeout(&SocketAddr::new(host, port), Duration::from_secs(2)).is_ok()
+    };
+    Some(hosts.into_iter().any(accepts))
+}
