@@ -74,6 +74,12 @@ function serversFor(config, projects) {
   return [config, ...needed].flatMap((each) => each.webServer ?? []);
 }
 
+/** @param {ReturnType<typeof serversFor>} servers Each named group of a `wait` pattern sets a variable. */
+function variablesOf(servers) {
+  const patterns = servers.flatMap((server) => Object.values(server.wait ?? {})).join();
+  return [...patterns.matchAll(/\(\?<([\w$]+)>/g)].map((group) => group[1].toUpperCase());
+}
+
 /** @type {(config: Config, project: Project, index: number) => object} */
 function describe(config, project, index) {
   const testDir = resolve(settings.root, project.testDir ?? config.testDir ?? 'tests');
@@ -95,6 +101,7 @@ function describe(config, project, index) {
     isDefault: project.default !== false,
     isHelper: projectsOf(config).flatMap(helpersOf).includes(project.name),
     hasWebServer: serversFor(config, [project]).length > 0,
+    printsBaseUrl: variablesOf(serversFor(config, [project])).includes('PLAYWRIGHT_TEST_BASE_URL'),
     needsSetup: Boolean(project.dependencies?.length || config.globalSetup),
     runsFile: runs({ ...config, ...project }, join(testDir, settings.fileName)),
   };
@@ -146,12 +153,9 @@ function onlyServers(config) {
   // Playwright sets this for a lone server only, and here they are in a list.
   const implied = urlOfPort(config.webServer);
   if (implied) process.env.PLAYWRIGHT_TEST_BASE_URL = implied;
-  // Each named group of a `wait` pattern becomes an environment variable.
-  const patterns = webServer.flatMap((server) => Object.values(server.wait ?? {})).join();
-  const groups = [...patterns.matchAll(/\(\?<([\w$]+)>/g)].map((group) => group[1].toUpperCase());
   return {
     webServer,
-    metadata: { variables: ['PLAYWRIGHT_TEST_BASE_URL', ...groups] },
+    metadata: { variables: ['PLAYWRIGHT_TEST_BASE_URL', ...variablesOf(webServer)] },
     globalSetup: join(settings.folder, 'keep-servers.cjs'),
     testDir: settings.folder,
     outputDir: join(settings.folder, 'server-output'),

@@ -147,8 +147,24 @@ fn web_servers_give_the_base_url_and_variables_to_a_suite_that_is_reset() {
          });",
     );
     let reset = format!("node -e \"fetch('http://127.0.0.1:{own}')\"");
-    assert_has(&project.tenure(&["record", "--reset", &reset]).exits(0), "2 passing tests");
+    assert_has(&project.tenure(&["record", "--reset", &reset]).exits(0), "Recorded 2 green tests");
     assert!([shared, own].iter().all(|port| TcpStream::connect(("127.0.0.1", *port)).is_err()));
+}
+
+#[test]
+fn a_chain_runs_on_the_address_that_the_web_server_prints() {
+    let project = Workspace::new(&Site::new(""));
+    project.write(
+        "server.cjs",
+        "const app = require('http').createServer((_, reply) => reply.end('<!doctype html><button>Go</button>'));
+         app.listen(0, '127.0.0.1', () => console.log(`http://127.0.0.1:${app.address().port}`));",
+    );
+    project.configure(
+        r"webServer: { command: 'node server.cjs', wait: { stdout: /(?<playwright_test_base_url>http\S+)\n/ } }",
+        "baseURL: undefined",
+    );
+    let reset = "node -e \"fetch(process.env.PLAYWRIGHT_TEST_BASE_URL)\"";
+    project.chain(script(CLICK)).tenure(&["replay", "flow/chain.json", "--reset", reset]).exits(0);
 }
 
 #[test]

@@ -175,7 +175,7 @@ impl FlowJob<'_> {
                 )
             }),
         };
-        let is_on_leftovers = wrote && self.options.reset.is_none() && !env.has_web_server();
+        let is_on_leftovers = wrote && self.options.reset.is_none() && !env.restarts_app();
         let data = is_on_leftovers
             .then(|| "Without --reset, the proof ran on the data that the replay left".to_owned());
         origin.into_iter().chain(data).collect()

@@ -42,11 +42,32 @@ impl Environment {
         self.selected.iter().any(|project| project.has_web_server)
     }
 
+    /// Whether each run gets newly started web servers.
+    pub fn restarts_app(&self) -> bool {
+        self.has_web_server() && self.kept_app.is_none()
+    }
+
+    /// Starts the web servers now, if only their output can tell the app's address.
+    pub(super) async fn read_base_url_from_server(&mut self) -> Result<()> {
+        let project = &self.selected[0];
+        let is_known = self.options.base_url.is_some() || project.options.base_url.is_some();
+        if project.prints_base_url && !is_known {
+            let app = self.start_web_servers().await?;
+            let printed = app.variables.iter().find(|(name, _)| name == "PLAYWRIGHT_TEST_BASE_URL");
+            self.selected[0].options.base_url = printed.map(|(_, value)| value.clone());
+            self.kept_app = Some(app);
+        }
+        Ok(())
+    }
+
     /// Starts the app unless it is already up, and resets it. The caller must stop it.
     pub async fn fresh_app(&self, ui: &dyn Ui) -> Result<AppUnderTest> {
-        let app = match is_listening(&self.origin) {
-            Some(true) => AppUnderTest::default(),
-            _ => self.start_web_servers().await?,
+        let app = if let Some(kept) = &self.kept_app {
+            AppUnderTest { servers: None, variables: kept.variables.clone() }
+        } else if is_listening(&self.origin) == Some(true) {
+            AppUnderTest::default()
+        } else {
+            self.start_web_servers().await?
         };
         self.reset(&app, ui).await?;
         if self.selected[0].options.proxy().is_none() {

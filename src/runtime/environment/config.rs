@@ -27,6 +27,8 @@ pub struct ProjectConfig {
     pub needs_setup: bool,
     /// The config has one, or the project, or a project that it depends on.
     pub(super) has_web_server: bool,
+    /// A web server's `wait` pattern reads the base URL from that server's output.
+    pub(super) prints_base_url: bool,
     /// It runs without being named.
     is_default: bool,
     /// It is another project's setup or teardown.

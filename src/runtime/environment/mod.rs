@@ -60,6 +60,8 @@ pub struct Environment {
     /// Found in advance only for a flow.
     pub browser: Executable,
     options: EnvironmentOptions,
+    /// Web servers that choose the app's address. They stay up, so that it does not change.
+    kept_app: Option<AppUnderTest>,
 }
 
 impl Environment {
@@ -185,11 +187,13 @@ impl Environment {
             setup_files: Vec::new(),
             browser: Executable::default(),
             options,
+            kept_app: None,
         }
     }
 
     /// Also moves `flow` to the chosen origin.
     async fn choose_app_and_browser(&mut self, flow: &mut Flow, ui: &dyn Ui) -> Result<()> {
+        self.read_base_url_from_server().await?;
         let given = self.options.base_url.as_deref();
         let configured = self.selected[0].options.base_url.as_deref();
         (self.origin, self.base_url) = choose_base_url(flow, given, configured, ui)?;
