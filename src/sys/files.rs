@@ -1,9 +1,11 @@
 //! File and path helpers: reads UTF-8 and UTF-16 text, and writes files atomically.
 
-use std::io::{Read, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use sha2::{Digest, Sha256};
 
 use crate::sys::error::{Error, Result};
@@ -12,11 +14,11 @@ const MAX_BYTES: u64 = 256 << 20;
 
 pub trait RealPath {
     /// Resolves every link. Unlike `canonicalize` on Windows, it gives the form Node and git use.
-    fn real_path(&self) -> std::io::Result<PathBuf>;
+    fn real_path(&self) -> io::Result<PathBuf>;
 }
 
 impl RealPath for Path {
-    fn real_path(&self) -> std::io::Result<PathBuf> {
+    fn real_path(&self) -> io::Result<PathBuf> {
         dunce::canonicalize(self)
     }
 }
@@ -29,7 +31,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 
 /// Keeps the byte order mark and line ends, for [`write_preserving_encoding`].
 pub fn read_raw_text(path: &Path) -> Result<String> {
-    let file = std::fs::File::open(path).map_err(Error::file("read", path))?;
+    let file = File::open(path).map_err(Error::file("read", path))?;
     let too_large =
         || Error::input(path, None, "the file is larger than 256 MB", "Record a shorter run.");
     if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
@@ -40,18 +42,22 @@ pub fn read_raw_text(path: &Path) -> Result<String> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err(too_large());
     }
-    decode(bytes).map_err(|line| {
+    let not_text = |line| {
         let fix = "If it is a recording, save the complete file as UTF-8; docs/recordings.md lists \
             the formats.";
         Error::input(path, line, "this is not UTF-8 or UTF-16 text", fix)
+    };
+    String::from_utf8(utf16_to_utf8(bytes).ok_or_else(|| not_text(None))?).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        not_text(Some(valid.split(|byte| *byte == b'\n').count()))
     })
 }
 
-/// Whether UTF-16 text has its low bytes first. `None` for anything else.
-fn is_little_endian(bytes: &[u8]) -> Option<bool> {
+/// Goes by a byte order mark, or by an ASCII first character.
+fn detect_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => Some(true),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => Some(false),
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => Some(UTF_16LE),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => Some(UTF_16BE),
         _ => None,
     }
 }
@@ -61,41 +67,27 @@ pub fn read_utf8_bytes(path: &Path) -> Option<Vec<u8>> {
     utf16_to_utf8(std::fs::read(path).ok()?)
 }
 
-/// `None` for broken UTF-16.
+/// `None` for broken UTF-16. A stray last byte, such as a newline that a tool appended, is dropped.
 pub fn utf16_to_utf8(bytes: Vec<u8>) -> Option<Vec<u8>> {
-    if is_little_endian(&bytes).is_some() {
-        decode(bytes).ok().map(String::into_bytes)
-    } else {
-        Some(bytes)
-    }
+    let Some(encoding) = detect_utf16(&bytes) else { return Some(bytes) };
+    let units = &bytes[..bytes.len() / 2 * 2];
+    Some(encoding.decode_without_bom_handling_and_without_replacement(units)?.into_owned().into())
 }
 
 /// Writes content from [`read_utf8_bytes`] back in the file's existing encoding.
 pub fn write_preserving_encoding(path: &Path, content: &[u8]) -> Result<()> {
-    let Some(is_little) = is_little_endian(&std::fs::read(path).unwrap_or_default()) else {
+    let Some(encoding) = detect_utf16(&std::fs::read(path).unwrap_or_default()) else {
         return write(path, content);
     };
-    let spell = if is_little { u16::to_le_bytes } else { u16::to_be_bytes };
-    write(
-        path,
-        String::from_utf8_lossy(content).encode_utf16().flat_map(spell).collect::<Vec<u8>>(),
-    )
+    // `encoding_rs` has no encoder for UTF-16.
+    let to_bytes = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+    write(path, Vec::from_iter(String::from_utf8_lossy(content).encode_utf16().flat_map(to_bytes)))
 }
 
-/// The error is the line of the first bad byte, where that is known.
-fn decode(bytes: Vec<u8>) -> std::result::Result<String, Option<usize>> {
-    let unit: fn([u8; 2]) -> u16 = match is_little_endian(&bytes) {
-        Some(true) => u16::from_le_bytes,
-        Some(false) => u16::from_be_bytes,
-        None => {
-            return String::from_utf8(bytes).map_err(|error| {
-                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-                Some(1 + valid.iter().filter(|byte| **byte == b'\n').count())
-            });
-        }
-    };
-    let units: Vec<u16> = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
-    String::from_utf16(&units).map_err(|_| None)
+pub fn is_zip(path: &Path) -> bool {
+    let mut start = [0; 4];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"PK\x03\x04"
 }
 
 /// Creates missing folders, and writes through a symbolic link instead of replacing it.
@@ -106,10 +98,7 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
         }
         // An atomic replace would succeed even on a read-only file, so check first.
         if path.metadata().is_ok_and(|metadata| metadata.permissions().readonly()) {
-            return Err(std::io::Error::new(
-                std::io::ErrorKind::PermissionDenied,
-                "it is read-only",
-            ));
+            return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
         }
         let mut file = AtomicWriteFile::open(path.real_path().as_deref().unwrap_or(path))?;
         file.write_all(content.as_ref())?;
@@ -121,7 +110,7 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 /// A file that is not there is no error.
 pub fn remove(path: &Path) -> Result<()> {
     match std::fs::remove_file(path) {
-        Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+        Err(error) if error.kind() != ErrorKind::NotFound => {
             Err(Error::file("remove", path)(error))
         }
         _ => Ok(()),
@@ -130,7 +119,29 @@ pub fn remove(path: &Path) -> Result<()> {
 
 /// The SHA-256 of a text with LF line ends, in hexadecimal.
 pub fn digest(text: &str) -> String {
-    Sha256::digest(text.replace("\r\n", "\n")).iter().map(|byte| format!("{byte:02x}")).collect()
+    to_hex(&Sha256::digest(text.replace("\r\n", "\n")))
+}
+
+/// A digest of a file's content that does not depend on how it was saved. An archive is streamed.
+#[cfg_attr(not(test), expect(dead_code, reason = "the history does not call it yet"))]
+pub fn digest_file(path: &Path) -> Result<String> {
+    if !is_zip(path)
+        && let Ok(text) = read_text(path)
+    {
+        return Ok(digest(text.trim()));
+    }
+    let mut reader = BufReader::new(File::open(path).map_err(Error::file("read", path))?);
+    let mut hasher = Sha256::new();
+    let mut line = Vec::new();
+    while reader.read_until(b'\n', &mut line).map_err(Error::file("read", path))? > 0 {
+        hasher.update(String::from_utf8_lossy(&line).replace("\r\n", "\n"));
+        line.clear();
+    }
+    Ok(to_hex(&hasher.finalize()))
+}
+
+fn to_hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// `path` as seen from `base`, with forward slashes on every system.
@@ -141,25 +152,25 @@ pub fn relative(path: &Path, base: &Path) -> String {
 
 /// Without `.` and `..`, whether or not it exists.
 pub fn normalize_path(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
+    let mut normal = PathBuf::new();
     for part in path.components() {
         match part {
             Component::CurDir => {}
-            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
-            other => tidy.push(other),
+            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
+            other => normal.push(other),
         }
     }
-    tidy
+    normal
 }
 
 /// Whether `path`, which need not exist, is under `root` once every link is followed.
 pub fn is_inside(path: &Path, root: &Path) -> bool {
-    let existing = path.ancestors().find(|above| above.symlink_metadata().is_ok());
-    let rest = existing.and_then(|existing| path.strip_prefix(existing).ok());
-    let real = existing.and_then(|existing| existing.real_path().ok()).zip(rest);
-    real.zip(root.real_path().ok()).is_some_and(|((real, rest), root)| {
-        real.starts_with(root) && rest.components().all(|part| part != Component::ParentDir)
-    })
+    let Some(existing) = path.ancestors().find(|above| above.symlink_metadata().is_ok()) else {
+        return false;
+    };
+    let mut rest = path.components().skip(existing.components().count());
+    existing.real_path().is_ok_and(|real| root.real_path().is_ok_and(|root| real.starts_with(root)))
+        && rest.all(|part| part != Component::ParentDir)
 }
 
 /// The nearest folder that holds `.git`.
@@ -207,9 +218,22 @@ mod tests {
             utf16("\u{feff}{é\n}", u16::to_be_bytes),
             utf16("{é\n}", u16::to_le_bytes),
         ];
+        let path = &folder.path().join("file");
         for bytes in saved {
-            write(&folder.path().join("file"), bytes).unwrap();
-            assert_eq!(read_text(&folder.path().join("file")).unwrap(), "{é\n}");
+            write(path, &bytes).unwrap();
+            assert_eq!(read_text(path).unwrap(), "{é\n}");
+            write_preserving_encoding(path, &read_utf8_bytes(path).unwrap()).unwrap();
+            assert_eq!(std::fs::read(path).unwrap(), bytes);
         }
+        assert_eq!(utf16_to_utf8(b"a\0\n".to_vec()).unwrap(), b"a");
+        assert_eq!(utf16_to_utf8(b"a\0\0\xd8a\0".to_vec()), None);
+    }
+
+    #[test]
+    fn an_archive_has_the_digest_of_its_lossy_text() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let bytes = b"PK\x03\x04\xe2\x82\n\xff\r\r\n\xc3\xa9\r";
+        std::fs::write(&file, bytes).unwrap();
+        assert_eq!(digest_file(file.path()).unwrap(), digest(&String::from_utf8_lossy(bytes)));
     }
 }

@@ -1,6 +1,5 @@
 //! Turns a recording's calls into a flow, and drops the calls that clearly had no effect.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,13 +10,13 @@ use tenure_core::flow::{
 };
 use tenure_core::secrets;
 
-use super::ToolCall;
 use super::mcp_tools::{self, CallMeaning, InvalidToolCall};
+use super::readers::{RecordingFile, ToolCall};
 use super::snapshot_tracker::{self, SnapshotTracker};
 use crate::syntax::snippet::{self, LoweredStep};
 use crate::sys::error::{Error, Result};
 
-pub fn assemble(path: &Path, calls: &[ToolCall]) -> Result<Flow> {
+pub fn assemble(file: &RecordingFile, calls: &[ToolCall]) -> Result<Flow> {
     let mut builder = FlowBuilder::default();
     let mut tracker = SnapshotTracker::default();
     let mut seen: Option<Arc<Snapshot>> = None;
@@ -44,30 +43,29 @@ pub fn assemble(path: &Path, calls: &[ToolCall]) -> Result<Flow> {
             (_, Some(error)) => builder.add_failed_call(number, call, Vec::new(), error),
             (Err(InvalidToolCall(problem, fix)), None) => {
                 let problem = format!("step {number} ({}) {problem}", call.display_name());
-                return Err(Error::input(path, call.line, problem, fix));
+                return Err(Error::input(&file.path, call.line, problem, fix));
             }
         }
+        let new_steps = &mut builder.flow.steps[first_new..];
         if let Some(why) = call.redundant_reason {
-            builder.flow.steps[first_new..]
-                .iter_mut()
-                .for_each(|step| step.certainty = Certainty::LikelyRedundant(why));
+            new_steps.iter_mut().for_each(|step| step.certainty = Certainty::LikelyRedundant(why));
         }
-        builder.update_final_page(
-            call,
-            seen_after.as_deref(),
-            builder.flow.steps[first_new..].iter().any(|step| matches!(step.op, Op::Act(_))),
-        );
-        if let Some(step) =
-            builder.flow.steps[first_new..].iter_mut().find(|step| matches!(step.op, Op::Act(_)))
-        {
-            step.snapshot_before = seen.take();
+        let page = &mut builder.flow.metadata.page;
+        if let Some(action) = new_steps.iter_mut().find(|step| matches!(step.op, Op::Act(_))) {
+            action.snapshot_before = seen.take();
+            // An action invalidates whatever was seen before it.
+            *page = FinalPage::default();
+        }
+        if call.original_name.is_none() {
+            page.url = call.reply.url.clone().or(page.url.take());
+            page.text = seen_after.as_deref().map(Snapshot::full_text).or(page.text.take());
         }
         seen = seen_after.or(seen);
     }
     builder.mark_retried_calls_redundant();
     builder.flow.placeholders = placeholders(&builder.flow.steps);
     if builder.flow.final_error.is_none() {
-        builder.ensure_initial_navigation(path, calls)?;
+        builder.ensure_initial_navigation(file, calls)?;
     }
     Ok(builder.flow)
 }
@@ -79,20 +77,8 @@ pub(super) struct FlowBuilder {
 }
 
 impl FlowBuilder {
-    pub(super) fn drop_call(&mut self, call: usize, made: &ToolCall, reason: &'static str) {
-        self.flow.dropped.push(DroppedStep { call, summary: made.display_name(), reason });
-    }
-
-    /// Updates the flow's final page. An action invalidates whatever was seen before it.
-    fn update_final_page(&mut self, call: &ToolCall, seen: Option<&Snapshot>, has_acted: bool) {
-        let page = &mut self.flow.metadata.page;
-        if has_acted {
-            *page = FinalPage::default();
-        }
-        if call.original_name.is_none() {
-            page.url = call.reply.url.clone().or(page.url.take());
-            page.text = seen.map(Snapshot::full_text).or(page.text.take());
-        }
+    pub(super) fn drop_call(&mut self, call: usize, tool_call: &ToolCall, reason: &'static str) {
+        self.flow.dropped.push(DroppedStep { call, summary: tool_call.display_name(), reason });
     }
 
     pub(super) fn push_step(&mut self, call: usize, op: Op, certainty: Certainty) {
@@ -130,11 +116,8 @@ impl FlowBuilder {
                 }
                 LoweredStep::Op(op) => op,
                 LoweredStep::Scroll(code) => {
-                    self.push_step(
-                        call,
-                        Op::Act(Action::Code(code)),
-                        Certainty::LikelyRedundant("only scrolled"),
-                    );
+                    let certainty = Certainty::LikelyRedundant("only scrolled");
+                    self.push_step(call, Op::Act(Action::Code(code)), certainty);
                     continue;
                 }
             };
@@ -159,14 +142,12 @@ impl FlowBuilder {
         target: &mut Target,
         after: Option<&Snapshot>,
     ) {
-        let asked = target.describe();
-        let used = target
-            .sighting
-            .as_ref()
-            .zip(after)
-            .and_then(|(asked, after)| snapshot_tracker::find_clicked_option(asked, after));
-        if used.is_some() {
-            *target = Target { sighting: used, ..Target::default() };
+        if let Some(asked) = &target.sighting
+            && let Some(clicked) =
+                after.and_then(|after| snapshot_tracker::find_clicked_option(asked, after))
+        {
+            let asked = target.describe();
+            *target = Target { sighting: Some(clicked), ..Target::default() };
             let text = format!(
                 "the agent asked for {asked}, but its snapshots show that it clicked {}; \
                     the test does the same, so check that this is what you want",
@@ -177,23 +158,18 @@ impl FlowBuilder {
     }
 
     /// Adds a first navigation if the run began on a page that was already open.
-    fn ensure_initial_navigation(&mut self, path: &Path, calls: &[ToolCall]) -> Result<()> {
+    fn ensure_initial_navigation(
+        &mut self,
+        file: &RecordingFile,
+        calls: &[ToolCall],
+    ) -> Result<()> {
         let needs_page = |step: &&Step| match &step.op {
             Op::Act(action) => !matches!(action, Action::Resize { .. }),
             op => matches!(op, Op::Expect(_) | Op::Await(_)),
         };
-        let mut real = self
-            .flow
-            .steps
-            .iter()
-            .filter(|step| !matches!(step.certainty, Certainty::LikelyRedundant(_)));
-        let Some(first) = real.find(needs_page) else {
-            return Err(Error::input(
-                path,
-                None,
-                "the recording has no step that acts on a page",
-                super::TRUNCATED_FILE_HINT,
-            ));
+        let is_needed = |step: &&Step| !matches!(step.certainty, Certainty::LikelyRedundant(_));
+        let Some(first) = self.flow.steps.iter().filter(is_needed).find(needs_page) else {
+            return Err(file.damaged(None, "the recording has no step that acts on a page"));
         };
         let call = first.call;
         let open = |url| Step {
@@ -215,10 +191,8 @@ impl FlowBuilder {
                 code[..url.range.start].ends_with(".goto(")
                     && code[url.range.end..].starts_with([')', ','])
             };
-            let named = literals
-                .iter()
-                .find(is_opened)
-                .or(literals.iter().find(|url| url::origin(&url.value).is_some()));
+            let absolute = literals.iter().find(|url| url::origin(&url.value).is_some());
+            let named = literals.iter().find(is_opened).or(absolute);
             if code.contains(".goto(") {
                 let start = named.map(|url| open(url.value.clone()));
                 self.flow.steps.splice(0..0, start);
@@ -233,18 +207,10 @@ impl FlowBuilder {
             before.iter().rev().find_map(web_url).or_else(|| after.iter().find_map(web_url))
         else {
             let fix = "Begin the recording with a browser_navigate step.";
-            return Err(Error::input(
-                path,
-                None,
-                "the recording never opens a page and names no URL",
-                fix,
-            ));
+            return Err(file.error("the recording never opens a page and names no URL", fix));
         };
-        self.flow.notes.push(Note {
-            call,
-            text: "the recording has no first navigation, so one was added from its page state"
-                .to_owned(),
-        });
+        let text = "the recording has no first navigation, so one was added from its page state";
+        self.flow.notes.push(Note { call, text: text.to_owned() });
         self.flow.steps.insert(0, open(start));
         Ok(())
     }

@@ -4,94 +4,79 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use tenure_core::text::pattern;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
-use super::readers::RecordingFormat;
+use super::readers::{EXTENSIONS, Reader, RecordingFile, is_tool_default_name};
 use crate::sys::error::{Error, Result};
-
-/// Whether this is a tool's default file or folder name, which says nothing about the flow.
-fn is_tool_default_name(name: &str) -> bool {
-    pattern!(r"^(|session(-\d+)?|jsonrpc|chain|playwright-mcp(-output)?|\..*|trace|terminal|transcript|history|cache|agent[-_](result|history|[0-9a-f]{64})|[0-9a-f]{64})$").is_match(name)
-}
 
 /// One file per run at or under `path`. If a run left several, the most detailed one is chosen.
 pub fn find_recordings(path: &Path, depth: usize) -> Vec<PathBuf> {
     if !path.is_dir() {
         return vec![path.to_owned()];
     }
-    let is_searched = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0
-            || !matches!(entry.file_name().to_str(), Some("node_modules" | ".git" | ".tenure"))
-    };
-    let entries = WalkDir::new(path)
-        .max_depth(depth)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_searched)
-        .flatten();
-    let may_be_one = |file: &PathBuf| {
-        file.is_file()
-            && matches!(
-                file.extension().and_then(|each| each.to_str()),
-                Some("md" | "json" | "jsonl" | "txt" | "log" | "zip")
-            )
-    };
-    let found = entries
-        .map(walkdir::DirEntry::into_path)
-        .filter(may_be_one)
-        .filter_map(|file| Some((RecordingFormat::from_file(&file)?, file)));
-    let found: Vec<(RecordingFormat, PathBuf)> = found.collect();
-    let run_of = |format: RecordingFormat, file: &Path| {
-        let tool = match format {
-            RecordingFormat::McpLog | RecordingFormat::McpSession | RecordingFormat::CliLog => {
-                RecordingFormat::McpLog
-            }
-            RecordingFormat::StagehandResult
-            | RecordingFormat::StagehandHistory
-            | RecordingFormat::StagehandAct => RecordingFormat::StagehandAgent,
-            other => other,
-        };
-        let is_own = |folder: &&Path| {
-            *folder == path
-                || !is_tool_default_name(&folder.file_name().unwrap_or_default().to_string_lossy())
-        };
-        (tool, file.ancestors().skip(1).find(is_own).map(Path::to_owned))
-    };
-    let mut best = HashMap::new();
-    for (format, file) in &found {
-        best.entry(run_of(*format, file))
-            .and_modify(|best: &mut RecordingFormat| *best = (*best).min(*format))
-            .or_insert(*format);
-    }
-    let mut all: Vec<(RecordingFormat, PathBuf)> = found
-        .into_iter()
-        .filter(|(format, file)| best[&run_of(*format, file)] == *format)
-        .collect();
-    all.dedup_by(|a, b| a.0 == RecordingFormat::StagehandAct && b.0 == a.0);
-    all.into_iter().map(|each| each.1).collect()
+    search(path, depth, |file| file.path).into_iter().map(|(_, path)| path).collect()
 }
 
-pub fn find_single_recording(path: &Path) -> Result<PathBuf> {
-    let mut found = find_recordings(path, 3);
-    // Playwright MCP's own files take precedence over any other recording in the folder.
-    for format in [RecordingFormat::McpLog, RecordingFormat::McpSession] {
-        let own: Vec<PathBuf> = found
-            .iter()
-            .filter(|file| found.len() > 1 && RecordingFormat::from_file(file) == Some(format))
-            .cloned()
-            .collect();
-        if !own.is_empty() {
-            found = own;
-        }
+/// Opens the recording at `path`, or the only one in that folder.
+pub fn open_recording(path: &Path) -> Result<(&'static Reader, RecordingFile)> {
+    if !path.is_dir() {
+        let file = RecordingFile::open(path)?;
+        return Ok((Reader::for_file(&file)?, file));
+    }
+    let mut found = search(path, 3, |file| file);
+    let preferred = found.iter().filter(|(reader, _)| reader.is_preferred);
+    if let Some(rank) = preferred.map(|(reader, _)| reader.rank).min() {
+        found.retain(|(reader, _)| reader.is_preferred && reader.rank == rank);
     }
     let problem = match &found[..] {
-        [only] => return Ok(only.clone()),
+        [_] => return Ok(found.remove(0)),
         [] => "this folder holds no session.md and no other recording".to_owned(),
-        [first, ..] => {
-            format!("this folder holds {} recordings, such as {}", found.len(), first.display())
+        [(_, first), ..] => {
+            format!(
+                "this folder holds {} recordings, such as {}",
+                found.len(),
+                first.path.display()
+            )
         }
     };
     Err(Error::input(path, None, problem, "Pass the path of one recording."))
+}
+
+/// `keep` takes what the caller needs of each file, since a folder may hold thousands.
+fn search<T>(
+    folder: &Path,
+    depth: usize,
+    keep: fn(RecordingFile) -> T,
+) -> Vec<(&'static Reader, T)> {
+    let is_searched = |entry: &DirEntry| {
+        entry.depth() == 0
+            || !matches!(entry.file_name().to_str(), Some("node_modules" | ".git" | ".tenure"))
+    };
+    let is_run_folder = |above: &&Path| {
+        *above == folder
+            || !is_tool_default_name(&above.file_name().unwrap_or_default().to_string_lossy())
+    };
+    let mut found = Vec::new();
+    let mut best_ranks = HashMap::new();
+    let entries = WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter();
+    for path in entries.filter_entry(is_searched).flatten().map(DirEntry::into_path) {
+        if path
+            .extension()
+            .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
+            && path.is_file()
+            && let Ok(file) = RecordingFile::open(&path)
+            && let Some(reader) = Reader::detect(&file)
+        {
+            let run =
+                (reader.tool, path.ancestors().skip(1).find(is_run_folder).map(Path::to_owned));
+            let best = best_ranks.entry(run.clone()).or_insert(reader.rank);
+            *best = reader.rank.min(*best);
+            found.push((reader, run, keep(file)));
+        }
+    }
+    found.retain(|(reader, run, _)| best_ranks[run] == reader.rank);
+    found.dedup_by(|a, b| a.0.is_fragment && b.0.is_fragment);
+    found.into_iter().map(|(reader, _, kept)| (reader, kept)).collect()
 }
 
 /// The file's stem or, if that is a tool's default name, the nearest folder name that is not.
@@ -103,21 +88,15 @@ pub fn flow_name(path: &Path) -> Option<String> {
 }
 
 /// Playwright MCP and its CLI record times only in the names of session folders and snapshots.
-pub fn start_time_from_file_names(path: &Path) -> Option<jiff::Timestamp> {
-    let of_folder = || {
-        std::path::absolute(path)
-            .ok()?
-            .parent()?
-            .file_name()?
-            .to_str()?
-            .strip_prefix("session-")?
-            .parse()
-            .ok()
+pub fn start_time_from_file_names(file: &RecordingFile) -> Option<jiff::Timestamp> {
+    let from_folder = || {
+        let path = std::path::absolute(&file.path).ok()?;
+        let time = path.parent()?.file_name()?.to_str()?.strip_prefix("session-")?;
+        jiff::Timestamp::from_millisecond(time.parse().ok()?).ok()
     };
-    of_folder().and_then(|time| jiff::Timestamp::from_millisecond(time).ok()).or_else(|| {
-        let text = crate::sys::files::read_text(path).ok()?;
-        let found =
-            pattern!(r"page-(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d)-(\d{3})Z\.yml").captures(&text)?;
+    from_folder().or_else(|| {
+        let name = pattern!(r"page-(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d)-(\d{3})Z\.yml");
+        let found = name.captures(&file.text)?;
         format!("{}:{}:{}.{}Z", &found[1], &found[2], &found[3], &found[4]).parse().ok()
     })
 }

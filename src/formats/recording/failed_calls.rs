@@ -4,8 +4,8 @@ use tenure_core::flow::{Action, Certainty, Check, Note, Op, Target};
 use tenure_core::locator::Locator;
 use tenure_core::text::{self, pattern};
 
-use super::ToolCall;
 use super::assemble::FlowBuilder;
+use super::readers::ToolCall;
 use crate::syntax::snippet::{self, LoweredStep};
 
 #[derive(Debug, PartialEq)]
@@ -23,7 +23,7 @@ impl FlowBuilder {
     pub(super) fn add_failed_call(
         &mut self,
         call: usize,
-        made: &ToolCall,
+        tool_call: &ToolCall,
         steps: Vec<LoweredStep>,
         error: &str,
     ) {
@@ -31,24 +31,22 @@ impl FlowBuilder {
         let mut ops: Vec<Op> = steps.into_iter().filter_map(op).collect();
         let is_check = ops.iter().any(is_check);
         let what = match &ops[..] {
-            [Op::Expect(check) | Op::Await(check)] if made.tool != "verify_value" => {
-                format!("{} ({})", made.display_name(), check.sentence(Target::describe))
+            [Op::Expect(check) | Op::Await(check)] if tool_call.tool != "verify_value" => {
+                format!("{} ({})", tool_call.display_name(), check.sentence(Target::describe))
             }
-            _ => made.display_name(),
+            _ => tool_call.display_name(),
         };
         self.flow.final_error =
             Some(Note { call, text: format!("{what}: {}", error_summary(error)) });
         self.flow.failed_last_check = is_check.then_some(call).or(self.flow.failed_last_check);
 
         let is_code = |op: &Op| matches!(op, Op::Act(Action::Code(_)));
-        let reach = failure_point(error);
+        let steps_run = count_steps_run(&ops, &failure_point(error), &tool_call.tool);
         // Verbatim code may have stopped at any point, and would throw again if replayed.
-        let limit = ops.iter().position(is_code).filter(|_| reach != FailurePoint::BeforeStart);
-        ops.truncate(
-            limit
-                .map_or(usize::MAX, |code| code + 1)
-                .min(count_steps_run(&ops, &reach, &made.tool)),
-        );
+        if let Some(code) = ops.iter().position(is_code) {
+            ops.truncate(code + 1);
+        }
+        ops.truncate(steps_run);
         ops.retain(|op| !self::is_check(op));
         if !ops.iter().any(|op| matches!(op, Op::Act(_) | Op::Answer(_) | Op::Choose(_))) {
             let why = if is_check {
@@ -56,7 +54,7 @@ impl FlowBuilder {
             } else {
                 "failed without acting"
             };
-            return self.drop_call(call, made, why);
+            return self.drop_call(call, tool_call, why);
         }
         for op in ops {
             let certainty = if is_code(&op) {
@@ -70,22 +68,17 @@ impl FlowBuilder {
 
     /// Marks a failed call as redundant if the agent repeated it, believing it had not worked.
     pub(super) fn mark_retried_calls_redundant(&mut self) {
-        let is_act = |step: &&tenure_core::flow::Step| matches!(step.op, Op::Act(_));
         for index in 0..self.flow.steps.len() {
-            let step = &self.flow.steps[index];
-            if step.certainty != Certainty::MayHaveActed {
-                continue;
-            }
-            let retry = self.flow.steps[index..]
-                .iter()
-                .filter(is_act)
-                .find(|next| next.call != step.call)
-                .map(|next| next.call);
-            let mut repeats =
-                self.flow.steps[index..].iter().filter(|next| Some(next.call) == retry);
-            if repeats.any(|next| is_same_action(&step.op, &next.op)) {
-                self.flow.steps[index].certainty =
-                    Certainty::LikelyRedundant("threw, and was done again");
+            let [step, later @ ..] = &mut self.flow.steps[index..] else { continue };
+            if step.certainty == Certainty::MayHaveActed
+                && let Some(retry) = later
+                    .iter()
+                    .find(|next| matches!(next.op, Op::Act(_)) && next.call != step.call)
+                && later
+                    .iter()
+                    .any(|next| next.call == retry.call && is_same_action(&step.op, &next.op))
+            {
+                step.certainty = Certainty::LikelyRedundant("threw, and was done again");
             }
         }
     }
@@ -96,7 +89,7 @@ fn is_check(op: &Op) -> bool {
 }
 
 /// How many of a call's steps may have run.
-fn count_steps_run(ops: &[Op], reach: &FailurePoint, tool: &str) -> usize {
+fn count_steps_run(ops: &[Op], point: &FailurePoint, tool: &str) -> usize {
     let seeks = |op: &Op, sought: &Locator| match op {
         Op::Act(Action::On(target, _))
         | Op::Expect(Check::That(target, _))
@@ -108,7 +101,7 @@ fn count_steps_run(ops: &[Op], reach: &FailurePoint, tool: &str) -> usize {
         _ if tool == "type" => 0,
         _ => ops.len().saturating_sub(1),
     };
-    match reach {
+    match point {
         FailurePoint::BeforeStart => 0,
         FailurePoint::AtFirstCheck => ops.iter().position(is_check).unwrap_or(ops.len()),
         FailurePoint::AtElement(sought) => sought
@@ -121,11 +114,11 @@ fn count_steps_run(ops: &[Op], reach: &FailurePoint, tool: &str) -> usize {
 
 fn is_same_action(first: &Op, second: &Op) -> bool {
     match (first, second) {
-        (Op::Act(Action::On(one, gesture)), Op::Act(Action::On(other, again))) => {
+        (Op::Act(Action::On(one, action)), Op::Act(Action::On(other, again))) => {
             let reference = |target: &Target| {
                 target.sighting.as_ref().map(|seen| seen.snapshot[seen.node].reference.clone())
             };
-            gesture == again
+            action == again
                 && one.describe() == other.describe()
                 && reference(one) == reference(other)
         }

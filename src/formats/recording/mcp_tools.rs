@@ -7,11 +7,11 @@ use serde_json::{Map, Value};
 use tenure_core::flow::{
     Action, Check, Click, DialogAnswer, ElementAction, Op, OptionChoice, State, TabAction, Target,
 };
-use tenure_core::locator::{Locator, LocatorPart, TextMatch};
+use tenure_core::locator::{GetBy, Locator, LocatorPart, TextMatch};
 use tenure_core::secrets;
 use tenure_core::text::pattern;
 
-use super::ToolCall;
+use super::readers::ToolCall;
 use super::snapshot_tracker::SnapshotTracker;
 use crate::syntax::snippet::{self, LoweredStep};
 
@@ -40,43 +40,34 @@ pub const DRAG_SOURCE_KEYS: ElementKeys = ElementKeys {
 pub const DROP_TARGET_KEYS: ElementKeys =
     ElementKeys { element: ["endSelector", "endTarget", "endRef"], description: &["endElement"] };
 
-const INVALID_CALL_HINT: &str = "Fix that call; docs/recordings.md lists each tool's arguments.";
+type Result<T> = std::result::Result<T, InvalidToolCall>;
 
-pub fn interpret(
-    call: &ToolCall,
-    tracker: &SnapshotTracker,
-) -> Result<CallMeaning, InvalidToolCall> {
-    match &call.explicit_ops {
-        Some(ops) if ops.is_empty() => return Ok(CallMeaning::ReadOnly),
-        Some(ops) => {
-            return Ok(CallMeaning::Steps(ops.iter().cloned().map(LoweredStep::Op).collect()));
-        }
-        None => {}
+pub fn interpret(call: &ToolCall, tracker: &SnapshotTracker) -> Result<CallMeaning> {
+    if let Some(ops) = &call.explicit_ops {
+        return Ok(steps_or_read_only(ops.iter().cloned().map(LoweredStep::Op).collect()));
     }
     let arguments = ToolArguments(&call.arguments);
     let emitted = EmittedCode::from_call(call);
     let target = || arguments.target(tracker, emitted.locator(0));
-    let act = |gesture| Ok(vec![Op::Act(Action::On(target()?, gesture))]);
-    let anywhere = |part: LocatorPart| Target { in_any_frame: true, ..Locator::from(part).into() };
+    let act = |action| Ok(vec![Op::Act(Action::On(target()?, action))]);
+    let expect_visible = |part: LocatorPart| {
+        let target = Target { in_any_frame: true, ..Locator::from(part).into() };
+        vec![Op::Expect(Check::That(target, State::SomeVisible))]
+    };
     let ops = match call.tool.as_str() {
         "navigate" => vec![Op::Act(Action::Goto(emitted.url().unwrap_or(arguments.text("url")?)))],
         "navigate_back" => vec![Op::Act(Action::Back)],
         "navigate_forward" => vec![Op::Act(Action::Forward)],
         "reload" => vec![Op::Act(Action::Reload)],
         "resize" => {
-            let side = |name| {
-                arguments
-                    .number(name)
-                    .map(|pixels| pixels as u32)
-                    .ok_or_else(|| missing_argument(name))
-            };
+            let side = |name| arguments.number(name).map(|pixels| pixels as u32);
             vec![Op::Act(Action::Resize { width: side("width")?, height: side("height")? })]
         }
         "click" => act(ElementAction::Click(arguments.click_options()))?,
         "hover" => act(ElementAction::Hover)?,
         "mouse_click_xy" => {
-            let at = |name| arguments.number(name).ok_or_else(|| missing_argument(name));
-            vec![Op::Act(Action::ClickAt((at("x")?, at("y")?), arguments.click_options()))]
+            let point = (arguments.number("x")?, arguments.number("y")?);
+            vec![Op::Act(Action::ClickAt(point, arguments.click_options()))]
         }
         "drag" => {
             let (from, to) = match emitted.0.first() {
@@ -93,16 +84,13 @@ pub fn interpret(
         ))?,
         "type" => {
             let text = emitted.secret(0).unwrap_or(arguments.text("text")?);
-            let typed = act(if arguments.flag("slowly") {
-                ElementAction::Type(text)
-            } else {
-                ElementAction::Fill(text)
-            })?;
-            let submit = arguments
-                .flag("submit")
-                .then(|| act(ElementAction::Press("Enter".into())))
-                .transpose()?;
-            [typed, submit.unwrap_or_default()].concat()
+            let typing =
+                if arguments.flag("slowly") { ElementAction::Type } else { ElementAction::Fill };
+            let mut ops = act(typing(text))?;
+            if arguments.flag("submit") {
+                ops.extend(act(ElementAction::Press("Enter".into()))?);
+            }
+            ops
         }
         "press_sequentially" => {
             let submit = arguments.flag("submit").then(|| Action::Press("Enter".into()));
@@ -111,25 +99,16 @@ pub fn interpret(
         "press_key" => vec![Op::Act(Action::Press(arguments.text("key")?))],
         "fill_form" => fill_form_ops(&arguments, &emitted, tracker)?,
         "handle_dialog" => {
-            vec![Op::Answer(DialogAnswer {
-                accept: arguments.flag("accept"),
-                text: arguments.text("promptText").ok(),
-            })]
+            let text = arguments.text("promptText").ok();
+            vec![Op::Answer(DialogAnswer { accept: arguments.flag("accept"), text })]
         }
         "wait_for" => wait_for_ops(&arguments, &emitted)?,
         "verify_text_visible" => {
-            let text = LocatorPart::By(
-                tenure_core::locator::GetBy::Text,
-                TextMatch::Loose(arguments.text("text")?),
-            );
-            vec![Op::Expect(Check::That(anywhere(text), State::SomeVisible))]
+            expect_visible(LocatorPart::By(GetBy::Text, TextMatch::Loose(arguments.text("text")?)))
         }
         "verify_element_visible" => {
             let name = TextMatch::Loose(arguments.text("accessibleName")?);
-            vec![Op::Expect(Check::That(
-                anywhere(LocatorPart::role(&arguments.text("role")?, Some(name))),
-                State::SomeVisible,
-            ))]
+            expect_visible(LocatorPart::role(&arguments.text("role")?, Some(name)))
         }
         "verify_value" => {
             let state = if arguments.is_checkable() {
@@ -146,17 +125,13 @@ pub fn interpret(
         }
         "evaluate" => return interpret_evaluate(&arguments, target().ok()),
         "run_code" | "run_code_unsafe" => {
-            return interpret_code(
-                &arguments
-                    .text("code")
-                    .or_else(|problem| call.reply.code.clone().ok_or(problem))?,
-            );
+            let code = arguments.text("code").or_else(|error| call.reply.code.clone().ok_or(error));
+            return interpret_code(&code?);
         }
         "set_storage_state" => return Ok(CallMeaning::StorageState(arguments.text("filename")?)),
         "tabs" if arguments.text("action").is_ok_and(|action| action == "list") => {
             return Ok(CallMeaning::ReadOnly);
         }
-        "tab_list" => return Ok(CallMeaning::ReadOnly),
         "tabs" => tab_ops(&arguments.text("action")?, &arguments)?,
         "tab_new" | "tab_select" | "tab_close" => tab_ops(&call.tool["tab_".len()..], &arguments)?,
         "mouse_wheel" => {
@@ -170,24 +145,20 @@ pub fn interpret(
             return Err(InvalidToolCall("is not supported".to_owned(), fix));
         }
         _ => {
-            return interpret_code(
-                call.reply
-                    .code
-                    .as_deref()
-                    .ok_or(InvalidToolCall("is not a known tool".to_owned(), INVALID_CALL_HINT))?,
-            );
+            let code = call.reply.code.as_deref().ok_or_else(|| invalid("is not a known tool"))?;
+            return interpret_code(code);
         }
     };
     Ok(CallMeaning::Steps(ops.into_iter().map(LoweredStep::Op).collect()))
 }
 
-fn tab_ops(action: &str, arguments: &ToolArguments) -> Result<Vec<Op>, InvalidToolCall> {
+fn tab_ops(action: &str, arguments: &ToolArguments) -> Result<Vec<Op>> {
     let index = arguments.number("index").map(|index| index as usize);
     let tab = match action {
         "new" => TabAction::New,
-        "select" => TabAction::Select(index.ok_or_else(|| missing_argument("index"))?),
-        "close" => TabAction::Close(index),
-        _ => return Err(InvalidToolCall("has an unknown action".to_owned(), INVALID_CALL_HINT)),
+        "select" => TabAction::Select(index?),
+        "close" => TabAction::Close(index.ok()),
+        _ => return Err(invalid("has an unknown action")),
     };
     let address = arguments.text("url").ok().filter(|_| tab == TabAction::New);
     Ok([Action::Tab(tab)].into_iter().chain(address.map(Action::Goto)).map(Op::Act).collect())
@@ -202,19 +173,19 @@ fn is_read_only(tool: &str) -> bool {
     tools.is_match(tool)
 }
 
-fn interpret_code(source: &str) -> Result<CallMeaning, InvalidToolCall> {
-    let steps = snippet::lower_code(source)
-        .map_err(|error| InvalidToolCall(format!("has {error}"), INVALID_CALL_HINT))?;
-    Ok(if steps.is_empty() { CallMeaning::ReadOnly } else { CallMeaning::Steps(steps) })
+fn interpret_code(source: &str) -> Result<CallMeaning> {
+    let steps = snippet::lower_code(source).map_err(|error| invalid(format!("has {error}")))?;
+    Ok(steps_or_read_only(steps))
 }
 
-fn interpret_evaluate(
-    arguments: &ToolArguments,
-    target: Option<Target>,
-) -> Result<CallMeaning, InvalidToolCall> {
+fn steps_or_read_only(steps: Vec<LoweredStep>) -> CallMeaning {
+    if steps.is_empty() { CallMeaning::ReadOnly } else { CallMeaning::Steps(steps) }
+}
+
+fn interpret_evaluate(arguments: &ToolArguments, target: Option<Target>) -> Result<CallMeaning> {
     let function = snippet::page_function(&arguments.text("function")?);
-    let effects = snippet::page_script_effects(&function)
-        .map_err(|error| InvalidToolCall(format!("has {error}"), INVALID_CALL_HINT))?;
+    let effects =
+        snippet::page_script_effects(&function).map_err(|error| invalid(format!("has {error}")))?;
     match target {
         _ if effects.is_read_only() => Ok(CallMeaning::ReadOnly),
         Some(_) if !effects.acts && !effects.asserts => Ok(CallMeaning::ReadOnly),
@@ -230,52 +201,38 @@ fn fill_form_ops(
     arguments: &ToolArguments,
     emitted: &EmittedCode,
     tracker: &SnapshotTracker,
-) -> Result<Vec<Op>, InvalidToolCall> {
-    let fields = arguments
-        .0
-        .get("fields")
-        .and_then(Value::as_array)
-        .ok_or_else(|| missing_argument("fields"))?;
+) -> Result<Vec<Op>> {
+    let fields = arguments.0.get("fields").and_then(Value::as_array);
+    let fields = fields.ok_or_else(|| missing_argument("fields"))?;
     let fill = |(index, field): (usize, &Value)| {
         let field = ToolArguments(field.as_object().ok_or_else(|| missing_argument("fields"))?);
         let value = emitted.secret(index).unwrap_or(field.text("value")?);
-        let gesture = match field.text("type").ok().as_deref() {
+        let action = match field.text("type").ok().as_deref() {
             _ if field.is_checkable() => ElementAction::SetChecked(value == "true"),
             Some("combobox") => ElementAction::Select(vec![OptionChoice::ValueOrLabel(value)]),
             _ => ElementAction::Fill(value),
         };
-        Ok(Op::Act(Action::On(field.target(tracker, emitted.locator(index))?, gesture)))
+        Ok(Op::Act(Action::On(field.target(tracker, emitted.locator(index))?, action)))
     };
     fields.iter().enumerate().map(fill).collect()
 }
 
 /// Given a text, newer servers treat `time` as a timeout, and wait for whichever of `text` and
 /// `textGone` happens first. The emitted code shows what the server did.
-fn wait_for_ops(
-    arguments: &ToolArguments,
-    emitted: &EmittedCode,
-) -> Result<Vec<Op>, InvalidToolCall> {
-    let waited_for = |state: &State| {
-        let absence =
-            |op: &Op| if let Op::Await(check) = op { Some(check.is_absence()) } else { None };
-        let mut waits = emitted.0.iter().filter_map(absence).peekable();
-        waits.peek().is_none() || waits.any(|absent| absent == state.is_absence())
-    };
-    let states = [("textGone", State::Hidden), ("text", State::SomeVisible)];
-    let waits =
-        states.into_iter().filter(|(_, state)| waited_for(state)).filter_map(|(key, state)| {
-            let text = Locator::text(TextMatch::Loose(
-                arguments.text(key).ok().filter(|text| !text.is_empty())?,
-            ));
-            Some(Op::Await(Check::That(text.into(), state)))
-        });
+fn wait_for_ops(arguments: &ToolArguments, emitted: &EmittedCode) -> Result<Vec<Op>> {
+    let absence = |op: &Op| if let Op::Await(check) = op { Some(check.is_absence()) } else { None };
+    let absences: Vec<bool> = emitted.0.iter().filter_map(absence).collect();
+    let mut ops = Vec::new();
+    for (key, state) in [("textGone", State::Hidden), ("text", State::SomeVisible)] {
+        let text = arguments.text(key).unwrap_or_default();
+        if !text.is_empty() && (absences.is_empty() || absences.contains(&state.is_absence())) {
+            ops.push(Op::Await(Check::That(Locator::text(TextMatch::Loose(text)).into(), state)));
+        }
+    }
     let is_timeout =
         !emitted.0.is_empty() && !emitted.0.iter().any(|op| matches!(op, Op::Sleep(_)));
-    let sleep = arguments
-        .number("time")
-        .filter(|_| !is_timeout)
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let mut ops: Vec<Op> = waits.collect();
+    let seconds = arguments.number("time").ok().filter(|_| !is_timeout);
+    let sleep = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     // A chain has no emitted code. Waiting for the text works whether `time` is a sleep or a
     // timeout.
     if ops.is_empty() || !emitted.0.is_empty() {
@@ -285,13 +242,20 @@ fn wait_for_ops(
 }
 
 fn missing_argument(name: &str) -> InvalidToolCall {
-    InvalidToolCall(format!("lacks its argument \"{name}\""), INVALID_CALL_HINT)
+    invalid(format!("lacks its argument \"{name}\""))
+}
+
+fn invalid(problem: impl Into<String>) -> InvalidToolCall {
+    InvalidToolCall(
+        problem.into(),
+        "Fix that call; docs/recordings.md lists each tool's arguments.",
+    )
 }
 
 struct ToolArguments<'a>(&'a Map<String, Value>);
 
 impl ToolArguments<'_> {
-    fn text(&self, name: &str) -> Result<String, InvalidToolCall> {
+    fn text(&self, name: &str) -> Result<String> {
         self.0.get(name).and_then(scalar_to_string).ok_or_else(|| missing_argument(name))
     }
 
@@ -299,11 +263,12 @@ impl ToolArguments<'_> {
         self.text(name).is_ok_and(|value| value == "true")
     }
 
-    fn number(&self, name: &str) -> Option<f64> {
-        self.text(name).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
+    fn number(&self, name: &str) -> Result<f64> {
+        let number = self.text(name)?.parse().ok().filter(|number: &f64| number.is_finite());
+        number.ok_or_else(|| missing_argument(name))
     }
 
-    fn list(&self, name: &str) -> Result<Vec<String>, InvalidToolCall> {
+    fn list(&self, name: &str) -> Result<Vec<String>> {
         match self.0.get(name) {
             Some(Value::Array(items)) => Ok(items.iter().filter_map(scalar_to_string).collect()),
             _ => Ok(vec![self.text(name)?]),
@@ -316,18 +281,14 @@ impl ToolArguments<'_> {
 
     fn click_options(&self) -> Click {
         Click {
-            double: self.flag("doubleClick") || self.number("clickCount") == Some(2.0),
+            double: self.flag("doubleClick") || self.number("clickCount").ok() == Some(2.0),
             position: None,
             button: self.text("button").ok().filter(|button| button != "left"),
             modifiers: self.list("modifiers").unwrap_or_default(),
         }
     }
 
-    fn target(
-        &self,
-        tracker: &SnapshotTracker,
-        emitted: Option<Locator>,
-    ) -> Result<Target, InvalidToolCall> {
+    fn target(&self, tracker: &SnapshotTracker, emitted: Option<Locator>) -> Result<Target> {
         self.target_from_keys(&TARGET_KEYS, tracker, emitted)
     }
 
@@ -337,7 +298,7 @@ impl ToolArguments<'_> {
         keys: &ElementKeys,
         tracker: &SnapshotTracker,
         emitted: Option<Locator>,
-    ) -> Result<Target, InvalidToolCall> {
+    ) -> Result<Target> {
         let description = keys.description.iter().find_map(|key| self.text(key).ok());
         let given =
             keys.element.iter().find_map(|key| self.text(key).ok().filter(|v| !v.is_empty()));

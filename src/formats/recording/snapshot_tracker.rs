@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tenure_core::dom::{Snapshot, aria};
 use tenure_core::flow::RecordedElement;
 
-use super::{ReplySnapshot, ToolCall};
+use super::readers::{ReplySnapshot, ToolCall};
 
 #[derive(Default)]
 pub struct SnapshotTracker {
@@ -21,10 +21,9 @@ impl SnapshotTracker {
         if let Some(url) = &call.reply.url {
             self.url = url.clone();
         }
-        let is_partial = call.tool == "snapshot"
-            && ["target", "ref", "selector", "depth"]
-                .iter()
-                .any(|key| call.arguments.contains_key(*key));
+        let scopes = ["target", "ref", "selector", "depth"];
+        let is_partial =
+            call.tool == "snapshot" && scopes.iter().any(|key| call.arguments.contains_key(*key));
         match &call.reply.snapshot {
             ReplySnapshot::Absent => return None,
             // Older servers number every page from e1, so an older snapshot would mislead.
@@ -44,10 +43,8 @@ impl SnapshotTracker {
 
     pub fn find_ref(&self, reference: &str) -> Option<RecordedElement> {
         self.page.iter().chain(&self.partial).find_map(|snapshot| {
-            Some(RecordedElement {
-                node: snapshot.find_reference(reference)?,
-                snapshot: snapshot.clone(),
-            })
+            let node = snapshot.find_reference(reference)?;
+            Some(RecordedElement { node, snapshot: snapshot.clone() })
         })
     }
 }

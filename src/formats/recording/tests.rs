@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 use tenure_core::flow::{Certainty, Op, Target};
 
 use super::*;
+use crate::sys::files;
 
 fn read_named(name: &str, text: &str) -> Result<Flow> {
     let folder = tempfile::tempdir().unwrap();
@@ -147,6 +148,21 @@ fn a_chain_may_be_a_bare_list_with_any_of_the_argument_keys() {
         let flow = read_named("checkout.chain.json", &steps.to_string()).unwrap();
         assert_eq!((flow.name.as_deref(), &*actions(&flow)[0].0), (Some("checkout"), "Open /cart"));
     }
+}
+
+#[test]
+fn a_folder_stands_for_the_most_detailed_file_of_its_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let add = |name: &str, text: &str| files::write(&folder.path().join(name), text).unwrap();
+    let format = || read(folder.path()).unwrap().source.format;
+    add("chain.json", r#"[{ "tool": "browser_navigate", "arguments": { "url": "/" } }]"#);
+    assert_eq!(format(), CHAIN_FORMAT);
+    add("session-1/session.md", SESSION);
+    assert_eq!(format(), "Playwright MCP session");
+    add("jsonrpc.jsonl", &log(&[("navigate", json!({ "url": "/" }), "")]));
+    assert_eq!(format(), "Playwright MCP log");
+    let found = ["chain.json", "jsonrpc.jsonl"].map(|name| folder.path().join(name));
+    assert_eq!(find_recordings(folder.path(), 3), found);
 }
 
 const SESSION: &str = "\n### Tool call: browser_navigate\n- Args\n```json\n{\n  \"url\": \"http://localhost:1/é\"\n}\n```\n- Result\n```json\n{}\n```\n";

@@ -1,6 +1,5 @@
 //! Reads the history that browser-use saves with `save_history`.
 
-use std::path::Path;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -11,89 +10,75 @@ use tenure_core::flow::{
 use tenure_core::locator::{Locator, LocatorPart, css};
 use tenure_core::text::{self, pattern, volatile};
 
-use super::{array_items, non_blank_string, unreadable_step_error};
-use crate::formats::recording::{Recording, ToolCall};
+use super::values::{from_epoch_ms, items, non_blank, total_tokens};
+use super::{Recording, RecordingFile, ToolCall};
 use crate::sys::error::Result;
 
 const IDENTIFYING_ATTRIBUTES: [&str; 9] =
     ["data-testid", "id", "name", "href", "aria-label", "placeholder", "title", "type", "role"];
 
-pub fn read(path: &Path, document: &Value) -> Result<Recording> {
-    let history = array_items(&document["history"]);
-    let (mut calls, mut failure) = (Vec::new(), None);
+pub fn detect(file: &RecordingFile) -> bool {
+    file.has_keys(&["history", "model_output"])
+}
+
+pub fn read(file: &RecordingFile) -> Result<Recording> {
+    let document = file.json()?;
+    let history = items(&document["history"]);
+    let mut calls = Vec::new();
     for (item, number) in history.iter().zip(1..) {
-        let elements = array_items(&item["state"]["interacted_element"]);
+        let elements = items(&item["state"]["interacted_element"]);
         // An action without a result never ran.
-        for (index, (action, result)) in array_items(&item["model_output"]["action"])
-            .iter()
-            .zip(array_items(&item["result"]))
-            .enumerate()
-        {
-            let Some((name, arguments)) =
-                action.as_object().and_then(|action| action.iter().find(|each| !each.1.is_null()))
-            else {
-                continue;
-            };
-            let said = result["extracted_content"].as_str().unwrap_or_default();
-            let is_missing = pattern!(r"^Element (with )?index \d+ (not available|does not exist)")
-                .is_match(said);
+        let ran = items(&item["model_output"]["action"]).iter().zip(items(&item["result"]));
+        for (index, (action, result)) in ran.enumerate() {
+            let mut fields = action.as_object().into_iter().flatten();
+            let Some((name, arguments)) = fields.find(|field| !field.1.is_null()) else { continue };
+            let message = result["extracted_content"].as_str().unwrap_or_default();
+            let missing = pattern!(r"^Element (with )?index \d+ (not available|does not exist)");
+            let is_missing = missing.is_match(message);
             let element = elements.get(index).filter(|element| element.is_object());
             let mut call = match parse_call(name, arguments, element) {
                 Some(call) if !is_missing => call,
                 None if !is_missing && result["error"].is_null() => {
-                    return Err(unreadable_step_error(
-                        path,
-                        number,
-                        &format!(
-                            "({}) is not supported, or has no element",
-                            text::excerpt(name, 40)
-                        ),
-                    ));
+                    return Err(file.unsupported_step(number, name, ", or has no element"));
                 }
                 _ => ToolCall::explicit_ops(name, Vec::new()),
             };
             call.reply.error =
-                non_blank_string(&result["error"]).or(is_missing.then(|| said.to_owned()));
+                non_blank(&result["error"]).or(is_missing.then(|| message.to_owned()));
             // This is the URL before the step, which is the start page of a run with no navigation.
-            call.reply.url = non_blank_string(&item["state"]["url"]);
+            call.reply.url = non_blank(&item["state"]["url"]);
             calls.push(call);
         }
-        failure = array_items(&item["result"]).last().and_then(failure_reason);
     }
     // browser-use accepts every dialog automatically and does not record them.
     let accepting = Op::Prepare { answer: DialogAnswer { accept: true, text: None }, once: false };
-    if let Some(given) = calls.iter_mut().find_map(|call| {
-        call.explicit_ops.as_mut().filter(|ops| !ops.is_empty() && call.redundant_reason.is_none())
-    }) {
-        given.push(accepting);
+    let mut ops = calls.iter_mut().filter_map(|call| call.explicit_ops.as_mut());
+    if let Some(first) = ops.find(|ops| !ops.is_empty()) {
+        first.push(accepting);
     }
-    Ok(Recording { failure, facts: extract_metadata(history), ..calls.into() })
+    let failure = history.last().and_then(|item| failure_reason(items(&item["result"]).last()?));
+    Ok(Recording { failure, metadata: extract_metadata(history), ..calls.into() })
 }
 
 fn failure_reason(result: &Value) -> Option<String> {
-    let said = |value: &Value| text::excerpt(value.as_str().unwrap_or("no reason given"), 160);
-    match () {
-        () if result["judgement"]["verdict"] == false => {
-            Some(format!("its judge rejected it: {}", said(&result["judgement"]["failure_reason"])))
-        }
-        () if result["is_done"] == true && result["success"] == false => {
-            Some(format!("the agent gave up: {}", said(&result["extracted_content"])))
-        }
-        () => result["error"].is_string().then(|| said(&result["error"])),
+    let excerpt = |value: &Value| text::excerpt(value.as_str().unwrap_or("no reason given"), 160);
+    if result["judgement"]["verdict"] == false {
+        Some(format!("its judge rejected it: {}", excerpt(&result["judgement"]["failure_reason"])))
+    } else if result["is_done"] == true && result["success"] == false {
+        Some(format!("the agent gave up: {}", excerpt(&result["extracted_content"])))
+    } else {
+        result["error"].is_string().then(|| excerpt(&result["error"]))
     }
 }
 
 fn parse_call(name: &str, arguments: &Value, element: Option<&Value>) -> Option<ToolCall> {
     let text = |key: &str| arguments[key].as_str().map(str::to_owned);
-    let on = |gesture| Some(vec![Action::On(parse_target(element?), gesture)]);
+    let on = |element_action| Some(vec![Action::On(parse_target(element?), element_action)]);
     let actions = match name {
         "navigate" | "go_to_url" | "open_tab" => {
             let is_new = name == "open_tab" || arguments["new_tab"] == true;
-            is_new
-                .then_some(Action::Tab(TabAction::New))
-                .into_iter()
-                .chain([Action::Goto(text("url")?)])
-                .collect()
+            let goto = Action::Goto(text("url")?);
+            if is_new { vec![Action::Tab(TabAction::New), goto] } else { vec![goto] }
         }
         "click" | "click_element" | "click_element_by_index" => {
             match arguments["coordinate_x"].as_f64().zip(arguments["coordinate_y"].as_f64()) {
@@ -121,10 +106,8 @@ fn parse_call(name: &str, arguments: &Value, element: Option<&Value>) -> Option<
         }
         "evaluate" | "execute_js" => return Some(ToolCall::evaluate(name, &text("code")?)),
         _ if name.starts_with("scroll") => {
-            return Some(ToolCall::scroll(
-                name,
-                if arguments["down"] == false { -1000 } else { 1000 },
-            ));
+            let pixels = if arguments["down"] == false { -1000 } else { 1000 };
+            return Some(ToolCall::scroll(name, pixels));
         }
         "switch" | "switch_tab" | "close" | "close_tab" | "search" | "search_google"
         | "drag_drop" => return None,
@@ -140,7 +123,7 @@ fn parse_keys(sent: &str) -> Vec<Action<Target>> {
     let key = pattern!(
         r"(?i)^((control|ctrl|alt|shift|meta|cmd)\+)+\w+$|^(enter|tab|escape|backspace|delete|space|home|end|page(up|down)|arrow(up|down|left|right)|f\d+)$"
     );
-    let spelled = |chord: &str| {
+    let to_playwright = |chord: &str| {
         let each = chord.split('+').map(|part| match &*part.to_lowercase() {
             "ctrl" => "Control".to_owned(),
             "cmd" => "Meta".to_owned(),
@@ -149,37 +132,34 @@ fn parse_keys(sent: &str) -> Vec<Action<Target>> {
         });
         each.collect::<Vec<_>>().join("+")
     };
-    match sent.split(' ').all(|word| key.is_match(word)) {
-        true => sent.split(' ').map(|chord| Action::Press(spelled(chord))).collect(),
-        false => vec![Action::Type(sent.to_owned())],
+    if !sent.split(' ').all(|word| key.is_match(word)) {
+        return vec![Action::Type(sent.to_owned())];
     }
+    sent.split(' ').map(|chord| Action::Press(to_playwright(chord))).collect()
 }
 
 fn parse_target(element: &Value) -> Target {
-    let either = |keys: [&str; 2]| keys.iter().find_map(|key| non_blank_string(&element[*key]));
+    let either = |keys: [&str; 2]| keys.iter().find_map(|key| non_blank(&element[*key]));
     let tag = either(["node_name", "tag_name"]).unwrap_or("*".to_owned()).to_lowercase();
-    let lasting = |name: &'static str| {
-        let value = element["attributes"][name].as_str().filter(|value| !value.is_empty());
-        Some((
-            name,
-            css::attribute(
-                name,
-                value.filter(|value| name != "id" || !volatile::looks_generated(value))?,
-            ),
-        ))
-    };
-    let marks: Vec<(&str, String)> =
-        IDENTIFYING_ATTRIBUTES.into_iter().filter_map(lasting).collect();
-    let all: String = marks.iter().map(|mark| &*mark.1).collect();
-    let alone = marks
-        .iter()
-        .filter(|mark| !matches!(mark.0, "type" | "role"))
-        .map(|mark| format!("{tag}{}", mark.1));
-    let is_told = alone.clone().next().is_some() || all.contains("password");
-    let path =
-        either(["x_path", "xpath"]).map(|path| format!("xpath=/{}", path.trim_start_matches('/')));
-    let mut selectors: Vec<String> =
-        is_told.then(|| format!("{tag}{all}")).into_iter().chain(alone).chain(path).collect();
+    let mut combined = tag.clone();
+    let mut selectors = Vec::new();
+    for name in IDENTIFYING_ATTRIBUTES {
+        let value = element["attributes"][name].as_str().unwrap_or_default();
+        if value.is_empty() || name == "id" && volatile::looks_generated(value) {
+            continue;
+        }
+        let attribute = css::attribute(name, value);
+        combined += &attribute;
+        if !matches!(name, "type" | "role") {
+            selectors.push(format!("{tag}{attribute}"));
+        }
+    }
+    if !selectors.is_empty() || combined[tag.len()..].contains("password") {
+        selectors.insert(0, combined);
+    }
+    if let Some(path) = either(["x_path", "xpath"]) {
+        selectors.push(format!("xpath=/{}", path.trim_start_matches('/')));
+    }
     selectors.dedup();
     let locators: Vec<Locator> =
         selectors.into_iter().map(|selector| LocatorPart::Selector(selector).into()).collect();
@@ -188,8 +168,8 @@ fn parse_target(element: &Value) -> Target {
         "button" => Some("button"),
         _ => None,
     };
-    let role = non_blank_string(&element["attributes"]["role"]).or(role.map(str::to_owned));
-    RecordedSelectors { locators, name: non_blank_string(&element["ax_name"]), role }.into()
+    let role = non_blank(&element["attributes"]["role"]).or(role.map(str::to_owned));
+    RecordedSelectors { locators, name: non_blank(&element["ax_name"]), role }.into()
 }
 
 fn extract_metadata(history: &[Value]) -> RunMetadata {
@@ -200,36 +180,31 @@ fn extract_metadata(history: &[Value]) -> RunMetadata {
     };
     let time =
         |key: &'static str| history.iter().filter_map(move |item| item["metadata"][key].as_f64());
-    let (start, end) = (time("step_start_time").next(), time("step_end_time").next_back());
+    let start = time("step_start_time").next();
+    let end = time("step_end_time").next_back();
     // The recorded page is the final one only if the last step did nothing but finish.
-    let is_last_look =
-        matches!(array_items(&last["model_output"]["action"]), [only] if only["done"].is_object());
+    let only_finished =
+        matches!(items(&last["model_output"]["action"]), [only] if only["done"].is_object());
     let text = within(last, "browser_state").and_then(|state| {
         let (_, page) =
             state.split_once("[Start of page]").or(state.split_once("Interactive elements"))?;
-        Some(text::normalize(
-            &pattern!(r"(?m)^\s*(\|\w+(\(\w+\))?\|)*\*?(\[\d+\])?<[a-z].*/>|\[End of page\]")
-                .replace_all(page, ""),
-        ))
+        let markup =
+            pattern!(r"(?m)^\s*(\|\w+(\(\w+\))?\|)*\*?(\[\d+\])?<[a-z].*/>|\[End of page\]");
+        Some(text::normalize(&markup.replace_all(page, "")))
     });
     let page = FinalPage {
-        url: non_blank_string(&last["state"]["url"]),
+        url: non_blank(&last["state"]["url"]),
         text: text.filter(|text| !text.is_empty() && !text.ends_with("empty page")),
     };
-    let tokens: u64 = history
-        .iter()
-        .filter_map(|item| item["metadata"]["input_tokens"].as_u64())
-        .fold(0, u64::saturating_add);
     RunMetadata {
         goal: history.iter().find_map(|item| within(item, "user_request")),
-        started: start
-            .and_then(|seconds| jiff::Timestamp::from_millisecond((seconds * 1000.0) as i64).ok()),
+        started: start.and_then(|seconds| from_epoch_ms(seconds * 1000.0)),
         seconds: start.zip(end).map(|(start, end)| end - start),
-        tokens: Some(tokens).filter(|tokens| *tokens > 0),
-        claims_success: array_items(&last["result"])
+        tokens: total_tokens(history.iter().map(|item| &item["metadata"]["input_tokens"])),
+        claims_success: items(&last["result"])
             .last()
             .and_then(|result| result["success"].as_bool()),
-        page: if is_last_look { page } else { FinalPage::default() },
+        page: if only_finished { page } else { FinalPage::default() },
         ..RunMetadata::default()
     }
 }

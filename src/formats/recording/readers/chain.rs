@@ -1,7 +1,5 @@
 //! Reads a chain: a flow stored as JSON steps, described by `schemas/chain.schema.json`.
 
-use std::path::Path;
-
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use tenure_core::anchors::Anchors;
@@ -9,83 +7,67 @@ use tenure_core::flow::{Check, Op};
 use tenure_core::secrets;
 use tenure_core::text::pattern;
 
-use crate::formats::recording::{ToolCall, unknown_format_error};
+use super::values::non_blank;
+use super::{Recording, RecordingFile, ToolCall};
 use crate::formats::spec::waits;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
+pub const FORMAT: &str = "chain";
 const VERSION: u64 = 1;
 const STEP_FORMAT_HINT: &str = "Write each step as {\"tool\": \"browser_…\", \"arguments\": {…}}.";
 
 const ANCHORS_FORMAT_HINT: &str =
     "Write them as {\"prefer\": [\"text\"], \"avoid\": [\"text\"]}, with no empty text.";
 
-pub struct ParsedChain {
-    pub name: Option<String>,
-    pub calls: Vec<ToolCall>,
-    /// One entry per call.
-    pub anchors: Vec<Anchors>,
+pub fn detect(file: &RecordingFile) -> bool {
+    file.has_keys(&["tool"]) && !file.has_keys(&["instruction"]) && !file.has_keys(&["pageUrl"])
 }
 
-pub fn read(path: &Path, text: &str) -> Result<ParsedChain> {
-    let mut documents = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+/// A looser test, for JSON that no other reader detects.
+pub fn resembles(file: &RecordingFile) -> bool {
+    file.has_keys(&["tool"]) || file.is_json() && file.text.contains("browser_")
+}
+
+pub fn read(file: &RecordingFile) -> Result<Recording> {
     let bad_json = |error: serde_json::Error| {
-        Error::input(
-            path,
-            Some(error.line()),
-            files::describe_json_error(&error),
-            "Repair the JSON, or use the whole file.",
-        )
+        let fix = "Repair the JSON, or use the whole file.";
+        Error::input(&file.path, Some(error.line()), files::describe_json_error(&error), fix)
     };
-    let document = documents.next().transpose().map_err(bad_json)?.unwrap_or_default();
+    let mut parser = serde_json::Deserializer::from_str(&file.text);
+    let document = Value::deserialize(&mut parser).map_err(bad_json)?;
     let steps = document.get("steps").unwrap_or(&document).as_array();
-    let is_chain = |steps: &&Vec<Value>| {
-        steps.is_empty() || steps.iter().any(|step| tool_name(step).is_some())
-    };
-    let steps = steps.filter(is_chain).ok_or_else(|| unknown_format_error(path))?;
-    serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(bad_json)?;
-    if document["version"].as_u64().is_some_and(|version| version > VERSION) {
-        return Err(Error::unsupported_format(path, &document["version"]));
+    let steps = steps
+        .filter(|steps| steps.is_empty() || steps.iter().any(|step| tool_name(step).is_some()))
+        .ok_or_else(|| file.unknown_format())?;
+    parser.end().map_err(bad_json)?;
+    if document["version"].as_u64() > Some(VERSION) {
+        return Err(Error::unsupported_format(&file.path, &document["version"]));
     }
-    let shared = parse_anchors(&document).ok_or_else(|| {
-        Error::input(path, None, "the chain's anchors cannot be read", ANCHORS_FORMAT_HINT)
-    })?;
-    let mut all_anchors = Vec::new();
-    let calls = steps.iter().enumerate().map(|(index, step)| {
-        let problem = |what: &str| {
-            Error::input(path, None, format!("step {} {what}", index + 1), STEP_FORMAT_HINT)
-        };
-        let tool = tool_name(step).ok_or_else(|| problem("has no \"tool\""))?;
-        let own = parse_anchors(step).ok_or_else(|| {
-            Error::input(
-                path,
-                None,
-                format!("step {} has anchors that cannot be read", index + 1),
-                ANCHORS_FORMAT_HINT,
-            )
-        })?;
-        all_anchors.push(shared.merged_with(&Anchors { meant: own.prefer.clone(), ..own }));
-        let mut arguments =
-            parse_arguments(step).ok_or_else(|| problem("has arguments that are not an object"))?;
+    let shared = parse_anchors(&document)
+        .ok_or_else(|| file.error("the chain's anchors cannot be read", ANCHORS_FORMAT_HINT))?;
+    let mut chain = Recording { name: non_blank(&document["name"]), ..Recording::default() };
+    for (step, number) in steps.iter().zip(1..) {
+        let invalid = |problem: &str, fix| file.error(format!("step {number} {problem}"), fix);
+        let tool = tool_name(step).ok_or_else(|| invalid("has no \"tool\"", STEP_FORMAT_HINT))?;
+        let own = parse_anchors(step)
+            .ok_or_else(|| invalid("has anchors that cannot be read", ANCHORS_FORMAT_HINT))?;
+        chain.anchors.push(shared.merged_with(&Anchors { meant: own.prefer.clone(), ..own }));
+        let mut arguments = parse_arguments(step)
+            .ok_or_else(|| invalid("has arguments that are not an object", STEP_FORMAT_HINT))?;
         mark_placeholders(&mut arguments);
-        let mut call = ToolCall::new(tool, arguments, None);
+        let mut call = ToolCall::new(tool, &arguments.into(), None);
         if let Some(name) = call.arguments.get("name").filter(|_| call.tool == "wait_for") {
-            let unknown = || {
-                let problem = format!(
-                    "step {} waits for {name}, which specs/waits.yaml does not have",
-                    index + 1
-                );
-                Error::input(path, None, problem, "Define it there, or correct its name.")
+            let Some(code) = waits::load_near(&file.path)?.code(name.as_str().unwrap_or_default())
+            else {
+                let problem = format!("waits for {name}, which specs/waits.yaml does not have");
+                return Err(invalid(&problem, "Define it there, or correct its name."));
             };
-            let code = waits::load_near(path)?
-                .code(name.as_str().unwrap_or_default())
-                .ok_or_else(unknown)?;
             call.explicit_ops = Some(vec![Op::Await(Check::Code(code))]);
         }
-        Ok(call)
-    });
-    let name = document["name"].as_str().filter(|name| !name.trim().is_empty()).map(str::to_owned);
-    Ok(ParsedChain { name, calls: calls.collect::<Result<_>>()?, anchors: all_anchors })
+        chain.calls.push(call);
+    }
+    Ok(chain)
 }
 
 fn parse_anchors(holder: &Value) -> Option<Anchors> {

@@ -1,8 +1,7 @@
 //! Reads the JSON that the Chrome DevTools Recorder exports.
 
-use std::path::Path;
-
 use serde_json::Value;
+use tenure_core::dom::roles;
 use tenure_core::flow::{
     Action, Check, Click, ElementAction, FinalPage, Op, RecordedSelectors, RunMetadata, State,
     Target,
@@ -10,31 +9,31 @@ use tenure_core::flow::{
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::text::{self, js, pattern};
 
-use super::{array_items, non_blank_string, unreadable_step_error};
-use crate::formats::recording::{Recording, ToolCall};
+use super::values::{items, non_blank};
+use super::{Recording, RecordingFile, ToolCall};
 use crate::sys::error::Result;
 
 const MODIFIERS: [&str; 4] = ["Alt", "Control", "Meta", "Shift"];
 
-pub fn read(path: &Path, document: &Value) -> Result<Recording> {
-    let (steps, mut held, mut calls) = (array_items(&document["steps"]), Vec::new(), Vec::new());
+pub fn detect(file: &RecordingFile) -> bool {
+    file.has_keys(&["title", "steps"])
+        && pattern!(r#""type"\s*:\s*"(navigate|click|change|setViewport)""#).is_match(&file.text)
+        && !file.text.contains("\"browser_")
+}
+
+pub fn read(file: &RecordingFile) -> Result<Recording> {
+    let document = file.json()?;
+    let steps = items(&document["steps"]);
+    let mut held = Vec::new();
+    let mut calls = Vec::new();
     for (index, step) in steps.iter().enumerate() {
         let kind = step["type"].as_str().unwrap_or_default();
         if step["target"].as_str().is_some_and(|target| target != "main") {
-            return Err(unreadable_step_error(
-                path,
-                index + 1,
-                "is in another tab, which is not supported in this format",
-            ));
+            let problem = "is in another tab, which is not supported in this format";
+            return Err(file.unreadable_step(index + 1, problem));
         }
-        let problem = || {
-            unreadable_step_error(
-                path,
-                index + 1,
-                &format!("({}) is not supported, or is incomplete", text::excerpt(kind, 40)),
-            )
-        };
-        let mut call = parse_call(kind, step, &mut held).ok_or_else(problem)?;
+        let mut call = parse_call(kind, step, &mut held)
+            .ok_or_else(|| file.unsupported_step(index + 1, kind, ", or is incomplete"))?;
         let next =
             steps[index + 1..].iter().find(|next| next["type"] != "keyUp").unwrap_or(&Value::Null);
         let is_option = pattern!(r#"/option(\[\d+\])?"]"#).is_match(&step["selectors"].to_string());
@@ -57,39 +56,31 @@ pub fn read(path: &Path, document: &Value) -> Result<Recording> {
     let last = steps.iter().rfind(|step| {
         !matches!(step["type"].as_str(), Some("keyUp" | "scroll" | "waitForElement"))
     });
-    let page = FinalPage {
-        url: last.and_then(|step| non_blank_string(&step["assertedEvents"][0]["url"])),
-        text: None,
-    };
-    let title = non_blank_string(&document["title"])
-        .filter(|title| !pattern!(r"^Recording \d").is_match(title));
-    Ok(Recording {
-        name: title,
-        facts: RunMetadata { page, ..RunMetadata::default() },
-        ..calls.into()
-    })
+    let url = last.and_then(|step| non_blank(&step["assertedEvents"][0]["url"]));
+    let metadata = RunMetadata { page: FinalPage { url, text: None }, ..RunMetadata::default() };
+    let name = non_blank(&document["title"]).filter(|it| !pattern!(r"^Recording \d").is_match(it));
+    Ok(Recording { name, metadata, ..calls.into() })
 }
 
 /// `held` are the modifier keys that are down.
 fn parse_call(kind: &str, step: &Value, held: &mut Vec<String>) -> Option<ToolCall> {
-    let on = |gesture| Some(vec![Action::On(parse_target(step)?, gesture)]);
+    let on = |element_action| Some(vec![Action::On(parse_target(step)?, element_action)]);
     let actions = match kind {
-        "navigate" => vec![Action::Goto(non_blank_string(&step["url"])?)],
+        "navigate" => vec![Action::Goto(non_blank(&step["url"])?)],
         "setViewport" => vec![Action::Resize {
             width: step["width"].as_u64()? as u32,
             height: step["height"].as_u64()? as u32,
         }],
-        "click" | "doubleClick" => {
-            let button = [("secondary", "right"), ("auxiliary", "middle")]
-                .into_iter()
-                .find(|each| step["button"] == each.0);
-            on(ElementAction::Click(Click {
-                double: kind == "doubleClick",
-                button: button.map(|each| each.1.to_owned()),
-                modifiers: held.clone(),
-                position: None,
-            }))?
-        }
+        "click" | "doubleClick" => on(ElementAction::Click(Click {
+            double: kind == "doubleClick",
+            button: match step["button"].as_str() {
+                Some("secondary") => Some("right".to_owned()),
+                Some("auxiliary") => Some("middle".to_owned()),
+                _ => None,
+            },
+            modifiers: held.clone(),
+            position: None,
+        }))?,
         "hover" => on(ElementAction::Hover)?,
         "change" => on(ElementAction::Fill(step["value"].as_str()?.to_owned()))?,
         "keyDown" | "keyUp" => {
@@ -98,22 +89,17 @@ fn parse_call(kind: &str, step: &Value, held: &mut Vec<String>) -> Option<ToolCa
             held.extend((kind == "keyDown").then(|| key.clone()));
             let chord = held.join("+");
             held.retain(|down| MODIFIERS.contains(&&**down));
-            Vec::from_iter(
-                (kind == "keyDown" && !MODIFIERS.contains(&&*key)).then_some(Action::Press(chord)),
-            )
+            let is_press = kind == "keyDown" && !MODIFIERS.contains(&&*key);
+            if is_press { vec![Action::Press(chord)] } else { Vec::new() }
         }
         "scroll" => return Some(ToolCall::scroll(kind, step["y"].as_i64().unwrap_or_default())),
         "waitForElement" => {
-            return Some(ToolCall::explicit_ops(
-                kind,
-                parse_checks(step)?.into_iter().map(Op::Expect).collect(),
-            ));
+            let checks = parse_checks(step)?.into_iter().map(Op::Expect);
+            return Some(ToolCall::explicit_ops(kind, checks.collect()));
         }
         "waitForExpression" => {
-            let code = format!(
-                "await page.waitForFunction({});",
-                js::string(step["expression"].as_str()?)
-            );
+            let expression = js::string(step["expression"].as_str()?);
+            let code = format!("await page.waitForFunction({expression});");
             return Some(ToolCall::explicit_ops(kind, vec![Op::Await(Check::Code(code))]));
         }
         "close" | "emulateNetworkConditions" => Vec::new(),
@@ -123,20 +109,15 @@ fn parse_call(kind: &str, step: &Value, held: &mut Vec<String>) -> Option<ToolCa
 }
 
 fn parse_target(step: &Value) -> Option<Target> {
-    let mut witnesses = RecordedSelectors::default();
-    for alternative in array_items(&step["selectors"]) {
-        let path: Vec<&str> = alternative
-            .as_str()
-            .into_iter()
-            .chain(array_items(alternative).iter().filter_map(Value::as_str))
-            .collect();
+    let mut recorded = RecordedSelectors::default();
+    for alternative in items(&step["selectors"]) {
+        let nested = items(alternative).iter().filter_map(Value::as_str);
+        let path: Vec<&str> = alternative.as_str().into_iter().chain(nested).collect();
         if let Some(aria) = path.last()?.strip_prefix("aria/") {
             let found = pattern!(r#"(?s)^(.*?)(?:\[role="(\w+)"\])?$"#).captures(aria)?;
-            witnesses.name = Some(found[1].to_owned()).filter(|name| !name.is_empty());
-            witnesses.role = found
-                .get(2)
-                .map(|role| role.as_str().to_owned())
-                .filter(|role| tenure_core::dom::roles::is_control(role) || role == "heading");
+            recorded.name = Some(found[1].to_owned()).filter(|name| !name.is_empty());
+            let role = found.get(2).map(|role| role.as_str().to_owned());
+            recorded.role = role.filter(|role| roles::is_control(role) || role == "heading");
             continue;
         }
         let part = |selector: &&str| match selector.split_once('/') {
@@ -146,12 +127,12 @@ fn parse_target(step: &Value) -> Option<Target> {
             _ => LocatorPart::Selector((*selector).to_owned()),
         };
         let locator = Locator(path.iter().map(part).collect());
-        if !witnesses.locators.contains(&locator) {
-            witnesses.locators.push(locator);
+        if !recorded.locators.contains(&locator) {
+            recorded.locators.push(locator);
         }
     }
-    let is_known = witnesses.name.is_some() || !witnesses.locators.is_empty();
-    is_known.then(|| Target { in_any_frame: step["frame"].is_array(), ..witnesses.into() })
+    let is_known = recorded.name.is_some() || !recorded.locators.is_empty();
+    is_known.then(|| Target { in_any_frame: step["frame"].is_array(), ..recorded.into() })
 }
 
 /// `None` if the step has a condition that no `Check` can express, so that it is not ignored.

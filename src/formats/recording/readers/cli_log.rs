@@ -5,76 +5,63 @@ use std::path::Path;
 use serde_json::{Value, json};
 use tenure_core::text::{self, pattern};
 
-use super::jsonrpc::parse_markdown_reply;
-use crate::formats::recording::{TRUNCATED_FILE_HINT, ToolCall};
-use crate::sys::error::{Error, Result};
+use super::{Recording, RecordingFile, ToolCall, reply};
+use crate::sys::error::Result;
 
-fn command_line_regex() -> &'static regex::Regex {
-    pattern!(r"(?m)^(?:[^\n]{0,120}?[$%>❯+] )?(?:npx )?(?:playwright-cli|@playwright/cli\S*) (.+)$")
+const UNKNOWN: &str = "unknown";
+
+pub fn detect(file: &RecordingFile) -> bool {
+    let heading = pattern!(r"(?m)^### (Ran Playwright code|Page|Error)\s*$");
+    !file.is_json() && heading.is_match(&text::strip_ansi(&file.text))
 }
 
-pub fn detect(text: &str) -> bool {
-    pattern!(r"(?m)^### (Ran Playwright code|Page|Error)\s*$").is_match(&text::strip_ansi(text))
+/// Each command prints its own code, or an error.
+pub fn output_start() -> &'static regex::Regex {
+    pattern!(r"(?m)^### (Ran Playwright code|Error)")
 }
 
-pub fn read(path: &Path, text: &str) -> Result<Vec<ToolCall>> {
-    let text = &text::strip_ansi(text);
-    let line_of = |offset: usize| Some(1 + text[..offset].matches('\n').count());
+pub fn read(file: &RecordingFile) -> Result<Recording> {
+    let text = &text::strip_ansi(&file.text);
     if text.lines().filter(|line| line.starts_with("```")).count() % 2 == 1 {
-        return Err(Error::input(
-            path,
-            line_of(text.trim_end().len()),
-            "the log is truncated here",
-            TRUNCATED_FILE_HINT,
-        ));
-    }
-    // If the log has only output and no commands, the printed code is used instead.
-    let has_commands = command_line_regex().is_match(text);
-    let heads: Vec<_> = if has_commands {
-        command_line_regex()
-    } else {
-        pattern!(r"(?m)^### (Ran Playwright code|Error)")
-    }
-    .captures_iter(text)
-    .collect();
-    let ends = heads.iter().skip(1).map(|next| next.get_match().start()).chain([text.len()]);
-    let mut line = (0, 1);
-    let each = heads.iter().zip(ends).map(|(head, end)| {
-        let whole = &text[head.get_match().start()..end];
-        line = (
-            head.get_match().start(),
-            line.1 + text[line.0..head.get_match().start()].matches('\n').count(),
+        return Err(
+            file.damaged(Some(text.trim_end().lines().count()), "the log is truncated here")
         );
+    }
+    let command = pattern!(
+        r"(?m)^(?:[^\n]{0,120}?[$%>❯+] )?(?:npx )?(?:playwright-cli|@playwright/cli\S*) (.+)$"
+    );
+    // If the log has only output and no commands, the printed code is used instead.
+    let has_commands = command.is_match(text);
+    let heads: Vec<_> =
+        if has_commands { command } else { output_start() }.captures_iter(text).collect();
+    let mut calls = Vec::new();
+    let mut line = 1;
+    let mut counted = 0;
+    for (index, head) in heads.iter().enumerate() {
+        let start = head.get_match().start();
+        let end = heads.get(index + 1).map_or(text.len(), |next| next.get_match().start());
+        line += text[counted..start].matches('\n').count();
+        counted = start;
         // A quoted argument may go on for several lines.
         let typed = &text[head.get(1).map_or(end, |typed| typed.start())..end];
-        let words = typed
-            .match_indices('\n')
-            .map(|(at, _)| at)
-            .take(200)
-            .chain([typed.len()])
-            .find_map(|at| shlex::split(&typed[..at]));
-        let mut call =
-            parse_command(&words.filter(|_| has_commands).unwrap_or(vec!["code".to_owned()]));
-        call.line = Some(line.1);
-        with_output(call, path, whole)
-    });
-    Ok(each.collect())
+        let line_ends = typed.match_indices('\n').map(|(at, _)| at).take(200);
+        let words = line_ends.chain([typed.len()]).find_map(|at| shlex::split(&typed[..at]));
+        let mut call = parse_command(&words.filter(|_| has_commands).unwrap_or_default());
+        call.line = Some(line);
+        add_output(&mut call, &file.path, &text[start..end]);
+        calls.push(call);
+    }
+    Ok(calls.into())
 }
 
 /// An unknown command is parsed from the code that it printed. With no code, it is read-only.
-pub fn with_output(mut call: ToolCall, path: &Path, output: &str) -> ToolCall {
-    call.reply = parse_markdown_reply(
-        path,
-        output,
-        pattern!(r#"(?m)^### Error|^\s*"isError": true"#).is_match(output),
-    );
+pub fn add_output(call: &mut ToolCall, path: &Path, output: &str) {
+    let is_error = pattern!(r#"(?m)^### Error|^\s*"isError": true"#).is_match(output);
+    call.reply = reply::parse(path, output, is_error);
     if call.arguments.contains_key(UNKNOWN) && call.reply.code.is_none() {
         call.explicit_ops = Some(Vec::new());
     }
-    call
 }
-
-const UNKNOWN: &str = "unknown";
 
 /// Converts the arguments of `playwright-cli` to the equivalent MCP call.
 pub fn parse_command(words: &[String]) -> ToolCall {
@@ -128,5 +115,5 @@ pub fn parse_command(words: &[String]) -> ToolCall {
         }
         _ => ("command", json!({ UNKNOWN: true })),
     };
-    ToolCall::new(tool, arguments.as_object().cloned().unwrap_or_default(), None)
+    ToolCall::new(tool, &arguments, None)
 }

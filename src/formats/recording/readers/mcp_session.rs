@@ -1,54 +1,43 @@
 //! Reads the `session.md` that Playwright MCP writes with `--save-session`, old layout or new.
 
-use std::path::Path;
-
 use serde_json::Value;
 use tenure_core::text::pattern;
 
-use crate::formats::recording::{
-    ReplySnapshot, TRUNCATED_FILE_HINT, ToolCall, ToolReply, parse_page_url, read_snapshot_file,
-};
-use crate::sys::error::{Error, Result};
-use crate::sys::files;
+use super::call::ToolReply;
+use super::reply::{parse_page_url, read_snapshot_file};
+use super::{Recording, RecordingFile, ReplySnapshot, ToolCall};
+use crate::sys::error::Result;
 
-pub fn detect(text: &str) -> bool {
-    pattern!(r"(?m)^### Tool call: browser_").is_match(text)
+pub fn detect(file: &RecordingFile) -> bool {
+    pattern!(r"(?m)^### Tool call: browser_").is_match(&file.text)
 }
 
-pub fn read(path: &Path, text: &str) -> Result<Vec<ToolCall>> {
+pub fn read(file: &RecordingFile) -> Result<Recording> {
     let mut calls: Vec<ToolCall> = Vec::new();
     // Whether the newest call has its arguments, and anything after them.
-    let (mut has_arguments, mut has_reply, mut has_json_replies) = (true, true, false);
-    let mut lines = text.lines().map(str::trim_end).zip(1..).filter(|(line, _)| !line.is_empty());
+    let mut has_arguments = true;
+    let mut has_reply = true;
+    let mut has_json_replies = false;
+    let mut lines = file.text.lines().map(str::trim_end).zip(1..).filter(|line| !line.0.is_empty());
     while let Some((line, number)) = lines.next() {
-        let truncated = || {
-            Error::input(path, Some(number), "the session is truncated here", TRUNCATED_FILE_HINT)
-        };
+        let truncated = || file.damaged(Some(number), "the session is truncated here");
         if let Some(heading) =
             pattern!(r"^### (?:Tool call: (\w+)|User action: .*)$").captures(line)
         {
             let tool = heading.get(1).map_or("user_action", |tool| tool.as_str());
-            calls.push(ToolCall::new(tool, Default::default(), Some(number)));
-            (has_arguments, has_reply) = (heading.get(1).is_none(), false);
+            calls.push(ToolCall::new(tool, &Value::Null, Some(number)));
+            has_arguments = heading.get(1).is_none();
+            has_reply = false;
             continue;
         }
         let Some(call) = calls.last_mut() else { continue };
-        if let Some(file) = line.strip_prefix("- Snapshot: ") {
-            call.reply.snapshot = read_snapshot_file(path.parent(), file);
+        if let Some(name) = line.strip_prefix("- Snapshot: ") {
+            call.reply.snapshot = read_snapshot_file(file.path.parent().as_slice(), &[name]);
             has_reply = true;
         } else if let Some(label @ ("Args" | "Result" | "Error" | "Code")) = line.strip_prefix("- ")
         {
             let (language, body) = read_fenced_block(&mut lines).ok_or_else(truncated)?;
-            let json = || {
-                serde_json::from_str::<Value>(&body).map_err(|error| {
-                    Error::input(
-                        path,
-                        Some(number + 1 + error.line()),
-                        files::describe_json_error(&error),
-                        TRUNCATED_FILE_HINT,
-                    )
-                })
-            };
+            let json = || file.parse_json::<Value>(&body, number + 2);
             match (label, language) {
                 ("Args", _) => call.arguments = json()?.as_object().cloned().unwrap_or_default(),
                 ("Result", "json") => call.reply = parse_reply(&json()?),
@@ -67,19 +56,14 @@ pub fn read(path: &Path, text: &str) -> Result<Vec<ToolCall>> {
         }
     }
     // In the old layout a few calls, such as answering a dialog, have nothing after their arguments.
-    let needs_reply = |call: &ToolCall| {
-        has_json_replies
-            || !matches!(
-                &*call.tool,
-                "handle_dialog" | "snapshot" | "close" | "console_messages" | "network_requests"
-            )
-    };
+    let silent = ["handle_dialog", "snapshot", "close", "console_messages", "network_requests"];
+    let needs_reply = |call: &ToolCall| has_json_replies || !silent.contains(&&*call.tool);
     match calls.last() {
         Some(last) if !has_arguments || (!has_reply && needs_reply(last)) => {
             let problem = format!("the session is truncated: browser_{} has no result", last.tool);
-            Err(Error::input(path, last.line, problem, TRUNCATED_FILE_HINT))
+            Err(file.damaged(last.line, problem))
         }
-        _ => Ok(calls),
+        _ => Ok(Recording { omits_errors: true, ..calls.into() }),
     }
 }
 

@@ -1,149 +1,110 @@
-//! One reader per recording format, and format detection from a file's content.
+//! The table of recording formats. To add one, write its `detect` and `read` and list them here.
 
 mod browser_use;
-pub(super) mod chain;
+mod call;
+pub mod chain;
 mod chrome_recorder;
 mod cli_log;
+mod file;
 mod jsonrpc;
 mod mcp_session;
+mod reply;
 mod stagehand;
 pub mod trace;
 mod transcript;
+mod values;
 
-use std::path::Path;
-
-use serde_json::Value;
+pub use call::{Recording, ReplySnapshot, ToolCall};
+pub use file::RecordingFile;
 use tenure_core::text::pattern;
 
-use super::{Recording, TRUNCATED_FILE_HINT, unknown_format_error};
-use crate::sys::error::{Error, Result};
-use crate::sys::files;
+use crate::sys::error::Result;
 
-/// Ordered by detail: if a run leaves several files, the earliest format here is preferred.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum RecordingFormat {
-    McpLog,
-    McpSession,
-    CliLog,
-    Transcript,
-    Trace,
-    BrowserUse,
-    StagehandAgent,
-    StagehandResult,
-    StagehandHistory,
-    StagehandAct,
-    ChromeRecorder,
-    Chain,
+type Detect = fn(&RecordingFile) -> bool;
+type Read = fn(&RecordingFile) -> Result<Recording>;
+
+pub struct Reader {
+    pub name: &'static str,
+    detect: Detect,
+    read: Read,
+    /// The formats of one tool describe the same run. The one with the lowest `rank` is read.
+    pub tool: &'static str,
+    pub rank: u8,
+    /// In a folder that stands for one run, this format wins over other tools' recordings.
+    pub is_preferred: bool,
+    /// One run leaves many such files.
+    pub is_fragment: bool,
 }
 
-impl RecordingFormat {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::McpLog => "Playwright MCP log",
-            Self::McpSession => "Playwright MCP session",
-            Self::CliLog => "Playwright CLI log",
-            Self::Transcript => "coding-agent transcript",
-            Self::Trace => "Playwright trace",
-            Self::BrowserUse => "browser-use history",
-            Self::StagehandAgent | Self::StagehandAct => "Stagehand cache",
-            Self::StagehandResult => "Stagehand result",
-            Self::StagehandHistory => "Stagehand history",
-            Self::ChromeRecorder => "Chrome Recorder flow",
-            Self::Chain => super::CHAIN_FORMAT,
+const TRACE: Reader = reader("Playwright trace", trace::detect, trace::read);
+const CHAIN: Reader = reader(chain::FORMAT, chain::resembles, chain::read);
+
+/// A file belongs to the first reader that detects it.
+#[rustfmt::skip]
+static READERS: &[Reader] = &[
+    TRACE,
+    reader("Playwright MCP session", mcp_session::detect, mcp_session::read).tool("mcp", 2).preferred(),
+    reader("coding-agent transcript", transcript::detect, transcript::read),
+    reader("Playwright MCP log", jsonrpc::detect, jsonrpc::read).tool("mcp", 1).preferred(),
+    reader("Playwright CLI log", cli_log::detect, cli_log::read).tool("mcp", 3),
+    reader("browser-use history", browser_use::detect, browser_use::read),
+    reader(chain::FORMAT, chain::detect, chain::read),
+    reader("Stagehand cache", stagehand::detect_agent, stagehand::read_agent).tool("stagehand", 1),
+    reader("Stagehand result", stagehand::detect_result, stagehand::read_result).tool("stagehand", 2),
+    reader("Stagehand history", stagehand::detect_history, stagehand::read_history).tool("stagehand", 3),
+    reader("Stagehand cache", stagehand::detect_act, stagehand::read_act).tool("stagehand", 4).fragment(),
+    reader("Chrome Recorder flow", chrome_recorder::detect, chrome_recorder::read),
+    CHAIN,
+];
+
+/// The extensions of the files that are tried when a folder is searched.
+pub const EXTENSIONS: &[&str] = &["md", "json", "jsonl", "txt", "log", "zip"];
+
+/// Whether this is a tool's default file or folder name, which says nothing about the flow.
+pub fn is_tool_default_name(name: &str) -> bool {
+    pattern!(r"^(|session(-\d+)?|jsonrpc|chain|playwright-mcp(-output)?|\..*|trace|terminal|transcript|history|cache|agent[-_](result|history|[0-9a-f]{64})|[0-9a-f]{64})$").is_match(name)
+}
+
+const fn reader(name: &'static str, detect: Detect, read: Read) -> Reader {
+    Reader { name, detect, read, tool: name, rank: 1, is_preferred: false, is_fragment: false }
+}
+
+impl Reader {
+    const fn tool(self, tool: &'static str, rank: u8) -> Self {
+        Self { tool, rank, ..self }
+    }
+
+    const fn preferred(self) -> Self {
+        Self { is_preferred: true, ..self }
+    }
+
+    const fn fragment(self) -> Self {
+        Self { is_fragment: true, ..self }
+    }
+
+    pub fn detect(file: &RecordingFile) -> Option<&'static Self> {
+        READERS.iter().find(|reader| (reader.detect)(file))
+    }
+
+    /// Like `detect`, but falls back to the reader that can best say what is wrong with the file.
+    pub fn for_file(file: &RecordingFile) -> Result<&'static Self> {
+        if let Some(reader) = Self::detect(file) {
+            Ok(reader)
+        } else if file.is_zip {
+            Ok(&TRACE)
+        } else if file.is_json() {
+            Ok(&CHAIN)
+        } else if file.text.trim().is_empty() {
+            Err(file.damaged(None, "the file is empty"))
+        } else {
+            Err(file.unknown_format())
         }
     }
 
-    /// Detects JSON formats by searching for keys, so that a truncated file is still recognized.
-    /// Keys inside a string have escaped quotes and do not match.
-    pub fn from_text(text: &str) -> Option<Self> {
-        let has = |key: &str| {
-            text.match_indices(&format!("\"{key}\"")).any(|(at, found)| {
-                text[..at].trim_end().ends_with(['{', ','])
-                    && text[at + found.len()..].trim_start().starts_with(':')
-            })
-        };
-        let is_json = text.trim_start().starts_with(['{', '[']);
-        Some(match () {
-            () if mcp_session::detect(text) => Self::McpSession,
-            () if transcript::detect(text) => Self::Transcript,
-            () if jsonrpc::detect(text) => Self::McpLog,
-            () if !is_json => cli_log::detect(text).then_some(Self::CliLog)?,
-            () if has("history") && has("model_output") => Self::BrowserUse,
-            () if has("tool") && !has("instruction") && !has("pageUrl") => Self::Chain,
-            () if has("instruction") && has("startUrl") => Self::StagehandAgent,
-            () if has("actions") && has("pageUrl") => Self::StagehandResult,
-            () if has("method") && has("parameters") && has("timestamp") => Self::StagehandHistory,
-            () if has("instruction") && has("variableKeys") => Self::StagehandAct,
-            () if has("title")
-                && has("steps")
-                && pattern!(r#""type"\s*:\s*"(navigate|click|change|setViewport)""#)
-                    .is_match(text)
-                && !text.contains("\"browser_") =>
-            {
-                Self::ChromeRecorder
-            }
-            () if has("tool") || text.contains("browser_") => Self::Chain,
-            () => return None,
-        })
+    pub fn read(&self, file: &RecordingFile) -> Result<Recording> {
+        tracing::info!("reading {} as a {}", file.path.display(), self.name);
+        let recording = (self.read)(file)?;
+        file.check_call_count(recording.calls.len())?;
+        Ok(recording)
     }
-
-    pub fn from_file(path: &Path) -> Option<Self> {
-        match trace::is_zip(path) {
-            true => trace::Trace::is_trace_archive(path).then_some(Self::Trace),
-            false => Self::from_text(&files::read_text(path).ok()?),
-        }
-    }
-}
-
-pub(super) fn read(path: &Path, text: &str) -> Result<(RecordingFormat, Recording)> {
-    if text.trim().is_empty() {
-        return Err(Error::input(path, None, "the file is empty", TRUNCATED_FILE_HINT));
-    }
-    let is_json = text.trim_start().starts_with(['{', '[']);
-    let format = RecordingFormat::from_text(text)
-        .or(is_json.then_some(RecordingFormat::Chain))
-        .ok_or_else(|| unknown_format_error(path))?;
-    let json = || {
-        let invalid = |error: serde_json::Error| {
-            Error::input(
-                path,
-                Some(error.line()),
-                files::describe_json_error(&error),
-                TRUNCATED_FILE_HINT,
-            )
-        };
-        serde_json::from_str::<Value>(text).map_err(invalid)
-    };
-    let recording = match format {
-        RecordingFormat::McpLog => jsonrpc::read(path, text)?.into(),
-        RecordingFormat::McpSession => mcp_session::read(path, text)?.into(),
-        RecordingFormat::CliLog => cli_log::read(path, text)?.into(),
-        RecordingFormat::Transcript => transcript::read(path, text)?,
-        RecordingFormat::BrowserUse => browser_use::read(path, &json()?)?,
-        RecordingFormat::ChromeRecorder => chrome_recorder::read(path, &json()?)?,
-        RecordingFormat::Chain | RecordingFormat::Trace => {
-            let chain = chain::read(path, text)?;
-            Recording { name: chain.name, anchors: chain.anchors, ..chain.calls.into() }
-        }
-        stagehand => stagehand::read(path, stagehand, &json()?)?,
-    };
-    Ok((format, recording))
-}
-
-/// The elements of an array, or an empty slice for any other value.
-fn array_items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn non_blank_string(value: &Value) -> Option<String> {
-    value.as_str().filter(|text| !text.trim().is_empty()).map(str::to_owned)
-}
-
-fn unreadable_step_error(path: &Path, step: usize, problem: &str) -> Error {
-    Error::input(
-        path,
-        None,
-        format!("step {step} {problem}"),
-        "Record the run again without that step; docs/recordings.md lists what is read.",
-    )
 }

@@ -1,146 +1,125 @@
 //! Reads a coding agent's transcript in Anthropic's message format, saved or streamed.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::ops::Range;
 
 use jiff::Timestamp;
 use serde_json::Value;
 use tenure_core::flow::RunMetadata;
 use tenure_core::text::pattern;
 
-use super::jsonrpc::{parse_markdown_reply, parse_messages};
-use super::{array_items, cli_log, non_blank_string};
-use crate::formats::recording::{Recording, ToolCall};
+use super::values::{items, non_blank, total_tokens};
+use super::{Recording, RecordingFile, ToolCall, cli_log, reply};
 use crate::sys::error::Result;
 
-pub fn detect(text: &str) -> bool {
-    pattern!(r#"[{,]\s*"type"\s*:\s*"assistant""#).is_match(text)
-        && pattern!(r#"[{,]\s*"message"\s*:\s*\{"#).is_match(text)
+pub fn detect(file: &RecordingFile) -> bool {
+    pattern!(r#"[{,]\s*"type"\s*:\s*"assistant""#).is_match(&file.text)
+        && pattern!(r#"[{,]\s*"message"\s*:\s*\{"#).is_match(&file.text)
 }
 
 /// The text of a message's content, which is a string or a list of blocks.
 fn content_text(content: &Value) -> String {
-    content
-        .as_str()
-        .into_iter()
-        .chain(array_items(content).iter().filter_map(|block| block["text"].as_str()))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let blocks = items(content).iter().filter_map(|block| block["text"].as_str());
+    Vec::from_iter(content.as_str().into_iter().chain(blocks)).join("\n")
 }
 
-pub fn read(path: &Path, text: &str) -> Result<Recording> {
-    let (lines, mut calls) = (parse_messages(path, text)?, Vec::<ToolCall>::new());
-    // For each tool use id: the calls that it made, and whether they ran in a shell.
-    let mut uses: HashMap<&str, (std::ops::Range<usize>, bool)> = HashMap::new();
+pub fn read(file: &RecordingFile) -> Result<Recording> {
+    let lines = file.json_lines()?;
+    let mut calls: Vec<ToolCall> = Vec::new();
+    // For each tool use id: the calls that it made, and whether they went to Playwright MCP.
+    let mut uses: HashMap<&str, (Range<usize>, bool)> = HashMap::new();
     for (line, entry) in &lines {
-        for block in array_items(&entry["message"]["content"]) {
-            if let Some(id) = block["id"]
-                .as_str()
-                .filter(|id| block["type"] == "tool_use" && !uses.contains_key(id))
+        for block in items(&entry["message"]["content"]) {
+            if block["type"] == "tool_use"
+                && let Some(id) = block["id"].as_str()
+                && !uses.contains_key(id)
             {
-                let (name, first) = (block["name"].as_str().unwrap_or_default(), calls.len());
+                let name = block["name"].as_str().unwrap_or_default();
+                let first = calls.len();
                 let is_mcp = pattern!(r"(^|_)browser_\w+$").is_match(name);
-                match is_mcp {
-                    true => calls.push(ToolCall::new(
-                        name,
-                        block["input"].as_object().cloned().unwrap_or_default(),
-                        *line,
-                    )),
-                    false => calls.extend(parse_shell_command(
-                        block["input"]["command"].as_str().unwrap_or_default(),
-                    )),
+                if is_mcp {
+                    calls.push(ToolCall::new(name, &block["input"], *line));
+                } else if let Some(command) = block["input"]["command"].as_str() {
+                    calls.extend(parse_shell_command(command));
                 }
-                calls[first..]
-                    .iter_mut()
-                    .for_each(|call| call.reply.error = Some("it has no result".to_owned()));
-                uses.insert(id, (first..calls.len(), !is_mcp));
-            } else if let Some((range, is_shell)) =
+                for call in &mut calls[first..] {
+                    call.reply.error = Some("it has no result".to_owned());
+                }
+                uses.insert(id, (first..calls.len(), is_mcp));
+            } else if let Some((range, is_mcp)) =
                 block["tool_use_id"].as_str().and_then(|id| uses.get(id))
             {
                 let output = content_text(&block["content"]);
-                // Each command in a shell line prints its own code, or an error that stops the
-                // line.
-                let starts = pattern!(r"(?m)^### (Ran Playwright code|Error)")
-                    .find_iter(&output)
-                    .map(|found| found.start());
-                let mut cuts: Vec<usize> =
-                    [0].into_iter().chain(starts.skip(1)).chain([output.len()]).collect();
-                if cuts.len() != range.len() + 1 {
-                    cuts = vec![0; range.len()].into_iter().chain([output.len()]).collect();
-                }
-                for (call, cut) in calls[range.clone()].iter_mut().zip(cuts.windows(2)) {
-                    match is_shell {
-                        true => {
-                            *call = cli_log::with_output(
-                                std::mem::take(call),
-                                path,
-                                &output[cut[0]..cut[1]],
-                            )
-                        }
-                        false => {
-                            call.reply =
-                                parse_markdown_reply(path, &output, block["is_error"] == true)
-                        }
-                    }
+                if *is_mcp {
+                    calls[range.start].reply =
+                        reply::parse(&file.path, &output, block["is_error"] == true);
+                } else {
+                    add_shell_output(&mut calls[range.clone()], file, &output);
                 }
             }
         }
     }
-    Ok(Recording { facts: extract_metadata(&lines), ..calls.into() })
+    Ok(Recording { metadata: extract_metadata(&lines), ..calls.into() })
 }
 
-fn parse_shell_command(command: &str) -> Vec<ToolCall> {
-    let words = shlex::split(command).unwrap_or_default();
-    let each =
-        words.split(|word| matches!(&**word, "&&" | ";" | "|" | "2>&1")).filter_map(|words| {
-            let own = words.iter().take(3).position(|word| {
-                word.ends_with("playwright-cli") || word.starts_with("@playwright/cli")
-            })?;
-            Some(cli_log::parse_command(&words[own + 1..]))
-        });
-    each.collect()
+fn parse_shell_command(line: &str) -> Vec<ToolCall> {
+    let is_cli =
+        |word: &String| word.ends_with("playwright-cli") || word.starts_with("@playwright/cli");
+    let parse = |words: &[String]| {
+        let program = words.iter().take(3).position(is_cli)?;
+        Some(cli_log::parse_command(&words[program + 1..]))
+    };
+    let words = shlex::split(line).unwrap_or_default();
+    words.split(|word| matches!(&**word, "&&" | ";" | "|" | "2>&1")).filter_map(parse).collect()
+}
+
+/// Splits a shell line's output among its commands. If the parts do not add up, the last has it all.
+fn add_shell_output(calls: &mut [ToolCall], file: &RecordingFile, output: &str) {
+    let mut cuts = vec![0];
+    cuts.extend(cli_log::output_start().find_iter(output).skip(1).map(|found| found.start()));
+    if cuts.len() != calls.len() {
+        cuts = vec![0; calls.len()];
+    }
+    cuts.push(output.len());
+    for (call, cut) in calls.iter_mut().zip(cuts.windows(2)) {
+        cli_log::add_output(call, &file.path, &output[cut[0]..cut[1]]);
+    }
+}
+
+fn token_counts(usage: &Value) -> impl Iterator<Item = &Value> {
+    let fields = usage.as_object().into_iter().flatten();
+    fields.filter(|(key, _)| key.ends_with("_tokens")).map(|(_, count)| count)
 }
 
 fn extract_metadata(lines: &[(Option<usize>, Value)]) -> RunMetadata {
-    let of = |kind: &'static str| {
-        lines.iter().map(|line| &line.1).filter(move |entry| entry["type"] == kind)
-    };
-    let times =
-        || lines.iter().filter_map(|line| line.1["timestamp"].as_str()?.parse::<Timestamp>().ok());
-    let tokens_in = |usage: &Value| {
-        let counts =
-            usage.as_object().into_iter().flatten().filter(|(key, _)| key.ends_with("_tokens"));
-        counts.filter_map(|(_, count)| count.as_u64()).fold(0, u64::saturating_add)
-    };
+    let entries = || lines.iter().map(|(_, entry)| entry);
+    let of_type = |kind: &'static str| entries().filter(move |entry| entry["type"] == kind);
+    let replies: Vec<&Value> = of_type("assistant").map(|entry| &entry["message"]).collect();
+    let prompts = of_type("user").filter(|entry| entry["isMeta"] != true);
+    let result = of_type("result").next_back().unwrap_or(&Value::Null);
+    let times: Vec<Timestamp> =
+        entries().filter_map(|entry| entry["timestamp"].as_str()?.parse().ok()).collect();
+    let span = times
+        .first()
+        .zip(times.last())
+        .map(|(first, last)| last.duration_since(*first).as_secs_f64());
     // A message that spans several lines repeats its token usage on each.
-    let by_message: HashMap<Option<&str>, u64> = of("assistant")
-        .map(|entry| (entry["message"]["id"].as_str(), tokens_in(&entry["message"]["usage"])))
-        .collect();
-    let result = of("result").next_back().unwrap_or(&Value::Null);
-    let tokens =
-        tokens_in(&result["usage"]).max(by_message.into_values().fold(0, u64::saturating_add));
-    let last_words = of("assistant")
-        .next_back()
-        .map(|entry| content_text(&entry["message"]["content"]))
-        .unwrap_or_default();
-    let spanned = times()
-        .next()
-        .zip(times().next_back())
-        .map(|(first, last)| last.duration_since(first).as_secs_f64());
+    let usages: HashMap<_, _> =
+        replies.iter().map(|reply| (reply["id"].as_str(), &reply["usage"])).collect();
+    let tokens = total_tokens(usages.into_values().flat_map(token_counts));
+    let last_reply =
+        replies.last().map(|reply| content_text(&reply["content"])).unwrap_or_default();
+    let verdict = pattern!(r#""passed"\s*:\s*(true|false)"#).captures(&last_reply);
+    let mut models = replies.iter().filter_map(|reply| non_blank(&reply["model"]));
     RunMetadata {
-        goal: of("user")
-            .filter(|entry| entry["isMeta"] != true)
+        goal: prompts
             .map(|entry| content_text(&entry["message"]["content"]))
             .find(|text| !text.is_empty()),
-        model: of("assistant")
-            .filter_map(|entry| non_blank_string(&entry["message"]["model"]))
-            .rfind(|model| !model.starts_with('<')),
-        started: times().next(),
-        seconds: result["duration_ms"].as_f64().map(|time| time / 1000.0).or(spanned),
-        tokens: Some(tokens).filter(|tokens| *tokens > 0),
-        claims_success: pattern!(r#""passed"\s*:\s*(true|false)"#)
-            .captures(&last_words)
-            .map(|found| &found[1] == "true"),
+        model: models.rfind(|model| !model.starts_with('<')),
+        started: times.first().copied(),
+        seconds: result["duration_ms"].as_f64().map(|time| time / 1000.0).or(span),
+        tokens: tokens.max(total_tokens(token_counts(&result["usage"]))),
+        claims_success: verdict.map(|found| &found[1] == "true"),
         ..RunMetadata::default()
     }
 }

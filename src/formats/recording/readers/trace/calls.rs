@@ -1,18 +1,20 @@
 //! Converts a trace's calls back to Playwright code, which is then parsed like any recorded code.
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 use tenure_core::flow::{Action, DialogAnswer, Op, TabAction};
 use tenure_core::locator::{JsRegex, Locator};
 use tenure_core::text::{self, js, pattern};
 
 use super::{Trace, TracedCall};
-use crate::formats::recording::ToolCall;
-use crate::formats::recording::readers::{array_items, unreadable_step_error};
+use crate::formats::recording::readers::values::items;
+use crate::formats::recording::readers::{RecordingFile, ToolCall};
 use crate::sys::error::Result;
 
-pub fn read(trace: &Trace) -> Result<Vec<ToolCall>> {
+pub fn read(file: &RecordingFile, trace: &Trace) -> Result<Vec<ToolCall>> {
     let base = trace.context_option("baseURL").and_then(|base| url::Url::parse(&base).ok());
-    let (pages, mut tabs, mut current) = (trace.pages_by_call(), Vec::new(), 0);
+    let pages = trace.events.snapshots.pages_by_call();
+    let mut tabs = Vec::new();
+    let mut current = 0;
     let mut all = Vec::new();
     for traced in trace.calls() {
         if let Some(page) = pages.get(traced.id) {
@@ -20,30 +22,17 @@ pub fn read(trace: &Trace) -> Result<Vec<ToolCall>> {
             tabs.extend(known.is_none().then_some(*page));
             let index = known.unwrap_or(tabs.len() - 1);
             let is_opened = known.is_none() && traced.method == "goto";
-            all.extend((index != current).then(|| {
-                ToolCall::from_actions(
-                    "tab",
-                    vec![Action::Tab(if is_opened {
-                        TabAction::New
-                    } else {
-                        TabAction::Select(index)
-                    })],
-                )
-            }));
+            if index != current {
+                let tab = if is_opened { TabAction::New } else { TabAction::Select(index) };
+                all.push(ToolCall::from_actions("tab", vec![Action::Tab(tab)]));
+            }
             current = index;
         }
-        let problem = || {
-            unreadable_step_error(
-                &trace.path,
-                all.len() + 1,
-                &format!(
-                    "({}.{}) is not supported",
-                    text::excerpt(traced.class, 40),
-                    text::excerpt(traced.method, 40)
-                ),
-            )
+        let Some(mut call) = to_tool_call(&traced, base.as_ref()) else {
+            let [class, method] = [traced.class, traced.method].map(|name| text::excerpt(name, 40));
+            let problem = format!("({class}.{method}) is not supported");
+            return Err(file.unreadable_step(all.len() + 1, &problem));
         };
-        let mut call = to_tool_call(&traced, base.as_ref()).ok_or_else(problem)?;
         call.reply.error = traced.error;
         all.push(call);
     }
@@ -51,9 +40,9 @@ pub fn read(trace: &Trace) -> Result<Vec<ToolCall>> {
 }
 
 fn to_tool_call(traced: &TracedCall, base: Option<&url::Url>) -> Option<ToolCall> {
-    let TracedCall { class, method, params, .. } = *traced;
+    let TracedCall { class, method, ref params, .. } = *traced;
     let given = |key: &str| params.get(key).map(Value::to_string);
-    let only_looks = pattern!(
+    let read_only = pattern!(
         r"^(is[A-Z]|query|inner|get|text|title|content|inputValue|screenshot|aria|newPage|close|bringToFront|scrollInto|highlight|resolve|boundingBox|setDefault|evalOnSelector|expectScreenshot|updateSubscription)"
     );
     let statement = match (class, method) {
@@ -72,12 +61,8 @@ fn to_tool_call(traced: &TracedCall, base: Option<&url::Url>) -> Option<ToolCall
         }
         (_, "goto") => {
             let url = params["url"].as_str()?;
-            format!(
-                "page.goto({})",
-                js::string(
-                    &base.and_then(|base| base.join(url).ok()).map_or(url.to_owned(), String::from)
-                )
-            )
+            let absolute = base.and_then(|base| base.join(url).ok());
+            format!("page.goto({})", js::string(absolute.as_ref().map_or(url, url::Url::as_str)))
         }
         (_, "goBack" | "goForward" | "reload") => format!("page.{method}()"),
         (_, "__waitInfo__" | "waitForEventInfo" | "waitForFunction") => {
@@ -93,21 +78,16 @@ fn to_tool_call(traced: &TracedCall, base: Option<&url::Url>) -> Option<ToolCall
         }
         (_, "mouseClick") => format!("page.mouse.click({}, {})", given("x")?, given("y")?),
         (_, "dragAndDrop") => {
-            format!(
-                "{}.dragTo({})",
-                parse_selector(&params["source"])?,
-                parse_selector(&params["target"])?
-            )
+            let source = parse_selector(&params["source"])?;
+            format!("{source}.dragTo({})", parse_selector(&params["target"])?)
         }
         (_, "expect") => assertion_code(params)?,
-        _ if only_looks.is_match(method)
-            || !matches!(class, "Frame" | "Page" | "ElementHandle") =>
-        {
+        _ if read_only.is_match(method) || !matches!(class, "Frame" | "Page" | "ElementHandle") => {
             return Some(ToolCall::explicit_ops(method, Vec::new()));
         }
         _ => action_code(method, params)?,
     };
-    Some(ToolCall::run_code(method, format!("await {statement};")))
+    Some(ToolCall::run_code(method, &format!("await {statement};")))
 }
 
 fn parse_selector(selector: &Value) -> Option<Locator> {
@@ -116,11 +96,8 @@ fn parse_selector(selector: &Value) -> Option<Locator> {
 
 fn action_code(method: &str, params: &Value) -> Option<String> {
     let options = |keys: &[&str]| {
-        let own: Map<String, Value> = keys
-            .iter()
-            .filter_map(|key| Some(((*key).to_owned(), params.get(*key)?.clone())))
-            .collect();
-        Value::Object(own).to_string()
+        Value::from_iter(keys.iter().filter_map(|key| Some((*key, params.get(*key)?.clone()))))
+            .to_string()
     };
     let choice = |option: &Value| option.get("valueOrLabel").unwrap_or(option).clone();
     let (name, argument) = match method {
@@ -131,11 +108,9 @@ fn action_code(method: &str, params: &Value) -> Option<String> {
         "fill" => (method, params.get("value")?.to_string()),
         "type" => ("pressSequentially", params.get("text")?.to_string()),
         "press" => (method, params.get("key")?.to_string()),
-        "selectOption" => (
-            method,
-            json!(array_items(&params["options"]).iter().map(choice).collect::<Vec<_>>())
-                .to_string(),
-        ),
+        "selectOption" => {
+            (method, Value::from_iter(items(&params["options"]).iter().map(choice)).to_string())
+        }
         "setInputFiles" => (method, params.get("localPaths")?.to_string()),
         "waitForSelector" => ("waitFor", options(&["state"])),
         _ => return None,
@@ -152,24 +127,20 @@ fn action_code(method: &str, params: &Value) -> Option<String> {
 }
 
 fn assertion_code(params: &Value) -> Option<String> {
-    let spell = |text: &Value| match text["regexSource"].as_str() {
-        Some(source) => Some(
-            JsRegex {
-                source: source.into(),
-                flags: text["regexFlags"].as_str().unwrap_or_default().into(),
-            }
-            .to_string(),
-        ),
+    let to_code = |text: &Value| match text["regexSource"].as_str() {
+        Some(source) => {
+            let flags = text["regexFlags"].as_str().unwrap_or_default();
+            Some(JsRegex { source: source.into(), flags: flags.into() }.to_string())
+        }
         None => Some(js::string(text["string"].as_str()?)),
     };
-    let texts: Vec<String> =
-        array_items(&params["expectedText"]).iter().map(spell).collect::<Option<_>>()?;
-    let (expression, first) = (params["expression"].as_str()?, &params["expectedText"][0]);
-    let mut arguments = if expression.ends_with(".array") {
-        vec![format!("[{}]", texts.join(", "))]
-    } else {
-        texts
-    };
+    let expression = params["expression"].as_str()?;
+    let first = &params["expectedText"][0];
+    let mut arguments: Vec<String> =
+        items(&params["expectedText"]).iter().map(to_code).collect::<Option<_>>()?;
+    if expression.ends_with(".array") {
+        arguments = vec![format!("[{}]", arguments.join(", "))];
+    }
     let matcher = match expression.trim_end_matches(".array") {
         "to.have.text" if first["matchSubstring"] == true => "toContainText".to_owned(),
         "to.have.url" => "toHaveURL".to_owned(),
@@ -188,11 +159,9 @@ fn assertion_code(params: &Value) -> Option<String> {
     let is_unchecked = expression == "to.be.checked"
         && params["expectedValue"].to_string().contains(r#""k":"checked","v":{"b":false}"#);
     let not = if (params["isNot"] == true) != is_unchecked { ".not" } else { "" };
-    let is_of_page = matches!(expression, "to.have.url" | "to.have.title");
-    let subject = if is_of_page {
-        "page".to_owned()
-    } else {
-        parse_selector(&params["selector"])?.to_string()
+    let subject = match expression {
+        "to.have.url" | "to.have.title" => "page".to_owned(),
+        _ => parse_selector(&params["selector"])?.to_string(),
     };
     Some(format!("expect({subject}){not}.{matcher}({})", arguments.join(", ")))
 }

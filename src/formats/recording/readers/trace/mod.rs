@@ -1,31 +1,54 @@
-//! Reads Playwright's `trace.zip`.
+//! Reads Playwright's `trace.zip` one event at a time, and keeps only what is used.
 
+mod archive;
 mod calls;
-mod pages;
+mod document;
+mod snapshots;
+#[cfg(test)]
+mod tests;
 
-use std::collections::HashMap;
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
+use archive::{Archive, LazyObject};
+use document::TraceDocument;
 use serde_json::Value;
+use snapshots::Snapshots;
 use tenure_core::flow::{FinalPage, RunMetadata};
 use tenure_core::text;
 
-use super::non_blank_string;
-use crate::formats::recording::{Recording, TRUNCATED_FILE_HINT};
+use super::values::{from_epoch_ms, non_blank};
+use super::{Recording, RecordingFile};
 use crate::sys::error::{Error, Result};
-use crate::sys::files;
 
-/// The limit on the total unpacked size of one archive.
-const MAX_BYTES: u64 = 256 << 20;
+/// The parameters of these classes' calls hold network payloads, which are never used.
+const NETWORK_CLASSES: [&str; 3] = ["Route", "WebSocketRoute", "APIRequestContext"];
 
 pub struct Trace {
-    path: PathBuf,
-    archive: zip::ZipArchive<File>,
-    remaining_bytes: u64,
-    /// The events of all `*.trace` entries.
-    events: Vec<Value>,
+    archive: Archive,
+    events: Events,
+}
+
+#[derive(Default)]
+struct Events {
+    contexts: Vec<Value>,
+    calls: Vec<CallStart>,
+    /// By call id, as are `logs` and `assertions`.
+    errors: HashMap<String, String>,
+    logs: HashMap<String, String>,
+    assertions: HashSet<String>,
+    failure: Option<String>,
+    end_time: Option<f64>,
+    snapshots: Snapshots,
+}
+
+struct CallStart {
+    id: String,
+    step_id: String,
+    class: String,
+    method: String,
+    time: f64,
+    params_json: String,
 }
 
 /// A call to the browser.
@@ -33,190 +56,157 @@ pub struct TracedCall<'a> {
     pub id: &'a str,
     pub class: &'a str,
     pub method: &'a str,
-    pub params: &'a Value,
+    pub params: Value,
     pub error: Option<String>,
 }
 
-pub fn is_zip(path: &Path) -> bool {
-    let mut start = [0; 4];
-    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == *b"PK\x03\x04"
+pub fn detect(file: &RecordingFile) -> bool {
+    file.is_zip && Archive::open(&file.path).is_ok_and(|zip| !zip.entry_names(".trace").is_empty())
+}
+
+pub fn read(file: &RecordingFile) -> Result<Recording> {
+    let trace = Trace::open(&file.path)?;
+    let Events { contexts, calls, end_time, snapshots, .. } = &trace.events;
+    file.check_call_count(calls.len())?;
+    let title = trace.context_option("title").unwrap_or_default();
+    let start_time = contexts[0]["monotonicTime"].as_f64();
+    let page =
+        snapshots.last().map(|last| FinalPage { text: Some(last.text()), url: Some(last.url) });
+    let metadata = RunMetadata {
+        goal: title.split_once(" › ").map(|(_, titles)| titles.to_owned()),
+        started: contexts[0]["wallTime"].as_f64().and_then(from_epoch_ms),
+        seconds: end_time.zip(start_time).map(|(end, start)| (end - start) / 1000.0),
+        page: page.unwrap_or_default(),
+        ..RunMetadata::default()
+    };
+    let failure = trace.failure().map(|error| format!("its test failed: {error}"));
+    Ok(Recording { metadata, failure, ..calls::read(file, &trace)?.into() })
+}
+
+impl Events {
+    fn add(&mut self, event: &LazyObject) -> Result<()> {
+        let id = event.text("callId");
+        match &*event.text("type") {
+            "context-options" => {
+                let keys = ["options", "title", "testIdAttributeName", "wallTime", "monotonicTime"];
+                let fields = keys.map(|key| (key, event.get::<Value>(key).unwrap_or_default()));
+                self.contexts.push(Value::from_iter(fields));
+            }
+            "before"
+                if let Some(class) = event.get::<String>("class")
+                    && class != "Test" =>
+            {
+                let method = event.text("method");
+                if method == "expect" {
+                    self.assertions.insert(id.clone());
+                }
+                let params = event.raw("params").filter(|_| !NETWORK_CLASSES.contains(&&*class));
+                self.calls.push(CallStart {
+                    id,
+                    step_id: event.text("stepId"),
+                    class,
+                    method,
+                    time: event.get("startTime").unwrap_or_default(),
+                    params_json: params.map(|json| json.get().to_owned()).unwrap_or_default(),
+                });
+            }
+            "log" => {
+                *self.logs.entry(id).or_default() += &format!("\n  - {}", event.text("message"))
+            }
+            "after" => {
+                self.end_time =
+                    self.end_time.into_iter().chain(event.get("endTime")).reduce(f64::max);
+                if let Some(error) = event.get::<LazyObject>("error") {
+                    self.errors.insert(id, error.text("message"));
+                } else if !self.assertions.contains(&id) {
+                    // Only an assertion can still fail, through the test's step.
+                    self.logs.remove(&id);
+                }
+            }
+            "error" if self.failure.is_none() => self.failure = Some(event.text("message")),
+            "frame-snapshot" => self.snapshots.add(&event.object("snapshot"))?,
+            _ => {}
+        }
+        Ok(())
+    }
 }
 
 impl Trace {
-    pub fn is_trace_archive(path: &Path) -> bool {
-        Self::open_archive(path).is_ok_and(|trace| !trace.entry_names(".trace").is_empty())
-    }
-
-    fn open_archive(path: &Path) -> Result<Self> {
-        let file = File::open(path).map_err(Error::file("read", path))?;
-        let archive = zip::ZipArchive::new(file).map_err(|error| {
-            Error::input(
-                path,
-                None,
-                format!("this is not a complete zip archive: {error}"),
-                TRUNCATED_FILE_HINT,
-            )
-        })?;
-        Ok(Self { path: path.to_owned(), archive, remaining_bytes: MAX_BYTES, events: Vec::new() })
-    }
-
     pub fn open(path: &Path) -> Result<Self> {
-        let mut trace = Self::open_archive(path)?;
-        trace.events = trace.read_json_lines(".trace")?;
-        if trace.events_of_type("context-options").next().is_none() {
-            return Err(Error::input(
-                path,
-                None,
-                "this archive holds no Playwright trace",
-                "Pass a trace.zip, as `--trace on` writes it.",
-            ));
+        let mut archive = Archive::open(path)?;
+        let mut events = Events::default();
+        archive.for_each_event(".trace", |event| {
+            events.snapshots.has_gap |= event.is_none();
+            events.add(&event.unwrap_or_default())
+        })?;
+        if events.contexts.is_empty() {
+            let fix = "Pass a trace.zip, as `--trace on` writes it.";
+            return Err(Error::input(path, None, "this archive holds no Playwright trace", fix));
         }
-        Ok(trace)
-    }
-
-    fn entry_names(&self, ending: &str) -> Vec<String> {
-        let mut names: Vec<String> = self
-            .archive
-            .file_names()
-            .flatten()
-            .map(|name| name.to_string())
-            .filter(|name| name.ends_with(ending))
-            .collect();
-        names.sort();
-        names
-    }
-
-    /// An archive's declared size may be false, so the unpacked bytes are counted too.
-    fn read_entry(&mut self, name: &str) -> Result<String> {
-        let damaged = |problem: String| {
-            Error::input(
-                &self.path,
-                None,
-                format!("{} {problem}", text::excerpt(name, 80)),
-                TRUNCATED_FILE_HINT,
-            )
-        };
-        let too_large = || damaged("would unpack to more than 256 MB".to_owned());
-        let entry = self
-            .archive
-            .by_name(name)
-            .map_err(|error| damaged(format!("cannot be read: {error}")))?;
-        (entry.size() <= self.remaining_bytes).then_some(()).ok_or_else(too_large)?;
-        let mut bytes = Vec::new();
-        entry
-            .take(self.remaining_bytes + 1)
-            .read_to_end(&mut bytes)
-            .map_err(|error| damaged(format!("cannot be read: {error}")))?;
-        self.remaining_bytes =
-            self.remaining_bytes.checked_sub(bytes.len() as u64).ok_or_else(too_large)?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
-    }
-
-    /// A snapshot nested too deeply for the JSON parser is replaced by a `lost-snapshot` event.
-    fn read_json_lines(&mut self, ending: &str) -> Result<Vec<Value>> {
-        let mut all = Vec::new();
-        for name in self.entry_names(ending) {
-            for (line, number) in
-                self.read_entry(&name)?.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty())
-            {
-                match serde_json::from_str(line) {
-                    Ok(event) => all.push(event),
-                    Err(_) if line.starts_with(r#"{"type":"frame-snapshot""#) => {
-                        all.push(serde_json::json!({ "type": "lost-snapshot" }))
-                    }
-                    Err(error) => {
-                        let problem = format!(
-                            "line {number} of {}: {}",
-                            text::excerpt(&name, 80),
-                            files::describe_json_error(&error)
-                        );
-                        return Err(Error::input(&self.path, None, problem, TRUNCATED_FILE_HINT));
-                    }
-                }
-            }
-        }
-        Ok(all)
-    }
-
-    fn events_of_type(&self, kind: &'static str) -> impl DoubleEndedIterator<Item = &Value> {
-        self.events.iter().filter(move |event| event["type"] == kind)
+        events.calls.sort_by(|a, b| a.time.total_cmp(&b.time));
+        Ok(Self { archive, events })
     }
 
     pub fn context_option(&self, name: &str) -> Option<String> {
-        self.events_of_type("context-options").find_map(|context| {
-            non_blank_string(&context["options"][name]).or(non_blank_string(&context[name]))
-        })
+        let option =
+            |context: &Value| non_blank(&context["options"][name]).or(non_blank(&context[name]));
+        self.events.contexts.iter().find_map(option)
     }
 
     /// The error that failed the test. Errors that the test caught are ignored.
     pub fn failure(&self) -> Option<String> {
-        let message = text::strip_ansi(
-            self.events_of_type("error").next()?["message"].as_str().unwrap_or_default(),
-        );
+        let message = text::strip_ansi(self.events.failure.as_ref()?);
         Some(text::excerpt(message.lines().next().unwrap_or_default(), 160))
     }
 
     /// The browser calls, ordered by start time.
     pub fn calls(&self) -> Vec<TracedCall<'_>> {
-        let (mut errors, mut logs) = (HashMap::new(), HashMap::<&str, String>::new());
-        for event in &self.events {
-            let id = event["callId"].as_str().unwrap_or_default();
-            errors.extend(
-                event["error"]["message"]
-                    .as_str()
-                    .filter(|_| event["type"] == "after")
-                    .map(|message| (id, message)),
-            );
-            if let Some(line) = event["message"].as_str().filter(|_| event["type"] == "log") {
-                *logs.entry(id).or_default() += &format!("\n  - {line}");
-            }
-        }
-        let mut all: Vec<&Value> = self
-            .events_of_type("before")
-            .filter(|event| event["class"].as_str().is_some_and(|class| class != "Test"))
-            .collect();
-        all.sort_by(|a, b| {
-            a["startTime"]
-                .as_f64()
-                .unwrap_or_default()
-                .total_cmp(&b["startTime"].as_f64().unwrap_or_default())
-        });
-        let each = all.into_iter().map(|event| {
-            let [id, step, class, method] = ["callId", "stepId", "class", "method"]
-                .map(|key| event[key].as_str().unwrap_or_default());
-            let error = errors.get(id).or(errors.get(step).filter(|_| method == "expect"));
-            let error = error.map(|message| {
-                format!("{message}\nCall log:{}", logs.get(id).map_or("", String::as_str))
+        let Events { calls, errors, logs, .. } = &self.events;
+        let traced =
+            calls.iter().map(|CallStart { id, step_id, class, method, params_json, .. }| {
+                let error = errors.get(id).or(errors.get(step_id).filter(|_| method == "expect"));
+                let log = logs.get(id).map_or("", String::as_str);
+                let error = error.map(|message| format!("{message}\nCall log:{log}"));
+                let params = serde_json::from_str(params_json).unwrap_or_default();
+                TracedCall { id, class, method, params, error }
             });
-            TracedCall { id, class, method, params: &event["params"], error }
-        });
-        each.collect()
+        traced.collect()
     }
 
-    pub(in crate::formats::recording) fn to_recording(&self) -> Result<Recording> {
-        let context = self.events_of_type("context-options").next().unwrap_or(&Value::Null);
-        let end = self
-            .events_of_type("after")
-            .filter_map(|event| event["endTime"].as_f64())
-            .reduce(f64::max);
-        let page = self
-            .last_document()
-            .map(|document| FinalPage { text: Some(document.text()), url: Some(document.url) });
-        let facts = RunMetadata {
-            goal: self
-                .context_option("title")
-                .and_then(|title| Some(title.split_once(" › ")?.1.to_owned())),
-            started: context["wallTime"]
-                .as_f64()
-                .and_then(|time| jiff::Timestamp::from_millisecond(time as i64).ok()),
-            seconds: end
-                .zip(context["monotonicTime"].as_f64())
-                .map(|(end, start)| (end - start) / 1000.0),
-            page: page.unwrap_or_default(),
-            ..RunMetadata::default()
-        };
-        let failure = self.failure().map(|error| format!("its test failed: {error}"));
-        Ok(Recording { facts, failure, ..calls::read(self)?.into() })
+    /// The page when an action found its element, or after an assertion passed.
+    pub fn document_for_call(&self, call: &str, is_assertion: bool) -> Option<TraceDocument> {
+        let phases: &[&str] =
+            if is_assertion { &["after"] } else { &["action", "input", "before"] };
+        phases
+            .iter()
+            .find_map(|phase| self.events.snapshots.find(call, phase))
+            .and_then(|index| self.events.snapshots.document(index))
+    }
+
+    /// The recorded style sheets, keyed by URL.
+    pub fn style_sheets(&mut self) -> Result<HashMap<String, String>> {
+        let mut entries = Vec::new();
+        self.archive.for_each_event(".network", |event| {
+            let exchange = event.unwrap_or_default().object("snapshot");
+            let content = exchange.object("response").object("content");
+            let entry: String =
+                content.get("_file").unwrap_or(format!("resources/{}", content.text("_sha1")));
+            if entry.ends_with(".css") {
+                entries.push((exchange.object("request").text("url"), entry));
+            }
+            Ok(())
+        })?;
+        let mut sheets = HashMap::new();
+        for (url, entry) in entries {
+            let mut sheet = String::new();
+            let append = |line: &str| {
+                sheet += line;
+                Ok(())
+            };
+            if !sheets.contains_key(&url) && self.archive.for_each_line(&entry, append).is_ok() {
+                sheets.insert(url, sheet);
+            }
+        }
+        Ok(sheets)
     }
 }
