@@ -4,7 +4,6 @@ use std::path::Path;
 
 use tenure_core::text::pattern;
 
-use super::hook::{check_command, runs_check};
 use super::{InitOutcome, InitStep};
 use crate::sys::error::Result;
 use crate::sys::files;
@@ -34,23 +33,22 @@ const MANAGERS: [HookManager; 2] = [
 ];
 
 /// `hook` is the text of the current git hook. Returns `None` if no manager controls it.
-pub fn add_to_manager(top: &Path, hook: Option<&str>) -> Option<Result<InitStep>> {
-    MANAGERS
-        .iter()
-        .filter(|manager| hook.is_none_or(|hook| hook.contains(manager.signature)))
-        .find_map(|manager| {
-            let file = manager
-                .config_files
-                .iter()
-                .map(|name| top.join(name))
-                .find(|file| file.is_file())?;
-            Some(manager.edit_config(&file, &check_command(top)).map(|step| match hook {
-                None if step.note.is_none() => {
-                    step.with_note(format!("Run `{} install` to switch it on.", manager.name))
-                }
-                _ => step,
-            }))
-        })
+pub fn add_to_manager(top: &Path, hook: Option<&str>, check: &str) -> Result<Option<InitStep>> {
+    for manager in MANAGERS.iter().filter(|it| hook.is_none_or(|hook| hook.contains(it.signature)))
+    {
+        let mut configs = manager.config_files.iter().map(|name| top.join(name));
+        let Some(file) = configs.find(|file| file.is_file()) else { continue };
+        let mut step = manager.edit_config(&file, check)?;
+        if hook.is_none() {
+            step.note.get_or_insert(format!("Run `{} install` to switch it on.", manager.name));
+        }
+        return Ok(Some(step));
+    }
+    Ok(None)
+}
+
+pub fn runs_check(script: &str) -> bool {
+    pattern!(r"(?m)^[^#\n]*\btenure'?[ -]check\b").is_match(script)
 }
 
 impl HookManager {
@@ -58,17 +56,13 @@ impl HookManager {
         if runs_check(&files::read_text(file)?) {
             return Ok(InitStep::new(file, InitOutcome::Unchanged));
         }
-        match files::read_utf8_bytes(file)
-            .and_then(|bytes| String::from_utf8(bytes).ok())
-            .and_then(|old| (self.add_check)(&old, check))
-        {
-            Some(new) => files::write_preserving_encoding(file, new.as_bytes())
-                .map(|()| InitStep::new(file, InitOutcome::Updated)),
-            None => Ok(InitStep::new(file, InitOutcome::Manual).with_note(format!(
-                "Make it run `{check}`; docs/check.md has a recipe for {}.",
-                self.name
-            ))),
-        }
+        let Some(new) = (self.add_check)(&files::read_raw_text(file)?, check) else {
+            let note =
+                format!("Make it run `{check}`; docs/check.md has a recipe for {}.", self.name);
+            return Ok(InitStep::manual(file, note));
+        };
+        files::write_preserving_encoding(file, new.as_bytes())?;
+        Ok(InitStep::new(file, InitOutcome::Updated))
     }
 }
 
@@ -83,15 +77,11 @@ fn add_to_pre_commit(config: &str, check: &str) -> Option<String> {
 fn add_to_lefthook(config: &str, check: &str) -> Option<String> {
     let command = format!("tenure:\n  run: {check}\n");
     let commands = format!("commands:\n  tenure:\n    run: {check}\n");
+    let hook = format!("pre-commit:\n  commands:\n    tenure:\n      run: {check}\n");
     match find_key(config, None, "pre-commit") {
         None if config.contains("pre-commit\"") || config.contains("pre-commit'") => None,
-        None => Some(insert_at(
-            config,
-            config.len(),
-            "",
-            &format!("pre-commit:\n  commands:\n    tenure:\n      run: {check}\n"),
-        )),
-        Some(hook) if find_key(config, Some(hook), "commands").is_some() => {
+        None => Some(insert_at(config, config.len(), "", &hook)),
+        Some(start) if find_key(config, Some(start), "commands").is_some() => {
             insert_under(config, &["pre-commit", "commands"], &command)
         }
         Some(_) => insert_under(config, &["pre-commit"], &commands),
@@ -155,34 +145,20 @@ mod tests {
     fn the_check_is_added_in_the_configs_own_layout() {
         let added =
             add_to_pre_commit("\u{feff}repos: # all\r\n-   repo: x\r\nci: {}", CHECK).unwrap();
-        assert!(
-            added.starts_with("\u{feff}repos: # all\r\n- repo: local\r\n  hooks:\r\n"),
-            "{added}"
-        );
+        assert!(added.starts_with("\u{feff}repos: # all\r\n- repo: local\r\n  hooks:\r\n"));
         assert!(added.ends_with("always_run: true\r\n-   repo: x\r\nci: {}"), "{added}");
-        assert!(
-            add_to_pre_commit("repos: []", CHECK).unwrap().starts_with("repos:\n  - repo: local\n")
-        );
+        let added = add_to_pre_commit("repos: []", CHECK).unwrap();
+        assert!(added.starts_with("repos:\n  - repo: local\n"), "{added}");
         assert_eq!(add_to_pre_commit("repos: [{ repo: x }]\n", CHECK), None);
 
+        let lefthook = |config: &str| add_to_lefthook(config, CHECK).unwrap();
         let push = "pre-push:\n    commands:\n        a:\n            run: a\n";
-        let added =
-            add_to_lefthook(&format!("pre-commit:\n    jobs:\n    - run: b\n{push}"), CHECK)
-                .unwrap();
-        assert!(
-            added.starts_with("pre-commit:\n    commands:\n      tenure:\n")
-                && added.ends_with(push),
-            "{added}"
-        );
-        assert!(add_to_lefthook(push, CHECK).unwrap().ends_with(
-            "a\npre-commit:\n  commands:\n    tenure:\n      run: tenure check --staged\n"
-        ));
-        let added = add_to_lefthook(&push.replace("push", "commit"), CHECK).unwrap();
-        assert!(
-            added.contains(
-                "commands:\n        tenure:\n          run: tenure check --staged\n        a:"
-            ),
-            "{added}"
-        );
+        let added = lefthook(&format!("pre-commit:\n    jobs:\n    - run: b\n{push}"));
+        assert!(added.starts_with("pre-commit:\n    commands:\n      tenure:\n"), "{added}");
+        assert!(added.ends_with(push), "{added}");
+        let hook = format!("pre-commit:\n  commands:\n    tenure:\n      run: {CHECK}\n");
+        assert_eq!(lefthook(push), format!("{push}{hook}"));
+        let command = format!("commands:\n        tenure:\n          run: {CHECK}\n        a:");
+        assert!(lefthook(&push.replace("push", "commit")).contains(&command));
     }
 }

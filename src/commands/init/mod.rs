@@ -36,6 +36,10 @@ impl InitStep {
         Self { file: file.to_owned(), outcome, note: None }
     }
 
+    fn manual(file: &Path, note: String) -> Self {
+        Self::new(file, InitOutcome::Manual).with_note(note)
+    }
+
     fn with_note(self, note: impl Into<String>) -> Self {
         Self { note: Some(note.into()), ..self }
     }
@@ -49,18 +53,19 @@ pub fn init(folder: &Path, with_hook: bool, with_workflow: bool) -> Result<Vec<I
     let home = if folder.join("tenure.toml").exists() { folder } else { &root };
     let mut steps = vec![create_if_missing(&home.join("tenure.toml"), SETTINGS_TEMPLATE)?];
     let ignored = root.join(".gitignore");
-    let changed = if ignored.exists() { InitOutcome::Updated } else { InitOutcome::Created };
-    steps.push(InitStep::new(
-        &ignored,
-        if ignore_build_output(&root)? { changed } else { InitOutcome::Unchanged },
-    ));
+    let existed = ignored.exists();
+    let outcome = match ignore_build_output(&root)? {
+        false => InitOutcome::Unchanged,
+        true if existed => InitOutcome::Updated,
+        true => InitOutcome::Created,
+    };
+    steps.push(InitStep::new(&ignored, outcome));
     steps.extend(git.as_ref().map(hook::install).transpose()?);
     if with_workflow {
-        let top = crate::sys::files::repository_root(folder).unwrap_or(folder);
+        let top = files::repository_root(folder).unwrap_or(folder);
         let step = create_if_missing(&top.join(".github/workflows/tenure.yml"), WORKFLOW_TEMPLATE)?;
-        steps.push(step.with_note(
-            "Set the repository variable TENURE_GIT_URL to where you install tenure from.",
-        ));
+        let note = "Set the repository variable TENURE_GIT_URL to where you install tenure from.";
+        steps.push(step.with_note(note));
     }
     Ok(steps)
 }

@@ -1,5 +1,6 @@
 //! Finds and runs the project's own Prettier or Biome.
 
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -35,25 +36,17 @@ impl CodeFormatter {
             let mut places = root.ancestors().flat_map(|above| {
                 scripts.iter().map(move |script| above.join("node_modules").join(script))
             });
-            Some(Self {
-                name,
-                script: places.find(|script| script.is_file())?,
-                arguments,
-                root: root.to_owned(),
-            })
+            let script = places.find(|script| script.is_file())?;
+            Some(Self { name, script, arguments, root: root.to_owned() })
         };
-        let biome = has_file("biome.json").then(|| {
-            installed("Biome", &["@biomejs/biome/bin/biome"], &["format", "--stdin-file-path"])
-        });
-        let uses_prettier = has_file(".prettierrc") || has_file("prettier.config.") || is_listed();
-        let prettier = || {
-            installed(
-                "Prettier",
-                &["prettier/bin/prettier.cjs", "prettier/bin-prettier.js"],
-                &["--stdin-filepath"],
-            )
-        };
-        biome.flatten().or_else(|| prettier().filter(|_| uses_prettier))
+        let biome =
+            installed("Biome", &["@biomejs/biome/bin/biome"], &["format", "--stdin-file-path"]);
+        if biome.is_some() && has_file("biome.json") {
+            return biome;
+        }
+        let scripts = ["prettier/bin/prettier.cjs", "prettier/bin-prettier.js"];
+        installed("Prettier", &scripts, &["--stdin-filepath"])
+            .filter(|_| has_file(".prettierrc") || has_file("prettier.config.") || is_listed())
     }
 
     /// Formats `source` as if it were the file at `path`. The inner error is the formatter's
@@ -64,25 +57,22 @@ impl CodeFormatter {
         path: &Path,
     ) -> Result<std::result::Result<String, String>> {
         let temporary = || {
-            let (input, output) =
-                (tempfile::NamedTempFile::new()?, tempfile::NamedTempFile::new()?);
-            std::fs::write(&input, source)?;
-            Ok((input.reopen()?, output.reopen()?, output, input))
+            let mut input = tempfile::tempfile()?;
+            input.write_all(source.as_bytes())?;
+            input.rewind()?;
+            let output = tempfile::NamedTempFile::new()?;
+            Ok((input, output.reopen()?, output))
         };
-        let (stdin, stdout, output, _input) =
+        let (stdin, stdout, output) =
             temporary().map_err(Error::file("write in", &std::env::temp_dir()))?;
         let mut node = node_command("node")?;
         let log = OutputLog::attach(&mut node)?;
-        node.arg(&self.script)
-            .args(self.arguments)
-            .arg(path)
-            .current_dir(&self.root)
-            .stdin(stdin)
-            .stdout(stdout);
-        let has_passed = matches!(process::run_with_timeout(&mut node, TIMEOUT).await, ProcessOutcome::Exited(status) if status.success());
-        let formatted = std::fs::read_to_string(&output)
-            .ok()
-            .filter(|text| has_passed && !text.trim().is_empty());
+        node.arg(&self.script).args(self.arguments).arg(path);
+        node.current_dir(&self.root).stdin(stdin).stdout(stdout);
+        let outcome = process::run_with_timeout(&mut node, TIMEOUT).await;
+        let has_passed = matches!(outcome, ProcessOutcome::Exited(status) if status.success());
+        let text = std::fs::read_to_string(&output).ok();
+        let formatted = text.filter(|text| has_passed && !text.trim().is_empty());
         Ok(formatted.ok_or_else(|| log.tail().trim().lines().next().unwrap_or_default().to_owned()))
     }
 }

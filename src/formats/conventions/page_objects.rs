@@ -8,6 +8,7 @@ use tenure_core::locator::Locator;
 use tenure_core::text::{js, pattern};
 
 use crate::syntax::source::{LocatorSite, ParsedModule, SourceCache};
+use crate::sys::files::read_utf8_bytes;
 
 #[derive(Debug, PartialEq)]
 pub struct PageObjectClass {
@@ -43,18 +44,15 @@ impl PageObjectClass {
 }
 
 pub fn find(files: &[PathBuf]) -> Vec<PageObjectMember> {
-    let (sources, mut members) =
-        (SourceCache::on_demand(crate::sys::files::read_utf8_bytes), Vec::new());
-    let is_test =
-        |path: &&PathBuf| pattern!(r"\.(spec|test|setup)\.\w+$").is_match(&path.to_string_lossy());
-    for path in files.iter().filter(|path| !is_test(path)) {
-        let may_have = |bytes: &Vec<u8>| {
-            let text = String::from_utf8_lossy(bytes);
-            text.contains("class ") && pattern!(r"page\s*\.\s*(getBy|locator\()").is_match(&text)
-        };
-        if let Some(module) = crate::sys::files::read_utf8_bytes(path)
-            .filter(may_have)
-            .and_then(|bytes| sources.parse_module(path, bytes).ok())
+    let sources = SourceCache::on_demand(read_utf8_bytes);
+    let mut members = Vec::new();
+    for path in files {
+        if !pattern!(r"\.(spec|test|setup)\.\w+$").is_match(&path.to_string_lossy())
+            && let Some(bytes) = read_utf8_bytes(path)
+            && let text = String::from_utf8_lossy(&bytes).into_owned()
+            && text.contains("class ")
+            && pattern!(r"page\s*\.\s*(getBy|locator\()").is_match(&text)
+            && let Ok(module) = sources.parse_module(path, bytes)
         {
             members.extend(find_in_module(&module, path));
         }
@@ -64,9 +62,8 @@ pub fn find(files: &[PathBuf]) -> Vec<PageObjectMember> {
 
 fn find_in_module(module: &ParsedModule, path: &Path) -> Vec<PageObjectMember> {
     let text = &module.file.text;
-    let heads: Vec<_> = pattern!(r"(?m)^(export\s+)?(default\s+)?(abstract\s+)?class\s+(\w+)")
-        .captures_iter(text)
-        .collect();
+    let class_head = pattern!(r"(?m)^(export\s+)?(default\s+)?(abstract\s+)?class\s+(\w+)");
+    let heads: Vec<_> = class_head.captures_iter(text).collect();
     let mut members = Vec::new();
     for (index, head) in heads.iter().enumerate() {
         let span = head.get_match().start()
@@ -110,16 +107,12 @@ fn parse_member(
     let holder = pattern!(r"(?x) (?: this\.(?<field>\w+) \s*= | (?:readonly|public)\s+(?<declared>\w+) (?:\s*:\s*\w+)? \s*= (?<arrow>\s*\(\)[^=]*=>)?
         | \n[\ \t]{1,4}(?<plain>\w+) (?:\s*:\s*\w+)? \s*= (?<plain_arrow>\s*\(\)[^=]*=>)?
         | (?<get>get\s+)? (?<method>\w+)\(\) (?:\s*:\s*\w+)? \s*\{\s*return ) \s*\z").captures(before)?;
-    let name = ["field", "declared", "plain", "method"]
-        .iter()
-        .find_map(|group| holder.name(group))?
-        .as_str();
+    let groups = ["field", "declared", "plain", "method"];
+    let name = groups.iter().find_map(|group| holder.name(group))?.as_str();
     let has = |group| holder.name(group).is_some();
     let is_called = has("arrow") || has("plain_arrow") || has("method") && !has("get");
-    let mut hidden =
-        pattern!(r"\b(?:private|protected|static|async)\s+(?:readonly\s+|get\s+)?(\w+)")
-            .captures_iter(class);
-    let is_public = !name.starts_with('_') && hidden.all(|found| &found[1] != name);
+    let hidden = pattern!(r"\b(?:private|protected|static|async)\s+(?:readonly\s+|get\s+)?(\w+)");
+    let is_public = !name.starts_with('_') && hidden.captures_iter(class).all(|it| &it[1] != name);
     let parts = module.site_calls(site).map(|call| module.locator_parts(call).map(|made| made.0));
     let locator = Locator(parts.collect::<Option<Vec<_>>>()?.concat());
     let is_usable = is_of_page

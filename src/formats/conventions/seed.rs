@@ -32,10 +32,6 @@ struct SeedImport {
 }
 
 impl SeedImport {
-    fn standard(name: &str) -> Self {
-        Self { binding: Some(name.to_owned()), from: PLAYWRIGHT.to_owned() }
-    }
-
     fn find(text: &str, name: &str) -> Self {
         let statements = pattern!(
             r#"(?m)^\s*(?:import|const)\s+(\w+)?[\s,]*(?:\{([^}]*)\})?\s*(?:from|=\s*require\()\s*['"]([^'"]+)['"]"#
@@ -47,7 +43,8 @@ impl SeedImport {
             let is_default = found.get(1).is_some_and(|default| default.as_str() == name);
             (binding.is_some() || is_default).then(|| Self { binding, from: found[3].to_owned() })
         });
-        found.filter(|import| import.from != PLAYWRIGHT).unwrap_or(Self::standard(name))
+        let standard = Self { binding: Some(name.to_owned()), from: PLAYWRIGHT.to_owned() };
+        found.filter(|import| import.from != PLAYWRIGHT).unwrap_or(standard)
     }
 }
 
@@ -99,9 +96,13 @@ fn parse_actions(path: &Path, text: &str) -> Option<Vec<Op>> {
     // Strip TypeScript syntax such as `process.env.NAME!`, which is not valid JavaScript.
     let body =
         pattern!(r"(process\.env\.\w+)(!| as string| \?\? ''| \|\| '')").replace_all(body, "$1");
-    let each = snippet::lower_code(&format!("async (page) => {body}")).ok()?.into_iter();
-    let ops =
-        each.filter_map(|lowered| if let LoweredStep::Op(op) = lowered { Some(op) } else { None });
-    let acting = ops.filter(|op| !matches!(op, Op::Expect(_) | Op::Await(_)));
-    acting.map(|op| (!matches!(op, Op::Act(Action::Code(_)))).then_some(op)).collect()
+    let mut ops = Vec::new();
+    for step in snippet::lower_code(&format!("async (page) => {body}")).ok()? {
+        match step {
+            LoweredStep::Op(Op::Act(Action::Code(_))) => return None,
+            LoweredStep::Op(Op::Expect(_) | Op::Await(_)) | LoweredStep::Scroll(_) => {}
+            LoweredStep::Op(op) => ops.push(op),
+        }
+    }
+    Some(ops)
 }

@@ -20,19 +20,15 @@ impl Default for CodeStyle {
 impl CodeStyle {
     /// Detects the style from the first of these tests that has an import.
     pub fn detect(mut tests: impl Iterator<Item = String>) -> Self {
-        let of = |text: String| {
+        let from_test = |text: String| {
             let import =
                 pattern!(r#"(?:from\s*|require\()(['"])[^'"\n]+['"]\)?(;)?"#).captures(&text)?;
-            let indent = pattern!(r"\{[ \t]*\n+(\t| {2,8})\S")
-                .captures(&text)
-                .map_or("  ".to_owned(), |found| found[1].to_owned());
-            Some(Self {
-                quote: import[1].chars().next()?,
-                has_semicolons: import.get(2).is_some(),
-                indent,
-            })
+            let block = pattern!(r"\{[ \t]*\n+(\t| {2,8})\S").captures(&text);
+            let indent = block.map_or("  ".to_owned(), |found| found[1].to_owned());
+            let quote = import[1].chars().next()?;
+            Some(Self { quote, has_semicolons: import.get(2).is_some(), indent })
         };
-        tests.find_map(of).unwrap_or_default()
+        tests.find_map(from_test).unwrap_or_default()
     }
 
     /// Restyles `test`, which must be in the default style.
@@ -43,33 +39,26 @@ impl CodeStyle {
         };
         let mut styled = test.to_owned();
         for (range, value) in layout.strings.iter().rev().filter(|_| self.quote != '\'') {
-            styled.replace_range(
-                range.clone(),
-                &format!("{0}{1}{0}", self.quote, js::escape_for_quote(self.quote, value)),
-            );
+            let literal = format!("{0}{1}{0}", self.quote, js::escape_for_quote(self.quote, value));
+            styled.replace_range(range.clone(), &literal);
         }
         // Reindenting would change the content of a multi-line template literal.
         if layout.has_multiline_template {
             return styled;
         }
         let lines: Vec<&str> = styled.lines().collect();
-        let restyle = |(index, line): (usize, &&str)| {
-            let (code, next) = (
-                line.trim_start_matches(' '),
-                lines[index + 1..].iter().map(|line| line.trim()).find(|line| !line.is_empty()),
-            );
+        let mut out = String::new();
+        for (index, line) in lines.iter().enumerate() {
+            let code = line.trim_start_matches(' ');
+            let next = lines[index + 1..].iter().map(|it| it.trim()).find(|it| !it.is_empty());
             let would_run_on = next.is_some_and(|next| {
-                next.starts_with(['(', '[', '`', '+', '-'])
-                    || next.starts_with('/') && !next.starts_with("//")
+                next.starts_with(['(', '[', '`', '+', '-', '/']) && !next.starts_with("//")
             });
             let bare = code.strip_suffix(';').filter(|_| !self.has_semicolons && !would_run_on);
-            format!(
-                "{}{}\n",
-                self.indent.repeat((line.len() - code.len()) / 2),
-                bare.unwrap_or(code)
-            )
-        };
-        lines.iter().enumerate().map(restyle).collect()
+            let indent = self.indent.repeat((line.len() - code.len()) / 2);
+            out += &format!("{indent}{}\n", bare.unwrap_or(code));
+        }
+        out
     }
 }
 

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use serde::Serialize;
-use tenure_core::flow::Action;
 use tenure_core::flow::executed::ExpectationSource;
+use tenure_core::flow::{Action, FlowSource};
 use tenure_core::text::{self, js, markdown};
 
 use super::spec_writer::SpecWriter;
 use super::statements::StatementWriter;
-use super::steps::{self, OutputStep};
+use super::steps;
 use super::variables::VariableDeclaration;
 use super::{InferredWait, InitialStorageState, RenderedFiles, TestFileInput, TestInput};
 use crate::formats::conventions::PageObjectClass;
@@ -58,7 +58,7 @@ struct TestContext {
     steps: Vec<StepContext>,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 struct StepContext {
     sentence: String,
     title_literal: String,
@@ -75,16 +75,20 @@ impl TemplateContext<'_> {
 
 /// Returns the context, and a `RenderedFiles` with everything but the files' text filled in.
 pub fn build<'a>(input: &TestFileInput<'a>) -> (TemplateContext<'a>, RenderedFiles) {
-    let (mut rendered, mut suites, mut classes) =
-        (RenderedFiles::default(), Vec::<SuiteContext>::new(), Vec::new());
-    for script in input.tests {
-        let test = build_test(input, script, &mut rendered, &mut classes);
-        let (title_literal, storage_state) = (js::string(script.suite), test.storage_state.clone());
-        match suites.last_mut().filter(|last| {
-            last.title_literal == title_literal && last.storage_state == storage_state
-        }) {
-            Some(last) => last.tests.push(test),
-            None => suites.push(SuiteContext { title_literal, storage_state, tests: vec![test] }),
+    let mut rendered = RenderedFiles::default();
+    let mut suites: Vec<SuiteContext> = Vec::new();
+    let mut classes = Vec::new();
+    for test_input in input.tests {
+        let test = build_test(input, test_input, &mut rendered, &mut classes);
+        let title_literal = js::string(test_input.suite);
+        let storage_state = test.storage_state.clone();
+        match suites.last_mut() {
+            Some(last)
+                if last.title_literal == title_literal && last.storage_state == storage_state =>
+            {
+                last.tests.push(test)
+            }
+            _ => suites.push(SuiteContext { title_literal, storage_state, tests: vec![test] }),
         }
     }
     let path = input.root.join(&input.paths.test);
@@ -114,141 +118,117 @@ pub fn build<'a>(input: &TestFileInput<'a>) -> (TemplateContext<'a>, RenderedFil
 
 fn build_test<'a>(
     input: &TestFileInput<'a>,
-    script: &TestInput,
+    test_input: &TestInput,
     rendered: &mut RenderedFiles,
     all_classes: &mut Vec<&'a PageObjectClass>,
 ) -> TestContext {
     // A page object would keep using the first tab, so none are used if the flow has tab changes.
-    let has_tabs = script.steps.iter().any(|done| matches!(done.action, Action::Tab(_)));
+    let has_tabs = test_input.steps.iter().any(|step| matches!(step.action, Action::Tab(_)));
     let variables = input.variables;
-    let code = StatementWriter::new(
-        variables,
-        input.origin,
-        if has_tabs { &[] } else { input.page_object_members },
-    );
-    let workers = steps::build(script, &code);
+    let members = if has_tabs { &[] } else { input.page_object_members };
+    let code = StatementWriter::new(variables, input.origin, members);
+    let steps = steps::build(test_input, &code);
     let classes = code.used_classes();
-    let unknown: Vec<&PageObjectClass> =
-        classes.iter().copied().filter(|class| !all_classes.contains(class)).collect();
-    all_classes.extend(unknown);
+    for class in &classes {
+        if !all_classes.contains(class) {
+            all_classes.push(class);
+        }
+    }
 
-    let expectations = || workers.iter().flat_map(|worker| &worker.expectations);
+    let expectations = || steps.iter().flat_map(|step| &step.expectations);
     let waits = expectations().filter(|each| each.basis == ExpectationSource::Inferred);
     rendered.inferred_waits.extend(waits.map(|wait| InferredWait {
         check: wait.check.clone(),
         statement: code.expectation(wait).concat(),
     }));
-    let place = |index: usize| match script.spec_steps {
-        [] => format!("Step {}", index + 1 + script.optional.len()),
-        _ if script.steps[index].call == 0 => "The seed".to_owned(),
-        _ => format!("Line {}", script.steps[index].call),
-    };
-    let own_notes = script.steps.iter().enumerate().flat_map(|(index, done)| {
-        done.notes.iter().map(move |note| format!("{}: {note}", place(index)))
-    });
-    rendered.notes.extend(
-        own_notes.chain(script.notes.iter().cloned()).map(|note| variables.to_prose(&note)),
-    );
-    rendered.notes.dedup();
-    rendered.steps.extend(workers.iter().map(|worker| variables.to_prose(&worker.sentence)));
-
-    let all_code: String = workers
-        .iter()
-        .flat_map(|worker| &worker.statements)
-        .map(|statement| format!("{statement}\n"))
-        .collect();
-    let used = |all: Vec<VariableDeclaration>| -> Vec<VariableDeclaration> {
-        all.into_iter().filter(|each| text::contains_word(&all_code, &each.constant)).collect()
-    };
-    let (secrets, parameters) = (used(variables.declarations()), used(variables.parameters()));
-    for VariableDeclaration { name, value, .. } in &secrets {
-        rendered.variables.extend(
-            rendered
-                .variables
-                .iter()
-                .all(|each| each.0 != *name)
-                .then(|| (name.clone(), value.clone())),
-        );
+    for (index, step) in test_input.steps.iter().enumerate() {
+        let place = match test_input.spec_steps {
+            [] => format!("Step {}", index + 1 + test_input.optional.len()),
+            _ if step.call == 0 => "The seed".to_owned(),
+            _ => format!("Line {}", step.call),
+        };
+        let notes = step.notes.iter().map(|note| variables.to_prose(&format!("{place}: {note}")));
+        rendered.notes.extend(notes);
     }
-    let timeouts = || expectations().filter_map(|each| each.timeout());
-    let writer = SpecWriter::new(input);
-    let step = |worker: &OutputStep| StepContext {
-        sentence: if script.spec_steps.is_empty() {
-            writer.write_step(worker)
-        } else {
-            String::new()
-        },
-        title_literal: js::string(&variables.to_prose(&worker.sentence)),
-        expectations: worker
-            .expectations
-            .iter()
-            .filter(|_| script.spec_steps.is_empty())
-            .map(|each| writer.write_expectation(each))
-            .collect(),
-        statements: worker.statements.clone(),
-    };
+    rendered.notes.extend(test_input.notes.iter().map(|note| variables.to_prose(note)));
+    rendered.notes.dedup();
+    rendered.steps.extend(steps.iter().map(|step| variables.to_prose(&step.sentence)));
+
+    let all_code = Vec::from_iter(steps.iter().map(|step| step.statements.join("\n"))).join("\n");
+    let mut used = variables.declared();
+    used.retain(|each| text::contains_word(&all_code, &each.constant));
+    let (secrets, parameters): (Vec<_>, Vec<_>) =
+        used.into_iter().partition(|each| each.default.is_none());
+    for secret in &secrets {
+        if rendered.variables.iter().all(|(name, _)| *name != secret.name) {
+            rendered.variables.push((secret.name.clone(), secret.value.clone()));
+        }
+    }
+
+    let mut writer = SpecWriter::new(input);
+    let mut step_contexts = Vec::new();
+    for step in &steps {
+        let mut context = StepContext { statements: step.statements.clone(), ..Default::default() };
+        if test_input.spec_steps.is_empty() {
+            context.sentence = writer.write_step(step);
+        }
+        context.title_literal = js::string(&variables.to_prose(&step.sentence));
+        if test_input.spec_steps.is_empty() {
+            context.expectations =
+                step.expectations.iter().map(|each| writer.write_expectation(each)).collect();
+        }
+        step_contexts.push(context);
+    }
+    let longest_wait = expectations().filter_map(|each| each.timeout()).max().unwrap_or_default();
+    let total_wait: Duration = expectations().filter_map(|each| each.timeout()).sum();
     TestContext {
-        title_literal: js::string(script.title),
-        storage_state: match script.start {
+        title_literal: js::string(test_input.title),
+        storage_state: match test_input.start {
             InitialStorageState::AsConfigured => None,
             InitialStorageState::FromFile(path) => Some(js::string(path)),
             InitialStorageState::SignedOut => Some("{ cookies: [], origins: [] }".to_owned()),
         },
-        is_slow: script.steps.len() > 60
-            || timeouts().any(|timeout| timeout > SLOW_TEST_BUDGET / 3),
-        timeout: timeouts().any(|timeout| timeout > SLOW_TEST_BUDGET).then(|| {
-            js::number(timeouts().chain([SLOW_TEST_BUDGET]).sum::<Duration>().as_secs() * 1000)
-        }),
+        is_slow: test_input.steps.len() > 60 || longest_wait > SLOW_TEST_BUDGET / 3,
+        timeout: (longest_wait > SLOW_TEST_BUDGET)
+            .then(|| js::number((total_wait + SLOW_TEST_BUDGET).as_secs() * 1000)),
         variables: secrets,
         parameters,
         page_objects: classes
             .iter()
             .map(|class| format!("const {} = new {}(page);", class.instance_name(), class.name))
             .collect(),
-        steps: workers.iter().map(step).collect(),
-        definitions: writer.take_definitions(),
+        steps: step_contexts,
+        definitions: writer.definitions,
     }
 }
 
 /// `generate` parses the sentences about variables and sign-in state, so their wording matters.
-fn build_overview(script: &TestInput, test: &TestContext, notes: &[String]) -> Vec<String> {
-    let tenure_core::flow::FlowSource { file_name, format, calls, history, .. } = script.source;
-    let recording = || {
-        format!("{}, a {format} of {}", text::quoted(file_name), text::pluralize(*calls, "call"))
-    };
-    let source = history.clone().unwrap_or_else(recording);
-    let mut facts = vec![format!(
-        "Provenance: graduated by tenure from {source}. Success comes from {}.",
-        script.oracle.source()
-    )];
+fn build_overview(test_input: &TestInput, test: &TestContext, notes: &[String]) -> Vec<String> {
+    let FlowSource { file_name, format, calls, history, .. } = test_input.source;
+    let calls = text::pluralize(*calls, "call");
+    let source =
+        history.clone().unwrap_or(format!("{}, a {format} of {calls}", text::quoted(file_name)));
+    let oracle = test_input.oracle.source();
+    let mut facts =
+        format!("Provenance: graduated by tenure from {source}. Success comes from {oracle}.");
     let names: Vec<&str> = test.variables.iter().map(|variable| &*variable.name).collect();
-    facts.extend(
-        (!names.is_empty())
-            .then(|| format!("The test reads {} from the environment.", names.join(", "))),
-    );
-    facts.extend(match script.start {
-        InitialStorageState::AsConfigured => None,
+    if !names.is_empty() {
+        facts += &format!(" The test reads {} from the environment.", names.join(", "));
+    }
+    match test_input.start {
+        InitialStorageState::AsConfigured => {}
         InitialStorageState::FromFile(path) => {
-            Some(format!("It starts from the sign-in state stored in {}.", text::quoted(path)))
+            facts += &format!(" It starts from the sign-in state stored in {}.", text::quoted(path))
         }
-        InitialStorageState::SignedOut => Some("It starts signed out.".to_owned()),
-    });
-    let parameters = test.parameters.iter().map(|each| {
-        let serial =
-            each.serial.as_ref().map(|serial| format!(", with the time in place of \"{serial}\""));
-        format!(
-            "Unless {} is set, it is {}{}.",
-            each.name,
-            text::quoted(&each.value),
-            serial.unwrap_or_default()
-        )
-    });
-    let notes = notes.iter().map(|note| format!("Note: {note}."));
-    [facts.join(" ")]
-        .into_iter()
-        .chain(parameters)
-        .chain(notes)
-        .map(|paragraph| markdown::escape_inline(&paragraph))
-        .chain((!test.definitions.is_empty()).then(|| test.definitions.join("\n")))
-        .collect()
+        InitialStorageState::SignedOut => facts += " It starts signed out.",
+    }
+    let mut paragraphs = vec![facts];
+    for VariableDeclaration { name, value, serial, .. } in &test.parameters {
+        let serial = serial.as_ref().map(|it| format!(", with the time in place of \"{it}\""));
+        let value = text::quoted(value) + &serial.unwrap_or_default();
+        paragraphs.push(format!("Unless {name} is set, it is {value}."));
+    }
+    paragraphs.extend(notes.iter().map(|note| format!("Note: {note}.")));
+    let definitions = (!test.definitions.is_empty()).then(|| test.definitions.join("\n"));
+    paragraphs.iter().map(|text| markdown::escape_inline(text)).chain(definitions).collect()
 }

@@ -7,6 +7,8 @@ mod spec_writer;
 mod statements;
 mod steps;
 mod templates;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 use std::path::Path;
@@ -15,6 +17,7 @@ pub use templates::{Templates, minimal_config};
 use tenure_core::flow::executed::{ExecutedStep, LocatedElement};
 use tenure_core::flow::{Check, FlowSource};
 use tenure_core::oracle::Oracle;
+use tenure_core::text::js;
 pub use variables::TestVariables;
 
 use crate::formats::conventions::{PageObjectMember, SeedTest};
@@ -113,11 +116,7 @@ impl TestFileInput<'_> {
             let variables = &self.variables.without_parameters();
             return TestFileInput { variables, ..*self }.render(templates);
         }
-        if self.tests.len() > 1
-            && !self
-                .tests
-                .iter()
-                .all(|each| test.contains(&tenure_core::text::js::string(each.title)))
+        if self.tests.len() > 1 && !self.tests.iter().all(|it| test.contains(&js::string(it.title)))
         {
             return Err(templates.single_test_error());
         }

@@ -1,25 +1,29 @@
 //! Describes each executed step in one plain sentence.
 
 use tenure_core::flow::executed::{ExecutedStep, LocatedElement};
-use tenure_core::flow::{Action, Click, DialogAnswer, ElementAction, OptionChoice};
+use tenure_core::flow::{Action, Click, ElementAction, OptionChoice};
 use tenure_core::text::quoted;
 
-pub fn describe_step(done: &ExecutedStep) -> String {
-    let action = match &done.action {
+pub fn describe_step(step: &ExecutedStep) -> String {
+    let mut sentence = match &step.action {
         Action::Goto(url) => format!("Open {}", quoted(url)),
         Action::Press(key) => format!("Press {key}"),
         Action::Type(text) => format!("Type {}", quoted(text)),
         Action::Code(_) => "Run the recorded code (kept verbatim)".to_owned(),
-        Action::On(target, gesture) => describe_gesture(&target.describe(), gesture),
+        Action::On(target, action) => describe_action(&target.describe(), action),
         other => other.summary(LocatedElement::describe),
     };
-    let action = match &done.chosen_files {
-        Some(paths) => format!("{action} and choose {}", describe_files(paths)),
-        None => action,
-    };
-    done.dialogs.iter().fold(action, |sentence, answer| {
-        format!("{sentence} and {}", describe_dialog_answer(answer))
-    })
+    if let Some(paths) = &step.chosen_files {
+        sentence += &format!(" and choose {}", describe_files(paths));
+    }
+    for answer in &step.dialogs {
+        sentence += &match (answer.accept, &answer.text) {
+            (true, Some(text)) => format!(" and answer the dialog with {}", quoted(text)),
+            (true, None) => " and accept the dialog".to_owned(),
+            (false, _) => " and dismiss the dialog".to_owned(),
+        };
+    }
+    sentence
 }
 
 fn describe_files(paths: &[String]) -> String {
@@ -27,13 +31,13 @@ fn describe_files(paths: &[String]) -> String {
     if all.is_empty() { "no file".to_owned() } else { all.join(" and ") }
 }
 
-fn describe_gesture(element: &str, gesture: &ElementAction) -> String {
-    match gesture {
+fn describe_action(element: &str, action: &ElementAction) -> String {
+    match action {
         ElementAction::Click(click) if !click.modifiers.is_empty() => {
-            format!("{} {element} holding {}", gesture.verb(), click.modifiers.join("+"))
+            format!("{} {element} holding {}", action.verb(), click.modifiers.join("+"))
         }
         ElementAction::Click(Click { position: Some((x, y)), .. }) => {
-            format!("{} {element} at {x}, {y}", gesture.verb())
+            format!("{} {element} at {x}, {y}", action.verb())
         }
         ElementAction::Upload(paths) => format!("Upload {} to {element}", describe_files(paths)),
         ElementAction::Fill(text) if text.is_empty() => format!("Clear {element}"),
@@ -44,13 +48,11 @@ fn describe_gesture(element: &str, gesture: &ElementAction) -> String {
             format!("Select nothing in {element}")
         }
         ElementAction::Select(choices) => {
-            format!(
-                "Select {} in {element}",
-                choices.iter().map(describe_option).collect::<Vec<_>>().join(" and ")
-            )
+            let options: Vec<String> = choices.iter().map(describe_option).collect();
+            format!("Select {} in {element}", options.join(" and "))
         }
-        ElementAction::Evaluate(_) => format!("{} {element} (kept verbatim)", gesture.verb()),
-        _ => format!("{} {element}", gesture.verb()),
+        ElementAction::Evaluate(_) => format!("{} {element} (kept verbatim)", action.verb()),
+        _ => format!("{} {element}", action.verb()),
     }
 }
 
@@ -59,15 +61,5 @@ fn describe_option(choice: &OptionChoice) -> String {
         OptionChoice::Label(text) | OptionChoice::ValueOrLabel(text) => quoted(text),
         OptionChoice::Value(value) => format!("the option with the value {}", quoted(value)),
         OptionChoice::Index(index) => format!("option {}", index + 1),
-    }
-}
-
-fn describe_dialog_answer(answer: &DialogAnswer) -> String {
-    match answer {
-        DialogAnswer { accept: true, text: Some(text) } => {
-            format!("answer the dialog with {}", quoted(text))
-        }
-        DialogAnswer { accept: true, .. } => "accept the dialog".to_owned(),
-        DialogAnswer { accept: false, .. } => "dismiss the dialog".to_owned(),
     }
 }

@@ -14,12 +14,13 @@ use crate::formats::conventions::{PageObjectClass, PageObjectMember};
 use crate::syntax::snippet;
 
 const VERBATIM_COMMENT: &str = "// Kept verbatim from the recording.";
+
 pub struct StatementWriter<'a> {
     variables: &'a TestVariables,
     origin: &'a str,
     members: &'a [PageObjectMember],
-    /// The indices of the members used so far, in order.
-    used: RefCell<Vec<usize>>,
+    /// The page objects used so far, in order.
+    used: RefCell<Vec<&'a PageObjectClass>>,
 }
 
 impl<'a> StatementWriter<'a> {
@@ -31,13 +32,8 @@ impl<'a> StatementWriter<'a> {
         Self { variables, origin, members, used: RefCell::default() }
     }
 
-    /// The page objects that the statements so far need.
     pub fn used_classes(&self) -> Vec<&'a PageObjectClass> {
-        let mut classes: Vec<&PageObjectClass> = Vec::new();
-        for class in self.used.borrow().iter().map(|index| &*self.members[*index].class) {
-            classes.extend((!classes.contains(&class)).then_some(class));
-        }
-        classes
+        self.used.borrow().clone()
     }
 
     fn quote(&self, text: &str) -> String {
@@ -46,18 +42,18 @@ impl<'a> StatementWriter<'a> {
 
     fn locator(&self, target: &LocatedElement) -> String {
         let same = || self.members.iter().position(|member| member.locator == target.locator);
+        let member = target.member.or_else(same).and_then(|index| self.members.get(index));
+        let mut used = self.used.borrow_mut();
         // Two classes of one name cannot both be imported.
-        let is_usable = |index: &usize| {
-            let own = self.members.get(*index).map(|member| &*member.class);
-            own.is_some_and(|own| {
-                self.used_classes().iter().all(|other| other.name != own.name || *other == own)
-            })
-        };
-        let Some(index) = target.member.or_else(same).filter(is_usable) else {
+        let is_usable =
+            |own: &PageObjectClass| used.iter().all(|it| it.name != own.name || *it == own);
+        let Some(member) = member.filter(|member| is_usable(&member.class)) else {
             return target.locator.to_code(&|text| self.quote(text));
         };
-        self.used.borrow_mut().push(index);
-        format!("{}.{}", self.members[index].class.instance_name(), self.members[index].accessor)
+        if !used.contains(&&*member.class) {
+            used.push(&member.class);
+        }
+        format!("{}.{}", member.class.instance_name(), member.accessor)
     }
 
     pub fn plain_action(&self, action: &Action<LocatedElement>) -> Vec<String> {
@@ -68,70 +64,56 @@ impl<'a> StatementWriter<'a> {
     /// The action, preceded by the listeners for what it triggers: dialogs, a response or files.
     pub fn action(
         &self,
-        done: &ExecutedStep,
+        step: &ExecutedStep,
         request: Option<&WriteRequest>,
         downloads: bool,
     ) -> Vec<String> {
         let calls = CallFormatter { quote: &|text| self.quote(text) };
-        let mut own = match &done.action {
+        let mut own = match &step.action {
             Action::On(target, ElementAction::Evaluate(function)) => {
                 self.verbatim(&format!("await {}.evaluate({function});", target.locator))
             }
             Action::Code(code) => self.verbatim(code),
             other => self.plain_action(other),
         };
-        if let Some(paths) = &done.chosen_files {
+        if let Some(paths) = &step.chosen_files {
             own.insert(0, "const chooser = page.waitForEvent('filechooser');".to_owned());
             own.push(format!("await (await chooser).setFiles({});", calls.format_files(paths)));
         }
         if downloads {
             own.insert(0, "const download = page.waitForEvent('download');".to_owned());
         }
-        let (expecting, awaiting) = match request {
-            Some(request) => (self.wait_for_response(request), vec!["await answered;".to_owned()]),
-            None => Default::default(),
-        };
-        [self.dialog_handlers(&done.dialogs), expecting, own, awaiting].concat()
+        if let Some(request) = request {
+            own.splice(0..0, self.wait_for_response(request));
+            own.push("await answered;".to_owned());
+        }
+        [self.dialog_handlers(&step.dialogs), own].concat()
     }
 
     pub fn locator_handler(&self, control: &LocatedElement) -> String {
-        format!(
-            "await page.addLocatorHandler({}, (control) => control.click());",
-            self.locator(control)
-        )
+        let locator = self.locator(control);
+        format!("await page.addLocatorHandler({locator}, (control) => control.click());")
     }
 
     fn dialog_handlers(&self, answers: &[DialogAnswer]) -> Vec<String> {
         let Some((first, later)) = answers.split_first() else { return Vec::new() };
-        let reply = match first {
-            DialogAnswer { accept: true, text } => format!(
-                "dialog.accept({})",
-                text.as_deref().map(|text| self.quote(text)).unwrap_or_default()
-            ),
-            DialogAnswer { accept: false, .. } => "dialog.dismiss()".to_owned(),
-        };
+        let text = first.text.as_deref().filter(|_| first.accept).map(|text| self.quote(text));
+        let method = if first.accept { "accept" } else { "dismiss" };
+        let reply = format!("dialog.{method}({})", text.unwrap_or_default());
         if later.is_empty() {
             return vec![format!("page.once('dialog', (dialog) => {reply});")];
         }
-        let inner = self
-            .dialog_handlers(later)
-            .into_iter()
-            .chain([format!("return {reply};")])
-            .map(|line| format!("  {line}"));
-        ["page.once('dialog', (dialog) => {".to_owned()]
-            .into_iter()
-            .chain(inner)
-            .chain(["});".to_owned()])
-            .collect()
+        let mut body = self.dialog_handlers(later);
+        body.push(format!("return {reply};"));
+        block("page.once('dialog', (dialog) => {", &body, "});")
     }
 
     fn wait_for_response(&self, request: &WriteRequest) -> Vec<String> {
-        let path = url::path(&request.url);
-        let lasting = path
-            .split_inclusive('/')
-            .take_while(|segment| !volatile::looks_generated(segment.trim_end_matches('/')));
-        let (path, method) =
-            (self.quote(&lasting.collect::<String>()), js::string(&request.method));
+        let is_stable = |segment: &&str| !volatile::looks_generated(segment.trim_end_matches('/'));
+        let path: String =
+            url::path(&request.url).split_inclusive('/').take_while(is_stable).collect();
+        let path = self.quote(&path);
+        let method = js::string(&request.method);
         vec![
             "const answered = page.waitForResponse(".to_owned(),
             format!(
@@ -149,17 +131,16 @@ impl<'a> StatementWriter<'a> {
             Check::Download(name) => {
                 let matcher =
                     if matches!(name, TextMatch::Pattern(_)) { "toMatch" } else { "toBe" };
+                let name = literal(name);
                 return vec![format!(
-                    "expect((await download).suggestedFilename()).{matcher}({});",
-                    literal(name)
+                    "expect((await download).suggestedFilename()).{matcher}({name});"
                 )];
             }
             Check::Title(title) => ("page".to_owned(), "toHaveTitle", Some(literal(title))),
-            Check::Url { url, negated } => (
-                "page".to_owned(),
-                if *negated { "not.toHaveURL" } else { "toHaveURL" },
-                Some(self.url(url)),
-            ),
+            Check::Url { url, negated } => {
+                let matcher = if *negated { "not.toHaveURL" } else { "toHaveURL" };
+                ("page".to_owned(), matcher, Some(self.url(url)))
+            }
             Check::That(target, state) => {
                 let (matcher, expected) =
                     CallFormatter { quote: &|text| self.quote(text) }.matcher(state);
@@ -168,12 +149,10 @@ impl<'a> StatementWriter<'a> {
                 (self.locator(target) + filter, matcher, expected)
             }
         };
-        let arguments: Vec<String> = expected
-            .into_iter()
-            .chain(expectation.timeout().map(|timeout| {
-                format!("{{ timeout: {} }}", js::number(timeout.as_millis() as u64))
-            }))
-            .collect();
+        let mut arguments = Vec::from_iter(expected);
+        if let Some(timeout) = expectation.timeout() {
+            arguments.push(format!("{{ timeout: {} }}", js::number(timeout.as_millis() as u64)));
+        }
         vec![format!("await expect({subject}).{matcher}({});", arguments.join(", "))]
     }
 
@@ -196,30 +175,32 @@ impl<'a> StatementWriter<'a> {
                 Some("") if is_alone => "/",
                 rest => rest.unwrap_or(&literal.value),
             };
-            let is_touched = relative != literal.value || self.variables.appear_in(relative);
-            is_touched.then(|| {
-                if literal.in_template {
-                    self.variables.template_text(relative)
-                } else {
-                    self.quote(relative)
-                }
-            })
+            if relative == literal.value && !self.variables.appear_in(relative) {
+                None
+            } else if literal.in_template {
+                Some(self.variables.template_text(relative))
+            } else {
+                Some(self.quote(relative))
+            }
         });
         self.variables.redact(&clean).replace(self.origin, "")
     }
 
     fn verbatim(&self, source: &str) -> Vec<String> {
         let clean = self.sanitize(source);
-        let lines = if snippet::has_multiline_literal(&clean) {
+        let mut lines = if snippet::has_multiline_literal(&clean) {
             vec![clean]
         } else {
-            clean.lines().map(str::to_owned).collect()
+            clean.lines().filter(|line| !line.trim().is_empty()).map(str::to_owned).collect()
         };
-        named_wait::name(source)
-            .is_none()
-            .then(|| VERBATIM_COMMENT.to_owned())
-            .into_iter()
-            .chain(lines.into_iter().filter(|line| !line.trim().is_empty()))
-            .collect()
+        if named_wait::name(source).is_none() {
+            lines.insert(0, VERBATIM_COMMENT.to_owned());
+        }
+        lines
     }
+}
+
+pub fn block(open: &str, body: &[String], close: &str) -> Vec<String> {
+    let indented = body.iter().map(|line| format!("  {line}"));
+    [open.to_owned()].into_iter().chain(indented).chain([close.to_owned()]).collect()
 }

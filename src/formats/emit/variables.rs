@@ -49,33 +49,29 @@ impl TestVariables {
 
     pub fn without_parameters(&self) -> Self {
         let mut secrets = Secrets::default();
-        let own = self
-            .secrets
-            .iter()
-            .filter(|secret| !matches!(secret.origin, SecretOrigin::Parameter { .. }));
-        own.cloned().for_each(|secret| secrets.add(secret));
+        for secret in self.secrets.iter() {
+            if !matches!(secret.origin, SecretOrigin::Parameter { .. }) {
+                secrets.add(secret.clone());
+            }
+        }
         Self::new(&secrets, &[])
     }
 
     /// Replaces the test's constants in `code` with their values or `process.env` lookups.
     pub fn inline_constants(&self, code: &str) -> String {
         let used = self.used.borrow();
-        let spell = |word: &regex::Captures| match used.iter().find(|each| each.constant == word[0])
-        {
-            Some(VariableDeclaration { default: Some(_), value, .. }) => js::string(value),
-            Some(secret) => secret.lookup.clone(),
-            None => word[0].to_owned(),
-        };
-        text::pattern!(r"\w+").replace_all(code, spell).into_owned()
+        let to_code =
+            |word: &regex::Captures| match used.iter().find(|each| each.constant == word[0]) {
+                Some(VariableDeclaration { default: Some(_), value, .. }) => js::string(value),
+                Some(secret) => secret.lookup.clone(),
+                None => word[0].to_owned(),
+            };
+        text::pattern!(r"\w+").replace_all(code, to_code).into_owned()
     }
 
-    /// The variables that have no default and must be set.
-    pub fn declarations(&self) -> Vec<VariableDeclaration> {
-        self.used.borrow().iter().filter(|each| each.default.is_none()).cloned().collect()
-    }
-
-    pub fn parameters(&self) -> Vec<VariableDeclaration> {
-        self.used.borrow().iter().filter(|each| each.default.is_some()).cloned().collect()
+    /// The variables used so far. Those with no default must be set.
+    pub fn declared(&self) -> Vec<VariableDeclaration> {
+        self.used.borrow().clone()
     }
 
     pub fn appear_in(&self, text: &str) -> bool {
@@ -96,14 +92,14 @@ impl TestVariables {
     }
 
     pub fn template_text(&self, text: &str) -> String {
-        let spell = |piece: &TextSegment| match piece {
+        let to_code = |piece: &TextSegment| match piece {
             TextSegment::Plain(plain) => js::escape_template(plain),
             TextSegment::Secret(secret) => format!("${{{}}}", self.declare(secret).constant),
             TextSegment::Encoded(secret) => {
                 format!("${{encodeURIComponent({})}}", self.declare(secret).constant)
             }
         };
-        self.secrets.segments(text).iter().map(spell).collect()
+        self.secrets.segments(text).iter().map(to_code).collect()
     }
 
     /// `text` with `$NAME` for each secret that the test uses, and `***` for any other.
@@ -133,10 +129,8 @@ impl TestVariables {
             SecretOrigin::Typed { user } => {
                 let stem = secrets::password_variable(user.as_deref(), &secret.value);
                 let numbered = (2..).map(|number| format!("{stem}_{number}"));
-                std::iter::once(stem.clone())
-                    .chain(numbered)
-                    .find(|name| !is_taken(name))
-                    .unwrap_or_default()
+                let mut names = std::iter::once(stem.clone()).chain(numbered);
+                names.find(|name| !is_taken(name)).unwrap_or_default()
             }
         };
         let lookup = if name.starts_with(|c: char| c.is_ascii_digit()) {
@@ -154,10 +148,9 @@ impl TestVariables {
             constant,
             lookup,
             name,
-            default: if let SecretOrigin::Parameter { default } = &secret.origin {
-                Some(default.clone())
-            } else {
-                None
+            default: match &secret.origin {
+                SecretOrigin::Parameter { default } => Some(default.clone()),
+                _ => None,
             },
             key: secret.key.clone(),
             value: secret.value.clone(),
@@ -169,31 +162,22 @@ impl TestVariables {
 
 fn default_expression(parameter: &Parameter) -> String {
     let Parameter { value, serial, .. } = parameter;
-    serial.as_ref().map_or_else(
-        || js::string(value),
-        |range| {
-            format!(
-                "`{}${{String(Date.now()).slice(-{})}}{}`",
-                js::escape_template(&value[..range.start]),
-                range.len(),
-                js::escape_template(&value[range.end..])
-            )
-        },
-    )
+    let Some(range) = serial else { return js::string(value) };
+    let before = js::escape_template(&value[..range.start]);
+    let after = js::escape_template(&value[range.end..]);
+    format!("`{before}${{String(Date.now()).slice(-{})}}{after}`", range.len())
 }
 
 /// Camel case. A single word gets a suffix, since it could be a keyword or `page`.
 fn constant_name(name: &str) -> String {
-    let words: Vec<String> =
-        name.split('_').filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
-    let camel: String = words
-        .iter()
-        .enumerate()
-        .map(|(index, word)| if index == 0 { word.clone() } else { text::capitalize(word) })
-        .collect();
-    match &words[..] {
-        _ if !camel.starts_with(char::is_alphabetic) => format!("secret{camel}"),
-        [_] => camel + "Value",
-        _ => camel,
+    let mut words = name.split('_').filter(|word| !word.is_empty()).map(str::to_lowercase);
+    let first = words.next().unwrap_or_default();
+    let rest: String = words.map(|word| text::capitalize(&word)).collect();
+    if !first.starts_with(char::is_alphabetic) {
+        format!("secret{first}{rest}")
+    } else if rest.is_empty() {
+        first + "Value"
+    } else {
+        first + &rest
     }
 }

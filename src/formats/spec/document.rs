@@ -8,7 +8,7 @@ use tenure_core::text::{markdown, pattern};
 use super::line::{
     SectionKind, is_check, is_note_label, is_step, parse_list_item, section_kind, split_label,
 };
-use super::{ExactCode, Scenario, Spec, SpecItem, SpecStep};
+use super::{Scenario, Spec, SpecItem, SpecStep, exact_code};
 
 #[derive(Default)]
 struct Section {
@@ -37,8 +37,8 @@ struct DocumentParser {
 
 /// The error is the line number of an unclosed code block, which would swallow the rest.
 pub fn parse(text: &str) -> Result<Spec, usize> {
-    let unprinted = pattern!(r"(?ms)\A\s*^---[ \t]*\n\w+:.*?^---[ \t]*$|^[ \t]*<!--.*?-->");
-    let text = unprinted
+    let hidden = pattern!(r"(?ms)\A\s*^---[ \t]*\n\w+:.*?^---[ \t]*$|^[ \t]*<!--.*?-->");
+    let text = hidden
         .replace_all(text, |found: &regex::Captures| "\n".repeat(found[0].matches('\n').count()));
     let mut parser =
         DocumentParser { sections: vec![Section::default()], ..DocumentParser::default() };
@@ -54,7 +54,7 @@ pub fn parse(text: &str) -> Result<Spec, usize> {
                 code.push(line.strip_prefix(&fence[1]).unwrap_or(line));
             }
             parser.add_code(code.join("\n"));
-        } else if let Some((label, statement)) = ExactCode::parse_definition(line) {
+        } else if let Some((label, statement)) = exact_code::parse_definition(line) {
             parser.definitions.insert(label, statement);
         } else if let Some(found) =
             pattern!(r"^ {0,3}(#{1,6})(?:[\s　]+|([^\x00-\x7f]))(.*?)(?: +#+)?\s*$").captures(line)
@@ -76,14 +76,8 @@ pub fn parse(text: &str) -> Result<Spec, usize> {
 }
 
 fn parse_item(text: &str, line: usize) -> SpecItem {
-    let text = pattern!(r#"\s+<!--[^"]*-->\s*$"#).replace(text, "");
-    SpecItem {
-        line,
-        text: markdown::unescape(&text),
-        source: text.into_owned(),
-        exact_code: None,
-        code: None,
-    }
+    let source = pattern!(r#"\s+<!--[^"]*-->\s*$"#).replace(text, "").into_owned();
+    SpecItem { line, text: markdown::unescape(&source), source, exact_code: None, code: None }
 }
 
 impl DocumentParser {
@@ -93,7 +87,8 @@ impl DocumentParser {
     }
 
     fn parse_heading(&mut self, level: usize, title: &str, line: usize) {
-        (self.is_in_item, self.columns) = (false, None);
+        self.is_in_item = false;
+        self.columns = None;
         let numbering = pattern!(
             r"(?i)^(\d+(\.\d+)*\.?\s+|\d+(\.\d+)*[.．]|(scenario|test( case)?|シナリオ) ?\d*[:：]\s*)"
         );
@@ -105,14 +100,7 @@ impl DocumentParser {
         if level == 1 && self.spec.title.is_none() {
             self.spec.title = Some(title.clone());
         }
-        let mut deepest = level;
-        let mut above = self.sections.iter().rev().filter(|section| {
-            section.level < deepest && {
-                deepest = section.level;
-                true
-            }
-        });
-        let parent = above.next().map(|parent| &parent.scenario);
+        let parent = self.sections.iter().rfind(|it| it.level < level).map(|it| &it.scenario);
         let is_generic = |title: &&String| {
             pattern!("(?i)^((test )?(scenarios|cases)|tests|(テスト)?(シナリオ|ケース))?$")
                 .is_match(title)
@@ -124,12 +112,8 @@ impl DocumentParser {
             line,
             ..Scenario::default()
         };
-        self.sections.push(Section {
-            level,
-            kind: self.current_kind,
-            is_declared: false,
-            scenario,
-        });
+        let kind = self.current_kind;
+        self.sections.push(Section { level, kind, is_declared: false, scenario });
     }
 
     fn parse_line(&mut self, line: &str, number: usize) {
@@ -144,26 +128,24 @@ impl DocumentParser {
             return self.is_in_item = false;
         }
         let label = split_label(text);
-        let part = label.and_then(|(label, rest)| Some((section_kind(label)?, rest)));
+        let kind = label.and_then(|(label, rest)| Some((section_kind(label)?, rest)));
         let is_gherkin =
             pattern!(r"^\**((Given|When|Then|And|But)\b|前提 |もし |かつ |ならば )").is_match(text);
-        match (label, part) {
+        match (label, kind) {
             (Some((name, path)), _) if pattern!("(?i)^(seed|file)$").is_match(name) => {
                 let scenario = &mut self.current_section().scenario;
-                let place = if name.eq_ignore_ascii_case("seed") {
-                    &mut scenario.seed
-                } else {
-                    &mut scenario.file
-                };
+                let is_seed = name.eq_ignore_ascii_case("seed");
+                let place = if is_seed { &mut scenario.seed } else { &mut scenario.file };
                 *place = Some((path.trim_matches(['`', ' ']).to_owned(), number));
             }
             (Some(("Scenario" | "シナリオ", title)), _) if listed.is_none() => {
                 self.parse_heading(6, title, number)
             }
-            (_, Some((part, ""))) => {
-                (self.current_kind, self.is_in_item) = (part, false);
+            (_, Some((kind, ""))) => {
+                self.current_kind = kind;
+                self.is_in_item = false;
                 self.current_section().is_declared |=
-                    matches!(part, SectionKind::Steps | SectionKind::Expectations);
+                    matches!(kind, SectionKind::Steps | SectionKind::Expectations);
             }
             (_, Some((SectionKind::Expectations, rest)))
                 if self.current_kind != SectionKind::Prose =>
@@ -179,8 +161,8 @@ impl DocumentParser {
             _ if self.current_kind == SectionKind::Prose && !self.resume_steps(listed) => {
                 self.add_prose(text)
             }
-            _ if let Some(claim) = text.strip_prefix(['→', '⇒']) => {
-                self.add_expectation(claim.trim(), number)
+            _ if let Some(check) = text.strip_prefix(['→', '⇒']) => {
+                self.add_expectation(check.trim(), number)
             }
             _ => match listed {
                 Some((indent, is_numbered, _)) => self.add_item(text, number, indent, is_numbered),
@@ -247,10 +229,9 @@ impl DocumentParser {
         if steps.is_empty() {
             steps.push(SpecStep { item: parse_item("-", line), children: Vec::new() });
         }
-        steps
-            .last_mut()
-            .into_iter()
-            .for_each(|step| step.children.push((parse_item(text, line), true)));
+        if let Some(step) = steps.last_mut() {
+            step.children.push((parse_item(text, line), true));
+        }
     }
 
     fn last_item(&mut self) -> Option<&mut SpecItem> {
@@ -279,9 +260,9 @@ impl DocumentParser {
         let inner = line.trim().trim_matches('|').replace("\\|", "\0");
         let cells: Vec<String> =
             inner.split('|').map(|cell| cell.trim().replace('\0', "|")).collect();
-        let column = |part| {
+        let column = |kind| {
             cells.iter().rposition(|cell| {
-                section_kind(cell).or(section_kind(&format!("{cell}s"))) == Some(part)
+                section_kind(cell).or(section_kind(&format!("{cell}s"))) == Some(kind)
             })
         };
         let cell = |index: Option<usize>| {
@@ -305,28 +286,23 @@ impl DocumentParser {
                     self.current_kind = SectionKind::Steps;
                     self.add_item(cell(steps).map_or("-", String::as_str), number, 0, true);
                 }
-                let claims = cell(checks).into_iter().flat_map(|all| all.split("<br>"));
-                claims.for_each(|claim| self.add_expectation(claim, number));
+                let expectations = cell(checks).into_iter().flat_map(|all| all.split("<br>"));
+                expectations.for_each(|check| self.add_expectation(check, number));
             }
         }
         self.is_in_item = false;
     }
 
     fn finish(mut self) -> Spec {
-        let looks_it = |section: &Section| {
+        let is_scenario = |section: &&Section| {
             section.kind != SectionKind::Background
                 && !section.scenario.steps.is_empty()
                 && (section.is_declared
                     || section.scenario.steps.iter().any(|step| is_step(&step.item.text)))
         };
-        // A list at the same heading level as a scenario is a scenario too, so none is silently
-        // skipped.
-        let levels: Vec<usize> = self
-            .sections
-            .iter()
-            .filter(|section| looks_it(section))
-            .map(|section| section.level)
-            .collect();
+        // A list at a scenario's heading level is a scenario too, so none is silently skipped.
+        let levels: Vec<usize> =
+            self.sections.iter().filter(is_scenario).map(|it| it.level).collect();
         let mut background = Vec::new();
         for Section { level, kind, mut scenario, .. } in self.sections {
             if kind == SectionKind::Background {
@@ -343,17 +319,16 @@ impl DocumentParser {
                 last.children.extend(items.map(|(item, _)| (item.clone(), true)));
             }
         }
-        let (steps, mut earlier) =
-            (self.spec.scenarios.iter_mut().flat_map(|scenario| &mut scenario.steps), Vec::new());
-        let items = steps.flat_map(|step| {
-            [&mut step.item].into_iter().chain(step.children.iter_mut().map(|each| &mut each.0))
-        });
-        for item in items {
-            if self.definitions.is_empty() {
-                break;
+        if self.definitions.is_empty() {
+            return self.spec;
+        }
+        let mut earlier = Vec::new();
+        for step in self.spec.scenarios.iter_mut().flat_map(|scenario| &mut scenario.steps) {
+            let children = step.children.iter_mut().map(|(item, _)| item);
+            for item in std::iter::once(&mut step.item).chain(children) {
+                item.exact_code = self.definitions.remove(&exact_code::label(&item.text, &earlier));
+                earlier.push(item.text.clone());
             }
-            item.exact_code = self.definitions.remove(&ExactCode::label(&item.text, &earlier));
-            earlier.push(item.text.clone());
         }
         self.spec
     }

@@ -47,37 +47,26 @@ pub fn parse_list_item(line: &str) -> Option<(usize, bool, &str)> {
     );
     let found = item.captures(line)?;
     let start = found.get(3).map_or(found.get_match().end(), |first| first.start());
-    Some((
-        found[1].replace('\t', "    ").chars().count(),
-        found.get(2).is_none(),
-        line[start..].trim(),
-    ))
+    let indent = found[1].replace('\t', "    ").chars().count();
+    Some((indent, found.get(2).is_none(), line[start..].trim()))
 }
 
 pub fn section_kind(label: &str) -> Option<SectionKind> {
-    let parts = [
-        (
-            SectionKind::Steps,
-            pattern!(r"(?i)^((test )?steps|procedure|actions|(テスト|操作)?手順|操作|ステップ)$"),
-        ),
-        (
-            SectionKind::Expectations,
-            pattern!(
-                r"(?i)^(expect(ed|s|ations?)?( (results?|outcomes?|behaviou?r))?|results?|verify|verifications?|checks?|outcomes?|then|assertions?|acceptance criteria|検証(内容|項目)?|success criteria|期待(する|される)?(結果|値|動作)?|確認(事項|項目|内容)?|結果)$"
-            ),
-        ),
-        (
-            SectionKind::Background,
-            pattern!(r"(?i)^(background|before each|common steps|共通手順)$"),
-        ),
-        (
-            SectionKind::Prose,
-            pattern!(
-                r"(?i)^((application )?overview|notes?|description|summary|purpose|goal|scope|assumptions?|preconditions?|prerequisites?|test data|todo|概要|目的|備考|メモ|注意(事項)?|前提(条件)?|テストデータ)$"
-            ),
-        ),
-    ];
-    parts.into_iter().find(|(_, labels)| labels.is_match(label.trim())).map(|each| each.0)
+    let steps =
+        pattern!(r"(?i)^((test )?steps|procedure|actions|(テスト|操作)?手順|操作|ステップ)$");
+    let expectations = pattern!(
+        r"(?i)^(expect(ed|s|ations?)?( (results?|outcomes?|behaviou?r))?|results?|verify|verifications?|checks?|outcomes?|then|assertions?|acceptance criteria|検証(内容|項目)?|success criteria|期待(する|される)?(結果|値|動作)?|確認(事項|項目|内容)?|結果)$"
+    );
+    let background = pattern!(r"(?i)^(background|before each|common steps|共通手順)$");
+    let prose = pattern!(
+        r"(?i)^((application )?overview|notes?|description|summary|purpose|goal|scope|assumptions?|preconditions?|prerequisites?|test data|todo|概要|目的|備考|メモ|注意(事項)?|前提(条件)?|テストデータ)$"
+    );
+    match label.trim() {
+        label if steps.is_match(label) => Some(SectionKind::Steps),
+        label if expectations.is_match(label) => Some(SectionKind::Expectations),
+        label if background.is_match(label) => Some(SectionKind::Background),
+        label => prose.is_match(label).then_some(SectionKind::Prose),
+    }
 }
 
 /// Splits `**Seed:** x` into its label and the rest.

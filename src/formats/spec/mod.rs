@@ -2,7 +2,7 @@
 //! as the words that describe it.
 
 mod document;
-mod exact_code;
+pub(super) mod exact_code;
 mod line;
 mod plan;
 #[cfg(test)]
@@ -11,10 +11,11 @@ pub mod waits;
 
 use std::path::Path;
 
-pub use exact_code::{ExactCode, qualified_sentence};
+pub use exact_code::qualified_sentence;
 pub use plan::ScenarioPlan;
-use tenure_core::flow::Op;
+use serde_json::{Value, json};
 pub use tenure_core::flow::named_wait::NamedWaits;
+use tenure_core::flow::{Check, Op};
 use tenure_core::sentence;
 use tenure_core::text::{self, pattern};
 
@@ -59,7 +60,7 @@ pub struct SpecItem {
     pub source: String,
     /// Without Markdown's escapes.
     pub text: String,
-    /// The code from this item's link definition, if it has one. See [`ExactCode`].
+    /// The code from this item's link definition, if it has one. See [`exact_code`].
     exact_code: Option<String>,
     code: Option<String>,
 }
@@ -71,7 +72,7 @@ impl SpecStep {
 
     /// Whether this only introduces a list of fields, like "Fill in the form:".
     fn is_list_intro(&self) -> bool {
-        let opening = tenure_core::text::pattern!(
+        let opening = pattern!(
             r"(?i)^(fill (in|out)|fill|complete|enter) the (form|following( \w+)?|details|fields)( as follows| with( the following( \w+)?)?)?:?$|^(フォームに)?(以下|次|下記)(の(内容|項目|値|通り|とおり))?[をに]?入力(する|します)?[。:：]?$"
         );
         self.children.first().is_some_and(|first| !first.1) && opening.is_match(&self.item.text)
@@ -89,26 +90,16 @@ impl Spec {
             return refuse(None, "the spec has more than 5,000 lines");
         }
         let spec = document::parse(text).map_err(|line| {
-            Error::input(
-                path,
-                Some(line),
-                "the code block is never closed",
-                "Close it with a matching fence.",
-            )
+            let fix = "Close it with a matching fence.";
+            Error::input(path, Some(line), "the code block is never closed", fix)
         })?;
-        let long = spec.items().find(|item| item.text.len() > MAX_LINE_BYTES).map(|item| item.line);
-        if long.is_some() {
-            return refuse(long, "the step is longer than 4,000 bytes");
+        let steps = spec.scenarios.iter().flat_map(|scenario| &scenario.steps);
+        if let Some((long, _)) =
+            steps.flat_map(SpecStep::items).find(|it| it.0.text.len() > MAX_LINE_BYTES)
+        {
+            return refuse(Some(long.line), "the step is longer than 4,000 bytes");
         }
         Ok(spec)
-    }
-
-    fn items(&self) -> impl Iterator<Item = &SpecItem> {
-        self.scenarios
-            .iter()
-            .flat_map(|scenario| &scenario.steps)
-            .flat_map(SpecStep::items)
-            .map(|each| each.0)
     }
 
     pub fn is_graduated(&self) -> bool {
@@ -136,31 +127,18 @@ impl Spec {
         for scenario in &self.scenarios {
             let paths =
                 [&scenario.seed, &scenario.file].map(|path| path.as_ref().map(|path| &path.0));
-            let steps: Vec<Vec<_>> = scenario
-                .steps
-                .iter()
-                .map(|step| {
-                    step.items()
-                        .map(|(item, is_check)| {
-                            (&item.text, &item.code, &item.exact_code, is_check)
-                        })
-                        .collect()
-                })
-                .collect();
-            parts.push(
-                serde_json::json!([scenario.suite, scenario.title, paths, steps]).to_string(),
-            );
-            parts.extend(
-                self.plan(scenario, waits, &Default::default()).flow.steps.into_iter().filter_map(
-                    |step| match step.op {
-                        Op::Await(tenure_core::flow::Check::Code(code)) => Some(code),
-                        _ => None,
-                    },
-                ),
-            );
+            let item = |(it, is_check): (&SpecItem, bool)| {
+                json!([it.text, it.code, it.exact_code, is_check])
+            };
+            let steps: Vec<Value> =
+                scenario.steps.iter().map(|step| step.items().map(item).collect()).collect();
+            parts.push(json!([scenario.suite, scenario.title, paths, steps]).to_string());
+            for step in self.plan(scenario, waits, &Default::default()).flow.steps {
+                if let Op::Await(Check::Code(code)) = step.op {
+                    parts.push(code);
+                }
+            }
         }
-        files::digest(
-            &parts.iter().map(|part| text::normalize(part)).collect::<Vec<_>>().join("\n"),
-        )
+        files::digest(&Vec::from_iter(parts.iter().map(|part| text::normalize(part))).join("\n"))
     }
 }

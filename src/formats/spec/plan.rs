@@ -5,7 +5,7 @@ use tenure_core::secrets::{Secret, SecretOrigin, Secrets};
 use tenure_core::text::pattern;
 
 use super::sentence::{self, Clause, SentenceContext};
-use super::{ExactCode, NamedWaits, Scenario, Spec, SpecItem};
+use super::{NamedWaits, Scenario, Spec, SpecItem, exact_code};
 
 #[derive(Debug, Default)]
 pub struct ScenarioPlan {
@@ -28,47 +28,38 @@ pub struct UnclearSentence {
 
 impl ScenarioPlan {
     pub fn starts_with_navigation(&self) -> bool {
-        let mut actions =
-            self.flow.steps.iter().filter(|step| {
-                !matches!(step.op, Op::Act(Action::Resize { .. } | Action::Code(_)))
-            });
-        actions.next().is_some_and(|step| matches!(step.op, Op::Act(Action::Goto(_))))
+        let mut ops = self.flow.steps.iter().map(|step| &step.op);
+        let first = ops.find(|op| !matches!(op, Op::Act(Action::Resize { .. } | Action::Code(_))));
+        matches!(first, Some(Op::Act(Action::Goto(_))))
     }
 
-    fn push(&mut self, line: usize, op: Op) {
-        self.flow.steps.push(Step {
-            call: line,
-            op,
-            certainty: Certainty::Done,
-            snapshot_before: None,
-        });
+    fn push(&mut self, call: usize, op: Op) {
+        self.flow.steps.push(Step { call, op, certainty: Certainty::Done, snapshot_before: None });
     }
 
-    fn add_item(&mut self, item: &SpecItem, is_expectation: bool, dialect: &SentenceContext) {
+    fn add_item(&mut self, item: &SpecItem, is_expectation: bool, context: &SentenceContext) {
         let code = item.code.as_deref();
         let mut sentence =
-            sentence::parse(&item.text, is_expectation, &SentenceContext { code, ..*dialect });
-        if let Some(exact) = ExactCode::parse_op(item) {
-            let said = &mut sentence.get_or_insert_default().clauses;
-            match (said.first_mut(), exact) {
-                (Some(Clause::Op(op)), exact) => ExactCode::apply(op, exact),
+            sentence::parse(&item.text, is_expectation, &SentenceContext { code, ..*context });
+        if let Some(exact) = exact_code::parse_op(item) {
+            let clauses = &mut sentence.get_or_insert_default().clauses;
+            match (clauses.first_mut(), exact) {
+                (Some(Clause::Op(op)), exact) => exact_code::apply(op, exact),
                 (Some(Clause::Optional(target)), Op::Act(Action::On(exact, _))) => *target = exact,
-                (_, exact) => said.push(Clause::Op(exact)),
+                (_, exact) => clauses.push(Clause::Op(exact)),
             }
         }
         let Some(sentence) = sentence else {
             self.unclear.push(UnclearSentence { line: item.line, text: item.text.clone() });
-            let (values, variables) = sentence::extract_values(&item.text, dialect);
+            let (values, variables) = sentence::extract_values(&item.text, context);
             self.flow.placeholders.extend(variables);
-            return self.push(
-                item.line,
-                Op::Unclear { sentence: item.text.clone(), values, is_check: is_expectation },
-            );
+            let op = Op::Unclear { sentence: item.text.clone(), values, is_check: is_expectation };
+            return self.push(item.line, op);
         };
         self.flow.placeholders.extend(sentence.variables);
         self.flow.check_timeouts.extend(sentence.timeout.map(|within| (item.line, within)));
-        for said in sentence.clauses {
-            match said {
+        for clause in sentence.clauses {
+            match clause {
                 Clause::Op(op) => self.push(item.line, op),
                 Clause::Optional(target) => {
                     self.flow.optional.push(target);
@@ -87,39 +78,33 @@ impl Spec {
         let mut plan = ScenarioPlan::default();
         plan.flow.source = FlowSource { format: FlowSource::SPEC, ..FlowSource::default() };
         let mut variables = Vec::new();
+        let mut values = secrets.clone();
+        let parameter = pattern!(
+            r#"^Unless (\w+) is set, it is "(.*?)"(?:, with the time in place of "(\d+)")?\.$"#
+        );
         for setting in self.settings() {
-            let stored = pattern!(r#"stored in "(.+)""#).captures(setting);
-            if let Some(found) = pattern!(
-                r#"^Unless (\w+) is set, it is "(.*?)"(?:, with the time in place of "(\d+)")?\.$"#
-            )
-            .captures(setting)
-            {
-                let serial = found.get(3).and_then(|serial| {
-                    found[2].rfind(serial.as_str()).map(|at| at..at + serial.len())
+            if let Some(found) = parameter.captures(setting) {
+                let [name, value] = [1, 2].map(|group| found[group].to_owned());
+                let serial = found
+                    .get(3)
+                    .and_then(|it| value.rfind(it.as_str()).map(|at| at..at + it.len()));
+                let origin = SecretOrigin::Parameter { default: String::new() };
+                values.add(Secret {
+                    key: name.clone(),
+                    value: value.clone(),
+                    origin,
+                    is_public: true,
                 });
-                plan.flow.parameters.push(Parameter {
-                    name: found[1].to_owned(),
-                    value: found[2].to_owned(),
-                    serial,
-                });
-            } else if let Some(found) = stored {
+                variables.push(name.clone());
+                plan.flow.parameters.push(Parameter { name, value, serial });
+            } else if let Some(found) = pattern!(r#"stored in "(.+)""#).captures(setting) {
                 plan.flow.storage_state = Some(found[1].into());
+            } else if let Some(found) = pattern!(r"^The test reads (.+) from").captures(setting) {
+                variables.extend(found[1].split(", ").map(str::to_owned));
             }
             plan.is_signed_out |= setting == "It starts signed out.";
-            let names = pattern!(r"^The test reads (.+) from|^Unless (\w+)").captures(setting);
-            let names = names.iter().filter_map(|found| found.get(1).or(found.get(2)));
-            variables.extend(names.flat_map(|names| names.as_str().split(", ")).map(str::to_owned));
         }
-        let mut values = secrets.clone();
-        for Parameter { name, value, .. } in plan.flow.parameters.iter().cloned() {
-            values.add(Secret {
-                key: name,
-                value,
-                origin: SecretOrigin::Parameter { default: String::new() },
-                is_public: true,
-            });
-        }
-        let dialect = SentenceContext {
+        let context = SentenceContext {
             is_graduated: self.is_graduated(),
             variables: &variables,
             values: &values,
@@ -128,7 +113,7 @@ impl Spec {
         };
         for step in &scenario.steps {
             for (item, is_expectation) in step.items().skip(usize::from(step.is_list_intro())) {
-                plan.add_item(item, is_expectation, &dialect);
+                plan.add_item(item, is_expectation, &context);
             }
         }
         plan

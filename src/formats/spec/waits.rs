@@ -29,17 +29,14 @@ pub fn load_near(file: &Path) -> Result<NamedWaits> {
 }
 
 pub fn parse(path: &Path, text: &str) -> Result<NamedWaits> {
+    let invalid = |line, problem: &str| Error::input(path, line, problem, FORMAT_HINT);
     if text.len() > MAX_BYTES {
-        return Err(Error::input(path, None, "the file is larger than 1 MB", FORMAT_HINT));
+        return Err(invalid(None, "the file is larger than 1 MB"));
     }
     let document: Value = serde_saphyr::from_str(text).map_err(|error| {
         let problem = error.to_string().lines().next().unwrap_or_default().replace("error: ", "");
-        Error::input(
-            path,
-            error.location().map(|place| place.line() as usize),
-            problem,
-            "Repair the YAML.",
-        )
+        let line = error.location().map(|place| place.line() as usize);
+        Error::input(path, line, problem, "Repair the YAML.")
     })?;
     if document["version"].as_f64().is_some_and(|version| version > VERSION as f64) {
         return Err(Error::unsupported_format(path, &document["version"]));
@@ -47,28 +44,15 @@ pub fn parse(path: &Path, text: &str) -> Result<NamedWaits> {
     let all = match document.get("waits").unwrap_or(&document) {
         Value::Null => return Ok(NamedWaits::default()),
         Value::Object(all) => all,
-        _ => {
-            return Err(Error::input(
-                path,
-                None,
-                "this is not a map from names to waits",
-                FORMAT_HINT,
-            ));
-        }
+        _ => return Err(invalid(None, "this is not a map from names to waits")),
     };
     let each = all.iter().filter(|(name, _)| *name != "version").map(|(name, wait)| {
-        let line = text.lines().position(|line| {
-            line.trim_start().trim_start_matches(['"', '\'']).starts_with(name.as_str())
-        });
         let code = wait_to_code(name, wait).map_err(|problem| {
-            Error::input(
-                path,
-                line.map(|line| line + 1),
-                format!("the wait {} {problem}", text::quoted(name)),
-                FORMAT_HINT,
-            )
-        });
-        Ok((name.clone(), code?))
+            let mut keys = text.lines().map(|it| it.trim_start().trim_start_matches(['"', '\'']));
+            let line = keys.position(|key| key.starts_with(name)).map(|index| index + 1);
+            invalid(line, &format!("the wait {} {problem}", text::quoted(name)))
+        })?;
+        Ok((name.clone(), code))
     });
     each.collect::<Result<_>>().map(NamedWaits)
 }
@@ -81,14 +65,10 @@ fn as_list(value: &Value) -> &[Value] {
 
 /// All conditions are evaluated on every poll, so they must hold at the same time.
 fn wait_to_code(name: &str, wait: &Value) -> ParseResult<String> {
-    let keys = wait.as_object().into_iter().flat_map(|fields| fields.keys());
-    if let Some(key) =
-        keys.into_iter().find(|key| !["all", "timeout", "description"].contains(&key.as_str()))
-    {
-        return Err(format!(
-            "has the key {}; a wait has all, timeout and description",
-            text::quoted(key)
-        ));
+    let mut keys = wait.as_object().into_iter().flat_map(|fields| fields.keys());
+    if let Some(key) = keys.find(|key| !["all", "timeout", "description"].contains(&key.as_str())) {
+        let key = text::quoted(key);
+        return Err(format!("has the key {key}; a wait has all, timeout and description"));
     }
     let conditions =
         if wait.is_object() { wait.get("all").map_or(&[][..], as_list) } else { as_list(wait) };
@@ -101,30 +81,25 @@ fn wait_to_code(name: &str, wait: &Value) -> ParseResult<String> {
         let alternatives =
             as_list(condition.get("any").unwrap_or(condition)).iter().map(parse_alternative);
         let (words, tests): (Vec<String>, Vec<String>) =
-            alternatives.collect::<ParseResult<Vec<_>>>()?.into_iter().unzip();
+            alternatives.collect::<ParseResult<_>>()?;
         if tests.is_empty() {
             return Err("has a condition with no alternative".to_owned());
         }
-        lines.push(format!(
-            "  expect([{}], {}).toContain(true);",
-            tests.join(", "),
-            js::string(&words.join(", or "))
-        ));
+        let message = js::string(&words.join(", or "));
+        lines.push(format!("  expect([{}], {message}).toContain(true);", tests.join(", ")));
     }
     if conditions.is_empty() {
         return Err("has no condition".to_owned());
     }
-    lines.push(format!(
-        "}}).toPass({{ intervals: [100], timeout: {} }});",
-        js::number(parse_timeout_ms(&wait["timeout"])?)
-    ));
+    let timeout = js::number(parse_timeout_ms(&wait["timeout"])?);
+    lines.push(format!("}}).toPass({{ intervals: [100], timeout: {timeout} }});"));
     Ok(lines.join("\n"))
 }
 
 fn parse_timeout_ms(given: &Value) -> ParseResult<u64> {
-    let spelled =
+    let with_unit =
         given.as_str().and_then(|text| pattern!(r"^([\d.]+) ?(ms|s|m)?$").captures(text.trim()));
-    let scaled = spelled.and_then(|found| {
+    let scaled = with_unit.and_then(|found| {
         let scale = match found.get(2).map(|unit| unit.as_str()) {
             Some("ms") => 1e-3,
             Some("m") => 60.0,
@@ -133,34 +108,25 @@ fn parse_timeout_ms(given: &Value) -> ParseResult<u64> {
         Some(found[1].parse::<f64>().ok()? * scale)
     });
     let seconds = given.as_f64().or(scaled).or(given.is_null().then_some(DEFAULT_SECONDS));
-    let usable = seconds.filter(|seconds| (0.001..=MAX_SECONDS).contains(seconds));
-    usable
-        .map(|seconds| (seconds * 1e3) as u64)
-        .ok_or("needs a timeout of at most 600 seconds, such as 20s or 500ms".to_owned())
+    match seconds {
+        Some(seconds @ 0.001..=MAX_SECONDS) => Ok((seconds * 1e3) as u64),
+        _ => Err("needs a timeout of at most 600 seconds, such as 20s or 500ms".to_owned()),
+    }
 }
 
 /// A condition's description, and a JavaScript expression for whether it holds now.
 fn parse_alternative(given: &Value) -> ParseResult<(String, String)> {
     let unclear = || format!("has a condition that is unclear: {given}");
-    let check = match given {
-        Value::String(words) => {
-            match sentence::parse(words, true, &SentenceContext::standalone())
-                .map(|sentence| sentence.clauses)
-                .as_deref()
-            {
-                Some([Clause::Op(Op::Expect(check))]) => check
-                    .interpretations()
-                    .pop()
-                    .unwrap_or_else(|| check.map(|target| target.literal_locator())),
-                _ => return Err(unclear()),
-            }
-        }
-        _ => parse_keyed_condition(given).ok_or_else(unclear)?,
-    };
-    Ok((
-        check.sentence(|locator| locator.describe(None)),
-        check_to_expression(&check).ok_or_else(unclear)?,
-    ))
+    let check = given.as_str().map_or_else(|| parse_keyed_condition(given), parse_sentence);
+    let check = check.ok_or_else(unclear)?;
+    let expression = check_to_expression(&check).ok_or_else(unclear)?;
+    Ok((check.sentence(|locator| locator.describe(None)), expression))
+}
+
+fn parse_sentence(words: &str) -> Option<Check<Locator>> {
+    let sentence = sentence::parse(words, true, &SentenceContext::standalone())?;
+    let [Clause::Op(Op::Expect(check))] = &sentence.clauses[..] else { return None };
+    check.interpretations().pop().or_else(|| Some(check.map(|target| target.literal_locator())))
 }
 
 fn parse_keyed_condition(given: &Value) -> Option<Check<Locator>> {
@@ -202,36 +168,32 @@ fn check_to_expression(check: &Check<Locator>) -> Option<String> {
         Check::Download(_) | Check::Code(_) => return None,
     };
     let shown = locator.clone().with(LocatorPart::Visible(true));
-    let once = |question: &str| {
-        format!("((await {shown}.count()) === 1 && {})", question.replace('@', &shown.to_string()))
+    let ask_only_match =
+        |question: String| format!("((await {shown}.count()) === 1 && {question})");
+    let any_with_text = |pattern| {
+        let matching = shown.clone().with(LocatorPart::has_text(TextMatch::Pattern(pattern)));
+        format!("(await {matching}.count()) > 0")
     };
     Some(match state {
         State::Visible | State::SomeVisible => format!("(await {shown}.count()) > 0"),
         State::Hidden => format!("(await {shown}.count()) === 0"),
         State::Count(count) => format!("(await {locator}.count()) === {count}"),
-        State::ContainsText(part) => format!(
-            "(await {}.count()) > 0",
-            // A plain `hasText` would ignore case, which `toContainText` does not.
-            shown.with(LocatorPart::has_text(TextMatch::Pattern(JsRegex::new(
-                js::escape_regex(part).replace(' ', r"\s+")
-            ))))
-        ),
-        State::Text(TextMatch::Pattern(pattern)) => format!(
-            "(await {}.count()) > 0",
-            shown.with(LocatorPart::has_text(TextMatch::Pattern(pattern.clone())))
-        ),
+        // A plain `hasText` would ignore case, which `toContainText` does not.
+        State::ContainsText(part) => {
+            any_with_text(JsRegex::new(js::escape_regex(part).replace(' ', r"\s+")))
+        }
+        State::Text(TextMatch::Pattern(pattern)) => any_with_text(pattern.clone()),
         State::Text(whole) => format!(
             "(await {shown}.allInnerTexts()).some((text) => text.trim() === {})",
             js::string(whole.literal()?)
         ),
-        State::Enabled(on) => {
-            once(if *on { "(await @.isEnabled())" } else { "(await @.isDisabled())" })
-        }
-        State::Checked(on) => {
-            once(if *on { "(await @.isChecked())" } else { "!(await @.isChecked())" })
-        }
+        State::Enabled(true) => ask_only_match(format!("(await {shown}.isEnabled())")),
+        State::Enabled(false) => ask_only_match(format!("(await {shown}.isDisabled())")),
+        State::Checked(true) => ask_only_match(format!("(await {shown}.isChecked())")),
+        State::Checked(false) => ask_only_match(format!("!(await {shown}.isChecked())")),
         State::Value(value) => {
-            format!("({} === {})", once("(await @.inputValue())"), js::string(value))
+            let actual = ask_only_match(format!("(await {shown}.inputValue())"));
+            format!("({actual} === {})", js::string(value))
         }
         State::Idle => return None,
     })
