@@ -3,6 +3,7 @@
 use tenure_core::locator::structure::{Constraint, LocatorStep};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 
+use super::Violation;
 use crate::store::VerifiedLocator;
 use crate::syntax::source::{DYNAMIC_MARKER, LocatorQuery, LocatorSite, ParsedModule, QueryKind};
 
@@ -26,7 +27,7 @@ impl<'a> AnalyzedLocator<'a> {
     pub fn new(site: &'a LocatorSite) -> Self {
         let steps = |query: &LocatorQuery| match query.kind {
             QueryKind::Selector
-                if !query.is_pattern && !query.value.text.starts_with(DYNAMIC_MARKER) =>
+                if query.pattern.is_none() && !query.value.text.starts_with(DYNAMIC_MARKER) =>
             {
                 Locator::from(LocatorPart::Selector(query.value.text.clone())).steps()
             }
@@ -44,7 +45,7 @@ impl<'a> AnalyzedLocator<'a> {
         let mut all = Vec::new();
         for (query, steps) in self.queries() {
             let text = || query.value.text.clone();
-            let own = match (query.kind, query.pattern()) {
+            let own = match (query.kind, query.pattern.clone()) {
                 (QueryKind::Selector, _) => None,
                 (QueryKind::Role, _) => Some(Constraint::Role(text())),
                 (_, Some(pattern)) => Some(Constraint::Wording(TextMatch::Pattern(pattern))),
@@ -53,11 +54,8 @@ impl<'a> AnalyzedLocator<'a> {
                     Some(Constraint::Attribute { attribute: "data-testid".into(), value: text() })
                 }
             };
-            all.extend(
-                own.into_iter()
-                    .chain(steps.iter().flat_map(LocatorStep::constraints).cloned())
-                    .map(|asks| (query, asks)),
-            );
+            let of_steps = steps.iter().flat_map(LocatorStep::constraints).cloned();
+            all.extend(own.into_iter().chain(of_steps).map(|constraint| (query, constraint)));
         }
         all
     }
@@ -65,48 +63,18 @@ impl<'a> AnalyzedLocator<'a> {
 
 impl<'a> LintContext<'a> {
     pub fn new(module: &'a ParsedModule<'a>) -> Self {
-        Self {
-            module,
-            locators: module.sites.iter().map(AnalyzedLocator::new).collect(),
-            verified: &[],
-            test_id_attribute: None,
-        }
+        let locators = module.sites.iter().map(AnalyzedLocator::new).collect();
+        Self { module, locators, verified: &[], test_id_attribute: None }
     }
 
-    pub fn queries(&self) -> impl Iterator<Item = (&'a LocatorQuery, &[LocatorStep])> {
-        self.locators.iter().flat_map(AnalyzedLocator::queries)
-    }
-
-    /// Runs `judge` on every query, and keeps at most one violation for each argument.
+    /// Runs `check` on every query, and keeps at most one violation for each argument.
     pub(super) fn check_queries(
         &self,
-        judge: impl Fn(&LocatorQuery, &[LocatorStep]) -> Option<super::Violation>,
-    ) -> Vec<super::Violation> {
-        let mut all: Vec<_> =
-            self.queries().filter_map(|(query, steps)| judge(query, steps)).collect();
+        check: impl Fn(&LocatorQuery, &[LocatorStep]) -> Option<Violation>,
+    ) -> Vec<Violation> {
+        let queries = self.locators.iter().flat_map(AnalyzedLocator::queries);
+        let mut all: Vec<_> = queries.filter_map(|(query, steps)| check(query, steps)).collect();
         all.dedup_by(|a, b| a.span == b.span);
         all
-    }
-}
-
-impl super::Violation {
-    /// A violation at a query's argument, which also points to the argument's constant, if any.
-    pub fn for_query(query: &LocatorQuery, message: impl Into<String>) -> Self {
-        let related = query.value.definition.as_ref().map(|(file, span)| super::RelatedLocation {
-            file: file.path.clone(),
-            line: file.line_of(span.start),
-            message: format!(
-                "defined here as {}",
-                tenure_core::text::quoted(&tenure_core::text::excerpt(&query.value.display(), 120))
-            ),
-        });
-        let violation = Self::new(&query.span, message);
-        match related {
-            Some(related) => violation.with_details(super::FindingDetails {
-                related: vec![related],
-                ..Default::default()
-            }),
-            None => violation,
-        }
     }
 }

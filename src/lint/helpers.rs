@@ -44,16 +44,13 @@ pub fn helper_calls(module: &ParsedModule, calls: &[OutlineCall], class: &str) -
             || is_query_method(&call.name)
             || is_narrowing_method(&call.name)
     };
-    let callee = |call: &OutlineCall| match module.receiver_code(call) {
-        "" => HelperCall {
-            name: module.original_name(&call.name, call.start).to_owned(),
-            origin: file_of(module),
-        },
-        "this" => HelperCall { name: call.name.clone(), origin: class.to_lowercase().into() },
-        _ => HelperCall {
-            name: call.name.clone(),
-            origin: module.class_of(&call.receiver).to_lowercase().into(),
-        },
+    let callee = |call: &OutlineCall| {
+        let (name, origin) = match module.receiver_code(call) {
+            "" => (module.original_name(&call.name, call.start), file_of(module)),
+            "this" => (&*call.name, class.to_lowercase().into()),
+            _ => (&*call.name, module.class_of(&call.receiver).to_lowercase().into()),
+        };
+        HelperCall { name: name.to_owned(), origin }
     };
     let mut all: Vec<HelperCall> =
         calls.iter().filter(|call| !is_foreign(call)).map(callee).collect();
@@ -64,24 +61,15 @@ pub fn helper_calls(module: &ParsedModule, calls: &[OutlineCall], class: &str) -
 
 /// A function from a package can only be judged by its name.
 fn is_named_like_assertion(name: &str) -> bool {
-    [
-        "expect",
-        "assert",
-        "verify",
-        "validate",
-        "should",
-        "ensure",
-        "check",
-        "percySnapshot",
-        "argosScreenshot",
-    ]
-    .iter()
-    .any(|verb| name.starts_with(verb) && name != "check")
+    let verbs = ["expect", "assert", "verify", "validate", "should", "ensure", "check"];
+    let screenshots = ["percySnapshot", "argosScreenshot"];
+    name != "check" && verbs.iter().chain(&screenshots).any(|start| name.starts_with(start))
 }
 
 impl HelperIndex {
     pub fn add_module(&mut self, module: &ParsedModule) {
-        let (file, mut last) = (file_of(module), None);
+        let file = file_of(module);
+        let mut last = None;
         for function in module.functions() {
             // A callback has the name of its enclosing function, which is already recorded.
             if last.is_some_and(|(name, end)| name == &function.name && function.span.start < end) {
@@ -90,15 +78,11 @@ impl HelperIndex {
             last = Some((&function.name, function.span.end));
             let calls = module.calls_in(&function.span);
             let asserts = calls.iter().any(|call| is_assertion(module, call));
-            self.0.entry((*function.name).into()).or_default().push(HelperFunction {
-                origins: [file.clone(), function.class.to_lowercase().into()],
-                callees: if asserts {
-                    Vec::new()
-                } else {
-                    helper_calls(module, calls, &function.class)
-                },
-                asserts,
-            });
+            let callees =
+                if asserts { Vec::new() } else { helper_calls(module, calls, &function.class) };
+            let origins = [file.clone(), function.class.to_lowercase().into()];
+            let helper = HelperFunction { origins, asserts, callees };
+            self.0.entry((*function.name).into()).or_default().push(helper);
         }
     }
 
@@ -122,14 +106,14 @@ impl HelperIndex {
         let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(callees));
         while let Some(callee) = pending.pop() {
             if seen.insert(callee) {
-                let meant = self.resolve(callee);
-                if meant.iter().any(|helper| helper.asserts)
-                    || meant.is_empty() && is_named_like_assertion(&callee.name)
+                let helpers = self.resolve(callee);
+                if helpers.iter().any(|helper| helper.asserts)
+                    || helpers.is_empty() && is_named_like_assertion(&callee.name)
                 {
                     seen.extend(callees);
                     return (seen, true);
                 }
-                pending.extend(meant.iter().flat_map(|helper| &helper.callees));
+                pending.extend(helpers.iter().flat_map(|helper| &helper.callees));
             }
         }
         (seen, false)

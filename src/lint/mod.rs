@@ -16,8 +16,9 @@ pub use rules::Rule;
 use serde::Deserialize;
 pub use suite_facts::{CrossFileCondition, SuiteFacts};
 use suppression::Suppressions;
+use tenure_core::text::{excerpt, quoted};
 
-use crate::syntax::source::{SourceFile, Span, Splice};
+use crate::syntax::source::{LocatorQuery, Span, Splice};
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "lowercase")]
@@ -110,22 +111,41 @@ impl Violation {
         Self { span: span.clone(), message: message.into(), details: None }
     }
 
-    pub fn with_details(self, details: FindingDetails) -> Self {
-        Self { details: Some(details.into()), ..self }
+    /// A violation at a query's argument, which also points to the argument's constant, if any.
+    pub fn for_query(query: &LocatorQuery, message: impl Into<String>) -> Self {
+        let mut violation = Self::new(&query.span, message);
+        if let Some((file, span)) = &query.value.definition {
+            violation.details_mut().related.push(RelatedLocation {
+                file: file.path.clone(),
+                line: file.line_of(span.start),
+                message: format!(
+                    "defined here as {}",
+                    quoted(&excerpt(&query.value.display(), 120))
+                ),
+            });
+        }
+        violation
     }
 
-    fn unless(self, condition: CrossFileCondition) -> Self {
-        self.with_details(FindingDetails {
-            condition: Some(condition),
-            ..FindingDetails::default()
-        })
+    pub fn details_mut(&mut self) -> &mut FindingDetails {
+        self.details.get_or_insert_default()
+    }
+
+    fn unless(mut self, condition: CrossFileCondition) -> Self {
+        self.details_mut().condition = Some(condition);
+        self
     }
 }
 
 impl Finding {
+    pub fn condition(&self) -> Option<&CrossFileCondition> {
+        self.details.as_ref()?.condition.as_ref()
+    }
+
     pub fn related(&self) -> &[RelatedLocation] {
         self.details.as_ref().map_or(&[], |details| &details.related)
     }
+
     pub fn suggestions(&self) -> &[String] {
         self.details.as_ref().map_or(&[], |details| &details.suggestions)
     }
@@ -141,7 +161,6 @@ impl Finding {
 
 /// Turns one file's violations into findings, except those that a comment or a setting turns off.
 pub struct FileLinter<'a> {
-    file: &'a SourceFile,
     display_path: Arc<str>,
     mask: PasswordMask<'a>,
     severities: &'a Severities,
@@ -149,21 +168,17 @@ pub struct FileLinter<'a> {
 }
 
 impl<'a> FileLinter<'a> {
-    pub fn new(mask: PasswordMask<'a>, shown: &str, severities: &'a Severities) -> Self {
-        let file = mask.file;
-        Self {
-            file,
-            display_path: shown.into(),
-            mask,
-            severities,
-            suppressions: Suppressions::parse(file),
-        }
+    pub fn new(mask: PasswordMask<'a>, display_path: &str, severities: &'a Severities) -> Self {
+        let suppressions = Suppressions::parse(mask.file);
+        Self { display_path: display_path.into(), mask, severities, suppressions }
     }
 
     pub fn to_finding(&self, rule: &'static Rule, violation: Violation) -> Option<Finding> {
         let Violation { span, message, mut details } = violation;
-        let place = |offset| (self.file.line_of(offset) as u32, self.file.column_of(offset) as u32);
-        let (start, severity) = (place(span.start), self.severities.for_rule(rule));
+        let file = self.mask.file;
+        let place = |offset| (file.line_of(offset) as u32, file.column_of(offset) as u32);
+        let start = place(span.start);
+        let severity = self.severities.for_rule(rule);
         if severity == Severity::Off || self.suppressions.suppresses(rule, start.0 as usize) {
             return None;
         }
@@ -187,17 +202,15 @@ impl<'a> FileLinter<'a> {
     /// Runs every rule that needs only the source.
     pub fn run_rules(&self, context: &LintContext) -> Vec<Finding> {
         let mut all = Vec::new();
-        for rule in
-            rules::ALL.into_iter().filter(|rule| self.severities.for_rule(rule) != Severity::Off)
-        {
-            let violations = rule.check.map(|check| check(context)).unwrap_or_default();
-            all.extend(
-                violations.into_iter().filter_map(|violation| self.to_finding(rule, violation)),
-            );
+        for rule in rules::ALL {
+            if let Some(check) = rule.check
+                && self.severities.for_rule(rule) != Severity::Off
+            {
+                all.extend(
+                    check(context).into_iter().filter_map(|each| self.to_finding(rule, each)),
+                );
+            }
         }
         all
     }
 }
-
-#[cfg(test)]
-mod tests;

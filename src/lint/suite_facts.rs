@@ -7,6 +7,7 @@ use tenure_core::locator::TextMatch;
 use tenure_core::locator::structure::Constraint;
 
 use super::helpers::{HelperCall, HelperIndex};
+use super::rules::{EXEMPTIONS, Exemption};
 use super::{AnalyzedLocator, LintContext};
 use crate::syntax::source::{DYNAMIC_MARKER, Expr, LocatorSite, MatchExpectation, ParsedModule};
 
@@ -24,9 +25,7 @@ pub enum CrossFileCondition {
         field: Option<String>,
         words: Vec<String>,
     },
-    RegistersEngines,
-    /// A file other than the config changes the attribute that `getByTestId` reads.
-    SetsTestIdAttribute,
+    Exempt(&'static Exemption),
 }
 
 #[derive(Default)]
@@ -41,8 +40,17 @@ pub struct SuiteFacts {
     names_by_key: HashMap<ConstraintHash, BTreeSet<String>>,
     /// The names of the fields and functions whose locator is used to find an element.
     used_names: HashSet<ConstraintHash>,
-    registers_engines: bool,
-    sets_test_id_attribute: bool,
+    /// The patterns of the exemptions that apply.
+    exemptions: HashSet<&'static str>,
+}
+
+fn merge_maps<V>(into: &mut HashMap<ConstraintHash, V>, from: HashMap<ConstraintHash, V>)
+where
+    V: Default + IntoIterator + Extend<V::Item>,
+{
+    for (key, values) in from {
+        into.entry(key).or_default().extend(values);
+    }
 }
 
 fn hash_key(value: impl Hash) -> ConstraintHash {
@@ -68,20 +76,22 @@ fn match_text(text: &TextMatch) -> &str {
 /// The hash and text of each text and attribute constraint. If `is_found`, a text that is
 /// constrained by a role is also listed without the role.
 fn constraint_keys(analyzed: &AnalyzedLocator, is_found: bool) -> Vec<(ConstraintHash, String)> {
-    let (mut all, mut role) = (Vec::new(), (usize::MAX, String::new()));
-    for (query, asks) in analyzed.constraints() {
-        match asks {
+    let mut all = Vec::new();
+    // The last role, and the index of its call.
+    let mut role = (usize::MAX, String::new());
+    for (query, constraint) in analyzed.constraints() {
+        match constraint {
             Constraint::Role(name) => role = (query.call, name),
             Constraint::Attribute { attribute, value } => {
                 all.push((hash_key((attribute, &value)), value))
             }
             Constraint::Wording(text) | Constraint::Content(Some(text)) => {
-                let (text, role) =
-                    (match_text(&text), if role.0 == query.call { &*role.1 } else { "" });
+                let text = match_text(&text);
+                let role = if role.0 == query.call { &*role.1 } else { "" };
                 all.push((text_key(role, text), text.to_owned()));
-                all.extend(
-                    (is_found && !role.is_empty()).then(|| (text_key("", text), String::new())),
-                );
+                if is_found && !role.is_empty() {
+                    all.push((text_key("", text), String::new()));
+                }
             }
             _ => {}
         }
@@ -101,26 +111,16 @@ impl CrossFileCondition {
             constraint_keys(&AnalyzedLocator::new(site), false).into_iter().unzip();
         let is_known = site.queries.iter().all(|query| query.value.as_constant().is_some());
         let constants = site.queries.iter().filter(|query| query.value.definition.is_some());
-        words.extend(
-            constants
-                .filter_map(|query| module.code(&query.span).rsplit('.').next())
-                .map(str::to_owned),
-        );
-        words.extend(field.map(str::to_owned));
-        (is_known && !keys.is_empty()).then(|| Self::MatchedElsewhere {
-            keys,
-            field: field.map(str::to_owned),
-            words,
-        })
+        let names = constants.filter_map(|query| module.code(&query.span).rsplit('.').next());
+        words.extend(names.chain(field).map(str::to_owned));
+        let field = field.map(str::to_owned);
+        (is_known && !keys.is_empty()).then_some(Self::MatchedElsewhere { keys, field, words })
     }
 
     /// For a field whose class is not known where it is used.
     pub(super) fn for_field(name: &str) -> Self {
-        Self::MatchedElsewhere {
-            keys: Vec::new(),
-            field: Some(name.to_owned()),
-            words: vec![name.to_owned()],
-        }
+        let name = name.to_owned();
+        Self::MatchedElsewhere { keys: Vec::new(), field: Some(name.clone()), words: vec![name] }
     }
 }
 
@@ -128,9 +128,8 @@ impl SuiteFacts {
     pub fn add_module(&mut self, context: &LintContext) {
         let module = context.module;
         self.helpers.add_module(module);
-        let is_config =
-            module.file.path.file_stem().is_some_and(|stem| stem == "playwright.config");
-        self.sets_test_id_attribute |= !is_config && module.file.text.contains("estIdAttribute");
+        let applying = EXEMPTIONS.iter().filter(|each| (each.applies)(module));
+        self.exemptions.extend(applying.map(|each| each.pattern));
         let mut found_locals = HashSet::new();
         let mut note = |subject: &Expr| match module.local_locator(subject) {
             Some(span) => found_locals.extend([span.end]),
@@ -139,9 +138,8 @@ impl SuiteFacts {
         for assertion in
             module.assertions.iter().filter(|each| each.expectation == MatchExpectation::Presence)
         {
-            let (expect, matcher) =
-                (&module.calls()[assertion.expect], &module.calls()[assertion.matcher]);
-            note(&expect.arguments[0]);
+            note(&module.calls()[assertion.expect].arguments[0]);
+            let matcher = &module.calls()[assertion.matcher];
             let expected = matcher.arguments.first().filter(|_| {
                 matcher.name.ends_with("Text") && !module.receiver_code(matcher).ends_with("not")
             });
@@ -149,8 +147,6 @@ impl SuiteFacts {
             self.matched.extend(texts.iter().map(|each| text_key("", &each.text)));
         }
         for call in module.calls().iter().filter(|call| !module.is_expect(call)) {
-            self.registers_engines |=
-                call.name == "register" && module.receiver_code(call).ends_with("selectors");
             let is_absent = module
                 .assertion_ending_at(call.span.end)
                 .is_some_and(|each| each.expectation == MatchExpectation::Absence);
@@ -159,9 +155,8 @@ impl SuiteFacts {
             }
         }
         for analyzed in &context.locators {
-            let (site, holder) =
-                (analyzed.site, &module.calls()[analyzed.site.call_range.start].enclosing_name);
-
+            let site = analyzed.site;
+            let holder = &module.calls()[site.call_range.start].enclosing_name;
             match site.expectation {
                 MatchExpectation::Absence | MatchExpectation::Optional => {}
                 MatchExpectation::Unknown
@@ -171,9 +166,7 @@ impl SuiteFacts {
                         self.add_named_locator(holder, analyzed);
                     }
                 }
-                _ => self
-                    .matched
-                    .extend(constraint_keys(analyzed, true).into_iter().map(|each| each.0)),
+                _ => self.add_matched(analyzed),
             }
         }
     }
@@ -195,31 +188,15 @@ impl SuiteFacts {
         self.helpers.merge(other.helpers);
         self.matched.extend(other.matched);
         self.used_names.extend(other.used_names);
-        other
-            .keys_by_name
-            .into_iter()
-            .for_each(|(name, all)| self.keys_by_name.entry(name).or_default().extend(all));
-        other
-            .texts_by_name
-            .into_iter()
-            .for_each(|(name, all)| self.texts_by_name.entry(name).or_default().extend(all));
-        other
-            .names_by_key
-            .into_iter()
-            .for_each(|(each, all)| self.names_by_key.entry(each).or_default().extend(all));
-        self.registers_engines |= other.registers_engines;
-        self.sets_test_id_attribute |= other.sets_test_id_attribute;
+        self.exemptions.extend(other.exemptions);
+        merge_maps(&mut self.keys_by_name, other.keys_by_name);
+        merge_maps(&mut self.texts_by_name, other.texts_by_name);
+        merge_maps(&mut self.names_by_key, other.names_by_key);
     }
 
-    /// Adds a baseline's locators, all of which are known to have matched.
-    pub fn add_verified(&mut self, context: &LintContext) {
-        self.matched.extend(
-            context
-                .locators
-                .iter()
-                .flat_map(|analyzed| constraint_keys(analyzed, true))
-                .map(|each| each.0),
-        );
+    /// Adds a locator that is known to find an element.
+    pub fn add_matched(&mut self, analyzed: &AnalyzedLocator) {
+        self.matched.extend(constraint_keys(analyzed, true).into_iter().map(|(key, _)| key));
     }
 
     /// Marks the constraints of every used field as matched. Call it after adding modules.
@@ -230,24 +207,19 @@ impl SuiteFacts {
 
     pub fn satisfies(&self, condition: &CrossFileCondition) -> bool {
         let are_matched =
-            |keys: &Vec<ConstraintHash>| keys.iter().all(|each| self.matched.contains(each));
+            |keys: &Vec<ConstraintHash>| keys.iter().all(|key| self.matched.contains(key));
         match condition {
             CrossFileCondition::HelperAsserts(callees) => self.helpers.any_asserts(callees),
-            CrossFileCondition::RegistersEngines => self.registers_engines,
-            CrossFileCondition::SetsTestIdAttribute => self.sets_test_id_attribute,
-            CrossFileCondition::MatchedElsewhere { field: Some(name), .. }
-                if self.used_names.contains(&hash_key(&**name)) =>
-            {
-                true
+            CrossFileCondition::Exempt(exemption) => self.exemptions.contains(exemption.pattern),
+            CrossFileCondition::MatchedElsewhere { keys, field, .. } => {
+                match field.as_ref().map(hash_key) {
+                    Some(name) if self.used_names.contains(&name) => true,
+                    Some(name) if keys.is_empty() => {
+                        self.keys_by_name.get(&name).is_none_or(|all| all.iter().any(are_matched))
+                    }
+                    _ => are_matched(keys),
+                }
             }
-            CrossFileCondition::MatchedElsewhere { keys, field: Some(name), .. }
-                if keys.is_empty() =>
-            {
-                self.keys_by_name
-                    .get(&hash_key(&**name))
-                    .is_none_or(|all| all.iter().any(are_matched))
-            }
-            CrossFileCondition::MatchedElsewhere { keys, .. } => are_matched(keys),
         }
     }
 
@@ -257,48 +229,30 @@ impl SuiteFacts {
         match condition {
             CrossFileCondition::HelperAsserts(callees) => {
                 // Search even if it seems satisfied: a helper judged by name may have a definition.
-                let names = self.helpers.reachable_names(callees).into_iter();
-                names
-                    .map(|name| format!(r"(?-u:[\s#,{{]){}(?-u:\s*)[(=:<]", regex::escape(name)))
-                    .collect()
+                let definition =
+                    |name| format!(r"(?-u:[\s#,{{]){}(?-u:\s*)[(=:<]", regex::escape(name));
+                self.helpers.reachable_names(callees).into_iter().map(definition).collect()
             }
             // A field with no known definition satisfies it only until a definition is found.
-            CrossFileCondition::MatchedElsewhere { keys, .. }
-                if !keys.is_empty() && self.satisfies(condition) =>
+            CrossFileCondition::MatchedElsewhere { keys, field: Some(name), .. }
+                if keys.is_empty() && !self.used_names.contains(&hash_key(name)) =>
             {
-                Vec::new()
-            }
-            CrossFileCondition::MatchedElsewhere { field: Some(name), .. }
-                if self.used_names.contains(&hash_key(&**name)) =>
-            {
-                Vec::new()
-            }
-            CrossFileCondition::MatchedElsewhere { words, keys, field } => {
-                let held = field
-                    .iter()
-                    .filter(|_| keys.is_empty())
-                    .filter_map(|name| self.texts_by_name.get(&hash_key(&**name)))
-                    .flatten();
-                let is_open = |each: &&ConstraintHash| !self.matched.contains(each);
-                let holders = keys
-                    .iter()
-                    .filter(is_open)
-                    .filter_map(|each| self.names_by_key.get(each))
-                    .flatten();
-                // The first words correspond to the keys, in order.
-                let open = words
-                    .iter()
-                    .enumerate()
-                    .filter(|(index, _)| keys.get(*index).is_none_or(|each| is_open(&each)));
-                open.map(|(_, word)| word)
-                    .chain(held)
-                    .chain(holders)
-                    .map(|word| longest_word(word))
-                    .collect()
+                let texts = self.texts_by_name.get(&hash_key(name)).into_iter().flatten();
+                texts.chain([name]).map(|text| longest_word(text)).collect()
             }
             _ if self.satisfies(condition) => Vec::new(),
-            CrossFileCondition::SetsTestIdAttribute => vec!["estIdAttribute".to_owned()],
-            CrossFileCondition::RegistersEngines => vec![r"selectors\.register".to_owned()],
+            CrossFileCondition::Exempt(exemption) => vec![exemption.pattern.to_owned()],
+            CrossFileCondition::MatchedElsewhere { keys, words, .. } => {
+                // The first words correspond to the keys, in order.
+                let mut open = Vec::from_iter(&words[keys.len()..]);
+                for (key, word) in keys.iter().zip(words) {
+                    if !self.matched.contains(key) {
+                        open.push(word);
+                        open.extend(self.names_by_key.get(key).into_iter().flatten());
+                    }
+                }
+                open.into_iter().map(|word| longest_word(word)).collect()
+            }
         }
     }
 }

@@ -1,4 +1,10 @@
-//! Reads JavaScript and TypeScript. swc's types stay inside this module.
+//! Reads JavaScript and TypeScript: `snippet` the code in recordings, and `source` a suite's
+//! files. swc's types stay inside this module.
 
+mod ast;
+mod eval;
+mod methods;
+mod parser;
 pub mod snippet;
 pub mod source;
+mod walk;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::FileFindings;
 use super::workspace::{PatternSet, Workspace};
-use crate::lint::{CrossFileCondition, Finding, LintContext, SuiteFacts};
+use crate::lint::{AnalyzedLocator, CrossFileCondition, Finding, LintContext, SuiteFacts};
 use crate::store;
 use crate::sys::error::Result;
 
@@ -14,35 +14,24 @@ use crate::sys::error::Result;
 /// dropped.
 const MAX_EXTRA_FILES: usize = 24;
 
-fn cross_file_condition(element_match: &Finding) -> Option<&CrossFileCondition> {
-    element_match.details.as_ref()?.condition.as_ref()
-}
-
 pub fn drop_false_positives(
     workspace: &Workspace,
     mut facts: SuiteFacts,
     all: &mut [FileFindings],
 ) -> Result<()> {
-    let (mut roots, mut unread) = (BTreeSet::new(), BTreeSet::new());
-    let is_whole = |root: &Path| {
-        workspace.tree.repo_root().is_none()
-            && workspace.selected.iter().any(|selected| root.starts_with(selected))
-    };
-    for file in all.iter().filter(|file| {
-        file.findings.iter().any(|element_match| cross_file_condition(element_match).is_some())
-    }) {
-        let root = workspace.projects.for_file(&file.path)?.root.clone();
-        if !is_whole(&root) {
-            unread.extend(
-                (!roots.contains(&root)).then(|| workspace.scripts_in(&root)).into_iter().flatten(),
-            );
+    let mut roots = BTreeSet::new();
+    let mut unread = BTreeSet::new();
+    for file in
+        all.iter().filter(|file| file.findings.iter().any(|each| each.condition().is_some()))
+    {
+        let root = workspace.root_of(&file.path)?;
+        if workspace.is_staged() || !workspace.is_selected(&root) {
+            if !roots.contains(&root) {
+                unread.extend(workspace.scripts_in(&root));
+            }
             // Imports are included because helpers may be shared between projects.
             unread.extend(
-                workspace
-                    .open_file(&file.path)?
-                    .and_then(|file| file.module)
-                    .iter()
-                    .flat_map(|module| module.imports()),
+                workspace.open_module(&file.path)?.iter().flat_map(|module| module.imports()),
             );
         }
         roots.insert(root);
@@ -51,16 +40,19 @@ pub fn drop_false_positives(
         unread.remove(&file.path);
     }
 
-    let doubted = scan_other_files(workspace, unread, &mut facts, all)?;
+    let undecided = scan_other_files(workspace, unread, &mut facts, all)?;
     scan_baselines(workspace, &roots, &mut facts, all)?;
-    let is_withdrawn = |condition: &CrossFileCondition| {
+    tracing::debug!(undecided = undecided.len(), "searched the rest of the suite");
+    let is_dropped = |condition: &CrossFileCondition| {
         facts.satisfies(condition)
-            || !doubted.is_empty()
-                && facts.search_patterns(condition).iter().any(|lead| doubted.contains(lead))
+            || !undecided.is_empty()
+                && facts
+                    .search_patterns(condition)
+                    .iter()
+                    .any(|pattern| undecided.contains(pattern))
     };
     for file in all {
-        file.findings
-            .retain(|element_match| !cross_file_condition(element_match).is_some_and(is_withdrawn));
+        file.findings.retain(|finding| !finding.condition().is_some_and(is_dropped));
     }
     Ok(())
 }
@@ -80,61 +72,57 @@ fn scan_other_files(
     unread.sort_by_cached_key(|path| {
         std::cmp::Reverse(all.iter().take(8).map(|file| shared(path, file)).max())
     });
-    let mut allowance =
-        if workspace.tree.repo_root().is_some() { MAX_EXTRA_FILES } else { usize::MAX };
-    let (mut followed, mut doubted) = (BTreeSet::new(), BTreeSet::new());
-    facts.propagate_matches();
+    let mut files_left = if workspace.is_staged() { MAX_EXTRA_FILES } else { usize::MAX };
+    let mut searched = BTreeSet::new();
+    let mut undecided = BTreeSet::new();
     loop {
-        let mut open: BTreeSet<String> =
-            search_patterns(facts, all, |_| true).difference(&followed).cloned().collect();
+        facts.propagate_matches();
+        let mut open = &search_patterns(facts, conditions(all)) - &searched;
         if open.is_empty() || unread.is_empty() {
-            return Ok(doubted);
+            return Ok(undecided);
         }
-        followed.extend(open.iter().cloned());
-        let (mut finder, mut learnt) = (PatternSet::new(&open), 0usize);
+        searched.extend(open.iter().cloned());
+        let mut finder = PatternSet::new(&open);
+        let mut parsed = 0usize;
         for path in std::mem::take(&mut unread) {
-            let bytes = if open.is_empty() {
-                Vec::new()
-            } else {
-                workspace.tree.read(&path).unwrap_or_default()
-            };
+            let bytes = if open.is_empty() { None } else { workspace.tree.read(&path).ok() };
+            let bytes = bytes.unwrap_or_default();
             let before = open.len();
             if bytes.is_empty() || !finder.is_match(&bytes) {
                 unread.push(path);
-            } else if allowance == 0 {
-                doubted.extend(open.extract_if(.., |lead| {
-                    PatternSet::new(&[lead.clone()].into()).is_match(&bytes)
+            } else if files_left == 0 {
+                undecided.extend(open.extract_if(.., |pattern| {
+                    PatternSet::new(&[pattern.clone()].into()).is_match(&bytes)
                 }));
                 unread.push(path);
-            } else if let Some(module) = workspace.open_file(&path)?.and_then(|file| file.module) {
+            } else if let Some(module) = workspace.open_module(&path)? {
                 facts.add_module(&LintContext::new(&module));
-                (allowance, learnt) = (allowance - 1, learnt + 1);
-                if learnt.is_power_of_two() {
+                files_left -= 1;
+                parsed += 1;
+                if parsed.is_power_of_two() {
                     facts.propagate_matches();
-                    open = &open & &search_patterns(facts, all, |_| true);
+                    open = &open & &search_patterns(facts, conditions(all));
                 }
             }
             if open.len() < before {
                 finder = PatternSet::new(&open);
             }
         }
-        facts.propagate_matches();
     }
 }
 
-fn search_patterns(
+fn conditions(all: &[FileFindings]) -> impl Iterator<Item = &CrossFileCondition> {
+    all.iter().flat_map(|file| &file.findings).filter_map(Finding::condition)
+}
+
+fn search_patterns<'a>(
     facts: &SuiteFacts,
-    all: &[FileFindings],
-    is_wanted: fn(&CrossFileCondition) -> bool,
+    conditions: impl Iterator<Item = &'a CrossFileCondition>,
 ) -> BTreeSet<String> {
-    let conditions = all
-        .iter()
-        .flat_map(|file| &file.findings)
-        .filter_map(cross_file_condition)
-        .filter(|condition| is_wanted(condition));
     conditions.flat_map(|condition| facts.search_patterns(condition)).collect()
 }
 
+/// Adds the baselines' locators, all of which are known to have matched.
 fn scan_baselines(
     workspace: &Workspace,
     roots: &BTreeSet<PathBuf>,
@@ -145,22 +133,20 @@ fn scan_baselines(
     if files.is_empty() {
         return Ok(());
     }
-    let leads = search_patterns(facts, all, |condition| {
-        matches!(condition, CrossFileCondition::MatchedElsewhere { .. })
-    });
-    let finder = PatternSet::new(&leads);
-    let may_tell = |file: &&PathBuf| {
-        !leads.is_empty() && std::fs::read(file).is_ok_and(|bytes| finder.is_match(&bytes))
-    };
-    for file in files.iter().filter(may_tell) {
-        let script: String = store::read_verified_locators(file)?
-            .iter()
-            .map(|each| format!("{};\n", each.locator))
-            .collect();
+    let unmatched =
+        conditions(all).filter(|each| matches!(each, CrossFileCondition::MatchedElsewhere { .. }));
+    let patterns = search_patterns(facts, unmatched);
+    let finder = PatternSet::new(&patterns);
+    for file in &files {
+        if patterns.is_empty() || !std::fs::read(file).is_ok_and(|bytes| finder.is_match(&bytes)) {
+            continue;
+        }
+        let verified = store::read_verified_locators(file)?;
+        let script: String = verified.iter().map(|each| format!("{};\n", each.locator)).collect();
         if let Ok(module) =
             workspace.sources.parse_module(&file.with_extension("js"), script.into())
         {
-            facts.add_verified(&LintContext::new(&module));
+            module.sites.iter().for_each(|site| facts.add_matched(&AnalyzedLocator::new(site)));
         }
     }
     Ok(())

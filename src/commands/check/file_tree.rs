@@ -29,13 +29,11 @@ impl FileTree {
         let git = Git::discover(folder)?;
         let blobs = git.blob_reader()?.into();
         let (entries, staged) = git.index()?;
-        let dirty = entries
-            .iter()
-            .filter(|entry| entry.is_dirty)
-            .map(|entry| (entry.path.clone(), entry.blob.clone()));
-        let differing = dirty
-            .chain(staged.iter().filter_map(|file| Some((file.path.clone(), file.new.clone()?))))
-            .collect();
+        let dirty = entries.iter().filter(|entry| entry.is_dirty);
+        let mut differing: HashMap<_, _> =
+            dirty.map(|entry| (entry.path.clone(), entry.blob.clone())).collect();
+        differing
+            .extend(staged.iter().filter_map(|file| Some((file.path.clone(), file.new.clone()?))));
         let paths = entries.into_iter().map(|entry| entry.path).collect();
         Ok(Self { index: Some(GitIndex { repo_root: git.root, paths, differing, staged, blobs }) })
     }

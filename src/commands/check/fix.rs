@@ -16,16 +16,17 @@ pub fn apply(workspace: &Workspace, all: &[FileFindings]) -> Result<usize> {
     let mut by_root: BTreeMap<PathBuf, Vec<&Fix>> = BTreeMap::new();
     for FileFindings { path, findings } in all {
         let fixes: Vec<&Fix> = findings.iter().filter_map(Finding::fix).collect();
+        if fixes.is_empty() {
+            continue;
+        }
         let splices: Vec<Splice> = fixes.iter().map(|fix| fix.splice.clone()).collect();
         // The file may have been saved since it was read.
         let is_unchanged = |bytes: &Vec<u8>| {
             fixes.iter().all(|fix| bytes.get(fix.splice.range.clone()) == Some(fix.old.as_bytes()))
         };
-        if let Some(rewrites) =
-            edits::apply_splices(&splices, |file| files::read_utf8_bytes(file).filter(is_unchanged))
-                .filter(|_| !fixes.is_empty())
-        {
-            let root = workspace.projects.for_file(path)?.root.clone();
+        let read = |file: &Path| files::read_utf8_bytes(file).filter(is_unchanged);
+        if let Some(rewrites) = edits::apply_splices(&splices, read) {
+            let root = workspace.root_of(path)?;
             edits::write(&root, &rewrites)?;
             by_root.entry(root).or_default().extend(fixes);
         }

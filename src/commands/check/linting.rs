@@ -25,6 +25,7 @@ pub struct LintOutput {
 
 pub fn lint(workspace: &Workspace, options: &CheckOptions) -> Result<LintOutput> {
     let paths = workspace.selected_scripts();
+    tracing::info!(scripts = paths.len(), "linting");
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let mut shares = paths.chunks(paths.len().div_ceil(threads).max(MIN_FILES_PER_THREAD));
     let own = shares.next().unwrap_or_default();
@@ -55,10 +56,8 @@ fn lint_files(workspace: &Workspace, paths: &[PathBuf]) -> Result<LintOutput> {
         let mut findings = Vec::from_iter(file.parse_finding.take());
         if let Some(module) = &file.module {
             let root = &file.project.root;
-            let verified = store::read_verified_locators(&store::baseline_file(
-                root,
-                &files::relative(path, root),
-            ))?;
+            let baseline = store::baseline_file(root, &files::relative(path, root));
+            let verified = store::read_verified_locators(&baseline)?;
             let context = LintContext {
                 verified: &verified,
                 test_id_attribute: file.project.test_id_attribute.as_deref(),

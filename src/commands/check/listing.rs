@@ -1,8 +1,5 @@
 //! `tenure locators`: every locator of a suite, with its constants resolved.
 
-use std::path::PathBuf;
-
-use tenure_core::locator::Locator;
 use tenure_core::locator::structure::StepSyntax;
 
 use super::CheckOptions;
@@ -33,49 +30,43 @@ pub struct ListedLocator<'a> {
 /// Calls `list` with each locator. Returns findings for the files that could not be read.
 pub fn list(options: &CheckOptions, mut list: impl FnMut(ListedLocator)) -> Result<Vec<Finding>> {
     let workspace = Workspace::open(options)?;
-    let (mut flaws, mut files) = (Vec::new(), 0);
+    let mut unparsable = Vec::new();
+    let mut files = 0;
     for path in workspace.selected_scripts() {
         let Some(file) = workspace.open_file(&path)? else { continue };
         files += 1;
-        flaws.extend(file.parse_finding);
+        unparsable.extend(file.parse_finding);
         let Some(module) = &file.module else { continue };
         let mask = PasswordMask::new(module);
-        module.sites.iter().for_each(|site| {
-            list(describe_locator(module, site, &file.display_path, &mask, |path| {
-                workspace.display_path(path)
-            }))
-        });
+        for site in &module.sites {
+            list(describe(&workspace, module, site, &file.display_path, &mask));
+        }
     }
-    workspace.ensure_tests_found(files).map(|()| flaws)
+    workspace.ensure_tests_found(files).map(|()| unparsable)
 }
 
-fn describe_locator<'a>(
+fn describe<'a>(
+    workspace: &Workspace,
     module: &'a ParsedModule,
     site: &LocatorSite,
-    shown: &'a str,
+    display_path: &'a str,
     mask: &PasswordMask,
-    show: impl Fn(&PathBuf) -> String,
 ) -> ListedLocator<'a> {
     let file = &module.file;
-    let parts = module
-        .site_calls(site)
-        .try_fold(Locator::default(), |all, call| Some(all.join(&module.locator_parts(call)?)));
     let definition = site.queries.iter().rev().find_map(|query| query.value.definition.as_ref());
-    let string = &tenure_core::text::js::string;
+    let calls = module.site_calls(site).map(|call| (&*call.name, file.line_of(call.span.start)));
     ListedLocator {
-        file: shown,
+        file: display_path,
         line: file.line_of(site.span.start),
         end_line: file.line_of(site.span.end - 1),
         column: file.column_of(site.span.start),
         kind: locator_kind(module, site),
         source: mask.redacted_code(&site.span),
-        resolved: parts.map(|locator| mask.redact(&locator.to_call_chain(string, string))),
+        resolved: module.resolved_code(site).map(|code| mask.redact(&code)),
         values: site.queries.iter().map(|query| mask.redact(&query.value.display())).collect(),
-        defined_at: definition.map(|(file, span)| (show(&file.path), file.line_of(span.start))),
-        calls: module
-            .site_calls(site)
-            .map(|call| (&*call.name, file.line_of(call.span.start)))
-            .collect(),
+        defined_at: definition
+            .map(|(file, span)| (workspace.display_path(&file.path), file.line_of(span.start))),
+        calls: calls.collect(),
         expectation: site.expectation,
     }
 }

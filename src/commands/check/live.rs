@@ -11,7 +11,7 @@ use super::workspace::Workspace;
 use super::{FileFindings, removals};
 use crate::commands::heal::live_check::{LiveFailure, find_failures};
 use crate::lint::rules::live;
-use crate::lint::{FileLinter, FindingDetails, PasswordMask, RelatedLocation, Violation};
+use crate::lint::{FileLinter, PasswordMask, RelatedLocation, Violation};
 use crate::runtime::playwright::{self, RunPlan};
 use crate::runtime::project::find_config_in;
 use crate::syntax::source::{ParsedModule, SourceFile, SourceLocation, Span};
@@ -27,17 +27,20 @@ pub async fn run(
     options_for: SuiteOptionsFn<'_>,
     ui: &dyn Ui,
 ) -> Result<(Vec<FileFindings>, usize)> {
-    let (mut all, mut tests) = (Vec::new(), 0);
-    let staged = workspace
-        .tree
-        .differing_paths()
-        .filter_map(|path| Some((path.clone(), workspace.tree.read(path).ok()?)));
-    let overlay: BTreeMap<PathBuf, Vec<u8>> =
-        staged.filter(|(path, bytes)| std::fs::read(path).is_ok_and(|own| own != *bytes)).collect();
+    let mut all = Vec::new();
+    let mut tests = 0;
+    let mut overlay = BTreeMap::new();
+    for path in workspace.tree.differing_paths() {
+        if let Ok(staged) = workspace.tree.read(path)
+            && std::fs::read(path).is_ok_and(|on_disk| on_disk != staged)
+        {
+            overlay.insert(path.clone(), staged);
+        }
+    }
     for (root, files) in affected_test_files(workspace)? {
         let plan = RunPlan { files, overlay: overlay.clone(), ..RunPlan::default() };
         let is_narrowed = plan.files.is_some();
-        let (fails, count) = match find_failures(&options_for(&root)?, plan, ui).await {
+        let (failures, count) = match find_failures(&options_for(&root)?, plan, ui).await {
             // The config or a --grep may exclude all of the changed files.
             Err(Error::Playwright(problem))
                 if is_narrowed
@@ -49,92 +52,72 @@ pub async fn run(
             outcome => outcome?,
         };
         tests += count;
-        fails.into_iter().try_for_each(|fail| {
-            failure_to_finding(workspace, fail).map(|checked| all.push(checked))
-        })?;
+        for failure in failures {
+            all.push(failure_to_finding(workspace, failure)?);
+        }
     }
     Ok((all, tests))
 }
 
 /// The test files to run, by project root. `None` means all of the project's tests.
 fn affected_test_files(workspace: &Workspace) -> Result<BTreeMap<PathBuf, Option<Vec<PathBuf>>>> {
-    let top = workspace.tree.repo_root();
     let runs_all = removals::commit_changes_app(workspace)?;
-    let chosen = match top.filter(|_| runs_all) {
-        Some(_) => {
-            workspace.selected.iter().flat_map(|selected| workspace.scripts_in(selected)).collect()
-        }
-        None => workspace.selected_scripts(),
+    let changed = if workspace.is_staged() && runs_all {
+        workspace.selected.iter().flat_map(|selected| workspace.scripts_in(selected)).collect()
+    } else {
+        workspace.selected_scripts()
     };
-    let mut roots = BTreeSet::new();
-    for path in &chosen {
-        roots.insert(workspace.projects.for_file(path)?.root.clone());
-    }
-    let around: Vec<PathBuf> = top.map_or_else(
-        || roots.iter().flat_map(|root| workspace.scripts_in(root)).collect(),
-        |top| workspace.scripts_in(top),
-    );
-    let (bearing, mut all) = (workspace.with_importers(&chosen, &around), BTreeMap::new());
-    let is_whole = |root: &Path| {
-        (top.is_none() || runs_all)
-            && workspace.selected.iter().any(|selected| root.starts_with(selected))
-            || find_config_in(root).is_some_and(|config| bearing.contains(&config))
+    let roots =
+        changed.iter().map(|path| workspace.root_of(path)).collect::<Result<BTreeSet<_>>>()?;
+    let scripts = match workspace.tree.repo_root() {
+        Some(repo_root) => workspace.scripts_in(repo_root),
+        None => roots.iter().flat_map(|root| workspace.scripts_in(root)).collect(),
     };
-    for path in bearing.iter().chain(&around) {
-        let root = workspace.projects.for_file(path)?.root.clone();
-        let is_wanted =
-            if is_whole(&root) { !all.contains_key(&root) } else { bearing.contains(path) };
-        let Some(file) = is_wanted.then(|| workspace.open_file(path)).transpose()?.flatten() else {
-            continue;
-        };
-        if has_test_file_name(path)
-            || file.module.is_some_and(|module| module.tests().next().is_some())
-        {
-            let files: &mut Option<Vec<PathBuf>> =
-                all.entry(root.clone()).or_insert((!is_whole(&root)).then(Vec::new));
-            files
-                .iter_mut()
-                .filter(|files| !files.contains(path))
-                .for_each(|files| files.push(path.clone()));
+    let affected = workspace.with_importers(&changed, &scripts);
+    let is_test_file = |path: &Path| -> Result<bool> {
+        let Some(file) = workspace.open_file(path)? else { return Ok(false) };
+        Ok(has_test_file_name(path)
+            || file.module.is_some_and(|module| module.tests().next().is_some()))
+    };
+    let mut all: BTreeMap<PathBuf, Option<Vec<PathBuf>>> = BTreeMap::new();
+    for path in &affected | &BTreeSet::from_iter(scripts) {
+        let root = workspace.root_of(&path)?;
+        let is_whole = (runs_all || !workspace.is_staged()) && workspace.is_selected(&root)
+            || find_config_in(&root).is_some_and(|config| affected.contains(&config));
+        if is_whole && !all.contains_key(&root) && is_test_file(&path)? {
+            all.insert(root, None);
+        } else if !is_whole && affected.contains(&path) && is_test_file(&path)? {
+            all.entry(root).or_default().get_or_insert_default().push(path);
         }
     }
     Ok(all)
 }
 
-fn failure_to_finding(workspace: &Workspace, fail: LiveFailure) -> Result<FileFindings> {
-    let path = fail.place.file.clone();
-    let (project, bytes) =
-        (workspace.projects.for_file(&path)?, workspace.tree.read(&path).unwrap_or_default());
-    let (module, unparsed) = (
-        workspace.sources.parse_module(&path, bytes.clone()).ok(),
-        SourceFile::unparsed(&path, bytes),
-    );
+fn failure_to_finding(workspace: &Workspace, failure: LiveFailure) -> Result<FileFindings> {
+    let path = failure.place.file.clone();
+    let bytes = workspace.tree.read(&path).unwrap_or_default();
+    let module = workspace.sources.parse_module(&path, bytes.clone()).ok();
+    let unparsed = SourceFile::unparsed(&path, bytes);
     let mask =
         module.as_ref().map_or_else(|| PasswordMask::for_unparsed(&unparsed), PasswordMask::new);
-    let span = span_at(module.as_ref().filter(|_| fail.is_locator_failure), &unparsed, &fail.place);
+    let span =
+        span_at(module.as_ref().filter(|_| failure.is_locator_failure), &unparsed, &failure.place);
 
-    let used = fail.used_at.map(|at| RelatedLocation {
-        file: at.file,
-        line: at.line,
-        message: "it is used here".to_owned(),
-    });
-    let others = match fail.tests.len() {
-        0 | 1 => String::new(),
-        count => format!(" and {} more", count - 1),
+    let tests = match &failure.tests[..] {
+        [] => String::new(),
+        [only] => format!(" (in {})", excerpt(only, 160)),
+        [first, others @ ..] => format!(" (in {} and {} more)", excerpt(first, 160), others.len()),
     };
-    let test = fail.tests.first().map(|test| format!(" (in {}{others})", excerpt(test, 160)));
-    let details = FindingDetails {
-        related: Vec::from_iter(used),
-        suggestions: fail.suggestions,
-        ..FindingDetails::default()
-    };
-    let violation =
-        Violation::new(&span, fail.message + &test.unwrap_or_default()).with_details(details);
-    let rule = if fail.is_locator_failure { &live::LOCATOR } else { &live::TEST };
-    let element_match =
-        FileLinter::new(mask, &workspace.display_path(&path), &project.settings.rules)
-            .to_finding(rule, violation);
-    Ok(FileFindings { path, findings: Vec::from_iter(element_match) })
+    let mut violation = Violation::new(&span, failure.message + &tests);
+    let details = violation.details_mut();
+    details.suggestions = failure.suggestions;
+    if let Some(SourceLocation { file, line, .. }) = failure.used_at {
+        details.related.push(RelatedLocation { file, line, message: "it is used here".to_owned() });
+    }
+    let rule = if failure.is_locator_failure { &live::LOCATOR } else { &live::TEST };
+    let project = workspace.projects.for_file(&path)?;
+    let linter = FileLinter::new(mask, &workspace.display_path(&path), &project.settings.rules);
+    Ok(FileFindings { path, findings: Vec::from_iter(linter.to_finding(rule, violation)) })
 }
 
 /// The span of the locator at a location, or else the rest of that line.

@@ -56,7 +56,7 @@ struct FileFindings {
 
 impl CheckReport {
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|element_match| element_match.severity == severity).count()
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
 
     fn add(
@@ -68,9 +68,7 @@ impl CheckReport {
         self.findings.reserve_exact(all.iter().map(|file| file.findings.len()).sum());
         for FileFindings { path, mut findings } in all {
             if options.deny_warnings || workspace.projects.for_file(&path)?.settings.deny_warnings {
-                findings
-                    .iter_mut()
-                    .for_each(|element_match| element_match.severity = Severity::Error);
+                findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
             }
             self.findings.append(&mut findings);
         }
@@ -85,28 +83,24 @@ pub fn check(options: &CheckOptions) -> Result<CheckReport> {
     let workspace = Workspace::open(options)?;
     let linting::LintOutput { files: mut checked, locators, facts } =
         linting::lint(&workspace, options)?;
-    let mut report = CheckReport {
-        folder: workspace.folder.clone(),
-        files: checked.len(),
-        locators,
-        ..CheckReport::default()
-    };
-    workspace.ensure_tests_found(report.files)?;
+    let files = checked.len();
+    workspace.ensure_tests_found(files)?;
     cross_file::drop_false_positives(&workspace, facts, &mut checked)?;
     if options.apply_fixes
         && let fixed @ 1.. = fix::apply(&workspace, &checked)?
     {
-        return Ok(CheckReport {
-            fixed,
-            ..check(&CheckOptions { apply_fixes: false, ..options.clone() })?
-        });
+        let report = check(&CheckOptions { apply_fixes: false, ..options.clone() })?;
+        return Ok(CheckReport { fixed, ..report });
     }
     checked.extend(removals::check_changed_constants(&workspace)?);
-    report.accepted = match options.accept_findings {
-        true => accepted::accept(&workspace, &mut checked)?,
-        false => accepted::remove_accepted(&workspace, &mut checked)?,
+    let accepted = if options.accept_findings {
+        accepted::accept(&workspace, &mut checked)?
+    } else {
+        accepted::remove_accepted(&workspace, &mut checked)?
     };
     checked.extend(removals::find(&workspace)?);
+    let folder = workspace.folder.clone();
+    let mut report = CheckReport { folder, files, locators, accepted, ..CheckReport::default() };
     report.add(checked, &workspace, options).map(|()| report)
 }
 
@@ -116,7 +110,8 @@ pub async fn check_live(
     suite: live::SuiteOptionsFn<'_>,
     ui: &dyn Ui,
 ) -> Result<CheckReport> {
-    let (mut report, workspace) = (check(options)?, Workspace::open(options)?);
+    let mut report = check(options)?;
+    let workspace = Workspace::open(options)?;
     let (checked, tests) = live::run(&workspace, suite, ui).await?;
     report.add(checked, &workspace, options)?;
     Ok(CheckReport { tests_run: Some(tests), ..report })

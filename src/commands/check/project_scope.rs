@@ -29,7 +29,7 @@ pub type ReadSettings = fn(&Path) -> Result<CheckSettings>;
 pub struct ProjectScope {
     /// Where `.tenure/` is.
     pub root: PathBuf,
-    pub settings: Rc<CheckSettings>,
+    pub settings: CheckSettings,
     /// `None` without a Playwright config.
     pub test_dirs: Option<Vec<PathBuf>>,
     /// `None` if it cannot be determined from the config's text.
@@ -71,7 +71,7 @@ impl ProjectScopes {
         if let Some(known) = self.by_folder.borrow().get(folder) {
             return Ok(known.clone());
         }
-        let folders = crate::sys::files::ancestors_in_repository(folder);
+        let folders = files::ancestors_in_repository(folder);
         let above = || folders.clone();
         let holding = |name: &str| above().find(|above| above.join(name).exists());
         let settings = holding("tenure.toml");
@@ -92,23 +92,17 @@ impl ProjectScopes {
         let settings = settings_folder.map(self.read_settings).transpose()?.unwrap_or_default();
         let base = settings_folder.unwrap_or(root);
         let unreadable = |error: ignore::Error| {
-            Error::input(
-                &base.join("tenure.toml"),
-                None,
-                error.to_string(),
-                "Write `exclude` as a list of .gitignore patterns.",
-            )
+            let help = "Write `exclude` as a list of .gitignore patterns.";
+            Error::input(&base.join("tenure.toml"), None, error.to_string(), help)
         };
         let mut excluded = GitignoreBuilder::new(base);
-        settings
-            .exclude
-            .iter()
-            .try_for_each(|line| excluded.add_line(None, line).map(drop))
-            .map_err(unreadable)?;
+        for line in &settings.exclude {
+            excluded.add_line(None, line).map_err(unreadable)?;
+        }
         let config = find_config_in(root).map(|file| files::read_text(&file).unwrap_or_default());
         Ok(ProjectScope {
             root: root.to_owned(),
-            settings: settings.into(),
+            settings,
             test_dirs: config.as_deref().map(|config| test_dirs(config, root)),
             test_id_attribute: test_id_attribute(config.as_deref().unwrap_or_default()),
             excluded: excluded.build().map_err(unreadable)?,

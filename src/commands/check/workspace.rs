@@ -42,27 +42,38 @@ impl SuiteFile<'_> {
 impl Workspace {
     pub fn open(options: &CheckOptions) -> Result<Self> {
         let folder = options.folder.real_path().map_err(Error::file("read", &options.folder))?;
-        let tree = Rc::new(if options.is_staged {
+        let tree = if options.is_staged {
             FileTree::from_git_index(&folder)?
         } else {
             FileTree::default()
-        });
+        };
+        let tree = Rc::new(tree);
         let real = |path: &PathBuf| match folder.join(path).real_path() {
             // The index may have what the working tree has lost.
             Err(_) if options.is_staged => Ok(folder.join(path)),
             real => real.map_err(Error::file("read", path)),
         };
         let mut selected = options.paths.iter().map(real).collect::<Result<Vec<_>>>()?;
-        selected
-            .extend(selected.is_empty().then(|| tree.repo_root().unwrap_or(&folder).to_owned()));
+        if selected.is_empty() {
+            selected.push(tree.repo_root().unwrap_or(&folder).to_owned());
+        }
+        let projects = ProjectScopes::new(&folder, options.read_settings);
         let reader = tree.clone();
-        Ok(Self {
-            projects: ProjectScopes::new(&folder, options.read_settings),
-            sources: SourceCache::on_demand(move |path| reader.read(path).ok()),
-            folder,
-            selected,
-            tree,
-        })
+        let sources = SourceCache::on_demand(move |path| reader.read(path).ok());
+        Ok(Self { folder, selected, tree, projects, sources })
+    }
+
+    pub fn is_staged(&self) -> bool {
+        self.tree.repo_root().is_some()
+    }
+
+    pub fn is_selected(&self, path: &Path) -> bool {
+        self.selected.iter().any(|selected| path.starts_with(selected))
+    }
+
+    /// The root of a file's project.
+    pub fn root_of(&self, path: &Path) -> Result<PathBuf> {
+        Ok(self.projects.for_file(path)?.root.clone())
     }
 
     pub fn display_path(&self, path: &Path) -> String {
@@ -77,27 +88,18 @@ impl Workspace {
 
     /// The selected scripts, sorted. When reading from the index, only the staged ones.
     pub fn selected_scripts(&self) -> Vec<PathBuf> {
-        let mut all: Vec<PathBuf> = match self.tree.repo_root() {
-            Some(_) => {
-                let staged = self
-                    .tree
-                    .staged()
-                    .iter()
-                    .filter(|file| file.new.is_some())
-                    .map(|file| file.path.clone());
-                staged
-                    .filter(|path| self.selected.iter().any(|selected| path.starts_with(selected)))
-                    .collect()
+        let staged = self.tree.staged().iter().filter(|file| file.new.is_some());
+        let mut all: Vec<PathBuf> = staged.map(|file| file.path.clone()).collect();
+        all.retain(|path| self.is_selected(path));
+        if !self.is_staged() {
+            for path in &self.selected {
+                all.extend(if path.is_dir() {
+                    self.tree.files_in(path)
+                } else {
+                    vec![path.clone()]
+                });
             }
-            None => {
-                self.selected
-                    .iter()
-                    .flat_map(|path| {
-                        if path.is_dir() { self.tree.files_in(path) } else { vec![path.clone()] }
-                    })
-                    .collect()
-            }
-        };
+        }
         all.retain(|path| is_script(path));
         all.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         all.dedup();
@@ -107,16 +109,12 @@ impl Workspace {
     /// Fails if a selected directory has no suite files. Named files are exempt, because a hook
     /// passes files of every kind.
     pub fn ensure_tests_found(&self, files: usize) -> Result<()> {
-        let folders: Vec<String> = self
-            .selected
-            .iter()
-            .filter(|path| path.is_dir())
-            .map(|path| path.display().to_string())
-            .collect();
-        match files > 0 || folders.is_empty() || self.tree.repo_root().is_some() {
-            true => Ok(()),
-            false => Err(Error::NoTests(folders.join(" or "))),
+        let folders = self.selected.iter().filter(|path| path.is_dir());
+        let folders: Vec<String> = folders.map(|path| path.display().to_string()).collect();
+        if files == 0 && !folders.is_empty() && !self.is_staged() {
+            return Err(Error::NoTests(folders.join(" or ")));
         }
+        Ok(())
     }
 
     pub fn is_in_suite(&self, path: &Path, bytes: &[u8]) -> Result<bool> {
@@ -135,32 +133,31 @@ impl Workspace {
         }
         let display_path = self.display_path(path);
         let report = |file: &SourceFile, violation: Violation| {
-            FileLinter::new(
-                PasswordMask::for_unparsed(file),
-                &display_path,
-                &project.settings.rules,
-            )
-            .to_finding(&unparsable::RULE, violation)
+            let mask = PasswordMask::for_unparsed(file);
+            FileLinter::new(mask, &display_path, &project.settings.rules)
+                .to_finding(&unparsable::RULE, violation)
         };
-        let (module, parse_finding) = match read.map(|bytes| self.sources.parse_module(path, bytes))
-        {
-            Ok(Ok(module)) => {
-                let flaw = module.file.recovered_error().and_then(|flaw| {
-                    report(&module.file, unparsable::to_violation(&module.file, flaw))
-                });
-                (Some(module), flaw)
+        let report_failure =
+            |file: &SourceFile, failure| report(file, unparsable::to_violation(file, failure));
+        let unparsed = || SourceFile::unparsed(path, self.tree.read(path).unwrap_or_default());
+        let parsed = read.map(|bytes| self.sources.parse_module(path, bytes));
+        let parse_finding = match &parsed {
+            Ok(Ok(ParsedModule { file, .. })) => {
+                file.recovered_error.and_then(|failure| report_failure(file, failure))
             }
-            Ok(Err(flaw)) => {
-                let file = SourceFile::unparsed(path, self.tree.read(path).unwrap_or_default());
-                (None, report(&file, unparsable::to_violation(&file, flaw)))
-            }
-            Err(error) => {
-                let violation =
-                    Violation::new(&(0..0), format!("the file cannot be read: {error}"));
-                (None, report(&SourceFile::unparsed(path, Vec::new()), violation))
-            }
+            Ok(Err(failure)) => report_failure(&unparsed(), *failure),
+            Err(error) => report(
+                &unparsed(),
+                Violation::new(&(0..0), format!("the file cannot be read: {error}")),
+            ),
         };
+        let module = parsed.ok().and_then(|parsed| parsed.ok());
         Ok(Some(SuiteFile { display_path, project, module, parse_finding }))
+    }
+
+    /// Like `open_file`, but also `None` if the file cannot be parsed.
+    pub fn open_module(&self, path: &Path) -> Result<Option<ParsedModule<'_>>> {
+        Ok(self.open_file(path)?.and_then(|file| file.module))
     }
 
     /// The files whose content matches any of the patterns.
@@ -178,29 +175,25 @@ impl Workspace {
 
     /// These files, and those among `all` that may import them, however indirectly.
     pub fn with_importers(&self, files: &[PathBuf], all: &[PathBuf]) -> BTreeSet<PathBuf> {
-        let (mut found, mut fresh) = (BTreeSet::from_iter(files.iter().cloned()), files.to_vec());
-        while !fresh.is_empty() {
-            let import_of = |path: &PathBuf| {
-                let stem = path.file_stem()?;
-                let name = if stem == "index" { path.parent()?.file_name()? } else { stem };
-                // An index is also imported as `.` or `..`.
-                let dots = if stem == "index" { r"|\.|index" } else { "" };
-                Some(format!(
-                    r#"['"/@~#]({}{dots})/?(\.[a-z]+)?['"]"#,
-                    regex::escape(name.to_str()?)
-                ))
-            };
-            let patterns = fresh
-                .iter()
-                .filter(|path| !has_test_file_name(path))
-                .filter_map(import_of)
-                .collect();
-            fresh =
+        let mut found = BTreeSet::from_iter(files.iter().cloned());
+        let mut latest = files.to_vec();
+        while !latest.is_empty() {
+            let patterns = latest.iter().filter_map(|path| import_pattern(path)).collect();
+            latest =
                 self.files_matching(all.iter().filter(|path| !found.contains(*path)), &patterns);
-            found.extend(fresh.iter().cloned());
+            found.extend(latest.iter().cloned());
         }
         found
     }
+}
+
+/// Matches the end of a specifier that may name this file. `None` for a test file.
+fn import_pattern(path: &Path) -> Option<String> {
+    let stem = path.file_stem().filter(|_| !has_test_file_name(path))?;
+    let name = if stem == "index" { path.parent()?.file_name()? } else { stem };
+    // An index is also imported as `.` or `..`.
+    let dots = if stem == "index" { r"|\.|index" } else { "" };
+    Some(format!(r#"['"/@~#]({}{dots})/?(\.[a-z]+)?['"]"#, regex::escape(name.to_str()?)))
 }
 
 /// Matches any of several patterns, ignoring ASCII case. With too many, it matches everything.

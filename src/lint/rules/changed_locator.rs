@@ -1,7 +1,8 @@
+use similar::TextDiff;
 use tenure_core::text::js;
 
 use super::{LintContext, Rule, Severity, Violation};
-use crate::syntax::source::{DYNAMIC_MARKER, LocatorSite, ParsedModule};
+use crate::syntax::source::{DYNAMIC_MARKER, LocatorSite, MatchExpectation, ParsedModule};
 
 pub const RULE: Rule = Rule {
     name: "changed-locator",
@@ -23,72 +24,53 @@ const MIN_SIMILARITY: f32 = 0.5;
 const MAX_PAIRS: usize = 2000;
 
 fn check(context: &LintContext) -> Vec<Violation> {
-    let (module, verified) = (context.module, context.verified);
+    let LintContext { module, verified, .. } = *context;
     if verified.is_empty() {
         return Vec::new();
     }
-    let spelled: Vec<Option<String>> =
-        module.sites.iter().map(|site| baseline_code(module, site)).collect();
-    let mut fresh: Vec<(&LocatorSite, &str)> = module
-        .sites
-        .iter()
-        .zip(&spelled)
-        .filter_map(|(site, calls)| Some((site, calls.as_deref()?)))
-        .collect();
-    fresh.retain(|(_, calls)| !verified.iter().any(|each| each.locator.contains(calls)));
-    let is_made_here = |code: &str| {
-        module.sites.iter().zip(&spelled).any(|(site, calls)| {
-            calls
-                .as_ref()
-                .map_or_else(|| may_produce(site, code), |calls| ends_with_calls(code, calls))
+    // Each site's calls from the first dot, unless an argument is known only at run time.
+    let calls_of = |site: &LocatorSite| Some(format!(".{}", module.resolved_code(site)?));
+    let sites: Vec<_> = module.sites.iter().map(|site| (site, calls_of(site))).collect();
+    let mut unverified: Vec<(&LocatorSite, &str)> =
+        sites.iter().filter_map(|(site, calls)| Some((*site, calls.as_deref()?))).collect();
+    unverified.retain(|(_, calls)| !verified.iter().any(|each| each.locator.contains(calls)));
+    if unverified.is_empty() {
+        return Vec::new();
+    }
+    let is_in_source = |code: &str| {
+        sites.iter().any(|(site, calls)| match calls {
+            Some(calls) => ends_with_calls(code, calls),
+            None => may_produce(site, code),
         })
     };
+
     let mut all = Vec::new();
-    let orphans = verified.iter().filter(|each| !fresh.is_empty() && !is_made_here(&each.locator));
-    for old in orphans.take(MAX_PAIRS / fresh.len().max(1)).collect::<Vec<_>>() {
-        let likeness = |calls: &str| {
-            similar::TextDiff::from_chars(&old.locator[4.min(old.locator.len())..], calls).ratio()
-        };
-        let nearest = fresh
-            .iter()
-            .map(|(_, calls)| likeness(calls))
-            .enumerate()
-            .max_by(|a, b| a.1.total_cmp(&b.1));
-        if let Some((index, _)) =
-            nearest.filter(|(_, likeness)| *likeness >= MIN_SIMILARITY || fresh.len() == 1)
+    let missing = verified.iter().map(|each| &each.locator).filter(|code| !is_in_source(code));
+    for old in missing.take(MAX_PAIRS / unverified.len()) {
+        let old_calls = old.get("page".len()..).unwrap_or_default();
+        let similarities =
+            unverified.iter().map(|(_, calls)| TextDiff::from_chars(old_calls, *calls).ratio());
+        if let Some((index, similarity)) =
+            similarities.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))
+            && (similarity >= MIN_SIMILARITY || unverified.len() == 1)
         {
-            let message =
-                format!("this locator has changed since it was last verified, as {}", old.locator);
-            all.push(Violation::new(&fresh.remove(index).0.span, message));
+            let message = format!("this locator has changed since it was last verified, as {old}");
+            all.push(Violation::new(&unverified.remove(index).0.span, message));
         }
     }
     for test in module.tests().filter(|test| !test.is_skipped) {
         let Some(title) = test.title.text().map(|title| format!(" › {title}")) else { continue };
-        if verified.iter().flat_map(|each| &each.tests).any(|name| name.ends_with(&title)) {
-            let own = fresh.iter().filter(|(site, _)| {
-                test.body.span.contains(&site.span.start) && would_be_recorded(module, site)
-            });
-            all.extend(own.map(|(site, _)| {
-                Violation::new(
-                    &site.span,
-                    "this locator was not in the test when that was last verified",
-                )
-            }));
+        if !verified.iter().flat_map(|each| &each.tests).any(|name| name.ends_with(&title)) {
+            continue;
+        }
+        for (site, _) in &unverified {
+            if test.body.span.contains(&site.span.start) && would_be_recorded(module, site) {
+                let message = "this locator was not in the test when that was last verified";
+                all.push(Violation::new(&site.span, message));
+            }
         }
     }
     all
-}
-
-/// The site's calls as a baseline formats them, from the first dot. `None` if an argument is known
-/// only at run time.
-fn baseline_code(module: &ParsedModule, site: &LocatorSite) -> Option<String> {
-    let parts = module
-        .site_calls(site)
-        .map(|call| module.locator_parts(call))
-        .collect::<Option<Vec<_>>>()?;
-    let locator =
-        parts.iter().fold(tenure_core::locator::Locator::default(), |all, next| all.join(next));
-    Some(format!(".{}", locator.to_call_chain(&js::string, &js::string)))
 }
 
 /// A loop over `all()` adds a position that the source does not have.
@@ -102,15 +84,11 @@ fn ends_with_calls(code: &str, calls: &str) -> bool {
 
 fn may_produce(site: &LocatorSite, code: &str) -> bool {
     let fits = |text: &str| {
-        text.split(DYNAMIC_MARKER)
-            .all(|stretch| code.contains(&js::escape_for_quote('\'', stretch)))
+        text.split(DYNAMIC_MARKER).all(|part| code.contains(&js::escape_for_quote('\'', part)))
     };
-    let is_told =
-        site.queries.iter().any(|query| query.value.text.chars().any(|c| c != DYNAMIC_MARKER));
-    site.queries
-        .iter()
-        .all(|query| query.value.is_alternative || query.is_pattern || fits(&query.value.text))
-        && (is_told || !site.queries.is_empty() || code.ends_with(')'))
+    let mut fixed =
+        site.queries.iter().filter(|query| !query.value.is_alternative && query.pattern.is_none());
+    fixed.all(|query| fits(&query.value.text)) && (!site.queries.is_empty() || code.ends_with(')'))
 }
 
 /// A baseline omits code that a run may skip, and elements that are not displayed.
@@ -121,18 +99,10 @@ fn would_be_recorded(module: &ParsedModule, site: &LocatorSite) -> bool {
         None if module.is_shorthand(&module.calls()[last]) => last,
         None => last.saturating_sub(1),
     };
-    site.expectation == crate::syntax::source::MatchExpectation::Presence
+    let method = &*module.calls()[user].name;
+    let needs_visible = matches!(method, "click" | "dblclick" | "tap" | "hover" | "toBeVisible")
+        || matches!(method, "fill" | "check" | "uncheck" | "selectOption");
+    needs_visible
+        && site.expectation == MatchExpectation::Presence
         && !module.is_conditional(site.span.start)
-        && matches!(
-            &*module.calls()[user].name,
-            "click"
-                | "dblclick"
-                | "tap"
-                | "hover"
-                | "fill"
-                | "check"
-                | "uncheck"
-                | "selectOption"
-                | "toBeVisible"
-        )
 }

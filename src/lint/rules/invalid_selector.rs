@@ -1,6 +1,6 @@
 use tenure_core::locator::validate::{self, InvalidSelector};
 
-use super::{LintContext, Rule, Severity, Violation};
+use super::{Exemption, LintContext, Rule, Severity, Violation};
 use crate::lint::CrossFileCondition;
 use crate::syntax::source::QueryKind;
 
@@ -16,19 +16,25 @@ pub const RULE: Rule = Rule {
     check: Some(check),
 };
 
+pub const REGISTERS_ENGINES: Exemption = Exemption {
+    pattern: r"selectors\.register",
+    applies: |module| {
+        let mut calls = module.calls().iter().filter(|call| call.name == "register");
+        calls.any(|call| module.receiver_code(call).ends_with("selectors"))
+    },
+};
+
 fn check(context: &LintContext) -> Vec<Violation> {
     context.check_queries(|query, _| {
-        let selector = query
-            .value
-            .as_constant()
-            .filter(|_| query.kind == QueryKind::Selector && !query.is_pattern)?;
+        let is_selector = query.kind == QueryKind::Selector && query.pattern.is_none();
+        let selector = query.value.as_constant().filter(|_| is_selector)?;
         Some(match validate::check(selector).err()? {
             InvalidSelector::Syntax(problem) => {
                 Violation::for_query(query, format!("this selector is invalid: {problem}"))
             }
             InvalidSelector::UnknownEngine(name) => {
                 Violation::new(&query.span, format!("Playwright has no selector engine \"{name}\""))
-                    .unless(CrossFileCondition::RegistersEngines)
+                    .unless(CrossFileCondition::Exempt(&REGISTERS_ENGINES))
             }
         })
     })

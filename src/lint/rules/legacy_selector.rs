@@ -1,8 +1,8 @@
 use tenure_core::locator::{GetBy, Locator, LocatorPart, TextMatch};
 use tenure_core::text::{js, pattern};
 
-use super::{LintContext, Rule, Severity, Violation};
-use crate::lint::{CrossFileCondition, FindingDetails, Fix};
+use super::{Exemption, LintContext, Rule, Severity, Violation};
+use crate::lint::{CrossFileCondition, Fix};
 use crate::syntax::source::{OutlineCall, Splice};
 
 pub const RULE: Rule = Rule {
@@ -18,58 +18,65 @@ pub const RULE: Rule = Rule {
     check: Some(check),
 };
 
+/// A file other than the config changes the attribute that `getByTestId` reads.
+pub const SETS_TEST_ID_ATTRIBUTE: Exemption = Exemption {
+    pattern: "estIdAttribute",
+    applies: |module| {
+        let is_config =
+            module.file.path.file_stem().is_some_and(|stem| stem == "playwright.config");
+        !is_config && module.file.text.contains("estIdAttribute")
+    },
+};
+
 fn check(context: &LintContext) -> Vec<Violation> {
     let module = context.module;
     let calls = module.sites.iter().flat_map(|site| module.site_calls(site));
-    calls
-        .filter(|call| call.name == "locator")
-        .filter_map(|call| check_call(context, call))
-        .collect()
+    calls.filter_map(|call| check_call(context, call)).collect()
+}
+
+/// The `getBy…` part that finds exactly what a selector finds.
+fn equivalent(selector: &str, test_id_attribute: Option<&str>) -> Option<LocatorPart> {
+    if let Some(text) = selector.strip_prefix("text=").map(str::trim) {
+        let is_plain =
+            !text.is_empty() && !text.starts_with(['"', '\'', '/']) && !text.contains(['\\', '>']);
+        return is_plain.then(|| LocatorPart::By(GetBy::Text, TextMatch::Loose(text.to_owned())));
+    }
+    if !selector.starts_with("[data-") {
+        return None;
+    }
+    let one =
+        pattern!(r#"^\[([a-z-]+)=(?:"([^"\\\n]+)"|'([^'\\\n]+)'|([a-zA-Z][a-zA-Z0-9_-]*))\]$"#);
+    let (_, [attribute, id]) = one.captures(selector)?.extract();
+    (test_id_attribute == Some(attribute))
+        .then(|| LocatorPart::TestId(TextMatch::Exact(id.to_owned())))
 }
 
 fn check_call(context: &LintContext, call: &OutlineCall) -> Option<Violation> {
-    let ([argument], module) = (&call.arguments[..], context.module) else { return None };
-    let selector =
-        argument.text().filter(|text| text.starts_with("text=") || text.starts_with("[data-"))?;
-    let part = match selector.strip_prefix("text=") {
-        Some(text) => {
-            let is_plain = !text.trim_start().starts_with(['"', '\'', '/'])
-                && !text.contains(['\\', '>'])
-                && !text.trim().is_empty();
-            is_plain
-                .then(|| LocatorPart::By(GetBy::Text, TextMatch::Loose(text.trim().to_owned())))?
-        }
-        None => {
-            let one = pattern!(
-                r#"^\[([a-z-]+)=(?:"([^"\\\n]+)"|'([^'\\\n]+)'|([a-zA-Z][a-zA-Z0-9_-]*))\]$"#
-            );
-            let (_, [attribute, id]) = one.captures(selector)?.extract();
-            (context.test_id_attribute == Some(attribute))
-                .then(|| LocatorPart::TestId(TextMatch::Exact(id.to_owned())))?
-        }
-    };
+    let module = context.module;
+    let ("locator", [argument]) = (&*call.name, &call.arguments[..]) else { return None };
+    let selector = argument.text()?;
+    let part = equivalent(selector, context.test_id_attribute)?;
     // A comment between the brackets would be lost, and the name must be the plain `.locator`.
     let around = [call.span.start..argument.span.start, argument.span.end..call.span.end];
     let around: String =
         around.iter().flat_map(|span| module.code(span).split_whitespace()).collect();
     let quote = module.code(&argument.span).chars().next().filter(|c| "'\"`".contains(*c))?;
-    matches!(&*around, "locator()" | "locator(,)").then_some(())?;
-    // Skip invalid UTF-8, where the decoded text differs from the file's bytes.
-    (module.file.bytes.get(call.span.clone())? == module.code(&call.span).as_bytes())
-        .then_some(())?;
+    let code = module.code(&call.span);
+    // The decoded text differs from the file's bytes where those are invalid UTF-8.
+    let is_utf8 = module.file.bytes.get(call.span.clone())? == code.as_bytes();
+    if !is_utf8 || !matches!(&*around, "locator()" | "locator(,)") {
+        return None;
+    }
 
-    let condition =
-        matches!(part, LocatorPart::TestId(_)).then_some(CrossFileCondition::SetsTestIdAttribute);
-    let (old, new) =
-        (Locator::from(LocatorPart::Selector(selector.to_owned())), Locator::from(part));
+    let is_test_id = matches!(part, LocatorPart::TestId(_));
+    let [old, new] = [LocatorPart::Selector(selector.to_owned()), part].map(Locator::from);
     let string = |text: &str| format!("{quote}{}{quote}", js::escape_for_quote(quote, text));
     let text = new.to_call_chain(&string, &string);
-    let violation = Violation::new(&call.span, format!("{text} finds the same elements"));
+    let mut violation = Violation::new(&call.span, format!("{text} finds the same elements"));
     let splice = Splice { file: module.file.path.clone(), range: call.span.clone(), text };
     let calls = [old, new].map(|each| each.to_call_chain(&js::string, &js::string));
-    Some(violation.with_details(FindingDetails {
-        fix: Some(Fix { splice, old: module.code(&call.span).to_owned(), calls }.into()),
-        condition,
-        ..FindingDetails::default()
-    }))
+    let details = violation.details_mut();
+    details.fix = Some(Fix { splice, old: code.to_owned(), calls }.into());
+    details.condition = is_test_id.then_some(CrossFileCondition::Exempt(&SETS_TEST_ID_ATTRIBUTE));
+    Some(violation)
 }

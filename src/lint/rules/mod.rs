@@ -1,4 +1,6 @@
 //! The lint rules, one file each with its documentation. `docs/rules.md` is generated from them.
+//!
+//! To add a rule, write its file and list it in [`ALL`].
 
 mod changed_locator;
 mod force;
@@ -18,6 +20,7 @@ pub mod unparsable;
 mod xpath;
 
 use super::{LintContext, Severity, Violation};
+use crate::syntax::source::ParsedModule;
 
 #[derive(Debug)]
 pub struct Rule {
@@ -63,18 +66,30 @@ pub const ALL: [&Rule; 17] = [
     &live::TEST,
 ];
 
+/// Something that any one file of a suite may do, and that makes a rule's finding wrong.
+#[derive(Debug)]
+pub struct Exemption {
+    /// A regex that every such file matches, so that other files need not be parsed.
+    pub pattern: &'static str,
+    pub applies: fn(&ParsedModule) -> bool,
+}
+
+pub const EXEMPTIONS: &[&Exemption] =
+    &[&invalid_selector::REGISTERS_ENGINES, &legacy_selector::SETS_TEST_ID_ATTRIBUTE];
+
 /// The name of a rule that exists.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RuleName(pub &'static str);
 
 impl<'de> serde::Deserialize<'de> for RuleName {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (given, names) = (String::deserialize(deserializer)?, ALL.map(|rule| rule.name));
+        let given = String::deserialize(deserializer)?;
+        let names = ALL.map(|rule| rule.name);
         let unknown = || format!("there is no rule \"{given}\"; there are {}", names.join(", "));
-        names
-            .into_iter()
-            .find(|name| *name == given)
-            .map(Self)
-            .ok_or_else(|| serde::de::Error::custom(unknown()))
+        let name = names.into_iter().find(|name| *name == given);
+        name.map(Self).ok_or_else(|| serde::de::Error::custom(unknown()))
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,5 +1,6 @@
 use super::{LintContext, Rule, Severity, Violation};
-use crate::lint::{CrossFileCondition, helpers};
+use crate::lint::CrossFileCondition;
+use crate::lint::helpers::{helper_calls, is_assertion};
 
 pub const RULE: Rule = Rule {
     name: "no-assertion",
@@ -18,16 +19,16 @@ pub const RULE: Rule = Rule {
 fn check(context: &LintContext) -> Vec<Violation> {
     let module = context.module;
     let name = module.file.path.file_name().unwrap_or_default().to_string_lossy();
-    let is_a_setup = name.contains("setup.") || name.contains("teardown.");
-    let bare = module.tests().filter(|test| {
-        !is_a_setup
-            && !test.is_skipped
-            && !test.calls.iter().any(|call| helpers::is_assertion(module, call))
-    });
-    bare.map(|test| {
-        Violation::new(&(test.call.start..test.title.span.end), "this test asserts nothing").unless(
-            CrossFileCondition::HelperAsserts(helpers::helper_calls(module, test.calls, "")),
-        )
-    })
-    .collect()
+    if name.contains("setup.") || name.contains("teardown.") {
+        return Vec::new();
+    }
+    let mut all = Vec::new();
+    for test in module.tests().filter(|test| !test.is_skipped) {
+        if !test.calls.iter().any(|call| is_assertion(module, call)) {
+            let span = test.call.start..test.title.span.end;
+            let condition = CrossFileCondition::HelperAsserts(helper_calls(module, test.calls, ""));
+            all.push(Violation::new(&span, "this test asserts nothing").unless(condition));
+        }
+    }
+    all
 }

@@ -4,6 +4,7 @@ use tenure_core::text::pattern;
 
 use super::{LintContext, Rule, Severity, Violation};
 use crate::lint::AnalyzedLocator;
+use crate::syntax::source::ParsedModule;
 
 pub const RULE: Rule = Rule {
     name: "position",
@@ -21,7 +22,8 @@ pub const RULE: Rule = Rule {
 const MESSAGE: &str = "selecting by position hides that the locator is ambiguous";
 
 fn check(context: &LintContext) -> Vec<Violation> {
-    let (module, mut all) = (context.module, Vec::new());
+    let module = context.module;
+    let mut all = Vec::new();
     for analyzed in &context.locators {
         for index in analyzed.site.call_range.clone() {
             let call = &module.calls()[index];
@@ -33,18 +35,9 @@ fn check(context: &LintContext) -> Vec<Violation> {
             let follows_or = || {
                 module.receiver_call(index).is_some_and(|(on, _)| module.calls()[on].name == "or")
             };
-            let is_of_items = || match analyzed.site.queries.iter().any(|query| query.call > index)
-            {
-                true => selects_list_items(analyzed, index),
-                false => module
-                    .site_receiver(analyzed.site)
-                    .name()
-                    .is_none_or(|name| name.ends_with('s') || is_item_name(name)),
-            };
-            all.extend(
-                (is_fixed && !follows_or() && !is_of_items())
-                    .then(|| Violation::new(&call.span, MESSAGE)),
-            );
+            if is_fixed && !follows_or() && !follows_items(module, analyzed, index) {
+                all.push(Violation::new(&call.span, MESSAGE));
+            }
         }
         let by_engine = analyzed.site.queries.iter().find(|query| {
             let text = &query.value.text;
@@ -55,6 +48,15 @@ fn check(context: &LintContext) -> Vec<Violation> {
         all.extend(by_engine.map(|query| Violation::for_query(query, MESSAGE)));
     }
     all
+}
+
+/// Without a query before the call at `index`, only the receiver's name tells.
+fn follows_items(module: &ParsedModule, analyzed: &AnalyzedLocator, index: usize) -> bool {
+    if analyzed.site.queries.iter().any(|query| query.call > index) {
+        return selects_list_items(analyzed, index);
+    }
+    let name = module.site_receiver(analyzed.site).name();
+    name.is_none_or(|name| name.ends_with('s') || is_item_name(name))
 }
 
 fn is_item_name(name: &str) -> bool {
@@ -76,7 +78,7 @@ fn selects_list_items(analyzed: &AnalyzedLocator, index: usize) -> bool {
             .map(|each| each.1)
             .collect(),
     };
-    let is_item = |asks: &Constraint| match asks {
+    let is_item = |constraint: &Constraint| match constraint {
         Constraint::Role(role) => {
             roles::is_item(role)
                 || matches!(&**role, "cell" | "gridcell" | "columnheader" | "rowgroup")
@@ -86,5 +88,7 @@ fn selects_list_items(analyzed: &AnalyzedLocator, index: usize) -> bool {
         _ => false,
     };
     own.iter().any(is_item)
-        && !own.iter().any(|asks| matches!(asks, Constraint::Wording(_) | Constraint::Content(_)))
+        && !own
+            .iter()
+            .any(|constraint| matches!(constraint, Constraint::Wording(_) | Constraint::Content(_)))
 }

@@ -15,17 +15,12 @@ pub const RULE: Rule = Rule {
 
 fn check(context: &LintContext) -> Vec<Violation> {
     let module = context.module;
-    let is_outside_the_test = |call: &OutlineCall| {
-        let runs_elsewhere = |outer: &OutlineCall| {
-            matches!(&*outer.name, "route" | "routeWebSocket" | "addInitScript")
-        };
-        module
-            .calls()
-            .iter()
-            .any(|outer| runs_elsewhere(outer) && outer.span.contains(&call.span.start))
+    let runs_elsewhere = |call: &OutlineCall| {
+        let mut around = module.calls().iter().filter(|each| each.span.contains(&call.span.start));
+        around.any(|outer| matches!(&*outer.name, "route" | "routeWebSocket" | "addInitScript"))
     };
     let sleeps =
-        module.calls().iter().filter(|call| is_sleep(module, call) && !is_outside_the_test(call));
+        module.calls().iter().filter(|call| is_sleep(module, call) && !runs_elsewhere(call));
     sleeps.map(|call| Violation::new(&call.span, "the test waits for a fixed time")).collect()
 }
 

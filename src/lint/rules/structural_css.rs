@@ -19,7 +19,7 @@ fn check(context: &LintContext) -> Vec<Violation> {
     context.check_queries(|query, steps| {
         let selector = &query.value.text;
         let css = || steps.iter().filter(|step| step.syntax == StepSyntax::Css);
-        let joint = |step: &LocatorStep| selector[step.combinator_span.clone()].trim();
+        let combinator = |step: &LocatorStep| selector[step.combinator_span.clone()].trim();
         let counts = |step: &LocatorStep| {
             step.atoms
                 .iter()
@@ -27,15 +27,17 @@ fn check(context: &LintContext) -> Vec<Violation> {
         };
         let is_wrapper =
             |step: &LocatorStep| matches!(&selector[step.span.clone()], "div" | "span");
-        let is_path = css().nth(1).is_some() && css().all(|step| joint(step) != ",");
-        let what = match () {
-            () if css().any(counts) => "the element's place among its siblings",
-            () if css().any(|step| matches!(joint(step), "+" | "~")) => "the order of siblings",
-            () if css().any(|step| joint(step) == ">") => "how elements are nested",
-            () if is_path && (css().any(is_wrapper) || css().count() > MAX_LEVELS) => {
-                "the wrappers around the element"
-            }
-            () => return None,
+        let is_path = css().nth(1).is_some() && css().all(|step| combinator(step) != ",");
+        let what = if css().any(counts) {
+            "the element's place among its siblings"
+        } else if css().any(|step| matches!(combinator(step), "+" | "~")) {
+            "the order of siblings"
+        } else if css().any(|step| combinator(step) == ">") {
+            "how elements are nested"
+        } else if is_path && (css().any(is_wrapper) || css().count() > MAX_LEVELS) {
+            "the wrappers around the element"
+        } else {
+            return None;
         };
         Some(Violation::for_query(query, format!("this selector depends on {what}")))
     })

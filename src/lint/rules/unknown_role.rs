@@ -19,22 +19,15 @@ pub const RULE: Rule = Rule {
 fn check(context: &LintContext) -> Vec<Violation> {
     context.check_queries(|query, steps| {
         let own = Some(query.value.as_constant()?).filter(|_| query.kind == QueryKind::Role);
-        let of_engine = steps
-            .iter()
-            .filter(|step| step.syntax == StepSyntax::Engine)
-            .flat_map(|step| step.constraints());
-        let of_engine = of_engine.filter_map(|asks| {
-            if let Constraint::Role(role) = asks { Some(&**role) } else { None }
+        let engines = steps.iter().filter(|step| step.syntax == StepSyntax::Engine);
+        let of_engines = engines.flat_map(|step| step.constraints()).filter_map(|constraint| {
+            if let Constraint::Role(role) = constraint { Some(&**role) } else { None }
         });
-        let role = own
-            .into_iter()
-            .chain(of_engine)
-            .find(|role| !roles::all().any(|known| known.eq_ignore_ascii_case(role)))?;
+        let is_unknown = |role: &&str| !roles::all().any(|known| known.eq_ignore_ascii_case(role));
+        let role = own.into_iter().chain(of_engines).find(is_unknown)?;
         let hint = closest_role(role).map(|known| format!("; did you mean \"{known}\"?"));
-        Some(Violation::for_query(
-            query,
-            format!("there is no role {}{}", quoted(role), hint.unwrap_or_default()),
-        ))
+        let message = format!("there is no role {}{}", quoted(role), hint.unwrap_or_default());
+        Some(Violation::for_query(query, message))
     })
 }
 
@@ -46,9 +39,6 @@ fn closest_role(role: &str) -> Option<&'static str> {
         "image" => "img",
         "modal" => "dialog",
         "nav" => "navigation",
-        _ => {
-            return similar::get_close_matches(role, &roles::all().collect::<Vec<_>>(), 1, 0.7)
-                .pop();
-        }
+        _ => similar::get_close_matches(role, &Vec::from_iter(roles::all()), 1, 0.7).pop()?,
     })
 }

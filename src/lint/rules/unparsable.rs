@@ -12,21 +12,14 @@ pub const RULE: Rule = Rule {
     check: None,
 };
 
-pub fn to_violation(file: &SourceFile, flaw: ParseFailure) -> Violation {
-    match flaw {
-        ParseFailure::TooLarge => Violation::new(&(0..0), "the file is larger than 4 MB"),
-        ParseFailure::TooDeep => {
-            Violation::new(&(0..0), "the file is nested more than 500 levels deep")
-        }
-        ParseFailure::Syntax(at) => {
-            let at = at.min(file.text.trim_end().len());
-            let is_conflict = file.text.contains("\n=======") && file.text.contains("<<<<<<< ");
-            let message = if is_conflict {
-                "the file has a merge conflict"
-            } else {
-                "the file has a syntax error here"
-            };
-            Violation::new(&(at..at), message)
-        }
-    }
+pub fn to_violation(file: &SourceFile, failure: ParseFailure) -> Violation {
+    let has_conflict = file.text.contains("\n=======") && file.text.contains("<<<<<<< ");
+    let (at, message) = match failure {
+        ParseFailure::TooLarge => (0, "the file is larger than 4 MB"),
+        ParseFailure::TooDeep => (0, "the file is nested more than 500 levels deep"),
+        ParseFailure::Syntax(at) if has_conflict => (at, "the file has a merge conflict"),
+        ParseFailure::Syntax(at) => (at, "the file has a syntax error here"),
+    };
+    let at = at.min(file.text.trim_end().len());
+    Violation::new(&(at..at), message)
 }

@@ -15,9 +15,7 @@ pub const RULE: Rule = Rule {
 
 fn check(context: &LintContext) -> Vec<Violation> {
     context.check_queries(|query, steps| {
-        steps
-            .iter()
-            .any(|step| step.syntax == StepSyntax::XPath)
-            .then(|| Violation::for_query(query, "this XPath depends on the page's markup"))
+        let is_xpath = steps.iter().any(|step| step.syntax == StepSyntax::XPath);
+        is_xpath.then(|| Violation::for_query(query, "this XPath depends on the page's markup"))
     })
 }

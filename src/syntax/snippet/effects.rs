@@ -3,14 +3,15 @@
 
 use std::collections::BTreeSet;
 
-use swc_ecma_ast::{
-    ArrowExpr, AssignExpr, BindingIdent, CallExpr, Callee, Expr, FnDecl, Function, Ident, Lit,
-    NewExpr, OptCall, ReturnStmt, ThrowStmt, UnaryExpr, UnaryOp, UpdateExpr,
-};
-use swc_ecma_visit::{Visit, VisitWith};
+use swc_ecma_ast::{Callee, Decl, Expr, Lit, OptChainBase, Stmt, UnaryOp};
 use tenure_core::text::pattern;
 
-use super::ast::{self, strip_wrappers};
+use crate::syntax::ast::{self, strip_wrappers};
+use crate::syntax::walk::{Node, Tree};
+
+/// Constructing one of these has no effect.
+const PLAIN_CLASSES: &[&str] =
+    &["Error", "Date", "RegExp", "URL", "URLSearchParams", "Set", "Map", "FormData"];
 
 #[derive(Clone, Debug, Default)]
 pub struct CodeEffects {
@@ -23,18 +24,84 @@ pub struct CodeEffects {
     pub(super) assigned: BTreeSet<String>,
     /// It can return from its enclosing function.
     pub(super) returns: bool,
-    function_depth: usize,
 }
 
 impl CodeEffects {
-    pub(super) fn analyze(node: &(impl VisitWith<CodeEffects> + ?Sized)) -> Self {
+    pub(super) fn analyze(node: &(impl Tree + ?Sized)) -> Self {
         let mut effects = Self::default();
-        node.visit_with(&mut effects);
+        effects.add(node);
         effects
     }
 
     pub fn is_read_only(&self) -> bool {
         !(self.acts || self.asserts || self.waits || self.scrolls)
+    }
+
+    fn add(&mut self, tree: &(impl Tree + ?Sized)) {
+        tree.walk(|node| self.record(node));
+    }
+
+    /// A `return` in a function does not leave the code around it.
+    fn add_function(&mut self, parameters: &impl Tree, body: &impl Tree) {
+        let returns = self.returns;
+        self.add(parameters);
+        self.add(body);
+        self.returns = returns;
+    }
+
+    /// Returns whether the node's children remain to be recorded.
+    fn record(&mut self, node: Node) -> bool {
+        match node {
+            Node::Expr(Expr::Arrow(arrow)) => {
+                self.add_function(&arrow.params, &arrow.body);
+                return false;
+            }
+            Node::Function(function) => {
+                self.add_function(&function.params, &function.body);
+                return false;
+            }
+            Node::Expr(Expr::Assign(assignment)) => {
+                let name = assignment.left.as_ident();
+                self.acts |= !name.is_some_and(|name| self.declared.contains(&*name.id.sym));
+                let target = Self::analyze(&assignment.left);
+                self.assigned.extend(target.used.iter().cloned());
+                self.used.extend(target.used);
+                self.add(&*assignment.right);
+                return false;
+            }
+            Node::Expr(Expr::Update(update)) => {
+                self.acts |= !update.arg.is_ident();
+                self.assigned.extend(Self::analyze(&*update.arg).used);
+            }
+            Node::Expr(Expr::Call(call)) => match &call.callee {
+                Callee::Expr(callee) => {
+                    self.record_call(callee, call.args.first().map(|a| &*a.expr))
+                }
+                _ => self.acts = true,
+            },
+            Node::Expr(Expr::OptChain(chain)) => {
+                if let OptChainBase::Call(call) = &*chain.base {
+                    self.record_call(&call.callee, None);
+                }
+            }
+            Node::Expr(Expr::New(new)) => {
+                self.acts |= !PLAIN_CLASSES.iter().any(|name| ast::is_name(&new.callee, name));
+            }
+            Node::Expr(Expr::Unary(unary)) => self.acts |= unary.op == UnaryOp::Delete,
+            Node::Stmt(Stmt::Throw(_)) => self.asserts = true,
+            Node::Stmt(Stmt::Return(_)) => self.returns = true,
+            Node::Stmt(Stmt::Decl(Decl::Fn(function))) => {
+                self.declared.insert(function.ident.sym.to_string());
+            }
+            Node::BindingIdent(name) => {
+                self.declared.insert(name.id.sym.to_string());
+            }
+            Node::Ident(name) => {
+                self.used.insert(name.sym.to_string());
+            }
+            _ => {}
+        }
+        true
     }
 
     fn record_call(&mut self, callee: &Expr, first_argument: Option<&Expr>) {
@@ -49,8 +116,8 @@ impl CodeEffects {
         match (name, first_argument) {
             ("expect", _) => self.asserts = true,
             ("evaluate", Some(Expr::Lit(Lit::Str(script)))) => {
-                match script.value.as_str().map(ast::parse_expression) {
-                    Some(Ok(script)) => script.visit_with(self),
+                match script.value.as_str().map(super::parse_expression) {
+                    Some(Ok(script)) => self.add(&*script),
                     _ => self.acts = true,
                 }
             }
@@ -73,12 +140,6 @@ impl CodeEffects {
             _ => self.acts |= !is_read_only_method(name),
         }
     }
-
-    fn in_function(&mut self, visit: impl FnOnce(&mut Self)) {
-        self.function_depth += 1;
-        visit(self);
-        self.function_depth -= 1;
-    }
 }
 
 fn is_location(expression: &Expr) -> bool {
@@ -99,79 +160,4 @@ fn is_read_only_method(name: &str) -> bool {
         | substring | table | test | textContent | title | url | values | viewportSize | warn | catch | then)$"
     );
     families.is_match(name) || others.is_match(name)
-}
-
-impl Visit for CodeEffects {
-    fn visit_call_expr(&mut self, call: &CallExpr) {
-        match &call.callee {
-            Callee::Expr(callee) => self.record_call(callee, call.args.first().map(|a| &*a.expr)),
-            _ => self.acts = true,
-        }
-        call.visit_children_with(self);
-    }
-
-    fn visit_opt_call(&mut self, call: &OptCall) {
-        self.record_call(&call.callee, None);
-        call.visit_children_with(self);
-    }
-
-    fn visit_new_expr(&mut self, new: &NewExpr) {
-        let plain = ["Error", "Date", "RegExp", "URL", "URLSearchParams", "Set", "Map", "FormData"];
-        self.acts |= !plain.iter().any(|name| ast::is_name(&new.callee, name));
-        new.visit_children_with(self);
-    }
-
-    fn visit_assign_expr(&mut self, assignment: &AssignExpr) {
-        match assignment.left.as_ident() {
-            Some(name) if self.declared.contains(&*name.id.sym) => {}
-            _ => self.acts = true,
-        }
-        let target = CodeEffects::analyze(&assignment.left);
-        self.assigned.extend(target.used.iter().cloned());
-        self.used.extend(target.used);
-        assignment.right.visit_with(self);
-    }
-
-    fn visit_update_expr(&mut self, update: &UpdateExpr) {
-        self.acts |= !update.arg.is_ident();
-        self.assigned.extend(CodeEffects::analyze(&*update.arg).used);
-        update.visit_children_with(self);
-    }
-
-    fn visit_unary_expr(&mut self, unary: &UnaryExpr) {
-        self.acts |= unary.op == UnaryOp::Delete;
-        unary.visit_children_with(self);
-    }
-
-    fn visit_throw_stmt(&mut self, statement: &ThrowStmt) {
-        self.asserts = true;
-        statement.visit_children_with(self);
-    }
-
-    fn visit_return_stmt(&mut self, statement: &ReturnStmt) {
-        self.returns |= self.function_depth == 0;
-        statement.visit_children_with(self);
-    }
-
-    fn visit_ident(&mut self, name: &Ident) {
-        self.used.insert(name.sym.to_string());
-    }
-
-    fn visit_binding_ident(&mut self, name: &BindingIdent) {
-        self.declared.insert(name.id.sym.to_string());
-        self.visit_ident(&name.id);
-    }
-
-    fn visit_fn_decl(&mut self, declaration: &FnDecl) {
-        self.declared.insert(declaration.ident.sym.to_string());
-        declaration.visit_children_with(self);
-    }
-
-    fn visit_function(&mut self, function: &Function) {
-        self.in_function(|effects| function.visit_children_with(effects));
-    }
-
-    fn visit_arrow_expr(&mut self, function: &ArrowExpr) {
-        self.in_function(|effects| function.visit_children_with(effects));
-    }
 }

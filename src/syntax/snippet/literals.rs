@@ -1,22 +1,21 @@
-//! Finds the strings and environment variables in verbatim code, so that a password or an origin
+//! Finds the strings and environment variables in code, so that a password, an origin or a quote
 //! can be replaced without changing anything else.
 
-use std::ops::Range;
-
-use swc_ecma_ast::{MemberExpr, PropName, Str, Tpl};
-use swc_ecma_visit::{Visit, VisitWith};
 use tenure_core::locator::call::ArgValue;
 use tenure_core::secrets;
 
-use super::ast;
-use super::eval::EvalScope;
+use super::{parse_expression, range};
+use crate::syntax::ast;
+use crate::syntax::eval::EvalScope;
+use crate::syntax::parser::{self, Language, Span};
+use crate::syntax::walk::{Node, Tree};
 
 const WRAPPER_PREFIX: &str = "async (page) => {";
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct CodeLiteral {
     /// With its quotes. For `process.env.NAME`, the whole expression.
-    pub range: Range<usize>,
+    pub range: Span,
     /// `process.env.NAME` has the value `<secret>NAME</secret>`.
     pub value: String,
     /// A literal part of a template with substitutions, so it has no quotes of its own.
@@ -25,12 +24,40 @@ pub struct CodeLiteral {
 
 /// In source order. `code` is a list of statements.
 pub fn literals(code: &str) -> Vec<CodeLiteral> {
-    let mut collector = LiteralCollector(Vec::new());
-    if let Ok(function) = ast::parse_expression(&format!("{WRAPPER_PREFIX}{code}\n}}")) {
-        function.visit_with(&mut collector);
-    }
-    collector.0.sort_by_key(|literal| literal.range.start);
-    collector.0
+    let Ok(function) = parse_expression(&format!("{WRAPPER_PREFIX}{code}\n}}")) else {
+        return Vec::new();
+    };
+    let mut all = Vec::new();
+    let mut add = |span: Span, value: Option<&str>, in_template: bool| {
+        let range = span.start - WRAPPER_PREFIX.len()..span.end - WRAPPER_PREFIX.len();
+        all.extend(value.map(|value| CodeLiteral { range, value: value.to_owned(), in_template }));
+    };
+    function.walk(|node| {
+        match node {
+            Node::PropName(_) => return false,
+            Node::Str(text) => add(range(text), text.value.as_str(), false),
+            Node::Tpl(template) => {
+                let is_whole = template.exprs.is_empty();
+                for quasi in &template.quasis {
+                    let span = if is_whole { range(template) } else { range(quasi) };
+                    add(span, quasi.cooked.as_ref().and_then(|text| text.as_str()), !is_whole);
+                }
+            }
+            Node::MemberExpr(member) => {
+                if let Some((_, "env")) = ast::member(&member.obj)
+                    && let Some(ArgValue::Text(value)) =
+                        EvalScope::default().eval(&member.clone().into())
+                {
+                    add(range(member), Some(&value), false);
+                    return false;
+                }
+            }
+            _ => {}
+        }
+        true
+    });
+    all.sort_by_key(|literal| literal.range.start);
+    all
 }
 
 /// Whether indenting `code` would change a string in it.
@@ -61,40 +88,31 @@ pub fn uppercase_env_variables(code: &str) -> String {
     })
 }
 
-struct LiteralCollector(Vec<CodeLiteral>);
-
-impl LiteralCollector {
-    fn add(&mut self, range: Range<usize>, value: Option<&str>, in_template: bool) {
-        let range = range.start - WRAPPER_PREFIX.len()..range.end - WRAPPER_PREFIX.len();
-        self.0.extend(value.map(|value| CodeLiteral {
-            range,
-            value: value.to_owned(),
-            in_template,
-        }));
-    }
+/// The strings of a whole test file, so that it can be restyled.
+#[derive(Default)]
+pub struct StringLayout {
+    /// Each string's range, including quotes, and its value, in source order.
+    pub strings: Vec<(Span, String)>,
+    /// A template literal spans lines.
+    pub has_multiline_template: bool,
 }
 
-impl Visit for LiteralCollector {
-    fn visit_str(&mut self, text: &Str) {
-        self.add(ast::range(text), text.value.as_str(), false);
-    }
-
-    fn visit_prop_name(&mut self, _: &PropName) {}
-
-    fn visit_tpl(&mut self, template: &Tpl) {
-        for quasi in &template.quasis {
-            let is_whole = template.exprs.is_empty();
-            let range = if is_whole { ast::range(template) } else { ast::range(quasi) };
-            self.add(range, quasi.cooked.as_ref().and_then(|text| text.as_str()), !is_whole);
-        }
-        template.exprs.visit_with(self);
-    }
-
-    fn visit_member_expr(&mut self, member: &MemberExpr) {
-        let is_variable = ast::member(&member.obj).is_some_and(|(_, name)| name == "env");
-        match is_variable.then(|| EvalScope::new("page").eval(&member.clone().into())).flatten() {
-            Some(ArgValue::Text(mark)) => self.add(ast::range(member), Some(&mark), false),
-            _ => member.visit_children_with(self),
-        }
+impl StringLayout {
+    pub fn parse(typescript: &str) -> Option<Self> {
+        let (program, _) = parser::parse(typescript, Language::TypeScript { tsx: false }).ok()?;
+        let mut layout = Self::default();
+        program.walk(|node| {
+            if let Node::Str(text) = node
+                && let Some(value) = text.value.as_str()
+            {
+                layout.strings.push((parser::span(text), value.to_owned()));
+            } else if let Node::Tpl(template) = node {
+                layout.has_multiline_template |=
+                    template.quasis.iter().any(|text| text.raw.contains('\n'));
+            }
+            true
+        });
+        layout.strings.sort_by_key(|(span, _)| span.start);
+        Some(layout)
     }
 }

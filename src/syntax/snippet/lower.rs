@@ -5,13 +5,13 @@ use std::time::Duration;
 use swc_ecma_ast::Expr;
 use tenure_core::flow::url::UrlMatch;
 use tenure_core::flow::{
-    Action, Check, Click, DialogAnswer, ElementAction, Op, OptionChoice, Point, State, Target,
+    Action, Check, Click, DialogAnswer, ElementAction, Op, OptionChoice, State, Target,
 };
 use tenure_core::locator::call::{ArgValue, options};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 
-use super::ast::{self, MethodCall, strip_wrappers};
-use super::eval::EvalScope;
+use crate::syntax::ast::{self, MethodCall, strip_wrappers};
+use crate::syntax::eval::EvalScope;
 
 /// Options that change how long Playwright waits, not what it does.
 const TIMING_OPTIONS: [&str; 4] = ["timeout", "delay", "noWaitAfter", "waitUntil"];
@@ -88,12 +88,16 @@ fn first_match(selector: &str) -> Target {
     Target { takes_first: true, ..Locator::from(LocatorPart::Selector(selector.to_owned())).into() }
 }
 
-fn parse_point(value: &ArgValue) -> Option<Point> {
-    let field = |name: &str| match options(Some(value))?.iter().find(|(key, _)| key == name)? {
-        (_, ArgValue::Number(pixels)) => Some(*pixels),
-        _ => None,
-    };
-    field("x").zip(field("y"))
+fn field<'a>(object: &'a ArgValue, name: &str) -> Option<&'a ArgValue> {
+    options(Some(object))?.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+}
+
+fn number_field(object: &ArgValue, name: &str) -> Option<f64> {
+    if let ArgValue::Number(number) = field(object, name)? { Some(*number) } else { None }
+}
+
+fn texts(values: &[ArgValue]) -> Option<Vec<String>> {
+    values.iter().map(|value| value.as_text().map(str::to_owned)).collect()
 }
 
 fn lower_page_call(call: &MethodCall, scope: &EvalScope) -> Option<Op> {
@@ -115,13 +119,10 @@ fn lower_page_call(call: &MethodCall, scope: &EvalScope) -> Option<Op> {
         ("waitForURL", [url, ..]) => {
             Op::Await(Check::Url { url: url_match(url, true)?, negated: false })
         }
-        ("setViewportSize", [ArgValue::Object(size)]) => {
-            let side = |name: &str| match size.iter().find(|(key, _)| key == name)? {
-                (_, ArgValue::Number(pixels)) => Some(*pixels as u32),
-                _ => None,
-            };
-            Op::Act(Action::Resize { width: side("width")?, height: side("height")? })
-        }
+        ("setViewportSize", [size]) => Op::Act(Action::Resize {
+            width: number_field(size, "width")? as u32,
+            height: number_field(size, "height")? as u32,
+        }),
         ("dragAndDrop", [ArgValue::Text(from), ArgValue::Text(to), rest @ ..]) => {
             require_only_timing(rest.first())?;
             Op::Act(Action::Drag(first_match(from), first_match(to)))
@@ -153,7 +154,7 @@ fn lower_dialog_handler(call: &MethodCall, scope: &EvalScope) -> Option<Op> {
 }
 
 fn lower_element_call(target: Target, method: &str, arguments: &[ArgValue]) -> Option<Op> {
-    let (gesture, rest) = match (method, arguments) {
+    let (action, rest) = match (method, arguments) {
         ("click" | "dblclick", rest) => {
             (ElementAction::Click(parse_click(method, rest.first())?), &[][..])
         }
@@ -177,8 +178,7 @@ fn lower_element_call(target: Target, method: &str, arguments: &[ArgValue]) -> O
             (ElementAction::Upload(vec![path.clone()]), rest)
         }
         ("setInputFiles", [ArgValue::List(paths), rest @ ..]) => {
-            let paths = paths.iter().map(|path| path.as_text().map(str::to_owned));
-            (ElementAction::Upload(paths.collect::<Option<_>>()?), rest)
+            (ElementAction::Upload(texts(paths)?), rest)
         }
         ("dragTo", [ArgValue::Locator(onto), rest @ ..]) => {
             require_only_timing(rest.first())?;
@@ -188,7 +188,7 @@ fn lower_element_call(target: Target, method: &str, arguments: &[ArgValue]) -> O
         _ => return None,
     };
     require_only_timing(rest.first())?;
-    Some(Op::Act(Action::On(target, gesture)))
+    Some(Op::Act(Action::On(target, action)))
 }
 
 fn lower_wait_for(target: Target, options: &[(String, ArgValue)]) -> Option<Op> {
@@ -208,13 +208,10 @@ fn parse_click(method: &str, argument: Option<&ArgValue>) -> Option<Click> {
                 click.button = (button != "left").then(|| button.clone())
             }
             ("clickCount", ArgValue::Number(count @ (1.0 | 2.0))) => click.double = *count > 1.0,
-            ("modifiers", ArgValue::List(keys)) => {
-                click.modifiers = keys
-                    .iter()
-                    .map(|key| key.as_text().map(str::to_owned))
-                    .collect::<Option<_>>()?;
+            ("modifiers", ArgValue::List(keys)) => click.modifiers = texts(keys)?,
+            ("position", position) => {
+                click.position = Some((number_field(position, "x")?, number_field(position, "y")?))
             }
-            ("position", position) => click.position = Some(parse_point(position)?),
             (key, _) if TIMING_OPTIONS.contains(&key) => {}
             _ => return None,
         }
@@ -226,16 +223,11 @@ fn parse_choice(value: &ArgValue) -> Option<OptionChoice> {
     let ArgValue::Object(fields) = value else {
         return Some(OptionChoice::ValueOrLabel(value.as_text()?.to_owned()));
     };
-    match &fields[..] {
-        [(key, ArgValue::Text(label))] if key == "label" => {
-            Some(OptionChoice::Label(label.clone()))
-        }
-        [(key, ArgValue::Text(value))] if key == "value" => {
-            Some(OptionChoice::Value(value.clone()))
-        }
-        [(key, ArgValue::Number(index))] if key == "index" => {
-            Some(OptionChoice::Index(*index as u32))
-        }
+    let [(key, value)] = &fields[..] else { return None };
+    match (key.as_str(), value) {
+        ("label", ArgValue::Text(label)) => Some(OptionChoice::Label(label.clone())),
+        ("value", ArgValue::Text(value)) => Some(OptionChoice::Value(value.clone())),
+        ("index", ArgValue::Number(index)) => Some(OptionChoice::Index(*index as u32)),
         _ => None,
     }
 }

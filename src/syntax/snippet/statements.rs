@@ -9,10 +9,11 @@ use swc_ecma_ast::{Decl, ForHead, ReturnStmt, Stmt};
 use tenure_core::flow::{Action, Check, Op};
 use tenure_core::locator::call::ArgValue;
 
-use super::ast::{self, FunctionBodyRef, SyntaxError};
 use super::effects::CodeEffects;
-use super::eval::EvalScope;
 use super::lower::lower;
+use super::{SyntaxError, parse_expression, range};
+use crate::syntax::ast::{self, Body};
+use crate::syntax::eval::EvalScope;
 
 /// A loop that would unroll to more steps stays a loop.
 const MAX_UNROLLED_STEPS: usize = 50;
@@ -31,7 +32,7 @@ pub fn lower_code(source: &str) -> Result<Vec<LoweredStep>, SyntaxError> {
     } else {
         format!("async (page) => {{{source}\n}}")
     };
-    let expression = ast::parse_expression(&source)?;
+    let expression = parse_expression(&source)?;
     let Some(mut function) = ast::function(&expression) else {
         return Ok(vec![LoweredStep::Op(Op::Act(Action::Code(source)))]);
     };
@@ -42,8 +43,8 @@ pub fn lower_code(source: &str) -> Result<Vec<LoweredStep>, SyntaxError> {
     }
     let page = function.parameter.unwrap_or("page");
     Ok(match function.body {
-        FunctionBodyRef::Statements(statements) => Snippet::new(&source, page, statements).lower(),
-        FunctionBodyRef::Expression(body) => {
+        Body::Statements(statements) => Snippet::new(&source, page, statements).lower(),
+        Body::Expression(body) => {
             let statement =
                 Stmt::Return(ReturnStmt { span: body.span(), arg: Some(Box::new(body.clone())) });
             let mut snippet = Snippet::new(&source, page, std::slice::from_ref(&statement));
@@ -179,21 +180,19 @@ impl<'a> Snippet<'a> {
             lines.insert(0, format!("const {} = page;", self.page));
         }
         let code = lines.join("\n");
-        match effects {
-            CodeEffects { acts: true, .. } => Some(LoweredStep::Op(Op::Act(Action::Code(code)))),
-            CodeEffects { asserts: true, .. } => {
-                Some(LoweredStep::Op(Op::Expect(Check::Code(code))))
-            }
-            CodeEffects { waits: true, .. } => Some(LoweredStep::Op(Op::Await(Check::Code(code)))),
-            CodeEffects { scrolls: true, .. } => Some(LoweredStep::Scroll(code)),
-            _ => None,
-        }
+        Some(LoweredStep::Op(match effects {
+            CodeEffects { acts: true, .. } => Op::Act(Action::Code(code)),
+            CodeEffects { asserts: true, .. } => Op::Expect(Check::Code(code)),
+            CodeEffects { waits: true, .. } => Op::Await(Check::Code(code)),
+            CodeEffects { scrolls: true, .. } => return Some(LoweredStep::Scroll(code)),
+            _ => return None,
+        }))
     }
 
     /// The statements as written, with their indentation removed.
     fn dedented_text(&self, run: Range<usize>) -> String {
-        let span = ast::range(&self.statements[run.start]).start
-            ..ast::range(&self.statements[run.end - 1]).end;
+        let span =
+            range(&self.statements[run.start]).start..range(&self.statements[run.end - 1]).end;
         let code = &self.source[span.clone()];
         if self.is_expression {
             return format!("await {};", code.trim_start_matches("await "));

@@ -114,6 +114,20 @@ fn limits_and_syntax_errors_are_reported_without_the_code() {
     assert!(error(&"a;".repeat(40_000)).contains("64 kB"));
 }
 
+#[test]
+fn a_return_inside_a_function_is_not_an_early_return() {
+    let kept = "await page.evaluate(function () { return save(() => { return 1 }) });";
+    let steps = lowered(&format!("{kept}\nawait page.goBack();"));
+    assert_eq!(steps, [format!("code: {kept}"), "Go back".to_owned()]);
+}
+
+#[test]
+fn literals_are_values_and_variables_but_not_keys() {
+    let code = "f({ 'key': 'a' }, `b${process.env['pin']}`, tag`c`)";
+    let found: Vec<&str> = literals(code).into_iter().map(|each| &code[each.range]).collect();
+    assert_eq!(found, ["'a'", "b", "process.env['pin']", "", "`c`"]);
+}
+
 fn any_match() -> impl Strategy<Value = TextMatch> {
     prop_oneof![
         any::<String>().prop_map(TextMatch::Loose),

@@ -9,10 +9,11 @@ use tenure_core::locator::call::{ArgValue, apply_call};
 use tenure_core::locator::{JsRegex, Locator};
 
 use super::change::{EditEffect, LocatorEdit};
-use super::outline::{Expr, ExprKind, OutlineCall, takes_selector};
+use super::outline::{Expr, OutlineCall};
 use super::rewrite::fill_placeholders;
 use super::trace::{StringPiece, TracedLiteral, Tracer};
 use super::{SourceCache, SourceFile};
+use crate::syntax::methods::{locating_method, takes_selector};
 
 /// Lines and columns count from 1.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,24 +70,20 @@ pub(super) enum ArgumentContent {
 }
 
 impl CallChain {
-    pub fn trace(segments: &[RuntimeCall], sources: &SourceCache) -> Self {
-        Self(segments.iter().map(|segment| SourceCall::new(segment, sources)).collect())
+    pub fn trace(calls: &[RuntimeCall], sources: &SourceCache) -> Self {
+        Self(calls.iter().map(|runtime| SourceCall::new(runtime, sources)).collect())
     }
 
     /// `None` if it has a call or an option that tenure does not know.
-    pub fn locator(&self, changes: &[LocatorEdit]) -> Option<Locator> {
-        self.0.iter().try_fold(Locator::default(), |base, link| link.extend(base, changes))
+    pub fn locator(&self, edits: &[LocatorEdit]) -> Option<Locator> {
+        self.0.iter().try_fold(Locator::default(), |base, call| call.extend(base, edits))
     }
 
     /// The call that produces the locator's part at this index.
-    pub(super) fn call_for_part(
-        &self,
-        part: usize,
-        changes: &[LocatorEdit],
-    ) -> Option<&SourceCall> {
+    pub(super) fn call_for_part(&self, part: usize, edits: &[LocatorEdit]) -> Option<&SourceCall> {
         let mut base = Locator::default();
-        self.0.iter().find(|link| {
-            base = link.extend(base.clone(), changes).unwrap_or_default();
+        self.0.iter().find(|call| {
+            base = call.extend(base.clone(), edits).unwrap_or_default();
             base.0.len() > part
         })
     }
@@ -95,62 +92,66 @@ impl CallChain {
     pub fn definition(
         &self,
         part: usize,
-        changes: &[LocatorEdit],
+        edits: &[LocatorEdit],
     ) -> Option<(Rc<SourceFile>, usize)> {
-        let link = self.call_for_part(part, changes)?;
-        let constant = link.literals().into_iter().rfind(|literal| !literal.is_inline);
-        match constant.filter(|_| link.takes_selector()) {
+        let call = self.call_for_part(part, edits)?;
+        let constant = call.literals().into_iter().rfind(|literal| !literal.is_inline);
+        match constant.filter(|_| call.takes_selector()) {
             Some(literal) => Some((literal.file.clone(), literal.span.start)),
-            None => link.site.as_ref().map(|(file, call)| (file.clone(), call.span.start)),
+            None => call.site.as_ref().map(|(file, call)| (file.clone(), call.span.start)),
         }
     }
 
     /// The names of the variables, fields and functions that hold a part.
-    pub fn binding_names(&self, part: usize, changes: &[LocatorEdit]) -> Vec<String> {
-        let Some(link) = self.call_for_part(part, changes) else { return Vec::new() };
+    pub fn binding_names(&self, part: usize, edits: &[LocatorEdit]) -> Vec<String> {
+        let Some(call) = self.call_for_part(part, edits) else { return Vec::new() };
         let constants =
-            link.literals().into_iter().filter_map(|literal| literal.names.last().cloned());
-        let holder = link.site.iter().map(|(_, call)| call.enclosing_name.to_string());
-        constants.chain(holder).filter(|name| !name.is_empty()).collect()
+            call.literals().into_iter().filter_map(|literal| literal.names.last().cloned());
+        let enclosing = call.site.iter().map(|(_, call)| call.enclosing_name.to_string());
+        constants.chain(enclosing).filter(|name| !name.is_empty()).collect()
     }
 
     /// The values of its `${parameters}`.
     pub fn parameter_values(&self) -> Vec<String> {
         let pieces = self.0.iter().flat_map(SourceCall::pieces);
-        let holes = pieces.filter(|piece| matches!(piece, StringPiece::Dynamic { .. }));
-        holes.map(|hole| hole.value().to_owned()).filter(|value| !value.is_empty()).collect()
+        let dynamic = pieces.filter(|piece| matches!(piece, StringPiece::Dynamic { .. }));
+        dynamic.map(|piece| piece.value().to_owned()).filter(|value| !value.is_empty()).collect()
     }
 
-    /// The chain up to and including the last call that one of these edits changes.
-    pub fn up_to_last_edit(&self, changes: &[LocatorEdit]) -> Self {
-        let is_edited = |link: &SourceCall| changes.iter().any(|change| link.is_touched_by(change));
+    /// The chain up to and including the last call that one of these edits edits.
+    pub fn up_to_last_edit(&self, edits: &[LocatorEdit]) -> Self {
+        let is_edited = |call: &SourceCall| edits.iter().any(|edit| call.is_touched_by(edit));
         Self(self.0[..self.0.iter().rposition(is_edited).map_or(0, |last| last + 1)].to_vec())
     }
 
-    /// Whether an edit changes any of its calls or literals.
-    pub fn is_touched_by(&self, change: &LocatorEdit) -> bool {
-        self.0.iter().any(|link| link.is_touched_by(change))
+    /// Whether an edit edits any of its calls or literals.
+    pub fn is_touched_by(&self, edit: &LocatorEdit) -> bool {
+        self.0.iter().any(|call| call.is_touched_by(edit))
     }
 }
 
-fn replaces_literal(change: &LocatorEdit, literal: &TracedLiteral) -> bool {
-    change.replaced_range == literal.span && change.splice.file == literal.file.path
+fn replaces_literal(edit: &LocatorEdit, literal: &TracedLiteral) -> bool {
+    edit.replaced_range == literal.span && edit.splice.file == literal.file.path
 }
 
 impl SourceCall {
-    fn new(segment: &RuntimeCall, sources: &SourceCache) -> Self {
-        let site = segment.stack.first().and_then(|place| {
+    fn new(runtime: &RuntimeCall, sources: &SourceCache) -> Self {
+        let site = runtime.stack.first().and_then(|place| {
             let file = sources.get(&place.file)?;
-            let call = file.call_at(place, Some(&segment.method))?.clone();
+            let call = file.call_at(place, Some(&runtime.method))?.clone();
             Some((file, call))
         });
-        let mut traced = Self { method: segment.method.clone(), arguments: Vec::new(), site };
-        for (index, argument) in segment.arguments.iter().enumerate() {
+        let mut traced = Self { method: runtime.method.clone(), arguments: Vec::new(), site };
+        for (index, argument) in runtime.arguments.iter().enumerate() {
             let expr = traced.site.as_ref().and_then(|(_, call)| call.arguments.get(index));
-            let is_selector =
-                index == 0 && (traced.takes_selector() || segment.method == "getByTestId");
-            let slot = traced.trace_argument(argument, expr, segment, is_selector, sources);
-            traced.arguments.push(slot);
+            let is_selector = index == 0 && traced.takes_selector_or_test_id();
+            traced.arguments.push(traced.trace_argument(
+                argument,
+                expr,
+                runtime,
+                is_selector,
+                sources,
+            ));
         }
         traced
     }
@@ -159,113 +160,98 @@ impl SourceCall {
         &self,
         argument: &RuntimeArgument,
         expr: Option<&Expr>,
-        segment: &RuntimeCall,
+        runtime: &RuntimeCall,
         is_selector: bool,
         sources: &SourceCache,
     ) -> TracedArgument {
         let written = self.site.as_ref().map(|(file, _)| file).zip(expr);
-        let code = written.and_then(|(file, expr)| file.text.get(expr.span.clone()));
+        let code = written.map_or("", |(file, expr)| file.code(&expr.span)).to_owned();
+        let fixed = |value| ArgumentContent::Fixed(Some(value));
         let content = match argument {
             RuntimeArgument::Text(value) => ArgumentContent::Text(match written {
-                Some((file, expr)) => Tracer::new(sources).trace_pieces(
-                    file,
-                    expr,
-                    value,
-                    &segment.stack[1..],
-                    is_selector,
-                ),
+                Some((file, expr)) => {
+                    let callers = &runtime.stack[1..];
+                    Tracer::new(sources).trace_pieces(file, expr, value, callers, is_selector)
+                }
                 None => vec![StringPiece::Dynamic { code: String::new(), value: value.clone() }],
             }),
-            RuntimeArgument::Chain(segments) => {
-                ArgumentContent::Chain(CallChain::trace(segments, sources))
+            RuntimeArgument::Chain(calls) => {
+                ArgumentContent::Chain(CallChain::trace(calls, sources))
             }
             RuntimeArgument::Options(options) => {
-                let field = |key: &str| match &expr?.kind {
-                    ExprKind::Object(fields) => {
-                        fields.iter().rfind(|field| field.0 == key).map(|field| &field.1)
-                    }
-                    _ => None,
+                let trace = |(key, value): &(String, RuntimeArgument)| {
+                    let field = expr.and_then(|expr| expr.field(key));
+                    (key.clone(), self.trace_argument(value, field, runtime, false, sources))
                 };
-                let slot = |(key, value): &(String, RuntimeArgument)| {
-                    (key.clone(), self.trace_argument(value, field(key), segment, false, sources))
-                };
-                ArgumentContent::Options(options.iter().map(slot).collect())
+                ArgumentContent::Options(options.iter().map(trace).collect())
             }
-            RuntimeArgument::Number(number) => {
-                ArgumentContent::Fixed(Some(ArgValue::Number(*number)))
-            }
-            RuntimeArgument::Bool(flag) => ArgumentContent::Fixed(Some(ArgValue::Bool(*flag))),
+            RuntimeArgument::Number(number) => fixed(ArgValue::Number(*number)),
+            RuntimeArgument::Bool(flag) => fixed(ArgValue::Bool(*flag)),
             RuntimeArgument::Pattern(source, flags) => {
-                ArgumentContent::Fixed(Some(ArgValue::Pattern(JsRegex {
-                    source: source.clone(),
-                    flags: flags.clone(),
-                })))
+                fixed(ArgValue::Pattern(JsRegex { source: source.clone(), flags: flags.clone() }))
             }
             RuntimeArgument::Unknown => ArgumentContent::Fixed(None),
         };
-        TracedArgument { code: code.unwrap_or_default().to_owned(), content }
+        TracedArgument { code, content }
     }
 
     pub fn takes_selector(&self) -> bool {
         matches!(&*self.method, "locator" | "frameLocator") || takes_selector(&self.method)
     }
 
+    pub fn takes_selector_or_test_id(&self) -> bool {
+        self.takes_selector() || self.method == "getByTestId"
+    }
+
     /// Its arguments, with each options object replaced by its values.
     pub fn flat_arguments(&self) -> Vec<&TracedArgument> {
-        let each = self.arguments.iter().flat_map(|slot| match &slot.content {
+        let each = self.arguments.iter().flat_map(|argument| match &argument.content {
             ArgumentContent::Options(options) => options.iter().map(|option| &option.1).collect(),
-            _ => vec![slot],
+            _ => vec![argument],
         });
         each.collect()
     }
 
     pub fn nested_chains(&self) -> Vec<&CallChain> {
-        let chains = self.flat_arguments().into_iter().filter_map(|slot| match &slot.content {
-            ArgumentContent::Chain(chain) => Some(chain),
-            _ => None,
-        });
+        let chains =
+            self.flat_arguments().into_iter().filter_map(|argument| match &argument.content {
+                ArgumentContent::Chain(chain) => Some(chain),
+                _ => None,
+            });
         chains.collect()
     }
 
     fn pieces(&self) -> Vec<&StringPiece> {
         let own = self.flat_arguments().into_iter().flat_map(TracedArgument::pieces);
-        let inner = self
-            .nested_chains()
-            .into_iter()
-            .flat_map(|chain| chain.0.iter().flat_map(SourceCall::pieces));
-        own.chain(inner).collect()
+        let nested = self.nested_chains().into_iter().flat_map(|chain| &chain.0);
+        own.chain(nested.flat_map(SourceCall::pieces)).collect()
     }
 
     pub fn literals(&self) -> Vec<&TracedLiteral> {
         let pieces = self.flat_arguments().into_iter().flat_map(TracedArgument::pieces);
-        pieces
-            .filter_map(|piece| {
-                if let StringPiece::Literal(literal) = piece { Some(literal) } else { None }
-            })
-            .collect()
+        pieces.filter_map(StringPiece::literal).collect()
     }
 
-    fn is_touched_by(&self, change: &LocatorEdit) -> bool {
-        self.is_replaced_by(change)
-            || self.literals().iter().any(|literal| replaces_literal(change, literal))
-            || self.nested_chains().iter().any(|inner| inner.is_touched_by(change))
+    fn is_touched_by(&self, edit: &LocatorEdit) -> bool {
+        self.is_replaced_by(edit)
+            || self.literals().iter().any(|literal| replaces_literal(edit, literal))
+            || self.nested_chains().iter().any(|inner| inner.is_touched_by(edit))
     }
 
-    pub fn is_replaced_by(&self, change: &LocatorEdit) -> bool {
+    pub fn is_replaced_by(&self, edit: &LocatorEdit) -> bool {
         self.site.as_ref().is_some_and(|(file, call)| {
-            change.replaced_range == call.span && change.splice.file == file.path
+            edit.replaced_range == call.span && edit.splice.file == file.path
         })
     }
 
-    pub fn extend(&self, base: Locator, changes: &[LocatorEdit]) -> Option<Locator> {
+    pub fn extend(&self, base: Locator, edits: &[LocatorEdit]) -> Option<Locator> {
         let values: Vec<ArgValue> =
-            self.arguments.iter().map(|slot| slot.value(changes)).collect::<Option<_>>()?;
-        let replaced = changes.iter().find(|change| self.is_replaced_by(change));
-        let Some(EditEffect::Calls(parts)) = replaced.map(|change| &change.effect) else {
-            let method = if takes_selector(&self.method) { "locator" } else { &self.method };
-            return apply_call(base, method, &values);
+            self.arguments.iter().map(|argument| argument.value(edits)).collect::<Option<_>>()?;
+        let replaced = edits.iter().find(|edit| self.is_replaced_by(edit));
+        let Some(EditEffect::Calls(parts)) = replaced.map(|edit| &edit.effect) else {
+            return apply_call(base, locating_method(&self.method), &values);
         };
-        let made = base.join(&Locator(fill_placeholders(parts, self, changes)?));
+        let made = base.join(&Locator(fill_placeholders(parts, self, edits)?));
         match (&*self.method, &values[..]) {
             ("locator", [_, options]) => apply_call(made, "filter", std::slice::from_ref(options)),
             _ => Some(made),
@@ -278,12 +264,12 @@ impl TracedArgument {
         if let ArgumentContent::Text(pieces) = &self.content { pieces } else { &[] }
     }
 
-    pub fn value(&self, changes: &[LocatorEdit]) -> Option<ArgValue> {
+    pub fn value(&self, edits: &[LocatorEdit]) -> Option<ArgValue> {
         let edited = |piece: &StringPiece| {
-            let change = changes
-                .iter()
-                .find(|change| matches!(piece, StringPiece::Literal(own) if replaces_literal(change, own)));
-            match change.map(|change| &change.effect) {
+            let literal = piece.literal();
+            let edit =
+                literal.and_then(|own| edits.iter().find(|edit| replaces_literal(edit, own)));
+            match edit.map(|edit| &edit.effect) {
                 Some(EditEffect::Text(text)) => text.clone(),
                 _ => piece.value().to_owned(),
             }
@@ -292,10 +278,11 @@ impl TracedArgument {
             ArgumentContent::Text(pieces) => {
                 Some(ArgValue::Text(pieces.iter().map(edited).collect()))
             }
-            ArgumentContent::Chain(chain) => chain.locator(changes).map(ArgValue::Locator),
+            ArgumentContent::Chain(chain) => chain.locator(edits).map(ArgValue::Locator),
             ArgumentContent::Options(options) => {
-                let each =
-                    options.iter().map(|(key, slot)| Some((key.clone(), slot.value(changes)?)));
+                let each = options
+                    .iter()
+                    .map(|(key, argument)| Some((key.clone(), argument.value(edits)?)));
                 each.collect::<Option<_>>().map(ArgValue::Object)
             }
             ArgumentContent::Fixed(value) => value.clone(),

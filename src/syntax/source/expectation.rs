@@ -2,6 +2,7 @@
 
 use super::ParsedModule;
 use super::outline::{ExprKind, OutlineCall};
+use crate::syntax::methods::allows_no_match;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MatchExpectation {
@@ -62,16 +63,10 @@ impl ParsedModule<'_> {
             _ => None,
         };
         let is_absence = asks_absence.is_some_and(|asks| asks != between.contains(".not"));
-        Some(Assertion {
-            expect,
-            matcher: index,
-            expectation: if is_absence {
-                MatchExpectation::Absence
-            } else {
-                MatchExpectation::Presence
-            },
-            subject_end: probe.map_or(subject.span.end, |call| call.receiver_end),
-        })
+        let expectation =
+            if is_absence { MatchExpectation::Absence } else { MatchExpectation::Presence };
+        let subject_end = probe.map_or(subject.span.end, |call| call.receiver_end);
+        Some(Assertion { expect, matcher: index, expectation, subject_end })
     }
 
     /// The assertion about the expression that ends at an offset.
@@ -82,28 +77,9 @@ impl ParsedModule<'_> {
 
     /// What a call expects of its receiver locator, or of its own selector argument.
     pub fn expectation_of(&self, call: &OutlineCall) -> MatchExpectation {
-        let state = self.option(call, "state").and_then(|state| state.text());
-        match allows_no_match(&call.name) || matches!(state, Some("hidden" | "detached")) {
-            true => MatchExpectation::Optional,
-            false => MatchExpectation::Presence,
-        }
+        let state = call.option("state").and_then(|state| state.text());
+        let is_optional =
+            allows_no_match(&call.name) || matches!(state, Some("hidden" | "detached"));
+        if is_optional { MatchExpectation::Optional } else { MatchExpectation::Presence }
     }
-}
-
-/// Whether a method returns without waiting and succeeds when nothing matches.
-pub fn allows_no_match(method: &str) -> bool {
-    matches!(
-        method,
-        "isVisible"
-            | "isHidden"
-            | "count"
-            | "all"
-            | "allInnerTexts"
-            | "allTextContents"
-            | "elementHandles"
-            | "evaluateAll"
-            | "$"
-            | "$$"
-            | "$$eval"
-    )
 }

@@ -5,40 +5,34 @@ use std::path::{Path, PathBuf};
 use tenure_core::locator::Locator;
 use tenure_core::locator::call::{ArgValue, apply_call};
 
-use super::SourceLocation;
-use super::outline::{ExprKind, Outline, OutlineCall, Span, makes_locator, takes_selector};
-use super::parse::{self, ParseMode};
+use super::outline::{ExprKind, Outline, OutlineCall};
+use super::parse::{ParseMode, build_outline};
+use super::{Expr, SourceLocation};
+use crate::syntax::methods::{locating_method, makes_locator, takes_selector};
+use crate::syntax::parser::{self, Language, MAX_BYTES, ParseFailure, Span};
 
-pub const MAX_BYTES: u64 = 4 << 20;
-const MAX_NESTING: usize = 500;
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct SourceFile {
     pub path: PathBuf,
     pub bytes: Vec<u8>,
     /// Has the same length as `bytes`, so offsets apply to both.
     pub text: String,
+    /// A syntax error that did not stop the parser.
+    pub recovered_error: Option<ParseFailure>,
     line_starts: Vec<usize>,
     pub(super) outline: Outline,
     /// For a script that tenure generated, the ranges that contain the user's own text.
     editable: Option<Vec<Span>>,
 }
 
-/// Why a file cannot be read as a module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ParseFailure {
-    TooLarge,
-    TooDeep,
-    /// At this offset.
-    Syntax(usize),
-}
-
 /// Whether `new` parses as the file at `path`. A recoverable syntax error is allowed if `old` had
 /// one too.
 pub fn still_parses(path: &Path, old: &[u8], new: &[u8]) -> bool {
     let read = |bytes: &[u8]| SourceFile::new(path, bytes.to_vec(), ParseMode::ReadOnly);
-    let was_flawed = || read(old).is_ok_and(|file| file.recovered_error().is_some());
-    read(new).is_ok_and(|file| file.recovered_error().is_none() || was_flawed())
+    let had_error = || read(old).is_ok_and(|file| file.recovered_error.is_some());
+    read(new).is_ok_and(|file| file.recovered_error.is_none() || had_error())
 }
 
 impl SourceFile {
@@ -59,17 +53,11 @@ impl SourceFile {
     }
 
     pub(super) fn new(path: &Path, bytes: Vec<u8>, mode: ParseMode) -> Result<Self, ParseFailure> {
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(ParseFailure::TooLarge);
-        }
-        let mut file = Self::unparsed(path, bytes);
-        if nesting_depth(&file.text) > MAX_NESTING {
-            return Err(ParseFailure::TooDeep);
-        }
-        let extension = path.extension().unwrap_or_default().to_string_lossy();
-        file.outline =
-            parse::parse_outline(&file.text, &extension, mode).map_err(ParseFailure::Syntax)?;
-        Ok(file)
+        let file = Self::unparsed(path, bytes);
+        let language = Language::of(path);
+        let (program, recovered_error) = parser::parse(&file.text, language)?;
+        let outline = build_outline(&program, &file.text, language, mode);
+        Ok(Self { outline, recovered_error, ..file })
     }
 
     /// Any text, with lines and no outline.
@@ -82,7 +70,7 @@ impl SourceFile {
                 text += &"_".repeat(chunk.invalid().len());
             }),
         }
-        if text.starts_with('\u{feff}') {
+        if text.starts_with(BYTE_ORDER_MARK) {
             text.replace_range(..3, "   ");
         }
         let ends =
@@ -93,26 +81,18 @@ impl SourceFile {
                 _ => Some(at + 1),
             });
         let line_starts = std::iter::once(0).chain(ends).collect();
-        Self {
-            path: path.to_owned(),
-            bytes,
-            text,
-            line_starts,
-            outline: Outline::default(),
-            editable: None,
-        }
+        Self { path: path.to_owned(), bytes, text, line_starts, ..Self::default() }
     }
 
-    /// A syntax error that did not stop the parser.
-    pub fn recovered_error(&self) -> Option<ParseFailure> {
-        self.outline.recovered_error.map(ParseFailure::Syntax)
+    pub fn code(&self, span: &Span) -> &str {
+        self.text.get(span.clone()).unwrap_or_default()
     }
 
     /// The span of a 1-based line, without a byte order mark or line ending.
     pub fn line_span(&self, line: usize) -> Span {
         let length = self.text.len();
         let start = match self.line_starts.get(line.saturating_sub(1)) {
-            Some(0) if self.bytes.starts_with("\u{feff}".as_bytes()) => 3,
+            Some(0) if self.bytes.starts_with(BYTE_ORDER_MARK.as_bytes()) => 3,
             start => start.map_or(length, |start| *start),
         };
         let text = &self.text[start..self.line_starts.get(line.max(1)).map_or(length, |end| *end)];
@@ -134,8 +114,11 @@ impl SourceFile {
     /// The byte offset of a location. Stack traces count columns in UTF-16 units.
     pub fn offset(&self, place: &SourceLocation) -> Option<usize> {
         let start = *self.line_starts.get(place.line.checked_sub(1)?)?;
-        let start =
-            if start == 0 && self.bytes.starts_with("\u{feff}".as_bytes()) { 2 } else { start };
+        let start = if start == 0 && self.bytes.starts_with(BYTE_ORDER_MARK.as_bytes()) {
+            2
+        } else {
+            start
+        };
         let mut units = 1;
         let reached = self.text[start..].char_indices().find(|(_, c)| {
             units += c.len_utf16();
@@ -194,19 +177,12 @@ impl SourceFile {
 
     /// The code of the locator call around an offset, or else of the string there.
     pub fn locator_text(&self, offset: usize) -> String {
-        let holds = |span: &&Span| span.contains(&offset);
-        let makers = self
-            .outline
-            .calls
-            .iter()
-            .filter(|call| makes_locator(&call.name))
-            .map(|call| &call.span);
-        let call = makers.filter(holds).min_by_key(|span| span.len());
-        let span = call.or(self.outline.strings.iter().map(|string| &string.span).find(holds));
-        span.and_then(|span| self.text.get(span.clone()))
-            .unwrap_or_default()
-            .split_whitespace()
-            .collect()
+        let calls = self.outline.calls.iter().filter(|call| makes_locator(&call.name));
+        let around = calls.map(|call| &call.span).filter(|span| span.contains(&offset));
+        let mut strings = self.outline.strings.iter().map(|string| &string.span);
+        let span =
+            around.min_by_key(|span| span.len()).or(strings.find(|span| span.contains(&offset)));
+        span.map_or("", |span| self.code(span)).split_whitespace().collect()
     }
 
     /// The title of the `test.step` around an offset: its text, its quote and where it is.
@@ -221,11 +197,8 @@ impl SourceFile {
     /// How many steps before this offset have this title.
     pub fn count_steps_titled(&self, title: &str, before: usize) -> usize {
         let steps = self.outline.calls.iter().filter(|call| call.name == "step");
-        let titles =
-            steps.filter(|call| call.span.end < before).filter_map(|call| call.arguments.first());
-        titles
-            .filter(|each| matches!(&each.kind, ExprKind::Text { text, .. } if text == title))
-            .count()
+        let earlier = steps.filter(|call| call.span.end < before);
+        earlier.filter(|call| call.arguments.first().and_then(Expr::text) == Some(title)).count()
     }
 
     /// The quote that most of its strings have.
@@ -239,33 +212,15 @@ impl SourceFile {
     }
 }
 
+/// What a call finds by its inline strings. Of its options, only a name counts.
 fn literal_locator(call: &OutlineCall) -> Option<Locator> {
-    fn value(kind: &ExprKind) -> Option<ArgValue> {
-        match kind {
-            ExprKind::Text { text, .. } => Some(ArgValue::Text(text.clone())),
-            ExprKind::Object(fields) => {
-                let name = fields.iter().find(|(key, _)| key == "name")?;
-                Some(ArgValue::Object(vec![("name".into(), value(&name.1.kind)?)]))
-            }
-            _ => None,
-        }
+    let text = |expr: &Expr| Some(ArgValue::Text(expr.text()?.to_owned()));
+    let named =
+        |expr: &Expr| Some(ArgValue::Object(vec![("name".into(), text(expr.field("name")?)?)]));
+    let arguments = call.arguments.iter().take(if takes_selector(&call.name) { 1 } else { 2 });
+    let values: Vec<ArgValue> = arguments.map_while(|each| text(each).or(named(each))).collect();
+    if call.name == "getByRole" && values.len() < 2 {
+        return None;
     }
-    let values: Vec<ArgValue> = call.arguments.iter().map_while(|each| value(&each.kind)).collect();
-    match &*call.name {
-        "getByRole" if values.len() < 2 => None,
-        name if makes_locator(name) => apply_call(Locator::default(), name, &values),
-        name if takes_selector(name) => apply_call(Locator::default(), "locator", values.get(..1)?),
-        _ => None,
-    }
-}
-
-/// The deepest bracket nesting. It is limited because the parser recurses once for each level.
-fn nesting_depth(text: &str) -> usize {
-    let step = |(depth, deepest): (isize, isize), byte: u8| {
-        // Without branches, which this would mispredict all the time.
-        let change = isize::from((byte == b'(') | (byte | 0x20 == b'{'))
-            - isize::from((byte == b')') | (byte | 0x20 == b'}'));
-        ((depth + change).max(0), deepest.max(depth + change))
-    };
-    text.bytes().fold((0, 0), step).1 as usize
+    apply_call(Locator::default(), locating_method(&call.name), &values)
 }

@@ -22,19 +22,18 @@ use std::rc::Rc;
 
 pub use call_chain::{CallChain, RuntimeCall, SourceLocation};
 pub use change::{LocatorEdit, Splice, apply_splices};
-pub use expectation::{Assertion, MatchExpectation, allows_no_match};
-pub use file::{MAX_BYTES, ParseFailure, SourceFile, still_parses};
+pub use expectation::{Assertion, MatchExpectation};
+pub use file::{SourceFile, still_parses};
 pub use module::ParsedModule;
-pub use outline::{Expr, OutlineCall, Span, is_narrowing_method, is_query_method, takes_selector};
+pub use outline::{Expr, OutlineCall};
 use oxc_resolver::{ResolveOptions, Resolver, TsconfigDiscovery};
 use parse::ParseMode;
 pub use sites::{LocatorQuery, LocatorSite, QueryKind};
 pub use static_text::{DYNAMIC_MARKER, StaticText};
 
+pub use super::methods::{allows_no_match, is_narrowing_method, is_query_method, takes_selector};
+pub use super::parser::{MAX_BYTES, ParseFailure, STACK_BYTES, Span};
 use crate::sys::files::RealPath;
-
-/// Parsers recurse once for each level of their input, which the size limits allow to be deep.
-pub const STACK_BYTES: usize = 512 << 20;
 
 /// Measured in source text. The outlines take about ten times as much memory.
 const MAX_CACHED_BYTES: usize = 1 << 20;
@@ -110,39 +109,43 @@ impl SourceCache {
         if let Some(known) = self.files.borrow().get(path) {
             return known.clone();
         }
-        if let Some(reader) = &self.reader {
-            let file = reader(path)
+        let file = match &self.reader {
+            Some(read) => read(path)
                 .and_then(|bytes| SourceFile::new(path, bytes, ParseMode::ReadOnly).ok())
-                .map(Rc::new);
-            self.files.borrow_mut().insert(path.to_owned(), file.clone());
-            return file;
-        }
-        let real = path.real_path().ok()?;
-        let mut pending = vec![real.clone()];
-        while let Some(next) = pending.pop() {
-            if !self.files.borrow().contains_key(&next) {
-                let file = SourceFile::read(&next).map(Rc::new);
-                let imports = file.iter().flat_map(|file| &file.outline.imports);
-                pending.extend(imports.filter_map(|specifier| self.resolve(&next, specifier)));
-                self.files.borrow_mut().insert(next, file);
-            }
-        }
-        let file = self.files.borrow()[&real].clone();
+                .map(Rc::new),
+            None => self.load_with_imports(&path.real_path().ok()?),
+        };
         self.files.borrow_mut().insert(path.to_owned(), file.clone());
         file
     }
 
+    fn load_with_imports(&self, path: &Path) -> Option<Rc<SourceFile>> {
+        let mut pending = vec![path.to_owned()];
+        while let Some(next) = pending.pop() {
+            if !self.files.borrow().contains_key(&next) {
+                let file = SourceFile::read(&next).map(Rc::new);
+                pending.extend(file.iter().flat_map(|file| self.imports_of(file)));
+                self.files.borrow_mut().insert(next, file);
+            }
+        }
+        self.files.borrow()[path].clone()
+    }
+
+    /// The project files that a file imports.
+    fn imports_of(&self, file: &SourceFile) -> impl Iterator<Item = PathBuf> {
+        file.outline.imports.iter().filter_map(|specifier| self.resolve(&file.path, specifier))
+    }
+
     /// A file and the project files that it imports, directly or indirectly.
     pub fn transitive_imports(&self, path: &Path) -> BTreeSet<PathBuf> {
-        let (mut reached, mut pending) = (BTreeSet::new(), vec![path.to_owned()]);
+        let mut reached = BTreeSet::new();
+        let mut pending = vec![path.to_owned()];
         while let Some(next) = pending.pop() {
-            let file = self.get(&next).filter(|_| !reached.contains(&next));
-            pending.extend(
-                file.iter()
-                    .flat_map(|file| &file.outline.imports)
-                    .filter_map(|specifier| self.resolve(&next, specifier)),
-            );
-            reached.insert(next);
+            if reached.insert(next.clone())
+                && let Some(file) = self.get(&next)
+            {
+                pending.extend(self.imports_of(&file));
+            }
         }
         reached
     }

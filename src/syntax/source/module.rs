@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::outline::{Expr, ExprKind, OutlineCall, OutlineFunction, Span};
+use super::outline::{Expr, ExprKind, OutlineCall, OutlineFunction};
 use super::trace::{TracedExpr, Tracer};
-use super::{Assertion, LocatorSite, SourceCache, SourceFile, StaticText};
+use super::{Assertion, LocatorSite, SourceCache, SourceFile, Span, StaticText};
 
 pub struct ParsedModule<'a> {
     pub file: Rc<SourceFile>,
@@ -13,7 +13,7 @@ pub struct ParsedModule<'a> {
     pub sites: Vec<LocatorSite>,
     /// Sorted by where their subject ends.
     pub assertions: Vec<Assertion>,
-    sources: &'a SourceCache,
+    pub(super) sources: &'a SourceCache,
 }
 
 pub struct TestDeclaration<'a> {
@@ -28,20 +28,15 @@ pub struct TestDeclaration<'a> {
 
 impl<'a> ParsedModule<'a> {
     pub(super) fn new(file: Rc<SourceFile>, sources: &'a SourceCache) -> Self {
-        let mut module = Self { file, sites: Vec::new(), assertions: Vec::new(), sources };
+        let mut module = Self::unanalyzed(file, sources);
         module.assertions = module.find_assertions();
         module.sites = module.find_sites();
         module
     }
 
-    /// A module for another file that shares this source cache. It has no sites or assertions.
-    pub(super) fn for_file(&self, file: &Rc<SourceFile>) -> Self {
-        Self {
-            file: file.clone(),
-            sites: Vec::new(),
-            assertions: Vec::new(),
-            sources: self.sources,
-        }
+    /// A module whose sites and assertions are not listed.
+    pub(super) fn unanalyzed(file: Rc<SourceFile>, sources: &'a SourceCache) -> Self {
+        Self { file, sites: Vec::new(), assertions: Vec::new(), sources }
     }
 
     pub fn calls(&self) -> &[OutlineCall] {
@@ -67,8 +62,7 @@ impl<'a> ParsedModule<'a> {
 
     /// The files of the project that it imports.
     pub fn imports(&self) -> impl Iterator<Item = PathBuf> {
-        let specifiers = self.file.outline.imports.iter();
-        specifiers.filter_map(|specifier| self.sources.resolve(&self.file.path, specifier))
+        self.sources.imports_of(&self.file)
     }
 
     /// The exported name behind an import alias, or else `name` itself.
@@ -80,7 +74,7 @@ impl<'a> ParsedModule<'a> {
     }
 
     pub fn code(&self, span: &Span) -> &str {
-        self.file.text.get(span.clone()).unwrap_or_default()
+        self.file.code(span)
     }
 
     /// The code before a call's dot. Empty for a plain function.
@@ -96,30 +90,21 @@ impl<'a> ParsedModule<'a> {
         })
     }
 
-    /// The value of a key in a call's inline options object.
-    pub fn option<'c>(&self, call: &'c OutlineCall, key: &str) -> Option<&'c Expr> {
-        let ExprKind::Object(fields) = &call.arguments.last()?.kind else { return None };
-        fields.iter().rfind(|field| field.0 == key).map(|field| &field.1)
-    }
-
     /// Like `has_option`, but also follows an options object that is a constant.
     pub fn has_resolved_option(&self, call: &OutlineCall, key: &str, code: &str) -> bool {
-        let named = call
-            .arguments
-            .last()
-            .filter(|last| matches!(last.kind, ExprKind::Name(_) | ExprKind::Member(..)));
-        let has_it = |traced: &TracedExpr| match &traced.expr.kind {
-            ExprKind::Object(fields) => fields.iter().any(|(name, value)| {
-                name == key && traced.file.text.get(value.span.clone()) == Some(code)
-            }),
-            _ => false,
+        let has_it = |traced: &TracedExpr| {
+            traced.expr.field(key).is_some_and(|value| traced.file.code(&value.span) == code)
         };
-        self.has_option(call, key, code)
-            || named.is_some_and(|named| self.possible_values(named).iter().any(has_it))
+        match call.arguments.last() {
+            Some(last @ Expr { kind: ExprKind::Name(_) | ExprKind::Member(..), .. }) => {
+                self.possible_values(last).iter().any(has_it)
+            }
+            _ => self.has_option(call, key, code),
+        }
     }
 
     pub fn has_option(&self, call: &OutlineCall, key: &str, code: &str) -> bool {
-        self.option(call, key).is_some_and(|value| self.code(&value.span) == code)
+        call.option(key).is_some_and(|value| self.code(&value.span) == code)
     }
 
     /// Whether a run may skip the code at an offset, or ignore its failure.
@@ -130,57 +115,46 @@ impl<'a> ParsedModule<'a> {
 
     /// The span of the locator that initializes a variable of this file.
     pub fn local_locator(&self, expr: &Expr) -> Option<&Span> {
-        let ExprKind::Name(name) = &expr.kind else { return None };
-        let value = &self.file.outline.variable(name, expr.span.start)?.value;
-        matches!(value.kind, ExprKind::Locator).then_some(&value.span)
+        let value = &self.file.outline.binding_of(expr)?.value;
+        value.is_locator().then_some(&value.span)
     }
 
     /// The class that a variable was made from, or else the last name of the expression.
     pub fn class_of<'e>(&'e self, expr: &'e Expr) -> &'e str {
-        let declared = match &expr.kind {
-            ExprKind::Name(name) => self.file.outline.variable(name, expr.span.start),
-            _ => None,
-        };
-        let made = declared
-            .map(|binding| &binding.value)
-            .filter(|value| self.code(&value.span).starts_with("new "));
+        let value = self.file.outline.binding_of(expr).map(|binding| &binding.value);
+        let made = value.filter(|value| self.code(&value.span).starts_with("new "));
         made.unwrap_or(expr).name().unwrap_or_default()
     }
 
     /// Whether a site is the value of the variable of this name.
     pub fn is_local(&self, name: &str, site: &LocatorSite) -> bool {
-        self.file
-            .outline
-            .variable(name, site.span.start)
-            .is_some_and(|binding| binding.value.span == site.span)
-    }
-
-    pub(super) fn trace_start(&self, expr: &Expr) -> TracedExpr {
-        TracedExpr { file: self.file.clone(), expr: expr.clone(), names: Vec::new() }
+        let binding = self.file.outline.variable(name, site.span.start);
+        binding.is_some_and(|binding| binding.value.span == site.span)
     }
 
     /// The possible values of an expression, following constants and imports.
     pub(super) fn possible_values(&self, expr: &Expr) -> Vec<TracedExpr> {
-        Tracer::new(self.sources).possible_values(&self.trace_start(expr))
+        Tracer::new(self.sources).possible_values(&TracedExpr::new(&self.file, expr))
     }
 
     /// The spans, with quotes, of this file's string literals that an expression may evaluate to.
     pub fn resolved_string_spans(&self, expr: &Expr) -> Vec<Span> {
-        let own = self
-            .possible_values(expr)
-            .into_iter()
-            .filter(|traced| Rc::ptr_eq(&traced.file, &self.file));
-        let inner = own.filter_map(|traced| {
-            if let ExprKind::Text { inner, .. } = traced.expr.kind { Some(inner) } else { None }
-        });
-        inner.map(|span| span.start - 1..span.end + 1).collect()
+        let mut spans = Vec::new();
+        for traced in self.possible_values(expr) {
+            if let ExprKind::Text { inner, .. } = traced.expr.kind
+                && Rc::ptr_eq(&traced.file, &self.file)
+            {
+                spans.push(inner.start - 1..inner.end + 1);
+            }
+        }
+        spans
     }
 
     /// The texts that an expression may have. Never empty.
     pub fn static_texts(&self, expr: &Expr) -> Vec<StaticText> {
         match &expr.kind {
             ExprKind::Text { text, .. } => vec![StaticText::inline(text)],
-            _ => Tracer::new(self.sources).static_texts(&self.trace_start(expr), 0),
+            _ => Tracer::new(self.sources).static_texts(&TracedExpr::new(&self.file, expr), 0),
         }
     }
 
@@ -195,13 +169,8 @@ impl<'a> ParsedModule<'a> {
                 (owner, "only" | "skip" | "fixme" | "fail") => is_test(owner),
                 _ => false,
             };
-            let is_titled = matches!(
-                title.kind,
-                ExprKind::Text { .. }
-                    | ExprKind::Concat(_)
-                    | ExprKind::Name(_)
-                    | ExprKind::Member(..)
-            );
+            use ExprKind::{Concat, Member, Name, Text};
+            let is_titled = matches!(title.kind, Text { .. } | Concat(_) | Name(_) | Member(..));
             let is_function = matches!(body.kind, ExprKind::OneOf(_));
             (is_declared && is_titled && is_function).then(|| TestDeclaration {
                 is_skipped: matches!(&*call.name, "skip" | "fixme"),
@@ -219,26 +188,5 @@ impl<'a> ParsedModule<'a> {
             matches!(binding.value.kind, ExprKind::Member(..))
                 || self.code(&binding.value.span).contains(".extend")
         })
-    }
-}
-
-impl Expr {
-    /// The value, if the expression is a string literal.
-    pub fn text(&self) -> Option<&str> {
-        if let ExprKind::Text { text, .. } = &self.kind { Some(text) } else { None }
-    }
-
-    /// Whether it ends in a call that makes or narrows a locator.
-    pub fn is_locator(&self) -> bool {
-        matches!(self.kind, ExprKind::Locator)
-    }
-
-    /// The last name of a variable, a property or a call of one: `save` in `this.form.save()`.
-    pub fn name(&self) -> Option<&str> {
-        match &self.kind {
-            ExprKind::Name(name) | ExprKind::Member(_, Some(name)) => Some(name),
-            ExprKind::Call(callee) => callee.name(),
-            _ => None,
-        }
     }
 }

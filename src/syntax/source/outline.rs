@@ -1,10 +1,10 @@
 //! A simplified syntax tree of a module, with just enough to trace a selector to its definition.
 
-use std::ops::Range;
 use std::rc::Rc;
 
-/// A byte range in a file.
-pub type Span = Range<usize>;
+use tenure_core::locator::call::ArgValue;
+
+use super::Span;
 
 #[derive(Clone, Debug, Default)]
 pub struct Expr {
@@ -20,6 +20,8 @@ pub enum ExprKind {
         quote: char,
         inner: Span,
     },
+    /// A number, a boolean or a regular expression.
+    Constant(Rc<ArgValue>),
     /// A template, or strings concatenated with `+`.
     Concat(Vec<Expr>),
     /// A ternary, `??` or `||`; the values of an array; what a function returns.
@@ -106,8 +108,6 @@ pub struct Outline {
     pub named_strings: Vec<(Span, Span)>,
     /// Code that may not run.
     pub branches: Vec<Span>,
-    /// The offset of the first syntax error that the parser recovered from.
-    pub recovered_error: Option<usize>,
     pub fields: Vec<Binding>,
     pub classes: Vec<Span>,
     /// Exports that are not simply a variable of the same name. `*` re-exports a whole module.
@@ -130,72 +130,44 @@ impl Outline {
         let named = self.variables[..end].iter().rev().take_while(|each| each.name == name);
         named.into_iter().find(|each| each.scope.contains(&at))
     }
+
+    /// The variable that an expression names.
+    pub fn binding_of(&self, expr: &Expr) -> Option<&Binding> {
+        let ExprKind::Name(name) = &expr.kind else { return None };
+        self.variable(name, expr.span.start)
+    }
 }
 
-/// Playwright's methods that search for elements.
-pub fn is_query_method(method: &str) -> bool {
-    matches!(method, "locator" | "frameLocator")
-        || matches!(
-            method.strip_prefix("getBy"),
-            Some("Role" | "Text" | "Label" | "Placeholder" | "AltText" | "Title" | "TestId")
-        )
+impl Expr {
+    /// The value, if the expression is a string literal.
+    pub fn text(&self) -> Option<&str> {
+        if let ExprKind::Text { text, .. } = &self.kind { Some(text) } else { None }
+    }
+
+    /// The value of a key, if the expression is an object literal.
+    pub fn field(&self, key: &str) -> Option<&Expr> {
+        let ExprKind::Object(fields) = &self.kind else { return None };
+        fields.iter().rfind(|(name, _)| name == key).map(|(_, value)| value)
+    }
+
+    /// Whether it ends in a call that makes or narrows a locator.
+    pub fn is_locator(&self) -> bool {
+        matches!(self.kind, ExprKind::Locator)
+    }
+
+    /// The last name of a variable, a property or a call of one: `save` in `this.form.save()`.
+    pub fn name(&self) -> Option<&str> {
+        match &self.kind {
+            ExprKind::Name(name) | ExprKind::Member(_, Some(name)) => Some(name),
+            ExprKind::Call(callee) => callee.name(),
+            _ => None,
+        }
+    }
 }
 
-/// Playwright's methods that derive a locator from another one.
-pub fn is_narrowing_method(method: &str) -> bool {
-    matches!(
-        method,
-        "filter"
-            | "first"
-            | "last"
-            | "nth"
-            | "and"
-            | "or"
-            | "contentFrame"
-            | "visible"
-            | "describe"
-    )
-}
-
-/// `locator`, `frameLocator`, `filter` and the `getBy` family.
-pub fn makes_locator(method: &str) -> bool {
-    method.starts_with("getBy") || matches!(method, "locator" | "frameLocator" | "filter")
-}
-
-/// Methods of a page whose first argument is a selector.
-pub fn takes_selector(method: &str) -> bool {
-    matches!(
-        method,
-        "click"
-            | "dblclick"
-            | "tap"
-            | "hover"
-            | "focus"
-            | "check"
-            | "uncheck"
-            | "setChecked"
-            | "fill"
-            | "type"
-            | "press"
-            | "selectOption"
-            | "setInputFiles"
-            | "dragAndDrop"
-            | "dispatchEvent"
-            | "textContent"
-            | "innerText"
-            | "innerHTML"
-            | "inputValue"
-            | "getAttribute"
-            | "isChecked"
-            | "isDisabled"
-            | "isEditable"
-            | "isEnabled"
-            | "isHidden"
-            | "isVisible"
-            | "waitForSelector"
-            | "$"
-            | "$$"
-            | "$eval"
-            | "$$eval"
-    )
+impl OutlineCall {
+    /// The value of a key in its inline options object.
+    pub fn option(&self, key: &str) -> Option<&Expr> {
+        self.arguments.last()?.field(key)
+    }
 }

@@ -4,11 +4,12 @@ use tenure_core::locator::call::ArgValue;
 use tenure_core::locator::{JsRegex, Locator, LocatorPart, LocatorRevision, TextMatch};
 use tenure_core::text::{self, js};
 
-use super::SourceCache;
 use super::call_chain::{ArgumentContent, CallChain, SourceCall, TracedArgument};
 use super::change::{EditEffect, LocatorEdit, Splice};
-use super::outline::takes_selector;
+use super::outline::OutlineCall;
 use super::trace::{StringPiece, TracedLiteral, Tracer};
+use super::{SourceCache, SourceFile, Span};
+use crate::syntax::methods::takes_selector;
 
 /// These two delimit a placeholder: the code of a caller's value inside a rewritten call's text.
 const PLACEHOLDER_START: char = '\u{1}';
@@ -23,23 +24,20 @@ impl CallChain {
         made: &[LocatorEdit],
         sources: &SourceCache,
     ) -> Option<Vec<LocatorEdit>> {
-        let may_edit = |change: &LocatorEdit| {
-            sources.get(&change.splice.file).is_some_and(|file| file.may_edit(&change.splice.range))
-        };
-        let mut link = self.call_for_part(revision.part, made)?;
+        let mut traced = self.call_for_part(revision.part, made)?;
         if let Some(inner) = revision.inner {
-            link = link.nested_chains().first()?.call_for_part(inner, made)?;
+            traced = traced.nested_chains().first()?.call_for_part(inner, made)?;
         }
-        if made.iter().any(|change| link.is_replaced_by(change)) {
+        if made.iter().any(|edit| traced.is_replaced_by(edit)) {
             return None;
         }
-        if let Some(removal) = link.remove_position(&revision.parts) {
-            return Some(vec![removal]).filter(|changes| may_edit(&changes[0]));
+        if let Some(removal) = traced.remove_position(&revision.parts) {
+            return may_edit(&removal, &[], sources).then(|| vec![removal]);
         }
-        let old = link.extend(Locator::default(), made)?.0.into_iter().next()?;
+        let old = traced.extend(Locator::default(), made)?.0.into_iter().next()?;
         let tracer = Tracer::new(sources);
-        let changes = match &revision.parts[..] {
-            [new] => link.edit_literals(&old, new, &tracer),
+        let edits = match &revision.parts[..] {
+            [new] => traced.edit_literals(&old, new, &tracer),
             _ => None,
         };
         // Hard-coding one caller's value would break the other callers.
@@ -50,12 +48,9 @@ impl CallChain {
         }) {
             return None;
         }
-        let changes =
-            changes.or_else(|| Some(vec![link.replace_call(&revision.parts, &tracer)?]))?;
-        let is_free =
-            |change: &LocatorEdit| !made.iter().any(|other| other.splice.overlaps(&change.splice));
-        (!changes.is_empty() && changes.iter().all(|change| is_free(change) && may_edit(change)))
-            .then_some(changes)
+        let edits = edits.or_else(|| Some(vec![traced.replace_call(&revision.parts, &tracer)?]))?;
+        let is_allowed = edits.iter().all(|edit| may_edit(edit, made, sources));
+        (is_allowed && !edits.is_empty()).then_some(edits)
     }
 
     /// Like `rewrite`, but may also turn `page.click('css')` into a locator followed by `.click()`.
@@ -65,36 +60,47 @@ impl CallChain {
         made: &[LocatorEdit],
         sources: &SourceCache,
     ) -> Option<Vec<LocatorEdit>> {
-        let link = self.call_for_part(revision.part, made)?;
-        let has_no_twin = matches!(&*link.method, "waitForSelector" | "dragAndDrop")
-            || link.method.starts_with('$');
-        if !takes_selector(&link.method) || has_no_twin {
+        let traced = self.call_for_part(revision.part, made)?;
+        let is_page_only = matches!(&*traced.method, "waitForSelector" | "dragAndDrop")
+            || traced.method.starts_with('$');
+        if !takes_selector(&traced.method) || is_page_only {
             return self.rewrite(revision, made, sources);
         }
-        let (file, call) = link.site.as_ref()?;
-        let marked = link.insert_placeholders(
-            link.arguments.first()?,
-            revision.parts.clone(),
-            &Tracer::new(sources),
-        )?;
+        let (file, call) = traced.site.as_ref()?;
+        let selector = traced.arguments.first()?;
+        let marked =
+            traced.insert_placeholders(selector, revision.parts.clone(), &Tracer::new(sources))?;
         let range = call.span.start
             ..call.arguments.get(1).map_or(call.span.end - 1, |next| next.span.start);
-        let between =
-            outside_arguments(&file.text, &range, call.arguments.iter().map(|each| &each.span));
+        let between = outside_arguments(file, call, &range);
         let is_plain =
             !between.contains('/') && !file.text[range.end..call.span.end].contains("strict");
-        let text = format!("{}.{}(", to_code(&marked, file.preferred_quote()), link.method);
-        let splice = Splice { file: file.path.clone(), range, text };
-        let change = LocatorEdit {
-            splice,
-            is_shared: false,
-            replaced_range: call.span.clone(),
-            effect: EditEffect::Calls(marked),
-        };
-        (is_plain
-            && file.may_edit(&change.splice.range)
-            && !made.iter().any(|other| other.splice.overlaps(&change.splice)))
-        .then(|| vec![change])
+        let text = format!("{}.{}(", to_code(&marked, file.preferred_quote()), traced.method);
+        let edit = call_edit(file, call, range, text, marked);
+        (is_plain && may_edit(&edit, made, sources)).then(|| vec![edit])
+    }
+}
+
+/// Whether an edit is to the user's own text, and clear of the edits in `made`.
+fn may_edit(edit: &LocatorEdit, made: &[LocatorEdit], sources: &SourceCache) -> bool {
+    let splice = &edit.splice;
+    !made.iter().any(|other| other.splice.overlaps(splice))
+        && sources.get(&splice.file).is_some_and(|file| file.may_edit(&splice.range))
+}
+
+/// Writes `text` over `range`, so that `call` produces `parts`.
+fn call_edit(
+    file: &SourceFile,
+    call: &OutlineCall,
+    range: Span,
+    text: String,
+    parts: Vec<LocatorPart>,
+) -> LocatorEdit {
+    LocatorEdit {
+        splice: Splice { file: file.path.clone(), range, text },
+        is_shared: false,
+        replaced_range: call.span.clone(),
+        effect: EditEffect::Calls(parts),
     }
 }
 
@@ -107,45 +113,42 @@ impl SourceCall {
         tracer: &Tracer,
     ) -> Option<Vec<LocatorEdit>> {
         let blank = |part: &LocatorPart| part.map_texts(&|_| String::new());
-        let role = |part: &LocatorPart| {
-            if let LocatorPart::Role { role, .. } = part { role.clone() } else { String::new() }
-        };
         let mut same_role = new.clone();
-        if let LocatorPart::Role { role: own, .. } = &mut same_role {
-            *own = role(old);
+        if let (LocatorPart::Role { role, .. }, LocatorPart::Role { role: was, .. }) =
+            (&mut same_role, old)
+        {
+            role.clone_from(was);
         }
         if blank(old) != blank(&same_role) {
             return None;
         }
         let first = self.arguments.first()?;
-        let is_selector = self.takes_selector() || self.method == "getByTestId";
         let pairs = match new {
             LocatorPart::Selector(selector) => vec![(first, selector.as_str())],
             LocatorPart::By(_, text) | LocatorPart::TestId(text) => vec![(first, text.literal()?)],
             LocatorPart::Role { role, name, .. } => {
-                let named = name
-                    .as_ref()
-                    .and_then(TextMatch::literal)
-                    .map(|name| Some((self.option("name")?, name)));
-                [Some((first, role.as_str()))].into_iter().chain(named).collect::<Option<_>>()?
+                let mut pairs = vec![(first, role.as_str())];
+                if let Some(name) = name.as_ref().and_then(TextMatch::literal) {
+                    pairs.push((self.option("name")?, name));
+                }
+                pairs
             }
             _ => return None,
         };
-        let mut changes = Vec::new();
-        for (slot, value) in pairs {
-            for (literal, text) in distribute_over_literals(slot.pieces(), value)? {
+        let mut edits = Vec::new();
+        for (argument, value) in pairs {
+            for (literal, text) in distribute_over_literals(argument.pieces(), value)? {
                 // A shared role constant is not edited: its other uses refer to other elements.
-                let is_role = self.method == "getByRole" && std::ptr::eq(slot, first);
-                (tracer.is_editable(
-                    literal,
-                    is_selector
-                        && (slot.pieces().len() == 1 || literal.text.contains(['#', '.', '['])),
-                ) && (literal.is_inline || !is_role))
-                    .then_some(())?;
-                changes.push(literal_edit(literal, text, self.takes_selector()));
+                let is_role = self.method == "getByRole" && std::ptr::eq(argument, first);
+                let is_selector = self.takes_selector_or_test_id()
+                    && (argument.pieces().len() == 1 || literal.text.contains(['#', '.', '[']));
+                if is_role && !literal.is_inline || !tracer.is_editable(literal, is_selector) {
+                    return None;
+                }
+                edits.push(literal_edit(literal, text, self.takes_selector()));
             }
         }
-        Some(changes)
+        Some(edits)
     }
 
     /// Removes `.first()`, `.last()`, or `.nth()` with a literal index.
@@ -153,13 +156,8 @@ impl SourceCall {
         let (file, call) = self.site.as_ref().filter(|_| parts.is_empty())?;
         let range = call.receiver_end..call.span.end;
         text::pattern!(r"^\s*\.(first\(|last\(|nth\(-?\d+)\)$")
-            .is_match(file.text.get(range.clone())?)
-            .then(|| LocatorEdit {
-                splice: Splice { file: file.path.clone(), range, text: String::new() },
-                is_shared: false,
-                replaced_range: call.span.clone(),
-                effect: EditEffect::Calls(Vec::new()),
-            })
+            .is_match(file.code(&range))
+            .then(|| call_edit(file, call, range, String::new(), Vec::new()))
     }
 
     fn option(&self, key: &str) -> Option<&TracedArgument> {
@@ -172,22 +170,22 @@ impl SourceCall {
     /// Replaces this call with the calls that produce `parts`.
     fn replace_call(&self, parts: &[LocatorPart], tracer: &Tracer) -> Option<LocatorEdit> {
         let (file, call) = self.site.as_ref()?;
-        let is_maker = self.method == "locator" || self.method.starts_with("getBy");
+        let is_query = self.method == "locator" || self.method.starts_with("getBy");
         let needs_page = |part: &LocatorPart| {
             matches!(part, LocatorPart::Has { .. } | LocatorPart::And(_) | LocatorPart::Or(_))
         };
-        if !is_maker || parts.iter().any(needs_page) {
+        if !is_query || parts.iter().any(needs_page) {
             return None;
         }
         let filter = call.arguments.get(1).filter(|_| self.method == "locator");
-        let slots = if filter.is_some() {
+        let arguments = if filter.is_some() {
             self.arguments.iter().take(1).collect()
         } else {
             self.flat_arguments()
         };
         let mut marked = parts.to_vec();
-        for slot in slots {
-            marked = self.insert_placeholders(slot, marked, tracer)?;
+        for argument in arguments {
+            marked = self.insert_placeholders(argument, marked, tracer)?;
         }
         let mut range = call.span.start..filter.map_or(call.span.end, |options| options.span.start);
         let mut code = to_code(&marked, file.preferred_quote())
@@ -196,77 +194,64 @@ impl SourceCall {
             (call.is_continued && filter.is_none()).then_some(())?;
             (range, code) = (call.receiver_end..call.span.end, String::new());
         }
-        let between =
-            outside_arguments(&file.text, &range, call.arguments.iter().map(|each| &each.span));
-        let has_comment = text::pattern!(r"(?m)(^|[\s,{(])(//|/\*)");
-        let options = call.arguments.iter().skip(1).filter(|_| filter.is_none());
-        let options = options.filter_map(|each| file.text.get(each.span.clone()));
-        if has_comment.is_match(&between)
-            || options.into_iter().any(|code| has_comment.is_match(code))
-        {
-            return None;
-        }
-        let splice = Splice { file: file.path.clone(), range, text: code };
-        Some(LocatorEdit {
-            splice,
-            is_shared: false,
-            replaced_range: call.span.clone(),
-            effect: EditEffect::Calls(marked),
-        })
+        let comment = text::pattern!(r"(?m)(^|[\s,{(])(//|/\*)");
+        let mut options = call.arguments.iter().skip(1).filter(|_| filter.is_none());
+        let has_comment = comment.is_match(&outside_arguments(file, call, &range))
+            || options.any(|each| comment.is_match(file.code(&each.span)));
+        (!has_comment).then(|| call_edit(file, call, range, code, marked))
     }
 
-    /// `parts` with a placeholder wherever they contain a value that the caller passed in `slot`.
+    /// `parts` with a placeholder wherever they contain a value that the caller passed in `argument`.
     fn insert_placeholders(
         &self,
-        slot: &TracedArgument,
+        argument: &TracedArgument,
         parts: Vec<LocatorPart>,
         tracer: &Tracer,
     ) -> Option<Vec<LocatorPart>> {
         let mark = |code: &str| format!("{PLACEHOLDER_START}{code}{PLACEHOLDER_END}");
-        let map = |parts: &[LocatorPart], change: &dyn Fn(&str) -> String| -> Vec<LocatorPart> {
-            parts.iter().map(|part| part.map_texts(change)).collect()
+        let map = |parts: &[LocatorPart], edit: &dyn Fn(&str) -> String| -> Vec<LocatorPart> {
+            parts.iter().map(|part| part.map_texts(edit)).collect()
         };
-        let whole = match slot.value(&[])? {
+        let whole = match argument.value(&[])? {
             ArgValue::Text(whole) => whole,
-            ArgValue::Pattern(pattern) if !slot.code.starts_with('/') => {
+            ArgValue::Pattern(pattern) if !argument.code.starts_with('/') => {
                 let marked = parts.iter().map(|part| {
                     part.map_matches(&|each| match each {
                         TextMatch::Pattern(own) if *own == pattern => {
-                            TextMatch::Pattern(JsRegex::new(mark(&slot.code)))
+                            TextMatch::Pattern(JsRegex::new(mark(&argument.code)))
                         }
                         other => other.clone(),
                     })
                 });
                 return Some(marked.collect())
-                    .filter(|marked| *marked != parts && !slot.code.is_empty());
+                    .filter(|marked| *marked != parts && !argument.code.is_empty());
             }
             ArgValue::Locator(_) => return None,
             // A flag that the caller supplies cannot be replaced with a literal.
             _ => {
                 return text::pattern!(r"^(true|false|\d+|/.*)$")
-                    .is_match(&slot.code)
+                    .is_match(&argument.code)
                     .then_some(parts);
             }
         };
-        if matches!(slot.pieces(), [StringPiece::Literal(only)] if only.is_inline && slot.code.len() == only.span.len() + 2)
+        if matches!(argument.pieces(), [StringPiece::Literal(only)] if only.is_inline && argument.code.len() == only.span.len() + 2)
         {
             return Some(parts);
         }
         let kept =
-            map(&parts, &|each| if each == whole { mark(&slot.code) } else { each.to_owned() });
-        if kept != parts && !slot.code.is_empty() {
+            map(&parts, &|each| if each == whole { mark(&argument.code) } else { each.to_owned() });
+        if kept != parts && !argument.code.is_empty() {
             return Some(kept);
         }
-        slot.pieces().iter().try_fold(parts, |parts, piece| match piece {
+        argument.pieces().iter().try_fold(parts, |parts, piece| match piece {
             // A ternary's other branch serves other callers. A constant is edited at its
             // definition.
             StringPiece::Literal(literal) if literal.is_inline => {
-                slot.code.starts_with('`').then_some(parts)
+                argument.code.starts_with('`').then_some(parts)
             }
             StringPiece::Literal(literal) => {
-                let is_text = !self.takes_selector()
-                    && self.method != "getByTestId"
-                    && text::pattern!(r"^[\w.]+$").is_match(&slot.code)
+                let is_text = !self.takes_selector_or_test_id()
+                    && text::pattern!(r"^[\w.]+$").is_match(&argument.code)
                     && !literal.is_alternative;
                 (is_text && !literal.names.is_empty() && !tracer.is_editable(literal, false))
                     .then_some(parts)
@@ -279,13 +264,9 @@ impl SourceCall {
     }
 }
 
-fn outside_arguments<'a>(
-    text: &str,
-    range: &std::ops::Range<usize>,
-    arguments: impl Iterator<Item = &'a std::ops::Range<usize>> + Clone,
-) -> String {
-    let is_outside = |at: &usize| !arguments.clone().any(|argument| argument.contains(at));
-    range.clone().filter(is_outside).map(|at| char::from(text.as_bytes()[at])).collect()
+fn outside_arguments(file: &SourceFile, call: &OutlineCall, range: &Span) -> String {
+    let is_outside = |at: &usize| !call.arguments.iter().any(|each| each.span.contains(at));
+    range.clone().filter(is_outside).map(|at| char::from(file.text.as_bytes()[at])).collect()
 }
 
 fn replace_whole_word(text: &str, value: &str, with: &str) -> String {
@@ -312,9 +293,7 @@ fn distribute_over_literals<'a>(
     if joined(pieces) == value {
         return Some(Vec::new());
     }
-    let literal = |index: usize| {
-        if let StringPiece::Literal(literal) = &pieces[index] { Some(literal) } else { None }
-    };
+    let literal = |index: usize| pieces[index].literal();
     let alone = (0..pieces.len()).filter_map(|index| {
         let rest = value.strip_prefix(&joined(&pieces[..index]))?;
         Some((literal(index)?, rest.strip_suffix(&joined(&pieces[index + 1..]))?.to_owned()))
@@ -341,9 +320,9 @@ fn literal_edit(literal: &TracedLiteral, mut text: String, is_selector: bool) ->
     if is_selector && literal.quote == '"' && !literal.text.contains('"') && !text.contains('\'') {
         text = text.replace('"', "'");
     }
-    let spelled = js::escape_for_quote(literal.quote, &text);
+    let escaped = js::escape_for_quote(literal.quote, &text);
     let splice =
-        Splice { file: literal.file.path.clone(), range: literal.span.clone(), text: spelled };
+        Splice { file: literal.file.path.clone(), range: literal.span.clone(), text: escaped };
     LocatorEdit {
         splice,
         is_shared: !literal.is_inline,
@@ -357,26 +336,27 @@ fn split_placeholders(marked: &str) -> Vec<&str> {
     marked.split([PLACEHOLDER_START, PLACEHOLDER_END]).collect()
 }
 
+fn map_placeholders(
+    marked: &str,
+    plain: impl Fn(&str) -> String,
+    code: impl Fn(&str) -> String,
+) -> String {
+    let parts = split_placeholders(marked).into_iter().enumerate();
+    parts.map(|(index, part)| if index % 2 == 0 { plain(part) } else { code(part) }).collect()
+}
+
 fn to_code(parts: &[LocatorPart], quote: char) -> String {
     let string = |text: &str| match split_placeholders(text)[..] {
         [plain] => {
-            let quote = if plain.contains(quote)
-                && !plain.contains(['\'', '"'].map(|q| if q == quote { '\0' } else { q }))
-            {
-                if quote == '"' { '\'' } else { '"' }
-            } else {
-                quote
-            };
+            let other = if quote == '"' { '\'' } else { '"' };
+            let quote = if plain.contains(quote) && !plain.contains(other) { other } else { quote };
             format!("{quote}{}{quote}", js::escape_for_quote(quote, plain))
         }
         ["", code, ""] => code.to_owned(),
-        ref all => {
-            let each = all.iter().enumerate().map(|(index, stretch)| match index % 2 {
-                0 => js::escape_template(stretch),
-                _ => format!("${{{stretch}}}"),
-            });
-            format!("`{}`", each.collect::<String>())
-        }
+        _ => format!(
+            "`{}`",
+            map_placeholders(text, js::escape_template, |code| format!("${{{code}}}"))
+        ),
     };
     let code = Locator(parts.to_vec()).to_call_chain(&string, &string);
     let code = code
@@ -385,32 +365,29 @@ fn to_code(parts: &[LocatorPart], quote: char) -> String {
     text::pattern!(r"\{ name: name([ ,])").replace_all(&code, "{ name$1").into_owned()
 }
 
-/// A rewritten call's parts, with each placeholder replaced by the value that `link` was passed.
+/// A rewritten call's parts, with each placeholder replaced by the value that `traced` was passed.
 pub(super) fn fill_placeholders(
     parts: &[LocatorPart],
-    link: &SourceCall,
-    changes: &[LocatorEdit],
+    traced: &SourceCall,
+    edits: &[LocatorEdit],
 ) -> Option<Vec<LocatorPart>> {
     let value_of = |code: &str| {
-        let slots = link.flat_arguments();
-        let whole =
-            slots.iter().find(|slot| slot.code == code).and_then(|slot| slot.value(changes));
-        let mut holes = slots.iter().flat_map(|slot| slot.pieces());
-        let hole = holes
+        let arguments = traced.flat_arguments();
+        let whole = arguments
+            .iter()
+            .find(|argument| argument.code == code)
+            .and_then(|argument| argument.value(edits));
+        let mut pieces = arguments.iter().flat_map(|argument| argument.pieces());
+        let dynamic = pieces
             .find(|piece| matches!(piece, StringPiece::Dynamic { code: own, .. } if own == code));
-        whole.or(hole.map(|hole| ArgValue::Text(hole.value().to_owned())))
+        whole.or(dynamic.map(|dynamic| ArgValue::Text(dynamic.value().to_owned())))
     };
-    let fill = |text: &str| {
-        let each = split_placeholders(text).into_iter().enumerate().map(|(index, stretch)| {
-            match index % 2 {
-                0 => stretch.to_owned(),
-                _ => value_of(stretch)
-                    .and_then(|value| value.to_template_text())
-                    .unwrap_or(PLACEHOLDER_START.into()),
-            }
-        });
-        each.collect::<String>()
+    let text_of = |code: &str| {
+        value_of(code)
+            .and_then(|value| value.to_template_text())
+            .unwrap_or(PLACEHOLDER_START.into())
     };
+    let fill = |text: &str| map_placeholders(text, str::to_owned, text_of);
     let whole = |each: &TextMatch| {
         let text = if let TextMatch::Pattern(pattern) = each {
             &pattern.source

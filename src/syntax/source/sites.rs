@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use tenure_core::locator::call::{ArgValue, apply_call};
 use tenure_core::locator::{JsRegex, Locator, LocatorPart};
+use tenure_core::text::js;
 
-use super::outline::{
-    Expr, ExprKind, OutlineCall, Span, is_narrowing_method, is_query_method, takes_selector,
+use super::outline::{Expr, ExprKind, OutlineCall};
+use super::{MatchExpectation, ParsedModule, Span, StaticText};
+use crate::syntax::methods::{
+    is_narrowing_method, is_query_method, locating_method, takes_selector,
 };
-use super::{MatchExpectation, ParsedModule, StaticText};
 
 /// A chain of locator calls, or one call of a page that takes a selector.
 #[derive(Debug)]
@@ -30,8 +32,8 @@ pub struct LocatorQuery {
     /// The span of the argument.
     pub span: Span,
     pub value: StaticText,
-    /// The value is a regular expression literal, with its slashes and flags.
-    pub is_pattern: bool,
+    /// Set for a regular expression literal, whose code is then the value.
+    pub pattern: Option<JsRegex>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,17 +43,6 @@ pub enum QueryKind {
     /// A name, a label or any other text that people read.
     Text,
     TestId,
-}
-
-impl LocatorQuery {
-    pub fn pattern(&self) -> Option<JsRegex> {
-        parse_regex_literal(&self.value.text).filter(|_| self.is_pattern)
-    }
-}
-
-fn parse_regex_literal(code: &str) -> Option<JsRegex> {
-    let (source, flags) = code.strip_prefix('/')?.rsplit_once('/')?;
-    Some(JsRegex { source: source.into(), flags: flags.into() })
 }
 
 impl ParsedModule<'_> {
@@ -70,8 +61,10 @@ impl ParsedModule<'_> {
     fn site_at(&self, index: usize) -> Option<LocatorSite> {
         let (calls, last) = (self.calls(), &self.calls()[index]);
         let is_shorthand = self.is_shorthand(last);
-        let mut end = index + usize::from(is_shorthand || self.is_chain_call(last));
-        (end > index).then_some(())?;
+        if !is_shorthand && !self.is_chain_call(last) {
+            return None;
+        }
+        let mut end = index + 1;
         while !is_shorthand
             && self
                 .receiver_call(end - 1)
@@ -79,15 +72,16 @@ impl ParsedModule<'_> {
         {
             end += 1;
         }
-        let links = &calls[index..end];
         // Arrays, queries and matchers have such methods too.
-        let is_telling = |call: &OutlineCall| match &*call.name {
-            "and" | "or" => matches!(call.arguments[0].kind, ExprKind::Locator),
+        let is_distinctive = |call: &OutlineCall| match &*call.name {
+            "and" | "or" => call.arguments[0].is_locator(),
             "visible" | "describe" => false,
             "first" | "last" => !self.receiver_code(call).contains(".where"),
             _ => true,
         };
-        links.iter().any(is_telling).then_some(())?;
+        if !calls[index..end].iter().any(is_distinctive) {
+            return None;
+        }
         let user =
             index.checked_sub(1).filter(|user| self.receiver_call(*user) == Some((index, "")));
         let expectation = match (self.assertion_ending_at(last.span.end), user) {
@@ -98,12 +92,8 @@ impl ParsedModule<'_> {
         };
         let mut queries = Vec::new();
         (index..end).rev().for_each(|call| self.add_queries(call, &mut queries));
-        Some(LocatorSite {
-            span: last.start..last.span.end,
-            call_range: index..end,
-            queries,
-            expectation,
-        })
+        let span = last.start..last.span.end;
+        Some(LocatorSite { span, call_range: index..end, queries, expectation })
     }
 
     fn is_chain_call(&self, call: &OutlineCall) -> bool {
@@ -115,7 +105,7 @@ impl ParsedModule<'_> {
             }
             ("filter", [_]) => ["hasText", "hasNotText", "has", "hasNot", "visible"]
                 .iter()
-                .any(|key| self.option(call, key).is_some()),
+                .any(|key| call.option(key).is_some()),
             ("first" | "last" | "contentFrame" | "visible", [])
             | ("nth" | "and" | "or" | "describe", [_]) => has_receiver,
             _ => false,
@@ -138,7 +128,7 @@ impl ParsedModule<'_> {
         let stem = owner.trim_end_matches(|c: char| c.is_ascii_digit()).to_ascii_lowercase();
         let is_page =
             ["page", "frame", "popup", "tab", "window"].iter().any(|word| stem.ends_with(word));
-        let is_only_a_pages = call.name.starts_with('$') || call.name == "waitForSelector";
+        let is_page_only = call.name.starts_with('$') || call.name == "waitForSelector";
         // `otherPage.fill('#user', 'ada')` has a selector; `loginPage.fill('ada', 'x')` has not.
         let is_selector = || {
             matches!(&*stem, "page" | "_page" | "frame" | "popup")
@@ -153,48 +143,43 @@ impl ParsedModule<'_> {
         call.arguments.len() > values
             && !is_options(first)
             && !owner.is_empty()
-            && (is_only_a_pages && owner != "browser" || is_page && is_selector())
+            && (is_page_only && owner != "browser" || is_page && is_selector())
     }
 
     fn add_queries(&self, index: usize, all: &mut Vec<LocatorQuery>) {
         let call = &self.calls()[index];
-        let first = call.arguments.first();
-        let sought = match &*call.name {
-            "getByRole" => [(QueryKind::Role, first), (QueryKind::Text, self.option(call, "name"))],
-            "getByTestId" => [(QueryKind::TestId, first), (QueryKind::Text, None)],
-            "filter" => [(QueryKind::Text, self.option(call, "hasText")), (QueryKind::Text, None)],
-            "locator" => {
-                [(QueryKind::Selector, first), (QueryKind::Text, self.option(call, "hasText"))]
-            }
-            "dragAndDrop" => {
-                [(QueryKind::Selector, first), (QueryKind::Selector, call.arguments.get(1))]
-            }
-            name if name.starts_with("getBy") => {
-                [(QueryKind::Text, first), (QueryKind::Text, None)]
-            }
-            name if is_narrowing_method(name) => return,
-            _ => [(QueryKind::Selector, first), (QueryKind::Text, None)],
-        };
-        for (kind, argument) in sought {
-            let Some(argument) = argument.filter(|each| !matches!(each.kind, ExprKind::Locator))
-            else {
-                continue;
-            };
-            let code = self.code(&argument.span);
-            let is_pattern = code.starts_with('/');
-            let spellings = if is_pattern {
-                vec![StaticText::inline(code)]
-            } else {
-                self.static_texts(argument)
-            };
-            let query = |value| LocatorQuery {
+        let mut add = |kind: QueryKind, argument: Option<&Expr>| {
+            let Some(argument) = argument.filter(|each| !each.is_locator()) else { return };
+            let query = |value, pattern| LocatorQuery {
                 kind,
                 call: index,
                 span: argument.span.clone(),
                 value,
-                is_pattern,
+                pattern,
             };
-            all.extend(spellings.into_iter().map(query));
+            if let ExprKind::Constant(value) = &argument.kind
+                && let ArgValue::Pattern(pattern) = &**value
+            {
+                all.push(query(
+                    StaticText::inline(self.code(&argument.span)),
+                    Some(pattern.clone()),
+                ));
+            } else {
+                all.extend(self.static_texts(argument).into_iter().map(|text| query(text, None)));
+            }
+        };
+        match &*call.name {
+            "getByRole" => add(QueryKind::Role, call.arguments.first()),
+            "getByTestId" => add(QueryKind::TestId, call.arguments.first()),
+            name if name.starts_with("getBy") => add(QueryKind::Text, call.arguments.first()),
+            name if is_narrowing_method(name) => {}
+            _ => add(QueryKind::Selector, call.arguments.first()),
+        }
+        match &*call.name {
+            "getByRole" => add(QueryKind::Text, call.option("name")),
+            "filter" | "locator" => add(QueryKind::Text, call.option("hasText")),
+            "dragAndDrop" => add(QueryKind::Selector, call.arguments.get(1)),
+            _ => {}
         }
     }
 
@@ -210,42 +195,47 @@ impl ParsedModule<'_> {
 
     /// The locators that a variable, a field or a function call may evaluate to.
     pub fn resolve_locators(&self, expr: &Expr) -> Vec<(ParsedModule<'_>, LocatorSite)> {
-        let made = self
-            .possible_values(expr)
-            .into_iter()
-            .filter(|traced| matches!(traced.expr.kind, ExprKind::Locator));
-        let each = made.filter_map(|traced| {
-            let module = self.for_file(&traced.file);
+        let mut all = Vec::new();
+        for traced in self.possible_values(expr).into_iter().filter(|each| each.expr.is_locator()) {
+            let module = ParsedModule::unanalyzed(traced.file, self.sources);
             let first = module.calls().partition_point(|call| call.start < traced.expr.span.start);
-            let site = (first < module.calls().len()).then(|| module.site_at(first))??;
-            Some((module, site))
-        });
-        each.collect()
+            if first < module.calls().len()
+                && let Some(site) = module.site_at(first)
+            {
+                all.push((module, site));
+            }
+        }
+        all
+    }
+
+    /// A site's calls as a baseline formats them, if all their arguments are known statically.
+    pub fn resolved_code(&self, site: &LocatorSite) -> Option<String> {
+        let mut locator = Locator::default();
+        for call in self.site_calls(site) {
+            locator = locator.join(&self.locator_parts(call)?);
+        }
+        Some(locator.to_call_chain(&js::string, &js::string))
     }
 
     /// The parts that one call adds to a locator, if all its arguments are known statically.
     pub fn locator_parts(&self, call: &OutlineCall) -> Option<Locator> {
-        let is_shorthand = takes_selector(&call.name);
-        let arguments = call.arguments.iter().take(if is_shorthand { 1 } else { 2 });
+        let arguments = call.arguments.iter().take(if takes_selector(&call.name) { 1 } else { 2 });
         let values: Vec<ArgValue> =
             arguments.map(|each| self.static_value(each)).collect::<Option<_>>()?;
-        let method = if is_shorthand { "locator" } else { &call.name };
-        let made = apply_call(LocatorPart::Visible(true).into(), method, &values)?;
+        let made =
+            apply_call(LocatorPart::Visible(true).into(), locating_method(&call.name), &values)?;
         Some(Locator(made.0[1..].to_vec()))
     }
 
     fn static_value(&self, expr: &Expr) -> Option<ArgValue> {
-        let code = self.code(&expr.span);
-        if let ExprKind::Object(fields) = &expr.kind {
-            let each =
-                fields.iter().map(|(key, value)| Some((key.clone(), self.static_value(value)?)));
-            return each.collect::<Option<_>>().map(ArgValue::Object);
+        match &expr.kind {
+            ExprKind::Constant(value) => Some(ArgValue::clone(value)),
+            ExprKind::Object(fields) => fields
+                .iter()
+                .map(|(key, value)| Some((key.clone(), self.static_value(value)?)))
+                .collect::<Option<_>>()
+                .map(ArgValue::Object),
+            _ => Some(ArgValue::Text(self.static_texts(expr)[0].as_constant()?.to_owned())),
         }
-        if let Some(pattern) = parse_regex_literal(code) {
-            return Some(ArgValue::Pattern(pattern));
-        }
-        let text = || Some(ArgValue::Text(self.static_texts(expr)[0].as_constant()?.to_owned()));
-        let number = || code.parse::<i32>().ok().map(|number| ArgValue::Number(number.into()));
-        code.parse().ok().map(ArgValue::Bool).or_else(number).or_else(text)
     }
 }

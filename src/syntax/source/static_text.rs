@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::SourceFile;
-use super::outline::{ExprKind, Span};
+use super::outline::ExprKind;
 use super::trace::{TracedExpr, Tracer};
+use super::{SourceFile, Span};
 
 /// Marks a part of a text that is known only at run time.
 pub const DYNAMIC_MARKER: char = '\u{fffc}';
@@ -31,14 +31,9 @@ impl StaticText {
         Self::inline(DYNAMIC_MARKER.encode_utf8(&mut [0; 4]))
     }
 
-    /// Its text, if that has no dynamic part.
-    pub fn fully_known(&self) -> Option<&str> {
-        Some(&*self.text).filter(|text| !text.contains(DYNAMIC_MARKER))
-    }
-
     /// Its text, if that is fully known and is the argument's only possible value.
     pub fn as_constant(&self) -> Option<&str> {
-        self.fully_known().filter(|_| !self.is_alternative)
+        (!self.is_alternative && !self.text.contains(DYNAMIC_MARKER)).then_some(&self.text)
     }
 
     /// Its text, with `${…}` for each dynamic part.
@@ -52,15 +47,14 @@ impl Tracer<'_> {
     pub(super) fn static_texts(&self, traced: &TracedExpr, depth: usize) -> Vec<StaticText> {
         let mut all = Vec::new();
         for value in self.possible_values(traced).iter().filter(|_| depth < MAX_DEPTH) {
-            let changes = |name: &String| {
-                [&traced.file, &value.file]
-                    .iter()
-                    .any(|file| file.outline.reassigned.contains(name))
+            let is_reassigned = |name: &String| {
+                traced.file.outline.reassigned.contains(name)
+                    || value.file.outline.reassigned.contains(name)
             };
             let definition =
                 (!value.names.is_empty()).then(|| (value.file.clone(), value.expr.span.clone()));
             match &value.expr.kind {
-                _ if value.names.iter().any(changes) => all.push(StaticText::dynamic()),
+                _ if value.names.iter().any(is_reassigned) => all.push(StaticText::dynamic()),
                 // An empty constant is a default, which a subclass or a caller replaces.
                 ExprKind::Text { text, quote, .. }
                     if text.is_empty() && *quote != '`' && definition.is_some() =>

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::outline::{Expr, ExprKind, ReferenceRole, Span};
-use super::{SourceCache, SourceFile, SourceLocation};
+use super::outline::{Expr, ExprKind, ReferenceRole};
+use super::{SourceCache, SourceFile, SourceLocation, Span};
 
 /// Limits the search, since definitions can be circular and alternatives multiply.
 const MAX_STEPS: usize = 2000;
@@ -36,6 +36,10 @@ pub struct TracedLiteral {
 }
 
 impl StringPiece {
+    pub fn literal(&self) -> Option<&TracedLiteral> {
+        if let StringPiece::Literal(literal) = self { Some(literal) } else { None }
+    }
+
     pub fn value(&self) -> &str {
         match self {
             StringPiece::Literal(literal) => &literal.text,
@@ -53,6 +57,10 @@ pub(super) struct TracedExpr {
 }
 
 impl TracedExpr {
+    pub fn new(file: &Rc<SourceFile>, expr: &Expr) -> Self {
+        Self { file: file.clone(), expr: expr.clone(), names: Vec::new() }
+    }
+
     pub fn with_expr(&self, expr: &Expr) -> Self {
         Self { expr: expr.clone(), file: self.file.clone(), names: self.names.clone() }
     }
@@ -83,16 +91,26 @@ impl<'a> Tracer<'a> {
         callers: &[SourceLocation],
         is_selector: bool,
     ) -> Vec<StringPiece> {
-        let start = TracedExpr { file: file.clone(), expr: argument.clone(), names: Vec::new() };
+        let start = TracedExpr::new(file, argument);
         let direct = self.best_decomposition(&start, value);
-        let passed = || match is_selector {
-            true if is_also_data(&start) => None,
-            true => {
-                self.trace_in_callers(callers, value).or_else(|| self.find_unique_literal(value))
+        let passed = || {
+            let binding = file.outline.binding_of(argument);
+            let mut uses = file.outline.references.iter().filter(|each| {
+                binding.is_some_and(|own| each.name == own.name && own.scope.contains(&each.offset))
+            });
+            if is_selector && uses.all(|each| each.role != ReferenceRole::Data) {
+                return self
+                    .trace_in_callers(callers, value)
+                    .or_else(|| self.find_unique_literal(value));
             }
-            false => self
-                .trace_in_callers(callers.get(..1)?, value)
-                .filter(|_| is_locator_only_parameter(&start)),
+            // A text is followed only from a parameter that its function uses only in locators.
+            if is_selector
+                || !matches!(binding?.value.kind, ExprKind::Parameter)
+                || uses.any(|each| each.role != ReferenceRole::Locating)
+            {
+                return None;
+            }
+            self.trace_in_callers(callers.get(..1)?, value)
         };
         let whole =
             || vec![StringPiece::Dynamic { code: inline_code(&start), value: value.to_owned() }];
@@ -102,13 +120,12 @@ impl<'a> Tracer<'a> {
     /// Of the decompositions that can produce `value`, the one with the most text in literals.
     fn best_decomposition(&self, traced: &TracedExpr, value: &str) -> Option<Vec<StringPiece>> {
         self.steps.set(0);
-        let spelled = |pieces: &Vec<StringPiece>| -> usize {
-            let literals = pieces.iter().filter(|piece| matches!(piece, StringPiece::Literal(_)));
-            literals.map(|piece| piece.value().len()).sum()
+        let literal_bytes = |pieces: &Vec<StringPiece>| -> usize {
+            pieces.iter().filter_map(StringPiece::literal).map(|literal| literal.text.len()).sum()
         };
         let aligned =
             self.decompositions(traced).into_iter().filter_map(|pieces| align(pieces, value));
-        aligned.rev().max_by_key(spelled).filter(|pieces| spelled(pieces) > 0)
+        aligned.rev().max_by_key(literal_bytes).filter(|pieces| literal_bytes(pieces) > 0)
     }
 
     /// The argument with this value in the nearest of the calls that led here.
@@ -124,29 +141,36 @@ impl<'a> Tracer<'a> {
                 _ => vec![argument.clone()],
             };
             let arguments = file.call_at(place, None)?.arguments.iter().flat_map(fields);
-            let traced =
-                arguments.map(|expr| TracedExpr { file: file.clone(), expr, names: Vec::new() });
-            let matching: Vec<_> =
-                traced.filter_map(|traced| self.best_decomposition(&traced, value)).collect();
-            <[_; 1]>::try_from(matching).ok().map(|[pieces]| mark_not_inline(pieces))
+            self.sole_match(arguments.map(|expr| TracedExpr::new(&file, &expr)), value)
         })
     }
 
     /// Finds a selector passed through a constructor or a fixture, if exactly one literal equals
     /// it.
     fn find_unique_literal(&self, value: &str) -> Option<Vec<StringPiece>> {
-        let mut all = Vec::new();
-        for file in self.sources.loaded_files() {
-            let is_same =
-                |each: &&Expr| matches!(&each.kind, ExprKind::Text { text, .. } if text == value);
-            for expr in file.outline.strings.iter().filter(is_same).cloned() {
-                all.extend(self.best_decomposition(
-                    &TracedExpr { file: file.clone(), expr, names: Vec::new() },
-                    value,
-                ));
+        let files = self.sources.loaded_files();
+        let candidates = files.iter().flat_map(|file| {
+            let equal = file.outline.strings.iter().filter(|each| each.text() == Some(value));
+            equal.map(move |expr| TracedExpr::new(file, expr))
+        });
+        self.sole_match(candidates, value)
+    }
+
+    /// The pieces of the only candidate that can produce `value`, marked as not being in the call.
+    fn sole_match(
+        &self,
+        candidates: impl Iterator<Item = TracedExpr>,
+        value: &str,
+    ) -> Option<Vec<StringPiece>> {
+        let matching = candidates.filter_map(|each| self.best_decomposition(&each, value));
+        let [mut pieces] = <[_; 1]>::try_from(Vec::from_iter(matching)).ok()?;
+        for piece in &mut pieces {
+            match piece {
+                StringPiece::Literal(literal) => literal.is_inline = false,
+                StringPiece::Dynamic { code, .. } => code.clear(),
             }
         }
-        <[_; 1]>::try_from(all).ok().map(|[pieces]| mark_not_inline(pieces))
+        Some(pieces)
     }
 
     fn decompositions(&self, traced: &TracedExpr) -> Vec<Vec<StringPiece>> {
@@ -195,14 +219,12 @@ impl<'a> Tracer<'a> {
                 all.iter().flat_map(|one| self.possible_values(&traced.with_expr(one))).collect()
             }
             ExprKind::Call(callee) => self.possible_values(&traced.with_expr(callee)),
-            ExprKind::Name(name) => traced
-                .file
-                .outline
-                .variable(name, at)
-                .map(|binding| {
+            ExprKind::Name(name) => match outline.variable(name, at) {
+                Some(binding) => {
                     self.possible_values(&traced.with_expr(&binding.value).with_name(name))
-                })
-                .unwrap_or_default(),
+                }
+                None => Vec::new(),
+            },
             ExprKind::This => {
                 let class = outline.classes.iter().rfind(|class| class.contains(&at));
                 let this = |span: &Span| {
@@ -243,11 +265,8 @@ impl<'a> Tracer<'a> {
                     return vec![];
                 };
                 let module = TracedExpr { file: file.clone(), ..owner.clone() };
-                let top = file
-                    .outline
-                    .variables
-                    .iter()
-                    .filter(|each| each.scope.len() == file.text.len());
+                let variables = file.outline.variables.iter();
+                let top = variables.filter(|each| each.scope.len() == file.text.len());
                 let exports = file.outline.exports.iter().map(|(name, value)| (name, value));
                 let all = exports.chain(top.map(|each| (&each.name, &each.value)));
                 let mut traced: Vec<TracedExpr> =
@@ -265,18 +284,13 @@ impl<'a> Tracer<'a> {
     /// locators; a selector must not be used as an expected or typed value.
     pub fn is_editable(&self, literal: &TracedLiteral, is_selector: bool) -> bool {
         let Some(name) = literal.names.last() else { return true };
-        let is_barred = |action_kind| {
-            action_kind == ReferenceRole::Data
-                || (action_kind == ReferenceRole::Other && !is_selector)
-        };
-        let local = literal
-            .file
-            .outline
-            .variable(name, literal.span.start)
-            .filter(|binding| binding.scope.len() < literal.file.text.len());
+        let is_barred =
+            |role| role == ReferenceRole::Data || (role == ReferenceRole::Other && !is_selector);
+        let binding = literal.file.outline.variable(name, literal.span.start);
+        let local = binding.filter(|binding| binding.scope.len() < literal.file.text.len());
         let files =
             if local.is_some() { vec![literal.file.clone()] } else { self.sources.loaded_files() };
-        let holders = &literal.names[..literal.names.len() - 1];
+        let owners = &literal.names[..literal.names.len() - 1];
         !files.iter().any(|file| {
             file.outline.references.iter().any(|reference| {
                 let is_own = reference.name == *name
@@ -289,7 +303,7 @@ impl<'a> Tracer<'a> {
                 };
                 is_own && is_barred(reference.role)
                     || reference.role == ReferenceRole::Data
-                        && holders.contains(&reference.name)
+                        && owners.contains(&reference.name)
                         && is_whole()
             })
         })
@@ -299,42 +313,6 @@ impl<'a> Tracer<'a> {
 fn inline_code(traced: &TracedExpr) -> String {
     let code = traced.file.text.get(traced.expr.span.clone()).filter(|_| traced.names.is_empty());
     code.unwrap_or_default().to_owned()
-}
-
-/// Whether the expression is a parameter that its function uses only in locators.
-fn is_locator_only_parameter(traced: &TracedExpr) -> bool {
-    let ExprKind::Name(name) = &traced.expr.kind else { return false };
-    traced.file.outline.variable(name, traced.expr.span.start).is_some_and(|binding| {
-        let references = traced.file.outline.references.iter();
-        let mut own =
-            references.filter(|each| each.name == *name && binding.scope.contains(&each.offset));
-        matches!(binding.value.kind, ExprKind::Parameter)
-            && own.all(|each| each.role == ReferenceRole::Locating)
-    })
-}
-
-/// Whether the expression is a variable that is also used as a typed or expected value.
-fn is_also_data(traced: &TracedExpr) -> bool {
-    let ExprKind::Name(name) = &traced.expr.kind else { return false };
-    traced.file.outline.variable(name, traced.expr.span.start).is_some_and(|binding| {
-        let mut references = traced.file.outline.references.iter();
-        references.any(|each| {
-            each.name == *name
-                && binding.scope.contains(&each.offset)
-                && each.role == ReferenceRole::Data
-        })
-    })
-}
-
-/// Marks pieces as defined somewhere other than in the call.
-fn mark_not_inline(mut pieces: Vec<StringPiece>) -> Vec<StringPiece> {
-    for piece in &mut pieces {
-        match piece {
-            StringPiece::Literal(literal) => literal.is_inline = false,
-            StringPiece::Dynamic { code, .. } => code.clear(),
-        }
-    }
-    pieces
 }
 
 /// Assigns each dynamic piece its value, if the pieces can concatenate to `value`.

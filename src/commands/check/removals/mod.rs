@@ -20,7 +20,7 @@ use tenure_core::text::{pattern, quoted};
 use super::FileFindings;
 use super::workspace::Workspace;
 use crate::lint::rules::removed_from_app;
-use crate::lint::{FindingDetails, LintContext, RelatedLocation, Violation};
+use crate::lint::{LintContext, RelatedLocation, Violation};
 use crate::syntax::source::{LocatorQuery, MatchExpectation, ParsedModule};
 use crate::sys::error::Result;
 
@@ -76,7 +76,7 @@ fn with_constant_importers(
         .filter(|path| all.insert((*path).clone()))
         .filter(|path| !super::suite_files::has_test_file_name(path))
     {
-        let module = workspace.open_file(path)?.and_then(|file| file.module);
+        let module = workspace.open_module(path)?;
         offering.extend(
             module
                 .is_some_and(|module| {
@@ -108,8 +108,8 @@ fn find_violations(
         .iter()
         .filter(|analyzed| analyzed.site.expectation != MatchExpectation::Absence)
     {
-        for (query, asks) in analyzed.constraints() {
-            let Some(need) = required_value(module, query, asks)
+        for (query, constraint) in analyzed.constraints() {
+            let Some(need) = required_value(module, query, constraint)
                 .filter(|need| !brought.iter().any(|code| code.contains(&need.0)))
             else {
                 continue;
@@ -131,16 +131,10 @@ fn find_violations(
                 line: removal.line,
                 message: "the app changes here".to_owned(),
             };
-            let violation = Violation::for_query(query, message);
-            let mut details =
-                violation.details.map_or_else(FindingDetails::default, |details| *details);
-            details.related.insert(0, related);
-            all.push(
-                Violation::new(&query.span, violation.message).with_details(FindingDetails {
-                    new_value: removal.new_value.clone(),
-                    ..details
-                }),
-            );
+            let mut violation = Violation::for_query(query, message);
+            violation.details_mut().related.insert(0, related);
+            violation.details_mut().new_value = removal.new_value.clone();
+            all.push(violation);
         }
     }
     all
@@ -149,11 +143,11 @@ fn find_violations(
 fn required_value(
     module: &ParsedModule,
     query: &LocatorQuery,
-    asks: Constraint,
+    constraint: Constraint,
 ) -> Option<(String, PageValueKind)> {
     let is_partial = || pattern!(r"[*^$|~]=|contains\(@|starts-with\(").is_match(&query.value.text);
     let is_exact = module.has_option(&module.calls()[query.call], "exact", "true");
-    Some(match asks {
+    Some(match constraint {
         Constraint::Attribute { .. } if is_partial() => return None,
         Constraint::Attribute { attribute, value } if attribute == "id" => {
             (value, PageValueKind::Id)
@@ -184,9 +178,7 @@ pub fn check_changed_constants(workspace: &Workspace) -> Result<Vec<FileFindings
     for change in workspace.tree.staged().iter().filter(|change| {
         staged.contains(&change.path) && !super::suite_files::has_test_file_name(&change.path)
     }) {
-        let (Some(old), Some(module)) =
-            (&change.old, workspace.open_file(&change.path)?.and_then(|file| file.module))
-        else {
+        let (Some(old), Some(module)) = (&change.old, workspace.open_module(&change.path)?) else {
             continue;
         };
         let old =
@@ -206,8 +198,8 @@ pub fn check_changed_constants(workspace: &Workspace) -> Result<Vec<FileFindings
         let Some(file) = workspace.open_file(&path)? else { continue };
         let Some(module) = &file.module else { continue };
         let mut findings = file.linter(module).run_rules(&LintContext::new(module));
-        findings.retain(|element_match| {
-            element_match
+        findings.retain(|finding| {
+            finding
                 .related()
                 .iter()
                 .any(|related| lines.contains(&(related.file.clone(), related.line)))

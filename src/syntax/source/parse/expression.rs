@@ -3,36 +3,18 @@
 use swc_common::Spanned;
 use swc_ecma_ast as ast;
 
-use super::span;
-use crate::syntax::source::outline::{Expr, ExprKind, is_narrowing_method, is_query_method};
+use crate::syntax::ast::{key_of, strip_types};
+use crate::syntax::eval::EvalScope;
+use crate::syntax::methods::{is_narrowing_method, is_query_method};
+use crate::syntax::parser::span;
+use crate::syntax::source::outline::{Expr, ExprKind};
 
 pub fn unknown(node: &impl Spanned) -> Expr {
     Expr { span: span(node), kind: ExprKind::Unknown }
 }
 
-/// Without parentheses and type assertions.
-pub fn strip_wrappers(expression: &ast::Expr) -> &ast::Expr {
-    match expression {
-        ast::Expr::Paren(inner) => strip_wrappers(&inner.expr),
-        ast::Expr::TsAs(inner) => strip_wrappers(&inner.expr),
-        ast::Expr::TsConstAssertion(inner) => strip_wrappers(&inner.expr),
-        ast::Expr::TsSatisfies(inner) => strip_wrappers(&inner.expr),
-        ast::Expr::TsNonNull(inner) => strip_wrappers(&inner.expr),
-        ast::Expr::TsTypeAssertion(inner) => strip_wrappers(&inner.expr),
-        other => other,
-    }
-}
-
-pub fn key_of(key: &ast::PropName) -> Option<String> {
-    match key {
-        ast::PropName::Ident(name) => Some(name.sym.to_string()),
-        ast::PropName::Str(text) => text.value.as_str().map(str::to_owned),
-        _ => None,
-    }
-}
-
 fn member(expression: &ast::Expr) -> Option<&ast::MemberExpr> {
-    match strip_wrappers(expression) {
+    match strip_types(expression) {
         ast::Expr::Member(member) => Some(member),
         ast::Expr::OptChain(chain) => chain.base.as_member(),
         _ => None,
@@ -62,18 +44,17 @@ fn return_kind(statements: &[ast::Stmt], text: &str) -> ExprKind {
 
 pub fn lower(expression: &ast::Expr, text: &str) -> Expr {
     let each = |all: &[&ast::Expr]| all.iter().map(|one| lower(one, text)).collect();
-    let kind = match strip_wrappers(expression) {
+    let kind = match strip_types(expression) {
         ast::Expr::Lit(ast::Lit::Str(string)) => {
             let whole = span(string);
             let quote = text[whole.start..].chars().next().unwrap_or('\'');
             let inner = whole.start + 1..whole.end - 1;
-            let value = string.value.as_str();
-            value.map_or(ExprKind::Unknown, |value| ExprKind::Text {
-                text: value.to_owned(),
-                quote,
-                inner,
-            })
+            let Some(value) = string.value.as_str() else { return unknown(expression) };
+            ExprKind::Text { text: value.to_owned(), quote, inner }
         }
+        literal @ (ast::Expr::Lit(_) | ast::Expr::Unary(_)) => EvalScope::default()
+            .eval(literal)
+            .map_or(ExprKind::Unknown, |value| ExprKind::Constant(value.into())),
         ast::Expr::Tpl(template) => template_kind(template, text),
         ast::Expr::Bin(sum) if sum.op == ast::BinaryOp::Add => {
             ExprKind::Concat(each(&[&sum.left, &sum.right]))
@@ -95,12 +76,11 @@ pub fn lower(expression: &ast::Expr, text: &str) -> Expr {
         ast::Expr::Fn(declared) => return_values(&declared.function, text).kind,
         ast::Expr::New(new) => ExprKind::Call(lower(&new.callee, text).into()),
         ast::Expr::Call(call) => call_kind(call, text),
-        other => member(other).map_or(ExprKind::Unknown, |member| {
-            ExprKind::Member(
-                lower(&member.obj, text).into(),
-                member_name(other).map(|named| named.1.to_owned()),
-            )
-        }),
+        other => {
+            let Some(member) = member(other) else { return unknown(expression) };
+            let key = member_name(other).map(|(_, name, _)| name.to_owned());
+            ExprKind::Member(lower(&member.obj, text).into(), key)
+        }
     };
     Expr { span: span(expression), kind }
 }
@@ -122,17 +102,14 @@ fn call_kind(call: &ast::CallExpr, text: &str) -> ExprKind {
     let Some(callee) = call.callee.as_expr() else { return ExprKind::Unknown };
     let first =
         || call.args.first().map_or(ExprKind::Unknown, |first| lower(&first.expr, text).kind);
+    let name = member_name(callee).map_or("", |(_, name, _)| name);
     match (text.get(span(callee)).unwrap_or_default(), callee.is_member()) {
         ("Object.freeze", _) => first(),
         ("require", _) => match first() {
             ExprKind::Text { text, .. } => ExprKind::Module(text),
             _ => ExprKind::Unknown,
         },
-        _ if member_name(callee)
-            .is_some_and(|(_, name, _)| is_query_method(name) || is_narrowing_method(name)) =>
-        {
-            ExprKind::Locator
-        }
+        _ if is_query_method(name) || is_narrowing_method(name) => ExprKind::Locator,
         // A long call chain would otherwise be copied once for each of its calls.
         (_, true) if member(callee).is_some_and(|member| member.obj.is_call()) => ExprKind::Unknown,
         _ => ExprKind::Call(lower(callee, text).into()),

@@ -1,18 +1,17 @@
-//! Parses a module with swc and builds its outline. swc's types stay inside this module.
+//! Builds a module's outline from swc's syntax tree.
 
 use std::rc::Rc;
 
-use expression::{key_of, lower, member_name, unknown};
-use swc_common::{BytePos, Spanned};
+use expression::{lower, member_name, unknown};
 use swc_ecma_ast as ast;
-use swc_ecma_parser::error::SyntaxError;
-use swc_ecma_parser::{EsSyntax, Parser, StringInput, Syntax, TsSyntax};
 use swc_ecma_visit::VisitWith;
 
 use super::outline::{
     Binding, Expr, ExprKind, NameReference, Outline, OutlineCall, OutlineFunction, ReferenceRole,
-    Span, makes_locator, takes_selector,
 };
+use crate::syntax::ast::{key_of, strip_types};
+use crate::syntax::methods::{makes_locator, takes_selector};
+use crate::syntax::parser::{Language, Span, span};
 
 mod expression;
 mod visit;
@@ -26,66 +25,27 @@ pub enum ParseMode {
     ReadOnly,
 }
 
-/// The error is the offset at which the parser gave up.
-pub fn parse_outline(text: &str, extension: &str, mode: ParseMode) -> Result<Outline, usize> {
-    let syntax = match extension {
-        "ts" | "mts" | "cts" | "tsx" => Syntax::Typescript(TsSyntax {
-            tsx: extension == "tsx",
-            decorators: true,
-            ..TsSyntax::default()
-        }),
-        _ => Syntax::Es(EsSyntax {
-            jsx: true,
-            decorators: true,
-            import_attributes: true,
-            explicit_resource_management: true,
-            ..EsSyntax::default()
-        }),
-    };
-    let input = StringInput::new(text, BytePos(1), BytePos(1 + text.len() as u32));
-    let mut parser = Parser::new(syntax, input, None);
-    let mut builder =
-        OutlineBuilder { text, mode, scope: 0..text.len(), ..OutlineBuilder::default() };
+pub fn build_outline(
+    program: &ast::Program,
+    text: &str,
+    language: Language,
+    mode: ParseMode,
+) -> Outline {
+    let mut builder = OutlineBuilder { text, mode, scope: 0..text.len(), ..Default::default() };
     builder.outline.calls.reserve(memchr::memchr_iter(b'(', text.as_bytes()).count());
-    let place = |error: swc_ecma_parser::error::Error| span(&error).start;
-    if extension == "json" {
-        let value = parser.parse_expr().map_err(place)?;
-        value.visit_with(&mut builder);
-        builder.outline.exports.push(("*".into(), lower(&value, text)));
-    } else {
-        parser.parse_program().map_err(place)?.visit_with(&mut builder);
-    }
+    program.visit_with(&mut builder);
     let mut outline = builder.outline;
-    // Other errors that swc recovers from concern strict mode or types, so the code may still run.
-    outline.recovered_error = parser
-        .take_errors()
-        .into_iter()
-        .find(|error| {
-            use SyntaxError::{
-                Expected, TS1005, TS1109, Unexpected, UnterminatedStrLit, UnterminatedTpl,
-            };
-            matches!(
-                error.kind(),
-                Expected(..)
-                    | Unexpected { .. }
-                    | TS1005
-                    | TS1109
-                    | UnterminatedStrLit
-                    | UnterminatedTpl
-            )
-        })
-        .map(place);
+    if let (Language::Json, ast::Program::Script(script)) = (language, program)
+        && let [ast::Stmt::Expr(value)] = &script.body[..]
+    {
+        outline.exports.push(("*".into(), lower(&value.expr, text)));
+    }
     // If a scope declares a name twice, lookups find the first declaration.
     outline.variables.reverse();
     outline.variables.sort_by(|a, b| {
         (&a.name, a.scope.start, b.scope.end).cmp(&(&b.name, b.scope.start, a.scope.end))
     });
-    Ok(outline)
-}
-
-fn span(node: &impl Spanned) -> Span {
-    let offset = |position: BytePos| (position.0 as usize).saturating_sub(1);
-    offset(node.span().lo)..offset(node.span().hi)
+    outline
 }
 
 #[derive(Default)]
@@ -139,11 +99,9 @@ impl OutlineBuilder<'_> {
                 ast::ObjectPatProp::Rest(_) => {}
             }),
             ast::Pat::Array(array) => {
-                array
-                    .elems
-                    .iter()
-                    .flatten()
-                    .for_each(|each| self.bind_pattern(each, unknown(each)));
+                for element in array.elems.iter().flatten() {
+                    self.bind_pattern(element, unknown(element));
+                }
             }
             _ => {}
         }
@@ -159,20 +117,17 @@ impl OutlineBuilder<'_> {
         self.scope = outer;
     }
 
-    fn visit_under_name(&mut self, holder: Option<&str>, node: &impl VisitWith<Self>) {
+    fn visit_under_name(&mut self, name: Option<&str>, node: &impl VisitWith<Self>) {
         let outer =
-            std::mem::replace(&mut self.enclosing_name, holder.map(Rc::from).unwrap_or_default());
+            std::mem::replace(&mut self.enclosing_name, name.map(Rc::from).unwrap_or_default());
         node.visit_children_with(self);
         self.enclosing_name = outer;
     }
 
     fn add_reference(&mut self, name: &str, offset: usize) {
         if self.mode == ParseMode::Editing {
-            self.outline.references.push(NameReference {
-                name: name.to_owned(),
-                offset,
-                role: self.role,
-            });
+            let reference = NameReference { name: name.to_owned(), offset, role: self.role };
+            self.outline.references.push(reference);
         }
     }
 
@@ -187,14 +142,9 @@ impl OutlineBuilder<'_> {
     }
 
     fn add_named_string(&mut self, name: Span, value: Option<&ast::Expr>) {
-        if let Some(ast::Expr::Lit(ast::Lit::Str(string))) = value.map(expression::strip_wrappers) {
+        if let Some(ast::Expr::Lit(ast::Lit::Str(string))) = value.map(strip_types) {
             self.outline.named_strings.push((name, span(string)));
         }
-    }
-
-    fn add_branch(&mut self, node: &(impl Spanned + VisitWith<Self>)) {
-        self.outline.branches.push(span(node));
-        node.visit_children_with(self);
     }
 
     fn add_call(&mut self, whole: Span, callee: &ast::Expr, arguments: &[ast::ExprOrSpread]) {
@@ -237,12 +187,12 @@ impl OutlineBuilder<'_> {
         for (index, argument) in arguments.iter().enumerate() {
             let is_selector =
                 takes_selector(name) && index == 0 && (!is_typing || arguments.len() > 1);
-            let action_kind = match () {
-                () if makes_locator(name) || is_selector => ReferenceRole::Locating,
-                () if is_matcher || is_typing || name == "waitForURL" => ReferenceRole::Data,
-                () => self.role,
-            };
-            let outer = std::mem::replace(&mut self.role, action_kind);
+            let outer = self.role;
+            if makes_locator(name) || is_selector {
+                self.role = ReferenceRole::Locating;
+            } else if is_matcher || is_typing || name == "waitForURL" {
+                self.role = ReferenceRole::Data;
+            }
             argument.visit_with(self);
             self.role = outer;
         }

@@ -5,8 +5,10 @@ use std::rc::Rc;
 use swc_ecma_ast as ast;
 use swc_ecma_visit::{Visit, VisitWith};
 
-use super::expression::{key_of, member_name, return_values, strip_wrappers, unknown};
-use super::{OutlineBuilder, ParseMode, span};
+use super::expression::{member_name, return_values, unknown};
+use super::{OutlineBuilder, ParseMode};
+use crate::syntax::ast::{key_of, strip_types};
+use crate::syntax::parser::span;
 use crate::syntax::source::outline::{Expr, ExprKind, ReferenceRole};
 
 fn exported_name(name: &ast::ModuleExportName) -> &str {
@@ -54,12 +56,12 @@ impl Visit for OutlineBuilder<'_> {
 
     fn visit_stmt(&mut self, statement: &ast::Stmt) {
         use ast::Stmt::{DoWhile, For, ForIn, ForOf, If, Switch, Try, While};
-        match statement {
-            If(_) | Switch(_) | Try(_) | For(_) | ForIn(_) | ForOf(_) | While(_) | DoWhile(_) => {
-                self.add_branch(statement);
-            }
-            _ => statement.visit_children_with(self),
+        if let If(_) | Switch(_) | Try(_) | For(_) | ForIn(_) | ForOf(_) | While(_) | DoWhile(_) =
+            statement
+        {
+            self.outline.branches.push(span(statement));
         }
+        statement.visit_children_with(self);
     }
 
     fn visit_ts_type(&mut self, _: &ast::TsType) {}
@@ -259,7 +261,7 @@ impl Visit for OutlineBuilder<'_> {
     }
 
     fn visit_export_default_expr(&mut self, export: &ast::ExportDefaultExpr) {
-        self.outline.exports.push(("default".into(), self.lower(strip_wrappers(&export.expr))));
+        self.outline.exports.push(("default".into(), self.lower(strip_types(&export.expr))));
         export.visit_children_with(self);
     }
 }

@@ -1,9 +1,9 @@
 //! Evaluates the expressions whose value is known without running anything: literals, constants
-//! and locators. `None` always means "not known", which keeps the statement verbatim.
+//! and locators. `None` always means "not known", which keeps a snippet verbatim.
 
 use std::collections::BTreeMap;
 
-use swc_ecma_ast::{BinaryOp, Expr, ExprOrSpread, Lit, MemberProp, Prop, PropName, UnaryOp};
+use swc_ecma_ast::{BinaryOp, Expr, ExprOrSpread, Lit, MemberProp, Prop, UnaryOp};
 use tenure_core::locator::call::{ArgValue, apply_call};
 use tenure_core::locator::{JsRegex, Locator};
 use tenure_core::secrets;
@@ -13,7 +13,7 @@ use super::ast::{self, strip_wrappers};
 /// Constants can double a string's length with every line.
 const MAX_VALUE_SIZE: usize = 1 << 20;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct EvalScope(BTreeMap<String, ArgValue>);
 
 impl EvalScope {
@@ -93,14 +93,7 @@ impl EvalScope {
     fn property(&self, property: &Prop) -> Option<(String, ArgValue)> {
         match property {
             Prop::Shorthand(name) => Some((name.sym.to_string(), self.get(&name.sym)?.clone())),
-            Prop::KeyValue(pair) => {
-                let key = match &pair.key {
-                    PropName::Ident(name) => name.sym.to_string(),
-                    PropName::Str(text) => text.value.as_str()?.to_owned(),
-                    _ => return None,
-                };
-                Some((key, self.eval(&pair.value)?))
-            }
+            Prop::KeyValue(pair) => Some((ast::key_of(&pair.key)?, self.eval(&pair.value)?)),
             _ => None,
         }
     }

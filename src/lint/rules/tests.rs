@@ -2,7 +2,7 @@ use std::path::Path;
 
 use proptest::prelude::*;
 
-use super::{FileLinter, Finding, LintContext, PasswordMask, Severities, SuiteFacts, rules};
+use crate::lint::{FileLinter, Finding, LintContext, PasswordMask, Severities, SuiteFacts, rules};
 use crate::syntax::source::SourceCache;
 
 /// Lints `code`. Bare statements are first wrapped in a test that has an assertion.
@@ -13,8 +13,9 @@ fn findings(code: &str) -> Vec<Finding> {
             "test('t', async ({{ page }}) => {{\n{code}\nawait expect(page).toHaveURL('/');\n}});"
         ),
     };
-    let (sources, severities, mut facts) =
-        (SourceCache::on_demand(|_| None), Severities::default(), SuiteFacts::default());
+    let sources = SourceCache::on_demand(|_| None);
+    let severities = Severities::default();
+    let mut facts = SuiteFacts::default();
     let Ok(module) = sources.parse_module(Path::new("/a.spec.ts"), source.into()) else {
         return Vec::new();
     };
@@ -24,19 +25,12 @@ fn findings(code: &str) -> Vec<Finding> {
         FileLinter::new(PasswordMask::new(&module), "a.spec.ts", &severities).run_rules(&context);
     facts.add_module(&context);
     facts.propagate_matches();
-    all.retain(|element_match| {
-        element_match
-            .details
-            .as_ref()
-            .and_then(|details| details.condition.as_ref())
-            .is_none_or(|condition| !facts.satisfies(condition))
-    });
+    all.retain(|finding| finding.condition().is_none_or(|condition| !facts.satisfies(condition)));
     all
 }
 
 fn broken_rules(code: &str) -> Vec<&'static str> {
-    let mut names: Vec<_> =
-        findings(code).iter().map(|element_match| element_match.rule.name).collect();
+    let mut names: Vec<_> = findings(code).iter().map(|finding| finding.rule.name).collect();
     names.dedup();
     names
 }
@@ -53,7 +47,7 @@ fn each_bad_example_breaks_its_rule_and_no_good_one_breaks_any() {
 
 #[test]
 fn other_spellings_of_a_fault_are_found() {
-    let cases: [(&str, &[&str]); 10] = [
+    let cases: [(&str, &[&str]); _] = [
         (
             "xpath",
             &[
@@ -98,6 +92,7 @@ fn other_spellings_of_a_fault_are_found() {
             &[
                 "page.locator('div[');",
                 "page.locator('#1st');",
+                "page.locator('tag=a');",
                 "page.locator('');",
                 "page.fill('input[name=a', 'x');",
             ],
@@ -142,16 +137,11 @@ fn other_spellings_of_a_fault_are_found() {
             ],
         ),
     ];
-    let mut missed = Vec::new();
     for (rule, examples) in cases {
-        missed.extend(
-            examples
-                .iter()
-                .filter(|code| broken_rules(code) != [rule])
-                .map(|code| (code, broken_rules(code))),
-        );
+        for code in examples {
+            assert_eq!(broken_rules(code), [rule], "{code}");
+        }
     }
-    assert_eq!(missed, []);
 }
 
 #[test]
@@ -174,24 +164,21 @@ fn sound_code_raises_no_alarm() {
         "await page.getByText('Close').click(); await expect(page.getByText('Close')).not.toBeVisible();",
         "function deep(page) { expect(page).toBeTruthy(); } const shallow = (page) => deep(page); test('t', async ({ page }) => { await shallow(page); });",
         "test('t', async ({ page }) => { await test.step('s', async () => { await expect.poll(() => 1).toBe(1); }); });",
+        "selectors.register('tag', engine); page.locator('tag=a');",
+        "selectors.setTestIdAttribute('data-qa'); page.locator('[data-testid=a]');",
         "test.skip('t', async () => {}); test.beforeEach(async () => {}); /a/.test('a');",
     ];
-    let alarms: Vec<_> = sound
-        .iter()
-        .map(|code| (code, broken_rules(code)))
-        .filter(|each| !each.1.is_empty())
-        .collect();
-    assert_eq!(alarms, []);
+    for code in sound {
+        assert_eq!(broken_rules(code), [""; 0], "{code}");
+    }
 }
 
 #[test]
 fn a_comment_silences_its_rule_on_its_statement_only() {
     let code = "// tenure-ignore xpath -- a vendor's widget\nawait page\n  .locator('//a')\n  .click({ force: true });\n\
         page.locator('//b'); // tenure-ignore\npage.locator('//c'); const text = 'tenure-ignore';";
-    let left: Vec<_> = findings(code)
-        .iter()
-        .map(|element_match| (element_match.rule.name, element_match.start.0))
-        .collect();
+    let left: Vec<_> =
+        findings(code).iter().map(|finding| (finding.rule.name, finding.start.0)).collect();
     assert_eq!(left, [("xpath", 7), ("force", 5)]);
     assert_eq!(broken_rules(&format!("/* tenure-ignore-file xpath, force */\n{code}")), [""; 0]);
 }
@@ -222,7 +209,7 @@ proptest! {
     fn no_finding_shows_a_password_whatever_the_selector(selector in r#"(//|text=|role=)?[a-cé😀1#.:\[\]()"'\\/=*,+~> -]{0,20}"#) {
         let code = format!("await page.locator({}).first().getByLabel('Password').fill('pl4nted-é');", tenure_core::text::js::string(&selector));
         let all = findings(&code);
-        prop_assert!(all.iter().any(|element_match| element_match.rule.name == "password-literal"));
-        prop_assert!(all.iter().all(|element_match| !element_match.snippet.contains("pl4nted") && element_match.snippet.contains(element_match.code())));
+        prop_assert!(all.iter().any(|finding| finding.rule.name == "password-literal"));
+        prop_assert!(all.iter().all(|finding| !finding.snippet.contains("pl4nted") && finding.snippet.contains(finding.code())));
     }
 }
