@@ -22,11 +22,8 @@ pub struct PasswordMask<'a> {
 
 impl<'a> PasswordMask<'a> {
     pub fn new(module: &'a ParsedModule) -> Self {
-        let mut secrets: Vec<Span> = password_literal::find_passwords(module)
-            .iter()
-            .map(|span| span.start + 1..span.end - 1)
-            .collect();
-        secrets.sort_by_key(|span| span.start);
+        let quoted = password_literal::find_passwords(module);
+        let secrets: Vec<Span> = quoted.iter().map(|span| span.start + 1..span.end - 1).collect();
         let is_rare =
             |value: &&str| value.len() >= 6 && !value.bytes().all(|c| c.is_ascii_alphabetic());
         let mut values: Vec<&str> =
@@ -47,14 +44,15 @@ impl<'a> PasswordMask<'a> {
     }
 
     pub fn redacted_code(&self, span: &Span) -> String {
-        let (mut code, mut position) = (String::new(), span.start);
+        let mut code = String::new();
+        let mut position = span.start;
         let first = self.secrets.partition_point(|secret| secret.end <= span.start);
         for secret in self.secrets[first..].iter().take_while(|secret| secret.start < span.end) {
-            code += self.file.text.get(position..secret.start).unwrap_or_default();
+            code += self.file.code(&(position..secret.start));
             code += "***";
             position = secret.end;
         }
-        code += self.file.text.get(position..span.end).unwrap_or_default();
+        code += self.file.code(&(position..span.end));
         if self.values.is_empty() { code } else { self.redact(&code) }
     }
 
@@ -64,8 +62,8 @@ impl<'a> PasswordMask<'a> {
         let within = |offset: usize| text.floor_char_boundary(offset.clamp(line.start, line.end));
         let start = within(span.start);
         let end = within(span.end.min(start + 2 * CONTEXT_BYTES));
-        let (first, last) =
-            (within(start.saturating_sub(CONTEXT_BYTES)), within(end + CONTEXT_BYTES));
+        let first = within(start.saturating_sub(CONTEXT_BYTES));
+        let last = within(end + CONTEXT_BYTES);
         if !self.is_parsed
             && let Cow::Owned(masked) = redact_password_literals(&text[first..last])
         {

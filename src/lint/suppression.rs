@@ -48,13 +48,8 @@ fn statement_after(file: &SourceFile, comment: usize) -> RangeInclusive<usize> {
         (comment + 1..).find(|line| !text(*line).trim_start().starts_with("//")).unwrap_or(comment);
     let is_open = |line: usize| {
         let code = text(line).trim_end();
-        !code.is_empty()
-            && !code.ends_with(';')
-            && !code.ends_with(") {")
-            && !code.ends_with("=> {")
+        !code.is_empty() && ![";", ") {", "=> {"].iter().any(|end| code.ends_with(end))
     };
-    first
-        ..=(first..)
-            .find(|line| !is_open(*line) || indent(line + 1) <= indent(first))
-            .unwrap_or(first)
+    let last = (first..).find(|line| !is_open(*line) || indent(line + 1) <= indent(first));
+    first..=last.unwrap_or(first)
 }

@@ -18,6 +18,7 @@ impl<T: for<'a> VisitWith<Walker<'a>> + ?Sized> Tree for T {}
 
 macro_rules! nodes {
     ($($method:ident: $kind:ident,)*) => {
+        #[expect(dead_code, reason = "a `PropName` is only ever skipped")]
         pub enum Node<'a> {
             $($kind(&'a $kind),)*
         }

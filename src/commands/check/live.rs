@@ -103,10 +103,10 @@ fn failure_to_finding(workspace: &Workspace, failure: LiveFailure) -> Result<Fil
     let span =
         span_at(module.as_ref().filter(|_| failure.is_locator_failure), &unparsed, &failure.place);
 
-    let tests = match &failure.tests[..] {
-        [] => String::new(),
-        [only] => format!(" (in {})", excerpt(only, 160)),
-        [first, others @ ..] => format!(" (in {} and {} more)", excerpt(first, 160), others.len()),
+    let tests = match (failure.tests.first().map(|test| excerpt(test, 160)), failure.tests.len()) {
+        (None, _) => String::new(),
+        (Some(only), 1) => format!(" (in {only})"),
+        (Some(first), count) => format!(" (in {first} and {} more)", count - 1),
     };
     let mut violation = Violation::new(&span, failure.message + &tests);
     let details = violation.details_mut();

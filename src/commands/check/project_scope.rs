@@ -1,7 +1,7 @@
 //! Finds the project that each file belongs to, and its settings. A repository may have several.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -80,10 +80,12 @@ impl ProjectScopes {
             .or(settings)
             .or_else(|| holding("package.json"))
             .or_else(|| holding(".git"));
-        let place = (root.unwrap_or(&self.default_root).to_owned(), settings.map(Path::to_owned));
-        let known = self.by_root.borrow().get(&place).cloned();
-        let project = known.map_or_else(|| self.load(&place.0, settings).map(Rc::new), Ok)?;
-        self.by_root.borrow_mut().insert(place, project.clone());
+        let root = root.unwrap_or(&self.default_root);
+        let project = match self.by_root.borrow_mut().entry((root.into(), settings.map(Into::into)))
+        {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(Rc::new(self.load(root, settings)?)).clone(),
+        };
         self.by_folder.borrow_mut().insert(folder.to_owned(), project.clone());
         Ok(project)
     }

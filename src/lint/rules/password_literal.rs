@@ -16,14 +16,14 @@ pub const RULE: Rule = Rule {
     check: Some(check),
 };
 
+const PASSWORD_SETTERS: &[&str] = &["fillpassword", "enterpassword", "typepassword", "setpassword"];
+
 fn check(context: &LintContext) -> Vec<Violation> {
-    find_passwords(context.module)
-        .iter()
-        .map(|span| Violation::new(span, "a password is hard-coded here"))
-        .collect()
+    let spans = find_passwords(context.module);
+    spans.iter().map(|span| Violation::new(span, "a password is hard-coded here")).collect()
 }
 
-/// The span of each password literal, including its quotes.
+/// The span of each password literal, including its quotes, in source order.
 pub fn find_passwords(module: &ParsedModule) -> Vec<Span> {
     let typed = module.calls().iter().filter_map(|call| password_argument(module, call));
     let typed =
@@ -38,13 +38,13 @@ pub fn find_passwords(module: &ParsedModule) -> Vec<Span> {
 }
 
 fn password_argument<'a>(module: &ParsedModule, call: &'a OutlineCall) -> Option<&'a Expr> {
-    let is_about_it = |code: &str| {
+    let is_password = |code: &str| {
         is_password_label(code)
             || pattern!(r"(^|[^a-zA-Z])(?i-u:pwd?|pass)([^a-zA-Z]|$)").is_match(code)
     };
     match (&*call.name, &call.arguments[..]) {
         ("fill" | "type", [field, value, ..]) if module.is_shorthand(call) => {
-            is_about_it(module.code(&field.span)).then_some(value)
+            is_password(module.code(&field.span)).then_some(value)
         }
         ("fill" | "type" | "pressSequentially", [value, ..]) => {
             let declared = module.local_locator(&call.receiver).map(|span| module.code(span));
@@ -56,21 +56,14 @@ fn password_argument<'a>(module: &ParsedModule, call: &'a OutlineCall) -> Option
             let field =
                 field.filter(|last| !last.arguments.is_empty()).map(|last| module.code(&last.span));
             let field = field.or(call.receiver.name()).unwrap_or(module.receiver_code(call));
-            (is_about_it(field) || declared.is_some_and(is_about_it)).then_some(value)
+            (is_password(field) || declared.is_some_and(is_password)).then_some(value)
         }
         (name, [.., user, value]) if starts_with_any(name, &["login", "logon", "signin"]) => {
             (value.text().is_some_and(|text| !text.starts_with('/') && !text.contains("://"))
                 && module.code(&user.span) != "page")
                 .then_some(value)
         }
-        (name, [value])
-            if starts_with_any(
-                name,
-                &["fillpassword", "enterpassword", "typepassword", "setpassword"],
-            ) =>
-        {
-            Some(value)
-        }
+        (name, [value]) if starts_with_any(name, PASSWORD_SETTERS) => Some(value),
         _ => None,
     }
 }
@@ -83,10 +76,8 @@ fn starts_with_any(name: &str, starts: &[&str]) -> bool {
 
 fn is_password_name(name: &str) -> bool {
     let ends = |end: &str| {
-        name.len()
-            .checked_sub(end.len())
-            .and_then(|at| name.get(at..))
-            .is_some_and(|own| own.eq_ignore_ascii_case(end))
+        let own = name.get(name.len().saturating_sub(end.len())..);
+        own.is_some_and(|own| own.eq_ignore_ascii_case(end))
     };
     ["password", "passwd", "passphrase", "pwd", "_pass"].into_iter().any(ends)
         && !pattern!("(?i-u)forgot|reset|show|change").is_match(name)

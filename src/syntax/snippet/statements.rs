@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use swc_common::Spanned;
-use swc_ecma_ast::{Decl, ForHead, ReturnStmt, Stmt};
+use swc_ecma_ast::{BlockStmt, Decl, ForHead, ReturnStmt, Stmt};
 use tenure_core::flow::{Action, Check, Op};
 use tenure_core::locator::call::ArgValue;
 
@@ -73,7 +73,9 @@ impl<'a> Snippet<'a> {
 
     fn lower(&self) -> Vec<LoweredStep> {
         let mut scope = EvalScope::new(self.page);
-        let (mut lowered, mut constants, mut index) = (Vec::new(), Vec::new(), 0);
+        let mut lowered = Vec::new();
+        let mut constants = Vec::new();
+        let mut index = 0;
         while let Some(statement) = self.statements.get(index) {
             let mut extended = scope.clone();
             let end = match self.lower_statement(statement, &mut extended) {
@@ -120,17 +122,16 @@ impl<'a> Snippet<'a> {
                 let ForHead::VarDecl(head) = &each.left else { return None };
                 let name = ast::bound_name(&head.decls.first()?.name)?;
                 let ArgValue::List(items) = scope.eval(&each.right)? else { return None };
-                let has_inner_loop = each
-                    .body
-                    .as_block()
-                    .is_none_or(|b| b.stmts.iter().any(|s| s.is_for_of() || s.is_block()));
+                let is_flat =
+                    |block: &BlockStmt| !block.stmts.iter().any(|s| s.is_for_of() || s.is_block());
+                let can_unroll = each.body.is_expr() || each.body.as_block().is_some_and(is_flat);
                 let mut ops = Vec::new();
                 for item in items {
                     let mut inner = scope.clone();
                     inner.bind(name, item);
-                    let body =
-                        Some(&*each.body).filter(|body| body.is_expr() || !has_inner_loop)?;
-                    ops.extend(self.lower_statement(body, &mut inner)?);
+                    ops.extend(
+                        self.lower_statement(can_unroll.then_some(&each.body)?, &mut inner)?,
+                    );
                 }
                 (ops.len() <= MAX_UNROLLED_STEPS).then_some(ops)
             }

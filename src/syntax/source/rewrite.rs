@@ -7,7 +7,7 @@ use tenure_core::text::{self, js};
 use super::call_chain::{ArgumentContent, CallChain, SourceCall, TracedArgument};
 use super::change::{EditEffect, LocatorEdit, Splice};
 use super::outline::OutlineCall;
-use super::trace::{StringPiece, TracedLiteral, Tracer};
+use super::trace::{StringPiece, TracedLiteral, Tracer, split_by};
 use super::{SourceCache, SourceFile, Span};
 use crate::syntax::methods::takes_selector;
 
@@ -304,14 +304,10 @@ fn distribute_over_literals<'a>(
     // The outermost template's literals may change; the pieces between them must not.
     let outermost = (0..pieces.len()).filter_map(literal).map(|each| each.names.len()).min()?;
     let free = |index: usize| literal(index).filter(|literal| literal.names.len() == outermost);
-    let part = |index: usize| match free(index) {
-        Some(_) => "(.*)".to_owned(),
-        None => format!("({})", regex::escape(pieces[index].value())),
-    };
-    let pattern = format!("(?s)^{}$", (0..pieces.len()).map(part).collect::<String>());
-    let found = regex::Regex::new(&pattern).ok()?.captures(value)?;
-    let texts =
-        (0..pieces.len()).filter_map(|index| Some((free(index)?, found[index + 1].to_owned())));
+    let pattern =
+        |index: usize| free(index).map_or(regex::escape(pieces[index].value()), |_| ".*".into());
+    let parts = split_by((0..pieces.len()).map(pattern), value)?.into_iter().enumerate();
+    let texts = parts.filter_map(|(index, part)| Some((free(index)?, part.to_owned())));
     Some(texts.filter(|(literal, text)| literal.text != *text).collect())
 }
 

@@ -47,7 +47,8 @@ pub enum QueryKind {
 
 impl ParsedModule<'_> {
     pub(super) fn find_sites(&self) -> Vec<LocatorSite> {
-        let (mut sites, mut index) = (Vec::new(), 0);
+        let mut sites = Vec::new();
+        let mut index = 0;
         while index < self.calls().len() {
             let site = self.site_at(index);
             index = site.as_ref().map_or(index + 1, |site| site.call_range.end);

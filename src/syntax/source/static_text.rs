@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::outline::ExprKind;
-use super::trace::{TracedExpr, Tracer};
+use super::trace::{TracedExpr, Tracer, concatenations};
 use super::{SourceFile, Span};
 
 /// Marks a part of a text that is known only at run time.
@@ -65,10 +65,14 @@ impl Tracer<'_> {
                     all.push(StaticText { definition, ..StaticText::inline(text) })
                 }
                 ExprKind::Concat(parts) => {
-                    let start = vec![StaticText { definition, ..StaticText::inline("") }];
-                    all.extend(parts.iter().fold(start, |heads, part| {
-                        concat_all(&heads, &self.static_texts(&value.with_expr(part), depth + 1))
-                    }));
+                    let start = StaticText { definition, ..StaticText::inline("") };
+                    let texts = |part| self.static_texts(&value.with_expr(part), depth + 1);
+                    all.extend(concatenations(
+                        start,
+                        parts.iter().map(texts),
+                        MAX_ALTERNATIVES,
+                        join,
+                    ));
                 }
                 _ => all.push(StaticText::dynamic()),
             }
@@ -82,15 +86,13 @@ impl Tracer<'_> {
     }
 }
 
-fn concat_all(heads: &[StaticText], tails: &[StaticText]) -> Vec<StaticText> {
-    let join = |head: &StaticText, tail: &StaticText| match head.text.len() + tail.text.len() {
-        length if length > MAX_TEXT_BYTES => StaticText::dynamic(),
-        _ => StaticText {
-            text: format!("{}{}", head.text, tail.text),
-            definition: head.definition.clone().or(tail.definition.clone()),
-            is_alternative: head.is_alternative || tail.is_alternative,
-        },
-    };
-    let each = heads.iter().flat_map(|head| tails.iter().map(move |tail| join(head, tail)));
-    each.take(MAX_ALTERNATIVES).collect()
+fn join(head: &StaticText, tail: &StaticText) -> StaticText {
+    if head.text.len() + tail.text.len() > MAX_TEXT_BYTES {
+        return StaticText::dynamic();
+    }
+    StaticText {
+        text: format!("{}{}", head.text, tail.text),
+        definition: head.definition.clone().or(tail.definition.clone()),
+        is_alternative: head.is_alternative || tail.is_alternative,
+    }
 }

@@ -106,6 +106,17 @@ fn what_would_lose_a_parameter_a_choice_or_a_comment_is_refused() {
     }
 }
 
+#[test]
+fn constants_are_evaluated_as_in_a_snippet() {
+    let calls = "getByRole('row', { name: /a\\/b/i, selected: false, level: 2 }).nth(-1)";
+    let sources = SourceCache::on_demand(|_| None);
+    let module = sources.parse_module(Path::new("/a.ts"), format!("page.{calls}").into()).unwrap();
+    let expected = crate::syntax::snippet::parse_locator(calls).unwrap();
+    let parts =
+        module.site_calls(&module.sites[0]).flat_map(|call| module.locator_parts(call).unwrap().0);
+    assert_eq!(Vec::from_iter(parts), expected.0);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, ..crate::testing::seeded() })]
 

@@ -191,13 +191,10 @@ impl<'a> Tracer<'a> {
                     })])
                 }
                 ExprKind::Concat(parts) => {
-                    all.extend(parts.iter().fold(vec![vec![]], |heads, part| {
-                        let tails = self.decompositions(&value.with_expr(part));
-                        let joined = heads.iter().flat_map(|head: &Vec<StringPiece>| {
-                            tails.iter().map(move |tail| [&head[..], tail].concat())
-                        });
-                        joined.take(MAX_DECOMPOSITIONS).collect()
-                    }))
+                    let choices =
+                        parts.iter().map(|part| self.decompositions(&value.with_expr(part)));
+                    let join = |head: &Vec<_>, tail: &Vec<_>| [&head[..], tail].concat();
+                    all.extend(concatenations(Vec::new(), choices, MAX_DECOMPOSITIONS, join));
                 }
                 _ => {}
             }
@@ -315,22 +312,37 @@ fn inline_code(traced: &TracedExpr) -> String {
     code.unwrap_or_default().to_owned()
 }
 
+/// Up to `limit` ways to extend `start` with one of the choices for each part in turn.
+pub(super) fn concatenations<T>(
+    start: T,
+    choices: impl Iterator<Item = Vec<T>>,
+    limit: usize,
+    join: impl Fn(&T, &T) -> T,
+) -> Vec<T> {
+    choices.fold(vec![start], |heads, tails| {
+        let joined = heads.iter().flat_map(|head| tails.iter().map(|tail| join(head, tail)));
+        joined.take(limit).collect()
+    })
+}
+
+/// The part of `value` that each regex matches, if they match all of it in sequence.
+pub(super) fn split_by(patterns: impl Iterator<Item = String>, value: &str) -> Option<Vec<&str>> {
+    let groups: String = patterns.map(|pattern| format!("({pattern})")).collect();
+    let found = regex::Regex::new(&format!("(?s)^{groups}$")).ok()?.captures(value)?;
+    found.iter().skip(1).map(|part| Some(part?.as_str())).collect()
+}
+
 /// Assigns each dynamic piece its value, if the pieces can concatenate to `value`.
 fn align(mut pieces: Vec<StringPiece>, value: &str) -> Option<Vec<StringPiece>> {
-    let part = |piece: &StringPiece| match piece {
-        StringPiece::Literal(literal) => format!("({})", regex::escape(&literal.text)),
-        StringPiece::Dynamic { .. } => "(.*?)".to_owned(),
-    };
-    match &mut pieces[..] {
-        [StringPiece::Literal(literal)] => return (literal.text == value).then_some(pieces),
-        [StringPiece::Dynamic { .. }] => return None,
-        _ => {}
+    if let [only] = &pieces[..] {
+        return (only.literal()?.text == value).then_some(pieces);
     }
-    let pattern = format!("(?s)^{}$", pieces.iter().map(part).collect::<String>());
-    let found = regex::Regex::new(&pattern).ok()?.captures(value)?;
-    for (piece, part) in pieces.iter_mut().zip(found.iter().skip(1)) {
+    let literals = pieces.iter().map(StringPiece::literal);
+    let patterns = literals.map(|each| each.map_or(".*?".into(), |each| regex::escape(&each.text)));
+    let parts = split_by(patterns, value)?;
+    for (piece, part) in pieces.iter_mut().zip(parts) {
         if let StringPiece::Dynamic { value, .. } = piece {
-            *value = part?.as_str().to_owned();
+            *value = part.to_owned();
         }
     }
     Some(pieces)
