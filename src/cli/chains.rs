@@ -8,10 +8,12 @@ use tenure_core::text::{capitalize, pluralize};
 
 use super::args::{FlowArguments, HealArguments, ReplayArguments};
 use super::console::Console;
-use super::output::{Output, display_path, join_blocks};
+use super::output::{Output, display_paths, evidence_lines, indented, join_blocks, round_seconds};
 use super::{heal, settings};
-use crate::commands::heal::HealReport;
-use crate::commands::record::RecordReport;
+use crate::commands::heal::chain::heal as heal_chain;
+use crate::commands::heal::{HealMode, HealReport};
+use crate::commands::ingest;
+use crate::commands::record::{RecordReport, record_chain};
 use crate::runtime::chain::{self, ChainFailure, ChainRunResult};
 use crate::sys::error::{Error, Result};
 
@@ -30,65 +32,48 @@ pub fn parse_chain_paths(arguments: &[String]) -> Result<Option<Vec<PathBuf>>> {
 }
 
 /// Collects the result of each chain's run.
-struct ChainResults<'a> {
-    folder: &'a Path,
+#[derive(Default)]
+struct ChainResults {
     blocks: Vec<Vec<String>>,
-    errors: Vec<Error>,
-    json: Vec<Value>,
-    exit_code: u8,
+    entries: Vec<Value>,
+    /// The errors and the exit code. Its JSON is the first error.
+    output: Output,
 }
 
-impl<'a> ChainResults<'a> {
-    fn new(folder: &'a Path) -> Self {
-        Self { folder, blocks: Vec::new(), errors: Vec::new(), json: Vec::new(), exit_code: 0 }
-    }
-
-    /// `headline` is printed if the run passed. `more` holds extra fields for its JSON.
+impl ChainResults {
+    /// `headline` is printed if the run passed. `entry` holds extra fields for its JSON.
     fn add_run(
         &mut self,
         path: &Path,
-        run_result: &ChainRunResult,
+        run: &ChainRunResult,
         headline: Option<String>,
-        mut more: Value,
+        mut entry: Value,
+        folder: &Path,
     ) {
-        let mut lines: Vec<String> = match &run_result.failure {
-            Some(failure) => self.failure_lines(path, failure),
-            None => headline.into_iter().collect(),
-        };
-        lines.extend(run_result.notes.iter().map(|note| format!("Note: {note}.")));
+        let failure = run.failure.as_ref();
+        let mut lines =
+            failure.map_or(Vec::from_iter(headline), |each| failure_lines(path, each, folder));
+        lines.extend(run.notes.iter().map(|note| format!("Note: {note}.")));
         self.blocks.push(lines);
-        self.exit_code = self.exit_code.max(u8::from(run_result.failure.is_some()));
-        more["chain"] = json!(path);
-        more["status"] = json!(if run_result.failure.is_some() { "failed" } else { "passed" });
-        more["failure"] = json!(run_result.failure.as_ref().map(|failure| json!({
+        self.output.exit_code = self.output.exit_code.max(failure.is_some().into());
+        entry["chain"] = json!(path);
+        entry["status"] = json!(if failure.is_some() { "failed" } else { "passed" });
+        entry["failure"] = json!(failure.map(|failure| json!({
             "step": failure.step,
             "line": failure.line,
             "class": failure.class.label(),
             "reason": failure.reason,
             "locator": failure.locator,
             "submit_failed": failure.is_submit,
-            "evidence": failure.evidence.iter().map(|file| display_path(file, self.folder)).collect::<Vec<_>>(),
+            "evidence": display_paths(&failure.evidence, folder),
         })));
-        more["notes"] = json!(run_result.notes);
-        self.json.push(more);
-    }
-
-    fn failure_lines(&self, path: &Path, failure: &ChainFailure) -> Vec<String> {
-        let ChainFailure { step, line, class, .. } = failure;
-        let details = failure.locator.iter().cloned().chain([capitalize(&failure.reason)]);
-        let kept =
-            failure.evidence.iter().map(|file| format!("Kept {}", display_path(file, self.folder)));
-        let headline = format!("{}:{line}: step {step} failed: {}", path.display(), class.label());
-        [headline]
-            .into_iter()
-            .chain(details.chain(kept).map(|detail| format!("  {detail}")))
-            .collect()
+        entry["notes"] = json!(run.notes);
+        self.entries.push(entry);
     }
 
     fn add_error(&mut self, path: &Path, error: Error) {
-        self.exit_code = self.exit_code.max(error.exit_code());
         let is_refusal = matches!(error, Error::Refused(_));
-        self.json.push(json!({
+        self.entries.push(json!({
             "chain": path,
             "status": if is_refusal { "refused" } else { "error" },
             "kind": error.kind(),
@@ -96,62 +81,58 @@ impl<'a> ChainResults<'a> {
             "next_step": error.next_step(),
         }));
         if is_refusal {
+            self.output.exit_code = self.output.exit_code.max(error.exit_code());
             self.blocks
                 .push(vec![format!("{} was not run: {error}", path.display()), error.next_step()]);
         } else {
-            self.errors.push(error);
+            let json = self.output.add_error(&error);
+            if self.output.json.is_null() {
+                self.output.json["error"] = json;
+            }
         }
     }
 
     /// `summary` is the command's report on the chains that ran, if any did.
     fn into_output(self, summary: Option<Output>) -> Output {
-        let errors: Vec<Output> = self.errors.iter().map(Output::from_error).collect();
-        let nothing = || Output {
-            json: errors.first().map_or(json!({}), |first| first.json.clone()),
-            ..Output::default()
-        };
-        let Output { text, markdown, mut json, exit_code, .. } = summary.unwrap_or_else(nothing);
-        json["chains"] = json!(self.json);
+        let Output { json, errors, exit_code, .. } = self.output;
+        let mut output = summary.unwrap_or(Output { json, ..Output::default() });
+        output.json["chains"] = self.entries.into();
         let own = join_blocks(&self.blocks);
-        let gap = if own.is_empty() || text.is_empty() { "" } else { "\n" };
-        let errors = errors.into_iter().map(|error| error.errors).collect();
-        Output {
-            text: format!("{own}{gap}{text}"),
-            errors,
-            json,
-            exit_code: exit_code.max(self.exit_code),
-            markdown,
-            is_printed: false,
-        }
+        let gap = if own.is_empty() || output.text.is_empty() { "" } else { "\n" };
+        let text = format!("{own}{gap}{}", output.text);
+        Output { text, errors, exit_code: exit_code.max(output.exit_code), ..output }
     }
 }
 
+fn failure_lines(path: &Path, failure: &ChainFailure, folder: &Path) -> Vec<String> {
+    let ChainFailure { step, line, class, .. } = failure;
+    let mut lines =
+        vec![format!("{}:{line}: step {step} failed: {}", path.display(), class.label())];
+    lines.extend(indented(failure.locator.iter().chain([&capitalize(&failure.reason)])));
+    lines.extend(indented(evidence_lines(&failure.evidence, folder)));
+    lines
+}
+
 pub async fn replay(flags: &ReplayArguments, folder: &Path, console: &Console) -> Result<Output> {
-    let (options, mut results) =
-        (settings::for_chain(&flags.flow, &flags.chain, folder)?, ChainResults::new(folder));
+    let options = settings::for_chain(&flags.flow, &flags.chain, folder)?;
     let history = settings::for_history_with_config(&flags.history, &flags.flow, folder)?;
+    let mut results = ChainResults::default();
     for path in &flags.chains {
         match chain::replay(path, &options, console).await {
             Ok(mut replayed) => {
-                let unkept =
-                    crate::commands::ingest::add_replay(&replayed, &options.oracle, &history).err();
-                replayed
-                    .run_result
-                    .notes
-                    .extend(unkept.map(|error| format!("The run is not in the history: {error}")));
+                if let Err(error) = ingest::add_replay(&replayed, &options.oracle, &history) {
+                    replayed
+                        .run_result
+                        .notes
+                        .push(format!("The run is not in the history: {error}"));
+                }
                 let chain::ChainReplayReport { origin, steps, duration, run_result, .. } = replayed;
-                let seconds = (duration.as_secs_f64() * 10.0).round() / 10.0;
-                let headline = format!(
-                    "{} passed: {} in {seconds} s on {origin}",
-                    path.display(),
-                    pluralize(steps, "step")
-                );
-                results.add_run(
-                    path,
-                    &run_result,
-                    Some(headline),
-                    json!({ "origin": origin, "steps": steps, "seconds": seconds }),
-                );
+                let seconds = round_seconds(duration.as_secs_f64());
+                let entry = json!({ "origin": origin, "steps": steps, "seconds": seconds });
+                let steps = pluralize(steps, "step");
+                let headline =
+                    format!("{} passed: {steps} in {seconds} s on {origin}", path.display());
+                results.add_run(path, &run_result, Some(headline), entry, folder);
             }
             Err(error) => results.add_error(path, error),
         }
@@ -165,15 +146,16 @@ pub async fn record(
     folder: &Path,
     console: &Console,
 ) -> Result<Output> {
-    let (options, mut results) =
-        (settings::for_chain(flags, &Default::default(), folder)?, ChainResults::new(folder));
+    let options = settings::for_chain(flags, &Default::default(), folder)?;
+    let mut results = ChainResults::default();
     let mut all: Option<RecordReport> = None;
     for path in paths {
-        match crate::commands::record::record_chain(path, &options, console).await {
+        match record_chain(path, &options, console).await {
             Ok((recorded, run_result)) => {
-                results.add_run(path, &run_result, None, json!({}));
+                results.add_run(path, &run_result, None, json!({}), folder);
                 let all = all.get_or_insert_default();
-                (all.passed, all.locators) = (all.passed + recorded.passed, recorded.locators);
+                all.passed += recorded.passed;
+                all.locators = recorded.locators;
                 all.failed.extend(recorded.failed);
                 all.changed_files.extend(recorded.changed_files);
             }
@@ -186,33 +168,32 @@ pub async fn record(
 pub async fn heal(
     paths: &[PathBuf],
     flags: &HealArguments,
-    mode: &crate::commands::heal::HealMode,
+    mode: &HealMode,
     folder: &Path,
     console: &Console,
 ) -> Result<Output> {
-    let (options, mut results) =
-        (settings::for_chain(&flags.suite.flow, &flags.chain, folder)?, ChainResults::new(folder));
-    let (mut all, mut confirming): (Option<HealReport>, f64) = (None, 0.0);
+    let options = settings::for_chain(&flags.suite.flow, &flags.chain, folder)?;
+    let mut results = ChainResults::default();
+    let mut reports = Vec::new();
+    let mut confirming = 0.0_f64;
     for path in paths {
-        match crate::commands::heal::chain::heal(path, &options, mode.clone(), console).await {
+        match heal_chain(path, &options, mode.clone(), console).await {
             Ok(chain) => {
-                results.add_run(path, &chain.last_run, None, json!({}));
+                results.add_run(path, &chain.last_run, None, json!({}), folder);
                 // The chain finished only with a repair that cannot be written.
-                if let Some(last) = results.json.last_mut().filter(|_| chain.report.failed > 0) {
+                if let Some(last) = results.entries.last_mut().filter(|_| chain.report.failed > 0) {
                     last["status"] = json!("failed");
                 }
                 confirming += chain.confirm_time.as_secs_f64();
-                all = Some(match all {
-                    Some(earlier) => earlier.merge(chain.report),
-                    None => chain.report,
-                });
+                reports.push(chain.report);
             }
             Err(error) => results.add_error(path, error),
         }
     }
-    let mut summary = all.map(|all| heal::heal_output(&all, folder));
-    summary.iter_mut().for_each(|summary| {
-        summary.json["confirming_seconds"] = json!((confirming * 100.0).round() / 100.0)
-    });
+    let mut summary =
+        reports.into_iter().reduce(HealReport::merge).map(|all| heal::heal_output(&all, folder));
+    if let Some(summary) = &mut summary {
+        summary.json["confirming_seconds"] = json!((confirming * 100.0).round() / 100.0);
+    }
     Ok(results.into_output(summary))
 }

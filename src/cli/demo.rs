@@ -1,6 +1,5 @@
 //! `tenure demo`: prints the result of each stage as it finishes.
 
-use std::io::Write;
 use std::path::Path;
 
 use serde_json::json;
@@ -8,7 +7,7 @@ use serde_json::json;
 use super::args::DemoArguments;
 use super::console::Console;
 use super::graduate::{self, GraduationOutcome};
-use super::output::Output;
+use super::output::{Output, Printer};
 use super::{heal, interruptible};
 use crate::commands::demo::{self, DemoEvent};
 use crate::sys::files;
@@ -19,9 +18,11 @@ pub async fn run(
     console: &Console,
     is_text: bool,
 ) -> Output {
-    let (mut outcomes, mut heals) = (Vec::new(), Vec::new());
-    let tell = |act: DemoEvent| {
-        let text = match act {
+    let mut out = Printer::new();
+    let mut outcomes = Vec::new();
+    let mut heals = Vec::new();
+    let on_event = |event: DemoEvent| {
+        let text = match event {
             DemoEvent::Message(text) => text,
             DemoEvent::Graduated(graduated) => {
                 let test = files::read_text(&graduated.test).unwrap_or_default();
@@ -35,14 +36,24 @@ pub async fn run(
             }
         };
         if is_text {
-            let _ = console.suspend_spinner(|| writeln!(std::io::stdout(), "{text}"));
+            console.suspend_spinner(|| {
+                out.text(&format!("{text}\n"));
+                out.flush();
+            });
         }
     };
-    let ended = interruptible(demo::run(command.folder.as_deref(), console, tell)).await;
-    let told = outcomes.len();
+    let ended = interruptible(demo::run(command.folder.as_deref(), console, on_event)).await;
+    let printed = outcomes.len();
     outcomes
         .extend(ended.err().map(|error| GraduationOutcome { recording: None, result: Err(error) }));
     let mut json = graduate::to_output(&outcomes, folder).json;
     json["heals"] = json!(heals);
-    Output { json, ..graduate::to_output(&outcomes[told..], folder) }
+    let rest = Output { json, ..graduate::to_output(&outcomes[printed..], folder) };
+    if !is_text {
+        return rest;
+    }
+    console.suspend_spinner(|| {
+        out.text(&rest.text);
+        out.finish(rest)
+    })
 }

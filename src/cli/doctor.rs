@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::args::DoctorArguments;
-use super::output::{Output, join_blocks};
+use super::output::Output;
 use super::settings;
 use crate::commands::doctor::{self, DoctorCheck, Health};
 use crate::runtime::project::{Project, RunnerArguments};
@@ -19,22 +19,18 @@ pub async fn run(flags: &DoctorArguments, folder: &Path) -> Result<Output> {
     });
     let mut all = vec![DoctorCheck::from_result("settings", file)];
     all.extend(doctor::run_checks(&project, &runner).await);
-    let word = |health| match health {
-        Health::Ok => "ok",
-        Health::Warning => "warning",
-        Health::Broken => "error",
-    };
-    let lines = all.iter().flat_map(|each| {
-        let next = each.next_step.iter().map(|step| format!("{:21}{step}", ""));
-        [format!("{:8}{:13}{}", word(each.health), each.subject, each.detail)]
-            .into_iter()
-            .chain(next)
-    });
-    let checks = all.iter().map(|each| json!({ "subject": each.subject, "status": word(each.health), "detail": each.detail, "next_step": each.next_step }));
-    Ok(Output {
-        text: join_blocks(&[lines.collect()]),
-        json: json!({ "checks": checks.collect::<Vec<_>>() }),
-        exit_code: u8::from(all.iter().any(|each| each.health == Health::Broken)),
-        ..Output::default()
-    })
+    let mut lines = Vec::new();
+    let mut checks = Vec::new();
+    for DoctorCheck { subject, health, detail, next_step } in &all {
+        let status = match health {
+            Health::Ok => "ok",
+            Health::Warning => "warning",
+            Health::Broken => "error",
+        };
+        lines.push(format!("{status:8}{subject:13}{detail}"));
+        lines.extend(next_step.iter().map(|step| format!("{:21}{step}", "")));
+        checks.push(json!({ "subject": subject, "status": status, "detail": detail, "next_step": next_step }));
+    }
+    let is_broken = all.iter().any(|each| each.health == Health::Broken);
+    Ok(Output::new(&[lines], json!({ "checks": checks })).failing_if(is_broken))
 }

@@ -9,7 +9,7 @@ use tenure_core::text::pluralize;
 use super::args::GenerateArguments;
 use super::console::Console;
 use super::heal::{self, PathDisplay};
-use super::output::{Output, display_path, join_blocks};
+use super::output::{Output, display_path, display_paths, evidence_lines, indented, json_array};
 use super::{model, settings};
 use crate::commands::generate::{self, GenerateReport, GeneratedTest, SpecDrift};
 use crate::commands::graduate::GraduateOptions;
@@ -21,60 +21,58 @@ pub async fn run(flags: &GenerateArguments, folder: &Path, console: &Console) ->
     let options = settings::for_generate(flags, folder)?;
     let root = Project::find(folder, options.runner.config.as_deref())?.root;
     let given = if flags.specs.is_empty() { vec![root.join("specs")] } else { flags.specs.clone() };
-    let each = given.iter().flat_map(|path| {
-        if path.is_dir() || flags.specs.is_empty() {
-            generate::find_specs(path)
-        } else {
-            vec![path.clone()]
-        }
-    });
-    let specs: Vec<PathBuf> = each.map(|path| display_path(&path, folder).into()).collect();
-    let orphans = if flags.check && flags.specs.is_empty() {
-        SpecDrift::find_orphans(&root)?
-    } else {
-        Vec::new()
-    };
+    let mut specs = Vec::new();
+    for path in &given {
+        let is_folder = path.is_dir() || flags.specs.is_empty();
+        let found = if is_folder { generate::find_specs(path) } else { vec![path.clone()] };
+        specs.extend(found.iter().map(|path| PathBuf::from(display_path(path, folder))));
+    }
+    let checks_all = flags.check && flags.specs.is_empty();
+    let orphans = if checks_all { SpecDrift::find_orphans(&root)? } else { Vec::new() };
     if specs.is_empty() && orphans.is_empty() {
-        let places: Vec<String> = given.iter().map(|path| display_path(path, folder)).collect();
-        return Err(Error::Usage(format!(
-            "there is no Markdown spec with a scenario in {}",
-            places.join(" or ")
-        )));
+        let places = display_paths(&given, folder).join(" or ");
+        return Err(Error::Usage(format!("there is no Markdown spec with a scenario in {places}")));
     }
     if flags.check {
         return Ok(check_drift(&specs, orphans, &options, folder));
     }
     let model = settings::for_model(&flags.model, &flags.flow, folder)?;
-    let (mut output, mut blocks, mut all) = (Output::default(), Vec::new(), Vec::new());
+    let mut output = Output::default();
+    let mut blocks = Vec::new();
+    let mut all = Vec::new();
     for spec in &specs {
-        let is_in_step = || {
+        let is_in_sync = || {
             generate::check_drift(spec, &options)
                 .is_ok_and(|all| all.iter().all(|each| each.sync_status == SyncStatus::InSync))
         };
-        if flags.specs.is_empty() && !flags.force && is_in_step() {
-            blocks.push(vec![format!(
-                "{} has not changed; name it to verify its test again.",
-                spec.display()
-            )]);
+        if flags.specs.is_empty() && !flags.force && is_in_sync() {
+            let line =
+                format!("{} has not changed; name it to verify its test again.", spec.display());
+            blocks.push(vec![line]);
             all.push(json!({ "spec": spec, "status": "skipped", "tests": [] }));
             continue;
         }
         match generate::generate(spec, &options, model.clone(), console).await {
             Ok(generated) => {
                 let paths = PathDisplay { root: &generated.root, folder };
-                let is_done = generated.tests.iter().all(|test| test.problems.is_empty() && test.proposals.is_empty());
-                output.exit_code = output.exit_code.max(u8::from(!is_done));
-                blocks.extend(generated.tests.iter().map(|test| test_lines(spec, test, &generated, &paths)));
+                let is_done = generated
+                    .tests
+                    .iter()
+                    .all(|test| test.problems.is_empty() && test.proposals.is_empty());
+                output = output.failing_if(!is_done);
+                blocks.extend(
+                    generated.tests.iter().map(|test| test_lines(spec, test, &generated, &paths)),
+                );
                 blocks.push(footer_lines(&generated, &paths));
                 all.push(spec_json(spec, &generated, is_done, &paths));
             }
-            Err(error) => all.push(json!({ "spec": spec, "status": "error", "tests": [], "error": output.add_error(&error) })),
+            Err(error) => {
+                let error = output.add_error(&error);
+                all.push(json!({ "spec": spec, "status": "error", "tests": [], "error": error }));
+            }
         }
     }
-    Ok(model::append_usage(
-        Output { text: join_blocks(&blocks), json: json!({ "specs": all }), ..output },
-        model.as_deref(),
-    ))
+    Ok(model::append_usage(output.with_result(&blocks, json!({ "specs": all })), model.as_deref()))
 }
 
 fn test_lines(
@@ -84,74 +82,55 @@ fn test_lines(
     paths: &PathDisplay,
 ) -> Vec<String> {
     let file = paths.relative(&test.file);
-    let problem = |problem: &Refusal| {
-        let place = problem
-            .line
-            .map_or(spec.display().to_string(), |line| format!("{}:{line}", spec.display()));
-        let kept = problem
-            .evidence
-            .iter()
-            .map(|file| format!("Kept {}", display_path(file, paths.folder)));
-        let more = problem.details.iter().cloned().chain(kept).chain([problem.next_step.clone()]);
-        [format!("{place}: {}", problem.reason)]
-            .into_iter()
-            .chain(more.filter(|line| !line.is_empty()).map(|line| format!("  {line}")))
-            .collect::<Vec<_>>()
-    };
+    let mut lines = Vec::new();
     if !test.problems.is_empty() {
-        return test
-            .problems
-            .iter()
-            .flat_map(problem)
-            .chain([format!("{file} was not written.")])
-            .collect();
+        for problem in &test.problems {
+            let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
+            lines.push(format!("{}{line}: {}", spec.display(), problem.reason));
+            let evidence = evidence_lines(&problem.evidence, paths.folder);
+            let more = problem.details.iter().chain(&evidence).chain([&problem.next_step]);
+            lines.extend(indented(more.filter(|line| !line.is_empty())));
+        }
+        lines.push(format!("{file} was not written."));
+    } else if !test.proposals.is_empty() {
+        for proposal in &test.proposals {
+            lines.extend(heal::repair_lines_with_locators(proposal, paths));
+        }
+        lines.push(format!("{file} passes with these rewordings. Accept them with `tenure review`, then generate again."));
+    } else {
+        lines.push(format!(
+            "{} {file}: {}, passed under Playwright {} on {}",
+            if test.is_unchanged { "Verified the unchanged" } else { "Generated" },
+            pluralize(test.scenarios.len(), "test"),
+            generated.playwright_version,
+            generated.origin
+        ));
+        lines.extend(indented(&test.notes));
+        if !test.variables.is_empty() {
+            lines.push(format!(
+                "Set {} in the environment to run it.",
+                test.variables.join(" and ")
+            ));
+        }
     }
-    if !test.proposals.is_empty() {
-        let next = format!(
-            "{file} passes with these rewordings. Accept them with `tenure review`, then generate again."
-        );
-        return test
-            .proposals
-            .iter()
-            .flat_map(|each| heal::repair_lines_with_locators(each, paths))
-            .chain([next])
-            .collect();
-    }
-    let headline = format!(
-        "{} {file}: {}, passed under Playwright {} on {}",
-        if test.is_unchanged { "Verified the unchanged" } else { "Generated" },
-        pluralize(test.scenarios.len(), "test"),
-        generated.playwright_version,
-        generated.origin
-    );
-    let variables = (!test.variables.is_empty())
-        .then(|| format!("Set {} in the environment to run it.", test.variables.join(" and ")));
-    [headline]
-        .into_iter()
-        .chain(test.notes.iter().map(|note| format!("  {note}")))
-        .chain(variables)
-        .collect()
+    lines
 }
 
 fn footer_lines(generated: &GenerateReport, paths: &PathDisplay) -> Vec<String> {
-    let listed = |label: &str, items: &[&str]| {
-        (!items.is_empty()).then(|| format!("{label}: {}", items.join(", ")))
-    };
-    let removed = generated
-        .removed
-        .iter()
-        .map(|file| format!("Removed {}, whose scenario is gone.", paths.relative(file)));
-    let unproven: Vec<&str> = generated.unproven_projects.iter().map(String::as_str).collect();
-    removed
-        .chain(listed(
-            "Not proven in these projects (select one with -- --project NAME)",
-            &unproven,
-        ))
-        .chain(listed("Set up a minimal Playwright project", &generated.setup_files))
-        .collect()
+    let removed =
+        |file: &String| format!("Removed {}, whose scenario is gone.", paths.relative(file));
+    let mut lines: Vec<String> = generated.removed.iter().map(removed).collect();
+    if !generated.unproven_projects.is_empty() {
+        let title = "Not proven in these projects (select one with -- --project NAME)";
+        lines.push(format!("{title}: {}", generated.unproven_projects.join(", ")));
+    }
+    if !generated.setup_files.is_empty() {
+        let files = generated.setup_files.join(", ");
+        lines.push(format!("Set up a minimal Playwright project: {files}"));
+    }
+    lines
 }
 
-/// Users' scripts rely on this JSON, so it is built by hand and not derived from internal types.
 fn spec_json(spec: &Path, generated: &GenerateReport, is_done: bool, paths: &PathDisplay) -> Value {
     let problem = |problem: &Refusal| {
         json!({
@@ -159,23 +138,26 @@ fn spec_json(spec: &Path, generated: &GenerateReport, is_done: bool, paths: &Pat
             "kind": problem.kind,
             "reason": problem.reason,
             "details": problem.details,
-            "evidence": problem.evidence.iter().map(|file| display_path(file, paths.folder)).collect::<Vec<_>>(),
+            "evidence": display_paths(&problem.evidence, paths.folder),
             "next_step": problem.next_step,
         })
     };
     let test = |test: &GeneratedTest| {
-        let status = match () {
-            () if !test.problems.is_empty() => "refused",
-            () if !test.proposals.is_empty() => "pending",
-            () if test.is_unchanged => "unchanged",
-            () => "written",
+        let status = if !test.problems.is_empty() {
+            "refused"
+        } else if !test.proposals.is_empty() {
+            "pending"
+        } else if test.is_unchanged {
+            "unchanged"
+        } else {
+            "written"
         };
         json!({
             "test": paths.relative(&test.file),
             "status": status,
             "scenarios": test.scenarios,
-            "problems": test.problems.iter().map(problem).collect::<Vec<_>>(),
-            "repairs": test.proposals.iter().map(|each| heal::repair_json(each, "pending", paths)).collect::<Vec<_>>(),
+            "problems": json_array(&test.problems, problem),
+            "repairs": json_array(&test.proposals, |each| heal::repair_json(each, "pending", paths)),
             "variables": test.variables,
             "notes": test.notes,
         })
@@ -184,67 +166,69 @@ fn spec_json(spec: &Path, generated: &GenerateReport, is_done: bool, paths: &Pat
         "spec": spec,
         "status": if is_done { "generated" } else { "refused" },
         "origin": generated.origin,
-        "tests": generated.tests.iter().map(test).collect::<Vec<_>>(),
+        "tests": json_array(&generated.tests, test),
         "removed": generated.removed.iter().map(|file| paths.relative(file)).collect::<Vec<_>>(),
         "proof": { "playwright": generated.playwright_version, "projects": generated.proven_projects, "projects_not_run": generated.unproven_projects },
         "set_up": generated.setup_files,
     })
 }
 
+/// `all` starts with the orphaned tests.
 fn check_drift(
     specs: &[PathBuf],
-    orphans: Vec<SpecDrift>,
+    mut all: Vec<SpecDrift>,
     options: &GraduateOptions,
     folder: &Path,
 ) -> Output {
-    let (mut output, mut all) = (Output::default(), orphans);
-    let errors: Vec<Value> = specs
-        .iter()
-        .filter_map(|spec| {
-            generate::check_drift(spec, options).map(|drifts| all.extend(drifts)).err()
-        })
-        .map(|error| output.add_error(&error))
-        .collect();
-    let (mut lines, mut entries) = (Vec::new(), Vec::new());
+    let mut output = Output::default();
+    let mut errors = Vec::new();
+    for spec in specs {
+        match generate::check_drift(spec, options) {
+            Ok(drifts) => all.extend(drifts),
+            Err(error) => errors.push(output.add_error(&error)),
+        }
+    }
+    let mut lines = Vec::new();
+    let mut entries = Vec::new();
     for SpecDrift { spec, test, sync_status } in &all {
-        let (spec, test) =
-            (display_path(spec, folder), test.as_ref().map(|test| display_path(test, folder)));
-        let (name, again) =
-            (test.as_deref().unwrap_or("its test"), format!("Run `tenure generate {spec}"));
-        let (status, line) = match sync_status {
-            SyncStatus::InSync => ("in-step", None),
-            SyncStatus::Missing => ("missing", Some(format!("{name} does not exist. {again}`."))),
+        let spec = display_path(spec, folder);
+        let test = test.as_ref().map(|test| display_path(test, folder));
+        let name = test.as_deref().unwrap_or("its test");
+        let again = format!("Run `tenure generate {spec}");
+        let (status, problem) = match sync_status {
+            SyncStatus::InSync => ("in-step", String::new()),
+            SyncStatus::Missing => ("missing", format!("{name} does not exist. {again}`.")),
             SyncStatus::Unknown => (
                 "unknown",
-                Some(format!(
+                format!(
                     "there is no record that {name} was generated from it. {again}`, and commit .tenure/graduated."
-                )),
+                ),
             ),
             SyncStatus::SpecEdited => (
                 "spec-edited",
-                Some(format!(
+                format!(
                     "the spec, or a wait that it uses, has changed since {name} was generated. {again}`."
-                )),
+                ),
             ),
             SyncStatus::TestEdited => (
                 "test-edited",
-                Some(format!("{name} was edited. Put that change in the spec. {again} --force`.")),
+                format!("{name} was edited. Put that change in the spec. {again} --force`."),
             ),
             SyncStatus::Orphaned => (
                 "orphaned",
-                Some(format!(
+                format!(
                     "its scenarios are gone, but {name} still exists. Delete the test, or its record in .tenure/graduated."
-                )),
+                ),
             ),
         };
-        lines.extend(line.map(|line| format!("{spec}: {line}")));
+        if !problem.is_empty() {
+            lines.push(format!("{spec}: {problem}"));
+        }
         entries.push(json!({ "spec": spec, "test": test, "status": status }));
     }
-    output.exit_code = output.exit_code.max(u8::from(!lines.is_empty()));
-    lines.push(format!("{} checked; {} drifted.", pluralize(all.len(), "test"), lines.len()));
-    Output {
-        text: join_blocks(&[lines]),
-        json: json!({ "tests": entries, "errors": errors }),
-        ..output
-    }
+    let drifted = lines.len();
+    lines.push(format!("{} checked; {drifted} drifted.", pluralize(all.len(), "test")));
+    output
+        .with_result(&[lines], json!({ "tests": entries, "errors": errors }))
+        .failing_if(drifted > 0)
 }

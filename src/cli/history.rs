@@ -5,16 +5,18 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use tenure_core::history::{RunSummary, StabilityState, VerdictSource};
 use tenure_core::text::pluralize;
 
 use super::args::{GateArguments, IngestArguments, ReportArguments, StatusArguments};
 use super::console::Console;
-use super::output::{Output, display_path, join_blocks};
+use super::output::{Output, display_path, indented};
 use super::settings;
-use crate::commands::ingest::IngestOverrides;
-use crate::commands::{dashboard, gate};
+use crate::commands::dashboard::{self, Dashboard};
+use crate::commands::gate;
+use crate::commands::ingest::{self, IngestOverrides};
 use crate::formats::recording;
-use crate::store::history::{AddedRun, History, RunSummary, StabilityState};
+use crate::store::history::AddedRun;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
@@ -28,25 +30,44 @@ fn verdict_label(run: &RunSummary) -> &'static str {
 
 fn run_json(run: &RunSummary) -> Value {
     let verdict = &run.verdict;
+    let judge = match verdict.by {
+        VerdictSource::Agent => "agent",
+        VerdictSource::Checks => "checks",
+        VerdictSource::Expectations => "expectations",
+        VerdictSource::Replay => "replay",
+        VerdictSource::Gate => "gate",
+    };
     json!({
-        "id": run.id, "time": run.time, "verdict": verdict_label(run), "judge": verdict.by, "cause": verdict.cause, "detail": verdict.detail,
+        "id": run.id, "time": run.time, "verdict": verdict_label(run), "judge": judge,
+        "cause": verdict.cause, "detail": verdict.detail,
         "model": run.model, "steps": run.steps, "seconds": run.seconds, "tokens": run.tokens,
     })
 }
 
 fn parse_time(given: &str) -> Result<Timestamp> {
     let in_utc = || ["Z", "T00:00Z"].iter().find_map(|rest| format!("{given}{rest}").parse().ok());
-    let time = given
-        .parse()
-        .ok()
-        .or_else(in_utc)
-        .or_else(|| Timestamp::from_second(given.parse().ok()?).ok());
-    time.ok_or_else(|| {
-        Error::Usage(
-            "--time must be a date such as 2026-03-14, or a time such as 2026-03-14T02:00:00Z"
-                .to_owned(),
-        )
-    })
+    let from_seconds = || Timestamp::from_second(given.parse().ok()?).ok();
+    let problem =
+        "--time must be a date such as 2026-03-14, or a time such as 2026-03-14T02:00:00Z";
+    given.parse().ok().or_else(in_utc).or_else(from_seconds).ok_or(Error::Usage(problem.into()))
+}
+
+/// Also adds the run's text to `lines`.
+fn added_run_json(
+    AddedRun { flow, run, is_new, notes }: AddedRun,
+    lines: &mut Vec<String>,
+) -> Value {
+    let (status, verb) = if is_new { ("added", "Added") } else { ("known", "Already had") };
+    let judge = run.verdict.by.description();
+    let detail = run.verdict.detail.as_ref().map(|text| format!(": {text}")).unwrap_or_default();
+    let verdict = format!("{}, by {judge}{detail}", verdict_label(&run));
+    lines.push(format!("{verb} a run of {flow} from {}: {verdict}", run.date()));
+    lines.extend(notes.iter().map(|note| format!("  Note: {note}")));
+    let mut entry = run_json(&run);
+    entry["flow"] = json!(flow);
+    entry["status"] = json!(status);
+    entry["notes"] = json!(notes);
+    entry
 }
 
 pub fn ingest(flags: &IngestArguments, folder: &Path) -> Result<Output> {
@@ -61,54 +82,38 @@ pub fn ingest(flags: &IngestArguments, folder: &Path) -> Result<Output> {
         tokens: flags.tokens,
         oracle: settings::validate_oracle(&flags.oracle)?,
     };
-    let (mut lines, mut runs, mut output) = (Vec::new(), Vec::new(), Output::default());
+    let mut output = Output::default();
+    let mut lines = Vec::new();
+    let mut runs = Vec::new();
     for path in &flags.paths {
-        // If a folder has no recordings, read it anyway: the error says what is missing.
-        let found = Some(recording::find_recordings(path, 8))
-            .filter(|found| !found.is_empty())
-            .unwrap_or(vec![path.clone()]);
+        let mut found = recording::find_recordings(path, 8);
+        if found.is_empty() {
+            // Read it anyway: the error says what is missing.
+            found.push(path.clone());
+        }
         for recording in found {
-            let mut entry = match crate::commands::ingest::ingest(&recording, &overrides, &history)
-            {
-                Ok(AddedRun { flow, run, is_new, notes }) => {
-                    let detail = run.verdict.detail.as_ref().map(|detail| format!(": {detail}"));
-                    let verb = if is_new { "Added" } else { "Already had" };
-                    lines.push(format!(
-                        "{verb} a run of {flow} from {}: {}, by {}{}",
-                        run.date(),
-                        verdict_label(&run),
-                        run.verdict.by.description(),
-                        detail.unwrap_or_default()
-                    ));
-                    lines.extend(notes.iter().map(|note| format!("  Note: {note}")));
-                    let mut entry = run_json(&run);
-                    (entry["flow"], entry["status"], entry["notes"]) =
-                        (json!(flow), json!(if is_new { "added" } else { "known" }), json!(notes));
-                    entry
-                }
+            let mut entry = match ingest::ingest(&recording, &overrides, &history) {
+                Ok(added) => added_run_json(added, &mut lines),
                 Err(error) => json!({ "status": "error", "error": output.add_error(&error) }),
             };
             entry["recording"] = json!(recording.display().to_string());
             runs.push(entry);
         }
     }
-    Ok(Output { text: join_blocks(&[lines]), json: json!({ "runs": runs }), ..output })
-}
-
-pub fn status(flags: &StatusArguments, folder: &Path) -> Result<Output> {
-    let history = settings::for_history(&flags.history, folder)?;
-    if let Some(unknown) = flags.flows.iter().find(|flow| !history.has_flow(flow)) {
-        return Err(history.unknown_flow_error(unknown));
-    }
-    Ok(status_output(
-        &history,
-        &if flags.flows.is_empty() { history.flows() } else { flags.flows.clone() },
-    ))
+    Ok(output.with_result(&[lines], json!({ "runs": runs })))
 }
 
 /// An unreadable run may be a failed one, so its flow gets an error instead of a status.
-pub fn status_output(history: &History, names: &[String]) -> Output {
-    let (mut lines, mut flows, mut output) = (Vec::new(), Vec::new(), Output::default());
+pub fn status(flags: &StatusArguments, folder: &Path) -> Result<Output> {
+    let history = settings::for_history(&flags.history, folder)?;
+    let place = history.folder.display();
+    if let Some(unknown) = flags.flows.iter().find(|flow| !history.has_flow(flow)) {
+        return Err(Error::Usage(format!("{place} has no runs of the flow {unknown}")));
+    }
+    let names = &if flags.flows.is_empty() { history.flows() } else { flags.flows.clone() };
+    let mut output = Output::default();
+    let mut lines = Vec::new();
+    let mut flows = Vec::new();
     let width =
         names.iter().map(|name| console::measure_text_width(name)).max().unwrap_or_default();
     for name in names {
@@ -120,30 +125,27 @@ pub fn status_output(history: &History, names: &[String]) -> Output {
                 continue;
             }
         };
-        let standing = history.stability(name, &runs);
-        let is_uncounted = standing.unverified > 0
-            && !history.rule.allow_claims
-            && standing.state != StabilityState::Graduated;
-        let unverified = is_uncounted.then(|| {
-            format!(" ({} not counted)", pluralize(standing.unverified, "unverified run"))
-        });
+        let stability = history.stability(name, &runs);
+        let status = stability.state.as_str();
         let padded = console::pad_str(name, width, console::Alignment::Left, None);
-        lines.push(format!(
-            "{padded}  {:9}  {}{}",
-            standing.state.as_str(),
-            standing.reason,
-            unverified.unwrap_or_default()
-        ));
+        let mut line = format!("{padded}  {status:9}  {}", stability.reason);
+        let is_graduated = stability.state == StabilityState::Graduated;
+        if stability.unverified > 0 && !history.rule.allow_claims && !is_graduated {
+            line +=
+                &format!(" ({} not counted)", pluralize(stability.unverified, "unverified run"));
+        }
+        lines.push(line);
         flows.push(json!({
-            "name": name, "status": standing.state.as_str(), "reason": standing.reason, "runs": runs.len(),
-            "green_runs": standing.green_runs, "green_days": standing.green_days, "runs_to_go": standing.runs_to_go, "days_to_go": standing.days_to_go,
-            "unverified": standing.unverified, "last_run": runs.last().map(run_json),
+            "name": name, "status": status, "reason": stability.reason, "runs": runs.len(),
+            "green_runs": stability.green_runs, "green_days": stability.green_days,
+            "runs_to_go": stability.runs_to_go, "days_to_go": stability.days_to_go,
+            "unverified": stability.unverified, "last_run": runs.last().map(run_json),
         }));
     }
-    lines.extend(names.is_empty().then(|| {
-        format!("{} has no runs yet. Add some with `tenure ingest`.", history.folder.display())
-    }));
-    Output { text: join_blocks(&[lines]), json: json!({ "flows": flows }), ..output }
+    if names.is_empty() {
+        lines.push(format!("{place} has no runs yet. Add some with `tenure ingest`."));
+    }
+    Ok(output.with_result(&[lines], json!({ "flows": flows })))
 }
 
 pub async fn gate(flags: &GateArguments, folder: &Path, console: &Console) -> Result<Output> {
@@ -167,27 +169,17 @@ pub async fn gate(flags: &GateArguments, folder: &Path, console: &Console) -> Re
     let json = json!(outcome);
     let mut lines =
         vec![format!("Run {}: {}", outcome.run_id, json["status"].as_str().unwrap_or_default())];
-    lines.extend(outcome.reasons.iter().map(|reason| format!("  {reason}")));
+    lines.extend(indented(&outcome.reasons));
     lines.extend(outcome.warnings.iter().map(|warning| format!("warning: {warning}")));
-    Ok(Output {
-        text: join_blocks(&[lines]),
-        json,
-        exit_code: u8::from(!outcome.passed),
-        ..Output::default()
-    })
+    Ok(Output::new(&[lines], json).failing_if(!outcome.passed))
 }
 
 pub fn report(flags: &ReportArguments, folder: &Path) -> Result<Output> {
     let dashboard = dashboard::render(&settings::for_history(&flags.history, folder)?)?;
     files::write(&folder.join(&flags.output), &dashboard.html)?;
     let file = display_path(&folder.join(&flags.output), folder);
-    Ok(Output {
-        text: format!(
-            "Wrote {file}: {} and {}.\n",
-            pluralize(dashboard.flows, "flow"),
-            pluralize(dashboard.heals, "heal")
-        ),
-        json: json!({ "file": file, "flows": dashboard.flows, "heals": dashboard.heals }),
-        ..Output::default()
-    })
+    let Dashboard { flows, heals, .. } = dashboard;
+    let line =
+        format!("Wrote {file}: {} and {}.", pluralize(flows, "flow"), pluralize(heals, "heal"));
+    Ok(Output::new(&[vec![line]], json!({ "file": file, "flows": flows, "heals": heals })))
 }

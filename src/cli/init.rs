@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::args::InitArguments;
-use super::output::{Output, join_blocks};
+use super::output::Output;
 use crate::commands::init::{self, InitOutcome, InitStep};
 use crate::sys::error::Result;
 use crate::sys::files::{self, RealPath};
@@ -13,28 +13,24 @@ use crate::sys::files::{self, RealPath};
 pub fn run(flags: &InitArguments, folder: &Path) -> Result<Output> {
     let folder = &folder.real_path().unwrap_or(folder.to_owned());
     let steps = init::init(folder, flags.hook, flags.ci)?;
-    let path = |step: &InitStep| files::relative(&step.file, folder);
-    let line = |step: &InitStep| {
-        let note = step.note.as_ref().map(|note| format!(". {note}"));
-        let verb = match step.outcome {
-            InitOutcome::Created => "Created",
-            InitOutcome::Updated => "Added to",
-            InitOutcome::Unchanged => "Kept",
-            InitOutcome::Manual => "Could not add to",
+    let mut lines = Vec::new();
+    let mut entries = Vec::new();
+    for InitStep { file, outcome, note } in &steps {
+        let (status, verb) = match outcome {
+            InitOutcome::Created => ("created", "Created"),
+            InitOutcome::Updated => ("updated", "Added to"),
+            InitOutcome::Unchanged => ("unchanged", "Kept"),
+            InitOutcome::Manual => ("manual", "Could not add to"),
         };
-        format!("{verb} {}{}", path(step), note.unwrap_or_default())
-    };
+        let file = files::relative(file, folder);
+        let ending = note.as_ref().map(|note| format!(". {note}")).unwrap_or_default();
+        lines.push(format!("{verb} {file}{ending}"));
+        entries.push(json!({ "file": file, "status": status, "note": note }));
+    }
     let mut next = vec!["Next: `tenure check` shows the current findings, and `tenure check --accept` accepts them.".to_owned()];
-    next.extend(
-        (!flags.hook).then(|| "`tenure init --hook` runs the check before each commit.".to_owned()),
-    );
-    let files = steps
-        .iter()
-        .map(|step| json!({ "file": path(step), "status": step.outcome, "note": step.note }));
-    Ok(Output {
-        text: join_blocks(&[steps.iter().map(line).collect(), next]),
-        json: json!({ "files": files.collect::<Vec<_>>() }),
-        exit_code: u8::from(steps.iter().any(|step| step.outcome == InitOutcome::Manual)),
-        ..Output::default()
-    })
+    if !flags.hook {
+        next.push("`tenure init --hook` runs the check before each commit.".to_owned());
+    }
+    let is_manual = steps.iter().any(|step| step.outcome == InitOutcome::Manual);
+    Ok(Output::new(&[lines, next], json!({ "files": entries })).failing_if(is_manual))
 }

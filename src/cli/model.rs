@@ -9,9 +9,10 @@ use tenure_core::flow::url;
 use tenure_core::text::{pattern, pluralize};
 
 use super::args::{self, ModelArguments};
-use super::output::{Output, join_blocks};
+use super::output::{Output, join_blocks, round_seconds};
+use super::settings::{flag_or_setting, usage_error};
 use crate::runtime::llm::{Model, ModelSettings, Provider};
-use crate::sys::error::{Error, Result};
+use crate::sys::error::Result;
 
 /// `[model]` in `tenure.toml`. It has no field for an API key, since the file is committed.
 #[derive(Debug, Default, Deserialize)]
@@ -27,27 +28,23 @@ pub struct ModelSection {
 
 /// `None` unless a model is named.
 pub fn from_settings(flags: &ModelArguments, file: ModelSection) -> Result<Option<Rc<Model>>> {
-    let usage = |problem: &str| Error::Usage(problem.to_owned());
-    let given = |flag: &Option<String>, stored: Option<String>| {
-        flag.clone().or(stored).filter(|value| !value.trim().is_empty())
-    };
-    let Some(name) = given(&flags.model, file.name).filter(|_| !flags.no_model) else {
+    let Some(name) = flag_or_setting(&flags.model, file.name).filter(|_| !flags.no_model) else {
         return Ok(None);
     };
     if pattern!("(?i)latest$").is_match(&name) {
-        return Err(usage(
+        return Err(usage_error(
             "the model's name ends in \"latest\", so it can change between runs; name one version",
         ));
     }
-    let address = given(&flags.model_url, file.url);
+    let address = flag_or_setting(&flags.model_url, file.url);
     let (provider, home, variable) = match flags.model_provider.or(file.provider) {
         Some(args::Provider::Anthropic) => ANTHROPIC,
         None if name.starts_with("claude") => ANTHROPIC,
         _ => (Provider::OpenAi, "https://api.openai.com", "OPENAI_API_KEY"),
     };
     let url = address.unwrap_or(home.to_owned());
-    let origin =
-        url::origin(&url).ok_or_else(|| usage("the model's URL must be an http or https URL"))?;
+    let origin = url::origin(&url)
+        .ok_or_else(|| usage_error("the model's URL must be an http or https URL"))?;
     let read = |name: &str| {
         std::env::var(name).ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty())
     };
@@ -55,18 +52,18 @@ pub fn from_settings(flags: &ModelArguments, file: ModelSection) -> Result<Optio
     let key = read("TENURE_MODEL_KEY")
         .or_else(|| read(variable).filter(|_| origin == home || url::is_local(&origin)));
     if key.is_none() && origin == home {
-        return Err(usage(&format!(
+        return Err(usage_error(&format!(
             "the model needs a key: set {variable}, or name a local server with --model-url"
         )));
     }
-    let seconds = Some(file.max_seconds.unwrap_or(300.0))
-        .filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
+    let seconds = file.max_seconds.unwrap_or(300.0);
+    if !(seconds > 0.0 && seconds <= 86_400.0) {
+        return Err(usage_error("the model's max-seconds must be more than 0 and at most 86400"));
+    }
     Ok(Some(Rc::new(Model::new(ModelSettings {
         max_steps: file.max_steps.unwrap_or(30),
         max_tokens: file.max_tokens.unwrap_or(60_000),
-        max_time: seconds.map(Duration::from_secs_f64).ok_or_else(|| {
-            usage("the model's max-seconds must be more than 0 and at most 86400")
-        })?,
+        max_time: Duration::from_secs_f64(seconds),
         provider,
         url,
         name,
@@ -78,25 +75,25 @@ const ANTHROPIC: (Provider, &str, &str) =
     (Provider::Anthropic, "https://api.anthropic.com", "ANTHROPIC_API_KEY");
 
 pub fn append_usage(mut output: Output, model: Option<&Model>) -> Output {
-    let Some(call) = model.map(Model::usage) else { return output };
-    let seconds = (call.time.as_secs_f64() * 10.0).round() / 10.0;
+    let Some(usage) = model.map(Model::usage) else { return output };
+    let seconds = round_seconds(usage.time.as_secs_f64());
     let line = format!(
         "The model {}: {}, {} tokens in and {} out, {seconds} s.",
-        call.model,
-        pluralize(call.steps as usize, "request"),
-        call.input_tokens,
-        call.output_tokens
+        usage.model,
+        pluralize(usage.steps as usize, "request"),
+        usage.input_tokens,
+        usage.output_tokens
     );
     output.markdown += &format!("\n{}\n", tenure_core::text::markdown::escape_inline(&line));
-    let problems = call.problems.iter().map(|problem| format!("  It gave no answer: {problem}."));
+    let problems = usage.problems.iter().map(|problem| format!("  It gave no answer: {problem}."));
     output.text += &join_blocks(&[[line].into_iter().chain(problems).collect()]);
     output.json["model"] = json!({
-        "name": call.model,
-        "requests": call.steps,
-        "input_tokens": call.input_tokens,
-        "output_tokens": call.output_tokens,
+        "name": usage.model,
+        "requests": usage.steps,
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
         "seconds": seconds,
-        "problems": call.problems,
+        "problems": usage.problems,
     });
     output
 }

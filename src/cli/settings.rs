@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use tenure_core::anchors::Anchors;
 use tenure_core::flow::url;
+use tenure_core::history::StabilityRule;
 use tenure_core::oracle::OracleFlags;
 use tenure_core::text::pattern;
 
@@ -19,7 +20,7 @@ use crate::commands::graduate::GraduateOptions;
 use crate::runtime::llm::Model;
 use crate::runtime::project::{Project, RunnerArguments};
 use crate::runtime::{chain, playwright};
-use crate::store::history::{History, StabilityRule};
+use crate::store::history::History;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 use crate::sys::ui::Ui;
@@ -53,7 +54,7 @@ struct SettingsFile {
     home: PathBuf,
 }
 
-fn usage_error(problem: &str) -> Error {
+pub fn usage_error(problem: &str) -> Error {
     Error::Usage(problem.to_owned())
 }
 
@@ -97,16 +98,14 @@ pub fn for_model(
     flow: &FlowArguments,
     folder: &Path,
 ) -> Result<Option<Rc<Model>>> {
-    let config = RunnerArguments::parse(&flow.playwright).config;
-    let project = Project::find_existing(folder, config.as_deref());
-    super::model::from_settings(
-        flags,
-        read_settings_file(settings_folder(
-            folder,
-            &project.map_or(folder.to_owned(), |project| project.root),
-        ))?
-        .model,
-    )
+    let root = project_root(&flow.playwright, folder).unwrap_or(folder.to_owned());
+    super::model::from_settings(flags, read_settings_file(folder, &root)?.model)
+}
+
+/// The root of the Playwright project that these arguments select, which must exist.
+pub fn project_root(playwright: &[String], folder: &Path) -> Result<PathBuf> {
+    let config = RunnerArguments::parse(playwright).config;
+    Ok(Project::find_existing(folder, config.as_deref())?.root)
 }
 
 pub fn for_chain(
@@ -114,37 +113,20 @@ pub fn for_chain(
     own: &ChainArguments,
     folder: &Path,
 ) -> Result<chain::ChainOptions> {
-    let (
-        GraduateOptions {
-            folder,
-            base_url,
-            cdp,
-            reset,
-            storage_state,
-            timeout,
-            runner,
-            anchors,
-            oracle,
-            ..
-        },
-        file,
-    ) = for_flow(flags, folder)?;
-    let pauses = file.retry_after.unwrap_or(DEFAULT_RETRY_DELAYS.to_vec());
-    let retry_after = pauses
-        .into_iter()
-        .map(|pause| validate_seconds(Some(pause), "each of retry-after"))
-        .collect::<Result<_>>()?;
+    let (flow, file) = for_flow(flags, folder)?;
+    let delays = file.retry_after.unwrap_or(DEFAULT_RETRY_DELAYS.to_vec());
+    let delays = delays.into_iter().map(|delay| validate_seconds(delay, "each of retry-after"));
     Ok(chain::ChainOptions {
-        cdp,
-        folder,
-        base_url,
-        reset,
-        storage_state,
-        timeout,
-        runner,
-        anchors,
-        oracle,
-        retry_after,
+        cdp: flow.cdp,
+        folder: flow.folder,
+        base_url: flow.base_url,
+        reset: flow.reset,
+        storage_state: flow.storage_state,
+        timeout: flow.timeout,
+        runner: flow.runner,
+        anchors: flow.anchors,
+        oracle: flow.oracle,
+        retry_after: delays.collect::<Result<_>>()?,
         on_failure: flag_or_setting(&own.on_failure, file.on_failure),
         is_unattended: own.unattended,
         saves_crops: own.crops,
@@ -154,37 +136,17 @@ pub fn for_chain(
 fn for_flow(flags: &FlowArguments, folder: &Path) -> Result<(GraduateOptions, SettingsFile)> {
     let oracle = validate_oracle(&flags.oracle)?;
     let runner = RunnerArguments::parse(&flags.playwright);
-    let file = read_settings_file(settings_folder(
-        folder,
-        &Project::find(folder, runner.config.as_deref())?.root,
-    ))?;
-    let base_url = flag_or_setting(&flags.base_url, file.base_url.clone()).map(|address| {
-        url::origin(address.trim()).map(|origin| origin + &url::path(address.trim())).ok_or_else(
-            || {
-                usage_error(
-                    "--base-url must be an http or https URL, such as http://localhost:3000",
-                )
-            },
-        )
-    });
-    let timeout = flags.timeout.as_ref().map(|given| given.parse().ok()).or(file.timeout.map(Some));
+    let file = read_settings_file(folder, &Project::find(folder, runner.config.as_deref())?.root)?;
+    let base_url = flag_or_setting(&flags.base_url, file.base_url.clone());
+    let timeout = flags.timeout.as_ref().map(|given| given.parse().unwrap_or(0.0)).or(file.timeout);
     let defaults = GraduateOptions::new(folder);
     let options = GraduateOptions {
-        base_url: base_url.transpose()?,
-        cdp: match flag_or_setting(&flags.cdp, None) {
-            Some(address) if !pattern!("^(https?|ws)://.").is_match(&address) => {
-                return Err(usage_error(
-                    "--cdp must be an http, https or ws address, such as http://localhost:9222",
-                ));
-            }
-            address => address,
-        },
+        base_url: base_url.map(|address| validate_base_url(address.trim())).transpose()?,
+        cdp: flag_or_setting(&flags.cdp, None).map(validate_cdp).transpose()?,
         reset: flag_or_setting(&flags.reset, file.reset.clone()),
         storage_state: resolve_path(&flags.storage_state, folder, &file.storage_state, &file),
         timeout: timeout
-            .map(|given| validate_seconds(given, "--timeout"))
-            .transpose()?
-            .unwrap_or(defaults.timeout),
+            .map_or(Ok(defaults.timeout), |given| validate_seconds(given, "--timeout"))?,
         anchors: file.anchors.clone(),
         oracle,
         runner,
@@ -210,12 +172,8 @@ pub fn for_suite(
     if flow.cdp.is_some() {
         ui.announce("--cdp is ignored: a suite's own config says which browser it uses, as with connectOptions");
     }
-    let playwright: Vec<String> = flow
-        .playwright
-        .iter()
-        .cloned()
-        .chain(shard.iter().map(|shard| format!("--shard={shard}")))
-        .collect();
+    let mut playwright = flow.playwright.clone();
+    playwright.extend(shard.iter().map(|shard| format!("--shard={shard}")));
     Ok(playwright::SuiteOptions {
         filters: filters.clone(),
         ..for_test_run(&playwright, &flow.reset, folder)?
@@ -224,11 +182,11 @@ pub fn for_suite(
 
 /// Checks that `tenure.toml` is valid, and returns whether it exists.
 pub fn validate_file(root: &Path, folder: &Path) -> Result<bool> {
-    read_settings_file(settings_folder(folder, root)).map(|file| file.home != Path::new(""))
+    read_settings_file(folder, root).map(|file| file.home != Path::new(""))
 }
 
 pub fn for_check(folder: &Path) -> Result<check::CheckSettings> {
-    read_settings_file(folder).map(|file| file.check)
+    read_settings_file(folder, folder).map(|file| file.check)
 }
 
 /// The options for running a whole suite, with no test filter.
@@ -240,10 +198,7 @@ pub fn for_test_run(
     let mut runner = RunnerArguments::parse(playwright);
     let shard =
         runner.take("--shard").map(|given| given.parse().map_err(usage_error)).transpose()?;
-    let file = read_settings_file(settings_folder(
-        folder,
-        &Project::find_existing(folder, runner.config.as_deref())?.root,
-    ))?;
+    let file = read_settings_file(folder, &project_root(playwright, folder)?)?;
     Ok(playwright::SuiteOptions {
         folder: folder.to_owned(),
         filters: Vec::new(),
@@ -256,7 +211,7 @@ pub fn for_test_run(
 }
 
 pub fn for_history(flags: &HistoryArguments, folder: &Path) -> Result<History> {
-    open_history(flags, &Project::find(folder, None)?.root, folder)
+    open_history(flags, None, folder)
 }
 
 /// Like `for_history`, for a command that accepts Playwright's `--config`.
@@ -265,27 +220,22 @@ pub fn for_history_with_config(
     flow: &FlowArguments,
     folder: &Path,
 ) -> Result<History> {
-    open_history(
-        flags,
-        &Project::find(folder, RunnerArguments::parse(&flow.playwright).config.as_deref())?.root,
-        folder,
-    )
+    let config = RunnerArguments::parse(&flow.playwright).config;
+    open_history(flags, config.as_deref(), folder)
 }
 
-fn open_history(flags: &HistoryArguments, root: &Path, folder: &Path) -> Result<History> {
-    let file = read_settings_file(settings_folder(folder, root))?;
+fn open_history(flags: &HistoryArguments, config: Option<&Path>, folder: &Path) -> Result<History> {
+    let root = Project::find(folder, config)?.root;
+    let file = read_settings_file(folder, &root)?;
     if !(0.0..=1.0).contains(&file.stability.agreement) {
-        return Err(Error::input(
-            &file.home.join("tenure.toml"),
-            None,
-            "agreement is not between 0 and 1",
-            "Write it as a fraction, such as 0.7.",
-        ));
+        let path = &file.home.join("tenure.toml");
+        let fix = "Write it as a fraction, such as 0.7.";
+        return Err(Error::input(path, None, "agreement is not between 0 and 1", fix));
     }
     let named = resolve_path(&flags.history, folder, &file.history, &file);
     Ok(History {
         folder: named.unwrap_or(root.join(".tenure/history")),
-        root: root.to_owned(),
+        root,
         rule: file.stability,
     })
 }
@@ -307,11 +257,23 @@ fn oracle_flags(flags: &OracleArguments) -> OracleFlags {
     }
 }
 
-fn validate_seconds(given: Option<f64>, name: &str) -> Result<Duration> {
-    let usable = given.filter(|seconds| *seconds > 0.0 && *seconds <= 3600.0);
-    usable
-        .map(Duration::from_secs_f64)
-        .ok_or_else(|| usage_error(&format!("{name} must be more than 0 and at most 3600 seconds")))
+fn validate_seconds(seconds: f64, name: &str) -> Result<Duration> {
+    if seconds > 0.0 && seconds <= 3600.0 {
+        return Ok(Duration::from_secs_f64(seconds));
+    }
+    Err(Error::Usage(format!("{name} must be more than 0 and at most 3600 seconds")))
+}
+
+fn validate_base_url(address: &str) -> Result<String> {
+    let problem = "--base-url must be an http or https URL, such as http://localhost:3000";
+    Ok(url::origin(address).ok_or(usage_error(problem))? + &url::path(address))
+}
+
+fn validate_cdp(address: String) -> Result<String> {
+    if pattern!("^(https?|ws)://.").is_match(&address) {
+        return Ok(address);
+    }
+    Err(usage_error("--cdp must be an http, https or ws address, such as http://localhost:9222"))
 }
 
 fn resolve_path(
@@ -323,16 +285,13 @@ fn resolve_path(
     flag.as_ref().map(|path| folder.join(path)).or(stored.as_ref().map(|path| file.home.join(path)))
 }
 
-/// Where `tenure.toml` is looked for.
-fn settings_folder<'a>(folder: &'a Path, root: &'a Path) -> &'a Path {
-    if folder.join("tenure.toml").exists() { folder } else { root }
-}
-
-fn flag_or_setting(flag: &Option<String>, stored: Option<String>) -> Option<String> {
+pub fn flag_or_setting(flag: &Option<String>, stored: Option<String>) -> Option<String> {
     flag.clone().or(stored).filter(|value| !value.trim().is_empty())
 }
 
-fn read_settings_file(home: &Path) -> Result<SettingsFile> {
+/// Reads the `tenure.toml` in `folder`, or else the one in `root`.
+fn read_settings_file(folder: &Path, root: &Path) -> Result<SettingsFile> {
+    let home = if folder.join("tenure.toml").exists() { folder } else { root };
     let path = &home.join("tenure.toml");
     if !path.exists() {
         return Ok(SettingsFile::default());
@@ -348,20 +307,12 @@ fn read_settings_file(home: &Path) -> Result<SettingsFile> {
         let line = error
             .span()
             .map(|span| 1 + text.bytes().take(span.start).filter(|byte| *byte == b'\n').count());
-        Error::input(
-            path,
-            line,
-            error.message(),
-            "Fix that line; docs/reference.md lists the settings.",
-        )
+        let fix = "Fix that line; docs/reference.md lists the settings.";
+        Error::input(path, line, error.message(), fix)
     })?;
     if file.anchors.has_empty_text() {
-        return Err(Error::input(
-            path,
-            None,
-            "an anchor is empty",
-            "Give it a text, or remove it.",
-        ));
+        let fix = "Give it a text, or remove it.";
+        return Err(Error::input(path, None, "an anchor is empty", fix));
     }
     Ok(SettingsFile { home: home.to_owned(), ..file })
 }

@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment};
 use serde_json::{Value, json};
+use tenure_core::history::{RunSummary, StabilityState, VerdictSource};
 
-use crate::store::history::{History, RunSummary, StabilityState, VerdictSource, utc_day};
+use crate::store::history::History;
 use crate::store::{HealLog, HealLogEntry, RepairStore, Screenshot};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
@@ -25,8 +26,8 @@ pub struct Dashboard {
 pub fn render(history: &History) -> Result<Dashboard> {
     let flows: Vec<Value> =
         history.flows().iter().map(|name| flow_json(history, name)).collect::<Result<_>>()?;
-    let (all, pending) =
-        (HealLog(&history.root).all()?, RepairStore::new(&history.root).pending()?);
+    let all = HealLog(&history.root).all()?;
+    let pending = RepairStore::new(&history.root).pending()?;
     let is_pending = |heal: &HealLogEntry| pending.iter().any(|repair| repair.id == heal.repair.id);
     let heals: Vec<Value> =
         all.iter().take(MAX_HEALS).map(|each| heal_json(each, is_pending(each), history)).collect();
@@ -46,8 +47,9 @@ fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
 }
 
 fn flow_json(history: &History, name: &str) -> Result<Value> {
-    let (runs, rule) = (history.runs(name)?, &history.rule);
-    let standing = history.stability(name, &runs);
+    let runs = history.runs(name)?;
+    let rule = &history.rule;
+    let stability = history.stability(name, &runs);
     let last_day = runs.last().map_or(0, RunSummary::day);
     let shown: Vec<&RunSummary> =
         runs.iter().filter(|run| run.day() > last_day - DAYS_SHOWN).collect();
@@ -63,7 +65,7 @@ fn flow_json(history: &History, name: &str) -> Result<Value> {
     let by_agent = || shown.iter().filter(|run| run.verdict.by != VerdictSource::Replay);
     let replays = shown.iter().filter(|run| run.verdict.by == VerdictSource::Replay);
     let share = |done: usize, wanted: u16| {
-        if standing.state == StabilityState::Graduated {
+        if stability.state == StabilityState::Graduated {
             100
         } else {
             (100 * done / usize::from(wanted.max(1))).min(100)
@@ -71,12 +73,12 @@ fn flow_json(history: &History, name: &str) -> Result<Value> {
     };
     Ok(json!({
         "name": name,
-        "goal": runs.last().map(|run| history.details(name, run)).transpose()?.and_then(|details| details.goal),
-        "state": standing.state.as_str(),
-        "reason": tenure_core::text::capitalize(&standing.reason),
+        "goal": runs.last().map(|run| history.goal(name, run)).transpose()?.flatten(),
+        "state": stability.state.as_str(),
+        "reason": tenure_core::text::capitalize(&stability.reason),
         "progress": [
-            { "what": "green days", "done": standing.green_days, "wanted": rule.days, "share": share(standing.green_days, rule.days) },
-            { "what": "green runs", "done": standing.green_runs, "wanted": rule.runs, "share": share(standing.green_runs, rule.runs) },
+            { "what": "green days", "done": stability.green_days, "wanted": rule.days, "share": share(stability.green_days, rule.days) },
+            { "what": "green runs", "done": stability.green_runs, "wanted": rule.runs, "share": share(stability.green_runs, rule.runs) },
         ],
         "charts": [
             { "title": "Steps", "key": "steps", "unit": "", "highest": highest("steps") },
@@ -92,21 +94,14 @@ fn flow_json(history: &History, name: &str) -> Result<Value> {
 }
 
 fn day_json(number: i64, all: &[&RunSummary]) -> Value {
-    let runs = || all.iter().filter(move |run| utc_day(run.time) == number);
-    let count = |passed: bool, is_verified: bool| {
-        runs()
-            .filter(|run| {
-                run.verdict.passed == passed
-                    && (!passed || run.verdict.is_verified() == is_verified)
-            })
-            .count()
-    };
+    let runs = || all.iter().filter(move |run| run.day() == number);
+    let passed = || runs().filter(|run| run.verdict.passed);
     json!({
         "date": Timestamp::from_second(number * 86_400).unwrap_or_default().strftime("%b %-d").to_string(),
         "runs": runs().count(),
-        "green": count(true, true),
-        "claimed": count(true, false),
-        "failed": count(false, false),
+        "green": passed().filter(|run| run.verdict.is_verified()).count(),
+        "claimed": passed().filter(|run| !run.verdict.is_verified()).count(),
+        "failed": runs().filter(|run| !run.verdict.passed).count(),
         "steps": median(runs().filter_map(|run| Some(run.steps? as f64))).map(|steps| steps as u64),
         "seconds": median(runs().filter_map(|run| run.seconds)),
     })
@@ -120,16 +115,19 @@ fn heal_json(heal: &HealLogEntry, is_pending: bool, history: &History) -> Value 
                 .is_ok_and(|text| text.contains(&edit.new))
         })
     };
-    let status = match () {
-        () if RepairStore::new(&history.root).rejection_path(&repair.id).exists() => "rejected",
-        () if is_pending => "pending",
-        () if is_written() => "written",
-        () => "superseded",
+    let status = if RepairStore::new(&history.root).rejection_path(&repair.id).exists() {
+        "rejected"
+    } else if is_pending {
+        "pending"
+    } else if is_written() {
+        "written"
+    } else {
+        "superseded"
     };
     let screenshot = |screenshot: &Option<Screenshot>| {
-        screenshot.clone().filter(|screenshot| {
-            screenshot.jpeg.bytes().all(|c| c.is_ascii_alphanumeric() || b"+/=".contains(&c))
-        })
+        let Screenshot { jpeg, mark } = screenshot.as_ref()?;
+        let is_base64 = jpeg.bytes().all(|c| c.is_ascii_alphanumeric() || b"+/=".contains(&c));
+        is_base64.then(|| json!({ "jpeg": jpeg, "mark": mark }))
     };
     json!({
         "place": format!("{}:{}", repair.file, repair.line),
@@ -140,8 +138,8 @@ fn heal_json(heal: &HealLogEntry, is_pending: bool, history: &History) -> Value 
         "reason": format!("{}: {}", tenure_core::text::capitalize(&repair.element), repair.reason),
         "doubt": repair.doubt,
         "pictures": [
-            { "caption": "Before: where the locator broke, with the element found", "picture": screenshot(&heal.pictures[0]) },
-            { "caption": "After: the page once the repaired step had run", "picture": screenshot(&heal.pictures[1]) },
+            { "caption": "Before: where the locator broke, with the element found", "picture": screenshot(&heal.screenshots[0]) },
+            { "caption": "After: the page once the repaired step had run", "picture": screenshot(&heal.screenshots[1]) },
         ],
     })
 }

@@ -32,17 +32,10 @@ pub fn ingest(
     history: &History,
 ) -> Result<AddedRun> {
     let flow = recording::read(recording)?;
-    if overrides
-        .time
-        .or(flow.metadata.started)
-        .is_some_and(|time| time.duration_since(Timestamp::now()).as_hours() >= 24)
-    {
-        return Err(Error::input(
-            recording,
-            None,
-            "the run's time is in the future",
-            "Check the clock, or pass the right --time.",
-        ));
+    let time = overrides.time.or(flow.metadata.started);
+    if time.is_some_and(|time| time.duration_since(Timestamp::now()).as_hours() >= 24) {
+        let fix = "Check the clock, or pass the right --time.";
+        return Err(Error::input(recording, None, "the run's time is in the future", fix));
     }
     // Nightly runs tend to be named after their flow and their date or number.
     let suggested = flow.name.as_deref().map(|name| {
@@ -67,7 +60,7 @@ pub fn ingest(
         evidence: vec![files::project_relative(recording, &history.root)],
         ..NewRun::default()
     })?;
-    if added.is_new && overrides.time.or(flow.metadata.started).is_none() {
+    if added.is_new && time.is_none() {
         added.notes.push(
             "the recording has no time, so the file's modification time was used; pass --time to set it".to_owned(),
         );

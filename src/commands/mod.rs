@@ -11,3 +11,4 @@ pub mod heal;
 pub mod ingest;
 pub mod init;
 pub mod record;
+mod shard_results;

@@ -4,16 +4,21 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{StoreLock, read, remove, write};
-use crate::sys::error::Result;
+use super::StoreLock;
+use super::file::StoredFile;
+use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct FailureCount {
     chain: String,
     /// The date in the local time zone.
     day: String,
     failures: usize,
+}
+
+impl StoredFile for FailureCount {
+    const FIX_HINT: &str = "Delete the file to reset the count.";
 }
 
 pub struct AttemptCounter {
@@ -35,16 +40,9 @@ impl AttemptCounter {
 
     fn load_today(&self) -> Result<FailureCount> {
         let day = jiff::ZonedDateTime::now().date().to_string();
-        let stored: FailureCount = if self.path().exists() {
-            read(&self.path(), "Delete the file to reset the count.")?
-        } else {
-            FailureCount::default()
-        };
-        Ok(FailureCount {
-            failures: if stored.day == day { stored.failures } else { 0 },
-            chain: self.chain.clone(),
-            day,
-        })
+        let stored = FailureCount::read_if_exists(&self.path())?;
+        let failures = stored.filter(|count| count.day == day).map_or(0, |count| count.failures);
+        Ok(FailureCount { chain: self.chain.clone(), day, failures })
     }
 
     pub fn is_exhausted(&self) -> Result<bool> {
@@ -56,10 +54,14 @@ impl AttemptCounter {
         let _lock = StoreLock::acquire(&self.root)?;
         let mut count = self.load_today()?;
         count.failures += 1;
-        write(&self.path(), &count).map(|()| count.failures >= Self::MAX_PER_DAY)
+        count.write(&self.path()).map(|()| count.failures >= Self::MAX_PER_DAY)
     }
 
+    /// Leaves a count that cannot be read, without failing the run. An unattended run names it.
     pub fn clear(&self) -> Result<()> {
-        remove(&self.path())
+        match FailureCount::remove(&self.path()) {
+            Err(Error::Input { .. }) => Ok(()),
+            removed => removed,
+        }
     }
 }

@@ -3,25 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use serde_json::value::{RawValue, to_raw_value};
+use serde::{Deserialize, Serialize, Serializer};
 use tenure_core::matcher::BaselineEntry;
 
-use super::{VERSION, json_files, path_for_source, read, remove};
+use super::file::{StoredFile, json_files, read};
+use super::path_for_source;
 use crate::sys::error::Result;
-use crate::sys::files;
 
 const FOLDER: &str = ".tenure/baseline";
-const FIX_HINT: &str = "Restore the file from version control, or delete it and run `tenure record` on a version of the app where the tests pass.";
 
 /// One locator, as one test used it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LocatorObservation {
     /// The source file that creates the locator, relative to the project.
     pub file: String,
     pub locator: String,
     pub test: String,
-    #[serde(rename = "sighting")]
     pub baseline_entry: BaselineEntry,
 }
 
@@ -38,35 +35,36 @@ impl LocatorObservation {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct BaselineFile {
     source: String,
-    locators: Vec<StoredEntry>,
+    locators: Vec<StoredLocator>,
 }
 
-#[derive(Deserialize)]
-struct StoredEntry {
+impl StoredFile for BaselineFile {
+    const FIX_HINT: &str = "Restore the file from version control, or delete it and run `tenure record` on a version of the app where the tests pass.";
+    /// Each element is on one line, so that a diff shows which one changed.
+    const ONE_LINE: &[&str] = &["element", "distinct", "rivals[]", "layout"];
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredLocator {
     locator: String,
     tests: Vec<String>,
-    #[serde(flatten)]
-    sighting: BaselineEntry,
+    #[serde(flatten, serialize_with = "without_nulls")]
+    entry: BaselineEntry,
 }
 
-/// Each element on one line, so that a diff shows which one changed.
-#[derive(Serialize)]
-struct SerializedEntry<'a> {
-    locator: &'a str,
-    tests: Vec<&'a str>,
-    page: &'a str,
-    element: Box<RawValue>,
-    distinct: Box<RawValue>,
-    rivals: Vec<Box<RawValue>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    layout: Option<Box<RawValue>>,
+fn without_nulls<S: Serializer>(
+    entry: &BaselineEntry,
+    to: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    let json = serde_json::json!(entry);
+    to.collect_map(json.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()))
 }
 
 /// A locator that was seen to work, as code, and the tests in which it did.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct VerifiedLocator {
     pub locator: String,
     pub tests: Vec<String>,
@@ -83,10 +81,19 @@ pub fn baseline_files(root: &Path) -> Vec<PathBuf> {
 /// Reads the locators of one baseline file, without their elements. Empty if the file is missing.
 pub fn read_verified_locators(file: &Path) -> Result<Vec<VerifiedLocator>> {
     #[derive(Deserialize)]
-    struct Lean {
-        locators: Vec<VerifiedLocator>,
+    struct File {
+        locators: Vec<Entry>,
     }
-    Ok(if file.exists() { read::<Lean>(file, FIX_HINT)?.locators } else { Vec::new() })
+    #[derive(Deserialize)]
+    struct Entry {
+        locator: String,
+        tests: Vec<String>,
+    }
+    if !file.exists() {
+        return Ok(Vec::new());
+    }
+    let entries = read::<File>(file, BaselineFile::FIX_HINT)?.locators.into_iter();
+    Ok(entries.map(|Entry { locator, tests }| VerifiedLocator { locator, tests }).collect())
 }
 
 pub struct Baseline {
@@ -100,14 +107,13 @@ impl Baseline {
     pub fn load(root: &Path) -> Result<Self> {
         let folder = root.join(FOLDER);
         let mut observations = BTreeSet::new();
-        for path in json_files(&folder) {
-            let BaselineFile { source, locators } = read(&path, FIX_HINT)?;
-            for StoredEntry { locator, tests, sighting: baseline_entry } in locators {
+        for BaselineFile { source, locators } in BaselineFile::read_all(&folder)? {
+            for StoredLocator { locator, tests, entry } in locators {
                 let each = |test| LocatorObservation {
                     file: source.clone(),
                     locator: locator.clone(),
                     test,
-                    baseline_entry: baseline_entry.clone(),
+                    baseline_entry: entry.clone(),
                 };
                 observations.extend(tests.into_iter().map(each));
             }
@@ -124,11 +130,7 @@ impl Baseline {
     }
 
     pub fn locator_count(&self) -> usize {
-        self.observations
-            .iter()
-            .map(|each| (&each.file, &each.locator))
-            .collect::<BTreeSet<_>>()
-            .len()
+        BTreeSet::from_iter(self.observations.iter().map(|each| (&each.file, &each.locator))).len()
     }
 
     pub fn for_locator(&self, locator: &str) -> impl Iterator<Item = &LocatorObservation> {
@@ -147,9 +149,9 @@ impl Baseline {
             .partition(|each| is_renewed(&each.test));
         self.observations = kept;
         let mut earlier: BTreeMap<_, Vec<&LocatorObservation>> = BTreeMap::new();
-        old.iter().for_each(|each| {
-            earlier.entry((&each.file, &each.locator, &each.test)).or_default().push(each)
-        });
+        for each in &old {
+            earlier.entry((&each.file, &each.locator, &each.test)).or_default().push(each);
+        }
         fresh.sort();
         // An element that has only shifted between uses or tests is stored once.
         let mut layouts = BTreeMap::new();
@@ -159,16 +161,13 @@ impl Baseline {
             each.baseline_entry.layout = layouts.entry(key).or_insert(layout).clone();
         }
         for each in &fresh {
-            let stored = earlier
-                .get(&(&each.file, &each.locator, &each.test))
-                .into_iter()
-                .flatten()
-                .copied();
-            let same: Vec<&LocatorObservation> = stored
-                .filter(|stored| each.baseline_entry.is_covered_by(&stored.baseline_entry))
-                .collect();
-            self.observations
-                .extend(if same.is_empty() { vec![each] } else { same }.into_iter().cloned());
+            let mut same =
+                earlier.get(&(&each.file, &each.locator, &each.test)).cloned().unwrap_or_default();
+            same.retain(|stored| each.baseline_entry.is_covered_by(&stored.baseline_entry));
+            if same.is_empty() {
+                same.push(each);
+            }
+            self.observations.extend(same.into_iter().cloned());
         }
     }
 
@@ -186,19 +185,16 @@ impl Baseline {
         for each in moved {
             self.observations.remove(&each);
             let baseline_entry = fresh.cloned().unwrap_or(each.baseline_entry.clone());
-            self.observations.insert(LocatorObservation {
-                locator: new.to_owned(),
-                baseline_entry,
-                ..each
-            });
+            let locator = new.to_owned();
+            self.observations.insert(LocatorObservation { locator, baseline_entry, ..each });
         }
     }
 
     /// Changes each observation's locator code. The new locator must match the same element.
-    pub fn rewrite_locators(&mut self, respell: impl Fn(&LocatorObservation) -> String) {
+    pub fn rewrite_locators(&mut self, rewrite: impl Fn(&LocatorObservation) -> String) {
         let all = std::mem::take(&mut self.observations).into_iter();
         self.observations =
-            all.map(|each| LocatorObservation { locator: respell(&each), ..each }).collect();
+            all.map(|each| LocatorObservation { locator: rewrite(&each), ..each }).collect();
     }
 
     /// Returns the files that changed.
@@ -208,45 +204,35 @@ impl Baseline {
         let mut paths = Vec::new();
         for source in changed {
             let path = path_for_source(&self.folder, source);
-            match self.serialize_file(source) {
-                Some(text) => files::write(&path, text)?,
-                None => remove(&path)?,
+            let locators = self.stored_locators(source);
+            if locators.is_empty() {
+                BaselineFile::remove(&path)?;
+            } else {
+                BaselineFile { source: source.to_owned(), locators }.write(&path)?;
             }
             paths.push(path);
         }
         Ok(paths)
     }
 
-    fn serialize_file(&self, source: &str) -> Option<String> {
-        let mut tests: BTreeMap<(&str, &BaselineEntry), Vec<&str>> = BTreeMap::new();
+    fn stored_locators(&self, source: &str) -> Vec<StoredLocator> {
+        let mut tests: BTreeMap<(&String, &BaselineEntry), Vec<String>> = BTreeMap::new();
         for each in self.observations.iter().filter(|each| each.file == source) {
-            tests.entry((&each.locator, &each.baseline_entry)).or_default().push(&each.test);
+            tests.entry((&each.locator, &each.baseline_entry)).or_default().push(each.test.clone());
         }
-        let written = tests.into_iter().map(|((locator, baseline_entry), tests)| {
-            Some(SerializedEntry {
-                locator,
-                tests,
-                page: &baseline_entry.page,
-                element: to_raw_value(&baseline_entry.element).ok()?,
-                distinct: to_raw_value(&baseline_entry.distinct).ok()?,
-                rivals: baseline_entry
-                    .rivals
-                    .iter()
-                    .map(|rival| to_raw_value(rival).ok())
-                    .collect::<Option<_>>()?,
-                layout: baseline_entry.layout.as_ref().map(to_raw_value).transpose().ok()?,
-            })
+        let stored = tests.into_iter().map(|((locator, entry), tests)| StoredLocator {
+            locator: locator.clone(),
+            tests,
+            entry: entry.clone(),
         });
-        #[derive(Serialize)]
-        struct File<'a> {
-            version: u32,
-            source: &'a str,
-            locators: Vec<SerializedEntry<'a>>,
-        }
-        let locators: Vec<SerializedEntry> =
-            written.collect::<Option<_>>().filter(|all: &Vec<_>| !all.is_empty())?;
-        serde_json::to_string_pretty(&File { version: VERSION, source, locators })
-            .ok()
-            .map(|text| text + "\n")
+        stored.collect()
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn released_baselines_keep_their_bytes() {
+    for name in ["suite-baseline.json", "chain-baseline.json"] {
+        super::tests::assert_round_trips::<BaselineFile>(name, BaselineFile::ONE_LINE);
     }
 }

@@ -4,52 +4,63 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use tenure_core::text::pattern;
+
 use crate::formats::spec::Spec;
 use crate::store::{Manifest, PendingRepair, RepairStore, StoredEdit};
 use crate::syntax::source::{self, Splice};
 use crate::sys::error::Result;
 use crate::sys::files;
 
-/// The start of each line's code, after its indentation.
-fn line_starts(bytes: &[u8]) -> Vec<usize> {
-    let mut start = 0;
-    let each = bytes.split(|byte| *byte == b'\n').map(|line| {
-        let code = start + line.len() - line.trim_ascii_start().len();
-        start += line.len() + 1;
-        code
-    });
-    each.collect()
+/// A file's bytes, and where the code of each line starts, after its indentation.
+struct Lines<'a> {
+    bytes: &'a [u8],
+    starts: Vec<usize>,
 }
 
-/// A digest of the code before an edit on its line. It omits strings, which other repairs change.
-fn prefix_digest(before: &[u8]) -> String {
-    let code = tenure_core::text::pattern!(r#"'[^']*'|"[^"]*"|`[^`]*`|\s"#)
-        .replace_all(&String::from_utf8_lossy(before), "")
-        .into_owned();
-    files::digest(&code)[..8].to_owned()
+impl<'a> Lines<'a> {
+    fn new(bytes: &'a [u8]) -> Self {
+        let mut starts = Vec::new();
+        let mut offset = 0;
+        for line in bytes.split(|byte| *byte == b'\n') {
+            starts.push(offset + line.len() - line.trim_ascii_start().len());
+            offset += line.len() + 1;
+        }
+        Self { bytes, starts }
+    }
+
+    /// From 1.
+    fn line(&self, at: usize) -> usize {
+        self.starts.partition_point(|start| *start <= at).max(1)
+    }
+
+    fn column(&self, at: usize) -> usize {
+        at.saturating_sub(self.starts[self.line(at) - 1])
+    }
+
+    /// A digest of the code before `at` on its line. It omits strings, which other repairs change.
+    fn anchor(&self, at: usize) -> String {
+        let before = String::from_utf8_lossy(&self.bytes[at - self.column(at)..at]);
+        let code = pattern!(r#"'[^']*'|"[^"]*"|`[^`]*`|\s"#).replace_all(&before, "");
+        files::digest(&code)[..8].to_owned()
+    }
 }
 
 pub fn to_stored_edit(splice: &Splice, bytes: &[u8], file: String) -> StoredEdit {
-    let starts = line_starts(bytes);
-    let line = starts.partition_point(|start| *start <= splice.range.start).max(1);
-    let start = starts[line - 1].min(splice.range.start);
-    let (code_before, old) = (
-        prefix_digest(&bytes[start..splice.range.start]),
-        bytes.get(splice.range.clone()).unwrap_or_default(),
-    );
-    let is_twin = |at: usize| {
-        let line = starts.partition_point(|start| *start <= at).max(1);
-        at != splice.range.start
-            && bytes.get(at + old.len()) == bytes.get(splice.range.end)
-            && prefix_digest(&bytes[starts[line - 1].min(at)..at]) == code_before
-    };
+    let lines = Lines::new(bytes);
+    let start = splice.range.start;
+    let anchor = lines.anchor(start);
+    let old = bytes.get(splice.range.clone()).unwrap_or_default();
+    let next = bytes.get(splice.range.end);
+    let is_twin =
+        |at| at != start && bytes.get(at + old.len()) == next && lines.anchor(at) == anchor;
     StoredEdit {
         has_twin: !old.is_empty() && memchr::memmem::find_iter(bytes, old).any(is_twin),
         file,
-        line,
-        column: splice.range.start - start,
-        anchor: code_before,
-        next: bytes.get(splice.range.end).copied(),
+        line: lines.line(start),
+        column: lines.column(start),
+        anchor,
+        next: next.copied(),
         old: String::from_utf8_lossy(old).into_owned(),
         new: splice.text.clone(),
         is_prose: false,
@@ -59,18 +70,15 @@ pub fn to_stored_edit(splice: &Splice, bytes: &[u8], file: String) -> StoredEdit
 /// Locates an edit in the file as it is now: at its old position, or at the only other position
 /// that has the same text after the same code.
 pub fn locate_edit(edit: &StoredEdit, path: &Path, bytes: &[u8]) -> Option<Splice> {
-    let (starts, old) = (line_starts(bytes), edit.old.as_bytes());
-    let line_of = |at: usize| starts.partition_point(|start| *start <= at).max(1);
+    let lines = Lines::new(bytes);
+    let old = edit.old.as_bytes();
     let has_text = |at: &usize| {
-        bytes
-            .get(*at..)
-            .and_then(|rest| rest.strip_prefix(old))
-            .is_some_and(|rest| rest.first().copied() == edit.next)
+        let rest = bytes.get(*at..).and_then(|rest| rest.strip_prefix(old));
+        rest.is_some_and(|rest| rest.first().copied() == edit.next)
     };
-    let fits = |at: &usize| {
-        has_text(at) && prefix_digest(&bytes[starts[line_of(*at) - 1].min(*at)..*at]) == edit.anchor
-    };
-    let same = starts.get(edit.line.checked_sub(1)?).map(|start| start + edit.column).filter(fits);
+    let fits = |at: &usize| has_text(at) && lines.anchor(*at) == edit.anchor;
+    let same =
+        lines.starts.get(edit.line.checked_sub(1)?).map(|start| start + edit.column).filter(fits);
     let sole = |test: &dyn Fn(&usize) -> bool| {
         let all: Vec<usize> = (0..bytes.len()).filter(|at| !old.is_empty() && test(at)).collect();
         <[usize; 1]>::try_from(all).ok().map(|[at]| at)
@@ -80,7 +88,7 @@ pub fn locate_edit(edit: &StoredEdit, path: &Path, bytes: &[u8]) -> Option<Splic
     let is_intact =
         |at: &usize| edit.old.ends_with(')') || bytes[..*at].last().copied() == edit.next;
     let on_its_line =
-        || sole(&|at| line_of(*at) == edit.line && has_text(at) && (fits(at) || is_intact(at)));
+        || sole(&|at| lines.line(*at) == edit.line && has_text(at) && (fits(at) || is_intact(at)));
     let at = same.or_else(on_its_line).or_else(|| sole(&fits).filter(|_| !edit.has_twin))?;
     Some(Splice { file: path.to_owned(), range: at..at + old.len(), text: edit.new.clone() })
 }
@@ -97,6 +105,18 @@ pub fn locate_repair(root: &Path, repair: &PendingRepair) -> Option<Vec<Splice>>
     repair.edits.iter().filter_map(find).collect()
 }
 
+/// Drops each splice that overlaps an earlier one. Two repairs to one locator make the same edit to
+/// its sentence.
+pub fn without_overlaps(splices: impl Iterator<Item = Splice>) -> Vec<Splice> {
+    let mut kept: Vec<Splice> = Vec::new();
+    for splice in splices {
+        if !kept.iter().any(|other| other.overlaps(&splice)) {
+            kept.push(splice);
+        }
+    }
+    kept
+}
+
 /// For each file, its bytes before and after the edits.
 pub type FileRewrites = BTreeMap<PathBuf, (Vec<u8>, Vec<u8>)>;
 
@@ -111,9 +131,10 @@ pub fn apply_splices(
             let old = read(file)?;
             let new =
                 source::apply_splices(&old, splices.iter().filter(|splice| splice.file == *file))?;
-            (file.extension().is_some_and(|extension| extension == "md")
-                || source::still_parses(file, &old, &new))
-            .then_some(())?;
+            let is_spec = file.extension().is_some_and(|extension| extension == "md");
+            if !is_spec && !source::still_parses(file, &old, &new) {
+                return None;
+            }
             all.insert(file.clone(), (old, new));
         }
     }
@@ -135,9 +156,9 @@ pub fn update_pending_positions(
         let path = root.join(&edit.file);
         locate_edit(edit, &path, &rewrites.get(&path)?.0)
     };
-    let (made, store): (Vec<Splice>, _) =
-        (edits().filter_map(find).collect(), RepairStore::new(root));
-    for mut repair in store.pending()? {
+    let made: Vec<Splice> = edits().filter_map(find).collect();
+    let store = RepairStore::new(root);
+    for mut repair in store.read_pending().flatten() {
         for edit in &mut repair.edits {
             let Some(mut own) = find(edit) else { continue };
             let earlier = made
@@ -162,10 +183,9 @@ pub fn write(root: &Path, rewrites: &FileRewrites) -> Result<()> {
     // Repairs are proven together, so a failed write rolls back the earlier ones.
     for (index, (file, (_, new))) in rewrites.iter().enumerate() {
         if let Err(error) = files::write_preserving_encoding(file, new) {
-            rewrites
-                .iter()
-                .take(index)
-                .for_each(|(file, (old, _))| drop(files::write_preserving_encoding(file, old)));
+            for (file, (old, _)) in rewrites.iter().take(index) {
+                let _ = files::write_preserving_encoding(file, old);
+            }
             return Err(error);
         }
     }
@@ -174,12 +194,8 @@ pub fn write(root: &Path, rewrites: &FileRewrites) -> Result<()> {
         let meaning = |text: &str| Spec::digest_from_text(file, &text.replace("\r\n", "\n"));
         // If only the spec is rewritten, its test is now out of date.
         let with_its_test = (rewrites.len() > 1).then_some(&meaning as &dyn Fn(&str) -> String);
-        Manifest::record_repair(
-            root,
-            &files::relative(file, root),
-            [&text(old), &text(new)],
-            with_its_test,
-        )?;
+        let file = files::relative(file, root);
+        Manifest::record_repair(root, &file, [&text(old), &text(new)], with_its_test)?;
     }
     Ok(())
 }
@@ -195,8 +211,8 @@ mod tests {
         let text = "click('#a');\nopen();\nclick('#a');\n";
         let splice = Splice { file: "a.ts".into(), range: 7..9, text: "#b".into() };
         let edit = to_stored_edit(&splice, text.as_bytes(), "a.ts".into());
-        let mended_by_hand = text.replacen("#a", "#c", 1);
-        assert_eq!(locate_edit(&edit, &splice.file, mended_by_hand.as_bytes()), None);
+        let fixed_by_hand = text.replacen("#a", "#c", 1);
+        assert_eq!(locate_edit(&edit, &splice.file, fixed_by_hand.as_bytes()), None);
     }
 
     proptest! {

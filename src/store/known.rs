@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{json_files, path_for_source, read, remove, write};
+use super::file::{StoredFile, json_files};
+use super::path_for_source;
 use crate::sys::error::Result;
-
-const FIX_HINT: &str =
-    "Restore the file from version control, or run `tenure check --accept` to write it again.";
+use crate::sys::files;
 
 /// Finding counts by rule, then by source code. Line numbers are omitted so that code can move.
 pub type FindingCounts = BTreeMap<String, BTreeMap<String, usize>>;
@@ -18,6 +17,11 @@ pub type FindingCounts = BTreeMap<String, BTreeMap<String, usize>>;
 struct KnownFindingsFile {
     source: String,
     findings: FindingCounts,
+}
+
+impl StoredFile for KnownFindingsFile {
+    const FIX_HINT: &str =
+        "Restore the file from version control, or delete it and run `tenure check --accept`.";
 }
 
 pub struct KnownFindings {
@@ -32,30 +36,24 @@ impl KnownFindings {
 
     pub fn get(&self, source: &str) -> Result<Option<FindingCounts>> {
         let path = path_for_source(&self.folder, source);
-        path.exists()
-            .then(|| read::<KnownFindingsFile>(&path, FIX_HINT).map(|stored| stored.findings))
-            .transpose()
+        Ok(KnownFindingsFile::read_if_exists(&path)?.map(|file| file.findings))
     }
 
     pub fn set(&self, source: &str, findings: FindingCounts) -> Result<()> {
         let path = path_for_source(&self.folder, source);
         if findings.is_empty() {
-            remove(&path)
+            KnownFindingsFile::remove(&path)
         } else {
-            write(&path, KnownFindingsFile { source: source.to_owned(), findings })
+            KnownFindingsFile { source: source.to_owned(), findings }.write(&path)
         }
     }
 
     /// The sources that have findings here, and have since been moved or deleted.
     pub fn orphaned_sources(&self) -> Vec<String> {
-        let sources = json_files(&self.folder)
-            .into_iter()
-            .map(|path| crate::sys::files::relative(&path.with_extension(""), &self.folder));
+        let source = |path: &PathBuf| files::relative(&path.with_extension(""), &self.folder);
+        let exists = |source: &str| self.root.join(source).exists();
+        let mut sources: Vec<String> = json_files(&self.folder).iter().map(source).collect();
+        sources.retain(|source| !exists(source) && !exists(&source.replace("__/", "../")));
         sources
-            .filter(|source| {
-                !self.root.join(source.replace("__/", "../")).exists()
-                    && !self.root.join(source).exists()
-            })
-            .collect()
     }
 }

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tenure_core::refusal::Refusal;
 
-use crate::store;
+use super::file::{self, StoredFile};
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, digest};
 
 /// `.tenure/graduated/NAME.json`
-#[derive(Debug, Default, Serialize, Deserialize)]
-struct ManifestData {
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct ManifestFile {
     /// The SHA-256 of each file's text, with LF line ends, by its path in the project.
     #[serde(default)]
     files: BTreeMap<String, String>,
@@ -22,6 +22,10 @@ struct ManifestData {
     /// For each test, a digest of the spec's meaning when the test was generated.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     meanings: BTreeMap<String, String>,
+}
+
+impl StoredFile for ManifestFile {
+    const FIX_HINT: &str = "Restore the file from version control, or pass --force to recreate it.";
 }
 
 /// Whether a test is in sync with its spec.
@@ -39,7 +43,7 @@ pub enum SyncStatus {
 pub struct Manifest {
     root: PathBuf,
     path: PathBuf,
-    record: ManifestData,
+    record: ManifestFile,
     force: bool,
 }
 
@@ -54,11 +58,9 @@ impl Manifest {
 
     pub fn open(root: &Path, name: &str, force: bool) -> Result<Self> {
         let path = Self::path(root, name);
-        let fix = "Restore the file from version control, or pass --force to recreate it.";
-        let record = match path.exists().then(|| store::read(&path, fix)) {
-            None => ManifestData::default(),
-            Some(Err(Error::Input { line: Some(_), .. })) if force => ManifestData::default(),
-            Some(read) => read?,
+        let record = match ManifestFile::read_if_exists(&path) {
+            Err(Error::Input { line: Some(_), .. }) if force => ManifestFile::default(),
+            read => read?.unwrap_or_default(),
         };
         Ok(Self { root: root.to_owned(), path, record, force })
     }
@@ -84,12 +86,8 @@ impl Manifest {
         } else {
             "exists, and tenure has no record of writing it"
         };
-        Err(Refusal::new(
-            "edited",
-            format!("{file} {how}"),
-            "Pass --force to overwrite it, or --name to write under another name.",
-        )
-        .into())
+        let next = "Pass --force to overwrite it, or --name to write under another name.";
+        Err(Refusal::new("edited", format!("{file} {how}"), next).into())
     }
 
     /// The names of all manifests in the project.
@@ -104,11 +102,8 @@ impl Manifest {
     }
 
     pub fn spec(&self) -> Option<&str> {
-        self.record
-            .spec
-            .as_ref()
-            .or(self.record.files.keys().find(|file| file.ends_with(".md")))
-            .map(String::as_str)
+        let markdown = self.record.files.keys().find(|file| file.ends_with(".md"));
+        self.record.spec.as_ref().or(markdown).map(String::as_str)
     }
 
     pub fn tests(&self) -> Vec<String> {
@@ -122,17 +117,20 @@ impl Manifest {
             present.is_some() && present.as_ref() == self.record.files.get(file)
         };
         // An older manifest has only the digest of its spec's text.
-        let is_same_spec = self
-            .record
-            .meanings
-            .get(test)
-            .map_or(self.spec().is_some_and(is_as_recorded), |old| old == meaning);
-        match () {
-            () if !self.root.join(test).exists() => SyncStatus::Missing,
-            () if !self.record.files.contains_key(test) => SyncStatus::Unknown,
-            () if !is_as_recorded(test) => SyncStatus::TestEdited,
-            () if !is_same_spec => SyncStatus::SpecEdited,
-            () => SyncStatus::InSync,
+        let is_same_spec = match self.record.meanings.get(test) {
+            Some(old) => old == meaning,
+            None => self.spec().is_some_and(is_as_recorded),
+        };
+        if !self.root.join(test).exists() {
+            SyncStatus::Missing
+        } else if !self.record.files.contains_key(test) {
+            SyncStatus::Unknown
+        } else if !is_as_recorded(test) {
+            SyncStatus::TestEdited
+        } else if !is_same_spec {
+            SyncStatus::SpecEdited
+        } else {
+            SyncStatus::InSync
         }
     }
 
@@ -146,16 +144,21 @@ impl Manifest {
     ) -> Result<()> {
         for name in Self::names(root) {
             let Ok(mut manifest) = Self::open(root, &name, false) else { continue };
-            let meanings = meaning
-                .filter(|_| manifest.spec() == Some(file))
-                .map(|meaning| [meaning(old), meaning(new)]);
-            let ManifestData { files, meanings: recorded, .. } = &mut manifest.record;
-            let own = files.get_mut(file).map(|recorded| (recorded, [digest(old), digest(new)]));
-            let of_tests =
-                recorded.values_mut().filter_map(|recorded| Some((recorded, meanings.clone()?)));
-            let changed =
-                own.into_iter().chain(of_tests).filter(|(recorded, [old, _])| *recorded == old);
-            if changed.map(|(recorded, [_, new])| *recorded = new).count() > 0 {
+            let before = manifest.record.clone();
+            if let Some(recorded) = manifest.record.files.get_mut(file)
+                && *recorded == digest(old)
+            {
+                *recorded = digest(new);
+            }
+            if let Some(meaning) = meaning
+                && manifest.spec() == Some(file)
+            {
+                let old = meaning(old);
+                for recorded in manifest.record.meanings.values_mut().filter(|each| **each == old) {
+                    *recorded = meaning(new);
+                }
+            }
+            if manifest.record != before {
                 manifest.save()?;
             }
         }
@@ -168,9 +171,9 @@ impl Manifest {
         for (file, text) in outputs {
             files::write(&self.root.join(file), text)?;
             self.record.files.insert((*file).to_owned(), digest(text));
-            self.record
-                .meanings
-                .extend((*file != spec).then(|| ((*file).to_owned(), meaning.to_owned())));
+            if *file != spec {
+                self.record.meanings.insert((*file).to_owned(), meaning.to_owned());
+            }
         }
         self.record.spec = Some(spec.to_owned());
         self.save()
@@ -183,7 +186,8 @@ impl Manifest {
         self.save()
     }
 
+    /// `open` has read the file, or was told to recreate it.
     fn save(&self) -> Result<()> {
-        store::write(&self.path, &self.record)
+        file::overwrite(&self.path, &self.record, &[])
     }
 }

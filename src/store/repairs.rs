@@ -1,13 +1,16 @@
 //! Stores pending repairs in `.tenure/local/pending/`, and decided ones in `.tenure/accepted/` and
 //! `.tenure/rejected/`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use tenure_core::matcher::Precedent;
 
-use super::{json_files, local_folder, read, remove, write};
-use crate::sys::error::Result;
+use super::file::{StoredFile, json_files};
+use super::v1::{Stored, V1, stored_as};
+use super::{file_name, local_folder};
+use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
 /// A repair, with everything needed to show it and to apply it later.
@@ -25,18 +28,15 @@ pub struct PendingRepair {
     pub confidence: f64,
     pub runner_up: Option<(String, f64)>,
     /// The tests that need it.
-    pub tests: std::collections::BTreeSet<String>,
+    pub tests: BTreeSet<String>,
     /// Why it is not proven, if it is not.
     pub doubt: Option<String>,
     pub edits: Vec<StoredEdit>,
     /// For the baseline: a test, and its locator before and after.
     pub renames: Vec<[String; 3]>,
-    #[serde(default)]
     pub is_of_chain: bool,
-    #[serde(default)]
     pub precedent: Option<Precedent>,
     /// Why it needs review even though it is proven.
-    #[serde(default)]
     pub held: Option<String>,
 }
 
@@ -67,8 +67,63 @@ pub struct StoredEdit {
     /// It rewords a step's title or a spec, and not the locator.
     pub is_prose: bool,
     /// The file had the same code elsewhere, so the edit must not be relocated by searching.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_twin: bool,
+}
+
+stored_as! {
+    PendingRepair => PendingRepairV1,
+    StoredEdit => StoredEditV1,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "PendingRepair")]
+struct PendingRepairV1 {
+    id: String,
+    file: String,
+    line: usize,
+    old: String,
+    new: String,
+    element: String,
+    reason: String,
+    confidence: f64,
+    runner_up: Option<(String, f64)>,
+    tests: BTreeSet<String>,
+    doubt: Option<String>,
+    #[serde(with = "V1")]
+    edits: Vec<StoredEdit>,
+    renames: Vec<[String; 3]>,
+    #[serde(default)]
+    is_of_chain: bool,
+    #[serde(default)]
+    precedent: Option<Precedent>,
+    #[serde(default)]
+    held: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "StoredEdit")]
+struct StoredEditV1 {
+    file: String,
+    line: usize,
+    column: usize,
+    anchor: String,
+    next: Option<u8>,
+    old: String,
+    new: String,
+    is_prose: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_twin: bool,
+}
+
+type PendingFile = Stored<PendingRepair>;
+
+impl StoredFile for PendingFile {
+    const FIX_HINT: &str = "Delete the file and run `tenure heal` again.";
+}
+
+impl StoredFile for Precedent {
+    const FIX_HINT: &str =
+        "Restore the file from version control, or delete it to forget that repair.";
 }
 
 #[derive(Serialize, Deserialize)]
@@ -78,6 +133,11 @@ struct RejectedRepair {
     old: String,
     new: String,
     element: String,
+}
+
+impl StoredFile for RejectedRepair {
+    const FIX_HINT: &str =
+        "Restore the file from version control, or delete it to forget the rejection.";
 }
 
 pub struct RepairStore {
@@ -93,52 +153,66 @@ impl RepairStore {
         self.root.join(".tenure/local/pending")
     }
 
+    fn pending_path(&self, id: &str) -> PathBuf {
+        self.pending_folder().join(file_name(id))
+    }
+
+    /// Each pending repair, or why its file cannot be read.
+    pub(super) fn read_pending(&self) -> impl Iterator<Item = Result<PendingRepair>> {
+        json_files(&self.pending_folder()).into_iter().map(|path| Ok(PendingFile::read(&path)?.0))
+    }
+
     pub fn pending(&self) -> Result<Vec<PendingRepair>> {
-        let each = |path: &PathBuf| read(path, "Delete the file and run `tenure heal` again.");
-        let mut all: Vec<PendingRepair> =
-            json_files(&self.pending_folder()).iter().map(each).collect::<Result<_>>()?;
+        let mut all: Vec<PendingRepair> = self.read_pending().collect::<Result<_>>()?;
         all.sort_by(|a, b| (&a.file, a.line, &a.id).cmp(&(&b.file, b.line, &b.id)));
         Ok(all)
     }
 
-    pub fn find_pending(&self, id: &str) -> Option<PendingRepair> {
-        read(&self.pending_folder().join(file_name(id)), "").ok()
+    pub fn find_pending(&self, id: &str) -> Result<Option<PendingRepair>> {
+        Ok(PendingFile::read_if_exists(&self.pending_path(id))?.map(|file| file.0))
     }
 
     pub fn save_pending(&self, repair: &PendingRepair) -> Result<()> {
         local_folder(&self.root)?;
-        write(&self.pending_folder().join(file_name(&repair.id)), repair)
+        Stored(repair.clone()).write(&self.pending_path(&repair.id))
     }
 
     pub fn remove_pending(&self, id: &str) -> Result<()> {
-        remove(&self.pending_folder().join(file_name(id)))
+        PendingFile::remove(&self.pending_path(id))
     }
 
-    /// Removes the matching pending repairs. A damaged file is tested as an empty repair.
-    pub fn remove_pending_if(&self, is_released: &dyn Fn(&PendingRepair) -> bool) -> Result<()> {
-        let files = json_files(&self.pending_folder());
-        files
-            .iter()
-            .filter(|path| is_released(&read(path, "").unwrap_or_default()))
-            .try_for_each(|path| remove(path))
+    /// Removes the matching pending repairs. Returns an error for each file that it could not read.
+    pub fn remove_pending_if(
+        &self,
+        matches: &dyn Fn(&PendingRepair) -> bool,
+    ) -> Result<Vec<Error>> {
+        let mut unreadable = Vec::new();
+        for path in json_files(&self.pending_folder()) {
+            match PendingFile::read(&path) {
+                Ok(Stored(repair)) if matches(&repair) => files::remove(&path)?,
+                other => unreadable.extend(other.err()),
+            }
+        }
+        Ok(unreadable)
     }
 
     /// Saves the repair's precedent and removes it from pending. Equal precedents share one file.
     pub fn accept(&self, repair: &PendingRepair) -> Result<()> {
-        if let Some(precedent) = repair
-            .precedent
-            .as_ref()
-            .filter(|each| !each.title.is_empty() || !each.identifiers.is_empty())
+        if let Some(precedent) = &repair.precedent
+            && (!precedent.title.is_empty() || !precedent.identifiers.is_empty())
         {
             let id = files::digest(&serde_json::to_string(precedent).unwrap_or_default());
-            write(&self.root.join(".tenure/accepted").join(file_name(&id[..8])), precedent)?;
+            let path = self.root.join(".tenure/accepted").join(file_name(&id[..8]));
+            if !path.exists() {
+                precedent.write(&path)?;
+            }
         }
         self.remove_pending(&repair.id)
     }
 
     pub fn reject(&self, repair: &PendingRepair) -> Result<()> {
         let PendingRepair { id, file, old, new, element, .. } = repair.clone();
-        write(&self.rejection_path(&repair.id), RejectedRepair { id, file, old, new, element })?;
+        RejectedRepair { id, file, old, new, element }.write(&self.rejection_path(&repair.id))?;
         self.remove_pending(&repair.id)
     }
 
@@ -148,29 +222,11 @@ impl RepairStore {
     }
 
     pub fn precedents(&self) -> Result<Vec<Precedent>> {
-        let each = |path: &PathBuf| {
-            read(path, "Restore the file from version control, or delete it to forget that repair.")
-        };
-        json_files(&self.root.join(".tenure/accepted")).iter().map(each).collect()
+        Precedent::read_all(&self.root.join(".tenure/accepted"))
     }
 
-    /// The ids of the rejected repairs.
     pub fn rejected_ids(&self) -> Result<Vec<String>> {
-        let each = |path: &PathBuf| {
-            read(
-                path,
-                "Restore the file from version control, or delete it to forget the rejection.",
-            )
-        };
-        json_files(&self.root.join(".tenure/rejected"))
-            .iter()
-            .map(|path| {
-                each(path).map(|each: RejectedRepair| each.id.trim_end_matches('x').to_owned())
-            })
-            .collect()
+        let all = RejectedRepair::read_all(&self.root.join(".tenure/rejected"))?;
+        Ok(all.iter().map(|each| each.id.trim_end_matches('x').to_owned()).collect())
     }
-}
-
-fn file_name(id: &str) -> String {
-    id.replace(|c: char| !c.is_ascii_alphanumeric(), "_") + ".json"
 }

@@ -2,17 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tenure_core::text::pattern;
 
-use crate::store;
+use super::file;
+use super::v1::{Stored, StoredRef, V1, stored_as};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
 pub const FOLDER: &str = ".tenure/shards";
 const FIX_HINT: &str = "Run that shard again.";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Shard {
     /// From 1.
     index: usize,
@@ -23,13 +24,11 @@ impl std::str::FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(index, total)| index.parse().ok().zip(total.parse().ok()));
-        let usable = numbers.filter(|(index, total)| (1..=*total).contains(index));
-        usable
-            .map(|(index, total)| Self { index, total })
-            .ok_or("--shard must be like 2/4, counted from 1")
+        let (index, total) = text.split_once('/').unwrap_or_default();
+        match (index.parse(), total.parse()) {
+            (Ok(index), Ok(total)) if (1..=total).contains(&index) => Ok(Self { index, total }),
+            _ => Err("--shard must be like 2/4, counted from 1"),
+        }
     }
 }
 
@@ -39,46 +38,56 @@ impl std::fmt::Display for Shard {
     }
 }
 
+stored_as!(Shard => ShardV1);
+
 #[derive(Serialize, Deserialize)]
-struct ShardFile<T> {
+#[serde(remote = "Shard")]
+struct ShardV1 {
+    index: usize,
+    total: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ShardFile<T> {
+    #[serde(with = "V1")]
     shard: Shard,
     result: T,
 }
 
 impl Shard {
     /// Writes this shard's result file and returns its path. `command` is "record" or "heal".
-    pub fn save_result(
-        self,
-        root: &Path,
-        command: &str,
-        result: &impl Serialize,
-    ) -> Result<PathBuf> {
+    pub fn save_result(self, root: &Path, command: &str, result: &impl V1) -> Result<PathBuf> {
         let path =
             root.join(FOLDER).join(format!("{command}-{}-of-{}.json", self.index, self.total));
         files::write(&path.with_file_name(".gitignore"), "*\n")?;
-        store::write(&path, ShardFile { shard: self, result }).map(|()| path)
+        file::overwrite(&path, &ShardFile { shard: self, result: StoredRef(result) }, &[])?;
+        Ok(path)
     }
+}
+
+/// The result files of `command` among `paths`.
+pub fn result_files(paths: &[PathBuf], command: &str) -> Vec<PathBuf> {
+    let is_result = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        name.strip_prefix(command)
+            .is_some_and(|rest| pattern!(r"^-\d+-of-\d+\.json$").is_match(rest))
+    };
+    let entries = paths.iter().flat_map(walkdir::WalkDir::new).flatten();
+    entries.filter(is_result).map(walkdir::DirEntry::into_path).collect()
 }
 
 /// The results of `command` among `paths`, in order. Empty if there are none, and an error if
 /// only some shards' are there.
-pub fn load_results<T: DeserializeOwned>(
-    paths: &[PathBuf],
-    command: &str,
-) -> Result<Vec<(Shard, T)>> {
-    let name = regex::Regex::new(&format!(r"^{command}-\d+-of-\d+\.json$"))
-        .map_err(|error| Error::Usage(error.to_string()))?;
-    let entries = paths.iter().flat_map(walkdir::WalkDir::new).flatten();
-    let own = entries.filter(|entry| name.is_match(&entry.file_name().to_string_lossy()));
-    let mut all = own
-        .map(|entry| {
-            store::read(entry.path(), FIX_HINT).map(|ShardFile { shard, result }| (shard, result))
-        })
-        .collect::<Result<Vec<(Shard, T)>>>()?;
+pub fn load_results<T: V1>(paths: &[PathBuf], command: &str) -> Result<Vec<(Shard, T)>> {
+    let mut all = Vec::new();
+    for path in result_files(paths, command) {
+        let ShardFile { shard, result: Stored(result) } = file::read(&path, FIX_HINT)?;
+        all.push((shard, result));
+    }
     all.sort_by_key(|each| each.0);
-    let is_whole =
+    let is_complete =
         all.iter().zip(1..).all(|((shard, _), index)| *shard == Shard { index, total: all.len() });
-    if is_whole {
+    if is_complete {
         return Ok(all);
     }
     let found: Vec<String> = all.iter().map(|each| each.0.to_string()).collect();

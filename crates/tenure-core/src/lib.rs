@@ -4,6 +4,7 @@
 pub mod anchors;
 pub mod dom;
 pub mod flow;
+pub mod history;
 pub mod locator;
 pub mod locator_gen;
 pub mod matcher;

@@ -1,63 +1,52 @@
 //! `tenure locators`: lists every locator, as text or JSON.
 
-use std::io::Write;
 use std::path::Path;
 
 use serde_json::{Value, json};
 use tenure_core::text::{normalize, pluralize, quoted};
 
-use super::{buffered_stdout, default_options, json, strip_control_chars, text};
+use super::{default_options, json, sanitize, text};
 use crate::cli::args::LocatorsArguments;
-use crate::cli::output::{Output, VERSION};
+use crate::cli::output::{Output, Printer, json_array};
 use crate::commands::check::listing::{ListedLocator, list};
 use crate::syntax::source::MatchExpectation;
 use crate::sys::error::Result;
 
 pub fn locators(flags: &LocatorsArguments, is_text: bool, folder: &Path) -> Result<Output> {
-    let (mut out, mut count) = (buffered_stdout(), 0);
-    // Write nothing until there is a result, so that an early error is the only output.
-    let opening = |count| {
-        if count == 0 {
-            format!("{{\n  \"version\": {VERSION},\n  \"locators\": [")
+    let mut out = Printer::new();
+    let mut count = 0;
+    let findings = list(&default_options(&flags.paths, folder), |listed| {
+        if is_text {
+            out.text(&format!("{}\n", sanitize(&format_locator(&listed))));
         } else {
-            String::new()
+            // The document opens with the first result, so that an early error is the only output.
+            if count == 0 {
+                json::open_list(&mut out, "locators");
+            }
+            out.json_item(count, &locator_json(&listed));
         }
-    };
-    let flaws = list(&default_options(&flags.paths, folder), |listed| {
-        let _ = match is_text {
-            true => writeln!(out, "{}", strip_control_chars(&format_locator(&listed))),
-            false => write!(out, "{}", opening(count))
-                .and_then(|()| json::write_array_element(&mut out, count, &locator_json(&listed))),
-        };
         count += 1;
     })?;
-    let _ = match is_text {
-        true => flaws
-            .iter()
-            .try_for_each(|flaw| text::write_finding(&mut out, flaw, folder))
-            .and_then(|()| writeln!(out, "{}.", pluralize(count, "locator"))),
-        false => {
-            let findings: Vec<_> =
-                flaws.iter().map(|flaw| json::finding_json(flaw, folder)).collect();
-            writeln!(out, "{}\n  ],\n  \"findings\": {}\n}}", opening(count), json!(findings))
+    if is_text {
+        findings.iter().for_each(|finding| out.text(&text::format_finding(finding, folder)));
+        out.text(&format!("{}.\n", pluralize(count, "locator")));
+    } else {
+        if count == 0 {
+            json::open_list(&mut out, "locators");
         }
-    };
-    Ok(Output { exit_code: u8::from(!flaws.is_empty()), is_printed: true, ..Output::default() })
+        let findings = json_array(&findings, |finding| json::finding_json(finding, folder));
+        json::close_list(&mut out, "findings", &findings);
+    }
+    Ok(out.finish(Output::default().failing_if(!findings.is_empty())))
 }
 
 fn format_locator(listed: &ListedLocator) -> String {
-    let constant = listed.defined_at.as_ref().zip(listed.values.last());
-    let constant =
-        constant.map(|((file, line), value)| format!("  ({} from {file}:{line})", quoted(value)));
-    format!(
-        "{}:{}:{}: {}: {}{}",
-        listed.file,
-        listed.line,
-        listed.column,
-        listed.kind,
-        normalize(&listed.source),
-        constant.unwrap_or_default()
-    )
+    let ListedLocator { file, line, column, kind, source, .. } = listed;
+    let mut text = format!("{file}:{line}:{column}: {kind}: {}", normalize(source));
+    if let Some(((file, line), value)) = listed.defined_at.as_ref().zip(listed.values.last()) {
+        text += &format!("  ({} from {file}:{line})", quoted(value));
+    }
+    text
 }
 
 fn locator_json(listed: &ListedLocator) -> Value {
@@ -71,7 +60,7 @@ fn locator_json(listed: &ListedLocator) -> Value {
         "resolved": listed.resolved,
         "values": listed.values,
         "defined_at": listed.defined_at.as_ref().map(|(file, line)| json!({ "file": file, "line": line })),
-        "calls": listed.calls.iter().map(|(method, line)| json!({ "method": method, "line": line })).collect::<Vec<_>>(),
+        "calls": json_array(&listed.calls, |(method, line)| json!({ "method": method, "line": line })),
         "use": match listed.expectation {
             MatchExpectation::Presence => "presence",
             MatchExpectation::Absence => "absence",

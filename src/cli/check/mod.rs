@@ -8,14 +8,14 @@ mod sarif;
 mod text;
 
 use std::borrow::Cow;
-use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 pub use locators::locators;
+use serde_json::Value;
 
 use super::args::{CheckArguments, Format};
 use super::console::Console;
-use super::output::Output;
+use super::output::{Output, Printer, VERSION, json_array};
 use super::{interruptible, settings};
 use crate::commands::check::{self, CheckOptions, CheckReport};
 use crate::lint::{Finding, Severity};
@@ -50,76 +50,70 @@ pub async fn run(
     };
     let names_config = RunnerArguments::parse(&flags.playwright).config.is_some();
     let suite = |root: &Path| {
-        settings::for_test_run(
-            &flags.playwright,
-            &flags.reset,
-            if names_config { folder } else { root },
-        )
+        let folder = if names_config { folder } else { root };
+        settings::for_test_run(&flags.playwright, &flags.reset, folder)
     };
     let report = match flags.live {
         true => interruptible(check::check_live(&options, &suite, console)).await?,
         false => check::check(&options)?,
     };
-    let shown: Vec<&Finding> = report
-        .findings
-        .iter()
-        .filter(|element_match| !flags.quiet || element_match.severity == Severity::Error)
-        .collect();
-    let mut out = buffered_stdout();
-    // A closed pipe ends the output quietly.
-    let _ = console.suspend_spinner(|| {
-        match format {
-            Format::Text | Format::Markdown => text::write(&mut out, &shown, &report, flags),
-            Format::Json => json::write(&mut out, &shown, &report),
-            Format::Sarif => sarif::write(&mut out, &shown, &RepositoryPaths::from_report(&report)),
-            Format::Github => {
-                github::write(&mut out, &shown, &RepositoryPaths::from_report(&report))
-                    .and_then(|()| writeln!(out, "{}", text::format_summary(&report, flags)))
-            }
-        }?;
-        out.flush()
-    });
-    Ok(Output {
-        exit_code: u8::from(report.count(Severity::Error) > 0),
-        is_printed: true,
-        ..Output::default()
-    })
+    let output = Output::default().failing_if(report.count(Severity::Error) > 0);
+    Ok(console.suspend_spinner(|| print(&report, flags, format).finish(output)))
+}
+
+fn print(report: &CheckReport, flags: &CheckArguments, format: Format) -> Printer {
+    let mut findings: Vec<&Finding> = report.findings.iter().collect();
+    findings.retain(|finding| !flags.quiet || finding.severity == Severity::Error);
+    let repository = &RepositoryPaths::from_report(report);
+    let summary = text::format_summary(report, flags) + "\n";
+    let mut out = Printer::new();
+    match format {
+        Format::Json => json::print(&mut out, &findings, report),
+        Format::Sarif => sarif::print(&mut out, &findings, repository),
+        Format::Github => {
+            findings.iter().for_each(|each| out.text(&github::format_finding(each, repository)));
+            out.text(&summary);
+        }
+        Format::Text | Format::Markdown => {
+            // Errors come last, so that they do not scroll out of view.
+            findings.sort_by_key(|finding| finding.severity == Severity::Error);
+            findings.iter().for_each(|each| out.text(&text::format_finding(each, &report.folder)));
+            out.text(&summary);
+        }
+    }
+    out
 }
 
 /// Runs the check and returns its JSON, for a caller that cannot write to standard output.
-pub fn run_to_json(paths: &[PathBuf], folder: &Path, root: &Path) -> Result<serde_json::Value> {
-    let (report, mut document) = (check::check(&default_options(paths, folder))?, Vec::new());
+pub fn run_to_json(paths: &[PathBuf], folder: &Path, root: &Path) -> Result<Value> {
+    let report = check::check(&default_options(paths, folder))?;
     // A nested symlink may point outside the project, and a finding quotes its file.
-    let is_own = |element_match: &&Finding| {
-        let file = folder.join(&*element_match.file);
-        crate::sys::files::is_inside(&file, root) || crate::sys::files::is_inside(&file, folder)
-    };
-    let _ = json::write(
-        &mut document,
-        &report.findings.iter().filter(is_own).collect::<Vec<_>>(),
-        &report,
-    );
-    Ok(serde_json::from_slice(&document).unwrap_or_default())
-}
-
-fn buffered_stdout() -> BufWriter<std::io::StdoutLock<'static>> {
-    BufWriter::with_capacity(64 << 10, std::io::stdout().lock())
+    let own = report.findings.iter().filter(|finding| {
+        let file = folder.join(&*finding.file);
+        files::is_inside(&file, root) || files::is_inside(&file, folder)
+    });
+    let findings = json_array(own, |finding| json::finding_json(finding, &report.folder));
+    let summary = json::summary_json(&report);
+    Ok(serde_json::json!({ "version": VERSION, "findings": findings, "summary": summary }))
 }
 
 /// Much of the output comes from source files, which must not inject terminal escape codes.
-fn strip_control_chars(text: &str) -> Cow<'_, str> {
+fn sanitize(text: &str) -> Cow<'_, str> {
     let is_plain = text.bytes().all(|byte| byte >= b' ' && byte != 0x7f && byte != 0xc2);
     if is_plain { text.into() } else { text.replace(char::is_control, " ").into() }
 }
 
 /// The finding's message, followed by its related locations and suggestions.
-fn full_message(element_match: &Finding, show: impl Fn(&Path) -> String) -> String {
-    let related = element_match
-        .related()
-        .iter()
-        .map(|each| format!("\n{}:{}: {}", show(&each.file), each.line, each.message));
-    let suggested = element_match.suggestions().iter().map(|code| format!("\nSuggested: {code}"));
-    element_match.message.to_string() + &related.chain(suggested).collect::<String>()
+fn full_message(finding: &Finding, repository: &RepositoryPaths) -> String {
+    let mut text = finding.message.to_string();
+    for each in finding.related() {
+        text +=
+            &format!("\n{}:{}: {}", repository.relative_path(&each.file), each.line, each.message);
+    }
+    for code in finding.suggestions() {
+        text += &format!("\nSuggested: {code}");
+    }
+    text
 }
 
 /// Makes paths relative to the repository's root, as code hosts such as GitHub expect.
@@ -130,7 +124,7 @@ struct RepositoryPaths<'a> {
 
 impl<'a> RepositoryPaths<'a> {
     fn from_report(report: &'a CheckReport) -> Self {
-        let top = crate::sys::files::repository_root(&report.folder);
+        let top = files::repository_root(&report.folder);
         Self { root: top.unwrap_or(&report.folder), folder: &report.folder }
     }
 
@@ -138,12 +132,12 @@ impl<'a> RepositoryPaths<'a> {
         files::relative(file, self.root)
     }
 
-    fn finding_path<'f>(&self, element_match: &'f Finding) -> Cow<'f, str> {
+    fn finding_path<'f>(&self, finding: &'f Finding) -> Cow<'f, str> {
         if self.root == self.folder {
-            return (*element_match.file).into();
+            return (*finding.file).into();
         }
-        let inside = element_match.file.trim_start_matches("../");
-        let above = self.folder.ancestors().nth((element_match.file.len() - inside.len()) / 3);
+        let inside = finding.file.trim_start_matches("../");
+        let above = self.folder.ancestors().nth((finding.file.len() - inside.len()) / 3);
         self.relative_path(&above.unwrap_or(self.root).join(inside)).into()
     }
 }

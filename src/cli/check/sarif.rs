@@ -1,32 +1,26 @@
 //! Findings as SARIF 2.1.0, for code scanning.
 
-use std::io::{Result, Write};
-
 use serde_json::{Value, json};
 use tenure_core::text::normalize;
 
-use super::json::write_array_element;
 use super::{RepositoryPaths, full_message};
+use crate::cli::output::Printer;
 use crate::lint::{Finding, Rule, rules};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
-pub fn write(
-    out: &mut impl Write,
-    findings: &[&Finding],
-    repository: &RepositoryPaths,
-) -> Result<()> {
-    let tool = json!({ "driver": { "name": "tenure", "version": env!("CARGO_PKG_VERSION"), "rules": rules::ALL.map(rule_json) } });
-    writeln!(out, "{{\n  \"$schema\": \"{SCHEMA}\",\n  \"version\": \"2.1.0\",")?;
-    write!(
-        out,
-        "  \"runs\": [{{ \"tool\": {tool}, \"columnKind\": \"utf16CodeUnits\", \"results\": ["
-    )?;
-    findings.iter().enumerate().try_for_each(|(index, each)| {
-        write_array_element(out, index, &result_json(each, repository))
-    })?;
-    writeln!(out, "\n  ] }}]\n}}")
+pub fn print(out: &mut Printer, findings: &[&Finding], repository: &RepositoryPaths) {
+    let rules = rules::ALL.map(rule_json);
+    let driver = json!({ "name": "tenure", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
+    out.text(&format!("{{\n  \"$schema\": \"{SCHEMA}\",\n  \"version\": \"2.1.0\",\n"));
+    out.text(r#"  "runs": [{ "tool": "#);
+    out.json(&json!({ "driver": driver }));
+    out.text(r#", "columnKind": "utf16CodeUnits", "results": ["#);
+    for (index, finding) in findings.iter().enumerate() {
+        out.json_item(index, &result_json(finding, repository));
+    }
+    out.text("\n  ] }]\n}\n");
 }
 
 fn rule_json(rule: &Rule) -> Value {
@@ -48,20 +42,19 @@ fn location_json(path: &str, region: Value) -> Value {
     json!({ "artifactLocation": { "uri": path.bytes().map(encoded).collect::<String>() }, "region": region })
 }
 
-fn result_json(element_match: &Finding, repository: &RepositoryPaths) -> Value {
-    let region = json!({ "startLine": element_match.start.0, "startColumn": element_match.start.1, "endLine": element_match.end.0, "endColumn": element_match.end.1 });
-    let related = element_match.related().iter().enumerate().map(|(id, each)| {
+fn result_json(finding: &Finding, repository: &RepositoryPaths) -> Value {
+    let region = json!({ "startLine": finding.start.0, "startColumn": finding.start.1, "endLine": finding.end.0, "endColumn": finding.end.1 });
+    let related = finding.related().iter().enumerate().map(|(id, each)| {
         json!({ "id": id, "physicalLocation": location_json(&repository.relative_path(&each.file), json!({ "startLine": each.line })), "message": { "text": each.message } })
     });
     // A viewer would read `[text](url)` as a link.
-    let text =
-        full_message(element_match, |file| repository.relative_path(file)).replace("](", "\\](");
+    let text = full_message(finding, repository).replace("](", "\\](");
     json!({
-        "ruleId": element_match.rule.name,
-        "ruleIndex": rules::ALL.iter().position(|rule| rule.name == element_match.rule.name),
-        "level": element_match.severity.as_str(),
+        "ruleId": finding.rule.name,
+        "ruleIndex": rules::ALL.iter().position(|rule| rule.name == finding.rule.name),
+        "level": finding.severity.as_str(),
         "message": { "text": text },
-        "locations": [{ "physicalLocation": location_json(&repository.finding_path(element_match), region) }],
+        "locations": [{ "physicalLocation": location_json(&repository.finding_path(finding), region) }],
         "relatedLocations": related.collect::<Vec<_>>(),
     })
 }

@@ -1,12 +1,11 @@
-//! The JSON output of `graduate`. Users' scripts rely on it, so it is built by hand and not
-//! derived from internal types.
+//! The JSON output of `graduate`.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::GraduationOutcome;
-use crate::cli::output::display_path;
+use crate::cli::output::{display_path, display_paths, json_array};
 use crate::commands::graduate::GraduateReport;
 use crate::sys::error::Error;
 
@@ -20,14 +19,14 @@ pub fn to_json(outcomes: &[GraduationOutcome], folder: &Path) -> Value {
             json!(outcome.recording.as_ref().map(|path| path.display().to_string()));
         flow
     };
-    json!({ "flows": outcomes.iter().map(flow).collect::<Vec<_>>() })
+    json!({ "flows": json_array(outcomes, flow) })
 }
 
 fn success_json(graduated: &GraduateReport, folder: &Path) -> Value {
-    let dropped = graduated
-        .dropped
-        .iter()
-        .map(|each| json!({ "call": each.call, "what": each.summary, "why": each.reason }));
+    let dropped = json_array(
+        &graduated.dropped,
+        |each| json!({ "call": each.call, "what": each.summary, "why": each.reason }),
+    );
     json!({
         "status": "graduated",
         "name": graduated.name,
@@ -38,7 +37,7 @@ fn success_json(graduated: &GraduateReport, folder: &Path) -> Value {
         "success": graduated.success,
         "forbidden": graduated.forbidden,
         "variables": graduated.variables,
-        "dropped": dropped.collect::<Vec<_>>(),
+        "dropped": dropped,
         "notes": graduated.notes,
         "healed": graduated.healed,
         "proof": {
@@ -52,14 +51,12 @@ fn success_json(graduated: &GraduateReport, folder: &Path) -> Value {
 
 fn failure_json(error: &Error, folder: &Path) -> Value {
     let refusal = if let Error::Refused(refusal) = error { Some(refusal) } else { None };
-    let evidence =
-        refusal.iter().flat_map(|refusal| &refusal.evidence).map(|file| display_path(file, folder));
     json!({
         "status": if refusal.is_some() { "refused" } else { "error" },
         "kind": error.kind(),
         "reason": error.to_string(),
         "details": refusal.map(|refusal| refusal.details.clone()).unwrap_or_default(),
-        "evidence": evidence.collect::<Vec<_>>(),
+        "evidence": display_paths(refusal.map_or(&[], |refusal| &refusal.evidence), folder),
         "next_step": error.next_step(),
     })
 }

@@ -5,12 +5,14 @@ mod report;
 
 use std::path::{Path, PathBuf};
 
+use tenure_core::history::StabilityState;
+
 use super::args::GraduateArguments;
 use super::console::Console;
-use super::output::Output;
+use super::output::{Output, round_seconds};
 use super::settings;
 use crate::commands::graduate::{GraduateOptions, GraduateReport, graduate, graduate_flow};
-use crate::store::history::{History, StabilityState, TestTiming, align};
+use crate::store::history::{History, TestTiming};
 use crate::sys::error::{Error, Result};
 
 /// The result for one recording. `recording` is `None` if the command failed before reading any.
@@ -28,7 +30,8 @@ pub async fn run(
 ) -> Result<()> {
     let options = settings::for_graduate(command, folder)?;
     let history = settings::for_history_with_config(&command.history, &command.flow, folder)?;
-    let (mut taken, mut subjects) = (Vec::new(), command.recordings.clone());
+    let mut taken = Vec::new();
+    let mut subjects = command.recordings.clone();
     for flow in history.flows().into_iter().filter(|_| command.recordings.is_empty()) {
         // Include a flow whose runs cannot be read, so that the error is reported.
         let is_due = history
@@ -48,14 +51,13 @@ pub async fn run(
             }
             None => graduate(recording, &options, &taken, console).await,
         };
-        if let Ok(graduated) = &result {
-            history.save_test_timing(
-                &graduated.name,
-                TestTiming { seconds: (graduated.seconds * 10.0).round() / 10.0 },
-            )?;
+        let mut saved = Ok(());
+        if let Ok(GraduateReport { name, seconds, .. }) = &result {
+            saved = history.save_test_timing(name, TestTiming { seconds: round_seconds(*seconds) });
+            taken.push(name.clone());
         }
-        taken.extend(result.as_ref().map(|graduated| graduated.name.clone()));
         outcomes.push(GraduationOutcome { recording: Some(recording.clone()), result });
+        saved?;
     }
     Ok(())
 }
@@ -63,12 +65,12 @@ pub async fn run(
 async fn graduate_from_history(
     history: &History,
     name: &str,
-    takes_unripe: bool,
+    allow_unripe: bool,
     options: &GraduateOptions,
     taken: &[String],
     console: &Console,
 ) -> Result<GraduateReport> {
-    let (flow, oracle) = align::build_flow(history, name, takes_unripe)?;
+    let (flow, oracle) = history.build_flow(name, allow_unripe)?;
     let options = GraduateOptions {
         oracle: if options.oracle.is_empty() { oracle } else { options.oracle.clone() },
         ..options.clone()
@@ -80,11 +82,6 @@ pub fn to_output(outcomes: &[GraduationOutcome], folder: &Path) -> Output {
     let (text, errors) = report::to_text(outcomes, folder);
     let codes =
         outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err()).map(Error::exit_code);
-    Output {
-        text,
-        errors,
-        json: json::to_json(outcomes, folder),
-        exit_code: codes.max().unwrap_or(0),
-        ..Output::default()
-    }
+    let exit_code = codes.max().unwrap_or(0);
+    Output { text, errors, json: json::to_json(outcomes, folder), exit_code, ..Output::default() }
 }

@@ -7,13 +7,16 @@ use tenure_core::flow::DroppedStep;
 use tenure_core::text::{self, pluralize};
 
 use super::GraduationOutcome;
-use crate::cli::output::{display_path, join_blocks};
+use crate::cli::output::{
+    display_path, evidence_lines, indented, join_blocks, parenthesized, section,
+};
 use crate::commands::graduate::GraduateReport;
 use crate::sys::error::Error;
 
 /// Returns the text for standard output and the text for standard error.
 pub fn to_text(outcomes: &[GraduationOutcome], folder: &Path) -> (String, String) {
-    let (mut results, mut errors) = (Vec::new(), Vec::new());
+    let mut results = Vec::new();
+    let mut errors = Vec::new();
     for GraduationOutcome { recording, result } in outcomes {
         let subject =
             recording.as_ref().map(|path| format!("{} ", path.display())).unwrap_or_default();
@@ -21,14 +24,10 @@ pub fn to_text(outcomes: &[GraduationOutcome], folder: &Path) -> (String, String
             Ok(graduated) => results.push(success_lines(graduated, folder)),
             Err(error @ Error::Refused(refusal)) => {
                 let mut lines = vec![format!("{subject}did not graduate: {error}")];
-                lines.extend(refusal.details.iter().map(|detail| format!("  {detail}")));
-                lines.extend(
-                    refusal
-                        .evidence
-                        .iter()
-                        .map(|file| format!("  Kept {}", display_path(file, folder))),
-                );
-                results.push([lines, vec![error.next_step()]].concat());
+                lines.extend(indented(&refusal.details));
+                lines.extend(indented(evidence_lines(&refusal.evidence, folder)));
+                lines.push(error.next_step());
+                results.push(lines);
             }
             Err(error) => errors.push(vec![format!("error: {error}"), error.next_step()]),
         }
@@ -38,68 +37,49 @@ pub fn to_text(outcomes: &[GraduationOutcome], folder: &Path) -> (String, String
 
 fn success_lines(graduated: &GraduateReport, folder: &Path) -> Vec<String> {
     let GraduateReport { name, playwright_version, origin, .. } = graduated;
-    let projects = if graduated.proven_projects.is_empty() {
-        String::new()
-    } else {
-        format!(" ({})", graduated.proven_projects.join(", "))
-    };
-    let mut lines = vec![
-        format!(
-            "Graduated {name}: {}, passed under Playwright {playwright_version}{projects} on {origin}",
-            pluralize(graduated.steps.len(), "step")
-        ),
-        format!("  {}", display_path(&graduated.spec, folder)),
-        format!("  {}", display_path(&graduated.test, folder)),
-    ];
-    let mut section = |title: &str, items: &[String]| {
-        lines.extend((!items.is_empty()).then(|| format!("{title}:")));
-        lines.extend(items.iter().map(|item| format!("  {item}")));
-    };
-    section("Success", &graduated.success);
-    section("Forbidden states ruled out", &graduated.forbidden);
-    section("Dropped", &dropped_lines(&graduated.dropped));
-    section("Notes", &graduated.notes);
-    section(
-        "Not proven in these projects (select one with -- --project NAME)",
-        &graduated.unproven_projects,
-    );
+    let projects = parenthesized(&graduated.proven_projects);
+    let steps = pluralize(graduated.steps.len(), "step");
+    let proof = format!("passed under Playwright {playwright_version}{projects} on {origin}");
+    let mut lines = vec![format!("Graduated {name}: {steps}, {proof}")];
+    lines.extend(indented(
+        [&graduated.spec, &graduated.test].map(|file| display_path(file, folder)),
+    ));
+    lines.extend(section("Success", &graduated.success));
+    lines.extend(section("Forbidden states ruled out", &graduated.forbidden));
+    lines.extend(section("Dropped", &dropped_lines(&graduated.dropped)));
+    lines.extend(section("Notes", &graduated.notes));
+    let unproven = "Not proven in these projects (select one with -- --project NAME)";
+    lines.extend(section(unproven, &graduated.unproven_projects));
     if !graduated.setup_files.is_empty() {
-        lines.push(format!(
-            "Set up a minimal Playwright project: {}",
-            graduated.setup_files.join(", ")
-        ));
+        let files = graduated.setup_files.join(", ");
+        lines.push(format!("Set up a minimal Playwright project: {files}"));
     }
     if !graduated.variables.is_empty() {
-        lines.push(format!(
-            "Set {} in the environment to run the test.",
-            graduated.variables.join(" and ")
-        ));
+        let variables = graduated.variables.join(" and ");
+        lines.push(format!("Set {variables} in the environment to run the test."));
     }
     lines
 }
 
 /// One line for each dropped call. Read-only calls are many, so they share one line.
 fn dropped_lines(all: &[DroppedStep]) -> Vec<String> {
-    let (looks, others): (Vec<&DroppedStep>, Vec<&DroppedStep>) =
-        all.iter().partition(|each| each.reason == DroppedStep::READ_ONLY_REASON);
-    let mut tools: BTreeMap<&str, usize> = BTreeMap::new();
-    looks.iter().for_each(|look| *tools.entry(&look.summary).or_default() += 1);
-    let tools: Vec<String> = tools
-        .iter()
-        .map(
-            |(tool, count)| {
-                if *count == 1 { (*tool).to_owned() } else { format!("{tool} x{count}") }
-            },
-        )
-        .collect();
-    let looked = (!looks.is_empty()).then(|| {
-        format!("{} that only read the page: {}", pluralize(looks.len(), "call"), tools.join(", "))
-    });
-    others
-        .iter()
-        .map(|each| {
-            format!("Call {}: {} ({})", each.call, text::excerpt(&each.summary, 100), each.reason)
-        })
-        .chain(looked)
-        .collect()
+    let mut lines = Vec::new();
+    let mut reads: BTreeMap<&str, usize> = BTreeMap::new();
+    for DroppedStep { call, summary, reason } in all {
+        if *reason == DroppedStep::READ_ONLY_REASON {
+            *reads.entry(summary).or_default() += 1;
+        } else {
+            lines.push(format!("Call {call}: {} ({reason})", text::excerpt(summary, 100)));
+        }
+    }
+    if !reads.is_empty() {
+        let calls = pluralize(reads.values().sum(), "call");
+        let tools = reads.into_iter().map(|(tool, count)| match count {
+            1 => tool.to_owned(),
+            _ => format!("{tool} x{count}"),
+        });
+        lines
+            .push(format!("{calls} that only read the page: {}", Vec::from_iter(tools).join(", ")));
+    }
+    lines
 }

@@ -1,12 +1,11 @@
-//! The JSON output of `record`, `heal` and `review`. Users' scripts rely on it, so it is built by
-//! hand and not derived from internal types.
+//! The JSON output of `record`, `heal` and `review`.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::PathDisplay;
-use crate::cli::output::display_path;
+use crate::cli::output::{display_paths, json_array};
 use crate::commands::heal::{HealReport, ReportedRepair, Unresolved};
 use crate::commands::record::RecordReport;
 use crate::store::PendingRepair;
@@ -14,7 +13,7 @@ use crate::store::PendingRepair;
 pub fn record_json(recorded: &RecordReport, folder: &Path) -> Value {
     json!({
         "locators": recorded.locators,
-        "changed_files": recorded.changed_files.iter().map(|file| display_path(file, folder)).collect::<Vec<_>>(),
+        "changed_files": display_paths(&recorded.changed_files, folder),
         "tests": { "passed": recorded.passed, "failed": recorded.failed.len(), "not_run": recorded.blocked.len() },
         "not_recorded": recorded.failed.iter().chain(&recorded.blocked).collect::<Vec<_>>(),
     })
@@ -27,9 +26,9 @@ pub fn heal_json(healed: &HealReport, paths: &PathDisplay) -> Value {
     };
     json!({
         "baseline": healed.has_baseline,
-        "repairs": healed.repairs.iter().map(proposed).collect::<Vec<_>>(),
-        "leftovers": healed.leftovers.iter().map(|each| unresolved_json(each, paths)).collect::<Vec<_>>(),
-        "kept": healed.kept.iter().map(|each| json!({ "file": paths.relative(&each.file), "line": each.line, "selector": each.selector, "reason": each.reason })).collect::<Vec<_>>(),
+        "repairs": json_array(&healed.repairs, proposed),
+        "leftovers": json_array(&healed.leftovers, |each| unresolved_json(each, paths)),
+        "kept": json_array(&healed.kept, |each| json!({ "file": paths.relative(&each.file), "line": each.line, "selector": each.selector, "reason": each.reason })),
         "diff": healed.diffs.iter().map(|(_, diff)| diff.as_str()).collect::<String>(),
         "tests": { "passed": healed.passed, "failed": healed.failed, "not_run": healed.blocked, "flaky": healed.flaky },
         "proof": { "playwright": healed.playwright, "projects": healed.projects, "projects_not_run": healed.projects_not_run },

@@ -4,48 +4,42 @@ use std::path::Path;
 
 use crate::cli::args::MergeArguments;
 use crate::cli::console::Console;
-use crate::cli::output::{Output, display_path};
+use crate::cli::output::{Output, display_paths};
 use crate::cli::settings;
 use crate::commands::heal::{self, HealReport};
 use crate::commands::record::RecordedRun;
-use crate::runtime::project::Project;
 use crate::store::shard;
 use crate::sys::error::{Error, Result};
+use crate::sys::files;
 
 pub async fn merge(flags: &MergeArguments, folder: &Path, console: &Console) -> Result<Output> {
     let options = settings::for_test_run(&flags.playwright, &flags.reset, folder)?;
-    let root = Project::find_existing(folder, options.runner.config.as_deref())?.root;
+    let root = settings::project_root(&flags.playwright, folder)?;
     let paths =
         if flags.paths.is_empty() { vec![root.join(shard::FOLDER)] } else { flags.paths.clone() };
-    let places =
-        paths.iter().map(|path| display_path(path, folder)).collect::<Vec<_>>().join(" and ");
-    let (takes, heals) = (
-        shard::load_results::<RecordedRun>(&paths, "record")?,
-        shard::load_results::<HealReport>(&paths, "heal")?,
-    );
-    let output =
-        match (takes.into_iter().map(|each| each.1).reduce(RecordedRun::merge), heals.is_empty()) {
-            (Some(take), true) => {
-                super::record_output(&take.save_to_baseline(&root)?, "test", folder)
+    let places = display_paths(&paths, folder).join(" and ");
+    let records = shard::load_results::<RecordedRun>(&paths, "record")?;
+    let heals = shard::load_results::<HealReport>(&paths, "heal")?;
+    match (records.into_iter().map(|each| each.1).reduce(RecordedRun::merge), heals.is_empty()) {
+        (Some(recorded), true) => {
+            let report = recorded.save_to_baseline(&root)?;
+            if flags.paths.is_empty() {
+                // Otherwise they would mix with the next run's.
+                for file in shard::result_files(&paths, "record") {
+                    let _ = files::remove(&file);
+                }
             }
-            (None, false) => super::heal_output(
-                &heal::merge::merge(heals, &options, flags.write, console).await?,
-                folder,
-            ),
-            (None, true) => {
-                return Err(Error::Usage(format!(
-                    "there is no result of `record --shard` or `heal --shard` in {places}"
-                )));
-            }
-            (Some(_), false) => {
-                return Err(Error::Usage(format!(
-                    "{places} has results of both `record` and `heal`; name the files of one"
-                )));
-            }
-        };
-    // Remove merged `record` results, so that they do not mix with the next run's.
-    if flags.paths.is_empty() && output.json.get("locators").is_some() {
-        let _ = std::fs::remove_dir_all(&paths[0]);
+            Ok(super::record_output(&report, "test", folder))
+        }
+        (None, false) => {
+            let report = heal::merge::merge(heals, &options, flags.write, console).await?;
+            Ok(super::heal_output(&report, folder))
+        }
+        (None, true) => Err(Error::Usage(format!(
+            "there is no result of `record --shard` or `heal --shard` in {places}"
+        ))),
+        (Some(_), false) => Err(Error::Usage(format!(
+            "{places} has results of both `record` and `heal`; name the files of one"
+        ))),
     }
-    Ok(output)
 }

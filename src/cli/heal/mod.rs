@@ -20,13 +20,9 @@ use crate::sys::files::RealPath;
 
 /// `noun` is what was run: "test" or "chain".
 pub fn record_output(recorded: &RecordReport, noun: &str, folder: &Path) -> Output {
-    let exit_code = u8::from(!recorded.failed.is_empty() || !recorded.blocked.is_empty());
-    let output = Output {
-        text: report::format_record(recorded, noun),
-        json: json::record_json(recorded, folder),
-        exit_code,
-        ..Output::default()
-    };
+    let output =
+        Output::new(&[report::record_lines(recorded, noun)], json::record_json(recorded, folder))
+            .failing_if(!recorded.failed.is_empty() || !recorded.blocked.is_empty());
     with_shard_file(output, recorded.shard_file.as_deref(), folder)
 }
 
@@ -42,15 +38,14 @@ fn with_shard_file(mut output: Output, file: Option<&Path>, folder: &Path) -> Ou
 
 pub fn heal_output(healed: &HealReport, folder: &Path) -> Output {
     let paths = PathDisplay { root: &healed.root, folder };
-    let exit_code = u8::from(!healed.is_fully_healed());
-    let output = Output {
-        text: report::format_heal(healed, &paths),
-        markdown: markdown::format_heal(healed, &paths),
-        json: json::heal_json(healed, &paths),
-        exit_code,
-        ..Output::default()
-    };
-    with_shard_file(output, healed.shard_file.as_deref(), folder)
+    let mut output =
+        Output::new(&report::heal_blocks(healed, &paths), json::heal_json(healed, &paths));
+    output.markdown = markdown::format_heal(healed, &paths);
+    with_shard_file(
+        output.failing_if(!healed.is_fully_healed()),
+        healed.shard_file.as_deref(),
+        folder,
+    )
 }
 
 /// Formats project-relative paths relative to the working folder.

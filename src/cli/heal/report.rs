@@ -3,15 +3,15 @@
 use tenure_core::text::{capitalize, pluralize, quoted};
 
 use super::PathDisplay;
-use crate::cli::output::join_blocks;
-use crate::commands::heal::{HealReport, Unresolved};
+use crate::cli::output::{indented, parenthesized, section};
+use crate::commands::heal::{HealReport, KeptSelector, Unresolved};
 use crate::commands::record::RecordReport;
 use crate::store::PendingRepair;
 
 /// Tests beyond this number are counted, not named.
 const MAX_TEST_NAMES: usize = 3;
 
-pub fn format_record(recorded: &RecordReport, noun: &str) -> String {
+pub fn record_lines(recorded: &RecordReport, noun: &str) -> Vec<String> {
     let change = match recorded.changed_files.len() {
         0 => "nothing changed".to_owned(),
         files => format!("{} changed in .tenure/baseline", pluralize(files, "file")),
@@ -21,72 +21,49 @@ pub fn format_record(recorded: &RecordReport, noun: &str) -> String {
         pluralize(recorded.passed, &format!("green {noun}")),
         pluralize(recorded.locators, "locator")
     )];
-    for (names, what) in [(&recorded.failed, "failed"), (&recorded.blocked, "did not run")] {
-        lines.extend(
-            (!names.is_empty()).then(|| format!("These {what}, so their baseline is unchanged:")),
-        );
-        lines.extend(names.iter().map(|name| format!("  {name}")));
-    }
-    join_blocks(&[lines])
+    lines.extend(section("These failed, so their baseline is unchanged", &recorded.failed));
+    lines.extend(section("These did not run, so their baseline is unchanged", &recorded.blocked));
+    lines
 }
 
-pub fn format_heal(healed: &HealReport, paths: &PathDisplay) -> String {
-    let repairs = || healed.repairs.iter().map(|each| &each.repair);
-    let mut blocks = Vec::new();
+pub fn heal_blocks(healed: &HealReport, paths: &PathDisplay) -> Vec<Vec<String>> {
     // A chain's lines are too long to read as a diff.
+    let repairs = healed.repairs.iter().map(|each| &each.repair);
+    let (in_diff, others): (Vec<_>, Vec<_>) =
+        repairs.partition(|repair| repair.is_auto_writable() && !healed.is_of_chains);
+    let mut blocks = Vec::new();
     for (file, diff) in healed.diffs.iter().filter(|_| !healed.is_of_chains) {
         blocks.push(vec![diff.trim_end_matches(['\r', '\n']).to_owned()]);
-        blocks.push(
-            repairs()
-                .filter(|repair| repair.file == *file && repair.is_auto_writable())
-                .flat_map(|repair| repair_lines(repair, paths))
-                .collect(),
-        );
+        let own = in_diff.iter().filter(|repair| repair.file == *file);
+        blocks.push(own.flat_map(|repair| repair_lines(repair, paths)).collect());
     }
-    blocks.extend(
-        repairs()
-            .filter(|repair| !repair.is_auto_writable() || healed.is_of_chains)
-            .map(|repair| repair_lines_with_locators(repair, paths)),
-    );
-    let kept = healed.kept.iter().map(|each| {
-        format!(
-            "  {}:{}: {}: {}",
-            paths.relative(&each.file),
-            each.line,
-            quoted(&each.selector),
-            each.reason
-        )
+    blocks.extend(others.iter().map(|repair| repair_lines_with_locators(repair, paths)));
+    let kept = healed.kept.iter().map(|KeptSelector { file, line, selector, reason, .. }| {
+        format!("{}:{line}: {}: {reason}", paths.relative(file), quoted(selector))
     });
-    blocks.extend(
-        (!healed.kept.is_empty())
-            .then(|| ["Not modernized:".to_owned()].into_iter().chain(kept).collect()),
-    );
+    blocks.push(section("Not modernized", &Vec::from_iter(kept)));
     if !healed.leftovers.is_empty() {
         blocks.push(vec!["Not healed:".to_owned()]);
         blocks.extend(healed.leftovers.iter().map(|each| unresolved_lines(each, paths)));
     }
-    blocks.push(summary_lines(healed));
-    join_blocks(&blocks)
+    blocks.push([outcome_lines(healed), next_steps(healed)].concat());
+    blocks
 }
 
 fn repair_lines(repair: &PendingRepair, paths: &PathDisplay) -> Vec<String> {
-    let standing = match &repair.doubt {
+    let status = match &repair.doubt {
         None if let Some(why) = &repair.held => format!("proven, but needs review: {why}"),
         None if repair.is_of_chain => "proven".to_owned(),
         None => format!("proven, for {}", pluralize(repair.tests.len(), "test")),
         Some(doubt) => format!("unproven: {doubt}"),
     };
-    let runner_up = repair
-        .runner_up
-        .as_ref()
-        .map_or("none".to_owned(), |(element, score)| format!("{element} ({score:.2})"));
+    let runner_up = match &repair.runner_up {
+        Some((element, score)) => format!("{element} ({score:.2})"),
+        None => "none".to_owned(),
+    };
+    let PendingRepair { id, file, line, .. } = repair;
     vec![
-        format!(
-            "Repair {} at {}:{}, {standing}",
-            repair.id,
-            paths.relative(&repair.file),
-            repair.line
-        ),
+        format!("Repair {id} at {}:{line}, {status}", paths.relative(file)),
         format!("  Reason: {}: {}", repair.element, repair.reason),
         format!("  Confidence: {:.2}; runner-up: {runner_up}", repair.confidence),
     ]
@@ -100,106 +77,78 @@ pub fn repair_lines_with_locators(repair: &PendingRepair, paths: &PathDisplay) -
 }
 
 fn unresolved_lines(unresolved: &Unresolved, paths: &PathDisplay) -> Vec<String> {
-    let mut lines = vec![format!(
-        "{}:{}: {}",
-        paths.relative(&unresolved.file),
-        unresolved.line,
-        unresolved.cause.label()
-    )];
-    let defined = unresolved
-        .defined_at
-        .as_ref()
-        .map(|(file, line)| format!(", from {}:{line}", paths.relative(file)));
-    lines.extend(
-        unresolved
-            .locator
-            .as_ref()
-            .map(|locator| format!("  {locator}{}", defined.unwrap_or_default())),
-    );
-    lines.extend((!unresolved.detail.is_empty()).then(|| {
-        format!(
-            "  {}",
-            if unresolved.locator.is_some() {
-                capitalize(&unresolved.detail)
-            } else {
-                unresolved.detail.clone()
-            }
-        )
-    }));
-    lines.extend(unresolved.suggestion.as_ref().map(|locator| format!("  Suggested: {locator}")));
-    lines.extend(unresolved.tests.iter().take(MAX_TEST_NAMES).map(|test| format!("  In {test}")));
-    lines.extend(
-        (unresolved.tests.len() > MAX_TEST_NAMES)
-            .then(|| format!("  and {} more", unresolved.tests.len() - MAX_TEST_NAMES)),
-    );
-    lines
+    let Unresolved { file, line, cause, detail, tests, .. } = unresolved;
+    let mut lines = Vec::new();
+    match (&unresolved.locator, &unresolved.defined_at) {
+        (Some(locator), Some((file, line))) => {
+            lines.push(format!("{locator}, from {}:{line}", paths.relative(file)))
+        }
+        (locator, _) => lines.extend(locator.clone()),
+    }
+    if !detail.is_empty() {
+        lines.push(if unresolved.locator.is_some() { capitalize(detail) } else { detail.clone() });
+    }
+    lines.extend(unresolved.suggestion.iter().map(|locator| format!("Suggested: {locator}")));
+    lines.extend(tests.iter().take(MAX_TEST_NAMES).map(|test| format!("In {test}")));
+    if tests.len() > MAX_TEST_NAMES {
+        lines.push(format!("and {} more", tests.len() - MAX_TEST_NAMES));
+    }
+    let headline = format!("{}:{line}: {}", paths.relative(file), cause.label());
+    [headline].into_iter().chain(indented(lines)).collect()
 }
 
 /// How many repairs are written, proven, held for review and unproven.
 fn count_repairs(healed: &HealReport) -> [usize; 4] {
-    let count = |test: &dyn Fn(&crate::commands::heal::ReportedRepair) -> bool| {
-        healed.repairs.iter().filter(|each| test(each)).count()
-    };
-    let (proven, unproven) =
-        (count(&|each| each.repair.is_auto_writable()), count(&|each| each.repair.doubt.is_some()));
-    [count(&|each| each.is_written), proven, healed.repairs.len() - unproven - proven, unproven]
+    let all = || healed.repairs.iter();
+    let proven = all().filter(|each| each.repair.is_auto_writable()).count();
+    let unproven = all().filter(|each| each.repair.doubt.is_some()).count();
+    [
+        all().filter(|each| each.is_written).count(),
+        proven,
+        all().len() - unproven - proven,
+        unproven,
+    ]
 }
 
 /// Summarizes the repairs, and how many tests passed and failed.
 pub fn outcome_lines(healed: &HealReport) -> Vec<String> {
     let [written, proven, held, _] = count_repairs(healed);
-    let repairs = match () {
-        () if healed.repairs.is_empty() && healed.is_fully_healed() => {
-            "Nothing to heal.".to_owned()
-        }
-        () if proven == 0 && held > 0 => "No repair can be written without a review.".to_owned(),
-        () if proven == 0 => "No repair was proven.".to_owned(),
-        () if written > 0 => format!("Wrote {}.", pluralize(written, "proven repair")),
-        () => format!("{}, not written.", pluralize(proven, "proven repair")),
+    let mut line = match proven {
+        0 if healed.repairs.is_empty() && healed.is_fully_healed() => "Nothing to heal.".to_owned(),
+        0 if held > 0 => "No repair can be written without a review.".to_owned(),
+        0 => "No repair was proven.".to_owned(),
+        _ if written > 0 => format!("Wrote {}. With them,", pluralize(written, "proven repair")),
+        _ => format!("{}, not written. With them,", pluralize(proven, "proven repair")),
     };
-    let projects = if healed.projects.is_empty() {
-        String::new()
-    } else {
-        format!(" ({})", healed.projects.join(", "))
-    };
-    let blocked = if healed.blocked > 0 {
-        format!(", {} did not run because of an earlier failure", healed.blocked)
-    } else {
-        String::new()
-    };
-    let with = if proven > 0 { "With them, " } else { "" };
-    let mut lines = vec![format!(
-        "{repairs} {with}{} passed and {} failed{blocked} under Playwright {}{projects}.",
-        pluralize(healed.passed, if healed.is_of_chains { "chain" } else { "test" }),
-        healed.failed,
-        healed.playwright
-    )];
-    lines.extend(
-        healed.flaky.iter().map(|test| format!("Flaky, with the repairs or without: {test}")),
-    );
-    lines.extend(
-        (!healed.projects_not_run.is_empty())
-            .then(|| format!("Projects not run: {}", healed.projects_not_run.join(", "))),
-    );
+    let passed = pluralize(healed.passed, if healed.is_of_chains { "chain" } else { "test" });
+    line += &format!(" {passed} passed and {} failed", healed.failed);
+    if healed.blocked > 0 {
+        line += &format!(", {} did not run because of an earlier failure", healed.blocked);
+    }
+    line += &format!(" under Playwright {}{}.", healed.playwright, parenthesized(&healed.projects));
+    let mut lines = vec![line];
+    for test in &healed.flaky {
+        lines.push(format!("Flaky, with the repairs or without: {test}"));
+    }
+    if !healed.projects_not_run.is_empty() {
+        lines.push(format!("Projects not run: {}", healed.projects_not_run.join(", ")));
+    }
     lines.extend(healed.notes.iter().cloned());
     lines
 }
 
-fn summary_lines(healed: &HealReport) -> Vec<String> {
-    let ([written, proven, held, unproven], mut lines) =
-        (count_repairs(healed), outcome_lines(healed));
-    lines.extend((proven > written).then(|| {
-        "Apply the proven repairs with `tenure review --accept-proven`, or heal with --write."
-            .to_owned()
-    }));
-    lines.extend((unproven > 0).then(|| {
-        format!("Decide on {} with `tenure review`.", pluralize(unproven, "unproven repair"))
-    }));
-    lines.extend(
-        (held > 0).then(|| {
-            format!("Decide on {} with `tenure review`.", pluralize(held, "advised repair"))
-        }),
-    );
+fn next_steps(healed: &HealReport) -> Vec<String> {
+    let [written, proven, held, unproven] = count_repairs(healed);
+    let mut lines = Vec::new();
+    if proven > written {
+        let how = "`tenure review --accept-proven`, or heal with --write";
+        lines.push(format!("Apply the proven repairs with {how}."));
+    }
+    for (count, noun) in [(unproven, "unproven repair"), (held, "advised repair")] {
+        if count > 0 {
+            lines.push(format!("Decide on {} with `tenure review`.", pluralize(count, noun)));
+        }
+    }
     if !healed.has_baseline && !healed.leftovers.is_empty() {
         lines.push(format!(
             "More can be healed with a baseline: run `tenure record` while the {} is green.",

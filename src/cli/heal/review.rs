@@ -1,5 +1,6 @@
 //! `tenure review`: accepts or rejects pending repairs, from flags or interactively.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use serde_json::json;
@@ -9,8 +10,8 @@ use super::{PathDisplay, json, report};
 use crate::cli::args::ReviewArguments;
 use crate::cli::console::Console;
 use crate::cli::output::{Output, join_blocks};
+use crate::cli::settings;
 use crate::commands::heal::review::{Review, ReviewDecision, ReviewOutcome};
-use crate::runtime::project::{Project, RunnerArguments};
 use crate::store::PendingRepair;
 use crate::sys::error::{Error, Result};
 use crate::sys::ui::Ui;
@@ -21,113 +22,80 @@ pub fn review(
     console: &Console,
     may_ask: bool,
 ) -> Result<Output> {
-    let root = Project::find_existing(
-        folder,
-        RunnerArguments::parse(&flags.playwright).config.as_deref(),
-    )?
-    .root;
-    let (review, paths) = (Review::new(&root), PathDisplay { root: &root, folder });
+    use ReviewDecision::{Accept, Reject, Skip};
+    let root = settings::project_root(&flags.playwright, folder)?;
+    let paths = PathDisplay { root: &root, folder };
+    let review = Review::new(&root);
     let pending = review.pending()?;
-    let named = [
-        (&flags.accept, ReviewDecision::Accept),
-        (&flags.reject, ReviewDecision::Reject),
-        (&flags.skip, ReviewDecision::Skip),
-    ];
-    let named: Vec<(&String, ReviewDecision)> =
-        named.iter().flat_map(|(ids, decision)| ids.iter().map(|id| (id, *decision))).collect();
-    for (id, decision) in &named {
-        if !pending.iter().any(|repair| repair.id == **id) {
-            return Err(Error::Usage(format!(
-                "no pending repair has the id {id}; `tenure review` lists them"
-            )));
-        }
-        if named.iter().any(|other| other.0 == *id && other.1 != *decision) {
-            return Err(Error::Usage(format!("the repair {id} is given two decisions")));
+    let mut named = HashMap::new();
+    for (ids, decision) in [(&flags.accept, Accept), (&flags.reject, Reject), (&flags.skip, Skip)] {
+        for id in ids {
+            if !pending.iter().any(|repair| repair.id == *id) {
+                let problem =
+                    format!("no pending repair has the id {id}; `tenure review` lists them");
+                return Err(Error::Usage(problem));
+            }
+            if named.insert(id, decision).is_some_and(|other| other != decision) {
+                return Err(Error::Usage(format!("the repair {id} is given two decisions")));
+            }
         }
     }
-    let by_flag = |repair: &PendingRepair| {
-        let for_all = match () {
-            () if flags.accept_all || flags.accept_proven && repair.is_auto_writable() => {
-                Some(ReviewDecision::Accept)
-            }
-            () => flags.reject_all.then_some(ReviewDecision::Reject),
-        };
-        named.iter().find(|(id, _)| **id == repair.id).map(|each| each.1).or(for_all)
-    };
     let has_flags =
         !named.is_empty() || flags.accept_all || flags.accept_proven || flags.reject_all;
     let mut asks = may_ask && !has_flags && console.is_interactive();
 
     let mut outcomes = Vec::new();
-    for (index, repair) in pending.iter().enumerate() {
-        let mut decision = by_flag(repair);
-        if asks {
+    for (repair, number) in pending.iter().zip(1..) {
+        let decision = if asks {
             console.announce(&join_blocks(&[report::repair_lines_with_locators(repair, &paths)]));
-            let question = format!(
-                "{} of {}: [a]ccept, [r]eject, [s]kip or [q]uit?",
-                index + 1,
-                pending.len()
-            );
-            let choices = [
-                ('a', Some(ReviewDecision::Accept)),
-                ('r', Some(ReviewDecision::Reject)),
-                ('s', Some(ReviewDecision::Skip)),
-                ('q', None),
-            ];
-            decision = console.prompt_choice(&question, &choices).flatten();
-            asks = decision.is_some();
-        }
-        outcomes.push((repair, review.decide(repair, decision.unwrap_or(ReviewDecision::Skip))?));
+            let question =
+                format!("{number} of {}: [a]ccept, [r]eject, [s]kip or [q]uit?", pending.len());
+            let keys = [('a', Some(Accept)), ('r', Some(Reject)), ('s', Some(Skip)), ('q', None)];
+            let answer = console.prompt_choice(&question, &keys).flatten();
+            asks = answer.is_some();
+            answer.unwrap_or(Skip)
+        } else if let Some(decision) = named.get(&repair.id) {
+            *decision
+        } else if flags.accept_all || flags.accept_proven && repair.is_auto_writable() {
+            Accept
+        } else if flags.reject_all {
+            Reject
+        } else {
+            Skip
+        };
+        outcomes.push((repair, review.decide(repair, decision)?));
     }
     Ok(to_output(&outcomes, &paths))
 }
 
 fn to_output(outcomes: &[(&PendingRepair, ReviewOutcome)], paths: &PathDisplay) -> Output {
-    let status = |outcome| match outcome {
-        ReviewOutcome::Accepted => "written",
-        ReviewOutcome::Rejected => "rejected",
-        ReviewOutcome::Pending => "pending",
-        ReviewOutcome::Stale => "stale",
-    };
-    let block = |(repair, outcome): &(&PendingRepair, ReviewOutcome)| {
+    use ReviewOutcome::{Accepted, Pending, Rejected, Stale};
+    let mut blocks = Vec::new();
+    let mut repairs = Vec::new();
+    for (repair, outcome) in outcomes {
         let place = format!("{} at {}:{}", repair.id, paths.relative(&repair.file), repair.line);
-        match outcome {
-            ReviewOutcome::Accepted => vec![format!("Accepted and wrote {place}")],
-            ReviewOutcome::Rejected => {
-                vec![format!("Rejected {place}; it will not be offered again")]
+        let stale = "that code has changed since. Run tenure heal again.";
+        let (status, lines) = match outcome {
+            Accepted => ("written", vec![format!("Accepted and wrote {place}")]),
+            Rejected => {
+                ("rejected", vec![format!("Rejected {place}; it will not be offered again")])
             }
-            ReviewOutcome::Stale => vec![format!(
-                "Dropped {place}: that code has changed since. Run tenure heal again."
-            )],
-            ReviewOutcome::Pending => report::repair_lines_with_locators(repair, paths),
-        }
-    };
-    let waiting: Vec<&PendingRepair> = outcomes
-        .iter()
-        .filter(|each| each.1 == ReviewOutcome::Pending)
-        .map(|each| each.0)
-        .collect();
-    let last = match waiting.first() {
+            Stale => ("stale", vec![format!("Dropped {place}: {stale}")]),
+            Pending => ("pending", report::repair_lines_with_locators(repair, paths)),
+        };
+        blocks.push(lines);
+        repairs.push(json::repair(repair, status, paths));
+    }
+    let waiting: Vec<_> = outcomes.iter().filter(|each| each.1 == Pending).collect();
+    blocks.push(match waiting.first() {
         None => vec!["No repair is pending.".to_owned()],
-        Some(PendingRepair { id, .. }) => vec![
+        Some((PendingRepair { id, .. }, _)) => vec![
             format!("{} pending. To decide:", pluralize(waiting.len(), "repair")),
             format!("  tenure review --accept {id}"),
             format!("  tenure review --reject {id}"),
             "  tenure review --accept-proven    (or --accept-all, --reject-all)".to_owned(),
         ],
-    };
-    let repairs: Vec<_> = outcomes
-        .iter()
-        .map(|(repair, outcome)| json::repair(repair, status(*outcome), paths))
-        .collect();
-    Output {
-        text: join_blocks(&outcomes.iter().map(block).chain([last]).collect::<Vec<_>>()),
-        json: json!({ "repairs": repairs }),
-        exit_code: u8::from(
-            outcomes
-                .iter()
-                .any(|each| matches!(each.1, ReviewOutcome::Pending | ReviewOutcome::Stale)),
-        ),
-        ..Output::default()
-    }
+    });
+    let is_undecided = outcomes.iter().any(|each| matches!(each.1, Pending | Stale));
+    Output::new(&blocks, json!({ "repairs": repairs })).failing_if(is_undecided)
 }

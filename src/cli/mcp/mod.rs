@@ -9,7 +9,7 @@ use std::path::Path;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -51,10 +51,8 @@ impl ServerHandler for McpServer {
         context: RequestContext<RoleServer>,
     ) -> std::result::Result<CallToolResponse, ErrorData> {
         if tools::all().iter().all(|tool| tool.name != request.name) {
-            return Err(ErrorData::invalid_params(
-                format!("there is no tool {}", request.name),
-                None,
-            ));
+            let problem = format!("there is no tool {}", request.name);
+            return Err(ErrorData::invalid_params(problem, None));
         }
         let (reply, mut answer) = oneshot::channel();
         let _ = self.0.send(McpRequest {
@@ -63,28 +61,23 @@ impl ServerHandler for McpServer {
             reply,
         });
         // Some clients give up on a call that stays silent for a minute.
-        let (token, mut beats) = (context.meta.get_progress_token(), 0.0);
+        let mut ticks = 0.0;
         let output = loop {
             tokio::select! {
                 output = &mut answer => break output.ok(),
                 () = context.ct.cancelled() => break None,
-                () = tokio::time::sleep(std::time::Duration::from_secs(5)) => beats += 1.0,
+                () = tokio::time::sleep(std::time::Duration::from_secs(5)) => ticks += 1.0,
             }
-            if let Some(token) = token.clone() {
-                let _ = context
-                    .peer
-                    .notify_progress(rmcp::model::ProgressNotificationParam::new(token, beats))
-                    .await;
+            if let Some(token) = context.meta.get_progress_token() {
+                let progress = ProgressNotificationParam::new(token, ticks);
+                let _ = context.peer.notify_progress(progress).await;
             }
         };
         let Output { json, exit_code, .. } =
             output.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
-        Ok(if exit_code > 1 {
-            CallToolResult::structured_error(json)
-        } else {
-            CallToolResult::structured(json)
-        }
-        .into())
+        let mut result = CallToolResult::structured(json);
+        result.is_error = Some(exit_code > 1);
+        Ok(result.into())
     }
 }
 

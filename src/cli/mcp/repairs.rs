@@ -54,26 +54,17 @@ impl McpSession<'_> {
         });
         let mut output = heal_with(&flags, assistance.clone(), self.folder, self.console).await?;
         let pages = assistance.page_outlines.as_ref().map(|pages| pages.take()).unwrap_or_default();
-        for leftover in
-            output.json.get_mut("leftovers").and_then(Value::as_array_mut).into_iter().flatten()
-        {
-            leftover["page"] = json!(
-                leftover["locator"]
-                    .as_str()
-                    .and_then(|locator| pages.get(locator))
-                    .map(|page| truncate_outline(page))
-            );
+        let failures = output.json.get_mut("leftovers").and_then(Value::as_array_mut);
+        for failure in failures.into_iter().flatten() {
+            let page = failure["locator"].as_str().and_then(|locator| pages.get(locator));
+            failure["page"] = json!(page.map(|page| truncate_outline(page)));
         }
         Ok(output)
     }
 
     pub async fn get_failures(&self, tools::Failures { path }: tools::Failures) -> Result<Output> {
-        self.heal(
-            path.map(|path| self.resolve_project_path(&path)).transpose()?.as_deref(),
-            false,
-            Vec::new(),
-        )
-        .await
+        let path = path.map(|path| self.resolve_project_path(&path)).transpose()?;
+        self.heal(path.as_deref(), false, Vec::new()).await
     }
 
     /// Runs the whole suite, since any test may use the locator.
@@ -88,12 +79,9 @@ impl McpSession<'_> {
         let read =
             |text: &Option<String>| text.as_deref().map(AgentSubmission::parse_locator).transpose();
         let submission = read(&new_locator).and_then(|new| {
-            AgentSubmission::new(
-                files::project_relative(&path, &self.root),
-                AgentSubmission::parse_locator(&old_locator)?,
-                new,
-                read(&open_first)?,
-            )
+            let old = AgentSubmission::parse_locator(&old_locator)?;
+            let file = files::project_relative(&path, &self.root);
+            AgentSubmission::new(file, old, new, read(&open_first)?)
         });
         let submission = match submission {
             Ok(submission) => Rc::new(submission),
@@ -107,16 +95,16 @@ impl McpSession<'_> {
         if output.exit_code < 2 {
             let (status, reason) = submission_status(&submission, &output.json);
             self.submissions.extend((status == "pending").then_some(submission));
-            (output.json["status"], output.json["reason"]) = (status.into(), reason.into());
+            output.json["status"] = status.into();
+            output.json["reason"] = reason.into();
         }
         Ok(output)
     }
 }
 
 fn submission_status(submission: &AgentSubmission, report: &Value) -> (&'static str, String) {
-    let (old, text) = (json!(submission.old.to_string()), |value: &Value| {
-        value.as_str().unwrap_or_default().to_owned()
-    });
+    let old = json!(submission.old.to_string());
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let is_own = |repair: &&Value| {
         repair["old"] == old && text(&repair["reason"]).starts_with(AgentSubmission::AUTHOR)
     };

@@ -19,7 +19,6 @@ use crate::commands::heal::AgentSubmission;
 use crate::formats::recording;
 use crate::runtime::cdp::StorageState;
 use crate::runtime::chain::PageInspector;
-use crate::runtime::project::{Project, RunnerArguments};
 use crate::store::history;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
@@ -59,15 +58,10 @@ pub fn no_model() -> ModelArguments {
 
 impl<'a> McpSession<'a> {
     pub fn new(flow: &'a FlowArguments, folder: &'a Path, console: &'a Console) -> Result<Self> {
-        let root = Project::find_existing(
-            folder,
-            RunnerArguments::parse(&flow.playwright).config.as_deref(),
-        )?
-        .root;
         Ok(Self {
             folder,
             console,
-            root,
+            root: settings::project_root(&flow.playwright, folder)?,
             initial_flow: flow,
             flow: flow.clone(),
             inspector: None,
@@ -100,17 +94,15 @@ impl<'a> McpSession<'a> {
             "get_chain" => self.get_chain(&parse_arguments::<tools::File>(arguments)?.path),
             "navigate" => {
                 let tools::Navigate { url } = parse_arguments(arguments)?;
-                self.tour().await?.navigate(&url).await?;
+                self.open_page().await?.navigate(&url).await?;
                 self.snapshot().await
             }
             "snapshot" => self.snapshot().await,
             "try_locator" => self.try_locator(parse_arguments(arguments)?).await,
             "check" => {
-                let paths: Result<Vec<_>> = parse_arguments::<tools::Check>(arguments)?
-                    .paths
-                    .iter()
-                    .map(|path| self.resolve_project_path(path))
-                    .collect();
+                let tools::Check { paths } = parse_arguments(arguments)?;
+                let paths: Result<Vec<_>> =
+                    paths.iter().map(|path| self.resolve_project_path(path)).collect();
                 json_output(check::run_to_json(&paths?, self.folder, &self.root)?)
             }
             running => {
@@ -126,15 +118,12 @@ impl<'a> McpSession<'a> {
         }
     }
 
-    async fn tour(&mut self) -> Result<&PageInspector> {
+    async fn open_page(&mut self) -> Result<&PageInspector> {
         let inspector = match self.inspector.take() {
             Some(open) => open,
             None => {
-                PageInspector::open(
-                    &settings::for_chain(&self.flow, &Default::default(), self.folder)?,
-                    self.console,
-                )
-                .await?
+                let options = settings::for_chain(&self.flow, &Default::default(), self.folder)?;
+                PageInspector::open(&options, self.console).await?
             }
         };
         Ok(self.inspector.insert(inspector))
@@ -151,16 +140,15 @@ impl<'a> McpSession<'a> {
         tools::Profile { storage_state, project }: tools::Profile,
     ) -> Result<Output> {
         let mut flow = self.initial_flow.clone();
-        if let Some(path) =
-            storage_state.as_deref().map(|path| self.resolve_project_path(path)).transpose()?
-        {
+        if let Some(given) = &storage_state {
+            let path = self.resolve_project_path(given)?;
             StorageState::read(&path)?;
             flow.storage_state = Some(path);
         }
         flow.playwright.splice(0..0, project.iter().map(|name| format!("--project={name}")));
         let before = std::mem::replace(&mut self.flow, flow);
         self.inspector = None;
-        let origin = self.tour().await.map(|inspector| inspector.origin().to_owned());
+        let origin = self.open_page().await.map(|inspector| inspector.origin().to_owned());
         let origin = origin.inspect_err(|_| self.flow = before)?;
         json_output(json!({ "origin": origin, "storage_state": storage_state, "project": project }))
     }
@@ -182,16 +170,15 @@ impl<'a> McpSession<'a> {
         let locator = AgentSubmission::parse_locator(&locator).map_err(|_| {
             Error::Usage("expected a single locator, with no other code".to_owned())
         })?;
-        let (count, seen) = self.current_page()?.try_locator(&locator).await?;
-        let each = seen.iter().map(|each| json!({ "element": each.element, "visible": each.is_visible, "suggestion": each.suggestion }));
+        let (count, elements) = self.current_page()?.try_locator(&locator).await?;
+        let each = elements.iter().map(|each| json!({ "element": each.element, "visible": each.is_visible, "suggestion": each.suggestion }));
         json_output(json!({ "count": count, "elements": each.collect::<Vec<_>>() }))
     }
 
     /// Never overwrites an edited file or accepts a proposed oracle: only a person may do that.
-    async fn graduate(
-        &self,
-        tools::Graduate { path, name, expect_text, expect_url, forbid_text, forbid_url }: tools::Graduate,
-    ) -> Result<Output> {
+    async fn graduate(&self, arguments: tools::Graduate) -> Result<Output> {
+        let tools::Graduate { path, name, expect_text, expect_url, forbid_text, forbid_url } =
+            arguments;
         let flags = GraduateArguments {
             recordings: vec![self.resolve_project_path(&path)?],
             flow: FlowArguments {

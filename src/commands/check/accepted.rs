@@ -11,37 +11,31 @@ use crate::sys::error::Result;
 use crate::sys::files;
 
 /// The finding's code with whitespace and quotes normalized, since a formatter may change them.
-fn normalized_code(element_match: &Finding) -> String {
-    let code = element_match.code().chars().filter(|c| !c.is_whitespace() && *c != '\\');
+fn normalized_code(finding: &Finding) -> String {
+    let code = finding.code().chars().filter(|c| !c.is_whitespace() && *c != '\\');
     code.map(|c| if c == '"' { '\'' } else { c }).collect()
 }
 
 /// Replaces the stored accepted findings with the current ones. Returns how many there are.
 pub fn accept(workspace: &Workspace, all: &mut [FileFindings]) -> Result<usize> {
-    let (mut count, mut roots) = (0, BTreeSet::new());
+    let mut count = 0;
+    let mut roots = BTreeSet::new();
     for FileFindings { path, findings } in all {
-        let (root, mut tally) =
-            (workspace.projects.for_file(path)?.root.clone(), FindingCounts::new());
-        for element_match in std::mem::take(findings) {
-            *tally
-                .entry(element_match.rule.name.to_owned())
-                .or_default()
-                .entry(normalized_code(&element_match))
-                .or_default() += 1;
+        let root = workspace.projects.for_file(path)?.root.clone();
+        let mut counts = FindingCounts::new();
+        for finding in std::mem::take(findings) {
+            let codes = counts.entry(finding.rule.name.to_owned()).or_default();
+            *codes.entry(normalized_code(&finding)).or_default() += 1;
             count += 1;
         }
-        KnownFindings::new(&root).set(&files::relative(path, &root), tally)?;
+        KnownFindings::new(&root).set(&files::relative(path, &root), counts)?;
         roots.insert(root);
     }
-    for root in roots
-        .iter()
-        .filter(|root| workspace.selected.iter().any(|selected| root.starts_with(selected)))
-    {
-        let known = KnownFindings::new(root);
-        known
-            .orphaned_sources()
-            .iter()
-            .try_for_each(|source| known.set(source, FindingCounts::new()))?;
+    roots.retain(|root| workspace.selected.iter().any(|selected| root.starts_with(selected)));
+    for known in roots.iter().map(|root| KnownFindings::new(root)) {
+        for source in known.orphaned_sources() {
+            known.set(&source, FindingCounts::new())?;
+        }
     }
     Ok(count)
 }
@@ -49,31 +43,31 @@ pub fn accept(workspace: &Workspace, all: &mut [FileFindings]) -> Result<usize> 
 /// Removes accepted findings and returns their count. A file with no record may have been renamed,
 /// so it is compared with the records of files that no longer exist.
 pub fn remove_accepted(workspace: &Workspace, all: &mut [FileFindings]) -> Result<usize> {
-    let (mut count, mut orphans) = (0, HashMap::<PathBuf, Vec<FindingCounts>>::new());
+    let mut count = 0;
+    let mut orphans: HashMap<PathBuf, Vec<FindingCounts>> = HashMap::new();
     for FileFindings { path, findings } in all.iter_mut().filter(|file| !file.findings.is_empty()) {
         let root = workspace.projects.for_file(path)?.root.clone();
         let known = KnownFindings::new(&root);
         let mut own = Vec::from_iter(known.get(&files::relative(path, &root))?);
         if own.is_empty() && !orphans.contains_key(&root) {
-            let tallies = known
+            let records = known
                 .orphaned_sources()
                 .into_iter()
                 .filter_map(|source| known.get(&source).transpose());
-            orphans.insert(root.clone(), tallies.collect::<Result<_>>()?);
+            orphans.insert(root.clone(), records.collect::<Result<_>>()?);
         }
-        let tallies = orphans.get_mut(&root).filter(|_| own.is_empty()).unwrap_or(&mut own);
+        let records = orphans.get_mut(&root).filter(|_| own.is_empty()).unwrap_or(&mut own);
         let before = findings.len();
-        findings.retain(|element_match| {
-            !tallies.iter_mut().any(|tally| consume_accepted(tally, element_match))
-        });
+        findings
+            .retain(|finding| !records.iter_mut().any(|counts| consume_accepted(counts, finding)));
         count += before - findings.len();
     }
     Ok(count)
 }
 
-fn consume_accepted(tally: &mut FindingCounts, element_match: &Finding) -> bool {
-    let left = tally
-        .get_mut(element_match.rule.name)
-        .and_then(|codes| codes.get_mut(&normalized_code(element_match)));
+fn consume_accepted(counts: &mut FindingCounts, finding: &Finding) -> bool {
+    let left = counts
+        .get_mut(finding.rule.name)
+        .and_then(|codes| codes.get_mut(&normalized_code(finding)));
     left.filter(|left| **left > 0).map(|left| *left -= 1).is_some()
 }

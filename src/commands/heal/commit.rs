@@ -26,22 +26,25 @@ impl RepairBatch<'_> {
         root: &Path,
         follow: impl FnOnce(&[&PendingRepair]) -> Result<()>,
     ) -> Result<(Vec<ReportedRepair>, Vec<String>)> {
-        let (store, mut notes, mut is_written) = (RepairStore::new(root), Vec::new(), false);
+        let store = RepairStore::new(root);
+        let mut notes = Vec::new();
+        let mut is_written = false;
         if !self.repairs.is_empty() || root.join(".tenure/local").exists() {
             let _lock = StoreLock::acquire(root)?;
             if self.write {
                 notes = self.changed_file_notes(root);
                 is_written = notes.is_empty();
             }
-            store.remove_pending_if(self.supersedes)?;
+            for error in store.remove_pending_if(self.supersedes)? {
+                notes.push(format!("{error}. {}", error.next_step()));
+            }
             // Save them as pending first, so that a failed write loses nothing.
             for repair in &self.repairs {
                 store.save_pending(repair)?;
-                let (time, screenshots) = (jiff::Timestamp::now(), (self.screenshots)(repair));
-                HealLog(root).add(&HealLogEntry {
-                    time,
+                HealLog(root).add(HealLogEntry {
+                    time: jiff::Timestamp::now(),
                     repair: repair.clone(),
-                    pictures: screenshots,
+                    screenshots: (self.screenshots)(repair),
                 })?;
             }
             if is_written {
@@ -64,13 +67,9 @@ impl RepairBatch<'_> {
         let changed = self.rewrites.iter().filter(|(file, (old, new))| {
             ![old, new].contains(&&files::read_utf8_bytes(file).unwrap_or_default())
         });
-        let names = changed.map(|(file, _)| files::project_relative(file, root));
-        names
-            .map(|name| {
-                format!(
-                    "{name} changed during the run, so nothing was written. Run tenure heal again."
-                )
-            })
-            .collect()
+        let note = |name| {
+            format!("{name} changed during the run, so nothing was written. Run tenure heal again.")
+        };
+        changed.map(|(file, _)| note(files::project_relative(file, root))).collect()
     }
 }

@@ -10,7 +10,7 @@ use super::merge::TestSummary;
 use super::proof::RepairProof;
 use super::state::Repair;
 use super::summary::redacted_diff;
-use crate::runtime::playwright::{Suite, SuiteResults, TestResult, TestStatus};
+use crate::runtime::playwright::{LocatorCall, Suite, SuiteResults, TestResult, TestStatus};
 use crate::store::edits::{self, FileRewrites};
 use crate::store::{Baseline, PendingRepair, StoredEdit};
 use crate::syntax::source::{LocatorEdit, Splice};
@@ -19,31 +19,19 @@ use crate::sys::error::Result;
 impl Healer<'_> {
     /// A source file's bytes as the run read them. Other files, such as specs, are read from disk.
     fn file_bytes(&self, file: &Path) -> Option<Vec<u8>> {
-        self.context
-            .sources
-            .get(file)
-            .map(|source| source.bytes.clone())
-            .or_else(|| std::fs::read(file).ok())
+        let read = self.context.sources.get(file).map(|source| source.bytes.clone());
+        read.or_else(|| std::fs::read(file).ok())
     }
 
     fn splices(&self, repair: &Repair) -> Vec<Splice> {
-        repair
-            .changes()
-            .iter()
-            .map(|change| change.splice.clone())
-            .chain(self.prose_edits(repair))
-            .collect()
+        let changes = repair.changes().iter().map(|change| change.splice.clone());
+        changes.chain(self.prose_edits(repair)).collect()
     }
 
     fn file_rewrites(&self, indices: &BTreeSet<usize>) -> Option<FileRewrites> {
         let state = self.state.borrow();
-        let mut splices: Vec<Splice> = Vec::new();
-        // Two repairs to one locator make the same edit to its sentence, so keep only one.
-        for splice in indices.iter().flat_map(|index| self.splices(&state.repairs[*index])) {
-            splices
-                .extend((!splices.iter().any(|other| other.overlaps(&splice))).then_some(splice));
-        }
-        edits::apply_splices(&splices, |file| self.file_bytes(file))
+        let splices = indices.iter().flat_map(|index| self.splices(&state.repairs[*index]));
+        edits::apply_splices(&edits::without_overlaps(splices), |file| self.file_bytes(file))
     }
 
     pub fn edited_sources(&self, indices: &BTreeSet<usize>) -> Option<BTreeMap<PathBuf, Vec<u8>>> {
@@ -83,6 +71,11 @@ impl Healer<'_> {
         if !suite.options.filters.is_empty() && !proof.proven.is_empty() {
             notes.push("Only the tests that the filter selects were run; others may use the same locators.".to_owned());
         }
+        let diffs = rewrites.iter().map(|(file, (old, new))| {
+            let file = suite.relative(file);
+            let diff = redacted_diff(self.context, &file, old, new);
+            (file, diff)
+        });
         Ok(HealReport {
             root: suite.root().to_owned(),
             shard_file: None,
@@ -97,15 +90,7 @@ impl Healer<'_> {
                 .collect(),
             playwright: suite.installation.version.clone(),
             has_baseline: !self.baseline.is_empty(),
-            diffs: rewrites
-                .iter()
-                .map(|(file, (old, new))| {
-                    (
-                        suite.relative(file),
-                        redacted_diff(self.context, &suite.relative(file), old, new),
-                    )
-                })
-                .collect(),
+            diffs: diffs.collect(),
             repairs,
             is_of_chains: false,
             kept: Vec::new(),
@@ -132,20 +117,13 @@ impl Healer<'_> {
         doubt: Option<&String>,
     ) -> PendingRepair {
         let store = |splice: &Splice| {
-            Some(edits::to_stored_edit(
-                splice,
-                &self.file_bytes(&splice.file)?,
-                self.context.relative(&splice.file),
-            ))
+            let bytes = self.file_bytes(&splice.file)?;
+            Some(edits::to_stored_edit(splice, &bytes, self.context.relative(&splice.file)))
         };
         let mut edits: Vec<_> = self.splices(repair).iter().filter_map(store).collect();
         edits.iter_mut().skip(repair.changes().len()).for_each(|edit| edit.is_prose = true);
         let name = |id: &String| {
-            swapped
-                .get(id)
-                .map_or(crate::runtime::playwright::LocatorCall::GLOBAL_SETUP.to_owned(), |test| {
-                    test.name.clone()
-                })
+            swapped.get(id).map_or(LocatorCall::GLOBAL_SETUP.to_owned(), |test| test.name.clone())
         };
         let tests = self.state.borrow().dependent_tests(repair);
         self.pending_repair(repair, edits, tests.iter().map(name).collect(), doubt)
@@ -160,17 +138,16 @@ impl Healer<'_> {
     ) -> PendingRepair {
         let scrub = |text: &str| self.context.redact(text);
         let new = repair.call.chain.locator(&self.state.borrow().changes(None)).unwrap_or_default();
+        let new = match &repair.opener {
+            Some(opener) => format!("{opener}.click(), then {new}"),
+            None => new.to_string(),
+        };
         PendingRepair {
             id: repair.id.clone(),
             file: edits.first().map(|edit| edit.file.clone()).unwrap_or_default(),
             line: edits.first().map_or(0, |edit| edit.line),
             old: scrub(&repair.old.to_string()),
-            new: scrub(
-                &repair
-                    .opener
-                    .as_ref()
-                    .map_or(new.to_string(), |opener| format!("{opener}.click(), then {new}")),
-            ),
+            new: scrub(&new),
             held: repair.review_reason().cloned(),
             element: scrub(&repair.element),
             reason: scrub(&repair.reason),

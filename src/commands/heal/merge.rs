@@ -64,8 +64,8 @@ pub async fn merge(
                 merger.tests.get(&test.name).is_none_or(|known| known.status == TestStatus::Passed);
             merger.tests.extend(is_worse.then(|| (test.name.clone(), test)));
         }
-        (all.has_baseline, all.has_errors) =
-            (all.has_baseline | healed.has_baseline, all.has_errors | healed.has_errors);
+        all.has_baseline |= healed.has_baseline;
+        all.has_errors |= healed.has_errors;
         all.leftovers.extend(healed.leftovers);
         all.kept.extend(healed.kept);
         all.flaky.extend(healed.flaky);
@@ -83,8 +83,9 @@ pub async fn merge(
     all.projects_not_run.retain(|name| !all.projects.contains(name));
     all.leftovers = Unresolved::merge(all.leftovers);
     let count = |status| merger.tests.values().filter(|test| test.status == status).count();
-    (all.passed, all.failed, all.blocked) =
-        (count(TestStatus::Passed), count(TestStatus::Failed), count(TestStatus::Blocked));
+    all.passed = count(TestStatus::Passed);
+    all.failed = count(TestStatus::Failed);
+    all.blocked = count(TestStatus::Blocked);
     let named = rewrites.iter().map(|(file, texts)| (suite.relative(file), texts));
     all.diffs = named
         .map(|(name, (old, new))| (name.clone(), redacted_diff(context, &name, old, new)))
@@ -107,9 +108,8 @@ pub async fn merge(
 
 /// One shard's proof overrides another's lack of proof, but not harm that another shard saw.
 fn merge_doubts(first: Option<String>, second: Option<String>) -> Option<String> {
-    let objection =
-        first.iter().chain(&second).find(|doubt| *doubt != FAILS_AT_LATER_STEP).cloned();
-    objection.or(first.and(second))
+    let harm = first.iter().chain(&second).find(|doubt| *doubt != FAILS_AT_LATER_STEP).cloned();
+    harm.or(first.and(second))
 }
 
 impl ShardMerger<'_> {
@@ -157,36 +157,28 @@ impl ShardMerger<'_> {
                     code(other).any(|second| first.overlaps(second) && first != second)
                 })
         };
-        let wish = |(repair, shards): &(PendingRepair, Vec<Shard>)| {
-            format!("shard {} wants {}", shards[0], repair.new)
-        };
-        let rivals: Vec<Vec<usize>> = (0..splices.len())
-            .map(|own| {
-                (0..splices.len()).filter(|other| *other == own || clash(own, *other)).collect()
-            })
-            .collect();
-        let details: Vec<String> = rivals
-            .iter()
-            .map(|all| {
-                all.iter()
-                    .map(|index| wish(&self.repairs[*index]))
-                    .collect::<Vec<_>>()
-                    .join(", and ")
-            })
-            .collect();
-        let mut unresolveds = Vec::new();
+        // For each repair, what its own shard and each conflicting one want.
+        let mut claims: Vec<Vec<String>> = vec![Vec::new(); splices.len()];
+        for (own, claims) in claims.iter_mut().enumerate() {
+            for (other, (repair, shards)) in self.repairs.iter().enumerate() {
+                if other == own || clash(own, other) {
+                    claims.push(format!("shard {} wants {}", shards[0], repair.new));
+                }
+            }
+        }
+        let mut conflicts = Vec::new();
         for (index, (repair, _)) in self.repairs.iter_mut().enumerate() {
             if splices[index].is_none() {
                 repair.doubt = Some("its code has changed since the shard ran".to_owned());
-            } else if rivals[index].len() > 1 {
+            } else if claims[index].len() > 1 {
                 repair.doubt = Some("it conflicts with another shard's repair".to_owned());
-                unresolveds.push(Unresolved {
+                conflicts.push(Unresolved {
                     file: repair.file.clone(),
                     line: repair.line,
                     cause: UnresolvedCause::Conflict,
                     detail: format!(
                         "{}. Run `tenure heal` on these tests together, to find one edit for all",
-                        details[index]
+                        claims[index].join(", and ")
                     ),
                     locator: Some(repair.old.clone()),
                     defined_at: None,
@@ -195,59 +187,45 @@ impl ShardMerger<'_> {
                 });
             }
         }
-        unresolveds
+        conflicts
     }
 
     /// Returns the edits that passed together, and updates each test's status from that run.
     async fn prove(&mut self) -> Result<FileRewrites> {
         let (root, sources) = (self.suite.root(), &self.context.sources);
         let test_files: BTreeSet<&String> = self.tests.values().map(|test| &test.file).collect();
-        let reach: BTreeMap<String, BTreeSet<PathBuf>> = test_files
+        let imports: BTreeMap<String, BTreeSet<PathBuf>> = test_files
             .into_iter()
             .map(|file| (file.clone(), sources.transitive_imports(&root.join(file))))
             .collect();
         let sees = |file: &str, repair: &PendingRepair| {
-            repair.edits.iter().any(|edit| reach[file].contains(&root.join(&edit.file)))
+            repair.edits.iter().any(|edit| imports[file].contains(&root.join(&edit.file)))
         };
         // A file that no test imports belongs to the config, which affects every test.
-        let is_global = |repair: &PendingRepair| !reach.keys().any(|file| sees(file, repair));
+        let is_global = |repair: &PendingRepair| !imports.keys().any(|file| sees(file, repair));
         for round in 0..=MAX_PROOF_RUNS {
-            for (repair, _) in self
-                .repairs
-                .iter_mut()
-                .filter(|each| round == MAX_PROOF_RUNS && each.0.is_auto_writable())
-            {
-                repair.doubt = Some("the proof runs gave inconsistent results".to_owned());
+            for (repair, _) in &mut self.repairs {
+                if round == MAX_PROOF_RUNS && repair.is_auto_writable() {
+                    repair.doubt = Some("the proof runs gave inconsistent results".to_owned());
+                }
+                for name in repair.tests.iter().filter(|_| !repair.is_auto_writable()) {
+                    self.tests
+                        .entry(name.clone())
+                        .and_modify(|test| test.status = TestStatus::Failed);
+                }
             }
-            for name in self
-                .repairs
-                .iter()
-                .filter(|each| !each.0.is_auto_writable())
-                .flat_map(|each| &each.0.tests)
-            {
-                self.tests
-                    .get_mut(name)
-                    .into_iter()
-                    .for_each(|test| test.status = TestStatus::Failed);
-            }
-            let trial: Vec<&PendingRepair> = self
-                .repairs
-                .iter()
-                .map(|each| &each.0)
-                .filter(|each| each.is_auto_writable())
-                .collect();
-            let mut splices: Vec<Splice> = Vec::new();
-            for splice in trial.iter().flat_map(|repair| self.splices(repair)).flatten() {
-                splices.extend(
-                    (!splices.iter().any(|other| other.overlaps(&splice))).then_some(splice),
-                );
-            }
+            let repairs = self.repairs.iter().map(|each| &each.0);
+            let trial: Vec<&PendingRepair> =
+                repairs.filter(|each| each.is_auto_writable()).collect();
+            let splices = edits::without_overlaps(
+                trial.iter().flat_map(|repair| self.splices(repair)).flatten(),
+            );
             let Some(rewrites) = edits::apply_splices(&splices, files::read_utf8_bytes)
                 .filter(|_| !trial.is_empty())
             else {
                 continue;
             };
-            let affected = reach
+            let affected = imports
                 .keys()
                 .filter(|file| trial.iter().any(|repair| sees(file, repair) || is_global(repair)));
             let affected: Vec<PathBuf> = affected.map(|file| root.join(file)).collect();
@@ -270,21 +248,21 @@ impl ShardMerger<'_> {
                 .collect();
             // If a test failed in its shard and now passes without needing a repair, an edit hides
             // a bug.
-            let has_turned = |test: &&TestSummary| match (test.status, now.get(&test.name)) {
+            let has_changed = |test: &&TestSummary| match (test.status, now.get(&test.name)) {
                 (TestStatus::Passed, Some(status)) => *status == TestStatus::Failed,
                 (TestStatus::Failed, Some(TestStatus::Passed)) => {
                     self.repairs.iter().all(|each| !each.0.tests.contains(&test.name))
                 }
                 _ => false,
             };
-            let turned: Vec<TestSummary> =
-                self.tests.values().filter(has_turned).cloned().collect();
+            let changed: Vec<TestSummary> =
+                self.tests.values().filter(has_changed).cloned().collect();
             let mut is_sound = true;
             for (repair, _) in self.repairs.iter_mut().filter(|each| each.0.is_auto_writable()) {
-                let is_borne_out =
+                let is_confirmed =
                     repair.tests.iter().any(|test| now.get(test) == Some(&TestStatus::Passed))
                         || is_global(repair);
-                repair.doubt = match turned
+                repair.doubt = match changed
                     .iter()
                     .find(|test| sees(&test.file, repair) || is_global(repair))
                 {
@@ -295,7 +273,7 @@ impl ShardMerger<'_> {
                         "with the shards' repairs together, {} passes, although it failed in its shard",
                         test.name
                     )),
-                    None => (!is_borne_out)
+                    None => (!is_confirmed)
                         .then(|| "its tests do not pass with the other shards' repairs".to_owned()),
                 };
                 is_sound &= repair.doubt.is_none();
@@ -313,7 +291,7 @@ impl ShardMerger<'_> {
 
 #[cfg(test)]
 #[test]
-fn an_objection_outlives_another_shards_proof() {
+fn harm_seen_in_one_shard_outweighs_proof_in_another() {
     let (harm, unproven) =
         (Some("it breaks a test".to_owned()), Some(FAILS_AT_LATER_STEP.to_owned()));
     assert_eq!(merge_doubts(None, harm.clone()), harm);

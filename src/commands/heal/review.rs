@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::store::{Baseline, PendingRepair, RepairStore, StoreLock, edits};
 use crate::sys::error::Result;
+use crate::sys::files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ReviewDecision {
@@ -49,11 +50,9 @@ impl Review {
             return self.store.reject(repair).map(|()| ReviewOutcome::Rejected);
         }
         // An earlier decision may have moved its code.
-        let repair = &self.store.find_pending(&repair.id).unwrap_or_else(|| repair.clone());
+        let repair = &self.store.find_pending(&repair.id)?.unwrap_or_else(|| repair.clone());
         let splices = edits::locate_repair(&self.root, repair);
-        match splices
-            .and_then(|splices| edits::apply_splices(&splices, crate::sys::files::read_utf8_bytes))
-        {
+        match splices.and_then(|splices| edits::apply_splices(&splices, files::read_utf8_bytes)) {
             Some(rewrites) => self.write(repair, &rewrites).map(|()| ReviewOutcome::Accepted),
             None => self.store.remove_pending(&repair.id).map(|()| ReviewOutcome::Stale),
         }

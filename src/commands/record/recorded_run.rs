@@ -3,21 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 use super::RecordReport;
 use crate::runtime::playwright::{LocatorCall, TestStatus};
 use crate::store::{Baseline, LocatorObservation, StoreLock};
 use crate::sys::error::Result;
 
 /// Secrets are already redacted.
-#[derive(Serialize, Deserialize)]
 pub struct RecordedRun {
     /// Each test's name and status.
-    pub(super) tests: Vec<(String, TestStatus)>,
-    pub(super) observations: Vec<LocatorObservation>,
+    pub tests: Vec<(String, TestStatus)>,
+    pub observations: Vec<LocatorObservation>,
     /// No filter excluded any test.
-    pub(super) is_unfiltered: bool,
+    pub is_unfiltered: bool,
 }
 
 impl RecordedRun {
@@ -40,7 +37,7 @@ impl RecordedRun {
         let (failed, blocked): (Vec<_>, Vec<_>) =
             (names(TestStatus::Failed).collect(), names(TestStatus::Blocked).collect());
         // Only a complete, passing run shows that a test has been deleted.
-        let is_whole = self.is_unfiltered && failed.is_empty() && blocked.is_empty();
+        let is_complete = self.is_unfiltered && failed.is_empty() && blocked.is_empty();
         // A setup that reused a stored session calls no locator, so it keeps its old entries.
         let is_green = |test: &&str| {
             passed.contains(*test) || *test == LocatorCall::GLOBAL_SETUP && !passed.is_empty()
@@ -53,7 +50,7 @@ impl RecordedRun {
         // A config may leave projects or files out, depending on where it runs.
         let is_deleted = |test: &str| {
             let Some((head, _)) =
-                test.split_once(" › ").filter(|_| is_whole && !listed.contains(test))
+                test.split_once(" › ").filter(|_| is_complete && !listed.contains(test))
             else {
                 return false;
             };

@@ -1,32 +1,29 @@
-//! Stores the runs of each flow, and decides whether a flow is stable enough to graduate.
+//! Stores the runs of each flow. `tenure_core::history` decides what they show.
 //!
 //! Each run is one file, named by its content. So adding a run twice changes nothing, writers need
 //! no lock, and two histories merge by copying one over the other.
 
-pub mod align;
 mod record;
 mod redact;
-mod route;
-mod stability;
-mod verdict;
+mod stored;
 
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use record::RunRecord;
-pub use record::{RunDetails, RunSummary, RunVerdict, VerdictSource};
+pub use record::NewRun;
 pub use redact::redact_chain;
-use serde::{Deserialize, Serialize};
-pub use stability::{Stability, StabilityRule, StabilityState, utc_day};
-use tenure_core::flow::Flow;
+use stored::{RunDetails, RunFile, RunHead, TimingFile};
+use tenure_core::flow::{Flow, Step};
+use tenure_core::history::{RunSummary, SelectedRuns, StabilityRule};
+pub use tenure_core::history::{RunVerdict, Stability, VerdictSource};
 use tenure_core::oracle::OracleFlags;
 
-use crate::store;
-use crate::store::Manifest;
+use super::file::{self, StoredFile};
+use super::{Manifest, file_name};
+use crate::formats::recording;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
-const FIX_HINT: &str = "Restore the file, or delete it to forget that run.";
 const TEST_TIMING_FILE: &str = "script.json";
 
 #[derive(Clone, Debug, Default)]
@@ -37,30 +34,6 @@ pub struct History {
     pub rule: StabilityRule,
 }
 
-/// A run to add. Fields that are `None` are taken from its recording.
-#[derive(Default)]
-pub struct NewRun<'a> {
-    pub flow: String,
-    /// Identifies the run, so that adding it twice stores it once.
-    pub identity: String,
-    pub recording: Option<&'a Flow>,
-    pub verdict: Option<RunVerdict>,
-    /// What the last page had to show.
-    pub oracle: OracleFlags,
-    pub time: Option<Timestamp>,
-    /// For a recording that has no time.
-    pub fallback_time: Option<Timestamp>,
-    pub goal: Option<String>,
-    pub model: Option<String>,
-    pub start_url: Option<String>,
-    pub steps: Option<usize>,
-    pub seconds: Option<f64>,
-    pub tokens: Option<u64>,
-    pub evidence: Vec<String>,
-    /// Extra values to redact.
-    pub secrets: Vec<String>,
-}
-
 pub struct AddedRun {
     pub flow: String,
     pub run: RunSummary,
@@ -69,29 +42,25 @@ pub struct AddedRun {
 }
 
 /// How long a graduated flow's test took in its proof.
-#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct TestTiming {
     pub seconds: f64,
 }
 
 impl History {
     pub fn add(&self, entry: NewRun) -> Result<AddedRun> {
-        let (mut record, notes) = RunRecord::from_new_run(&entry);
-        let path = self.run_path(&entry.flow, &record.run.id);
-        let known: Option<RunRecord> =
-            path.exists().then(|| store::read(&path, FIX_HINT)).transpose()?;
+        let (mut file, notes) = entry.to_file();
+        let path = self.run_path(&entry.flow, &file.run);
+        let known = RunFile::read_if_exists(&path)?;
         let is_new = known.is_none();
         if let Some(known) = known {
-            record = record.merge_with_stored(known, entry.time.is_some());
+            entry.keep_known(&mut file, known);
         }
-        store::write(&path, &record)?;
-        Ok(AddedRun { flow: entry.flow, run: record.run, is_new, notes })
+        file.write(&path)?;
+        Ok(AddedRun { flow: entry.flow, run: file.run, is_new, notes })
     }
 
-    fn run_path(&self, flow: &str, id: &str) -> PathBuf {
-        self.folder
-            .join(flow)
-            .join(format!("{}.json", id.replace(|c: char| !c.is_ascii_alphanumeric(), "_")))
+    fn run_path(&self, flow: &str, run: &RunSummary) -> PathBuf {
+        self.folder.join(flow).join(file_name(&run.id))
     }
 
     pub fn has_flow(&self, flow: &str) -> bool {
@@ -110,19 +79,7 @@ impl History {
 
     /// Oldest first, and without their steps.
     pub fn runs(&self, flow: &str) -> Result<Vec<RunSummary>> {
-        #[derive(Deserialize)]
-        struct Head {
-            version: u32,
-            run: RunSummary,
-        }
-        // If the fast read fails, `store::read` is slower but says what is wrong.
-        let read = |path: PathBuf| match std::fs::read(&path)
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<Head>(&bytes).ok())
-        {
-            Some(Head { version: store::VERSION, run }) => Ok(run),
-            _ => store::read::<Head>(&path, FIX_HINT).map(|head| head.run),
-        };
+        let read = |path: PathBuf| Ok(file::read::<RunHead>(&path, RunFile::FIX_HINT)?.run);
         let mut all: Vec<RunSummary> =
             run_files(&self.folder.join(flow)).map(read).collect::<Result<_>>()?;
         // Of two runs with the same time, the failed one sorts last.
@@ -132,9 +89,30 @@ impl History {
         Ok(all)
     }
 
-    pub fn details(&self, flow: &str, run: &RunSummary) -> Result<RunDetails> {
-        store::read::<RunRecord>(&self.run_path(flow, &run.id), FIX_HINT)
-            .map(|record| record.details)
+    fn details(&self, flow: &str, run: &RunSummary) -> Result<RunDetails> {
+        Ok(RunFile::read(&self.run_path(flow, run))?.details)
+    }
+
+    pub fn goal(&self, flow: &str, run: &RunSummary) -> Result<Option<String>> {
+        Ok(self.details(flow, run)?.goal)
+    }
+
+    /// Builds a flow from its runs. Also returns the oracle that those runs were judged by.
+    pub fn build_flow(&self, name: &str, allow_unripe: bool) -> Result<(Flow, OracleFlags)> {
+        let runs = self.runs(name)?;
+        let selected = SelectedRuns::select(&runs, &self.rule, Timestamp::now(), allow_unripe)
+            .map_err(Error::Refused)?;
+        let details: Vec<RunDetails> =
+            selected.runs.iter().map(|run| self.details(name, run)).collect::<Result<_>>()?;
+        let steps = |run: &RunDetails| -> Vec<Step> {
+            run.steps.iter().zip(1..).map(|(step, call)| step.to_step(call)).collect()
+        };
+        let mut flow = selected.merge(&Vec::from_iter(details.iter().map(steps)));
+        flow.name = Some(name.to_owned());
+        flow.placeholders = recording::placeholders(&flow.steps);
+        flow.storage_state = details[selected.base].storage_state.clone();
+        let oracle = details.into_iter().map(|run| run.oracle).rfind(|oracle| !oracle.is_empty());
+        Ok((flow, oracle.unwrap_or_default()))
     }
 
     pub fn stability(&self, flow: &str, runs: &[RunSummary]) -> Stability {
@@ -143,19 +121,14 @@ impl History {
 
     pub fn test_timing(&self, flow: &str) -> Result<Option<TestTiming>> {
         let path = self.folder.join(flow).join(TEST_TIMING_FILE);
-        path.exists().then(|| store::read(&path, "Delete the file.")).transpose()
+        Ok(TimingFile::read_if_exists(&path)?.map(|file| TestTiming { seconds: file.seconds }))
     }
 
-    pub fn save_test_timing(&self, flow: &str, script: TestTiming) -> Result<()> {
-        if self.has_flow(flow) {
-            store::write(&self.folder.join(flow).join(TEST_TIMING_FILE), script)
-        } else {
-            Ok(())
+    pub fn save_test_timing(&self, flow: &str, timing: TestTiming) -> Result<()> {
+        if !self.has_flow(flow) {
+            return Ok(());
         }
-    }
-
-    pub fn unknown_flow_error(&self, flow: &str) -> Error {
-        Error::Usage(format!("{} has no runs of the flow {flow}", self.folder.display()))
+        TimingFile { seconds: timing.seconds }.write(&self.folder.join(flow).join(TEST_TIMING_FILE))
     }
 }
 

@@ -1,14 +1,14 @@
 //! Redacts secrets from a run before it is stored. There is no live page, so a password is
 //! recognized from what the recording says about its field.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tenure_core::flow::{Action, Check, ElementAction, Op, Step, Target};
 use tenure_core::secrets::{
     self, Secret, SecretOrigin, Secrets, is_username_label, may_be_secret_label,
 };
 use tenure_core::text::pattern;
+
+use crate::store::v1::{StoredRef, V1};
 
 #[derive(Default)]
 pub struct RunRedactor(Secrets);
@@ -115,20 +115,21 @@ impl RunRedactor {
     }
 
     /// Returns a copy of `item` with each secret in its strings replaced by a placeholder.
-    pub fn with_placeholders<T: Serialize + DeserializeOwned>(&self, item: &T) -> Option<T> {
-        fn visit(value: &mut Value, all: &Secrets) {
-            match value {
-                Value::String(text) => {
-                    *text = all.replace(text, |secret| secrets::to_placeholder(&secret.key))
-                }
-                Value::Array(items) => items.iter_mut().for_each(|item| visit(item, all)),
-                Value::Object(fields) => fields.values_mut().for_each(|field| visit(field, all)),
-                _ => {}
+    pub fn with_placeholders<T: V1>(&self, item: &T) -> Option<T> {
+        let mut value = serde_json::to_value(StoredRef(item)).ok()?;
+        self.insert_placeholders(&mut value);
+        T::deserialize(value).ok()
+    }
+
+    fn insert_placeholders(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => {
+                *text = self.0.replace(text, |secret| secrets::to_placeholder(&secret.key))
             }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.insert_placeholders(item)),
+            Value::Object(map) => map.values_mut().for_each(|item| self.insert_placeholders(item)),
+            _ => {}
         }
-        let mut value = serde_json::to_value(item).ok()?;
-        visit(&mut value, &self.0);
-        serde_json::from_value(value).ok()
     }
 
     /// Redacts free text. A prompt may contain a password that the run never typed.
@@ -160,9 +161,8 @@ pub fn redact_chain(chain: &Value, steps: &[Step]) -> Value {
         }
         value.as_array_mut().into_iter().flatten().for_each(hide_typed);
     }
-    let mut chain = RunRedactor::from_steps(&mut steps.to_vec(), &[])
-        .with_placeholders(chain)
-        .unwrap_or_default();
+    let mut chain = chain.clone();
+    RunRedactor::from_steps(&mut steps.to_vec(), &[]).insert_placeholders(&mut chain);
     hide_typed(&mut chain);
     chain
 }

@@ -1,6 +1,6 @@
 //! The actions that a step can perform. `T` is the element: as recorded, or as located live.
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Action<T> {
     Goto(String),
     Back,
@@ -27,7 +27,7 @@ pub enum Action<T> {
 pub type Point = (f64, f64);
 
 /// Tabs count from 0, in the order in which they opened.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TabAction {
     New,
     Select(usize),
@@ -38,7 +38,7 @@ pub enum TabAction {
 }
 
 /// Typed text may hold `<secret>NAME</secret>`; see [`super::secrets`].
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ElementAction {
     Click(Click),
     Hover,
@@ -54,7 +54,7 @@ pub enum ElementAction {
     Evaluate(String),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Click {
     pub double: bool,
     /// `right` or `middle`.
@@ -65,7 +65,7 @@ pub struct Click {
 }
 
 /// An option of a `<select>`, in the shape that Playwright's engine takes.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum OptionChoice {
     ValueOrLabel(String),
@@ -74,7 +74,7 @@ pub enum OptionChoice {
     Index(u32),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct DialogAnswer {
     pub accept: bool,
     pub text: Option<String>,
@@ -143,7 +143,7 @@ impl<T> Action<T> {
             Self::Forward => "Go forward".to_owned(),
             Self::Reload => "Reload the page".to_owned(),
             Self::Resize { width, height } => format!("Resize the window to {width} by {height}"),
-            Self::On(target, gesture) => format!("{} {}", gesture.verb(), phrase(target)),
+            Self::On(target, action) => format!("{} {}", action.verb(), phrase(target)),
             Self::Drag(from, to) => format!("Drag {} to {}", phrase(from), phrase(to)),
             Self::ClickAt((x, y), click) => {
                 format!("{} at {x}, {y}", ElementAction::Click(click.clone()).verb())

@@ -4,7 +4,7 @@ use super::url::UrlMatch;
 use crate::locator::TextMatch;
 use crate::text;
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Check<T> {
     That(T, State),
     Url {
@@ -18,7 +18,7 @@ pub enum Check<T> {
     Code(String),
 }
 
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum State {
     Visible,
     /// At least one of several matches is visible.

@@ -19,7 +19,6 @@ use std::time::Duration;
 pub use action::{Action, Click, DialogAnswer, ElementAction, OptionChoice, Point, TabAction};
 pub use check::{Check, State};
 pub use metadata::{FinalPage, RunMetadata};
-use serde::{Deserialize, Serialize};
 
 use crate::dom::{NodeId, Snapshot};
 use crate::locator::mention::ElementMention;
@@ -102,8 +101,7 @@ pub enum Certainty {
     LikelyRedundant(&'static str),
 }
 
-/// The history stores steps in this type's serialized form, so that form must stay stable.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Op {
     Act(Action<Target>),
     Expect(Check<Target>),
@@ -140,13 +138,10 @@ impl Op {
 }
 
 /// All that a recording knows of an element.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Target {
-    #[serde(skip)]
     pub sighting: Option<RecordedElement>,
     /// How a spec refers to the element. Used if `locator` does not find it.
-    #[serde(skip)]
     pub mention: Option<Arc<ElementMention>>,
     pub witnesses: Option<Box<RecordedSelectors>>,
     pub locator: Option<Locator>,
@@ -158,8 +153,7 @@ pub struct Target {
 }
 
 /// What a format without snapshots records about an element. No single item is trusted alone.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RecordedSelectors {
     /// The most stable first.
     pub locators: Vec<Locator>,
@@ -201,10 +195,10 @@ impl From<Locator> for Target {
 }
 
 impl From<ElementMention> for Target {
-    fn from(reference: ElementMention) -> Self {
+    fn from(mention: ElementMention) -> Self {
         // Only the page's own engine can read a selector.
-        let locator = reference.uses_selector().then(|| reference.to_locator());
-        Self { locator, mention: Some(reference.into()), ..Self::default() }
+        let locator = mention.uses_selector().then(|| mention.to_locator());
+        Self { locator, mention: Some(mention.into()), ..Self::default() }
     }
 }
 
@@ -218,14 +212,14 @@ impl Target {
     }
 
     pub fn describe(&self) -> String {
-        if let Some(reference) = &self.mention {
-            return reference.words.clone();
+        if let Some(mention) = &self.mention {
+            return mention.words.clone();
         }
-        let told = self
+        let name = self
             .witnesses
             .as_ref()
             .and_then(|witnesses| witnesses.name.as_ref().or(self.description.as_ref()));
-        if let Some(name) = told {
+        if let Some(name) = name {
             return text::quoted(&text::excerpt(name, 80));
         }
         match (&self.sighting, &self.locator, &self.description) {

@@ -1,5 +1,8 @@
 //! Baseline entries: the element that a locator matched while its test passed, and its lookalikes.
 
+#[path = "stored.rs"]
+pub(super) mod stored;
+
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
@@ -16,7 +19,7 @@ const MAX_SIMILAR_LOOKALIKES: usize = 6;
 const MAX_NEARBY_LOOKALIKES: usize = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(from = "stored::BaselineEntryV1", into = "stored::BaselineEntryV1")]
 pub struct BaselineEntry {
     /// The page's path.
     pub page: String,
@@ -46,7 +49,7 @@ impl BaselineEntry {
                     && other.tag != "option"
                 || !own.role.is_empty() && own.role == other.role
         };
-        let featuress: Vec<(NodeId, ElementFeatures)> =
+        let similar: Vec<(NodeId, ElementFeatures)> =
             others().filter(is_like).map(|id| (id, fingerprinter.features(id))).collect();
 
         // In a list, a class only has to be unique within the element's own row.
@@ -57,7 +60,7 @@ impl BaselineEntry {
         let unlike = others()
             .filter(|id| reach.contains(id) && !is_like(id))
             .flat_map(|id| fingerprinter.attributes(id));
-        let alike = featuress.iter().flat_map(|(id, features)| {
+        let alike = similar.iter().flat_map(|(id, features)| {
             features.marks.iter().filter(|mark| reach.contains(id) || is_identifier(mark)).cloned()
         });
         let elsewhere: BTreeSet<String> = unlike.chain(alike).collect();
@@ -66,19 +69,19 @@ impl BaselineEntry {
             distinct = &distinct & &fingerprinter.features(*member).marks;
         }
 
-        let mut by_likeness: Vec<(f64, NodeId)> = featuress
+        let mut ranked: Vec<(f64, NodeId)> = similar
             .iter()
             .map(|(id, features)| {
                 (similarity::between_features(&element.look, features, TextMode::Identifying), *id)
             })
             .collect();
-        by_likeness.sort_by(|a, b| {
+        ranked.sort_by(|a, b| {
             b.0.total_cmp(&a.0).then(a.1.abs_diff(first).cmp(&b.1.abs_diff(first)))
         });
         let mut kept: BTreeSet<NodeId> =
-            by_likeness.iter().take(MAX_SIMILAR_LOOKALIKES).map(|each| each.1).collect();
-        by_likeness.sort_by_key(|(_, id)| id.abs_diff(first));
-        kept.extend(by_likeness.iter().take(MAX_NEARBY_LOOKALIKES).map(|each| each.1));
+            ranked.iter().take(MAX_SIMILAR_LOOKALIKES).map(|each| each.1).collect();
+        ranked.sort_by_key(|(_, id)| id.abs_diff(first));
+        kept.extend(ranked.iter().take(MAX_NEARBY_LOOKALIKES).map(|each| each.1));
         let rivals = kept.into_iter().map(|id| fingerprinter.fingerprint(id)).collect();
         Some(Self {
             page: page_path(fingerprinter),
@@ -103,29 +106,29 @@ impl BaselineEntry {
                 _ => {}
             }
         }
-        let mut sighting = serde_json::json!(self);
-        visit(&mut sighting, &scrub);
-        serde_json::from_value(sighting).unwrap_or_default()
+        let mut json = serde_json::json!(self);
+        visit(&mut json, &scrub);
+        serde_json::from_value(json).unwrap_or_default()
     }
 
     /// Whether this entry adds nothing to `stored`. It ignores what varies between runs: the text
     /// of non-controls, the rows of a list, numbers, and therefore the layout.
     pub fn is_covered_by(&self, stored: &BaselineEntry) -> bool {
-        let essence = |fingerprint: &Fingerprint| {
+        let stable_key = |fingerprint: &Fingerprint| {
             let ElementFeatures { tag, role, name, text, label, hint, marks } = &fingerprint.look;
             let text =
                 if roles::is_control(role) && fingerprint.record.is_empty() { text } else { "" };
             volatile::mask(&format!("{tag} {role} {name} {text} {label} {hint} {marks:?}"))
         };
-        let rivals = |baseline_entry: &BaselineEntry| -> BTreeSet<String> {
-            let fixed = baseline_entry
+        let rivals = |entry: &BaselineEntry| -> BTreeSet<String> {
+            let fixed = entry
                 .rivals
                 .iter()
                 .filter(|rival| rival.record.is_empty() && roles::is_control(&rival.look.role));
-            fixed.map(essence).collect()
+            fixed.map(stable_key).collect()
         };
         self.page == stored.page
-            && essence(&self.element) == essence(&stored.element)
+            && stable_key(&self.element) == stable_key(&stored.element)
             && (!self.element.record.is_empty() || rivals(self).is_subset(&rivals(stored)))
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::MatchContext;
 use super::attributes::is_identifier;
-use super::baseline_entry::page_path;
+use super::baseline_entry::{page_path, stored};
 use super::candidate::Candidate;
 use super::fingerprint::ElementFeatures;
 use super::intent::ActionKind;
@@ -15,7 +15,7 @@ use crate::dom::NodeId;
 use crate::locator::TextMatch;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(from = "stored::PrecedentV1", into = "stored::PrecedentV1")]
 pub struct Precedent {
     /// The code of the broken locator's last step.
     pub sought: String,
@@ -49,8 +49,7 @@ impl MatchContext<'_> {
     }
 
     fn previous_title(&self) -> &str {
-        let recorded =
-            self.baseline_entry.map(|baseline_entry| baseline_entry.element.look.title());
+        let recorded = self.baseline_entry.map(|entry| entry.element.look.title());
         recorded
             .or(self.intent.subject().wording().and_then(TextMatch::literal))
             .unwrap_or_default()
@@ -86,9 +85,9 @@ impl Candidate<'_> {
     /// `#submit` or "Save" on another page may be a different element, so it needs specific words.
     pub fn has_precedent(&self) -> bool {
         let (case, intent) = (self.case, self.case.intent);
-        let mut leading_here =
+        let mut matching =
             intent.precedents.iter().filter(|precedent| precedent.matches_element(&self.features));
-        leading_here.any(|precedent| {
+        matching.any(|precedent| {
             let (old, was) =
                 (Words::from_text(case.previous_title()), Words::from_text(&precedent.was));
             let is_same_page = precedent.page == page_path(case.fingerprinter);

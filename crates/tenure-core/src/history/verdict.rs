@@ -1,17 +1,65 @@
-//! Judges a recorded run without a browser, by the best evidence that it holds.
+//! A run's verdict, and how a recording is judged without a browser, by the best evidence in it.
 
-use tenure_core::flow::{Certainty, Check, FinalPage, Flow, Op, State, Step, Target};
-use tenure_core::oracle::OracleFlags;
+use crate::flow::{Certainty, Check, FinalPage, Flow, Op, State, Step, Target};
+use crate::oracle::OracleFlags;
 
-use super::{RunVerdict, VerdictSource};
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RunVerdict {
+    pub passed: bool,
+    pub by: VerdictSource,
+    /// A short cause that failures are grouped by. `detail` is the full reason.
+    pub cause: Option<String>,
+    pub detail: Option<String>,
+}
+
+/// Where a verdict comes from, ordered from the least trusted to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum VerdictSource {
+    #[default]
+    Agent,
+    Checks,
+    Expectations,
+    Replay,
+    Gate,
+}
+
+impl RunVerdict {
+    pub fn passed(by: VerdictSource) -> Self {
+        Self { passed: true, by, ..Self::default() }
+    }
+
+    pub fn failed(by: VerdictSource, cause: &str, detail: impl Into<String>) -> Self {
+        Self { passed: false, by, cause: Some(cause.to_owned()), detail: Some(detail.into()) }
+    }
+
+    pub fn is_verified(&self) -> bool {
+        self.by != VerdictSource::Agent
+    }
+}
+
+impl VerdictSource {
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Agent => "the agent's word",
+            Self::Checks => "the run's own checks",
+            Self::Expectations => "its last page",
+            Self::Replay => "a replay",
+            Self::Gate => "the gate",
+        }
+    }
+}
 
 pub fn judge_recording(flow: &Flow, oracle: &OracleFlags, notes: &mut Vec<String>) -> RunVerdict {
     let last_act = flow.steps.iter().rposition(|step| {
         matches!(step.op, Op::Act(_)) && !matches!(step.certainty, Certainty::LikelyRedundant(_))
     });
     // An absence check proves nothing, since it also holds on a blank page.
-    let is_telling = |step: &Step| matches!(&step.op, Op::Expect(check) | Op::Await(check) if !check.is_absence() && !matches!((&step.op, check), (Op::Await(_), Check::Code(_))));
-    let is_checked = last_act.is_some_and(|last| flow.steps[last..].iter().any(is_telling));
+    let is_evidence = |step: &Step| match &step.op {
+        Op::Await(Check::Code(_)) => false,
+        Op::Expect(check) | Op::Await(check) => !check.is_absence(),
+        _ => false,
+    };
+    let is_checked = last_act.is_some_and(|last| flow.steps[last..].iter().any(is_evidence));
     let last_call = last_act.map_or(0, |last| flow.steps[last].call);
     let failed_check = flow.failed_last_check.filter(|call| *call >= last_call);
 
@@ -65,9 +113,9 @@ fn evaluate_check(check: &Check<Target>, page: &FinalPage) -> Option<bool> {
         Check::That(target, state) => {
             // Ignore whitespace: a recording splits a sentence wherever its markup does.
             let squeezed = |text: &str| text.to_lowercase().split_whitespace().collect::<String>();
-            let sought = target.locator.as_ref()?.subject()?.text()?.literal()?;
+            let expected = target.locator.as_ref()?.subject()?.text()?.literal()?;
             Some(
-                squeezed(page.text.as_ref()?).contains(&squeezed(sought))
+                squeezed(page.text.as_ref()?).contains(&squeezed(expected))
                     != (*state == State::Hidden),
             )
         }

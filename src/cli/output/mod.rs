@@ -1,7 +1,14 @@
 //! A command's result, in each output format.
+//!
+//! Users' scripts rely on the JSON, so each command spells its fields out, and derives none from an
+//! internal type.
 
-use std::path::Path;
+mod printer;
 
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+pub use printer::Printer;
 use serde_json::{Value, json};
 
 use crate::sys::error::Error;
@@ -25,6 +32,20 @@ pub struct Output {
 }
 
 impl Output {
+    /// Sets the text and the JSON, and keeps the errors so far.
+    pub fn with_result(self, blocks: &[Vec<String>], json: Value) -> Self {
+        Self { text: join_blocks(blocks), json, ..self }
+    }
+
+    pub fn new(blocks: &[Vec<String>], json: Value) -> Self {
+        Self::default().with_result(blocks, json)
+    }
+
+    /// Exits with at least 1 if something needs attention.
+    pub fn failing_if(self, needs_attention: bool) -> Self {
+        Self { exit_code: self.exit_code.max(needs_attention.into()), ..self }
+    }
+
     pub fn from_error(error: &Error) -> Self {
         let json = json!({ "error": { "kind": error.kind(), "reason": error.to_string(), "next_step": error.next_step() } });
         let errors = join_blocks(&[vec![format!("error: {error}"), error.next_step()]]);
@@ -67,4 +88,38 @@ pub fn display_path(path: &Path, folder: &Path) -> String {
     } else {
         path.display().to_string()
     }
+}
+
+pub fn display_paths(paths: &[PathBuf], folder: &Path) -> Vec<String> {
+    paths.iter().map(|path| display_path(path, folder)).collect()
+}
+
+pub fn json_array<T>(items: impl IntoIterator<Item = T>, to_json: impl FnMut(T) -> Value) -> Value {
+    items.into_iter().map(to_json).collect()
+}
+
+pub fn indented(lines: impl IntoIterator<Item = impl Display>) -> impl Iterator<Item = String> {
+    lines.into_iter().map(|line| format!("  {line}"))
+}
+
+/// A title and its indented items, or nothing if there are none.
+pub fn section(title: &str, items: &[String]) -> Vec<String> {
+    if items.is_empty() {
+        return Vec::new();
+    }
+    [format!("{title}:")].into_iter().chain(indented(items)).collect()
+}
+
+/// The names in parentheses after a space, or nothing if there are none.
+pub fn parenthesized(names: &[String]) -> String {
+    if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) }
+}
+
+/// A line for each file that shows a failure.
+pub fn evidence_lines(files: &[PathBuf], folder: &Path) -> Vec<String> {
+    files.iter().map(|file| format!("Kept {}", display_path(file, folder))).collect()
+}
+
+pub fn round_seconds(seconds: f64) -> f64 {
+    (seconds * 10.0).round() / 10.0
 }

@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use tenure_core::text::pluralize;
 
-use super::{RunSummary, route};
+use super::{RunSummary, route, utc_day};
+use crate::text::pluralize;
 
 /// `[stability]` in `tenure.toml`.
 #[derive(Clone, Debug, Deserialize)]
@@ -69,25 +69,6 @@ impl StabilityState {
     }
 }
 
-impl RunSummary {
-    /// Days count in UTC, so that every machine agrees.
-    pub fn day(&self) -> i64 {
-        utc_day(self.time)
-    }
-
-    pub fn date(&self) -> String {
-        self.time.strftime("%Y-%m-%d").to_string()
-    }
-
-    pub(super) fn step_digests(&self) -> Vec<&str> {
-        self.route.split_whitespace().collect()
-    }
-}
-
-pub fn utc_day(time: Timestamp) -> i64 {
-    time.as_second().div_euclid(86_400)
-}
-
 impl Stability {
     /// `runs` are in order of time. Any failure ends a streak, whoever reported it.
     pub fn evaluate(
@@ -104,34 +85,32 @@ impl Stability {
             .windows(2)
             .rposition(|pair| runs[pair[1]].day() - runs[pair[0]].day() > rule.longest_gap.into());
         streak.drain(..gap.map_or(0, |gap| gap + 1));
-        let days_from = |first: usize| {
-            streak
-                .get(first)
-                .zip(streak.last())
-                .map_or(0, |(first, last)| (runs[*last].day() - runs[*first].day() + 1) as usize)
+        let days_from = |first: usize| match (streak.get(first), streak.last()) {
+            (Some(first), Some(last)) => (runs[*last].day() - runs[*first].day() + 1) as usize,
+            _ => 0,
         };
-        let (days, wanted) = (usize::from(rule.days), usize::from(rule.runs).max(1));
+        let days = usize::from(rule.days);
+        let wanted = usize::from(rule.runs).max(1);
+        let passes = runs.iter().filter(|run| run.verdict.passed);
         let first = (0..streak.len())
             .rfind(|first| streak.len() - first >= wanted && days_from(*first) >= days)
             .unwrap_or(0);
-        let mut own = Self {
-            state: StabilityState::Ripening,
-            reason: String::new(),
+        let mut stability = Self {
+            state: StabilityState::Graduated,
+            reason: "it has a test".to_owned(),
             green_runs: streak.len(),
             green_days: days_from(0),
             runs_to_go: wanted.saturating_sub(streak.len()),
             days_to_go: days.saturating_sub(days_from(0)),
-            unverified: runs
-                .iter()
-                .filter(|run| run.verdict.passed && !run.verdict.is_verified())
-                .count(),
+            unverified: passes.filter(|run| !run.verdict.is_verified()).count(),
             qualifying_runs: streak[first..].to_vec(),
         };
-        (own.state, own.reason) = match is_graduated {
-            true => (StabilityState::Graduated, "it has a test".to_owned()),
-            false => own.classify(runs, failure.map(|index| &runs[index]), rule, utc_day(now)),
-        };
-        own
+        if !is_graduated {
+            let failure = failure.map(|index| &runs[index]);
+            (stability.state, stability.reason) =
+                stability.classify(runs, failure, rule, utc_day(now));
+        }
+        stability
     }
 
     fn classify(
@@ -141,64 +120,39 @@ impl Stability {
         rule: &StabilityRule,
         today: i64,
     ) -> (StabilityState, String) {
+        use StabilityState::{Flaky, Ready, Ripening};
+        let days = pluralize(self.green_days, "day");
         let green = match self.green_runs {
             0 => "no verified green run".to_owned(),
-            count => {
-                format!(
-                    "{} in {}",
-                    pluralize(count, "green run"),
-                    pluralize(self.green_days, "day")
-                )
-            }
+            count => format!("{} in {days}", pluralize(count, "green run")),
         };
         if self.runs_to_go + self.days_to_go > 0 {
-            let to_go = format!(
-                "{} and {} to go",
-                pluralize(self.days_to_go, "day"),
-                pluralize(self.runs_to_go, "run")
-            );
-            return match failure.filter(|run| today - run.day() <= rule.days.into()) {
-                Some(run) => (
-                    StabilityState::Flaky,
-                    format!(
-                        "it failed on {} ({}), with {green} since; {to_go}",
-                        run.date(),
-                        run.verdict.cause.as_deref().unwrap_or_default()
-                    ),
-                ),
-                None => (StabilityState::Ripening, format!("{green}; {to_go}")),
+            let days = pluralize(self.days_to_go, "day");
+            let to_go = format!("{days} and {} to go", pluralize(self.runs_to_go, "run"));
+            let Some(run) = failure.filter(|run| today - run.day() <= rule.days.into()) else {
+                return (Ripening, format!("{green}; {to_go}"));
             };
+            let date = run.date();
+            let cause = run.verdict.cause.as_deref().unwrap_or_default();
+            return (Flaky, format!("it failed on {date} ({cause}), with {green} since; {to_go}"));
         }
-        let mut routes: Vec<Vec<&str>> = self
-            .qualifying_runs
-            .iter()
-            .map(|index| runs[*index].step_digests())
-            .filter(|route| !route.is_empty())
-            .collect();
+        let routes = self.qualifying_runs.iter().map(|index| runs[*index].step_digests());
+        let mut routes: Vec<Vec<&str>> = routes.filter(|route| !route.is_empty()).collect();
         routes.sort_by(|a, b| (a.len(), a).cmp(&(b.len(), b)));
         let typical = routes.get(routes.len() / 2).map_or(0, Vec::len);
         routes.dedup();
         let common = route::common_steps(&routes).len();
         let idle = self.qualifying_runs.last().map_or(0, |last| today - runs[*last].day());
-        match () {
-            () if idle > rule.recent_days.into() => (
-                StabilityState::Ripening,
-                format!(
-                    "{green}, but the last is {} old; it needs a recent one",
-                    pluralize(idle as usize, "day")
-                ),
-            ),
-            () if typical == 0 => (
-                StabilityState::Ripening,
-                format!("{green}, but none has recorded steps; give the gate a recording"),
-            ),
-            () if (common as f64) < rule.agreement * typical as f64 => (
-                StabilityState::Flaky,
-                format!(
-                    "{green}, but they do not agree on the path: {common} of {typical} steps are in all runs"
-                ),
-            ),
-            () => (StabilityState::Ready, green),
+        if idle > rule.recent_days.into() {
+            let age = pluralize(idle as usize, "day");
+            (Ripening, format!("{green}, but the last is {age} old; it needs a recent one"))
+        } else if typical == 0 {
+            (Ripening, format!("{green}, but none has recorded steps; give the gate a recording"))
+        } else if (common as f64) < rule.agreement * typical as f64 {
+            let share = format!("{common} of {typical} steps are in all runs");
+            (Flaky, format!("{green}, but they do not agree on the path: {share}"))
+        } else {
+            (Ready, green)
         }
     }
 }
@@ -206,10 +160,10 @@ impl Stability {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::history::{RunVerdict, VerdictSource};
+    use crate::history::{RunVerdict, VerdictSource};
 
     /// One character for each day up to today: green, a claim, a failure, another path, or no run.
-    fn standing(days: &str, rule: &StabilityRule) -> (StabilityState, usize, usize) {
+    fn evaluate(days: &str, rule: &StabilityRule) -> (StabilityState, usize, usize) {
         let time = |day: usize| Timestamp::from_second(day as i64 * 86_400 + 60).unwrap();
         let each =
             days.chars().enumerate().filter(|each| each.1 != ' ').map(|(day, kind)| RunSummary {
@@ -246,15 +200,9 @@ mod tests {
             ("gggggggpgggggg", (Flaky, 0, 0)),
             ("pgggggggggggggg", (Ready, 0, 0)),
         ] {
-            assert_eq!(standing(days, &StabilityRule::default()), expected, "{days:?}");
+            assert_eq!(evaluate(days, &StabilityRule::default()), expected, "{days:?}");
         }
-        assert_eq!(
-            standing(
-                "ccc",
-                &StabilityRule { days: 3, runs: 3, allow_claims: true, ..StabilityRule::default() }
-            )
-            .0,
-            Ready
-        );
+        let rule = StabilityRule { days: 3, runs: 3, allow_claims: true, ..Default::default() };
+        assert_eq!(evaluate("ccc", &rule).0, Ready);
     }
 }

@@ -1,0 +1,120 @@
+//! Reduces a run to its route: its key steps, in a form that is comparable across runs and agents.
+
+use crate::flow::{Action, Certainty, ElementAction, Op, Step, Target, url};
+use crate::matcher::identify;
+use crate::text::{self, volatile};
+
+/// One step of a route.
+pub struct KeyStep {
+    /// Its index among the run's steps.
+    pub step: usize,
+    /// A verb and its object. Stored routes hold digests of these, so the wording must not change.
+    pub key: String,
+}
+
+/// What a person would call the element.
+pub(super) fn target_label(target: &Target) -> String {
+    let name = target.witnesses.as_ref().and_then(|recorded| recorded.name.clone());
+    let text = || Some(target.locator.as_ref()?.subject()?.text()?.literal()?.to_owned());
+    let described = || target.description.as_deref().map(identify::name_from_description);
+    name.or_else(text).or_else(described).unwrap_or_else(|| target.describe())
+}
+
+pub(super) fn typed_text(step: &Step) -> Option<&String> {
+    match &step.op {
+        Op::Act(
+            Action::Type(text)
+            | Action::On(_, ElementAction::Fill(text) | ElementAction::Type(text)),
+        ) => Some(text),
+        _ => None,
+    }
+}
+
+/// Leaves out what varies from run to run: inspection, wrong turns and corrections.
+pub fn key_steps(steps: &[Step]) -> Vec<KeyStep> {
+    let typed = steps.iter().filter_map(typed_text).filter(|value| value.len() > 3);
+    let mut typed: Vec<String> = typed.map(|value| value.to_lowercase()).collect();
+    typed.sort_by_key(|value| std::cmp::Reverse(value.len()));
+    let stable = |text: &str| {
+        let text = typed.iter().fold(text.to_lowercase(), |text, value| text.replace(value, ""));
+        let text = volatile::mask(&text).replace(|c: char| c.is_ascii_digit(), "");
+        Vec::from_iter(text::words(&text)).join(" ")
+    };
+    let mut route: Vec<(usize, &str, String)> = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        let Op::Act(action) = &step.op else { continue };
+        if matches!(step.certainty, Certainty::LikelyRedundant(_)) {
+            continue;
+        }
+        let (verb, object) = match action {
+            Action::Back => {
+                if route.len() > 1 {
+                    route.pop_if(|last| matches!(last.1, "click" | "open"));
+                }
+                continue;
+            }
+            Action::Resize { .. }
+            | Action::Reload
+            | Action::On(_, ElementAction::Hover | ElementAction::Focus) => continue,
+            // Agents record either the requested start URL or the one after redirects.
+            Action::Goto(_) if route.is_empty() => ("start", String::new()),
+            Action::Goto(address) => ("open", stable(&url::path(address))),
+            Action::Press(key) | Action::On(_, ElementAction::Press(key)) => ("press", key.clone()),
+            Action::On(target, ElementAction::Click(_) | ElementAction::SetChecked(_)) => {
+                ("click", stable(&target_label(target)))
+            }
+            Action::On(target, _) => ("set", stable(&target_label(target))),
+            other => ("do", stable(&other.summary(target_label))),
+        };
+        if verb == "set" && !object.is_empty() {
+            route.pop_if(|last| matches!(last.1, "set" | "click") && last.2 == object);
+        }
+        route.push((index, verb, object));
+    }
+    let key_step = |(step, verb, object)| KeyStep { step, key: format!("{verb} {object}") };
+    route.into_iter().map(key_step).collect()
+}
+
+/// The indices in `route` of its longest common subsequence with `other`. The earliest steps win.
+pub fn shared_indices(route: &[&str], other: &[&str]) -> Vec<usize> {
+    // `lengths[i][j]` is that subsequence's length for `route[i..]` and `other[j..]`.
+    let mut lengths = vec![vec![0_u32; other.len() + 1]; route.len() + 1];
+    for (i, step) in route.iter().enumerate().rev() {
+        for (j, other_step) in other.iter().enumerate().rev() {
+            lengths[i][j] = if step == other_step {
+                lengths[i + 1][j + 1] + 1
+            } else {
+                lengths[i + 1][j].max(lengths[i][j + 1])
+            };
+        }
+    }
+    let mut shared = Vec::new();
+    let mut j = 0;
+    for (i, step) in route.iter().enumerate() {
+        while j < other.len() && other[j] != *step && lengths[i][j + 1] > lengths[i + 1][j] {
+            j += 1;
+        }
+        if other.get(j) == Some(step) {
+            shared.push(i);
+            j += 1;
+        }
+    }
+    shared
+}
+
+/// The key steps that all routes have, in order.
+pub(super) fn common_steps<'a>(routes: &[Vec<&'a str>]) -> Vec<&'a str> {
+    let shortest = routes.iter().min_by_key(|route| route.len()).cloned().unwrap_or_default();
+    routes.iter().fold(shortest, |common, route| {
+        shared_indices(&common, route).into_iter().map(|index| common[index]).collect()
+    })
+}
+
+#[cfg(test)]
+#[test]
+fn routes_share_the_steps_that_all_have_in_order() {
+    let route = |text: &'static str| Vec::from_iter(text.split(' '));
+    assert_eq!(common_steps(&["a b c d", "a x b d", "c a b d"].map(route)), route("a b d"));
+    assert_eq!(shared_indices(&route("x a a b a"), &route("a b")), [1, 3]);
+    assert!(shared_indices(&route("a"), &[]).is_empty());
+}

@@ -1,0 +1,58 @@
+//! Writes results to standard output, as text or as JSON values.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::Output;
+use crate::sys::error::Error;
+
+pub struct Printer {
+    out: BufWriter<io::Stdout>,
+    /// Nothing more is written after an error.
+    status: io::Result<()>,
+}
+
+impl Printer {
+    pub fn new() -> Self {
+        Self { out: BufWriter::with_capacity(64 << 10, io::stdout()), status: Ok(()) }
+    }
+
+    pub fn text(&mut self, text: &str) {
+        self.write(|out| out.write_all(text.as_bytes()));
+    }
+
+    /// Prints a value on one line, as part of a document that is streamed.
+    pub fn json(&mut self, value: &Value) {
+        self.write(|out| Ok(serde_json::to_writer(out, value)?));
+    }
+
+    /// Prints an array's item on a line of its own.
+    pub fn json_item(&mut self, index: usize, value: &Value) {
+        self.text(if index == 0 { "\n    " } else { ",\n    " });
+        self.json(value);
+    }
+
+    pub fn flush(&mut self) {
+        self.write(Write::flush);
+    }
+
+    /// Marks `output` as printed. A failed write is added to its errors, unless the reader has only
+    /// closed its pipe.
+    pub fn finish(mut self, mut output: Output) -> Output {
+        self.flush();
+        if let Err(error) = self.status
+            && error.kind() != io::ErrorKind::BrokenPipe
+        {
+            output.add_error(&Error::file("write to", Path::new("standard output"))(error));
+        }
+        Output { is_printed: true, ..output }
+    }
+
+    fn write(&mut self, write: impl FnOnce(&mut BufWriter<io::Stdout>) -> io::Result<()>) {
+        if self.status.is_ok() {
+            self.status = write(&mut self.out);
+        }
+    }
+}
