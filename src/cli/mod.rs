@@ -39,9 +39,14 @@ use crate::sys::error::{Error, Result};
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let arguments = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
-        Err(error) => {
+        Err(error) if error.use_stderr() => {
             let _ = error.print();
-            return ExitCode::from(if error.use_stderr() { 2 } else { 0 });
+            return ExitCode::from(2);
+        }
+        // Help and the version. `print` adds colours for a terminal.
+        Err(help) => {
+            let written = help.print().and_then(|()| std::io::stdout().flush());
+            return Output::default().after_printing(written).print(Format::Text).into();
         }
     };
     let work = move || {
@@ -70,18 +75,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 async fn execute(arguments: Arguments) -> u8 {
     let folder = std::env::current_dir().unwrap_or_default();
     let output = dispatch(&arguments, &folder, &Console::new()).await;
-    let results = match arguments.format {
-        _ if output.is_printed => String::new(),
-        Format::Json => output.to_json_string(),
-        Format::Markdown if !output.markdown.is_empty() => {
-            output::join_blocks(&[vec![output.markdown.trim().to_owned()]])
-        }
-        Format::Markdown | Format::Text | Format::Sarif | Format::Github => output.text,
-    };
-    // A closed pipe ends the output quietly.
-    let _ = std::io::stdout().write_all(results.as_bytes());
-    let _ = std::io::stderr().write_all(output.errors.as_bytes());
-    output.exit_code
+    output.print(arguments.format)
 }
 
 async fn dispatch(arguments: &Arguments, folder: &Path, console: &Console) -> Output {

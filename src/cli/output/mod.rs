@@ -6,11 +6,13 @@
 mod printer;
 
 use std::fmt::Display;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub use printer::Printer;
 use serde_json::{Value, json};
 
+use super::args::Format;
 use crate::sys::error::Error;
 use crate::sys::files;
 
@@ -60,12 +62,39 @@ impl Output {
         json["error"].take()
     }
 
-    pub fn to_json_string(&self) -> String {
-        let mut document = json!({ "version": VERSION });
-        for (key, value) in self.json.as_object().into_iter().flatten() {
-            document[key] = value.clone();
+    /// Marks the results as printed. A failed write is an error, unless the reader has only closed
+    /// its pipe.
+    pub fn after_printing(mut self, written: io::Result<()>) -> Self {
+        if let Err(error) = written
+            && error.kind() != io::ErrorKind::BrokenPipe
+        {
+            self.add_error(&Error::file("write to", Path::new("standard output"))(error));
         }
-        format!("{document:#}\n")
+        Self { is_printed: true, ..self }
+    }
+
+    /// Prints the results and the errors, and returns the exit code.
+    pub fn print(self, format: Format) -> u8 {
+        let mut out = Printer::new();
+        match format {
+            _ if self.is_printed => {}
+            Format::Json => {
+                let mut document = json!({ "version": VERSION });
+                for (key, value) in self.json.as_object().into_iter().flatten() {
+                    document[key] = value.clone();
+                }
+                out.document(&document);
+            }
+            Format::Markdown if !self.markdown.is_empty() => {
+                out.text(&join_blocks(&[vec![self.markdown.trim().to_owned()]]))
+            }
+            Format::Markdown | Format::Text | Format::Sarif | Format::Github => {
+                out.text(&self.text)
+            }
+        }
+        let Self { errors, exit_code, .. } = out.finish(self);
+        let _ = io::stderr().write_all(errors.as_bytes());
+        exit_code
     }
 }
 

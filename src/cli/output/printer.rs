@@ -1,12 +1,10 @@
 //! Writes results to standard output, as text or as JSON values.
 
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
 
 use serde_json::Value;
 
 use super::Output;
-use crate::sys::error::Error;
 
 pub struct Printer {
     out: BufWriter<io::Stdout>,
@@ -21,6 +19,10 @@ impl Printer {
 
     pub fn text(&mut self, text: &str) {
         self.write(|out| out.write_all(text.as_bytes()));
+    }
+
+    pub fn document(&mut self, value: &Value) {
+        self.write(|out| writeln!(out, "{value:#}"));
     }
 
     /// Prints a value on one line, as part of a document that is streamed.
@@ -38,16 +40,9 @@ impl Printer {
         self.write(Write::flush);
     }
 
-    /// Marks `output` as printed. A failed write is added to its errors, unless the reader has only
-    /// closed its pipe.
-    pub fn finish(mut self, mut output: Output) -> Output {
+    pub fn finish(mut self, output: Output) -> Output {
         self.flush();
-        if let Err(error) = self.status
-            && error.kind() != io::ErrorKind::BrokenPipe
-        {
-            output.add_error(&Error::file("write to", Path::new("standard output"))(error));
-        }
-        Output { is_printed: true, ..output }
+        output.after_printing(self.status)
     }
 
     fn write(&mut self, write: impl FnOnce(&mut BufWriter<io::Stdout>) -> io::Result<()>) {

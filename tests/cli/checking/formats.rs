@@ -73,6 +73,11 @@ fn a_full_disk_under_the_results_is_an_error_and_a_closed_pipe_is_not() {
         "check --format github",
         "locators",
         "locators --format json",
+        "status",
+        "status --format json",
+        "review",
+        "completions bash",
+        "--help",
     ] {
         let arguments: Vec<&str> = line.split(' ').collect();
         let run = |stdout: std::process::Stdio| -> Run {
