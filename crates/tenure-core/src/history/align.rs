@@ -107,8 +107,8 @@ fn align_runs(runs: &[Vec<Step>]) -> Vec<AlignedRun<'_>> {
     let common_route = route::common_steps(&routes);
     let mut aligned = Vec::new();
     for ((steps, key_steps), route) in runs.iter().zip(&key_steps).zip(&routes) {
-        let shared = route::shared_indices(route, &common_route);
-        let common: Vec<usize> = shared.iter().map(|index| key_steps[*index].step).collect();
+        let shared = route::matching_indices(&common_route, route);
+        let common: Vec<usize> = shared.iter().map(|(_, index)| key_steps[*index].step).collect();
         let extra = key_steps.iter().map(|key| key.step).filter(|step| !common.contains(step));
         aligned.push(AlignedRun { steps, extra: extra.collect(), common });
     }

@@ -1,5 +1,7 @@
 //! Reduces a run to its route: its key steps, in a form that is comparable across runs and agents.
 
+use similar::{Algorithm, DiffOp, capture_diff_slices};
+
 use crate::flow::{Action, Certainty, ElementAction, Op, Step, Target, url};
 use crate::matcher::identify;
 use crate::text::{self, volatile};
@@ -75,38 +77,22 @@ pub fn key_steps(steps: &[Step]) -> Vec<KeyStep> {
     route.into_iter().map(key_step).collect()
 }
 
-/// The indices in `route` of its longest common subsequence with `other`. The earliest steps win.
-pub fn shared_indices(route: &[&str], other: &[&str]) -> Vec<usize> {
-    // `lengths[i][j]` is that subsequence's length for `route[i..]` and `other[j..]`.
-    let mut lengths = vec![vec![0_u32; other.len() + 1]; route.len() + 1];
-    for (i, step) in route.iter().enumerate().rev() {
-        for (j, other_step) in other.iter().enumerate().rev() {
-            lengths[i][j] = if step == other_step {
-                lengths[i + 1][j + 1] + 1
-            } else {
-                lengths[i + 1][j].max(lengths[i][j + 1])
-            };
+/// For each key step that both routes have, its index in `route` and its index in `other`.
+pub(super) fn matching_indices(route: &[&str], other: &[&str]) -> Vec<(usize, usize)> {
+    let mut pairs = Vec::new();
+    for change in capture_diff_slices(Algorithm::Myers, route, other) {
+        if let DiffOp::Equal { .. } = change {
+            pairs.extend(change.old_range().zip(change.new_range()));
         }
     }
-    let mut shared = Vec::new();
-    let mut j = 0;
-    for (i, step) in route.iter().enumerate() {
-        while j < other.len() && other[j] != *step && lengths[i][j + 1] > lengths[i + 1][j] {
-            j += 1;
-        }
-        if other.get(j) == Some(step) {
-            shared.push(i);
-            j += 1;
-        }
-    }
-    shared
+    pairs
 }
 
 /// The key steps that all routes have, in order.
 pub(super) fn common_steps<'a>(routes: &[Vec<&'a str>]) -> Vec<&'a str> {
     let shortest = routes.iter().min_by_key(|route| route.len()).cloned().unwrap_or_default();
     routes.iter().fold(shortest, |common, route| {
-        shared_indices(&common, route).into_iter().map(|index| common[index]).collect()
+        matching_indices(&common, route).into_iter().map(|(index, _)| common[index]).collect()
     })
 }
 
@@ -115,6 +101,5 @@ pub(super) fn common_steps<'a>(routes: &[Vec<&'a str>]) -> Vec<&'a str> {
 fn routes_share_the_steps_that_all_have_in_order() {
     let route = |text: &'static str| Vec::from_iter(text.split(' '));
     assert_eq!(common_steps(&["a b c d", "a x b d", "c a b d"].map(route)), route("a b d"));
-    assert_eq!(shared_indices(&route("x a a b a"), &route("a b")), [1, 3]);
-    assert!(shared_indices(&route("a"), &[]).is_empty());
+    assert_eq!(matching_indices(&route("a b"), &route("x a y b")), [(0, 1), (1, 3)]);
 }
