@@ -14,7 +14,7 @@ use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
 /// A repair, with everything needed to show it and to apply it later.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct PendingRepair {
     /// The same for the same locator and the same element.
     pub id: String,
@@ -52,7 +52,7 @@ impl PendingRepair {
 }
 
 /// One edit of a stored repair. It omits the surrounding text, which may contain a password.
-#[derive(Clone, Debug, Serialize, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StoredEdit {
     pub file: String,
     pub line: usize,

@@ -6,7 +6,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
 use tenure_core::text::pluralize;
 
 use super::commit::RepairBatch;
@@ -26,7 +25,7 @@ use crate::sys::ui::Ui;
 /// Each further run has fewer repairs.
 const MAX_PROOF_RUNS: usize = 3;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct TestSummary {
     pub name: String,
     /// From the project's root.

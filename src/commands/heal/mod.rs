@@ -49,15 +49,12 @@ pub struct HealMode {
     pub modernizes: bool,
 }
 
-/// The result of `tenure heal`. Its serialized form is a shard's result file.
-#[derive(Debug, Default, serde::Serialize, serde::Deserialize)]
+/// The result of `tenure heal`.
+#[derive(Debug, Default)]
 pub struct HealReport {
-    #[serde(skip)]
     pub root: PathBuf,
-    #[serde(skip)]
     pub shard_file: Option<PathBuf>,
     /// For a suite, the time spent confirming breaks, reading their pages and matching.
-    #[serde(skip)]
     pub times: [std::time::Duration; 3],
     /// For a suite, each test's status with the proven repairs applied.
     pub tests: Vec<merge::TestSummary>,
@@ -84,7 +81,7 @@ pub struct HealReport {
     pub notes: Vec<String>,
 }
 
-#[derive(Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Debug)]
 pub struct ReportedRepair {
     pub repair: PendingRepair,
     pub is_written: bool,

@@ -6,9 +6,7 @@ use tenure_core::text::pattern;
 use super::healer::Healer;
 use crate::runtime::playwright::LocatorCall;
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum UnresolvedCause {
     Gone,
     Ambiguous,
@@ -68,7 +66,7 @@ impl UnresolvedCause {
     }
 }
 
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Unresolved {
     /// Relative to the project.
     pub file: String,

@@ -5,8 +5,6 @@ mod managers;
 
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
 use crate::runtime::project::{Project, ignore_build_output};
 use crate::sys::error::Result;
 use crate::sys::files;
@@ -15,8 +13,7 @@ use crate::sys::git::Git;
 const SETTINGS_TEMPLATE: &str = include_str!("../../../templates/init/tenure.toml");
 const WORKFLOW_TEMPLATE: &str = include_str!("../../../templates/init/workflow.yml");
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InitOutcome {
     Created,
     Updated,

@@ -9,7 +9,7 @@ use crate::syntax::source::SourceLocation;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
-#[derive(Clone, Copy, Debug, Deserialize, serde::Serialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "camelCase")]
 pub enum TestStatus {
     Passed,

@@ -61,7 +61,7 @@ fn site(address: &str) -> Option<String> {
     Some(domain.unwrap_or(host).to_owned())
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum UrlMatch {
     /// The whole URL after the origin.
     Exact(String),

@@ -13,7 +13,7 @@ thread_local! {
     static CACHE: RefCell<HashMap<JsRegex, Compiled>> = RefCell::default();
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct JsRegex {
     pub source: String,
     pub flags: String,

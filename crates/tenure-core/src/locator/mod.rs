@@ -17,10 +17,10 @@ pub use js_regex::JsRegex;
 use crate::text;
 
 /// A chain of calls that starts at `page`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Locator(pub Vec<LocatorPart>);
 
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LocatorPart {
     Role {
         role: String,
@@ -63,7 +63,7 @@ impl LocatorRevision {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RoleOption {
     /// `checked`, `disabled`, `expanded`, `includeHidden`, `pressed` or `selected`.
     State(String, bool),
@@ -71,7 +71,7 @@ pub enum RoleOption {
     Description(TextMatch),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GetBy {
     Label,
     Placeholder,
@@ -81,7 +81,7 @@ pub enum GetBy {
 }
 
 /// How a text is compared.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TextMatch {
     /// A substring, whatever the case.
     Loose(String),

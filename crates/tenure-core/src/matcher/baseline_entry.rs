@@ -1,8 +1,5 @@
 //! Baseline entries: the element that a locator matched while its test passed, and its lookalikes.
 
-#[path = "stored.rs"]
-pub(super) mod stored;
-
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +8,7 @@ use super::attributes::is_identifier;
 use super::fingerprint::{ElementFeatures, Fingerprint, Fingerprinter};
 use super::layout::Layout;
 use super::similarity::{self, TextMode};
+use super::stored;
 use crate::dom::{NodeId, roles};
 use crate::text::volatile;
 

@@ -3,8 +3,6 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
 use super::attributes::attribute_words;
 use crate::dom::{GENERIC, Node, NodeId, Snapshot, roles};
 use crate::text::{self, volatile};
@@ -15,46 +13,32 @@ const MAX_CONTAINERS: usize = 6;
 const MAX_NODE_DISTANCE: usize = 400;
 
 /// The features of the element itself, without its context.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ElementFeatures {
     pub tag: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub role: String,
     /// The accessible name, unless it only repeats the text.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub name: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub text: String,
     /// Its label, caption or column header.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub label: String,
     /// Its placeholder, title or alternative text.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub hint: String,
     /// Its attributes as `kind=value`. Also `to` for its link target, `icon` for a class inside it,
     /// and `labels` for the name of its field.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub marks: BTreeSet<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fingerprint {
-    #[serde(flatten)]
     pub look: ElementFeatures,
     /// The title of the row or card that it is in.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub record: String,
     /// The heading above it.
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub section: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub before: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
     pub after: String,
     /// The attributes of its ancestors, nearest first.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub containers: Vec<String>,
 }
 

@@ -1,22 +1,17 @@
 //! An element's layout: its bounding box, its DOM path and the texts near it.
 
-use serde::{Deserialize, Serialize};
-
 use super::fingerprint::Fingerprinter;
 use super::weights::NEARBY_DISTANCE;
 use crate::dom::{Bounds, NodeId};
 
 const MAX_NEARBY_TEXTS: usize = 8;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Layout {
-    #[serde(rename = "box")]
     pub bounds: Bounds,
     /// From the body down, as in `nav/ul/li[2]/a`.
     pub path: String,
     /// The texts that are drawn around it.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub nearby: Vec<String>,
 }
 

@@ -23,6 +23,7 @@ mod precedent;
 mod relax;
 mod search;
 mod similarity;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod thesaurus;

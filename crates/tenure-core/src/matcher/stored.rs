@@ -6,9 +6,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::matcher::fingerprint::{ElementFeatures, Fingerprint};
-use crate::matcher::layout::Layout;
-use crate::matcher::{BaselineEntry, Precedent};
+use super::fingerprint::{ElementFeatures, Fingerprint};
+use super::layout::Layout;
+use super::{BaselineEntry, Precedent};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -5,8 +5,7 @@ use crate::flow::url::{self, UrlMatch};
 use crate::flow::{Check, State, Target};
 use crate::locator::{Locator, TextMatch};
 
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default)]
 pub struct OracleFlags {
     pub expect_text: Vec<String>,
     pub expect_url: Vec<String>,

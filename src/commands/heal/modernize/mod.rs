@@ -21,7 +21,7 @@ use crate::runtime::playwright::{LocatorCall, WorkerConnection};
 type SelectorSite = (String, usize);
 
 /// A selector that stays as it is.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug)]
 pub struct KeptSelector {
     pub file: String,
     pub line: usize,
