@@ -166,7 +166,7 @@ pub async fn gate(flags: &GateArguments, folder: &Path, console: &Console) -> Re
         history: settings::for_history(&flags.history, folder)?,
     };
     let outcome = gate::gate(&options, console).await?;
-    let json = json!(outcome);
+    let json = outcome.to_json();
     let mut lines =
         vec![format!("Run {}: {}", outcome.run_id, json["status"].as_str().unwrap_or_default())];
     lines.extend(indented(&outcome.reasons));

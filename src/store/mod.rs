@@ -20,7 +20,7 @@ pub use baseline::{
     Baseline, LocatorObservation, VerifiedLocator, baseline_file, baseline_files,
     read_verified_locators,
 };
-pub use file::{json_files, read};
+pub use file::{json_files, read, write_json};
 pub use heal_log::{HealLog, HealLogEntry, Screenshot};
 pub use known::{FindingCounts, KnownFindings};
 pub use manifest::{Manifest, SyncStatus};

@@ -5,6 +5,7 @@ mod browser;
 mod config;
 mod goal;
 mod oracle;
+mod report;
 mod warnings;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +14,6 @@ use std::time::Duration;
 use config::{GateConfig, GateOracle};
 use jiff::Timestamp;
 use oracle::{OracleCheck, OracleExecution};
-use serde::Serialize;
 use serde_json::Value;
 use tenure_core::flow::Flow;
 
@@ -38,8 +38,7 @@ pub struct GateOptions {
     pub history: History,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum GateStatus {
     Passed,
     Failed,
@@ -48,11 +47,8 @@ pub enum GateStatus {
     Blocked,
 }
 
-/// `gate-result.json`. Its shape is a fixed contract, extended with `warnings` and `model`.
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default)]
 pub struct GateResult {
-    schema_version: u32,
     pub run_id: String,
     target: String,
     build_id: String,
@@ -62,13 +58,11 @@ pub struct GateResult {
     checks: Vec<OracleCheck>,
     started_at: String,
     finished_at: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     execution: Option<OracleExecution>,
     pub warnings: Vec<String>,
     /// The model that actually served the run, if the run reports it.
     model: Option<String>,
     /// A short cause of failure, for the history.
-    #[serde(skip)]
     cause: &'static str,
 }
 
@@ -98,7 +92,6 @@ pub async fn gate(options: &GateOptions, ui: &dyn Ui) -> Result<GateResult> {
     .stem;
     let (started, starts_agent) = (Timestamp::now(), !options.agent.is_empty());
     let mut outcome = GateResult {
-        schema_version: 1,
         run_id: config.run_id.clone(),
         target: config.target.clone(),
         build_id: config.build_id.clone(),
@@ -161,10 +154,7 @@ pub async fn gate(options: &GateOptions, ui: &dyn Ui) -> Result<GateResult> {
     if let Err(error) = options.history.add(entry) {
         outcome.warnings.push(format!("the run is not in the history: {error}"));
     }
-    files::write(
-        &options.output,
-        serde_json::to_string_pretty(&outcome).unwrap_or_default() + "\n",
-    )?;
+    crate::store::write_json(&options.output, &outcome.to_json(), &[])?;
     Ok(outcome)
 }
 

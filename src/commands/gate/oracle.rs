@@ -1,6 +1,6 @@
 //! Runs the user's oracle command, and evaluates the evidence that it writes.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tenure_core::text::{excerpt, quoted};
 
 use super::config::{self, GateConfig, OracleCommand};
@@ -10,7 +10,7 @@ use crate::sys::process::{self, OutputLog, ProcessOutcome};
 use crate::sys::temp::TempFolder;
 use crate::sys::ui::Ui;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 pub struct OracleCheck {
     pub id: String,
     pub status: CheckStatus,
@@ -18,7 +18,7 @@ pub struct OracleCheck {
     pub evidence: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CheckStatus {
     Passed,
@@ -26,16 +26,15 @@ pub enum CheckStatus {
 }
 
 /// How the oracle command ended. Its output goes to a file, so it is never truncated or blocking.
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Default)]
 pub struct OracleExecution {
     pub command: Vec<String>,
-    code: Option<i32>,
-    signal: Option<String>,
-    timed_out: bool,
-    launch_error: Option<String>,
-    forced_settlement: bool,
-    output_truncated: bool,
+    pub code: Option<i32>,
+    pub signal: Option<String>,
+    pub timed_out: bool,
+    pub launch_error: Option<String>,
+    pub forced_settlement: bool,
+    pub output_truncated: bool,
 }
 
 pub async fn run(
