@@ -1,7 +1,8 @@
 //! Builds a repair: source edits that make a locator find the element that the matcher chose.
 
-use tenure_core::locator::structure::Constraint;
+use tenure_core::dom::NodeId;
 use tenure_core::locator::{Locator, LocatorRevision};
+use tenure_core::locator_gen::all_unique;
 use tenure_core::locator_gen::revise::LocatorReviser;
 use tenure_core::matcher::{ActionKind, BaselineEntry, ElementMatch};
 
@@ -49,71 +50,49 @@ impl Healer<'_> {
             wished.map(whole_locator).chain(reviser.proposals()).collect();
         let revised: Vec<Locator> =
             proposals.iter().map(|each| segment.local.revised(each)).collect();
-        let is_exact = |numbers: &[u32]| {
-            let picked = if case.intent.is_strict || case.intent.is_list {
-                numbers
+        // The elements that the call would use. A strict call fails on several matches.
+        let used = |numbers: &Vec<u32>| -> Vec<NodeId> {
+            if case.intent.is_list {
+                snapshot.node_ids(numbers)
+            } else if case.intent.is_strict && numbers.len() > 1 {
+                Vec::new()
             } else {
-                &numbers[..numbers.len().min(1)]
-            };
-            snapshot.node_ids(picked) == element_match.elements
-                && (case.intent.is_list || picked.len() == 1)
+                snapshot.node_ids(&numbers[..numbers.len().min(1)])
+            }
         };
-        let found = worker.query(snapshot, &revised).await?;
-        let exact: Vec<usize> =
-            (0..proposals.len()).filter(|index| is_exact(&found[*index])).collect();
+        let unique = |found: &[Vec<u32>]| {
+            all_unique(&found.iter().map(used).collect::<Vec<_>>(), &element_match.elements)
+        };
         let whole = |local: &Locator| segment.before.join(local).join(&segment.after);
         let features = case.fingerprinter.features(element_match.elements[0]);
-
-        let mut sound: Vec<usize> = exact
-            .iter()
-            .copied()
-            .filter(|index| {
-                case.intent.assertion_preserved_by(
-                    &revised[*index].steps(),
-                    &snapshot.page.text(element_match.elements[0]),
-                )
-            })
-            .collect();
-        // Prefer new locators that match only the element and do not replace a text with a class.
+        let text = snapshot.page.text(element_match.elements[0]);
         let relaxed = case.relaxations_for(&element_match.elements);
-        sound.sort_by_cached_key(|index| {
-            let is_fresh = !relaxed.iter().any(|each| each.revisions == proposals[*index]);
-            let is_shared = !case.intent.is_list && found[*index].len() > 1;
-            let is_by_class = case.intent.subject().wording().is_some()
-                && revised[*index].steps().last().is_some_and(|step| {
-                    step.constraints().all(|asks| {
-                        matches!(asks, Constraint::Tag(_))
-                            || matches!(asks, Constraint::Attribute { attribute, .. } if attribute == "class")
-                    })
-                });
-            (is_fresh && is_shared, is_fresh && is_by_class)
+        let is_new = |index: usize| !relaxed.iter().any(|each| each.revisions == proposals[index]);
+
+        let found = worker.query(snapshot, &revised).await?;
+        let mut sound = unique(&found);
+        sound.retain(|index| case.intent.assertion_preserved_by(&revised[*index].steps(), &text));
+        sound.sort_by_cached_key(|&index| {
+            reviser.cost(&revised[index], is_new(index), found[index].len(), self.prefers_roles)
         });
-        if self.prefers_roles {
-            sound.sort_by_key(|index| revised[*index].uses_selector());
-        }
+        tracing::debug!(proposed = proposals.len(), sound = sound.len(), "checked revisions");
         let Some(best) = sound.first().map(|index| whole(&revised[*index])) else {
             let fresh = reviser.suggestions();
             let found = worker.query(snapshot, &fresh).await?;
-            let suggestion = fresh
-                .iter()
-                .zip(&found)
-                .find(|(_, numbers)| is_exact(numbers))
-                .map(|(local, _)| whole(local));
-            let (cause, detail) = match case.intent.asserts_own_text() {
-                true => (
+            let suggestion = unique(&found).first().map(|index| whole(&fresh[*index]));
+            let element = features.describe();
+            let (cause, detail) = if case.intent.asserts_own_text() {
+                (
                     UnresolvedCause::Expectation,
-                    format!(
-                        "the test asserts this text, and the page now has {}",
-                        features.describe()
-                    ),
-                ),
-                false => (
+                    format!("the test asserts this text, and the page now has {element}"),
+                )
+            } else {
+                (
                     UnresolvedCause::NoSafeEdit,
                     format!(
-                        "it is probably {}, but no repair keeps the locator's constraints",
-                        features.describe()
+                        "it is probably {element}, but no repair keeps the locator's constraints"
                     ),
-                ),
+                )
             };
             return Ok(Diagnosis::Declined(
                 self.unresolved(call, cause, detail).with_suggestion(suggestion),
@@ -132,10 +111,11 @@ impl Healer<'_> {
             Some(each.collect::<Option<Vec<_>>>()?.concat())
         };
         let mut choices: Vec<Vec<LocatorEdit>> = Vec::new();
-        sound
-            .iter()
-            .filter_map(edits)
-            .for_each(|choice| choices.extend((!choices.contains(&choice)).then_some(choice)));
+        for choice in sound.iter().filter_map(edits) {
+            if !choices.contains(&choice) {
+                choices.push(choice);
+            }
+        }
         // Check the locator that the edited source evaluates to, not the intended one.
         let local = |choice: &Vec<LocatorEdit>| {
             let edited = call.chain.locator(&[&made[..], choice].concat()).unwrap_or_default();
@@ -146,8 +126,7 @@ impl Healer<'_> {
                 .unwrap_or_default()
         };
         let found = worker.query(snapshot, &choices.iter().map(local).collect::<Vec<_>>()).await?;
-        let mut found = found.iter();
-        choices.retain(|_| found.next().is_some_and(|numbers| is_exact(numbers)));
+        choices = unique(&found).into_iter().map(|index| choices[index].clone()).collect();
         // A page may show a secret, and an edit must not carry it into the source.
         let is_clean = |text: &str| self.context.redact(text) == text;
         if is_clean(&call.code) {
@@ -190,11 +169,10 @@ impl Healer<'_> {
         }
 
         let subject = case.intent.subject().parts.start;
-        let is_fresh = !relaxed.iter().any(|each| each.revisions == proposals[sound[0]]);
         let is_same_for_all = parameters.is_empty()
             && subject == 0
             && case.intent.action_kind == ActionKind::Click
-            && is_fresh;
+            && is_new(sound[0]);
         let before = self.take_screenshot(worker, Some(&best)).await;
         let mut state = self.state.borrow_mut();
         if state.changes(None) != made {

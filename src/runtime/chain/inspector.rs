@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tenure_core::flow::{Flow, url};
 use tenure_core::locator::Locator;
-use tenure_core::locator_gen::LocatorGenerator;
+use tenure_core::locator_gen::{LocatorGenerator, first_unique};
 use tenure_core::matcher::Fingerprinter;
 
 use super::ChainOptions;
@@ -82,21 +82,19 @@ impl PageInspector {
             }
             other => other.into(),
         })?;
-        let (page, test_id_attribute) =
-            (&self.page.snapshot().await?, &*self.page.test_id_attribute);
-        let (fingerprinter, generator) = (
-            Fingerprinter { page, test_id_attribute, dynamic_values: &[], locator: "" },
-            LocatorGenerator { page, test_id_attribute, typed_values: &[] },
-        );
+        let page = &self.page.snapshot().await?;
+        let test_id_attribute = &*self.page.test_id_attribute;
+        let fingerprinter =
+            Fingerprinter { page, test_id_attribute, dynamic_values: &[], locator: "" };
+        let generator = LocatorGenerator { page, test_id_attribute, typed_values: &[] };
         let frames = locator
             .prefix(locator.0.len() - locator.split_by_frame().last().map_or(0, |own| own.0.len()));
         let mut all = Vec::new();
         for handle in found.iter().take(MAX_DESCRIBED) {
             let id = page.find_handle(*handle);
             let candidates = id.map(|id| generator.for_action(id)).unwrap_or_default();
-            let best = self
-                .page
-                .first_exact_match(candidates.iter().map(|each| &each.locator), &[*handle])
+            let query = async |batch: Vec<Locator>| self.page.query_each(*handle, &batch).await;
+            let best = first_unique(candidates.iter().map(|each| &each.locator), &[*handle], query)
                 .await?;
             all.push(InspectedElement {
                 element: id.map_or("an element that is not displayed".to_owned(), |id| {

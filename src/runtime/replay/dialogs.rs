@@ -4,6 +4,7 @@
 use tenure_core::flow::{Action, DialogAnswer, ElementAction, Step, Target};
 use tenure_core::locator::mention::{MentionName, MentionSegment};
 use tenure_core::matcher::identify::MentionAction;
+use tenure_core::text::lexicon::NATIVE_DIALOG_BUTTON;
 use tenure_core::text::pattern;
 
 use super::spec_steps::action_failure;
@@ -22,7 +23,7 @@ pub(super) fn dialog_answer(action: &Action<Target>) -> Option<DialogAnswer> {
         }
         _ => return None,
     };
-    let is_native = pattern!("(?i)^(ok|cancel|キャンセル)$").is_match(button);
+    let is_native = pattern!(&format!("(?i)^{NATIVE_DIALOG_BUTTON}$")).is_match(button);
     (is_native && scope.iter().all(|segment| segment.is_only_role("dialog")))
         .then(|| DialogAnswer { accept: button.eq_ignore_ascii_case("ok"), text: None })
 }

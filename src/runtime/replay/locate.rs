@@ -107,12 +107,8 @@ impl Replay<'_> {
         page: &Snapshot,
         iframe: NodeId,
     ) -> BrowserResult<ChosenLocator> {
-        let mut chosen = Box::pin(self.choose_locator(
-            page,
-            iframe,
-            self.locator_generator(page).for_frame(iframe),
-        ))
-        .await?;
+        let candidates = self.locator_generator(page).for_frame(iframe);
+        let mut chosen = Box::pin(self.choose_locator(page, iframe, candidates)).await?;
         chosen.located.locator.0.push(LocatorPart::ContentFrame);
         Ok(chosen)
     }
@@ -130,10 +126,11 @@ impl Replay<'_> {
         };
         let usable: Vec<&LocatorCandidate> =
             candidates.iter().filter(|candidate| !candidate.locator.any(&leaks)).collect();
-        let index = self
-            .page
-            .first_exact_match(usable.iter().map(|candidate| &candidate.locator), wanted)
-            .await?;
+        let Some(&near) = wanted.first() else { return Ok(None) };
+        let query = async |batch: Vec<Locator>| self.page.query_each(near, &batch).await;
+        let index =
+            locator_gen::first_unique(usable.iter().map(|each| &each.locator), wanted, query)
+                .await?;
         Ok(index.map(|index| usable[index].clone()))
     }
 

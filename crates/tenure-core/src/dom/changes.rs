@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{NodeId, Snapshot, roles};
+use crate::text::lexicon::{
+    ANNOUNCEMENT_CLASS, ASSERTED_ERROR, ERROR, ERROR_CLASS, NO_ERROR, PROGRESS, REJECTION,
+};
 use crate::text::{self, pattern};
-
-/// Words that mark a message as an error. Also written into tests, so it must be a valid JavaScript
-/// regex.
-pub const ERROR_WORDS: &str = "error|fail|invalid|incorrect|wrong|denied|unable|could not";
 
 /// A sentence or heading that the page shows.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,44 +80,33 @@ pub fn strip_typed(message: &str, typed: &[&str]) -> String {
 
 /// Also covers validation messages that do not contain an error word.
 pub fn is_rejection_text(message: &str) -> bool {
-    let words = pattern!(
-        r"(?xi) \b(is|are)\ (required|missing|taken)\b | already\ (exists|taken|in\ use|registered)
-        | \bmust\ (be|have|contain|match)\b | \bnot\ (found|valid|allowed|match|saved) | try\ again | can(no|')t
-        | please\ (enter|correct|fill) | 必須 | 正しくありません"
-    );
-    words.is_match(message) || is_error_text(message)
+    pattern!(&format!("(?i){REJECTION}")).is_match(message) || is_error_text(message)
 }
 
 pub fn is_error_text(message: &str) -> bool {
-    static WORDS: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-        regex::Regex::new(&format!("(?i){ERROR_WORDS}|エラー|失敗")).expect("a valid literal")
-    });
-    let denied = pattern!(r"(?i)\b(no|0|zero|without) (errors?|fail\w*)|\b(errors?|fail\w*): 0\b");
-    WORDS.is_match(&denied.replace_all(message, ""))
+    let rest = pattern!(&format!("(?i){NO_ERROR}")).replace_all(message, "");
+    pattern!(&format!("(?i){ASSERTED_ERROR}|{ERROR}")).is_match(&rest)
 }
 
 /// Whether it is a message such as "Loading…".
 pub fn is_progress_text(message: &str) -> bool {
-    pattern!(r"(?i)^(\w+ing\b.{0,30}|.{1,12}中)(…|\.\.\.)$|^(loading|please wait)\b.{0,20}$")
-        .is_match(message)
+    pattern!(&format!("(?i)^{PROGRESS}$")).is_match(message)
 }
 
 fn classify(page: &Snapshot, id: NodeId, message: &str) -> MessageKind {
     let near = || page.self_and_ancestors(id).take(4).map(|above| &page[above]);
     let has_role =
         |test: fn(&str) -> bool| page.self_and_ancestors(id).any(|above| test(&page[above].role));
-    let has_class = |marker: &regex::Regex, depth| {
-        near().take(depth).filter_map(|node| node.attribute("class")).any(|c| marker.is_match(c))
+    let has_class = |marker: &regex::Regex| {
+        near().take(2).filter_map(|node| node.attribute("class")).any(|c| marker.is_match(c))
     };
     let announced = has_role(|role| matches!(role, "status" | "alert"))
         || near().any(|node| node.attribute("aria-live").is_some())
-        || has_class(pattern!("(?i)success|toast|flash|notice|snackbar|alert|message"), 2);
-    let error_class = pattern!(
-        r"(?i)(^|\s|-)(error(note|list|s)?|(alert|text|is)-danger|invalid-feedback)($|\s|-)"
-    );
+        || has_class(pattern!(&format!("(?i){ANNOUNCEMENT_CLASS}")));
+    let error_class = pattern!(&format!(r"(?i)(^|\s|-){ERROR_CLASS}($|\s|-)"));
     if has_role(roles::is_control) {
         MessageKind::Control
-    } else if has_class(error_class, 2) || (announced && is_error_text(message)) {
+    } else if has_class(error_class) || (announced && is_error_text(message)) {
         MessageKind::Error
     } else if is_progress_text(message) {
         MessageKind::Progress
@@ -139,7 +127,7 @@ mod tests {
     use crate::dom::aria::parse;
 
     #[test]
-    fn news_is_ranked_and_errors_are_told_apart() {
+    fn new_messages_are_ranked_and_errors_are_told_apart() {
         let before = parse("- paragraph: Welcome", None);
         let after = parse(
             "- paragraph: Welcome\n- paragraph: Two items\n- alert: Payment failed\n- \

@@ -51,9 +51,19 @@ pub struct ElementHandle {
     pub element: u32,
 }
 
+/// The names in Playwright's `testIdAttribute`, which may be a comma-separated list.
+pub fn test_id_names(test_id_attribute: &str) -> impl Iterator<Item = &str> {
+    test_id_attribute.split(',').map(str::trim)
+}
+
 impl Node {
     pub fn attribute(&self, name: &str) -> Option<&str> {
         self.attributes.get(name).map(String::as_str).filter(|value| !value.trim().is_empty())
+    }
+
+    /// The values by which `getByTestId` finds it.
+    pub fn test_ids<'a>(&'a self, test_id_attribute: &'a str) -> impl Iterator<Item = &'a str> {
+        test_id_names(test_id_attribute).filter_map(|name| self.attribute(name))
     }
 
     pub fn is_text(&self) -> bool {
@@ -108,6 +118,16 @@ impl Snapshot {
     /// The node, then its ancestors.
     pub fn self_and_ancestors(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         std::iter::once(id).chain(self.ancestors(id))
+    }
+
+    /// Whether an ancestor has one of these roles.
+    pub fn is_inside(&self, id: NodeId, roles: &[&str]) -> bool {
+        self.ancestors(id).any(|above| roles.contains(&&*self[above].role))
+    }
+
+    /// The nearest row, list item or the like around the node.
+    pub fn row(&self, id: NodeId) -> Option<NodeId> {
+        self.ancestors(id).find(|above| roles::is_item(&self[*above].role))
     }
 
     /// The node and everything in it.

@@ -1,5 +1,8 @@
 //! Groups ARIA roles into the categories that are used to find and name elements.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 /// Holds a value that is typed or picked, so its content is not its name.
 pub fn takes_input(role: &str) -> bool {
     matches!(role, "textbox" | "searchbox" | "combobox" | "listbox" | "spinbutton" | "slider")
@@ -27,33 +30,14 @@ pub fn is_item(role: &str) -> bool {
 
 /// A part of a page that is worth naming as the scope of a locator.
 pub fn is_region(role: &str) -> bool {
-    const REGIONS: [&str; 24] = [
-        "alert",
-        "alertdialog",
-        "banner",
-        "complementary",
-        "contentinfo",
-        "dialog",
-        "figure",
-        "form",
-        "grid",
-        "group",
-        "list",
-        "listbox",
-        "main",
-        "menu",
-        "menubar",
-        "navigation",
-        "radiogroup",
-        "region",
-        "search",
-        "status",
-        "table",
-        "tablist",
-        "tabpanel",
-        "toolbar",
-    ];
-    REGIONS.contains(&role)
+    static REGIONS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        "alert alertdialog banner complementary contentinfo dialog figure form grid group list \
+            listbox main menu menubar navigation radiogroup region search status table tablist \
+            tabpanel toolbar"
+            .split(' ')
+            .collect()
+    });
+    REGIONS.contains(role)
 }
 
 /// All roles that `getByRole` supports.

@@ -10,6 +10,8 @@ use super::{Action, DroppedStep, ElementAction, url};
 use crate::dom::changes::{self, MessageKind, PageMessage};
 use crate::dom::{Snapshot, roles};
 use crate::locator::{Locator, TextMatch};
+use crate::text::lexicon::RETURNING;
+use crate::text::risk::Risk;
 use crate::text::{pattern, volatile};
 
 /// Returns the range of unnecessary steps that starts at the given index, if there is one.
@@ -92,11 +94,8 @@ fn only_navigates(step: &ExecutedStep) -> bool {
 /// has such a verb and it does not lead to a form, or if the page announces something.
 fn may_have_acted(step: &ExecutedStep) -> bool {
     let StepEffect { before, after, .. } = &step.effect;
-    let verbs = pattern!(
-        r"(?i)\b(add|remove|delete|buy|like|vote|mark|toggle|accept|approve|(un)?subscribe|archive)\b"
-    );
     let says_so =
-        verbs.is_match(&step.element_name()) || verbs.is_match(&url::relative(&after.url));
+        Risk::of(&step.element_name()).max(Risk::of(&url::relative(&after.url))) >= Risk::Writes;
     let is_form = after
         .ids()
         .any(|id| roles::takes_input(&after[id].role) && !before.has_equivalent(after, id));
@@ -121,7 +120,7 @@ fn find_detour(moves: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
     let mut away = (start + 1..moves.len()).take_while(|index| leaves && is_inert(&moves[*index]));
     let end = away.find(|index| moves[*index].effect.after.url == *home)?;
     let says_back =
-        pattern!(r"(?i)\b(back|return|cancel|home)\b|戻る").is_match(&moves[end].element_name());
+        pattern!(&format!("(?i){}", RETURNING.whole_words())).is_match(&moves[end].element_name());
     let returns = says_back || matches!(moves[end].action, Action::Back | Action::Goto(_));
     // In a single-page app a field or button on the way may change state that no request shows.
     let looks = moves[start..end].iter().all(|step| only_navigates(step) || is_hover(step));

@@ -1,13 +1,11 @@
 //! CSS locators built from handwritten attributes. They are the last resort, so each has a caveat.
 
 use super::LocatorCandidate;
-use crate::dom::{Node, NodeId, Snapshot, roles};
+use crate::dom::{self, Node, NodeId, Snapshot, roles};
 use crate::locator::css::{attribute, string};
 use crate::locator::{GetBy, Locator, LocatorPart, TextMatch};
+use crate::text::lexicon::{IDENTIFYING_ATTRIBUTE, UNSTABLE_CLASS};
 use crate::text::{self, pattern, volatile};
-
-const IDENTIFYING_ATTRIBUTES: [&str; 7] =
-    ["name", "data-test", "data-cy", "data-qa", "data-action", "href", "src"];
 
 pub fn for_element(node: &Node) -> Vec<LocatorCandidate> {
     let is_lasting = |value: &&str| {
@@ -19,7 +17,7 @@ pub fn for_element(node: &Node) -> Vec<LocatorCandidate> {
     };
     let selectors = id_selector(node)
         .into_iter()
-        .chain(IDENTIFYING_ATTRIBUTES.into_iter().filter_map(attribute));
+        .chain(IDENTIFYING_ATTRIBUTE.entries().into_iter().filter_map(attribute));
     selectors.chain(class_selectors(node)).chain(attribute("type")).map(css_candidate).collect()
 }
 
@@ -60,7 +58,7 @@ pub(super) fn after_caption(page: &Snapshot, id: NodeId) -> Vec<LocatorCandidate
 pub fn to_selector(locator: &Locator, test_id_attribute: &str) -> Option<String> {
     let each = locator.0.iter().map(|part| match part {
         LocatorPart::Selector(selector) => Some(selector.clone()),
-        LocatorPart::TestId(TextMatch::Exact(id)) => Some(attribute(test_id_attribute, id)),
+        LocatorPart::TestId(TextMatch::Exact(id)) => Some(test_id_selector(test_id_attribute, id)),
         LocatorPart::Role { role, name: None, options } if options.is_empty() => {
             Some(format!("role={role}"))
         }
@@ -86,14 +84,18 @@ pub fn to_selector(locator: &Locator, test_id_attribute: &str) -> Option<String>
     )
 }
 
+fn test_id_selector(test_id_attribute: &str, id: &str) -> String {
+    let each: Vec<String> =
+        dom::test_id_names(test_id_attribute).map(|name| attribute(name, id)).collect();
+    if let [only] = &each[..] { only.clone() } else { format!(":is({})", each.join(", ")) }
+}
+
 fn id_selector(node: &Node) -> Option<String> {
     node.attribute("id").filter(|id| is_handwritten(id)).map(|id| format!("#{id}"))
 }
 
 fn class_selectors(node: &Node) -> impl Iterator<Item = String> {
-    let state = pattern!(
-        r"^(is-|has-|(active|selected|open|focus|focused|hover|disabled|checked|odd|even|first|last|show|visible|flex|grid|block|relative|absolute)$)"
-    );
+    let state = pattern!(&format!("^{UNSTABLE_CLASS}$"));
     let names = node.attribute("class").unwrap_or_default().split_whitespace();
     names
         .filter(|name| is_handwritten(name) && !state.is_match(name))

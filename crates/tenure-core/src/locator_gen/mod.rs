@@ -2,9 +2,18 @@
 //! only that element, so this module need not predict what Playwright's engine will do.
 
 pub mod css;
+mod preferences;
 pub mod revise;
 mod scopes;
+#[cfg(test)]
+mod tests;
 mod text_matches;
+mod unique;
+
+use std::collections::HashMap;
+
+use preferences::{Form, Tier, cost};
+pub use unique::{all_unique, first_unique};
 
 use crate::dom::{GENERIC, NodeId, Snapshot, roles};
 use crate::locator::{GetBy, Locator, LocatorPart, RoleOption, TextMatch};
@@ -41,16 +50,16 @@ pub struct LocatorGenerator<'a> {
 impl LocatorGenerator<'_> {
     /// Locators for an element to act on, relative to its own frame.
     pub fn for_action(&self, id: NodeId) -> Vec<LocatorCandidate> {
-        self.rank_candidates(id, self.text_candidates(id))
+        self.generate(id, preferences::FOR_ELEMENT)
     }
 
     /// Locators for an element whose text is asserted. None of them uses that text.
     pub fn for_text_assertion(&self, id: NodeId) -> Vec<LocatorCandidate> {
         let content = text::readable(&self.page.text(id));
         let is_content = |sought: &TextMatch| sought.is_match(&content);
-        let mut all = self.rank_candidates(id, self.text_candidates(id));
+        let mut all = self.for_action(id);
         all.retain(|candidate| !candidate.locator.any(&|part| part.text().is_some_and(is_content)));
-        all.sort_by_key(|candidate| candidate.locator.uses_selector());
+        all.sort_by_key(|each| cost::total(&[(cost::SELECTOR, each.locator.uses_selector())]));
         all
     }
 
@@ -62,66 +71,64 @@ impl LocatorGenerator<'_> {
 
     /// Locators that match the whole list of elements like `id`.
     pub fn for_list(&self, id: NodeId) -> Vec<LocatorCandidate> {
-        let members = [self.role_only(id), self.test_id(id).into_iter().collect()].concat();
-        let scopes = [self.semantic_scopes(id), self.test_id_scopes(id)].concat();
-        let has_cells =
-            LocatorPart::Has { inner: LocatorPart::role("cell", None).into(), negated: false };
-        let body_rows = (self.page[id].role == "row")
-            .then(|| Locator(vec![LocatorPart::role("row", None), has_cells]).into());
-        let body_rows = Vec::from_iter(body_rows);
-        [nest(&scopes, &members), members, nest(&scopes, &body_rows), body_rows].concat()
+        self.generate(id, preferences::FOR_LIST)
     }
 
-    /// Locators for an iframe. The title goes first, because frames often share a test id.
+    /// Locators for an iframe.
     pub fn for_frame(&self, id: NodeId) -> Vec<LocatorCandidate> {
-        let node = &self.page[id];
-        let title =
-            node.attribute("title").map(|title| text_matches::for_attribute(GetBy::Title, title));
-        let mut own = title.unwrap_or_default();
-        own.extend(self.test_id(id));
-        own.extend(css::for_element(node));
-        own.push(LocatorPart::Selector(node.tag.clone()).into());
-        [own.clone(), nest(&self.semantic_scopes(id), &own)].concat()
+        self.generate(id, preferences::FOR_FRAME)
     }
 
-    fn rank_candidates(&self, id: NodeId, worded: Vec<LocatorCandidate>) -> Vec<LocatorCandidate> {
-        let node = &self.page[id];
-        let bare = self.role_only(id);
-        let test_id: Vec<LocatorCandidate> = self.test_id(id).into_iter().collect();
-        let own_css = css::for_element(node);
-        let semantic = self.semantic_scopes(id);
-        let marked = self.test_id_scopes(id);
-        let inner = [worded.as_slice(), &test_id, &bare].concat();
-        let anything = [inner.as_slice(), &own_css].concat();
-        let is_nameless = text::readable(&node.name).is_empty();
-        let tiers = [
-            nest(&self.typed_row_scopes(id), &worded),
-            worded.clone(),
-            nest(&semantic, &worded),
-            test_id.clone(),
-            visible_only(&worded),
-            self.with_own_text(id, &test_id),
-            nest(&semantic, &test_id),
-            nest(&marked, &inner),
-            if is_nameless && roles::is_control(&node.role) {
-                nest(&self.caption_scopes(id), &bare)
-            } else {
-                Vec::new()
-            },
-            if roles::is_control(&node.role) { nest(&semantic, &bare) } else { Vec::new() },
-            bare.clone(),
-            nest(&semantic, &bare),
-            nest(&self.css_scopes(id), &inner),
-            css::after_caption(self.page, id),
-            own_css.clone(),
-            self.with_own_text(id, &own_css),
-            nest(&semantic, &own_css),
-            nest(&self.structural_scopes(id), &anything),
-        ];
-        tiers.concat()
+    fn generate(&self, id: NodeId, tiers: &[Tier]) -> Vec<LocatorCandidate> {
+        // Tiers share their scopes and forms, which are costly to build.
+        let mut known_scopes = HashMap::new();
+        let mut known_forms = HashMap::new();
+        let mut all = Vec::new();
+        for &(scope, forms) in tiers {
+            let mut own = Vec::new();
+            for &form in forms {
+                own.extend_from_slice(
+                    known_forms.entry(form).or_insert_with(|| self.in_form(id, form)),
+                );
+            }
+            all.extend(nest(
+                known_scopes.entry(scope).or_insert_with(|| self.scopes(id, scope)),
+                &own,
+            ));
+        }
+        all
     }
 
-    /// Locators by role and name, label, placeholder, text, alt text and title, in that order.
+    fn in_form(&self, id: NodeId, form: Form) -> Vec<LocatorCandidate> {
+        let node = &self.page[id];
+        match form {
+            Form::Text => self.text_candidates(id),
+            Form::VisibleText => visible_only(&self.text_candidates(id)),
+            Form::Title => self.by_attribute(id, GetBy::Title, "title"),
+            Form::TestId => self.test_ids(id),
+            Form::TestIdAndText => self.with_own_text(id, &self.test_ids(id)),
+            Form::Role => self.role_only(id),
+            Form::ControlRole if roles::is_control(&node.role) => self.role_only(id),
+            Form::BodyRow if node.role == "row" => {
+                let has_cells = LocatorPart::Has {
+                    inner: LocatorPart::role("cell", None).into(),
+                    negated: false,
+                };
+                vec![Locator(vec![LocatorPart::role("row", None), has_cells]).into()]
+            }
+            Form::ControlRole | Form::BodyRow => Vec::new(),
+            Form::AfterCaption => css::after_caption(self.page, id),
+            Form::Css => css::for_element(node),
+            Form::CssAndText => self.with_own_text(id, &css::for_element(node)),
+            Form::Tag => vec![LocatorPart::Selector(node.tag.clone()).into()],
+        }
+    }
+
+    fn by_attribute(&self, id: NodeId, by: GetBy, name: &str) -> Vec<LocatorCandidate> {
+        let value = self.page[id].attribute(name);
+        value.map(|value| text_matches::for_attribute(by, value)).unwrap_or_default()
+    }
+
     fn text_candidates(&self, id: NodeId) -> Vec<LocatorCandidate> {
         let node = &self.page[id];
         let mut found = Vec::new();
@@ -130,18 +137,10 @@ impl LocatorGenerator<'_> {
             found.extend(self.candidates_for_text(id, &node.name, by_name));
         }
         for label in &self.page.labels(id) {
-            found.extend(
-                self.candidates_for_text(id, label, |text| {
-                    LocatorPart::By(GetBy::Label, text).into()
-                }),
-            );
+            let by_label = |text| LocatorPart::By(GetBy::Label, text).into();
+            found.extend(self.candidates_for_text(id, label, by_label));
         }
-        let attribute = |by, name| {
-            node.attribute(name)
-                .map(|value| text_matches::for_attribute(by, value))
-                .unwrap_or_default()
-        };
-        found.extend(attribute(GetBy::Placeholder, "placeholder"));
+        found.extend(self.by_attribute(id, GetBy::Placeholder, "placeholder"));
         let is_container =
             roles::is_region(&node.role) && !matches!(&*node.role, "status" | "alert");
         if !roles::takes_input(&node.role) && !is_container {
@@ -150,15 +149,12 @@ impl LocatorGenerator<'_> {
                 found.extend(self.candidates_for_text(id, &self.page.text(id), Locator::text));
             }
             if self.has_role(id) && text::readable(&node.name).is_empty() {
-                found.extend(self.filtered_by_text(
-                    id,
-                    &LocatorPart::role(&node.role, None).into(),
-                    None,
-                ));
+                let role = LocatorPart::role(&node.role, None).into();
+                found.extend(self.filtered_by_text(id, &role, None));
             }
         }
-        found.extend(attribute(GetBy::AltText, "alt"));
-        found.extend(attribute(GetBy::Title, "title"));
+        found.extend(self.by_attribute(id, GetBy::AltText, "alt"));
+        found.extend(self.by_attribute(id, GetBy::Title, "title"));
         found
     }
 
@@ -182,10 +178,12 @@ impl LocatorGenerator<'_> {
         self.has_role(id).then(|| role.into()).into_iter().collect()
     }
 
-    fn test_id(&self, id: NodeId) -> Option<LocatorCandidate> {
-        let value = self.page[id].attribute(self.test_id_attribute)?;
-        (!volatile::looks_generated(value))
-            .then(|| LocatorPart::TestId(TextMatch::Exact(value.into())).into())
+    fn test_ids(&self, id: NodeId) -> Vec<LocatorCandidate> {
+        let values = self.page[id].test_ids(self.test_id_attribute);
+        values
+            .filter(|value| !volatile::looks_generated(value))
+            .map(|value| LocatorPart::TestId(TextMatch::Exact(value.into())).into())
+            .collect()
     }
 }
 
@@ -194,8 +192,6 @@ fn nest(scopes: &[LocatorCandidate], inner: &[LocatorCandidate]) -> Vec<LocatorC
     scopes.iter().flat_map(|scope| inner.iter().map(|inner| scope.join(inner))).collect()
 }
 
-/// Adds a visibility filter: unlike roles, texts and labels also match in closed menus and hidden
-/// templates.
 fn visible_only(candidates: &[LocatorCandidate]) -> Vec<LocatorCandidate> {
     let by_text = candidates
         .iter()

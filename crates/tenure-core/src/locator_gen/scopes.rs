@@ -1,6 +1,7 @@
 //! Generates scopes: locators for the containers that distinguish an element from its lookalikes,
 //! nearest first.
 
+use super::preferences::Scope;
 use super::{LocatorCandidate, LocatorGenerator, css, nest, text_matches};
 use crate::dom::{NodeId, roles};
 use crate::locator::{JsRegex, Locator, LocatorPart, TextMatch};
@@ -13,7 +14,23 @@ const MAX_KEY_TEXTS: usize = 3;
 const MAX_KEY_LENGTH: usize = 60;
 
 impl LocatorGenerator<'_> {
-    /// Rows, dialogs, forms and landmarks.
+    pub(super) fn scopes(&self, id: NodeId, scope: Scope) -> Vec<LocatorCandidate> {
+        match scope {
+            Scope::Page => vec![Locator::default().into()],
+            Scope::TypedRow => self.typed_row_scopes(id),
+            Scope::Semantic => self.semantic_scopes(id),
+            Scope::WithTestId => self.containers(id, |above| {
+                let tag = &self.page[above].tag;
+                let mut own = self.test_ids(above);
+                own.extend(tag.contains('-').then(|| LocatorPart::Selector(tag.clone()).into()));
+                own
+            }),
+            Scope::WithCaption => self.caption_scopes(id),
+            Scope::WithCss => self.containers(id, |above| css::for_container(&self.page[above])),
+            Scope::Structural => self.structural_scopes(id),
+        }
+    }
+
     pub(super) fn semantic_scopes(&self, id: NodeId) -> Vec<LocatorCandidate> {
         let is_scope = |above: &NodeId| {
             let role = &self.page[*above].role;
@@ -29,9 +46,8 @@ impl LocatorGenerator<'_> {
         each.iter().flatten().cloned().chain(pairs).collect()
     }
 
-    /// The row that contains a value that the flow typed. A test should target its own record, even
-    /// if there is no other yet.
-    pub(super) fn typed_row_scopes(&self, id: NodeId) -> Vec<LocatorCandidate> {
+    /// A test should target its own record, even if there is no other yet.
+    fn typed_row_scopes(&self, id: NodeId) -> Vec<LocatorCandidate> {
         let label = self.page.label(id);
         let is_other = |value: &str| {
             self.typed_values.iter().any(|typed| typed == value) && !label.contains(value)
@@ -44,21 +60,26 @@ impl LocatorGenerator<'_> {
         scopes.into_iter().flatten().take(1).collect()
     }
 
-    /// Containers with a test id, and the hosts of shadow roots.
-    pub(super) fn test_id_scopes(&self, id: NodeId) -> Vec<LocatorCandidate> {
-        let marks = self.frame_ancestors(id).flat_map(|above| {
-            let tag = &self.page[above].tag;
-            let host = tag.contains('-').then(|| LocatorPart::Selector(tag.clone()).into());
-            self.test_id(above).into_iter().chain(host).map(move |mark| (above, mark))
-        });
-        marks
+    /// The ancestors for which `locate` has a locator, alone and filtered by their texts.
+    fn containers(
+        &self,
+        id: NodeId,
+        locate: impl Fn(NodeId) -> Vec<LocatorCandidate>,
+    ) -> Vec<LocatorCandidate> {
+        let located = self
+            .frame_ancestors(id)
+            .flat_map(|above| locate(above).into_iter().map(move |own| (above, own)));
+        located
             .take(MAX_ANCESTORS)
-            .flat_map(|(above, mark)| self.plain_and_filtered(above, mark, Some(id)))
+            .flat_map(|(above, own)| self.plain_and_filtered(above, own, Some(id)))
             .collect()
     }
 
-    /// The nearest container that includes the caption of an unnamed control.
-    pub(super) fn caption_scopes(&self, id: NodeId) -> Vec<LocatorCandidate> {
+    fn caption_scopes(&self, id: NodeId) -> Vec<LocatorCandidate> {
+        let node = &self.page[id];
+        if !roles::is_control(&node.role) || !text::readable(&node.name).is_empty() {
+            return Vec::new();
+        }
         let Some(caption) = self.page.caption(id) else { return Vec::new() };
         let wording = text::readable(&self.page[caption].name);
         let holds = |above: &NodeId| self.page.subtree(*above).contains(&caption);
@@ -83,19 +104,7 @@ impl LocatorGenerator<'_> {
             .to_vec()
     }
 
-    /// Containers identified by an id or a class.
-    pub(super) fn css_scopes(&self, id: NodeId) -> Vec<LocatorCandidate> {
-        let marks = self.frame_ancestors(id).flat_map(|above| {
-            css::for_container(&self.page[above]).into_iter().map(move |mark| (above, mark))
-        });
-        marks
-            .take(MAX_ANCESTORS)
-            .flat_map(|(above, mark)| self.plain_and_filtered(above, mark, Some(id)))
-            .collect()
-    }
-
-    /// Containers that only their structure and text identify.
-    pub(super) fn structural_scopes(&self, id: NodeId) -> Vec<LocatorCandidate> {
+    fn structural_scopes(&self, id: NodeId) -> Vec<LocatorCandidate> {
         let shaped = self.frame_ancestors(id).take(4).flat_map(|above| {
             let shape = css::has_child_path(self.page, above, id);
             let keyed = self.filtered_by_text(above, &shape.locator, Some(id)).into_iter();

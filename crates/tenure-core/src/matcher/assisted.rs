@@ -4,9 +4,11 @@
 use super::MatchContext;
 use super::candidate::Candidate;
 use super::intent::ActionKind;
-use super::words::Words;
+
 use crate::dom::{NodeId, roles};
+use crate::text::lexicon::BACKING_OUT;
 use crate::text::pattern;
+use crate::text::risk::Risk;
 
 impl<'a> MatchContext<'a> {
     pub fn veto_suggestion(&'a self, id: NodeId) -> Option<String> {
@@ -16,29 +18,20 @@ impl<'a> MatchContext<'a> {
         let old = self.baseline_entry.map_or(&*self.intent.target_code, |baseline_entry| {
             baseline_entry.element.look.title()
         });
-        let backs_out = pattern!(
-            "(?i)clear|reset|cancel|dismiss|back|(log|sign).?(out|off)|キャンセル|戻る|クリア|ログアウト"
-        );
-        let objection = match () {
-            () if !self.intent.action_kind.applies_to(&page[id]) => {
-                "it does not support that action"
-            }
-            () if page[id].unseen
-                && !matches!(self.intent.action_kind, ActionKind::Check | ActionKind::Upload) =>
-            {
-                "it is not visible"
-            }
-            () if !is_inside
-                && !page.self_and_ancestors(id).any(|above| page[above].role == "menu") =>
-            {
-                "it is outside the locator's scope"
-            }
-            () if self.intent.action_kind == ActionKind::Click
-                && backs_out.is_match(old) != backs_out.is_match(candidate.features.title()) =>
-            {
-                "only one of the old and new controls cancels, clears, goes back or signs out"
-            }
-            () => return candidate.veto_for_suggestion(),
+        let action = self.intent.action_kind;
+        let backs_out = pattern!(&format!("(?i){BACKING_OUT}"));
+        let objection = if !action.applies_to(&page[id]) {
+            "it does not support that action"
+        } else if page[id].unseen && !action.accepts_hidden() {
+            "it is not visible"
+        } else if !is_inside && page[id].role != "menu" && !page.is_inside(id, &["menu"]) {
+            "it is outside the locator's scope"
+        } else if action == ActionKind::Click
+            && backs_out.is_match(old) != backs_out.is_match(candidate.features.title())
+        {
+            "only one of the old and new controls cancels, clears, goes back or signs out"
+        } else {
+            return candidate.veto_for_suggestion();
         };
         Some(objection.to_owned())
     }
@@ -59,12 +52,9 @@ impl<'a> MatchContext<'a> {
     pub fn is_disclosure_control(&'a self, id: NodeId) -> bool {
         let (page, candidate) = (self.fingerprinter.page, Candidate::new(self, id));
         let (node, expanded) = (&page[id], page[id].attribute("aria-expanded"));
-        let is_closed = expanded == Some("false")
-            || expanded.is_none()
-                && (node.tag == "summary"
-                    || node
-                        .attribute("aria-haspopup")
-                        .is_some_and(|kind| matches!(kind, "true" | "menu")));
+        let opens_menu = matches!(node.attribute("aria-haspopup"), Some("true" | "menu"));
+        let is_closed =
+            expanded.map_or(node.tag == "summary" || opens_menu, |state| state == "false");
         let is_inside = self.scope.is_empty()
             || self
                 .scope
@@ -81,6 +71,6 @@ impl<'a> MatchContext<'a> {
 
 /// A destructive or payment control is only allowed if the sentence asks for that kind of action.
 pub fn is_risk_requested(label: &str, sentence: &str) -> bool {
-    let hazard = Words::from_text(label).risk();
-    hazard.is_none() || hazard == Words::from_text(sentence).risk()
+    let hazard = Risk::of(label).irreversible();
+    hazard.is_none() || hazard == Risk::of(sentence).irreversible()
 }

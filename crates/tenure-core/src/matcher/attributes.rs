@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::fingerprint::{Fingerprinter, MAX_TEXT_LENGTH, is_field};
 use super::words::Words;
-use crate::dom::{Node, NodeId, roles};
+use crate::dom::{self, Node, NodeId, roles};
+use crate::text::lexicon::TEST_ID_ATTRIBUTE;
 use crate::text::{self, pattern, volatile};
 
 /// Splits an attribute into its kind and value.
@@ -31,15 +32,29 @@ pub fn attribute_words(mark: &str) -> Words {
     }
 }
 
+/// The attribute in the constraint of `getByTestId`, whichever the project configures.
+const BY_TEST_ID: &str = "data-testid";
+
 impl Fingerprinter<'_> {
+    pub fn is_test_id(&self, attribute: &str) -> bool {
+        attribute == BY_TEST_ID
+            || dom::test_id_names(self.test_id_attribute).any(|name| name == attribute)
+    }
+
+    /// The element's values for the attribute that a constraint names.
+    pub fn attribute_values(&self, id: NodeId, attribute: &str) -> Vec<&str> {
+        let node = &self.page[id];
+        let test_ids = node.test_ids(self.test_id_attribute).filter(|_| attribute == BY_TEST_ID);
+        test_ids.chain(node.attribute(attribute)).collect()
+    }
+
     /// The element's own attributes, as `kind=value`.
     pub fn attributes(&self, id: NodeId) -> Vec<String> {
         let node = &self.page[id];
         let mut marks = Vec::new();
         for (name, value) in &node.attributes {
             let kind = match name.as_str() {
-                name if name == self.test_id_attribute => "testid",
-                "data-testid" | "data-test-id" | "data-test" | "data-cy" | "data-qa" => "testid",
+                name if self.is_test_id(name) || TEST_ID_ATTRIBUTE.contains(name) => "testid",
                 "href" => {
                     marks.extend(self.link_target(value).map(|address| format!("to={address}")));
                     continue;

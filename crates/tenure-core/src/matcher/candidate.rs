@@ -9,7 +9,8 @@ use super::intent::{ActionKind, ElementFamily};
 use super::similarity::TextMode;
 use super::words::Words;
 use crate::anchors;
-use crate::dom::{Node, NodeId};
+use crate::dom::{Node, NodeId, roles};
+use crate::text::lexicon::ARIA_STATE;
 
 pub struct Candidate<'a> {
     pub case: &'a MatchContext<'a>,
@@ -29,6 +30,11 @@ impl<'a> Candidate<'a> {
 
     pub fn node(&self) -> &Node {
         &self.case.fingerprinter.page[self.id]
+    }
+
+    /// Whether it meets a constraint on an attribute.
+    pub fn has_attribute(&self, attribute: &str, value: &str) -> bool {
+        self.case.fingerprinter.attribute_values(self.id, attribute).contains(&value)
     }
 
     pub fn family(&self) -> ElementFamily {
@@ -83,7 +89,7 @@ impl<'a> Candidate<'a> {
         let (fingerprinter, page) = (self.case.fingerprinter, self.case.fingerprinter.page);
         let of = |above: NodeId| {
             let node = &page[above];
-            let name = if crate::dom::roles::is_region(&node.role) { &*node.name } else { "" };
+            let name = if roles::is_region(&node.role) { &*node.name } else { "" };
             let marks =
                 fingerprinter.attributes(above).into_iter().map(|mark| attribute_words(&mark));
             marks.chain([
@@ -141,7 +147,7 @@ impl<'a> Candidate<'a> {
         let (page, fingerprint) = (self.case.fingerprinter.page, self.fingerprint());
         let regions = page
             .ancestors(self.id)
-            .filter(|above| crate::dom::roles::is_region(&page[*above].role))
+            .filter(|above| roles::is_region(&page[*above].role))
             .map(|above| &*page[above].name);
         let near: Vec<&str> = regions
             .chain([&*fingerprint.record, &fingerprint.section, &fingerprint.before])
@@ -165,19 +171,18 @@ impl<'a> Candidate<'a> {
 
     /// Whether it is in a header, menu, sidebar or footer, which a redesign adds to every page.
     pub fn is_in_page_chrome(&self) -> bool {
-        let page = self.case.fingerprinter.page;
-        page.ancestors(self.id).any(|above| {
-            matches!(&*page[above].role, "navigation" | "banner" | "complementary" | "contentinfo")
-        })
+        let chrome = ["navigation", "banner", "complementary", "contentinfo"];
+        self.case.fingerprinter.page.is_inside(self.id, &chrome)
     }
 }
 
 fn aria_states(node: &Node) -> Words {
     let is = |name: &str| node.attribute(name).is_some_and(|value| value != "false");
-    let states = [
-        (is("aria-selected") || is("aria-current"), "active selected current"),
-        (is("aria-expanded") || node.role == "dialog", "open opened expanded shown"),
-        (is("aria-invalid"), "invalid error"),
-    ];
-    states.into_iter().filter(|state| state.0).map(|state| Words::from_text(state.1)).collect()
+    let holds = |state: &str| match state {
+        "aria-selected" => is(state) || is("aria-current"),
+        "aria-expanded" => is(state) || node.role == "dialog",
+        _ => is(state),
+    };
+    let states = ARIA_STATE.groups().iter().filter(|group| holds(group[0]));
+    states.map(|group| Words::from_text(&group[1..].join(" "))).collect()
 }

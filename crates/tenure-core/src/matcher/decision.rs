@@ -4,6 +4,7 @@ use super::MatchContext;
 use super::attributes::attribute_words;
 use super::candidate::Candidate;
 use super::evidence::EvidenceKind;
+use super::identify::only;
 use super::intent::{ActionKind, ElementFamily, text_match_words};
 use super::search::{ElementMatch, MatchOutcome, ScoredCandidate};
 use super::weights::{MARGIN, MIN_REPORTED_SIMILARITY, Weights};
@@ -65,7 +66,7 @@ impl MatchContext<'_> {
             return (MatchOutcome::Ambiguous(all), nearest_id());
         };
         let is_sure = by_layout.is_none() && best.is_corroborated();
-        let is_by_layout = !matches!(alike[..], [only] if only.is_nested_with(best));
+        let is_by_layout = !matches!(alike[..], [leader] if leader.is_nested_with(best));
         let tiebreak = tiebreak.or(is_by_layout
             .then_some("among similar elements, this one matches the recorded position and size"));
         match if is_sure { None } else { best.layout_veto(entries, weights) } {
@@ -136,12 +137,11 @@ impl MatchContext<'_> {
         &self,
         close: &[&'e ScoredCandidate<'e>],
     ) -> Option<(&'e ScoredCandidate<'e>, Option<&'static str>)> {
-        if let [only] = close {
-            return Some((only, None));
+        if let [best] = close {
+            return Some((best, None));
         }
         let sole = |test: &dyn Fn(&Candidate) -> bool| {
-            let mut passing = close.iter().filter(|entry| test(&entry.candidate));
-            passing.next().filter(|_| passing.next().is_none()).copied()
+            only(close.iter().copied().filter(|entry| test(&entry.candidate)))
         };
         let sought = self.intent.subject().wording().map(text_match_words);
         let exact = sole(&|candidate| {

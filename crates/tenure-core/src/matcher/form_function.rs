@@ -69,7 +69,7 @@ impl<'a> Candidate<'a> {
         let name = Words::from_identifier(page[id].attribute("name").unwrap_or_default());
         page[id].role == "searchbox"
             || page[id].tag == "input"
-                && (page.ancestors(id).any(|above| page[above].role == "search")
+                && (page.is_inside(id, &["search"])
                     || [name, field.title()]
                         .iter()
                         .any(|words| field.normalize(words).has_term("search")))

@@ -4,6 +4,8 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 use super::thesaurus::{self, MAX_PHRASE_LENGTH, WordClass};
 use super::words::Words;
+use crate::text::is_cjk;
+use crate::text::lexicon::PREPOSITION;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Term {
@@ -36,11 +38,11 @@ impl NormalizedLabel {
             match (phrase, word) {
                 (Some((_, meaning)), _) => gist.terms.push(meaning.into()),
                 // At either end they are part of the meaning: "Date to", "Turn on".
-                (_, "to" | "in" | "into" | "on" | "at" | "by") if !is_first && !is_last => {
+                _ if PREPOSITION.contains(word) && !is_first && !is_last => {
                     gist.is_directed |= word == "to";
                 }
                 (_, "no") if is_last && !is_first => gist.terms.push(lookup_term("number")),
-                _ if word.starts_with(|c| c >= '\u{2e80}') => gist.terms.extend(segment_cjk(word)),
+                _ if word.starts_with(is_cjk) => gist.terms.extend(segment_cjk(word)),
                 _ => gist.terms.push(lookup_term(word)),
             }
             at += phrase.map_or(1, |(length, _)| length);

@@ -48,6 +48,13 @@ impl ScoredCandidate<'_> {
     }
 }
 
+impl ActionKind {
+    /// A styled checkbox or upload field hides the real one.
+    pub(super) fn accepts_hidden(self) -> bool {
+        matches!(self, Self::Check | Self::Upload)
+    }
+}
+
 impl<'a> MatchContext<'a> {
     /// Finds the target of a locator that matches nothing.
     pub fn relocate(&'a self) -> MatchOutcome {
@@ -62,14 +69,11 @@ impl<'a> MatchContext<'a> {
             [] => page.ids().collect(),
             scope => scope.iter().flat_map(|id| page.subtree(*id).skip(1)).collect(),
         };
-        // A styled checkbox or upload field hides the real one.
-        let may_be_unseen =
-            matches!(self.intent.action_kind, ActionKind::Check | ActionKind::Upload);
         let is_open = |id: &NodeId| {
             let node = &page[*id];
             !node.is_text()
                 && node.tag != "body"
-                && (!node.unseen || may_be_unseen)
+                && (!node.unseen || self.intent.action_kind.accepts_hidden())
                 && self.intent.action_kind.applies_to(node)
         };
         let mut listed: BTreeSet<NodeId> = entries
@@ -168,18 +172,14 @@ impl<'a> MatchContext<'a> {
         let mut entries: BTreeMap<NodeId, ScoredCandidate> = BTreeMap::new();
         let mut fewest = usize::MAX;
         for (relaxation, found) in self.relaxed {
-            let choices: Vec<Vec<NodeId>> = match () {
-                () if relaxation.changes.len() > fewest => break,
-                () if self.intent.is_list => vec![found.clone()],
-                () => found
-                    .iter()
-                    .take(if self.intent.is_strict || self.baseline_entry.is_some() {
-                        30
-                    } else {
-                        1
-                    })
-                    .map(|id| vec![*id])
-                    .collect(),
+            if relaxation.changes.len() > fewest {
+                break;
+            }
+            let limit = if self.intent.is_strict || self.baseline_entry.is_some() { 30 } else { 1 };
+            let choices: Vec<Vec<NodeId>> = if self.intent.is_list {
+                vec![found.clone()]
+            } else {
+                found.iter().take(limit).map(|id| vec![*id]).collect()
             };
             for elements in choices {
                 let first = elements[0];

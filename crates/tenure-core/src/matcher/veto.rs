@@ -10,6 +10,7 @@ use super::similarity::{self, TextMode};
 use super::words::Words;
 use crate::dom::roles;
 use crate::locator::structure::Constraint;
+use crate::text::lexicon::{BUTTON, DIALOG, WRAPPER};
 use crate::text::{pattern, quoted, volatile};
 
 type Veto = Option<String>;
@@ -181,22 +182,18 @@ impl Candidate<'_> {
         {
             return None;
         }
-        let has_other_identifier =
-            old.marks.iter().filter(|mark| is_identifier(mark) || mark.starts_with("value=")).any(
-                |mark| {
-                    let mut like = self
-                        .features
-                        .marks
-                        .iter()
-                        .filter(|other| split_attribute(other).0 == split_attribute(mark).0)
-                        .peekable();
-                    like.peek().is_some()
-                        && !like.any(|other| {
-                            other == mark
-                                || attribute_words(mark).matches_identifier(&attribute_words(other))
-                        })
-                },
-            );
+        let is_replaced = |mark: &String| {
+            let is_same_kind =
+                |other: &&String| split_attribute(other).0 == split_attribute(mark).0;
+            let is_same = |other: &String| {
+                other == mark || attribute_words(mark).matches_identifier(&attribute_words(other))
+            };
+            let mut others = self.features.marks.iter().filter(is_same_kind).peekable();
+            others.peek().is_some() && !others.any(is_same)
+        };
+        let mut identifiers =
+            old.marks.iter().filter(|mark| is_identifier(mark) || mark.starts_with("value="));
+        let has_other_identifier = identifiers.any(is_replaced);
         let is_fine = match kind {
             _ if first.is_opposite_of(title) => false,
             // `#send-test` is not a renamed `#send` if its text is "Send test".
@@ -254,14 +251,14 @@ impl Candidate<'_> {
         let is_name = |attribute: &str| {
             matches!(attribute, "id" | "name")
                 || attribute.contains("test")
-                || attribute == self.case.fingerprinter.test_id_attribute
+                || self.case.fingerprinter.is_test_id(attribute)
         };
         let mut lost = marks().filter(|(attribute, _, asks)| {
             !is_name(attribute)
                 && constraint_words(asks).significant().any(|word| !own.contains(word))
         });
         let keeps_its_id = marks().any(|(attribute, value, _)| {
-            is_name(attribute) && self.node().attribute(attribute) == Some(value)
+            is_name(attribute) && self.has_attribute(attribute, value)
         });
         let is_renamed =
             !self.features.marks.is_subset(&baseline_entry.element.look.marks) && !keeps_its_id;
@@ -294,10 +291,7 @@ impl Candidate<'_> {
             .iter()
             .any(|rival| rival.look.title() == old.look.title() && rival.record == old.record);
         let has_left_dialog = is_in_dialog(&old.containers)
-            && !self
-                .context_words()
-                .iter()
-                .any(|word| matches!(word, "dialog" | "alertdialog" | "modal"));
+            && !self.context_words().iter().any(|word| DIALOG.contains(word));
         let is_other_page = baseline_entry.page != page_path(self.case.fingerprinter);
         if self.case.intent.action_kind.is_assertion()
             && !self.has_same_context(old)
@@ -312,32 +306,25 @@ impl Candidate<'_> {
 
     fn veto_different_family(&self, kind: EvidenceKind) -> Veto {
         let intent = self.case.intent;
-        let recorded = self.case.baseline_entry.map(|baseline_entry| {
-            ElementFamily::from_role_and_tag(
-                &baseline_entry.element.look.role,
-                &baseline_entry.element.look.tag,
-            )
-        });
-        let (old, new) = (recorded.or(intent.family()), self.family());
+        let recorded = self.case.baseline_entry.map(|entry| &entry.element.look);
+        let old = recorded
+            .map(|old| ElementFamily::from_role_and_tag(&old.role, &old.tag))
+            .or(intent.family());
+        let new = self.family();
         let is_sure = matches!(kind, EvidenceKind::Relaxed | EvidenceKind::Identifier);
-        let old_role = self
-            .case
-            .baseline_entry
-            .map(|baseline_entry| &*baseline_entry.element.look.role)
-            .or(intent.role());
+        let old_role = recorded.map(|old| &*old.role).or(intent.role());
+        if matches!(
+            intent.action_kind,
+            ActionKind::Fill | ActionKind::Select | ActionKind::Check | ActionKind::Upload
+        ) {
+            return None;
+        }
         let page = self.case.fingerprinter.page;
         let holds_a_control = || {
             page.subtree(self.id)
                 .any(|inner| ElementFamily::from_node(&page[inner]) != ElementFamily::Other)
         };
         let is_fine = match old {
-            _ if matches!(
-                intent.action_kind,
-                ActionKind::Fill | ActionKind::Select | ActionKind::Check | ActionKind::Upload
-            ) =>
-            {
-                true
-            }
             Some(ElementFamily::Other) if intent.action_kind == ActionKind::Click => true,
             Some(ElementFamily::Other) => {
                 is_sure
@@ -384,7 +371,7 @@ impl Candidate<'_> {
         if intent.action_kind != ActionKind::Click || self.case.baseline_entry.is_some() {
             return None;
         }
-        let says_button = |name: &str| pattern!("(?i)btn|button|link").is_match(name);
+        let says_button = |name: &str| pattern!(&format!("(?i){BUTTON}")).is_match(name);
         let seeks_one =
             intent.subject().constraints().any(
                 |asks| matches!(asks, Constraint::Attribute { value, .. } if says_button(value)),
@@ -411,25 +398,16 @@ impl Candidate<'_> {
         {
             return None;
         }
-        let recorded = self
-            .case
-            .baseline_entry
-            .map(|baseline_entry| baseline_entry.element.look.labels(TextMode::Identifying))
-            .unwrap_or_default();
-        let mut meant = recorded.clone();
-        if recorded.is_empty() {
+        let recorded = self.case.baseline_entry.map(|entry| &entry.element.look);
+        let mut meant = recorded.map(|old| old.labels(TextMode::Identifying)).unwrap_or_default();
+        if meant.is_empty() {
             meant.extend([intent.subject_words(), intent.variable_words()]);
-            meant.extend(
-                intent
-                    .steps
-                    .iter()
-                    .rev()
-                    .nth(1)
-                    .map(|step| step.constraints().map(constraint_words).collect()),
-            );
-            meant.extend(
-                (kind == EvidenceKind::Relaxed).then(|| Words::from_text(&intent.test_title)),
-            );
+            if let [.., parent, _] = &intent.steps[..] {
+                meant.push(parent.constraints().map(constraint_words).collect());
+            }
+            if kind == EvidenceKind::Relaxed {
+                meant.push(Words::from_text(&intent.test_title));
+            }
             if intent.subject_words().is_opposite_of(&self.title()) {
                 return Some(format!(
                     "its text {} means the opposite",
@@ -452,37 +430,34 @@ impl Candidate<'_> {
     fn veto_different_state(&self) -> Veto {
         let intent = self.case.intent;
         let own = self.own_words();
-        let mut asked = LocatorIntent::required_states(std::slice::from_ref(intent.subject()));
+        // A test id is a name, even if it has the word for a state.
+        let mut subject = intent.subject().clone();
+        subject.atoms.retain(|atom| match &atom.constraint {
+            Constraint::Attribute { attribute, .. } => {
+                !self.case.fingerprinter.is_test_id(attribute)
+            }
+            _ => true,
+        });
+        let mut asked = LocatorIntent::required_states(&[subject]);
         // The state in `#success-message` is asserted too, unless the recorded element had the same
         // text.
-        let is_same = self
-            .case
-            .baseline_entry
-            .is_some_and(|baseline_entry| baseline_entry.element.look.text == self.features.text);
+        let recorded = self.case.baseline_entry.map(|entry| &entry.element.look);
+        let is_same = recorded.is_some_and(|old| old.text == self.features.text);
         if intent.action_kind.is_assertion() && !is_same && intent.subject().wording().is_none() {
             asked.extend(intent.subject_words().states().map(str::to_owned));
         }
         if let Some(state) = asked.iter().find(|state| !own.contains(state)) {
             return Some(format!("the locator asks for {}, and it is not", quoted(state)));
         }
-        let recorded = self
-            .case
-            .baseline_entry
-            .into_iter()
-            .flat_map(|baseline_entry| &baseline_entry.element.look.marks);
+        let recorded = recorded.into_iter().flat_map(|old| &old.marks);
         let steps = intent.steps.iter().flat_map(|step| step.constraints().map(constraint_words));
         let known: Words = recorded
             .map(|mark| attribute_words(mark))
             .chain(steps)
             .chain([intent.variable_words()])
             .collect();
-        let marks: Words = self
-            .features
-            .marks
-            .iter()
-            .filter(|mark| !mark.starts_with("to="))
-            .map(|mark| attribute_words(mark))
-            .collect();
+        let marks = self.features.marks.iter().filter(|mark| !mark.starts_with("to="));
+        let marks: Words = marks.map(|mark| attribute_words(mark)).collect();
         let trouble = marks.failure_states().find(|_| {
             known.failure_states().next().is_none() && self.family() == ElementFamily::Other
         });
@@ -495,12 +470,8 @@ impl Candidate<'_> {
         let intent = self.case.intent;
         let is_specific =
             intent.subject_words().is_specific() || !intent.subject_words().is_significant();
-        let mut skipped = intent
-            .steps
-            .iter()
-            .enumerate()
-            .take(intent.steps.len() - 1)
-            .skip(self.case.working_steps);
+        let scopes = &intent.steps[..intent.steps.len() - 1];
+        let mut skipped = scopes.iter().enumerate().skip(self.case.working_steps);
         let is_borrowed = |step: usize| {
             step + 2 == intent.steps.len()
                 && !intent.subject_words().is_significant()
@@ -527,9 +498,7 @@ impl Candidate<'_> {
                 .marks
                 .iter()
                 .filter_map(|mark| split_attribute(mark).1.strip_prefix(class));
-            rests.any(|rest| {
-                pattern!(r"(?i)^(e?s|e?s?[-_]*(container|wrapper|wrap|box))$").is_match(rest)
-            })
+            rests.any(|rest| pattern!(&format!("(?i)^(e?s|e?s?[-_]*{WRAPPER})$")).is_match(rest))
         };
         let is_holder = intent.subject().constraints().any(|asks| {
             matches!(asks, Constraint::Attribute { attribute, value } if attribute == "class" && is_holder_of(value) && !self.features.marks.contains(&format!("class={value}")))

@@ -1,96 +1,13 @@
-//! Splits labels and identifiers into words and compares them. The word lists cover user interfaces
-//! in general, not any one app.
+//! Splits labels and identifiers into words and compares them.
 
-use std::collections::{BTreeSet, HashSet};
-use std::sync::LazyLock;
+use std::collections::BTreeSet;
 
-use crate::text::{self, pattern, volatile};
-
-/// Each word of each element on a page is looked up in these.
-type WordList = LazyLock<HashSet<&'static str>>;
-
-macro_rules! word_list {
-    ($words:literal) => {
-        LazyLock::new(|| $words.split_ascii_whitespace().collect())
-    };
-}
-
-/// Words that do not change a label's meaning.
-static FILLERS: WordList = word_list!("a an the your my please enter here now");
-
-/// Words in an identifier that say what kind of element it is, but never which one.
-static NOISE: WordList = word_list!(
-    "btn button link anchor input field fld txt textbox box wrapper wrap container \
-    inner outer el elem element id js testid qa e cy data css sc ui mui root control ctrl form \
-    default action cta xs sm md lg xl clearfix styled component v to of for as is has"
-);
-
-/// Layout words. They distinguish a list from its items, but occur on any page.
-static LAYOUT: WordList = word_list!(
-    "row col column cell item list table grid flex header footer body head page main \
-    card content top bottom bar panel section block area group layout app view label text icon nav \
-    module widget"
-);
-
-/// Words so common that they only identify an element together with a scope.
-static COMMON: WordList = word_list!(
-    "edit delete save cancel close open add new create update submit confirm ok yes no \
-    next previous back continue apply view detail more name title price total amount value count \
-    quantity date status message description email phone address city zip postcode street search \
-    select toggle error success postal code first last country number line change 編集 削除 保存 追加 \
-    送信 閉じる 次へ 戻る キャンセル"
-);
-
-static STATES: WordList = word_list!(
-    "success danger error fail failed failure warning invalid valid active inactive selected \
-    checked unchecked disabled enabled open opened closed expanded collapsed completed complete done \
-    locked unlocked current hidden shown loading loaded empty pending approved rejected paid unpaid \
-    read unread online offline"
-);
-
-/// An element that gains one of these is an error or placeholder shown instead of the real one.
-static FAILURE_STATES: WordList =
-    word_list!("error fail failed failure invalid empty loading skeleton placeholder denied");
-
-const SYNONYMS: [(&str, &str); 14] = [
-    ("signin", "log in|log on|login|logon|sign in"),
-    ("signout", "log out|log off|logout|logoff|sign out"),
-    ("signup", "sign up|register|create account|create an account"),
-    ("checkout", "check out"),
-    ("email", "e mail address|email address|e mail"),
-    ("username", "user name"),
-    ("password", "pwd|passwd|pw"),
-    ("delete", "remove|del"),
-    ("cart", "basket|bag"),
-    ("confirm", "confirmation|again|repeat|retype|re type|re enter"),
-    ("quantity", "qty"),
-    ("message", "msg"),
-    ("previous", "prev"),
-    ("phone", "telephone|phone number|tel"),
-];
-
-const OPPOSITES: [(&str, &str); 15] = [
-    ("signin", "signout"),
-    ("signin", "signup"),
-    ("add", "delete"),
-    ("enable", "disable"),
-    ("show", "hide"),
-    ("open", "close"),
-    ("start", "stop"),
-    ("play", "pause"),
-    ("next", "previous"),
-    ("accept", "decline"),
-    ("accept", "reject"),
-    ("approve", "reject"),
-    ("import", "export"),
-    ("upload", "download"),
-    ("yes", "no"),
-];
-
-static SYNONYM_FIRST_WORDS: WordList = LazyLock::new(|| {
-    let others = SYNONYMS.iter().flat_map(|(_, others)| others.split('|'));
-    others.filter_map(|other| other.split(' ').next()).collect()
-});
+use crate::text::lexicon::{
+    COMMON, CONTROL_SUFFIX, FAILURE_STATE, LAYOUT, NAME_PREFIX, NEGATING_PREFIX, NOISE, OPPOSITE,
+    STATE, UTILITY_CLASS,
+};
+use crate::text::risk::Risk;
+use crate::text::{self, canonical, pattern, volatile};
 
 /// The words of a text or an identifier, in order, without filler words.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -99,49 +16,21 @@ pub struct Words(Vec<String>);
 impl Words {
     /// The words of a text that users see.
     pub fn from_text(wording: &str) -> Self {
-        if wording.is_empty() {
-            return Self::default();
-        }
-        let token = pattern!(r"\p{Lu}+\p{Ll}*|[\p{Ll}\p{M}]+|\p{N}+|[\p{Lo}\p{Lm}\p{M}]+|[+−↑↓]$");
-        let tokens: Vec<String> =
-            token.find_iter(wording).map(|each| each.as_str().to_lowercase()).collect();
-        let mut joined = format!(" {} ", tokens.join(" "));
-        let may_have_one = tokens.iter().any(|token| SYNONYM_FIRST_WORDS.contains(token.as_str()));
-        for (word, others) in SYNONYMS.iter().filter(|_| may_have_one) {
-            for other in others.split('|') {
-                if joined.contains(other) {
-                    joined = joined.replace(&format!(" {other} "), &format!(" {word} "));
-                }
-            }
-        }
-        Self(
-            joined
-                .split_whitespace()
-                .filter(|word| !FILLERS.contains(word))
-                .map(singular)
-                .collect(),
-        )
+        Self(canonical::words(wording))
     }
 
     /// An id, a class or a variable's name, without its hashes and utility classes.
     pub fn from_identifier(name: &str) -> Self {
-        let utility = pattern!(
-            r"(?x) ^\w+: | ^-?([mp][xytblrse]?|[wh]|gap|z|space-[xy]|col(-\w\w)?)-(\d|auto|full|px)
-            | ^( text-(\w?xl|xs|sm|base|lg|center|left|right) | font-(bold|medium|semibold|normal)
-               | (rounded|shadow|justify|d)(-.*)? | flex-(col|row|wrap|\d) | items-(center|start|end)
-               | ((btn|button|pull|float|align|is)[-_]+)?(outline-)?
-                 (primary|secondary|tertiary|small|medium|large|left|right|outlined?|ghost|plain) )$"
-        );
+        let utility = pattern!(&format!("^{UTILITY_CLASS}"));
         let is_hash = |part: &&str| {
             part.len() >= 5
                 && !part.bytes().all(|b| b.is_ascii_digit())
                 && volatile::looks_generated(part)
         };
         let classes = name.split_whitespace().filter(|each| !utility.is_match(each));
-        // Icon font prefixes are interchangeable, and `test-send` is the test hook for "Send".
-        let font = pattern!("^(icon|fa|bi|mdi|glyphicon|(data-)?test)[-_]");
+        let prefix = pattern!(&format!("^{NAME_PREFIX}[-_]"));
         let classes =
-            classes.map(|each| font.find(each).map_or(each, |prefix| &each[prefix.end()..]));
+            classes.map(|each| prefix.find(each).map_or(each, |found| &each[found.end()..]));
         let parts: Vec<&str> = classes
             .flat_map(|each| each.split(['-', '_', ':', '/', '.', '=', '?', '&']))
             .filter(|part| !is_hash(part))
@@ -192,11 +81,11 @@ impl Words {
     }
 
     pub fn states(&self) -> impl Iterator<Item = &str> {
-        self.iter().filter(|word| STATES.contains(word))
+        self.iter().filter(|word| STATE.contains(word))
     }
 
     pub fn failure_states(&self) -> impl Iterator<Item = &str> {
-        self.iter().filter(|word| FAILURE_STATES.contains(word))
+        self.iter().filter(|word| FAILURE_STATE.contains(word))
     }
 
     /// Whether the words and their order are the same, however joined: `searchbar` and
@@ -234,9 +123,10 @@ impl Words {
         let units = |words: &Words| -> BTreeSet<String> {
             let cut = |word: &str| {
                 let chars: Vec<char> = word.chars().collect();
-                match chars.len() > 2 && chars[0] >= '\u{2e80}' {
-                    true => chars.windows(2).map(String::from_iter).collect(),
-                    false => vec![word.to_owned()],
+                if chars.len() > 2 && text::is_cjk(chars[0]) {
+                    chars.windows(2).map(String::from_iter).collect()
+                } else {
+                    vec![word.to_owned()]
                 }
             };
             words.iter().flat_map(cut).collect()
@@ -254,11 +144,11 @@ impl Words {
 
     pub fn is_opposite_of(&self, other: &Words) -> bool {
         let is_negation = |a: &str, b: &str| {
-            OPPOSITES.iter().any(|(one, other)| {
-                a.starts_with(one) && b.starts_with(other) && a.len() <= one.len() + 2
-            }) || ["un", "dis", "de", "in"]
-                .iter()
-                .any(|not| a.len() > 3 && b.strip_prefix(not) == Some(a))
+            let is_pair = |pair: &Vec<&str>| {
+                a.starts_with(pair[0]) && b.starts_with(pair[1]) && a.len() <= pair[0].len() + 2
+            };
+            OPPOSITE.groups().iter().any(is_pair)
+                || a.len() > 3 && b.strip_suffix(a).is_some_and(|not| NEGATING_PREFIX.contains(not))
         };
         let mut lost = self.iter().filter(|word| !other.contains(word));
         lost.any(|a| {
@@ -268,17 +158,7 @@ impl Words {
 
     /// The kind of irreversible action, if any, that a control with these words performs.
     pub fn risk(&self) -> Option<&'static str> {
-        let text = self.0.join(" ");
-        let destroys = pattern!(
-            r"\b(delete|destroy|erase|discard|trash|purge|wipe|revoke|deactivate|terminate|unsubscribe|clear all|(close|cancel) (account|order|subscription))\b|削除|退会|解約"
-        );
-        let pays = pattern!(
-            r"\b(pay|buy|checkout|purchase|charge|donate|(place|confirm|complete|submit) order|confirm payment)\b|^order$|(購入|支払[いう]?|注文)(する|を確定|$)"
-        );
-        destroys
-            .is_match(&text)
-            .then_some("destructive")
-            .or(pays.is_match(&text).then_some("paying"))
+        Risk::of_words(&self.0).irreversible()
     }
 }
 
@@ -288,24 +168,10 @@ impl FromIterator<Words> for Words {
     }
 }
 
-fn singular(word: &str) -> String {
-    let is_plural = word.len() > 3
-        && word.ends_with('s')
-        && !["ss", "us", "is"].iter().any(|end| word.ends_with(end));
-    match word.strip_suffix("ies") {
-        Some(root) if word.len() > 5 => format!("{root}y"),
-        _ if is_plural => word[..word.len() - 1].to_owned(),
-        _ => word.to_owned(),
-    }
-}
-
 /// Strips an element kind from the end of a word: `deletelink` becomes `delete`.
 fn strip_control_suffix(word: &str) -> &str {
-    let kinds = ["link", "button", "btn", "box", "field", "input", "bar"];
-    kinds
-        .iter()
-        .find_map(|kind| word.strip_suffix(kind).filter(|rest| rest.len() > 3))
-        .unwrap_or(word)
+    let mut kinds = CONTROL_SUFFIX.groups().iter().flatten();
+    kinds.find_map(|kind| word.strip_suffix(kind).filter(|rest| rest.len() > 3)).unwrap_or(word)
 }
 
 pub fn dice_coefficient<T: Ord>(left: &BTreeSet<T>, right: &BTreeSet<T>) -> f64 {
@@ -345,7 +211,7 @@ mod tests {
     }
 
     #[test]
-    fn opposites_and_hazards_are_known() {
+    fn opposites_and_risks_are_known() {
         assert!(Words::from_text("Follow Ada").is_opposite_of(&Words::from_text("Unfollow Ada")));
         assert!(Words::from_text("Log out").is_opposite_of(&Words::from_text("Sign in")));
         assert_eq!(Words::from_text("Remove card").risk(), Some("destructive"));

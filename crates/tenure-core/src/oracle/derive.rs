@@ -3,6 +3,7 @@
 use crate::dom::changes::{self, MessageKind, PageMessage};
 use crate::dom::{Snapshot, roles};
 use crate::flow::executed::{ExecutedStep, typed_texts};
+use crate::flow::{Action, ElementAction, url};
 use crate::text::{self, volatile};
 
 /// Signs that a flow failed. A derived oracle must never treat such a state as success.
@@ -43,18 +44,11 @@ pub fn last_steps(moves: &[ExecutedStep]) -> Option<(&ExecutedStep, &ExecutedSte
         done.effect.navigated()
             || changes::messages(&done.effect.before) != changes::messages(&done.effect.after)
     };
-    let is_start = |done: &&ExecutedStep| {
-        moves.len() > 1 && crate::flow::url::origin(&done.effect.before.url).is_none()
-    };
+    let is_start =
+        |done: &&ExecutedStep| moves.len() > 1 && url::origin(&done.effect.before.url).is_none();
     // A flow that stops after filling in a form has no outcome yet.
     let edits = |done: &&ExecutedStep| {
-        matches!(
-            &done.action,
-            crate::flow::Action::On(
-                _,
-                crate::flow::ElementAction::Fill(_) | crate::flow::ElementAction::Type(_)
-            )
-        )
+        matches!(&done.action, Action::On(_, ElementAction::Fill(_) | ElementAction::Type(_)))
     };
     let first = moves
         .iter()
@@ -70,10 +64,7 @@ pub fn appears_in_messages(wording: &str, elsewhere: &[PageMessage]) -> bool {
 
 /// The message if the other replay had it too, else the longest run of words that both share.
 pub fn shared_text(message: &PageMessage, elsewhere: &[PageMessage]) -> Option<String> {
-    let blanked = |text: &str| {
-        let tokens = volatile::tokens(text);
-        volatile::to_regex(text, &tokens)
-    };
+    let blanked = |text: &str| volatile::to_regex(text, &volatile::tokens(text));
     if elsewhere.iter().any(|other| blanked(&other.text) == blanked(&message.text)) {
         return Some(message.text.clone());
     }

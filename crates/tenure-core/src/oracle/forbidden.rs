@@ -1,8 +1,7 @@
 //! The forbidden states that every test gets: an error alert, and still being asked to sign in.
 
 use super::Oracle;
-use crate::dom::Snapshot;
-use crate::dom::changes::{self, ERROR_WORDS};
+use crate::dom::{Snapshot, changes};
 use crate::flow::executed::{
     ExecutedStep, Expectation, ExpectationSource, LocatedElement, typed_texts,
 };
@@ -10,6 +9,7 @@ use crate::flow::url::{self, UrlMatch};
 use crate::flow::{Action, Check, State};
 use crate::locator::{JsRegex, Locator, LocatorPart, TextMatch};
 use crate::refusal::Refusal;
+use crate::text::lexicon::ASSERTED_ERROR;
 use crate::text::{self, volatile};
 
 /// Refuses a flow that ends in one of them, unless its oracle expects that error.
@@ -18,11 +18,8 @@ pub fn standard_forbidden(
     oracle: &Oracle,
 ) -> Result<Vec<Expectation>, Refusal> {
     let Some(end) = moves.last().map(|last| &last.effect.after) else { return Ok(Vec::new()) };
-    let checks = left_sign_in_check(moves, end).into_iter().chain([error_alert_check(
-        end,
-        oracle,
-        &typed_texts(moves),
-    )?]);
+    let no_alert = error_alert_check(end, oracle, &typed_texts(moves))?;
+    let checks = left_sign_in_check(moves, end).into_iter().chain([no_alert]);
     Ok(checks.map(|check| Expectation::new(check, ExpectationSource::Standard)).collect())
 }
 
@@ -31,10 +28,8 @@ pub fn no_error_alert(
     moves: &[ExecutedStep],
     oracle: &Oracle,
 ) -> Result<Option<Check<LocatedElement>>, Refusal> {
-    moves
-        .last()
-        .map(|last| error_alert_check(&last.effect.after, oracle, &typed_texts(moves)))
-        .transpose()
+    let Some(last) = moves.last() else { return Ok(None) };
+    error_alert_check(&last.effect.after, oracle, &typed_texts(moves)).map(Some)
 }
 
 fn count_password_fields(page: &Snapshot) -> usize {
@@ -51,17 +46,11 @@ fn left_sign_in_check(moves: &[ExecutedStep], end: &Snapshot) -> Option<Check<Lo
     if !end.url.contains(&path) && !path.split('/').any(volatile::looks_generated) {
         return Some(Check::Url { url: UrlMatch::Contains(path), negated: true });
     }
-    match &sign_in.action {
-        Action::On(field, _)
-            if count_password_fields(end) == 0
-                && !end.nodes.iter().any(|node| {
-                    crate::secrets::is_password_label(&node.name) && node.role == "textbox"
-                }) =>
-        {
-            Some(Check::That(field.clone(), State::Hidden))
-        }
-        _ => None,
-    }
+    let Action::On(field, _) = &sign_in.action else { return None };
+    let mut textboxes = end.nodes.iter().filter(|node| node.role == "textbox");
+    let asks_again = count_password_fields(end) > 0
+        || textboxes.any(|node| crate::secrets::is_password_label(&node.name));
+    (!asks_again).then(|| Check::That(field.clone(), State::Hidden))
 }
 
 fn error_alert_check(
@@ -69,10 +58,9 @@ fn error_alert_check(
     oracle: &Oracle,
     typed: &[&str],
 ) -> Result<Check<LocatedElement>, Refusal> {
-    let in_frame = |id: usize| end.ancestors(id).any(|above| end[above].role == "iframe");
     let alerts: Vec<String> = end
         .ids()
-        .filter(|id| end[*id].role == "alert" && !in_frame(*id))
+        .filter(|id| end[*id].role == "alert" && !end.is_inside(*id, &["iframe"]))
         .map(|id| end.text(id))
         .collect();
     let any_alert = Locator::from(LocatorPart::role("alert", None));
@@ -84,8 +72,10 @@ fn error_alert_check(
             "an error alert",
         ));
     }
-    let error_words =
-        TextMatch::Pattern(JsRegex { source: ERROR_WORDS.to_owned(), flags: "i".to_owned() });
+    let error_words = TextMatch::Pattern(JsRegex {
+        source: ASSERTED_ERROR.entries().join("|"),
+        flags: "i".to_owned(),
+    });
     let mut errors = any_alert.with(LocatorPart::has_text(error_words.clone()));
     let mut wording = "an error alert";
     for alert in alerts.iter().filter(|alert| error_words.is_match(alert)) {

@@ -1,7 +1,10 @@
 //! Text helpers: normalizing page text, splitting it into words, and formatting it for output.
 
+pub mod canonical;
 pub mod js;
+pub mod lexicon;
 pub mod markdown;
+pub mod risk;
 pub mod volatile;
 
 use std::collections::BTreeSet;
@@ -16,6 +19,11 @@ pub fn normalize(text: &str) -> String {
 /// Icon fonts draw their pictures with private-use characters.
 pub fn is_icon_glyph(c: char) -> bool {
     matches!(c, '\u{e000}'..='\u{f8ff}' | '\u{f0000}'..='\u{10ffff}')
+}
+
+/// Chinese, Japanese or Korean, whose words need no spaces between them.
+pub fn is_cjk(c: char) -> bool {
+    c >= '\u{2e80}'
 }
 
 /// Characters that a reader of source code cannot see, or that reorder or break its lines.
@@ -97,7 +105,7 @@ pub fn strip_ansi(text: &str) -> String {
     pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(text, "").into_owned()
 }
 
-/// A regular expression literal, compiled once.
+/// A regular expression from a literal or from word lists, compiled once.
 #[macro_export]
 macro_rules! pattern {
     ($source:expr) => {{

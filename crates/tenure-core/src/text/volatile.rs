@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use super::lexicon::{
+    CURRENCY, DATE, GENERATED_PREFIX, MONTH, NUMBER_LABEL, ORDINAL_SUFFIX, WEEKDAY,
+};
 use super::{js, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,41 +33,32 @@ impl VolatileKind {
     }
 }
 
-const MONTHS: [&str; 12] =
-    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-
 /// The volatile parts of `text`, in order and without overlap.
 pub fn tokens(text: &str) -> Vec<VolatileToken> {
     if !text.contains(|c: char| c.is_ascii_digit()) {
         return Vec::new();
     }
-    let date = pattern!(
+    let date = pattern!(&format!(
         r"(?xi)(
-          [0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2} | [0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}
-        | (?:[0-9]{4}年)?[0-9]{1,2}月[0-9]{1,2}日
-        | (?:\b(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?,?\ )?
-          (?: \b[0-9]{1,2}(?:st|nd|rd|th)?\ 
-              (?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?
-                |sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b
-            | \b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?
-                |sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?
-              \ [0-9]{1,2}(?:st|nd|rd|th)?\b
-          )(?:,?\ [0-9]{4}\b)?
-        | \b[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?:\ ?[ap]\.?m\b\.?)?
+          [0-9]{{4}}[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}} | [0-9]{{1,2}}[-/.][0-9]{{1,2}}[-/.][0-9]{{2,4}}
+        | {DATE}
+        | (?:\b{WEEKDAY},?\ )?
+          (?: \b[0-9]{{1,2}}{ORDINAL_SUFFIX}?\ {MONTH}\b | \b{MONTH}\.?\ [0-9]{{1,2}}{ORDINAL_SUFFIX}?\b )
+          (?:,?\ [0-9]{{4}}\b)?
+        | \b[0-9]{{1,2}}:[0-9]{{2}}(?::[0-9]{{2}})?(?:\ ?[ap]\.?m\b\.?)?
         )"
-    );
-    let price = pattern!(
+    ));
+    let price = pattern!(&format!(
         r"(?x) [$€£¥￥]\ ?([0-9](?:[0-9.,]*[0-9])?)
-             | ([0-9](?:[0-9.,\ ]*[0-9])?)\ ?(?:[€£円%]|USD|EUR|GBP|JPY)"
-    );
-    let identifier = pattern!(
-        r"(?x) \b([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})\b
+             | ([0-9](?:[0-9.,\ ]*[0-9])?)\ ?(?:[€£%]|{CURRENCY})"
+    ));
+    let identifier = pattern!(&format!(
+        r"(?x) \b([0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}})\b
              | [\#№]\ ?([A-Za-z-]*[0-9][0-9A-Za-z-]*)
-             | (?i:\b(?:order|invoice|ticket|booking|receipt|reference|ref|number|code|id|no)|番号)
-               [.:]?\ ?(?:is\ )?([A-Za-z-]*[0-9][0-9A-Za-z-]*)
-             | \b[A-Z]{1,5}-([0-9]{3,}[0-9A-Z-]*)
-             | \b([0-9a-f]{12,})\b"
-    );
+             | (?i:{NUMBER_LABEL})[.:]?\ ?(?:is\ )?([A-Za-z-]*[0-9][0-9A-Za-z-]*)
+             | \b[A-Z]{{1,5}}-([0-9]{{3,}}[0-9A-Z-]*)
+             | \b([0-9a-f]{{12,}})\b"
+    ));
     let counter = pattern!(r"[(\[（]([0-9]+\+?)[)\]）]|^([0-9]+) \p{L}|\b([0-9]{4,})\b");
 
     let mut found: Vec<VolatileToken> = Vec::new();
@@ -151,9 +145,10 @@ impl BrowserTime {
     pub fn matches(self, date: &str) -> bool {
         let numbers: Vec<usize> =
             numbers(date).into_iter().filter_map(|t| date[t.range].parse().ok()).collect();
-        let month_name = MONTHS.get(self.month.wrapping_sub(1));
-        let has_month = numbers.contains(&self.month)
-            || month_name.is_some_and(|name| date.to_lowercase().contains(name));
+        let mut names =
+            MONTH.groups().iter().skip(self.month.wrapping_sub(1)).step_by(12).flatten();
+        let has_month =
+            numbers.contains(&self.month) || names.any(|name| date.to_lowercase().contains(name));
         match numbers[..] {
             [hour, minute, ..] if date.contains(':') => {
                 (self.minute + 722 - (hour % 12 * 60 + minute % 60)) % 720 <= 5
@@ -166,7 +161,7 @@ impl BrowserTime {
 /// Whether an id, class or path segment looks generated rather than handwritten.
 pub fn looks_generated(name: &str) -> bool {
     let numbered = pattern!(r"[0-9]{3,}|[-_:][0-9]+($|[-_:])|^[0-9]|[:«»]|^_r_");
-    let framework = pattern!(r"^(css|sc|jss|emotion|svelte|ember|mui|radix|ng|astro)[-0-9]");
+    let framework = pattern!(&format!("^{GENERATED_PREFIX}[-0-9]"));
     let is_hash = |part: &str| {
         let kinds: Vec<u8> = part
             .chars()
@@ -192,6 +187,8 @@ mod tests {
             ("Due Friday, 25 December 2026", "Due .+"),
             ("Saved 2026-12-25 at 09:30", "Saved .+ at .+"),
             ("Pay $1,200.50", r"Pay \$\d[\d.,\s+]*"),
+            ("Since Tues, Sept. 3rd", "Since .+"),
+            ("注文番号A1042は12月25日に1,200円", r"注文番号[\w-]+は.+に\d[\d.,\s+]*円"),
             ("Address line 1", "Address line 1"),
             ("Successfully deleted 1 user.", r"Successfully deleted 1 user\."),
         ] {

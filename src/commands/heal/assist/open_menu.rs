@@ -86,15 +86,11 @@ impl Healer<'_> {
         let fresh =
             generator.for_action(id).into_iter().take(MAX_CANDIDATES).map(|each| each.locator);
         let candidates: Vec<Locator> = assistant.locator.clone().into_iter().chain(fresh).collect();
-        let found = worker.query(snapshot, &candidates).await?;
-        let own = candidates
-            .iter()
-            .zip(found)
-            .find(|(_, numbers)| numbers.len() == 1 && snapshot.node_ids(numbers) == [id]);
-        let Some(((local, _), place)) = own.zip(self.opener_insertion_point(call)) else {
+        let own = worker.first_unique(snapshot, &candidates, id).await?;
+        let Some((local, place)) = own.zip(self.opener_insertion_point(call)) else {
             return Ok(false);
         };
-        let (opener, features) = (segment.before.join(local), case.fingerprinter.features(id));
+        let (opener, features) = (segment.before.join(&local), case.fingerprinter.features(id));
         let Some(change) = self.opener_statement(&opener, place) else { return Ok(false) };
         let id = self.repair_id(
             &change,

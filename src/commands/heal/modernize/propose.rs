@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use tenure_core::locator::{Locator, LocatorPart, LocatorRevision};
-use tenure_core::locator_gen::{LocatorGenerator, css};
+use tenure_core::locator_gen::{LocatorGenerator, all_unique, css};
 use tenure_core::matcher::ActionKind;
 
 use super::equivalence::{LocatorRewrite, reason_to_keep};
@@ -154,13 +154,9 @@ impl Healer<'_> {
             .query(snapshot, &asked)
             .await
             .map_err(|_| "the page changed while it was being inspected")?;
-        let wanted = found.pop();
-        let same: Vec<&Locator> = fresh
-            .iter()
-            .zip(found)
-            .filter(|(_, found)| Some(found) == wanted.as_ref())
-            .map(|each| each.0)
-            .collect();
+        let wanted = found.pop().unwrap_or_default();
+        let same: Vec<&Locator> =
+            all_unique(&found, &wanted).iter().map(|at| &fresh[*at]).collect();
         let features = call.fingerprinter(&snapshot.page).features(first);
         if same.is_empty() {
             return Err(format!(
@@ -185,7 +181,6 @@ impl Healer<'_> {
         Ok(Repair {
             old: locator.clone(),
             element: features.describe(),
-
             role: features.role,
             reason: "it finds the same elements at every use, without a selector".to_owned(),
             ..Repair::new(id, choices, call)

@@ -6,8 +6,9 @@ mod selectors;
 use crate::dom::{NodeId, roles};
 use crate::locator::structure::{Combinator, Constraint, LocatorStep, StepSyntax};
 use crate::locator::{GetBy, Locator, LocatorPart, LocatorRevision, TextMatch};
+use crate::locator_gen::preferences::cost;
 use crate::locator_gen::{LocatorCandidate, LocatorGenerator};
-use crate::matcher::{ActionKind, ConstraintChange, MatchContext, Relaxation};
+use crate::matcher::{ActionKind, ConstraintChange, MatchContext};
 use crate::text::{self, volatile};
 
 const MAX_PROPOSALS: usize = 400;
@@ -52,18 +53,42 @@ impl LocatorReviser<'_> {
         for scope in scopes.iter().filter(|scope| scope.part != own_part).take(12) {
             all.extend(subject.iter().take(12).map(|subject| vec![scope.clone(), subject.clone()]));
         }
-        let mut seen = Vec::new();
-        all.retain(|each| {
-            !seen.contains(each) && {
-                seen.push(each.clone());
-                true
+        let mut distinct = Vec::new();
+        for each in all {
+            if !distinct.contains(&each) {
+                distinct.push(each);
             }
+        }
+        distinct.sort_by_cached_key(|each| {
+            let keeps_states =
+                self.case.intent.states_preserved_by(&self.locator.revised(each).steps());
+            cost::total(&[(cost::LOST_STATE, !keeps_states)])
         });
-        all.sort_by_cached_key(|each| {
-            !self.case.intent.states_preserved_by(&self.locator.revised(each).steps())
-        });
-        all.truncate(MAX_PROPOSALS);
-        all
+        distinct.truncate(MAX_PROPOSALS);
+        distinct
+    }
+
+    /// The cost of a proposal that finds the elements among `matches` in all. `is_new` is false for
+    /// a relaxation of the old locator.
+    pub fn cost(
+        &self,
+        revised: &Locator,
+        is_new: bool,
+        matches: usize,
+        prefers_roles: bool,
+    ) -> usize {
+        let intent = self.case.intent;
+        let is_tag_or_class = |constraint: &Constraint| match constraint {
+            Constraint::Attribute { attribute, .. } => attribute == "class",
+            other => matches!(other, Constraint::Tag(_)),
+        };
+        let is_by_class =
+            revised.steps().last().is_some_and(|step| step.constraints().all(is_tag_or_class));
+        cost::total(&[
+            (cost::SELECTOR, prefers_roles && revised.uses_selector()),
+            (cost::SEVERAL_MATCHES, is_new && !intent.is_list && matches > 1),
+            (cost::CLASS_FOR_TEXT, is_new && is_by_class && intent.subject().wording().is_some()),
+        ])
     }
 
     /// Replaces an `nth()` that now picks the wrong element with a locator that names the right
@@ -145,87 +170,45 @@ impl LocatorReviser<'_> {
                     || one.dropped.iter().any(|asks| matches!(asks, Constraint::Attribute { .. })))
         };
         sound.retain(|each| vague == (is_bare && each.changes.iter().any(unscopes)));
-        let vagueness = |each: &Relaxation| -> usize {
-            each.changes
-                .iter()
-                .map(|one| if one.is_rewrite { 0 } else { 1 + usize::from(one.drops_step) })
-                .sum()
-        };
-        let names_lost = |each: &Relaxation| {
-            let lost =
-                each.changes.iter().filter(|one| !one.is_rewrite).flat_map(|one| &one.dropped);
-            lost.filter(|asks| matches!(asks, Constraint::Attribute { .. })).count()
-        };
-        sound.sort_by_key(|each| (names_lost(each), each.changes.len(), vagueness(each)));
-        let each = sound.into_iter().take(6).flat_map(|relaxation| {
-            let retagged =
-                tags.iter().take(16).filter_map(|tag| relaxation.with_tag(self.locator, tag));
-            retagged
-                .chain(
-                    (!relaxation.changes.iter().any(|one| one.is_wildcard()))
-                        .then(|| relaxation.revisions.clone()),
-                )
-                .collect::<Vec<_>>()
-        });
-        each.collect()
+        sound.sort_by_key(|each| each.changes.iter().map(change_cost).sum::<usize>());
+        let mut all = Vec::new();
+        for relaxation in sound.into_iter().take(6) {
+            all.extend(
+                tags.iter().take(16).filter_map(|tag| relaxation.with_tag(self.locator, tag)),
+            );
+            if !relaxation.changes.iter().any(|one| one.is_wildcard()) {
+                all.push(relaxation.revisions.clone());
+            }
+        }
+        all
     }
 
     /// Proposals that make the locator exact, or scope it to a container of only the right element.
     fn narrowed_proposals(&self) -> Vec<RevisionSet> {
         let id = self.elements[0];
         let mut all = Vec::new();
-        for index in self
-            .locator
-            .0
-            .iter()
-            .enumerate()
-            .filter(|(_, part)| !part.is_filter())
-            .map(|(index, _)| index)
-            .rev()
+        for (index, part) in
+            self.locator.0.iter().enumerate().rev().filter(|(_, part)| !part.is_filter())
         {
-            let part = &self.locator.0[index];
-            let exact = part.map_matches(&|each| {
-                each.literal().map_or(each.clone(), |text| TextMatch::Exact(text.into()))
-            });
-            all.extend((exact != *part).then(|| LocatorRevision::new(index, exact)));
+            let mut narrowed: Vec<Locator> = Vec::new();
+            let exact = part.map_matches(&to_exact);
+            if exact != *part {
+                narrowed.push(exact.into());
+            }
             let scoped = self.generator().with_scopes(id, &part.clone().into()).into_iter().skip(1);
-            all.extend(
-                scoped
-                    .filter(|each| self.is_usable(each))
-                    .take(MAX_NEW_LOCATORS)
-                    .map(|each| LocatorRevision::new(index, each.locator)),
-            );
+            let usable = scoped.filter(|each| self.is_usable(each));
+            narrowed.extend(usable.take(MAX_NEW_LOCATORS).map(|each| each.locator));
             let containers =
                 self.ancestors().into_iter().flat_map(|above| self.container_css(above));
-            all.extend(containers.take(MAX_NEW_LOCATORS).map(|container| match part {
-                LocatorPart::Selector(old)
-                    if Locator::from(part.clone()).steps().iter().all(|step| {
-                        step.syntax == StepSyntax::Css && step.combinator != Combinator::Other
-                    }) =>
-                {
-                    LocatorRevision::new(index, LocatorPart::Selector(format!("{container} {old}")))
-                }
-                LocatorPart::Selector(old) => LocatorRevision::new(
-                    index,
-                    LocatorPart::Selector(format!("{container} >> {old}")),
-                ),
-                _ => LocatorRevision::new(
-                    index,
-                    Locator(vec![LocatorPart::Selector(container), part.clone()]),
-                ),
-            }));
+            narrowed.extend(containers.take(MAX_NEW_LOCATORS).map(|css| in_container(css, part)));
             if self.case.fingerprinter.page[id].handle.is_some()
                 && !matches!(part, LocatorPart::Role { .. })
             {
-                all.push(LocatorRevision::new(
-                    index,
-                    Locator(vec![part.clone(), LocatorPart::Visible(true)]),
-                ));
+                narrowed.push(Locator(vec![part.clone(), LocatorPart::Visible(true)]));
             }
+            all.extend(narrowed.into_iter().map(|new| LocatorRevision::new(index, new)));
         }
-        // An unnamed list, group or table is a weak scope, since the page may gain another.
-        let is_weak = |part: &LocatorPart| matches!(part, LocatorPart::Role { role, name: None, .. } if matches!(&**role, "list" | "group" | "table"));
-        all.sort_by_key(|revision| revision.parts.len() == 2 && is_weak(&revision.parts[0]));
+        all.sort_by_key(|revision| cost::total(&[(cost::WEAK_SCOPE, has_weak_scope(revision))]));
         all.into_iter().map(|revision| vec![revision]).collect()
     }
 
@@ -246,12 +229,11 @@ impl LocatorReviser<'_> {
                 .any(|blank| code.contains(blank) && !self.parameters.contains(blank))
     }
 
-    fn subject_revisions(&self) -> Vec<LocatorRevision> {
+    /// New locators for the last step. `is_kind` says that they must match a set of elements.
+    fn subject_locators(&self, is_kind: bool) -> Vec<Locator> {
         let (intent, id, generator) = (self.case.intent, self.elements[0], self.generator());
         let (step, node) = (intent.subject(), &self.case.fingerprinter.page[id]);
         let old = &self.locator.0[step.parts.start];
-        // Before a filter or a position, the part matches a set from which each caller picks.
-        let is_kind = intent.is_list || step.parts.len() > 1;
         let mut fresh: Vec<LocatorCandidate> = match intent.action_kind {
             _ if is_kind => self
                 .structural_parts(id)
@@ -273,7 +255,7 @@ impl LocatorReviser<'_> {
                 .filter(|part| matches!(part, LocatorPart::TestId(_)));
             fresh.extend(test_ids.map(LocatorCandidate::from));
         }
-        // The same kind of call can be edited in place, wherever its text is defined.
+
         fresh.sort_by_key(|each| {
             let is_same_call = match (old, &each.locator.0[..]) {
                 (LocatorPart::By(old, _), [LocatorPart::By(new, text)]) => {
@@ -283,15 +265,15 @@ impl LocatorReviser<'_> {
                 | (LocatorPart::TestId(_), [LocatorPart::TestId(_)]) => true,
                 _ => false,
             };
-            !is_same_call
+            cost::total(&[(cost::OTHER_CALL, !is_same_call)])
         });
         let mut fresh: Vec<Locator> =
             fresh.into_iter().take(MAX_NEW_LOCATORS).map(|each| each.locator).collect();
         if let (Some(TextMatch::Exact(_)), Some(first)) = (old.text(), fresh.first()) {
-            let exact = |each: &TextMatch| {
-                each.literal().map_or(each.clone(), |text| TextMatch::Exact(text.into()))
-            };
-            fresh.insert(0, Locator(first.0.iter().map(|part| part.map_matches(&exact)).collect()));
+            fresh.insert(
+                0,
+                Locator(first.0.iter().map(|part| part.map_matches(&to_exact)).collect()),
+            );
         }
         // A prefix of the old name may still match, and it keeps the caller's argument in place.
         if let (LocatorPart::Role { name: Some(name), .. }, false) = (old, is_kind) {
@@ -315,19 +297,21 @@ impl LocatorReviser<'_> {
         if let Some(text) = old.text().filter(|_| intent.asserts_own_text()) {
             let by_role = (!node.role.is_empty())
                 .then(|| Locator::from(LocatorPart::role(&node.role, Some(text.clone()))));
-            fresh.splice(
-                0..0,
-                by_role.into_iter().chain(
-                    [GetBy::Text, GetBy::Label].map(|by| LocatorPart::By(by, text.clone()).into()),
-                ),
-            );
+            let by_text =
+                [GetBy::Text, GetBy::Label].map(|by| LocatorPart::By(by, text.clone()).into());
+            fresh.splice(0..0, by_role.into_iter().chain(by_text));
         }
+        fresh
+    }
 
+    fn subject_revisions(&self) -> Vec<LocatorRevision> {
+        let step = self.case.intent.subject();
+        // Before a filter or a position, the part matches a set from which each caller picks.
+        let is_kind = self.case.intent.is_list || step.parts.len() > 1;
+        let fresh = self.subject_locators(is_kind);
+        let revision = |new: Locator| LocatorRevision::new(step.parts.start, new);
         let Some(selector) = self.selector_of(step) else {
-            return fresh
-                .into_iter()
-                .map(|parts| LocatorRevision::new(step.parts.start, parts))
-                .collect();
+            return fresh.into_iter().map(revision).collect();
         };
         let scope = self.case.working_steps.checked_sub(1).map(|last| &self.steps()[last]);
         let scope = scope.filter(|scope| scope.parts.start == step.parts.start);
@@ -336,10 +320,10 @@ impl LocatorReviser<'_> {
             Locator(head.map(|head| LocatorPart::Selector(head.into())).into_iter().collect())
                 .join(parts)
         });
-        let own_css = self.element_css(id, is_kind);
+        let own_css = self.element_css(self.elements[0], is_kind);
         let in_place = own_css
             .iter()
-            .filter(|_| step.syntax == StepSyntax::Css && step.combinator != Combinator::Other)
+            .filter(|_| is_plain_css(step))
             .map(|css| self.replace_step_css(step, css));
         let joined = |tail: String, is_css: bool| match (head, scope) {
             (Some(head), Some(scope)) if is_css && scope.syntax == StepSyntax::Css => {
@@ -379,7 +363,7 @@ impl LocatorReviser<'_> {
                     .map(|spelled| joined(spelled, false)),
             );
         let all = as_calls.chain(strings.map(|selector| LocatorPart::Selector(selector).into()));
-        all.map(|parts| LocatorRevision::new(step.parts.start, parts)).collect()
+        all.map(revision).collect()
     }
 
     /// Replacements for a step that matches a container.
@@ -422,27 +406,59 @@ impl LocatorReviser<'_> {
     /// Locator parts that match an element by its role, test id or CSS, not by the data in it.
     fn structural_parts(&self, id: NodeId) -> Vec<LocatorPart> {
         let node = &self.case.fingerprinter.page[id];
-        let test_id = node
-            .attribute(self.case.fingerprinter.test_id_attribute)
-            .filter(|value| self.is_stable(value));
         let name = text::readable(&node.name);
         let is_region = roles::is_region(&node.role);
-        let named = (is_region && !name.is_empty() && volatile::tokens(&name).is_empty())
-            .then(|| LocatorPart::role(&node.role, Some(TextMatch::Loose(name))));
-        let bare =
-            (is_region || roles::is_item(&node.role)).then(|| LocatorPart::role(&node.role, None));
-        let all = named
-            .into_iter()
-            .chain(test_id.map(|value| LocatorPart::TestId(TextMatch::Exact(value.into()))));
-        all.chain(
-            self.container_css(id)
-                .into_iter()
-                .take(1)
-                .filter(|css| css.starts_with('#'))
-                .map(LocatorPart::Selector),
-        )
-        .chain(bare)
-        .chain(self.container_css(id).into_iter().map(LocatorPart::Selector))
-        .collect()
+        let css = self.container_css(id);
+        let mut parts = Vec::new();
+        if is_region && !name.is_empty() && volatile::tokens(&name).is_empty() {
+            parts.push(LocatorPart::role(&node.role, Some(TextMatch::Loose(name))));
+        }
+        for value in node.test_ids(self.case.fingerprinter.test_id_attribute) {
+            if self.is_stable(value) {
+                parts.push(LocatorPart::TestId(TextMatch::Exact(value.into())));
+            }
+        }
+        parts.extend(
+            css.first().filter(|css| css.starts_with('#')).cloned().map(LocatorPart::Selector),
+        );
+        if is_region || roles::is_item(&node.role) {
+            parts.push(LocatorPart::role(&node.role, None));
+        }
+        parts.extend(css.into_iter().map(LocatorPart::Selector));
+        parts
     }
+}
+
+fn change_cost(change: &ConstraintChange) -> usize {
+    if change.is_rewrite {
+        return cost::CHANGE;
+    }
+    let attributes =
+        change.dropped.iter().filter(|each| matches!(each, Constraint::Attribute { .. }));
+    cost::CHANGE
+        + cost::DROPPED_ATTRIBUTE * attributes.count()
+        + cost::DROP * (1 + usize::from(change.drops_step))
+}
+
+fn has_weak_scope(revision: &LocatorRevision) -> bool {
+    let [LocatorPart::Role { role, name: None, .. }, _] = &revision.parts[..] else { return false };
+    matches!(&**role, "list" | "group" | "table")
+}
+
+fn to_exact(text: &TextMatch) -> TextMatch {
+    text.literal().map_or(text.clone(), |literal| TextMatch::Exact(literal.into()))
+}
+
+fn is_plain_css(step: &LocatorStep) -> bool {
+    step.syntax == StepSyntax::Css && step.combinator != Combinator::Other
+}
+
+/// `part`, scoped to a container's CSS.
+fn in_container(css: String, part: &LocatorPart) -> Locator {
+    let LocatorPart::Selector(old) = part else {
+        return Locator(vec![LocatorPart::Selector(css), part.clone()]);
+    };
+    let is_css = Locator::from(part.clone()).steps().iter().all(is_plain_css);
+    let separator = if is_css { " " } else { " >> " };
+    LocatorPart::Selector(format!("{css}{separator}{old}")).into()
 }

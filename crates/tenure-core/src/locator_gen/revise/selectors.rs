@@ -1,9 +1,7 @@
 //! Builds revisions as selector strings, for constants and for `page.click('css')`.
 
-use std::ops::Range;
-
 use super::LocatorReviser;
-use crate::dom::{NodeId, roles};
+use crate::dom::{self, NodeId, roles};
 use crate::locator::Locator;
 use crate::locator::css::{attribute, string};
 use crate::locator::structure::{Combinator, Constraint, LocatorStep, SelectorAtom};
@@ -26,10 +24,10 @@ impl LocatorReviser<'_> {
             .max()
             .filter(|end| *end > 0)
             .unwrap_or(step.span.end);
-        let Range { start, .. } = if step.combinator == Combinator::Child {
-            step.combinator_span.clone()
+        let start = if step.combinator == Combinator::Child {
+            step.combinator_span.start
         } else {
-            step.span.clone()
+            step.span.start
         };
         let space = if start < step.span.start && start > 0 { " " } else { "" };
         format!("{}{space}{css}{kept}{}", &selector[..start], &selector[end..])
@@ -56,7 +54,9 @@ impl LocatorReviser<'_> {
             .iter()
             .filter(|(name, value)| name.starts_with("data-") && has_parameter(value))
             .map(|(name, _)| name.as_str());
-        let names = [self.case.fingerprinter.test_id_attribute, "id"].into_iter().chain(keyed);
+        let names = dom::test_id_names(self.case.fingerprinter.test_id_attribute)
+            .chain(["id"])
+            .chain(keyed);
         let marked = names.filter_map(|name| {
             Some(attribute(name, node.attribute(name).filter(|value| self.is_stable(value))?))
         });

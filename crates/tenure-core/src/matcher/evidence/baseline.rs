@@ -6,6 +6,7 @@ use crate::matcher::baseline_entry::BaselineEntry;
 use crate::matcher::candidate::Candidate;
 use crate::matcher::intent::ActionKind;
 use crate::matcher::words::Words;
+use crate::text::lexicon::COLOR_CLASS;
 use crate::text::pattern;
 
 impl Candidate<'_> {
@@ -58,7 +59,9 @@ impl Candidate<'_> {
         let tells = |mark: &&String| match split_attribute(mark).0 {
             "submits" | "options" => true,
             "to" => false,
-            "class" if pattern!("^(bg|text|border)-").is_match(split_attribute(mark).1) => false,
+            "class" if pattern!(&format!("^{COLOR_CLASS}")).is_match(split_attribute(mark).1) => {
+                false
+            }
             "role" => is_related,
             "type" => matches!(split_attribute(mark).1, "password" | "email" | "search" | "file"),
             _ => {

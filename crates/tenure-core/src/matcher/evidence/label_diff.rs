@@ -1,7 +1,7 @@
 //! Checks that every word removed from or added to a label has an explanation. Shared words are
 //! never enough, because a lookalike shares words too.
 
-use crate::dom::NodeId;
+use crate::dom::{self, NodeId};
 use crate::matcher::candidate::Candidate;
 use crate::matcher::intent::text_match_words;
 use crate::matcher::normalized_label::{NormalizedLabel, Term};
@@ -101,20 +101,17 @@ impl Candidate<'_> {
         // A replaced word is not explained just because both words are somewhere on the page.
         let adds_nothing = change.added.is_empty()
             || change.removed.is_empty() && change.added.iter().all(is_harmless);
-        match () {
-            () if keeps_all && adds_nothing => {
-                Some("its label differs only by words that the context implies")
-            }
-            () if !self.is_input() => None,
-            () if keeps_all && names.iter().any(|name| name.is_subset_of(change.expected)) => {
-                Some("its name or placeholder still has the expected words")
-            }
-            () if keeps_all && self.has_lost_placeholder(change.expected) => {
-                Some("its placeholder is gone, and its label means the same")
-            }
-            () => self
-                .keeps_distinguishing_word(change)
-                .then_some("it is the only field whose label keeps a word of the old one"),
+        if keeps_all && adds_nothing {
+            Some("its label differs only by words that the context implies")
+        } else if !self.is_input() {
+            None
+        } else if keeps_all && names.iter().any(|name| name.is_subset_of(change.expected)) {
+            Some("its name or placeholder still has the expected words")
+        } else if keeps_all && self.has_lost_placeholder(change.expected) {
+            Some("its placeholder is gone, and its label means the same")
+        } else {
+            self.keeps_distinguishing_word(change)
+                .then_some("it is the only field whose label keeps a word of the old one")
         }
     }
 
@@ -168,7 +165,8 @@ impl Candidate<'_> {
 
     fn identifiers(&self, id: NodeId) -> impl Iterator<Item = Words> {
         let fingerprinter = self.case.fingerprinter;
-        let attributes = ["id", "name", fingerprinter.test_id_attribute].into_iter();
+        let attributes =
+            ["id", "name"].into_iter().chain(dom::test_id_names(fingerprinter.test_id_attribute));
         attributes
             .filter_map(move |name| fingerprinter.page[id].attribute(name))
             .map(Words::from_identifier)

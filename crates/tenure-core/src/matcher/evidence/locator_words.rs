@@ -9,6 +9,7 @@ use crate::matcher::candidate::Candidate;
 use crate::matcher::intent::{ActionKind, ElementFamily, constraint_words, text_match_words};
 use crate::matcher::similarity::TextMode;
 use crate::matcher::words::Words;
+use crate::text::lexicon::{ACCOUNT, TOGGLE};
 use crate::text::{pattern, quoted};
 
 impl Candidate<'_> {
@@ -197,11 +198,7 @@ impl Candidate<'_> {
         let is_for_one = |node: &Node| node.attribute("type") == Some("email");
         let is_sole = is_for_one(self.node())
             && page.nodes.iter().filter(|node| is_for_one(node)).count() == 1;
-        let is_plain = |words: Words| {
-            words.significant().all(|word| {
-                matches!(word, "email" | "mail" | "user" | "username" | "signin" | "account")
-            })
-        };
+        let is_plain = |words: Words| words.significant().all(|word| ACCOUNT.contains(word));
         let is_meant = intent.action_kind == ActionKind::Fill
             && is_address
             && is_plain(intent.subject_words())
@@ -251,13 +248,8 @@ impl Candidate<'_> {
                     && page[id].attribute("aria-haspopup").is_none()
         };
         let words = intent.subject_words();
-        let is_toggle = words.is_significant()
-            && words.significant().all(|word| {
-                matches!(
-                    word,
-                    "toggle" | "collapse" | "expand" | "expander" | "accordion" | "toggler"
-                )
-            });
+        let is_toggle =
+            words.is_significant() && words.significant().all(|word| TOGGLE.contains(word));
         if !is_toggle || !discloses(self.id) || intent.action_kind != ActionKind::Click {
             return None;
         }

@@ -7,6 +7,7 @@ use crate::matcher::intent::{ActionKind, ElementFamily, constraint_words, text_m
 use crate::matcher::relax::{ConstraintChange, Relaxation};
 use crate::matcher::similarity::TextMode;
 use crate::matcher::words::Words;
+use crate::text::lexicon::{DIALOG, POPUP};
 
 impl Candidate<'_> {
     /// Evidence if every dropped constraint was meaningless, or still holds in another form.
@@ -85,9 +86,7 @@ impl Candidate<'_> {
         let intent = self.case.intent;
         let keeps_identifier = intent.subject().constraints().any(|each| match each {
             Constraint::Attribute { attribute, value } => {
-                attribute != "class"
-                    && attribute != "type"
-                    && self.node().attribute(attribute) == Some(value)
+                attribute != "class" && attribute != "type" && self.has_attribute(attribute, value)
             }
             _ => false,
         });
@@ -183,9 +182,7 @@ impl Candidate<'_> {
     ) -> bool {
         let (intent, page) = (self.case.intent, self.case.fingerprinter.page);
         let is_overlay = |words: &Words| {
-            ["dialog", "alertdialog", "modal", "popup", "popover", "drawer"]
-                .iter()
-                .any(|word| words.contains(word))
+            [DIALOG.entries(), POPUP.entries()].concat().iter().any(|word| words.contains(word))
         };
         let words = match asks {
             Constraint::Tag(kind) | Constraint::Role(kind) => Words::from_text(kind),
@@ -218,14 +215,19 @@ impl Candidate<'_> {
             return true;
         }
         // The scope is gone entirely. A similar container must not have replaced it.
+        let fingerprinter = self.case.fingerprinter;
+        let is_naming =
+            matches!(&**attribute, "id" | "class") || fingerprinter.is_test_id(attribute);
         let is_sibling = |above: usize| {
-            let others = page[above].attribute(attribute).unwrap_or_default().split_whitespace();
-            others.filter(|other| other != value).any(|other| {
-                !matches!(&**attribute, "id" | "class" | "data-testid")
-                    || words.overlaps(&Words::from_identifier(other))
-            })
+            let others = fingerprinter
+                .attribute_values(above, attribute)
+                .into_iter()
+                .flat_map(str::split_whitespace);
+            others
+                .filter(|other| other != value)
+                .any(|other| !is_naming || words.overlaps(&Words::from_identifier(other)))
         };
-        let is_name = matches!(&**attribute, "id" | "class" | "data-testid") && !words.has_number();
+        let is_name = is_naming && !words.has_number();
         if let Some(baseline_entry) = self.case.baseline_entry {
             let is_placed = self.has_same_context(&baseline_entry.element);
             let has_sibling = || page.ancestors(self.id).any(is_sibling);

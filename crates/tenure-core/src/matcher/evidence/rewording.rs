@@ -2,7 +2,6 @@
 
 use super::label_diff::LabelDiff;
 use super::{Evidence, EvidenceKind, some_evidence};
-use crate::dom::NodeId;
 use crate::locator::structure::Constraint;
 use crate::matcher::candidate::Candidate;
 use crate::matcher::intent::{ElementFamily, text_match_words};
@@ -81,10 +80,7 @@ impl Candidate<'_> {
 
     /// Footer forms and menu links are on every page, and share words with many removed elements.
     fn is_site_wide(&self) -> bool {
-        let page = self.case.fingerprinter.page;
-        let is_aside =
-            |above: NodeId| matches!(&*page[above].role, "contentinfo" | "complementary");
-        page.ancestors(self.id).any(is_aside)
+        self.case.fingerprinter.page.is_inside(self.id, &["contentinfo", "complementary"])
             || self.features.role == "link"
                 && self.case.intent.role().is_none()
                 && self.is_in_page_chrome()

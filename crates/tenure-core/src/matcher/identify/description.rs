@@ -2,15 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{context_texts, enclosing_item, unique_best, word_set};
+use super::{all_best, context_texts, enclosing_item, only, word_set};
 use crate::dom::{NodeId, Snapshot, roles};
 use crate::text;
-
-/// Words of a description that name a kind of element or a place, and no particular one.
-const FILLER_WORDS: [&str; 20] = [
-    "a", "the", "of", "for", "in", "on", "to", "at", "button", "link", "field", "input", "box",
-    "checkbox", "textbox", "dropdown", "icon", "row", "item", "menu",
-];
+use crate::text::lexicon::{ARTICLE, CONNECTIVE, ELEMENT_KIND};
 
 /// The one element in `among` that matches a description such as "Add link in the Groups row". The
 /// description must contain every word of the element's name, so "Save" never finds "Save and
@@ -27,33 +22,33 @@ pub fn by_description(page: &Snapshot, among: &[NodeId], description: &str) -> O
         .copied()
         .filter(|id| !name(*id).is_empty() && name(*id).iter().all(is_said))
         .collect();
-    let row = |id: NodeId| page.ancestors(id).find(|above| roles::is_item(&page[*above].role));
     let explained = |id: NodeId| {
         let alikes: Vec<NodeId> = named.iter().copied().filter(|n| name(*n) == name(id)).collect();
         let item = if alikes.len() > 1 {
             enclosing_item(page, id, &alikes)
         } else {
-            row(id).unwrap_or(id)
+            page.row(id).unwrap_or(id)
         };
         let mut words = word_set(&context_texts(page, id, item));
         words.extend(name(id));
         words.into_iter().filter(is_said).collect::<BTreeSet<String>>()
     };
-    let found = unique_best(&named, |id| {
+    let found = only(all_best(&named, |id| {
         let leads =
             name(id).iter().any(|word| description.to_lowercase().starts_with(word.as_str()));
         (said.contains(&page[id].role), explained(id).iter().map(String::len).sum::<usize>(), leads)
-    })?;
+    }))?;
 
     // Unmatched words may show that the description means another element: "for Milk" when the only
     // "Delete" belongs to Eggs, or "Add to cart" when there is a link named "Cart".
     let accounted = explained(found);
     let is_left = |word: &&String| {
-        !FILLER_WORDS.contains(&word.as_str())
+        !CONNECTIVE.contains(word)
+            && !ELEMENT_KIND.contains(word)
             && !accounted.iter().any(|own| word.contains(own.as_str()))
     };
     let left: BTreeSet<String> = said.iter().filter(is_left).cloned().collect();
-    let is_other_row = row(found).is_some_and(|row| page.words(row) != page.words(found))
+    let is_other_row = page.row(found).is_some_and(|row| page.words(row) != page.words(found))
         && accounted == name(found);
     let fits_better =
         |other: &NodeId| name(*other).is_superset(&name(found)) && !name(*other).is_disjoint(&left);
@@ -64,10 +59,10 @@ pub fn by_description(page: &Snapshot, among: &[NodeId], description: &str) -> O
 pub fn name_from_description(description: &str) -> String {
     let mut words: Vec<&str> = description
         .split_whitespace()
-        .skip_while(|word| word.eq_ignore_ascii_case("the"))
+        .skip_while(|word| ARTICLE.contains(&word.to_lowercase()))
         .collect();
     while words.len() > 1
-        && words.pop_if(|word| FILLER_WORDS[8..].contains(&&*word.to_lowercase())).is_some()
+        && words.pop_if(|word| ELEMENT_KIND.contains(&word.to_lowercase())).is_some()
     {}
     words.join(" ").trim_matches(['"', '\'']).to_owned()
 }
@@ -80,7 +75,7 @@ pub fn by_caption(page: &Snapshot, role: Option<&str>, name: &str) -> Option<Nod
             && page.label(*id).is_empty()
             && text::words(&name_or_caption(page, *id)) == text::words(name)
     };
-    unique_best(&page.ids().filter(fits).collect::<Vec<_>>(), |_| ())
+    only(page.ids().filter(fits))
 }
 
 fn name_or_caption(page: &Snapshot, id: NodeId) -> String {

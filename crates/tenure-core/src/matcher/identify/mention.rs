@@ -1,11 +1,16 @@
 //! Finds the elements that a sentence of a spec mentions. A name must match the element's whole
 //! name, so "Delete" never finds "Delete account".
 
+use std::cmp::Reverse;
+
+use super::{all_best, innermost};
 use crate::dom::{GENERIC, NodeId, Snapshot, roles};
 use crate::flow::ElementAction;
 use crate::locator::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
 use crate::locator::{GetBy, LocatorPart, TextMatch};
+use crate::matcher::attributes::is_submit_button;
 use crate::secrets::is_username_label;
+use crate::text::lexicon::{ARTICLE, BARE_FIELD_NOTE, FIELD_NOTE, SEARCH};
 use crate::text::{self, pattern};
 
 /// A longer name is a help text or a whole card, and is matched by its prefix.
@@ -48,10 +53,8 @@ impl MentionResolver<'_> {
     pub fn find(&self, reference: &ElementMention, purpose: MentionAction) -> Vec<NodeId> {
         let all: Vec<NodeId> = self.page.ids().collect();
         if !reference.words.contains(['"', '「']) && reference.subject().kind != MentionKind::Any {
-            let whole = ElementMention::new(
-                MentionKind::Any,
-                Some(&pattern!("(?i)^the ").replace(&reference.words, "")),
-            );
+            let name = pattern!(&format!("(?i)^{ARTICLE} ")).replace(&reference.words, "");
+            let whole = ElementMention::new(MentionKind::Any, Some(&name));
             let mut found = self.best_matches(&all, whole.subject(), purpose, false);
             found.retain(|id| roles::is_control(&self.page[*id].role));
             if !found.is_empty() {
@@ -124,16 +127,12 @@ impl MentionResolver<'_> {
             Some(((kind, name, filters.sum::<Option<u8>>()?), *id))
         };
         let ranked: Vec<(MatchRank, NodeId)> = ids.iter().filter_map(rank).collect();
-        let best = ranked.iter().map(|each| each.0).min();
-        let fit: Vec<NodeId> =
-            ranked.into_iter().filter(|each| Some(each.0) == best).map(|each| each.1).collect();
-        // A wrapper has the same text as its content.
-        let is_wrapper = |index: usize| {
-            fit.get(index + 1).is_some_and(|next| self.page.subtree(fit[index]).contains(next))
-        };
-        let is_told_by_text = segment.name.is_some() || !segment.filters.is_empty();
-        let inner = (0..fit.len()).filter(|index| !(is_told_by_text && is_wrapper(*index)));
-        let mut found = inner.map(|index| fit[index]);
+        let mut found: Vec<NodeId> =
+            all_best(&ranked, |each| Reverse(each.0)).iter().map(|each| each.1).collect();
+        if segment.name.is_some() || !segment.filters.is_empty() {
+            found = innermost(self.page, &found);
+        }
+        let mut found = found.into_iter();
         match segment.position {
             None => found.collect(),
             Some(..0) => found.next_back().into_iter().collect(),
@@ -208,8 +207,8 @@ impl MentionResolver<'_> {
             MentionKind::Account => rank(role == "textbox" && is_username_label(&node.name), false),
             MentionKind::Search => {
                 let names = [&*node.name, node.attribute("name").unwrap_or_default()].join(" ");
-                let says_so = pattern!(r"(?i)search|検索|\bq$").is_match(&names)
-                    || self.page.ancestors(id).any(|above| self.page[above].role == "search");
+                let says_so = pattern!(&format!("(?i){SEARCH}")).is_match(&names)
+                    || self.page.is_inside(id, &["search"]);
                 rank(
                     role == "searchbox" || matches!(role, "textbox" | "combobox") && says_so,
                     false,
@@ -217,8 +216,7 @@ impl MentionResolver<'_> {
             }
             MentionKind::Submit => {
                 let in_form = || self.page.ancestors(id).any(|up| self.page[up].tag == "form");
-                let kind = node.attribute("type").or((node.tag == "button").then_some("submit"));
-                rank(kind == Some("submit") && in_form(), false)
+                rank(is_submit_button(node) && in_form(), false)
             }
             MentionKind::Message => rank(matches!(role, "alert" | "status"), has_name),
             // A menu or a section is opened by the control that has its name.
@@ -258,7 +256,10 @@ impl MentionResolver<'_> {
             None => return Some(0),
             Some(MentionName::Selector(_)) => return None,
             Some(MentionName::TestId(sought)) => {
-                return (node.attribute(self.test_id_attribute) == sought.literal()).then_some(0);
+                return node
+                    .test_ids(self.test_id_attribute)
+                    .any(|id| Some(id) == sought.literal())
+                    .then_some(0);
             }
             Some(MentionName::By(by, sought)) => (
                 sought,
@@ -288,11 +289,9 @@ impl MentionResolver<'_> {
         };
         let own = names.iter().filter_map(|name| name_match_rank(name, sought)).min();
         // A row, a card or a form is identified by a text inside it.
+        let has_kind = !matches!(segment.kind, MentionKind::Any | MentionKind::Text);
         let is_container = roles::is_item(&node.role) && node.role != "option"
-            || matches!(&*node.role, "dialog" | "alertdialog")
-                && segment.kind != MentionKind::Any
-                && segment.kind != MentionKind::Text
-            || is_scope && segment.kind != MentionKind::Any && segment.kind != MentionKind::Text;
+            || has_kind && (is_scope || matches!(&*node.role, "dialog" | "alertdialog"));
         own.or_else(|| Some(3 + self.contained_text_rank(id, sought).filter(|_| is_container)?))
     }
 
@@ -354,15 +353,18 @@ pub(super) fn name_match_rank(name: &str, sought: &TextMatch) -> Option<u8> {
             words.flat_map(str::chars).flat_map(char::to_lowercase).filter(is_kept).collect();
         kept.trim_end_matches('.').to_owned()
     };
-    let (own, wanted) = (plain(&name), plain(sought));
-    let aside = pattern!(r"(?i)\s*([(\[（](\d+\+?|required|optional|必須|任意)[)\]）]|必須)$");
-    match () {
-        () if name == text::readable(sought) => (!name.is_empty()).then_some(0),
-        () if wanted.is_empty() => None,
-        () if own == wanted => Some(1),
-        () if name.chars().count() > LONG_NAME && own.starts_with(&wanted) => Some(2),
-        () => (plain(&aside.replace(&name, "")) == wanted).then_some(2),
+    if name == text::readable(sought) {
+        return (!name.is_empty()).then_some(0);
     }
+    let own = plain(&name);
+    let wanted = Some(plain(sought)).filter(|wanted| !wanted.is_empty())?;
+    if own == wanted {
+        return Some(1);
+    }
+    let note =
+        pattern!(&format!(r"(?i)\s*([(\[（](\d+\+?|{FIELD_NOTE})[)\]）]|{BARE_FIELD_NOTE})$"));
+    let is_long = name.chars().count() > LONG_NAME;
+    (is_long && own.starts_with(&wanted) || plain(&note.replace(&name, "")) == wanted).then_some(2)
 }
 
 #[cfg(test)]

@@ -58,14 +58,21 @@ fn word_set(texts: &[&str]) -> BTreeSet<String> {
     texts.iter().flat_map(|part| text::words(part)).collect()
 }
 
-/// The one item with the highest score, if there is only one.
-fn unique_best<T: Copy, S: PartialOrd>(items: &[T], score: impl Fn(T) -> S) -> Option<T> {
-    match all_best(items, score)[..] {
-        [only] => Some(only),
-        _ => None,
-    }
+/// The item, if there is exactly one.
+pub(super) fn only<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut items = items.into_iter();
+    items.next().filter(|_| items.next().is_none())
 }
 
+/// Drops the wrappers, which have the same text as their content. `ids` are in document order.
+fn innermost(page: &Snapshot, ids: &[NodeId]) -> Vec<NodeId> {
+    let wraps_next = |index: usize| {
+        ids.get(index + 1).is_some_and(|next| page.subtree(ids[index]).contains(next))
+    };
+    (0..ids.len()).filter(|index| !wraps_next(*index)).map(|index| ids[index]).collect()
+}
+
+/// The items with the highest score.
 fn all_best<T: Copy, S: PartialOrd>(items: &[T], score: impl Fn(T) -> S) -> Vec<T> {
     let scores: Vec<S> = items.iter().map(|item| score(*item)).collect();
     let top = scores.iter().reduce(|top, next| if next > top { next } else { top });

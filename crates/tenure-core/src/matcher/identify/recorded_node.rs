@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{Identification, all_best, context_texts, enclosing_item, unique_best, word_set};
+use super::{Identification, all_best, context_texts, enclosing_item, innermost, only, word_set};
 use crate::dom::{GENERIC, NodeId, Snapshot, roles};
+use crate::matcher::words::dice_coefficient;
 use crate::text::{self, volatile};
 
 pub fn by_recorded_node(recorded: &Snapshot, target: NodeId, live: &Snapshot) -> Identification {
@@ -19,10 +20,10 @@ pub fn by_recorded_node(recorded: &Snapshot, target: NodeId, live: &Snapshot) ->
     }
     match (&twins[..], &candidates[..]) {
         (_, []) => Identification::Missing,
-        ([] | [_], [only]) if is_different_row(recorded, target, live, *only) => {
+        ([] | [_], [found]) if is_different_row(recorded, target, live, *found) => {
             Identification::Missing
         }
-        ([] | [_], [only]) => Identification::Unique(*only),
+        ([] | [_], [found]) => Identification::Unique(*found),
         _ => {
             // A wrapper and its content count as the same element.
             let inner = twins.iter().find(|twin| recorded.subtree(target).contains(twin));
@@ -52,10 +53,7 @@ fn find_by_label(page: &Snapshot, role: &str, label: &str, key: fn(&str) -> Stri
     };
     let found: Vec<NodeId> =
         page.ids().filter(|id| page[*id].role == role && reads_so(*id)).collect();
-    let wraps_next = |index: usize| {
-        found.get(index + 1).is_some_and(|next| page.subtree(found[index]).contains(next))
-    };
-    (0..found.len()).filter(|index| !wraps_next(*index)).map(|index| found[index]).collect()
+    innermost(page, &found)
 }
 
 /// The text in a node and the names of its childless elements, as a recording shows them.
@@ -67,7 +65,7 @@ fn leaf_text(page: &Snapshot, id: NodeId) -> String {
 /// The only "Delete" on the page is still the wrong one if its row is about something else.
 fn is_different_row(recorded: &Snapshot, target: NodeId, live: &Snapshot, found: NodeId) -> bool {
     let row_words = |page: &Snapshot, id: NodeId| -> BTreeSet<String> {
-        let row = page.ancestors(id).find(|above| roles::is_item(&page[*above].role));
+        let row = page.row(id);
         let is_button = |inner: NodeId| {
             page.self_and_ancestors(inner).take(3).any(|n| page[n].role == "button")
         };
@@ -90,12 +88,9 @@ fn by_context(
     live: &Snapshot,
     candidates: &[NodeId],
 ) -> Identification {
-    let item = |id: NodeId| {
-        let row = recorded.ancestors(id).find(|above| roles::is_item(&recorded[*above].role));
-        match twins {
-            [] | [_] => row.or(recorded.parent(id)).unwrap_or(id),
-            _ => enclosing_item(recorded, id, twins),
-        }
+    let item = |id: NodeId| match twins {
+        [] | [_] => recorded.row(id).or(recorded.parent(id)).unwrap_or(id),
+        _ => enclosing_item(recorded, id, twins),
     };
     let then = |id: NodeId| context_texts(recorded, id, item(id));
     let now = |id: NodeId| {
@@ -115,14 +110,16 @@ fn by_context(
     // A candidate that is more similar to one of the target's neighbours is that neighbour.
     left.retain(|id| {
         let words = now(*id);
-        rivals.iter().all(|rival| jaccard(&words, rival) <= jaccard(&words, &own_words))
+        rivals
+            .iter()
+            .all(|rival| dice_coefficient(&words, rival) <= dice_coefficient(&words, &own_words))
     });
-    let left = all_best(&left, |id| jaccard(&now(id), &own_words));
+    let left = all_best(&left, |id| dice_coefficient(&now(id), &own_words));
     let href = recorded[target].attribute("href");
     let is_distinct = !rivals.contains(&own_words);
-    match unique_best(&left, |id| href.is_some() && live[id].attribute("href") == href) {
+    match only(all_best(&left, |id| href.is_some() && live[id].attribute("href") == href)) {
         _ if left.is_empty() => Identification::Missing,
-        Some(only) if is_distinct || left.len() > 1 => Identification::Unique(only),
+        Some(found) if is_distinct || left.len() > 1 => Identification::Unique(found),
         _ => {
             let equals = twins.iter().filter(|twin| word_set(&then(**twin)) == own_words);
             let equals: Vec<NodeId> = equals.copied().collect();
@@ -150,11 +147,6 @@ fn distinguishing_words(own: &[&str], rivals: &[BTreeSet<String>]) -> BTreeSet<S
         }
     }
     key
-}
-
-fn jaccard(left: &BTreeSet<String>, right: &BTreeSet<String>) -> f64 {
-    let shared = left.intersection(right).count();
-    shared as f64 / (left.len() + right.len() - shared).max(1) as f64
 }
 
 #[cfg(test)]

@@ -1,18 +1,18 @@
 //! Finds an element from its recorded selectors and name, when a recording has no snapshot.
 
-use super::by_description;
+use super::{by_description, only};
 use crate::dom::{NodeId, Snapshot, roles};
 use crate::flow::RecordedSelectors;
 use crate::locator::Locator;
-use crate::locator::structure::{Constraint, StepSyntax};
-use crate::text;
+use crate::locator::structure::{LocatorStep, StepSyntax};
+use crate::text::lexicon::CONFIRMING;
+use crate::text::risk::Risk;
+use crate::text::{self, pattern};
 
 /// Whether the locator is a DOM path or a bare tag, which matches whatever is in that position now.
 fn is_positional(locator: &Locator) -> bool {
     let steps = locator.steps();
-    let is_placed =
-        steps.iter().any(|step| step.constraints().any(|asks| *asks == Constraint::Position));
-    is_placed
+    steps.iter().any(LocatorStep::has_position)
         || steps.last().is_none_or(|last| {
             !last.is_named() || last.syntax == StepSyntax::XPath && steps.len() > 1
         })
@@ -27,38 +27,29 @@ pub fn by_recorded_selectors(
     found: &[Vec<NodeId>],
     suitable: &[NodeId],
 ) -> Option<NodeId> {
-    let sole = |ids: Vec<NodeId>| if let [only] = ids[..] { Some(only) } else { None };
-    let each = || {
-        witnesses
-            .locators
-            .iter()
-            .zip(found)
-            .filter_map(|(locator, found)| Some((locator, sole(found.clone())?)))
-    };
-    let lasting = || each().filter(|(locator, _)| !is_positional(locator)).map(|each| each.1);
+    let pairs = witnesses.locators.iter().zip(found);
+    let unique = pairs.filter_map(|(locator, found)| Some((locator, *only(found)?)));
+    let mut stable =
+        unique.clone().filter(|(locator, _)| !is_positional(locator)).map(|each| each.1);
+    let mut unique = unique.map(|each| each.1);
     let own_words = |id: NodeId| text::words(&page.label(id));
     let Some(name) = &witnesses.name else {
         let described = || by_description(page, suitable, description?);
-        let is_contradicted = |id: &NodeId| {
-            description.is_some_and(|said| own_words(*id).is_disjoint(&text::words(said)))
+        if let Some(id) = stable.next() {
+            return Some(id);
+        }
+        let Some(placed) = unique.next() else { return described() };
+        let Some(said) = description else { return Some(placed) };
+        if !own_words(placed).is_disjoint(&text::words(said)) {
+            return Some(placed);
+        }
+        // The model's words may differ from the page's, but would mention a risky action.
+        let is_safe = Risk::of(&page.label(placed)) < Risk::MayPay
+            || pattern!(&format!("(?i){CONFIRMING}")).is_match(said);
+        return match described() {
+            Some(id) if page.subtree(id).contains(&placed) => Some(placed),
+            other => other.or(is_safe.then_some(placed)),
         };
-        return lasting().next().or_else(|| match each().next() {
-            Some((_, placed))
-                if is_contradicted(&placed)
-                    && !page.self_and_ancestors(placed).any(|id| Some(id) == described()) =>
-            {
-                // The model's words may differ from the page's, but would mention a risky action.
-                described().or(Some(placed).filter(|id| {
-                    !crate::text::pattern!(r"(?i)\b(delete|remove|pay|buy|purchase)\b|削除|購入")
-                        .is_match(&page.label(*id))
-                        || description.is_some_and(|said| {
-                            crate::text::pattern!("(?i)confirm|submit|yes").is_match(said)
-                        })
-                }))
-            }
-            Some((_, placed)) => Some(placed),
-            None => described(),
-        });
     };
     let folded = |text: &str| text::readable(text).to_lowercase();
     let is_named = |id: &NodeId| {
@@ -72,20 +63,12 @@ pub fn by_recorded_selectors(
                 && (own.is_subset(&recorded) || recorded.is_subset(&own))
     };
     let has_role = |id: &NodeId| witnesses.role.as_ref().is_none_or(|role| page[*id].role == *role);
-    let by_name = || {
-        sole(
-            suitable
-                .iter()
-                .copied()
-                .filter(|id| has_role(id) && folded(&page.label(*id)) == folded(name))
-                .collect(),
-        )
-    };
-    let agreed =
-        found.iter().find_map(|found| sole(found.iter().copied().filter(is_named).collect()));
-    agreed.or_else(by_name).or_else(|| lasting().find(is_alike)).or_else(|| {
-        each().map(|each| each.1).find(|id| is_alike(id) && roles::takes_input(&page[*id].role))
-    })
+    let has_name = |id: &NodeId| has_role(id) && folded(&page.label(*id)) == folded(name);
+    let agreed = found.iter().find_map(|found| only(found.iter().copied().filter(is_named)));
+    agreed
+        .or_else(|| only(suitable.iter().copied().filter(has_name)))
+        .or_else(|| stable.find(is_alike))
+        .or_else(|| unique.find(|id| is_alike(id) && roles::takes_input(&page[*id].role)))
 }
 
 #[cfg(test)]
@@ -95,7 +78,7 @@ mod tests {
     use crate::locator::LocatorPart;
 
     #[test]
-    fn a_place_that_another_element_has_taken_is_not_believed() {
+    fn a_position_that_another_element_has_taken_is_rejected() {
         let page = parse("- button \"Delete all\"\n- button \"Save\"\n- button \"Yes\"", None);
         let find = |name: Option<&str>, description, placed: NodeId| {
             let witnesses = RecordedSelectors {

@@ -2,6 +2,7 @@
 
 mod layout;
 mod rewording;
+mod test_ids;
 
 use super::{BaselineEntry, benchmark};
 use crate::dom::{Node, NodeId, Snapshot, TEXT};
