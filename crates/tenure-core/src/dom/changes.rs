@@ -134,10 +134,10 @@ mod tests {
                 status: Imported with no errors",
             None,
         );
-        let news: Vec<_> =
+        let found: Vec<_> =
             new_messages(&before, &after).into_iter().map(|m| (m.kind, m.text)).collect();
         assert_eq!(
-            news,
+            found,
             [
                 (MessageKind::Announcement, "Imported with no errors".to_owned()),
                 (MessageKind::Content, "Two items".to_owned()),

@@ -26,28 +26,28 @@ const RULES: [(PruneRule, &str); 6] = [
     (find_repeated_navigation, "the page was already open"),
 ];
 
-pub fn prune(mut moves: Vec<ExecutedStep>) -> (Vec<ExecutedStep>, Vec<DroppedStep>) {
+pub fn prune(mut steps: Vec<ExecutedStep>) -> (Vec<ExecutedStep>, Vec<DroppedStep>) {
     let mut dropped = Vec::new();
-    let next = |moves: &[ExecutedStep]| {
-        let find = |rule: PruneRule| (0..moves.len()).find_map(|start| rule(moves, start));
+    let next = |steps: &[ExecutedStep]| {
+        let find = |rule: PruneRule| (0..steps.len()).find_map(|start| rule(steps, start));
         RULES.iter().find_map(|(rule, why)| Some((find(*rule)?, *why)))
     };
-    while let Some((range, why)) = next(&moves) {
-        dropped.extend(moves.drain(range).map(|gone| gone.to_dropped(why)));
+    while let Some((range, why)) = next(&steps) {
+        dropped.extend(steps.drain(range).map(|gone| gone.to_dropped(why)));
     }
-    (moves, dropped)
+    (steps, dropped)
 }
 
 /// How many steps at the end only navigated or hovered after the run's last check.
-pub fn count_trailing_browsing(moves: &[ExecutedStep]) -> usize {
+pub fn count_trailing_browsing(steps: &[ExecutedStep]) -> usize {
     let checks = |step: &ExecutedStep| step.expectations.iter().any(Expectation::is_recorded);
     let looks = |step: &&ExecutedStep| {
         !checks(step) && (only_navigates(step) || is_hover(step) && is_inert(step))
     };
-    let count = moves.iter().rev().take_while(looks).count();
+    let count = steps.iter().rev().take_while(looks).count();
     // After a mere page load or a wait for one, the clicks that follow are the flow.
     let concludes = |step: &ExecutedStep| checks(step) && !step.effect.writes.is_empty();
-    let ends_in_check = moves[..moves.len() - count].last().is_some_and(concludes);
+    let ends_in_check = steps[..steps.len() - count].last().is_some_and(concludes);
     if ends_in_check { count } else { 0 }
 }
 
@@ -66,7 +66,7 @@ impl ExecutedStep {
 
     fn element_action(&self) -> Option<(&Locator, &ElementAction)> {
         match &self.action {
-            Action::On(target, gesture) => Some((&target.locator, gesture)),
+            Action::On(target, action) => Some((&target.locator, action)),
             _ => None,
         }
     }
@@ -101,7 +101,7 @@ fn may_have_acted(step: &ExecutedStep) -> bool {
         .any(|id| roles::takes_input(&after[id].role) && !before.has_equivalent(after, id));
     let announces = changes::new_messages(before, after)
         .iter()
-        .any(|news| news.kind == MessageKind::Announcement);
+        .any(|message| message.kind == MessageKind::Announcement);
     (says_so && !is_form) || announces
 }
 
@@ -110,34 +110,34 @@ fn has_same_text(then: &Snapshot, now: &Snapshot) -> bool {
     let is_clock = |text: &str| {
         volatile::tokens(text).iter().any(|token| token.kind == volatile::VolatileKind::Date)
     };
-    changes::new_messages(then, now).iter().all(|news| is_clock(&news.text))
+    changes::new_messages(then, now).iter().all(|message| is_clock(&message.text))
 }
 
 /// Steps that leave a page, only browse, and return by going back, by a "back" link or by URL.
-fn find_detour(moves: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
-    let home = &moves[start].effect.before.url;
-    let leaves = start > 0 && only_navigates(&moves[start]) && moves[start].effect.navigated();
-    let mut away = (start + 1..moves.len()).take_while(|index| leaves && is_inert(&moves[*index]));
-    let end = away.find(|index| moves[*index].effect.after.url == *home)?;
+fn find_detour(steps: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
+    let home = &steps[start].effect.before.url;
+    let leaves = start > 0 && only_navigates(&steps[start]) && steps[start].effect.navigated();
+    let mut away = (start + 1..steps.len()).take_while(|index| leaves && is_inert(&steps[*index]));
+    let end = away.find(|index| steps[*index].effect.after.url == *home)?;
     let says_back =
-        pattern!(&format!("(?i){}", RETURNING.whole_words())).is_match(&moves[end].element_name());
-    let returns = says_back || matches!(moves[end].action, Action::Back | Action::Goto(_));
+        pattern!(&format!("(?i){}", RETURNING.whole_words())).is_match(&steps[end].element_name());
+    let returns = says_back || matches!(steps[end].action, Action::Back | Action::Goto(_));
     // In a single-page app a field or button on the way may change state that no request shows.
-    let looks = moves[start..end].iter().all(|step| only_navigates(step) || is_hover(step));
-    let is_unchanged = || has_same_text(&moves[start].effect.before, &moves[end].effect.after);
+    let looks = steps[start..end].iter().all(|step| only_navigates(step) || is_hover(step));
+    let is_unchanged = || has_same_text(&steps[start].effect.before, &steps[end].effect.after);
     (returns && looks && is_unchanged()).then_some(start..end + 1)
 }
 
-fn find_abandoned_page(moves: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
+fn find_abandoned_page(steps: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
     let opens = |step: &ExecutedStep| matches!(step.action, Action::Goto(_));
-    let returned_to = moves[start..].iter().any(|step| step.action == Action::Back);
-    let replaced = opens(&moves[start]) && moves.get(start + 1).is_some_and(opens);
-    (replaced && is_inert(&moves[start]) && !returned_to).then_some(start..start + 1)
+    let returned_to = steps[start..].iter().any(|step| step.action == Action::Back);
+    let replaced = opens(&steps[start]) && steps.get(start + 1).is_some_and(opens);
+    (replaced && is_inert(&steps[start]) && !returned_to).then_some(start..start + 1)
 }
 
-fn find_repeated_navigation(moves: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
-    let step = &moves[start];
-    let just_arrived = moves[..start]
+fn find_repeated_navigation(steps: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
+    let step = &steps[start];
+    let just_arrived = steps[..start]
         .last()
         .is_some_and(|last| last.effect.navigated() && last.effect.writes.is_empty());
     let reopens = matches!(step.action, Action::Goto(_)) && !step.effect.navigated();
@@ -145,20 +145,19 @@ fn find_repeated_navigation(moves: &[ExecutedStep], start: usize) -> Option<Rang
 }
 
 /// A submit that brought an error, followed only by corrections and the same submit.
-fn find_rejected_submit(moves: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
-    let step = &moves[start];
-    let (locator, gesture) = step
+fn find_rejected_submit(steps: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
+    let step = &steps[start];
+    let (locator, action) = step
         .element_action()
         .filter(|(_, g)| matches!(g, ElementAction::Click(_) | ElementAction::Press(_)))?;
-    let corrects = |next: &&ExecutedStep| {
-        next.element_action().is_some_and(|(_, gesture)| gesture.sets_value())
-    };
-    let corrections = moves[start + 1..].iter().take_while(corrects).count();
-    let again = moves.get(start + 1 + corrections)?.element_action()? == (locator, gesture);
+    let corrects =
+        |next: &&ExecutedStep| next.element_action().is_some_and(|(_, action)| action.sets_value());
+    let corrections = steps[start + 1..].iter().take_while(corrects).count();
+    let again = steps.get(start + 1 + corrections)?.element_action()? == (locator, action);
     let rejected = || {
         let errors =
-            changes::new_errors(&step.effect.before, &step.effect.after, &typed_texts(moves));
-        let afterwards = changes::messages(&moves[start + 1 + corrections].effect.after);
+            changes::new_errors(&step.effect.before, &step.effect.after, &typed_texts(steps));
+        let afterwards = changes::messages(&steps[start + 1 + corrections].effect.after);
         let was_cleared =
             |error: &PageMessage| afterwards.iter().all(|later| later.text != error.text);
         step.effect.status >= 400 || errors.iter().any(was_cleared)
@@ -168,26 +167,26 @@ fn find_rejected_submit(moves: &[ExecutedStep], start: usize) -> Option<Range<us
 }
 
 /// A value that is replaced before anything could use it.
-fn find_overwritten_value(moves: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
+fn find_overwritten_value(steps: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
     let edits = |step: &ExecutedStep| {
-        step.element_action().is_some_and(|(_, gesture)| {
-            gesture.sets_value() || matches!(gesture, ElementAction::Type(_))
+        step.element_action().is_some_and(|(_, action)| {
+            action.sets_value() || matches!(action, ElementAction::Type(_))
         })
     };
-    let (field, _) = moves[start]
+    let (field, _) = steps[start]
         .element_action()
-        .filter(|_| edits(&moves[start]) && is_inert(&moves[start]))?;
-    for (index, next) in moves.iter().enumerate().skip(start + 1) {
-        let (locator, gesture) = next.element_action().filter(|_| edits(next))?;
-        if locator == field && gesture.sets_value() {
+        .filter(|_| edits(&steps[start]) && is_inert(&steps[start]))?;
+    for (index, next) in steps.iter().enumerate().skip(start + 1) {
+        let (locator, action) = next.element_action().filter(|_| edits(next))?;
+        if locator == field && action.sets_value() {
             return Some(start..start + 1);
         }
         // Fields set in between may exist only because of the first value.
         let revealed = || {
-            !changes::new_messages(&moves[start].effect.before, &moves[start].effect.after)
+            !changes::new_messages(&steps[start].effect.before, &steps[start].effect.after)
                 .is_empty()
         };
-        if !is_inert(&moves[index]) || revealed() {
+        if !is_inert(&steps[index]) || revealed() {
             return None;
         }
     }
@@ -195,11 +194,11 @@ fn find_overwritten_value(moves: &[ExecutedStep], start: usize) -> Option<Range<
 }
 
 /// A hover before a click on the same element, or a click into a field before filling it.
-fn find_implied_step(moves: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
-    let (step, next) = (&moves[start], moves.get(start + 1)?);
-    let ((first, gesture), (second, then)) = (step.element_action()?, next.element_action()?);
+fn find_implied_step(steps: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
+    let (step, next) = (&steps[start], steps.get(start + 1)?);
+    let ((first, action), (second, then)) = (step.element_action()?, next.element_action()?);
     let unchanged = || step.effect.before.has_same_nodes(&step.effect.after);
-    let implied = match (gesture, then) {
+    let implied = match (action, then) {
         (ElementAction::Hover, ElementAction::Click(_) | ElementAction::SetChecked(_)) => true,
         (ElementAction::Click(click), ElementAction::Fill(_)) => click.is_plain() && unchanged(),
         (ElementAction::Focus, ElementAction::Fill(_) | ElementAction::Press(_)) => true,

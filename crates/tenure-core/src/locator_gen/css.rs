@@ -8,11 +8,11 @@ use crate::text::lexicon::{IDENTIFYING_ATTRIBUTE, UNSTABLE_CLASS};
 use crate::text::{self, pattern, volatile};
 
 pub fn for_element(node: &Node) -> Vec<LocatorCandidate> {
-    let is_lasting = |value: &&str| {
+    let is_stable = |value: &&str| {
         !value.contains("//") && !value.split(['/', '=', '?']).any(volatile::looks_generated)
     };
     let attribute = |name: &str| {
-        let value = node.attribute(name).filter(is_lasting)?;
+        let value = node.attribute(name).filter(is_stable)?;
         Some(format!("{}[{name}={}]", node.tag, string(value)))
     };
     let selectors = id_selector(node)

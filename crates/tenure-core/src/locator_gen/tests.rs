@@ -18,7 +18,7 @@ fn names_come_before_scopes_and_test_ids_and_those_before_roles_alone() {
         "getByRole('dialog').getByRole('button')",
         "getByRole('button')",
     ]
-    .map(|code| all.iter().position(|each| each == code).expect(code));
+    .map(|code| all.iter().position(|each| each.trim_start_matches("page.") == code).expect(code));
     assert!(positions.is_sorted(), "{all:#?}");
 }
 

@@ -15,12 +15,12 @@ impl<'a> MatchContext<'a> {
         let (page, candidate) = (self.fingerprinter.page, Candidate::new(self, id));
         let is_inside = self.scope.is_empty()
             || self.scope.iter().any(|scope| page.subtree(*scope).contains(&id));
-        let old = self.baseline_entry.map_or(&*self.intent.target_code, |baseline_entry| {
-            baseline_entry.element.look.title()
-        });
+        let old = self
+            .baseline_entry
+            .map_or(&*self.intent.target_code, |entry| entry.element.look.title());
         let action = self.intent.action_kind;
         let backs_out = pattern!(&format!("(?i){BACKING_OUT}"));
-        let objection = if !action.applies_to(&page[id]) {
+        let reason = if !action.applies_to(&page[id]) {
             "it does not support that action"
         } else if page[id].unseen && !action.accepts_hidden() {
             "it is not visible"
@@ -33,7 +33,7 @@ impl<'a> MatchContext<'a> {
         } else {
             return candidate.veto_for_suggestion();
         };
-        Some(objection.to_owned())
+        Some(reason.to_owned())
     }
 
     /// The controls that have no veto, the most similar first.
@@ -71,6 +71,6 @@ impl<'a> MatchContext<'a> {
 
 /// A destructive or payment control is only allowed if the sentence asks for that kind of action.
 pub fn is_risk_requested(label: &str, sentence: &str) -> bool {
-    let hazard = Risk::of(label).irreversible();
-    hazard.is_none() || hazard == Risk::of(sentence).irreversible()
+    let risk = Risk::of(label).irreversible();
+    risk.is_none() || risk == Risk::of(sentence).irreversible()
 }

@@ -87,7 +87,7 @@ impl Fingerprinter<'_> {
     /// A name without its generated parts. A small number is assumed to be intentional.
     fn stable_name(&self, name: &str) -> Option<String> {
         let numberless = pattern!(r"[-_]\d{1,2}($|[-_])").replace_all(name, "$1");
-        if self.dynamic_values.iter().any(|blank| name.contains(blank)) {
+        if self.dynamic_values.iter().any(|value| name.contains(value)) {
             return None;
         }
         if !volatile::looks_generated(&numberless) {
@@ -116,12 +116,12 @@ impl Fingerprinter<'_> {
         let address = self
             .dynamic_values
             .iter()
-            .fold(address.to_owned(), |text, blank| text.replace(blank, "0"));
-        let lasting = |part: &regex::Captures| {
+            .fold(address.to_owned(), |text, value| text.replace(value, "0"));
+        let stable = |part: &regex::Captures| {
             let is_made = part[0].len() > 24 || volatile::looks_generated(&part[0]);
             if is_made { "0".to_owned() } else { part[0].to_owned() }
         };
-        text::truncate(&pattern!(r"[^/?&=#]+").replace_all(&address, lasting), MAX_TEXT_LENGTH)
+        text::truncate(&pattern!(r"[^/?&=#]+").replace_all(&address, stable), MAX_TEXT_LENGTH)
             .to_owned()
     }
 

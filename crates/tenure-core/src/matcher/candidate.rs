@@ -73,9 +73,9 @@ impl<'a> Candidate<'a> {
     }
 
     pub fn own_words(&self) -> Words {
-        let purpose = if self.features.role == "searchbox" { "search filter" } else { "" };
+        let function = if self.features.role == "searchbox" { "search filter" } else { "" };
         let kind =
-            Words::from_text(&format!("{} {} {purpose}", self.features.role, self.features.tag));
+            Words::from_text(&format!("{} {} {function}", self.features.role, self.features.tag));
         self.labels
             .iter()
             .cloned()

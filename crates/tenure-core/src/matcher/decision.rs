@@ -203,9 +203,9 @@ fn closest_candidate<'e>(
     weights: &Weights,
 ) -> Option<&'e ScoredCandidate<'e>> {
     let nearness = |entry: &ScoredCandidate| {
-        let has_ground = entry.evidence.is_some();
-        let bonus = if has_ground { weights.evidence_bonus } else { 0.0 };
-        (entry.score_with_layout(weights).map(|score| score + bonus), has_ground, entry.score)
+        let has_evidence = entry.evidence.is_some();
+        let bonus = if has_evidence { weights.evidence_bonus } else { 0.0 };
+        (entry.score_with_layout(weights).map(|score| score + bonus), has_evidence, entry.score)
     };
     let all = entries.iter().map(|entry| (nearness(entry), entry));
     all.max_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(std::cmp::Ordering::Equal)).map(|each| each.1)

@@ -74,8 +74,8 @@ pub struct Fingerprinter<'a> {
 impl Fingerprinter<'_> {
     pub fn stable_text(&self, raw: &str) -> String {
         let mut text = text::readable(text::truncate(raw, 4 * MAX_TEXT_LENGTH));
-        for blank in self.dynamic_values {
-            text = text.replace(blank, "…");
+        for value in self.dynamic_values {
+            text = text.replace(value, "…");
         }
         for token in volatile::tokens(&text).iter().rev() {
             if !text::contains_word(self.locator, &text[token.range.clone()]) {
@@ -224,7 +224,7 @@ impl Fingerprinter<'_> {
             .ancestors(id)
             .filter(|above| page[*above].tag != "body")
             .flat_map(|above| self.attributes(above));
-        let is_lasting = |mark: &String| {
+        let is_stable = |mark: &String| {
             mark.starts_with("role=")
                 || attribute_words(mark).states().count() == 0 && !attribute_words(mark).is_empty()
         };
@@ -240,7 +240,7 @@ impl Fingerprinter<'_> {
                     .take(MAX_NODE_DISTANCE)
                     .find(|other| self.is_word_text(*other)),
             ),
-            containers: containers.filter(is_lasting).take(MAX_CONTAINERS).collect(),
+            containers: containers.filter(is_stable).take(MAX_CONTAINERS).collect(),
         }
     }
 

@@ -26,7 +26,7 @@ impl<'a> MatchContext<'a> {
         &self,
         mut entries: Vec<ScoredCandidate<'a>>,
     ) -> Vec<ScoredCandidate<'a>> {
-        let Some((baseline_entry, layout)) = self.baseline_entry.zip(self.recorded_layout()) else {
+        let Some((baseline, layout)) = self.baseline_entry.zip(self.recorded_layout()) else {
             return entries;
         };
         let promise = |entry: &ScoredCandidate| {
@@ -34,15 +34,15 @@ impl<'a> MatchContext<'a> {
                 entry.candidate.node().bounds.map(|new| BoxSimilarity::new(layout.bounds, new));
             entry.score + box_similarity.map_or(0.0, |box_similarity| box_similarity.mean())
         };
-        let (grounded, others): (Vec<_>, Vec<_>) =
+        let (with_evidence, others): (Vec<_>, Vec<_>) =
             entries.iter_mut().partition(|entry| entry.evidence.is_some());
         let mut others: Vec<_> = others.into_iter().map(|entry| (promise(entry), entry)).collect();
         others.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for entry in
-            grounded.into_iter().chain(others.into_iter().take(SHORTLIST_SIZE).map(|each| each.1))
+        for entry in with_evidence
+            .into_iter()
+            .chain(others.into_iter().take(SHORTLIST_SIZE).map(|each| each.1))
         {
-            entry.layout_score =
-                LayoutScore::new(&baseline_entry.element, layout, &entry.candidate);
+            entry.layout_score = LayoutScore::new(&baseline.element, layout, &entry.candidate);
         }
         entries
     }
@@ -111,8 +111,8 @@ impl ScoredCandidate<'_> {
     /// would lack: the locator, an identifier, or the text next to or above it.
     pub fn is_corroborated(&self) -> bool {
         let case = self.candidate.case;
-        let Some(baseline_entry) = case.baseline_entry else { return false };
-        let (old, new) = (&baseline_entry.element, self.candidate.fingerprint());
+        let Some(baseline) = case.baseline_entry else { return false };
+        let (old, new) = (&baseline.element, self.candidate.fingerprint());
         let is_name =
             |mark: &&String| matches!(split_attribute(mark).0, "id" | "name" | "testid" | "labels");
         let is_kept = |old: &String| {
@@ -121,13 +121,13 @@ impl ScoredCandidate<'_> {
                 new == old || attribute_words(old).matches_identifier(&attribute_words(new))
             })
         };
-        let is_by_ground = match self.evidence_kind() {
+        let is_by_evidence = match self.evidence_kind() {
             Some(EvidenceKind::Relaxed | EvidenceKind::LocatorWords | EvidenceKind::Disclosure) => {
                 true
             }
             // Any number of links may lead to one address.
             Some(EvidenceKind::Identifier) => {
-                baseline_entry.distinct.iter().filter(is_name).any(is_kept)
+                baseline.distinct.iter().filter(is_name).any(is_kept)
                     || self.candidate.shares_container_with(old)
                     || self.candidate.user_confirmation().is_some()
             }
@@ -145,11 +145,11 @@ impl ScoredCandidate<'_> {
                 .iter()
                 .any(|evidence| evidence.kind == EvidenceKind::LocatorWords)
         };
-        let keeps_its_form = baseline_entry
+        let keeps_its_form = baseline
             .distinct
             .intersection(&new.look.marks)
             .any(|mark| split_attribute(mark).0 == "submits");
-        is_by_ground
+        is_by_evidence
             || is_named()
             || keeps_its_form
             || case.working_steps > 0

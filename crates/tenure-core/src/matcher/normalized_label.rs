@@ -28,7 +28,7 @@ impl NormalizedLabel {
     /// "Following" undoes "Follow".
     pub fn new(words: &Words, is_of_field: bool) -> Self {
         let words: Vec<&str> = words.iter().collect();
-        let mut gist = Self::default();
+        let mut label = Self::default();
         let mut at = 0;
         while let Some(word) = words.get(at).copied() {
             let phrase = (2..=MAX_PHRASE_LENGTH.min(words.len() - at)).rev().find_map(|length| {
@@ -36,21 +36,21 @@ impl NormalizedLabel {
             });
             let (is_first, is_last) = (at == 0, at + 1 == words.len());
             match (phrase, word) {
-                (Some((_, meaning)), _) => gist.terms.push(meaning.into()),
+                (Some((_, meaning)), _) => label.terms.push(meaning.into()),
                 // At either end they are part of the meaning: "Date to", "Turn on".
                 _ if PREPOSITION.contains(word) && !is_first && !is_last => {
-                    gist.is_directed |= word == "to";
+                    label.is_directed |= word == "to";
                 }
-                (_, "no") if is_last && !is_first => gist.terms.push(lookup_term("number")),
-                _ if word.starts_with(is_cjk) => gist.terms.extend(segment_cjk(word)),
-                _ => gist.terms.push(lookup_term(word)),
+                (_, "no") if is_last && !is_first => label.terms.push(lookup_term("number")),
+                _ if word.starts_with(is_cjk) => label.terms.extend(segment_cjk(word)),
+                _ => label.terms.push(lookup_term(word)),
             }
             at += phrase.map_or(1, |(length, _)| length);
         }
-        gist.is_directed |= gist.has_term("from");
-        gist.is_prompt = gist.terms.iter().any(|term| term.class == Some(WordClass::Prompt));
-        gist.terms.retain(|term| term.class != Some(WordClass::Filler));
-        if is_of_field { gist.normalize_for_field() } else { gist.normalize_for_button() }
+        label.is_directed |= label.has_term("from");
+        label.is_prompt = label.terms.iter().any(|term| term.class == Some(WordClass::Prompt));
+        label.terms.retain(|term| term.class != Some(WordClass::Filler));
+        if is_of_field { label.normalize_for_field() } else { label.normalize_for_button() }
     }
 
     fn normalize_for_field(mut self) -> Self {

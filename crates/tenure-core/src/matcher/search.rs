@@ -86,17 +86,17 @@ impl<'a> MatchContext<'a> {
                 continue;
             }
             let candidate = Candidate::new(self, id);
-            let evidences = candidate.collect_evidence();
-            if evidences.is_empty() && entries.contains_key(&id) {
+            let all_evidence = candidate.collect_evidence();
+            if all_evidence.is_empty() && entries.contains_key(&id) {
                 continue;
             }
-            let elements = if self.intent.is_list && !evidences.is_empty() {
+            let elements = if self.intent.is_list && !all_evidence.is_empty() {
                 self.list_members(id, &within)
             } else {
                 vec![id]
             };
             listed.extend(&elements);
-            entries.insert(id, self.score_candidate(candidate, elements, evidences));
+            entries.insert(id, self.score_candidate(candidate, elements, all_evidence));
         }
         self.with_layout_scores(entries.into_values().collect())
     }
@@ -105,11 +105,12 @@ impl<'a> MatchContext<'a> {
     pub fn disambiguate(&'a self, found: &[NodeId]) -> MatchOutcome {
         let entry = |id: &NodeId| {
             let candidate = Candidate::new(self, *id);
-            let mut evidences = candidate.collect_evidence();
+            let mut all_evidence = candidate.collect_evidence();
             if self.baseline_entry.is_none() {
-                evidences = vec![Evidence { kind: EvidenceKind::Relaxed, reason: String::new() }];
+                all_evidence =
+                    vec![Evidence { kind: EvidenceKind::Relaxed, reason: String::new() }];
             }
-            let mut entry = self.score_candidate(candidate, vec![*id], evidences);
+            let mut entry = self.score_candidate(candidate, vec![*id], all_evidence);
             entry.veto = entry
                 .veto
                 .or(self.fingerprinter.page[*id].unseen.then(|| "it is not visible".into()));
@@ -194,9 +195,9 @@ impl<'a> MatchContext<'a> {
                     others.all(|id| Candidate::new(self, *id).by_relaxation(relaxation).is_some())
                 });
                 if let Some(evidence) = evidence {
-                    let evidences =
+                    let all_evidence =
                         [evidence].into_iter().chain(candidate.collect_evidence()).collect();
-                    let mut entry = self.score_candidate(candidate, elements, evidences);
+                    let mut entry = self.score_candidate(candidate, elements, all_evidence);
                     if self.baseline_entry.is_none() {
                         // Rank the locator's own matches first, and pure rewrites first among
                         // those.
@@ -214,22 +215,20 @@ impl<'a> MatchContext<'a> {
         &'a self,
         candidate: Candidate<'a>,
         elements: Vec<NodeId>,
-        evidences: Vec<Evidence>,
+        all_evidence: Vec<Evidence>,
     ) -> ScoredCandidate<'a> {
         let text = self.intent.action_kind.text_mode();
-        let mut objections: Vec<Option<String>> =
-            evidences.iter().map(|evidence| candidate.veto(evidence.kind)).collect();
-        let standing = objections.iter().position(Option::is_none).unwrap_or(0);
-        let evidence = evidences.into_iter().nth(standing);
+        let mut vetoes: Vec<Option<String>> =
+            all_evidence.iter().map(|evidence| candidate.veto(evidence.kind)).collect();
+        let standing = vetoes.iter().position(Option::is_none).unwrap_or(0);
+        let evidence = all_evidence.into_iter().nth(standing);
         let score = match (self.baseline_entry, &evidence) {
-            (Some(baseline_entry), Some(_)) => similarity::between_fingerprints(
-                &baseline_entry.element,
-                candidate.fingerprint(),
-                text,
-            ),
-            (Some(baseline_entry), None) => {
+            (Some(baseline), Some(_)) => {
+                similarity::between_fingerprints(&baseline.element, candidate.fingerprint(), text)
+            }
+            (Some(baseline), None) => {
                 0.7 * similarity::between_features(
-                    &baseline_entry.element.look,
+                    &baseline.element.look,
                     &candidate.features,
                     text,
                 )
@@ -237,18 +236,19 @@ impl<'a> MatchContext<'a> {
             (None, Some(evidence)) => evidence.kind.base_confidence(),
             (None, None) => {
                 let sought = self.intent.subject_words();
-                let is_kin = self.intent.family().is_none_or(|family| family == candidate.family());
+                let is_related_kind =
+                    self.intent.family().is_none_or(|family| family == candidate.family());
                 let words = candidate
                     .labels
                     .iter()
                     .cloned()
                     .chain(candidate.features.marks.iter().map(|mark| attribute_words(mark)));
                 words.map(|own| sought.similarity(&own)).fold(0.0, f64::max)
-                    * if is_kin { 0.6 } else { 0.3 }
+                    * if is_related_kind { 0.6 } else { 0.3 }
             }
         };
-        let objection = objections.get_mut(standing).and_then(Option::take);
-        let veto = objection.or((evidence.is_some() && score < MIN_SIMILARITY)
+        let veto = vetoes.get_mut(standing).and_then(Option::take);
+        let veto = veto.or((evidence.is_some() && score < MIN_SIMILARITY)
             .then(|| "little else about it is the same".into()));
         ScoredCandidate { candidate, elements, evidence, veto, score, layout_score: None }
     }

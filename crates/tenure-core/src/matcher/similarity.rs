@@ -57,20 +57,20 @@ fn max_score(shares: impl Iterator<Item = f64>) -> f64 {
 }
 
 fn score_features(old: &ElementFeatures, new: &ElementFeatures, text: TextMode) -> WeightedScore {
-    let mut tally = WeightedScore::default();
+    let mut score = WeightedScore::default();
     let (was, is) = (old.labels(text), new.labels(text));
     // A shared label or placeholder must not make up for different text.
     let each = was.iter().map(|old| max_score(is.iter().map(|new| old.similarity(new))));
     let shares: Vec<f64> = each.collect();
     let mean = shares.iter().sum::<f64>() / shares.len().max(1) as f64;
-    tally.add(!was.is_empty(), LABEL, (max_score(shares.iter().copied()) + mean) / 2.0);
+    score.add(!was.is_empty(), LABEL, (max_score(shares.iter().copied()) + mean) / 2.0);
     for mark in old.marks.iter().filter(|mark| is_identifier(mark)) {
         let like = |other: &String| match (attribute_words(mark), attribute_words(other)) {
             _ if mark == other => 1.0,
             (old, new) if old.matches_identifier(&new) => 0.85,
             (old, new) => 0.5 * old.similarity(&new),
         };
-        tally.add(
+        score.add(
             true,
             IDENTIFIER,
             max_score(
@@ -84,23 +84,23 @@ fn score_features(old: &ElementFeatures, new: &ElementFeatures, text: TextMode) 
     let others = |features: &'_ ElementFeatures| -> BTreeSet<String> {
         features.marks.iter().filter(|mark| !is_identifier(mark)).cloned().collect()
     };
-    tally.add(
+    score.add(
         !others(old).is_empty(),
         OTHER_ATTRIBUTES,
         dice_coefficient(&others(old), &others(new)),
     );
-    tally.add(true, ROLE, f64::from(old.role == new.role));
-    tally.add(true, TAG, f64::from(old.tag == new.tag));
-    tally
+    score.add(true, ROLE, f64::from(old.role == new.role));
+    score.add(true, TAG, f64::from(old.tag == new.tag));
+    score
 }
 
 pub fn between_features(old: &ElementFeatures, new: &ElementFeatures, text: TextMode) -> f64 {
-    let tally = score_features(old, new, text);
-    tally.earned / tally.possible
+    let score = score_features(old, new, text);
+    score.earned / score.possible
 }
 
 pub fn between_fingerprints(old: &Fingerprint, new: &Fingerprint, text: TextMode) -> f64 {
-    let mut tally = score_features(&old.look, &new.look, text);
+    let mut score = score_features(&old.look, &new.look, text);
     let texts = [
         (ROW, &old.record, &new.record),
         (SECTION, &old.section, &new.section),
@@ -113,16 +113,16 @@ pub fn between_fingerprints(old: &Fingerprint, new: &Fingerprint, text: TextMode
         } else {
             Words::from_text(old).similarity(&Words::from_text(new)).powi(2)
         };
-        tally.add(!old.is_empty(), weight, share);
+        score.add(!old.is_empty(), weight, share);
     }
     // An id that became a class, or the reverse, still identifies the container.
     let names = |fingerprint: &'_ Fingerprint| -> BTreeSet<String> {
         fingerprint.containers.iter().map(|mark| split_attribute(mark).1.to_owned()).collect()
     };
-    tally.add(
+    score.add(
         true,
         CONTAINERS,
         if names(old) == names(new) { 1.0 } else { dice_coefficient(&names(old), &names(new)) },
     );
-    tally.earned / tally.possible
+    score.earned / score.possible
 }

@@ -15,20 +15,20 @@ use crate::text::{pattern, quoted, volatile};
 
 type Veto = Option<String>;
 
-fn veto_unless(is_fine: bool, objection: impl Into<String>) -> Veto {
-    (!is_fine).then(|| objection.into())
+fn veto_unless(is_fine: bool, reason: impl Into<String>) -> Veto {
+    (!is_fine).then(|| reason.into())
 }
 
 impl Candidate<'_> {
     /// The first veto that applies. `kind` is the kind of its strongest evidence.
     pub fn veto(&self, kind: EvidenceKind) -> Veto {
-        let recorded = |baseline_entry: &BaselineEntry| {
-            self.veto_known_lookalike(baseline_entry)
-                .or_else(|| self.veto_different_row(baseline_entry, kind))
-                .or_else(|| self.veto_different_form(baseline_entry, kind))
-                .or_else(|| self.veto_different_text(baseline_entry, kind))
-                .or_else(|| self.veto_lost_attribute(baseline_entry, kind))
-                .or_else(|| self.veto_different_section(baseline_entry, kind))
+        let recorded = |entry: &BaselineEntry| {
+            self.veto_known_lookalike(entry)
+                .or_else(|| self.veto_different_row(entry, kind))
+                .or_else(|| self.veto_different_form(entry, kind))
+                .or_else(|| self.veto_different_text(entry, kind))
+                .or_else(|| self.veto_lost_attribute(entry, kind))
+                .or_else(|| self.veto_different_section(entry, kind))
         };
         self.veto_avoided()
             .or_else(|| self.case.baseline_entry.and_then(recorded))
@@ -45,18 +45,18 @@ impl Candidate<'_> {
     /// call.
     pub fn veto_without_evidence(&self) -> Veto {
         // A label that reads "DELETE" in one row and "GET" in another is no control.
-        let hazard = self.veto_risky_action(EvidenceKind::Relaxed).filter(|_| {
+        let risk = self.veto_risky_action(EvidenceKind::Relaxed).filter(|_| {
             self.case.baseline_entry.is_some() || roles::is_control(&self.features.role)
         });
         self.veto_avoided()
-            .or(hazard)
+            .or(risk)
             .or_else(|| self.veto_known_lookalike(self.case.baseline_entry?))
             .or_else(|| {
-                let baseline_entry = self.case.baseline_entry?;
-                let evidences = self.collect_evidence();
+                let entry = self.case.baseline_entry?;
+                let all_evidence = self.collect_evidence();
                 self.veto_different_text(
-                    baseline_entry,
-                    evidences.first().map_or(EvidenceKind::Relaxed, |evidence| evidence.kind),
+                    entry,
+                    all_evidence.first().map_or(EvidenceKind::Relaxed, |evidence| evidence.kind),
                 )
             })
     }
@@ -64,10 +64,10 @@ impl Candidate<'_> {
     /// The vetoes that ignore its label, for an element that a model or an agent suggests.
     pub fn veto_for_suggestion(&self) -> Veto {
         let kind = EvidenceKind::Synonym;
-        let recorded = |baseline_entry: &BaselineEntry| {
-            self.veto_known_lookalike(baseline_entry)
-                .or_else(|| self.veto_different_row(baseline_entry, EvidenceKind::LocatorWords))
-                .or_else(|| self.veto_different_form(baseline_entry, kind))
+        let recorded = |entry: &BaselineEntry| {
+            self.veto_known_lookalike(entry)
+                .or_else(|| self.veto_different_row(entry, EvidenceKind::LocatorWords))
+                .or_else(|| self.veto_different_form(entry, kind))
         };
         self.veto_avoided()
             .or_else(|| self.veto_risky_action(kind))
@@ -80,46 +80,44 @@ impl Candidate<'_> {
         self.avoided_anchor().map(|anchor| format!("{} is never to be touched", quoted(anchor)))
     }
 
-    fn veto_known_lookalike(&self, baseline_entry: &BaselineEntry) -> Veto {
+    fn veto_known_lookalike(&self, entry: &BaselineEntry) -> Veto {
         let text = self.case.intent.action_kind.text_mode();
-        let own =
-            similarity::between_fingerprints(&baseline_entry.element, self.fingerprint(), text);
-        let has_mark_of = |rival: &Fingerprint| {
-            let mut marks = rival
+        let own = similarity::between_fingerprints(&entry.element, self.fingerprint(), text);
+        let has_mark_of = |lookalike: &Fingerprint| {
+            let mut marks = lookalike
                 .look
                 .marks
                 .iter()
                 .filter(|mark| matches!(split_attribute(mark).0, "id" | "testid"));
             marks.any(|mark| {
-                self.features.marks.contains(mark)
-                    && !baseline_entry.element.look.marks.contains(mark)
-            }) && rival.look.title() == self.features.title()
+                self.features.marks.contains(mark) && !entry.element.look.marks.contains(mark)
+            }) && lookalike.look.title() == self.features.title()
         };
-        let is_elsewhere = |rival: &Fingerprint| {
-            let (page, title) = (self.case.fingerprinter.page, rival.look.title());
-            let is_it = |id: usize| page[id].role == rival.look.role && page.label(id) == title;
+        let is_elsewhere = |lookalike: &Fingerprint| {
+            let (page, title) = (self.case.fingerprinter.page, lookalike.look.title());
+            let is_it = |id: usize| page[id].role == lookalike.look.role && page.label(id) == title;
             self.family() == ElementFamily::Field
                 && title != self.features.title()
                 && !title.is_empty()
                 && page.ids().any(is_it)
         };
-        let is_rival = baseline_entry.rivals.iter().any(|rival| {
-            let theirs = similarity::between_fingerprints(rival, self.fingerprint(), text);
+        let is_lookalike = entry.rivals.iter().any(|lookalike| {
+            let theirs = similarity::between_fingerprints(lookalike, self.fingerprint(), text);
             // A lookalike with few features is similar to anything, so its own features must match
             // too.
-            let looks_it = similarity::between_features(&rival.look, &self.features, text)
-                >= similarity::between_features(&baseline_entry.element.look, &self.features, text);
-            has_mark_of(rival)
+            let looks_it = similarity::between_features(&lookalike.look, &self.features, text)
+                >= similarity::between_features(&entry.element.look, &self.features, text);
+            has_mark_of(lookalike)
                 || theirs > own
-                    && !is_elsewhere(rival)
+                    && !is_elsewhere(lookalike)
                     && looks_it
-                    && rival.look.labels(text).is_empty() == self.labels.is_empty()
+                    && lookalike.look.labels(text).is_empty() == self.labels.is_empty()
         });
-        veto_unless(!is_rival, "it already existed alongside the recorded element")
+        veto_unless(!is_lookalike, "it already existed alongside the recorded element")
     }
 
-    fn veto_different_row(&self, baseline_entry: &BaselineEntry, kind: EvidenceKind) -> Veto {
-        let (fingerprinter, old) = (self.case.fingerprinter, &baseline_entry.element);
+    fn veto_different_row(&self, entry: &BaselineEntry, kind: EvidenceKind) -> Veto {
+        let (fingerprinter, old) = (self.case.fingerprinter, &entry.element);
         if old.record.is_empty() || kind == EvidenceKind::Relaxed || self.case.intent.is_list {
             return None;
         }
@@ -128,7 +126,7 @@ impl Candidate<'_> {
             .iter()
             .any(|step| step.wording().is_some());
         let has_twin =
-            baseline_entry.rivals.iter().any(|rival| rival.look.title() == old.look.title());
+            entry.rivals.iter().any(|lookalike| lookalike.look.title() == old.look.title());
         let is_same = match fingerprinter.enclosing_row(self.id) {
             Some(record) => fingerprinter.page.subtree(record).take(200).any(|inner| {
                 fingerprinter.page[inner].is_text()
@@ -150,12 +148,12 @@ impl Candidate<'_> {
         )
     }
 
-    fn veto_different_form(&self, baseline_entry: &BaselineEntry, kind: EvidenceKind) -> Veto {
+    fn veto_different_form(&self, entry: &BaselineEntry, kind: EvidenceKind) -> Veto {
         let parts = |features: &ElementFeatures| -> Option<Vec<String>> {
             let form = features.marks.iter().find_map(|mark| mark.strip_prefix("submits="))?;
             Some(form.split(',').map(str::to_owned).collect())
         };
-        let (old, new) = (parts(&baseline_entry.element.look)?, parts(&self.features)?);
+        let (old, new) = (parts(&entry.element.look)?, parts(&self.features)?);
         // A rebuilt form may rename its fields, so forms only differ if both have an action URL.
         let has_address = |parts: &[String]| parts[0].starts_with('/');
         let is_other =
@@ -163,8 +161,8 @@ impl Candidate<'_> {
         veto_unless(!is_other || kind >= EvidenceKind::Identifier, "it submits a different form")
     }
 
-    fn veto_different_text(&self, baseline_entry: &BaselineEntry, kind: EvidenceKind) -> Veto {
-        let (old, text) = (&baseline_entry.element.look, self.case.intent.action_kind.text_mode());
+    fn veto_different_text(&self, entry: &BaselineEntry, kind: EvidenceKind) -> Veto {
+        let (old, text) = (&entry.element.look, self.case.intent.action_kind.text_mode());
         let (was, is) = (old.labels(text), &self.labels);
         let reads =
             format!("its text is {}, not {}", quoted(self.features.title()), quoted(old.title()));
@@ -199,7 +197,7 @@ impl Candidate<'_> {
             // `#send-test` is not a renamed `#send` if its text is "Send test".
             EvidenceKind::Identifier => {
                 !self.normalize(title).adds_qualifier_to(&self.normalize(first))
-                    || baseline_entry
+                    || entry
                         .distinct
                         .intersection(&self.features.marks)
                         .any(|mark| is_identifier(mark))
@@ -209,7 +207,7 @@ impl Candidate<'_> {
             EvidenceKind::ExplainedRewording => {
                 !has_other_identifier || self.normalize(first).overlaps(&self.normalize(title))
             }
-            EvidenceKind::UniqueAttribute if self.may_be_replacement(baseline_entry) => false,
+            EvidenceKind::UniqueAttribute if self.may_be_replacement(entry) => false,
             _ if self.case.intent.action_kind == ActionKind::Presence
                 && kind != EvidenceKind::Relaxed =>
             {
@@ -226,24 +224,24 @@ impl Candidate<'_> {
 
     /// "Export PDF" inherits the position and classes of "Export CSV", so those do not prove that a
     /// clicked control was only reworded. Being the form's only submit button does.
-    fn may_be_replacement(&self, baseline_entry: &BaselineEntry) -> bool {
-        let mut kept = baseline_entry.distinct.intersection(&self.features.marks);
+    fn may_be_replacement(&self, entry: &BaselineEntry) -> bool {
+        let mut kept = entry.distinct.intersection(&self.features.marks);
         self.case.intent.action_kind == ActionKind::Click
             && self.case.recorded_layout().is_some()
             && !kept.any(|mark| split_attribute(mark).0 == "submits")
     }
 
     /// If an otherwise unchanged element no longer matches `.overdue`, that may be a real bug.
-    fn veto_lost_attribute(&self, baseline_entry: &BaselineEntry, kind: EvidenceKind) -> Veto {
+    fn veto_lost_attribute(&self, entry: &BaselineEntry, kind: EvidenceKind) -> Veto {
         let intent = self.case.intent;
         if kind == EvidenceKind::Relaxed || !intent.action_kind.is_assertion() {
             return None;
         }
         let own = self.own_words();
         let marks = || {
-            intent.subject().constraints().filter_map(|asks| match asks {
+            intent.subject().constraints().filter_map(|constraint| match constraint {
                 Constraint::Attribute { attribute, value } => {
-                    Some((attribute.as_str(), value.as_str(), asks))
+                    Some((attribute.as_str(), value.as_str(), constraint))
                 }
                 _ => None,
             })
@@ -253,15 +251,14 @@ impl Candidate<'_> {
                 || attribute.contains("test")
                 || self.case.fingerprinter.is_test_id(attribute)
         };
-        let mut lost = marks().filter(|(attribute, _, asks)| {
+        let mut lost = marks().filter(|(attribute, _, constraint)| {
             !is_name(attribute)
-                && constraint_words(asks).significant().any(|word| !own.contains(word))
+                && constraint_words(constraint).significant().any(|word| !own.contains(word))
         });
         let keeps_its_id = marks().any(|(attribute, value, _)| {
             is_name(attribute) && self.has_attribute(attribute, value)
         });
-        let is_renamed =
-            !self.features.marks.is_subset(&baseline_entry.element.look.marks) && !keeps_its_id;
+        let is_renamed = !self.features.marks.is_subset(&entry.element.look.marks) && !keeps_its_id;
         let is_there = intent.action_kind == ActionKind::Presence || intent.is_list;
         let has_changed = lost.any(|(attribute, _, _)| match attribute {
             "class" => is_there && !is_renamed,
@@ -270,7 +267,7 @@ impl Candidate<'_> {
         veto_unless(!has_changed, "it no longer has the class or attribute that the test asserts")
     }
 
-    fn veto_different_section(&self, baseline_entry: &BaselineEntry, kind: EvidenceKind) -> Veto {
+    fn veto_different_section(&self, entry: &BaselineEntry, kind: EvidenceKind) -> Veto {
         if !matches!(
             kind,
             EvidenceKind::SameText | EvidenceKind::LocatorWords | EvidenceKind::UniqueAttribute
@@ -278,7 +275,7 @@ impl Candidate<'_> {
         {
             return None;
         }
-        let (old, new) = (&baseline_entry.element, self.fingerprint());
+        let (old, new) = (&entry.element, self.fingerprint());
         let is_in_dialog =
             |containers: &[String]| containers.iter().any(|mark| mark.ends_with("dialog"));
         let shares_container = old
@@ -286,22 +283,21 @@ impl Candidate<'_> {
             .iter()
             .any(|mark| new.containers.contains(mark) && !mark.starts_with("role="));
         let is_same_section = old.section == new.section;
-        let has_twin = baseline_entry
-            .rivals
-            .iter()
-            .any(|rival| rival.look.title() == old.look.title() && rival.record == old.record);
+        let has_twin = entry.rivals.iter().any(|lookalike| {
+            lookalike.look.title() == old.look.title() && lookalike.record == old.record
+        });
         let has_left_dialog = is_in_dialog(&old.containers)
             && !self.context_words().iter().any(|word| DIALOG.contains(word));
-        let is_other_page = baseline_entry.page != page_path(self.case.fingerprinter);
+        let is_other_page = entry.page != page_path(self.case.fingerprinter);
         if self.case.intent.action_kind.is_assertion()
             && !self.has_same_context(old)
             && (kind == EvidenceKind::SameText || self.case.intent.asserts_own_text())
         {
             return Some("it is in another part of the page than the recorded element".to_owned());
         }
-        let is_astray = !is_same_section
+        let is_elsewhere = !is_same_section
             && (has_left_dialog || !shares_container && (has_twin || is_other_page));
-        veto_unless(!is_astray, "it is in another part of the app than the recorded element")
+        veto_unless(!is_elsewhere, "it is in another part of the app than the recorded element")
     }
 
     fn veto_different_family(&self, kind: EvidenceKind) -> Veto {
@@ -337,9 +333,11 @@ impl Candidate<'_> {
                     && self.features.role == "link"
                     && self.is_in_page_chrome() =>
             {
-                !intent.subject().constraints().any(
-                    |asks| matches!(asks, Constraint::Role(kind) | Constraint::Tag(kind) if kind == "button"),
-                ) || self.case.working_steps > 0
+                let seeks_button = intent.subject().constraints().any(|each| match each {
+                    Constraint::Role(kind) | Constraint::Tag(kind) => kind == "button",
+                    _ => false,
+                });
+                !seeks_button || self.case.working_steps > 0
             }
             Some(old) if old == new => true,
             // A heading that was clicked to open something has become a real button.
@@ -353,7 +351,9 @@ impl Candidate<'_> {
             }
             Some(ElementFamily::Clickable) => {
                 is_sure && intent.action_kind == ActionKind::Text
-                    || kind == EvidenceKind::Identifier && new == ElementFamily::Other && !holds_a_control()
+                    || kind == EvidenceKind::Identifier
+                        && new == ElementFamily::Other
+                        && !holds_a_control()
             }
             Some(_) => {
                 is_sure && intent.action_kind != ActionKind::Presence
@@ -374,7 +374,7 @@ impl Candidate<'_> {
         let says_button = |name: &str| pattern!(&format!("(?i){BUTTON}")).is_match(name);
         let seeks_one =
             intent.subject().constraints().any(
-                |asks| matches!(asks, Constraint::Attribute { value, .. } if says_button(value)),
+                |each| matches!(each, Constraint::Attribute { value, .. } if says_button(value)),
             ) && !self.features.marks.iter().any(|mark| says_button(mark));
         let is_other = match self.family() {
             ElementFamily::Heading => {
@@ -420,10 +420,10 @@ impl Candidate<'_> {
         } else {
             self.title()
         };
-        let hazard = shown.risk().filter(|_| self.features.text.len() < 60)?;
+        let risk = shown.risk().filter(|_| self.features.text.len() < 60)?;
         veto_unless(
-            meant.iter().any(|words| words.risk() == Some(hazard)),
-            format!("it is a {hazard} control, and the test did not target one"),
+            meant.iter().any(|words| words.risk() == Some(risk)),
+            format!("it is a {risk} control, and the test did not target one"),
         )
     }
 
@@ -458,10 +458,10 @@ impl Candidate<'_> {
             .collect();
         let marks = self.features.marks.iter().filter(|mark| !mark.starts_with("to="));
         let marks: Words = marks.map(|mark| attribute_words(mark)).collect();
-        let trouble = marks.failure_states().find(|_| {
+        let state = marks.failure_states().find(|_| {
             known.failure_states().next().is_none() && self.family() == ElementFamily::Other
         });
-        trouble.map(|trouble| format!("it is marked as {}", quoted(trouble)))
+        state.map(|state| format!("it is marked as {}", quoted(state)))
     }
 
     /// A relaxation is already validated step by step. Other evidence skips the broken steps, so
@@ -479,9 +479,9 @@ impl Candidate<'_> {
         };
         let holds = skipped.all(|(index, step)| {
             is_borrowed(index)
-                || step
-                    .constraints()
-                    .all(|asks| self.can_drop_scope_constraint(asks, index, is_specific))
+                || step.constraints().all(|constraint| {
+                    self.can_drop_scope_constraint(constraint, index, is_specific)
+                })
         });
         veto_unless(
             kind == EvidenceKind::Relaxed || holds,
@@ -500,8 +500,11 @@ impl Candidate<'_> {
                 .filter_map(|mark| split_attribute(mark).1.strip_prefix(class));
             rests.any(|rest| pattern!(&format!("(?i)^(e?s|e?s?[-_]*{WRAPPER})$")).is_match(rest))
         };
-        let is_holder = intent.subject().constraints().any(|asks| {
-            matches!(asks, Constraint::Attribute { attribute, value } if attribute == "class" && is_holder_of(value) && !self.features.marks.contains(&format!("class={value}")))
+        let is_holder = intent.subject().constraints().any(|constraint| match constraint {
+            Constraint::Attribute { attribute, value } if attribute == "class" => {
+                is_holder_of(value) && !self.features.marks.contains(&format!("class={value}"))
+            }
+            _ => false,
         });
         veto_unless(
             !is_holder || intent.action_kind != ActionKind::Presence && !intent.is_list,

@@ -7,9 +7,9 @@ use crate::flow::{Action, ElementAction, url};
 use crate::text::{self, volatile};
 
 /// Signs that a flow failed. A derived oracle must never treat such a state as success.
-pub fn failure_signs(moves: &[ExecutedStep]) -> Vec<String> {
-    let Some((first, last)) = last_steps(moves) else { return Vec::new() };
-    let (before, after, typed) = (&first.effect.before, &last.effect.after, typed_texts(moves));
+pub fn failure_signs(steps: &[ExecutedStep]) -> Vec<String> {
+    let Some((first, last)) = last_steps(steps) else { return Vec::new() };
+    let (before, after, typed) = (&first.effect.before, &last.effect.after, typed_texts(steps));
     let mut errors = changes::new_errors(before, after, &typed);
     // On a page that is all new, such words are as likely to be its instructions.
     let is_same_form = |page: &Snapshot| {
@@ -20,9 +20,9 @@ pub fn failure_signs(moves: &[ExecutedStep]) -> Vec<String> {
     };
     if errors.is_empty() && is_same_form(before) {
         errors = changes::new_messages(before, after);
-        errors.retain(|news| {
-            news.kind < MessageKind::Control
-                && changes::is_rejection_text(&changes::strip_typed(&news.text, &typed))
+        errors.retain(|message| {
+            message.kind < MessageKind::Control
+                && changes::is_rejection_text(&changes::strip_typed(&message.text, &typed))
         });
     }
     let invalid = |page: &Snapshot| {
@@ -39,23 +39,23 @@ pub fn failure_signs(moves: &[ExecutedStep]) -> Vec<String> {
 }
 
 /// The last step that changed the page, and the final step.
-pub fn last_steps(moves: &[ExecutedStep]) -> Option<(&ExecutedStep, &ExecutedStep)> {
+pub fn last_steps(steps: &[ExecutedStep]) -> Option<(&ExecutedStep, &ExecutedStep)> {
     let changes_page = |done: &&ExecutedStep| {
         done.effect.navigated()
             || changes::messages(&done.effect.before) != changes::messages(&done.effect.after)
     };
     let is_start =
-        |done: &&ExecutedStep| moves.len() > 1 && url::origin(&done.effect.before.url).is_none();
+        |done: &&ExecutedStep| steps.len() > 1 && url::origin(&done.effect.before.url).is_none();
     // A flow that stops after filling in a form has no outcome yet.
     let edits = |done: &&ExecutedStep| {
         matches!(&done.action, Action::On(_, ElementAction::Fill(_) | ElementAction::Type(_)))
     };
-    let first = moves
+    let first = steps
         .iter()
         .rfind(|done| changes_page(done) || edits(done))
         .filter(changes_page)
         .filter(|done| !is_start(done))?;
-    Some((first, moves.last()?))
+    Some((first, steps.last()?))
 }
 
 pub fn appears_in_messages(wording: &str, elsewhere: &[PageMessage]) -> bool {
@@ -64,8 +64,8 @@ pub fn appears_in_messages(wording: &str, elsewhere: &[PageMessage]) -> bool {
 
 /// The message if the other replay had it too, else the longest run of words that both share.
 pub fn shared_text(message: &PageMessage, elsewhere: &[PageMessage]) -> Option<String> {
-    let blanked = |text: &str| volatile::to_regex(text, &volatile::tokens(text));
-    if elsewhere.iter().any(|other| blanked(&other.text) == blanked(&message.text)) {
+    let masked = |text: &str| volatile::to_regex(text, &volatile::tokens(text));
+    if elsewhere.iter().any(|other| masked(&other.text) == masked(&message.text)) {
         return Some(message.text.clone());
     }
     let words: Vec<&str> = message.text.split(' ').take(40).collect();

@@ -14,30 +14,30 @@ use crate::text::{self, volatile};
 
 /// Refuses a flow that ends in one of them, unless its oracle expects that error.
 pub fn standard_forbidden(
-    moves: &[ExecutedStep],
+    steps: &[ExecutedStep],
     oracle: &Oracle,
 ) -> Result<Vec<Expectation>, Refusal> {
-    let Some(end) = moves.last().map(|last| &last.effect.after) else { return Ok(Vec::new()) };
-    let no_alert = error_alert_check(end, oracle, &typed_texts(moves))?;
-    let checks = left_sign_in_check(moves, end).into_iter().chain([no_alert]);
+    let Some(end) = steps.last().map(|last| &last.effect.after) else { return Ok(Vec::new()) };
+    let no_alert = error_alert_check(end, oracle, &typed_texts(steps))?;
+    let checks = left_sign_in_check(steps, end).into_iter().chain([no_alert]);
     Ok(checks.map(|check| Expectation::new(check, ExpectationSource::Standard)).collect())
 }
 
 /// A check that the page after these steps has no error alert, except those that `oracle` expects.
 pub fn no_error_alert(
-    moves: &[ExecutedStep],
+    steps: &[ExecutedStep],
     oracle: &Oracle,
 ) -> Result<Option<Check<LocatedElement>>, Refusal> {
-    let Some(last) = moves.last() else { return Ok(None) };
-    error_alert_check(&last.effect.after, oracle, &typed_texts(moves)).map(Some)
+    let Some(last) = steps.last() else { return Ok(None) };
+    error_alert_check(&last.effect.after, oracle, &typed_texts(steps)).map(Some)
 }
 
 fn count_password_fields(page: &Snapshot) -> usize {
     page.nodes.iter().filter(|node| node.attribute("type") == Some("password")).count()
 }
 
-fn left_sign_in_check(moves: &[ExecutedStep], end: &Snapshot) -> Option<Check<LocatedElement>> {
-    let sign_in = moves.iter().find(|done| done.effect.typed_password)?;
+fn left_sign_in_check(steps: &[ExecutedStep], end: &Snapshot) -> Option<Check<LocatedElement>> {
+    let sign_in = steps.iter().find(|done| done.effect.typed_password)?;
     let page = &sign_in.effect.before;
     let path = url::path(&page.url);
     if count_password_fields(page) != 1 {

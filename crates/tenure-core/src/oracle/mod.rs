@@ -29,12 +29,12 @@ impl Oracle {
     /// Builds the oracle from the flags and the last step's checks, which are removed from that
     /// step. `success` is empty if they say nothing about the outcome.
     pub fn from_steps(
-        moves: &mut [ExecutedStep],
+        steps: &mut [ExecutedStep],
         flagged: Vec<Expectation>,
     ) -> Result<Self, Refusal> {
         let (forbidden, expected): (Vec<_>, Vec<_>) =
             flagged.into_iter().partition(|flag| flag.check.is_absence());
-        let own = moves.last_mut().map(take_final_checks).unwrap_or_default();
+        let own = steps.last_mut().map(take_final_checks).unwrap_or_default();
         let all_held =
             |checks: &[Expectation]| !checks.is_empty() && checks.iter().all(proves_nothing);
         if all_held(&expected) {
@@ -46,7 +46,7 @@ impl Oracle {
                 return Err(already_held_refusal(&success));
             }
             // Only checks such as "Loading is gone" are left, so they stay with the step.
-            moves.last_mut().into_iter().for_each(|last| last.expectations.append(&mut success));
+            steps.last_mut().into_iter().for_each(|last| last.expectations.append(&mut success));
         }
         for flag in expected {
             success.retain(|own| own.check != flag.check);

@@ -167,7 +167,10 @@ impl LocatorReviser<'_> {
             one.step + 1 == last
                 && !one.is_rewrite
                 && (one.drops_step
-                    || one.dropped.iter().any(|asks| matches!(asks, Constraint::Attribute { .. })))
+                    || one
+                        .dropped
+                        .iter()
+                        .any(|constraint| matches!(constraint, Constraint::Attribute { .. })))
         };
         sound.retain(|each| vague == (is_bare && each.changes.iter().any(unscopes)));
         sound.sort_by_key(|each| each.changes.iter().map(change_cost).sum::<usize>());
@@ -226,7 +229,7 @@ impl LocatorReviser<'_> {
                 .fingerprinter
                 .dynamic_values
                 .iter()
-                .any(|blank| code.contains(blank) && !self.parameters.contains(blank))
+                .any(|value| code.contains(value) && !self.parameters.contains(value))
     }
 
     /// New locators for the last step. `is_kind` says that they must match a set of elements.

@@ -10,16 +10,16 @@ use crate::text::lexicon::COLOR_CLASS;
 use crate::text::pattern;
 
 impl Candidate<'_> {
-    pub(super) fn by_recorded_attribute(&self, baseline_entry: &BaselineEntry) -> Option<Evidence> {
-        let was_on_rival = |mark: &String| {
-            baseline_entry.rivals.iter().any(|rival| rival.look.marks.contains(mark))
+    pub(super) fn by_recorded_attribute(&self, entry: &BaselineEntry) -> Option<Evidence> {
+        let was_on_lookalike = |mark: &String| {
+            entry.rivals.iter().any(|lookalike| lookalike.look.marks.contains(mark))
         };
-        let mut identifiers = baseline_entry.distinct.iter().filter(|mark| is_identifier(mark));
+        let mut identifiers = entry.distinct.iter().filter(|mark| is_identifier(mark));
         let kept = identifiers.find_map(|old| {
             let is_respelled = |new: &String| {
                 [old, new].iter().all(|mark| !matches!(split_attribute(mark).0, "to" | "labels"))
                     && attribute_words(old).matches_identifier(&attribute_words(new))
-                    && !was_on_rival(new)
+                    && !was_on_lookalike(new)
             };
             // A link may have become a form's button.
             let posts_there = |new: &String| {
@@ -39,9 +39,9 @@ impl Candidate<'_> {
         // `/orders/0` matches any order, so it only identifies a link within the same row.
         let leads_there =
             |mark: &String| split_attribute(mark).0 == "to" && self.features.marks.contains(mark);
-        let record = &baseline_entry.element.record;
+        let record = &entry.element.record;
         if !record.is_empty()
-            && baseline_entry.distinct.iter().any(leads_there)
+            && entry.distinct.iter().any(leads_there)
             && self.fingerprint().record == *record
         {
             return some_evidence(
@@ -49,7 +49,7 @@ impl Candidate<'_> {
                 "it has the recorded element's link target, in the same row",
             );
         }
-        let old = &baseline_entry.element.look;
+        let old = &entry.element.look;
         let old_words: Words =
             old.labels(self.case.intent.action_kind.text_mode()).into_iter().collect();
         let is_related = old_words.is_empty()
@@ -69,15 +69,15 @@ impl Candidate<'_> {
                     && (is_related || attribute_words(mark).overlaps(&old_words))
             }
         };
-        let mark = baseline_entry.distinct.intersection(&self.features.marks).find(tells)?;
+        let mark = entry.distinct.intersection(&self.features.marks).find(tells)?;
         some_evidence(
             EvidenceKind::UniqueAttribute,
             format!("it has {}, which only the recorded element had", describe_attribute(mark)),
         )
     }
 
-    pub(super) fn by_recorded_text(&self, baseline_entry: &BaselineEntry) -> Option<Evidence> {
-        let (old, text) = (&baseline_entry.element.look, self.case.intent.action_kind.text_mode());
+    pub(super) fn by_recorded_text(&self, entry: &BaselineEntry) -> Option<Evidence> {
+        let (old, text) = (&entry.element.look, self.case.intent.action_kind.text_mode());
         // A shared placeholder or title does not count if the labels differ.
         let main = old
             .labels(text)
@@ -96,8 +96,8 @@ impl Candidate<'_> {
             .filter(|_| is_kept && !self.case.intent.is_list)
     }
 
-    pub(super) fn by_recorded_position(&self, baseline_entry: &BaselineEntry) -> Option<Evidence> {
-        let (old, intent) = (&baseline_entry.element, self.case.intent);
+    pub(super) fn by_recorded_position(&self, entry: &BaselineEntry) -> Option<Evidence> {
+        let (old, intent) = (&entry.element, self.case.intent);
         let is_wordless =
             intent.is_list || old.look.labels(intent.action_kind.text_mode()).is_empty();
         let is_prose =

@@ -22,7 +22,7 @@ impl Candidate<'_> {
         let marks = intent
             .subject()
             .constraints()
-            .filter(|asks| matches!(asks, Constraint::Attribute { .. }));
+            .filter(|constraint| matches!(constraint, Constraint::Attribute { .. }));
         let kind: Words = marks.map(constraint_words).collect();
         let is_of_kind = || {
             let near: Words = [self.own_words(), self.context_words()].into_iter().collect();
@@ -91,9 +91,14 @@ impl Candidate<'_> {
         let intent = self.case.intent;
         let lost = intent.steps[self.case.working_steps..].iter().rev();
         let of_step = |step: &LocatorStep| -> Vec<Words> {
-            let is_kind = |asks: &&Constraint| matches!(asks, Constraint::Attribute { attribute, value } if attribute == "type" && value != "password");
+            let is_kind = |constraint: &&Constraint| match constraint {
+                Constraint::Attribute { attribute, value } => {
+                    attribute == "type" && value != "password"
+                }
+                _ => false,
+            };
             step.constraints()
-                .filter(|asks| !is_kind(asks))
+                .filter(|constraint| !is_kind(constraint))
                 .map(constraint_words)
                 .filter(Words::is_significant)
                 .collect()

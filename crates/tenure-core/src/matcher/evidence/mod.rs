@@ -67,14 +67,14 @@ impl Candidate<'_> {
         let mut all = Vec::new();
         // A name cannot replace a state or a position. For an action, a baseline entry can.
         let is_qualified = intent.is_qualified();
-        if let Some(baseline_entry) = self.case.baseline_entry.filter(|_| {
+        if let Some(entry) = self.case.baseline_entry.filter(|_| {
             !is_qualified
                 || !intent.action_kind.is_assertion() && intent.action_kind != ActionKind::State
         }) {
             all.extend([
-                self.by_recorded_attribute(baseline_entry),
-                self.by_recorded_text(baseline_entry),
-                self.by_recorded_position(baseline_entry),
+                self.by_recorded_attribute(entry),
+                self.by_recorded_text(entry),
+                self.by_recorded_position(entry),
                 self.by_rewording(),
             ]);
         }

@@ -15,20 +15,21 @@ impl Candidate<'_> {
         let intent = self.case.intent;
         let last = intent.steps.len() - 1;
         let on_subject = || relaxation.changes.iter().filter(|each| each.step == last);
-        let is_kept = |asks: &&Constraint| {
-            !on_subject().any(|each| !each.is_rewrite && each.dropped.contains(asks))
+        let is_kept = |constraint: &&Constraint| {
+            !on_subject().any(|each| !each.is_rewrite && each.dropped.contains(constraint))
         };
         let kept: Words =
             intent.subject().constraints().filter(is_kept).map(constraint_words).collect();
         let is_specific_after = |step: usize| {
             let later = intent.steps.iter().enumerate().skip(step + 1);
-            let mut left =
-                later.flat_map(|(index, later)| later.constraints().map(move |asks| (index, asks)));
-            left.any(|(index, asks)| {
+            let mut left = later.flat_map(|(index, later)| {
+                later.constraints().map(move |constraint| (index, constraint))
+            });
+            left.any(|(index, constraint)| {
                 let is_lost = relaxation.changes.iter().any(|each| {
-                    each.step == index && !each.is_rewrite && each.dropped.contains(asks)
+                    each.step == index && !each.is_rewrite && each.dropped.contains(constraint)
                 });
-                !is_lost && constraint_words(asks).is_specific()
+                !is_lost && constraint_words(constraint).is_specific()
             })
         };
         let holds = |each: &ConstraintChange| {
@@ -39,10 +40,14 @@ impl Candidate<'_> {
             {
                 true
             } else if each.step == last {
-                lost.all(|asks| self.can_drop_constraint(asks, each, &kept))
+                lost.all(|constraint| self.can_drop_constraint(constraint, each, &kept))
             } else {
-                lost.all(|asks| {
-                    self.can_drop_scope_constraint(asks, each.step, is_specific_after(each.step))
+                lost.all(|constraint| {
+                    self.can_drop_scope_constraint(
+                        constraint,
+                        each.step,
+                        is_specific_after(each.step),
+                    )
                 })
             }
         };
@@ -54,7 +59,7 @@ impl Candidate<'_> {
             .flat_map(|each| &each.dropped)
             .map(constraint_words)
             .collect();
-        let is_adrift = !kept.is_significant()
+        let is_unscoped = !kept.is_significant()
             && lost_words.is_significant()
             && !lost_words.overlaps(&self.own_words())
             && !self.keeps_parent_step(relaxation);
@@ -68,7 +73,7 @@ impl Candidate<'_> {
             .replace("no longer `", "no longer matched by `")
             .replace("it is no longer the", "it no longer has the");
         some_evidence(EvidenceKind::Relaxed, reason)
-            .filter(|_| relaxation.changes.iter().all(holds) && !is_adrift)
+            .filter(|_| relaxation.changes.iter().all(holds) && !is_unscoped)
     }
 
     /// Whether the relaxation keeps the step just before the last one.
@@ -79,8 +84,8 @@ impl Candidate<'_> {
 
     fn can_drop_constraint(
         &self,
-        asks: &Constraint,
-        loosening: &ConstraintChange,
+        constraint: &Constraint,
+        change: &ConstraintChange,
         kept: &Words,
     ) -> bool {
         let intent = self.case.intent;
@@ -90,7 +95,7 @@ impl Candidate<'_> {
             }
             _ => false,
         });
-        match asks {
+        match constraint {
             // The header is still there when the table has no rows.
             Constraint::Tag(tag) if tag == "td" && self.features.role == "columnheader" => false,
             Constraint::Tag(_) if keeps_identifier => true,
@@ -102,20 +107,21 @@ impl Candidate<'_> {
                 let recorded = self
                     .case
                     .baseline_entry
-                    .map(|baseline_entry| Words::from_text(baseline_entry.element.look.title()));
+                    .map(|entry| Words::from_text(entry.element.look.title()));
                 let all = self.features.labels(TextMode::Identifying);
                 let is_same = all.iter().any(|own| {
                     words.matches_text(own)
                         || recorded.as_ref().is_some_and(|old| old.matches_text(own))
                 });
-                let has_class = intent.subject().constraints().any(|asks| {
-                    matches!(asks, Constraint::Attribute { .. })
-                        && !loosening.dropped.contains(asks)
-                        && constraint_words(asks).is_significant()
+                let has_class = intent.subject().constraints().any(|constraint| {
+                    matches!(constraint, Constraint::Attribute { .. })
+                        && !change.dropped.contains(constraint)
+                        && constraint_words(constraint).is_significant()
                 });
-                let is_kin = !matches!(asks, Constraint::Tag(tag) if !self.has_equivalent_tag(tag));
+                let is_related_kind =
+                    !matches!(constraint, Constraint::Tag(tag) if !self.has_equivalent_tag(tag));
                 match self.family() {
-                    ElementFamily::Heading if is_kin => {
+                    ElementFamily::Heading if is_related_kind => {
                         is_same
                             || self.title().splits().any(|(start, _)| {
                                 start.matches_text(&words) && words.iter().count() > 1
@@ -124,10 +130,13 @@ impl Candidate<'_> {
                     // A row contains more than the text that selects it.
                     ElementFamily::Other => {
                         has_class
-                            || is_kin && !matches!(asks, Constraint::Level)
+                            || is_related_kind && !matches!(constraint, Constraint::Level)
                             || is_same && !intent.action_kind.is_assertion()
                     }
-                    _ => is_same && (is_kin || has_class || !intent.action_kind.is_assertion()),
+                    _ => {
+                        is_same
+                            && (is_related_kind || has_class || !intent.action_kind.is_assertion())
+                    }
                 }
             }
             Constraint::Tag(_) if !kept.is_empty() && intent.action_kind != ActionKind::Click => {
@@ -138,12 +147,12 @@ impl Candidate<'_> {
                     || intent
                         .subject()
                         .constraints()
-                        .any(|asks| matches!(asks, Constraint::Attribute { .. }))
+                        .any(|constraint| matches!(constraint, Constraint::Attribute { .. }))
                         && self.by_locator_names().is_some()
             }
-            Constraint::Role(_) if loosening.is_rewrite => kept.is_significant(),
-            Constraint::Attribute { .. } if loosening.is_rewrite => {
-                let words = constraint_words(asks);
+            Constraint::Role(_) if change.is_rewrite => kept.is_significant(),
+            Constraint::Attribute { .. } if change.is_rewrite => {
+                let words = constraint_words(constraint);
                 !words.has_number()
                     || self
                         .labels
@@ -153,7 +162,7 @@ impl Candidate<'_> {
             Constraint::Attribute { .. } => {
                 let own = self.own_words();
                 kept.is_significant()
-                    && constraint_words(asks)
+                    && constraint_words(constraint)
                         .significant()
                         .all(|word| own.contains(word) || kept.contains(word))
             }
@@ -176,7 +185,7 @@ impl Candidate<'_> {
     /// Whether a constraint on one of the element's containers can be dropped.
     pub fn can_drop_scope_constraint(
         &self,
-        asks: &Constraint,
+        constraint: &Constraint,
         step: usize,
         is_specific: bool,
     ) -> bool {
@@ -184,9 +193,9 @@ impl Candidate<'_> {
         let is_overlay = |words: &Words| {
             [DIALOG.entries(), POPUP.entries()].concat().iter().any(|word| words.contains(word))
         };
-        let words = match asks {
+        let words = match constraint {
             Constraint::Tag(kind) | Constraint::Role(kind) => Words::from_text(kind),
-            _ => constraint_words(asks),
+            _ => constraint_words(constraint),
         };
         let around: Words = [self.context_words(), self.own_words()].into_iter().collect();
         // If the dialog never opened, its button is not the one on the page behind.
@@ -195,7 +204,7 @@ impl Candidate<'_> {
         {
             return false;
         }
-        let (attribute, value) = match asks {
+        let (attribute, value) = match constraint {
             Constraint::Attribute { attribute, value } => (attribute, value),
             Constraint::Wording(text) | Constraint::Content(Some(text)) => {
                 let holder = self
@@ -228,8 +237,8 @@ impl Candidate<'_> {
                 .any(|other| !is_naming || words.overlaps(&Words::from_identifier(other)))
         };
         let is_name = is_naming && !words.has_number();
-        if let Some(baseline_entry) = self.case.baseline_entry {
-            let is_placed = self.has_same_context(&baseline_entry.element);
+        if let Some(entry) = self.case.baseline_entry {
+            let is_placed = self.has_same_context(&entry.element);
             let has_sibling = || page.ancestors(self.id).any(is_sibling);
             return is_placed && is_name
                 || (is_placed || is_specific && !intent.action_kind.is_assertion())
@@ -252,8 +261,8 @@ impl Candidate<'_> {
             || words.has_number();
         let has_other_names = intent.steps[step]
             .constraints()
-            .any(|other| other != asks && constraint_words(other).is_significant());
-        let is_vouched = (is_specific || has_other_names) && !is_meant;
-        is_vouched && !page.ancestors(self.id).any(is_sibling)
+            .any(|other| other != constraint && constraint_words(other).is_significant());
+        let is_identified = (is_specific || has_other_names) && !is_meant;
+        is_identified && !page.ancestors(self.id).any(is_sibling)
     }
 }

@@ -24,7 +24,7 @@ impl Candidate<'_> {
             return None;
         }
         let title = self.normalize(&self.title());
-        let evidences = self
+        let all_evidence = self
             .expected_labels()
             .into_iter()
             .filter_map(|sought| self.compare_labels(&sought, &title));
@@ -39,7 +39,7 @@ impl Candidate<'_> {
                 self.by_identifier_words(&change).filter(|_| is_plain)?,
             )
         };
-        let best = evidences
+        let best = all_evidence
             .max_by_key(|evidence| evidence.kind)
             .or_else(named)
             .or_else(|| self.by_only_textarea());
@@ -53,7 +53,7 @@ impl Candidate<'_> {
             .intent
             .subject()
             .constraints()
-            .any(|asks| *asks == Constraint::Tag("textarea".into()));
+            .any(|constraint| *constraint == Constraint::Tag("textarea".into()));
         let is_sole = || {
             self.other_fields()
                 .iter()
@@ -107,7 +107,7 @@ impl Candidate<'_> {
             let is_an_address = example.is_some_and(|text| pattern!(r"\S@\S+\.\w").is_match(text));
             all.extend(is_an_address.then(|| self.normalize(&Words::from_text("email"))));
         }
-        all.retain(|gist| gist.terms.iter().any(|term| text::has_letters(&term.word)));
+        all.retain(|label| label.terms.iter().any(|term| text::has_letters(&term.word)));
         all
     }
 

@@ -28,8 +28,8 @@ pub enum MentionAction {
 }
 
 impl MentionAction {
-    pub fn from_gesture(gesture: Option<&ElementAction>) -> Self {
-        match gesture {
+    pub fn from_gesture(action: Option<&ElementAction>) -> Self {
+        match action {
             Some(ElementAction::Click(_) | ElementAction::Hover) => Self::Click,
             Some(ElementAction::Fill(_) | ElementAction::Type(_)) => Self::Fill,
             Some(ElementAction::Select(_)) => Self::Select,
@@ -50,12 +50,12 @@ type MatchRank = (u8, u8, u8);
 
 impl MentionResolver<'_> {
     /// All of the best matches. More than one means that the mention is ambiguous.
-    pub fn find(&self, reference: &ElementMention, purpose: MentionAction) -> Vec<NodeId> {
+    pub fn find(&self, reference: &ElementMention, action: MentionAction) -> Vec<NodeId> {
         let all: Vec<NodeId> = self.page.ids().collect();
         if !reference.words.contains(['"', '「']) && reference.subject().kind != MentionKind::Any {
             let name = pattern!(&format!("(?i)^{ARTICLE} ")).replace(&reference.words, "");
             let whole = ElementMention::new(MentionKind::Any, Some(&name));
-            let mut found = self.best_matches(&all, whole.subject(), purpose, false);
+            let mut found = self.best_matches(&all, whole.subject(), action, false);
             found.retain(|id| roles::is_control(&self.page[*id].role));
             if !found.is_empty() {
                 return found;
@@ -72,7 +72,7 @@ impl MentionResolver<'_> {
             found = self.best_matches(
                 &found,
                 segment,
-                if is_scope { MentionAction::Inspect } else { purpose },
+                if is_scope { MentionAction::Inspect } else { action },
                 is_scope,
             );
             if is_scope && segment.kind == MentionKind::Role("tab".to_owned()) {
@@ -85,7 +85,7 @@ impl MentionResolver<'_> {
                 let next = &reference.segments[index + 1];
                 found = found
                     .iter()
-                    .filter_map(|id| self.nearest_container(*id, next, purpose))
+                    .filter_map(|id| self.nearest_container(*id, next, action))
                     .collect();
             }
         }
@@ -101,7 +101,7 @@ impl MentionResolver<'_> {
         &self,
         id: NodeId,
         inner: &MentionSegment,
-        purpose: MentionAction,
+        action: MentionAction,
     ) -> Option<NodeId> {
         let (page, mut is_outside) = (self.page, false);
         let within_item = page.self_and_ancestors(id).take(4).take_while(|above| {
@@ -109,7 +109,7 @@ impl MentionResolver<'_> {
         });
         within_item.into_iter().find(|above| {
             let inside: Vec<NodeId> = page.subtree(*above).skip(1).collect();
-            !self.best_matches(&inside, inner, purpose, false).is_empty()
+            !self.best_matches(&inside, inner, action, false).is_empty()
         })
     }
 
@@ -117,11 +117,11 @@ impl MentionResolver<'_> {
         &self,
         ids: &[NodeId],
         segment: &MentionSegment,
-        purpose: MentionAction,
+        action: MentionAction,
         is_scope: bool,
     ) -> Vec<NodeId> {
         let rank = |id: &NodeId| -> Option<(MatchRank, NodeId)> {
-            let kind = self.kind_rank(*id, segment, purpose)?;
+            let kind = self.kind_rank(*id, segment, action)?;
             let filters = segment.filters.iter().map(|filter| self.filter_rank(*id, filter));
             let name = self.name_rank(*id, segment, is_scope)?;
             Some(((kind, name, filters.sum::<Option<u8>>()?), *id))
@@ -140,16 +140,11 @@ impl MentionResolver<'_> {
         }
     }
 
-    fn kind_rank(
-        &self,
-        id: NodeId,
-        segment: &MentionSegment,
-        purpose: MentionAction,
-    ) -> Option<u8> {
+    fn kind_rank(&self, id: NodeId, segment: &MentionSegment, action: MentionAction) -> Option<u8> {
         let node = &self.page[id];
         let (role, is_file) = (&*node.role, node.attribute("type") == Some("file"));
         // A styled checkbox or upload field hides the real one, and a closed select its options.
-        let may_be_unseen = matches!(purpose, MentionAction::Check | MentionAction::Upload)
+        let may_be_unseen = matches!(action, MentionAction::Check | MentionAction::Upload)
             || segment.kind == MentionKind::Choice && node.tag == "option";
         if node.is_text() || node.unseen && !may_be_unseen {
             return None;
@@ -157,7 +152,7 @@ impl MentionResolver<'_> {
         let is_field = roles::takes_input(role)
             || matches!(&*node.tag, "input" | "textarea") && role != "button"
             || node.attributes.contains_key("contenteditable");
-        let suits = match purpose {
+        let suits = match action {
             MentionAction::Click => {
                 roles::is_control(role) && node.tag != "option" || node.tag == "summary"
             }
@@ -181,23 +176,23 @@ impl MentionResolver<'_> {
         let by_look = || {
             is_scripted
                 .then_some(2)
-                .filter(|_| matches!(purpose, MentionAction::Click | MentionAction::Select))
+                .filter(|_| matches!(action, MentionAction::Click | MentionAction::Select))
         };
         match &segment.kind {
             MentionKind::Any => rank(
                 suits,
                 matches!(
-                    purpose,
+                    action,
                     MentionAction::Click | MentionAction::Select | MentionAction::Inspect
                 ),
             ),
             MentionKind::Text => Some(0),
             MentionKind::Frame => rank(role == "iframe", false),
-            MentionKind::Field if purpose == MentionAction::Inspect => {
+            MentionKind::Field if action == MentionAction::Inspect => {
                 rank(is_field || is_file, false)
             }
             MentionKind::Field => {
-                rank(suits && (is_field || purpose != MentionAction::Click), false)
+                rank(suits && (is_field || action != MentionAction::Click), false)
             }
             MentionKind::Choice => rank(
                 role == "option" || roles::is_checkable(role),
@@ -221,7 +216,7 @@ impl MentionResolver<'_> {
             MentionKind::Message => rank(matches!(role, "alert" | "status"), has_name),
             // A menu or a section is opened by the control that has its name.
             MentionKind::Role(sought)
-                if purpose == MentionAction::Click
+                if action == MentionAction::Click
                     && has_name
                     && matches!(&**sought, "menu" | "region") =>
             {
@@ -234,15 +229,15 @@ impl MentionResolver<'_> {
                 matches!(
                     (&**sought, role),
                     ("list", "table" | "grid") | ("banner" | "menu", "navigation")
-                ) || sought == "list" && purpose == MentionAction::Select && suits
+                ) || sought == "list" && action == MentionAction::Select && suits
                     || has_name
                         && (roles::is_clickable(sought) && roles::is_clickable(role)
                             || roles::takes_input(sought)
-                                && purpose != MentionAction::Inspect
+                                && action != MentionAction::Inspect
                                 && suits
                             || sought == "combobox" && role == "button"
                             || roles::is_region(sought)
-                                && purpose == MentionAction::Inspect
+                                && action == MentionAction::Inspect
                                 && node.tag == tag_for_role(sought)),
             )
             .or_else(by_look),
@@ -394,7 +389,7 @@ mod tests {
     fn a_sentence_finds_what_it_names_and_nothing_like_it() {
         let page = parse(PAGE, None);
         let resolver = MentionResolver { page: &page, test_id_attribute: "data-testid" };
-        for (words, purpose, expected) in [
+        for (words, action, expected) in [
             ("\"Sign in\"", MentionAction::Click, "enter"),
             ("the Sign in link", MentionAction::Click, "enter"),
             ("the heading \"Sign in\"", MentionAction::Inspect, "title"),
@@ -413,7 +408,7 @@ mod tests {
             ("保存ボタン", MentionAction::Click, "save"),
         ] {
             let reference = crate::sentence::parse_mention(words).expect(words);
-            let found = resolver.find(&reference, purpose);
+            let found = resolver.find(&reference, action);
             let found: Vec<&str> = found.iter().map(|id| &*page[*id].reference).collect();
             assert_eq!(found.join(" "), expected, "{words}");
         }

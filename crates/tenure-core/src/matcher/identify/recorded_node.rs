@@ -110,9 +110,9 @@ fn by_context(
     // A candidate that is more similar to one of the target's neighbours is that neighbour.
     left.retain(|id| {
         let words = now(*id);
-        rivals
-            .iter()
-            .all(|rival| dice_coefficient(&words, rival) <= dice_coefficient(&words, &own_words))
+        rivals.iter().all(|lookalike| {
+            dice_coefficient(&words, lookalike) <= dice_coefficient(&words, &own_words)
+        })
     });
     let left = all_best(&left, |id| dice_coefficient(&now(id), &own_words));
     let href = recorded[target].attribute("href");
@@ -133,15 +133,15 @@ fn by_context(
 /// The words of the first texts that distinguish the target from every lookalike. Stable texts are
 /// tried first.
 fn distinguishing_words(own: &[&str], rivals: &[BTreeSet<String>]) -> BTreeSet<String> {
-    let lasting = own
+    let stable = own
         .iter()
         .filter(|part| text::has_letters(part))
         .map(|part| text::words(volatile::longest_stable_part(part, &volatile::tokens(part))));
     let (mut key, mut left) = (BTreeSet::new(), rivals.to_vec());
     let own_words = word_set(own);
-    for words in lasting.chain(own.iter().map(|part| text::words(part))) {
+    for words in stable.chain(own.iter().map(|part| text::words(part))) {
         let before = left.len();
-        left.retain(|rival| words.is_subset(rival) || !words.is_subset(&own_words));
+        left.retain(|lookalike| words.is_subset(lookalike) || !words.is_subset(&own_words));
         if left.len() < before {
             key.extend(words);
         }

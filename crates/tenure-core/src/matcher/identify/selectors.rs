@@ -22,18 +22,18 @@ fn is_positional(locator: &Locator) -> bool {
 /// action.
 pub fn by_recorded_selectors(
     page: &Snapshot,
-    witnesses: &RecordedSelectors,
+    selectors: &RecordedSelectors,
     description: Option<&str>,
     found: &[Vec<NodeId>],
     suitable: &[NodeId],
 ) -> Option<NodeId> {
-    let pairs = witnesses.locators.iter().zip(found);
+    let pairs = selectors.locators.iter().zip(found);
     let unique = pairs.filter_map(|(locator, found)| Some((locator, *only(found)?)));
     let mut stable =
         unique.clone().filter(|(locator, _)| !is_positional(locator)).map(|each| each.1);
     let mut unique = unique.map(|each| each.1);
     let own_words = |id: NodeId| text::words(&page.label(id));
-    let Some(name) = &witnesses.name else {
+    let Some(name) = &selectors.name else {
         let described = || by_description(page, suitable, description?);
         if let Some(id) = stable.next() {
             return Some(id);
@@ -62,7 +62,7 @@ pub fn by_recorded_selectors(
             || roles::takes_input(&page[*id].role)
                 && (own.is_subset(&recorded) || recorded.is_subset(&own))
     };
-    let has_role = |id: &NodeId| witnesses.role.as_ref().is_none_or(|role| page[*id].role == *role);
+    let has_role = |id: &NodeId| selectors.role.as_ref().is_none_or(|role| page[*id].role == *role);
     let has_name = |id: &NodeId| has_role(id) && folded(&page.label(*id)) == folded(name);
     let agreed = found.iter().find_map(|found| only(found.iter().copied().filter(is_named)));
     agreed
@@ -81,12 +81,12 @@ mod tests {
     fn a_position_that_another_element_has_taken_is_rejected() {
         let page = parse("- button \"Delete all\"\n- button \"Save\"\n- button \"Yes\"", None);
         let find = |name: Option<&str>, description, placed: NodeId| {
-            let witnesses = RecordedSelectors {
+            let selectors = RecordedSelectors {
                 locators: vec![LocatorPart::Selector("xpath=/html/body/button[1]".into()).into()],
                 name: name.map(Into::into),
                 role: None,
             };
-            by_recorded_selectors(&page, &witnesses, description, &[vec![placed]], &[0, 1, 2])
+            by_recorded_selectors(&page, &selectors, description, &[vec![placed]], &[0, 1, 2])
         };
         assert_eq!(find(Some("SAVE"), None, 0), Some(1));
         assert_eq!(find(Some("Delete"), None, 0), None);

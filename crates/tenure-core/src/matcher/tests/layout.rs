@@ -5,8 +5,8 @@ use crate::dom::{NodeId, Snapshot};
 use crate::matcher::BaselineEntry;
 use crate::matcher::benchmark::{self, Weights};
 
-fn accepted_node(baseline_entry: &BaselineEntry, new: &Snapshot) -> Option<NodeId> {
-    let answer = benchmark::relocate(new, baseline_entry, &[Weights::DEFAULT])[0];
+fn accepted_node(entry: &BaselineEntry, new: &Snapshot) -> Option<NodeId> {
+    let answer = benchmark::relocate(new, entry, &[Weights::DEFAULT])[0];
     answer.nearest.filter(|_| answer.is_accepted)
 }
 

@@ -24,7 +24,7 @@ fn css(selector: &str) -> LocatorPart {
 fn check(
     sought: LocatorPart,
     action_kind: ActionKind,
-    baseline_entry: Option<&BaselineEntry>,
+    baseline: Option<&BaselineEntry>,
     outline: &str,
 ) {
     let page = page(&outline.replace(';', "\n"));
@@ -35,13 +35,13 @@ fn check(
         dynamic_values: &[],
         locator: "",
     };
-    let verdict = MatchContext::new(&intent, &fingerprinter, baseline_entry).relocate();
-    let taken = if let MatchOutcome::Found(element_match) = &verdict {
+    let outcome = MatchContext::new(&intent, &fingerprinter, baseline).relocate();
+    let taken = if let MatchOutcome::Found(element_match) = &outcome {
         Some(element_match.elements[0])
     } else {
         None
     };
-    assert_eq!(taken, expected_node(&page), "{} on {outline}: {verdict:?}", intent.target_code);
+    assert_eq!(taken, expected_node(&page), "{} on {outline}: {outcome:?}", intent.target_code);
 }
 
 #[test]
@@ -179,17 +179,17 @@ fn a_recorded_label_is_followed_by_its_field() {
 #[test]
 fn a_trailing_test_in_an_id_is_part_of_its_meaning() {
     let old = record_baseline("button meant=yes id=page-team \"Page team");
-    for baseline_entry in [Some(&old), None] {
+    for baseline in [Some(&old), None] {
         check(
             css("#page-team"),
             ActionKind::Click,
-            baseline_entry,
+            baseline,
             "button id=page-team-test \"Page test team",
         );
         check(
             css("#page-team"),
             ActionKind::Click,
-            baseline_entry,
+            baseline,
             "button meant=yes id=test-page-team \"Alert",
         );
     }
@@ -225,8 +225,8 @@ fn a_search_form_for_something_else_does_not_stand_in() {
     };
     let new = form(["", ""], "/faq", "topic", "Search+help");
     let old = record_baseline(&form(["meant=yes", ""], "/tickets", "q", "Search+tickets"));
-    for baseline_entry in [Some(&old), None] {
-        check(by(GetBy::Placeholder, "Search tickets"), ActionKind::Fill, baseline_entry, &new);
+    for baseline in [Some(&old), None] {
+        check(by(GetBy::Placeholder, "Search tickets"), ActionKind::Fill, baseline, &new);
     }
     let old = record_baseline(&form(["", "meant=yes id=go"], "/tickets", "q", "Search+tickets"));
     check(css("#go"), ActionKind::Click, Some(&old), &new);
