@@ -1,30 +1,30 @@
-// Puts to tenure what a chain does without a locator: navigations, keys, sleeps and coordinates.
+// Reports to tenure what a chain does without a locator: navigations, keys, sleeps and coordinates.
 
 const { callers } = require('./locator-calls.cjs');
 const { interceptCall } = require('./rpc.cjs');
-const { inside } = require('./instrument.cjs');
+const { withinCall } = require('./instrument.cjs');
 
 /** @typedef {import('../worker/preload.cjs').RunConfig} RunConfig */
 /** @typedef {import('@playwright/test').Page} Page */
 
 /** For each method, how many arguments come before its options. */
-const OF_PAGE = { goto: 1, reload: 0, goBack: 0, goForward: 0, waitForURL: 1, waitForLoadState: 1 };
-const OF_KEYBOARD = { press: 1, type: 1, insertText: 1 };
+const PAGE_METHODS = { goto: 1, reload: 0, goBack: 0, goForward: 0, waitForURL: 1, waitForLoadState: 1 };
+const KEYBOARD_METHODS = { press: 1, type: 1, insertText: 1 };
 
 /** @type {(runConfig: RunConfig, page: Page, method: string, values: string[], stack?: any[]) => Promise<void>} */
 function reportOperation(runConfig, page, method, values, stack = []) {
-  const use = { frame: page.mainFrame(), chain: [], stack, method, values: [values], before: 1 };
-  return interceptCall(runConfig, use, async () => {});
+  const call = { frame: page.mainFrame(), chain: [], stack, method, values: [values], optionsIndex: 1 };
+  return interceptCall(runConfig, call, async () => {});
 }
 
 /** @type {(runConfig: RunConfig, prototype: any, methods: object, pageOf: (owner: any) => Page) => void} */
 function wrap(runConfig, prototype, methods, pageOf) {
-  for (const [method, before] of Object.entries(methods)) {
+  for (const [method, optionsIndex] of Object.entries(methods)) {
     const original = prototype[method];
     prototype[method] = async function (/** @type {any[]} */ ...values) {
-      if (inside.getStore()) return await original.apply(this, values);
-      const use = { frame: pageOf(this).mainFrame(), chain: [], stack: callers(), method, values, before };
-      return await inside.run(true, () => interceptCall(runConfig, use, (_, given) => original.apply(this, given)));
+      if (withinCall.getStore()) return await original.apply(this, values);
+      const call = { frame: pageOf(this).mainFrame(), chain: [], stack: callers(), method, values, optionsIndex };
+      return await withinCall.run(true, () => interceptCall(runConfig, call, (_, given) => original.apply(this, given)));
     };
   }
 }
@@ -43,8 +43,8 @@ function observeOperations(runConfig, first) {
   /** @type {(device: unknown) => Page} */
   const pageOf = (device) =>
     first.context().pages().find((each) => each.keyboard === device || each.mouse === device) ?? first;
-  wrap(runConfig, page, OF_PAGE, (owner) => owner);
-  wrap(runConfig, keyboard, OF_KEYBOARD, pageOf);
+  wrap(runConfig, page, PAGE_METHODS, (owner) => owner);
+  wrap(runConfig, keyboard, KEYBOARD_METHODS, pageOf);
 
   const { click } = mouse;
   mouse.click = async function (/** @type {number} */ x, /** @type {number} */ y, /** @type {object} */ options) {
@@ -64,11 +64,11 @@ function observeOperations(runConfig, first) {
   };
 }
 
-/** @type {(runConfig: RunConfig, present: () => Page) => Function} The script's own `setTimeout`. */
+/** @type {(runConfig: RunConfig, currentPage: () => Page) => Function} The script's own `setTimeout`. */
 const observedTimeout =
-  (runConfig, present) => (/** @type {() => void} */ wake, /** @type {number} */ delay) => {
+  (runConfig, currentPage) => (/** @type {() => void} */ wake, /** @type {number} */ delay) => {
     const stack = callers();
-    return setTimeout(() => reportOperation(runConfig, present(), 'slept', [], stack).then(wake, wake), delay);
+    return setTimeout(() => reportOperation(runConfig, currentPage(), 'slept', [], stack).then(wake, wake), delay);
   };
 
 module.exports = { reportOperation, observeOperations, observedTimeout };

@@ -1,13 +1,14 @@
-// Plays a chain's script with the project's Playwright. Every step and operation is first put to
+// Runs a chain's script with the project's Playwright. Every step and operation is first reported to
 // tenure, which decides whether and how it goes on.
 
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { compileFunction } = require('node:vm');
 const { untracked } = require('./locator-calls.cjs');
-const { inside, observe } = require('./instrument.cjs');
+const { withinCall, observe } = require('./instrument.cjs');
 const { reportOperation, observeOperations, observedTimeout } = require('./operations.cjs');
-const { watchRequests } = require('./evidence.cjs');
+const { watchRequests } = require('./queries.cjs');
+require('./evidence.cjs');
 
 /** @typedef {import('@playwright/test').Page} Page */
 /** @typedef {import('@playwright/test').BrowserContext} BrowserContext */
@@ -19,7 +20,7 @@ const { watchRequests } = require('./evidence.cjs');
  * @typedef {object} ChainRun
  * @property {string} file The name that stack frames give the script.
  * @property {string} script
- * @property {string[]} origins The spellings of the app's origin.
+ * @property {string[]} origins The origins that count as the app's.
  * @property {number} timeout
  * @property {import('@playwright/test').LaunchOptions} launch
  * @property {string | null} cdp The DevTools address of a browser to use instead.
@@ -38,9 +39,9 @@ async function blockOtherOrigins(page) {
   const session = await page.context().newCDPSession(page);
   const { frameTree } = await session.send('Page.getFrameTree');
   session.on('Fetch.requestPaused', ({ requestId, frameId, request }) => {
-    const isBarred = frameId === frameTree.frame.id && !play.origins.includes(new URL(request.url).origin);
+    const isBlocked = frameId === frameTree.frame.id && !play.origins.includes(new URL(request.url).origin);
     const blank = { requestId, responseCode: 200, body: btoa('<link rel="icon" href="data:,">') };
-    const reply = isBarred
+    const reply = isBlocked
       ? session.send('Fetch.fulfillRequest', blank)
       : session.send('Fetch.continueRequest', { requestId });
     reply.catch(() => {});
@@ -70,11 +71,11 @@ function createTools(context) {
     async answered(page) {
       if (answers.length) await page.waitForEvent('dialog');
     },
-    /** @type {(page: Page, seek: (frame: Frame) => Locator) => Promise<Frame>} Else the main one. */
-    async frameWith(page, seek) {
+    /** @type {(page: Page, locatorIn: (frame: Frame) => Locator) => Promise<Frame>} Else the main one. */
+    async frameWith(page, locatorIn) {
       const frames = page.frames();
-      const count = (/** @type {Frame} */ frame) => untracked(() => seek(frame)).count().catch(() => 0);
-      const counts = frames.length > 1 ? await inside.run(true, () => Promise.all(frames.map(count))) : [];
+      const count = (/** @type {Frame} */ frame) => untracked(() => locatorIn(frame)).count().catch(() => 0);
+      const counts = frames.length > 1 ? await withinCall.run(true, () => Promise.all(frames.map(count))) : [];
       return frames[counts.findIndex(Boolean)] ?? page.mainFrame();
     },
     /** @type {(page: Page, paths: string | string[]) => Promise<void>} */
@@ -115,7 +116,7 @@ async function main() {
   observeOperations(runConfig, page);
 
   // When a tab has closed, the one that takes its place goes on.
-  async function present() {
+  async function currentPage() {
     const all = [...tabs.keys()];
     const isOpen = (/** @type {Page} */ tab) => !tab.isClosed();
     page = all.slice(all.indexOf(page)).find(isOpen) ?? all.findLast(isOpen) ?? page;
@@ -130,15 +131,15 @@ async function main() {
   try {
     compileFunction(play.script, Object.keys(scope), { filename: play.file })(...Object.values(scope));
     for (const { number, isTool, run } of steps) {
-      await reportOperation(runConfig, await present(), 'step', [String(number)]);
-      const next = await run(await present());
+      await reportOperation(runConfig, await currentPage(), 'step', [String(number)]);
+      const next = await run(await currentPage());
       if (isTool) page = next;
     }
-    await reportOperation(runConfig, await present(), 'step', []);
+    await reportOperation(runConfig, await currentPage(), 'step', []);
   } catch (thrown) {
     failure.push(thrown instanceof Error ? thrown.message : String(thrown));
   }
-  await reportOperation(runConfig, await present(), 'end', failure);
+  await reportOperation(runConfig, await currentPage(), 'end', failure);
   await browser.close();
   process.exit(0);
 }

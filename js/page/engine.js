@@ -7,7 +7,7 @@
 /**
  * @param {any} InjectedScript The class from the project's own playwright-core.
  * @param {{ begin?: () => void, end?: () => void }} caches Without them, names are only slower.
- * @param {string} testIdAttributeName
+ * @param {string} testIdAttributeName One attribute, or several with commas between them.
  */
 function createEngine(InjectedScript, caches, testIdAttributeName) {
   const injected = new InjectedScript(globalThis, {
@@ -48,10 +48,10 @@ function createEngine(InjectedScript, caches, testIdAttributeName) {
     text: (element) => utils.elementText(new Map(), element).full,
 
     /** @type {(element: Element) => Element} The control, if the element is its label. */
-    field: (element) => injected.retarget(element, 'follow-label') ?? element,
+    control: (element) => injected.retarget(element, 'follow-label') ?? element,
 
     /** @type {(element: Element, state: string) => boolean} */
-    is(element, state) {
+    hasState(element, state) {
       try {
         return injected.elementState(element, state, FRAME_IS_VISIBLE).matches;
       } catch {
@@ -60,13 +60,13 @@ function createEngine(InjectedScript, caches, testIdAttributeName) {
     },
 
     /** @type {(element: Element, states: string[]) => Promise<string | undefined>} */
-    async lacks(element, states) {
+    async missingState(element, states) {
       const result = await injected.checkElementStates(element, states, FRAME_IS_VISIBLE);
       return result && (result.missingState ? `it is not ${result.missingState}` : 'it is gone');
     },
 
     /** @type {(element: Element, point: { x: number, y: number }) => string | undefined} */
-    covering(element, point) {
+    obstruction(element, point) {
       const result = injected.expectHitTarget(point, injected.retarget(element, 'button-link'));
       return result === 'done' ? undefined : `it is covered by ${result.hitTargetDescription}`;
     },
@@ -106,9 +106,9 @@ function createEngine(InjectedScript, caches, testIdAttributeName) {
         role: engine.role(input) === 'textbox',
         name: engine.cached(() => engine.name(input)) === 'Name',
         text: engine.text(select) === 'ab',
-        state: engine.is(input, 'visible') && !engine.is(input, 'disabled'),
-        states: !(await engine.lacks(input, ['visible', 'editable'])),
-        hit: !engine.covering(input, { x: box.left + 4, y: box.top + 4 }),
+        state: engine.hasState(input, 'visible') && !engine.hasState(input, 'disabled'),
+        states: !(await engine.missingState(input, ['visible', 'editable'])),
+        hit: !engine.obstruction(input, { x: box.left + 4, y: box.top + 4 }),
         fill: engine.fill(input, 'x'),
         select: !engine.select(select, [{ label: 'b' }]),
       };

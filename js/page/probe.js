@@ -26,7 +26,8 @@ function createProbe(engine, { context, testIdAttribute }) {
   const ATTRIBUTES = new Set([
     ...['id', 'class', 'name', 'type', 'href', 'src', 'title', 'alt', 'placeholder', 'action'],
     ...['autocomplete', 'contenteditable', 'aria-label', 'aria-live', 'aria-busy', 'aria-invalid'],
-    ...['aria-expanded', 'aria-haspopup', 'aria-selected', 'aria-current', testIdAttribute],
+    ...['aria-expanded', 'aria-haspopup', 'aria-selected', 'aria-current'],
+    ...testIdAttribute.split(','),
   ]);
   // Any other field's value is what somebody typed.
   const FIXED_VALUE = 'button, option, [type=submit], [type=button], [type=radio], [type=checkbox]';
@@ -36,11 +37,6 @@ function createProbe(engine, { context, testIdAttribute }) {
   /** @type {Map<Element, number>} */
   const numbers = new Map();
 
-  let lastChange = performance.now();
-  const observer = new MutationObserver(() => (lastChange = performance.now()));
-  const WATCHED = { subtree: true, childList: true, characterData: true, attributes: true };
-  observer.observe(document, WATCHED);
-
   /** @param {Element} element */
   function numberOf(element) {
     if (!numbers.has(element)) numbers.set(element, elements.push(element) - 1);
@@ -49,10 +45,7 @@ function createProbe(engine, { context, testIdAttribute }) {
 
   /** @param {Element} element Its children as they are rendered, through shadow roots and slots. */
   function renderedChildren(element) {
-    if (element.shadowRoot) {
-      observer.observe(element.shadowRoot, WATCHED);
-      return [...element.shadowRoot.childNodes];
-    }
+    if (element.shadowRoot) return [...element.shadowRoot.childNodes];
     if (element instanceof HTMLSlotElement && element.assignedNodes().length) {
       return element.assignedNodes();
     }
@@ -186,7 +179,7 @@ function createProbe(engine, { context, testIdAttribute }) {
      * @param {string} method
      * @param {unknown[]} values
      */
-    async reply(method, values) {
+    async callAsJson(method, values) {
       const result = await Reflect.get(this, method)(...values);
       const json = JSON.stringify(result ?? null);
       return json.replace(/(\\\\)|\\ud[89a-f]../g, (_, backslash) => backslash ?? '\ufffd');
@@ -201,7 +194,7 @@ function createProbe(engine, { context, testIdAttribute }) {
      * The page, with what a selector finds on it, displayed or not.
      * @param {string | null} selector Null for the page alone.
      */
-    look: (selector) =>
+    snapshotWithMatches: (selector) =>
       engine.cached(() => {
         const found = selector ? engine.queryAll(selector) : [];
         if (selector && !found.length) return null;
@@ -213,8 +206,8 @@ function createProbe(engine, { context, testIdAttribute }) {
       }),
 
     queryEach,
-    // Its numbers are compared only with each other, so it needs no earlier look.
-    compare: queryEach,
+    // Its numbers are compared only with each other, so it needs no earlier snapshot.
+    queryTogether: queryEach,
 
     /** @param {number} number */
     element: (number) => elements[number],
@@ -224,7 +217,7 @@ function createProbe(engine, { context, testIdAttribute }) {
      * @param {string[]} selectors
      * @param {number[]} wanted
      */
-    firstExact(selectors, wanted) {
+    firstExactMatch(selectors, wanted) {
       const index = engine.cached(() =>
         selectors.findIndex((selector) => {
           try {
@@ -240,11 +233,11 @@ function createProbe(engine, { context, testIdAttribute }) {
     /** @param {number} number */
     inspect(number) {
       const element = elements[number];
-      const field = /** @type {HTMLInputElement} */ (engine.field(element));
+      const field = /** @type {HTMLInputElement} */ (engine.control(element));
       return {
-        visible: engine.is(element, 'visible'),
-        enabled: engine.is(element, 'enabled'),
-        checked: engine.is(element, 'checked') || (engine.is(element, 'unchecked') ? false : null),
+        visible: engine.hasState(element, 'visible'),
+        enabled: engine.hasState(element, 'enabled'),
+        checked: engine.hasState(element, 'checked') || (engine.hasState(element, 'unchecked') ? false : null),
         text: engine.text(element),
         value: typeof field.value === 'string' ? field.value : null,
         isPassword: field.type === 'password' || /-password/.test(field.autocomplete ?? ''),
@@ -259,16 +252,16 @@ function createProbe(engine, { context, testIdAttribute }) {
      * @param {ScrollLogicalPosition} block
      * @param {[number, number] | null} position From its corner. Null for its centre.
      */
-    async aim(number, mustBeEnabled, block, position) {
+    async pointerPosition(number, mustBeEnabled, block, position) {
       const element = elements[number];
       element.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
       const states = ['stable', 'visible', ...(mustBeEnabled ? ['enabled'] : [])];
-      const obstacle = await engine.lacks(element, states);
+      const obstacle = await engine.missingState(element, states);
       if (obstacle) return { obstacle };
       const { x, y } = corner(element);
       const point = position ? { x: x + position[0], y: y + position[1] } : centre(element);
       if (!point) return { obstacle: 'it is outside the window' };
-      return { ...point, obstacle: engine.covering(element, point) };
+      return { ...point, obstacle: engine.obstruction(element, point) };
     },
 
     /**
@@ -276,7 +269,7 @@ function createProbe(engine, { context, testIdAttribute }) {
      * @param {number} x
      * @param {number} y
      */
-    at(x, y) {
+    elementAt(x, y) {
       let element = document.elementFromPoint(x, y);
       for (let inner; (inner = element?.shadowRoot?.elementFromPoint(x, y)) && inner !== element; ) {
         element = inner;
@@ -289,7 +282,7 @@ function createProbe(engine, { context, testIdAttribute }) {
      * @param {number} number
      * @param {{ x: number, y: number }} inner
      */
-    throughFrame(number, inner) {
+    toParentPoint(number, inner) {
       const frame = /** @type {HTMLElement} */ (elements[number]);
       const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
       const scale = box.width / frame.offsetWidth;
@@ -297,7 +290,7 @@ function createProbe(engine, { context, testIdAttribute }) {
         x: box.left + scale * (frame.clientLeft + parseFloat(style.paddingLeft) + inner.x),
         y: box.top + scale * (frame.clientTop + parseFloat(style.paddingTop) + inner.y),
       };
-      return { ...point, obstacle: engine.covering(frame, point) };
+      return { ...point, obstacle: engine.obstruction(frame, point) };
     },
 
     /**
@@ -305,7 +298,7 @@ function createProbe(engine, { context, testIdAttribute }) {
      * @param {string} value
      */
     async fill(number, value) {
-      const obstacle = await engine.lacks(elements[number], ['visible', 'enabled', 'editable']);
+      const obstacle = await engine.missingState(elements[number], ['visible', 'enabled', 'editable']);
       return obstacle ? { obstacle } : { needsInput: engine.fill(elements[number], value) };
     },
 
@@ -316,8 +309,8 @@ function createProbe(engine, { context, testIdAttribute }) {
     async select(number, choices) {
       const element = elements[number];
       const obstacle =
-        (await engine.lacks(element, ['visible', 'enabled'])) ?? engine.select(element, choices);
-      const { options, selectedOptions } = /** @type {HTMLSelectElement} */ (engine.field(element));
+        (await engine.missingState(element, ['visible', 'enabled'])) ?? engine.select(element, choices);
+      const { options, selectedOptions } = /** @type {HTMLSelectElement} */ (engine.control(element));
       const list = (/** @type {Iterable<HTMLOptionElement>} */ some) =>
         [...some].map(({ label, value }) => ({ label, value }));
       return { obstacle, options: list(options ?? []), selected: list(selectedOptions ?? []) };
@@ -325,14 +318,6 @@ function createProbe(engine, { context, testIdAttribute }) {
 
     /** @param {number} number */
     focus: (number) => engine.focus(elements[number]),
-
-    pulse: () => ({
-      quietFor: performance.now() - lastChange,
-      busy: [...document.querySelectorAll('[aria-busy=true], [role=progressbar], progress')].some(
-        (element) =>
-          !element.matches('[aria-valuenow], [value]') && engine.is(element, 'visible'),
-      ),
-    }),
 
     title: () => document.title,
 
@@ -351,7 +336,7 @@ function createProbe(engine, { context, testIdAttribute }) {
     },
 
     /** @param {string[]} values Blanks them on the page, before a screenshot is taken. */
-    conceal(values) {
+    redact(values) {
       const hide = (/** @type {string} */ text) =>
         values.reduce((clean, value) => clean.replaceAll(value, '***'), text);
       snapshot();

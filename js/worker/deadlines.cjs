@@ -1,5 +1,5 @@
 // A test may start to wait for a popup or a response, and then click. If the click's locator is
-// broken, that wait must not run out while tenure holds the click.
+// broken, that wait must not run out while tenure pauses the click.
 
 /** For each such method, the index of its options. */
 const WAITS = {
@@ -9,17 +9,21 @@ const WAITS = {
   waitForURL: 1,
   waitForNavigation: 0,
 };
-const TICK_MS = 50;
 
-let holding = 0;
+let pausedCalls = 0;
+let pausedAt = 0;
+let pausedTime = 0;
 
-/** @type {<T>(hold: () => Promise<T>) => Promise<T>} The clocks of those waits stop meanwhile. */
-async function whilePaused(hold) {
-  holding += 1;
+/** A clock that stands still while a call is paused. */
+const clock = () => (pausedCalls ? pausedAt : performance.now()) - pausedTime;
+
+/** @type {<T>(pause: () => Promise<T>) => Promise<T>} */
+async function whilePaused(pause) {
+  if (pausedCalls++ === 0) pausedAt = performance.now();
   try {
-    return await hold();
+    return await pause();
   } finally {
-    holding -= 1;
+    if (--pausedCalls === 0) pausedTime += performance.now() - pausedAt;
   }
 }
 
@@ -34,18 +38,16 @@ function pauseWaits(prototype) {
         this._timeoutSettings[/URL|Navigation/.test(method) ? 'navigationTimeout' : 'timeout'](
           options,
         );
-      let left = setting?.timeout ?? setting;
-      if (!left) return await original.apply(this, values);
+      const given = setting?.timeout ?? setting;
+      if (!given) return await original.apply(this, values);
       const waitFor = (/** @type {number} */ timeout) =>
         original.call(this, ...values.slice(0, index), { ...options, timeout });
-      const given = left;
+      const deadline = clock() + given;
       /** @type {NodeJS.Timeout | undefined} */
-      let clock;
-      const expired = new Promise((resolve) => {
-        clock = setInterval(
-          () => (left -= holding ? 0 : TICK_MS) <= 0 && resolve(undefined),
-          TICK_MS,
-        );
+      let timer;
+      const expired = new Promise(function check(resolve) {
+        if (clock() >= deadline) resolve(undefined);
+        else timer = setTimeout(check, deadline - clock(), resolve);
       });
       // Playwright's own error is the one that the test expects.
       const failure = expired
@@ -54,7 +56,7 @@ function pauseWaits(prototype) {
           error.message = error.message.replace('Timeout 1ms', `Timeout ${given}ms`);
           throw error;
         });
-      return await Promise.race([waitFor(0), failure]).finally(() => clearInterval(clock));
+      return await Promise.race([waitFor(0), failure]).finally(() => clearTimeout(timer));
     };
   }
 }

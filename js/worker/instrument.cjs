@@ -1,9 +1,9 @@
-// Wraps Playwright's classes, so that every use of a locator is first put to tenure.
+// Wraps Playwright's classes, so that every locator call is first reported to tenure.
 
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { writeFileSync } = require('node:fs');
 const { join } = require('node:path');
-const { callers, chains, link, trackFactories, untracked } = require('./locator-calls.cjs');
+const { callers, chains, factoryCall, trackFactories, untracked } = require('./locator-calls.cjs');
 const { interceptCall } = require('./rpc.cjs');
 const { pauseWaits } = require('./deadlines.cjs');
 const { watchContext } = require('./queries.cjs');
@@ -19,8 +19,8 @@ const LOCATOR_ACTIONS = Object.entries({
   1: `fill type pressSequentially press selectOption setChecked setInputFiles getAttribute
       dragTo dragAndDrop _expect`,
   2: 'dispatchEvent evaluate evaluateHandle evaluateAll $eval $$eval',
-}).flatMap(([before, names]) =>
-  names.split(/\s+/).map((name) => ({ name, before: Number(before) })),
+}).flatMap(([optionsIndex, names]) =>
+  names.split(/\s+/).map((name) => ({ name, optionsIndex: Number(optionsIndex) })),
 );
 
 /** A frame's methods of these names take no selector. */
@@ -33,8 +33,8 @@ function failUnsupported(member) {
   process.exit(1);
 }
 
-/** Set while Playwright carries a use out, because its methods call each other. */
-const inside = new AsyncLocalStorage();
+/** Set while Playwright runs a call, because its methods call each other. */
+const withinCall = new AsyncLocalStorage();
 
 /**
  * @param {RunConfig} runConfig
@@ -56,9 +56,9 @@ function observe(runConfig) {
     trackFactories(frame, () => []);
     if (runConfig.observer?.watchesTimers)
       [page, page.context()].map(Object.getPrototypeOf).forEach(pauseWaits);
-    for (const use of LOCATOR_ACTIONS) {
-      if (locator[use.name]) wrapLocatorMethod(runConfig, locator, use);
-      if (frame[use.name] && !NO_SELECTOR.includes(use.name)) wrapFrameMethod(runConfig, frame, use);
+    for (const action of LOCATOR_ACTIONS) {
+      if (locator[action.name]) wrapLocatorMethod(runConfig, locator, action);
+      if (frame[action.name] && !NO_SELECTOR.includes(action.name)) wrapFrameMethod(runConfig, frame, action);
     }
   }
   /** @param {import('@playwright/test').BrowserContext} context */
@@ -72,13 +72,13 @@ function observe(runConfig) {
   return watch;
 }
 
-/** @type {(runConfig: RunConfig, prototype: any, use: { name: string, before: number }) => void} */
-function wrapLocatorMethod(runConfig, prototype, { name, before }) {
+/** @type {(runConfig: RunConfig, prototype: any, action: { name: string, optionsIndex: number }) => void} */
+function wrapLocatorMethod(runConfig, prototype, { name, optionsIndex }) {
   const original = prototype[name];
   prototype[name] = async function (/** @type {any[]} */ ...values) {
     const chain = chains.get(this);
-    if (!chain || inside.getStore()) return await original.apply(this, values);
-    const use = { frame: this._frame, chain, method: name, values, before, stack: callers() };
+    if (!chain || withinCall.getStore()) return await original.apply(this, values);
+    const call = { frame: this._frame, chain, method: name, values, optionsIndex, stack: callers() };
     /** @type {(selector: string | undefined, old: any) => any} */
     const swap = (selector, old) =>
       selector ? untracked(() => old._frame.locator(selector)) : old;
@@ -87,42 +87,42 @@ function wrapLocatorMethod(runConfig, prototype, { name, before }) {
       const [target, ...rest] = given;
       const onto = name === 'dragTo' && chains.get(target);
       if (!onto) return original.apply(swap(selector, this), given);
-      const drop = { ...use, frame: target._frame, chain: onto, values: given };
+      const drop = { ...call, frame: target._frame, chain: onto, values: given };
       return interceptCall(runConfig, drop, (other) =>
         original.call(swap(selector, this), swap(other, target), ...rest),
       );
     };
-    const result = await inside.run(true, () => interceptCall(runConfig, use, perform));
+    const result = await withinCall.run(true, () => interceptCall(runConfig, call, perform));
     if (name === 'all') {
       for (const [index, each] of result.entries())
-        chains.set(each, [...chain, link('nth', [index], [])]);
+        chains.set(each, [...chain, factoryCall('nth', [index], [])]);
     }
     return result;
   };
 }
 
-/** @type {(runConfig: RunConfig, prototype: any, use: { name: string, before: number }) => void} */
-function wrapFrameMethod(runConfig, prototype, { name, before }) {
+/** @type {(runConfig: RunConfig, prototype: any, action: { name: string, optionsIndex: number }) => void} */
+function wrapFrameMethod(runConfig, prototype, { name, optionsIndex }) {
   const original = prototype[name];
   prototype[name] = async function (
     /** @type {unknown} */ selector,
     /** @type {any[]} */ ...values
   ) {
-    if (typeof selector !== 'string' || inside.getStore())
+    if (typeof selector !== 'string' || withinCall.getStore())
       return await original.call(this, selector, ...values);
     const stack = callers();
-    const use = {
+    const call = {
       frame: this,
-      chain: [link(name, [selector], stack)],
+      chain: [factoryCall(name, [selector], stack)],
       method: name,
       values,
-      before,
+      optionsIndex,
       stack,
     };
-    return await inside.run(true, () =>
-      interceptCall(runConfig, use, (other, given) => original.call(this, other ?? selector, ...given)),
+    return await withinCall.run(true, () =>
+      interceptCall(runConfig, call, (other, given) => original.call(this, other ?? selector, ...given)),
     );
   };
 }
 
-module.exports = { inside, observe };
+module.exports = { withinCall, observe };

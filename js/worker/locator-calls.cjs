@@ -1,4 +1,4 @@
-// Remembers how each locator was made: the calls, their arguments and where they stand.
+// Remembers how each locator was made: the calls, their arguments and their source locations.
 
 const { isAbsolute } = require('node:path');
 const { fileURLToPath } = require('node:url');
@@ -16,7 +16,7 @@ const MAX_CALLERS = 10;
 
 /** @type {WeakMap<object, FactoryCall[]>} */
 const chains = new WeakMap();
-let isMaking = false;
+let isUntracked = false;
 
 /** @returns {SourceLocation[]} The project's own frames, innermost first, as its source maps give them. */
 function callers() {
@@ -51,7 +51,7 @@ function serializeArgument(value) {
 }
 
 /** @type {(method: string, values: unknown[], stack?: SourceLocation[]) => FactoryCall} */
-const link = (method, values, stack = callers()) => ({
+const factoryCall = (method, values, stack = callers()) => ({
   method,
   arguments: values.filter((value) => value !== undefined).map(serializeArgument),
   stack,
@@ -65,10 +65,10 @@ function trackFactories(prototype, chainOf) {
   for (const method of LOCATOR_FACTORIES.filter((name) => prototype[name])) {
     const make = prototype[method];
     prototype[method] = function (/** @type {unknown[]} */ ...values) {
-      const before = isMaking ? undefined : chainOf(this);
-      // `getByRole` calls `locator`, which is no link of its own.
+      const before = isUntracked ? undefined : chainOf(this);
+      // `getByRole` calls `locator`, which must not be recorded as well.
       const made = untracked(() => make.apply(this, values));
-      if (before) chains.set(made, [...before, link(method, values)]);
+      if (before) chains.set(made, [...before, factoryCall(method, values)]);
       return made;
     };
   }
@@ -76,13 +76,13 @@ function trackFactories(prototype, chainOf) {
 
 /** @type {<T>(make: () => T) => T} */
 function untracked(make) {
-  const wasMaking = isMaking;
-  isMaking = true;
+  const wasUntracked = isUntracked;
+  isUntracked = true;
   try {
     return make();
   } finally {
-    isMaking = wasMaking;
+    isUntracked = wasUntracked;
   }
 }
 
-module.exports = { callers, chains, link, parseStack, trackFactories, untracked };
+module.exports = { callers, chains, factoryCall, parseStack, trackFactories, untracked };

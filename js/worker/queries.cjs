@@ -1,4 +1,4 @@
-// Answers tenure's questions about the page of a running test.
+// Answers tenure's queries about the page of a running test. It relays facts, and decides nothing.
 
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
@@ -7,64 +7,62 @@ const { untracked } = require('./locator-calls.cjs');
 /** @typedef {import('@playwright/test').Frame} Frame */
 /** @typedef {import('@playwright/test').Page} Page */
 /** @typedef {import('@playwright/test').Request} Request */
-/** @typedef {{ pending: Set<Request>, failed: object[], acting: number }} Traffic */
+/** @typedef {import('@playwright/test').BrowserContext} BrowserContext */
 
-/** A page that shows a native dialog answers nothing. */
-const ANSWER_LIMIT_MS = 20_000;
-const AWAITED = ['document', 'script', 'xhr', 'fetch'];
+/** An upload is of no interest. A GraphQL query that is cut short counts as a write. */
+const MAX_BODY_BYTES = 1 << 18;
 
-/** @type {WeakMap<Page, Traffic>} */
-const traffic = new WeakMap();
+/** @type {WeakMap<BrowserContext, Map<Request, { page?: Page, facts: object }>>} */
+const requestLogs = new WeakMap();
+/** @type {WeakMap<Page, number>} */
+const runningCalls = new WeakMap();
+let callsStarted = 0;
 /** @type {string | undefined} */
 let probeSource;
 
-/** @type {(page: Page) => Traffic} */
-function trafficOf(page) {
-  const known = traffic.get(page) ?? { pending: new Set(), failed: [], acting: 0 };
-  traffic.set(page, known);
-  return known;
+const now = () => Math.round(performance.now());
+
+/** @param {Request} request A service worker's request, or a popup's first, has no frame. */
+function frameOf(request) {
+  try {
+    return request.frame();
+  } catch {
+    return undefined;
+  }
 }
 
-/** @param {import('@playwright/test').BrowserContext} context */
-async function watchContext(context) {
-  /** @type {(request: Request, note: (known: Traffic) => void) => void} */
-  function about(request, note) {
-    try {
-      if (AWAITED.includes(request.resourceType())) note(trafficOf(request.frame().page()));
-    } catch {
-      // A service worker's request, or a popup's first, has no frame.
-    }
-  }
-  /** @type {(request: Request, status: number) => object} */
-  const failure = (request, status) => ({
-    url: request.url(),
-    status,
-    isPage: request.isNavigationRequest(),
+/** @param {BrowserContext} context */
+function watchRequests(context) {
+  if (requestLogs.has(context)) return;
+  const log = new Map();
+  requestLogs.set(context, log);
+  /** @type {(request: Request, facts: object) => void} */
+  const update = (request, facts) => void Object.assign(log.get(request)?.facts ?? {}, facts);
+  context.on('request', (request) => {
+    const frame = frameOf(request);
+    const facts = {
+      method: request.method(),
+      url: request.url(),
+      kind: request.resourceType(),
+      isPage: request.isNavigationRequest() && !frame?.parentFrame(),
+      contentType: request.headers()['content-type'],
+      body: request.postDataBuffer()?.toString('utf8', 0, MAX_BODY_BYTES),
+      callsBefore: callsStarted,
+      started: now(),
+    };
+    log.set(request, { page: frame?.page(), facts });
   });
-  context.on('request', (request) =>
-    about(request, (known) => {
-      if (request.isNavigationRequest() && !request.frame().parentFrame()) {
-        known.failed = [];
-        known.pending.clear();
-      }
-      known.pending.add(request);
-    }),
-  );
-  context.on('response', (response) =>
-    about(response.request(), ({ failed }) => {
-      if (response.status() >= 400) failed.push(failure(response.request(), response.status()));
-    }),
-  );
-  context.on('requestfinished', (request) =>
-    about(request, ({ pending }) => pending.delete(request)),
-  );
-  context.on('requestfailed', (request) =>
-    about(request, ({ pending, failed }) => {
-      pending.delete(request);
-      if (!/abort|cancel/i.test(request.failure()?.errorText ?? ''))
-        failed.push(failure(request, 0));
-    }),
-  );
+  context.on('response', (response) => {
+    const responseType = response.headers()['content-type'];
+    update(response.request(), { status: response.status(), responseType, answered: now() });
+  });
+  context.on('requestfinished', (request) => update(request, { ended: now() }));
+  context.on('requestfailed', (request) => update(request, { error: request.failure()?.errorText, ended: now() }));
+}
+
+/** @param {BrowserContext} context */
+async function watchContext(context) {
+  watchRequests(context);
   await context.addInitScript({ path: join(__dirname, 'stir.js') });
 }
 
@@ -77,11 +75,12 @@ function testIdAttribute(frame) {
     untracked(() => frame.getByTestId('x')),
     '_selector',
   );
-  return /\[([^=\]]+)=/.exec(selector)?.[1] ?? 'data-testid';
+  // A list of attributes is in quotes.
+  return /\["?([^"=\]]+)"?=/.exec(selector)?.[1] ?? 'data-testid';
 }
 
 /** @type {(frame: Frame, owner: string | null) => Promise<Frame>} */
-async function enter(frame, owner) {
+async function contentFrame(frame, owner) {
   if (!owner) return frame;
   const [element] = await locate(frame, owner).elementHandles();
   const inner = await element?.contentFrame();
@@ -91,10 +90,10 @@ async function enter(frame, owner) {
 
 /** @type {(frame: Frame, method: string, values: unknown[]) => Promise<unknown>} */
 async function probe(frame, method, values) {
-  const call = `globalThis[Symbol.for('tenure.probe')]?.reply(...${JSON.stringify([method, values])})`;
+  const call = `globalThis[Symbol.for('tenure.probe')]?.callAsJson(...${JSON.stringify([method, values])})`;
   let reply = await frame.evaluate(call);
   // Element numbers from another document would name other elements.
-  if (reply === undefined && (method === 'look' || method === 'compare')) {
+  if (reply === undefined && (method === 'snapshotWithMatches' || method === 'queryTogether')) {
     probeSource ??= readFileSync(join(__dirname, 'probe.js'), 'utf8');
     const options = JSON.stringify({ context: 0, testIdAttribute: testIdAttribute(frame) });
     reply = await frame.evaluate(
@@ -105,15 +104,15 @@ async function probe(frame, method, values) {
   return reply;
 }
 
-/** @type {Record<string, (frame: Frame, question: any) => Promise<unknown>>} */
+/** @type {Record<string, (frame: Frame, query: any) => Promise<unknown>>} */
 const HANDLERS = {
   count: (frame, { selectors }) =>
     Promise.all(selectors.map((/** @type {string} */ each) => locate(frame, each).count())),
 
   // On a handle, so that it is not taken for one of the test's own clicks.
-  async open(frame, { selector }) {
+  async open(frame, { selector, timeouts }) {
     const [element] = await locate(frame, selector).elementHandles();
-    await element.click({ timeout: 2000 });
+    await element.click({ timeout: timeouts.click });
     return true;
   },
 
@@ -122,62 +121,71 @@ const HANDLERS = {
       all.some((field) => field.matches('[type=password], [autocomplete*=password]')),
     ),
 
-  async picture(frame, { selector, secrets }) {
+  async repairScreenshot(frame, { selector, secrets, timeouts }) {
     const page = frame.page();
     const showsSecret = (/** @type {string[]} */ values) => {
       const fields = [...document.querySelectorAll('input:not([type=password]), textarea')];
       const shown = [document.body?.innerText ?? '', ...fields.map((field) => Reflect.get(field, 'value'))];
       return values.some((value) => shown.some((text) => text.includes(value)));
     };
-    const tells = await Promise.all(page.frames().map((each) => each.evaluate(showsSecret, secrets)));
-    if (tells.includes(true)) return null;
+    const results = await Promise.all(page.frames().map((each) => each.evaluate(showsSecret, secrets)));
+    if (results.includes(true)) return null;
     const element = selector && locate(frame, selector).first();
-    await element?.scrollIntoViewIfNeeded({ timeout: 500 }).catch(() => {});
-    const [box, size] = [await element?.boundingBox({ timeout: 500 }).catch(() => null), page.viewportSize()];
-    const jpeg = await page.screenshot({ type: 'jpeg', quality: 50, scale: 'css', caret: 'initial', timeout: 2000 });
-    const share = box && size && [box.x / size.width, box.y / size.height, box.width / size.width, box.height / size.height];
-    return { jpeg: jpeg.toString('base64'), mark: share?.map((/** @type {number} */ each) => each * 100) };
+    await element?.scrollIntoViewIfNeeded({ timeout: timeouts.element }).catch(() => {});
+    const [box, size] = [await element?.boundingBox({ timeout: timeouts.element }).catch(() => null), page.viewportSize()];
+    const jpeg = await page.screenshot({ type: 'jpeg', quality: 50, scale: 'css', caret: 'initial', timeout: timeouts.screenshot });
+    const fractions = box && size && [box.x / size.width, box.y / size.height, box.width / size.width, box.height / size.height];
+    return { jpeg: jpeg.toString('base64'), mark: fractions?.map((/** @type {number} */ each) => each * 100) };
   },
 
-  async pulse(frame) {
-    const { pending, failed, acting } = trafficOf(frame.page());
-    const ask = (/** @type {Frame} */ each) =>
-      each.evaluate("globalThis[Symbol.for('tenure.stir')]?.()").catch(() => undefined);
-    const frames = (
-      await Promise.all([...new Set([frame.page().mainFrame(), frame])].map(ask))
-    ).filter(Boolean);
-    return { url: frame.page().url(), requests: pending.size + acting, failed, frames };
+  async activity(frame) {
+    const page = frame.page();
+    let isNavigating = false;
+    const sample = (/** @type {Frame} */ each) =>
+      each.evaluate("globalThis[Symbol.for('tenure.activity')]?.()").catch(() => void (isNavigating = true));
+    const documents = await Promise.all([...new Set([page.mainFrame(), frame])].map(sample));
+    const hasOtherCall = Boolean(runningCalls.get(page));
+    return { url: page.url(), isNavigating, hasOtherCall, documents: documents.filter(Boolean) };
+  },
+
+  async requests(frame, { from, allTabs }) {
+    const all = [...(requestLogs.get(frame.page().context())?.values() ?? [])];
+    const wanted = all.filter(({ page }) => allTabs || page === frame.page());
+    return [now(), wanted.slice(from).map(({ facts }) => facts)];
   },
 
   probe: async (frame, { owner, method, values }) =>
-    probe(await enter(frame, owner), method, values),
+    probe(await contentFrame(frame, owner), method, values),
 };
 
-/** @type {(frame: Frame, question: { ask: string }) => Promise<object>} */
-async function answer(frame, question) {
+/** @type {(frame: Frame, query: { ask: string, timeouts: { reply: number } }) => Promise<object>} */
+async function answer(frame, query) {
   /** @type {NodeJS.Timeout | undefined} */
   let timer;
   const late = new Promise(
-    (_, reject) => (timer = setTimeout(reject, ANSWER_LIMIT_MS, 'no answer')),
+    (_, reject) => (timer = setTimeout(reject, query.timeouts.reply, 'no answer')),
   );
   try {
-    return { value: await Promise.race([HANDLERS[question.ask](frame, question), late]) };
+    return { value: await Promise.race([HANDLERS[query.ask](frame, query), late]) };
   } catch (error) {
-    return { fault: String(error), isClosed: frame.page().isClosed() || frame.isDetached() };
+    // The further lines are a stack or a call log.
+    return { error: String(error).split('\n')[0], isClosed: frame.page().isClosed() || frame.isDetached() };
   } finally {
     clearTimeout(timer);
   }
 }
 
-/** @type {<T>(frame: Frame, act: () => Promise<T>) => Promise<T>} Another use may wait for it. */
-async function whileActing(frame, act) {
-  const known = trafficOf(frame.page());
-  known.acting += 1;
+/** @type {<T>(frame: Frame, run: () => Promise<T>) => Promise<T>} Another call may wait for it. */
+async function whileRunning(frame, run) {
+  const page = frame.page();
+  const add = (/** @type {number} */ count) => runningCalls.set(page, (runningCalls.get(page) ?? 0) + count);
+  callsStarted += 1;
+  add(1);
   try {
-    return await act();
+    return await run();
   } finally {
-    known.acting -= 1;
+    add(-1);
   }
 }
 
-module.exports = { HANDLERS, answer, locate, probe, testIdAttribute, watchContext, whileActing };
+module.exports = { HANDLERS, answer, locate, probe, testIdAttribute, watchContext, watchRequests, whileRunning };

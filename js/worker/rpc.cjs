@@ -1,4 +1,4 @@
-// One connection for each use of a locator: tenure asks about the page, then says how to go on.
+// One connection for each locator call: tenure asks about the page, then says how to go on.
 
 const { connect } = require('node:net');
 const { resolve } = require('node:path');
@@ -16,11 +16,8 @@ const queries = require('./queries.cjs');
  * @property {import('./locator-calls.cjs').SourceLocation[]} stack
  * @property {string} method
  * @property {any[]} values Its arguments, without a selector.
- * @property {number} before How many of them come before the options.
+ * @property {number} optionsIndex How many of them come before the options.
  */
-
-/** Enough for tenure to wait for a page to settle and to match an element on it. */
-const EXTRA_MS = 120_000;
 
 /** A config may load secrets from a file, and tenure must know them to keep them out of reports. */
 let hasSentEnvironment = false;
@@ -34,9 +31,9 @@ function currentTest(runConfig) {
   }
 }
 
-/** @type {(use: LocatorCall, test: ReturnType<typeof currentTest>) => object} */
-function describe({ frame, chain, stack, method, values, before }, test) {
-  const options = values[before] ?? {};
+/** @type {(call: LocatorCall, test: ReturnType<typeof currentTest>) => object} */
+function describe({ frame, chain, stack, method, values, optionsIndex }, test) {
+  const options = values[optionsIndex] ?? {};
   const given = [values[0]].flat().map((value) => value?.label ?? value?.value ?? value);
   return {
     test: test && {
@@ -53,7 +50,7 @@ function describe({ frame, chain, stack, method, values, before }, test) {
     operation: {
       method: method === '_expect' ? values[0] : method,
       values:
-        before && method !== '_expect' ? given.filter((value) => typeof value === 'string') : [],
+        optionsIndex && method !== '_expect' ? given.filter((value) => typeof value === 'string') : [],
       isNot: Boolean(options.isNot),
       strict: options.strict,
       state: options.state,
@@ -69,8 +66,8 @@ function describe({ frame, chain, stack, method, values, before }, test) {
   };
 }
 
-/** @type {(runConfig: RunConfig, use: LocatorCall, perform: Perform) => Promise<any>} */
-async function interceptCall(runConfig, use, perform) {
+/** @type {(runConfig: RunConfig, call: LocatorCall, perform: Perform) => Promise<any>} */
+async function interceptCall(runConfig, call, perform) {
   const { port = 0, token } = runConfig.observer ?? {};
   const test = currentTest(runConfig);
   const socket = connect({ port, host: '127.0.0.1', noDelay: true });
@@ -93,38 +90,38 @@ async function interceptCall(runConfig, use, perform) {
     extension = time;
   }
 
-  /** Answers questions until another kind of command comes. */
+  /** Answers queries until another kind of command comes. */
   async function answer() {
     for (;;) {
       const { value } = await commands.next().catch(() => ({ value: undefined }));
       const command = JSON.parse(value ?? '{}');
       if (!command.ask) return command;
-      if (command.ask === 'pulse') extendTimeout(EXTRA_MS);
-      send(await queries.answer(use.frame, command));
+      if (command.extraTime) extendTimeout(command.extraTime);
+      send(await queries.answer(call.frame, command));
     }
   }
 
   socket.write(`${token}\n`);
-  send(describe(use, test));
+  send(describe(call, test));
   hasSentEnvironment = true;
   let command = await whilePaused(answer);
-  if (extension || command.refund) extendTimeout(command.refund ?? 0);
+  if (extension || command.extraTime) extendTimeout(command.extraTime ?? 0);
 
   /** @type {(command: { selector?: string, timeout?: number }) => Promise<any>} */
   async function attempt({ selector, timeout }) {
-    const values = [...use.values];
-    if (timeout) values[use.before] = { ...values[use.before], timeout };
+    const values = [...call.values];
+    if (timeout) values[call.optionsIndex] = { ...values[call.optionsIndex], timeout };
     const act = () => perform(selector ?? undefined, values);
     // A drag goes on to ask about its target, which must not wait for the drag.
-    return await (use.method === 'dragTo' ? act() : queries.whileActing(use.frame, act));
+    return await (call.method === 'dragTo' ? act() : queries.whileRunning(call.frame, act));
   }
 
   try {
     for (;;) {
-      if (command.stop) throw new Error(command.stop);
+      if (command.abort) throw new Error(command.abort);
       const attempted = attempt(command);
       const holds = (/** @type {any} */ result) =>
-        use.method !== '_expect' || result.matches !== Boolean(use.values[1].isNot);
+        call.method !== '_expect' || result.matches !== Boolean(call.values[1].isNot);
       send(await attempted.then(holds, () => false));
       // Tenure hangs up to let the outcome stand. Any other command is for a further try.
       command = await answer();

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use tenure_core::flow::url;
 use tenure_core::locator::Locator;
 use tenure_core::matcher::Precedent;
+use tenure_core::page::timeouts;
 use tenure_core::text::volatile;
 
 use super::assist::Assistance;
@@ -23,9 +24,6 @@ use crate::sys::error::Result;
 
 /// Each attempt may repair one frame of a locator, or find that the page has changed meanwhile.
 const MAX_ATTEMPTS: usize = 6;
-
-/// How long a locator in `toPass` or `poll` may match nothing before it counts as broken.
-const RETRY_GRACE: Duration = Duration::from_secs(5);
 
 /// With this many repairs in one run, the app is assumed to have been redesigned.
 const REDESIGN_THRESHOLD: usize = 5;
@@ -198,8 +196,8 @@ impl<'a> Healer<'a> {
             {
                 (
                     remaining
-                        .filter(|_| waited > RETRY_GRACE / 10)
-                        .map(|left| left.max(RETRY_GRACE / 10)),
+                        .filter(|_| waited > timeouts::MIN_CALL_TIMEOUT)
+                        .map(|left| left.max(timeouts::MIN_CALL_TIMEOUT)),
                     clock - began,
                 )
             }
@@ -258,7 +256,7 @@ impl<'a> Healer<'a> {
                 .entry(call_key(call))
                 .or_insert_with(Instant::now)
                 .elapsed()
-                < RETRY_GRACE
+                < timeouts::RETRY_GRACE
     }
 
     /// Waits for the original locator on a page where it is not yet known to be broken, since its
@@ -268,11 +266,11 @@ impl<'a> Healer<'a> {
         &self,
         worker: &mut WorkerConnection,
         call: &LocatorCall,
-        readings: &[Locator],
+        locators: &[Locator],
         counts: &[usize],
     ) -> bool {
         let is_missing =
-            readings.iter().zip(counts).any(|(each, count)| *each == call.locator && *count == 0);
+            locators.iter().zip(counts).any(|(each, count)| *each == call.locator && *count == 0);
         if !is_missing || call.only_waits() {
             return false;
         }
@@ -301,8 +299,8 @@ impl<'a> Healer<'a> {
     /// than the tests. Calls with a long explicit timeout are exempt: their element is known to be
     /// slow.
     fn is_redesign(&self, call: &LocatorCall) -> bool {
-        let is_slow =
-            call.has_explicit_timeout && call.timeout.is_none_or(|timeout| timeout > RETRY_GRACE);
+        let is_slow = call.has_explicit_timeout
+            && call.timeout.is_none_or(|timeout| timeout > timeouts::RETRY_GRACE);
         self.state.borrow().repairs.len() >= REDESIGN_THRESHOLD && !is_slow
     }
 
@@ -337,11 +335,11 @@ impl<'a> Healer<'a> {
                 wait_for_locator(worker, call, &locators, &mut started, prior, is_behind).await;
             *clock = if attempt == 0 { started } else { *clock };
             let is_overdue = call.timeout.is_some_and(|limit| clock.elapsed() > limit);
-            let (counts, activity, is_still) = match waited {
+            let (counts, activity, is_loading) = match waited {
                 WaitOutcome::Closed => break,
-                WaitOutcome::Settled { counts, activity, is_still } => {
+                WaitOutcome::Settled { counts, activity, is_loading } => {
                     self.state.borrow_mut().confirm_time += started.elapsed();
-                    (counts, activity, is_still)
+                    (counts, activity, is_loading)
                 }
                 WaitOutcome::Resolved { counts, was_doubled } => {
                     if self.wait_for_original(worker, call, &locators, &counts).await {
@@ -361,7 +359,7 @@ impl<'a> Healer<'a> {
                 continue;
             }
             let found = place(&activity.url);
-            if !is_still && !is_overdue && !is_known(&activity.url) && counts[0] == 0 {
+            if is_loading && !is_overdue && !is_known(&activity.url) && counts[0] == 0 {
                 return CallResolution::Undecided(Some(found));
             }
             self.mark_validated(call);
@@ -381,13 +379,16 @@ impl<'a> Healer<'a> {
                         self.state.borrow_mut().confirmed_breaks.insert(found.clone());
                     }
                     return CallResolution::NotFound(
-                        self.refine_cause(unresolved, call, &activity, is_still, worker).await,
+                        self.refine_cause(unresolved, call, is_loading, worker).await,
                         found,
                     );
                 }
                 Err(PageError::Transient) => {}
                 Err(PageError::Closed) => break,
             }
+        }
+        if let Some(error) = &worker.last_error {
+            tracing::warn!(error, "the page could not be read, so the call runs as written");
         }
         CallResolution::Unobserved
     }

@@ -2,16 +2,16 @@
 //! load.
 
 use tenure_core::dom::roles;
-use tenure_core::flow::url;
 use tenure_core::locator::{Locator, LocatorPart, RoleOption, TextMatch};
 use tenure_core::matcher::Fingerprinter;
+use tenure_core::page::failure::FailureEvidence;
 use tenure_core::secrets::is_password_label;
 use tenure_core::text::{self, pattern};
 
 use super::diagnose::BreakContext;
 use super::healer::Healer;
 use super::{Unresolved, UnresolvedCause};
-use crate::runtime::playwright::{LocatorCall, PageActivity, PageError, WorkerConnection};
+use crate::runtime::playwright::{LocatorCall, PageError, WorkerConnection};
 
 impl Healer<'_> {
     /// Finds the most likely reason why the page does not show the element.
@@ -32,7 +32,7 @@ impl Healer<'_> {
         };
         let recorded = case
             .baseline_entry
-            .map(|baseline_entry| baseline_entry.element.look.title())
+            .map(|entry| entry.element.look.title())
             .filter(|title| text::has_letters(title));
         let wording = intent
             .subject()
@@ -55,31 +55,26 @@ impl Healer<'_> {
         let may_have_moved = !intent.action_kind.is_assertion()
             && (nearest.is_none() || case.baseline_entry.is_some());
         let detail = nearest.unwrap_or("no similar element is on the page".to_owned());
-        if found.iter().any(|numbers| !numbers.is_empty() && numbers.iter().all(is_hidden))
-            && !intent.action_kind.is_assertion()
-        {
-            return Ok(self.unresolved(
-                call,
-                UnresolvedCause::BehindMenu,
-                "it is on the page, but hidden; a step to reveal it is missing".into(),
-            ));
-        }
-        if let Some(menu) = find_new_menu(break_context).filter(|_| may_have_moved) {
-            return Ok(self.unresolved(
-                call,
-                UnresolvedCause::BehindMenu,
-                format!("{menu} opens a menu where the element is expected; {detail}"),
-            ));
-        }
-        let is_text = intent.asserts_own_text() && !intent.role().is_some_and(roles::is_control);
-        Ok(match is_text {
-            true => self.unresolved(
-                call,
-                UnresolvedCause::Expectation,
-                format!("the test asserts this text, and it is not on the page; {detail}"),
-            ),
-            false => self.unresolved(call, UnresolvedCause::Gone, detail),
-        })
+        let is_on_page = !intent.action_kind.is_assertion()
+            && found.iter().any(|numbers| !numbers.is_empty() && numbers.iter().all(is_hidden));
+        let menu = find_new_menu(break_context).filter(|_| may_have_moved);
+        let evidence = FailureEvidence {
+            is_missing: true,
+            is_hidden: is_on_page || menu.is_some(),
+            is_asserted_text: intent.asserts_own_text()
+                && !intent.role().is_some_and(roles::is_control),
+            ..FailureEvidence::default()
+        };
+        let detail = if is_on_page {
+            "it is on the page, but hidden; a step to reveal it is missing".to_owned()
+        } else if let Some(menu) = menu {
+            format!("{menu} opens a menu where the element is expected; {detail}")
+        } else if evidence.is_asserted_text {
+            format!("the test asserts this text, and it is not on the page; {detail}")
+        } else {
+            detail
+        };
+        Ok(self.unresolved(call, evidence.classify().0.into(), detail))
     }
 
     /// Changes the cause to network, session or timing if the page did not load properly.
@@ -87,8 +82,7 @@ impl Healer<'_> {
         &self,
         unresolved: Unresolved,
         call: &LocatorCall,
-        activity: &PageActivity,
-        is_still: bool,
+        is_loading: bool,
         worker: &mut WorkerConnection,
     ) -> Unresolved {
         if !matches!(unresolved.cause, UnresolvedCause::Gone | UnresolvedCause::Expectation)
@@ -96,12 +90,6 @@ impl Healer<'_> {
         {
             return unresolved;
         }
-        let is_own = |address: &str| {
-            url::origin(address) == url::origin(&activity.url) || !activity.url.starts_with("http")
-        };
-        let failed = activity.failed.iter().rfind(|each| {
-            is_own(&each.url) && (each.is_page || matches!(each.status, 0 | 401 | 403 | 500..))
-        });
         let signs_in = pattern!(r"(?i)log.?(in|on)|sign.?(in|on)|user|mail|auth");
         let is_about_it = |text: &str| signs_in.is_match(text) || is_password_label(text);
         let has_signed_in = self
@@ -111,30 +99,21 @@ impl Healer<'_> {
             .values()
             .any(|each| each.test == call.test && is_about_it(&each.locator.to_string()));
         let password = Locator::from(LocatorPart::Selector("input[type=password]:visible".into()));
-        let is_signed_out = pattern!(r"(?i)log.?in|sign.?in|auth|session")
-            .is_match(&url::path(&activity.url))
-            && !has_signed_in
-            && worker.is_password(&password).await;
-        let (cause, detail) = match failed {
-            Some(request) if request.status == 0 => (
-                UnresolvedCause::NetworkOrSession,
-                format!("{} did not answer", url::path(&request.url)),
-            ),
-            Some(request) => (
-                UnresolvedCause::NetworkOrSession,
-                format!("{} answered {}", url::path(&request.url), request.status),
-            ),
-            None if is_signed_out => (
-                UnresolvedCause::NetworkOrSession,
-                format!("the app asks to sign in, at {}", url::path(&activity.url)),
-            ),
-            None if !is_still => (
-                UnresolvedCause::Timing,
-                "the page was still loading when the wait ended".to_owned(),
-            ),
-            None => return unresolved,
+        let mut snapshot = None;
+        if worker.is_password(&password).await {
+            snapshot = worker.snapshot(&Locator::default()).await;
+        }
+        let evidence = FailureEvidence {
+            failed_request: worker.requests.likely_failure_cause(),
+            page: snapshot.as_ref().map(|snapshot| &snapshot.page),
+            expects_sign_in: has_signed_in,
+            is_loading,
+            ..FailureEvidence::default()
         };
-        Unresolved { cause, detail, ..unresolved }
+        match evidence.classify() {
+            (kind, Some(detail)) => Unresolved { cause: kind.into(), detail, ..unresolved },
+            (_, None) => unresolved,
+        }
     }
 }
 
@@ -147,17 +126,14 @@ fn find_new_menu(break_context: &BreakContext) -> Option<String> {
             && page[*id].attribute("aria-expanded") != Some("true")
     };
     let is_near = |id: &usize| match case.baseline_entry {
-        Some(baseline_entry) => {
+        Some(entry) => {
             let menu = fingerprinter.fingerprint(*id);
-            let old = &baseline_entry.element;
+            let old = &entry.element;
             let is_beside = menu.before == old.before
                 || menu.after == old.after
                 || !old.record.is_empty() && menu.record == old.record;
             is_beside
-                && !baseline_entry
-                    .rivals
-                    .iter()
-                    .any(|rival| rival.look.title() == menu.look.title())
+                && !entry.rivals.iter().any(|lookalike| lookalike.look.title() == menu.look.title())
         }
         None => {
             !page.ancestors(*id).any(|above| matches!(&*page[above].role, "banner" | "navigation"))

@@ -1,7 +1,7 @@
 //! Failures that were not healed, and their causes.
 
 use tenure_core::locator::Locator;
-use tenure_core::text::pattern;
+use tenure_core::page::failure::{FailureEvidence, FailureKind};
 
 use super::healer::Healer;
 use crate::runtime::playwright::LocatorCall;
@@ -39,30 +39,22 @@ impl UnresolvedCause {
 
     /// Classifies and summarizes the error of a failed test whose locators all resolved.
     pub(super) fn classify_error(error: &str) -> (Self, String) {
-        let is_sign_in = pattern!(r"(?i)Received string: +.*(log-?in|sign-?in)").is_match(error)
-            && !error.contains(".not.");
-        let cause = match () {
-            () if pattern!(r"net::ERR_|NS_ERROR_|ECONNRE|ENOTFOUND|socket hang up")
-                .is_match(error)
-                || is_sign_in =>
-            {
-                Self::NetworkOrSession
-            }
-            () if error.contains("strict mode violation") => Self::Ambiguous,
-            () if error.contains("element(s) not found") => Self::Gone,
-            () if error.contains("expect(") || error.contains("\nExpected") => Self::Expectation,
-            () if error.contains("element is not visible") => Self::BehindMenu,
-            () if pattern!(
-                "not enabled|not editable|intercepts pointer|did not find some options"
-            )
-            .is_match(error) =>
-            {
-                Self::NotALocator
-            }
-            () if pattern!(r"(?i)timeout.* exceeded").is_match(error) => Self::Timing,
-            () => Self::NotALocator,
-        };
-        (cause, crate::runtime::playwright::summarize_error(error))
+        let (kind, _) = FailureEvidence { error, ..FailureEvidence::default() }.classify();
+        (kind.into(), crate::runtime::playwright::summarize_error(error))
+    }
+}
+
+impl From<FailureKind> for UnresolvedCause {
+    fn from(kind: FailureKind) -> Self {
+        match kind {
+            FailureKind::Network | FailureKind::SignedOut => Self::NetworkOrSession,
+            FailureKind::StillLoading | FailureKind::TimedOut => Self::Timing,
+            FailureKind::Ambiguous => Self::Ambiguous,
+            FailureKind::Missing => Self::Gone,
+            FailureKind::Hidden => Self::BehindMenu,
+            FailureKind::ChangedExpectation => Self::Expectation,
+            FailureKind::Other => Self::NotALocator,
+        }
     }
 }
 
@@ -90,11 +82,11 @@ impl Unresolved {
         }
         merged.into_values().collect()
     }
-    pub(super) fn redacted(mut self, scrub: impl Fn(&str) -> String) -> Self {
+    pub(super) fn redacted(mut self, redact: impl Fn(&str) -> String) -> Self {
         let texts =
             [&mut self.detail].into_iter().chain(&mut self.locator).chain(&mut self.suggestion);
-        texts.for_each(|text| *text = scrub(text));
-        Self { tests: self.tests.iter().map(|test| scrub(test)).collect(), ..self }
+        texts.for_each(|text| *text = redact(text));
+        Self { tests: self.tests.iter().map(|test| redact(test)).collect(), ..self }
     }
     pub(super) fn with_suggestion(self, locator: Option<Locator>) -> Self {
         Self { suggestion: locator.map(|locator| locator.to_string()), ..self }

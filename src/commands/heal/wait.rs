@@ -1,22 +1,12 @@
 //! Waits until a locator works, or the page has settled without it.
 
-use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use tenure_core::locator::Locator;
+use tenure_core::page::settle::{SettleWait, Verdict};
+use tenure_core::page::timeouts::{self, WaitLimits};
 
 use crate::runtime::playwright::{LocatorCall, PageActivity, PageError, WorkerConnection};
-
-/// On an idle page, the wait is the call's own timeout, clamped to these bounds.
-const MIN_WAIT: Duration = Duration::from_secs(1);
-const MAX_WAIT: Duration = Duration::from_secs(5);
-/// How long the DOM must be unchanged. A confirmed break waits only this long.
-const DOM_QUIET_TIME: Duration = Duration::from_millis(400);
-/// For pages that poll or animate, and so never settle.
-const BUSY_PAGE_LIMIT: Duration = Duration::from_secs(15);
-
-/// Two matches for longer than this would have failed a plain run.
-const AMBIGUITY_GRACE: Duration = Duration::from_millis(150);
 
 /// How likely the locator is to be broken, before waiting for it.
 #[derive(PartialEq, Eq)]
@@ -37,7 +27,7 @@ pub enum WaitOutcome {
     Settled {
         counts: Vec<usize>,
         activity: PageActivity,
-        is_still: bool,
+        is_loading: bool,
     },
     Closed,
 }
@@ -52,76 +42,70 @@ pub async fn wait_for_locator(
     prior: impl Fn(&str) -> BreakLikelihood,
     is_behind: impl Fn() -> bool,
 ) -> WaitOutcome {
-    let (mut doubled_since, mut was_doubled) = (None, false);
-    // An explicit long timeout means that the element is slow.
-    let asked = call.timeout.unwrap_or(MAX_WAIT).max(MIN_WAIT);
-    let full = if call.has_explicit_timeout { asked } else { asked.min(MAX_WAIT) };
-    let (mut last_change, mut changes) = (*started, Vec::new());
-    let mut awaited: BTreeSet<(usize, i64)> = BTreeSet::new();
+    let mut wait = SettleWait::default();
+    let mut doubled_since = None;
+    let mut was_doubled = false;
+    let mut last_sample = None;
     loop {
         let counts = match worker.count(locators).await {
             Ok(counts) if counts.iter().any(|count| call.accepts_count(*count)) => {
                 return WaitOutcome::Resolved { counts, was_doubled };
             }
             Ok(counts) => Some(counts),
-            Err(PageError::Transient) if started.elapsed() < full => None,
+            Err(PageError::Transient) if started.elapsed() < full_wait(call) => None,
             Err(_) => return WaitOutcome::Closed,
         };
-        let Ok(activity) = worker.activity().await else { return WaitOutcome::Closed };
-        let now: Vec<u64> = activity.frames.iter().map(|frame| frame.changes).collect();
-        if !changes.is_empty() && now != changes {
-            last_change = Instant::now();
-        }
-        changes = now;
-        // Playwright does not wait for a second match to go away.
         let is_ambiguous = counts.as_ref().is_some_and(|counts| counts[0] > 1);
         doubled_since = is_ambiguous.then(|| doubled_since.unwrap_or_else(Instant::now));
-        was_doubled |= doubled_since.is_some_and(|since| since.elapsed() > AMBIGUITY_GRACE);
+        was_doubled |=
+            doubled_since.is_some_and(|since| since.elapsed() > timeouts::AMBIGUITY_GRACE);
+        // The counts must be newer than the sample, or the element could have come between them.
+        if let (Some((activity, is_loading)), Some(counts)) = (last_sample.take(), counts) {
+            return WaitOutcome::Settled { counts, activity, is_loading };
+        }
+
+        let Ok(activity) = worker.activity().await else { return WaitOutcome::Closed };
         if is_behind() {
             *started = Instant::now();
+            wait = SettleWait::default();
         }
-        let prior = prior(&activity.url);
-        let is_brief = is_ambiguous || prior == BreakLikelihood::Confirmed;
-        let floor = match prior {
-            _ if is_brief => DOM_QUIET_TIME,
-            BreakLikelihood::Likely if activity.is_predictable() => MIN_WAIT,
-            _ => full,
-        };
-        let timers = activity
-            .frames
-            .iter()
-            .enumerate()
-            .flat_map(|(index, frame)| frame.timers.iter().map(move |id| (index, *id)));
-        let timers: BTreeSet<_> = timers.collect();
-        // Timers set after the minimum wait are background polling, and are ignored.
-        awaited =
-            if started.elapsed() < floor && !is_ambiguous { timers } else { &awaited & &timers };
-        let is_loading = activity.is_loading();
-        let is_quiet =
-            last_change.elapsed() >= DOM_QUIET_TIME || started.elapsed() > floor + MAX_WAIT / 2;
-        let is_still = !is_loading && awaited.is_empty() && is_quiet;
-        let limit = match (is_ambiguous, is_brief) {
-            (true, _) => MIN_WAIT * 2,
-            (_, true) => full.min(MAX_WAIT),
-            _ => full.max(BUSY_PAGE_LIMIT),
-        };
-        match counts {
-            Some(counts)
-                if started.elapsed() >= floor && is_still || started.elapsed() >= limit =>
-            {
-                return WaitOutcome::Settled {
-                    counts,
-                    is_still: is_still || !is_loading,
-                    activity,
-                };
-            }
-            _ => {
-                tokio::time::sleep(
-                    (started.elapsed() / 8)
-                        .clamp(Duration::from_millis(15), Duration::from_millis(150)),
-                )
-                .await
+        let limits = wait_limits(call, is_ambiguous, prior(&activity.url), &activity);
+        match wait.update(started.elapsed(), &activity, &limits) {
+            Verdict::Wait(pause) => tokio::time::sleep(pause).await,
+            Verdict::Settled | Verdict::TimedOut => {
+                let is_loading = activity.is_loading(&limits);
+                last_sample = Some((activity, is_loading));
             }
         }
+    }
+}
+
+/// The wait on an idle page. An explicit long timeout means that the element is slow.
+fn full_wait(call: &LocatorCall) -> Duration {
+    let timeout =
+        call.timeout.unwrap_or(timeouts::MAX_ELEMENT_WAIT).max(timeouts::MIN_ELEMENT_WAIT);
+    if call.has_explicit_timeout { timeout } else { timeout.min(timeouts::MAX_ELEMENT_WAIT) }
+}
+
+fn wait_limits(
+    call: &LocatorCall,
+    is_ambiguous: bool,
+    prior: BreakLikelihood,
+    activity: &PageActivity,
+) -> WaitLimits {
+    if is_ambiguous {
+        let limits = WaitLimits::for_element(timeouts::HEAL_QUIET, timeouts::AMBIGUOUS_WAIT);
+        return WaitLimits { new_timers: Duration::ZERO, polling_timers: Duration::ZERO, ..limits };
+    }
+    let full = full_wait(call);
+    let longest = full.max(timeouts::BUSY_PAGE);
+    match prior {
+        BreakLikelihood::Confirmed => {
+            WaitLimits::for_element(timeouts::HEAL_QUIET, full.min(timeouts::MAX_ELEMENT_WAIT))
+        }
+        BreakLikelihood::Likely if activity.is_predictable() => {
+            WaitLimits::for_element(timeouts::MIN_ELEMENT_WAIT, longest)
+        }
+        _ => WaitLimits::for_element(full, longest),
     }
 }

@@ -1,24 +1,19 @@
 //! Tracks a page's CDP events: what is loading, what was sent, which dialogs opened.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::time::{Duration, Instant};
+use std::sync::LazyLock;
+use std::time::Instant;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::{Value, json};
 use tenure_core::flow::executed::WriteRequest;
 use tenure_core::flow::{DialogAnswer, url};
+use tenure_core::page::activity::{DocumentActivity, PageActivity};
+use tenure_core::page::requests::{Request, RequestClass, RequestLog};
+use tenure_core::page::timeouts;
 
 use super::ContextOptions;
-
-/// A read that takes longer is probably a long poll.
-const MAX_READ_WAIT: Duration = Duration::from_secs(5);
-const MAX_WRITE_WAIT: Duration = Duration::from_secs(20);
-/// How long a navigation that a page asked for may take to begin.
-const NAVIGATION_LAG: Duration = Duration::from_millis(500);
-
-/// A path that is read this often, for this long, is being polled and will never be done.
-const POLLING_THRESHOLD: (usize, Duration) = (8, Duration::from_secs(3));
 
 /// It has an inline icon, or the browser would request a favicon from the server.
 const BLANK_PAGE: &str = r#"<link rel="icon" href="data:,">"#;
@@ -39,8 +34,6 @@ pub struct ObservedEvents {
     /// The drag data of a native drag and drop that is in progress.
     pub dragged: Option<Value>,
     pub load_error: Option<String>,
-    /// For each path, when a script first requested it, and how many times.
-    reads: HashMap<String, (Instant, usize)>,
 }
 
 #[derive(Default)]
@@ -50,6 +43,7 @@ pub struct EventTracker {
     pub origin: String,
     pub options: ContextOptions,
     pub url: String,
+    /// Without what is read from the request log.
     pub observed: ObservedEvents,
     pub answers: VecDeque<DialogAnswer>,
     pub default_answer: Option<DialogAnswer>,
@@ -61,32 +55,53 @@ pub struct EventTracker {
     pub navigated_frames: HashSet<String>,
     loading: HashSet<String>,
     navigation_requested_at: Option<Instant>,
-    /// Each request in flight, with the time at which to stop waiting for it.
-    in_flight: HashMap<String, Instant>,
-    /// The requests whose response status counts as the action's status.
-    status_requests: HashSet<String>,
+    requests: RequestLog,
+    /// The log's index for each request id that has not ended.
+    in_flight: HashMap<String, usize>,
     challenged: HashSet<String>,
-    last_traffic: Option<Instant>,
 }
 
 impl EventTracker {
     pub fn new(main_frame: &str, origin: &str, options: &ContextOptions) -> Self {
-        Self {
+        let mut tracker = Self {
             main_frame: main_frame.into(),
             origin: origin.into(),
             options: options.clone(),
             ..Self::default()
+        };
+        tracker.start_observing();
+        tracker
+    }
+
+    pub fn start_observing(&mut self) {
+        self.observed = ObservedEvents::default();
+        self.requests.begin_action(None);
+    }
+
+    pub fn observed(&self) -> ObservedEvents {
+        ObservedEvents {
+            writes: self.requests.writes(),
+            fetched: self.requests.has_fetched(),
+            status: self.requests.worst_status(),
+            ..self.observed.clone()
         }
     }
 
     pub fn is_loading(&self) -> bool {
         !self.loading.is_empty()
-            || self.navigation_requested_at.is_some_and(|at| at.elapsed() < NAVIGATION_LAG)
+            || self
+                .navigation_requested_at
+                .is_some_and(|at| at.elapsed() < timeouts::NAVIGATION_START)
     }
 
-    pub fn has_traffic(&self, within: Duration) -> bool {
-        self.in_flight.values().any(|limit| Instant::now() < *limit)
-            || self.last_traffic.is_some_and(|at| at.elapsed() < within)
+    pub fn activity(&self, documents: Vec<DocumentActivity>) -> PageActivity {
+        let page = PageActivity {
+            url: self.url.clone(),
+            is_navigating: self.is_loading(),
+            documents,
+            ..PageActivity::default()
+        };
+        page.with_requests(self.requests.recent(now()))
     }
 
     pub fn expect_navigation(&mut self) {
@@ -100,7 +115,6 @@ impl EventTracker {
 
     /// Takes an event, and returns the command that answers it if it needs one.
     pub fn handle_event(&mut self, method: &str, params: &Value) -> Option<(&'static str, Value)> {
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let (frame, request) = (text(&params["frameId"]), text(&params["requestId"]));
         match method {
             "Page.frameRequestedNavigation" if params["disposition"] == "currentTab" => {
@@ -115,7 +129,7 @@ impl EventTracker {
                 let frame = &params["frame"];
                 if frame["id"] == *self.main_frame {
                     self.url = text(&frame["url"]) + &text(&frame["urlFragment"]);
-                    self.in_flight.clear();
+                    self.requests.stop_waiting();
                     self.loading.retain(|loading| *loading == self.main_frame);
                 }
                 self.navigated_frames.insert(text(&frame["id"]));
@@ -133,32 +147,21 @@ impl EventTracker {
             }
             "Input.dragIntercepted" => self.observed.dragged = Some(params["data"].clone()),
             "Target.detachedFromTarget" => {
-                (self.is_closed, self.navigation_requested_at) = (true, None);
+                self.is_closed = true;
+                self.navigation_requested_at = None;
                 self.loading.clear();
-                self.in_flight.clear();
+                self.requests.stop_waiting();
             }
             "Page.javascriptDialogOpening" => return self.answer_dialog(params),
-            "Network.requestWillBeSent" => self.track_request(request, params),
+            "Network.requestWillBeSent" => self.start_request(request, params),
             "Network.responseReceived" => {
-                let status = params["response"]["status"].as_u64().unwrap_or_default() as u16;
-                if self.status_requests.remove(&request) {
-                    self.observed.status = self.observed.status.max(status);
-                }
-                // A reply whose body nobody reads never counts as finished.
-                if let Some(limit) = self.in_flight.get_mut(&request) {
-                    *limit = Instant::now() + Duration::from_millis(300);
-                }
+                let logged = &mut self.requests.get_mut(*self.in_flight.get(&request)?)?.request;
+                logged.status = params["response"]["status"].as_u64().map(|status| status as u16);
+                logged.response_type = text(&params["response"]["mimeType"]);
+                logged.answered = Some(now());
             }
             "Network.loadingFinished" | "Network.loadingFailed" => {
-                if self.in_flight.remove(&request).is_some() {
-                    self.last_traffic = Some(Instant::now());
-                }
-                if self.status_requests.remove(&request)
-                    && params["type"] == "Document"
-                    && params["canceled"] != true
-                {
-                    self.observed.load_error = params["errorText"].as_str().map(str::to_owned);
-                }
+                self.end_request(&request, params)
             }
             "Fetch.requestPaused" => return Some(self.route_request(&request, params)),
             "Fetch.authRequired" => return Some(self.authenticate(request, params)),
@@ -167,45 +170,43 @@ impl EventTracker {
         None
     }
 
-    fn track_request(&mut self, id: String, params: &Value) {
-        let (kind, request) = (params["type"].as_str().unwrap_or_default(), &params["request"]);
-        let (method, address) = (
-            request["method"].as_str().unwrap_or("GET"),
-            request["url"].as_str().unwrap_or_default(),
-        );
-        let in_background = matches!(kind, "XHR" | "Fetch");
-        if !(in_background || matches!(kind, "Document" | "Script"))
-            || !url::same_site(address, &self.origin)
-        {
-            return;
-        }
-        let is_query = request["postData"].as_str().is_some_and(|body| {
-            tenure_core::text::pattern!(r#""query"\s*:\s*"\s*(query\b|\{)"#).is_match(body)
-        });
-        let is_write = !matches!(method, "GET" | "HEAD" | "OPTIONS") && !is_query;
-        if is_write {
-            self.observed.writes.push(WriteRequest {
-                method: method.to_owned(),
-                url: address.to_owned(),
-                in_background,
-            });
-        }
-        if is_write || (kind == "Document" && params["frameId"] == *self.main_frame) {
-            self.status_requests.insert(id.clone());
-        }
-        if in_background && !is_write {
-            let (first, count) =
-                self.observed.reads.entry(url::path(address)).or_insert((Instant::now(), 0));
-            *count += 1;
-            if *count > POLLING_THRESHOLD.0 && first.elapsed() > POLLING_THRESHOLD.1 {
-                return;
-            }
-        }
-        self.observed.fetched |= in_background;
+    fn start_request(&mut self, id: String, params: &Value) {
+        // A redirect keeps the id of the request that it ends.
+        self.end_request(&id, &Value::Null);
+        let sent = &params["request"];
+        let mut headers = sent["headers"].as_object().into_iter().flatten();
+        let content_type = headers.find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
+        let request = Request {
+            method: text(&sent["method"]),
+            url: text(&sent["url"]),
+            kind: text(&params["type"]).to_lowercase(),
+            is_page: params["type"] == "Document" && params["frameId"] == *self.main_frame,
+            content_type: content_type.map(|(_, value)| text(value)).unwrap_or_default(),
+            body: text(&sent["postData"]),
+            started: now(),
+            ..Request::default()
+        };
+        self.in_flight.insert(id, self.requests.entries().len());
+        let is_own = self.requests.push(request, &self.origin, 0).is_own;
         self.observed.redirected |=
-            matches!(params["redirectResponse"]["status"].as_u64(), Some(302 | 303));
-        self.in_flight
-            .insert(id, Instant::now() + if is_write { MAX_WRITE_WAIT } else { MAX_READ_WAIT });
+            is_own && matches!(params["redirectResponse"]["status"].as_u64(), Some(302 | 303));
+    }
+
+    fn end_request(&mut self, id: &str, params: &Value) {
+        let index = self.in_flight.remove(id);
+        let Some(logged) = index.and_then(|index| self.requests.get_mut(index)) else { return };
+        let request = &mut logged.request;
+        request.ended = Some(now());
+        request.error = params["errorText"].as_str().map(str::to_owned);
+        let loads_page = logged.is_own && request.is_page
+            || logged.class == RequestClass::Write && request.kind == "document";
+        if loads_page
+            && request.error.is_some()
+            && request.status.is_none()
+            && params["canceled"] != true
+        {
+            self.observed.load_error = request.error.clone();
+        }
     }
 
     fn answer_dialog(&mut self, params: &Value) -> Option<(&'static str, Value)> {
@@ -272,4 +273,14 @@ impl EventTracker {
             json!({ "requestId": request, "authChallengeResponse": response }),
         )
     }
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+/// The time in milliseconds, for the request log.
+fn now() -> u64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed().as_millis() as u64
 }

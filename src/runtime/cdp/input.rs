@@ -1,13 +1,13 @@
 //! Real pointer and keyboard input, after the checks that Playwright makes before it acts.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tenure_core::dom::ElementHandle;
 use tenure_core::flow::{Click, OptionChoice, Point};
+use tenure_core::page::timeouts;
 
 use super::{BrowserError, BrowserResult, Page};
 
@@ -60,7 +60,7 @@ impl Page {
             last = self
                 .attempt_input(
                     element,
-                    "aim",
+                    "pointerPosition",
                     &[must_be_enabled.into(), block.into(), json!(position)],
                 )
                 .await?;
@@ -71,7 +71,7 @@ impl Page {
                     last = self
                         .attempt_input(
                             iframe,
-                            "throughFrame",
+                            "toParentPoint",
                             &[json!({ "x": last.x, "y": last.y })],
                         )
                         .await?;
@@ -115,8 +115,7 @@ impl Page {
         mouse("mousePressed", start).await?;
         let end = self.pointer_position(to, false, None).await.unwrap_or(fallback);
         mouse("mouseMoved", end).await?;
-        // The browser reports the start of a native drag a moment after the move that causes it.
-        tokio::time::sleep(Duration::from_millis(100)).await;
+        tokio::time::sleep(timeouts::DRAG_START).await;
         self.dispatch("Input.setInterceptDrags", json!({ "enabled": false })).await?;
         let Some(data) = self.tracker().observed.dragged.take() else {
             return mouse("mouseReleased", end).await;
@@ -129,8 +128,8 @@ impl Page {
     }
 
     pub async fn upload(&self, input: ElementHandle, files: &[PathBuf]) -> BrowserResult<()> {
-        let order = json!({ "files": files, "objectId": self.object_id(input).await? });
-        self.session.send("DOM.setFileInputFiles", order).await.map(drop)
+        let params = json!({ "files": files, "objectId": self.object_id(input).await? });
+        self.session.send("DOM.setFileInputFiles", params).await.map(drop)
     }
 
     /// Sets the files of the file chooser that the last action opened.

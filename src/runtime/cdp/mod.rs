@@ -18,7 +18,6 @@ pub use executable::{Executable, find_executable};
 pub use launch::Browser;
 pub use page::Page;
 pub use probe::probe_loader;
-pub use settle::ActivitySample;
 
 /// Why something on a page could not be done.
 #[derive(Debug)]
@@ -39,8 +38,8 @@ impl From<crate::sys::error::Error> for BrowserError {
 }
 
 impl From<BrowserError> for crate::sys::error::Error {
-    fn from(fault: BrowserError) -> Self {
-        match fault {
+    fn from(error: BrowserError) -> Self {
+        match error {
             BrowserError::Stale => Self::Browser("the page kept changing".to_owned()),
             BrowserError::NotReady(cause) | BrowserError::Rejected(cause) => Self::Browser(cause),
             BrowserError::Fatal(error) => error,

@@ -10,9 +10,8 @@ use tenure_core::flow::DialogAnswer;
 use super::events::{EventTracker, ObservedEvents};
 use super::probe::Probes;
 use super::session::CdpSession;
+use super::settle::ACTIVITY_SCRIPT;
 use super::{Browser, BrowserError, BrowserResult, ContextOptions};
-
-const TIMERS_SCRIPT: &str = include_str!("../../../js/page/timers.js");
 
 pub struct Page {
     pub target: String,
@@ -73,7 +72,7 @@ impl Page {
             ("Network.enable", json!({})),
             ("Page.setInterceptFileChooserDialog", json!({ "enabled": true })),
             ("Fetch.enable", json!({ "patterns": [paused], "handleAuthRequests": true })),
-            ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": TIMERS_SCRIPT })),
+            ("Page.addScriptToEvaluateOnNewDocument", json!({ "source": ACTIVITY_SCRIPT })),
         ];
         setup.extend(options.emulation_commands());
         let send = async |(method, params)| match session.send(method, params).await {
@@ -109,21 +108,17 @@ impl Page {
 
     /// What happened since [`Page::start_observing`].
     pub fn observed(&self) -> ObservedEvents {
-        self.tracker().observed.clone()
+        self.tracker().observed()
     }
 
     pub fn start_observing(&self) {
-        self.tracker().observed = ObservedEvents::default();
+        self.tracker().start_observing();
     }
 
     /// Queues the answer for the next dialog. Without `once`, it is the default for all dialogs.
     pub fn queue_dialog_answer(&self, answer: DialogAnswer, once: bool) {
-        let mut activity = self.tracker();
-        if once {
-            activity.answers.push_back(answer)
-        } else {
-            activity.default_answer = Some(answer)
-        }
+        let mut tracker = self.tracker();
+        if once { tracker.answers.push_back(answer) } else { tracker.default_answer = Some(answer) }
     }
 
     pub fn clear_dialog_answers(&self) {

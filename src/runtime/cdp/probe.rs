@@ -121,7 +121,8 @@ impl Page {
     /// The element at a point of the window, and where in it that point is.
     pub async fn element_at(&self, (x, y): Point) -> BrowserResult<Option<(ElementHandle, Point)>> {
         let context = self.main_document().await?;
-        let found: Option<(u32, Point)> = self.call_probe(context, "at", json!([x, y])).await?;
+        let found: Option<(u32, Point)> =
+            self.call_probe(context, "elementAt", json!([x, y])).await?;
         Ok(found.map(|(element, position)| (ElementHandle { context, element }, position)))
     }
 
@@ -160,7 +161,8 @@ impl Page {
         method: &str,
         arguments: Value,
     ) -> BrowserResult<T> {
-        let reply = self.evaluate_probe(context, "reply", json!([method, arguments]), true).await?;
+        let reply =
+            self.evaluate_probe(context, "callAsJson", json!([method, arguments]), true).await?;
         serde_json::from_str(reply["value"].as_str().unwrap_or("null"))
             .map_err(|error| BrowserError::Rejected(format!("{method}: {error}")))
     }
@@ -214,7 +216,7 @@ impl Page {
                 )),
                 Err(BrowserError::Fatal(error)) => return Err(error.into()),
                 // A frame that is just loading is empty for now.
-                Err(_) => {}
+                Err(error) => tracing::debug!(?error, "a frame is left out of the snapshot"),
             }
         }
         Ok(Snapshot::new(self.url(), nodes))
@@ -254,7 +256,7 @@ impl Page {
             locators.map(|locator| locator.to_selector(&self.test_id_attribute)).collect();
         let numbers: Vec<u32> = wanted.iter().map(|handle| handle.element).collect();
         let Some(first) = wanted.first() else { return Ok(None) };
-        self.call_probe(first.context, "firstExact", json!([selectors, numbers])).await
+        self.call_probe(first.context, "firstExactMatch", json!([selectors, numbers])).await
     }
 
     /// What each locator finds within the document of `near`. One that is not valid finds nothing.
@@ -304,7 +306,7 @@ impl Page {
         self.snapshot().await?;
         let documents: Vec<i64> = self.probes.borrow().current.values().copied().collect();
         for context in documents {
-            match self.call_probe::<()>(context, "conceal", json!([values])).await {
+            match self.call_probe::<()>(context, "redact", json!([values])).await {
                 Ok(()) | Err(BrowserError::Stale) => {}
                 Err(error) => return Err(error),
             }

@@ -4,20 +4,17 @@
 //! what the page reported while it ran is already known.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use chromiumoxide::Connection;
 use chromiumoxide::error::CdpError;
 use chromiumoxide::types::{EventMessage, Message, Method, MethodId};
 use futures::StreamExt;
 use serde_json::Value;
+use tenure_core::page::timeouts;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{BrowserError, BrowserResult};
 use crate::sys::error::{Error, Result};
-
-/// Longer than any wait of ours, because commands queue behind a slow navigation.
-const REPLY_TIMEOUT: Duration = Duration::from_secs(45);
 
 /// Takes an event and may answer it with a command.
 pub type Listener = Box<dyn FnMut(&str, &Value) -> Option<(&'static str, Value)> + Send>;
@@ -88,17 +85,17 @@ impl CdpSession {
             params,
             reply,
         });
-        match tokio::time::timeout(REPLY_TIMEOUT, answer).await {
+        match tokio::time::timeout(timeouts::CDP_REPLY, answer).await {
             Ok(Ok(outcome)) => outcome,
             Ok(Err(_)) => Err(Error::Browser("it closed or crashed".to_owned()).into()),
             Err(_) if let Some(origin) = app => Err(Error::Unreachable {
                 origin,
-                cause: format!("it did not answer for {} s", REPLY_TIMEOUT.as_secs()),
+                cause: format!("it did not answer for {} s", timeouts::CDP_REPLY.as_secs()),
             }
             .into()),
             Err(_) => Err(Error::Browser(format!(
                 "the page did not respond for {} s",
-                REPLY_TIMEOUT.as_secs()
+                timeouts::CDP_REPLY.as_secs()
             ))
             .into()),
         }

@@ -1,13 +1,12 @@
 //! Lists, opens, closes and attaches to the tabs of a page's browser context.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde_json::{Value, json};
+use tenure_core::page::timeouts;
 
 use super::session::CdpSession;
 use super::{BrowserResult, Page};
-
-const LOAD_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Opens a blank tab and returns its target id.
 pub(super) async fn create(browser: &CdpSession, context: &Value) -> BrowserResult<String> {
@@ -41,22 +40,22 @@ impl Page {
     /// Attaches to a tab that may have started loading before its events were listened to.
     pub async fn attach_to_tab(&self, target: &str) -> BrowserResult<Page> {
         let (options, origin) = {
-            let activity = self.tracker();
-            (activity.options.clone(), activity.origin.clone())
+            let tracker = self.tracker();
+            (tracker.options.clone(), tracker.origin.clone())
         };
         let probes = self.probes.borrow().for_another_page();
         let (browser, context) = (self.browser.clone(), self.context.clone());
         let page =
             Self::attach(browser, context, target.to_owned(), &options, probes, &origin).await?;
         let started = Instant::now();
-        while started.elapsed() < LOAD_TIMEOUT && !page.is_closed() {
+        while started.elapsed() < timeouts::PAGE_LOAD && !page.is_closed() {
             let address =
                 page.evaluate(None, "document.readyState === 'complete' && location.href");
             if let Ok(Value::String(address)) = address.await {
                 page.tracker().url = address;
                 break;
             }
-            tokio::time::sleep(Duration::from_millis(15)).await;
+            tokio::time::sleep(timeouts::POLL).await;
         }
         Ok(page)
     }

@@ -1,36 +1,23 @@
-//! Classifies why a chain run failed, and saves evidence of the failure.
+//! Describes why a chain run failed, and saves evidence of the failure.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::json;
 use tenure_core::dom::changes::{self, MessageKind};
-use tenure_core::flow::url;
 use tenure_core::locator::Locator;
-use tenure_core::text::{self, pattern};
+use tenure_core::matcher::ActionKind;
+pub use tenure_core::page::failure::FailureClass;
+use tenure_core::page::failure::FailureEvidence;
+use tenure_core::page::timeouts::WaitLimits;
+use tenure_core::text;
 
 use super::ChainRun;
 use super::loaded::typed_passwords;
 use crate::runtime::playwright::{FrameSnapshot, WorkerConnection, summarize_error};
 use crate::sys::error::Result;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FailureClass {
-    Dom,
-    Timing,
-    Network,
-}
-
-impl FailureClass {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Dom => "DOM change",
-            Self::Timing => "timing",
-            Self::Network => "network and session",
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct ChainFailure {
@@ -53,14 +40,15 @@ impl ChainRun<'_> {
         worker: &mut WorkerConnection,
         error: &str,
     ) -> Result<ChainFailure> {
-        let (stage, halt, failed) =
-            (self.loaded, self.halt.borrow().clone(), self.failed_call.borrow().clone());
+        let loaded = self.loaded;
+        let halt = self.halt.borrow().clone();
+        let failed = self.failed_call.borrow().clone();
         let snapshot = worker.snapshot(&Locator::default()).await;
-        let said = halt.as_ref().map_or_else(
-            || summarize_error(&stage.context.redact(&text::strip_ansi(error))),
+        let summary = halt.as_ref().map_or_else(
+            || summarize_error(&loaded.context.redact(&text::strip_ansi(error))),
             |halt| halt.reason.clone(),
         );
-        let (class, circumstance) = match halt.as_ref().and_then(|halt| halt.class) {
+        let (class, detail) = match halt.as_ref().and_then(|halt| halt.class) {
             Some(class) => (class, None),
             None => self.classify(worker, snapshot.as_ref(), error).await,
         };
@@ -68,16 +56,15 @@ impl ChainRun<'_> {
         let step = halt.map_or(self.step(), |halt| halt.step);
         let failed = failed.filter(|_| !is_submit);
         let place = failed.as_ref().and_then(|call| call.stack.first());
-        let reason =
-            [Some(said), circumstance].into_iter().flatten().collect::<Vec<_>>().join("; ");
+        let reason = [Some(summary), detail].into_iter().flatten().collect::<Vec<_>>().join("; ");
         Ok(ChainFailure {
-            file: stage.file.clone(),
+            file: loaded.file.clone(),
             line: place
-                .map_or(stage.script.line_of_step(step), |place| stage.script.line_at(place)),
-            reason: text::excerpt(&stage.context.redact(&reason), 400),
+                .map_or(loaded.script.line_of_step(step), |place| loaded.script.line_at(place)),
+            reason: text::excerpt(&loaded.context.redact(&reason), 400),
             locator: failed
                 .filter(|call| !call.locator.0.is_empty() && call.description().is_none())
-                .map(|call| stage.context.redact(&call.locator.to_string())),
+                .map(|call| loaded.context.redact(&call.locator.to_string())),
             evidence: self.save_evidence(worker, snapshot.as_ref()).await?,
             step,
             class,
@@ -91,60 +78,37 @@ impl ChainRun<'_> {
         snapshot: Option<&FrameSnapshot>,
         error: &str,
     ) -> (FailureClass, Option<String>) {
-        let trouble =
-            self.request_log.borrow().likely_failure_cause().map(|request| request.describe());
-        if trouble.is_some() || error.contains("net::ERR_") {
-            return (FailureClass::Network, trouble);
-        }
-        if let Some(snapshot) = snapshot.filter(|snapshot| self.is_signed_out(snapshot)) {
-            return (
-                FailureClass::Network,
-                Some(format!("the app asks to sign in, at {}", url::path(&snapshot.page.url))),
-            );
-        }
-        let shows_progress = snapshot.is_some_and(|snapshot| {
-            changes::messages(&snapshot.page).iter().any(|each| each.kind == MessageKind::Progress)
+        let activity = self.activity(worker).await;
+        let page = snapshot.map(|snapshot| &snapshot.page);
+        let shows_progress = page.is_some_and(|page| {
+            changes::messages(page).iter().any(|each| each.kind == MessageKind::Progress)
         });
-        let activity = worker.activity().await.unwrap_or_default();
-        if shows_progress
-            || self.request_log.borrow().is_loading()
-            || activity.frames.iter().any(|frame| frame.busy)
-        {
-            return (FailureClass::Timing, Some("the page was still loading".to_owned()));
-        }
-        let failed = self.failed_call.borrow().clone();
-        let was_hurried = failed.is_some_and(|call| {
+        let has_short_timeout = self.failed_call.borrow().as_ref().is_some_and(|call| {
             call.has_explicit_timeout && call.timeout < Some(self.loaded.options.timeout)
         });
-        match was_hurried && activity.frames.iter().any(|frame| !frame.timers.is_empty()) {
-            true => (FailureClass::Timing, Some("the page still had a timer running".to_owned())),
-            false => (FailureClass::Dom, None),
-        }
+        let log = self.request_log.borrow();
+        let evidence = FailureEvidence {
+            error,
+            failed_request: log.likely_failure_cause(),
+            page,
+            expects_sign_in: self.expects_sign_in(),
+            is_loading: shows_progress
+                || activity.is_loading(&WaitLimits::for_last_action(Duration::ZERO)),
+            was_cut_short: has_short_timeout && activity.has_timers(),
+            ..FailureEvidence::default()
+        };
+        let (kind, detail) = evidence.classify();
+        (kind.into(), detail)
     }
 
-    /// Whether the page asks for a password that the chain is not about to enter.
-    fn is_signed_out(&self, snapshot: &FrameSnapshot) -> bool {
-        let page = &snapshot.page;
-        let asks = page
-            .nodes
-            .iter()
-            .any(|node| node.attribute("type") == Some("password") && !node.unseen);
-        let signs_in = pattern!(r"(?i)log.?(in|on)|sign.?(in|on)|auth|session|ログイン");
-        let says_so = signs_in.is_match(&url::path(&page.url))
-            || page.nodes.iter().any(|node| {
-                matches!(&*node.role, "heading" | "button") && signs_in.is_match(&node.name)
-            });
-        let is_on_its_way = |step: usize| {
-            let failed = self.failed_call.borrow();
-            step > self.step()
-                || step == self.step()
-                    && failed.as_ref().is_some_and(|call| {
-                        call.action_kind == Some(tenure_core::matcher::ActionKind::Fill)
-                    })
-        };
-        asks && says_so
-            && !self.is_signing_in.get()
-            && !typed_passwords(&self.loaded.flow).any(|(step, _)| is_on_its_way(step))
+    /// Whether the chain is entering a password, or is still to enter one.
+    fn expects_sign_in(&self) -> bool {
+        let failed = self.failed_call.borrow();
+        let was_typing =
+            failed.as_ref().is_some_and(|call| call.action_kind == Some(ActionKind::Fill));
+        self.is_signing_in.get()
+            || typed_passwords(&self.loaded.flow)
+                .any(|(step, _)| step > self.step() || step == self.step() && was_typing)
     }
 
     /// Saves a screenshot, the DOM, a page outline and request timings, with secrets redacted.
@@ -154,22 +118,24 @@ impl ChainRun<'_> {
         snapshot: Option<&FrameSnapshot>,
     ) -> Result<Vec<PathBuf>> {
         let context = &self.loaded.context;
-        let markup: Option<String> = worker.request(json!({ "ask": "markup" })).await.ok();
-        let is_concealed = worker
-            .request::<serde_json::Value>(json!({ "ask": "conceal", "values": context.secrets() }))
+        let html: Option<String> = worker.request(json!({ "ask": "html" })).await.ok();
+        let is_redacted = worker
+            .request::<serde_json::Value>(json!({ "ask": "redact", "values": context.secrets() }))
             .await
             .is_ok();
-        let picture: Option<String> = if is_concealed {
+        let image: Option<String> = if is_redacted {
             worker.request(json!({ "ask": "screenshot" })).await.ok()
         } else {
             None
         };
-        let mut requests = self.request_log.borrow().requests.clone();
-        requests.iter_mut().for_each(|request| request.url = context.redact(&request.url));
+        let mut requests = self.request_log.borrow().entries().to_vec();
+        for logged in &mut requests {
+            logged.request.url = context.redact(&logged.request.url);
+        }
         let requests = format!("{:#}\n", json!({ "version": 1, "requests": requests }));
         let files = [
-            ("screenshot.png", picture.and_then(|picture| BASE64.decode(picture).ok())),
-            ("dom.html", markup.map(|markup| context.redact(&markup).into_bytes())),
+            ("screenshot.png", image.and_then(|image| BASE64.decode(image).ok())),
+            ("dom.html", html.map(|html| context.redact(&html).into_bytes())),
             (
                 "snapshot.txt",
                 snapshot.map(|snapshot| context.redact(&snapshot.page.outline()).into_bytes()),

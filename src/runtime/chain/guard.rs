@@ -104,15 +104,13 @@ impl ChainRun<'_> {
                 text::quoted(anchor)
             )));
         }
-        let here = recorded
-            .into_iter()
-            .filter(|baseline_entry| baseline_entry.page == matcher::page_path(&fingerprinter));
-        let doubts: Option<Vec<String>> = here
-            .map(|baseline_entry| baseline_mismatch(call, &snapshot, id, baseline_entry))
-            .collect();
-        if let Some(doubt) = doubts.and_then(|doubts| doubts.into_iter().next()) {
+        let here =
+            recorded.into_iter().filter(|entry| entry.page == matcher::page_path(&fingerprinter));
+        let mismatches: Option<Vec<String>> =
+            here.map(|entry| baseline_mismatch(call, &snapshot, id, entry)).collect();
+        if let Some(mismatch) = mismatches.and_then(|mismatches| mismatches.into_iter().next()) {
             return Some(ActionVeto::WrongElement(format!(
-                "it now finds {}, but {doubt}",
+                "it now finds {}, but {mismatch}",
                 features.describe()
             )));
         }
@@ -126,17 +124,12 @@ impl ChainRun<'_> {
     }
 
     async fn save_crop(&self, worker: &mut WorkerConnection, locator: &Locator) {
-        let question = json!({ "ask": "screenshot", "selector": worker.selector(locator) });
-        let picture = worker
-            .request::<String>(question)
-            .await
-            .ok()
-            .and_then(|picture| BASE64.decode(picture).ok());
+        let query = json!({ "ask": "screenshot", "selector": worker.selector(locator) });
+        let image =
+            worker.request::<String>(query).await.ok().and_then(|image| BASE64.decode(image).ok());
         self.crop_count.set(self.crop_count.get() + 1);
         let name = format!("crops/{:03}-step-{}.png", self.crop_count.get(), self.step());
-        if let Some(Err(error)) =
-            picture.map(|picture| self.loaded.save_evidence_file(&name, picture))
-        {
+        if let Some(Err(error)) = image.map(|image| self.loaded.save_evidence_file(&name, image)) {
             self.add_note(error.to_string());
         }
     }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use tenure_core::matcher::ActionKind;
+use tenure_core::page::timeouts;
 use tenure_core::refusal::Refusal;
 use tenure_core::text::{pattern, pluralize};
 
@@ -18,9 +19,6 @@ use crate::sys::error::{Error, Result};
 use crate::sys::files::RealPath;
 use crate::sys::ui::Ui;
 use crate::sys::{files, process};
-
-/// How long each retry waits for its element.
-const RETRY_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Debug)]
 pub struct ChainReplayReport {
@@ -120,10 +118,10 @@ async fn run_failure_command(
         ("TENURE_EVIDENCE", evidence.display().to_string()),
     ];
     let problem = process::run_shell(script, &options.folder, &variables).await?;
-    Ok(problem.map(|said| {
+    Ok(problem.map(|output| {
         format!(
             "The --on-failure command failed {}",
-            said.lines().last().unwrap_or_default().trim()
+            output.lines().last().unwrap_or_default().trim()
         )
     }))
 }
@@ -143,9 +141,9 @@ impl Interceptor for RetryInterceptor {
             || call.is_assertion
             || worker.action_kind() == Some(ActionKind::Text);
         // Do not retry if the chain's code catches or retries the failure, or if it may submit.
-        let is_own_affair =
+        let must_not_retry =
             call.is_failure_caught || call.is_retried || !is_harmless && may_submit(call);
-        let pauses = if is_own_affair { &[] } else { &chain_run.loaded.options.retry_after[..] };
+        let pauses = if must_not_retry { &[] } else { &chain_run.loaded.options.retry_after[..] };
         let needs_element = call.action_kind.is_some()
             && !call.locator.0.is_empty()
             && !call.only_waits()
@@ -157,8 +155,8 @@ impl Interceptor for RetryInterceptor {
                 if let Some(veto) = chain_run.find_veto(worker, call, &call.locator).await {
                     return chain_run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await;
                 }
-                let timeout =
-                    (tries > 0 && call.only_waits() && method != "goto").then_some(RETRY_TIMEOUT);
+                let timeout = (tries > 0 && call.only_waits() && method != "goto")
+                    .then_some(timeouts::STEP_RETRY);
                 let has_passed = chain_run
                     .proceed(worker, call, ResumeOptions { timeout, ..ResumeOptions::default() })
                     .await;
@@ -171,7 +169,7 @@ impl Interceptor for RetryInterceptor {
                     return true;
                 }
                 match unavailable {
-                    Some(page) if is_last && has_passed && !is_own_affair => {
+                    Some(page) if is_last && has_passed && !must_not_retry => {
                         return chain_run
                             .stop(worker, &page.describe(), Some(FailureClass::Network))
                             .await;
@@ -190,27 +188,17 @@ impl Interceptor for RetryInterceptor {
                 pause.as_secs_f64()
             ));
             tokio::time::sleep(*pause).await;
-            limit = RETRY_TIMEOUT;
+            limit = timeouts::STEP_RETRY;
             // If a link led to an unavailable page, request that page again.
             if let Some(page) = chain_run
                 .unavailable_page(worker)
                 .await
-                .filter(|_| method != "goto" && !chain_run.request_log.borrow().last_action_wrote())
+                .filter(|_| method != "goto" && chain_run.request_log.borrow().writes().is_empty())
             {
-                let _ = worker.request::<bool>(json!({ "ask": "reopen", "url": page.url })).await;
+                let _ = worker.request::<bool>(json!({ "ask": "goto", "url": page.url })).await;
             }
         }
         chain_run.stop(worker, "no such element is on the page", None).await
-    }
-}
-
-impl ChainRun<'_> {
-    async fn unavailable_page(
-        &self,
-        worker: &mut WorkerConnection,
-    ) -> Option<super::request_log::LoggedRequest> {
-        self.refresh_requests(worker).await;
-        self.request_log.borrow().unavailable_page().cloned()
     }
 }
 

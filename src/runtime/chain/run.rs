@@ -8,18 +8,12 @@ use std::time::{Duration, Instant};
 use tenure_core::flow::url;
 use tenure_core::locator::{Locator, LocatorPart};
 use tenure_core::matcher::ActionKind;
+use tenure_core::page::requests::RequestLog;
+use tenure_core::page::timeouts;
 
-use super::request_log::RequestLog;
 use super::{ChainFailure, FailureClass, LoadedChain};
 use crate::runtime::playwright::{LocatorCall, ResumeOptions, WorkerConnection};
 use crate::sys::error::Result;
-
-const POLL_INTERVAL: Duration = Duration::from_millis(15);
-/// Delays between steps, as in Playwright MCP: for a request to start, a debounce, and responses.
-const STEP_DELAY: Duration = Duration::from_millis(25);
-const KEYBOARD_STEP_DELAY: Duration = Duration::from_millis(500);
-const MAX_READ_WAIT: Duration = Duration::from_secs(5);
-const MAX_WRITE_WAIT: Duration = Duration::from_secs(30);
 
 /// Decides how to handle each operation: a locator call, navigation, key press or end of a sleep.
 pub trait Interceptor {
@@ -224,7 +218,9 @@ impl<'a> ChainRun<'a> {
                 )
             );
         if navigates || submits || is_typing {
-            self.request_log.borrow_mut().begin_action(submits.then_some(self.step()));
+            let mut log = self.request_log.borrow_mut();
+            log.stop_waiting();
+            log.begin_action(submits.then_some(self.step()));
             self.is_checked.set(false);
         }
         let has_passed = worker.resume(resume).await;
@@ -246,22 +242,10 @@ impl<'a> ChainRun<'a> {
         false
     }
 
-    pub(super) async fn refresh_requests(&self, worker: &mut WorkerConnection) {
-        let from = self.request_log.borrow().first_unfinished();
-        let news = RequestLog::fetch(worker, from).await;
-        self.request_log.borrow_mut().update(from, news, self.step(), self.loaded.origin());
-    }
-
-    /// Whether a request triggered by the last action is still pending.
-    pub async fn is_loading(&self, worker: &mut WorkerConnection) -> bool {
-        self.refresh_requests(worker).await;
-        self.request_log.borrow().is_loading()
-    }
-
     fn halt_on_failed_submit(&self) {
         let failed = self.request_log.borrow().failed_submit().cloned();
         if let Some(submit) = failed {
-            let reason = format!("{}, and a submit is never repeated", submit.describe());
+            let reason = format!("{}, and a submit is never repeated", submit.request.describe());
             let halt = StopReason {
                 reason,
                 class: Some(FailureClass::Network),
@@ -286,22 +270,14 @@ impl<'a> ChainRun<'a> {
         let steps = &self.loaded.script.steps;
         let (last, next) = (steps.get(self.step().wrapping_sub(1)), steps.get(self.step()));
         if last.is_some_and(|last| last.has_action) {
-            let is_blind = next.is_some_and(|next| next.starts_with_keyboard && !next.has_own_wait);
-            tokio::time::sleep(if is_blind {
-                KEYBOARD_STEP_DELAY
-            } else if next.is_none() {
-                STEP_DELAY * 4
-            } else {
-                STEP_DELAY
-            })
-            .await;
-            let (started, awaits_reads) =
-                (Instant::now(), next.is_none_or(|next| !next.has_own_wait));
-            while self.is_loading(worker).await && awaits_reads && started.elapsed() < MAX_READ_WAIT
-                || self.request_log.borrow().is_submitting() && started.elapsed() < MAX_WRITE_WAIT
-            {
-                tokio::time::sleep(POLL_INTERVAL).await;
-            }
+            let delay = match next {
+                None => timeouts::LAST_STEP_DELAY,
+                Some(next) if next.starts_with_keyboard && !next.has_own_wait => {
+                    timeouts::KEYBOARD_STEP_DELAY
+                }
+                Some(_) => timeouts::STEP_DELAY,
+            };
+            self.wait_for_requests(worker, delay, next.is_none_or(|next| !next.has_own_wait)).await;
         }
         if self.stop_if_halted(worker).await {
             return;
@@ -318,7 +294,10 @@ impl<'a> ChainRun<'a> {
             let rejected = request_log.rejected_submit();
             rejected.or(request_log.unavailable_page()).filter(|_| !self.is_checked.get()).map(
                 |failed| StopReason {
-                    reason: format!("{}, and no check after it expects that", failed.describe()),
+                    reason: format!(
+                        "{}, and no check after it expects that",
+                        failed.request.describe()
+                    ),
                     class: Some(FailureClass::Network),
                     step: failed.action.unwrap_or(self.step()),
                     is_submit: rejected.is_some(),
@@ -372,8 +351,7 @@ impl<'a> ChainRun<'a> {
             if is_hopeless || started.elapsed() >= limit {
                 return false;
             }
-            tokio::time::sleep((started.elapsed() / 8).clamp(POLL_INTERVAL, POLL_INTERVAL * 8))
-                .await;
+            tokio::time::sleep(timeouts::poll_interval(started.elapsed())).await;
         }
     }
 }

@@ -10,6 +10,9 @@ use serde_json::{Value, json};
 use tenure_core::dom::{Node, NodeId, Snapshot};
 use tenure_core::locator::{Locator, LocatorPart};
 use tenure_core::matcher::{ActionKind, Fingerprinter, LocatorIntent, LocatorProbe, QueryMatches};
+pub use tenure_core::page::activity::PageActivity;
+use tenure_core::page::requests::{Request, RequestLog};
+use tenure_core::page::timeouts;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
@@ -21,7 +24,8 @@ const MAX_MESSAGE_BYTES: u64 = 256 << 20;
 pub enum PageError {
     /// The test or its page has ended.
     Closed,
-    /// The page was navigating, or Playwright rejected the selector.
+    /// The page was navigating, Playwright rejected the selector, or the probe threw. The message
+    /// is logged, and kept as [`WorkerConnection::last_error`].
     Transient,
 }
 
@@ -32,6 +36,10 @@ pub struct WorkerConnection {
     pub reported: CallMessage,
     /// The locator to use instead of one that Playwright could not parse.
     pub fallback_locator: Option<Locator>,
+    /// The page's requests, as of the last [`WorkerConnection::activity`].
+    pub requests: RequestLog,
+    /// The message of the last query that failed.
+    pub last_error: Option<String>,
 }
 
 /// How to resume a paused locator call.
@@ -41,52 +49,6 @@ pub struct ResumeOptions {
     pub timeout: Option<Duration>,
     /// Time that tenure took, which is added to the test's timeout.
     pub extra_time: Duration,
-}
-
-/// A page's requests, timers and DOM changes, which show whether it is still busy.
-#[derive(Debug, Default, Deserialize)]
-pub struct PageActivity {
-    pub url: String,
-    pub requests: usize,
-    pub failed: Vec<FailedRequest>,
-    pub frames: Vec<FrameActivity>,
-}
-
-impl PageActivity {
-    /// Whether every upcoming change to the page is visible as a request or a timer.
-    pub fn is_predictable(&self) -> bool {
-        !self.frames.is_empty() && self.frames.iter().all(|frame| !frame.has_feed)
-    }
-
-    pub fn is_loading(&self) -> bool {
-        self.requests > 0 || self.frames.iter().any(|frame| frame.busy)
-    }
-
-    /// Nothing is in progress that could make an element appear.
-    pub fn is_idle(&self) -> bool {
-        self.is_predictable()
-            && !self.is_loading()
-            && self.frames.iter().all(|frame| frame.timers.is_empty())
-    }
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct FailedRequest {
-    pub url: String,
-    /// 0 if there was no answer.
-    pub status: u16,
-    pub is_page: bool,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct FrameActivity {
-    pub changes: u64,
-    pub timers: Vec<i64>,
-    /// The frame has a repeating timer or an open connection.
-    #[serde(rename = "hasFeed")]
-    pub has_feed: bool,
-    pub busy: bool,
 }
 
 /// One frame's document at one moment.
@@ -104,21 +66,28 @@ pub struct RawSnapshot(String, Option<String>);
 impl RawSnapshot {
     pub fn parse(self) -> Option<FrameSnapshot> {
         #[derive(Deserialize)]
-        struct Seen {
+        struct Reply {
             url: String,
             nodes: Vec<Node>,
             found: Vec<u32>,
         }
-        let seen: Seen = serde_json::from_str(&self.0).ok()?;
-        let numbered =
-            seen.nodes.iter().enumerate().filter_map(|(id, node)| Some((node.handle?.element, id)));
+        let reply: Reply = serde_json::from_str(&self.0)
+            .inspect_err(|error| {
+                tracing::warn!(column = error.column(), "the probe sent an invalid snapshot")
+            })
+            .ok()?;
+        let numbered = reply
+            .nodes
+            .iter()
+            .enumerate()
+            .filter_map(|(id, node)| Some((node.handle?.element, id)));
         let mut snapshot = FrameSnapshot {
             node_ids: numbered.collect(),
-            page: Snapshot::new(seen.url, seen.nodes),
+            page: Snapshot::new(reply.url, reply.nodes),
             found: Vec::new(),
             frame_selector: self.1,
         };
-        snapshot.found = snapshot.node_ids(&seen.found);
+        snapshot.found = snapshot.node_ids(&reply.found);
         Some(snapshot)
     }
 }
@@ -140,10 +109,16 @@ impl WorkerConnection {
             return None;
         }
         let reported = receive(&mut stream).await.ok()?;
-        Some(Self { stream, reported, fallback_locator: None })
+        Some(Self {
+            stream,
+            reported,
+            fallback_locator: None,
+            requests: RequestLog::default(),
+            last_error: None,
+        })
     }
 
-    async fn exchange<T: DeserializeOwned>(&mut self, message: Value) -> PageResult<T> {
+    async fn exchange<T: DeserializeOwned>(&mut self, message: &Value) -> PageResult<T> {
         self.stream
             .write_all(format!("{message}\n").as_bytes())
             .await
@@ -170,16 +145,30 @@ impl WorkerConnection {
         &self.reported.operation.values
     }
 
-    pub async fn request<T: DeserializeOwned>(&mut self, question: Value) -> PageResult<T> {
+    pub async fn request<T: DeserializeOwned>(&mut self, mut query: Value) -> PageResult<T> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
-        struct Answer<T> {
+        struct Reply<T> {
             value: Option<T>,
+            error: Option<String>,
             #[serde(default)]
             is_closed: bool,
         }
-        let answer: Answer<T> = self.exchange(question).await?;
-        answer.value.ok_or(if answer.is_closed { PageError::Closed } else { PageError::Transient })
+        query["timeouts"] = json!({
+            "reply": timeouts::WORKER_REPLY.as_millis(),
+            "click": timeouts::MENU_CLICK.as_millis(),
+            "screenshot": timeouts::SCREENSHOT.as_millis(),
+            "element": timeouts::SCREENSHOT_ELEMENT.as_millis(),
+        });
+        let reply: Reply<T> = self.exchange(&query).await?;
+        if reply.is_closed {
+            return Err(PageError::Closed);
+        }
+        if let Some(error) = reply.error {
+            tracing::debug!(query = query["ask"].as_str(), error, "a query of the page failed");
+            self.last_error = Some(error);
+        }
+        reply.value.ok_or(PageError::Transient)
     }
 
     pub fn selector(&self, locator: &Locator) -> String {
@@ -198,8 +187,28 @@ impl WorkerConnection {
             .unwrap_or(false)
     }
 
+    /// The page's activity without its requests. A caller that asks is about to wait, so the test's
+    /// timeout is extended.
+    pub async fn page_activity(&mut self) -> PageResult<PageActivity> {
+        self.request(json!({ "ask": "activity", "extraTime": timeouts::PAUSED_TEST.as_millis() }))
+            .await
+    }
+
+    /// The worker's time, and the requests of this page or of all tabs from the index `from` on.
+    pub async fn fetch_requests(
+        &mut self,
+        from: usize,
+        all_tabs: bool,
+    ) -> PageResult<(u64, Vec<Request>)> {
+        self.request(json!({ "ask": "requests", "from": from, "allTabs": all_tabs })).await
+    }
+
     pub async fn activity(&mut self) -> PageResult<PageActivity> {
-        self.request(json!({ "ask": "pulse" })).await
+        let page = self.page_activity().await?;
+        let from = self.requests.first_unfinished();
+        let (now, news) = self.fetch_requests(from, false).await?;
+        self.requests.update(from, news, &page.url, 0);
+        Ok(page.with_requests(self.requests.recent(now)))
     }
 
     /// Snapshots the frame that `locator` ends in; `None` if it matches nothing there. A locator
@@ -207,12 +216,12 @@ impl WorkerConnection {
     pub async fn raw_snapshot(&mut self, locator: &Locator) -> PageResult<Option<RawSnapshot>> {
         let (owner, local) = self.split_last_frame(locator);
         let selector = (!local.0.is_empty()).then(|| self.selector(&local));
-        let seen: String = self
+        let reply: String = self
             .request(
-                json!({ "ask": "probe", "owner": owner, "method": "look", "values": [selector] }),
+                json!({ "ask": "probe", "owner": owner, "method": "snapshotWithMatches", "values": [selector] }),
             )
             .await?;
-        Ok((seen != "null").then_some(RawSnapshot(seen, owner)))
+        Ok((reply != "null").then_some(RawSnapshot(reply, owner)))
     }
 
     /// The selector of the frame that a locator ends in, and the locator's segment in that frame.
@@ -239,7 +248,7 @@ impl WorkerConnection {
     pub async fn query_together(&mut self, locators: &[Locator]) -> PageResult<Vec<Vec<u32>>> {
         let (owners, locals): (Vec<_>, Vec<_>) =
             locators.iter().map(|each| self.split_last_frame(each)).unzip();
-        self.query_in(owners.into_iter().next().flatten(), "compare", &locals).await
+        self.query_in(owners.into_iter().next().flatten(), "queryTogether", &locals).await
     }
 
     async fn query_in(
@@ -264,19 +273,19 @@ impl WorkerConnection {
         intent: &LocatorIntent,
         fingerprinter: &Fingerprinter<'_>,
     ) -> PageResult<LocatorProbe> {
-        let traced = |numbers: Vec<u32>| QueryMatches {
+        let to_matches = |numbers: Vec<u32>| QueryMatches {
             count: numbers.len(),
             visible: snapshot.node_ids(&numbers),
         };
         let query = async |locators: Vec<Locator>| {
-            Ok(self.query(snapshot, &locators).await?.into_iter().map(traced).collect())
+            Ok(self.query(snapshot, &locators).await?.into_iter().map(to_matches).collect())
         };
         LocatorProbe::run(local, intent, fingerprinter, query).await
     }
 
     /// Makes the call throw `reason`, even if it has already run.
     pub async fn abort(&mut self, reason: &str) {
-        let _ = self.stream.write_all(format!("{}\n", json!({ "stop": reason })).as_bytes()).await;
+        let _ = self.stream.write_all(format!("{}\n", json!({ "abort": reason })).as_bytes()).await;
     }
 
     /// Resumes or retries the call, and returns whether it succeeded. The test stays paused until
@@ -285,8 +294,8 @@ impl WorkerConnection {
         let selector =
             resume.swap.or(self.fallback_locator.clone()).map(|locator| self.selector(&locator));
         let timeout = resume.timeout.map(|timeout| timeout.as_millis().max(1) as u64);
-        let message = json!({ "selector": selector, "timeout": timeout, "refund": resume.extra_time.as_millis() as u64 });
-        self.exchange(message).await.unwrap_or(false)
+        let message = json!({ "selector": selector, "timeout": timeout, "extraTime": resume.extra_time.as_millis() as u64 });
+        self.exchange(&message).await.unwrap_or(false)
     }
 }
 
@@ -294,4 +303,30 @@ async fn receive<T: DeserializeOwned>(stream: &mut BufReader<TcpStream>) -> Page
     let mut message = String::new();
     stream.take(MAX_MESSAGE_BYTES).read_line(&mut message).await.map_err(|_| PageError::Closed)?;
     serde_json::from_str(&message).map_err(|_| PageError::Closed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn the_message_of_a_probe_that_throws_is_kept() {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mut node = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+        let error = "TypeError: engine.role is not a function";
+        let call = json!({
+            "testIdAttribute": "data-testid", "url": "", "environment": {}, "chain": [], "stack": [],
+            "operation": {
+                "method": "click", "values": [], "isNot": false, "expectsNone": false,
+                "timeout": 0, "isTimeoutGiven": false, "hasPosition": false,
+            },
+        });
+        let lines = format!("token\n{call}\n{}\n", json!({ "error": error }));
+        node.write_all(lines.as_bytes()).await.unwrap();
+        let stream = listener.accept().await.unwrap().0;
+        let mut worker = WorkerConnection::accept(stream, "token").await.unwrap();
+        let snapshot = worker.raw_snapshot(&Locator::default()).await;
+        assert_eq!(snapshot.err(), Some(PageError::Transient));
+        assert_eq!(worker.last_error.as_deref(), Some(error));
+    }
 }

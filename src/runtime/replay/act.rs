@@ -1,20 +1,17 @@
 //! Waits for a recorded action's element, acts on it once, and records the executed step.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tenure_core::flow::executed::{ExecutedStep, StepEffect};
 use tenure_core::flow::{Action, Certainty, Check, DialogAnswer, Op, Step, Target};
+use tenure_core::page::timeouts;
 
 use super::perform::PerformedAction;
 use super::resolve::expected_role;
 use super::{Replay, ReplayError, StepFailure};
 use crate::runtime::cdp::BrowserError;
 use crate::sys::error::Error;
-
-const RETRY_INTERVAL: Duration = Duration::from_millis(100);
-/// How long a step waits for a page that is visibly busy.
-const MAX_BUSY_WAIT: Duration = Duration::from_secs(30);
 
 /// What comes after an action.
 #[derive(Clone, Copy)]
@@ -69,17 +66,20 @@ impl Replay<'_> {
         let (started, mut healed) = (Instant::now(), None::<(Action<Target>, Vec<String>)>);
         let mut may_heal = step.certainty == Certainty::Done && !self.context.flow.source.is_spec();
         loop {
-            let (action, told) = healed.clone().unwrap_or((action.clone(), Vec::new()));
+            let (action, heal_notes) = healed.clone().unwrap_or((action.clone(), Vec::new()));
             let action = &action;
             self.follow_closed_tab().await?;
             let attempt = async {
                 self.dismiss_optional().await?;
                 let before = self.snapshot().await?;
-                let gesture =
-                    if let Action::On(_, gesture) = action { Some(gesture) } else { None };
+                let element_action = if let Action::On(_, element_action) = action {
+                    Some(element_action)
+                } else {
+                    None
+                };
                 let mut elements = Vec::new();
                 for target in action.targets() {
-                    let id = self.resolve(target, &before, gesture).await?;
+                    let id = self.resolve(target, &before, element_action).await?;
                     self.check_anchors(step.call, &before, id)?;
                     elements.push(id);
                 }
@@ -100,7 +100,7 @@ impl Replay<'_> {
                     };
                     let PerformedAction { action, notes, .. } = done;
                     self.executed_steps.push(ExecutedStep {
-                        notes: [told, notes].concat(),
+                        notes: [heal_notes, notes].concat(),
                         ..ExecutedStep::new(step.call, action, effect)
                     });
                     self.observe_step(pending_step).await?;
@@ -144,9 +144,9 @@ impl Replay<'_> {
 
     /// Pauses before another try, unless time is up.
     pub(super) async fn wait_to_retry(&self, started: Instant) -> bool {
-        tokio::time::sleep(RETRY_INTERVAL).await;
+        tokio::time::sleep(timeouts::SNAPSHOT_POLL).await;
         started.elapsed() < self.context.timeout
-            || (started.elapsed() < MAX_BUSY_WAIT && self.page.is_busy().await)
+            || (started.elapsed() < timeouts::BUSY_STEP && self.page.is_busy().await)
     }
 
     pub(super) fn queue_dialog_answer(&self, answer: &DialogAnswer, once: bool) {

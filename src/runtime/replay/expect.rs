@@ -7,18 +7,15 @@ use tenure_core::dom::{ElementHandle, Snapshot};
 use tenure_core::flow::executed::{AlreadyHeld, Expectation, ExpectationSource};
 use tenure_core::flow::{Action, Check, Op, State, Target, named_wait, url};
 use tenure_core::locator::TextMatch;
+use tenure_core::page::timeouts;
 use tenure_core::text::{self, volatile};
 
 use super::act::UpcomingSteps;
 use super::locate::{ChosenLocator, element_handle, is_user_facing};
 use super::resolve::expected_role;
 use super::stable_checks::expected_text;
-use super::waits::SLOW_THRESHOLD;
 use super::{Replay, ReplayError, StepFailure};
 use crate::runtime::cdp::{BrowserError, BrowserResult};
-
-/// Verbatim checks retry until a timeout, so asking whether one holds now needs a short one.
-const INSTANT_CHECK_TIMEOUT: Duration = Duration::from_millis(300);
 
 /// The result of evaluating a check just before its action.
 pub(super) struct Precheck {
@@ -44,7 +41,7 @@ impl Replay<'_> {
         let does_something = |action: &Action<Target>| {
             !action.is_navigation() && !matches!(action, Action::Resize { .. })
         };
-        let only_travels = !upcoming
+        let only_navigates = !upcoming
             .steps
             .iter()
             .any(|step| matches!(&step.op, Op::Act(later) if does_something(later)));
@@ -53,7 +50,7 @@ impl Replay<'_> {
         let is_open = url::origin(&page.url).is_some() && !is_seeds;
         if self.start_snapshot.is_none()
             && is_open
-            && (does_something(action) || only_travels && action.is_navigation())
+            && (does_something(action) || only_navigates && action.is_navigation())
         {
             let mut all: Vec<Check<Target>> =
                 upcoming.steps.iter().filter_map(|step| check_of(&step.op)).collect();
@@ -66,7 +63,7 @@ impl Replay<'_> {
             for check in all.into_iter().chain(upcoming.flag_checks.iter().cloned()) {
                 let held = match &check {
                     Check::Code(code) => self
-                        .run_code(&named_wait::with_short_timeout(code), INSTANT_CHECK_TIMEOUT)
+                        .run_code(&named_wait::with_short_timeout(code), timeouts::INSTANT_CHECK)
                         .await
                         .is_ok(),
                     check => self.holds(check).await?,
@@ -142,7 +139,7 @@ impl Replay<'_> {
             .map_or(Duration::ZERO, |pending_step| pending_step.elapsed());
         let mut may_heal = basis != ExpectationSource::Flag;
         let (waiting, mut waited) = (Instant::now(), Duration::ZERO);
-        let (pinned, notes) = loop {
+        let (located, notes) = loop {
             self.follow_closed_tab().await?;
             let attempt = async {
                 if let Check::Code(code) = check {
@@ -158,19 +155,19 @@ impl Replay<'_> {
                     && self.holds(loose).await?
                     && self.are_generated_by_flow(loose, values).await?
                 {
-                    let (pinned, mut notes) = self.locate_check(loose).await?;
+                    let (located, mut notes) = self.locate_check(loose).await?;
                     notes.extend(values.iter().map(|(kind, value)| {
                         format!(
                             "the recorded check had {} ({value}); the test takes any",
                             kind.noun()
                         )
                     }));
-                    return Ok((pinned, notes));
+                    return Ok((located, notes));
                 }
                 self.verify_check(check).await?;
-                let (pinned, mut notes) = self.locate_check(check).await?;
+                let (located, mut notes) = self.locate_check(check).await?;
                 notes.extend(self.data_dependency_note(check));
-                Ok((pinned, notes))
+                Ok((located, notes))
             };
             match attempt.await {
                 Ok(done) => break done,
@@ -212,9 +209,9 @@ impl Replay<'_> {
             .is_some_and(|last| last.expectations.iter().any(|other| other.slow));
         Ok((
             Expectation {
-                slow: was_slow || age + waited > SLOW_THRESHOLD,
+                slow: was_slow || age + waited > timeouts::SLOW_THRESHOLD,
                 already_held,
-                ..Expectation::new(pinned, basis)
+                ..Expectation::new(located, basis)
             },
             notes,
         ))
@@ -269,11 +266,11 @@ impl Replay<'_> {
             Check::That(target, state) => {
                 let found = self.query_target(target).await?;
                 let visible = self.filter_visible(&found).await?.len();
-                let facts = match found[..] {
+                let element = match found[..] {
                     [only] => Some(self.page.inspect(only).await?),
                     _ => None,
                 };
-                match (state, facts) {
+                match (state, element) {
                     (State::Visible | State::SomeVisible, _) => {
                         (visible > 0, "the page does not show it".to_owned())
                     }
@@ -284,33 +281,37 @@ impl Replay<'_> {
                     (_, None) => {
                         (false, format!("{} found", text::pluralize(found.len(), "element")))
                     }
-                    (State::Text(whole), Some(facts)) => {
+                    (State::Text(whole), Some(element)) => {
                         let is_pattern = matches!(whole, TextMatch::Pattern(_));
                         (
-                            whole.is_match(&facts.text)
-                                || (is_pattern && whole.is_match(facts.text.trim())),
-                            format!("it reads {}", shown(&text::normalize(&facts.text))),
+                            whole.is_match(&element.text)
+                                || (is_pattern && whole.is_match(element.text.trim())),
+                            format!("it reads {}", shown(&text::normalize(&element.text))),
                         )
                     }
-                    (State::ContainsText(part), Some(facts)) => {
-                        let now = text::normalize(&facts.text);
+                    (State::ContainsText(part), Some(element)) => {
+                        let now = text::normalize(&element.text);
                         (now.contains(&text::normalize(part)), format!("it reads {}", shown(&now)))
                     }
-                    (State::Value(value), Some(facts)) => {
-                        let now = facts.value.unwrap_or_default();
+                    (State::Value(value), Some(element)) => {
+                        let now = element.value.unwrap_or_default();
                         (
                             now == self.reveal_secrets(value),
                             format!(
                                 "its value is {}",
-                                if facts.is_password { "another".to_owned() } else { shown(&now) }
+                                if element.is_password {
+                                    "another".to_owned()
+                                } else {
+                                    shown(&now)
+                                }
                             ),
                         )
                     }
-                    (State::Checked(on), Some(facts)) => {
-                        (facts.checked == Some(*on), "it is in the opposite state".to_owned())
+                    (State::Checked(on), Some(element)) => {
+                        (element.checked == Some(*on), "it is in the opposite state".to_owned())
                     }
-                    (State::Enabled(on), Some(facts)) => {
-                        (facts.enabled == *on, "it is in the opposite state".to_owned())
+                    (State::Enabled(on), Some(element)) => {
+                        (element.enabled == *on, "it is in the opposite state".to_owned())
                     }
                     (State::Idle, Some(_)) => (true, String::new()),
                 }

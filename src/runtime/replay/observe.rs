@@ -8,19 +8,15 @@ use tenure_core::dom::changes::{self, MessageKind};
 use tenure_core::flow::executed::LocatedElement;
 use tenure_core::flow::{Check, DroppedStep, State};
 use tenure_core::locator::{Locator, LocatorPart};
+use tenure_core::page::activity::PageActivity;
+use tenure_core::page::timeouts;
 use tenure_core::text::volatile;
 
 use super::{Replay, ReplayError, StepFailure};
-use crate::runtime::cdp::{ActivitySample, BrowserResult};
-
-/// What the page shows within this time counts as immediate. It is not a round number, because
-/// apps' delays usually are.
-const FIRST_SNAPSHOT_TIMEOUT: Duration = Duration::from_millis(650);
-const MAX_TIMER_WAIT: Duration = Duration::from_secs(6);
-const MAX_SLEEP: Duration = Duration::from_secs(30);
+use crate::runtime::cdp::BrowserResult;
 
 pub(super) struct PendingStep {
-    activity: ActivitySample,
+    activity: PageActivity,
     storage_before: Vec<String>,
     expected_dialogs: usize,
     started: Instant,
@@ -59,22 +55,16 @@ impl Replay<'_> {
 
     /// Call just after an action. The checks that follow run before the page has fully settled, or
     /// they would miss a short-lived message.
-    pub(super) async fn observe_step(
-        &mut self,
-        mut pending_step: PendingStep,
-    ) -> BrowserResult<()> {
-        pending_step.is_settled =
-            self.page.wait_until_settled(pending_step.activity, FIRST_SNAPSHOT_TIMEOUT).await?;
-        pending_step.first_snapshot = self.snapshot().await?;
-        let is_busy =
-            |id: &usize| pending_step.first_snapshot[*id].attribute("aria-busy") == Some("true");
+    pub(super) async fn observe_step(&mut self, mut step: PendingStep) -> BrowserResult<()> {
+        step.is_settled =
+            self.page.wait_until_settled(step.activity.clone(), timeouts::FIRST_SNAPSHOT).await?;
+        step.first_snapshot = self.snapshot().await?;
+        let is_busy = |id: &usize| step.first_snapshot[*id].attribute("aria-busy") == Some("true");
         if let Some(id) =
-            pending_step.first_snapshot.ids().find(is_busy).filter(|_| !pending_step.activity.busy)
+            step.first_snapshot.ids().find(is_busy).filter(|_| !step.activity.shows_spinner())
         {
-            let candidates =
-                self.locator_generator(&pending_step.first_snapshot).for_text_assertion(id);
-            let chosen =
-                self.choose_locator(&pending_step.first_snapshot, id, candidates).await.ok();
+            let candidates = self.locator_generator(&step.first_snapshot).for_text_assertion(id);
+            let chosen = self.choose_locator(&step.first_snapshot, id, candidates).await.ok();
             let located = chosen
                 .map(|chosen| chosen.located)
                 .filter(|located| super::locate::is_user_facing(&located.locator));
@@ -84,18 +74,18 @@ impl Replay<'_> {
                     State::Count(0),
                 )
             };
-            pending_step.idle_check =
+            step.idle_check =
                 Some(located.map_or_else(anywhere, |located| Check::That(located, State::Idle)));
-        } else if pending_step.first_snapshot.nodes.iter().any(|node| node.role == "progressbar")
-            && !pending_step.activity.busy
-            && !pending_step.is_settled
+        } else if step.first_snapshot.nodes.iter().any(|node| node.role == "progressbar")
+            && !step.activity.shows_spinner()
+            && !step.is_settled
         {
-            pending_step.idle_check = Some(Check::That(
+            step.idle_check = Some(Check::That(
                 Locator::from(LocatorPart::role("progressbar", None)).into(),
                 State::Count(0),
             ));
         }
-        self.pending_step = Some(pending_step);
+        self.pending_step = Some(step);
         Ok(())
     }
 
@@ -103,32 +93,32 @@ impl Replay<'_> {
     /// timer is pending, waits for what the agent saw next or, if that is unknown, for any change.
     async fn wait_for_timers(&self, seen: Option<&Snapshot>) -> BrowserResult<bool> {
         let Some(last) = self.executed_steps.last() else { return Ok(false) };
-        let squashed = |text: &str| volatile::mask(text).replace(' ', "");
+        let normalized = |text: &str| volatile::mask(text).replace(' ', "");
         let (started, mut has_waited) = (Instant::now(), false);
         while self.page.sample_activity().await.is_ok_and(|activity| activity.delayed > 0)
-            && started.elapsed() < MAX_TIMER_WAIT
+            && started.elapsed() < timeouts::DELAYED_TIMER_WAIT
         {
             let page = self.snapshot().await?;
-            let shown = squashed(&page.text(0));
+            let shown = normalized(&page.text(0));
             let expected = seen.iter().flat_map(|seen| &seen.nodes).filter(|node| node.is_text());
-            let has_news = changes::new_messages(&last.effect.before, &page)
+            let has_new_message = changes::new_messages(&last.effect.before, &page)
                 .iter()
-                .any(|news| news.kind != MessageKind::Progress);
+                .any(|message| message.kind != MessageKind::Progress);
             let is_there = last.expectations.iter().chain(&self.flag_expectations).next().is_some()
-                || (has_news
-                    && expected.into_iter().all(|node| shown.contains(&squashed(&node.name))));
+                || (has_new_message
+                    && expected.into_iter().all(|node| shown.contains(&normalized(&node.name))));
             if is_there {
                 break;
             }
             has_waited = true;
-            tokio::time::sleep(Duration::from_millis(100)).await;
+            tokio::time::sleep(timeouts::SNAPSHOT_POLL).await;
         }
         Ok(has_waited)
     }
 
     /// The replay does sleep, to find out what the agent was waiting for.
     pub(super) async fn sleep(&mut self, call: usize, duration: Duration) -> BrowserResult<()> {
-        let duration = duration.min(MAX_SLEEP);
+        let duration = duration.min(timeouts::BUSY_STEP);
         if !duration.is_zero() {
             self.dropped.push(DroppedStep {
                 call,
@@ -136,8 +126,8 @@ impl Replay<'_> {
                 reason: "the test waits on the page instead",
             });
         }
-        if let Some(pending_step) = &mut self.pending_step {
-            pending_step.slept = Some(pending_step.slept.unwrap_or_default() + duration);
+        if let Some(step) = &mut self.pending_step {
+            step.slept = Some(step.slept.unwrap_or_default() + duration);
             self.report_progress("Wait as the agent did");
             tokio::time::sleep(duration).await;
         }
@@ -146,39 +136,39 @@ impl Replay<'_> {
 
     /// Waits for the last step to finish. `seen` is the page as the agent saw it next.
     pub(super) async fn finish_step(&mut self, seen: Option<&Snapshot>) -> Result<(), ReplayError> {
-        let Some(pending_step) = self.pending_step.take() else { return Ok(()) };
+        let Some(step) = self.pending_step.take() else { return Ok(()) };
         let started = Instant::now();
-        while self.page.observed().dialogs.len() < pending_step.expected_dialogs
+        while self.page.observed().dialogs.len() < step.expected_dialogs
             && self.wait_to_retry(started).await
         {}
         let has_waited = self.wait_for_timers(seen).await?
-            || pending_step.slept.is_some()
-            || pending_step.expected_dialogs > 0
+            || step.slept.is_some()
+            || step.expected_dialogs > 0
             || !self.flag_expectations.is_empty()
             || self.executed_steps.last().is_some_and(|last| !last.expectations.is_empty());
-        let after = if pending_step.is_settled && !has_waited {
-            Arc::clone(&pending_step.first_snapshot)
+        let after = if step.is_settled && !has_waited {
+            Arc::clone(&step.first_snapshot)
         } else {
-            self.page.wait_until_settled(pending_step.activity, MAX_SLEEP).await?;
+            self.page.wait_until_settled(step.activity.clone(), timeouts::BUSY_STEP).await?;
             self.snapshot().await?
         };
         let observed = self.page.observed();
         if observed.opened_window {
             self.refresh_tabs().await?;
         }
-        let left_traces = observed.redirected
+        let changed_state = observed.redirected
             || self
                 .page
                 .storage_summary()
                 .await
-                .map_or(true, |traces| traces != pending_step.storage_before);
+                .map_or(true, |storage| storage != step.storage_before);
         let has_timers = self
             .page
             .sample_activity()
             .await
-            .is_ok_and(|activity| activity.started > pending_step.activity.started);
+            .is_ok_and(|activity| activity.debounces_set() > step.activity.debounces_set());
         let Some(last) = self.executed_steps.last_mut() else { return Ok(()) };
-        let missed = (observed.dialogs.len() < pending_step.expected_dialogs)
+        let missed = (observed.dialogs.len() < step.expected_dialogs)
             .then(|| "the dialog that the run answered did not open".to_owned());
         if let Some(problem) =
             observed.load_error.map(|error| format!("the page did not load: {error}")).or(missed)
@@ -195,14 +185,14 @@ impl Replay<'_> {
         last.expectations
             .extend(observed.download.as_deref().map(super::file_transfers::download_expectation));
         last.effect.download = observed.download;
-        (last.effect.after, last.effect.changed_state) = (after, left_traces);
+        (last.effect.after, last.effect.changed_state) = (after, changed_state);
         (last.effect.writes, last.effect.status) = (observed.writes, observed.status);
         // After a page load Playwright waits by itself for what is already there.
-        let is_deferred = pending_step.slept.is_some()
-            || (!last.effect.navigated() && (observed.fetched || has_timers));
+        let is_deferred =
+            step.slept.is_some() || (!last.effect.navigated() && (observed.fetched || has_timers));
         if self.page.is_closed() {
             return Ok(());
         }
-        Ok(self.infer_waits(&pending_step, is_deferred, seen).await?)
+        Ok(self.infer_waits(&step, is_deferred, seen).await?)
     }
 }

@@ -13,11 +13,11 @@ use tenure_core::locator::mention::{ElementMention, MentionKind};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::locator_gen::LocatorCandidate;
 use tenure_core::matcher::identify::{MentionAction, MentionResolver};
+use tenure_core::page::timeouts;
 use tenure_core::text;
 
 use super::act::UpcomingSteps;
 use super::locate::ChosenLocator;
-use super::waits::SLOW_THRESHOLD;
 use super::{Replay, ReplayError, StepFailure};
 use crate::runtime::cdp::{BrowserError, BrowserResult};
 
@@ -245,7 +245,7 @@ impl Replay<'_> {
             }
             let expectation = Expectation::new(pinned, ExpectationSource::RecordedCheck);
             last.expectations.push(Expectation {
-                slow: waited > SLOW_THRESHOLD,
+                slow: waited > timeouts::SLOW_THRESHOLD,
                 spec_timeout,
                 line: Some(line),
                 already_held,

@@ -3,8 +3,6 @@
 //! An agent thinks for seconds between steps, and a test does not. So wherever the page kept
 //! changing after a step, the test waits for the change itself, never for a fixed time.
 
-use std::time::Duration;
-
 use tenure_core::dom::changes::{self, MessageKind, PageMessage};
 use tenure_core::dom::{NodeId, Snapshot};
 use tenure_core::flow::executed::{
@@ -12,21 +10,19 @@ use tenure_core::flow::executed::{
 };
 use tenure_core::flow::url::UrlMatch;
 use tenure_core::flow::{Action, Check, ElementAction};
+use tenure_core::page::timeouts;
 use tenure_core::text::volatile;
 
 use super::Replay;
 use super::observe::PendingStep;
 use crate::runtime::cdp::BrowserResult;
 
-/// Playwright's assertions wait 5 s, which leaves little room above this.
-pub(super) const SLOW_THRESHOLD: Duration = Duration::from_millis(3400);
-
 impl Replay<'_> {
     /// `is_deferred` says that even what the page showed at once may come late on another run.
     /// `seen` is the page as the agent saw it next.
     pub(super) async fn infer_waits(
         &mut self,
-        pending_step: &PendingStep,
+        step: &PendingStep,
         is_deferred: bool,
         seen: Option<&Snapshot>,
     ) -> BrowserResult<()> {
@@ -38,19 +34,19 @@ impl Replay<'_> {
                 && !matches!(each.check, Check::Code(_))
         };
         let is_waited = last.expectations.iter().chain(&self.flag_expectations).any(is_wait);
-        let late = self.late_change_check(pending_step, last, seen).await?;
+        let late = self.late_change_check(step, last, seen).await?;
         let is_needed = is_deferred && late.is_none() && !is_waited;
-        let prompt = if is_needed {
-            self.any_change_check(last, pending_step.slept.is_some(), seen).await?
+        let immediate = if is_needed {
+            self.any_change_check(last, step.slept.is_some(), seen).await?
         } else {
             None
         };
 
-        let (arrival, request) = (self.navigation_check(last), self.triggered_request(last));
-        let slow = pending_step.elapsed() > SLOW_THRESHOLD;
+        let (navigation, request) = (self.navigation_check(last), self.triggered_request(last));
+        let slow = step.elapsed() > timeouts::SLOW_THRESHOLD;
         let wait =
             |check| Expectation { slow, ..Expectation::new(check, ExpectationSource::Inferred) };
-        self.redundant_wait = prompt.clone().filter(|_| pending_step.slept.is_none());
+        self.redundant_wait = immediate.clone().filter(|_| step.slept.is_none());
         if let Some(last) = self.executed_steps.last_mut() {
             let checks = &mut last.expectations;
             // Verbatim checks may look only once, so they come after every wait.
@@ -58,7 +54,10 @@ impl Replay<'_> {
                 .iter()
                 .position(|each| matches!(each.check, Check::Code(_)))
                 .unwrap_or(checks.len());
-            checks.splice(place..place, arrival.into_iter().chain(late).chain(prompt).map(wait));
+            checks.splice(
+                place..place,
+                navigation.into_iter().chain(late).chain(immediate).map(wait),
+            );
             last.awaited_request = request;
         }
         Ok(())
@@ -67,14 +66,15 @@ impl Replay<'_> {
     /// Playwright waits for the next element by itself. If the last step made that element appear,
     /// a wait on some other text would only make the test brittle.
     pub(super) fn drop_redundant_wait(&mut self, page: &Snapshot, next: Option<NodeId>) {
-        let (Some(spare), Some(next), Some(last)) =
+        let (Some(redundant), Some(next), Some(last)) =
             (self.redundant_wait.take(), next, self.executed_steps.last_mut())
         else {
             return;
         };
         if !last.effect.before.has_equivalent(page, next) {
-            last.expectations
-                .retain(|each| each.basis != ExpectationSource::Inferred || each.check != spare);
+            last.expectations.retain(|each| {
+                each.basis != ExpectationSource::Inferred || each.check != redundant
+            });
         }
     }
 
@@ -93,8 +93,8 @@ impl Replay<'_> {
     /// heartbeat or analytics, and is ignored.
     fn triggered_request(&self, last: &ExecutedStep) -> Option<WriteRequest> {
         let submits = match &last.action {
-            Action::On(_, gesture) => !matches!(
-                gesture,
+            Action::On(_, action) => !matches!(
+                action,
                 ElementAction::Hover | ElementAction::Focus | ElementAction::Evaluate(_)
             ),
             action => matches!(action, Action::Press(_)),
@@ -113,12 +113,12 @@ impl Replay<'_> {
     /// since disappeared.
     async fn late_change_check(
         &self,
-        pending_step: &PendingStep,
+        step: &PendingStep,
         last: &ExecutedStep,
         seen: Option<&Snapshot>,
     ) -> BrowserResult<Option<Check<LocatedElement>>> {
         let StepEffect { before, after, .. } = &last.effect;
-        let late = new_messages(&pending_step.first_snapshot, after, seen);
+        let late = new_messages(&step.first_snapshot, after, seen);
         let checks = || last.expectations.iter().chain(&self.flag_expectations);
         let is_checked = |message: &PageMessage| {
             checks()
@@ -129,12 +129,12 @@ impl Replay<'_> {
             return Ok(None);
         }
         if let Some(check) =
-            self.first_stable_check(after, &late, &[before, &pending_step.first_snapshot]).await?
+            self.first_stable_check(after, &late, &[before, &step.first_snapshot]).await?
         {
             return Ok(Some(check));
         }
         // What went away late: a spinner's text, or the rows that a filter took out.
-        let mut gone = changes::new_messages(after, &pending_step.first_snapshot);
+        let mut gone = changes::new_messages(after, &step.first_snapshot);
         let old = changes::new_messages(after, before);
         gone.retain(|message| {
             let is_data = message.kind == MessageKind::Content
@@ -142,7 +142,7 @@ impl Replay<'_> {
             is_data || changes::is_progress_text(&message.text)
         });
         gone.sort_by_key(|message| !changes::is_progress_text(&message.text));
-        let check = self.first_absence_check(&gone).await?.or(pending_step.idle_check.clone());
+        let check = self.first_absence_check(&gone).await?.or(step.idle_check.clone());
         Ok(check.filter(|check| checks().all(|each| each.check != *check)))
     }
 

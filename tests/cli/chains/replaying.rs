@@ -58,8 +58,12 @@ fn a_page_that_was_down_is_asked_for_again() {
     let visits = AtomicUsize::new(0);
     site.route("/", move |_| match visits.fetch_add(1, Ordering::SeqCst) {
         0 | 1 => Reply { status: 503, ..Reply::page("Later") },
-        _ => Reply::page("<button onclick=hit('read')>Read</button>"),
+        _ => Reply::page(
+            r#"<button onclick="hit('read'); fetch('/graphql', { method: 'POST', body: JSON.stringify({ query: '{ ads }' }) })">Read</button>"#,
+        ),
     });
+    // A query that fails is no failed submit.
+    site.route("/graphql", |_| Reply { status: 502, ..Reply::default() });
     let report = run(&project(&site, clicking("button")), &["replay", "--timeout", "5"], 0);
     assert_eq!(report["chains"][0]["notes"], json!(["Step 1: it passed only on try 3"]));
     assert_eq!(site.received(), ["read"]);

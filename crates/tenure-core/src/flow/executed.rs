@@ -44,8 +44,8 @@ impl Check<LocatedElement> {
 }
 
 /// The texts that a flow typed. When a page echoes them, they are not the page's own messages.
-pub fn typed_texts(moves: &[ExecutedStep]) -> Vec<&str> {
-    let typed = moves.iter().filter_map(|done| match &done.action {
+pub fn typed_texts(steps: &[ExecutedStep]) -> Vec<&str> {
+    let typed = steps.iter().filter_map(|done| match &done.action {
         Action::Type(text)
         | Action::On(_, ElementAction::Fill(text) | ElementAction::Type(text)) => {
             Some(text.as_str())
@@ -125,7 +125,7 @@ impl Expectation {
         } else {
             None
         };
-        named.or(self.spec_timeout).or(self.slow.then_some(std::time::Duration::from_secs(45)))
+        named.or(self.spec_timeout).or(self.slow.then_some(crate::page::timeouts::SLOW_CHECK))
     }
 
     pub fn is_recorded(&self) -> bool {

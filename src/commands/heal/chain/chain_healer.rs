@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use tenure_core::dom::roles;
 use tenure_core::locator::{GetBy, Locator, LocatorPart};
 use tenure_core::matcher::ActionKind;
+use tenure_core::page::timeouts;
 
 use super::StepEdit;
 use crate::commands::heal::UnresolvedCause;
@@ -17,9 +18,6 @@ use crate::runtime::chain::{ActionVeto, ChainRun, FailureClass, Interceptor, Loa
 use crate::runtime::playwright::{LocatorCall, ResumeOptions, WorkerConnection};
 use crate::syntax::snippet;
 use crate::syntax::source::SourceLocation;
-
-/// How long to wait for a missing element on an idle page.
-const BREAK_CONFIRMATION_TIME: Duration = Duration::from_millis(4500);
 
 pub struct ChainHealer<'a> {
     pub healer: &'a Healer<'a>,
@@ -139,11 +137,11 @@ impl<'a> ChainHealer<'a> {
         taken: &mut Duration,
     ) -> bool {
         let (healer, limit) = (self.healer, lifted.or(given.timeout));
-        let is_patient = given.has_explicit_timeout && lifted.is_none() || given.is_retried;
+        let keeps_timeout = given.has_explicit_timeout && lifted.is_none() || given.is_retried;
         let mut call = given.clone();
-        if !is_patient {
+        if !keeps_timeout {
             (call.timeout, call.has_explicit_timeout) =
-                (limit.map(|limit| limit.min(BREAK_CONFIRMATION_TIME)), false);
+                (limit.map(|limit| limit.min(timeouts::CHAIN_ELEMENT_WAIT)), false);
         }
         if self.only_waits_for_control(worker, &call) {
             call.action_kind = Some(ActionKind::State);
@@ -183,13 +181,13 @@ impl<'a> ChainHealer<'a> {
             }
             None => {}
         }
-        let upgrades = healer.modernizes || !self.verbatim.is_empty();
+        let modernizes = healer.modernizes || !self.verbatim.is_empty();
         let is_wanted = |selector: &str| {
             let mut literals = self.verbatim.iter().flat_map(|code| snippet::literals(code));
             literals.any(|literal| literal.value == selector)
                 || healer.modernizes && is_css_or_xpath(selector)
         };
-        if upgrades {
+        if modernizes {
             healer.modernize_before_call(worker, &call, &is_wanted).await;
         }
         let mut resume = decision.resume.clone();
@@ -199,7 +197,7 @@ impl<'a> ChainHealer<'a> {
             decision.accept_if_in_time(limit);
         }
         let has_passed = timed(taken, chain_run.proceed(worker, &call, resume)).await;
-        if upgrades {
+        if modernizes {
             healer.modernize_after_call(worker, &call, &is_wanted).await;
         }
         healer.take_after_screenshot(worker, &call).await;

@@ -274,25 +274,25 @@ fn collect_unresolved(
 ) -> Vec<Unresolved> {
     let state = healer.state.borrow();
     // If the chain continued after a failed call, its code handled the failure.
-    let blockeds = state.blocked_calls.iter().filter(|blocked| {
+    let blocked_calls = state.blocked_calls.iter().filter(|blocked| {
         blocked.was_bypassed || failure.is_some_and(|failure| !failure.is_submit)
     });
-    let blockeds = blockeds.map(|blocked| (&blocked.call, blocked.unresolved.clone()));
+    let blocked_calls = blocked_calls.map(|blocked| (&blocked.call, blocked.unresolved.clone()));
     let withdrawn = state
         .repairs
         .iter()
         .filter_map(|repair| Some((&repair.call, healer.explain_withdrawn(repair)?)));
-    let placed = blockeds.chain(withdrawn).map(|(call, unresolved)| {
+    let placed = blocked_calls.chain(withdrawn).map(|(call, unresolved)| {
         let line = loaded.script.line_at(call.stack.first().unwrap_or(&call.created_at));
         Unresolved { line, defined_at: None, ..unresolved }
             .redacted(|text| loaded.context.redact(text))
     });
     let mut all: Vec<Unresolved> = placed.collect();
-    let is_told = |failure: &&ChainFailure| {
+    let is_reported = |failure: &&ChainFailure| {
         !failure.is_submit && state.blocked_calls.iter().any(|blocked| !blocked.was_bypassed)
     };
     match (failure, all.last_mut()) {
-        (Some(failure), _) if !is_told(&failure) => {
+        (Some(failure), _) if !is_reported(&failure) => {
             all.push(unresolved_from_failure(loaded, failure))
         }
         // A network failure explains the missing element, so report that instead.

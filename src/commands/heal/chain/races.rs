@@ -6,15 +6,13 @@ use std::time::{Duration, Instant};
 
 use tenure_core::dom::changes::{self, MessageKind};
 use tenure_core::locator::Locator;
+use tenure_core::page::settle::{SettleWait, Verdict};
+use tenure_core::page::timeouts::{self, WaitLimits};
 use tenure_core::text::volatile;
 
 use super::chain_healer::ChainHealer;
 use crate::runtime::chain::ChainRun;
 use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
-
-const POLL_INTERVAL: Duration = Duration::from_millis(60);
-/// A page that is busy for longer than this is assumed to poll or animate.
-const MAX_BUSY_TIME: Duration = Duration::from_secs(15);
 
 impl ChainHealer<'_> {
     /// Holds the operation after a sleep, or one with a `short` timeout, while the page is busy.
@@ -39,7 +37,8 @@ impl ChainHealer<'_> {
             && has_locator
             && worker.count(&locator).await.is_ok_and(|counts| counts[0] == 0);
         let waits_itself = is_absent || call.is_assertion || worker.method().starts_with("waitFor");
-        if if waits_itself { short.is_none() || !is_absent } else { sleep.is_none() } {
+        let may_race = if waits_itself { short.is_some() && is_absent } else { sleep.is_some() };
+        if !may_race {
             return Duration::ZERO;
         }
         let started = Instant::now();
@@ -47,21 +46,25 @@ impl ChainHealer<'_> {
             return Duration::ZERO;
         };
         let picked_before = matched_labels(worker, &before, &locator[0]).await;
-        let mut has_worked = false;
-        while is_page_busy(chain_run, worker, &before).await {
-            if started.elapsed() > MAX_BUSY_TIME {
-                return Duration::ZERO;
+        let limits = wait_limits(&before);
+        let mut wait = SettleWait::default();
+        loop {
+            let activity = chain_run.activity(worker).await;
+            match wait.update(started.elapsed(), &activity, &limits) {
+                Verdict::Wait(pause) => tokio::time::sleep(pause).await,
+                Verdict::Settled => break,
+                Verdict::TimedOut => return Duration::ZERO,
             }
-            has_worked = true;
-            tokio::time::sleep(POLL_INTERVAL).await;
             if is_absent && worker.count(&locator).await.is_ok_and(|counts| counts[0] > 0) {
                 break;
             }
         }
-        let taken = if has_worked { started.elapsed() } else { return Duration::ZERO };
+        if !wait.was_busy() {
+            return Duration::ZERO;
+        }
+        let taken = started.elapsed();
         if !is_absent {
-            // Give the page time to render the response.
-            tokio::time::sleep(POLL_INTERVAL * 2).await;
+            tokio::time::sleep(timeouts::RENDER).await;
         }
         let Some(after) = worker.snapshot(&Locator::default()).await else { return Duration::ZERO };
         let is_lost = match short {
@@ -100,20 +103,11 @@ fn mask_dates(text: &str) -> String {
     volatile::to_regex(text, &tokens)
 }
 
-async fn is_page_busy(
-    chain_run: &ChainRun<'_>,
-    worker: &mut WorkerConnection,
-    before: &FrameSnapshot,
-) -> bool {
-    let activity = worker.activity().await.unwrap_or_default();
+fn wait_limits(before: &FrameSnapshot) -> WaitLimits {
     let kinds: Vec<MessageKind> =
         changes::messages(&before.page).iter().map(|message| message.kind).collect();
     // A notification's timer only dismisses it, and the next step may need to see it.
     let counts_timers =
         kinds.contains(&MessageKind::Progress) || !kinds.contains(&MessageKind::Announcement);
-    chain_run.is_loading(worker).await
-        || activity
-            .frames
-            .iter()
-            .any(|frame| frame.busy || counts_timers && !frame.timers.is_empty())
+    WaitLimits::for_last_action(if counts_timers { Duration::MAX } else { Duration::ZERO })
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use tenure_core::dom::changes::{self, MessageKind};
 use tenure_core::dom::{NodeId, Snapshot, roles};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
+use tenure_core::page::timeouts;
 use tenure_core::text::{self, js, pattern, volatile};
 
 use super::StepEdit;
@@ -15,8 +16,6 @@ use crate::commands::heal::UnresolvedCause;
 use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
 use crate::syntax::source::{SourceLocation, Splice};
 
-/// Playwright MCP gives an action 5 s, and so does `expect`.
-const MAX_DEFAULT_WAIT: Duration = Duration::from_secs(4);
 const LONG_TIMEOUT_OPTION: &str = "timeout: 30000";
 /// High, because the wait was observed on the page and not inferred from similarity.
 const CONFIDENCE: f64 = 0.9;
@@ -28,7 +27,7 @@ struct ReadySignal {
 }
 
 impl ChainHealer<'_> {
-    /// `views` are snapshots from when the sleep ended and from when the page was ready.
+    /// `snapshots` are snapshots from when the sleep ended and from when the page was ready.
     pub async fn replace_sleep(
         &self,
         worker: &mut WorkerConnection,
@@ -74,7 +73,7 @@ impl ChainHealer<'_> {
         } else {
             let options = [
                 disappears.then_some("state: 'hidden'"),
-                (taken > MAX_DEFAULT_WAIT).then_some(LONG_TIMEOUT_OPTION),
+                (taken > timeouts::MAX_DEFAULT_WAIT).then_some(LONG_TIMEOUT_OPTION),
             ];
             let options = options.into_iter().flatten().collect::<Vec<_>>().join(", ");
             let options = if options.is_empty() { options } else { format!("{{ {options} }}") };
@@ -119,10 +118,10 @@ impl ChainHealer<'_> {
     }
 
     /// Without its timeout, a call waits until its element is ready.
-    pub fn remove_timeout(&self, worker: &WorkerConnection, usage: &LocatorCall, taken: Duration) {
+    pub fn remove_timeout(&self, worker: &WorkerConnection, call: &LocatorCall, taken: Duration) {
         let script = &self.loaded.script;
         let Some((place, step)) =
-            usage.stack.first().and_then(|place| Some((place, script.step_at(place)?)))
+            call.stack.first().and_then(|place| Some((place, script.step_at(place)?)))
         else {
             return;
         };
@@ -135,10 +134,10 @@ impl ChainHealer<'_> {
                 )
             })
         } else {
-            let call = script
+            let spans = script
                 .source
-                .call_spans(place, Some(worker.method()).filter(|_| !usage.is_assertion));
-            call.and_then(|(call, arguments)| {
+                .call_spans(place, Some(worker.method()).filter(|_| !call.is_assertion));
+            spans.and_then(|(call, arguments)| {
                 let code = &script.source.text;
                 let (range, new) = timeout_edit(code, &call, &arguments, taken)?;
                 let shown = |text: String| {
@@ -158,16 +157,16 @@ impl ChainHealer<'_> {
                 ))
             })
         };
-        let element = if usage.locator.0.is_empty() {
+        let element = if call.locator.0.is_empty() {
             "the page".to_owned()
         } else {
-            self.healer.repaired_locator(usage).describe(None)
+            self.healer.repaired_locator(call).describe(None)
         };
         let reason = format!(
             "it was ready only after {:.1} s, which is more than the timeout",
             taken.as_secs_f64()
         );
-        self.propose_wait_edit(usage, step.number, edit, element, reason);
+        self.propose_wait_edit(call, step.number, edit, element, reason);
     }
 
     /// Records the edit. If there is none, reports the call as unresolved, because the run only got
@@ -215,7 +214,9 @@ fn timeout_edit(
     let at = |offset: usize| options.start + offset;
     let own = found.get(2)?.range();
     Some(match (&found[1], text[found.get_match().end()..].trim()) {
-        _ if taken > MAX_DEFAULT_WAIT => (at(own.start)..at(own.end), LONG_TIMEOUT_OPTION),
+        _ if taken > timeouts::MAX_DEFAULT_WAIT => {
+            (at(own.start)..at(own.end), LONG_TIMEOUT_OPTION)
+        }
         ("{", "" | "}") => (
             earlier.last().map_or(call.start + code[call.clone()].find('(')? + 1, |last| last.end)
                 ..call.end - 1,
@@ -236,7 +237,7 @@ fn ready_signals(before: &Snapshot, after: &Snapshot, only_texts: bool) -> Vec<R
         .filter(|id| roles::is_control(&before[*id].role))
         .map(|id| labelled(before, id))
         .collect();
-    let is_lasting = |text: &str| {
+    let is_stable = |text: &str| {
         text::has_letters(text) && text.chars().count() <= 80 && volatile::tokens(text).is_empty()
     };
 
@@ -246,7 +247,7 @@ fn ready_signals(before: &Snapshot, after: &Snapshot, only_texts: bool) -> Vec<R
     let controls =
         after.ids().filter(|id| roles::is_control(&after[*id].role)).map(|id| labelled(after, id));
     let controls = controls
-        .filter(|control| !old_controls.contains(control) && is_lasting(&control.1))
+        .filter(|control| !old_controls.contains(control) && is_stable(&control.1))
         .take(10);
     let by_role = lists
         .map(|role| LocatorPart::role(role, None))
@@ -254,18 +255,19 @@ fn ready_signals(before: &Snapshot, after: &Snapshot, only_texts: bool) -> Vec<R
 
     let texts = |earlier: &Snapshot,
                  later: &Snapshot,
-                 is_telling: fn(MessageKind) -> bool|
+                 is_relevant: fn(MessageKind) -> bool|
      -> Vec<Locator> {
-        let (mut news, said) = (changes::new_messages(earlier, later), earlier.text(0));
-        news.retain(|new| {
-            is_telling(new.kind)
-                && is_lasting(&new.text)
-                && !text::contains_loosely(&said, &new.text)
+        let (mut messages, old_text) = (changes::new_messages(earlier, later), earlier.text(0));
+        messages.retain(|new| {
+            is_relevant(new.kind)
+                && is_stable(&new.text)
+                && !text::contains_loosely(&old_text, &new.text)
         });
-        news.retain(|new| later.self_and_ancestors(new.node).all(|id| later[id].role != "tooltip"));
-        news.into_iter().take(10).map(|new| Locator::text(TextMatch::Loose(new.text))).collect()
+        messages
+            .retain(|new| later.self_and_ancestors(new.node).all(|id| later[id].role != "tooltip"));
+        messages.into_iter().take(10).map(|new| Locator::text(TextMatch::Loose(new.text))).collect()
     };
-    let come =
+    let appeared =
         by_role
             .map(Locator::from)
             .filter(|_| !only_texts)
@@ -273,7 +275,8 @@ fn ready_signals(before: &Snapshot, after: &Snapshot, only_texts: bool) -> Vec<R
     let gone = texts(after, before, |kind| {
         matches!(kind, MessageKind::Progress | MessageKind::Content | MessageKind::Control)
     });
-    come.map(|locator| ReadySignal { locator, disappears: false })
+    appeared
+        .map(|locator| ReadySignal { locator, disappears: false })
         .chain(gone.into_iter().map(|locator| ReadySignal { locator, disappears: true }))
         .collect()
 }
