@@ -66,7 +66,9 @@ fn a_page_that_was_down_is_asked_for_again() {
     site.route("/graphql", |_| Reply { status: 502, ..Reply::default() });
     let report = run(&project(&site, clicking("button")), &["replay", "--timeout", "5"], 0);
     assert_eq!(report["chains"][0]["notes"], json!(["Step 1: it passed only on try 3"]));
-    assert_eq!(site.received(), ["read"]);
+    let mut received = site.received();
+    received.sort();
+    assert_eq!(received, ["read", r#"{"query":"{ ads }"}"#]);
 }
 
 #[test]
