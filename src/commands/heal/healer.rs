@@ -363,6 +363,7 @@ impl<'a> Healer<'a> {
                 return CallResolution::Undecided(Some(found));
             }
             self.mark_validated(call);
+            worker.last_error = None;
             match self.diagnose(worker, call, &locators[0], counts[0]).await {
                 Ok(Diagnosis::Repaired) => {
                     let mut state = self.state.borrow_mut();
@@ -383,12 +384,21 @@ impl<'a> Healer<'a> {
                         found,
                     );
                 }
-                Err(PageError::Transient) => {}
+                Err(PageError::Transient) => {
+                    // An error that lasts to the final attempt is no passing navigation.
+                    if let Some(error) = &worker.last_error
+                        && attempt + 1 == MAX_ATTEMPTS
+                    {
+                        let detail = format!("tenure could not read the page: {error}");
+                        let cause = UnresolvedCause::NotALocator;
+                        return CallResolution::NotFound(
+                            self.unresolved(call, cause, detail),
+                            found,
+                        );
+                    }
+                }
                 Err(PageError::Closed) => break,
             }
-        }
-        if let Some(error) = &worker.last_error {
-            tracing::warn!(error, "the page could not be read, so the call runs as written");
         }
         CallResolution::Unobserved
     }
