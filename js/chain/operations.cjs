@@ -60,7 +60,7 @@ function observeOperations(runConfig, first) {
   page.waitForTimeout = async function (/** @type {number} */ delay) {
     const stack = callers();
     await waitForTimeout.call(this, delay);
-    await reportOperation(runConfig, this, 'slept', [], stack);
+    await reportOperation(runConfig, this, 'sleep', [], stack);
   };
 }
 
@@ -68,7 +68,7 @@ function observeOperations(runConfig, first) {
 const observedTimeout =
   (runConfig, currentPage) => (/** @type {() => void} */ wake, /** @type {number} */ delay) => {
     const stack = callers();
-    return setTimeout(() => reportOperation(runConfig, currentPage(), 'slept', [], stack).then(wake, wake), delay);
+    return setTimeout(() => reportOperation(runConfig, currentPage(), 'sleep', [], stack).then(wake, wake), delay);
   };
 
 module.exports = { reportOperation, observeOperations, observedTimeout };

@@ -22,6 +22,7 @@ require('./evidence.cjs');
  * @property {string} script
  * @property {string[]} origins The origins that count as the app's.
  * @property {number} timeout
+ * @property {number} navigationTimeout
  * @property {import('@playwright/test').LaunchOptions} launch
  * @property {string | null} cdp The DevTools address of a browser to use instead.
  * @property {({ wsEndpoint: string } & import('@playwright/test').ConnectOptions) | null} connect
@@ -29,17 +30,16 @@ require('./evidence.cjs');
  * @property {string} testIdAttribute
  */
 
-/** @type {import('../worker/preload.cjs').RunConfig & { play: ChainRun }} */
-const runConfig = JSON.parse(readFileSync(join(__dirname, 'order.json'), 'utf8'));
-const { play } = runConfig;
-const NAVIGATION_MS = 30_000;
+/** @type {import('../worker/preload.cjs').RunConfig & { chain: ChainRun }} */
+const runConfig = JSON.parse(readFileSync(join(__dirname, 'settings.json'), 'utf8'));
+const { chain } = runConfig;
 
 /** @type {(page: Page) => Promise<void>} A page of another origin is replaced by a blank one. */
 async function blockOtherOrigins(page) {
   const session = await page.context().newCDPSession(page);
   const { frameTree } = await session.send('Page.getFrameTree');
   session.on('Fetch.requestPaused', ({ requestId, frameId, request }) => {
-    const isBlocked = frameId === frameTree.frame.id && !play.origins.includes(new URL(request.url).origin);
+    const isBlocked = frameId === frameTree.frame.id && !chain.origins.includes(new URL(request.url).origin);
     const blank = { requestId, responseCode: 200, body: btoa('<link rel="icon" href="data:,">') };
     const reply = isBlocked
       ? session.send('Fetch.fulfillRequest', blank)
@@ -64,11 +64,11 @@ function createTools(context) {
   context.on('page', (page) => page.on('filechooser', (opened) => (chooser = opened)));
   return {
     /** @param {Answer} answer For the next dialog. */
-    plan(answer) {
+    queueDialogAnswer(answer) {
       if (answers.push(answer) === 1) context.on('dialog', reply);
     },
     /** @param {Page} page */
-    async answered(page) {
+    async waitForDialog(page) {
       if (answers.length) await page.waitForEvent('dialog');
     },
     /** @type {(page: Page, locatorIn: (frame: Frame) => Locator) => Promise<Frame>} Else the main one. */
@@ -79,7 +79,7 @@ function createTools(context) {
       return frames[counts.findIndex(Boolean)] ?? page.mainFrame();
     },
     /** @type {(page: Page, paths: string | string[]) => Promise<void>} */
-    async choose(page, paths) {
+    async chooseFiles(page, paths) {
       const opened = chooser ?? (await page.waitForEvent('filechooser'));
       chooser = undefined;
       await opened.setFiles(paths);
@@ -89,7 +89,7 @@ function createTools(context) {
 
 /** Loading the test runner takes as long as a short chain, so it waits until it is needed. */
 function lazyExpect() {
-  const load = () => require(runConfig.packages.test).expect.configure({ timeout: play.timeout });
+  const load = () => require(runConfig.packages.test).expect.configure({ timeout: chain.timeout });
   return new Proxy(load, {
     apply: (_, __, values) => load()(...values),
     get: (_, name) => load()[name],
@@ -100,13 +100,13 @@ async function main() {
   /** @type {typeof import('@playwright/test')} */
   const { chromium, selectors } = require(runConfig.packages.core);
   observe(runConfig);
-  selectors.setTestIdAttribute(play.testIdAttribute);
+  selectors.setTestIdAttribute(chain.testIdAttribute);
   const { cdp, connect, launch } = play;
   const remote = cdp ? chromium.connectOverCDP(cdp) : connect && chromium.connect(connect.wsEndpoint, connect);
   const browser = await (remote ?? chromium.launch(launch));
-  const context = await browser.newContext(play.context);
-  context.setDefaultTimeout(play.timeout);
-  context.setDefaultNavigationTimeout(Math.max(play.timeout, NAVIGATION_MS));
+  const context = await browser.newContext(chain.context);
+  context.setDefaultTimeout(chain.timeout);
+  context.setDefaultNavigationTimeout(chain.navigationTimeout);
   watchRequests(context);
   const tools = createTools(context);
   /** @type {Map<Page, Promise<void>>} In the order in which they opened. */
@@ -129,7 +129,7 @@ async function main() {
   const scope = { steps, tools, expect: lazyExpect(), setTimeout: observedTimeout(runConfig, () => page) };
   const failure = [];
   try {
-    compileFunction(play.script, Object.keys(scope), { filename: play.file })(...Object.values(scope));
+    compileFunction(chain.script, Object.keys(scope), { filename: chain.file })(...Object.values(scope));
     for (const { number, isTool, run } of steps) {
       await reportOperation(runConfig, await currentPage(), 'step', [String(number)]);
       const next = await run(await currentPage());

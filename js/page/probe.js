@@ -212,24 +212,6 @@ function createProbe(engine, { context, testIdAttribute }) {
     /** @param {number} number */
     element: (number) => elements[number],
 
-    /**
-     * The index of the first selector that finds these elements and no other.
-     * @param {string[]} selectors
-     * @param {number[]} wanted
-     */
-    firstExactMatch(selectors, wanted) {
-      const index = engine.cached(() =>
-        selectors.findIndex((selector) => {
-          try {
-            return query(selector).join() === wanted.join();
-          } catch {
-            return false;
-          }
-        }),
-      );
-      return index < 0 ? null : index;
-    },
-
     /** @param {number} number */
     inspect(number) {
       const element = elements[number];

@@ -54,7 +54,7 @@ function observe(runConfig) {
     trackFactories(Object.getPrototypeOf(page.frameLocator('html')), (owner) => chains.get(owner));
     trackFactories(locator, (owner) => chains.get(owner));
     trackFactories(frame, () => []);
-    if (runConfig.observer?.watchesTimers)
+    if (runConfig.observer?.tracksActivity)
       [page, page.context()].map(Object.getPrototypeOf).forEach(pauseWaits);
     for (const action of LOCATOR_ACTIONS) {
       if (locator[action.name]) wrapLocatorMethod(runConfig, locator, action);
@@ -65,7 +65,7 @@ function observe(runConfig) {
   async function watch(context) {
     context.pages().forEach(wrapOnce);
     context.on('page', wrapOnce);
-    if (runConfig.observer?.watchesTimers) await watchContext(context);
+    if (runConfig.observer?.tracksActivity) await watchContext(context);
   }
   if (!chromium._instrumentation?.addListener) failUnsupported('BrowserType._instrumentation');
   chromium._instrumentation.addListener({ runAfterCreateBrowserContext: watch });

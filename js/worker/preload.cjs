@@ -9,7 +9,7 @@ const { isMainThread } = require('node:worker_threads');
 /**
  * @typedef {object} RunConfig
  * @property {Record<string, string>} overlay For each edited file, the file with its new text.
- * @property {{ port: number, token: string, watchesTimers: boolean } | null} observer
+ * @property {{ port: number, token: string, tracksActivity: boolean } | null} observer
  * @property {{ test: string, runner: string, core: string }} packages Playwright's folders.
  */
 

@@ -63,7 +63,7 @@ function watchRequests(context) {
 /** @param {BrowserContext} context */
 async function watchContext(context) {
   watchRequests(context);
-  await context.addInitScript({ path: join(__dirname, 'stir.js') });
+  await context.addInitScript({ path: join(__dirname, 'activity.js') });
 }
 
 /** @type {(frame: Frame, selector: string) => import('@playwright/test').Locator} */
@@ -158,7 +158,7 @@ const HANDLERS = {
     probe(await contentFrame(frame, owner), method, values),
 };
 
-/** @type {(frame: Frame, query: { ask: string, timeouts: { reply: number } }) => Promise<object>} */
+/** @type {(frame: Frame, query: { type: string, timeouts: { reply: number } }) => Promise<object>} */
 async function answer(frame, query) {
   /** @type {NodeJS.Timeout | undefined} */
   let timer;
@@ -166,7 +166,7 @@ async function answer(frame, query) {
     (_, reject) => (timer = setTimeout(reject, query.timeouts.reply, 'no answer')),
   );
   try {
-    return { value: await Promise.race([HANDLERS[query.ask](frame, query), late]) };
+    return { value: await Promise.race([HANDLERS[query.type](frame, query), late]) };
   } catch (error) {
     // The further lines are a stack or a call log.
     return { error: String(error).split('\n')[0], isClosed: frame.page().isClosed() || frame.isDetached() };

@@ -95,7 +95,7 @@ async function interceptCall(runConfig, call, perform) {
     for (;;) {
       const { value } = await commands.next().catch(() => ({ value: undefined }));
       const command = JSON.parse(value ?? '{}');
-      if (!command.ask) return command;
+      if (!command.type) return command;
       if (command.extraTime) extendTimeout(command.extraTime);
       send(await queries.answer(call.frame, command));
     }

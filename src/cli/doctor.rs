@@ -8,7 +8,8 @@ use super::args::DoctorArguments;
 use super::output::Output;
 use super::settings;
 use crate::commands::doctor::{self, DoctorCheck, Health};
-use crate::runtime::project::{Project, RunnerArguments};
+use crate::runtime::environment::Project;
+use crate::runtime::playwright::RunnerArguments;
 use crate::sys::error::Result;
 
 pub async fn run(flags: &DoctorArguments, folder: &Path) -> Result<Output> {

@@ -13,7 +13,7 @@ use super::output::{Output, display_path, display_paths, evidence_lines, indente
 use super::{model, settings};
 use crate::commands::generate::{self, GenerateReport, GeneratedTest, SpecDrift};
 use crate::commands::graduate::GraduateOptions;
-use crate::runtime::project::Project;
+use crate::runtime::environment::Project;
 use crate::store::SyncStatus;
 use crate::sys::error::{Error, Result};
 

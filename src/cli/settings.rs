@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use tenure_core::anchors::Anchors;
 use tenure_core::flow::url;
+use tenure_core::flow::url::UrlMatch;
 use tenure_core::history::StabilityRule;
 use tenure_core::oracle::OracleFlags;
 use tenure_core::text::pattern;
@@ -17,8 +18,9 @@ use super::args::{
 };
 use crate::commands::check;
 use crate::commands::graduate::GraduateOptions;
+use crate::runtime::environment::Project;
 use crate::runtime::llm::Model;
-use crate::runtime::project::{Project, RunnerArguments};
+use crate::runtime::playwright::RunnerArguments;
 use crate::runtime::{chain, playwright};
 use crate::store::history::History;
 use crate::sys::error::{Error, Result};
@@ -244,6 +246,9 @@ pub fn validate_oracle(flags: &OracleArguments) -> Result<OracleFlags> {
     let given = [&flags.expect_text, &flags.expect_url, &flags.forbid_text, &flags.forbid_url];
     if given.into_iter().flatten().any(|value| value.trim().is_empty()) {
         return Err(usage_error("an --expect or --forbid flag is empty, and would match any page"));
+    }
+    for given in flags.expect_url.iter().chain(&flags.forbid_url) {
+        UrlMatch::try_parse(given).map_err(Error::Usage)?;
     }
     Ok(oracle_flags(flags))
 }

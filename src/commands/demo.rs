@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use tenure_core::page::timeouts;
 use tenure_core::text::pattern;
 
 use crate::commands::dashboard;
@@ -67,11 +68,16 @@ pub async fn run(
     )?;
     tell(DemoEvent::Graduated(graduated.into()));
 
-    // The steps of a small shop need less than Playwright's 30 s.
+    // A missing button fails its own step, so the test as a whole may take long on a busy machine.
+    let config = folder.join("playwright.config.ts");
+    files::write(
+        &config,
+        files::read_text(&config)?.replace("use: {", "use: {\n    actionTimeout: 7000,"),
+    )?;
     let on = |edition: &str| playwright::SuiteOptions {
         folder: folder.clone(),
         reset: reset(edition),
-        runner: RunnerArguments::parse(&["--timeout=9000".to_owned()]),
+        runner: RunnerArguments::parse(&["--timeout=120000".to_owned()]),
         environment: vec![
             (PASSWORD.0.to_owned(), PASSWORD.1.to_owned()),
             ("BASE_URL".to_owned(), origin.clone()),
@@ -174,12 +180,12 @@ async fn serve_shop(folder: &Path) -> Result<(ProcessGroup, String)> {
     let log = OutputLog::attach(node.args(["shop/server.mjs", "0"]).current_dir(folder))?;
     let mut shop = ProcessGroup::spawn(&mut node, Duration::ZERO)
         .map_err(Error::file("run node in", folder))?;
-    let deadline = Instant::now() + Duration::from_secs(30);
+    let deadline = Instant::now() + timeouts::PROGRAM_START;
     while matches!(shop.child.try_wait(), Ok(None)) && Instant::now() < deadline {
         if let Some(announced) = pattern!(r"(http://[\d.:]+)\n").captures(&log.text()) {
             return Ok((shop, announced[1].to_owned()));
         }
-        tokio::time::sleep(Duration::from_millis(20)).await;
+        tokio::time::sleep(timeouts::POLL).await;
     }
     Err(Error::Unreachable { origin: "the example shop".to_owned(), cause: log.tail() })
 }

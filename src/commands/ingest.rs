@@ -46,7 +46,7 @@ pub fn ingest(
     let mut added = history.add(NewRun {
         flow: FlowName::choose(overrides.name.as_deref(), suggested.as_deref())?.stem,
         // Two runs without timestamps may produce identical files, so include `--time`.
-        identity: history::recording_digest(recording)?
+        identity: files::digest_file(recording)?
             + &overrides.time.map(|time| time.to_string()).unwrap_or_default(),
         recording: Some(&flow),
         oracle: overrides.oracle.clone(),

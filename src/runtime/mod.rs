@@ -9,5 +9,3 @@ pub mod llm;
 pub mod playwright;
 pub mod replay;
 pub mod suite;
-
-pub use environment as project;

@@ -123,7 +123,6 @@ pub fn digest(text: &str) -> String {
 }
 
 /// A digest of a file's content that does not depend on how it was saved. An archive is streamed.
-#[cfg_attr(not(test), expect(dead_code, reason = "the history does not call it yet"))]
 pub fn digest_file(path: &Path) -> Result<String> {
     if !is_zip(path)
         && let Ok(text) = read_text(path)

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+use tenure_core::page::timeouts;
 use tenure_core::text;
 use tokio::process::{Child, Command};
 
@@ -31,7 +32,7 @@ impl ProcessGroup {
     fn wait_at_most(&mut self, limit: Duration) {
         let deadline = Instant::now() + limit;
         while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
-            std::thread::sleep(Duration::from_millis(5));
+            std::thread::sleep(timeouts::LOCAL_POLL);
         }
     }
 
@@ -61,7 +62,7 @@ impl Drop for ProcessGroup {
             self.wait_at_most(self.grace);
         }
         self.signal(true);
-        self.wait_at_most(Duration::from_secs(2));
+        self.wait_at_most(timeouts::PROCESS_EXIT);
     }
 }
 
@@ -129,7 +130,7 @@ pub fn command_from_args(words: &[String]) -> Command {
 
 /// When the command exits or times out, every process that it started is killed too.
 pub async fn run_with_timeout(command: &mut Command, limit: Duration) -> ProcessOutcome {
-    let mut group = match ProcessGroup::spawn(command, Duration::from_secs(2)) {
+    let mut group = match ProcessGroup::spawn(command, timeouts::PROCESS_EXIT) {
         Ok(group) => group,
         Err(error) => return ProcessOutcome::NotStarted(error),
     };

@@ -19,7 +19,7 @@ use super::output::{Output, Printer, VERSION, json_array};
 use super::{interruptible, settings};
 use crate::commands::check::{self, CheckOptions, CheckReport};
 use crate::lint::{Finding, Severity};
-use crate::runtime::project::RunnerArguments;
+use crate::runtime::playwright::RunnerArguments;
 use crate::sys::error::Result;
 use crate::sys::files;
 

@@ -15,6 +15,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use session::McpSession;
+use tenure_core::page::timeouts;
 use tokio::sync::{mpsc, oneshot};
 
 use super::args::McpArguments;
@@ -66,7 +67,7 @@ impl ServerHandler for McpServer {
             tokio::select! {
                 output = &mut answer => break output.ok(),
                 () = context.ct.cancelled() => break None,
-                () = tokio::time::sleep(std::time::Duration::from_secs(5)) => ticks += 1.0,
+                () = tokio::time::sleep(timeouts::MCP_PROGRESS) => ticks += 1.0,
             }
             if let Some(token) = context.meta.get_progress_token() {
                 let progress = ProgressNotificationParam::new(token, ticks);

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use tenure_core::text::pattern;
 
 use crate::lint::Severities;
-use crate::runtime::project::find_config_in;
+use crate::runtime::environment::find_config_in;
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
 

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use tenure_core::flow::url;
 use tenure_core::flow::url::UrlMatch;
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
+use tenure_core::page::timeouts;
 use tenure_core::text::pluralize;
 
 use super::config::{GateConfig, GateOracle};
@@ -61,6 +62,7 @@ impl PageCondition {
         is_known
             && count > 0
             && (self.url.is_none() || count == 1)
+            && self.url.iter().all(|url| UrlMatch::try_parse(url).is_ok())
             && given.into_iter().all(|text| !text.trim().is_empty())
     }
 
@@ -112,7 +114,7 @@ impl BrowserOracle {
             page.restore_storage(&StorageState::read(&file)?).await?;
         }
         page.goto(address).await?;
-        page.wait_until_settled(page.sample_activity().await?, Duration::from_secs(5)).await?;
+        page.wait_until_settled(page.sample_activity().await?, timeouts::GATE_CHECK).await?;
         let began = Instant::now();
         loop {
             let mut all = Vec::new();
@@ -146,7 +148,7 @@ impl BrowserOracle {
             {
                 return Ok(all);
             }
-            tokio::time::sleep(Duration::from_millis(100)).await;
+            tokio::time::sleep(timeouts::SNAPSHOT_POLL).await;
         }
     }
 }
@@ -156,7 +158,9 @@ pub async fn run(own: &BrowserOracle, config: &GateConfig, outcome: &mut GateRes
         .run_checks(
             config,
             &own.page_url(config),
-            Duration::from_millis(own.timeout_ms.unwrap_or(5000).clamp(1, 600_000).into()),
+            own.timeout_ms.map_or(timeouts::GATE_CHECK, |ms| {
+                Duration::from_millis(ms.clamp(1, 600_000).into())
+            }),
         )
         .await
     {

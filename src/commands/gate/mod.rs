@@ -188,7 +188,7 @@ fn history_entry<'a>(
     let paths = [&options.output].into_iter().chain(&options.recording);
     NewRun {
         identity: is_timed
-            .and_then(|(_, files)| history::recording_digest(files.first()?).ok())
+            .and_then(|(_, files)| files::digest_file(files.first()?).ok())
             .unwrap_or(binding),
         recording: recording.map(|each| &each.0),
         verdict: Some(if outcome.passed {

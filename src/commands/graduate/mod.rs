@@ -12,16 +12,16 @@ mod run_replay;
 mod verbatim;
 mod verdict;
 
-pub use flow_name::FlowName;
-pub use prepare::{OutputSettings, prepare};
-pub use prove::TestDraft;
-
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use flow_name::FlowName;
+pub use prepare::{OutputSettings, prepare};
+pub use prove::TestDraft;
 use tenure_core::flow::{DroppedStep, Flow, Note, Step};
 use tenure_core::oracle::OracleFlags;
+use tenure_core::page::timeouts;
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::Secrets;
 
@@ -60,7 +60,7 @@ pub struct GraduateOptions {
 
 impl GraduateOptions {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), timeout: Duration::from_secs(10), ..Self::default() }
+        Self { folder: folder.to_owned(), timeout: timeouts::DEFAULT_STEP, ..Self::default() }
     }
 
     fn environment(&self) -> EnvironmentOptions {

@@ -186,7 +186,6 @@ impl FlowJob<'_> {
             first.op = Op::Act(Action::Goto(page));
         }
         let mut replay = Replay::new(context, state.as_ref()).await?;
-        replay.page.grant_permissions(context.options).await?;
         let failure = match replay.run(&steps, &self.options.oracle.checks(), plan).await {
             Ok(()) => return Ok(Ok(FinishedReplay { replay, plan, app })),
             Err(ReplayError::Fatal(error)) => return Err(error),

@@ -191,13 +191,8 @@ impl Healer<'_> {
                 .take(MAX_CANDIDATES)
                 .map(|each| each.locator)
                 .collect();
-            let found = worker.query(snapshot, &candidates).await?;
-            let own = candidates
-                .iter()
-                .zip(found)
-                .find(|(_, numbers)| numbers.len() == 1 && snapshot.node_ids(numbers) == [*id]);
-            alternatives
-                .extend(own.map(|(local, _)| segment.before.join(local).join(&segment.after)));
+            let own = worker.first_unique(snapshot, &candidates, *id).await?;
+            alternatives.extend(own.map(|local| segment.before.join(&local).join(&segment.after)));
         }
         self.state.borrow_mut().misses.entry(call_key(call)).or_default().alternatives =
             alternatives;

@@ -6,6 +6,7 @@ use tenure_core::locator::{Locator, LocatorPart, RoleOption, TextMatch};
 use tenure_core::matcher::Fingerprinter;
 use tenure_core::page::failure::FailureEvidence;
 use tenure_core::secrets::is_password_label;
+use tenure_core::text::lexicon::{SIGN_IN, USERNAME};
 use tenure_core::text::{self, pattern};
 
 use super::diagnose::BreakContext;
@@ -90,7 +91,7 @@ impl Healer<'_> {
         {
             return unresolved;
         }
-        let signs_in = pattern!(r"(?i)log.?(in|on)|sign.?(in|on)|user|mail|auth");
+        let signs_in = pattern!(&format!("(?i){SIGN_IN}|{USERNAME}"));
         let is_about_it = |text: &str| signs_in.is_match(text) || is_password_label(text);
         let has_signed_in = self
             .state

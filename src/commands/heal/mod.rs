@@ -33,7 +33,8 @@ pub use modernize::KeptSelector;
 use tenure_core::text::pluralize;
 pub use unresolved::{Unresolved, UnresolvedCause};
 
-use crate::runtime::playwright::{RunContext, RunPlan, Suite, SuiteOptions, SuiteResults};
+use crate::runtime::playwright::{RunContext, RunPlan, SuiteOptions, SuiteResults};
+use crate::runtime::suite::Suite;
 use crate::store::{Baseline, PendingRepair};
 use crate::sys::error::Result;
 use crate::sys::ui::Ui;

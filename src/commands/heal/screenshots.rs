@@ -16,7 +16,7 @@ impl Healer<'_> {
     ) -> Option<Screenshot> {
         let selector = element.map(|element| worker.selector(element));
         worker.request(
-            json!({ "ask": "repairScreenshot", "selector": selector, "secrets": self.context.secrets() }),
+            json!({ "type": "repairScreenshot", "selector": selector, "secrets": self.context.secrets() }),
         )
         .await
         .ok()

@@ -3,10 +3,11 @@
 use std::time::{Duration, Instant};
 
 use tenure_core::locator::Locator;
+use tenure_core::page::activity::PageActivity;
 use tenure_core::page::settle::{SettleWait, Verdict};
 use tenure_core::page::timeouts::{self, WaitLimits};
 
-use crate::runtime::playwright::{LocatorCall, PageActivity, PageError, WorkerConnection};
+use crate::runtime::playwright::{LocatorCall, PageError, WorkerConnection};
 
 /// How likely the locator is to be broken, before waiting for it.
 #[derive(PartialEq, Eq)]

@@ -5,7 +5,7 @@ mod managers;
 
 use std::path::{Path, PathBuf};
 
-use crate::runtime::project::{Project, ignore_build_output};
+use crate::runtime::environment::{Project, ignore_build_output};
 use crate::sys::error::Result;
 use crate::sys::files;
 use crate::sys::git::Git;

@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 
 pub use recorded_run::RecordedRun;
 use tenure_core::matcher::BaselineEntry;
+use tenure_core::page::failure::FailureClass;
+use tenure_core::page::timeouts;
 pub use trace::record_traces;
 
-use crate::runtime::chain::{
-    self, ChainRun, ChainRunResult, FailureClass, Interceptor, LoadedChain,
-};
+use crate::runtime::chain::{self, ChainRun, ChainRunResult, Interceptor, LoadedChain};
 use crate::runtime::playwright::{
     LocatorCall, PageError, RawSnapshot, ResumeOptions, RunContext, RunPlan, SuiteOptions,
     TestStatus, WorkerConnection,
@@ -214,10 +214,8 @@ impl<'a> BaselineRecorder<'a> {
                 {
                     break;
                 }
-                Err(_) if started.elapsed() > Duration::from_secs(10) => break,
-                _ => {
-                    tokio::time::sleep(Duration::from_millis(20).max(started.elapsed() / 10)).await
-                }
+                Err(_) if started.elapsed() > timeouts::RECORDED_ELEMENT => break,
+                _ => tokio::time::sleep(timeouts::poll_interval(started.elapsed())).await,
             }
         }
         let timeout = call

@@ -4,10 +4,10 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use tenure_core::page::timeouts;
+
 use crate::sys::error::{Error, Result};
 use crate::sys::process::{self, OutputLog, ProcessOutcome, node_command};
-
-const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Debug)]
 pub struct CodeFormatter {
@@ -69,7 +69,7 @@ impl CodeFormatter {
         let log = OutputLog::attach(&mut node)?;
         node.arg(&self.script).args(self.arguments).arg(path);
         node.current_dir(&self.root).stdin(stdin).stdout(stdout);
-        let outcome = process::run_with_timeout(&mut node, TIMEOUT).await;
+        let outcome = process::run_with_timeout(&mut node, timeouts::FORMATTER).await;
         let has_passed = matches!(outcome, ProcessOutcome::Exited(status) if status.success());
         let text = std::fs::read_to_string(&output).ok();
         let formatted = text.filter(|text| has_passed && !text.trim().is_empty());

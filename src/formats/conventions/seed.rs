@@ -44,7 +44,9 @@ impl SeedImport {
             (binding.is_some() || is_default).then(|| Self { binding, from: found[3].to_owned() })
         });
         let standard = Self { binding: Some(name.to_owned()), from: PLAYWRIGHT.to_owned() };
-        found.filter(|import| import.from != PLAYWRIGHT).unwrap_or(standard)
+        found
+            .filter(|import| ![PLAYWRIGHT, "playwright/test"].contains(&&*import.from))
+            .unwrap_or(standard)
     }
 }
 

@@ -5,17 +5,14 @@ use std::time::Duration;
 use serde::Serialize;
 use tenure_core::flow::executed::ExpectationSource;
 use tenure_core::flow::{Action, FlowSource};
+use tenure_core::page::timeouts;
 use tenure_core::text::{self, js, markdown};
 
 use super::spec_writer::SpecWriter;
 use super::statements::StatementWriter;
-use super::steps;
 use super::variables::VariableDeclaration;
-use super::{InferredWait, InitialStorageState, RenderedFiles, TestFileInput, TestInput};
+use super::{InferredWait, InitialStorageState, RenderedFiles, TestFileInput, TestInput, steps};
 use crate::formats::conventions::PageObjectClass;
-
-/// The total wait that fits within the timeout of `test.slow()`.
-const SLOW_TEST_BUDGET: Duration = Duration::from_secs(45);
 
 #[derive(Serialize)]
 pub struct TemplateContext<'a> {
@@ -188,9 +185,9 @@ fn build_test<'a>(
             InitialStorageState::FromFile(path) => Some(js::string(path)),
             InitialStorageState::SignedOut => Some("{ cookies: [], origins: [] }".to_owned()),
         },
-        is_slow: test_input.steps.len() > 60 || longest_wait > SLOW_TEST_BUDGET / 3,
-        timeout: (longest_wait > SLOW_TEST_BUDGET)
-            .then(|| js::number((total_wait + SLOW_TEST_BUDGET).as_secs() * 1000)),
+        is_slow: test_input.steps.len() > 60 || longest_wait > timeouts::SLOW_TEST_BUDGET / 3,
+        timeout: (longest_wait > timeouts::SLOW_TEST_BUDGET)
+            .then(|| js::number((total_wait + timeouts::SLOW_TEST_BUDGET).as_secs() * 1000)),
         variables: secrets,
         parameters,
         page_objects: classes

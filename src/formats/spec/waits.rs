@@ -136,7 +136,7 @@ fn parse_keyed_condition(given: &Value) -> Option<Check<Locator>> {
         key.strip_prefix("no-").map_or((key.as_str(), false), |what| (what, true));
     let locator = match what {
         _ if value.trim().is_empty() => return None,
-        "url" => return Some(Check::Url { url: UrlMatch::parse(&value), negated }),
+        "url" => return Some(Check::Url { url: UrlMatch::try_parse(&value).ok()?, negated }),
         "text" => Locator::text(TextMatch::Loose(value)),
         "locator" => crate::syntax::snippet::parse_locator(&value)
             .unwrap_or(LocatorPart::Selector(value).into()),

@@ -197,7 +197,7 @@ fn cdp_permissions(name: &str, is_old_browser: bool) -> Vec<&str> {
 
 impl Page {
     /// Grants the config's `permissions` to every page of this browser context.
-    pub async fn grant_permissions(&self, options: &ContextOptions) -> BrowserResult<()> {
+    pub(super) async fn grant_permissions(&self, options: &ContextOptions) -> BrowserResult<()> {
         let Some(names) = &options.permissions else { return Ok(()) };
         let grant = async |is_old_browser| {
             let all: Vec<&str> =

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use tenure_core::page::timeouts;
 use tokio::process::Command;
 
 use super::Executable;
@@ -12,8 +13,6 @@ use super::session::CdpSession;
 use crate::sys::error::{Error, Result};
 use crate::sys::process::{OutputLog, ProcessGroup};
 use crate::sys::temp::TempFolder;
-
-const START_TIMEOUT: Duration = Duration::from_secs(30);
 
 const SWITCHES: &[&str] = &[
     "--headless",
@@ -146,7 +145,7 @@ impl Browser {
             let session = CdpSession::connect(&relay.endpoint).await.ok()?;
             session.send("Browser.getVersion", serde_json::json!({})).await.ok().map(|_| session)
         };
-        let session = tokio::time::timeout(START_TIMEOUT, answering).await.ok().flatten();
+        let session = tokio::time::timeout(timeouts::PROGRAM_START, answering).await.ok().flatten();
         let session = session.ok_or_else(|| start_error(program, &log))?;
         Ok((session, relay.endpoint.clone(), BrowserProcess { _group: group, _relay: relay }))
     }
@@ -164,7 +163,7 @@ impl Browser {
         let spawned = ProcessGroup::spawn(&mut command, Duration::ZERO);
         let mut group =
             spawned.map_err(|error| Error::NoBrowser(format!("{}: {error}", program.display())))?;
-        let deadline = std::time::Instant::now() + START_TIMEOUT;
+        let deadline = std::time::Instant::now() + timeouts::PROGRAM_START;
         while matches!(group.child.try_wait(), Ok(None)) && std::time::Instant::now() < deadline {
             let announced =
                 std::fs::read_to_string(profile.join("DevToolsActivePort")).unwrap_or_default();
@@ -178,7 +177,7 @@ impl Browser {
                     BrowserProcess { _group: group },
                 ));
             }
-            tokio::time::sleep(Duration::from_millis(10)).await;
+            tokio::time::sleep(timeouts::POLL).await;
         }
         Err(start_error(program, &log))
     }
@@ -199,7 +198,7 @@ async fn resolve_endpoint(address: &str) -> Result<String> {
         url::Url::parse(address).map_err(|error| Error::Browser(error.to_string()))?;
     version.set_path(&format!("{}/json/version", version.path().trim_end_matches('/')));
     let text = crate::sys::http::run_on_thread(move || {
-        crate::sys::http::agent(version.as_str(), START_TIMEOUT)
+        crate::sys::http::agent(version.as_str(), timeouts::PROGRAM_START)
             .get(version.as_str())
             .call()
             .ok()?

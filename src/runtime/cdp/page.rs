@@ -39,7 +39,10 @@ impl Page {
         let behavior = json!({ "behavior": "allowAndName", "downloadPath": downloads, "browserContextId": context });
         browser.send("Browser.setDownloadBehavior", behavior).await?;
         let target = super::tabs::create(&browser, &context).await?;
-        Self::attach(browser, context, target, options, Probes::new(engine), origin).await
+        let page =
+            Self::attach(browser, context, target, options, Probes::new(engine), origin).await?;
+        page.grant_permissions(options).await?;
+        Ok(page)
     }
 
     pub(super) async fn attach(

@@ -246,19 +246,6 @@ impl Page {
         Ok(found)
     }
 
-    /// Which of `locators` is the first to find `wanted`, and nothing else, within their frame.
-    pub async fn first_exact_match(
-        &self,
-        locators: impl Iterator<Item = &Locator>,
-        wanted: &[ElementHandle],
-    ) -> BrowserResult<Option<usize>> {
-        let selectors: Vec<String> =
-            locators.map(|locator| locator.to_selector(&self.test_id_attribute)).collect();
-        let numbers: Vec<u32> = wanted.iter().map(|handle| handle.element).collect();
-        let Some(first) = wanted.first() else { return Ok(None) };
-        self.call_probe(first.context, "firstExactMatch", json!([selectors, numbers])).await
-    }
-
     /// What each locator finds within the document of `near`. One that is not valid finds nothing.
     pub async fn query_each(
         &self,

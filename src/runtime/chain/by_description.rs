@@ -7,6 +7,7 @@ use tenure_core::dom::{NodeId, roles};
 use tenure_core::locator::{Locator, LocatorPart};
 use tenure_core::locator_gen::{LocatorGenerator, first_unique};
 use tenure_core::matcher::{ActionKind, identify};
+use tenure_core::page::timeouts;
 use tenure_core::text::quoted;
 
 use super::{ChainRun, Interceptor};
@@ -14,7 +15,6 @@ use crate::runtime::playwright::{FrameSnapshot, LocatorCall, PageError, WorkerCo
 
 /// Prefix of the pseudo-selector that carries a description. It never reaches Playwright.
 pub const DESCRIPTION_PREFIX: &str = "described=";
-const MAX_WAIT: Duration = Duration::from_millis(4500);
 
 impl LocatorCall {
     pub fn description(&self) -> Option<&str> {
@@ -60,14 +60,15 @@ impl ChainRun<'_> {
             {
                 break Some(locator);
             }
-            let is_overdue = started.elapsed() > MAX_WAIT.min(self.loaded.options.timeout);
+            let is_overdue =
+                started.elapsed() > timeouts::CHAIN_ELEMENT_WAIT.min(self.loaded.options.timeout);
             if is_overdue
                 && (!self.is_loading(worker).await
                     || started.elapsed() > self.loaded.options.timeout)
             {
                 break interceptor.on_unmatched_description(self, worker, &call).await;
             }
-            tokio::time::sleep(Duration::from_millis(100)).await;
+            tokio::time::sleep(timeouts::SNAPSHOT_POLL).await;
         };
         let Some(locator) = locator else {
             self.stop(

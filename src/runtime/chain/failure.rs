@@ -9,8 +9,7 @@ use serde_json::json;
 use tenure_core::dom::changes::{self, MessageKind};
 use tenure_core::locator::Locator;
 use tenure_core::matcher::ActionKind;
-pub use tenure_core::page::failure::FailureClass;
-use tenure_core::page::failure::FailureEvidence;
+use tenure_core::page::failure::{FailureClass, FailureEvidence};
 use tenure_core::page::timeouts::WaitLimits;
 use tenure_core::text;
 
@@ -118,13 +117,13 @@ impl ChainRun<'_> {
         snapshot: Option<&FrameSnapshot>,
     ) -> Result<Vec<PathBuf>> {
         let context = &self.loaded.context;
-        let html: Option<String> = worker.request(json!({ "ask": "html" })).await.ok();
+        let html: Option<String> = worker.request(json!({ "type": "html" })).await.ok();
         let is_redacted = worker
-            .request::<serde_json::Value>(json!({ "ask": "redact", "values": context.secrets() }))
+            .request::<serde_json::Value>(json!({ "type": "redact", "values": context.secrets() }))
             .await
             .is_ok();
         let image: Option<String> = if is_redacted {
-            worker.request(json!({ "ask": "screenshot" })).await.ok()
+            worker.request(json!({ "type": "screenshot" })).await.ok()
         } else {
             None
         };

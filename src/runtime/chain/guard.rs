@@ -124,7 +124,7 @@ impl ChainRun<'_> {
     }
 
     async fn save_crop(&self, worker: &mut WorkerConnection, locator: &Locator) {
-        let query = json!({ "ask": "screenshot", "selector": worker.selector(locator) });
+        let query = json!({ "type": "screenshot", "selector": worker.selector(locator) });
         let image =
             worker.request::<String>(query).await.ok().and_then(|image| BASE64.decode(image).ok());
         self.crop_count.set(self.crop_count.get() + 1);

@@ -9,10 +9,9 @@ use tenure_core::locator_gen::{LocatorGenerator, first_unique};
 use tenure_core::matcher::Fingerprinter;
 
 use super::ChainOptions;
-use super::environment::ChainEnvironment;
 use crate::runtime::cdp::{Browser, Page};
+use crate::runtime::environment::{AppUnderTest, Environment, EnvironmentOptions, Project};
 use crate::runtime::playwright::RunContext;
-use crate::runtime::project::{AppUnderTest, Project};
 use crate::sys::error::{Error, Result};
 use crate::sys::ui::Ui;
 
@@ -20,7 +19,7 @@ const MAX_DESCRIBED: usize = 10;
 
 pub struct PageInspector {
     page: Page,
-    env: ChainEnvironment,
+    env: Environment,
     timeout: Duration,
     /// Redacts the secrets found in environment variables.
     context: RunContext,
@@ -40,8 +39,10 @@ impl PageInspector {
     /// Starts the app if needed, but does not reset its data.
     pub async fn open(options: &ChainOptions, ui: &dyn Ui) -> Result<Self> {
         let project = Project::find_existing(&options.folder, options.runner.config.as_deref())?;
-        let env = ChainEnvironment::prepare(project, &Flow::default(), options, ui).await?;
-        let app = env.fresh_app(&ChainOptions { reset: None, ..options.clone() }, ui).await?;
+        let without_reset = EnvironmentOptions { reset: None, ..options.environment() };
+        let env = Environment::for_chain(project, &Flow::default(), without_reset, ui).await?;
+        let app = env.fresh_app(ui).await?;
+        env.run_setup(&app, ui).await?;
         let (browser, page) = env.open_page().await?;
         let context = RunContext::new(&env.project.root, &[], &options.anchors);
         Ok(Self { page, env, timeout: options.timeout, context, _browser: browser, _app: app })

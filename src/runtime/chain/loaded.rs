@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use serde_json::json;
 use tenure_core::flow::{Action, ElementAction, Flow, Op};
+use tenure_core::page::timeouts;
 use tenure_core::secrets::is_password_label;
 use tenure_core::text::pattern;
 
@@ -173,11 +174,13 @@ impl<'a> LoadedChain<'a> {
             server.observer_settings(runner, interceptor.tracks_timers(), self.ui).await?;
         let app = self.env.fresh_app(self.ui).await?;
         self.env.run_setup(&app, self.ui).await?;
-        let mut play = player::settings(&self.env)?;
-        play["file"] = json!(self.script.path);
-        play["script"] = json!(self.script.source.text);
-        play["timeout"] = json!(self.options.timeout.as_millis());
-        runner.write_settings("order.json", json!({ "observer": observer, "play": play }))?;
+        let mut chain = player::settings(&self.env)?;
+        chain["file"] = json!(self.script.path);
+        chain["script"] = json!(self.script.source.text);
+        chain["timeout"] = json!(self.options.timeout.as_millis());
+        chain["navigationTimeout"] =
+            json!(self.options.timeout.max(timeouts::PAGE_LOAD).as_millis());
+        runner.write_settings("settings.json", json!({ "observer": observer, "chain": chain }))?;
         for (name, source) in SCRIPTS {
             runner.folder.write(name, source)?;
         }

@@ -4,7 +4,6 @@
 //! is observed like a suite, so chains are recorded and healed by the same code as tests.
 
 mod by_description;
-mod environment;
 mod failure;
 mod guard;
 mod inspector;
@@ -20,7 +19,7 @@ mod script_builder;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use failure::{ChainFailure, FailureClass};
+pub use failure::ChainFailure;
 pub use guard::ActionVeto;
 pub use inspector::PageInspector;
 pub use loaded::LoadedChain;

@@ -7,13 +7,14 @@ use serde_json::json;
 use tenure_core::matcher::ActionKind;
 use tenure_core::page::timeouts;
 use tenure_core::refusal::Refusal;
+use tenure_core::text::risk::Risk;
 use tenure_core::text::{pattern, pluralize};
 
 use super::{
     ChainFailure, ChainOptions, ChainRun, ChainRunResult, FailureClass, Interceptor, LoadedChain,
 };
+use crate::runtime::environment::Project;
 use crate::runtime::playwright::{LocatorCall, ResumeOptions, WorkerConnection};
-use crate::runtime::project::Project;
 use crate::store::AttemptCounter;
 use crate::sys::error::{Error, Result};
 use crate::sys::files::RealPath;
@@ -195,7 +196,7 @@ impl Interceptor for RetryInterceptor {
                 .await
                 .filter(|_| method != "goto" && chain_run.request_log.borrow().writes().is_empty())
             {
-                let _ = worker.request::<bool>(json!({ "ask": "goto", "url": page.url })).await;
+                let _ = worker.request::<bool>(json!({ "type": "goto", "url": page.url })).await;
             }
         }
         chain_run.stop(worker, "no such element is on the page", None).await
@@ -209,5 +210,5 @@ fn may_submit(call: &LocatorCall) -> bool {
         call.locator,
         call.chain.binding_names(call.locator.0.len().saturating_sub(1), &[]).join(" ")
     );
-    pattern!(r"(?i)submit|save|send|confirm|pay|buy|purchase|check.?out|place.?order|delete|送信|保存|確定|購入|支払|注文|削除").is_match(&words)
+    Risk::of(&words) >= Risk::MayWrite
 }

@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 use tenure_core::flow::url;
 use tenure_core::locator::{Locator, LocatorPart};
 use tenure_core::matcher::ActionKind;
+use tenure_core::page::failure::FailureClass;
 use tenure_core::page::requests::RequestLog;
 use tenure_core::page::timeouts;
 
-use super::{ChainFailure, FailureClass, LoadedChain};
+use super::{ChainFailure, LoadedChain};
 use crate::runtime::playwright::{LocatorCall, ResumeOptions, WorkerConnection};
 use crate::sys::error::Result;
 
@@ -145,7 +146,7 @@ impl<'a> ChainRun<'a> {
                     };
                 self.is_checked.set(
                     self.is_checked.get()
-                        || has_passed && call.only_waits() && worker.method() != "slept",
+                        || has_passed && call.only_waits() && worker.method() != "sleep",
                 );
                 self.failed_call.replace((!has_passed && !call.is_failure_caught).then_some(call));
             }
@@ -170,7 +171,7 @@ impl<'a> ChainRun<'a> {
         }
         let address = match worker.method() {
             "goto" => worker.values().first().cloned(),
-            "goBack" | "goForward" | "slept" | "waitForURL" | "waitForLoadState" => None,
+            "goBack" | "goForward" | "sleep" | "waitForURL" | "waitForLoadState" => None,
             _ => Some(worker.page_url().to_owned()),
         };
         match address

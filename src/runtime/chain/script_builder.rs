@@ -54,8 +54,10 @@ impl ScriptBuilder<'_> {
                 .filter_map(|op| if let Op::Answer(answer) = op { Some(answer) } else { None })
             {
                 let text = answer.text.as_deref().map_or("undefined".to_owned(), quote);
-                self.text +=
-                    &format!("tools.plan({{ accept: {}, text: {text} }});\n", answer.accept);
+                self.text += &format!(
+                    "tools.queueDialogAnswer({{ accept: {}, text: {text} }});\n",
+                    answer.accept
+                );
             }
             match code {
                 Some(code) => self.push_code(code),
@@ -188,9 +190,9 @@ impl ScriptBuilder<'_> {
                 Op::Sleep(duration) => {
                     format!("await page.waitForTimeout({});", duration.as_millis())
                 }
-                Op::Answer(_) => "await tools.answered(page);".to_owned(),
+                Op::Answer(_) => "await tools.waitForDialog(page);".to_owned(),
                 Op::Choose(paths) => {
-                    format!("await tools.choose(page, {});", calls.format_files(paths))
+                    format!("await tools.chooseFiles(page, {});", calls.format_files(paths))
                 }
                 Op::Prepare { .. } | Op::Unclear { .. } => String::new(),
             };

@@ -4,16 +4,13 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 use std::time::{Duration, Instant};
 
 use tenure_core::flow::url;
+use tenure_core::page::timeouts;
 
 use super::Environment;
 use crate::runtime::playwright::PlaywrightProcess;
 use crate::sys::error::{Error, Result};
 use crate::sys::process;
 use crate::sys::ui::Ui;
-
-/// A reset may restart the server and return before it listens.
-const RESTART_LIMIT: Duration = Duration::from_secs(15);
-const STOP_LIMIT: Duration = Duration::from_secs(30);
 
 /// Dropping this stops the web servers that were started for it.
 #[derive(Default)]
@@ -32,7 +29,7 @@ impl AppUnderTest {
     pub async fn stop(self) {
         if let Some(mut servers) = self.servers {
             drop(servers.group.child.stdin.take());
-            servers.ends_within(STOP_LIMIT).await;
+            servers.ends_within(timeouts::WEB_SERVER_STOP).await;
         }
     }
 }
@@ -107,10 +104,10 @@ impl Environment {
         if let Some(failure) = process::run_shell(script, &self.options.folder, &variables).await? {
             return Err(Error::Reset(failure));
         }
-        let deadline = Instant::now() + RESTART_LIMIT;
+        let deadline = Instant::now() + timeouts::APP_RESTART;
         while may_restart && is_listening(&self.origin) == Some(false) && Instant::now() < deadline
         {
-            tokio::time::sleep(Duration::from_millis(50)).await;
+            tokio::time::sleep(timeouts::POLL).await;
         }
         Ok(())
     }
@@ -136,7 +133,7 @@ fn is_listening(origin: &str) -> Option<bool> {
         ::url::Host::Domain(_) => vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()],
     };
     let accepts = |host| {
-        TcpStream::connect_timeout(&SocketAddr::new(host, port), Duration::from_secs(2)).is_ok()
+        TcpStream::connect_timeout(&SocketAddr::new(host, port), timeouts::LOCAL_CONNECT).is_ok()
     };
     Some(hosts.into_iter().any(accepts))
 }

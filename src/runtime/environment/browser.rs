@@ -59,7 +59,6 @@ impl Environment {
         let LaunchedBrowser { browser, engine, .. } = self.launch_browser().await?;
         let options = &self.selected[0].options;
         let page = Page::open(&browser, options, &engine, &self.origin).await?;
-        page.grant_permissions(options).await?;
         if let Some(state) = self.storage_state()? {
             page.restore_storage(&state).await?;
         }

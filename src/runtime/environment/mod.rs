@@ -23,8 +23,7 @@ use tenure_core::flow::{Flow, url};
 pub use uploads::find_upload;
 
 use crate::runtime::cdp::{Executable, StorageState};
-use crate::runtime::playwright::PlaywrightInstallation;
-pub use crate::runtime::playwright::{PlaywrightRunner, RunnerArguments, VerbatimRunner};
+use crate::runtime::playwright::{PlaywrightInstallation, PlaywrightRunner, RunnerArguments};
 use crate::sys::error::{Error, Result};
 use crate::sys::files::RealPath;
 use crate::sys::ui::Ui;

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use api::ModelError;
 pub use prompt::ModelQuestion;
+use tenure_core::page::timeouts;
 
 /// For one question.
 const MAX_TRIES: u32 = 3;
@@ -129,7 +130,7 @@ impl Model {
                     highest = Some(count);
                 }
                 Err(ModelError::Transient { problem, retry_after }) => {
-                    pause = retry_after.unwrap_or(Duration::from_millis(500) * attempt);
+                    pause = retry_after.unwrap_or(timeouts::MODEL_RETRY * attempt);
                     last = problem;
                 }
                 Err(ModelError::Permanent(_)) if highest.take().is_some() => {}

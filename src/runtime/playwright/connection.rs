@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tenure_core::dom::{Node, NodeId, Snapshot};
 use tenure_core::locator::{Locator, LocatorPart};
 use tenure_core::matcher::{ActionKind, Fingerprinter, LocatorIntent, LocatorProbe, QueryMatches};
-pub use tenure_core::page::activity::PageActivity;
+use tenure_core::page::activity::PageActivity;
 use tenure_core::page::requests::{Request, RequestLog};
 use tenure_core::page::timeouts;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -165,7 +165,7 @@ impl WorkerConnection {
             return Err(PageError::Closed);
         }
         if let Some(error) = reply.error {
-            tracing::debug!(query = query["ask"].as_str(), error, "a query of the page failed");
+            tracing::debug!(query = query["type"].as_str(), error, "a query of the page failed");
             self.last_error = Some(error);
         }
         reply.value.ok_or(PageError::Transient)
@@ -178,11 +178,11 @@ impl WorkerConnection {
     /// Counts each locator's matches with Playwright itself, across frames.
     pub async fn count(&mut self, locators: &[Locator]) -> PageResult<Vec<usize>> {
         let selectors: Vec<String> = locators.iter().map(|each| self.selector(each)).collect();
-        self.request(json!({ "ask": "count", "selectors": selectors })).await
+        self.request(json!({ "type": "count", "selectors": selectors })).await
     }
 
     pub async fn is_password(&mut self, locator: &Locator) -> bool {
-        self.request(json!({ "ask": "isPassword", "selector": self.selector(locator) }))
+        self.request(json!({ "type": "isPassword", "selector": self.selector(locator) }))
             .await
             .unwrap_or(false)
     }
@@ -190,7 +190,7 @@ impl WorkerConnection {
     /// The page's activity without its requests. A caller that asks is about to wait, so the test's
     /// timeout is extended.
     pub async fn page_activity(&mut self) -> PageResult<PageActivity> {
-        self.request(json!({ "ask": "activity", "extraTime": timeouts::PAUSED_TEST.as_millis() }))
+        self.request(json!({ "type": "activity", "extraTime": timeouts::PAUSED_TEST.as_millis() }))
             .await
     }
 
@@ -200,7 +200,7 @@ impl WorkerConnection {
         from: usize,
         all_tabs: bool,
     ) -> PageResult<(u64, Vec<Request>)> {
-        self.request(json!({ "ask": "requests", "from": from, "allTabs": all_tabs })).await
+        self.request(json!({ "type": "requests", "from": from, "allTabs": all_tabs })).await
     }
 
     pub async fn activity(&mut self) -> PageResult<PageActivity> {
@@ -218,7 +218,7 @@ impl WorkerConnection {
         let selector = (!local.0.is_empty()).then(|| self.selector(&local));
         let reply: String = self
             .request(
-                json!({ "ask": "probe", "owner": owner, "method": "snapshotWithMatches", "values": [selector] }),
+                json!({ "type": "probe", "owner": owner, "method": "snapshotWithMatches", "values": [selector] }),
             )
             .await?;
         Ok((reply != "null").then_some(RawSnapshot(reply, owner)))
@@ -260,7 +260,7 @@ impl WorkerConnection {
         let selectors: Vec<String> = locators.iter().map(|each| self.selector(each)).collect();
         let found: String = self
             .request(
-                json!({ "ask": "probe", "owner": owner, "method": method, "values": [selectors] }),
+                json!({ "type": "probe", "owner": owner, "method": method, "values": [selectors] }),
             )
             .await?;
         serde_json::from_str(&found).map_err(|_| PageError::Transient)

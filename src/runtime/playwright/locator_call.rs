@@ -63,7 +63,7 @@ impl ReportedOperation {
             method if crate::syntax::source::allows_no_match(method) => return None,
             // Chain operations that have no locator.
             "goto" | "reload" | "goBack" | "goForward" | "waitForURL" | "waitForLoadState"
-            | "slept" | "clickAt" => return None,
+            | "sleep" | "clickAt" => return None,
             "insertText" => ActionKind::Fill,
             "click" | "dblclick" | "tap" | "hover" | "dragTo" | "dragAndDrop" | "dispatchEvent" => {
                 ActionKind::Click

@@ -12,9 +12,7 @@ mod runner;
 mod verbatim;
 
 pub use arguments::{RunPlan, RunnerArguments, SuiteOptions};
-pub use connection::{
-    FrameSnapshot, PageActivity, PageError, RawSnapshot, ResumeOptions, WorkerConnection,
-};
+pub use connection::{FrameSnapshot, PageError, RawSnapshot, ResumeOptions, WorkerConnection};
 pub use installation::PlaywrightInstallation;
 pub use locator_call::LocatorCall;
 pub use results::{SuiteResults, TestResult, TestStatus, summarize_error, test_name};
@@ -22,5 +20,3 @@ pub use rpc_server::RpcServer;
 pub use run_context::RunContext;
 pub use runner::{ConfigMode, PlaywrightProcess, PlaywrightRunner};
 pub use verbatim::VerbatimRunner;
-
-pub use super::suite::Suite;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use serde_json::{Value, json};
+use tenure_core::page::timeouts;
 use tokio::net::TcpListener;
 
 use super::{PlaywrightInstallation, PlaywrightRunner, WorkerConnection};
@@ -35,7 +36,7 @@ impl RpcServer {
         let engine = selector_engine(&runner.installation, ui).await?;
         runner.folder.write("probe.js", probe_loader(&engine))?;
         let port = self.listener.local_addr().map_err(listen_error)?.port();
-        Ok(json!({ "port": port, "token": self.token, "watchesTimers": watches_pages }))
+        Ok(json!({ "port": port, "token": self.token, "tracksActivity": watches_pages }))
     }
 
     /// Passes each connection to `observe` until `work` is done.
@@ -58,7 +59,7 @@ impl RpcServer {
             }
         };
         // An observer may still be recording how the last call ended.
-        let _ = tokio::time::timeout(Duration::from_secs(2), open.collect::<()>()).await;
+        let _ = tokio::time::timeout(timeouts::LAST_WORKER_CALL, open.collect::<()>()).await;
         outcome
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tenure_core::page::timeouts;
 use tenure_core::text::js;
 use tokio::process::Command;
 
@@ -28,7 +29,7 @@ const SCRIPTS: [(&str, &str); 10] = [
     ("preload.cjs", include_str!("../../../js/worker/preload.cjs")),
     ("queries.cjs", include_str!("../../../js/worker/queries.cjs")),
     ("rpc.cjs", include_str!("../../../js/worker/rpc.cjs")),
-    ("stir.js", include_str!("../../../js/page/stir.js")),
+    ("activity.js", include_str!("../../../js/page/activity.js")),
 ];
 
 /// They come last, so that they win over the user's. A run must change no file of the project.
@@ -40,9 +41,6 @@ const FIXED_FLAGS: [&str; 6] = [
     "--global-timeout=0",
     "--update-snapshots=none",
 ];
-
-/// Playwright stops its browsers and web servers itself when it is interrupted.
-const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 
 /// How `js/playwright/config.mjs` changes the project's config. Projects are given by index.
 #[derive(Serialize)]
@@ -82,7 +80,7 @@ pub struct PlaywrightProcess {
 impl PlaywrightProcess {
     pub fn spawn(mut command: Command) -> Result<Self> {
         let log = OutputLog::attach(&mut command)?;
-        let spawned = ProcessGroup::spawn(&mut command, SHUTDOWN_GRACE);
+        let spawned = ProcessGroup::spawn(&mut command, timeouts::PLAYWRIGHT_EXIT);
         let folder = command.as_std().get_current_dir().unwrap_or(Path::new("."));
         let group = spawned.map_err(Error::file("run Playwright in", folder))?;
         Ok(Self { group, log, wrapper: None })
@@ -215,7 +213,7 @@ impl PlaywrightRunner {
                 process.wrapper = None;
                 return Ok((process, variables));
             }
-            tokio::time::sleep(Duration::from_millis(20)).await;
+            tokio::time::sleep(timeouts::POLL).await;
         }
         let cause = format!("the config's webServer did not start:\n{}", process.log.tail());
         Err(Error::Unreachable { origin: origin.to_owned(), cause })
@@ -234,7 +232,7 @@ impl PlaywrightRunner {
         command.arg("--output").arg(self.folder.join("output"));
         command.arg("--reporter").arg(self.folder.join("reporter.cjs"));
         let mut process = self.start(command, mode)?;
-        while !process.ends_within(Duration::from_millis(250)).await {
+        while !process.ends_within(timeouts::PROGRESS_POLL).await {
             on_tick();
         }
         let results: Option<SuiteResults> = self.folder.read_json("results.json");

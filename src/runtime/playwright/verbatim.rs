@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
+use tenure_core::page::timeouts;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{ChildStdin, ChildStdout};
 
@@ -13,8 +14,6 @@ use super::PlaywrightRunner;
 use crate::runtime::cdp::{Browser, Page};
 use crate::sys::error::{Error, Result};
 use crate::sys::process::{OutputLog, ProcessGroup, node_command};
-
-const MAX_RUN_TIME: Duration = Duration::from_secs(90);
 
 /// One process for the whole replay, so that a route or listener outlives the code that set it.
 pub struct VerbatimRunner {
@@ -71,7 +70,7 @@ impl VerbatimRunner {
                 }
             }
         };
-        let limit = MAX_RUN_TIME.max(timeout + Duration::from_secs(10));
+        let limit = timeouts::VERBATIM_CODE.max(timeout + timeouts::VERBATIM_MARGIN);
         match tokio::time::timeout(limit, exchange).await {
             Ok(Some(ran)) => Ok(ran),
             Ok(None) => Err(Error::Playwright(format!(

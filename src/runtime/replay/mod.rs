@@ -40,7 +40,7 @@ use tenure_core::matcher::BaselineEntry;
 use tenure_core::secrets::Secrets;
 
 use crate::runtime::cdp::{Browser, ContextOptions, Page, StorageState};
-use crate::runtime::project::{PlaywrightRunner, VerbatimRunner};
+use crate::runtime::playwright::{PlaywrightRunner, VerbatimRunner};
 
 /// What every replay of a flow shares.
 pub struct ReplayContext<'a> {

@@ -12,15 +12,13 @@ use tenure_core::matcher::{
     self, ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, LocatorProbe, MatchContext,
     MatchOutcome, Precedent, QueryMatches, identify,
 };
+use tenure_core::page::timeouts;
 use tenure_core::text;
 
 use super::Replay;
 use super::locate::element_handle;
 use crate::runtime::cdp::{BrowserError, BrowserResult};
 use crate::store::Baseline;
-
-/// How long an idle page is watched before an element counts as missing.
-const MISSING_CONFIRMATION_TIME: Duration = Duration::from_millis(4500);
 
 /// Data from the project that a replay uses in addition to the recording.
 pub struct ProjectData {
@@ -66,7 +64,7 @@ impl Replay<'_> {
     pub(super) async fn is_confirmed_missing(&self, started: Instant) -> bool {
         let has_timers =
             self.page.sample_activity().await.is_ok_and(|activity| activity.delayed > 0);
-        started.elapsed() >= MISSING_CONFIRMATION_TIME.min(self.context.timeout.mul_f64(0.9))
+        started.elapsed() >= timeouts::CHAIN_ELEMENT_WAIT.min(self.context.timeout.mul_f64(0.9))
             && !has_timers
             && !self.page.is_busy().await
     }

@@ -143,11 +143,3 @@ fn run_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         })
     })
 }
-
-/// A digest of a recording's content that does not depend on how the file was saved.
-pub fn recording_digest(recording: &Path) -> Result<String> {
-    let bytes = || std::fs::read(recording).map_err(Error::file("read", recording));
-    files::read_text(recording)
-        .map(|text| files::digest(text.trim()))
-        .or_else(|_| Ok(files::digest(&String::from_utf8_lossy(&bytes()?))))
-}

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
+use crate::locator::test_id_attributes;
 use crate::text;
 
 /// An index into [`Snapshot::nodes`].
@@ -51,11 +52,6 @@ pub struct ElementHandle {
     pub element: u32,
 }
 
-/// The names in Playwright's `testIdAttribute`, which may be a comma-separated list.
-pub fn test_id_names(test_id_attribute: &str) -> impl Iterator<Item = &str> {
-    test_id_attribute.split(',').map(str::trim)
-}
-
 impl Node {
     pub fn attribute(&self, name: &str) -> Option<&str> {
         self.attributes.get(name).map(String::as_str).filter(|value| !value.trim().is_empty())
@@ -63,7 +59,7 @@ impl Node {
 
     /// The values by which `getByTestId` finds it.
     pub fn test_ids<'a>(&'a self, test_id_attribute: &'a str) -> impl Iterator<Item = &'a str> {
-        test_id_names(test_id_attribute).filter_map(|name| self.attribute(name))
+        test_id_attributes(test_id_attribute).filter_map(|name| self.attribute(name))
     }
 
     pub fn is_text(&self) -> bool {

@@ -11,6 +11,7 @@ use super::{RunSummary, Stability, StabilityRule, StabilityState};
 use crate::flow::{Action, Certainty, ElementAction, Flow, FlowSource, Op, Step, Target};
 use crate::locator::{Locator, LocatorPart, TextMatch};
 use crate::refusal::Refusal;
+use crate::text::lexicon::{BANNER_ANSWER, BANNER_TOPIC, DISMISSAL};
 use crate::text::{pattern, pluralize};
 
 /// Only this many of the latest qualifying runs are compared.
@@ -144,12 +145,9 @@ fn dismissal_target(step: &Step) -> Option<Target> {
     let label = target_label(target);
     let locator = target.locator.clone().unwrap_or_default();
     let context = format!("{label} {:?} {locator}", target.description);
-    let dismisses_anything = pattern!(
-        r"(?i)^((accept|allow|reject|decline)( all)?|(i )?agree|got it|dismiss|no,? thanks|not now|maybe later|同意する)\W*$"
-    );
-    let dismisses_banner =
-        pattern!(r"(?i)accept|allow|agree|reject|decline|close|dismiss|necessary|essential|\bok");
-    let is_banner = pattern!(r"(?i)cookie|consent|newsletter|banner").is_match(&context);
+    let dismisses_anything = pattern!(&format!(r"(?i)^{DISMISSAL}\W*$"));
+    let dismisses_banner = pattern!(&format!("(?i){BANNER_ANSWER}"));
+    let is_banner = pattern!(&format!("(?i){BANNER_TOPIC}")).is_match(&context);
     if !(dismisses_anything.is_match(&label) || is_banner && dismisses_banner.is_match(&label)) {
         return None;
     }

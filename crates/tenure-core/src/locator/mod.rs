@@ -91,7 +91,7 @@ pub enum TextMatch {
 
 /// The names in Playwright's `testIdAttribute`, which may be a comma-separated list.
 pub fn test_id_attributes(list: &str) -> impl Iterator<Item = &str> {
-    list.split(',')
+    list.split(',').map(str::trim)
 }
 
 impl TextMatch {

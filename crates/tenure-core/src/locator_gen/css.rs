@@ -2,7 +2,7 @@
 
 use super::LocatorCandidate;
 use crate::dom::{self, Node, NodeId, Snapshot, roles};
-use crate::locator::css::{attribute, string};
+use crate::locator::css::{attribute, string, test_id};
 use crate::locator::{GetBy, Locator, LocatorPart, TextMatch};
 use crate::text::lexicon::{IDENTIFYING_ATTRIBUTE, UNSTABLE_CLASS};
 use crate::text::{self, pattern, volatile};
@@ -58,7 +58,7 @@ pub(super) fn after_caption(page: &Snapshot, id: NodeId) -> Vec<LocatorCandidate
 pub fn to_selector(locator: &Locator, test_id_attribute: &str) -> Option<String> {
     let each = locator.0.iter().map(|part| match part {
         LocatorPart::Selector(selector) => Some(selector.clone()),
-        LocatorPart::TestId(TextMatch::Exact(id)) => Some(test_id_selector(test_id_attribute, id)),
+        LocatorPart::TestId(TextMatch::Exact(id)) => Some(test_id(test_id_attribute, id)),
         LocatorPart::Role { role, name: None, options } if options.is_empty() => {
             Some(format!("role={role}"))
         }
@@ -84,14 +84,8 @@ pub fn to_selector(locator: &Locator, test_id_attribute: &str) -> Option<String>
     )
 }
 
-fn test_id_selector(test_id_attribute: &str, id: &str) -> String {
-    let each: Vec<String> =
-        dom::test_id_names(test_id_attribute).map(|name| attribute(name, id)).collect();
-    if let [only] = &each[..] { only.clone() } else { format!(":is({})", each.join(", ")) }
-}
-
 fn id_selector(node: &Node) -> Option<String> {
-    node.attribute("id").filter(|id| is_handwritten(id)).map(|id| format!("#{id}"))
+    node.attribute("id").filter(|id| is_handwritten(id)).map(|id| attribute("id", id))
 }
 
 fn class_selectors(node: &Node) -> impl Iterator<Item = String> {

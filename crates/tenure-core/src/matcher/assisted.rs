@@ -4,7 +4,6 @@
 use super::MatchContext;
 use super::candidate::Candidate;
 use super::intent::ActionKind;
-
 use crate::dom::{NodeId, roles};
 use crate::text::lexicon::BACKING_OUT;
 use crate::text::pattern;

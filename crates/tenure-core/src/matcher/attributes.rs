@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::fingerprint::{Fingerprinter, MAX_TEXT_LENGTH, is_field};
 use super::words::Words;
 use crate::dom::{self, Node, NodeId, roles};
+use crate::locator::test_id_attributes;
 use crate::text::lexicon::TEST_ID_ATTRIBUTE;
 use crate::text::{self, pattern, volatile};
 
@@ -38,7 +39,7 @@ const BY_TEST_ID: &str = "data-testid";
 impl Fingerprinter<'_> {
     pub fn is_test_id(&self, attribute: &str) -> bool {
         attribute == BY_TEST_ID
-            || dom::test_id_names(self.test_id_attribute).any(|name| name == attribute)
+            || test_id_attributes(self.test_id_attribute).any(|name| name == attribute)
     }
 
     /// The element's values for the attribute that a constraint names.

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::MatchContext;
 use super::attributes::is_identifier;
 use super::baseline_entry::page_path;
 use super::candidate::Candidate;
 use super::fingerprint::ElementFeatures;
 use super::intent::ActionKind;
-use super::stored;
 use super::words::Words;
+use super::{MatchContext, stored};
 use crate::dom::NodeId;
 use crate::locator::TextMatch;
 

@@ -3,6 +3,7 @@
 use super::requests::Request;
 use crate::dom::Snapshot;
 use crate::flow::url;
+use crate::text::lexicon::SIGN_IN;
 use crate::text::pattern;
 
 /// What is known about a failed step. Any of it may be missing.
@@ -124,7 +125,7 @@ impl FailureEvidence<'_> {
 
 /// Whether the page asks for a password, and says that it is for signing in.
 fn is_sign_in(page: &Snapshot) -> bool {
-    let words = pattern!(r"(?i)log.?(in|on)|sign.?(in|on)|auth|session|ログイン");
+    let words = pattern!(&format!("(?i){SIGN_IN}|session"));
     let nodes = || page.nodes.iter();
     let says_so = words.is_match(&url::path(&page.url))
         || nodes()

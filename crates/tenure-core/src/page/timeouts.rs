@@ -21,6 +21,9 @@ pub const LOCAL_POLL: Duration = ms(5);
 /// A longer gap between two samples means that the page or the machine was starved of CPU time.
 pub const MAX_SAMPLE_GAP: Duration = ms(300);
 
+/// For reading how many tests a run has finished.
+pub const PROGRESS_POLL: Duration = ms(250);
+
 /// Polls slow down as a wait goes on, so that they leave the CPU to the page.
 pub fn poll_interval(elapsed: Duration) -> Duration {
     (elapsed / 8).clamp(POLL, ms(150))
@@ -73,8 +76,42 @@ pub const SCREENSHOT: Duration = secs(3);
 /// For finding an element's place in a screenshot, which is still of use without it.
 pub const SCREENSHOT_ELEMENT: Duration = ms(500);
 
+/// After a run, for an observer that is still noting how the last call ended.
+pub const LAST_WORKER_CALL: Duration = secs(2);
+
+// Other programs
+
+/// For Chromium and the demo's shop, which start slowly on a loaded machine.
+pub const PROGRAM_START: Duration = secs(30);
+/// For a process that was told to end.
+pub const PROCESS_EXIT: Duration = secs(2);
+/// Playwright stops its browsers and web servers itself when it is interrupted.
+pub const PLAYWRIGHT_EXIT: Duration = secs(10);
+/// A config's `gracefulShutdown` may be long.
+pub const WEB_SERVER_STOP: Duration = secs(30);
+/// A reset may restart the app and return before it listens.
+pub const APP_RESTART: Duration = secs(15);
+/// A port on this machine accepts or refuses at once.
+pub const LOCAL_CONNECT: Duration = secs(2);
+/// Prettier loads its plugins on every run.
+pub const FORMATTER: Duration = secs(30);
+/// The pause before a model's request is sent again, times the number of tries.
+pub const MODEL_RETRY: Duration = ms(500);
+/// Between progress notifications, which keep an MCP client from giving up.
+pub const MCP_PROGRESS: Duration = secs(5);
+/// A pre-commit hook must stay quick, so a longer diff is approximated.
+pub const DIFF: Duration = ms(500);
+/// The default wait of the gate's built-in oracle: that of Playwright's assertions.
+pub const GATE_CHECK: Duration = secs(5);
+
 // Replaying a recording
 
+/// The default of `--timeout`.
+pub const DEFAULT_STEP: Duration = secs(10);
+/// For one piece of recorded code, which may hold several waits.
+pub const VERBATIM_CODE: Duration = secs(90);
+/// Added to a longer timeout of that code, so that Playwright's own error comes first.
+pub const VERBATIM_MARGIN: Duration = secs(10);
 /// What the page shows within this time counts as immediate. It is not a round number, because
 /// apps' delays usually are.
 pub const FIRST_SNAPSHOT: Duration = ms(650);
@@ -88,6 +125,8 @@ pub const INSTANT_CHECK: Duration = ms(300);
 pub const SLOW_THRESHOLD: Duration = ms(3400);
 /// The timeout that a generated test gives a slow check.
 pub const SLOW_CHECK: Duration = secs(45);
+/// The total wait that fits within the timeout of `test.slow()`.
+pub const SLOW_TEST_BUDGET: Duration = secs(45);
 
 // Running a chain
 
@@ -100,13 +139,17 @@ pub const KEYBOARD_STEP_DELAY: Duration = ms(500);
 /// A retry follows a pause, so its element is there at once or not at all.
 pub const STEP_RETRY: Duration = ms(500);
 
-// Healing
+// Recording and healing
 
+/// A later element is left out of the baseline, so that `record` does not hold up its test.
+pub const RECORDED_ELEMENT: Duration = secs(10);
+/// For a working selector's element to be displayed, since only then does it have a role.
+pub const MODERNIZED_ELEMENT: Duration = secs(2);
 /// The shortest wait for a missing element, however short its call's timeout is.
 pub const MIN_ELEMENT_WAIT: Duration = secs(1);
 /// The longest wait for a missing element on an idle page: that of Playwright's assertions.
 pub const MAX_ELEMENT_WAIT: Duration = secs(5);
-/// The same for a chain: below its usual 5 s, so that the call has time left.
+/// The same for a chain or a recording: below its usual 5 s, so that the call has time left.
 pub const CHAIN_ELEMENT_WAIT: Duration = ms(4500);
 /// Longer than the pauses within one render. A confirmed break waits only this long.
 pub const HEAL_QUIET: Duration = ms(400);

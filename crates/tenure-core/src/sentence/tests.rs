@@ -72,7 +72,7 @@ fn actions_in_english() {
     Tick "I agree" => Text('I agree').check()
     Name it "Ops", choose "Can view" and save => Text('Name').fill('Ops') Text('Can view').click() Role('button', 'save').click()
     Search for "tea" => Role('searchbox').fill('tea') Role('searchbox').press('Enter')
-    Click "Remove" and accept the dialog => Text('Remove').click() Answer(Answer { accept: true, text: None })
+    Click "Remove" and accept the dialog => Text('Remove').click() Answer(DialogAnswer { accept: true, text: None })
     Enter a valid email in the Email field => unclear
     Enter something in the Email field => unclear
     In the "Invite" modal, click Send => Role('dialog', 'Invite').Text('Send').click()

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
+use tenure_core::page::timeouts;
 use tenure_core::text::pattern;
 
 use super::occurrence::{self, Likelihood, Occurrence, PageValueKind};
@@ -64,9 +65,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn diff_hunks(old: &str, new: &str) -> Vec<[Range<usize>; 2]> {
-    let diff = similar::TextDiff::configure()
-        .timeout(std::time::Duration::from_millis(500))
-        .diff_lines(old, new);
+    let diff = similar::TextDiff::configure().timeout(timeouts::DIFF).diff_lines(old, new);
     let starts = |text: &str| {
         Vec::from_iter([0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)))
     };

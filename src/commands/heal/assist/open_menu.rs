@@ -152,7 +152,7 @@ impl Healer<'_> {
     ) -> Result<bool, PageError> {
         let selector = repair.opener.as_ref().map(|opener| worker.selector(opener));
         self.pending_openers.borrow_mut().insert(call_key(call), repair);
-        worker.request(json!({ "ask": "open", "selector": selector })).await
+        worker.request(json!({ "type": "open", "selector": selector })).await
     }
 
     /// Runs after the call has ended. Keeps the repair only if the control was then found.

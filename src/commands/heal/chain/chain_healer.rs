@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use tenure_core::dom::roles;
 use tenure_core::locator::{GetBy, Locator, LocatorPart};
 use tenure_core::matcher::ActionKind;
+use tenure_core::page::failure::FailureClass;
 use tenure_core::page::timeouts;
 
 use super::StepEdit;
@@ -14,7 +15,7 @@ use crate::commands::heal::diagnose::Diagnosis;
 use crate::commands::heal::healer::Healer;
 use crate::commands::heal::modernize::is_css_or_xpath;
 use crate::commands::heal::state::BlockedCall;
-use crate::runtime::chain::{ActionVeto, ChainRun, FailureClass, Interceptor, LoadedChain};
+use crate::runtime::chain::{ActionVeto, ChainRun, Interceptor, LoadedChain};
 use crate::runtime::playwright::{LocatorCall, ResumeOptions, WorkerConnection};
 use crate::syntax::snippet;
 use crate::syntax::source::SourceLocation;
@@ -36,7 +37,7 @@ impl Interceptor for ChainHealer<'_> {
         worker: &mut WorkerConnection,
         call: &LocatorCall,
     ) -> bool {
-        if worker.method() == "slept" {
+        if worker.method() == "sleep" {
             self.last_sleep_stack.replace(Some(call.stack.clone()));
             return chain_run.proceed(worker, call, ResumeOptions::default()).await;
         }

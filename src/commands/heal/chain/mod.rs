@@ -11,6 +11,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use chain_healer::ChainHealer;
+use tenure_core::page::failure::FailureClass;
 use tenure_core::refusal::Refusal;
 use tenure_core::text::pluralize;
 
@@ -19,7 +20,7 @@ use super::finish::merge_duplicates;
 use super::healer::Healer;
 use super::{HealMode, HealReport, Unresolved, UnresolvedCause};
 use crate::runtime::chain::{
-    self, ChainFailure, ChainOptions, ChainRunResult, FailureClass, LoadedChain, PassThrough,
+    self, ChainFailure, ChainOptions, ChainRunResult, LoadedChain, PassThrough,
 };
 use crate::store::PendingRepair;
 use crate::store::edits::{self, FileRewrites};

@@ -5,10 +5,11 @@ use std::time::Instant;
 
 use tenure_core::locator::Locator;
 use tenure_core::matcher::ActionKind;
+use tenure_core::page::timeouts;
 
 use super::SelectorSite;
 use super::equivalence::LocatorRewrite;
-use super::propose::{VISIBLE_TIMEOUT, needs_visible_element};
+use super::propose::needs_visible_element;
 use crate::commands::heal::healer::Healer;
 use crate::runtime::playwright::{LocatorCall, PageError, WorkerConnection};
 use crate::syntax::source::LocatorEdit;
@@ -121,11 +122,11 @@ async fn query_when_visible(
             Ok(found)
                 if needs_visible_element(call)
                     && found[1].len() < found[0].len()
-                    && began.elapsed() < VISIBLE_TIMEOUT => {}
+                    && began.elapsed() < timeouts::MODERNIZED_ELEMENT => {}
             Err(PageError::Transient) if faults < MAX_TRANSIENT_ERRORS => faults += 1,
             outcome => return outcome,
         }
-        tokio::time::sleep(VISIBLE_TIMEOUT / 40).await;
+        tokio::time::sleep(timeouts::SNAPSHOT_POLL).await;
     }
 }
 

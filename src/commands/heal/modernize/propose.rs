@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use tenure_core::locator::{Locator, LocatorPart, LocatorRevision};
 use tenure_core::locator_gen::{LocatorGenerator, all_unique, css};
 use tenure_core::matcher::ActionKind;
+use tenure_core::page::timeouts;
 
 use super::equivalence::{LocatorRewrite, reason_to_keep};
 use super::{KeptSelector, SeenSelector};
@@ -16,9 +17,6 @@ use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
 use crate::syntax::source::LocatorEdit;
 
 const MAX_CANDIDATES: usize = 60;
-
-/// How long to wait for an action's element to be visible. A hidden element has no role.
-pub(super) const VISIBLE_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(super) fn needs_visible_element(call: &LocatorCall) -> bool {
     matches!(
@@ -234,10 +232,10 @@ async fn snapshot_when_visible(
         if counts[0] == 0
             || counts[1] > 0
             || !needs_visible_element(call)
-            || began.elapsed() > VISIBLE_TIMEOUT
+            || began.elapsed() > timeouts::MODERNIZED_ELEMENT
         {
             return worker.snapshot(locator).await.filter(|snapshot| !snapshot.found.is_empty());
         }
-        tokio::time::sleep(VISIBLE_TIMEOUT / 40).await;
+        tokio::time::sleep(timeouts::MODERNIZED_ELEMENT / 40).await;
     }
 }

@@ -2,9 +2,9 @@
 
 use super::LocatorReviser;
 use crate::dom::{self, NodeId, roles};
-use crate::locator::Locator;
 use crate::locator::css::{attribute, string};
 use crate::locator::structure::{Combinator, Constraint, LocatorStep, SelectorAtom};
+use crate::locator::{Locator, test_id_attributes};
 use crate::locator_gen::css;
 use crate::text::{self, pattern, volatile};
 
@@ -54,7 +54,7 @@ impl LocatorReviser<'_> {
             .iter()
             .filter(|(name, value)| name.starts_with("data-") && has_parameter(value))
             .map(|(name, _)| name.as_str());
-        let names = dom::test_id_names(self.case.fingerprinter.test_id_attribute)
+        let names = test_id_attributes(self.case.fingerprinter.test_id_attribute)
             .chain(["id"])
             .chain(keyed);
         let marked = names.filter_map(|name| {

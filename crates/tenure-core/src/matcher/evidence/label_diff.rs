@@ -2,6 +2,7 @@
 //! never enough, because a lookalike shares words too.
 
 use crate::dom::{self, NodeId};
+use crate::locator::test_id_attributes;
 use crate::matcher::candidate::Candidate;
 use crate::matcher::intent::text_match_words;
 use crate::matcher::normalized_label::{NormalizedLabel, Term};
@@ -166,7 +167,7 @@ impl Candidate<'_> {
     fn identifiers(&self, id: NodeId) -> impl Iterator<Item = Words> {
         let fingerprinter = self.case.fingerprinter;
         let attributes =
-            ["id", "name"].into_iter().chain(dom::test_id_names(fingerprinter.test_id_attribute));
+            ["id", "name"].into_iter().chain(test_id_attributes(fingerprinter.test_id_attribute));
         attributes
             .filter_map(move |name| fingerprinter.page[id].attribute(name))
             .map(Words::from_identifier)
