@@ -100,7 +100,11 @@ impl Site {
     }
 
     pub fn reset_command(&self) -> String {
-        format!("node -e \"fetch('{}/reset')\"", self.origin)
+        // `fetch` would take four times as long to load.
+        format!(
+            "node -e \"http.get('{}/reset', {{ agent: false }}, (reply) => reply.resume())\"",
+            self.origin
+        )
     }
 }
 
