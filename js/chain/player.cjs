@@ -101,7 +101,7 @@ async function main() {
   const { chromium, selectors } = require(runConfig.packages.core);
   observe(runConfig);
   selectors.setTestIdAttribute(chain.testIdAttribute);
-  const { cdp, connect, launch } = play;
+  const { cdp, connect, launch } = chain;
   const remote = cdp ? chromium.connectOverCDP(cdp) : connect && chromium.connect(connect.wsEndpoint, connect);
   const browser = await (remote ?? chromium.launch(launch));
   const context = await browser.newContext(chain.context);

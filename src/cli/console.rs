@@ -4,10 +4,12 @@ use std::cell::RefCell;
 use std::io::{IsTerminal, Write};
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tenure_core::text;
+use tracing::Level;
 
 use crate::sys::ui::Ui;
+use crate::sys::{log, secrets};
 
 /// Without a terminal, progress is logged only if nothing was printed for this long.
 const LOG_INTERVAL: Duration = Duration::from_secs(3);
@@ -16,6 +18,8 @@ pub struct Console {
     /// Draws nothing unless standard error is a terminal.
     spinner: ProgressBar,
     last_printed_at: RefCell<Instant>,
+    /// Without a terminal, the same progress is never printed twice in a row.
+    last_progress: RefCell<String>,
 }
 
 impl Console {
@@ -23,10 +27,18 @@ impl Console {
         let style = ProgressStyle::with_template("{spinner} {wide_msg}")
             .unwrap_or_else(|_| ProgressStyle::default_spinner());
         let spinner = ProgressBar::new_spinner().with_style(style);
+        // It would overwrite the log's lines.
+        if log::is_enabled() {
+            spinner.set_draw_target(ProgressDrawTarget::hidden());
+        }
         if !spinner.is_hidden() {
             spinner.enable_steady_tick(Duration::from_millis(120));
         }
-        Self { spinner, last_printed_at: RefCell::new(Instant::now()) }
+        Self {
+            spinner,
+            last_printed_at: RefCell::new(Instant::now()),
+            last_progress: RefCell::default(),
+        }
     }
 
     /// Hides the spinner while `print` runs.
@@ -41,7 +53,7 @@ impl Console {
     /// Waits for one of these keys. `None` if the question is interrupted.
     pub fn prompt_choice<T: Copy>(&self, question: &str, choices: &[(char, T)]) -> Option<T> {
         self.spinner.suspend(|| {
-            let _ = write!(std::io::stderr(), "{question} ");
+            let _ = write!(std::io::stderr(), "{} ", secrets::redact_message(question));
             let keys = std::iter::from_fn(|| console::Term::stderr().read_char().ok());
             let mut chosen = keys.filter_map(|key| {
                 choices.iter().find(|choice| choice.0 == key.to_ascii_lowercase())
@@ -62,14 +74,22 @@ impl Drop for Console {
 impl Ui for Console {
     fn announce(&self, message: &str) {
         self.spinner.set_message("");
-        let _ = self.spinner.suspend(|| writeln!(std::io::stderr(), "{message}"));
+        if tracing::enabled!(Level::INFO) {
+            tracing::info!("{message}");
+        } else {
+            let message = secrets::redact_message(message);
+            let _ = self.spinner.suspend(|| writeln!(std::io::stderr(), "{message}"));
+        }
         self.last_printed_at.replace(Instant::now());
     }
 
     fn progress(&self, message: &str) {
-        let message = message.replace(text::is_invisible, " ");
-        if self.spinner.is_hidden() && self.last_printed_at.borrow().elapsed() > LOG_INTERVAL {
+        let message = secrets::redact_message(message).replace(text::is_invisible, " ");
+        let is_due = tracing::enabled!(Level::INFO)
+            || self.last_printed_at.borrow().elapsed() > LOG_INTERVAL;
+        if self.spinner.is_hidden() && is_due && *self.last_progress.borrow() != message {
             self.announce(&format!("  {message}"));
+            self.last_progress.replace(message.clone());
         }
         self.spinner.set_message(message);
     }
@@ -79,7 +99,7 @@ impl Ui for Console {
             return false;
         }
         self.spinner.suspend(|| {
-            let _ = write!(std::io::stderr(), "{question} [y/N] ");
+            let _ = write!(std::io::stderr(), "{} [y/N] ", secrets::redact_message(question));
             // A single key, so that Ctrl-C ends the question too.
             let is_yes =
                 console::Term::stderr().read_char().is_ok_and(|key| matches!(key, 'y' | 'Y'));

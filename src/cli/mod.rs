@@ -31,6 +31,7 @@ use output::Output;
 use crate::commands::heal::{Assistance, HealMode};
 use crate::syntax::source::STACK_BYTES;
 use crate::sys::error::{Error, Result};
+use crate::sys::log;
 
 /// Runs `tenure` with these arguments, the first being the program's name.
 ///
@@ -74,7 +75,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 async fn execute(arguments: Arguments) -> u8 {
     let folder = std::env::current_dir().unwrap_or_default();
-    let output = dispatch(&arguments, &folder, &Console::new()).await;
+    let output = match log::start(arguments.verbose) {
+        Ok(()) => dispatch(&arguments, &folder, &Console::new()).await,
+        Err(error) => Output::from_error(&error),
+    };
     output.print(arguments.format)
 }
 
@@ -168,7 +172,12 @@ async fn heal_with(
     folder: &Path,
     console: &Console,
 ) -> Result<Output> {
-    let mode = HealMode { writes: flags.write, modernizes: flags.modernize, assistance };
+    let mode = HealMode {
+        writes: flags.write,
+        modernizes: flags.modernize,
+        assistance,
+        case_folder: flags.dump_cases.as_ref().map(|cases| folder.join(cases)),
+    };
     if let Some(paths) = chains::parse_chain_paths(&flags.suite.filters)? {
         return chains::heal(&paths, flags, &mode, folder, console).await;
     }

@@ -9,7 +9,7 @@ use tenure_core::text::pattern;
 use crate::commands::graduate::FlowName;
 use crate::formats::recording;
 use crate::runtime::chain::{ChainFailure, ChainReplayReport};
-use crate::store::history::{self, AddedRun, History, NewRun, RunVerdict, VerdictSource};
+use crate::store::history::{AddedRun, History, NewRun, RunVerdict, VerdictSource};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
@@ -94,7 +94,6 @@ pub fn add_replay(
             .flat_map(|failure| &failure.evidence)
             .map(|file| files::project_relative(file, &history.root))
             .collect(),
-        secrets: replayed.secrets.clone(),
         ..NewRun::default()
     })
 }

@@ -9,6 +9,7 @@ use tenure_core::matcher::BaselineEntry;
 use super::file::{StoredFile, json_files, read};
 use super::path_for_source;
 use crate::sys::error::Result;
+use crate::sys::secrets::redact;
 
 const FOLDER: &str = ".tenure/baseline";
 
@@ -23,13 +24,13 @@ pub struct LocatorObservation {
 }
 
 impl LocatorObservation {
-    /// A copy with secrets redacted from every text.
-    pub fn redacted(&self, scrub: impl Fn(&str) -> String) -> Self {
-        let baseline_entry = self.baseline_entry.redacted(&scrub);
+    /// Entries are redacted as they come in, so that they compare equal to stored ones.
+    fn redacted(&self) -> Self {
+        let baseline_entry = self.baseline_entry.map_texts(redact);
         Self {
             file: self.file.clone(),
-            locator: scrub(&self.locator),
-            test: scrub(&self.test),
+            locator: redact(&self.locator),
+            test: redact(&self.test),
             baseline_entry,
         }
     }
@@ -134,6 +135,7 @@ impl Baseline {
     }
 
     pub fn for_locator(&self, locator: &str) -> impl Iterator<Item = &LocatorObservation> {
+        let locator = redact(locator);
         self.observations.iter().filter(move |each| each.locator == locator)
     }
 
@@ -142,11 +144,13 @@ impl Baseline {
     pub fn replace_tests(
         &mut self,
         is_renewed: impl Fn(&str) -> bool,
-        mut fresh: Vec<LocatorObservation>,
+        fresh: Vec<LocatorObservation>,
     ) {
+        let mut fresh: Vec<_> = fresh.iter().map(LocatorObservation::redacted).collect();
+        let fresh_tests: BTreeSet<&String> = fresh.iter().map(|each| &each.test).collect();
         let (old, kept): (BTreeSet<_>, _) = std::mem::take(&mut self.observations)
             .into_iter()
-            .partition(|each| is_renewed(&each.test));
+            .partition(|each| is_renewed(&each.test) || fresh_tests.contains(&each.test));
         self.observations = kept;
         let mut earlier: BTreeMap<_, Vec<&LocatorObservation>> = BTreeMap::new();
         for each in &old {
@@ -181,12 +185,13 @@ impl Baseline {
         fresh: Option<&BaselineEntry>,
     ) {
         let moved: Vec<LocatorObservation> =
-            self.for_locator(old).filter(|each| each.test == test).cloned().collect();
+            self.for_locator(old).filter(|each| each.test == redact(test)).cloned().collect();
         for each in moved {
             self.observations.remove(&each);
             let baseline_entry = fresh.cloned().unwrap_or(each.baseline_entry.clone());
             let locator = new.to_owned();
-            self.observations.insert(LocatorObservation { locator, baseline_entry, ..each });
+            self.observations
+                .insert(LocatorObservation { locator, baseline_entry, ..each }.redacted());
         }
     }
 

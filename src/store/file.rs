@@ -7,9 +7,38 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::sys::error::{Error, Result};
-use crate::sys::files;
+use crate::sys::{files, secrets};
 
 const VERSION: u32 = 1;
+
+/// Redacting these would damage a file: fixed words, ids, paths, digests and pictures. A run's
+/// `steps` and `oracle` have placeholders instead, and `edits` repeat the project's own source.
+const EXACT_KEYS: &[&str] = &[
+    "status",
+    "cause",
+    "by",
+    "format",
+    "rule",
+    "id",
+    "time",
+    "day",
+    "route",
+    "flow",
+    "file",
+    "files",
+    "source",
+    "spec",
+    "chain",
+    "storage_state",
+    "meanings",
+    "jpeg",
+    "runId",
+    "target",
+    "buildId",
+    "steps",
+    "oracle",
+    "edits",
+];
 
 /// The content of one kind of stored file.
 pub(super) trait StoredFile: Serialize + DeserializeOwned {
@@ -74,10 +103,11 @@ pub(super) fn overwrite(path: &Path, content: &impl Serialize, one_line: &[&str]
     write_json(path, &Versioned { version: VERSION, content }, one_line)
 }
 
-/// All stored JSON is written here. For `one_line`, see [`StoredFile::ONE_LINE`].
+/// All stored JSON is written here, without secrets. For `one_line`, see [`StoredFile::ONE_LINE`].
 pub fn write_json(path: &Path, content: &impl Serialize, one_line: &[&str]) -> Result<()> {
     let value = serde_json::to_value(content).map_err(std::io::Error::from);
-    let value = value.map_err(Error::file("write", path))?;
+    let mut value = value.map_err(Error::file("write", path))?;
+    secrets::redact_json(&mut value, EXACT_KEYS);
     files::write(path, format_json(&value, "", "", one_line) + "\n")
 }
 

@@ -148,19 +148,6 @@ impl Error {
         };
         step.to_owned()
     }
-
-    /// Redacts every text that may have come from a page or another program.
-    pub fn redacted(mut self, redact: impl Fn(&str) -> String) -> Self {
-        match &mut self {
-            Self::Browser(text)
-            | Self::Playwright(text)
-            | Self::Reset(text)
-            | Self::UnsupportedPlaywright { reason: text, .. } => *text = redact(text),
-            Self::Refused(refusal) => refusal.redact(redact),
-            _ => {}
-        }
-        self
-    }
 }
 
 fn place(path: &Path, line: Option<usize>) -> String {

@@ -3,6 +3,7 @@
 
 mod actions;
 mod agents;
+mod architecture;
 mod bad_input;
 mod chains;
 mod checking;

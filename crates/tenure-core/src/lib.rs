@@ -11,6 +11,7 @@ pub mod matcher;
 pub mod oracle;
 pub mod page;
 pub mod refusal;
+pub mod saved_case;
 pub mod secrets;
 pub mod sentence;
 pub mod text;

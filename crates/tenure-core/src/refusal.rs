@@ -24,11 +24,6 @@ impl Refusal {
         Self { kind, reason: reason.into(), next_step: next_step.into(), ..Self::default() }
     }
 
-    pub fn redact(&mut self, scrub: impl Fn(&str) -> String) {
-        let Self { reason, details, next_step, .. } = self;
-        details.iter_mut().chain([reason, next_step]).for_each(|text| *text = scrub(text));
-    }
-
     pub fn with_details(mut self, details: impl IntoIterator<Item = String>) -> Self {
         self.details.extend(details);
         self

@@ -25,6 +25,10 @@ pub struct Arguments {
     /// How to print results; sarif and github are for `check`, markdown for `heal` and `merge`
     #[arg(long, global = true, value_enum, default_value = "text")]
     pub format: Format,
+
+    /// Log each phase, wait, request and matching decision on standard error [env: TENURE_LOG]
+    #[arg(long, short, global = true)]
+    pub verbose: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -224,6 +228,10 @@ pub struct HealArguments {
     /// Also turn working CSS and XPath into role locators
     #[arg(long)]
     pub modernize: bool,
+
+    /// Save each break as a file that replays without a browser, for a bug report or a test
+    #[arg(long, value_name = "DIR")]
+    pub dump_cases: Option<PathBuf>,
 
     #[command(flatten)]
     pub suite: SuiteArguments,

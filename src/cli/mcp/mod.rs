@@ -20,7 +20,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::args::McpArguments;
 use super::console::Console;
-use super::output::Output;
+use super::output::{Output, redacted};
 use crate::sys::error::{Error, Result};
 
 struct McpRequest {
@@ -76,7 +76,7 @@ impl ServerHandler for McpServer {
         };
         let Output { json, exit_code, .. } =
             output.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
-        let mut result = CallToolResult::structured(json);
+        let mut result = CallToolResult::structured(redacted(json));
         result.is_error = Some(exit_code > 1);
         Ok(result.into())
     }

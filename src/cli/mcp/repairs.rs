@@ -14,7 +14,7 @@ use crate::cli::output::Output;
 use crate::commands::heal::{AgentSubmission, Assistance};
 use crate::runtime::chain;
 use crate::sys::error::{Error, Result};
-use crate::sys::files;
+use crate::sys::{files, secrets};
 
 fn array_items<'a>(report: &'a Value, name: &str) -> impl Iterator<Item = &'a Value> {
     report[name].as_array().into_iter().flatten()
@@ -43,6 +43,7 @@ impl McpSession<'_> {
         let flags = HealArguments {
             write,
             modernize: false,
+            dump_cases: None,
             suite,
             chain: Default::default(),
             model: no_model(),
@@ -57,7 +58,7 @@ impl McpSession<'_> {
         let failures = output.json.get_mut("leftovers").and_then(Value::as_array_mut);
         for failure in failures.into_iter().flatten() {
             let page = failure["locator"].as_str().and_then(|locator| pages.get(locator));
-            failure["page"] = json!(page.map(|page| truncate_outline(page)));
+            failure["page"] = json!(page.map(|page| truncate_outline(&secrets::redact(page))));
         }
         Ok(output)
     }

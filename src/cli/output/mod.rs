@@ -9,12 +9,12 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub use printer::Printer;
+pub use printer::{Printer, redacted};
 use serde_json::{Value, json};
 
 use super::args::Format;
 use crate::sys::error::Error;
-use crate::sys::files;
+use crate::sys::{files, secrets};
 
 /// The `version` field of every JSON document.
 pub const VERSION: u32 = 1;
@@ -93,7 +93,7 @@ impl Output {
             }
         }
         let Self { errors, exit_code, .. } = out.finish(self);
-        let _ = io::stderr().write_all(errors.as_bytes());
+        let _ = io::stderr().write_all(secrets::redact_message(&errors).as_bytes());
         exit_code
     }
 }

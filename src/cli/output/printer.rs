@@ -1,10 +1,40 @@
-//! Writes results to standard output, as text or as JSON values.
+//! Writes results to standard output, as text or as JSON values, without secrets.
 
 use std::io::{self, BufWriter, Write};
 
 use serde_json::Value;
 
 use super::Output;
+use crate::sys::secrets;
+
+/// The fields that scripts read back: fixed words, ids and paths. A chain has placeholders.
+const EXACT_KEYS: &[&str] = &[
+    "status",
+    "kind",
+    "cause",
+    "class",
+    "rule",
+    "severity",
+    "verdict",
+    "judge",
+    "id",
+    "time",
+    "file",
+    "uri",
+    "spec",
+    "test",
+    "chain",
+    "recording",
+    "shard_file",
+    "runId",
+    "target",
+    "buildId",
+];
+
+pub fn redacted(mut value: Value) -> Value {
+    secrets::redact_json(&mut value, EXACT_KEYS);
+    value
+}
 
 pub struct Printer {
     out: BufWriter<io::Stdout>,
@@ -18,16 +48,16 @@ impl Printer {
     }
 
     pub fn text(&mut self, text: &str) {
-        self.write(|out| out.write_all(text.as_bytes()));
+        self.write(|out| out.write_all(secrets::redact_message(text).as_bytes()));
     }
 
     pub fn document(&mut self, value: &Value) {
-        self.write(|out| writeln!(out, "{value:#}"));
+        self.write(|out| writeln!(out, "{:#}", redacted(value.clone())));
     }
 
     /// Prints a value on one line, as part of a document that is streamed.
     pub fn json(&mut self, value: &Value) {
-        self.write(|out| Ok(serde_json::to_writer(out, value)?));
+        self.write(|out| Ok(serde_json::to_writer(out, &redacted(value.clone()))?));
     }
 
     /// Prints an array's item on a line of its own.

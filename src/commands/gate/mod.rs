@@ -19,10 +19,10 @@ use tenure_core::flow::Flow;
 
 use crate::commands::graduate::FlowName;
 use crate::formats::recording;
-use crate::runtime::playwright::RunContext;
-use crate::store::history::{self, History, NewRun, RunVerdict, VerdictSource};
+use crate::store::history::{History, NewRun, RunVerdict, VerdictSource};
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
+use crate::sys::secrets;
 use crate::sys::ui::Ui;
 
 pub struct GateOptions {
@@ -135,16 +135,7 @@ pub async fn gate(options: &GateOptions, ui: &dyn Ui) -> Result<GateResult> {
     }
     outcome.finished_at = format_timestamp(Timestamp::now());
 
-    let context = RunContext::new(&options.history.root, &[], &Default::default());
-    let evidence = outcome.checks.iter_mut().map(|check| &mut check.evidence);
-    let command = outcome.execution.iter_mut().flat_map(|execution| &mut execution.command);
-    outcome
-        .reasons
-        .iter_mut()
-        .chain(&mut outcome.warnings)
-        .chain(evidence)
-        .chain(command)
-        .for_each(|text| *text = context.redact(text));
+    secrets::remember_variables(secrets::environment());
     let entry = NewRun {
         flow,
         seconds,

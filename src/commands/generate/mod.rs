@@ -129,16 +129,7 @@ pub async fn generate(
     model: Option<Rc<Model>>,
     ui: &dyn Ui,
 ) -> Result<GenerateReport> {
-    let secrets = RefCell::<Secrets>::default();
-    let generated = run(&SpecSource::read(path, options)?, options, model, ui, &secrets).await;
-    let scrub = |text: &str| secrets.borrow().redact(text);
-    let mut generated = generated.map_err(|error| error.redacted(scrub))?;
-    generated
-        .tests
-        .iter_mut()
-        .flat_map(|test| &mut test.problems)
-        .for_each(|problem| problem.redact(scrub));
-    Ok(generated)
+    run(&SpecSource::read(path, options)?, options, model, ui, &RefCell::default()).await
 }
 
 async fn run(

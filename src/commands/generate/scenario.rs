@@ -9,7 +9,7 @@ use tenure_core::locator::Locator;
 use tenure_core::matcher::BaselineEntry;
 use tenure_core::oracle::{self, Oracle};
 use tenure_core::refusal::Refusal;
-use tenure_core::secrets::Secrets;
+use tenure_core::secrets::{Secrets, secrets_in_prose};
 use tenure_core::text::pattern;
 
 use super::SpecSource;
@@ -19,8 +19,8 @@ use crate::formats::recording;
 use crate::formats::spec::{Scenario, ScenarioPlan};
 use crate::runtime::cdp::Browser;
 use crate::runtime::replay;
-use crate::sys::env::read_placeholder;
 use crate::sys::error::{Error, Result};
+use crate::sys::secrets::{read_placeholder, remember_typed};
 
 /// A scenario that was replayed to its end.
 pub struct ReplayedScenario<'a> {
@@ -106,13 +106,10 @@ impl SpecSource {
         names.retain(|name| flow.parameters.iter().all(|each| each.name != *name));
         add_secrets(&names, secrets)?;
         // Unclear sentences are quoted in the report, so passwords in them are found by pattern.
-        let spelled = pattern!(
-            r#"(?i)(?:pass(?:word|phrase|code)|パスワード)\W*(?:(?:is|of|with|field|に|は|を)\W*)*(?:["“「'`]([^"”」'`$]+)|(\S*\d\S*\w|\S*\d))"#
-        );
-        for found in unrevealed.unclear.iter().flat_map(|each| spelled.captures_iter(&each.text)) {
-            found.iter().skip(1).flatten().for_each(|value| {
-                drop(secrets.borrow_mut().add_typed(value.as_str(), None, false))
-            });
+        for password in unrevealed.unclear.iter().flat_map(|each| secrets_in_prose(&each.text)) {
+            if !password.starts_with('$') {
+                remember_typed(&mut secrets.borrow_mut(), password, None, false);
+            }
         }
         Ok(self.spec.plan(scenario, &self.waits, &secrets.borrow()))
     }

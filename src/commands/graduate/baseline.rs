@@ -25,8 +25,7 @@ impl FlowJob<'_> {
             baseline_entry: baseline_entry.clone(),
         });
         let used = observations.filter(|each| source.contains(&each.locator));
-        let fresh =
-            used.map(|each| each.redacted(|text| self.secrets.borrow().redact(text))).collect();
+        let fresh = used.collect();
         let _lock = StoreLock::acquire(root)?;
         let mut baseline = Baseline::load(root)?;
         baseline.replace_tests(|other| other == test, fresh);

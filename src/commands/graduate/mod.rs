@@ -32,9 +32,9 @@ use crate::runtime::environment::{Environment, EnvironmentOptions, Project, find
 use crate::runtime::playwright::RunnerArguments;
 use crate::runtime::replay::ProjectData;
 use crate::store::{Baseline, Manifest, RepairStore};
-use crate::sys::env::read_placeholder;
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
+use crate::sys::secrets::read_placeholder;
 use crate::sys::ui::Ui;
 
 /// Validated settings for one graduation.
@@ -125,25 +125,13 @@ pub async fn graduate(
 
 /// `recording` is the flow's source file. Files to upload are also looked for beside it.
 pub async fn graduate_flow(
-    flow: Flow,
-    recording: &Path,
-    options: &GraduateOptions,
-    taken: &[String],
-    ui: &dyn Ui,
-) -> Result<GraduateReport> {
-    let secrets = RefCell::default();
-    let graduated = run(flow, recording, options, taken, ui, &secrets).await;
-    graduated.map_err(|error| error.redacted(|text| secrets.borrow().redact(text)))
-}
-
-async fn run(
     mut flow: Flow,
     recording: &Path,
     options: &GraduateOptions,
     taken: &[String],
     ui: &dyn Ui,
-    secrets: &RefCell<Secrets>,
 ) -> Result<GraduateReport> {
+    let secrets = &RefCell::<Secrets>::default();
     if let Some(ending) = &flow.final_error {
         let reason = format!("the run ends in a failure: call {}, {}", ending.call, ending.text);
         return Err(

@@ -98,9 +98,6 @@ impl FlowJob<'_> {
         };
         let mut dropped = [replayed.dropped.clone(), pruned].concat();
         dropped.sort_by_key(|each| each.call);
-        dropped
-            .iter_mut()
-            .for_each(|each| each.summary = self.secrets.borrow().redact(&each.summary));
         let is_of_repair = |note: &&String| {
             note.split_once(": ").is_some_and(|(_, text)| text.starts_with(Note::HEALED_PREFIX))
         };

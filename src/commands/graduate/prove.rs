@@ -15,7 +15,7 @@ use crate::formats::emit::{RenderedFiles, TestFileInput, TestInput, TestVariable
 use crate::runtime::playwright::TestResult;
 use crate::store::Manifest;
 use crate::sys::error::Result;
-use crate::sys::files;
+use crate::sys::{files, secrets};
 
 /// Limited because each proof costs a reset and a test run.
 const MAX_PROOFS: usize = 6;
@@ -229,7 +229,6 @@ impl FlowJob<'_> {
 
     /// Playwright's screenshot is kept only if its snapshot shows no secret outside a password field.
     fn save_evidence(&self, failure: &TestResult, test: &str) -> Result<Vec<PathBuf>> {
-        let secrets = self.secrets.borrow();
         let context = failure.snapshot.as_ref().and_then(|path| files::read_text(path).ok());
         let page = context.as_ref().and_then(|context| {
             pattern!(r"(?ms)^```yaml\n(.*?)^```").captures(context).map(|found| found[1].to_owned())
@@ -237,10 +236,10 @@ impl FlowJob<'_> {
         let is_field =
             |line: &str| line.trim_start().starts_with("- textbox") && is_password_label(line);
         let is_clean =
-            |page: &String| page.lines().all(|line| !secrets.appear_in(line) || is_field(line));
+            |page: &String| page.lines().all(|line| !secrets::appear_in(line) || is_field(line));
         let picture = failure.screenshot.as_ref().filter(|_| page.as_ref().is_some_and(is_clean));
         let outline = page.map(|page| {
-            secrets.redact(
+            secrets::redact(
                 &pattern!(r"(?m)^(\s*- '?textbox .*[\]\x22]'?): .*$").replace_all(&page, "$1"),
             )
         });

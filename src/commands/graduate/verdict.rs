@@ -157,8 +157,7 @@ impl FlowJob<'_> {
                 )
                 .into());
         }
-        let sentences: Vec<String> =
-            proposed.iter().map(|check| self.secrets.borrow().redact(&check.sentence())).collect();
+        let sentences: Vec<String> = proposed.iter().map(|check| check.sentence()).collect();
         let question =
             format!("Does this mean that the flow succeeded?\n  {}\n", sentences.join("\n  "));
         if self.options.accept_derived || self.ui.confirm(&question) {

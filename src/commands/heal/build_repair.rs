@@ -1,10 +1,9 @@
 //! Builds a repair: source edits that make a locator find the element that the matcher chose.
 
-use tenure_core::dom::NodeId;
 use tenure_core::locator::{Locator, LocatorRevision};
-use tenure_core::locator_gen::all_unique;
 use tenure_core::locator_gen::revise::LocatorReviser;
 use tenure_core::matcher::{ActionKind, BaselineEntry, ElementMatch};
+use tenure_core::page::Page;
 
 use super::UnresolvedCause;
 use super::assist::Assistant;
@@ -13,7 +12,7 @@ use super::healer::Healer;
 use super::state::{Repair, call_key};
 use crate::runtime::playwright::{PageError, WorkerConnection};
 use crate::syntax::source::LocatorEdit;
-use crate::sys::files;
+use crate::sys::{files, secrets};
 
 /// Each choice is validated for every other caller, so more of them only cost time.
 pub const MAX_CHOICES: usize = 12;
@@ -37,49 +36,16 @@ impl Healer<'_> {
             parameters: &parameters,
         };
         // The assistant's locator goes first, unless it would drop a parameter.
-        let wished = assistant
-            .iter()
-            .filter_map(|assistant| assistant.locator.clone())
+        let preferred = assistant
+            .as_ref()
+            .and_then(|assistant| assistant.locator.clone())
             .filter(|_| parameters.is_empty());
-        let whole_locator = |new: Locator| {
-            let rest = (1..segment.local.0.len())
-                .map(|part| LocatorRevision::new(part, Locator::default()));
-            [LocatorRevision::new(0, new)].into_iter().chain(rest).collect()
-        };
-        let proposals: Vec<Vec<LocatorRevision>> =
-            wished.map(whole_locator).chain(reviser.proposals()).collect();
-        let revised: Vec<Locator> =
-            proposals.iter().map(|each| segment.local.revised(each)).collect();
-        // The elements that the call would use. A strict call fails on several matches.
-        let used = |numbers: &Vec<u32>| -> Vec<NodeId> {
-            if case.intent.is_list {
-                snapshot.node_ids(numbers)
-            } else if case.intent.is_strict && numbers.len() > 1 {
-                Vec::new()
-            } else {
-                snapshot.node_ids(&numbers[..numbers.len().min(1)])
-            }
-        };
-        let unique = |found: &[Vec<u32>]| {
-            all_unique(&found.iter().map(used).collect::<Vec<_>>(), &element_match.elements)
-        };
         let whole = |local: &Locator| segment.before.join(local).join(&segment.after);
         let features = case.fingerprinter.features(element_match.elements[0]);
-        let text = snapshot.page.text(element_match.elements[0]);
-        let relaxed = case.relaxations_for(&element_match.elements);
-        let is_new = |index: usize| !relaxed.iter().any(|each| each.revisions == proposals[index]);
-
-        let found = worker.query(snapshot, &revised).await?;
-        let mut sound = unique(&found);
-        sound.retain(|index| case.intent.assertion_preserved_by(&revised[*index].steps(), &text));
-        sound.sort_by_cached_key(|&index| {
-            reviser.cost(&revised[index], is_new(index), found[index].len(), self.prefers_roles)
-        });
-        tracing::debug!(proposed = proposals.len(), sound = sound.len(), "checked revisions");
-        let Some(best) = sound.first().map(|index| whole(&revised[*index])) else {
-            let fresh = reviser.suggestions();
-            let found = worker.query(snapshot, &fresh).await?;
-            let suggestion = unique(&found).first().map(|index| whole(&fresh[*index]));
+        let page = &mut worker.frame(snapshot);
+        let verified = reviser.verified(page, preferred, self.prefers_roles).await?;
+        let Some(best) = verified.first().map(|best| whole(&best.locator)) else {
+            let suggestion = reviser.suggestion(page).await?.map(|local| whole(&local));
             let element = features.describe();
             let (cause, detail) = if case.intent.asserts_own_text() {
                 (
@@ -104,14 +70,14 @@ impl Healer<'_> {
             part: revision.part + segment.before.0.len(),
             ..revision.clone()
         };
-        let edits = |index: &usize| -> Option<Vec<LocatorEdit>> {
-            let each = proposals[*index].iter().map(|revision| {
+        let edits = |revisions: &[LocatorRevision]| -> Option<Vec<LocatorEdit>> {
+            let each = revisions.iter().map(|revision| {
                 call.chain.rewrite(&shifted(revision), &made, &self.context.sources)
             });
             Some(each.collect::<Option<Vec<_>>>()?.concat())
         };
         let mut choices: Vec<Vec<LocatorEdit>> = Vec::new();
-        for choice in sound.iter().filter_map(edits) {
+        for choice in verified.iter().filter_map(|each| edits(&each.revisions)) {
             if !choices.contains(&choice) {
                 choices.push(choice);
             }
@@ -125,10 +91,11 @@ impl Healer<'_> {
                 .cloned()
                 .unwrap_or_default()
         };
-        let found = worker.query(snapshot, &choices.iter().map(local).collect::<Vec<_>>()).await?;
-        choices = unique(&found).into_iter().map(|index| choices[index].clone()).collect();
+        let found = page.query(&choices.iter().map(local).collect::<Vec<_>>()).await?;
+        choices =
+            reviser.unique_among(&found).into_iter().map(|index| choices[index].clone()).collect();
         // A page may show a secret, and an edit must not carry it into the source.
-        let is_clean = |text: &str| self.context.redact(text) == text;
+        let is_clean = |text: &str| !secrets::appear_in(text);
         if is_clean(&call.code) {
             choices.retain(|choice| choice.iter().all(|change| is_clean(&change.splice.text)));
         }
@@ -172,7 +139,7 @@ impl Healer<'_> {
         let is_same_for_all = parameters.is_empty()
             && subject == 0
             && case.intent.action_kind == ActionKind::Click
-            && is_new(sound[0]);
+            && verified[0].is_new;
         let before = self.take_screenshot(worker, Some(&best)).await;
         let mut state = self.state.borrow_mut();
         if state.changes(None) != made {

@@ -1,17 +1,17 @@
 //! Collects what the page and the test say about a broken locator, and runs the matcher on it.
 
-use std::collections::BTreeSet;
-
-use tenure_core::dom::NodeId;
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::matcher::{
-    self, ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, MatchContext, MatchOutcome,
+    self, ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, LocatorProbe, MatchContext,
+    MatchOutcome,
 };
+use tenure_core::saved_case::SavedCase;
 
 use super::healer::Healer;
 use super::state::{LocatorMiss, call_key};
 use super::{Unresolved, UnresolvedCause};
 use crate::runtime::playwright::{FrameSnapshot, LocatorCall, PageError, WorkerConnection};
+use crate::sys::secrets;
 
 pub enum Diagnosis {
     Repaired,
@@ -94,50 +94,44 @@ impl Healer<'_> {
             .ok_or(PageError::Transient)?;
         let reading = started.elapsed();
         let fingerprinter = call.fingerprinter(&snapshot.page);
-        let locator_probe =
-            worker.survey(&snapshot, &segment.local, &intent, &fingerprinter).await?;
-        if counts[broken] == 0 && locator_probe.first_empty.is_none() {
+        let others = self.other_locators(call);
+        let frame = &mut worker.frame(&snapshot);
+        let probe =
+            LocatorProbe::run(frame, &segment.local, &others, &intent, &fingerprinter).await?;
+        if counts[broken] == 0 && probe.first_empty.is_none() {
             return Err(PageError::Transient);
         }
 
         let miss = LocatorMiss { count: counts[broken], alternatives: Vec::new() };
         self.state.borrow_mut().misses.entry(call_key(call)).or_insert(miss);
-        let taken = self.claimed_elements(worker, call, &snapshot).await?;
         let baseline_entry = self
             .baseline_entry(call, &fingerprinter)
             .filter(|_| intent.action_kind != ActionKind::Frame);
-        let case = MatchContext::new(&intent, &fingerprinter, baseline_entry)
-            .with_probe(&locator_probe, &taken);
+        let case = MatchContext::new(&intent, &fingerprinter, baseline_entry).with_probe(&probe);
         let break_context =
             BreakContext { call, segment: &segment, snapshot: &snapshot, case: &case };
 
-        let verdict = match () {
-            () if locator_probe.is_scope_hidden() => MatchOutcome::Gone(None),
-            () if is_ambiguous => case.disambiguate(&snapshot.found),
-            () => case.relocate(),
-        };
+        let verdict = case.find_element(is_ambiguous.then_some(&snapshot.found));
         self.state.borrow_mut().snapshot_time += reading;
         self.state.borrow_mut().match_time += started.elapsed() - reading;
+        if self.case_folder.is_some() {
+            let saved = SavedCase::new(&case, &segment.local, &others, is_ambiguous);
+            self.dump_case(saved, worker, &break_context).await?;
+        }
         if let Some(advised) =
-            self.try_assistance(worker, &break_context, &verdict, locator_probe.first_empty).await?
+            self.try_assistance(worker, &break_context, &verdict, probe.first_empty).await?
         {
             return Ok(advised);
         }
         Ok(match verdict {
-            _ if locator_probe.is_scope_hidden() => Diagnosis::Declined(self.unresolved(
+            _ if case.is_scope_hidden() => Diagnosis::Declined(self.unresolved(
                 call,
                 UnresolvedCause::BehindMenu,
                 "its container is on the page, but hidden".into(),
             )),
             MatchOutcome::Found(element_match) => {
-                self.build_repair(
-                    worker,
-                    &break_context,
-                    element_match,
-                    locator_probe.first_empty,
-                    None,
-                )
-                .await?
+                self.build_repair(worker, &break_context, element_match, probe.first_empty, None)
+                    .await?
             }
             MatchOutcome::Ambiguous(rivals) => {
                 self.record_alternatives(worker, &break_context).await?;
@@ -179,10 +173,7 @@ impl Healer<'_> {
         call: &LocatorCall,
         fingerprinter: &Fingerprinter,
     ) -> Option<&BaselineEntry> {
-        let (key, test) = (
-            self.context.redact(&call.baseline_key(&call.locator)),
-            self.context.redact(&call.test_name),
-        );
+        let (key, test) = (call.baseline_key(&call.locator), secrets::redact(&call.test_name));
         let page = matcher::page_path(fingerprinter);
         let all: Vec<_> = self
             .baseline
@@ -210,43 +201,27 @@ impl Healer<'_> {
         all.iter().rev().max_by_key(fit).map(|each| &each.baseline_entry)
     }
 
-    /// The elements that the test's and its page object's other locators find on this page.
-    async fn claimed_elements(
-        &self,
-        worker: &mut WorkerConnection,
-        call: &LocatorCall,
-        snapshot: &FrameSnapshot,
-    ) -> Result<BTreeSet<NodeId>, PageError> {
+    /// The other locators of the test and of its page object.
+    fn other_locators(&self, call: &LocatorCall) -> Vec<Locator> {
         let places = call.stack.iter().chain([&call.created_at]);
         let mut others: Vec<Locator> = places
             .filter_map(|place| Some(self.context.sources.get(&place.file)?.locators_near(place)))
             .flatten()
             .collect();
-        let used: Vec<LocatorCall> = self
-            .state
-            .borrow()
+        let state = self.state.borrow();
+        let used = state
             .calls
             .values()
-            .filter(|each| each.test == call.test)
-            .cloned()
-            .collect();
-        others.extend(
-            used.iter()
-                .filter(|each| each.locator != call.locator)
-                .map(|each| FrameSegment::last(&each.locator).local),
-        );
-        let spelled = |part: &LocatorPart| {
+            .filter(|each| each.test == call.test && each.locator != call.locator);
+        others.extend(used.map(|each| FrameSegment::last(&each.locator).local));
+        let loosened = |part: &LocatorPart| {
             part.map_matches(&|each| {
                 each.literal().map_or(each.clone(), |text| TextMatch::Loose(text.into()))
             })
         };
-        others.retain(|other| !matches!(&other.0[..], [only] if call.locator.0.iter().any(|own| spelled(own) == spelled(only))));
-        others.truncate(300);
-        let found = worker.query(snapshot, &others).await?;
-        Ok(found
-            .iter()
-            .filter(|numbers| numbers.len() == 1)
-            .flat_map(|numbers| snapshot.node_ids(numbers))
-            .collect())
+        let is_own_part =
+            |part: &LocatorPart| call.locator.0.iter().any(|own| loosened(own) == loosened(part));
+        others.retain(|other| !matches!(&other.0[..], [only] if is_own_part(only)));
+        others
     }
 }

@@ -66,15 +66,18 @@ impl Healer<'_> {
             swapped.tests.iter().map(|test| self.final_result(test, proof)).collect();
         let count = |status| tests.iter().filter(|test| test.status == status).count();
         let (projects, projects_not_run) = swapped.projects();
-        notes.extend(swapped.errors.iter().map(|error| {
-            format!("Playwright: {}", self.context.redact(error.lines().next().unwrap_or_default()))
-        }));
+        notes.extend(
+            swapped
+                .errors
+                .iter()
+                .map(|error| format!("Playwright: {}", error.lines().next().unwrap_or_default())),
+        );
         if !suite.options.filters.is_empty() && !proof.proven.is_empty() {
             notes.push("Only the tests that the filter selects were run; others may use the same locators.".to_owned());
         }
         let diffs = rewrites.iter().map(|(file, (old, new))| {
             let file = suite.relative(file);
-            let diff = redacted_diff(self.context, &file, old, new);
+            let diff = redacted_diff(&file, old, new);
             (file, diff)
         });
         Ok(HealReport {
@@ -84,7 +87,7 @@ impl Healer<'_> {
             tests: tests
                 .iter()
                 .map(|test| TestSummary {
-                    name: self.context.redact(&test.name),
+                    name: test.name.clone(),
                     file: suite.relative(&test.file),
                     status: test.status,
                 })
@@ -103,7 +106,7 @@ impl Healer<'_> {
             flaky: tests
                 .iter()
                 .filter(|test| proof.flaky.contains(&test.id) && swapped.has_passed(&test.id))
-                .map(|test| self.context.redact(&test.name))
+                .map(|test| test.name.clone())
                 .collect(),
             projects,
             projects_not_run,
@@ -137,7 +140,6 @@ impl Healer<'_> {
         tests: BTreeSet<String>,
         doubt: Option<&String>,
     ) -> PendingRepair {
-        let scrub = |text: &str| self.context.redact(text);
         let new = repair.call.chain.locator(&self.state.borrow().changes(None)).unwrap_or_default();
         let new = match &repair.opener {
             Some(opener) => format!("{opener}.click(), then {new}"),
@@ -147,21 +149,21 @@ impl Healer<'_> {
             id: repair.id.clone(),
             file: edits.first().map(|edit| edit.file.clone()).unwrap_or_default(),
             line: edits.first().map_or(0, |edit| edit.line),
-            old: scrub(&repair.old.to_string()),
-            new: scrub(&new),
+            old: repair.old.to_string(),
+            new,
             held: repair.review_reason().cloned(),
-            element: scrub(&repair.element),
-            reason: scrub(&repair.reason),
+            element: repair.element.clone(),
+            reason: repair.reason.clone(),
             confidence: round_score(repair.confidence),
             runner_up: repair
                 .runner_up
                 .as_ref()
-                .map(|(element, score)| (scrub(element), round_score(*score))),
-            tests: tests.iter().map(|test| scrub(test)).collect(),
-            doubt: doubt.map(|doubt| scrub(doubt)),
+                .map(|(element, score)| (element.clone(), round_score(*score))),
+            tests: tests.iter().map(|test| test.to_string()).collect(),
+            doubt: doubt.cloned(),
             renames: self.baseline_renames(repair),
             is_of_chain: false,
-            precedent: repair.precedent.as_ref().map(|precedent| precedent.redacted(scrub)),
+            precedent: repair.precedent.clone(),
             edits,
         }
     }
@@ -175,16 +177,11 @@ impl Healer<'_> {
         let mut renames = BTreeSet::new();
         for call in state.calls.values().filter(|call| repair.affects(call)) {
             let key = |changes: &[LocatorEdit]| {
-                call.chain
-                    .locator(changes)
-                    .map(|locator| self.context.redact(&call.baseline_key(&locator)))
+                call.chain.locator(changes).map(|locator| call.baseline_key(&locator))
             };
             let pairs = [key(&[]).zip(key(repair.changes())), key(&others).zip(key(&all))];
             renames.extend(
-                pairs
-                    .into_iter()
-                    .flatten()
-                    .map(|(old, new)| [self.context.redact(&call.test_name), old, new]),
+                pairs.into_iter().flatten().map(|(old, new)| [call.test_name.clone(), old, new]),
             );
         }
         renames.into_iter().collect()
@@ -200,21 +197,16 @@ impl Healer<'_> {
         let changes: Vec<LocatorEdit> =
             proven.iter().flat_map(|index| state.repairs[*index].changes()).cloned().collect();
         let mut baseline = Baseline::load(self.context.root())?;
-        let scrub = |text: &str| self.context.redact(text);
         for (key, call) in &state.calls {
             let Some(new) = call.chain.locator(&changes).filter(|new| *new != call.locator) else {
                 continue;
             };
-            let fresh = state
-                .new_entries
-                .get(key)
-                .filter(|_| has_passed(&call.test))
-                .map(|seen| seen.redacted(scrub));
+            let fresh = state.new_entries.get(key).filter(|_| has_passed(&call.test));
             baseline.rename_locator(
-                &scrub(&call.test_name),
-                &scrub(&call.baseline_key(&call.locator)),
-                &scrub(&call.baseline_key(&new)),
-                fresh.as_ref(),
+                &call.test_name,
+                &call.baseline_key(&call.locator),
+                &call.baseline_key(&new),
+                fresh,
             );
         }
         baseline.save().map(drop)

@@ -43,6 +43,7 @@ pub struct Healer<'a> {
     pub modernizes: bool,
     pub modernizations: RefCell<Modernizations>,
     pub assistance: Rc<Assistance>,
+    pub case_folder: Option<std::path::PathBuf>,
     /// For each call, the repair that opened a menu for it. It is kept only if the call passes.
     pub pending_openers:
         RefCell<std::collections::BTreeMap<(String, String), super::state::Repair>>,
@@ -113,6 +114,7 @@ impl<'a> Healer<'a> {
             modernizes: false,
             modernizations: RefCell::default(),
             assistance: Rc::default(),
+            case_folder: None,
             pending_openers: RefCell::default(),
             paused_tests: RefCell::default(),
         })
@@ -123,6 +125,7 @@ impl<'a> Healer<'a> {
             modernizes: mode.modernizes,
             prefers_roles: mode.modernizes,
             assistance: mode.assistance.clone(),
+            case_folder: mode.case_folder.clone(),
             ..self
         }
     }

@@ -51,19 +51,12 @@ pub async fn find_failures(
         "Running the affected tests with Playwright {}",
         suite.installation.version
     ));
-    let results = run_healing_passes(&suite, &healer, plan)
-        .await
-        .map_err(|error| error.redacted(|text| context.redact(text)))?;
+    let results = run_healing_passes(&suite, &healer, plan).await?;
 
     let mut merged: BTreeMap<(SourceLocation, bool), LiveFailure> = BTreeMap::new();
     let config: PathBuf = suite.env.project.config_file.clone().unwrap_or_default();
     for mut fail in collect_failures(&healer.state.borrow(), &results, config) {
-        fail.suggestions
-            .iter_mut()
-            .chain([&mut fail.message])
-            .for_each(|text| *text = context.redact(text));
-        let tests: Vec<String> =
-            std::mem::take(&mut fail.tests).iter().map(|test| context.redact(test)).collect();
+        let tests = std::mem::take(&mut fail.tests);
         merged
             .entry((fail.place.clone(), fail.is_locator_failure))
             .or_insert(fail)

@@ -20,8 +20,8 @@ use crate::store::shard::Shard;
 use crate::store::{Baseline, PendingRepair};
 use crate::syntax::source::Splice;
 use crate::sys::error::Result;
-use crate::sys::files;
 use crate::sys::ui::Ui;
+use crate::sys::{files, secrets};
 
 /// Each further run has fewer repairs.
 const MAX_PROOF_RUNS: usize = 3;
@@ -74,8 +74,7 @@ pub async fn merge(
         all.projects_not_run.extend(healed.projects_not_run);
     }
     all.leftovers.extend(merger.mark_conflicts());
-    let rewrites =
-        merger.prove().await.map_err(|error| error.redacted(|text| context.redact(text)))?;
+    let rewrites = merger.prove().await?;
 
     for list in [&mut all.projects, &mut all.projects_not_run, &mut all.notes] {
         *list = BTreeSet::from_iter(list.drain(..)).into_iter().collect();
@@ -87,9 +86,8 @@ pub async fn merge(
     all.failed = count(TestStatus::Failed);
     all.blocked = count(TestStatus::Blocked);
     let named = rewrites.iter().map(|(file, texts)| (suite.relative(file), texts));
-    all.diffs = named
-        .map(|(name, (old, new))| (name.clone(), redacted_diff(context, &name, old, new)))
-        .collect();
+    all.diffs =
+        named.map(|(name, (old, new))| (name.clone(), redacted_diff(&name, old, new))).collect();
     let mut repairs: Vec<PendingRepair> = merger.repairs.into_iter().map(|each| each.0).collect();
     repairs.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     let baseline = Baseline::load(suite.root())?;
@@ -244,7 +242,7 @@ impl ShardMerger<'_> {
             let now: BTreeMap<String, TestStatus> = results
                 .tests
                 .iter()
-                .map(|test| (self.context.redact(&test.name), test.status))
+                .map(|test| (secrets::redact_message(&test.name), test.status))
                 .collect();
             // If a test failed in its shard and now passes without needing a repair, an edit hides
             // a bug.

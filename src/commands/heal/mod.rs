@@ -8,6 +8,7 @@ mod build_repair;
 pub mod chain;
 mod commit;
 mod diagnose;
+mod dump_cases;
 mod finish;
 mod healer;
 pub mod live_check;
@@ -48,6 +49,8 @@ pub struct HealMode {
     pub writes: bool,
     /// Working CSS and XPath become role locators too.
     pub modernizes: bool,
+    /// Where to save each break as a case.
+    pub case_folder: Option<PathBuf>,
 }
 
 /// The result of `tenure heal`.
@@ -109,12 +112,8 @@ impl HealReport {
 }
 
 pub async fn heal(options: &SuiteOptions, mode: HealMode, ui: &dyn Ui) -> Result<HealReport> {
-    let suite = Suite::open(options, ui).await?;
-    let context = RunContext::new(suite.root(), &options.environment, &options.anchors);
-    run(&suite, &context, mode).await.map_err(|error| error.redacted(|text| context.redact(text)))
-}
-
-async fn run(suite: &Suite<'_>, context: &RunContext, mode: HealMode) -> Result<HealReport> {
+    let suite = &Suite::open(options, ui).await?;
+    let context = &RunContext::new(suite.root(), &options.environment, &options.anchors);
     let baseline = Baseline::load(suite.root())?;
     let healer = Healer::new(context, &baseline)?.with_mode(&mode);
     let how = if baseline.is_empty() { "without a baseline" } else { "with the recorded baseline" };
@@ -123,6 +122,7 @@ async fn run(suite: &Suite<'_>, context: &RunContext, mode: HealMode) -> Result<
         suite.installation.version
     ));
     let swapped = run_healing_passes(suite, &healer, RunPlan::default()).await?;
+    healer.save_cases()?.iter().for_each(|note| suite.ui.announce(note));
     let kept = healer.adopt_replacements(|test| swapped.has_passed(test));
     let proof = healer.prove(suite, &swapped).await?;
     let healed = HealReport { kept, ..healer.finish(suite, &swapped, &proof, mode.writes)? };

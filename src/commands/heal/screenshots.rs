@@ -7,6 +7,7 @@ use super::healer::Healer;
 use super::state::call_key;
 use crate::runtime::playwright::{LocatorCall, WorkerConnection};
 use crate::store::{PendingRepair, Screenshot};
+use crate::sys::secrets;
 
 impl Healer<'_> {
     pub(super) async fn take_screenshot(
@@ -16,7 +17,7 @@ impl Healer<'_> {
     ) -> Option<Screenshot> {
         let selector = element.map(|element| worker.selector(element));
         worker.request(
-            json!({ "type": "repairScreenshot", "selector": selector, "secrets": self.context.secrets() }),
+            json!({ "type": "repairScreenshot", "selector": selector, "secrets": secrets::values() }),
         )
         .await
         .ok()

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use tenure_core::locator::Locator;
 use tenure_core::matcher::{BaselineEntry, Precedent};
+use tenure_core::saved_case::SavedCase;
 
 use super::Unresolved;
 use super::assist::Assistant;
@@ -93,6 +94,8 @@ pub struct LocatorMiss {
 
 #[derive(Default)]
 pub struct HealState {
+    /// For `--dump-cases`, by test and locator.
+    pub cases: BTreeMap<String, SavedCase>,
     pub misses: BTreeMap<(String, String), LocatorMiss>,
     pub repairs: Vec<Repair>,
     pub blocked_calls: Vec<BlockedCall>,

@@ -69,8 +69,7 @@ impl Healer<'_> {
             {
                 continue;
             }
-            let (cause, detail) =
-                UnresolvedCause::classify_error(&self.context.redact(&test.error));
+            let (cause, detail) = UnresolvedCause::classify_error(&test.error);
             let (file, line, tests) = (
                 self.context.relative(&test.place.file),
                 test.place.line,
@@ -87,9 +86,7 @@ impl Healer<'_> {
                 tests,
             });
         }
-        Unresolved::merge(
-            all.into_iter().map(|unresolved| unresolved.redacted(|text| self.context.redact(text))),
-        )
+        Unresolved::merge(all)
     }
 
     pub fn explain_withdrawn(&self, repair: &Repair) -> Option<Unresolved> {
@@ -106,12 +103,7 @@ impl Healer<'_> {
     }
 }
 
-pub fn redacted_diff(
-    context: &crate::runtime::playwright::RunContext,
-    name: &str,
-    old: &[u8],
-    new: &[u8],
-) -> String {
+pub fn redacted_diff(name: &str, old: &[u8], new: &[u8]) -> String {
     let sources = SourceCache::on_demand(|_| None);
     let module = sources.parse_module(name.as_ref(), old.to_vec()).ok();
     let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
@@ -123,5 +115,5 @@ pub fn redacted_diff(
         .to_string();
     // A context line may contain a password that this run never typed.
     let diff = module.map(|module| PasswordMask::new(&module).redact(&diff)).unwrap_or(diff);
-    redact_password_literals(&context.redact(&diff)).into_owned()
+    redact_password_literals(&diff).into_owned()
 }

@@ -82,12 +82,6 @@ impl Unresolved {
         }
         merged.into_values().collect()
     }
-    pub(super) fn redacted(mut self, redact: impl Fn(&str) -> String) -> Self {
-        let texts =
-            [&mut self.detail].into_iter().chain(&mut self.locator).chain(&mut self.suggestion);
-        texts.for_each(|text| *text = redact(text));
-        Self { tests: self.tests.iter().map(|test| redact(test)).collect(), ..self }
-    }
     pub(super) fn with_suggestion(self, locator: Option<Locator>) -> Self {
         Self { suggestion: locator.map(|locator| locator.to_string()), ..self }
     }

@@ -22,6 +22,7 @@ use crate::runtime::playwright::{
 use crate::runtime::suite::Suite;
 use crate::store::{Baseline, LocatorObservation, StoreLock};
 use crate::sys::error::{Error, Result};
+use crate::sys::secrets;
 use crate::sys::ui::Ui;
 
 /// Limits how often a locator in a loop is recorded, since later calls add nothing new.
@@ -49,12 +50,8 @@ struct BaselineRecorder<'a> {
 }
 
 pub async fn record(options: &SuiteOptions, ui: &dyn Ui) -> Result<RecordReport> {
-    let suite = Suite::open(options, ui).await?;
-    let context = RunContext::new(suite.root(), &options.environment, &options.anchors);
-    run(&suite, &context).await.map_err(|error| error.redacted(|text| context.redact(text)))
-}
-
-async fn run(suite: &Suite<'_>, context: &RunContext) -> Result<RecordReport> {
+    let suite = &Suite::open(options, ui).await?;
+    let context = &RunContext::new(suite.root(), &options.environment, &options.anchors);
     // Report a damaged baseline before the run, not after it.
     Baseline::load(suite.root())?;
     suite
@@ -81,11 +78,12 @@ async fn run(suite: &Suite<'_>, context: &RunContext) -> Result<RecordReport> {
     }
 
     let take = RecordedRun {
-        tests: results.tests.iter().map(|test| (context.redact(&test.name), test.status)).collect(),
-        observations: observations
+        tests: results
+            .tests
             .iter()
-            .map(|each| each.redacted(|text| context.redact(text)))
+            .map(|test| (secrets::redact(&test.name), test.status))
             .collect(),
+        observations,
         // `test.only` makes any run partial.
         is_unfiltered: suite.options.is_unfiltered()
             && results.errors.is_empty()
@@ -107,18 +105,19 @@ pub async fn record_chain(
     ui: &dyn Ui,
 ) -> Result<(RecordReport, ChainRunResult)> {
     let loaded = LoadedChain::open(path, options, ui).await?;
-    let scrub = |text: &str| loaded.context.redact(text);
     ui.announce(&format!("Recording {} on {}", loaded.file, loaded.origin()));
     // One step may go through a whole wizard with the same "Next".
     let recorder = BaselineRecorder::new(&loaded.context, 10 * MAX_ENTRIES_PER_LOCATOR);
-    let run_result = loaded.run(&recorder).await.map_err(|error| error.redacted(scrub))?;
+    let run_result = loaded.run(&recorder).await?;
     let _lock = StoreLock::acquire(loaded.root())?;
     let mut baseline = Baseline::load(loaded.root())?;
     let is_green = run_result.failure.is_none();
     if is_green {
-        let fresh = recorder.observations.take().iter().map(|each| each.redacted(scrub)).collect();
-        baseline
-            .replace_tests(|step| step.starts_with(&format!("{} › ", scrub(&loaded.file))), fresh);
+        let fresh = recorder.observations.take();
+        baseline.replace_tests(
+            |step| step.starts_with(&format!("{} › ", secrets::redact(&loaded.file))),
+            fresh,
+        );
     }
     let failed = (!is_green).then(|| loaded.file.clone()).into_iter().collect();
     let recorded = RecordReport {

@@ -8,7 +8,6 @@ use crate::runtime::playwright::{LocatorCall, TestStatus};
 use crate::store::{Baseline, LocatorObservation, StoreLock};
 use crate::sys::error::Result;
 
-/// Secrets are already redacted.
 pub struct RecordedRun {
     /// Each test's name and status.
     pub tests: Vec<(String, TestStatus)>,

@@ -1,6 +1,5 @@
 //! `record --from-trace`: builds a baseline from the DOM snapshots in a passing run's trace.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use tenure_core::locator::Locator;
@@ -11,12 +10,12 @@ use super::RecordReport;
 use crate::formats::recording::{self, Trace};
 use crate::runtime::cdp::{ContextOptions, Page};
 use crate::runtime::environment::{Environment, LaunchedBrowser, Project};
-use crate::runtime::playwright::{RunContext, SuiteOptions};
+use crate::runtime::playwright::SuiteOptions;
 use crate::store::{Baseline, LocatorObservation, StoreLock};
 use crate::sys::error::{Error, Result};
-use crate::sys::files;
 use crate::sys::temp::TempFolder;
 use crate::sys::ui::Ui;
+use crate::sys::{files, secrets};
 
 pub async fn record_traces(
     paths: &[PathBuf],
@@ -41,7 +40,7 @@ pub async fn record_traces(
     }
     Baseline::load(&root)?;
     let launched = Environment::for_pages(&root).await?.launch_browser().await?;
-    let context = RunContext::new(&root, &[], &options.anchors);
+    secrets::remember_variables(secrets::environment());
     let (mut recorded, mut all) = (RecordReport::default(), Vec::new());
     for path in &traces {
         ui.progress(&format!("Reading {}", path.display()));
@@ -50,7 +49,7 @@ pub async fn record_traces(
         match trace.failure() {
             Some(_) => recorded.failed.push(test),
             None => {
-                let seen = baseline_entries(&mut trace, path, &launched, &context).await?;
+                let seen = baseline_entries(&mut trace, path, &launched).await?;
                 all.extend(seen.into_iter().map(|(locator, baseline_entry)| LocatorObservation {
                     file: file.clone(),
                     test: test.clone(),
@@ -61,12 +60,9 @@ pub async fn record_traces(
             }
         }
     }
-    let fresh: Vec<LocatorObservation> =
-        all.iter().map(|each| each.redacted(|text| context.redact(text))).collect();
-    let tests: BTreeSet<String> = fresh.iter().map(|each| each.test.clone()).collect();
     let _lock = StoreLock::acquire(&root)?;
     let mut baseline = Baseline::load(&root)?;
-    baseline.replace_tests(|test| tests.contains(test), fresh);
+    baseline.replace_tests(|_| false, all);
     Ok(RecordReport {
         locators: baseline.locator_count(),
         changed_files: baseline.save()?,
@@ -99,7 +95,6 @@ async fn baseline_entries(
     trace: &mut Trace,
     path: &Path,
     launched: &LaunchedBrowser,
-    context: &RunContext,
 ) -> Result<Vec<(String, BaselineEntry)>> {
     let (sheets, mut all) = (trace.style_sheets()?, Vec::new());
     let mut options = ContextOptions::default();
@@ -136,7 +131,7 @@ async fn baseline_entries(
             call.params["value"]
                 .as_str()
                 .or(call.params["text"].as_str())
-                .inspect(|typed| context.add_secret(typed));
+                .inspect(|typed| secrets::remember_password(typed));
         }
         let fingerprinter = Fingerprinter {
             page: &snapshot,

@@ -2,7 +2,6 @@
 
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use tenure_core::page::timeouts;
 

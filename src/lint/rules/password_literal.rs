@@ -1,4 +1,4 @@
-use tenure_core::secrets::is_password_label;
+use tenure_core::secrets::{is_password_field_code, is_password_identifier, is_password_label};
 use tenure_core::text::pattern;
 
 use super::{LintContext, Rule, Severity, Violation};
@@ -28,9 +28,9 @@ pub fn find_passwords(module: &ParsedModule) -> Vec<Span> {
     let typed = module.calls().iter().filter_map(|call| password_argument(module, call));
     let typed =
         typed.flat_map(|value| module.resolved_string_spans(value)).filter(|span| span.len() > 2);
-    let named = module
-        .named_strings()
-        .filter(|(name, string)| is_password_name(name) && is_password_value(module.code(string)));
+    let named = module.named_strings().filter(|(name, string)| {
+        is_password_identifier(name) && is_password_value(module.code(string))
+    });
     let mut all: Vec<Span> = typed.chain(named.map(|each| each.1.clone())).collect();
     all.sort_by_key(|span| span.start);
     all.dedup();
@@ -38,13 +38,9 @@ pub fn find_passwords(module: &ParsedModule) -> Vec<Span> {
 }
 
 fn password_argument<'a>(module: &ParsedModule, call: &'a OutlineCall) -> Option<&'a Expr> {
-    let is_password = |code: &str| {
-        is_password_label(code)
-            || pattern!(r"(^|[^a-zA-Z])(?i-u:pwd?|pass)([^a-zA-Z]|$)").is_match(code)
-    };
     match (&*call.name, &call.arguments[..]) {
         ("fill" | "type", [field, value, ..]) if module.is_shorthand(call) => {
-            is_password(module.code(&field.span)).then_some(value)
+            is_password_field_code(module.code(&field.span)).then_some(value)
         }
         ("fill" | "type" | "pressSequentially", [value, ..]) => {
             let declared = module.local_locator(&call.receiver).map(|span| module.code(span));
@@ -56,7 +52,8 @@ fn password_argument<'a>(module: &ParsedModule, call: &'a OutlineCall) -> Option
             let field =
                 field.filter(|last| !last.arguments.is_empty()).map(|last| module.code(&last.span));
             let field = field.or(call.receiver.name()).unwrap_or(module.receiver_code(call));
-            (is_password(field) || declared.is_some_and(is_password)).then_some(value)
+            (is_password_field_code(field) || declared.is_some_and(is_password_field_code))
+                .then_some(value)
         }
         (name, [.., user, value]) if starts_with_any(name, &["login", "logon", "signin"]) => {
             (value.text().is_some_and(|text| !text.starts_with('/') && !text.contains("://"))
@@ -72,15 +69,6 @@ fn starts_with_any(name: &str, starts: &[&str]) -> bool {
     starts
         .iter()
         .any(|start| name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start)))
-}
-
-fn is_password_name(name: &str) -> bool {
-    let ends = |end: &str| {
-        let own = name.get(name.len().saturating_sub(end.len())..);
-        own.is_some_and(|own| own.eq_ignore_ascii_case(end))
-    };
-    ["password", "passwd", "passphrase", "pwd", "_pass"].into_iter().any(ends)
-        && !pattern!("(?i-u)forgot|reset|show|change").is_match(name)
 }
 
 /// A variable named like a password may instead hold the field's selector, label or a message.

@@ -17,7 +17,7 @@ pub use context::{ContextOptions, StorageState};
 pub use executable::{Executable, find_executable};
 pub use launch::Browser;
 pub use page::Page;
-pub use probe::probe_loader;
+pub use probe::{CdpFrame, probe_loader};
 
 /// Why something on a page could not be done.
 #[derive(Debug)]

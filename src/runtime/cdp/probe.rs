@@ -246,22 +246,6 @@ impl Page {
         Ok(found)
     }
 
-    /// What each locator finds within the document of `near`. One that is not valid finds nothing.
-    pub async fn query_each(
-        &self,
-        near: ElementHandle,
-        locators: &[Locator],
-    ) -> BrowserResult<Vec<Vec<ElementHandle>>> {
-        let selectors: Vec<String> =
-            locators.iter().map(|locator| locator.to_selector(&self.test_id_attribute)).collect();
-        let found: Vec<Vec<u32>> =
-            self.call_probe(near.context, "queryEach", json!([selectors])).await?;
-        let handles = |numbers: Vec<u32>| {
-            numbers.into_iter().map(|element| ElementHandle { element, ..near }).collect()
-        };
-        Ok(found.into_iter().map(handles).collect())
-    }
-
     pub async fn inspect(&self, element: ElementHandle) -> BrowserResult<ElementState> {
         self.call_probe(element.context, "inspect", json!([element.element])).await
     }
@@ -289,7 +273,7 @@ impl Page {
     }
 
     /// Redacts these values wherever the page shows them. This changes the page permanently.
-    pub async fn redact(&self, values: &[&str]) -> BrowserResult<()> {
+    pub async fn redact(&self, values: &[String]) -> BrowserResult<()> {
         self.snapshot().await?;
         let documents: Vec<i64> = self.probes.borrow().current.values().copied().collect();
         for context in documents {
@@ -299,5 +283,28 @@ impl Page {
             }
         }
         Ok(())
+    }
+}
+
+/// One document of a page, as the core sees it.
+pub struct CdpFrame<'a> {
+    pub page: &'a Page,
+    /// Any element of the document.
+    pub near: ElementHandle,
+}
+
+impl tenure_core::page::Page for CdpFrame<'_> {
+    type Error = BrowserError;
+
+    async fn query(&mut self, locators: &[Locator]) -> BrowserResult<Vec<Vec<ElementHandle>>> {
+        let Self { page, near } = *self;
+        let selectors: Vec<String> =
+            locators.iter().map(|locator| locator.to_selector(&page.test_id_attribute)).collect();
+        let found: Vec<Vec<u32>> =
+            page.call_probe(near.context, "queryEach", json!([selectors])).await?;
+        let handles = |numbers: Vec<u32>| {
+            numbers.into_iter().map(|element| ElementHandle { element, ..near }).collect()
+        };
+        Ok(found.into_iter().map(handles).collect())
     }
 }

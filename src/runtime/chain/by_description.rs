@@ -1,17 +1,17 @@
 //! Resolves chain steps that name their element by a snapshot ref. A ref is meaningless without
 //! its snapshot, so the element is found by the step's description instead.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tenure_core::dom::{NodeId, roles};
 use tenure_core::locator::{Locator, LocatorPart};
-use tenure_core::locator_gen::{LocatorGenerator, first_unique};
+use tenure_core::locator_gen::LocatorGenerator;
 use tenure_core::matcher::{ActionKind, identify};
 use tenure_core::page::timeouts;
 use tenure_core::text::quoted;
 
 use super::{ChainRun, Interceptor};
-use crate::runtime::playwright::{FrameSnapshot, LocatorCall, PageError, WorkerConnection};
+use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
 
 /// Prefix of the pseudo-selector that carries a description. It never reaches Playwright.
 pub const DESCRIPTION_PREFIX: &str = "described=";
@@ -99,24 +99,5 @@ impl ChainRun<'_> {
         let locators: Vec<Locator> =
             generator.for_action(id).into_iter().take(60).map(|each| each.locator).collect();
         worker.first_unique(snapshot, &locators, id).await.ok()?
-    }
-}
-
-impl WorkerConnection {
-    /// The first of `candidates` that matches this element and no other, hidden ones included.
-    pub async fn first_unique(
-        &mut self,
-        snapshot: &FrameSnapshot,
-        candidates: &[Locator],
-        id: NodeId,
-    ) -> Result<Option<Locator>, PageError> {
-        let query = async |batch: Vec<Locator>| {
-            let found = self.query(snapshot, &batch).await?;
-            let if_single = |numbers: &Vec<u32>| {
-                if numbers.len() == 1 { snapshot.node_ids(numbers) } else { Vec::new() }
-            };
-            Ok::<_, PageError>(found.iter().map(if_single).collect())
-        };
-        Ok(first_unique(candidates, &[id], query).await?.map(|index| candidates[index].clone()))
     }
 }

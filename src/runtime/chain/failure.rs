@@ -17,6 +17,7 @@ use super::ChainRun;
 use super::loaded::typed_passwords;
 use crate::runtime::playwright::{FrameSnapshot, WorkerConnection, summarize_error};
 use crate::sys::error::Result;
+use crate::sys::secrets;
 
 #[derive(Clone, Debug)]
 pub struct ChainFailure {
@@ -43,10 +44,9 @@ impl ChainRun<'_> {
         let halt = self.halt.borrow().clone();
         let failed = self.failed_call.borrow().clone();
         let snapshot = worker.snapshot(&Locator::default()).await;
-        let summary = halt.as_ref().map_or_else(
-            || summarize_error(&loaded.context.redact(&text::strip_ansi(error))),
-            |halt| halt.reason.clone(),
-        );
+        let summary = halt
+            .as_ref()
+            .map_or_else(|| summarize_error(&text::strip_ansi(error)), |halt| halt.reason.clone());
         let (class, detail) = match halt.as_ref().and_then(|halt| halt.class) {
             Some(class) => (class, None),
             None => self.classify(worker, snapshot.as_ref(), error).await,
@@ -60,10 +60,10 @@ impl ChainRun<'_> {
             file: loaded.file.clone(),
             line: place
                 .map_or(loaded.script.line_of_step(step), |place| loaded.script.line_at(place)),
-            reason: text::excerpt(&loaded.context.redact(&reason), 400),
+            reason: text::excerpt(&secrets::redact(&reason), 400),
             locator: failed
                 .filter(|call| !call.locator.0.is_empty() && call.description().is_none())
-                .map(|call| loaded.context.redact(&call.locator.to_string())),
+                .map(|call| call.locator.to_string()),
             evidence: self.save_evidence(worker, snapshot.as_ref()).await?,
             step,
             class,
@@ -116,10 +116,9 @@ impl ChainRun<'_> {
         worker: &mut WorkerConnection,
         snapshot: Option<&FrameSnapshot>,
     ) -> Result<Vec<PathBuf>> {
-        let context = &self.loaded.context;
         let html: Option<String> = worker.request(json!({ "type": "html" })).await.ok();
         let is_redacted = worker
-            .request::<serde_json::Value>(json!({ "type": "redact", "values": context.secrets() }))
+            .request::<serde_json::Value>(json!({ "type": "redact", "values": secrets::values() }))
             .await
             .is_ok();
         let image: Option<String> = if is_redacted {
@@ -127,22 +126,17 @@ impl ChainRun<'_> {
         } else {
             None
         };
-        let mut requests = self.request_log.borrow().entries().to_vec();
-        for logged in &mut requests {
-            logged.request.url = context.redact(&logged.request.url);
-        }
-        let requests = format!("{:#}\n", json!({ "version": 1, "requests": requests }));
-        let files = [
-            ("screenshot.png", image.and_then(|image| BASE64.decode(image).ok())),
-            ("dom.html", html.map(|html| context.redact(&html).into_bytes())),
-            (
-                "snapshot.txt",
-                snapshot.map(|snapshot| context.redact(&snapshot.page.outline()).into_bytes()),
-            ),
-            ("requests.json", Some(requests.into_bytes())),
-        ];
-        files
+        let requests = self.request_log.borrow().entries().to_vec();
+        let mut requests = json!({ "version": 1, "requests": requests });
+        secrets::redact_json(&mut requests, &[]);
+        let outline = snapshot.map(|snapshot| snapshot.page.outline());
+        let texts = [("dom.html", html), ("snapshot.txt", outline)];
+        let texts =
+            texts.map(|(name, text)| (name, text.map(|text| secrets::redact(&text).into_bytes())));
+        [("screenshot.png", image.and_then(|image| BASE64.decode(image).ok()))]
             .into_iter()
+            .chain(texts)
+            .chain([("requests.json", Some(format!("{requests:#}\n").into_bytes()))])
             .filter_map(|(name, content)| Some(self.loaded.save_evidence_file(name, content?)))
             .collect()
     }

@@ -11,6 +11,7 @@ use tenure_core::{anchors, text};
 
 use super::ChainRun;
 use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
+use crate::sys::secrets;
 
 pub enum ActionVeto {
     /// The element matches an `avoid` anchor.
@@ -60,9 +61,7 @@ impl ChainRun<'_> {
         call: &LocatorCall,
         locator: &Locator,
     ) -> Option<ActionVeto> {
-        let context = &self.loaded.context;
-        let (key, step) =
-            (context.redact(&call.baseline_key(&call.locator)), context.redact(&call.test_name));
+        let (key, step) = (call.baseline_key(&call.locator), secrets::redact(&call.test_name));
         // A repaired locator was derived from the baseline, so it is not checked against it again.
         let recorded = self
             .loaded
@@ -85,7 +84,6 @@ impl ChainRun<'_> {
         locator: &Locator,
         recorded: Vec<&BaselineEntry>,
     ) -> Option<ActionVeto> {
-        let context = &self.loaded.context;
         let keeps_crop =
             self.loaded.options.saves_crops && call.action_kind == Some(ActionKind::Click);
         if !call.acts_on_element()
@@ -115,7 +113,7 @@ impl ChainRun<'_> {
             )));
         }
         if keeps_crop
-            && context.redact(&snapshot.page.text(id)) == snapshot.page.text(id)
+            && !secrets::appear_in(&snapshot.page.text(id))
             && !roles::takes_input(&snapshot.page[id].role)
         {
             self.save_crop(worker, locator).await;

@@ -9,10 +9,10 @@ use tenure_core::locator_gen::{LocatorGenerator, first_unique};
 use tenure_core::matcher::Fingerprinter;
 
 use super::ChainOptions;
-use crate::runtime::cdp::{Browser, Page};
+use crate::runtime::cdp::{Browser, CdpFrame, Page};
 use crate::runtime::environment::{AppUnderTest, Environment, EnvironmentOptions, Project};
-use crate::runtime::playwright::RunContext;
 use crate::sys::error::{Error, Result};
+use crate::sys::secrets;
 use crate::sys::ui::Ui;
 
 const MAX_DESCRIBED: usize = 10;
@@ -21,8 +21,6 @@ pub struct PageInspector {
     page: Page,
     env: Environment,
     timeout: Duration,
-    /// Redacts the secrets found in environment variables.
-    context: RunContext,
     _browser: Browser,
     _app: AppUnderTest,
 }
@@ -44,16 +42,12 @@ impl PageInspector {
         let app = env.fresh_app(ui).await?;
         env.run_setup(&app, ui).await?;
         let (browser, page) = env.open_page().await?;
-        let context = RunContext::new(&env.project.root, &[], &options.anchors);
-        Ok(Self { page, env, timeout: options.timeout, context, _browser: browser, _app: app })
+        secrets::remember_variables(secrets::environment());
+        Ok(Self { page, env, timeout: options.timeout, _browser: browser, _app: app })
     }
 
     pub fn origin(&self) -> &str {
         &self.env.origin
-    }
-
-    pub fn redact(&self, text: &str) -> String {
-        self.context.redact(text)
     }
 
     pub async fn navigate(&self, address: &str) -> Result<()> {
@@ -72,7 +66,7 @@ impl PageInspector {
     }
 
     pub async fn outline(&self) -> Result<String> {
-        Ok(self.redact(&self.page.snapshot().await?.outline()))
+        Ok(self.page.snapshot().await?.outline())
     }
 
     /// The number of matches, and details of the first few.
@@ -94,16 +88,15 @@ impl PageInspector {
         for handle in found.iter().take(MAX_DESCRIBED) {
             let id = page.find_handle(*handle);
             let candidates = id.map(|id| generator.for_action(id)).unwrap_or_default();
-            let query = async |batch: Vec<Locator>| self.page.query_each(*handle, &batch).await;
-            let best = first_unique(candidates.iter().map(|each| &each.locator), &[*handle], query)
+            let frame = &mut CdpFrame { page: &self.page, near: *handle };
+            let best = first_unique(frame, candidates.iter().map(|each| &each.locator), &[*handle])
                 .await?;
             all.push(InspectedElement {
                 element: id.map_or("an element that is not displayed".to_owned(), |id| {
-                    self.redact(&fingerprinter.describe_in_context(id))
+                    fingerprinter.describe_in_context(id)
                 }),
                 is_visible: self.page.inspect(*handle).await?.visible,
-                suggestion: best
-                    .map(|index| self.redact(&frames.join(&candidates[index].locator).to_string())),
+                suggestion: best.map(|index| frames.join(&candidates[index].locator).to_string()),
             });
         }
         Ok((found.len(), all))

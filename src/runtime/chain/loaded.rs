@@ -17,10 +17,11 @@ use crate::runtime::playwright::{
     LocatorCall, PlaywrightProcess, RpcServer, RunContext, WorkerConnection,
 };
 use crate::store::Baseline;
-use crate::sys::env::read_placeholder;
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
 use crate::sys::process::node_command;
+use crate::sys::secrets;
+use crate::sys::secrets::read_placeholder;
 use crate::sys::ui::Ui;
 
 const SCRIPTS: [(&str, &str); 3] = [
@@ -74,9 +75,7 @@ impl<'a> LoadedChain<'a> {
         let (path, env, baseline) =
             (&self.script.path, Rc::clone(&self.env), Rc::clone(&self.baseline));
         let read = parse_chain(path, &text)?;
-        let edited = Self::new(path, text, read, env, baseline, self.options, self.ui)?;
-        self.context.secrets().iter().for_each(|secret| edited.context.add_secret(secret));
-        Ok(edited)
+        Self::new(path, text, read, env, baseline, self.options, self.ui)
     }
 
     fn new(
@@ -111,14 +110,8 @@ impl<'a> LoadedChain<'a> {
         let script = builder.build(text, &calls)?;
         let context = RunContext::new(root, &[], &options.anchors);
         context.sources.add(Rc::clone(&script.source));
-        let named = flow
-            .placeholders
-            .iter()
-            .filter_map(|key| read_placeholder(key).ok())
-            .filter(|secret| !secret.is_public);
-        named.for_each(|secret| context.add_secret(&secret.value));
         // Register passwords now, so that a run that stops before typing one still redacts it.
-        typed_passwords(&flow).for_each(|(_, password)| context.add_secret(password));
+        typed_passwords(&flow).for_each(|(_, password)| secrets::remember_password(password));
         Ok(Self { options, ui, file: context.relative(path), script, context, baseline, env, flow })
     }
 
@@ -196,7 +189,6 @@ impl<'a> LoadedChain<'a> {
         app.stop().await;
         runner.ensure_supported()?;
         chain_run.outcome().unwrap_or_else(|| {
-            let output = self.context.redact(&output);
             Err(match output.lines().find(|line| line.contains("browserType.launch")) {
                 Some(line) => Error::NoBrowser(line.trim().to_owned()),
                 None => Error::Playwright(format!(

@@ -5,14 +5,13 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use tenure_core::matcher::ActionKind;
+use tenure_core::page::failure::FailureClass;
 use tenure_core::page::timeouts;
 use tenure_core::refusal::Refusal;
+use tenure_core::text::pluralize;
 use tenure_core::text::risk::Risk;
-use tenure_core::text::{pattern, pluralize};
 
-use super::{
-    ChainFailure, ChainOptions, ChainRun, ChainRunResult, FailureClass, Interceptor, LoadedChain,
-};
+use super::{ChainFailure, ChainOptions, ChainRun, ChainRunResult, Interceptor, LoadedChain};
 use crate::runtime::environment::Project;
 use crate::runtime::playwright::{LocatorCall, ResumeOptions, WorkerConnection};
 use crate::store::AttemptCounter;
@@ -29,7 +28,6 @@ pub struct ChainReplayReport {
     pub run_result: ChainRunResult,
     /// The flow to store in the history. It still contains typed passwords.
     pub flow: tenure_core::flow::Flow,
-    pub secrets: Vec<String>,
 }
 
 pub async fn replay(path: &Path, options: &ChainOptions, ui: &dyn Ui) -> Result<ChainReplayReport> {
@@ -37,16 +35,12 @@ pub async fn replay(path: &Path, options: &ChainOptions, ui: &dyn Ui) -> Result<
         let loaded = LoadedChain::open(path, options, ui).await?;
         ui.announce(&format!("Replaying {} on {}", loaded.file, loaded.origin()));
         let started = Instant::now();
-        let run_result = loaded
-            .run(&RetryInterceptor)
-            .await
-            .map_err(|error| error.redacted(|text| loaded.context.redact(text)))?;
+        let run_result = loaded.run(&RetryInterceptor).await?;
         Ok(ChainReplayReport {
             origin: loaded.origin().to_owned(),
             steps: loaded.script.steps.len(),
             duration: started.elapsed(),
             flow: loaded.flow.clone(),
-            secrets: loaded.context.secrets(),
             run_result,
         })
     };

@@ -322,7 +322,7 @@ impl<'a> ChainRun<'a> {
             .notes
             .take()
             .into_iter()
-            .map(|(step, text)| self.loaded.context.redact(&format!("Step {step}: {text}")))
+            .map(|(step, text)| format!("Step {step}: {text}"))
             .collect();
         let has_submitted = self.request_log.borrow().has_submitted();
         self.outcome.replace(Some(failure.map(|failure| ChainRunResult {

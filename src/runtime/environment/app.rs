@@ -1,7 +1,7 @@
 //! Gets the app under test ready for a run: started if the config starts it, reset, and reachable.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tenure_core::flow::url;
 use tenure_core::page::timeouts;

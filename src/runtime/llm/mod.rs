@@ -82,12 +82,8 @@ impl Model {
     }
 
     /// Returns the index of the chosen option. Secrets are redacted from everything that is sent.
-    pub async fn choose(
-        &self,
-        question: ModelQuestion<'_>,
-        scrub: &dyn Fn(&str) -> String,
-    ) -> Option<usize> {
-        let answer = self.ask_with_retries(&question, scrub).await;
+    pub async fn choose(&self, question: ModelQuestion<'_>) -> Option<usize> {
+        let answer = self.ask_with_retries(&question).await;
         self.last_refusal.replace(match &answer {
             Ok(_) => "the model declined".to_owned(),
             Err(problem) => format!("the model gave no answer: {problem}"),
@@ -100,13 +96,12 @@ impl Model {
     async fn ask_with_retries(
         &self,
         question: &ModelQuestion<'_>,
-        scrub: &dyn Fn(&str) -> String,
     ) -> Result<Option<usize>, String> {
         let mut fatal = self.fatal_error.lock().await;
         if question.options.is_empty() {
             return Ok(None);
         }
-        let (prompt, count) = question.to_prompt(scrub);
+        let (prompt, count) = question.to_prompt();
         // Not every server accepts a schema, so one is sent only after an invalid reply.
         let (mut last, mut highest) = (String::new(), None);
         for attempt in 1..=MAX_TRIES {
@@ -134,7 +129,7 @@ impl Model {
                     last = problem;
                 }
                 Err(ModelError::Permanent(_)) if highest.take().is_some() => {}
-                Err(ModelError::Permanent(problem)) => *fatal = Some(scrub(&problem)),
+                Err(ModelError::Permanent(problem)) => *fatal = Some(problem),
             }
             let may_pause = attempt < MAX_TRIES && started.elapsed() + pause < time_left;
             tokio::time::sleep(if may_pause { pause } else { Duration::ZERO }).await;
@@ -143,7 +138,7 @@ impl Model {
                 break;
             }
         }
-        Err(fatal.clone().unwrap_or(scrub(&last)))
+        Err(fatal.clone().unwrap_or(last))
     }
 
     /// Counts one more request, if the budgets allow it, and returns the time that is left.

@@ -5,6 +5,8 @@ use tenure_core::dom::{Snapshot, changes};
 use tenure_core::flow::url;
 use tenure_core::text::{self, pattern};
 
+use crate::sys::secrets::redact;
+
 const MAX_OPTIONS: usize = 40;
 const MAX_TEXTS: usize = 30;
 const MAX_TEXT_LENGTH: usize = 160;
@@ -25,9 +27,10 @@ pub struct ModelQuestion<'a> {
 impl ModelQuestion<'_> {
     /// Returns the prompt and the number of options in it. Text is redacted before it is
     /// truncated, so that no partial secret remains.
-    pub(super) fn to_prompt(&self, scrub: &dyn Fn(&str) -> String) -> (String, usize) {
-        let data =
-            |text: &str| Value::from(text::excerpt(&text::readable(&scrub(text)), MAX_TEXT_LENGTH));
+    pub(super) fn to_prompt(&self) -> (String, usize) {
+        let data = |text: &str| {
+            Value::from(text::excerpt(&text::readable(&redact(text)), MAX_TEXT_LENGTH))
+        };
         let mut messages = changes::messages(self.page);
         messages.sort_by_key(|message| message.kind);
         let texts: Vec<Value> =
@@ -39,7 +42,7 @@ impl ModelQuestion<'_> {
         let prompt = format!(
             "Page: {page}\n\nOptions:\n{}\n0: none of these\n\nTask: {}",
             options.join("\n"),
-            scrub(&self.task)
+            redact(&self.task)
         );
         (prompt, options.len())
     }

@@ -7,12 +7,13 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tenure_core::dom::{Node, NodeId, Snapshot};
+use tenure_core::dom::{ElementHandle, Node, NodeId, Snapshot};
 use tenure_core::locator::{Locator, LocatorPart};
-use tenure_core::matcher::{ActionKind, Fingerprinter, LocatorIntent, LocatorProbe, QueryMatches};
+use tenure_core::locator_gen::first_unique;
+use tenure_core::matcher::ActionKind;
 use tenure_core::page::activity::PageActivity;
 use tenure_core::page::requests::{Request, RequestLog};
-use tenure_core::page::timeouts;
+use tenure_core::page::{Page, timeouts};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
@@ -266,21 +267,20 @@ impl WorkerConnection {
         serde_json::from_str(&found).map_err(|_| PageError::Transient)
     }
 
-    pub async fn survey(
+    pub fn frame<'a>(&'a mut self, snapshot: &'a FrameSnapshot) -> WorkerFrame<'a> {
+        WorkerFrame { worker: self, snapshot }
+    }
+
+    /// The first of `candidates` that matches this element and no other, hidden ones included.
+    pub async fn first_unique(
         &mut self,
         snapshot: &FrameSnapshot,
-        local: &Locator,
-        intent: &LocatorIntent,
-        fingerprinter: &Fingerprinter<'_>,
-    ) -> PageResult<LocatorProbe> {
-        let to_matches = |numbers: Vec<u32>| QueryMatches {
-            count: numbers.len(),
-            visible: snapshot.node_ids(&numbers),
-        };
-        let query = async |locators: Vec<Locator>| {
-            Ok(self.query(snapshot, &locators).await?.into_iter().map(to_matches).collect())
-        };
-        LocatorProbe::run(local, intent, fingerprinter, query).await
+        candidates: &[Locator],
+        id: NodeId,
+    ) -> PageResult<Option<Locator>> {
+        let wanted = snapshot.page[id].handle;
+        let index = first_unique(&mut self.frame(snapshot), candidates, wanted.as_slice()).await?;
+        Ok(index.map(|index| candidates[index].clone()))
     }
 
     /// Makes the call throw `reason`, even if it has already run.
@@ -296,6 +296,23 @@ impl WorkerConnection {
         let timeout = resume.timeout.map(|timeout| timeout.as_millis().max(1) as u64);
         let message = json!({ "selector": selector, "timeout": timeout, "extraTime": resume.extra_time.as_millis() as u64 });
         self.exchange(&message).await.unwrap_or(false)
+    }
+}
+
+/// The frame of a snapshot, as the core sees it.
+pub struct WorkerFrame<'a> {
+    worker: &'a mut WorkerConnection,
+    snapshot: &'a FrameSnapshot,
+}
+
+impl Page for WorkerFrame<'_> {
+    type Error = PageError;
+
+    async fn query(&mut self, locators: &[Locator]) -> PageResult<Vec<Vec<ElementHandle>>> {
+        // A worker's probe reads one document at a time, and numbers each as 0.
+        let handle = |element| ElementHandle { context: 0, element };
+        let found = self.worker.query(self.snapshot, locators).await?;
+        Ok(found.into_iter().map(|numbers| numbers.into_iter().map(handle).collect()).collect())
     }
 }
 

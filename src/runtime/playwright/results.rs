@@ -7,7 +7,7 @@ use tenure_core::text::{self, pattern};
 
 use crate::syntax::source::SourceLocation;
 use crate::sys::error::{Error, Result};
-use crate::sys::files;
+use crate::sys::{files, secrets};
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
 #[serde(rename_all = "camelCase")]
@@ -70,6 +70,8 @@ pub fn test_name(project: &str, file: &str, titles: &[String]) -> String {
 
 /// A Playwright error's first line, plus the few lines that say what went wrong.
 pub fn summarize_error(error: &str) -> String {
+    // A secret is no longer found once its spaces are collapsed.
+    let error = secrets::redact(error);
     let lines = error.lines().map(str::trim).filter(|line| !line.is_empty());
     let informative = pattern!(
         r"^(Expected|Received)\b.*:|^[-+] +\S|not (visible|enabled|editable)$|intercepts pointer"

@@ -1,7 +1,5 @@
 //! The local server to which a Node process reports its locator calls.
 
-use std::time::Duration;
-
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use serde_json::{Value, json};

@@ -1,4 +1,4 @@
-//! State that recording and healing collect during a run: sources, secrets and dynamic values.
+//! State that recording and healing collect during a run: sources and dynamic values.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -9,14 +9,14 @@ use tenure_core::anchors::Anchors;
 use tenure_core::flow::url;
 use tenure_core::locator::Locator;
 use tenure_core::matcher::ActionKind;
-use tenure_core::secrets::{Secrets, is_password_label, is_secret_variable};
-use tenure_core::text::{contains_word, pattern};
+use tenure_core::secrets::is_password_label;
+use tenure_core::text::contains_word;
 
 use super::results::test_name;
 use super::{LocatorCall, WorkerConnection};
 use crate::syntax::source::{CallChain, SourceCache, SourceLocation};
-use crate::sys::files;
 use crate::sys::ui::Ui;
+use crate::sys::{files, secrets};
 
 /// Shorter values turn up in other texts by chance.
 const MIN_DYNAMIC_VALUE_LEN: usize = 4;
@@ -24,7 +24,6 @@ const MIN_DYNAMIC_VALUE_LEN: usize = 4;
 pub struct RunContext {
     pub sources: SourceCache,
     root: PathBuf,
-    secrets: RefCell<Secrets>,
     /// The values that each test has typed.
     typed: RefCell<BTreeMap<String, Vec<String>>>,
     has_started: Cell<bool>,
@@ -33,21 +32,14 @@ pub struct RunContext {
 
 impl RunContext {
     pub fn new(root: &Path, environment: &[(String, String)], anchors: &Anchors) -> Self {
-        let (sources, root) = (SourceCache::new(), root.to_owned());
-        let context = Self {
-            sources,
-            root,
-            secrets: RefCell::default(),
+        secrets::remember_variables(secrets::environment().chain(environment.iter().cloned()));
+        Self {
+            sources: SourceCache::new(),
+            root: root.to_owned(),
             typed: RefCell::default(),
             has_started: Cell::new(false),
             anchors: anchors.clone(),
-        };
-        let own = std::env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        });
-        own.chain(environment.iter().cloned())
-            .for_each(|(name, value)| context.add_if_secret(&name, &value));
-        context
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -56,21 +48,6 @@ impl RunContext {
 
     pub fn relative(&self, file: &Path) -> String {
         files::project_relative(file, &self.root)
-    }
-
-    pub fn add_secret(&self, value: &str) {
-        self.secrets.borrow_mut().add_typed(value, None, is_common_password(value));
-    }
-
-    /// The values to look for in pages and messages.
-    pub fn secrets(&self) -> Vec<String> {
-        self.secrets.borrow().searchable().map(|secret| secret.value.clone()).collect()
-    }
-
-    fn add_if_secret(&self, name: &str, value: &str) {
-        if is_secret_variable(name, value) {
-            self.add_secret(value);
-        }
     }
 
     /// Reads the test files, so that every use of a constant is known before it is edited.
@@ -88,7 +65,7 @@ impl RunContext {
     /// option.
     pub fn parse_call(&self, worker: &WorkerConnection) -> Option<LocatorCall> {
         let (reported, operation) = (&worker.reported, &worker.reported.operation);
-        reported.environment.iter().for_each(|(name, value)| self.add_if_secret(name, value));
+        secrets::remember_variables(reported.environment.clone());
         let test = reported.test.as_ref();
         test.inspect(|test| drop(self.sources.get(&test.file)));
         let chain = CallChain::trace(&reported.chain, &self.sources);
@@ -177,20 +154,11 @@ impl RunContext {
             let is_user = typed.first() == Some(value)
                 && typed.iter().filter(|each| *each == value).count() > 1;
             let is_word = value.chars().all(|c| c.is_ascii_alphabetic());
-            let is_public = is_common_password(value)
-                || is_word && (is_user || contains_word(&call.test_name, value));
-            self.secrets.borrow_mut().add_typed(value, None, is_public);
+            let is_public = is_word && (is_user || contains_word(&call.test_name, value));
+            if !is_public {
+                secrets::remember_password(value);
+            }
         }
         is_password
     }
-
-    pub fn redact(&self, text: &str) -> String {
-        self.secrets.borrow().redact(text)
-    }
-}
-
-/// Redacting these words everywhere would protect nothing and garble the output.
-fn is_common_password(password: &str) -> bool {
-    pattern!("(?i)^(password|admin|wrong|invalid|incorrect|nope|test|demo|user)$")
-        .is_match(password)
 }

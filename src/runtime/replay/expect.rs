@@ -16,6 +16,7 @@ use super::resolve::expected_role;
 use super::stable_checks::expected_text;
 use super::{Replay, ReplayError, StepFailure};
 use crate::runtime::cdp::{BrowserError, BrowserResult};
+use crate::sys::secrets;
 
 /// The result of evaluating a check just before its action.
 pub(super) struct Precheck {
@@ -247,9 +248,7 @@ impl Replay<'_> {
 
     /// Fails with `NotReady` and a description of what the page has instead.
     pub(super) async fn verify_check(&self, check: &Check<Target>) -> BrowserResult<()> {
-        let shown = |found: &str| {
-            text::quoted(&text::excerpt(&self.context.secrets.borrow().redact(found), 120))
-        };
+        let shown = |found: &str| text::quoted(&text::excerpt(&secrets::redact(found), 120));
         let (holds, instead) = match check {
             Check::Url { url, negated } => {
                 let now = self.page.url();

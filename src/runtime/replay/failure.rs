@@ -10,7 +10,7 @@ use tenure_core::text;
 use super::Replay;
 use crate::runtime::cdp::BrowserError;
 use crate::sys::error::{Error, Result};
-use crate::sys::files;
+use crate::sys::{files, secrets};
 
 #[derive(Debug)]
 pub enum ReplayError {
@@ -92,22 +92,20 @@ impl Replay<'_> {
 
     /// Redacts before truncating, so that no part of a secret is left.
     fn quote_redacted(&self, wording: &str) -> String {
-        text::quoted(&text::excerpt(&self.context.secrets.borrow().redact(wording), 80))
+        text::quoted(&text::excerpt(&secrets::redact(wording), 80))
     }
 
     /// Saves a screenshot and an outline of the page, with no secret in either.
     pub async fn save_failure_artifacts(&self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let secrets = self.context.secrets.borrow().clone();
         let mut kept = Vec::new();
-        let values: Vec<&str> = secrets.searchable().map(|secret| &*secret.value).collect();
         if let (Ok(()), Ok(picture)) =
-            (self.page.redact(&values).await, self.page.screenshot().await)
+            (self.page.redact(&secrets::values()).await, self.page.screenshot().await)
         {
             kept.push(folder.join("screenshot.png"));
             files::write(&kept[0], picture)?;
         }
         if let Ok(page) = self.snapshot().await {
-            files::write(&folder.join("snapshot.txt"), secrets.redact(&page.outline()))?;
+            secrets::write_redacted(&folder.join("snapshot.txt"), &page.outline())?;
             kept.push(folder.join("snapshot.txt"));
         }
         Ok(kept)

@@ -7,7 +7,7 @@ use tenure_core::locator_gen::{self, LocatorCandidate, LocatorGenerator};
 use tenure_core::text;
 
 use super::Replay;
-use crate::runtime::cdp::{BrowserError, BrowserResult};
+use crate::runtime::cdp::{BrowserError, BrowserResult, CdpFrame};
 
 /// A locator, with notes about it for the user.
 #[derive(Clone, Debug, Default)]
@@ -127,9 +127,9 @@ impl Replay<'_> {
         let usable: Vec<&LocatorCandidate> =
             candidates.iter().filter(|candidate| !candidate.locator.any(&leaks)).collect();
         let Some(&near) = wanted.first() else { return Ok(None) };
-        let query = async |batch: Vec<Locator>| self.page.query_each(near, &batch).await;
+        let frame = &mut CdpFrame { page: &self.page, near };
         let index =
-            locator_gen::first_unique(usable.iter().map(|each| &each.locator), wanted, query)
+            locator_gen::first_unique(frame, usable.iter().map(|each| &each.locator), wanted)
                 .await?;
         Ok(index.map(|index| usable[index].clone()))
     }

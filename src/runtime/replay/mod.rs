@@ -201,7 +201,7 @@ impl<'a> Replay<'a> {
     }
 
     fn report_progress(&self, step: &str) {
-        self.context.ui.progress(&self.context.secrets.borrow().redact(step));
+        self.context.ui.progress(step);
     }
 
     async fn expect_flag_checks(&mut self, checks: &[&Check<Target>]) -> Result<(), ReplayError> {

@@ -3,8 +3,10 @@
 use tenure_core::dom::ElementHandle;
 use tenure_core::flow::executed::LocatedElement;
 use tenure_core::flow::{Check, State};
+use tenure_core::page::Page;
 
 use super::Replay;
+use crate::runtime::cdp::CdpFrame;
 
 impl Replay<'_> {
     /// A generic locator in another page's object may match by chance. So the page object with the
@@ -15,7 +17,8 @@ impl Replay<'_> {
             return;
         }
         let locators: Vec<_> = members.iter().map(|member| member.locator.clone()).collect();
-        let found = self.page.query_each(element, &locators).await.unwrap_or_default();
+        let found =
+            CdpFrame { page: &self.page, near: element }.query(&locators).await.unwrap_or_default();
         let kin = |index: usize| {
             (0..found.len()).filter(move |other| members[*other].class == members[index].class)
         };

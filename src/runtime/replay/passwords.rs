@@ -9,6 +9,7 @@ use tenure_core::{secrets, text};
 use super::Replay;
 use super::locate::element_handle;
 use crate::runtime::cdp::BrowserResult;
+use crate::sys::secrets::remember_typed;
 
 impl Replay<'_> {
     /// Replaces text typed into a password field with its placeholder, and remembers other text.
@@ -65,6 +66,11 @@ impl Replay<'_> {
         };
         let is_public =
             self.user.as_deref() == Some(value) || self.start_snapshot.as_ref().is_some_and(shows);
-        self.context.secrets.borrow_mut().add_typed(value, self.user.as_deref(), is_public)
+        remember_typed(
+            &mut self.context.secrets.borrow_mut(),
+            value,
+            self.user.as_deref(),
+            is_public,
+        )
     }
 }

@@ -1,8 +1,7 @@
 //! Finds an element again when the app has changed since the recording, with `heal`'s matcher.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tenure_core::anchors::{self, Anchors};
 use tenure_core::dom::{NodeId, Snapshot};
@@ -10,14 +9,14 @@ use tenure_core::flow::{Action, Check, ElementAction, Note, Op, State, Target};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::matcher::{
     self, ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, LocatorProbe, MatchContext,
-    MatchOutcome, Precedent, QueryMatches, identify,
+    MatchOutcome, Precedent, identify,
 };
 use tenure_core::page::timeouts;
 use tenure_core::text;
 
 use super::Replay;
 use super::locate::element_handle;
-use crate::runtime::cdp::{BrowserError, BrowserResult};
+use crate::runtime::cdp::{BrowserError, BrowserResult, CdpFrame};
 use crate::store::Baseline;
 
 /// Data from the project that a replay uses in addition to the recording.
@@ -166,13 +165,6 @@ impl Replay<'_> {
             offset.checked_sub(1).map_or(whole.nodes.len(), |iframe| whole.subtree(iframe).end);
         let page = Snapshot::new(whole.url.clone(), whole.nodes[offset..end].to_vec());
         let near = element_handle(Some(&page).filter(|page| !page.nodes.is_empty())?, 0).ok()?;
-        let query = async |locators: Vec<Locator>| -> BrowserResult<Vec<QueryMatches>> {
-            let traced = |all: Vec<_>| QueryMatches {
-                count: all.len(),
-                visible: all.into_iter().filter_map(|each| page.find_handle(each)).collect(),
-            };
-            Ok(self.page.query_each(near, &locators).await?.into_iter().map(traced).collect())
-        };
 
         let code = locator.to_string();
         let fingerprinter = self.fingerprinter(&page, &code);
@@ -185,36 +177,24 @@ impl Replay<'_> {
             is_strict: !target.takes_first,
             ..LocatorIntent::new(&local, action_kind)
         };
-        let locator_probe = LocatorProbe::run(&local, &intent, &fingerprinter, &query)
-            .await
-            .ok()
-            .filter(|locator_probe| !locator_probe.is_scope_hidden())?;
-        let others = self.context.flow.steps.iter().filter_map(|step| {
+        let actions = self.context.flow.steps.iter().filter_map(|step| {
             if let Op::Act(action) = &step.op { Some(action.targets()) } else { None }
         });
-        let others = others
-            .flatten()
-            .filter_map(|other| other.locator.clone())
-            .filter(|other| *other != locator)
-            .take(300);
-        let mut traced = query([local].into_iter().chain(others).collect()).await.ok()?;
-        let own = traced.remove(0).visible;
-        let taken: BTreeSet<NodeId> = traced
-            .into_iter()
-            .filter(|each| each.count == 1)
-            .flat_map(|each| each.visible)
-            .collect();
-
-        let baseline_entry = self.baseline_entry(target, &code, &fingerprinter);
-        let case = MatchContext::new(&intent, &fingerprinter, baseline_entry.as_ref())
-            .with_probe(&locator_probe, &taken);
+        let mut others: Vec<Locator> =
+            actions.flatten().filter_map(|other| other.locator.clone()).collect();
+        others.retain(|other| *other != locator);
+        let frame = &mut CdpFrame { page: &self.page, near };
+        let probe =
+            LocatorProbe::run(frame, &local, &others, &intent, &fingerprinter).await.ok()?;
+        let ambiguous = (!probe.matches.is_empty()).then_some(&probe.matches[..]);
         // The recording's snapshot says better than its code which of several matches was meant.
-        let verdict = match own.len() {
-            0 => case.relocate(),
-            _ if target.sighting.is_some() => return None,
-            _ => case.disambiguate(&own),
-        };
-        let MatchOutcome::Found(element_match) = verdict else { return None };
+        if ambiguous.is_some() && target.sighting.is_some() {
+            return None;
+        }
+        let baseline_entry = self.baseline_entry(target, &code, &fingerprinter);
+        let case =
+            MatchContext::new(&intent, &fingerprinter, baseline_entry.as_ref()).with_probe(&probe);
+        let MatchOutcome::Found(element_match) = case.find_element(ambiguous) else { return None };
         let id = element_match.elements[0];
         Some((
             offset + id,

@@ -61,8 +61,7 @@ impl Replay<'_> {
         task: String,
         options: Vec<String>,
     ) -> Option<usize> {
-        let secrets = self.context.secrets.borrow().clone();
-        model.choose(ModelQuestion { task, page, options }, &|text| secrets.redact(text)).await
+        model.choose(ModelQuestion { task, page, options }).await
     }
 
     async fn ask_for_actions(

@@ -22,7 +22,6 @@ use super::file::{self, StoredFile};
 use super::{Manifest, file_name};
 use crate::formats::recording;
 use crate::sys::error::{Error, Result};
-use crate::sys::files;
 
 const TEST_TIMING_FILE: &str = "script.json";
 

@@ -32,8 +32,6 @@ pub struct NewRun<'a> {
     pub seconds: Option<f64>,
     pub tokens: Option<u64>,
     pub evidence: Vec<String>,
-    /// Extra values to redact.
-    pub secrets: Vec<String>,
 }
 
 impl NewRun<'_> {
@@ -43,7 +41,7 @@ impl NewRun<'_> {
         let flow = self.recording.unwrap_or(&no_recording);
         let RunMetadata { goal, model, started, seconds, tokens, page, .. } = flow.metadata.clone();
         let mut steps: Vec<Step> = flow.steps.iter().map(without_snapshots).collect();
-        let redactor = RunRedactor::from_steps(&mut steps, &self.secrets);
+        let redactor = RunRedactor::from_steps(&mut steps);
         let prose = |text: Option<String>| {
             text.map(|text| text::excerpt(&redactor.redact_text(&text), MAX_TEXT_LENGTH))
         };

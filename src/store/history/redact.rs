@@ -6,15 +6,15 @@ use tenure_core::flow::{Action, Check, ElementAction, Op, Step, Target};
 use tenure_core::secrets::{
     self, Secret, SecretOrigin, Secrets, is_username_label, may_be_secret_label,
 };
-use tenure_core::text::pattern;
 
 use crate::store::v1::{StoredRef, V1};
+use crate::sys::secrets::{environment, read_placeholder, values as known_secrets};
 
 #[derive(Default)]
 pub struct RunRedactor(Secrets);
 
 fn describe_target(target: &Target) -> String {
-    let witnesses = target.witnesses.iter().flat_map(|each| {
+    let selectors = target.witnesses.iter().flat_map(|each| {
         each.name.iter().cloned().chain(each.locators.iter().take(3).map(ToString::to_string))
     });
     let own = target.locator.iter().map(|locator| {
@@ -25,12 +25,12 @@ fn describe_target(target: &Target) -> String {
             .unwrap_or_default()
             .to_string()
     });
-    witnesses.chain(own).chain(target.description.clone()).collect::<Vec<_>>().join(" ")
+    selectors.chain(own).chain(target.description.clone()).collect::<Vec<_>>().join(" ")
 }
 
 impl RunRedactor {
     /// Replaces each secret in `steps` with a variable's placeholder.
-    pub fn from_steps(steps: &mut [Step], further: &[String]) -> Self {
+    pub fn from_steps(steps: &mut [Step]) -> Self {
         let (mut own, mut user, mut field) = (Self::default(), None::<String>, String::new());
         for step in steps.iter_mut() {
             if let Op::Act(Action::On(target, _)) = &step.op {
@@ -62,30 +62,26 @@ impl RunRedactor {
                         .for_each(|value| drop(own.add(value, user.as_deref())));
                 }
                 Op::Act(Action::Goto(url)) => {
-                    let found = pattern!(r"(?i)://[^/@:]*:([^/@]+)@|[?&#][\w-]*(?:token|secret|password|api_?key|signature)=([^&#]{6,})").captures_iter(url);
-                    for value in found.filter_map(|found| found.get(1).or(found.get(2))) {
-                        own.add_as("URL_SECRET", value.as_str(), false);
+                    for value in secrets::secrets_in_url(url) {
+                        own.add_as("URL_SECRET", value, false);
                     }
                 }
                 _ => {}
             }
         }
         let named = crate::formats::recording::placeholders(steps);
-        for (name, value) in std::env::vars_os()
-            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
-        {
-            match crate::sys::env::read_placeholder(&name) {
-                Ok(secret) if named.contains(&name) => own.0.add(secret),
-                Ok(secret)
-                    if secrets::is_secret_variable(&name, &value)
-                        && value.contains(|c: char| !c.is_alphabetic()) =>
-                {
-                    own.0.add(secret)
-                }
-                _ => {}
+        for (name, value) in environment() {
+            if named.contains(&name) {
+                read_placeholder(&name).into_iter().for_each(|secret| own.0.add(secret));
+            } else if secrets::secrets_in_variable(&name, &value) == [&value]
+                && !secrets::is_plain_word(&value)
+            {
+                own.add_as(&name, &value, false);
             }
         }
-        further.iter().for_each(|value| drop(own.add(value, None)));
+        for value in known_secrets() {
+            own.add(&value, None);
+        }
         for step in steps {
             step.op = own.with_placeholders(&step.op).unwrap_or(Op::Sleep(Default::default()));
         }
@@ -134,10 +130,9 @@ impl RunRedactor {
 
     /// Redacts free text. A prompt may contain a password that the run never typed.
     pub fn redact_text(&self, text: &str) -> String {
-        let told = pattern!(
-            r#"(?i)((?:pass(?:word|phrase|code)|secret|token|api.?key|パスワード)(?: is|は)?[ :="'`]+|(?:sign|log).?in as \S+ / )([^\s"'`,]*[0-9_!@#$%^&*+-][^\s"'`,]*)"#
-        );
-        told.replace_all(&self.0.redact(text), "$1***").into_owned()
+        let text = self.0.redact(text);
+        let told = secrets::secrets_in_prose(&text);
+        told.into_iter().fold(text.clone(), |text, secret| text.replace(secret, "***"))
     }
 }
 
@@ -162,7 +157,7 @@ pub fn redact_chain(chain: &Value, steps: &[Step]) -> Value {
         value.as_array_mut().into_iter().flatten().for_each(hide_typed);
     }
     let mut chain = chain.clone();
-    RunRedactor::from_steps(&mut steps.to_vec(), &[]).insert_placeholders(&mut chain);
+    RunRedactor::from_steps(&mut steps.to_vec()).insert_placeholders(&mut chain);
     hide_typed(&mut chain);
     chain
 }

@@ -4,7 +4,7 @@ pub mod aria;
 pub mod changes;
 pub mod roles;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use serde::Deserialize;
@@ -142,6 +142,13 @@ impl Snapshot {
 
     pub fn find_handle(&self, handle: ElementHandle) -> Option<NodeId> {
         self.nodes.iter().position(|node| node.handle == Some(handle))
+    }
+
+    /// Maps many handles to nodes, leaving out the elements that are not displayed.
+    pub fn node_finder(&self) -> impl Fn(&[ElementHandle]) -> Vec<NodeId> + use<> {
+        let ids: HashMap<ElementHandle, NodeId> =
+            self.ids().filter_map(|id| Some((self[id].handle?, id))).collect();
+        move |handles| handles.iter().filter_map(|handle| ids.get(handle).copied()).collect()
     }
 
     /// The text inside a node. A recording omits text that repeats a name, so for recorded nodes

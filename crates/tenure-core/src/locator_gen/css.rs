@@ -1,7 +1,7 @@
 //! CSS locators built from handwritten attributes. They are the last resort, so each has a caveat.
 
 use super::LocatorCandidate;
-use crate::dom::{self, Node, NodeId, Snapshot, roles};
+use crate::dom::{Node, NodeId, Snapshot, roles};
 use crate::locator::css::{attribute, string, test_id};
 use crate::locator::{GetBy, Locator, LocatorPart, TextMatch};
 use crate::text::lexicon::{IDENTIFYING_ATTRIBUTE, UNSTABLE_CLASS};

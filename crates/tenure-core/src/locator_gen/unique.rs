@@ -1,6 +1,8 @@
-//! Picks the candidates that find the wanted elements and no others. The caller asks the page.
+//! Picks the candidates that find the wanted elements and no others.
 
+use crate::dom::ElementHandle;
 use crate::locator::Locator;
+use crate::page::Page;
 
 /// One of the first few is nearly always unique, and there may be hundreds.
 const BATCH_SIZE: usize = 16;
@@ -10,15 +12,15 @@ pub fn all_unique<Id: PartialEq>(found: &[Vec<Id>], wanted: &[Id]) -> Vec<usize>
     (0..found.len()).filter(|index| !wanted.is_empty() && found[*index] == wanted).collect()
 }
 
-/// The index of the first unique candidate. `query` returns the matches of each given locator.
-pub async fn first_unique<Id: PartialEq, E>(
+/// The index of the first candidate that matches `wanted` and nothing else.
+pub async fn first_unique<P: Page>(
+    page: &mut P,
     candidates: impl IntoIterator<Item = &Locator>,
-    wanted: &[Id],
-    mut query: impl AsyncFnMut(Vec<Locator>) -> Result<Vec<Vec<Id>>, E>,
-) -> Result<Option<usize>, E> {
+    wanted: &[ElementHandle],
+) -> Result<Option<usize>, P::Error> {
     let candidates: Vec<Locator> = candidates.into_iter().cloned().collect();
     for (number, batch) in candidates.chunks(BATCH_SIZE).enumerate() {
-        if let Some(index) = all_unique(&query(batch.to_vec()).await?, wanted).first() {
+        if let Some(index) = all_unique(&page.query(batch).await?, wanted).first() {
             return Ok(Some(number * BATCH_SIZE + index));
         }
     }
@@ -29,20 +31,23 @@ pub async fn first_unique<Id: PartialEq, E>(
 #[cfg(test)]
 #[test]
 fn the_page_is_asked_only_until_a_candidate_is_unique() {
-    use std::task::{Context, Poll, Waker};
-
     use crate::locator::LocatorPart::Nth;
 
+    const WANTED: ElementHandle = ElementHandle { context: 0, element: 7 };
+    struct CountingPage(usize);
+    impl Page for CountingPage {
+        type Error = ();
+
+        async fn query(&mut self, batch: &[Locator]) -> Result<Vec<Vec<ElementHandle>>, ()> {
+            self.0 += batch.len();
+            let count = |each: &Locator| if matches!(each.0[0], Nth(20..)) { 1 } else { 2 };
+            Ok(batch.iter().map(|each| vec![WANTED; count(each)]).collect())
+        }
+    }
+
     let candidates: Vec<Locator> = (0..100).map(|index| Nth(index).into()).collect();
-    let matches =
-        |each: &Locator| if matches!(each.0[0], Nth(20..)) { vec![7] } else { vec![7, 8] };
-    let mut asked = 0;
-    let query = async |batch: Vec<Locator>| {
-        asked += batch.len();
-        Ok::<_, ()>(batch.iter().map(matches).collect())
-    };
-    let mut context = Context::from_waker(Waker::noop());
-    let first = Box::pin(first_unique(&candidates, &[7], query)).as_mut().poll(&mut context);
-    assert_eq!(first, Poll::Ready(Ok(Some(20))));
-    assert_eq!(asked, 2 * BATCH_SIZE);
+    let mut page = CountingPage(0);
+    let first = first_unique(&mut page, &candidates, &[WANTED]);
+    assert_eq!(futures::FutureExt::now_or_never(first), Some(Ok(Some(20))));
+    assert_eq!(page.0, 2 * BATCH_SIZE);
 }

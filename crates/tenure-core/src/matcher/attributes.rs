@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::fingerprint::{Fingerprinter, MAX_TEXT_LENGTH, is_field};
 use super::words::Words;
-use crate::dom::{self, Node, NodeId, roles};
+use crate::dom::{Node, NodeId, roles};
 use crate::locator::test_id_attributes;
 use crate::text::lexicon::TEST_ID_ATTRIBUTE;
 use crate::text::{self, pattern, volatile};

@@ -90,22 +90,22 @@ impl BaselineEntry {
         })
     }
 
-    /// A copy with `scrub` applied to every text.
-    pub fn redacted(&self, scrub: impl Fn(&str) -> String) -> Self {
-        fn visit(value: &mut serde_json::Value, scrub: &dyn Fn(&str) -> String) {
+    /// A copy with `change` applied to every text.
+    pub fn map_texts(&self, change: impl Fn(&str) -> String) -> Self {
+        fn visit(value: &mut serde_json::Value, change: &dyn Fn(&str) -> String) {
             match value {
-                serde_json::Value::String(text) => *text = scrub(text),
+                serde_json::Value::String(text) => *text = change(text),
                 serde_json::Value::Array(items) => {
-                    items.iter_mut().for_each(|item| visit(item, scrub))
+                    items.iter_mut().for_each(|item| visit(item, change))
                 }
                 serde_json::Value::Object(fields) => {
-                    fields.values_mut().for_each(|field| visit(field, scrub))
+                    fields.values_mut().for_each(|field| visit(field, change))
                 }
                 _ => {}
             }
         }
         let mut json = serde_json::json!(self);
-        visit(&mut json, &scrub);
+        visit(&mut json, &change);
         serde_json::from_value(json).unwrap_or_default()
     }
 

@@ -36,6 +36,15 @@ impl MatchContext<'_> {
     ) -> (MatchOutcome, Option<NodeId>) {
         let mut fit: Vec<&ScoredCandidate> =
             entries.iter().filter(|entry| entry.is_eligible()).collect();
+        for entry in entries.iter().filter(|entry| entry.evidence.is_some()) {
+            tracing::debug!(
+                element = describe_candidate(&entry.candidate),
+                score = format_args!("{:.2}", entry.score),
+                evidence = entry.evidence.as_ref().map(|evidence| &evidence.reason),
+                veto = entry.veto,
+                "candidate"
+            );
+        }
         let strongest = fit.iter().filter_map(|entry| entry.evidence_kind()).max();
         fit.retain(|entry| {
             entry.evidence_kind() == strongest

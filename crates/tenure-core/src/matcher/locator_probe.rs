@@ -1,18 +1,19 @@
-//! Queries a page for how many steps of a locator still work, and what its relaxations match.
+//! Asks a page what the matcher needs to know about a broken locator.
+
+use std::collections::BTreeSet;
 
 use super::{Fingerprinter, LocatorIntent, Relaxation, relaxations};
 use crate::dom::NodeId;
 use crate::locator::Locator;
 use crate::locator::structure::{Combinator, Constraint, LocatorStep};
+use crate::page::Page;
 
-/// What one locator finds.
-pub struct QueryMatches {
-    /// Includes hidden elements.
-    pub count: usize,
-    pub visible: Vec<NodeId>,
-}
+/// Each of a test's other locators costs a query.
+const MAX_OTHER_LOCATORS: usize = 300;
 
 pub struct LocatorProbe {
+    /// The displayed elements that the whole locator matches.
+    pub matches: Vec<NodeId>,
     /// How many steps still work, and what the last of them finds.
     pub working_steps: usize,
     pub scope: Vec<NodeId>,
@@ -20,48 +21,46 @@ pub struct LocatorProbe {
     pub relaxed: Vec<(Relaxation, Vec<NodeId>)>,
     /// The first step that finds nothing.
     pub first_empty: Option<usize>,
+    /// The elements that one of the test's other locators matches alone.
+    pub claimed: BTreeSet<NodeId>,
 }
 
 impl LocatorProbe {
-    /// `local` is a locator within the page's frame, and `query` resolves others there.
-    pub async fn run<E>(
+    /// `local` and the test's `others` are locators within the page's frame.
+    pub async fn run<P: Page>(
+        page: &mut P,
         local: &Locator,
+        others: &[Locator],
         intent: &LocatorIntent,
         fingerprinter: &Fingerprinter<'_>,
-        mut query: impl AsyncFnMut(Vec<Locator>) -> Result<Vec<QueryMatches>, E>,
-    ) -> Result<Self, E> {
-        let mut reached =
-            query(intent.steps.iter().map(|step| local.up_to_step(step)).collect()).await?;
-        let first_empty = reached.iter().position(|traced| traced.count == 0);
+    ) -> Result<Self, P::Error> {
+        let to_nodes = fingerprinter.page.node_finder();
+        let prefixes: Vec<Locator> =
+            intent.steps.iter().map(|step| local.up_to_step(step)).collect();
+        let reached = page.query(&prefixes).await?;
+        let first_empty = reached.iter().position(Vec::is_empty);
         let working_steps =
             count_working_steps(&intent.steps, first_empty.unwrap_or(reached.len()));
-        let scope = working_steps
-            .checked_sub(1)
-            .map(|last| reached.swap_remove(last).visible)
-            .unwrap_or_default();
+        let scope = reached[..working_steps].last().map_or(Vec::new(), |last| to_nodes(last));
+
         let mut relaxed = Vec::new();
         if first_empty.is_some() {
-            let all = relaxations(
-                local,
-                working_steps,
-                fingerprinter.page,
-                fingerprinter.test_id_attribute,
-            );
-            let traced =
-                query(all.iter().map(|each| local.revised(&each.revisions)).collect()).await?;
-            relaxed.extend(
-                all.into_iter()
-                    .zip(traced)
-                    .map(|(each, traced)| (each, traced.visible))
-                    .filter(|(_, ids)| !ids.is_empty()),
-            );
+            let Fingerprinter { page: snapshot, test_id_attribute, .. } = fingerprinter;
+            let all = relaxations(local, working_steps, snapshot, test_id_attribute);
+            let locators: Vec<Locator> =
+                all.iter().map(|each| local.revised(&each.revisions)).collect();
+            let found = page.query(&locators).await?;
+            relaxed.extend(all.into_iter().zip(found.iter().map(|each| to_nodes(each))));
+            relaxed.retain(|(_, ids)| !ids.is_empty());
         }
-        Ok(Self { working_steps, scope, relaxed, first_empty })
-    }
 
-    /// Whether the element's container is on the page, but hidden.
-    pub fn is_scope_hidden(&self) -> bool {
-        self.working_steps > 0 && self.scope.is_empty()
+        let whole: Vec<Locator> =
+            [local].into_iter().chain(others.iter().take(MAX_OTHER_LOCATORS)).cloned().collect();
+        let found = page.query(&whole).await?;
+        let matches = found.first().map_or(Vec::new(), |own| to_nodes(own));
+        let single = found.iter().skip(1).filter(|each| each.len() == 1);
+        let claimed = single.flat_map(|each| to_nodes(each)).collect();
+        Ok(Self { matches, working_steps, scope, relaxed, first_empty, claimed })
     }
 }
 
@@ -74,7 +73,7 @@ fn count_working_steps(steps: &[LocatorStep], resolving: usize) -> usize {
         let climbs_later = steps[index + 1..].iter().any(|later| {
             later.combinator == Combinator::Other
                 && !later.is_named()
-                && later.constraints().any(|asks| *asks == Constraint::Condition)
+                && later.constraints().any(|constraint| *constraint == Constraint::Condition)
         });
         steps[index + 1].combinator != Combinator::Other
             && !climbs_later

@@ -37,7 +37,7 @@ pub use assisted::is_risk_requested;
 pub use baseline_entry::{BaselineEntry, page_path};
 pub use fingerprint::Fingerprinter;
 pub use intent::{ActionKind, LocatorIntent};
-pub use locator_probe::{LocatorProbe, QueryMatches};
+pub use locator_probe::LocatorProbe;
 pub use precedent::Precedent;
 pub use relax::{ConstraintChange, Relaxation, relaxations};
 pub use search::{ElementMatch, MatchOutcome};
@@ -77,17 +77,31 @@ impl<'a> MatchContext<'a> {
         }
     }
 
-    pub fn with_probe(
-        self,
-        locator_probe: &'a LocatorProbe,
-        claimed: &'a BTreeSet<NodeId>,
-    ) -> Self {
+    pub fn with_probe(self, probe: &'a LocatorProbe) -> Self {
         Self {
-            working_steps: locator_probe.working_steps,
-            scope: &locator_probe.scope,
-            relaxed: &locator_probe.relaxed,
-            claimed,
+            working_steps: probe.working_steps,
+            scope: &probe.scope,
+            relaxed: &probe.relaxed,
+            claimed: &probe.claimed,
             ..self
         }
+    }
+
+    /// Whether the element's container is on the page, but hidden.
+    pub fn is_scope_hidden(&self) -> bool {
+        self.working_steps > 0 && self.scope.is_empty()
+    }
+
+    /// Finds the locator's element: among `ambiguous` if it matches too many, or else anywhere in
+    /// its scope.
+    pub fn find_element(&'a self, ambiguous: Option<&[NodeId]>) -> MatchOutcome {
+        let outcome = match ambiguous {
+            _ if self.is_scope_hidden() => MatchOutcome::Gone(None),
+            Some(matches) => self.disambiguate(matches),
+            None => self.relocate(),
+        };
+        let has_baseline = self.baseline_entry.is_some();
+        tracing::debug!(locator = self.fingerprinter.locator, has_baseline, ?outcome, "matched");
+        outcome
     }
 }

@@ -57,20 +57,6 @@ impl MatchContext<'_> {
 }
 
 impl Precedent {
-    /// A copy with `scrub` applied to every text.
-    pub fn redacted(&self, scrub: impl Fn(&str) -> String) -> Self {
-        let [sought, was, page, title] =
-            [&self.sought, &self.was, &self.page, &self.title].map(|text| scrub(text));
-        Self {
-            sought,
-            was,
-            page,
-            title,
-            role: self.role.clone(),
-            identifiers: self.identifiers.iter().map(|mark| scrub(mark)).collect(),
-        }
-    }
-
     fn matches_element(&self, features: &ElementFeatures) -> bool {
         features.role == self.role
             && if self.title.is_empty() {

@@ -4,10 +4,18 @@
 //! own placeholders. It becomes its value only on the way into the browser, and an environment
 //! variable on the way into a test.
 
+mod detect;
+
+use std::ops::Range;
+
+pub use detect::*;
+
 use crate::text::pattern;
 
 /// Shorter values occur inside ordinary words, so they are redacted only where they were typed.
 const MIN_SEARCHED_LEN: usize = 4;
+/// A longer word or number does not turn up inside another by chance.
+const MIN_DISTINCTIVE_LEN: usize = 8;
 const MIN_PREFIX_LEN: usize = 6;
 /// A text this long may have been cut without an ellipsis.
 const MIN_TRUNCATED_LEN: usize = 80;
@@ -19,7 +27,7 @@ pub struct Secrets {
     patterns: Vec<Option<regex::Regex>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Secret {
     pub key: String,
     pub value: String,
@@ -72,31 +80,8 @@ pub fn split_at_placeholders(text: &str) -> Vec<Result<&str, String>> {
     pieces.filter(|piece| *piece != Ok("") || text.is_empty()).collect()
 }
 
-/// A user name or a host may be kept in a variable too, and a page may well show it.
-pub fn is_public_variable(key: &str) -> bool {
-    pattern!("USER|LOGIN|NAME|MAIL|URL|HOST").is_match(key)
-        && !pattern!("PASS|PWD|SECRET|TOKEN|KEY").is_match(key)
-}
-
 fn placeholder_regex() -> &'static regex::Regex {
     pattern!(r"<secret>([\w.-]{1,100})</secret>")
-}
-
-/// Redacts the string literals in source code that look like passwords.
-pub fn redact_password_literals(code: &str) -> std::borrow::Cow<'_, str> {
-    password_literal_regex().replace_all(code, "$1***$3")
-}
-
-pub fn password_literals(code: &str) -> impl Iterator<Item = &str> {
-    let values = password_literal_regex()
-        .captures_iter(code)
-        .filter_map(|found| Some(found.get(2)?.as_str()));
-    values.filter(|value| placeholders(value).next().is_none())
-}
-
-pub fn is_secret_variable(name: &str, value: &str) -> bool {
-    pattern!(r"(?i)PASS(WORD|WD|PHRASE|$)|_PWD|SECRET|TOKEN|API_?KEY").is_match(name)
-        && value.len() >= 6
 }
 
 /// The same user gets the same variable in every flow, unless the name gives the password away.
@@ -107,30 +92,6 @@ pub fn password_variable(user: Option<&str>, password: &str) -> String {
         "{}_PASSWORD",
         if is_usable && !name.contains(&variable_name(password)) { &name } else { "USER" }
     )
-}
-
-fn password_literal_regex() -> &'static regex::Regex {
-    pattern!(
-        r#"(?i)(pass(?:word|wd|phrase)\w*(?:['"\]}) ]*(?:\.fill\(|, )| *[:=] *)['"`])([^'"`\n#.\[$][^'"`\n]*)(['"`]\s*[);,}\r\n]|['"`]?$)"#
-    )
-}
-
-pub fn is_password_label(label: &str) -> bool {
-    pattern!(r"(?i)pass(word|phrase|code|wort|wd)|mot de passe|contraseña|パスワード")
-        .is_match(label)
-        && !pattern!(r"(?i)hint|forgot|reset|show|length|policy").is_match(label)
-}
-
-/// Broader than [`is_password_label`], for recordings that are stored without a live page to check.
-pub fn may_be_secret_label(field: &str) -> bool {
-    let hint = pattern!(
-        r"(?i)type=\W*password|(^|[^a-z])(pwd?|pass|pin|otp|cv[vc]|secret|token|api.?key)([^a-z]|$)"
-    );
-    is_password_label(field) || hint.is_match(field)
-}
-
-pub fn is_username_label(field: &str) -> bool {
-    pattern!("(?i)user|mail|login|account|ユーザー|メール").is_match(field)
 }
 
 impl Secrets {
@@ -176,23 +137,46 @@ impl Secrets {
         self.segments(text).iter().any(|piece| !matches!(piece, TextSegment::Plain(_)))
     }
 
-    /// `text` with each secret replaced by `***`, for messages and failure artifacts.
+    /// Like [`Self::redact`], for text that has tenure's own words in it: a short password such as
+    /// "pass" is left alone inside a longer word such as "passed".
+    pub fn redact_message(&self, text: &str) -> String {
+        let segments = self.segments_where(text, |range| !is_inside_word(text, range));
+        let whole = segments.iter().map(|segment| match segment {
+            TextSegment::Plain(plain) => plain,
+            TextSegment::Secret(_) | TextSegment::Encoded(_) => "***",
+        });
+        self.searchable()
+            .fold(whole.collect(), |text, secret| redact_truncated(text, &secret.value))
+    }
+
+    /// `text` with each secret replaced by `***`.
     pub fn redact(&self, text: &str) -> String {
         let whole = self.replace(text, |_| "***".to_owned());
         self.searchable().fold(whole, |text, secret| redact_truncated(text, &secret.value))
     }
 
     pub fn replace(&self, text: &str, with: impl Fn(&Secret) -> String) -> String {
-        let spell = |piece: &TextSegment| match piece {
+        let to_text = |piece: &TextSegment| match piece {
             TextSegment::Plain(plain) => (*plain).to_owned(),
             TextSegment::Secret(secret) | TextSegment::Encoded(secret) => with(secret),
         };
-        self.segments(text).iter().map(spell).collect()
+        self.segments(text).iter().map(to_text).collect()
     }
 
     /// Splits `text` at every placeholder and every occurrence of a secret's value.
     pub fn segments<'a>(&'a self, text: &'a str) -> Vec<TextSegment<'a>> {
+        self.segments_where(text, |_| true)
+    }
+
+    fn segments_where<'a>(
+        &'a self,
+        text: &'a str,
+        counts: impl Fn(Range<usize>) -> bool,
+    ) -> Vec<TextSegment<'a>> {
         let mut hits: Vec<(usize, usize, TextSegment)> = Vec::new();
+        if self.all.is_empty() {
+            return Vec::from_iter((!text.is_empty()).then_some(TextSegment::Plain(text)));
+        }
         for found in placeholder_regex().captures_iter(text) {
             let whole = found.get_match();
             hits.extend(
@@ -201,7 +185,8 @@ impl Secrets {
             );
         }
         for (secret, finder) in self.all.iter().zip(&self.patterns) {
-            for found in finder.iter().flat_map(|regex| regex.find_iter(text)) {
+            let occurrences = finder.iter().flat_map(|regex| regex.find_iter(text));
+            for found in occurrences.filter(|found| counts(found.range())) {
                 let is_encoded =
                     found.as_str() != secret.value && found.as_str().contains(['%', '+']);
                 let piece = if is_encoded {
@@ -231,6 +216,19 @@ impl Secrets {
     }
 }
 
+/// Whether `range` is a short run of letters or of digits, and only part of a longer such run.
+fn is_inside_word(text: &str, range: Range<usize>) -> bool {
+    let (before, after) = (&text[..range.start], &text[range.end..]);
+    // The letter of an escape such as `\n` belongs to no word.
+    let before = if before.chars().nth_back(1) == Some('\\') { "" } else { before };
+    let continues = |is_alike: fn(char) -> bool| {
+        text[range.clone()].chars().all(is_alike)
+            && (before.ends_with(is_alike) || after.starts_with(is_alike))
+    };
+    range.len() < MIN_DISTINCTIVE_LEN
+        && (continues(|c| c.is_ascii_lowercase()) || continues(|c| c.is_ascii_digit()))
+}
+
 /// Redacts the start of a secret at the end of a truncated text. Long texts are truncated before
 /// their secrets are known.
 fn redact_truncated(mut text: String, value: &str) -> String {
@@ -238,12 +236,12 @@ fn redact_truncated(mut text: String, value: &str) -> String {
     let cuts: Vec<usize> =
         ellipses.chain((text.len() >= MIN_TRUNCATED_LEN).then_some(text.len())).collect();
     for cut in cuts.into_iter().rev() {
-        let stumps = (MIN_PREFIX_LEN..value.len()).rev().filter_map(|end| value.get(..end));
-        let mut stumps = stumps.filter(|stump| !stump.chars().all(char::is_alphabetic));
-        if let Some(stump) =
-            stumps.find(|stump| text.get(..cut).is_some_and(|kept| kept.ends_with(stump)))
+        let prefixes = (MIN_PREFIX_LEN..value.len()).rev().filter_map(|end| value.get(..end));
+        let mut prefixes = prefixes.filter(|prefix| !prefix.chars().all(char::is_alphabetic));
+        if let Some(prefix) =
+            prefixes.find(|prefix| text.get(..cut).is_some_and(|kept| kept.ends_with(prefix)))
         {
-            text.replace_range(cut - stump.len()..cut, "***");
+            text.replace_range(cut - prefix.len()..cut, "***");
         }
     }
     text
@@ -251,7 +249,7 @@ fn redact_truncated(mut text: String, value: &str) -> String {
 
 /// Matches a value literally, or with any of its characters escaped as in URLs, code or HTML.
 fn encodings_regex(value: &str) -> Option<regex::Regex> {
-    let spell = |c: char| {
+    let encodings = |c: char| {
         let literal = regex::escape(&c.to_string());
         if c.is_ascii_alphanumeric() {
             return literal;
@@ -260,7 +258,7 @@ fn encodings_regex(value: &str) -> Option<regex::Regex> {
         let as_space = if c == ' ' { r"|\+|\\s\+" } else { "" };
         format!(r"(?:(?i:{encoded})|&#?\w{{2,6}};|\\?{literal}{as_space})")
     };
-    regex::Regex::new(&value.chars().map(spell).collect::<String>()).ok()
+    regex::Regex::new(&value.chars().map(encodings).collect::<String>()).ok()
 }
 
 #[cfg(test)]
@@ -282,6 +280,19 @@ mod tests {
         let mut secrets = Secrets::default();
         secrets.add_typed("Password-7-horses", None, false);
         assert_eq!(secrets.redact("It is Password-7-ho… Password…"), "It is ***… Password…");
+    }
+
+    #[test]
+    fn a_short_password_does_not_garble_a_message() {
+        let mut secrets = Secrets::default();
+        for password in ["pass", "1234", "long-pass-7"] {
+            secrets.add_typed(password, None, false);
+        }
+        assert_eq!(
+            secrets
+                .redact_message(r"2 passed on :41234; typed pass, 1234, a\npass and xlong-pass-7x"),
+            r"2 passed on :41234; typed ***, ***, a\n*** and x***x"
+        );
     }
 
     proptest! {

@@ -88,7 +88,7 @@ impl Quotes {
     /// A test reads a secret from its variable, so a secret cannot be part of a regex literal.
     pub fn contains_secret(&self, part: &str) -> bool {
         let typed = self.input_text(part).unwrap_or_default();
-        secrets::placeholders(&typed).any(|name| !secrets::is_public_variable(&name))
+        secrets::placeholders(&typed).any(|name| !secrets::is_public_name(&name))
     }
 
     fn text_with_placeholders(&self, part: &str) -> Option<String> {
@@ -200,8 +200,7 @@ fn mark_variables(text: &str, known: &[String]) -> String {
         text,
         |found: &regex::Captures| {
             let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
-            let is_secret =
-                found[0] == *text && pattern!("PASS|PWD|SECRET|TOKEN|KEY").is_match(name);
+            let is_secret = found[0] == *text && secrets::is_placeholder_name(name);
             if is_secret || known.iter().any(|each| each == name) {
                 secrets::to_placeholder(name)
             } else {

@@ -73,7 +73,7 @@ impl Healer<'_> {
             recorded.unwrap_or_default(),
         );
         let question = ModelQuestion { task, page: &snapshot.page, options: options.collect() };
-        let chosen = model.choose(question, &|text| self.context.redact(text)).await?;
+        let chosen = model.choose(question).await?;
         let name = format!("the model {}", model.name());
         Some((
             picks.swap_remove(chosen),

@@ -57,11 +57,10 @@ impl Healer<'_> {
         first_empty: Option<usize>,
     ) -> Result<Option<Diagnosis>, PageError> {
         if let Some(pages) = &self.assistance.page_outlines {
-            let scrub = |text: String| self.context.redact(&text);
             pages
                 .borrow_mut()
-                .entry(scrub(break_context.call.locator.to_string()))
-                .or_insert_with(|| scrub(break_context.snapshot.page.outline()));
+                .entry(break_context.call.locator.to_string())
+                .or_insert_with(|| break_context.snapshot.page.outline());
         }
         let may_open = !self.pending_openers.borrow().contains_key(&call_key(break_context.call))
             && first_empty.is_some();

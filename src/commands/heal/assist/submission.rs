@@ -13,6 +13,7 @@ use crate::commands::heal::diagnose::{BreakContext, FrameSegment};
 use crate::commands::heal::healer::Healer;
 use crate::runtime::playwright::{LocatorCall, PageError, WorkerConnection};
 use crate::syntax::snippet;
+use crate::sys::secrets;
 
 const AGENT: &str = "the coding agent";
 
@@ -172,7 +173,7 @@ impl Healer<'_> {
                 .any(|place| self.context.relative(&place.file) == file)
         };
         let is_for = |each: &&Rc<AgentSubmission>| {
-            each.old.to_string() == self.context.redact(&call.locator.to_string())
+            each.old.to_string() == secrets::redact_message(&call.locator.to_string())
                 && is_in(&each.file)
         };
         self.assistance.submissions.iter().rfind(is_for).cloned()

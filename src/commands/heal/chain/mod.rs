@@ -57,9 +57,7 @@ pub async fn heal(
 ) -> Result<ChainHealReport> {
     let run = async || {
         let loaded = LoadedChain::open(path, options, ui).await?;
-        run(&loaded, mode.clone())
-            .await
-            .map_err(|error| error.redacted(|text| loaded.context.redact(text)))
+        run(&loaded, mode.clone()).await
     };
     chain::run_attempt(path, options, ui, run, |healed| &mut healed.last_run).await
 }
@@ -82,10 +80,7 @@ pub async fn improve(
     let mut healer = Healer::new(&loaded.context, &loaded.baseline)?;
     (healer.shortens_waits, healer.prefers_roles) = (true, true);
     let chain_healer = ChainHealer { verbatim, ..ChainHealer::new(&healer, loaded) };
-    let run_result = loaded
-        .run(&chain_healer)
-        .await
-        .map_err(|error| error.redacted(|text| loaded.context.redact(text)))?;
+    let run_result = loaded.run(&chain_healer).await?;
     if let Some(failure) = run_result.failure.as_ref().filter(|failure| failure.is_submit) {
         let refusal = Refusal::new(
             "step-failed",
@@ -124,6 +119,7 @@ async fn run(loaded: &LoadedChain<'_>, mode: HealMode) -> Result<ChainHealReport
     healer.shortens_waits = true;
     let chain_healer = ChainHealer::new(&healer, loaded);
     let mut run_result = loaded.run(&chain_healer).await?;
+    healer.save_cases()?.iter().for_each(|note| loaded.ui.announce(note));
     let mut kept = healer.adopt_replacements(|_| run_result.failure.is_none());
     for each in &mut kept {
         (each.file, each.line) = (
@@ -137,13 +133,13 @@ async fn run(loaded: &LoadedChain<'_>, mode: HealMode) -> Result<ChainHealReport
     }
 
     let (splices, mut repairs) = collect_repairs(loaded, &healer, chain_healer.step_edits.take());
-    let mut unresolveds = collect_unresolved(loaded, &healer, run_result.failure.as_ref());
+    let mut unresolved = collect_unresolved(loaded, &healer, run_result.failure.as_ref());
     let mut rewrites =
         edits::apply_splices(&splices, |_| Some(loaded.script.chain_text.clone().into_bytes()));
     let doubt = match rewrites.as_ref().map(|rewrites| rewrites.values().next()) {
         None => Some("the edited file does not parse".to_owned()),
         Some(None) => None,
-        Some(Some(_)) if !unresolveds.is_empty() => {
+        Some(Some(_)) if !unresolved.is_empty() => {
             Some("the chain still fails, at another step".to_owned())
         }
         Some(Some((_, edited))) => {
@@ -156,7 +152,7 @@ async fn run(loaded: &LoadedChain<'_>, mode: HealMode) -> Result<ChainHealReport
                 .with_text(String::from_utf8_lossy(edited).into_owned())?
                 .run(&PassThrough)
                 .await?;
-            unresolveds.extend(
+            unresolved.extend(
                 run_result.failure.as_ref().map(|failure| unresolved_from_failure(loaded, failure)),
             );
             let advice =
@@ -198,17 +194,14 @@ async fn run(loaded: &LoadedChain<'_>, mode: HealMode) -> Result<ChainHealReport
         diffs: rewrites
             .values()
             .map(|(old, new)| {
-                (
-                    loaded.file.clone(),
-                    super::summary::redacted_diff(&loaded.context, &loaded.file, old, new),
-                )
+                (loaded.file.clone(), super::summary::redacted_diff(&loaded.file, old, new))
             })
             .collect(),
-        passed: usize::from(unresolveds.is_empty() && !is_held),
-        failed: usize::from(!unresolveds.is_empty() || is_held),
+        passed: usize::from(unresolved.is_empty() && !is_held),
+        failed: usize::from(!unresolved.is_empty() || is_held),
         has_baseline,
         repairs,
-        leftovers: unresolveds,
+        leftovers: unresolved,
         notes,
         kept,
         ..HealReport::default()
@@ -223,7 +216,7 @@ fn collect_repairs(
     healer: &Healer,
     step_edits: Vec<StepEdit>,
 ) -> (Vec<Splice>, Vec<PendingRepair>) {
-    let (script, scrub) = (&loaded.script, |text: &str| loaded.context.redact(text));
+    let script = &loaded.script;
     let stored = |splice: &Splice| {
         edits::to_stored_edit(splice, script.chain_text.as_bytes(), loaded.file.clone())
     };
@@ -246,10 +239,10 @@ fn collect_repairs(
             id: step_edit.id(&loaded.file),
             file: loaded.file.clone(),
             line: edit.line,
-            old: scrub(&step_edit.old),
-            new: scrub(&step_edit.new),
-            element: scrub(&step_edit.element),
-            reason: scrub(&step_edit.reason),
+            old: step_edit.old.clone(),
+            new: step_edit.new.clone(),
+            element: step_edit.element.clone(),
+            reason: step_edit.reason.clone(),
             confidence: step_edit.confidence,
             tests: [loaded.step_name(step_edit.step)].into(),
             edits: vec![edit],
@@ -286,7 +279,6 @@ fn collect_unresolved(
     let placed = blocked_calls.chain(withdrawn).map(|(call, unresolved)| {
         let line = loaded.script.line_at(call.stack.first().unwrap_or(&call.created_at));
         Unresolved { line, defined_at: None, ..unresolved }
-            .redacted(|text| loaded.context.redact(text))
     });
     let mut all: Vec<Unresolved> = placed.collect();
     let is_reported = |failure: &&ChainFailure| {

@@ -15,6 +15,7 @@ use super::chain_healer::ChainHealer;
 use crate::commands::heal::UnresolvedCause;
 use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
 use crate::syntax::source::{SourceLocation, Splice};
+use crate::sys::secrets;
 
 const LONG_TIMEOUT_OPTION: &str = "timeout: 30000";
 /// High, because the wait was observed on the page and not inferred from similarity.
@@ -39,10 +40,7 @@ impl ChainHealer<'_> {
         let script = &self.loaded.script;
         let Some(step) = callers.first().and_then(|place| script.step_at(place)) else { return };
         let mut conditions = ready_signals(&snapshots.0.page, &snapshots.1.page, step.is_tool);
-        conditions.retain(|condition| {
-            self.loaded.context.redact(&condition.locator.to_string())
-                == condition.locator.to_string()
-        });
+        conditions.retain(|condition| !secrets::appear_in(&condition.locator.to_string()));
         let locators: Vec<Locator> =
             conditions.iter().map(|condition| condition.locator.clone()).collect();
         let found = worker.query(snapshots.1, &locators).await.unwrap_or_default();

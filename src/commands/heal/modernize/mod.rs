@@ -173,12 +173,7 @@ impl Healer<'_> {
                 }
                 kept.reason = "every test that uses it fails".to_owned();
             }
-            let scrub = |text: &str| self.context.redact(text);
-            all.push(KeptSelector {
-                selector: scrub(&kept.selector),
-                reason: scrub(&kept.reason),
-                ..kept
-            });
+            all.push(kept);
         }
         all
     }

@@ -1,6 +1,6 @@
 //! Finds replacement locators for a selector, on the page where it first matches.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tenure_core::locator::{Locator, LocatorPart, LocatorRevision};
 use tenure_core::locator_gen::{LocatorGenerator, all_unique, css};
@@ -15,6 +15,7 @@ use crate::commands::heal::healer::Healer;
 use crate::commands::heal::state::Repair;
 use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
 use crate::syntax::source::LocatorEdit;
+use crate::sys::secrets;
 
 const MAX_CANDIDATES: usize = 60;
 
@@ -126,7 +127,7 @@ impl Healer<'_> {
         let (old, text) = (Locator::from(locator.0[index].clone()), snapshot.page.text(first));
         let is_lasting = |new: &Locator| {
             let code = new.to_string();
-            self.context.redact(&code) == code
+            !secrets::appear_in(&code)
                 && !call
                     .dynamic_values
                     .iter()

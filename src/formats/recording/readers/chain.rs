@@ -91,7 +91,7 @@ fn parse_arguments(step: &Value) -> Option<Map<String, Value>> {
 /// and the name looks like a secret's, since a flow may type such text on purpose.
 fn mark_placeholders(arguments: &mut Map<String, Value>) {
     let placeholder = pattern!(r"^(?:\$\{(\w+)\}|\{\{ ?(\w+) ?\}\}|%(\w+)%)$");
-    let is_secret = |name: &&str| pattern!("(?i)pass|pwd|secret|token|key").is_match(name);
+    let is_secret = |name: &&str| secrets::is_placeholder_name(name);
     for (key, value) in arguments {
         match (key.as_str(), &mut *value) {
             ("fields", Value::Array(fields)) => {

@@ -1,7 +1,7 @@
-//! Proposes revisions that make a locator find given elements, smallest change first. The caller
-//! verifies them on the page and in the source, so a proposal may be wrong.
+//! Proposes revisions that make a locator find given elements, smallest change first.
 
 mod selectors;
+mod verify;
 
 use crate::dom::{NodeId, roles};
 use crate::locator::structure::{Combinator, Constraint, LocatorStep, StepSyntax};
@@ -27,7 +27,7 @@ pub struct LocatorReviser<'a> {
 }
 
 impl LocatorReviser<'_> {
-    pub fn proposals(&self) -> Vec<RevisionSet> {
+    fn proposals(&self) -> Vec<RevisionSet> {
         let last = self.steps().len() - 1;
         let subject = self.subject_revisions();
         let (mut all, vague) = match self.first_empty {
@@ -70,13 +70,7 @@ impl LocatorReviser<'_> {
 
     /// The cost of a proposal that finds the elements among `matches` in all. `is_new` is false for
     /// a relaxation of the old locator.
-    pub fn cost(
-        &self,
-        revised: &Locator,
-        is_new: bool,
-        matches: usize,
-        prefers_roles: bool,
-    ) -> usize {
+    fn cost(&self, revised: &Locator, is_new: bool, matches: usize, prefers_roles: bool) -> usize {
         let intent = self.case.intent;
         let is_tag_or_class = |constraint: &Constraint| match constraint {
             Constraint::Attribute { attribute, .. } => attribute == "class",
@@ -116,7 +110,7 @@ impl LocatorReviser<'_> {
     }
 
     /// Complete locators to suggest to the user.
-    pub fn suggestions(&self) -> Vec<Locator> {
+    fn suggestions(&self) -> Vec<Locator> {
         let (generator, id) = (self.generator(), self.elements[0]);
         let all = if self.case.intent.is_list {
             generator.for_list(id)

@@ -1,7 +1,7 @@
 //! Builds revisions as selector strings, for constants and for `page.click('css')`.
 
 use super::LocatorReviser;
-use crate::dom::{self, NodeId, roles};
+use crate::dom::{NodeId, roles};
 use crate::locator::css::{attribute, string};
 use crate::locator::structure::{Combinator, Constraint, LocatorStep, SelectorAtom};
 use crate::locator::{Locator, test_id_attributes};

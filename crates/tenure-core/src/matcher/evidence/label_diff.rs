@@ -1,7 +1,7 @@
 //! Checks that every word removed from or added to a label has an explanation. Shared words are
 //! never enough, because a lookalike shares words too.
 
-use crate::dom::{self, NodeId};
+use crate::dom::NodeId;
 use crate::locator::test_id_attributes;
 use crate::matcher::candidate::Candidate;
 use crate::matcher::intent::text_match_words;
