@@ -30,7 +30,6 @@ fn playwright_1_56_in_an_es_module_project() {
     ));
     let mut project = Workspace::with_playwright(&site, "playwright-test-1.56");
     project.write("package.json", r#"{ "type": "module" }"#);
-    project.use_es_modules();
     project.chain(script(&format!(
         "await page.selectOption('select', 'M'); await page.fill('input', 'Ada'); {CLICK}"
     )));

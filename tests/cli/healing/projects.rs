@@ -17,7 +17,6 @@ fn a_broken_sign_in_setup_hides_nothing_in_an_esm_monorepo_under_playwright_1_56
     let mut project = Workspace::with_playwright(&site, "playwright-test-1.56");
     std::fs::remove_file(project.path("playwright.config.ts")).unwrap();
     project.write("apps/e2e/package.json", r#"{ "type": "module" }"#);
-    project.use_es_modules();
     let config = format!(
         "export default {{ workers: 2, fullyParallel: true,
           use: {{ baseURL: '{}', actionTimeout: 1500, launchOptions: {{ executablePath: process.env.CHROME_PATH }} }},

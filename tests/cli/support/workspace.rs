@@ -90,11 +90,6 @@ impl Workspace {
         self.variables.push((name.to_owned(), value.to_owned()));
     }
 
-    /// For a project whose package has `"type": "module"`, or whose files end in `.mts` or `.mjs`.
-    pub fn use_es_modules(&mut self) {
-        self.set("PW_DISABLE_TS_ESM", "");
-    }
-
     pub fn path(&self, file: &str) -> PathBuf {
         self.folder.path().join(file)
     }
@@ -280,8 +275,6 @@ fn start_node_quickly(command: &mut Command) {
     let preload = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/support/compile-cache.cjs");
     command.env("NODE_OPTIONS", format!("--require {preload:?}"));
     command.env("TEST_COMPILE_CACHE", env!("CARGO_TARGET_TMPDIR"));
-    // Playwright's loader for ES modules is a quarter of its start. `use_es_modules` puts it back.
-    command.env("PW_DISABLE_TS_ESM", "1");
     // Every process would parse them, and only npm leaves the machine.
     if let Some(certificates) = std::env::var_os("NODE_EXTRA_CA_CERTS") {
         command.env_remove("NODE_EXTRA_CA_CERTS").env("npm_config_cafile", certificates);
