@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use tenure_core::matcher::BaselineEntry;
 
 use super::heal::merge::TestSummary;
-use super::heal::{HealReport, KeptSelector, ReportedRepair, Unresolved, UnresolvedCause};
+use super::heal::{Cause, HealReport, KeptSelector, ReportedRepair, Unresolved};
 use super::record::RecordedRun;
 use crate::runtime::playwright::TestStatus;
 use crate::store::v1::{V1, stored_as};
@@ -22,7 +22,7 @@ stored_as! {
     TestSummary => TestSummaryV1,
     TestStatus => TestStatusV1,
     Unresolved => UnresolvedV1,
-    UnresolvedCause => UnresolvedCauseV1,
+    Cause => CauseV1,
     KeptSelector => KeptSelectorV1,
 }
 
@@ -109,7 +109,7 @@ struct UnresolvedV1 {
     file: String,
     line: usize,
     #[serde(with = "V1")]
-    cause: UnresolvedCause,
+    cause: Cause,
     detail: String,
     locator: Option<String>,
     defined_at: Option<(String, usize)>,
@@ -118,8 +118,8 @@ struct UnresolvedV1 {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(remote = "UnresolvedCause")]
-enum UnresolvedCauseV1 {
+#[serde(remote = "Cause")]
+enum CauseV1 {
     Gone,
     Ambiguous,
     BehindMenu,

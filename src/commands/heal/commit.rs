@@ -1,8 +1,9 @@
 //! Saves a run's repairs to the project: stores them for review, and writes the proven ones.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-use super::ReportedRepair;
+use super::{HealReport, ReportedRepair};
 use crate::store::edits::{self, FileRewrites};
 use crate::store::{HealLog, HealLogEntry, PendingRepair, RepairStore, Screenshot, StoreLock};
 use crate::sys::error::Result;
@@ -19,13 +20,18 @@ pub struct RepairBatch<'a> {
     pub screenshots: &'a dyn Fn(&PendingRepair) -> [Option<Screenshot>; 2],
 }
 
+/// The new contents of each file, for a run that leaves the files on disk as they are.
+pub fn overlay(rewrites: &FileRewrites) -> BTreeMap<PathBuf, Vec<u8>> {
+    rewrites.iter().map(|(file, (_, new))| (file.clone(), new.clone())).collect()
+}
+
 impl RepairBatch<'_> {
-    /// Calls `follow` after the files are written. Returns the repairs and any notes.
+    /// Calls `follow` after the files are written. Returns a report of the repairs and any notes.
     pub fn commit(
         self,
         root: &Path,
         follow: impl FnOnce(&[&PendingRepair]) -> Result<()>,
-    ) -> Result<(Vec<ReportedRepair>, Vec<String>)> {
+    ) -> Result<HealReport> {
         let store = RepairStore::new(root);
         let mut notes = Vec::new();
         let mut is_written = false;
@@ -60,7 +66,8 @@ impl RepairBatch<'_> {
             is_written: is_written && repair.is_auto_writable(),
             repair,
         };
-        Ok((self.repairs.into_iter().map(proposed).collect(), notes))
+        let repairs = self.repairs.into_iter().map(proposed).collect();
+        Ok(HealReport { root: root.to_owned(), repairs, notes, ..HealReport::default() })
     }
 
     fn changed_file_notes(&self, root: &Path) -> Vec<String> {

@@ -1,6 +1,8 @@
 //! Collects what the page and the test say about a broken locator, and runs the matcher on it.
 
+use tenure_core::dom::NodeId;
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
+use tenure_core::locator_gen::LocatorGenerator;
 use tenure_core::matcher::{
     self, ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, LocatorProbe, MatchContext,
     MatchOutcome,
@@ -9,9 +11,13 @@ use tenure_core::saved_case::SavedCase;
 
 use super::healer::Healer;
 use super::state::{LocatorMiss, call_key};
-use super::{Unresolved, UnresolvedCause};
-use crate::runtime::playwright::{FrameSnapshot, LocatorCall, PageError, WorkerConnection};
+use super::{Cause, PageResult, Unresolved};
+use crate::runtime::playwright::{
+    FrameSnapshot, LocatorCall, PageError, RawSnapshot, WorkerConnection,
+};
 use crate::sys::secrets;
+
+const MAX_NEW_LOCATORS: usize = 40;
 
 pub enum Diagnosis {
     Repaired,
@@ -41,6 +47,11 @@ impl FrameSegment {
     pub fn last(locator: &Locator) -> Self {
         Self::split(locator).swap_remove(locator.split_by_frame().len() - 1)
     }
+
+    /// The whole locator, with `local` in place of this segment.
+    pub fn with_local(&self, local: &Locator) -> Locator {
+        self.before.join(local).join(&self.after)
+    }
 }
 
 /// A broken locator call, with a snapshot of its page and the matcher's input.
@@ -49,6 +60,46 @@ pub struct BreakContext<'a> {
     pub segment: &'a FrameSegment,
     pub snapshot: &'a FrameSnapshot,
     pub case: &'a MatchContext<'a>,
+    /// The first step of the segment that matches nothing.
+    pub first_empty: Option<usize>,
+}
+
+impl BreakContext<'_> {
+    /// Locators for an element that owe nothing to the broken one, best first.
+    pub fn new_locators(&self, id: NodeId, typed_values: &[String]) -> Vec<Locator> {
+        let (page, test_id_attribute) = (&self.snapshot.page, &self.call.test_id_attribute);
+        let all = LocatorGenerator { page, test_id_attribute, typed_values }.for_action(id);
+        all.into_iter().take(MAX_NEW_LOCATORS).map(|each| each.locator).collect()
+    }
+}
+
+/// The snapshot of a frame where `at` was just seen to match.
+pub async fn read_page(worker: &mut WorkerConnection, at: &Locator) -> PageResult<FrameSnapshot> {
+    worker.raw_snapshot(at).await?.and_then(RawSnapshot::parse).ok_or(PageError::Transient)
+}
+
+/// The locator's first segment that does not match exactly one element, and its number of matches.
+/// `count` is that of the whole locator.
+async fn broken_segment(
+    worker: &mut WorkerConnection,
+    locator: &Locator,
+    count: usize,
+) -> PageResult<(FrameSegment, usize)> {
+    let mut frames = FrameSegment::split(locator);
+    let last = frames.len() - 1;
+    let owners: Vec<_> = frames[..last].iter().map(|each| each.before.join(&each.local)).collect();
+    let mut counts = match worker.count(&owners).await {
+        // Playwright refuses to look into an iframe that is not the only match.
+        Err(PageError::Transient) => vec![2],
+        counts => counts?,
+    };
+    let index = counts.iter().position(|count| *count != 1).unwrap_or(last);
+    counts.push(count);
+    Ok((frames.swap_remove(index), counts[index]))
+}
+
+fn to_loose(text: &TextMatch) -> TextMatch {
+    text.literal().map_or(text.clone(), |literal| TextMatch::Loose(literal.into()))
 }
 
 impl Healer<'_> {
@@ -59,26 +110,12 @@ impl Healer<'_> {
         call: &LocatorCall,
         locator: &Locator,
         count: usize,
-    ) -> Result<Diagnosis, PageError> {
-        let mut frames = FrameSegment::split(locator);
-        let owners: Vec<Locator> =
-            frames.iter().map(|each| each.before.join(&each.local)).collect();
-        let mut counts =
-            worker.count(&owners[..owners.len() - 1]).await.or_else(|error| match error {
-                // Playwright refuses to look into an iframe that is not the only match.
-                PageError::Transient => Ok(vec![2]),
-                closed => Err(closed),
-            })?;
-        let broken = counts.iter().position(|count| *count != 1).unwrap_or(frames.len() - 1);
-        counts.push(count);
-        let (segment, is_ambiguous) = (frames.swap_remove(broken), counts[broken] > 1);
+    ) -> PageResult<Diagnosis> {
+        let (segment, count) = broken_segment(worker, locator, count).await?;
+        let is_ambiguous = count > 1;
         let intent = self.intent(call, &segment, !segment.after.0.is_empty());
         if intent.steps.is_empty() {
-            return Ok(Diagnosis::Declined(self.unresolved(
-                call,
-                UnresolvedCause::Gone,
-                String::new(),
-            )));
+            return Ok(self.decline(call, Cause::Gone, String::new()));
         }
 
         let shown = match intent.action_kind {
@@ -87,69 +124,58 @@ impl Healer<'_> {
             _ => Locator::default(),
         };
         let started = std::time::Instant::now();
-        let snapshot = worker
-            .raw_snapshot(&segment.before.join(&shown))
-            .await?
-            .and_then(|raw_snapshot| raw_snapshot.parse())
-            .ok_or(PageError::Transient)?;
+        let snapshot = &read_page(worker, &segment.before.join(&shown)).await?;
         let reading = started.elapsed();
         let fingerprinter = call.fingerprinter(&snapshot.page);
         let others = self.other_locators(call);
-        let frame = &mut worker.frame(&snapshot);
+        let frame = &mut worker.frame(snapshot);
         let probe =
             LocatorProbe::run(frame, &segment.local, &others, &intent, &fingerprinter).await?;
-        if counts[broken] == 0 && probe.first_empty.is_none() {
+        let first_empty = probe.first_empty;
+        if count == 0 && first_empty.is_none() {
             return Err(PageError::Transient);
         }
 
-        let miss = LocatorMiss { count: counts[broken], alternatives: Vec::new() };
-        self.state.borrow_mut().misses.entry(call_key(call)).or_insert(miss);
-        let baseline_entry = self
-            .baseline_entry(call, &fingerprinter)
-            .filter(|_| intent.action_kind != ActionKind::Frame);
-        let case = MatchContext::new(&intent, &fingerprinter, baseline_entry).with_probe(&probe);
-        let break_context =
-            BreakContext { call, segment: &segment, snapshot: &snapshot, case: &case };
+        let miss = LocatorMiss { count, alternatives: Vec::new() };
+        self.state_mut().misses.entry(call_key(call)).or_insert(miss);
+        let entry = self.baseline_entry(call, &fingerprinter);
+        let entry = entry.filter(|_| intent.action_kind != ActionKind::Frame);
+        let case = &MatchContext::new(&intent, &fingerprinter, entry).with_probe(&probe);
+        let broken = &BreakContext { call, segment: &segment, snapshot, case, first_empty };
 
         let verdict = case.find_element(is_ambiguous.then_some(&snapshot.found));
-        self.state.borrow_mut().snapshot_time += reading;
-        self.state.borrow_mut().match_time += started.elapsed() - reading;
+        self.state_mut().snapshot_time += reading;
+        self.state_mut().match_time += started.elapsed() - reading;
         if self.case_folder.is_some() {
-            let saved = SavedCase::new(&case, &segment.local, &others, is_ambiguous);
-            self.dump_case(saved, worker, &break_context).await?;
+            let saved = SavedCase::new(case, &segment.local, &others, is_ambiguous);
+            self.dump_case(saved, worker, broken).await?;
         }
-        if let Some(advised) =
-            self.try_assistance(worker, &break_context, &verdict, probe.first_empty).await?
-        {
-            return Ok(advised);
+        if let Some(assisted) = self.try_assistance(worker, broken, &verdict).await? {
+            return Ok(assisted);
         }
         Ok(match verdict {
-            _ if case.is_scope_hidden() => Diagnosis::Declined(self.unresolved(
-                call,
-                UnresolvedCause::BehindMenu,
-                "its container is on the page, but hidden".into(),
-            )),
-            MatchOutcome::Found(element_match) => {
-                self.build_repair(worker, &break_context, element_match, probe.first_empty, None)
-                    .await?
+            _ if case.is_scope_hidden() => {
+                let detail = "its container is on the page, but hidden".into();
+                self.decline(call, Cause::BehindMenu, detail)
+            }
+            MatchOutcome::Found(matched) => {
+                self.build_repair(worker, broken, matched, None).await?
             }
             MatchOutcome::Ambiguous(rivals) => {
-                self.record_alternatives(worker, &break_context).await?;
+                self.record_alternatives(worker, broken).await?;
                 let what = if is_ambiguous {
                     format!("it finds {} elements", snapshot.found.len())
                 } else {
                     "it finds nothing, and there are several candidates".into()
                 };
-                Diagnosis::Declined(self.unresolved(
-                    call,
-                    UnresolvedCause::Ambiguous,
-                    format!("{what}: {}", rivals.join("; ")),
-                ))
+                self.decline(call, Cause::Ambiguous, format!("{what}: {}", rivals.join("; ")))
             }
-            MatchOutcome::Gone(nearest) => {
-                Diagnosis::Declined(self.explain_missing(worker, &break_context, nearest).await?)
-            }
+            MatchOutcome::Gone(nearest) => self.explain_missing(worker, broken, nearest).await?,
         })
+    }
+
+    pub fn decline(&self, call: &LocatorCall, cause: Cause, detail: String) -> Diagnosis {
+        Diagnosis::Declined(self.unresolved(call, cause, detail))
     }
 
     pub fn intent(
@@ -158,12 +184,8 @@ impl Healer<'_> {
         segment: &FrameSegment,
         is_frame: bool,
     ) -> LocatorIntent {
-        let intent = call.intent(
-            &segment.local,
-            segment.before.0.len(),
-            is_frame,
-            &self.state.borrow().changes(None),
-        );
+        let changes = self.state().changes();
+        let intent = call.intent(&segment.local, segment.before.0.len(), is_frame, &changes);
         LocatorIntent { precedents: self.precedents.clone(), ..intent }
     }
 
@@ -173,32 +195,21 @@ impl Healer<'_> {
         call: &LocatorCall,
         fingerprinter: &Fingerprinter,
     ) -> Option<&BaselineEntry> {
-        let (key, test) = (call.baseline_key(&call.locator), secrets::redact(&call.test_name));
+        let key = call.baseline_key(&call.locator);
+        let test = secrets::redact(&call.test_name);
         let page = matcher::page_path(fingerprinter);
-        let all: Vec<_> = self
-            .baseline
-            .for_locator(&key)
-            .filter(|each| each.test == test || each.baseline_entry.page == page)
-            .collect();
-        let shows =
-            |text: &String| {
-                all.len() > 1
-                    && fingerprinter.page.nodes.iter().any(|node| {
-                        node.is_text() && fingerprinter.stable_text(&node.name) == *text
-                    })
-            };
-        let fit = |each: &&&crate::store::LocatorObservation| {
-            let element = &each.baseline_entry.element;
-            (
-                each.test == test,
-                each.baseline_entry.page == page,
-                [&element.section, &element.before, &element.after]
-                    .into_iter()
-                    .filter(|text| shows(text))
-                    .count(),
-            )
+        let mut all: Vec<_> = self.baseline.for_locator(&key).collect();
+        all.retain(|each| each.test == test || each.baseline_entry.page == page);
+        let shows = |text: &&String| {
+            let mut texts = fingerprinter.page.nodes.iter().filter(|node| node.is_text());
+            all.len() > 1 && texts.any(|node| fingerprinter.stable_text(&node.name) == **text)
         };
-        all.iter().rev().max_by_key(fit).map(|each| &each.baseline_entry)
+        let best = all.iter().rev().max_by_key(|each| {
+            let element = &each.baseline_entry.element;
+            let nearby = [&element.section, &element.before, &element.after].into_iter();
+            (each.test == test, each.baseline_entry.page == page, nearby.filter(shows).count())
+        });
+        best.map(|each| &each.baseline_entry)
     }
 
     /// The other locators of the test and of its page object.
@@ -208,20 +219,13 @@ impl Healer<'_> {
             .filter_map(|place| Some(self.context.sources.get(&place.file)?.locators_near(place)))
             .flatten()
             .collect();
-        let state = self.state.borrow();
-        let used = state
-            .calls
-            .values()
-            .filter(|each| each.test == call.test && each.locator != call.locator);
+        let state = self.state();
+        let used =
+            state.calls.values().filter(|it| it.test == call.test && it.locator != call.locator);
         others.extend(used.map(|each| FrameSegment::last(&each.locator).local));
-        let loosened = |part: &LocatorPart| {
-            part.map_matches(&|each| {
-                each.literal().map_or(each.clone(), |text| TextMatch::Loose(text.into()))
-            })
-        };
-        let is_own_part =
-            |part: &LocatorPart| call.locator.0.iter().any(|own| loosened(own) == loosened(part));
-        others.retain(|other| !matches!(&other.0[..], [only] if is_own_part(only)));
+        let loosened = |part: &LocatorPart| part.map_matches(&to_loose);
+        let own: Vec<_> = call.locator.0.iter().map(loosened).collect();
+        others.retain(|other| !matches!(&other.0[..], [only] if own.contains(&loosened(only))));
         others
     }
 }

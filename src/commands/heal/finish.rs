@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::HealReport;
-use super::commit::RepairBatch;
+use super::commit::{RepairBatch, overlay};
 use super::healer::Healer;
 use super::merge::TestSummary;
 use super::proof::RepairProof;
 use super::state::Repair;
-use super::summary::redacted_diff;
-use crate::runtime::playwright::{LocatorCall, SuiteResults, TestResult, TestStatus};
+use super::summary::diffs;
+use crate::runtime::playwright::TestStatus::{Blocked, Failed, Passed};
+use crate::runtime::playwright::{LocatorCall, SuiteResults, TestResult};
 use crate::runtime::suite::Suite;
 use crate::store::edits::{self, FileRewrites};
 use crate::store::{Baseline, PendingRepair, StoredEdit};
@@ -30,13 +31,13 @@ impl Healer<'_> {
     }
 
     fn file_rewrites(&self, indices: &BTreeSet<usize>) -> Option<FileRewrites> {
-        let state = self.state.borrow();
+        let state = self.state();
         let splices = indices.iter().flat_map(|index| self.splices(&state.repairs[*index]));
         edits::apply_splices(&edits::without_overlaps(splices), |file| self.file_bytes(file))
     }
 
     pub fn edited_sources(&self, indices: &BTreeSet<usize>) -> Option<BTreeMap<PathBuf, Vec<u8>>> {
-        Some(self.file_rewrites(indices)?.into_iter().map(|(file, (_, new))| (file, new)).collect())
+        self.file_rewrites(indices).as_ref().map(overlay)
     }
 
     pub fn finish(
@@ -46,10 +47,11 @@ impl Healer<'_> {
         proof: &RepairProof,
         write: bool,
     ) -> Result<HealReport> {
-        let state = self.state.borrow();
+        let state = self.state();
         let rewrites = self.file_rewrites(&proof.proven).unwrap_or_default();
         let pending = state.active_repairs().map(|(index, repair)| {
-            self.suite_pending_repair(repair, swapped, proof.doubts.get(&index))
+            let doubt = proof.doubts.get(&index).cloned();
+            PendingRepair { doubt, ..self.suite_repair(repair, swapped) }
         });
         let batch = RepairBatch {
             repairs: merge_duplicates(pending.collect()),
@@ -58,68 +60,47 @@ impl Healer<'_> {
             write,
             supersedes: &|earlier| suite.options.selects_all() && earlier.is_suite_repair(),
         };
-        let (repairs, mut notes) = batch.commit(suite.root(), |_| {
-            self.update_baseline(&proof.proven, |test| proof.results.has_passed(test))
-        })?;
+        let has_passed = |test: &str| proof.results.has_passed(test);
+        let mut report =
+            batch.commit(suite.root(), |_| self.update_baseline(&proof.proven, has_passed))?;
 
         let tests: Vec<TestResult> =
             swapped.tests.iter().map(|test| self.final_result(test, proof)).collect();
         let count = |status| tests.iter().filter(|test| test.status == status).count();
         let (projects, projects_not_run) = swapped.projects();
-        notes.extend(
-            swapped
-                .errors
-                .iter()
-                .map(|error| format!("Playwright: {}", error.lines().next().unwrap_or_default())),
-        );
-        if !suite.options.filters.is_empty() && !proof.proven.is_empty() {
-            notes.push("Only the tests that the filter selects were run; others may use the same locators.".to_owned());
+        for error in &swapped.errors {
+            report.notes.push(format!("Playwright: {}", error.lines().next().unwrap_or_default()));
         }
-        let diffs = rewrites.iter().map(|(file, (old, new))| {
-            let file = suite.relative(file);
-            let diff = redacted_diff(&file, old, new);
-            (file, diff)
-        });
+        if !suite.options.filters.is_empty() && !proof.proven.is_empty() {
+            let note = "Only the tests that the filter selects were run; others may use the same locators.";
+            report.notes.push(note.to_owned());
+        }
+        let summary = |test: &TestResult| TestSummary {
+            name: test.name.clone(),
+            file: suite.relative(&test.file),
+            status: test.status,
+        };
+        let flaky =
+            tests.iter().filter(|it| proof.flaky.contains(&it.id) && swapped.has_passed(&it.id));
         Ok(HealReport {
-            root: suite.root().to_owned(),
-            shard_file: None,
             times: [state.confirm_time, state.snapshot_time, state.match_time],
-            tests: tests
-                .iter()
-                .map(|test| TestSummary {
-                    name: test.name.clone(),
-                    file: suite.relative(&test.file),
-                    status: test.status,
-                })
-                .collect(),
+            tests: tests.iter().map(summary).collect(),
             playwright: suite.installation.version.clone(),
             has_baseline: !self.baseline.is_empty(),
-            diffs: diffs.collect(),
-            repairs,
-            is_of_chains: false,
-            kept: Vec::new(),
+            diffs: diffs(&rewrites, |file| suite.relative(file)),
             has_errors: !swapped.errors.is_empty(),
             leftovers: self.collect_unresolved(&tests, swapped, proof),
-            passed: count(TestStatus::Passed),
-            failed: count(TestStatus::Failed),
-            blocked: count(TestStatus::Blocked),
-            flaky: tests
-                .iter()
-                .filter(|test| proof.flaky.contains(&test.id) && swapped.has_passed(&test.id))
-                .map(|test| test.name.clone())
-                .collect(),
+            passed: count(Passed),
+            failed: count(Failed),
+            blocked: count(Blocked),
+            flaky: flaky.map(|test| test.name.clone()).collect(),
             projects,
             projects_not_run,
-            notes,
+            ..report
         })
     }
 
-    fn suite_pending_repair(
-        &self,
-        repair: &Repair,
-        swapped: &SuiteResults,
-        doubt: Option<&String>,
-    ) -> PendingRepair {
+    fn suite_repair(&self, repair: &Repair, swapped: &SuiteResults) -> PendingRepair {
         let store = |splice: &Splice| {
             let bytes = self.file_bytes(&splice.file)?;
             Some(edits::to_stored_edit(splice, &bytes, self.context.relative(&splice.file)))
@@ -129,18 +110,16 @@ impl Healer<'_> {
         let name = |id: &String| {
             swapped.get(id).map_or(LocatorCall::GLOBAL_SETUP.to_owned(), |test| test.name.clone())
         };
-        let tests = self.state.borrow().dependent_tests(repair);
-        self.pending_repair(repair, edits, tests.iter().map(name).collect(), doubt)
+        let tests = self.state().dependent_tests(repair);
+        PendingRepair {
+            tests: tests.iter().map(name).collect(),
+            ..self.pending_repair(repair, edits)
+        }
     }
 
-    pub fn pending_repair(
-        &self,
-        repair: &Repair,
-        edits: Vec<StoredEdit>,
-        tests: BTreeSet<String>,
-        doubt: Option<&String>,
-    ) -> PendingRepair {
-        let new = repair.call.chain.locator(&self.state.borrow().changes(None)).unwrap_or_default();
+    /// The caller fills in `tests` and `doubt`.
+    pub fn pending_repair(&self, repair: &Repair, edits: Vec<StoredEdit>) -> PendingRepair {
+        let new = repair.call.chain.locator(&self.state().changes()).unwrap_or_default();
         let new = match &repair.opener {
             Some(opener) => format!("{opener}.click(), then {new}"),
             None => new.to_string(),
@@ -155,23 +134,18 @@ impl Healer<'_> {
             element: repair.element.clone(),
             reason: repair.reason.clone(),
             confidence: round_score(repair.confidence),
-            runner_up: repair
-                .runner_up
-                .as_ref()
-                .map(|(element, score)| (element.clone(), round_score(*score))),
-            tests: tests.iter().map(|test| test.to_string()).collect(),
-            doubt: doubt.cloned(),
+            runner_up: repair.runner_up.clone().map(|(other, score)| (other, round_score(score))),
             renames: self.baseline_renames(repair),
-            is_of_chain: false,
             precedent: repair.precedent.clone(),
             edits,
+            ..PendingRepair::default()
         }
     }
 
     /// How a repair changes the baseline's keys, whether it is made before the others or after.
     fn baseline_renames(&self, repair: &Repair) -> Vec<[String; 3]> {
-        let state = self.state.borrow();
-        let all = state.changes(None);
+        let state = self.state();
+        let all = state.changes();
         let others: Vec<LocatorEdit> =
             all.iter().filter(|change| !repair.changes().contains(change)).cloned().collect();
         let mut renames = BTreeSet::new();
@@ -180,9 +154,9 @@ impl Healer<'_> {
                 call.chain.locator(changes).map(|locator| call.baseline_key(&locator))
             };
             let pairs = [key(&[]).zip(key(repair.changes())), key(&others).zip(key(&all))];
-            renames.extend(
-                pairs.into_iter().flatten().map(|(old, new)| [call.test_name.clone(), old, new]),
-            );
+            for (old, new) in pairs.into_iter().flatten() {
+                renames.insert([call.test_name.clone(), old, new]);
+            }
         }
         renames.into_iter().collect()
     }
@@ -193,7 +167,7 @@ impl Healer<'_> {
         proven: &BTreeSet<usize>,
         has_passed: impl Fn(&str) -> bool,
     ) -> Result<()> {
-        let state = self.state.borrow();
+        let state = self.state();
         let changes: Vec<LocatorEdit> =
             proven.iter().flat_map(|index| state.repairs[*index].changes()).cloned().collect();
         let mut baseline = Baseline::load(self.context.root())?;
@@ -202,18 +176,14 @@ impl Healer<'_> {
                 continue;
             };
             let fresh = state.new_entries.get(key).filter(|_| has_passed(&call.test));
-            baseline.rename_locator(
-                &call.test_name,
-                &call.baseline_key(&call.locator),
-                &call.baseline_key(&new),
-                fresh,
-            );
+            let [old, new] = [&call.locator, &new].map(|locator| call.baseline_key(locator));
+            baseline.rename_locator(&call.test_name, &old, &new, fresh);
         }
         baseline.save().map(drop)
     }
 }
 
-fn round_score(score: f64) -> f64 {
+pub fn round_score(score: f64) -> f64 {
     (score * 100.0).round() / 100.0
 }
 
@@ -224,10 +194,8 @@ pub fn merge_duplicates(mut repairs: Vec<PendingRepair>) -> Vec<PendingRepair> {
     for mut repair in repairs {
         let mut alike: Vec<&mut PendingRepair> =
             merged.iter_mut().filter(|known| known.id.starts_with(&repair.id)).collect();
-        if let Some(known) = alike
-            .iter_mut()
-            .find(|known| (&known.doubt, &known.held) == (&repair.doubt, &repair.held))
-        {
+        let same = alike.iter_mut().find(|it| it.doubt == repair.doubt && it.held == repair.held);
+        if let Some(known) = same {
             known.edits.extend(repair.edits);
             known.renames.extend(repair.renames);
             known.tests.extend(repair.tests);

@@ -1,11 +1,14 @@
 //! Intercepts each locator call before Playwright runs it, and swaps in a repair if it is broken.
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell, RefMut};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use tenure_core::flow::url;
 use tenure_core::locator::Locator;
+use tenure_core::locator_gen::distinct;
 use tenure_core::matcher::Precedent;
 use tenure_core::page::timeouts;
 use tenure_core::text::volatile;
@@ -13,9 +16,9 @@ use tenure_core::text::volatile;
 use super::assist::Assistance;
 use super::diagnose::Diagnosis;
 use super::modernize::{Modernizations, is_css_or_xpath};
-use super::state::{BlockedCall, HealState, call_key};
-use super::wait::{BreakLikelihood, WaitOutcome, wait_for_locator};
-use super::{Unresolved, UnresolvedCause};
+use super::state::{BlockedCall, BreakKey, CallKey, HealState, Repair, call_key};
+use super::wait::{BreakLikelihood, SettledPage, WaitOutcome, wait_for_locator};
+use super::{Cause, PageResult, Unresolved};
 use crate::runtime::playwright::{
     LocatorCall, PageError, ResumeOptions, RunContext, WorkerConnection,
 };
@@ -43,23 +46,19 @@ pub struct Healer<'a> {
     pub modernizes: bool,
     pub modernizations: RefCell<Modernizations>,
     pub assistance: Rc<Assistance>,
-    pub case_folder: Option<std::path::PathBuf>,
+    pub case_folder: Option<PathBuf>,
     /// For each call, the repair that opened a menu for it. It is kept only if the call passes.
-    pub pending_openers:
-        RefCell<std::collections::BTreeMap<(String, String), super::state::Repair>>,
+    pub pending_openers: RefCell<BTreeMap<CallKey, Repair>>,
     /// The test id of each action that is currently paused.
     paused_tests: RefCell<Vec<String>>,
 }
-
-/// Identifies a break by its locator and its page's path.
-type BreakKey = (String, String);
 
 fn break_key(call: &LocatorCall, locator: &Locator, page: &str) -> BreakKey {
     (call.baseline_key(locator), volatile::mask(&url::path(page)))
 }
 
 /// The result of resolving a call's locator.
-enum CallResolution {
+enum Resolution {
     /// This locator works.
     Resolved(Locator),
     /// It works, but only after a wait that the test does not make.
@@ -73,9 +72,18 @@ enum CallResolution {
     Unobserved,
 }
 
+impl Resolution {
+    fn locator(&self) -> Option<&Locator> {
+        match self {
+            Self::Resolved(found) | Self::Late(found) | Self::Workaround(found, _) => Some(found),
+            _ => None,
+        }
+    }
+}
+
 /// How to resume a paused call.
 pub struct CallDecision {
-    resolution: CallResolution,
+    resolution: Resolution,
     /// The locator to resume with.
     pub locator: Locator,
     pub resume: ResumeOptions,
@@ -85,29 +93,26 @@ pub struct CallDecision {
 impl CallDecision {
     /// Treats a late element as on time if it appeared within the call's own timeout, `limit`.
     pub fn accept_if_in_time(&mut self, limit: Option<Duration>) {
-        if let CallResolution::Late(locator) = &self.resolution
+        if let Resolution::Late(locator) = &self.resolution
             && limit.is_none_or(|limit| self.waited <= limit)
         {
-            self.resolution = CallResolution::Resolved(locator.clone());
+            self.resolution = Resolution::Resolved(locator.clone());
         }
     }
+
     pub fn has_element(&self) -> bool {
-        matches!(
-            self.resolution,
-            CallResolution::Resolved(_) | CallResolution::Late(_) | CallResolution::Workaround(..)
-        )
+        self.resolution.locator().is_some()
     }
 }
 
 impl<'a> Healer<'a> {
     pub fn new(context: &'a RunContext, baseline: &'a Baseline) -> Result<Self> {
         let store = RepairStore::new(context.root());
-        let (rejected, precedents) = (store.rejected_ids()?, store.precedents()?.into());
         Ok(Self {
             context,
             baseline,
-            rejected,
-            precedents,
+            rejected: store.rejected_ids()?,
+            precedents: store.precedents()?.into(),
             state: RefCell::default(),
             shortens_waits: false,
             prefers_roles: false,
@@ -130,9 +135,17 @@ impl<'a> Healer<'a> {
         }
     }
 
+    pub fn state(&self) -> Ref<'_, HealState> {
+        self.state.borrow()
+    }
+
+    pub fn state_mut(&self) -> RefMut<'_, HealState> {
+        self.state.borrow_mut()
+    }
+
     /// The call's locator with the repairs known so far applied.
     pub fn repaired_locator(&self, call: &LocatorCall) -> Locator {
-        call.chain.locator(&self.state.borrow().changes(None)).unwrap_or(call.locator.clone())
+        call.chain.locator(&self.state().changes()).unwrap_or(call.locator.clone())
     }
 
     pub async fn handle_call(&self, mut worker: WorkerConnection) {
@@ -157,7 +170,7 @@ impl<'a> Healer<'a> {
         worker: &mut WorkerConnection,
         call: &LocatorCall,
     ) -> CallDecision {
-        self.state.borrow_mut().calls.entry(call_key(call)).or_insert_with(|| call.clone());
+        self.state_mut().calls.entry(call_key(call)).or_insert_with(|| call.clone());
         let (began, mut clock) = (Instant::now(), Instant::now());
         let is_action = !call.only_waits();
         self.paused_tests.borrow_mut().extend(is_action.then(|| call.test.clone()));
@@ -165,80 +178,71 @@ impl<'a> Healer<'a> {
             Some(_) => self.resolve_call(worker, call, &mut clock).await,
             None => {
                 self.validate_probe(worker, call).await;
-                CallResolution::Unobserved
+                Resolution::Unobserved
             }
         };
-        let own =
-            self.paused_tests.borrow().iter().position(|test| is_action && *test == call.test);
-        if let Some(own) = own {
-            self.paused_tests.borrow_mut().remove(own);
+        let mut paused = self.paused_tests.borrow_mut();
+        if let Some(own) = paused.iter().position(|test| is_action && *test == call.test) {
+            paused.remove(own);
         }
-        let locator = match &resolution {
-            CallResolution::Resolved(locator)
-            | CallResolution::Late(locator)
-            | CallResolution::Workaround(locator, _) => locator.clone(),
+        let locator = match resolution.locator() {
+            Some(locator) => locator.clone(),
             // Leave an absence check as written. The proof shows whether it holds once repaired.
-            _ if call.is_assertion && call.action_kind.is_none() => call.locator.clone(),
-            _ => self.repaired_locator(call),
+            None if call.is_assertion && call.action_kind.is_none() => call.locator.clone(),
+            None => self.repaired_locator(call),
         };
 
-        let (waited, is_swapped) = (clock.elapsed(), locator != call.locator);
+        let waited = clock.elapsed();
+        let swap = (locator != call.locator).then(|| locator.clone());
         let remaining = call.timeout.map(|timeout| timeout.saturating_sub(waited));
+        let has_opener = self.pending_openers.borrow().contains_key(&call_key(call));
         let (timeout, extra_time) = match &resolution {
-            CallResolution::NotFound(_, found)
-                if self.state.borrow().confirmed_breaks.contains(found) && !call.is_retried =>
-            {
+            Resolution::NotFound(_, key) if self.is_confirmed(key) && !call.is_retried => {
                 (Some(Duration::ZERO), waited)
             }
             // Give it the rest of its timeout, in case the element is only slow.
-            CallResolution::NotFound(..) | CallResolution::Undecided(_) => {
-                (remaining, Duration::ZERO)
-            }
-            CallResolution::Resolved(_)
-                if !is_swapped && !self.pending_openers.borrow().contains_key(&call_key(call)) =>
-            {
-                (
-                    remaining
-                        .filter(|_| waited > timeouts::MIN_CALL_TIMEOUT)
-                        .map(|left| left.max(timeouts::MIN_CALL_TIMEOUT)),
-                    clock - began,
-                )
+            Resolution::NotFound(..) | Resolution::Undecided(_) => (remaining, Duration::ZERO),
+            Resolution::Resolved(_) if swap.is_none() && !has_opener => {
+                let left = remaining.filter(|_| waited > timeouts::MIN_CALL_TIMEOUT);
+                (left.map(|left| left.max(timeouts::MIN_CALL_TIMEOUT)), clock - began)
             }
             _ => (None, began.elapsed()),
         };
-        let resume =
-            ResumeOptions { swap: is_swapped.then(|| locator.clone()), timeout, extra_time };
+        let resume = ResumeOptions { swap, timeout, extra_time };
         CallDecision { resolution, locator, resume, waited }
     }
 
+    fn is_confirmed(&self, key: &BreakKey) -> bool {
+        self.state().confirmed_breaks.contains(key)
+    }
+
+    fn confirm(&self, key: BreakKey) {
+        self.state_mut().confirmed_breaks.insert(key);
+    }
+
     /// Records how the call ended.
-    pub fn record_outcome(
-        &self,
-        call: LocatorCall,
-        CallDecision { resolution, waited, .. }: CallDecision,
-        has_passed: bool,
-    ) {
+    pub fn record_outcome(&self, call: LocatorCall, decision: CallDecision, has_passed: bool) {
         self.finish_opener(&call, has_passed);
-        let mut state = self.state.borrow_mut();
+        let mut state = self.state_mut();
         let is_same = |blocked: &BlockedCall| call_key(&blocked.call) == call_key(&call);
         state.blocked_calls.retain(|blocked| !is_same(blocked) || blocked.was_bypassed);
-        let (unresolved, was_bypassed) = match resolution {
-            CallResolution::NotFound(unresolved, found) if !has_passed => {
+        let (unresolved, was_bypassed) = match decision.resolution {
+            Resolution::NotFound(unresolved, found) if !has_passed => {
                 state.confirmed_breaks.extend((!call.is_retried).then_some(found));
                 (unresolved, false)
             }
-            CallResolution::Undecided(found) if !has_passed => {
+            Resolution::Undecided(found) if !has_passed => {
                 state.confirmed_breaks.extend(found);
                 state.disturbed_tests.insert(call.test);
                 return;
             }
-            CallResolution::Workaround(_, unresolved) => (unresolved, true),
-            CallResolution::Late(_) => {
+            Resolution::Workaround(_, unresolved) => (unresolved, true),
+            Resolution::Late(_) => {
+                let seconds = decision.waited.as_secs_f64();
                 let detail = format!(
-                    "it resolved only after {:.1} s, which the test does not wait for",
-                    waited.as_secs_f64()
+                    "it resolved only after {seconds:.1} s, which the test does not wait for"
                 );
-                (self.unresolved(&call, UnresolvedCause::Timing, detail), true)
+                (self.unresolved(&call, Cause::Timing, detail), true)
             }
             _ => return,
         };
@@ -247,19 +251,16 @@ impl<'a> Healer<'a> {
 
     /// Code in `toPass` or `poll` may match nothing at first, so it gets a grace period.
     async fn is_in_retry_grace(&self, worker: &mut WorkerConnection, call: &LocatorCall) -> bool {
-        if !call.is_retried || self.state.borrow().rerun_tests.contains(&call.test) {
+        if !call.is_retried || self.state().rerun_tests.contains(&call.test) {
             return false;
         }
         let counts = worker.count(&self.locator_variants(call)).await.unwrap_or_default();
-        !counts.iter().any(|count| call.accepts_count(*count))
-            && self
-                .state
-                .borrow_mut()
-                .first_missed
-                .entry(call_key(call))
-                .or_insert_with(Instant::now)
-                .elapsed()
-                < timeouts::RETRY_GRACE
+        if counts.iter().any(|count| call.accepts_count(*count)) {
+            return false;
+        }
+        let mut state = self.state_mut();
+        let since = state.first_missed.entry(call_key(call)).or_insert_with(Instant::now);
+        since.elapsed() < timeouts::RETRY_GRACE
     }
 
     /// Waits for the original locator on a page where it is not yet known to be broken, since its
@@ -278,22 +279,16 @@ impl<'a> Healer<'a> {
             return false;
         }
         let Ok(activity) = worker.activity().await else { return false };
-        let found = break_key(call, &call.locator, &activity.url);
-        if self.state.borrow().confirmed_breaks.contains(&found) {
+        let key = break_key(call, &call.locator, &activity.url);
+        if self.is_confirmed(&key) {
             return false;
         }
         let original = std::slice::from_ref(&call.locator);
-        if let WaitOutcome::Settled { .. } = wait_for_locator(
-            worker,
-            call,
-            original,
-            &mut Instant::now(),
-            |_| BreakLikelihood::Confirmed,
-            || false,
-        )
-        .await
-        {
-            self.state.borrow_mut().confirmed_breaks.insert(found);
+        let prior = |_: &str| BreakLikelihood::Confirmed;
+        let outcome =
+            wait_for_locator(worker, call, original, &mut Instant::now(), prior, || false).await;
+        if matches!(outcome, WaitOutcome::Settled(_)) {
+            self.confirm(key);
         }
         true
     }
@@ -304,12 +299,11 @@ impl<'a> Healer<'a> {
     fn is_redesign(&self, call: &LocatorCall) -> bool {
         let is_slow = call.has_explicit_timeout
             && call.timeout.is_none_or(|timeout| timeout > timeouts::RETRY_GRACE);
-        self.state.borrow().repairs.len() >= REDESIGN_THRESHOLD && !is_slow
+        self.state().repairs.len() >= REDESIGN_THRESHOLD && !is_slow
     }
 
     fn expects_breaks(&self, call: &LocatorCall) -> bool {
-        self.shortens_waits && !self.state.borrow().confirmed_breaks.is_empty()
-            || self.is_redesign(call)
+        self.shortens_waits && !self.state().confirmed_breaks.is_empty() || self.is_redesign(call)
     }
 
     async fn resolve_call(
@@ -317,16 +311,14 @@ impl<'a> Healer<'a> {
         worker: &mut WorkerConnection,
         call: &LocatorCall,
         clock: &mut Instant,
-    ) -> CallResolution {
+    ) -> Resolution {
         if self.is_in_retry_grace(worker, call).await {
-            return CallResolution::Undecided(None);
+            return Resolution::Undecided(None);
         }
         for attempt in 0..MAX_ATTEMPTS {
             let locators = self.locator_variants(call);
             let place = |page: &str| break_key(call, &locators[0], page);
-            let is_known = |page: &str| {
-                attempt > 0 || self.state.borrow().confirmed_breaks.contains(&place(page))
-            };
+            let is_known = |page: &str| attempt > 0 || self.is_confirmed(&place(page));
             let prior = |page: &str| match is_known(page) {
                 true => BreakLikelihood::Confirmed,
                 false if self.expects_breaks(call) => BreakLikelihood::Likely,
@@ -338,106 +330,93 @@ impl<'a> Healer<'a> {
                 wait_for_locator(worker, call, &locators, &mut started, prior, is_behind).await;
             *clock = if attempt == 0 { started } else { *clock };
             let is_overdue = call.timeout.is_some_and(|limit| clock.elapsed() > limit);
-            let (counts, activity, is_loading) = match waited {
+            let page = match waited {
                 WaitOutcome::Closed => break,
-                WaitOutcome::Settled { counts, activity, is_loading } => {
-                    self.state.borrow_mut().confirm_time += started.elapsed();
-                    (counts, activity, is_loading)
-                }
+                WaitOutcome::Settled(page) => page,
                 WaitOutcome::Resolved { counts, was_doubled } => {
                     if self.wait_for_original(worker, call, &locators, &counts).await {
                         continue;
                     }
                     let is_late = attempt == 0 && !call.is_retried && (is_overdue || was_doubled);
                     match self.validate_repairs(worker, call, &locators, &counts).await {
-                        Ok(Some(locator)) if is_late => return CallResolution::Late(locator),
-                        Ok(Some(locator)) => return CallResolution::Resolved(locator),
+                        Ok(Some(locator)) if is_late => return Resolution::Late(locator),
+                        Ok(Some(locator)) => return Resolution::Resolved(locator),
                         Err(PageError::Closed) => break,
                         Ok(None) | Err(PageError::Transient) => continue,
                     }
                 }
             };
+            self.state_mut().confirm_time += started.elapsed();
             // Another worker may have repaired it meanwhile.
             if self.locator_variants(call) != locators {
                 continue;
             }
-            let found = place(&activity.url);
-            if is_loading && !is_overdue && !is_known(&activity.url) && counts[0] == 0 {
-                return CallResolution::Undecided(Some(found));
+            let key = place(&page.activity.url);
+            if page.is_loading && !is_overdue && !is_known(&page.activity.url) && page.count == 0 {
+                return Resolution::Undecided(Some(key));
             }
-            self.mark_validated(call);
-            worker.last_error = None;
-            match self.diagnose(worker, call, &locators[0], counts[0]).await {
-                Ok(Diagnosis::Repaired) => {
-                    let mut state = self.state.borrow_mut();
-                    state.confirmed_breaks.insert(found);
-                    state.disturbed_tests.extend(call.is_retried.then(|| call.test.clone()));
+            match self.resolve_break(worker, call, &locators[0], &page, key.clone()).await {
+                Ok(Some(resolution)) => return resolution,
+                // An error that lasts to the final attempt is no passing navigation.
+                Err(PageError::Transient) if attempt + 1 == MAX_ATTEMPTS => {
+                    let Some(error) = &worker.last_error else { break };
+                    let detail = format!("tenure could not read the page: {error}");
+                    let unresolved = self.unresolved(call, Cause::NotALocator, detail);
+                    return Resolution::NotFound(unresolved, key);
                 }
-                Ok(Diagnosis::Unwritable(locator, unresolved)) => {
-                    self.state.borrow_mut().confirmed_breaks.insert(found);
-                    return CallResolution::Workaround(locator, unresolved);
-                }
-                Ok(Diagnosis::Declined(unresolved)) => {
-                    // Otherwise it would wait out the test's whole timeout for nothing.
-                    if self.is_redesign(call) && activity.is_idle() && !call.is_retried {
-                        self.state.borrow_mut().confirmed_breaks.insert(found.clone());
-                    }
-                    return CallResolution::NotFound(
-                        self.refine_cause(unresolved, call, is_loading, worker).await,
-                        found,
-                    );
-                }
-                Err(PageError::Transient) => {
-                    // An error that lasts to the final attempt is no passing navigation.
-                    if let Some(error) = &worker.last_error
-                        && attempt + 1 == MAX_ATTEMPTS
-                    {
-                        let detail = format!("tenure could not read the page: {error}");
-                        let cause = UnresolvedCause::NotALocator;
-                        return CallResolution::NotFound(
-                            self.unresolved(call, cause, detail),
-                            found,
-                        );
-                    }
-                }
+                Ok(None) | Err(PageError::Transient) => {}
                 Err(PageError::Closed) => break,
             }
         }
-        CallResolution::Unobserved
+        Resolution::Unobserved
+    }
+
+    /// `None` if the locator was repaired, and is to be tried again.
+    async fn resolve_break(
+        &self,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+        locator: &Locator,
+        page: &SettledPage,
+        key: BreakKey,
+    ) -> PageResult<Option<Resolution>> {
+        // No choice of a repair matches here, so there is nothing to validate.
+        for repair in self.state_mut().affecting(call) {
+            repair.validated.insert(call_key(call));
+            repair.needed_by.insert(call.test.clone());
+        }
+        worker.last_error = None;
+        Ok(match self.diagnose(worker, call, locator, page.count).await? {
+            Diagnosis::Repaired => {
+                self.confirm(key);
+                self.state_mut().disturbed_tests.extend(call.is_retried.then(|| call.test.clone()));
+                None
+            }
+            Diagnosis::Unwritable(locator, unresolved) => {
+                self.confirm(key);
+                Some(Resolution::Workaround(locator, unresolved))
+            }
+            Diagnosis::Declined(unresolved) => {
+                // Otherwise it would wait out the test's whole timeout for nothing.
+                if self.is_redesign(call) && page.activity.is_idle() && !call.is_retried {
+                    self.confirm(key.clone());
+                }
+                let refined = self.refine_cause(unresolved, call, page.is_loading, worker).await;
+                Some(Resolution::NotFound(refined, key))
+            }
+        })
     }
 
     /// The locator with the known repairs, with each alternative choice of a repair, and as
     /// written.
     pub fn locator_variants(&self, call: &LocatorCall) -> Vec<Locator> {
-        let state = self.state.borrow();
+        let state = self.state();
         let mut all = vec![self.repaired_locator(call)];
         for (index, repair) in state.active_repairs().filter(|(_, repair)| repair.affects(call)) {
             let choices = repair.choices.iter().skip(1).map(Vec::as_slice).chain([&[][..]]);
-            all.extend(
-                choices.filter_map(|changes| {
-                    call.chain.locator(&state.changes(Some((index, changes))))
-                }),
-            );
+            all.extend(choices.filter_map(|choice| state.locator_with(call, index, choice)));
             all.push(call.locator.clone());
         }
-        let mut seen = Vec::new();
-        all.retain(|locator| {
-            !seen.contains(locator) && {
-                seen.push(locator.clone());
-                true
-            }
-        });
-        all
-    }
-
-    /// Marks this call's repairs as validated. No choice matches here, so there is nothing to
-    /// check.
-    fn mark_validated(&self, call: &LocatorCall) {
-        for repair in
-            self.state.borrow_mut().repairs.iter_mut().filter(|repair| repair.affects(call))
-        {
-            repair.validated.insert(call_key(call));
-            repair.needed_by.insert(call.test.clone());
-        }
+        distinct(all)
     }
 }

@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use tenure_core::locator::Locator;
-use tenure_core::locator_gen::LocatorGenerator;
-use tenure_core::text::{self, pluralize};
+use tenure_core::text::pluralize;
 
 use super::diagnose::BreakContext;
 use super::healer::Healer;
-use super::state::{HealState, call_key};
-use super::{UnresolvedCause, run_healing_passes};
+use super::state::{BlockedCall, HealState, call_key};
+use super::summary::short_error;
+use super::{PageResult, Unresolved, run_healing_passes};
+use crate::runtime::playwright::TestStatus::{Failed, Passed};
 use crate::runtime::playwright::{
-    LocatorCall, PageError, RunContext, RunPlan, SuiteOptions, SuiteResults, TestStatus,
-    WorkerConnection,
+    LocatorCall, RunContext, RunPlan, SuiteOptions, SuiteResults, WorkerConnection,
 };
 use crate::runtime::suite::Suite;
 use crate::store::Baseline;
@@ -22,7 +22,6 @@ use crate::sys::error::Result;
 use crate::sys::ui::Ui;
 
 const MAX_ALTERNATIVES: usize = 3;
-const MAX_CANDIDATES: usize = 40;
 
 /// A broken locator, or a test that failed for another reason.
 pub struct LiveFailure {
@@ -47,148 +46,103 @@ pub async fn find_failures(
     plan.overlay.iter().for_each(|(file, bytes)| context.sources.set_contents(file, bytes.clone()));
     let baseline = Baseline::load(suite.root())?;
     let healer = Healer::new(&context, &baseline)?;
-    ui.announce(&format!(
-        "Running the affected tests with Playwright {}",
-        suite.installation.version
-    ));
+    let version = &suite.installation.version;
+    ui.announce(&format!("Running the affected tests with Playwright {version}"));
     let results = run_healing_passes(&suite, &healer, plan).await?;
 
     let mut merged: BTreeMap<(SourceLocation, bool), LiveFailure> = BTreeMap::new();
     let config: PathBuf = suite.env.project.config_file.clone().unwrap_or_default();
-    for mut fail in collect_failures(&healer.state.borrow(), &results, config) {
-        let tests = std::mem::take(&mut fail.tests);
-        merged
-            .entry((fail.place.clone(), fail.is_locator_failure))
-            .or_insert(fail)
-            .tests
-            .extend(tests);
+    let state = healer.state();
+    let all = locator_failures(&state, &results).into_iter();
+    for mut failure in all.chain(other_failures(&state, &results, config)) {
+        let tests = std::mem::take(&mut failure.tests);
+        let key = (failure.place.clone(), failure.is_locator_failure);
+        merged.entry(key).or_insert(failure).tests.extend(tests);
     }
-    Ok((
-        merged.into_values().collect(),
-        results.count(TestStatus::Passed) + results.count(TestStatus::Failed),
-    ))
+    Ok((merged.into_values().collect(), results.count(Passed) + results.count(Failed)))
 }
 
-fn collect_failures(
-    state: &HealState,
-    results: &SuiteResults,
-    config: PathBuf,
-) -> Vec<LiveFailure> {
-    let of_locator = |call: &LocatorCall, detail: &str, suggestions: Vec<String>| {
+fn locator_failures(state: &HealState, results: &SuiteResults) -> Vec<LiveFailure> {
+    let failure_at = |call: &LocatorCall, detail: &str| {
         let found = match state.misses.get(&call_key(call)).map_or(0, |miss| miss.count) {
             0 => "nothing".to_owned(),
             count => pluralize(count, "element"),
         };
-        let detail = detail
-            .strip_prefix(&format!("it finds {found}"))
-            .map_or(format!("; {detail}"), str::to_owned);
+        let rest = detail.strip_prefix(&format!("it finds {found}"));
+        let detail = rest.map_or(format!("; {detail}"), str::to_owned);
+        let place = call.created_at.clone();
+        let used_at =
+            call.stack.first().filter(|at| at.file != place.file || at.line != place.line).cloned();
         LiveFailure {
             is_locator_failure: true,
-            place: call.created_at.clone(),
-            message: format!("this locator matches {found}{}", detail.trim_end_matches("; ")),
-            used_at: call
-                .stack
-                .first()
-                .filter(|at| (&at.file, at.line) != (&call.created_at.file, call.created_at.line))
-                .cloned(),
-            tests: [call.test_name.clone()].into(),
-            suggestions,
-        }
-    };
-    let (changes, mut all) = (state.changes(None), Vec::new());
-    for repair in &state.repairs {
-        let suggestion = repair
-            .call
-            .chain
-            .locator(&[repair.changes(), &changes].concat())
-            .map(|each| each.to_string());
-        let mut fail = of_locator(
-            &repair.call,
-            &format!("it probably means {}", repair.element),
-            Vec::from_iter(suggestion),
-        );
-        fail.tests
-            .extend(repair.needed_by.iter().filter_map(|id| Some(results.get(id)?.name.clone())));
-        all.push(fail);
-    }
-    for blocked in &state.blocked_calls {
-        let (unresolved, miss) = (&blocked.unresolved, state.misses.get(&call_key(&blocked.call)));
-        let alternatives = miss.iter().flat_map(|miss| &miss.alternatives).map(Locator::to_string);
-        let mut fail = of_locator(
-            &blocked.call,
-            &unresolved.detail,
-            unresolved.suggestion.iter().cloned().chain(alternatives).collect(),
-        );
-        if matches!(unresolved.cause, UnresolvedCause::Timing | UnresolvedCause::NetworkOrSession) {
-            (fail.is_locator_failure, fail.message) = (
-                false,
-                format!("the test fails ({}): {}", unresolved.cause.label(), unresolved.detail),
-            );
-        }
-        all.push(fail);
-    }
-    let of_test = |place: SourceLocation, error: &str, tests| {
-        let message = format!(
-            "the test fails: {}",
-            text::excerpt(&UnresolvedCause::classify_error(error).1, 300)
-        );
-        LiveFailure {
-            is_locator_failure: false,
             place,
-            message,
+            message: format!("this locator matches {found}{}", detail.trim_end_matches("; ")),
             suggestions: Vec::new(),
-            used_at: None,
-            tests,
+            used_at,
+            tests: [call.test_name.clone()].into(),
         }
     };
-    let is_stuck = |id: &str| {
-        state.blocked_calls.iter().any(|blocked| blocked.call.test == id && !blocked.was_bypassed)
+    let changes = state.changes();
+    let mut all = Vec::new();
+    for repair in &state.repairs {
+        let mut failure =
+            failure_at(&repair.call, &format!("it probably means {}", repair.element));
+        let repaired = repair.call.chain.locator(&[repair.changes(), &changes].concat());
+        failure.suggestions.extend(repaired.map(|each| each.to_string()));
+        let tests = repair.needed_by.iter().filter_map(|id| results.get(id));
+        failure.tests.extend(tests.map(|test| test.name.clone()));
+        all.push(failure);
+    }
+    for BlockedCall { call, unresolved, .. } in &state.blocked_calls {
+        let Unresolved { cause, detail, suggestion, .. } = unresolved;
+        let mut failure = failure_at(call, detail);
+        failure.suggestions.extend(suggestion.clone());
+        if let Some(miss) = state.misses.get(&call_key(call)) {
+            failure.suggestions.extend(miss.alternatives.iter().map(Locator::to_string));
+        }
+        if cause.is_page_problem() {
+            failure.is_locator_failure = false;
+            failure.message = format!("the test fails ({}): {detail}", cause.label());
+        }
+        all.push(failure);
+    }
+    all
+}
+
+/// Errors outside any test are placed in the `config`.
+fn other_failures(state: &HealState, results: &SuiteResults, config: PathBuf) -> Vec<LiveFailure> {
+    let failure = |place: &SourceLocation, error: &str, test: Option<&String>| LiveFailure {
+        is_locator_failure: false,
+        place: place.clone(),
+        message: format!("the test fails: {}", short_error(error)),
+        suggestions: Vec::new(),
+        used_at: None,
+        tests: test.into_iter().cloned().collect(),
     };
-    let failed = results
-        .tests
-        .iter()
-        .filter(|test| test.status == TestStatus::Failed && !is_stuck(&test.id));
-    all.extend(
-        failed.map(|test| of_test(test.place.clone(), &test.error, [test.name.clone()].into())),
-    );
-    let outside = SourceLocation { file: config, line: 1, column: 1 };
-    all.extend(
-        results
-            .errors
-            .iter()
-            .filter(|_| !is_stuck(""))
-            .map(|error| of_test(outside.clone(), error, BTreeSet::new())),
-    );
+    let failed = results.tests.iter().filter(|it| it.status == Failed && !state.is_stuck(&it.id));
+    let mut all: Vec<_> = failed.map(|it| failure(&it.place, &it.error, Some(&it.name))).collect();
+    if !state.is_stuck("") {
+        let outside = SourceLocation { file: config, line: 1, column: 1 };
+        all.extend(results.errors.iter().map(|error| failure(&outside, error, None)));
+    }
     all
 }
 
 impl Healer<'_> {
     /// Records a unique locator for each of the first few matches of an ambiguous locator.
-    pub(super) async fn record_alternatives(
+    pub async fn record_alternatives(
         &self,
         worker: &mut WorkerConnection,
-        break_context: &BreakContext<'_>,
-    ) -> std::result::Result<(), PageError> {
-        let BreakContext { call, segment, snapshot, .. } = *break_context;
-        let generator = LocatorGenerator {
-            page: &snapshot.page,
-            test_id_attribute: &call.test_id_attribute,
-            typed_values: &[],
-        };
-        let mut alternatives = Vec::new();
-        for id in snapshot.found.iter().take(MAX_ALTERNATIVES).filter(|_| snapshot.found.len() > 1)
-        {
-            let candidates: Vec<Locator> = generator
-                .for_action(*id)
-                .into_iter()
-                .take(MAX_CANDIDATES)
-                .map(|each| each.locator)
-                .collect();
-            let own = worker.first_unique(snapshot, &candidates, *id).await?;
-            alternatives.extend(own.map(|local| segment.before.join(&local).join(&segment.after)));
+        broken: &BreakContext<'_>,
+    ) -> PageResult<()> {
+        let BreakContext { call, segment, snapshot, .. } = *broken;
+        let found = if snapshot.found.len() > 1 { &snapshot.found[..] } else { &[] };
+        let mut all = Vec::new();
+        for id in found.iter().take(MAX_ALTERNATIVES) {
+            let own = worker.first_unique(snapshot, &broken.new_locators(*id, &[]), *id).await?;
+            all.extend(own.map(|local| segment.with_local(&local)));
         }
-        self.state.borrow_mut().misses.entry(call_key(call)).or_default().alternatives =
-            alternatives;
+        self.state_mut().misses.entry(call_key(call)).or_default().alternatives = all;
         Ok(())
     }
 }

@@ -8,11 +8,12 @@ use std::path::PathBuf;
 
 use tenure_core::text::pluralize;
 
-use super::commit::RepairBatch;
-use super::proof::FAILS_AT_LATER_STEP;
+use super::commit::{RepairBatch, overlay};
+use super::proof::{FAILS_AT_LATER_STEP, INCONSISTENT};
 use super::review::rename_in_baseline;
-use super::summary::redacted_diff;
-use super::{HealReport, Unresolved, UnresolvedCause};
+use super::summary::diffs;
+use super::{Cause, HealReport, Unresolved};
+use crate::runtime::playwright::TestStatus::{Blocked, Failed, Passed};
 use crate::runtime::playwright::{RunContext, RunPlan, SuiteOptions, TestStatus};
 use crate::runtime::suite::Suite;
 use crate::store::edits::{self, FileRewrites};
@@ -34,6 +35,9 @@ pub struct TestSummary {
     pub status: TestStatus,
 }
 
+/// By test name.
+type Statuses = BTreeMap<String, TestStatus>;
+
 struct ShardMerger<'a> {
     suite: &'a Suite<'a>,
     context: &'a RunContext,
@@ -51,17 +55,12 @@ pub async fn merge(
     let suite = &Suite::open(options, ui).await?;
     let context = &RunContext::new(suite.root(), &options.environment, &options.anchors);
     let mut merger = ShardMerger { suite, context, repairs: Vec::new(), tests: BTreeMap::new() };
-    let mut all = HealReport {
-        root: suite.root().to_owned(),
-        playwright: suite.installation.version.clone(),
-        ..HealReport::default()
-    };
+    let mut all = HealReport::default();
     for (shard, healed) in shards {
         healed.repairs.into_iter().for_each(|each| merger.add(each.repair, shard));
         for test in healed.tests {
             // Each shard runs the setup projects, and one failure counts.
-            let is_worse =
-                merger.tests.get(&test.name).is_none_or(|known| known.status == TestStatus::Passed);
+            let is_worse = merger.tests.get(&test.name).is_none_or(|known| known.status == Passed);
             merger.tests.extend(is_worse.then(|| (test.name.clone(), test)));
         }
         all.has_baseline |= healed.has_baseline;
@@ -82,12 +81,10 @@ pub async fn merge(
     all.projects_not_run.retain(|name| !all.projects.contains(name));
     all.leftovers = Unresolved::merge(all.leftovers);
     let count = |status| merger.tests.values().filter(|test| test.status == status).count();
-    all.passed = count(TestStatus::Passed);
-    all.failed = count(TestStatus::Failed);
-    all.blocked = count(TestStatus::Blocked);
-    let named = rewrites.iter().map(|(file, texts)| (suite.relative(file), texts));
-    all.diffs =
-        named.map(|(name, (old, new))| (name.clone(), redacted_diff(&name, old, new))).collect();
+    all.passed = count(Passed);
+    all.failed = count(Failed);
+    all.blocked = count(Blocked);
+
     let mut repairs: Vec<PendingRepair> = merger.repairs.into_iter().map(|each| each.0).collect();
     repairs.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     let baseline = Baseline::load(suite.root())?;
@@ -98,10 +95,11 @@ pub async fn merge(
         supersedes: &PendingRepair::is_suite_repair,
         screenshots: &|_| Default::default(),
     };
-    let (repairs, notes) =
-        batch.commit(suite.root(), |written| rename_in_baseline(baseline, written))?;
-    all.notes.extend(notes);
-    Ok(HealReport { repairs, ..all })
+    let saved = batch.commit(suite.root(), |written| rename_in_baseline(baseline, written))?;
+    all.notes.extend(saved.notes);
+    all.playwright = suite.installation.version.clone();
+    all.diffs = diffs(&rewrites, |file| suite.relative(file));
+    Ok(HealReport { root: saved.root, repairs: saved.repairs, ..all })
 }
 
 /// One shard's proof overrides another's lack of proof, but not harm that another shard saw.
@@ -117,21 +115,17 @@ impl ShardMerger<'_> {
     }
 
     /// Adds a repair, merging it with the same repair from another shard.
-    fn add(&mut self, repair: PendingRepair, shard: Shard) {
+    fn add(&mut self, mut repair: PendingRepair, shard: Shard) {
         let is_same = |known: &&mut (PendingRepair, _)| {
             known.0.new == repair.new && known.0.id == repair.id || known.0.edits == repair.edits
         };
         let Some((known, shards)) = self.repairs.iter_mut().find(is_same) else {
-            let alike =
-                self.repairs.iter().filter(|known| known.0.id.starts_with(&repair.id)).count();
-            return self.repairs.push((
-                PendingRepair { id: repair.id.clone() + &"x".repeat(alike), ..repair },
-                vec![shard],
-            ));
+            let alike = self.repairs.iter().filter(|known| known.0.id.starts_with(&repair.id));
+            repair.id += &"x".repeat(alike.count());
+            return self.repairs.push((repair, vec![shard]));
         };
-        let further: Vec<_> =
-            repair.edits.into_iter().filter(|edit| !known.edits.contains(edit)).collect();
-        known.edits.extend(further);
+        repair.edits.retain(|edit| !known.edits.contains(edit));
+        known.edits.extend(repair.edits);
         known.tests.extend(repair.tests);
         known.renames.extend(repair.renames);
         known.doubt = merge_doubts(known.doubt.take(), repair.doubt);
@@ -141,19 +135,12 @@ impl ShardMerger<'_> {
 
     /// Of two repairs that edit the same text in different ways, neither is written.
     fn mark_conflicts(&mut self) -> Vec<Unresolved> {
-        let splices: Vec<Option<Vec<Splice>>> =
-            self.repairs.iter().map(|each| self.splices(&each.0)).collect();
-        let code = |index: usize| {
-            splices[index]
-                .iter()
-                .flatten()
-                .filter(|splice| splice.file.extension().is_none_or(|kind| kind != "md"))
-        };
+        let splices: Vec<_> = self.repairs.iter().map(|each| self.splices(&each.0)).collect();
+        let is_code = |splice: &&Splice| splice.file.extension().is_none_or(|kind| kind != "md");
+        let code = |index: usize| splices[index].iter().flatten().filter(is_code);
         let clash = |own: usize, other: usize| {
             self.repairs[own].1 != self.repairs[other].1
-                && code(own).any(|first| {
-                    code(other).any(|second| first.overlaps(second) && first != second)
-                })
+                && code(own).any(|a| code(other).any(|b| a.overlaps(b) && a != b))
         };
         // For each repair, what its own shard and each conflicting one want.
         let mut claims: Vec<Vec<String>> = vec![Vec::new(); splices.len()];
@@ -170,18 +157,14 @@ impl ShardMerger<'_> {
                 repair.doubt = Some("its code has changed since the shard ran".to_owned());
             } else if claims[index].len() > 1 {
                 repair.doubt = Some("it conflicts with another shard's repair".to_owned());
+                let detail = format!(
+                    "{}. Run `tenure heal` on these tests together, to find one edit for all",
+                    claims[index].join(", and ")
+                );
                 conflicts.push(Unresolved {
-                    file: repair.file.clone(),
-                    line: repair.line,
-                    cause: UnresolvedCause::Conflict,
-                    detail: format!(
-                        "{}. Run `tenure heal` on these tests together, to find one edit for all",
-                        claims[index].join(", and ")
-                    ),
                     locator: Some(repair.old.clone()),
-                    defined_at: None,
-                    suggestion: None,
                     tests: repair.tests.clone(),
+                    ..Unresolved::new((repair.file.clone(), repair.line), Cause::Conflict, detail)
                 });
             }
         }
@@ -190,100 +173,89 @@ impl ShardMerger<'_> {
 
     /// Returns the edits that passed together, and updates each test's status from that run.
     async fn prove(&mut self) -> Result<FileRewrites> {
-        let (root, sources) = (self.suite.root(), &self.context.sources);
-        let test_files: BTreeSet<&String> = self.tests.values().map(|test| &test.file).collect();
-        let imports: BTreeMap<String, BTreeSet<PathBuf>> = test_files
-            .into_iter()
-            .map(|file| (file.clone(), sources.transitive_imports(&root.join(file))))
-            .collect();
+        let root = self.suite.root();
+        let mut imports = BTreeMap::new();
+        for TestSummary { file, .. } in self.tests.values() {
+            let find = || self.context.sources.transitive_imports(&root.join(file));
+            imports.entry(file.clone()).or_insert_with(find);
+        }
         let sees = |file: &str, repair: &PendingRepair| {
             repair.edits.iter().any(|edit| imports[file].contains(&root.join(&edit.file)))
         };
         // A file that no test imports belongs to the config, which affects every test.
         let is_global = |repair: &PendingRepair| !imports.keys().any(|file| sees(file, repair));
+        let affects = |repair: &PendingRepair, file: &str| sees(file, repair) || is_global(repair);
         for round in 0..=MAX_PROOF_RUNS {
             for (repair, _) in &mut self.repairs {
                 if round == MAX_PROOF_RUNS && repair.is_auto_writable() {
-                    repair.doubt = Some("the proof runs gave inconsistent results".to_owned());
+                    repair.doubt = Some(INCONSISTENT.to_owned());
                 }
                 for name in repair.tests.iter().filter(|_| !repair.is_auto_writable()) {
-                    self.tests
-                        .entry(name.clone())
-                        .and_modify(|test| test.status = TestStatus::Failed);
+                    self.tests.entry(name.clone()).and_modify(|test| test.status = Failed);
                 }
             }
             let repairs = self.repairs.iter().map(|each| &each.0);
-            let trial: Vec<&PendingRepair> =
-                repairs.filter(|each| each.is_auto_writable()).collect();
-            let splices = edits::without_overlaps(
-                trial.iter().flat_map(|repair| self.splices(repair)).flatten(),
-            );
-            let Some(rewrites) = edits::apply_splices(&splices, files::read_utf8_bytes)
-                .filter(|_| !trial.is_empty())
-            else {
-                continue;
-            };
-            let affected = imports
-                .keys()
-                .filter(|file| trial.iter().any(|repair| sees(file, repair) || is_global(repair)));
-            let affected: Vec<PathBuf> = affected.map(|file| root.join(file)).collect();
-            self.suite.ui.announce(&format!(
-                "Proving {} together, on {}",
-                pluralize(trial.len(), "repair"),
-                pluralize(affected.len(), "test file")
-            ));
-            let overlay =
-                rewrites.iter().map(|(file, (_, new))| (file.clone(), new.clone())).collect();
-            let results = self
-                .suite
-                .run(&RunPlan { files: Some(affected), overlay, ..RunPlan::default() })
-                .await?;
-            results.ensure_tests_ran()?;
-            let now: BTreeMap<String, TestStatus> = results
-                .tests
-                .iter()
-                .map(|test| (secrets::redact_message(&test.name), test.status))
-                .collect();
-            // If a test failed in its shard and now passes without needing a repair, an edit hides
-            // a bug.
-            let has_changed = |test: &&TestSummary| match (test.status, now.get(&test.name)) {
-                (TestStatus::Passed, Some(status)) => *status == TestStatus::Failed,
-                (TestStatus::Failed, Some(TestStatus::Passed)) => {
-                    self.repairs.iter().all(|each| !each.0.tests.contains(&test.name))
-                }
-                _ => false,
-            };
-            let changed: Vec<TestSummary> =
-                self.tests.values().filter(has_changed).cloned().collect();
+            let trial: Vec<_> = repairs.filter(|each| each.is_auto_writable()).collect();
+            let splices = trial.iter().flat_map(|repair| self.splices(repair)).flatten();
+            let rewrites =
+                edits::apply_splices(&edits::without_overlaps(splices), files::read_utf8_bytes);
+            let Some(rewrites) = rewrites.filter(|_| !trial.is_empty()) else { continue };
+            let affected = imports.keys().filter(|file| trial.iter().any(|it| affects(it, file)));
+            let affected = affected.map(|file| root.join(file)).collect();
+            let now = self.run(trial.len(), affected, &rewrites).await?;
+            let changed = self.changed_tests(&now);
             let mut is_sound = true;
             for (repair, _) in self.repairs.iter_mut().filter(|each| each.0.is_auto_writable()) {
-                let is_confirmed =
-                    repair.tests.iter().any(|test| now.get(test) == Some(&TestStatus::Passed))
-                        || is_global(repair);
-                repair.doubt = match changed
-                    .iter()
-                    .find(|test| sees(&test.file, repair) || is_global(repair))
-                {
-                    Some(test) if test.status == TestStatus::Passed => {
-                        Some(format!("with the shards' repairs together, {} fails", test.name))
+                let passes = repair.tests.iter().any(|test| now.get(test) == Some(&Passed));
+                repair.doubt = match changed.iter().find(|(file, _)| affects(repair, file)) {
+                    Some((_, change)) => {
+                        Some(format!("with the shards' repairs together, {change}"))
                     }
-                    Some(test) => Some(format!(
-                        "with the shards' repairs together, {} passes, although it failed in its shard",
-                        test.name
-                    )),
-                    None => (!is_confirmed)
-                        .then(|| "its tests do not pass with the other shards' repairs".to_owned()),
+                    None if passes || is_global(repair) => None,
+                    None => Some("its tests do not pass with the other shards' repairs".to_owned()),
                 };
                 is_sound &= repair.doubt.is_none();
             }
             if is_sound {
-                self.tests
-                    .values_mut()
-                    .for_each(|test| test.status = *now.get(&test.name).unwrap_or(&test.status));
+                for test in self.tests.values_mut() {
+                    test.status = *now.get(&test.name).unwrap_or(&test.status);
+                }
                 return Ok(rewrites);
             }
         }
         Ok(FileRewrites::new())
+    }
+
+    async fn run(
+        &self,
+        repairs: usize,
+        files: Vec<PathBuf>,
+        edits: &FileRewrites,
+    ) -> Result<Statuses> {
+        let (what, on) = (pluralize(repairs, "repair"), pluralize(files.len(), "test file"));
+        self.suite.ui.announce(&format!("Proving {what} together, on {on}"));
+        let plan = RunPlan { files: Some(files), overlay: overlay(edits), ..RunPlan::default() };
+        let results = self.suite.run(&plan).await?;
+        results.ensure_tests_ran()?;
+        Ok(results.tests.iter().map(|it| (secrets::redact_message(&it.name), it.status)).collect())
+    }
+
+    /// The file of each test whose status the edits should not have changed, and how it changed.
+    fn changed_tests(&self, now: &Statuses) -> Vec<(String, String)> {
+        let mut all = Vec::new();
+        for TestSummary { name, file, status } in self.tests.values() {
+            let needs_repair = self.repairs.iter().any(|each| each.0.tests.contains(name));
+            let change = match (status, now.get(name)) {
+                (Passed, Some(Failed)) => "fails",
+                // An edit hides a bug.
+                (Failed, Some(Passed)) if !needs_repair => {
+                    "passes, although it failed in its shard"
+                }
+                _ => continue,
+            };
+            all.push((file.clone(), format!("{name} {change}")));
+        }
+        all
     }
 }
 

@@ -3,27 +3,26 @@
 
 use tenure_core::dom::roles;
 use tenure_core::locator::{Locator, LocatorPart, RoleOption, TextMatch};
-use tenure_core::matcher::Fingerprinter;
 use tenure_core::page::failure::FailureEvidence;
 use tenure_core::secrets::is_password_label;
 use tenure_core::text::lexicon::{SIGN_IN, USERNAME};
 use tenure_core::text::{self, pattern};
 
-use super::diagnose::BreakContext;
+use super::diagnose::{BreakContext, Diagnosis};
 use super::healer::Healer;
-use super::{Unresolved, UnresolvedCause};
-use crate::runtime::playwright::{LocatorCall, PageError, WorkerConnection};
+use super::{Cause, PageResult, Unresolved};
+use crate::runtime::playwright::{LocatorCall, WorkerConnection};
 
 impl Healer<'_> {
     /// Finds the most likely reason why the page does not show the element.
     pub async fn explain_missing(
         &self,
         worker: &mut WorkerConnection,
-        break_context: &BreakContext<'_>,
+        broken: &BreakContext<'_>,
         nearest: Option<String>,
-    ) -> Result<Unresolved, PageError> {
-        let BreakContext { call, segment, snapshot, case } = *break_context;
-        let intent = case.intent;
+    ) -> PageResult<Diagnosis> {
+        let BreakContext { call, segment, snapshot, case, .. } = *broken;
+        let (intent, is_action) = (case.intent, !case.intent.action_kind.is_assertion());
         let with_hidden = |part: &LocatorPart| match part.clone() {
             LocatorPart::Role { role, name, mut options } => {
                 options.push(RoleOption::State("includeHidden".into(), true));
@@ -31,34 +30,24 @@ impl Healer<'_> {
             }
             other => other,
         };
-        let recorded = case
-            .baseline_entry
-            .map(|entry| entry.element.look.title())
-            .filter(|title| text::has_letters(title));
-        let wording = intent
-            .subject()
-            .wording()
-            .and_then(TextMatch::literal)
-            .or(recorded)
-            .filter(|_| !intent.action_kind.is_assertion());
-        let scope = case
-            .working_steps
-            .checked_sub(1)
-            .map(|last| segment.local.up_to_step(&intent.steps[last]))
-            .unwrap_or_default();
+        let recorded = case.baseline_entry.map(|entry| entry.element.look.title());
+        let recorded = recorded.filter(|title| text::has_letters(title));
+        let wording = intent.subject().wording().and_then(TextMatch::literal).or(recorded);
+        let scope = intent.steps[..case.working_steps].last();
+        let scope = scope.map(|step| segment.local.up_to_step(step)).unwrap_or_default();
         let mut sought = vec![Locator(segment.local.0.iter().map(with_hidden).collect())];
-        sought
-            .extend(wording.map(|text| scope.join(&Locator::text(TextMatch::Exact(text.into())))));
+        if is_action && let Some(text) = wording {
+            sought.push(scope.join(&Locator::text(TextMatch::Exact(text.into()))));
+        }
         let found = worker.query(snapshot, &sought).await?;
         let is_hidden = |number: &u32| {
             snapshot.node_ids(&[*number]).first().is_none_or(|id| snapshot.page[*id].unseen)
         };
-        let may_have_moved = !intent.action_kind.is_assertion()
-            && (nearest.is_none() || case.baseline_entry.is_some());
+        let may_have_moved = is_action && (nearest.is_none() || case.baseline_entry.is_some());
         let detail = nearest.unwrap_or("no similar element is on the page".to_owned());
-        let is_on_page = !intent.action_kind.is_assertion()
+        let is_on_page = is_action
             && found.iter().any(|numbers| !numbers.is_empty() && numbers.iter().all(is_hidden));
-        let menu = find_new_menu(break_context).filter(|_| may_have_moved);
+        let menu = find_new_menu(broken).filter(|_| may_have_moved);
         let evidence = FailureEvidence {
             is_missing: true,
             is_hidden: is_on_page || menu.is_some(),
@@ -75,7 +64,7 @@ impl Healer<'_> {
         } else {
             detail
         };
-        Ok(self.unresolved(call, evidence.classify().0.into(), detail))
+        Ok(self.decline(call, evidence.classify().0.into(), detail))
     }
 
     /// Changes the cause to network, session or timing if the page did not load properly.
@@ -86,19 +75,16 @@ impl Healer<'_> {
         is_loading: bool,
         worker: &mut WorkerConnection,
     ) -> Unresolved {
-        if !matches!(unresolved.cause, UnresolvedCause::Gone | UnresolvedCause::Expectation)
+        if !matches!(unresolved.cause, Cause::Gone | Cause::Expectation)
             || unresolved.suggestion.is_some()
         {
             return unresolved;
         }
-        let signs_in = pattern!(&format!("(?i){SIGN_IN}|{USERNAME}"));
-        let is_about_it = |text: &str| signs_in.is_match(text) || is_password_label(text);
-        let has_signed_in = self
-            .state
-            .borrow()
-            .calls
-            .values()
-            .any(|each| each.test == call.test && is_about_it(&each.locator.to_string()));
+        let sign_in = pattern!(&format!("(?i){SIGN_IN}|{USERNAME}"));
+        let signs_in = |code: &str| sign_in.is_match(code) || is_password_label(code);
+        let is_own = |each: &&LocatorCall| each.test == call.test;
+        let expects_sign_in =
+            self.state().calls.values().filter(is_own).any(|it| signs_in(&it.locator.to_string()));
         let password = Locator::from(LocatorPart::Selector("input[type=password]:visible".into()));
         let mut snapshot = None;
         if worker.is_password(&password).await {
@@ -107,7 +93,7 @@ impl Healer<'_> {
         let evidence = FailureEvidence {
             failed_request: worker.requests.likely_failure_cause(),
             page: snapshot.as_ref().map(|snapshot| &snapshot.page),
-            expects_sign_in: has_signed_in,
+            expects_sign_in,
             is_loading,
             ..FailureEvidence::default()
         };
@@ -119,22 +105,20 @@ impl Healer<'_> {
 }
 
 /// A closed menu in the locator's scope that the baseline did not record beside the element.
-fn find_new_menu(break_context: &BreakContext) -> Option<String> {
-    let (case, page) = (break_context.case, &break_context.snapshot.page);
-    let fingerprinter: &Fingerprinter = case.fingerprinter;
+fn find_new_menu(broken: &BreakContext) -> Option<String> {
+    let (case, page) = (broken.case, &broken.snapshot.page);
     let is_closed = |id: &usize| {
         page[*id].attribute("aria-haspopup").is_some_and(|kind| matches!(kind, "true" | "menu"))
             && page[*id].attribute("aria-expanded") != Some("true")
     };
     let is_near = |id: &usize| match case.baseline_entry {
         Some(entry) => {
-            let menu = fingerprinter.fingerprint(*id);
+            let menu = case.fingerprinter.fingerprint(*id);
             let old = &entry.element;
             let is_beside = menu.before == old.before
                 || menu.after == old.after
                 || !old.record.is_empty() && menu.record == old.record;
-            is_beside
-                && !entry.rivals.iter().any(|lookalike| lookalike.look.title() == menu.look.title())
+            is_beside && !entry.rivals.iter().any(|rival| rival.look.title() == menu.look.title())
         }
         None => {
             !page.ancestors(*id).any(|above| matches!(&*page[above].role, "banner" | "navigation"))
@@ -143,9 +127,6 @@ fn find_new_menu(break_context: &BreakContext) -> Option<String> {
     let is_within = |id: &usize| {
         case.scope.is_empty() || case.scope.iter().any(|scope| page.subtree(*scope).contains(id))
     };
-    page.ids()
-        .filter(is_closed)
-        .filter(is_within)
-        .find(is_near)
-        .map(|id| fingerprinter.features(id).describe())
+    let menu = page.ids().filter(is_closed).filter(is_within).find(is_near)?;
+    Some(case.fingerprinter.features(menu).describe())
 }

@@ -32,13 +32,15 @@ pub use assist::{AgentSubmission, Assistance};
 use healer::Healer;
 pub use modernize::KeptSelector;
 use tenure_core::text::pluralize;
-pub use unresolved::{Unresolved, UnresolvedCause};
+pub use unresolved::{Cause, Unresolved};
 
-use crate::runtime::playwright::{RunContext, RunPlan, SuiteOptions, SuiteResults};
+use crate::runtime::playwright::{PageError, RunContext, RunPlan, SuiteOptions, SuiteResults};
 use crate::runtime::suite::Suite;
 use crate::store::{Baseline, PendingRepair};
 use crate::sys::error::Result;
 use crate::sys::ui::Ui;
+
+type PageResult<T> = std::result::Result<T, PageError>;
 
 /// Later passes rerun only the tests that used a locator before its repair was known.
 const MAX_PASSES: usize = 4;
@@ -95,7 +97,8 @@ impl HealReport {
     /// Adds the results of another chain.
     pub fn merge(mut self, more: Self) -> Self {
         self.has_baseline &= more.has_baseline;
-        (self.passed, self.failed) = (self.passed + more.passed, self.failed + more.failed);
+        self.passed += more.passed;
+        self.failed += more.failed;
         self.repairs.extend(more.repairs);
         self.diffs.extend(more.diffs);
         self.leftovers.extend(more.leftovers);
@@ -103,6 +106,7 @@ impl HealReport {
         self.notes.extend(more.notes);
         self
     }
+
     pub fn is_fully_healed(&self) -> bool {
         self.failed + self.blocked == 0
             && !self.has_errors
@@ -117,21 +121,15 @@ pub async fn heal(options: &SuiteOptions, mode: HealMode, ui: &dyn Ui) -> Result
     let baseline = Baseline::load(suite.root())?;
     let healer = Healer::new(context, &baseline)?.with_mode(&mode);
     let how = if baseline.is_empty() { "without a baseline" } else { "with the recorded baseline" };
-    suite.ui.announce(&format!(
-        "Running the suite with Playwright {}, {how}",
-        suite.installation.version
-    ));
+    let version = &suite.installation.version;
+    ui.announce(&format!("Running the suite with Playwright {version}, {how}"));
     let swapped = run_healing_passes(suite, &healer, RunPlan::default()).await?;
     healer.save_cases()?.iter().for_each(|note| suite.ui.announce(note));
     let kept = healer.adopt_replacements(|test| swapped.has_passed(test));
-    let proof = healer.prove(suite, &swapped).await?;
+    let proof = proof::Prover { healer: &healer, suite, swapped: &swapped }.prove().await?;
     let healed = HealReport { kept, ..healer.finish(suite, &swapped, &proof, mode.writes)? };
-    let shard_file = suite
-        .options
-        .shard
-        .map(|shard| shard.save_result(suite.root(), "heal", &healed))
-        .transpose()?;
-    Ok(HealReport { shard_file, ..healed })
+    let saved = options.shard.map(|shard| shard.save_result(suite.root(), "heal", &healed));
+    Ok(HealReport { shard_file: saved.transpose()?, ..healed })
 }
 
 /// Runs the suite with broken locators swapped, rerunning tests as needed. Returns the results.
@@ -141,36 +139,27 @@ async fn run_healing_passes(
     plan: RunPlan,
 ) -> Result<SuiteResults> {
     let mut plan = RunPlan { watches_pages: true, ..plan };
-    let mut results = suite
-        .run_observed(&plan, healer.context, async |worker| healer.handle_call(worker).await)
-        .await?;
-    let has_tried = !results.tests.is_empty() || healer.state.borrow().blocked_calls.is_empty();
+    let observe = async |worker| healer.handle_call(worker).await;
+    let mut results = suite.run_observed(&plan, healer.context, &observe).await?;
+    let has_tried = !results.tests.is_empty() || healer.state().blocked_calls.is_empty();
     if has_tried && !results.is_empty_shard(suite.options) {
         results.ensure_tests_ran()?;
     }
     for _ in 1..MAX_PASSES {
-        let mut again = healer.state.borrow_mut().take_tests_to_rerun(&results);
+        let mut again = healer.state_mut().take_tests_to_rerun(&results);
         again.extend(healer.modernizations.borrow_mut().take_tests_to_rerun());
         let files: BTreeSet<PathBuf> =
             again.iter().filter_map(|id| Some(results.get(id)?.file.clone())).collect();
         if files.is_empty() {
             break;
         }
-        suite.ui.announce(&format!(
-            "Running {} again, to try the repairs on every caller",
-            pluralize(files.len(), "file")
-        ));
+        let count = pluralize(files.len(), "file");
+        suite.ui.announce(&format!("Running {count} again, to try the repairs on every caller"));
         let runs_again = |id: &str| results.get(id).is_some_and(|test| files.contains(&test.file));
-        healer.state.borrow_mut().reset_tests(runs_again);
+        healer.state_mut().reset_tests(runs_again);
         healer.modernizations.borrow_mut().reset_tests(runs_again);
         plan.files = Some(files.into_iter().collect());
-        results.update(
-            suite
-                .run_observed(&plan, healer.context, async |worker| {
-                    healer.handle_call(worker).await
-                })
-                .await?,
-        );
+        results.update(suite.run_observed(&plan, healer.context, &observe).await?);
     }
     Ok(results)
 }

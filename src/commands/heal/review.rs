@@ -68,7 +68,7 @@ impl Review {
 }
 
 /// Moves each repaired locator's baseline entries to its new code.
-pub(super) fn rename_in_baseline(mut baseline: Baseline, repairs: &[&PendingRepair]) -> Result<()> {
+pub fn rename_in_baseline(mut baseline: Baseline, repairs: &[&PendingRepair]) -> Result<()> {
     let renames = repairs.iter().flat_map(|repair| &repair.renames);
     renames.for_each(|[test, old, new]| baseline.rename_locator(test, old, new, None));
     baseline.save().map(drop)

@@ -10,13 +10,23 @@ use tenure_core::saved_case::SavedCase;
 use super::Unresolved;
 use super::assist::Assistant;
 use crate::runtime::playwright::{LocatorCall, SuiteResults, TestStatus};
+use crate::store::Screenshot;
 use crate::syntax::source::LocatorEdit;
+
+/// The edits of one way to repair a locator.
+pub type Choice = Vec<LocatorEdit>;
+
+/// A test's id, and one locator of that test.
+pub type CallKey = (String, String);
+
+/// A locator, and the path of the page where it is broken.
+pub type BreakKey = (String, String);
 
 #[derive(Clone)]
 pub struct Repair {
     pub id: String,
     /// Alternative edits, best first. Each call of the locator removes those that fail for it.
-    pub choices: Vec<Vec<LocatorEdit>>,
+    pub choices: Vec<Choice>,
     /// The call that led to the repair. `old` is its locator at that time.
     pub call: LocatorCall,
     pub old: Locator,
@@ -29,10 +39,10 @@ pub struct Repair {
     pub runner_up: Option<(String, f64)>,
     /// `None` for a locator that was not broken and is only modernized.
     pub precedent: Option<Precedent>,
-    pub screenshots: [Option<crate::store::Screenshot>; 2],
+    pub screenshots: [Option<Screenshot>; 2],
     pub needed_by: BTreeSet<String>,
     /// The keys of the calls for which it has been validated.
-    pub validated: BTreeSet<(String, String)>,
+    pub validated: BTreeSet<CallKey>,
     /// The test that showed that no choice works for every caller.
     pub withdrawn_by: Option<String>,
     pub assistant: Option<Assistant>,
@@ -41,7 +51,7 @@ pub struct Repair {
 }
 
 impl Repair {
-    pub fn new(id: String, choices: Vec<Vec<LocatorEdit>>, call: &LocatorCall) -> Self {
+    pub fn new(id: String, choices: Vec<Choice>, call: &LocatorCall) -> Self {
         Self {
             id,
             choices,
@@ -67,6 +77,7 @@ impl Repair {
     pub fn review_reason(&self) -> Option<&String> {
         self.assistant.as_ref()?.review_reason.as_ref()
     }
+
     pub fn changes(&self) -> &[LocatorEdit] {
         &self.choices[0]
     }
@@ -96,21 +107,21 @@ pub struct LocatorMiss {
 pub struct HealState {
     /// For `--dump-cases`, by test and locator.
     pub cases: BTreeMap<String, SavedCase>,
-    pub misses: BTreeMap<(String, String), LocatorMiss>,
+    pub misses: BTreeMap<CallKey, LocatorMiss>,
     pub repairs: Vec<Repair>,
     pub blocked_calls: Vec<BlockedCall>,
     /// Each locator of each test, once.
-    pub calls: BTreeMap<(String, String), LocatorCall>,
+    pub calls: BTreeMap<CallKey, LocatorCall>,
     /// What the repaired locators found, by test and locator.
-    pub new_entries: BTreeMap<(String, String), BaselineEntry>,
-    /// The locator and page of each wait that ended without a match.
-    pub confirmed_breaks: BTreeSet<(String, String)>,
+    pub new_entries: BTreeMap<CallKey, BaselineEntry>,
+    /// The waits that ended without a match.
+    pub confirmed_breaks: BTreeSet<BreakKey>,
     /// Tests that may have run out of time while a break was confirmed, or used a withdrawn repair.
     pub disturbed_tests: BTreeSet<String>,
     /// The disturbed tests that are being run again.
     pub rerun_tests: BTreeSet<String>,
     /// When a locator in `toPass` or `poll` first found nothing.
-    pub first_missed: BTreeMap<(String, String), Instant>,
+    pub first_missed: BTreeMap<CallKey, Instant>,
     /// The time spent waiting for elements that never appeared.
     pub confirm_time: Duration,
     /// The time spent taking snapshots at breaks. `match_time` is the time spent matching.
@@ -118,11 +129,9 @@ pub struct HealState {
     pub match_time: Duration,
 }
 
-pub fn call_key(call: &LocatorCall) -> (String, String) {
-    (
-        call.test.clone(),
-        format!("{} {:?} {}", call.locator, call.created_at, call.action_kind.is_some()),
-    )
+pub fn call_key(call: &LocatorCall) -> CallKey {
+    let locator = format!("{} {:?} {}", call.locator, call.created_at, call.action_kind.is_some());
+    (call.test.clone(), locator)
 }
 
 impl HealState {
@@ -130,13 +139,30 @@ impl HealState {
         self.repairs.iter().enumerate().filter(|(_, repair)| repair.withdrawn_by.is_none())
     }
 
-    /// The changes of all active repairs. `instead` overrides those of one repair.
-    pub fn changes(&self, instead: Option<(usize, &[LocatorEdit])>) -> Vec<LocatorEdit> {
-        let each = self.active_repairs().flat_map(|(index, repair)| match instead {
-            Some((replaced, changes)) if replaced == index => changes,
-            _ => repair.changes(),
-        });
-        each.cloned().collect()
+    /// The changes of all active repairs.
+    pub fn changes(&self) -> Vec<LocatorEdit> {
+        self.active_repairs().flat_map(|(_, repair)| repair.changes()).cloned().collect()
+    }
+
+    /// The call's locator with all active repairs, but with `choice` for the one at `index`.
+    pub fn locator_with(
+        &self,
+        call: &LocatorCall,
+        index: usize,
+        choice: &[LocatorEdit],
+    ) -> Option<Locator> {
+        let all = self.active_repairs();
+        let changes = all.flat_map(|(at, each)| if at == index { choice } else { each.changes() });
+        call.chain.locator(&changes.cloned().collect::<Vec<_>>())
+    }
+
+    pub fn affecting(&mut self, call: &LocatorCall) -> impl Iterator<Item = &mut Repair> {
+        self.repairs.iter_mut().filter(move |repair| repair.affects(call))
+    }
+
+    /// Whether the test stopped at a call that could not be healed.
+    pub fn is_stuck(&self, test: &str) -> bool {
+        self.blocked_calls.iter().any(|each| each.call.test == test && !each.was_bypassed)
     }
 
     pub fn withdraw(&mut self, index: usize, by: &LocatorCall) {
@@ -146,26 +172,21 @@ impl HealState {
 
     /// The tests that must run again, because their result does not reflect the current repairs.
     pub fn take_tests_to_rerun(&mut self, results: &SuiteResults) -> BTreeSet<String> {
-        let is_untried = |(key, call): &(&(String, String), &LocatorCall)| {
+        let mut tests = BTreeSet::new();
+        for (key, call) in &self.calls {
             // If a repair breaks a probe in a passing test, the proof catches it.
-            (call.action_kind.is_some() || !results.has_passed(&call.test))
-                && self
-                    .active_repairs()
-                    .any(|(_, repair)| repair.affects(call) && !repair.validated.contains(*key))
-        };
-        let mut tests: BTreeSet<String> =
-            self.calls.iter().filter(is_untried).map(|(key, _)| key.0.clone()).collect();
-        let is_stuck = |id: &String| {
-            self.blocked_calls
-                .iter()
-                .any(|blocked| blocked.call.test == *id && !blocked.was_bypassed)
-        };
-        let is_red =
-            |id: &String| results.get(id).is_some_and(|test| test.status == TestStatus::Failed);
-        let has_failed_by_waiting = |id: &&String| is_red(id) && !is_stuck(id);
-        tests.extend(self.disturbed_tests.iter().filter(has_failed_by_waiting).cloned());
-        self.rerun_tests
-            .extend(std::mem::take(&mut self.disturbed_tests).into_iter().filter(is_red));
+            let matters = call.action_kind.is_some() || !results.has_passed(&call.test);
+            let is_untried = |each: &Repair| each.affects(call) && !each.validated.contains(key);
+            if matters && self.active_repairs().any(|(_, repair)| is_untried(repair)) {
+                tests.insert(call.test.clone());
+            }
+        }
+        for id in std::mem::take(&mut self.disturbed_tests) {
+            if results.get(&id).is_some_and(|test| test.status == TestStatus::Failed) {
+                tests.extend((!self.is_stuck(&id)).then(|| id.clone()));
+                self.rerun_tests.insert(id);
+            }
+        }
         self.first_missed.clear();
         tests
     }
@@ -178,11 +199,9 @@ impl HealState {
 
     /// Whether a test got through the pass only with a workaround that no edit provides.
     pub fn needed_workaround(&self, test: &str) -> bool {
-        self.blocked_calls.iter().any(|blocked| blocked.call.test == test && blocked.was_bypassed)
-            || self
-                .repairs
-                .iter()
-                .any(|repair| repair.withdrawn_by.is_some() && repair.needed_by.contains(test))
+        let mut withdrawn = self.repairs.iter().filter(|repair| repair.withdrawn_by.is_some());
+        self.blocked_calls.iter().any(|each| each.call.test == test && each.was_bypassed)
+            || withdrawn.any(|repair| repair.needed_by.contains(test))
     }
 
     /// The tests that need a repair, or that use a modernized locator.
@@ -192,7 +211,10 @@ impl HealState {
         users.map(|call| &call.test).chain(&repair.needed_by).cloned().collect()
     }
 
-    pub fn is_used_by(&self, repair: &Repair, test: &str) -> bool {
-        self.calls.values().any(|call| call.test == test && repair.affects(call))
+    /// The repairs `among` these that edit a locator of the test.
+    pub fn used_by(&self, test: &str, among: &BTreeSet<usize>) -> Vec<usize> {
+        let calls = || self.calls.values().filter(|call| call.test == test);
+        let is_used = |index: &usize| calls().any(|call| self.repairs[*index].affects(call));
+        among.iter().copied().filter(is_used).collect()
     }
 }

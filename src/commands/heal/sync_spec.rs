@@ -24,7 +24,7 @@ impl Healer<'_> {
         let test = self.context.sources.get(&splice.file)?;
         let spec = pattern!(r"(?m)^\s*// spec: *(\S.*?)\s*$").captures(&test.text)?;
         let (title, quote, span) = test.enclosing_step(splice.range.start)?;
-        let repaired = repair.call.chain.locator(&self.state.borrow().changes(None))?;
+        let repaired = repair.call.chain.locator(&self.state().changes())?;
         // Without "the", which starts some sentences and not others.
         let roles =
             [&*repair.role, "", "button", "link", "textbox", "combobox", "checkbox", "heading"];
@@ -43,31 +43,21 @@ impl Healer<'_> {
 
         let mut splices = Vec::new();
         let is_action = !repair.call.is_assertion;
-        if let Some((at, (old, new))) = rewordings
-            .iter()
-            .find_map(|each| Some((title.find(&each.0)?, each)))
-            .filter(|_| is_action)
-        {
-            let start = span.start + js::escape_for_quote(quote, &title[..at]).len();
-            let range = start..start + js::escape_for_quote(quote, old).len();
-            let is_as_spelled =
-                test.text.get(range.clone()) == Some(&js::escape_for_quote(quote, old));
-            splices.extend(is_as_spelled.then(|| Splice {
-                file: test.path.clone(),
-                range,
-                text: js::escape_for_quote(quote, new),
-            }));
+        let in_title = rewordings.iter().find_map(|each| Some((title.find(&each.0)?, each)));
+        if is_action && let Some((at, (old, new))) = in_title {
+            let [head, old, new] =
+                [&title[..at], old, new].map(|it| js::escape_for_quote(quote, it));
+            let start = span.start + head.len();
+            let range = start..start + old.len();
+            if test.text.get(range.clone()) == Some(&old) {
+                splices.push(Splice { file: test.path.clone(), range, text: new });
+            }
         }
-        let spec = self
-            .context
-            .root()
-            .join(&spec[1])
-            .real_path()
-            .ok()
-            .filter(|path| path.starts_with(self.context.root()));
-        let earlier = test.count_steps_titled(title, span.start);
-        splices
-            .extend(spec.and_then(|spec| spec_edit(spec, title, earlier, is_action, &rewordings)));
+        let root = self.context.root();
+        if let Some(spec) = root.join(&spec[1]).real_path().ok().filter(|it| it.starts_with(root)) {
+            let earlier = test.count_steps_titled(title, span.start);
+            splices.extend(spec_edit(spec, title, earlier, is_action, &rewordings));
+        }
         Some(splices)
     }
 }
@@ -91,13 +81,9 @@ fn spec_edit(
         .nth(earlier)?;
     let end = steps.get(index + 1).map_or(text.len(), regex::Match::start);
     let within = if is_action { steps[index].range() } else { steps[index].end()..end };
-    let escaped = rewordings.iter().map(|(old, new)| (markdown::escape_inline(old), new));
-    let (at, old, new) = escaped
-        .into_iter()
-        .find_map(|(old, new)| Some((text[within.clone()].find(&old)?, old, new)))?;
-    Some(Splice {
-        file,
-        range: within.start + at..within.start + at + old.len(),
-        text: markdown::escape_inline(new),
+    rewordings.iter().find_map(|(old, new)| {
+        let [old, new] = [old, new].map(|text| markdown::escape_inline(text));
+        let start = within.start + text[within.clone()].find(&old)?;
+        Some(Splice { file: file.clone(), range: start..start + old.len(), text: new })
     })
 }

@@ -1,43 +1,37 @@
 //! Validates a repair at every other call of the locator that it edits. It must match what the old
 //! locator matches where that still works, and the right element where it does not.
 
+use tenure_core::dom::NodeId;
 use tenure_core::locator::Locator;
 use tenure_core::matcher::{ActionKind, BaselineEntry, MatchContext};
 
-use super::diagnose::FrameSegment;
+use super::PageResult;
+use super::diagnose::{FrameSegment, read_page};
 use super::healer::Healer;
-use super::state::call_key;
-use crate::runtime::playwright::{LocatorCall, PageError, WorkerConnection};
+use super::state::{Repair, call_key};
+use crate::runtime::playwright::{LocatorCall, WorkerConnection};
+use crate::syntax::source::LocatorEdit;
 
 impl Healer<'_> {
-    /// At least one of `readings` must work. Returns the locator to resume with, or `None` if no
+    /// At least one of `variants` must work. Returns the locator to resume with, or `None` if no
     /// remaining choice works.
     pub async fn validate_repairs(
         &self,
         worker: &mut WorkerConnection,
         call: &LocatorCall,
-        readings: &[Locator],
+        variants: &[Locator],
         counts: &[usize],
-    ) -> Result<Option<Locator>, PageError> {
+    ) -> PageResult<Option<Locator>> {
         let key = call_key(call);
         let works = |locator: &Locator| {
-            readings
-                .iter()
-                .zip(counts)
-                .any(|(each, count)| each == locator && call.accepts_count(*count))
+            let mut all = variants.iter().zip(counts);
+            all.any(|(each, count)| each == locator && call.accepts_count(*count))
         };
-        let untried = |healer: &Self| {
-            let state = healer.state.borrow();
-            let is_due = |repair: &super::state::Repair| {
-                repair.affects(call) && (!repair.validated.contains(&key) || !works(&readings[0]))
-            };
-            state
-                .active_repairs()
-                .filter(|(_, repair)| is_due(repair))
-                .map(|(index, _)| index)
-                .collect::<Vec<_>>()
+        let is_due = |(_, repair): &(usize, &Repair)| {
+            repair.affects(call) && (!repair.validated.contains(&key) || !works(&variants[0]))
         };
-        for index in untried(self) {
+        let due: Vec<usize> = self.state().active_repairs().filter(is_due).map(|it| it.0).collect();
+        for index in due {
             self.validate_repair(worker, call, index, &works).await?;
         }
         Ok(Some(self.repaired_locator(call)).filter(works))
@@ -45,22 +39,15 @@ impl Healer<'_> {
 
     /// A probe or a negative assertion that finds something now must find the same once repaired.
     pub async fn validate_probe(&self, worker: &mut WorkerConnection, call: &LocatorCall) {
-        let readings = self.locator_variants(call);
-        if readings.len() > 1
-            && let Ok(counts) = worker.count(&readings).await
+        let variants = self.locator_variants(call);
+        if variants.len() > 1
+            && let Ok(counts) = worker.count(&variants).await
         {
-            let finds_any = readings
-                .iter()
-                .zip(&counts)
-                .any(|(each, count)| *each == call.locator && *count > 0);
-            let mut whole = call.clone();
-            whole.is_list = true;
-            if finds_any {
-                let _ = self.validate_repairs(worker, &whole, &readings, &counts).await;
+            if variants.iter().zip(&counts).any(|(it, count)| *it == call.locator && *count > 0) {
+                let as_list = LocatorCall { is_list: true, ..call.clone() };
+                let _ = self.validate_repairs(worker, &as_list, &variants, &counts).await;
             }
-            for repair in
-                self.state.borrow_mut().repairs.iter_mut().filter(|repair| repair.affects(call))
-            {
+            for repair in self.state_mut().affecting(call) {
                 repair.validated.insert(call_key(call));
             }
         }
@@ -72,90 +59,58 @@ impl Healer<'_> {
         call: &LocatorCall,
         index: usize,
         works: &dyn Fn(&Locator) -> bool,
-    ) -> Result<(), PageError> {
-        let (choices, spelled) = {
-            let state = self.state.borrow();
-            let choices = state.repairs[index].choices.clone();
-            let all = [&[][..]].into_iter().chain(choices.iter().map(Vec::as_slice));
-            let spelled: Vec<Locator> = all
-                .map(|changes| {
-                    call.chain.locator(&state.changes(Some((index, changes)))).unwrap_or_default()
-                })
-                .collect();
-            (choices, spelled)
+    ) -> PageResult<()> {
+        let choices = self.state().repairs[index].choices.clone();
+        let with = |choice: &[LocatorEdit]| {
+            self.state().locator_with(call, index, choice).unwrap_or_default()
         };
-        let is_needed = !works(&spelled[0]);
-        let mut holding: Vec<bool> = spelled[1..]
-            .iter()
-            .map(|each| works(each) || is_needed && !spelled.iter().any(works))
-            .collect();
-        if let Some(working) = spelled.iter().find(|each| works(each)) {
-            let snapshot = worker
-                .raw_snapshot(working)
-                .await?
-                .and_then(|raw_snapshot| raw_snapshot.parse())
-                .ok_or(PageError::Transient)?;
+        // The locator without this repair, then with each choice.
+        let mut all = vec![with(&[])];
+        all.extend(choices.iter().map(|choice| with(choice)));
+        let is_needed = !works(&all[0]);
+        let mut holding = vec![true; choices.len()];
+        if let Some(working) = all.iter().find(|each| works(each)) {
+            let snapshot = read_page(worker, working).await?;
             // A choice for an outer frame is judged by whether the rest can be found in it.
-            let local: Vec<Locator> =
-                spelled.iter().map(|each| FrameSegment::last(each).local).collect();
+            let local: Vec<_> = all.iter().map(|each| FrameSegment::last(each).local).collect();
             let found = worker.query(&snapshot, &local).await?;
+            let used: Vec<&[u32]> = found.iter().map(|each| call.used_elements(each)).collect();
 
             let fingerprinter = call.fingerprinter(&snapshot.page);
-            let intent = self.intent(call, &FrameSegment::last(&spelled[0]), false);
-            let baseline_entry = self.baseline_entry(call, &fingerprinter);
-            let case = MatchContext::new(&intent, &fingerprinter, baseline_entry);
-            let title = self.state.borrow().repairs[index]
-                .title
-                .clone()
-                .filter(|_| baseline_entry.is_none());
-            let element = self.state.borrow().repairs[index].element.clone();
-            let is_advised = self.state.borrow().repairs[index].assistant.is_some();
-            let is_right =
-                |numbers: &[u32]| match snapshot.node_ids(call.used_elements(numbers)).first() {
-                    _ if !is_needed => call.used_elements(numbers) == call.used_elements(&found[0]),
-                    // Without a baseline entry, or for an assisted repair, trust the accepted element.
-                    Some(id)
-                        if (baseline_entry.is_none() || is_advised)
-                            && fingerprinter.features(*id).describe() == element =>
-                    {
-                        true
-                    }
-                    Some(id) => {
-                        case.veto_for(*id).is_none()
-                            && title
-                                .as_ref()
-                                .is_none_or(|title| fingerprinter.features(*id).title() == title)
-                    }
-                    None => true,
-                };
-            let right: Vec<bool> = found[1..]
-                .iter()
-                .zip(&holding)
-                .map(|(numbers, works)| *works && is_right(numbers))
-                .collect();
-            // Where every choice that finds anything finds the wrong thing, the element is gone.
-            let is_gone = is_needed && !right.contains(&true);
-            holding = if is_gone { holding.iter().map(|works| !works).collect() } else { right };
-            // A presence check on the control that an action repaired adds no new constraint.
-            let is_same_control = intent.action_kind == ActionKind::Presence
-                && self.state.borrow().repairs[index].call.created_at == call.created_at;
-            let text = snapshot.found.first().map(|id| snapshot.page.text(*id)).unwrap_or_default();
-            for (holds, choice) in
-                holding.iter_mut().zip(&local[1..]).filter(|_| !is_gone && !is_same_control)
-            {
-                *holds &= intent.assertion_preserved_by(&choice.steps(), &text);
+            let intent = self.intent(call, &FrameSegment::last(&all[0]), false);
+            let entry = self.baseline_entry(call, &fingerprinter);
+            let case = MatchContext::new(&intent, &fingerprinter, entry);
+            let mut state = self.state_mut();
+            let repair = &state.repairs[index];
+            let is_right = |at: usize| {
+                if !is_needed {
+                    return used[at] == used[0];
+                }
+                snapshot.node_ids(used[at]).first().is_none_or(|id| accepts(repair, &case, *id))
+            };
+            holding = (1..all.len()).map(|at| works(&all[at]) && is_right(at)).collect();
+            if is_needed && !holding.contains(&true) {
+                // Every choice that finds anything finds the wrong thing, so the element is gone.
+                holding = all[1..].iter().map(|each| !works(each)).collect();
+            } else {
+                // A presence check on the control that an action repaired adds no new constraint.
+                let is_same_control = intent.action_kind == ActionKind::Presence
+                    && repair.call.created_at == call.created_at;
+                let text = snapshot.found.first().map(|id| snapshot.page.text(*id));
+                let text = text.unwrap_or_default();
+                for (holds, choice) in holding.iter_mut().zip(&local[1..]) {
+                    *holds &=
+                        is_same_control || intent.assertion_preserved_by(&choice.steps(), &text);
+                }
+                if let Some(best) = holding.iter().position(|holds| *holds) {
+                    let entry =
+                        BaselineEntry::capture(&fingerprinter, &snapshot.node_ids(used[best + 1]));
+                    state.new_entries.extend(entry.map(|entry| (call_key(call), entry)));
+                }
             }
-            let seen = holding.iter().position(|holds| *holds).filter(|_| !is_gone);
-            let seen = seen.and_then(|first| {
-                BaselineEntry::capture(
-                    &fingerprinter,
-                    &snapshot.node_ids(call.used_elements(&found[first + 1])),
-                )
-            });
-            self.state.borrow_mut().new_entries.extend(seen.map(|seen| (call_key(call), seen)));
         }
 
-        let mut state = self.state.borrow_mut();
+        let mut state = self.state_mut();
         let repair = &mut state.repairs[index];
         repair.validated.insert(call_key(call));
         repair.needed_by.extend(is_needed.then(|| call.test.clone()));
@@ -169,4 +124,16 @@ impl Healer<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether `id` may be the element that another caller of the repaired locator means.
+fn accepts(repair: &Repair, case: &MatchContext, id: NodeId) -> bool {
+    let features = case.fingerprinter.features(id);
+    let has_entry = case.baseline_entry.is_some();
+    // Without a baseline entry, or for an assisted repair, trust the accepted element.
+    if (!has_entry || repair.assistant.is_some()) && features.describe() == repair.element {
+        return true;
+    }
+    let has_title = has_entry || repair.title.as_ref().is_none_or(|it| features.title() == it);
+    case.veto_for(id).is_none() && has_title
 }

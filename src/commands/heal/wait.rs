@@ -19,17 +19,21 @@ pub enum BreakLikelihood {
     Confirmed,
 }
 
+/// A page that has settled without the element.
+pub struct SettledPage {
+    /// The number of matches of the first locator.
+    pub count: usize,
+    pub activity: PageActivity,
+    pub is_loading: bool,
+}
+
 pub enum WaitOutcome {
     /// One of the locators works. `was_doubled` if it first matched several elements.
     Resolved {
         counts: Vec<usize>,
         was_doubled: bool,
     },
-    Settled {
-        counts: Vec<usize>,
-        activity: PageActivity,
-        is_loading: bool,
-    },
+    Settled(SettledPage),
     Closed,
 }
 
@@ -62,7 +66,7 @@ pub async fn wait_for_locator(
             doubled_since.is_some_and(|since| since.elapsed() > timeouts::AMBIGUITY_GRACE);
         // The counts must be newer than the sample, or the element could have come between them.
         if let (Some((activity, is_loading)), Some(counts)) = (last_sample.take(), counts) {
-            return WaitOutcome::Settled { counts, activity, is_loading };
+            return WaitOutcome::Settled(SettledPage { count: counts[0], activity, is_loading });
         }
 
         let Ok(activity) = worker.activity().await else { return WaitOutcome::Closed };

@@ -54,48 +54,33 @@ pub async fn record(options: &SuiteOptions, ui: &dyn Ui) -> Result<RecordReport>
     let context = &RunContext::new(suite.root(), &options.environment, &options.anchors);
     // Report a damaged baseline before the run, not after it.
     Baseline::load(suite.root())?;
-    suite
-        .ui
-        .announce(&format!("Recording the suite with Playwright {}", suite.installation.version));
+    let version = &suite.installation.version;
+    ui.announce(&format!("Recording the suite with Playwright {version}"));
     let recorder = BaselineRecorder::new(context, MAX_ENTRIES_PER_LOCATOR);
-    let results = suite
-        .run_observed(&RunPlan::default(), context, async |worker| {
-            recorder.handle_call(worker).await
-        })
-        .await?;
+    let observe = async |worker| recorder.handle_call(worker).await;
+    let results = suite.run_observed(&RunPlan::default(), context, observe).await?;
     if !results.is_empty_shard(suite.options) {
         results.ensure_tests_ran()?;
     }
     let observations = recorder.observations.take();
-    if observations.is_empty()
-        && !recorder.call_counts.borrow().is_empty()
-        && results.count(TestStatus::Failed) == 0
-    {
-        return Err(Error::Playwright(format!(
-            "the pages could not be read under Playwright {}",
-            suite.installation.version
-        )));
+    let has_calls = !recorder.call_counts.borrow().is_empty();
+    if observations.is_empty() && has_calls && results.count(TestStatus::Failed) == 0 {
+        let problem = format!("the pages could not be read under Playwright {version}");
+        return Err(Error::Playwright(problem));
     }
 
-    let take = RecordedRun {
-        tests: results
-            .tests
-            .iter()
-            .map(|test| (secrets::redact(&test.name), test.status))
-            .collect(),
+    let mut run = RecordedRun {
+        tests: results.tests.iter().map(|it| (secrets::redact(&it.name), it.status)).collect(),
         observations,
         // `test.only` makes any run partial.
-        is_unfiltered: suite.options.is_unfiltered()
+        is_unfiltered: options.is_unfiltered()
             && results.errors.is_empty()
             && !context.sources.contains_text(".only("),
     };
-    let shard_file = suite
-        .options
-        .shard
-        .map(|shard| shard.save_result(suite.root(), "record", &take))
-        .transpose()?;
-    let take = RecordedRun { is_unfiltered: take.is_unfiltered && shard_file.is_none(), ..take };
-    Ok(RecordReport { shard_file, ..take.save_to_baseline(suite.root())? })
+    let saved = options.shard.map(|shard| shard.save_result(suite.root(), "record", &run));
+    let shard_file = saved.transpose()?;
+    run.is_unfiltered &= shard_file.is_none();
+    Ok(RecordReport { shard_file, ..run.save_to_baseline(suite.root())? })
 }
 
 /// Stores the baseline of a chain, if it passes.
@@ -108,47 +93,50 @@ pub async fn record_chain(
     ui.announce(&format!("Recording {} on {}", loaded.file, loaded.origin()));
     // One step may go through a whole wizard with the same "Next".
     let recorder = BaselineRecorder::new(&loaded.context, 10 * MAX_ENTRIES_PER_LOCATOR);
-    let run_result = loaded.run(&recorder).await?;
-    let _lock = StoreLock::acquire(loaded.root())?;
-    let mut baseline = Baseline::load(loaded.root())?;
-    let is_green = run_result.failure.is_none();
-    if is_green {
-        let fresh = recorder.observations.take();
-        baseline.replace_tests(
-            |step| step.starts_with(&format!("{} › ", secrets::redact(&loaded.file))),
-            fresh,
-        );
-    }
-    let failed = (!is_green).then(|| loaded.file.clone()).into_iter().collect();
-    let recorded = RecordReport {
-        passed: usize::from(is_green),
-        failed,
-        locators: baseline.locator_count(),
-        changed_files: baseline.save()?,
-        ..RecordReport::default()
+    let result = loaded.run(&recorder).await?;
+    let has_passed = result.failure.is_none();
+    let fresh = if has_passed { recorder.observations.take() } else { Vec::new() };
+    let prefix = format!("{} › ", secrets::redact(&loaded.file));
+    let report = RecordReport {
+        passed: usize::from(has_passed),
+        failed: Vec::from_iter((!has_passed).then(|| loaded.file.clone())),
+        ..update_baseline(loaded.root(), |step| has_passed && step.starts_with(&prefix), fresh)?
     };
-    Ok((recorded, run_result))
+    Ok((report, result))
+}
+
+/// Stores `fresh` in place of the entries of the tests that are `replaced`.
+fn update_baseline(
+    root: &Path,
+    replaced: impl Fn(&str) -> bool,
+    fresh: Vec<LocatorObservation>,
+) -> Result<RecordReport> {
+    let _lock = StoreLock::acquire(root)?;
+    let mut baseline = Baseline::load(root)?;
+    baseline.replace_tests(replaced, fresh);
+    let locators = baseline.locator_count();
+    Ok(RecordReport { locators, changed_files: baseline.save()?, ..RecordReport::default() })
 }
 
 impl Interceptor for BaselineRecorder<'_> {
     async fn intercept(
         &self,
-        chain_run: &ChainRun<'_>,
+        run: &ChainRun<'_>,
         worker: &mut WorkerConnection,
         call: &LocatorCall,
     ) -> bool {
-        if call.locator.0.is_empty() || !chain_run.loaded.script.names_element(&call.created_at) {
-            return chain_run.proceed(worker, call, ResumeOptions::default()).await;
+        if call.locator.0.is_empty() || !run.loaded.script.names_element(&call.created_at) {
+            return run.proceed(worker, call, ResumeOptions::default()).await;
         }
-        let proceed = async |worker: &mut WorkerConnection, resume| match chain_run
+        let proceed = async |worker: &mut WorkerConnection, resume| match run
             .check_avoid_anchors(worker, call)
             .await
         {
-            Some(reason) => chain_run.stop(worker, &reason, Some(FailureClass::Dom)).await,
-            None => chain_run.proceed(worker, call, resume).await,
+            Some(reason) => run.stop(worker, &reason, Some(FailureClass::Dom)).await,
+            None => run.proceed(worker, call, resume).await,
         };
-        let (has_passed, raw_snapshot) = self.run_and_snapshot(worker, call, proceed).await;
-        self.add_observation(call, raw_snapshot);
+        let (has_passed, raw) = self.run_and_snapshot(worker, call, proceed).await;
+        self.add_observation(call, raw);
         has_passed
     }
 
@@ -173,9 +161,9 @@ impl<'a> BaselineRecorder<'a> {
             self.context.protect_password(worker, &call, &call.locator).await;
             worker.resume(resume).await
         };
-        let (_, raw_snapshot) = self.run_and_snapshot(&mut worker, &call, proceed).await;
+        let (_, raw) = self.run_and_snapshot(&mut worker, &call, proceed).await;
         drop(worker);
-        self.add_observation(&call, raw_snapshot);
+        self.add_observation(&call, raw);
     }
 
     /// Runs the call. Returns whether it passed, and if so a snapshot of its page.
@@ -195,53 +183,34 @@ impl<'a> BaselineRecorder<'a> {
         // Snapshot before an action, which may remove its element, but after an assertion, whose
         // element is right only once it passes.
         let started = Instant::now();
-        let mut raw_snapshot = None;
-        while is_wanted
-            && !call.is_assertion
-            && raw_snapshot.is_none()
-            && call.timeout.is_none_or(|limit| started.elapsed() < limit)
-        {
+        let mut raw = None;
+        let is_overdue = || call.timeout.is_some_and(|limit| started.elapsed() >= limit);
+        let locator = std::slice::from_ref(&call.locator);
+        while is_wanted && !call.is_assertion && raw.is_none() && !is_overdue() {
             match worker.raw_snapshot(&call.locator).await {
-                Ok(Some(seen)) => raw_snapshot = Some(seen),
+                Ok(Some(seen)) => raw = Some(seen),
                 Err(PageError::Closed) => return (false, None),
                 // The project's custom selector engine can match elements that the probe cannot.
-                Err(_)
-                    if worker
-                        .count(std::slice::from_ref(&call.locator))
-                        .await
-                        .is_ok_and(|counts| counts[0] > 0) =>
-                {
-                    break;
-                }
+                Err(_) if worker.count(locator).await.is_ok_and(|counts| counts[0] > 0) => break,
                 Err(_) if started.elapsed() > timeouts::RECORDED_ELEMENT => break,
                 _ => tokio::time::sleep(timeouts::poll_interval(started.elapsed())).await,
             }
         }
-        let timeout = call
-            .timeout
-            .filter(|limit| started.elapsed() >= *limit && raw_snapshot.is_none())
-            .map(|_| Duration::ZERO);
-        let has_passed =
-            proceed(worker, ResumeOptions { timeout, ..ResumeOptions::default() }).await;
+        let timeout = (is_overdue() && raw.is_none()).then_some(Duration::ZERO);
+        let has_passed = proceed(worker, ResumeOptions { timeout, ..Default::default() }).await;
         if is_wanted && call.is_assertion && has_passed {
-            raw_snapshot = worker.raw_snapshot(&call.locator).await.ok().flatten();
+            raw = worker.raw_snapshot(&call.locator).await.ok().flatten();
         }
-        (has_passed, raw_snapshot.filter(|_| has_passed))
+        (has_passed, raw.filter(|_| has_passed))
     }
 
-    fn add_observation(&self, call: &LocatorCall, raw_snapshot: Option<RawSnapshot>) {
-        let Some(snapshot) = raw_snapshot.and_then(RawSnapshot::parse) else {
-            return;
-        };
+    fn add_observation(&self, call: &LocatorCall, raw: Option<RawSnapshot>) {
+        let Some(snapshot) = raw.and_then(RawSnapshot::parse) else { return };
         let fingerprinter = call.fingerprinter(&snapshot.page);
-        let Some(baseline_entry) =
-            BaselineEntry::capture(&fingerprinter, call.used_elements(&snapshot.found))
-        else {
-            return;
-        };
-        let file = self.context.relative(&call.created_at.file);
+        let entry = BaselineEntry::capture(&fingerprinter, call.used_elements(&snapshot.found));
+        let Some(baseline_entry) = entry else { return };
         self.observations.borrow_mut().push(LocatorObservation {
-            file,
+            file: self.context.relative(&call.created_at.file),
             locator: call.baseline_key(&call.locator),
             test: call.test_name.clone(),
             baseline_entry,

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::RecordReport;
+use super::{RecordReport, update_baseline};
 use crate::runtime::playwright::{LocatorCall, TestStatus};
-use crate::store::{Baseline, LocatorObservation, StoreLock};
+use crate::store::LocatorObservation;
 use crate::sys::error::Result;
 
 pub struct RecordedRun {
@@ -33,48 +33,30 @@ impl RecordedRun {
         };
         let passed: BTreeSet<String> = names(TestStatus::Passed).collect();
         let listed: BTreeSet<&str> = self.tests.iter().map(|test| &*test.0).collect();
-        let (failed, blocked): (Vec<_>, Vec<_>) =
-            (names(TestStatus::Failed).collect(), names(TestStatus::Blocked).collect());
+        let failed: Vec<_> = names(TestStatus::Failed).collect();
+        let blocked: Vec<_> = names(TestStatus::Blocked).collect();
         // Only a complete, passing run shows that a test has been deleted.
         let is_complete = self.is_unfiltered && failed.is_empty() && blocked.is_empty();
         // A setup that reused a stored session calls no locator, so it keeps its old entries.
-        let is_green = |test: &&str| {
+        let has_passed = |test: &&str| {
             passed.contains(*test) || *test == LocatorCall::GLOBAL_SETUP && !passed.is_empty()
         };
         let renewed: BTreeSet<&str> =
-            self.observations.iter().map(|each| &*each.test).filter(is_green).collect();
+            self.observations.iter().map(|each| &*each.test).filter(has_passed).collect();
         // A trace does not name its test's project.
         let traced: BTreeSet<&str> =
             renewed.iter().filter_map(|own| Some(own.split_once("] ")?.1)).collect();
         // A config may leave projects or files out, depending on where it runs.
         let is_deleted = |test: &str| {
-            let Some((head, _)) =
-                test.split_once(" › ").filter(|_| is_complete && !listed.contains(test))
-            else {
-                return false;
-            };
-            let file = head
-                .split_once("] ")
-                .filter(|_| head.starts_with('['))
-                .map_or(head, |(_, file)| file);
-            !root.join(file).exists()
-                || listed.iter().any(|other| other.starts_with(&format!("{head} › ")))
+            let Some((head, _)) = test.split_once(" › ") else { return false };
+            let after_project = head.split_once("] ").filter(|_| head.starts_with('['));
+            let file = after_project.map_or(head, |(_, file)| file);
+            let has_run = || listed.iter().any(|other| other.starts_with(&format!("{head} › ")));
+            is_complete && !listed.contains(test) && (!root.join(file).exists() || has_run())
         };
+        let replaced = |it: &str| renewed.contains(it) || traced.contains(it) || is_deleted(it);
         let fresh = self.observations.iter().filter(|each| renewed.contains(&*each.test)).cloned();
-
-        let _lock = StoreLock::acquire(root)?;
-        let mut baseline = Baseline::load(root)?;
-        baseline.replace_tests(
-            |test| renewed.contains(test) || traced.contains(test) || is_deleted(test),
-            fresh.collect(),
-        );
-        Ok(RecordReport {
-            passed: names(TestStatus::Passed).count(),
-            changed_files: baseline.save()?,
-            locators: baseline.locator_count(),
-            shard_file: None,
-            failed,
-            blocked,
-        })
+        let saved = update_baseline(root, replaced, fresh.collect())?;
+        Ok(RecordReport { passed: names(TestStatus::Passed).count(), failed, blocked, ..saved })
     }
 }

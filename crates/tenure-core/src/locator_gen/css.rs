@@ -24,21 +24,14 @@ pub fn for_element(node: &Node) -> Vec<LocatorCandidate> {
 pub fn for_container(node: &Node) -> Vec<LocatorCandidate> {
     let tag =
         matches!(&*node.tag, "section" | "form" | "fieldset" | "details").then(|| node.tag.clone());
-    id_selector(node)
-        .into_iter()
-        .chain(class_selectors(node).take(2))
-        .chain(tag)
-        .map(css_candidate)
-        .collect()
+    let selectors = id_selector(node).into_iter().chain(class_selectors(node).take(2));
+    selectors.chain(tag).map(css_candidate).collect()
 }
 
 /// A selector such as `div:has(> p > button)`, from the tags on the path from `outer` to `inner`.
 pub(super) fn has_child_path(page: &Snapshot, outer: NodeId, inner: NodeId) -> LocatorCandidate {
-    let mut path: Vec<&str> = page
-        .self_and_ancestors(inner)
-        .take_while(|id| *id != outer)
-        .map(|id| &*page[id].tag)
-        .collect();
+    let within = page.self_and_ancestors(inner).take_while(|id| *id != outer);
+    let mut path: Vec<&str> = within.map(|id| &*page[id].tag).collect();
     path.reverse();
     css_candidate(format!("{}:has(> {})", page[outer].tag, path.join(" > ")))
 }
@@ -79,9 +72,8 @@ pub fn to_selector(locator: &Locator, test_id_attribute: &str) -> Option<String>
         _ => None,
     });
     let bare_tag = pattern!(r"(^| >> )([\w.#-]+) >> :scope:");
-    Some(
-        bare_tag.replace_all(&each.collect::<Option<Vec<_>>>()?.join(" >> "), "$1$2:").into_owned(),
-    )
+    let selector = each.collect::<Option<Vec<_>>>()?.join(" >> ");
+    Some(bare_tag.replace_all(&selector, "$1$2:").into_owned())
 }
 
 fn id_selector(node: &Node) -> Option<String> {
@@ -91,10 +83,8 @@ fn id_selector(node: &Node) -> Option<String> {
 fn class_selectors(node: &Node) -> impl Iterator<Item = String> {
     let state = pattern!(&format!("^{UNSTABLE_CLASS}$"));
     let names = node.attribute("class").unwrap_or_default().split_whitespace();
-    names
-        .filter(|name| is_handwritten(name) && !state.is_match(name))
-        .take(3)
-        .map(|name| format!(".{name}"))
+    let stable = names.filter(|name| is_handwritten(name) && !state.is_match(name));
+    stable.take(3).map(|name| format!(".{name}"))
 }
 
 fn is_handwritten(name: &str) -> bool {

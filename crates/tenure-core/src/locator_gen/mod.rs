@@ -2,7 +2,9 @@
 //! only that element, so this module need not predict what Playwright's engine will do.
 
 pub mod css;
+pub mod equivalence;
 mod preferences;
+pub mod ready_signals;
 pub mod revise;
 mod scopes;
 #[cfg(test)]
@@ -13,7 +15,7 @@ mod unique;
 use std::collections::HashMap;
 
 use preferences::{Form, Tier, cost};
-pub use unique::{all_unique, first_unique};
+pub use unique::{all_unique, distinct, first_unique};
 
 use crate::dom::{GENERIC, NodeId, Snapshot, roles};
 use crate::locator::{GetBy, Locator, LocatorPart, RoleOption, TextMatch};
@@ -87,14 +89,11 @@ impl LocatorGenerator<'_> {
         for &(scope, forms) in tiers {
             let mut own = Vec::new();
             for &form in forms {
-                own.extend_from_slice(
-                    known_forms.entry(form).or_insert_with(|| self.in_form(id, form)),
-                );
+                let built = known_forms.entry(form).or_insert_with(|| self.in_form(id, form));
+                own.extend_from_slice(built);
             }
-            all.extend(nest(
-                known_scopes.entry(scope).or_insert_with(|| self.scopes(id, scope)),
-                &own,
-            ));
+            let scopes = known_scopes.entry(scope).or_insert_with(|| self.scopes(id, scope));
+            all.extend(nest(scopes, &own));
         }
         all
     }
@@ -110,10 +109,8 @@ impl LocatorGenerator<'_> {
             Form::Role => self.role_only(id),
             Form::ControlRole if roles::is_control(&node.role) => self.role_only(id),
             Form::BodyRow if node.role == "row" => {
-                let has_cells = LocatorPart::Has {
-                    inner: LocatorPart::role("cell", None).into(),
-                    negated: false,
-                };
+                let inner = LocatorPart::role("cell", None).into();
+                let has_cells = LocatorPart::Has { inner, negated: false };
                 vec![Locator(vec![LocatorPart::role("row", None), has_cells]).into()]
             }
             Form::ControlRole | Form::BodyRow => Vec::new(),
@@ -159,10 +156,8 @@ impl LocatorGenerator<'_> {
     }
 
     fn with_own_text(&self, id: NodeId, kinds: &[LocatorCandidate]) -> Vec<LocatorCandidate> {
-        kinds
-            .iter()
-            .flat_map(|kind| self.plain_and_filtered(id, kind.clone(), None).split_off(1))
-            .collect()
+        let filtered = |kind| self.with_key_texts(id, kind, None);
+        kinds.iter().flat_map(filtered).collect()
     }
 
     fn has_role(&self, id: NodeId) -> bool {
@@ -180,10 +175,8 @@ impl LocatorGenerator<'_> {
 
     fn test_ids(&self, id: NodeId) -> Vec<LocatorCandidate> {
         let values = self.page[id].test_ids(self.test_id_attribute);
-        values
-            .filter(|value| !volatile::looks_generated(value))
-            .map(|value| LocatorPart::TestId(TextMatch::Exact(value.into())).into())
-            .collect()
+        let stable = values.filter(|value| !volatile::looks_generated(value));
+        stable.map(|value| LocatorPart::TestId(TextMatch::Exact(value.into())).into()).collect()
     }
 }
 
@@ -193,9 +186,8 @@ fn nest(scopes: &[LocatorCandidate], inner: &[LocatorCandidate]) -> Vec<LocatorC
 }
 
 fn visible_only(candidates: &[LocatorCandidate]) -> Vec<LocatorCandidate> {
-    let by_text = candidates
-        .iter()
-        .filter(|each| matches!(each.locator.subject(), Some(LocatorPart::By(..))));
+    let by_text =
+        candidates.iter().filter(|it| matches!(it.locator.subject(), Some(LocatorPart::By(..))));
     by_text.map(|each| each.join(&LocatorPart::Visible(true).into())).collect()
 }
 
@@ -205,18 +197,16 @@ pub fn enclosing_control(page: &Snapshot, id: NodeId) -> NodeId {
         |above: &NodeId| !matches!(&*page[*above].role, GENERIC | "img" | "strong" | "emphasis");
     let nearest = page.self_and_ancestors(id).find(stops);
     // Tabs and options often hold a close button that has no role.
-    let is_whole = |control: &NodeId| match &*page[*control].role {
-        // A "×" or a titled icon beside other text has an action of its own.
-        "button" | "link" => {
-            let (own, whole) = (page.text(id), page.text(*control));
-            let is_symbol = !own.is_empty() && !own.contains(char::is_alphanumeric);
-            let is_labelled = page[id].role == GENERIC && !page[id].name.is_empty();
-            own == whole || !(is_symbol || is_labelled)
-        }
-        role => {
-            roles::is_clickable(role)
-                && !page.text(id).is_empty()
-                && page.text(id) == page.text(*control)
+    let is_whole = |control: &NodeId| {
+        let (own, whole) = (page.text(id), page.text(*control));
+        match &*page[*control].role {
+            // A "×" or a titled icon beside other text has an action of its own.
+            "button" | "link" => {
+                let is_symbol = !own.is_empty() && !own.contains(char::is_alphanumeric);
+                let is_labelled = page[id].role == GENERIC && !page[id].name.is_empty();
+                own == whole || !(is_symbol || is_labelled)
+            }
+            role => roles::is_clickable(role) && !own.is_empty() && own == whole,
         }
     };
     nearest.filter(is_whole).unwrap_or(id)
@@ -225,12 +215,10 @@ pub fn enclosing_control(page: &Snapshot, id: NodeId) -> NodeId {
 /// The element with a card's title, which a user would click if the card itself is not a control.
 pub fn card_title(page: &Snapshot, id: NodeId) -> Option<NodeId> {
     let is_plain = |inner: NodeId| {
-        page.ancestors(inner)
-            .take_while(|above| *above >= id)
-            .all(|above| !roles::is_control(&page[above].role))
+        let mut within = page.ancestors(inner).take_while(|above| *above >= id);
+        within.all(|above| !roles::is_control(&page[above].role))
     };
-    let mut lines = page
-        .subtree(id)
-        .filter(|inner| page[*inner].is_text() && text::has_letters(&page[*inner].name));
+    let mut lines =
+        page.subtree(id).filter(|it| page[*it].is_text() && text::has_letters(&page[*it].name));
     page.parent(lines.find(|inner| is_plain(*inner))?).filter(|holder| *holder != id)
 }

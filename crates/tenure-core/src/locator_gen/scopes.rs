@@ -2,7 +2,8 @@
 //! nearest first.
 
 use super::preferences::Scope;
-use super::{LocatorCandidate, LocatorGenerator, css, nest, text_matches};
+use super::text_matches::data_caveat;
+use super::{LocatorCandidate, LocatorGenerator, css, nest};
 use crate::dom::{NodeId, roles};
 use crate::locator::{JsRegex, Locator, LocatorPart, TextMatch};
 use crate::text::{self, js};
@@ -66,13 +67,10 @@ impl LocatorGenerator<'_> {
         id: NodeId,
         locate: impl Fn(NodeId) -> Vec<LocatorCandidate>,
     ) -> Vec<LocatorCandidate> {
-        let located = self
-            .frame_ancestors(id)
-            .flat_map(|above| locate(above).into_iter().map(move |own| (above, own)));
-        located
-            .take(MAX_ANCESTORS)
-            .flat_map(|(above, own)| self.plain_and_filtered(above, own, Some(id)))
-            .collect()
+        let ancestors = self.frame_ancestors(id);
+        let all = ancestors.flat_map(|above| locate(above).into_iter().map(move |it| (above, it)));
+        let scopes = |(above, own)| self.plain_and_filtered(above, own, id);
+        all.take(MAX_ANCESTORS).flat_map(scopes).collect()
     }
 
     fn caption_scopes(&self, id: NodeId) -> Vec<LocatorCandidate> {
@@ -88,19 +86,15 @@ impl LocatorGenerator<'_> {
             let role = Locator::from(LocatorPart::role(&self.page[container].role, None));
             return self.filtered_by_text(container, &role, Some(id));
         }
-        let spaced = js::escape_regex(&wording).replace(' ', "\\s+");
-        let sources = [
-            format!("^{}$", js::escape_regex(&wording)),
-            format!("^\\s*{spaced}\\s*$"),
-            format!("^\\s*{spaced}"),
-        ];
-        let tag = Locator::from(LocatorPart::Selector(self.page[container].tag.clone()));
-        sources
-            .map(|source| {
-                tag.clone()
-                    .with(LocatorPart::has_text(TextMatch::Pattern(JsRegex::new(source))))
-                    .into()
-            })
+        let exact = js::escape_regex(&wording);
+        let spaced = exact.replace(' ', "\\s+");
+        let tag = LocatorPart::Selector(self.page[container].tag.clone());
+        let filtered = |source| {
+            let filter = LocatorPart::has_text(TextMatch::Pattern(JsRegex::new(source)));
+            Locator(vec![tag.clone(), filter]).into()
+        };
+        [format!("^{exact}$"), format!("^\\s*{spaced}\\s*$"), format!("^\\s*{spaced}")]
+            .map(filtered)
             .to_vec()
     }
 
@@ -129,23 +123,32 @@ impl LocatorGenerator<'_> {
         let unnamed = if roles::is_item(&node.role) {
             self.filtered_by_text(holder, &bare, Some(id))
         } else {
-            self.plain_and_filtered(holder, bare.into(), Some(id))
+            self.plain_and_filtered(holder, bare.into(), id)
         };
         [named, unnamed].concat()
     }
 
-    pub(super) fn plain_and_filtered(
+    /// `scope` alone, then filtered by each text outside `id`.
+    fn plain_and_filtered(
         &self,
         holder: NodeId,
-        mark: LocatorCandidate,
+        scope: LocatorCandidate,
+        id: NodeId,
+    ) -> Vec<LocatorCandidate> {
+        let filtered = self.with_key_texts(holder, &scope, Some(id));
+        [vec![scope], filtered].concat()
+    }
+
+    /// Like `filtered_by_text`, but keeps the caveat of `base`.
+    pub(super) fn with_key_texts(
+        &self,
+        holder: NodeId,
+        base: &LocatorCandidate,
         except: Option<NodeId>,
     ) -> Vec<LocatorCandidate> {
-        let keyed = self.filtered_by_text(holder, &mark.locator, except).into_iter();
-        let keyed = keyed.map(|scope| LocatorCandidate {
-            caveat: scope.caveat.or(mark.caveat.clone()),
-            ..scope
-        });
-        std::iter::once(mark.clone()).chain(keyed).collect()
+        let mut all = self.filtered_by_text(holder, &base.locator, except);
+        all.iter_mut().for_each(|each| each.caveat = each.caveat.take().or(base.caveat.clone()));
+        all
     }
 
     /// `base`, filtered by each text that may identify `holder`.
@@ -157,43 +160,32 @@ impl LocatorGenerator<'_> {
     ) -> Vec<LocatorCandidate> {
         let is_row = *base == LocatorPart::role("row", None).into();
         let keys = self.key_texts(holder, except);
-        let spellings = keys.iter().cloned().flat_map(|(node, key)| {
-            let caveat = self.key_caveat(node, &key);
-            let part = TextMatch::Loose(text::truncate(&key, MAX_KEY_LENGTH).to_owned());
+        let part = |key: &str| TextMatch::Loose(text::truncate(key, MAX_KEY_LENGTH).to_owned());
+        let filtered =
+            |base: &Locator, key: &str| base.clone().with(LocatorPart::has_text(part(key)));
+        let caveat = |node: &NodeId, key: &str| data_caveat(key, &self.volatile_tokens(*node, key));
+        let mut all = Vec::new();
+        for (node, key) in &keys {
             let loose = if is_row {
-                LocatorPart::role("row", Some(part)).into()
+                LocatorPart::role("row", Some(part(key))).into()
             } else {
-                base.clone().with(LocatorPart::has_text(part))
+                filtered(base, key)
             };
             let inner = Locator::text(TextMatch::Exact(key.clone()));
             let whole = base.clone().with(LocatorPart::Has { inner, negated: false });
             // "Item 1" is also in "Item 10", which the next run may have.
-            let ordered = if key.ends_with(|c: char| c.is_ascii_digit()) {
-                [whole, loose]
-            } else {
-                [loose, whole]
-            };
-            ordered.map(|locator| LocatorCandidate { locator, caveat: caveat.clone() })
-        });
+            let is_numbered = key.ends_with(|c: char| c.is_ascii_digit());
+            let both = if is_numbered { [whole, loose] } else { [loose, whole] };
+            all.extend(both.map(|locator| LocatorCandidate { locator, caveat: caveat(node, key) }));
+        }
         // A room and an hour may identify a row only together.
-        let filter = |(_, key): &(NodeId, String)| {
-            LocatorPart::has_text(TextMatch::Loose(text::truncate(key, MAX_KEY_LENGTH).to_owned()))
-        };
-        let pairs = keys
-            .iter()
-            .enumerate()
-            .flat_map(|(index, first)| keys[index + 1..].iter().map(move |second| [first, second]));
-        let pairs = pairs.map(|pair| LocatorCandidate {
-            locator: base.clone().with(filter(pair[0])).with(filter(pair[1])),
-            caveat: pair.into_iter().find_map(|(node, key)| self.key_caveat(*node, key)),
-        });
-        spellings.chain(pairs).collect()
-    }
-
-    fn key_caveat(&self, node: NodeId, key: &str) -> Option<String> {
-        self.volatile_tokens(node, key)
-            .first()
-            .map(|token| text_matches::volatile_data_caveat(key, token.kind))
+        for (index, (node, key)) in keys.iter().enumerate() {
+            all.extend(keys[index + 1..].iter().map(|(other, second)| LocatorCandidate {
+                locator: filtered(&filtered(base, key), second),
+                caveat: caveat(node, key).or_else(|| caveat(other, second)),
+            }));
+        }
+        all
     }
 
     /// The texts in `holder`, most identifying first: typed values, titles, then the rest in order.
@@ -201,16 +193,14 @@ impl LocatorGenerator<'_> {
         let page = self.page;
         let within =
             |inner: NodeId| page.ancestors(inner).take_while(move |above| *above != holder);
+        let is_outside =
+            |inner: &NodeId| !except.is_some_and(|id| page.subtree(id).contains(inner));
+        let is_control =
+            |id: NodeId| page[id].role == "button" || roles::takes_input(&page[id].role);
         let mut keys: Vec<(NodeId, String)> = page
             .subtree(holder)
-            .filter(|inner| {
-                page[*inner].is_text() && !except.is_some_and(|id| page.subtree(id).contains(inner))
-            })
-            .filter(|inner| {
-                !within(*inner).any(|above| {
-                    page[above].role == "button" || roles::takes_input(&page[above].role)
-                })
-            })
+            .filter(|inner| page[*inner].is_text() && is_outside(inner))
+            .filter(|inner| !within(*inner).any(is_control))
             .map(|inner| (inner, text::readable(&page[inner].name)))
             .filter(|(_, key)| key.contains(char::is_alphanumeric))
             .take(40)

@@ -32,21 +32,17 @@ impl LocatorGenerator<'_> {
         }
         if !tokens.is_empty() && text::has_letters(stable) {
             // A counter may disappear at zero. Any other value must still be present.
-            if tokens.iter().all(|token| token.range.start > stable.len())
-                && self.is_counter(id, &plain)
-            {
+            let is_counter = plain.ends_with([')', ']', '）']) || self.has_badge(id);
+            if is_counter && tokens.iter().all(|token| token.range.start > stable.len()) {
                 durable.push(TextMatch::Loose(stable.to_owned()));
             }
             let source = volatile::to_regex(&plain, &tokens);
-            durable.push(TextMatch::Pattern(JsRegex::new(format!("^\\W*{source}\\W*$"))));
             if !wording.contains(text::is_icon_glyph) {
-                durable.insert(
-                    durable.len() - 1,
-                    TextMatch::Pattern(JsRegex::new(format!("^{source}$"))),
-                );
+                durable.push(regex(format!("^{source}$")));
             }
+            durable.push(regex(format!("^\\W*{source}\\W*$")));
         }
-        let caveat = tokens.first().map(|token| volatile_data_caveat(&plain, token.kind));
+        let caveat = data_caveat(&plain, &tokens);
         let literal = self.literal_matches(id, wording).into_iter();
         let literal =
             literal.map(|text| LocatorCandidate { locator: build(text), caveat: caveat.clone() });
@@ -57,19 +53,14 @@ impl LocatorGenerator<'_> {
         let plain = text::readable(wording);
         if wording.contains(text::is_icon_glyph) {
             let spaced = js::escape_regex(&plain).replace(' ', "\\W+");
-            return vec![
-                TextMatch::Loose(plain),
-                TextMatch::Pattern(JsRegex::new(format!("^\\W*{spaced}\\W*$"))),
-            ];
+            return vec![TextMatch::Loose(plain), regex(format!("^\\W*{spaced}\\W*$"))];
         }
+        let holds_data =
+            |id: NodeId| matches!(&*self.page[id].role, "option" | "cell" | "gridcell");
         // Data often gains lookalikes ("maria", "maria2"), so it is matched exactly.
         let is_data = plain.contains(|c: char| c.is_ascii_digit())
             || self.typed_values.iter().any(|value| plain.contains(value))
-            || self
-                .page
-                .self_and_ancestors(id)
-                .take(3)
-                .any(|n| matches!(&*self.page[n].role, "option" | "cell" | "gridcell"));
+            || self.page.self_and_ancestors(id).take(3).any(holds_data);
         let loose = (!is_data).then(|| TextMatch::Loose(plain.clone()));
         loose.into_iter().chain([TextMatch::Exact(plain)]).collect()
     }
@@ -80,32 +71,23 @@ impl LocatorGenerator<'_> {
         if tokens.is_empty() && self.has_badge(id) {
             tokens = volatile::numbers(plain);
         }
-        tokens.retain(|token| {
-            !self
-                .typed_values
-                .iter()
-                .any(|value| text::contains_word(value, &plain[token.range.clone()]))
-        });
+        let is_typed =
+            |part: &str| self.typed_values.iter().any(|it| text::contains_word(it, part));
+        tokens.retain(|token| !is_typed(&plain[token.range.clone()]));
         tokens
-    }
-
-    fn is_counter(&self, id: NodeId, plain: &str) -> bool {
-        plain.ends_with([')', ']', '）']) || self.has_badge(id)
     }
 
     /// Whether it contains a number in a separate element, as in `Inbox <span>3</span>`.
     fn has_badge(&self, id: NodeId) -> bool {
+        let page = self.page;
         let is_number = |inner: NodeId| {
-            let digits = self.page[inner].name.trim().trim_end_matches('+');
-            self.page[inner].is_text()
+            let digits = page[inner].name.trim().trim_end_matches('+');
+            page[inner].is_text()
                 && !digits.is_empty()
                 && digits.bytes().all(|b| b.is_ascii_digit())
         };
-        roles::is_clickable(&self.page[id].role)
-            && self
-                .page
-                .subtree(id)
-                .any(|inner| is_number(inner) && self.page.parent(inner) != Some(id))
+        roles::is_clickable(&page[id].role)
+            && page.subtree(id).any(|inner| is_number(inner) && page.parent(inner) != Some(id))
     }
 
     /// The first label or line of a long name.
@@ -120,25 +102,25 @@ impl LocatorGenerator<'_> {
 
 /// Attributes are compared as they are, white space included.
 pub(super) fn for_attribute(by: GetBy, value: &str) -> Vec<LocatorCandidate> {
-    let caveat =
-        volatile::tokens(value).first().map(|token| volatile_data_caveat(value, token.kind));
-    let spellings = [
-        TextMatch::Loose(value.trim_matches(|c| c == ' ' || text::is_icon_glyph(c)).into()),
-        TextMatch::Exact(value.into()),
-    ];
-    let usable = spellings.into_iter().filter(|spelling| {
-        spelling
-            .literal()
-            .is_some_and(|text| !text.is_empty() && !text.contains(text::is_icon_glyph))
-    });
-    usable
-        .map(|text| LocatorCandidate {
-            locator: LocatorPart::By(by, text).into(),
-            caveat: caveat.clone(),
-        })
-        .collect()
+    let caveat = data_caveat(value, &volatile::tokens(value));
+    let trimmed = value.trim_matches(|c| c == ' ' || text::is_icon_glyph(c));
+    let is_usable = |text: &str| !text.is_empty() && !text.contains(text::is_icon_glyph);
+    let mut all = Vec::new();
+    for text in [TextMatch::Loose(trimmed.into()), TextMatch::Exact(value.into())] {
+        if text.literal().is_some_and(is_usable) {
+            let locator = LocatorPart::By(by, text).into();
+            all.push(LocatorCandidate { locator, caveat: caveat.clone() });
+        }
+    }
+    all
 }
 
-pub(super) fn volatile_data_caveat(wording: &str, kind: volatile::VolatileKind) -> String {
-    format!("{} holds {}, so the step depends on the same data", text::quoted(wording), kind.noun())
+/// The caveat for a text with these volatile `tokens`, if it has any.
+pub(super) fn data_caveat(wording: &str, tokens: &[volatile::VolatileToken]) -> Option<String> {
+    let what = tokens.first()?.kind.noun();
+    Some(format!("{} holds {what}, so the step depends on the same data", text::quoted(wording)))
+}
+
+fn regex(source: String) -> TextMatch {
+    TextMatch::Pattern(JsRegex::new(source))
 }

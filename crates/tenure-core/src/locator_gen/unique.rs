@@ -7,6 +7,17 @@ use crate::page::Page;
 /// One of the first few is nearly always unique, and there may be hundreds.
 const BATCH_SIZE: usize = 16;
 
+/// The first occurrence of each item, in order.
+pub fn distinct<T: PartialEq>(all: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut kept = Vec::new();
+    for each in all {
+        if !kept.contains(&each) {
+            kept.push(each);
+        }
+    }
+    kept
+}
+
 /// The indexes at which `found`, the matches of each candidate, is exactly `wanted`.
 pub fn all_unique<Id: PartialEq>(found: &[Vec<Id>], wanted: &[Id]) -> Vec<usize> {
     (0..found.len()).filter(|index| !wanted.is_empty() && found[*index] == wanted).collect()

@@ -1,8 +1,9 @@
 //! Asks the model which element an action's broken locator meant. Assertions are never sent.
 
+use tenure_core::dom::NodeId;
 use tenure_core::matcher::ActionKind;
 
-use super::{Assistant, AssistedPick};
+use super::{Assistant, Pick};
 use crate::commands::heal::diagnose::BreakContext;
 use crate::commands::heal::healer::Healer;
 use crate::runtime::llm::ModelQuestion;
@@ -13,10 +14,10 @@ const MAX_ELEMENTS: usize = 30;
 impl Healer<'_> {
     pub(super) async fn ask_model(
         &self,
-        break_context: &BreakContext<'_>,
+        broken: &BreakContext<'_>,
         may_open: bool,
-    ) -> Option<(AssistedPick, Assistant)> {
-        let BreakContext { call, snapshot, case, .. } = *break_context;
+    ) -> Option<(Pick, Assistant)> {
+        let BreakContext { call, snapshot, case, .. } = *broken;
         let model = self.assistance.model.as_deref()?;
         let verb = match case.intent.action_kind {
             _ if call.is_assertion || call.is_list => return None,
@@ -28,42 +29,22 @@ impl Healer<'_> {
             _ => return None,
         };
         let among = if snapshot.found.len() > 1 { &snapshot.found[..] } else { &[] };
-        let elements = case
-            .suggestable_controls(among)
-            .into_iter()
-            .take(MAX_ELEMENTS)
-            .map(AssistedPick::Element);
         let may_open = may_open && self.opener_insertion_point(call).is_some();
-        let openers = snapshot
-            .page
-            .ids()
-            .filter(|id| may_open && case.is_disclosure_control(*id))
-            .take(MAX_OPENERS);
+        let is_opener = |id: &NodeId| may_open && case.is_disclosure_control(*id);
+        let elements = case.suggestable_controls(among).into_iter().take(MAX_ELEMENTS);
         // A closed menu is offered only as something to open.
-        let elements = elements.filter(
-            |pick| !matches!(pick, AssistedPick::Element(id) if may_open && case.is_disclosure_control(*id)),
-        );
-        let mut picks: Vec<AssistedPick> =
-            elements.chain(openers.map(AssistedPick::Opener)).collect();
+        let mut picks: Vec<_> = elements.filter(|id| !is_opener(id)).map(Pick::Element).collect();
+        picks.extend(snapshot.page.ids().filter(is_opener).take(MAX_OPENERS).map(Pick::Opener));
+        let describe = |id: &NodeId| case.fingerprinter.describe_in_context(*id);
         let options = picks.iter().map(|pick| match pick {
-            AssistedPick::Element(id) => {
-                format!("It is now {}", case.fingerprinter.describe_in_context(*id))
-            }
-            AssistedPick::Opener(id) => {
-                format!(
-                    "It is now in the closed menu of {}",
-                    case.fingerprinter.describe_in_context(*id)
-                )
-            }
+            Pick::Element(id) => format!("It is now {}", describe(id)),
+            Pick::Opener(id) => format!("It is now in the closed menu of {}", describe(id)),
         });
-        let recorded = case
-            .baseline_entry
-            .map(|baseline_entry| format!(" It was {}.", baseline_entry.element.look.describe()));
+        let recorded =
+            case.baseline_entry.map(|it| format!(" It was {}.", it.element.look.describe()));
         // A small model never picks a menu unless the prompt says that it may.
         let hint = match picks.last() {
-            Some(AssistedPick::Opener(_)) => {
-                " It is not in sight, and may have moved into a closed menu."
-            }
+            Some(Pick::Opener(_)) => " It is not in sight, and may have moved into a closed menu.",
             _ => "",
         };
         let task = format!(
@@ -75,9 +56,7 @@ impl Healer<'_> {
         let question = ModelQuestion { task, page: &snapshot.page, options: options.collect() };
         let chosen = model.choose(question).await?;
         let name = format!("the model {}", model.name());
-        Some((
-            picks.swap_remove(chosen),
-            Assistant { review_reason: Some(format!("{name} chose it")), name, locator: None },
-        ))
+        let review_reason = Some(format!("{name} chose it"));
+        Some((picks.swap_remove(chosen), Assistant { name, review_reason, locator: None }))
     }
 }

@@ -16,11 +16,12 @@ use tenure_core::dom::NodeId;
 use tenure_core::locator::Locator;
 use tenure_core::matcher::{ElementMatch, MatchOutcome};
 
+use super::PageResult;
 use super::diagnose::{BreakContext, Diagnosis};
 use super::healer::Healer;
 use super::state::call_key;
 use crate::runtime::llm::Model;
-use crate::runtime::playwright::{PageError, WorkerConnection};
+use crate::runtime::playwright::WorkerConnection;
 
 #[derive(Debug, Default)]
 pub struct Assistance {
@@ -40,61 +41,47 @@ pub struct Assistant {
     pub locator: Option<Locator>,
 }
 
-enum AssistedPick {
+enum Pick {
     Element(NodeId),
     /// The control to open first.
     Opener(NodeId),
 }
 
 impl Healer<'_> {
-    /// `None` means that the matcher's verdict applies. `first_empty` is the first step of the
-    /// locator that matches nothing.
+    /// `None` means that the matcher's verdict applies.
     pub(super) async fn try_assistance(
         &self,
         worker: &mut WorkerConnection,
-        break_context: &BreakContext<'_>,
+        broken: &BreakContext<'_>,
         verdict: &MatchOutcome,
-        first_empty: Option<usize>,
-    ) -> Result<Option<Diagnosis>, PageError> {
+    ) -> PageResult<Option<Diagnosis>> {
+        let BreakContext { call, snapshot, first_empty, .. } = *broken;
         if let Some(pages) = &self.assistance.page_outlines {
-            pages
-                .borrow_mut()
-                .entry(break_context.call.locator.to_string())
-                .or_insert_with(|| break_context.snapshot.page.outline());
+            let mut pages = pages.borrow_mut();
+            pages.entry(call.locator.to_string()).or_insert_with(|| snapshot.page.outline());
         }
-        let may_open = !self.pending_openers.borrow().contains_key(&call_key(break_context.call))
-            && first_empty.is_some();
+        let may_open =
+            first_empty.is_some() && !self.pending_openers.borrow().contains_key(&call_key(call));
         let is_found = matches!(verdict, MatchOutcome::Found(_));
-        if may_open && !is_found && self.reuse_opener(worker, break_context).await? {
+        if may_open && !is_found && self.reuse_opener(worker, broken).await? {
             return Ok(Some(Diagnosis::Repaired));
         }
-        let picked = match self.submission_for(break_context.call) {
-            Some(submission) => {
-                submission.validate(worker, break_context, verdict, may_open).await?
-            }
+        let picked = match self.submission_for(call) {
+            Some(submission) => submission.validate(worker, broken, verdict, may_open).await?,
             None if is_found => None,
-            None => self.ask_model(break_context, may_open).await,
+            None => self.ask_model(broken, may_open).await,
         };
         Ok(match picked {
             None => None,
-            Some((AssistedPick::Opener(id), assistant)) => self
-                .try_opener(worker, break_context, id, assistant)
-                .await?
-                .then_some(Diagnosis::Repaired),
-            Some((AssistedPick::Element(id), assistant)) => {
+            Some((Pick::Opener(id), assistant)) => {
+                let has_opened = self.try_opener(worker, broken, id, assistant).await?;
+                has_opened.then_some(Diagnosis::Repaired)
+            }
+            Some((Pick::Element(id), assistant)) => {
                 let reason = format!("{} chose it, and no check rules it out", assistant.name);
-                let element_match =
+                let matched =
                     ElementMatch { elements: vec![id], reason, confidence: 0.5, runner_up: None };
-                Some(
-                    self.build_repair(
-                        worker,
-                        break_context,
-                        element_match,
-                        first_empty,
-                        Some(assistant),
-                    )
-                    .await?,
-                )
+                Some(self.build_repair(worker, broken, matched, Some(assistant)).await?)
             }
         })
     }

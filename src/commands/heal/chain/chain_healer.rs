@@ -10,7 +10,7 @@ use tenure_core::page::failure::FailureClass;
 use tenure_core::page::timeouts;
 
 use super::StepEdit;
-use crate::commands::heal::UnresolvedCause;
+use crate::commands::heal::Cause;
 use crate::commands::heal::diagnose::Diagnosis;
 use crate::commands::heal::healer::Healer;
 use crate::commands::heal::modernize::is_css_or_xpath;
@@ -27,47 +27,36 @@ pub struct ChainHealer<'a> {
     pub verbatim: &'a [&'a str],
     pub step_edits: RefCell<Vec<StepEdit>>,
     /// The call stack of the sleep that has just ended.
-    pub last_sleep_stack: RefCell<Option<Vec<SourceLocation>>>,
+    pub last_sleep: RefCell<Option<Vec<SourceLocation>>>,
 }
 
 impl Interceptor for ChainHealer<'_> {
     async fn intercept(
         &self,
-        chain_run: &ChainRun<'_>,
+        run: &ChainRun<'_>,
         worker: &mut WorkerConnection,
         call: &LocatorCall,
     ) -> bool {
         if worker.method() == "sleep" {
-            self.last_sleep_stack.replace(Some(call.stack.clone()));
-            return chain_run.proceed(worker, call, ResumeOptions::default()).await;
+            self.last_sleep.replace(Some(call.stack.clone()));
+            return run.proceed(worker, call, ResumeOptions::default()).await;
         }
         let limit = self.loaded.options.timeout;
         // Ignore a short timeout, to measure how long the page really takes.
-        let short = call.timeout.filter(|given| {
-            call.has_explicit_timeout
-                && *given < limit
-                && !call.is_failure_caught
-                && !call.is_retried
-        });
-        let mut taken = self.wait_out_race(chain_run, worker, call, short).await;
+        let may_lift = call.has_explicit_timeout && !call.is_failure_caught && !call.is_retried;
+        let short = call.timeout.filter(|given| may_lift && *given < limit);
+        let mut taken = self.wait_out_race(run, worker, call, short).await.unwrap_or_default();
         let lifted = short.map(|_| limit);
         let is_healable = !call.locator.0.is_empty()
             && call.alias.is_none()
             && self.loaded.script.names_element(&call.created_at);
         let has_passed = if is_healable {
-            self.heal_call(chain_run, worker, call, lifted, &mut taken).await
-        } else if let Some(veto) = chain_run.find_veto(worker, call, &call.locator).await {
-            chain_run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await
+            self.heal_call(run, worker, call, lifted, &mut taken).await
+        } else if let Some(veto) = run.find_veto(worker, call, &call.locator).await {
+            run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await
         } else {
-            timed(
-                &mut taken,
-                chain_run.proceed(
-                    worker,
-                    call,
-                    ResumeOptions { timeout: lifted, ..ResumeOptions::default() },
-                ),
-            )
-            .await
+            let resume = ResumeOptions { timeout: lifted, ..ResumeOptions::default() };
+            timed(&mut taken, run.proceed(worker, call, resume)).await
         };
         if has_passed && short.is_some_and(|short| taken > short) {
             self.remove_timeout(worker, call, taken);
@@ -77,11 +66,11 @@ impl Interceptor for ChainHealer<'_> {
 
     async fn on_unmatched_description(
         &self,
-        chain_run: &ChainRun<'_>,
+        run: &ChainRun<'_>,
         worker: &mut WorkerConnection,
         call: &LocatorCall,
     ) -> Option<Locator> {
-        self.heal_description(chain_run, worker, call).await
+        self.heal_description(run, worker, call).await
     }
 }
 
@@ -99,39 +88,30 @@ impl<'a> ChainHealer<'a> {
             loaded,
             verbatim: &[],
             step_edits: RefCell::default(),
-            last_sleep_stack: RefCell::default(),
+            last_sleep: RefCell::default(),
         }
     }
 
     /// Adds the edit once, even if a loop reaches it again. Returns false if the user rejected it.
-    pub fn add_step_edit(&self, step_edit: StepEdit) -> bool {
-        let is_rejected = self.healer.rejected.contains(&step_edit.id(&self.loaded.file));
+    pub fn add_step_edit(&self, edit: StepEdit) -> bool {
+        let is_rejected = self.healer.rejected.contains(&edit.id(&self.loaded.file));
         let mut all = self.step_edits.borrow_mut();
-        if !is_rejected && !all.iter().any(|known| known.splice.overlaps(&step_edit.splice)) {
-            all.push(step_edit);
+        if !is_rejected && !all.iter().any(|known| known.splice.overlaps(&edit.splice)) {
+            all.push(edit);
         }
         !is_rejected
     }
 
-    pub fn record_blocked_call(
-        &self,
-        call: &LocatorCall,
-        cause: UnresolvedCause,
-        detail: String,
-        was_bypassed: bool,
-    ) {
+    pub fn block(&self, call: &LocatorCall, cause: Cause, detail: String, was_bypassed: bool) {
         let unresolved = self.healer.unresolved(call, cause, detail);
-        self.healer.state.borrow_mut().blocked_calls.push(BlockedCall {
-            call: call.clone(),
-            unresolved,
-            was_bypassed,
-        });
+        let blocked = BlockedCall { call: call.clone(), unresolved, was_bypassed };
+        self.healer.state_mut().blocked_calls.push(blocked);
     }
 
     /// Adds to `taken` the time that the call would have needed without any repair.
     async fn heal_call(
         &self,
-        chain_run: &ChainRun<'_>,
+        run: &ChainRun<'_>,
         worker: &mut WorkerConnection,
         given: &LocatorCall,
         lifted: Option<Duration>,
@@ -141,46 +121,26 @@ impl<'a> ChainHealer<'a> {
         let keeps_timeout = given.has_explicit_timeout && lifted.is_none() || given.is_retried;
         let mut call = given.clone();
         if !keeps_timeout {
-            (call.timeout, call.has_explicit_timeout) =
-                (limit.map(|limit| limit.min(timeouts::CHAIN_ELEMENT_WAIT)), false);
+            call.timeout = limit.map(|limit| limit.min(timeouts::CHAIN_ELEMENT_WAIT));
+            call.has_explicit_timeout = false;
         }
         if self.only_waits_for_control(worker, &call) {
             call.action_kind = Some(ActionKind::State);
         }
-        let confirming = || healer.state.borrow().confirm_time;
+        let confirming = || healer.state().confirm_time;
         let before = confirming();
         let mut decision = healer.decide_call(worker, &call).await;
         if confirming() == before && decision.resume.swap.is_none() {
             *taken += decision.waited;
         }
-        match chain_run.find_veto(worker, &call, &decision.locator).await {
-            Some(veto @ ActionVeto::WrongElement(_)) => {
-                let count = worker
-                    .count(std::slice::from_ref(&decision.locator))
-                    .await
-                    .map_or(1, |counts| counts[0].max(1));
-                let diagnosis = healer.diagnose(worker, &call, &decision.locator, count).await;
-                if !matches!(diagnosis, Ok(Diagnosis::Repaired)) {
-                    self.record_blocked_call(
-                        &call,
-                        UnresolvedCause::Gone,
-                        veto.reason().to_owned(),
-                        false,
-                    );
-                    return chain_run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await;
-                }
-                decision = healer.decide_call(worker, &call).await;
+        if let Some(veto) = run.find_veto(worker, &call, &decision.locator).await {
+            let is_repaired = matches!(veto, ActionVeto::WrongElement(_))
+                && self.repair_wrong_match(worker, &call, &decision.locator).await;
+            if !is_repaired {
+                self.block(&call, Cause::Gone, veto.reason().to_owned(), false);
+                return run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await;
             }
-            Some(veto) => {
-                self.record_blocked_call(
-                    &call,
-                    UnresolvedCause::Gone,
-                    veto.reason().to_owned(),
-                    false,
-                );
-                return chain_run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await;
-            }
-            None => {}
+            decision = healer.decide_call(worker, &call).await;
         }
         let modernizes = healer.modernizes || !self.verbatim.is_empty();
         let is_wanted = |selector: &str| {
@@ -197,13 +157,24 @@ impl<'a> ChainHealer<'a> {
             // Only the wait to confirm a break was shortened. The call keeps its own timeout.
             decision.accept_if_in_time(limit);
         }
-        let has_passed = timed(taken, chain_run.proceed(worker, &call, resume)).await;
+        let has_passed = timed(taken, run.proceed(worker, &call, resume)).await;
         if modernizes {
             healer.modernize_after_call(worker, &call, &is_wanted).await;
         }
         healer.take_after_screenshot(worker, &call).await;
         healer.record_outcome(call, decision, has_passed);
         has_passed
+    }
+
+    /// Returns whether a locator that finds the wrong element could be repaired.
+    async fn repair_wrong_match(
+        &self,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+        locator: &Locator,
+    ) -> bool {
+        let count = worker.count(std::slice::from_ref(locator)).await.map_or(1, |it| it[0].max(1));
+        matches!(self.healer.diagnose(worker, call, locator, count).await, Ok(Diagnosis::Repaired))
     }
 
     /// A `waitFor` on a control before a later action is not an assertion on the control's text.

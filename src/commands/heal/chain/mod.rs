@@ -6,7 +6,6 @@ mod races;
 mod redescribe;
 mod waits;
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -18,12 +17,14 @@ use tenure_core::text::pluralize;
 use super::commit::RepairBatch;
 use super::finish::merge_duplicates;
 use super::healer::Healer;
-use super::{HealMode, HealReport, Unresolved, UnresolvedCause};
+use super::proof::{DOES_NOT_PARSE, RESET_ADVICE};
+use super::summary::diffs;
+use super::{Cause, HealMode, HealReport, Unresolved};
 use crate::runtime::chain::{
     self, ChainFailure, ChainOptions, ChainRunResult, LoadedChain, PassThrough,
 };
-use crate::store::PendingRepair;
-use crate::store::edits::{self, FileRewrites};
+use crate::runtime::playwright::LocatorCall;
+use crate::store::{PendingRepair, edits};
 use crate::syntax::source::{SourceLocation, Splice, apply_splices};
 use crate::sys::error::Result;
 use crate::sys::files;
@@ -78,37 +79,32 @@ pub async fn improve(
 ) -> Result<Option<ImprovedChain>> {
     let loaded = &LoadedChain::open(path, options, ui).await?;
     let mut healer = Healer::new(&loaded.context, &loaded.baseline)?;
-    (healer.shortens_waits, healer.prefers_roles) = (true, true);
+    healer.shortens_waits = true;
+    healer.prefers_roles = true;
     let chain_healer = ChainHealer { verbatim, ..ChainHealer::new(&healer, loaded) };
-    let run_result = loaded.run(&chain_healer).await?;
-    if let Some(failure) = run_result.failure.as_ref().filter(|failure| failure.is_submit) {
+    let result = loaded.run(&chain_healer).await?;
+    if let Some(failure) = result.failure.as_ref().filter(|failure| failure.is_submit) {
         let refusal = Refusal::new(
             "step-failed",
             format!("the replay stopped at step {} of the recording", failure.step),
             "Check what the app did with that request.",
         );
-        return Err(Refusal {
-            evidence: failure.evidence.clone().into(),
-            ..refusal.with_details([failure.reason.clone()])
-        }
-        .into());
+        let refusal = refusal.with_details([failure.reason.clone()]);
+        return Err(Refusal { evidence: failure.evidence.clone().into(), ..refusal }.into());
     }
     healer.adopt_replacements(|_| true);
     let (splices, repairs) = collect_repairs(loaded, &healer, chain_healer.step_edits.take());
-    let text = apply_splices(loaded.script.chain_text.as_bytes(), &splices)
-        .filter(|_| collect_unresolved(loaded, &healer, run_result.failure.as_ref()).is_empty());
+    if !collect_unresolved(loaded, &healer, result.failure.as_ref()).is_empty() {
+        return Ok(None);
+    }
     let step = |repair: &PendingRepair| {
-        (1..=loaded.script.steps.len())
-            .find(|step| repair.tests.contains(&loaded.step_name(*step)))
-            .unwrap_or_default()
+        let mut steps = 1..=loaded.script.steps.len();
+        steps.find(|step| repair.tests.contains(&loaded.step_name(*step))).unwrap_or_default()
     };
-    let repairs = repairs
-        .into_iter()
-        .filter(|repair| repair.confidence < 1.0)
-        .map(|repair| (step(&repair), repair))
-        .collect();
-    Ok(text
-        .map(|text| ImprovedChain { text: String::from_utf8_lossy(&text).into_owned(), repairs }))
+    let repairs = repairs.into_iter().filter(|repair| repair.confidence < 1.0);
+    let repairs = repairs.map(|repair| (step(&repair), repair)).collect();
+    let text = apply_splices(loaded.script.chain_text.as_bytes(), &splices);
+    Ok(text.map(|text| ImprovedChain { text: String::from_utf8_lossy(&text).into(), repairs }))
 }
 
 async fn run(loaded: &LoadedChain<'_>, mode: HealMode) -> Result<ChainHealReport> {
@@ -118,66 +114,42 @@ async fn run(loaded: &LoadedChain<'_>, mode: HealMode) -> Result<ChainHealReport
     let mut healer = Healer::new(&loaded.context, &loaded.baseline)?.with_mode(&mode);
     healer.shortens_waits = true;
     let chain_healer = ChainHealer::new(&healer, loaded);
-    let mut run_result = loaded.run(&chain_healer).await?;
+    let mut result = loaded.run(&chain_healer).await?;
     healer.save_cases()?.iter().for_each(|note| loaded.ui.announce(note));
-    let mut kept = healer.adopt_replacements(|_| run_result.failure.is_none());
+    let mut kept = healer.adopt_replacements(|_| result.failure.is_none());
     for each in &mut kept {
-        (each.file, each.line) = (
-            loaded.file.clone(),
-            loaded.script.line_at(&SourceLocation {
-                line: each.line,
-                column: each.column,
-                ..SourceLocation::default()
-            }),
-        );
+        let place = SourceLocation { line: each.line, column: each.column, ..Default::default() };
+        each.line = loaded.script.line_at(&place);
+        each.file = loaded.file.clone();
     }
 
     let (splices, mut repairs) = collect_repairs(loaded, &healer, chain_healer.step_edits.take());
-    let mut unresolved = collect_unresolved(loaded, &healer, run_result.failure.as_ref());
-    let mut rewrites =
-        edits::apply_splices(&splices, |_| Some(loaded.script.chain_text.clone().into_bytes()));
+    let mut unresolved = collect_unresolved(loaded, &healer, result.failure.as_ref());
+    let text = &loaded.script.chain_text;
+    let rewrites = edits::apply_splices(&splices, |_| Some(text.clone().into_bytes()));
     let doubt = match rewrites.as_ref().map(|rewrites| rewrites.values().next()) {
-        None => Some("the edited file does not parse".to_owned()),
+        None => Some(DOES_NOT_PARSE.to_owned()),
         Some(None) => None,
         Some(Some(_)) if !unresolved.is_empty() => {
             Some("the chain still fails, at another step".to_owned())
         }
         Some(Some((_, edited))) => {
-            loaded.ui.announce(&format!(
-                "Proving {} in a fresh browser",
-                pluralize(repairs.len(), "repair")
-            ));
-            let needs_reset = run_result.has_submitted && loaded.options.reset.is_none();
-            run_result = loaded
-                .with_text(String::from_utf8_lossy(edited).into_owned())?
-                .run(&PassThrough)
-                .await?;
-            unresolved.extend(
-                run_result.failure.as_ref().map(|failure| unresolved_from_failure(loaded, failure)),
-            );
-            let advice =
-                if needs_reset { "; if a run changes the app's data, pass --reset" } else { "" };
-            run_result.failure.is_some().then(|| {
-                format!("the chain passed while healing, but failed with the edits applied{advice}")
-            })
+            let doubt = prove(loaded, edited, repairs.len(), &mut result).await?;
+            unresolved.extend(result.failure.as_ref().map(|it| explain_failure(loaded, it)));
+            doubt
         }
     };
     // A chain is proven as a whole, so if one repair needs review, all do.
     let is_held = repairs.iter().any(|repair| repair.held.is_some());
     for repair in &mut repairs {
         repair.doubt = doubt.clone();
-        repair.held = repair.held.take().or(is_held
-            .then(|| "it was proven together with a repair that waits for review".to_owned()));
+        if is_held && repair.held.is_none() {
+            repair.held = Some("it was proven together with a repair that waits for review".into());
+        }
     }
-    let is_written_whole = doubt.is_none() && !is_held;
-    let rewrites: FileRewrites = rewrites.take_if(|_| is_written_whole).unwrap_or_default();
-    let proven: BTreeSet<usize> = healer
-        .state
-        .borrow()
-        .active_repairs()
-        .map(|(index, _)| index)
-        .filter(|_| is_written_whole)
-        .collect();
+    let is_writable = doubt.is_none() && !is_held;
+    let rewrites = rewrites.filter(|_| is_writable).unwrap_or_default();
+    let proven = healer.state().active_repairs().filter(|_| is_writable).map(|it| it.0).collect();
     let batch = RepairBatch {
         repairs: merge_duplicates(repairs),
         screenshots: &|repair| healer.screenshots_for(repair),
@@ -185,29 +157,35 @@ async fn run(loaded: &LoadedChain<'_>, mode: HealMode) -> Result<ChainHealReport
         write: mode.writes,
         supersedes: &|earlier| earlier.file == loaded.file,
     };
-    let (repairs, notes) =
-        batch.commit(loaded.root(), |_| healer.update_baseline(&proven, |_| true))?;
+    let has_passed = unresolved.is_empty() && !is_held;
     let report = HealReport {
-        root: loaded.root().to_owned(),
         playwright: loaded.playwright_version().to_owned(),
         is_of_chains: true,
-        diffs: rewrites
-            .values()
-            .map(|(old, new)| {
-                (loaded.file.clone(), super::summary::redacted_diff(&loaded.file, old, new))
-            })
-            .collect(),
-        passed: usize::from(unresolved.is_empty() && !is_held),
-        failed: usize::from(!unresolved.is_empty() || is_held),
+        diffs: diffs(&rewrites, |_| loaded.file.clone()),
+        passed: usize::from(has_passed),
+        failed: usize::from(!has_passed),
         has_baseline,
-        repairs,
         leftovers: unresolved,
-        notes,
         kept,
-        ..HealReport::default()
+        ..batch.commit(loaded.root(), |_| healer.update_baseline(&proven, |_| true))?
     };
-    let confirm_time = healer.state.borrow().confirm_time;
-    Ok(ChainHealReport { report, last_run: run_result, confirm_time })
+    Ok(ChainHealReport { report, last_run: result, confirm_time: healer.state().confirm_time })
+}
+
+/// Replays the `edited` chain, which becomes the `last_run`. Returns why it is unproven, if it is.
+async fn prove(
+    loaded: &LoadedChain<'_>,
+    edited: &[u8],
+    repairs: usize,
+    last_run: &mut ChainRunResult,
+) -> Result<Option<String>> {
+    loaded.ui.announce(&format!("Proving {} in a fresh browser", pluralize(repairs, "repair")));
+    let needs_reset = last_run.has_submitted && loaded.options.reset.is_none();
+    let advice = if needs_reset { RESET_ADVICE } else { "" };
+    *last_run = loaded.with_text(String::from_utf8_lossy(edited).into())?.run(&PassThrough).await?;
+    let doubt =
+        format!("the chain passed while healing, but failed with the edits applied{advice}");
+    Ok(last_run.failure.is_some().then_some(doubt))
 }
 
 /// Converts the repairs to edits of the chain's JSON file.
@@ -221,16 +199,13 @@ fn collect_repairs(
         edits::to_stored_edit(splice, script.chain_text.as_bytes(), loaded.file.clone())
     };
     let (mut splices, mut all) = (Vec::new(), Vec::new());
-    for (_, repair) in healer.state.borrow().active_repairs() {
+    for (_, repair) in healer.state().active_repairs() {
         let changes = repair.changes().iter().map(|change| &change.splice);
-        let own: Vec<Splice> = changes
-            .filter_map(|splice| script.to_chain_edit(&splice.range, &splice.text))
-            .collect();
-        let step = [repair.call.test_name.clone()].into();
-        all.push(PendingRepair {
-            is_of_chain: true,
-            ..healer.pending_repair(repair, own.iter().map(stored).collect(), step, None)
-        });
+        let own: Vec<_> =
+            changes.filter_map(|it| script.to_chain_edit(&it.range, &it.text)).collect();
+        let pending = healer.pending_repair(repair, own.iter().map(stored).collect());
+        let tests = [repair.call.test_name.clone()].into();
+        all.push(PendingRepair { is_of_chain: true, tests, ..pending });
         splices.extend(own);
     }
     for step_edit in step_edits {
@@ -239,10 +214,10 @@ fn collect_repairs(
             id: step_edit.id(&loaded.file),
             file: loaded.file.clone(),
             line: edit.line,
-            old: step_edit.old.clone(),
-            new: step_edit.new.clone(),
-            element: step_edit.element.clone(),
-            reason: step_edit.reason.clone(),
+            old: step_edit.old,
+            new: step_edit.new,
+            element: step_edit.element,
+            reason: step_edit.reason,
             confidence: step_edit.confidence,
             tests: [loaded.step_name(step_edit.step)].into(),
             edits: vec![edit],
@@ -256,8 +231,8 @@ fn collect_repairs(
 
 impl StepEdit {
     fn id(&self, file: &str) -> String {
-        files::digest(&format!("{file}\n{}\n{}\n{}", self.old, self.new, self.element))[..8]
-            .to_owned()
+        let Self { old, new, element, .. } = self;
+        files::digest(&format!("{file}\n{old}\n{new}\n{element}"))[..8].to_owned()
     }
 }
 
@@ -266,54 +241,41 @@ fn collect_unresolved(
     healer: &Healer,
     failure: Option<&ChainFailure>,
 ) -> Vec<Unresolved> {
-    let state = healer.state.borrow();
-    // If the chain continued after a failed call, its code handled the failure.
-    let blocked_calls = state.blocked_calls.iter().filter(|blocked| {
-        blocked.was_bypassed || failure.is_some_and(|failure| !failure.is_submit)
-    });
-    let blocked_calls = blocked_calls.map(|blocked| (&blocked.call, blocked.unresolved.clone()));
-    let withdrawn = state
-        .repairs
-        .iter()
-        .filter_map(|repair| Some((&repair.call, healer.explain_withdrawn(repair)?)));
-    let placed = blocked_calls.chain(withdrawn).map(|(call, unresolved)| {
+    let state = healer.state();
+    let placed = |call: &LocatorCall, unresolved: Unresolved| {
         let line = loaded.script.line_at(call.stack.first().unwrap_or(&call.created_at));
         Unresolved { line, defined_at: None, ..unresolved }
-    });
-    let mut all: Vec<Unresolved> = placed.collect();
-    let is_reported = |failure: &&ChainFailure| {
-        !failure.is_submit && state.blocked_calls.iter().any(|blocked| !blocked.was_bypassed)
     };
-    match (failure, all.last_mut()) {
-        (Some(failure), _) if !is_reported(&failure) => {
-            all.push(unresolved_from_failure(loaded, failure))
-        }
+    // If the chain continued after a failed call, its code handled the failure.
+    let has_stopped = failure.is_some_and(|failure| !failure.is_submit);
+    let blocked = state.blocked_calls.iter().filter(|each| each.was_bypassed || has_stopped);
+    let mut all: Vec<_> = blocked.map(|each| placed(&each.call, each.unresolved.clone())).collect();
+    for repair in &state.repairs {
+        all.extend(healer.explain_withdrawn(repair).map(|each| placed(&repair.call, each)));
+    }
+    let Some(failure) = failure else { return all };
+    let is_reported = has_stopped && state.blocked_calls.iter().any(|each| !each.was_bypassed);
+    if !is_reported {
+        all.push(explain_failure(loaded, failure));
+    } else if let (FailureClass::Network, Some(last)) = (failure.class, all.last_mut()) {
         // A network failure explains the missing element, so report that instead.
-        (Some(failure), Some(last)) if failure.class == FailureClass::Network => {
-            *last = unresolved_from_failure(loaded, failure)
-        }
-        _ => {}
+        *last = explain_failure(loaded, failure);
     }
     all
 }
 
-fn unresolved_from_failure(loaded: &LoadedChain, failure: &ChainFailure) -> Unresolved {
-    let is_check =
-        loaded.script.steps.get(failure.step.wrapping_sub(1)).is_some_and(|step| !step.has_action);
+fn explain_failure(loaded: &LoadedChain, failure: &ChainFailure) -> Unresolved {
+    let step = loaded.script.steps.get(failure.step.wrapping_sub(1));
+    let cause = match (failure.class, Cause::of_error(&failure.reason)) {
+        (FailureClass::Network, _) => Cause::NetworkOrSession,
+        (FailureClass::Timing, _) => Cause::Timing,
+        (FailureClass::Dom, _) if step.is_some_and(|step| !step.has_action) => Cause::Expectation,
+        (FailureClass::Dom, Cause::Timing) => Cause::Gone,
+        (FailureClass::Dom, cause) => cause,
+    };
     Unresolved {
-        file: failure.file.clone(),
-        line: failure.line,
-        cause: match (failure.class, UnresolvedCause::classify_error(&failure.reason).0) {
-            (FailureClass::Network, _) => UnresolvedCause::NetworkOrSession,
-            (FailureClass::Timing, _) => UnresolvedCause::Timing,
-            (FailureClass::Dom, _) if is_check => UnresolvedCause::Expectation,
-            (FailureClass::Dom, UnresolvedCause::Timing) => UnresolvedCause::Gone,
-            (FailureClass::Dom, cause) => cause,
-        },
-        detail: failure.reason.clone(),
         locator: failure.locator.clone(),
-        defined_at: None,
-        suggestion: None,
         tests: [loaded.step_name(failure.step)].into(),
+        ..Unresolved::new((failure.file.clone(), failure.line), cause, failure.reason.clone())
     }
 }

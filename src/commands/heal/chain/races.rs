@@ -16,57 +16,53 @@ use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
 
 impl ChainHealer<'_> {
     /// Holds the operation after a sleep, or one with a `short` timeout, while the page is busy.
-    /// Returns how long its element took to appear.
+    /// Returns how long its element took to appear, if it was absent.
     pub async fn wait_out_race(
         &self,
-        chain_run: &ChainRun<'_>,
+        run: &ChainRun<'_>,
         worker: &mut WorkerConnection,
         call: &LocatorCall,
         short: Option<Duration>,
-    ) -> Duration {
-        let sleep = self.last_sleep_stack.take().filter(|_| {
-            !call.is_retried
-                && !matches!(worker.method(), "goto" | "goBack" | "goForward" | "reload")
-        });
-        let (locator, has_locator) =
-            ([self.healer.repaired_locator(call)], !call.locator.0.is_empty());
+    ) -> Option<Duration> {
+        let navigates = matches!(worker.method(), "goto" | "goBack" | "goForward" | "reload");
+        let sleep = self.last_sleep.take().filter(|_| !call.is_retried && !navigates);
         if sleep.is_none() && short.is_none() {
-            return Duration::ZERO;
+            return None;
         }
+        let locator = [self.healer.repaired_locator(call)];
+        let has_locator = !call.locator.0.is_empty();
         let is_absent = call.action_kind.is_some()
             && has_locator
             && worker.count(&locator).await.is_ok_and(|counts| counts[0] == 0);
         let waits_itself = is_absent || call.is_assertion || worker.method().starts_with("waitFor");
         let may_race = if waits_itself { short.is_some() && is_absent } else { sleep.is_some() };
         if !may_race {
-            return Duration::ZERO;
+            return None;
         }
         let started = Instant::now();
-        let Some(before) = worker.snapshot(&Locator::default()).await else {
-            return Duration::ZERO;
-        };
+        let before = worker.snapshot(&Locator::default()).await?;
         let picked_before = matched_labels(worker, &before, &locator[0]).await;
         let limits = wait_limits(&before);
         let mut wait = SettleWait::default();
         loop {
-            let activity = chain_run.activity(worker).await;
+            let activity = run.activity(worker).await;
             match wait.update(started.elapsed(), &activity, &limits) {
                 Verdict::Wait(pause) => tokio::time::sleep(pause).await,
                 Verdict::Settled => break,
-                Verdict::TimedOut => return Duration::ZERO,
+                Verdict::TimedOut => return None,
             }
             if is_absent && worker.count(&locator).await.is_ok_and(|counts| counts[0] > 0) {
                 break;
             }
         }
         if !wait.was_busy() {
-            return Duration::ZERO;
+            return None;
         }
         let taken = started.elapsed();
         if !is_absent {
             tokio::time::sleep(timeouts::RENDER).await;
         }
-        let Some(after) = worker.snapshot(&Locator::default()).await else { return Duration::ZERO };
+        let after = worker.snapshot(&Locator::default()).await?;
         let is_lost = match short {
             Some(short) if is_absent => taken > short,
             // The effect of a key press can depend on anything on the page.
@@ -76,7 +72,7 @@ impl ChainHealer<'_> {
         if let Some(callers) = sleep.filter(|_| is_lost) {
             self.replace_sleep(worker, call, &callers, (&before, &after), taken).await;
         }
-        if is_absent { taken } else { Duration::ZERO }
+        is_absent.then_some(taken)
     }
 }
 
@@ -90,11 +86,8 @@ async fn matched_labels(
         return Vec::new();
     }
     let found = worker.query(snapshot, std::slice::from_ref(locator)).await.unwrap_or_default();
-    found
-        .iter()
-        .flat_map(|numbers| snapshot.node_ids(numbers))
-        .map(|id| mask_dates(&snapshot.page.label(id)))
-        .collect()
+    let ids = snapshot.node_ids(&found.concat());
+    ids.into_iter().map(|id| mask_dates(&snapshot.page.label(id))).collect()
 }
 
 fn mask_dates(text: &str) -> String {
@@ -104,10 +97,9 @@ fn mask_dates(text: &str) -> String {
 }
 
 fn wait_limits(before: &FrameSnapshot) -> WaitLimits {
-    let kinds: Vec<MessageKind> =
-        changes::messages(&before.page).iter().map(|message| message.kind).collect();
+    let messages = changes::messages(&before.page);
+    let shows = |kind| messages.iter().any(|message| message.kind == kind);
     // A notification's timer only dismisses it, and the next step may need to see it.
-    let counts_timers =
-        kinds.contains(&MessageKind::Progress) || !kinds.contains(&MessageKind::Announcement);
+    let counts_timers = shows(MessageKind::Progress) || !shows(MessageKind::Announcement);
     WaitLimits::for_last_action(if counts_timers { Duration::MAX } else { Duration::ZERO })
 }

@@ -1,18 +1,16 @@
 //! Builds the edits that replace a sleep or a short timeout with a wait for page state.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::time::Duration;
 
-use tenure_core::dom::changes::{self, MessageKind};
-use tenure_core::dom::{NodeId, Snapshot, roles};
-use tenure_core::locator::{Locator, LocatorPart, TextMatch};
+use tenure_core::locator::Locator;
+use tenure_core::locator_gen::ready_signals::{ReadySignal, ready_signals};
 use tenure_core::page::timeouts;
-use tenure_core::text::{self, js, pattern, volatile};
+use tenure_core::text::{js, normalize, pattern, quoted};
 
 use super::StepEdit;
 use super::chain_healer::ChainHealer;
-use crate::commands::heal::UnresolvedCause;
+use crate::commands::heal::Cause;
 use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
 use crate::syntax::source::{SourceLocation, Splice};
 use crate::sys::secrets;
@@ -21,83 +19,58 @@ const LONG_TIMEOUT_OPTION: &str = "timeout: 30000";
 /// High, because the wait was observed on the page and not inferred from similarity.
 const CONFIDENCE: f64 = 0.9;
 
-/// An element that appears or disappears when the page becomes ready.
-struct ReadySignal {
-    locator: Locator,
-    disappears: bool,
-}
+/// A splice of the chain's file, and the old and the new wait as they are shown.
+type WaitEdit = (Splice, String, String);
 
 impl ChainHealer<'_> {
-    /// `snapshots` are snapshots from when the sleep ended and from when the page was ready.
+    /// `before` and `after` are from when the sleep ended and from when the page was ready.
     pub async fn replace_sleep(
         &self,
         worker: &mut WorkerConnection,
         call: &LocatorCall,
         callers: &[SourceLocation],
-        snapshots: (&FrameSnapshot, &FrameSnapshot),
+        (before, after): (&FrameSnapshot, &FrameSnapshot),
         taken: Duration,
     ) {
         let script = &self.loaded.script;
         let Some(step) = callers.first().and_then(|place| script.step_at(place)) else { return };
-        let mut conditions = ready_signals(&snapshots.0.page, &snapshots.1.page, step.is_tool);
-        conditions.retain(|condition| !secrets::appear_in(&condition.locator.to_string()));
-        let locators: Vec<Locator> =
-            conditions.iter().map(|condition| condition.locator.clone()).collect();
-        let found = worker.query(snapshots.1, &locators).await.unwrap_or_default();
+        let mut signals = ready_signals(&before.page, &after.page, step.is_tool);
+        signals.retain(|signal| !secrets::appear_in(&signal.locator.to_string()));
+        let locators: Vec<Locator> = signals.iter().map(|signal| signal.locator.clone()).collect();
+        let found = worker.query(after, &locators).await.unwrap_or_default();
         // A tool's wait takes the first of several matches; a locator's fails on them.
-        let holds = |(condition, found): &(ReadySignal, Vec<u32>)| {
-            if condition.disappears {
-                found.is_empty()
-            } else {
-                found.len() == 1 || step.is_tool && !found.is_empty()
-            }
-        };
-        let Some((ReadySignal { locator, disappears }, _)) =
-            conditions.into_iter().zip(found).find(holds)
-        else {
-            return;
-        };
+        let holding = signals.iter().zip(found).find(|(signal, found)| match found.len() {
+            0 => signal.disappears,
+            count => !signal.disappears && (count == 1 || step.is_tool),
+        });
+        let Some((signal, _)) = holding else { return };
 
         let edit = if step.is_tool {
-            let text = locator
-                .subject()
-                .and_then(LocatorPart::text)
-                .and_then(TextMatch::literal)
-                .unwrap_or_default();
-            let key = if disappears { "textGone" } else { "text" };
-            script.replace_time(step, Some((key, text))).map(|splice| {
-                (splice, "a sleep".to_owned(), format!("{key}: {}", text::quoted(text)))
-            })
+            let text = signal.locator.subject().and_then(|part| part.text()?.literal());
+            let text = text.unwrap_or_default();
+            let key = if signal.disappears { "textGone" } else { "text" };
+            let splice = script.replace_time(step, Some((key, text)));
+            splice.map(|splice| (splice, "a sleep".into(), format!("{key}: {}", quoted(text))))
         } else {
-            let options = [
-                disappears.then_some("state: 'hidden'"),
-                (taken > timeouts::MAX_DEFAULT_WAIT).then_some(LONG_TIMEOUT_OPTION),
-            ];
-            let options = options.into_iter().flatten().collect::<Vec<_>>().join(", ");
-            let options = if options.is_empty() { options } else { format!("{{ {options} }}") };
-            self.find_sleep_call(callers).and_then(|(range, receiver)| {
-                let new = format!(
-                    "{receiver}{}.waitFor({options})",
-                    locator.to_call_chain(&js::string, &js::string)
-                );
-                Some((
-                    script.to_chain_edit(&range, &new)?,
-                    script.source.text[range].to_owned(),
-                    new,
-                ))
-            })
+            self.sleep_edit(callers, signal, taken)
         };
         let reason = format!(
-            "the page was still busy when the sleep ended, and {} {:.1} s later",
-            if disappears { "this element disappeared" } else { "this element appeared" },
+            "the page was still busy when the sleep ended, and this element {} {:.1} s later",
+            if signal.disappears { "disappeared" } else { "appeared" },
             taken.as_secs_f64()
         );
-        self.propose_wait_edit(call, step.number, edit, locator.describe(None), reason);
+        self.propose_wait_edit(call, step.number, edit, signal.locator.describe(None), reason);
     }
 
-    /// The span of the call that contains the delay, and the receiver that its replacement needs.
-    fn find_sleep_call(&self, callers: &[SourceLocation]) -> Option<(Range<usize>, &'static str)> {
-        let source = &self.loaded.script.source;
+    /// Replaces the call that contains the delay with a `waitFor`.
+    fn sleep_edit(
+        &self,
+        callers: &[SourceLocation],
+        signal: &ReadySignal,
+        taken: Duration,
+    ) -> Option<WaitEdit> {
+        let script = &self.loaded.script;
+        let source = &script.source;
         let calls = callers.iter().flat_map(|place| {
             [Some("waitForTimeout"), Some("Promise"), None]
                 .map(|name| source.call_spans(place, name))
@@ -112,46 +85,36 @@ impl ChainHealer<'_> {
             .iter()
             .find(|span| is_sleep.is_match(&source.text[(*span).clone()]))
             .or(spans.first().filter(|span| is_method(span)))?;
-        Some((own.clone(), if is_method(own) { "" } else { "page." }))
+        let receiver = if is_method(own) { "" } else { "page." };
+        let mut options = Vec::from_iter(signal.disappears.then_some("state: 'hidden'"));
+        options.extend((taken > timeouts::MAX_DEFAULT_WAIT).then_some(LONG_TIMEOUT_OPTION));
+        let options = options.join(", ");
+        let options = if options.is_empty() { options } else { format!("{{ {options} }}") };
+        let locator = signal.locator.to_call_chain(&js::string, &js::string);
+        let new = format!("{receiver}{locator}.waitFor({options})");
+        Some((script.to_chain_edit(own, &new)?, source.text[own.clone()].to_owned(), new))
     }
 
     /// Without its timeout, a call waits until its element is ready.
     pub fn remove_timeout(&self, worker: &WorkerConnection, call: &LocatorCall, taken: Duration) {
         let script = &self.loaded.script;
-        let Some((place, step)) =
-            call.stack.first().and_then(|place| Some((place, script.step_at(place)?)))
-        else {
-            return;
-        };
+        let Some(place) = call.stack.first() else { return };
+        let Some(step) = script.step_at(place) else { return };
         let edit = if step.is_tool {
-            script.replace_time(step, None).map(|splice| {
-                (
-                    splice,
-                    "a wait with a time limit".to_owned(),
-                    "the same wait without it".to_owned(),
-                )
-            })
+            let (old, new) = ("a wait with a time limit", "the same wait without it");
+            script.replace_time(step, None).map(|splice| (splice, old.into(), new.into()))
         } else {
-            let spans = script
-                .source
-                .call_spans(place, Some(worker.method()).filter(|_| !call.is_assertion));
-            spans.and_then(|(call, arguments)| {
+            let method = Some(worker.method()).filter(|_| !call.is_assertion);
+            script.source.call_spans(place, method).and_then(|(span, arguments)| {
                 let code = &script.source.text;
-                let (range, new) = timeout_edit(code, &call, &arguments, taken)?;
-                let shown = |text: String| {
-                    pattern!(r"\(.*?(\{[^{}]*\})?\s*\)$")
-                        .replace(&text::normalize(&text), "($1)")
-                        .into_owned()
-                };
-                let after = format!(
-                    "{}{new}{}",
-                    &code[call.start..range.start],
-                    &code[range.end..call.end]
-                );
+                let (range, new) = timeout_edit(code, &span, &arguments, taken)?;
+                let arguments = pattern!(r"\(.*?(\{[^{}]*\})?\s*\)$");
+                let shown = |code: &str| arguments.replace(&normalize(code), "($1)").into_owned();
+                let after = [&code[span.start..range.start], new, &code[range.end..span.end]];
                 Some((
                     script.to_chain_edit(&range, new)?,
-                    shown(code[call].to_owned()),
-                    shown(after),
+                    shown(&code[span]),
+                    shown(&after.concat()),
                 ))
             })
         };
@@ -160,10 +123,9 @@ impl ChainHealer<'_> {
         } else {
             self.healer.repaired_locator(call).describe(None)
         };
-        let reason = format!(
-            "it was ready only after {:.1} s, which is more than the timeout",
-            taken.as_secs_f64()
-        );
+        let seconds = taken.as_secs_f64();
+        let reason =
+            format!("it was ready only after {seconds:.1} s, which is more than the timeout");
         self.propose_wait_edit(call, step.number, edit, element, reason);
     }
 
@@ -173,25 +135,17 @@ impl ChainHealer<'_> {
         &self,
         call: &LocatorCall,
         step: usize,
-        edit: Option<(Splice, String, String)>,
+        edit: Option<WaitEdit>,
         element: String,
         reason: String,
     ) {
         let detail = format!("{element}: {reason}");
-        match edit.map(|(splice, old, new)| {
-            self.add_step_edit(StepEdit {
-                step,
-                splice,
-                old,
-                new,
-                element,
-                reason,
-                confidence: CONFIDENCE,
-            })
-        }) {
-            Some(true) => {}
-            Some(false) => self.record_blocked_call(call, UnresolvedCause::Rejected, detail, true),
-            None => self.record_blocked_call(call, UnresolvedCause::Timing, detail, true),
+        let Some((splice, old, new)) = edit else {
+            return self.block(call, Cause::Timing, detail, true);
+        };
+        let edit = StepEdit { step, splice, old, new, element, reason, confidence: CONFIDENCE };
+        if !self.add_step_edit(edit) {
+            self.block(call, Cause::Rejected, detail, true);
         }
     }
 }
@@ -223,60 +177,6 @@ fn timeout_edit(
         ("{", _) => (at(own.start)..at(found.get_match().end()), ""),
         _ => (at(found.get_match().start())..at(own.end), ""),
     })
-}
-
-/// Candidates, best first. A list that appeared does not depend on the current data. Text that
-/// disappeared comes last, because a faster run may check before it is shown.
-fn ready_signals(before: &Snapshot, after: &Snapshot, only_texts: bool) -> Vec<ReadySignal> {
-    let labelled = |page: &Snapshot, id: NodeId| (page[id].role.clone(), page.label(id));
-    let old_roles: BTreeSet<&str> = before.nodes.iter().map(|node| &*node.role).collect();
-    let old_controls: BTreeSet<_> = before
-        .ids()
-        .filter(|id| roles::is_control(&before[*id].role))
-        .map(|id| labelled(before, id))
-        .collect();
-    let is_stable = |text: &str| {
-        text::has_letters(text) && text.chars().count() <= 80 && volatile::tokens(text).is_empty()
-    };
-
-    let lists = ["listbox", "menu", "dialog", "grid", "table"]
-        .into_iter()
-        .filter(|role| !old_roles.contains(role));
-    let controls =
-        after.ids().filter(|id| roles::is_control(&after[*id].role)).map(|id| labelled(after, id));
-    let controls = controls
-        .filter(|control| !old_controls.contains(control) && is_stable(&control.1))
-        .take(10);
-    let by_role = lists
-        .map(|role| LocatorPart::role(role, None))
-        .chain(controls.map(|(role, name)| LocatorPart::role(&role, Some(TextMatch::Exact(name)))));
-
-    let texts = |earlier: &Snapshot,
-                 later: &Snapshot,
-                 is_relevant: fn(MessageKind) -> bool|
-     -> Vec<Locator> {
-        let (mut messages, old_text) = (changes::new_messages(earlier, later), earlier.text(0));
-        messages.retain(|new| {
-            is_relevant(new.kind)
-                && is_stable(&new.text)
-                && !text::contains_loosely(&old_text, &new.text)
-        });
-        messages
-            .retain(|new| later.self_and_ancestors(new.node).all(|id| later[id].role != "tooltip"));
-        messages.into_iter().take(10).map(|new| Locator::text(TextMatch::Loose(new.text))).collect()
-    };
-    let appeared =
-        by_role
-            .map(Locator::from)
-            .filter(|_| !only_texts)
-            .chain(texts(before, after, |kind| kind < MessageKind::PageChrome));
-    let gone = texts(after, before, |kind| {
-        matches!(kind, MessageKind::Progress | MessageKind::Content | MessageKind::Control)
-    });
-    appeared
-        .map(|locator| ReadySignal { locator, disappears: false })
-        .chain(gone.into_iter().map(|locator| ReadySignal { locator, disappears: true }))
-        .collect()
 }
 
 #[cfg(test)]

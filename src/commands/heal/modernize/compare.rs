@@ -7,10 +7,11 @@ use tenure_core::locator::Locator;
 use tenure_core::matcher::ActionKind;
 use tenure_core::page::timeouts;
 
-use super::SelectorSite;
-use super::equivalence::LocatorRewrite;
 use super::propose::needs_visible_element;
+use super::{SelectorSite, locator_use};
+use crate::commands::heal::PageResult;
 use crate::commands::heal::healer::Healer;
+use crate::commands::heal::state::Choice;
 use crate::runtime::playwright::{LocatorCall, PageError, WorkerConnection};
 use crate::syntax::source::LocatorEdit;
 
@@ -26,86 +27,59 @@ impl Healer<'_> {
         call: &LocatorCall,
         is_decisive: bool,
     ) -> BTreeSet<SelectorSite> {
-        let (places, mut held) =
-            (self.modernizations.borrow().sites_affecting(call), BTreeSet::new());
+        let places = self.modernizations.borrow().sites_affecting(call);
+        let mut compared = BTreeSet::new();
         for place in places {
-            let Some(choices) = self.modernizations.borrow().selectors[&place]
-                .replacement
-                .as_ref()
-                .map(|each| each.choices.clone())
-            else {
-                continue;
-            };
-            let Ok(holding) = self.equivalent_choices(worker, call, &choices, is_decisive).await
-            else {
-                continue;
-            };
-            let mut modernizations = self.modernizations.borrow_mut();
-            let Some(upgrade) =
-                modernizations.selectors.get_mut(&place).and_then(|seen| seen.replacement.as_mut())
-            else {
-                continue;
-            };
-            upgrade.choices.retain(|choice| holding.contains(choice));
-            if upgrade.choices.is_empty() {
+            let choices = self.modernizations.borrow_mut().choices(&place).cloned();
+            let Some(choices) = choices else { continue };
+            let holding = self.equivalent_choices(worker, call, &choices, is_decisive).await;
+            let mut known = self.modernizations.borrow_mut();
+            let (Ok(holding), Some(choices)) = (holding, known.choices(&place)) else { continue };
+            choices.retain(|choice| holding.contains(choice));
+            if choices.is_empty() {
                 let at = call.stack.first().unwrap_or(&call.created_at);
-                let reason = format!(
-                    "no role locator is equivalent at {}:{}",
-                    self.context.relative(&at.file),
-                    at.line
-                );
-                modernizations.keep_selector(&place, reason);
+                let file = self.context.relative(&at.file);
+                let reason = format!("no role locator is equivalent at {file}:{}", at.line);
+                known.keep_selector(&place, reason);
             }
-            held.insert(place);
+            compared.insert(place);
         }
-        held
+        compared
     }
 
     async fn equivalent_choices(
         &self,
         worker: &mut WorkerConnection,
         call: &LocatorCall,
-        choices: &[Vec<LocatorEdit>],
+        choices: &[Choice],
         is_decisive: bool,
-    ) -> Result<Vec<Vec<LocatorEdit>>, PageError> {
-        let (made, chain) =
-            (self.state.borrow().changes(None), call.chain.up_to_last_edit(&choices[0]));
-        let spell =
+    ) -> PageResult<Vec<Choice>> {
+        let made = self.state().changes();
+        let chain = call.chain.up_to_last_edit(&choices[0]);
+        let with =
             |choice: &[LocatorEdit]| chain.locator(&[choice, &made].concat()).unwrap_or_default();
-        let all: Vec<Locator> =
-            [spell(&[])].into_iter().chain(choices.iter().map(|choice| spell(choice))).collect();
+        let mut all = vec![with(&[])];
+        all.extend(choices.iter().map(|choice| with(choice)));
         let is_subject = all[0] == self.repaired_locator(call);
-        let text = match call.action_kind {
-            Some(ActionKind::Text) if is_subject => worker
-                .snapshot(&all[0])
-                .await
-                .and_then(|snapshot| Some(snapshot.page.text(*snapshot.found.first()?))),
-            _ => None,
-        };
-        let means_the_same = |new: &Locator| {
-            let (old, new) = differing_parts(&all[0], new);
-            LocatorRewrite {
-                old: &old,
-                new: &new,
-                call,
-                is_subject,
-                text: text.as_deref().unwrap_or_default(),
-            }
-            .keeps_meaning()
-        };
+        let mut text = String::new();
+        if is_subject
+            && call.action_kind == Some(ActionKind::Text)
+            && let Some(snapshot) = worker.snapshot(&all[0]).await
+        {
+            text.extend(snapshot.found.first().map(|id| snapshot.page.text(*id)));
+        }
         let found = query_when_visible(worker, call, &all).await?;
         // `page.click('css')` takes the first of several matches, but a locator throws.
-        let is_lenient = !call.is_strict && is_subject && found[0].len() > 1;
-        let finds_the_same = |new: &Vec<u32>| {
-            !is_lenient
-                && if is_decisive {
-                    *new == found[0]
-                } else {
-                    new.iter().all(|each| found[0].contains(each))
-                }
+        if !call.is_strict && is_subject && found[0].len() > 1 {
+            return Ok(Vec::new());
+        }
+        let holds = |index: &usize| {
+            let own = &found[index + 1];
+            let is_subset = || own.iter().all(|each| found[0].contains(each));
+            let finds_the_same = if is_decisive { *own == found[0] } else { is_subset() };
+            let (old, new) = differing_parts(&all[0], &all[index + 1]);
+            finds_the_same && locator_use(call, is_subject, &text).keeps_meaning(&old, &new)
         };
-        let holds =
-            |index: &usize| finds_the_same(&found[index + 1]) && means_the_same(&all[index + 1]);
         Ok((0..choices.len()).filter(holds).map(|index| choices[index].clone()).collect())
     }
 }
@@ -115,7 +89,7 @@ async fn query_when_visible(
     worker: &mut WorkerConnection,
     call: &LocatorCall,
     locators: &[Locator],
-) -> Result<Vec<Vec<u32>>, PageError> {
+) -> PageResult<Vec<Vec<u32>>> {
     let (began, mut faults) = (Instant::now(), 0);
     loop {
         match worker.query_together(locators).await {

@@ -3,11 +3,13 @@
 mod selectors;
 mod verify;
 
-use crate::dom::{NodeId, roles};
+pub use verify::VerifiedRevision;
+
+use crate::dom::{NodeId, Snapshot, roles};
 use crate::locator::structure::{Combinator, Constraint, LocatorStep, StepSyntax};
 use crate::locator::{GetBy, Locator, LocatorPart, LocatorRevision, TextMatch};
 use crate::locator_gen::preferences::cost;
-use crate::locator_gen::{LocatorCandidate, LocatorGenerator};
+use crate::locator_gen::{LocatorCandidate, LocatorGenerator, distinct};
 use crate::matcher::{ActionKind, ConstraintChange, MatchContext};
 use crate::text::{self, volatile};
 
@@ -34,38 +36,25 @@ impl LocatorReviser<'_> {
             None => (self.narrowed_proposals(), Vec::new()),
             Some(_) => (self.relaxed_proposals(false), self.relaxed_proposals(true)),
         };
-        let scopes: Vec<LocatorRevision> = (self.case.working_steps..last)
-            .rev()
-            .flat_map(|step| self.scope_revisions(step))
-            .collect();
-        let alone = |revisions: &[LocatorRevision]| {
-            revisions.iter().map(|each| vec![each.clone()]).collect::<Vec<_>>()
-        };
-        match self.first_empty {
-            Some(step) if step < last && self.steps()[last].is_named() => {
-                all.extend([alone(&scopes), alone(&subject)].concat())
-            }
-            _ => all.extend([alone(&subject), alone(&scopes)].concat()),
-        }
+        let lost = (self.case.working_steps..last).rev();
+        let scopes: Vec<_> = lost.flat_map(|step| self.scope_revisions(step)).collect();
+        let is_scope_first =
+            self.first_empty.is_some_and(|step| step < last) && self.steps()[last].is_named();
+        let single = if is_scope_first { [&scopes, &subject] } else { [&subject, &scopes] };
+        all.extend(single.into_iter().flatten().map(|each| vec![each.clone()]));
         all.extend(vague);
         all.extend(self.replace_position());
         let own_part = self.steps()[last].parts.start;
         for scope in scopes.iter().filter(|scope| scope.part != own_part).take(12) {
             all.extend(subject.iter().take(12).map(|subject| vec![scope.clone(), subject.clone()]));
         }
-        let mut distinct = Vec::new();
-        for each in all {
-            if !distinct.contains(&each) {
-                distinct.push(each);
-            }
-        }
-        distinct.sort_by_cached_key(|each| {
-            let keeps_states =
-                self.case.intent.states_preserved_by(&self.locator.revised(each).steps());
-            cost::total(&[(cost::LOST_STATE, !keeps_states)])
+        let mut all = distinct(all);
+        all.sort_by_cached_key(|each| {
+            let steps = self.locator.revised(each).steps();
+            cost::total(&[(cost::LOST_STATE, !self.case.intent.states_preserved_by(&steps))])
         });
-        distinct.truncate(MAX_PROPOSALS);
-        distinct
+        all.truncate(MAX_PROPOSALS);
+        all
     }
 
     /// The cost of a proposal that finds the elements among `matches` in all. `is_new` is false for
@@ -93,30 +82,18 @@ impl LocatorReviser<'_> {
         if !is_placed || self.first_empty.is_some() || self.case.baseline_entry.is_none() {
             return Vec::new();
         }
-        let named = self
-            .generator()
-            .for_action(self.elements[0])
-            .into_iter()
-            .filter(|each| self.is_usable(each) && !each.locator.uses_position());
-        named
-            .take(MAX_NEW_LOCATORS)
-            .map(|each| {
-                vec![
-                    LocatorRevision::new(subject, each.locator),
-                    LocatorRevision::new(subject + 1, Locator::default()),
-                ]
-            })
-            .collect()
+        let mut named = self.generator().for_action(self.elements[0]);
+        named.retain(|each| self.is_usable(each) && !each.locator.uses_position());
+        let no_position = LocatorRevision::new(subject + 1, Locator::default());
+        let revisions = |new| vec![LocatorRevision::new(subject, new), no_position.clone()];
+        named.into_iter().take(MAX_NEW_LOCATORS).map(|each| revisions(each.locator)).collect()
     }
 
     /// Complete locators to suggest to the user.
     fn suggestions(&self) -> Vec<Locator> {
         let (generator, id) = (self.generator(), self.elements[0]);
-        let all = if self.case.intent.is_list {
-            generator.for_list(id)
-        } else {
-            generator.for_action(id)
-        };
+        let is_list = self.case.intent.is_list;
+        let all = if is_list { generator.for_list(id) } else { generator.for_action(id) };
         all.into_iter().take(MAX_NEW_LOCATORS).map(|each| each.locator).collect()
     }
 
@@ -124,35 +101,31 @@ impl LocatorReviser<'_> {
         &self.case.intent.steps
     }
 
+    fn page(&self) -> &Snapshot {
+        self.case.fingerprinter.page
+    }
+
     fn generator(&self) -> LocatorGenerator<'_> {
-        LocatorGenerator {
-            page: self.case.fingerprinter.page,
-            test_id_attribute: self.case.fingerprinter.test_id_attribute,
-            typed_values: self.parameters,
-        }
+        let test_id_attribute = self.case.fingerprinter.test_id_attribute;
+        LocatorGenerator { page: self.page(), test_id_attribute, typed_values: self.parameters }
     }
 
     fn selector_of(&self, step: &LocatorStep) -> Option<&str> {
-        if let LocatorPart::Selector(selector) = &self.locator.0[step.parts.start] {
-            Some(selector)
-        } else {
-            None
+        match &self.locator.0[step.parts.start] {
+            LocatorPart::Selector(selector) => Some(selector),
+            _ => None,
         }
     }
 
     /// Proposals that loosen the locator. `vague` selects those that drop a scope and leave too
     /// little to be stable.
     fn relaxed_proposals(&self, vague: bool) -> Vec<RevisionSet> {
-        let page = self.case.fingerprinter.page;
+        let page = self.page();
         let near = page.self_and_ancestors(self.elements[0]).take(6).flat_map(|id| {
             page.parent(id).into_iter().flat_map(|parent| page.children(parent).take(8))
         });
-        let mut tags: Vec<&str> = [self.elements[0]]
-            .into_iter()
-            .chain(near)
-            .map(|id| &*page[id].tag)
-            .filter(|tag| !tag.is_empty())
-            .collect();
+        let ids = [self.elements[0]].into_iter().chain(near);
+        let mut tags: Vec<_> = ids.map(|id| &*page[id].tag).filter(|tag| !tag.is_empty()).collect();
         tags.dedup();
         let mut sound = self.case.relaxations_for(self.elements);
         let last = self.steps().len() - 1;
@@ -160,19 +133,14 @@ impl LocatorReviser<'_> {
         let unscopes = |one: &ConstraintChange| {
             one.step + 1 == last
                 && !one.is_rewrite
-                && (one.drops_step
-                    || one
-                        .dropped
-                        .iter()
-                        .any(|constraint| matches!(constraint, Constraint::Attribute { .. })))
+                && (one.drops_step || dropped_attributes(one) > 0)
         };
         sound.retain(|each| vague == (is_bare && each.changes.iter().any(unscopes)));
         sound.sort_by_key(|each| each.changes.iter().map(change_cost).sum::<usize>());
         let mut all = Vec::new();
         for relaxation in sound.into_iter().take(6) {
-            all.extend(
-                tags.iter().take(16).filter_map(|tag| relaxation.with_tag(self.locator, tag)),
-            );
+            let tags = tags.iter().take(16);
+            all.extend(tags.filter_map(|tag| relaxation.with_tag(self.locator, tag)));
             if !relaxation.changes.iter().any(|one| one.is_wildcard()) {
                 all.push(relaxation.revisions.clone());
             }
@@ -184,8 +152,7 @@ impl LocatorReviser<'_> {
     fn narrowed_proposals(&self) -> Vec<RevisionSet> {
         let id = self.elements[0];
         let mut all = Vec::new();
-        for (index, part) in
-            self.locator.0.iter().enumerate().rev().filter(|(_, part)| !part.is_filter())
+        for (index, part) in self.locator.0.iter().enumerate().rev().filter(|it| !it.1.is_filter())
         {
             let mut narrowed: Vec<Locator> = Vec::new();
             let exact = part.map_matches(&to_exact);
@@ -198,9 +165,7 @@ impl LocatorReviser<'_> {
             let containers =
                 self.ancestors().into_iter().flat_map(|above| self.container_css(above));
             narrowed.extend(containers.take(MAX_NEW_LOCATORS).map(|css| in_container(css, part)));
-            if self.case.fingerprinter.page[id].handle.is_some()
-                && !matches!(part, LocatorPart::Role { .. })
-            {
+            if self.page()[id].handle.is_some() && !matches!(part, LocatorPart::Role { .. }) {
                 narrowed.push(Locator(vec![part.clone(), LocatorPart::Visible(true)]));
             }
             all.extend(narrowed.into_iter().map(|new| LocatorRevision::new(index, new)));
@@ -212,32 +177,23 @@ impl LocatorReviser<'_> {
     /// False for a candidate that depends on the current data or on this caller's arguments.
     fn is_usable(&self, candidate: &LocatorCandidate) -> bool {
         let code = candidate.locator.to_string();
-        let own = Locator::from(self.locator.0[self.case.intent.subject().parts.start].clone())
-            .to_string();
-        let is_borrowed =
-            |value: &String| value.len() > 2 && code.contains(value) && !own.contains(value);
+        let subject = &self.locator.0[self.case.intent.subject().parts.start];
+        let own = Locator::from(subject.clone()).to_string();
+        let is_borrowed = |it: &String| it.len() > 2 && code.contains(it) && !own.contains(it);
+        let is_dynamic = |it: &String| code.contains(it) && !self.parameters.contains(it);
         (candidate.caveat.is_none() || candidate.locator.uses_selector())
             && !self.parameters.iter().any(is_borrowed)
-            && !self
-                .case
-                .fingerprinter
-                .dynamic_values
-                .iter()
-                .any(|value| code.contains(value) && !self.parameters.contains(value))
+            && !self.case.fingerprinter.dynamic_values.iter().any(is_dynamic)
     }
 
     /// New locators for the last step. `is_kind` says that they must match a set of elements.
     fn subject_locators(&self, is_kind: bool) -> Vec<Locator> {
         let (intent, id, generator) = (self.case.intent, self.elements[0], self.generator());
-        let (step, node) = (intent.subject(), &self.case.fingerprinter.page[id]);
-        let old = &self.locator.0[step.parts.start];
+        let node = &self.page()[id];
+        let old = &self.locator.0[intent.subject().parts.start];
+        let parts = || self.structural_parts(id).into_iter();
         let mut fresh: Vec<LocatorCandidate> = match intent.action_kind {
-            _ if is_kind => self
-                .structural_parts(id)
-                .into_iter()
-                .map(LocatorCandidate::from)
-                .chain(generator.for_list(id))
-                .collect(),
+            _ if is_kind => parts().map(Into::into).chain(generator.for_list(id)).collect(),
             ActionKind::Frame => generator.for_frame(id),
             ActionKind::Text | ActionKind::Presence if !intent.asserts_own_text() => {
                 generator.for_text_assertion(id)
@@ -246,50 +202,22 @@ impl LocatorReviser<'_> {
         };
         fresh.retain(|each| self.is_usable(each) && !each.locator.uses_position());
         if matches!(old, LocatorPart::TestId(_)) {
-            let test_ids = self
-                .structural_parts(id)
-                .into_iter()
-                .filter(|part| matches!(part, LocatorPart::TestId(_)));
+            let test_ids = parts().filter(|part| matches!(part, LocatorPart::TestId(_)));
             fresh.extend(test_ids.map(LocatorCandidate::from));
         }
 
-        fresh.sort_by_key(|each| {
-            let is_same_call = match (old, &each.locator.0[..]) {
-                (LocatorPart::By(old, _), [LocatorPart::By(new, text)]) => {
-                    old == new && text.literal().is_some_and(text::has_letters)
-                }
-                (LocatorPart::Role { .. }, [LocatorPart::Role { name: Some(_), .. }])
-                | (LocatorPart::TestId(_), [LocatorPart::TestId(_)]) => true,
-                _ => false,
-            };
-            cost::total(&[(cost::OTHER_CALL, !is_same_call)])
-        });
-        let mut fresh: Vec<Locator> =
-            fresh.into_iter().take(MAX_NEW_LOCATORS).map(|each| each.locator).collect();
+        fresh.sort_by_key(|it| cost::total(&[(cost::OTHER_CALL, !is_same_call(old, &it.locator))]));
+        let mut fresh: Vec<_> =
+            fresh.into_iter().take(MAX_NEW_LOCATORS).map(|it| it.locator).collect();
         if let (Some(TextMatch::Exact(_)), Some(first)) = (old.text(), fresh.first()) {
-            fresh.insert(
-                0,
-                Locator(first.0.iter().map(|part| part.map_matches(&to_exact)).collect()),
-            );
+            let exact = first.0.iter().map(|part| part.map_matches(&to_exact));
+            fresh.insert(0, Locator(exact.collect()));
         }
-        // A prefix of the old name may still match, and it keeps the caller's argument in place.
-        if let (LocatorPart::Role { name: Some(name), .. }, false) = (old, is_kind) {
-            let mut start = name.literal().unwrap_or_default();
-            while let Some((shorter, _)) =
-                start.rsplit_once(' ').filter(|_| !text::contains_loosely(&node.name, start))
-            {
-                start = shorter;
-            }
-            let is_decorated = !text::has_letters(&node.name.replacen(start, "", 1));
-            if !start.is_empty()
-                && (is_decorated && node.name != start
-                    || self.parameters.iter().any(|value| start.contains(value)))
-            {
-                fresh.insert(
-                    0,
-                    LocatorPart::role(&node.role, Some(TextMatch::Loose(start.to_owned()))).into(),
-                );
-            }
+        if !is_kind
+            && let LocatorPart::Role { name: Some(name), .. } = old
+            && let Some(start) = self.name_prefix(name.literal().unwrap_or_default(), &node.name)
+        {
+            fresh.insert(0, LocatorPart::role(&node.role, Some(start)).into());
         }
         if let Some(text) = old.text().filter(|_| intent.asserts_own_text()) {
             let by_role = (!node.role.is_empty())
@@ -299,6 +227,19 @@ impl LocatorReviser<'_> {
             fresh.splice(0..0, by_role.into_iter().chain(by_text));
         }
         fresh
+    }
+
+    /// A prefix of the old name may still match, and it keeps the caller's argument in place.
+    fn name_prefix(&self, old: &str, new: &str) -> Option<TextMatch> {
+        let mut start = old;
+        while !text::contains_loosely(new, start)
+            && let Some((shorter, _)) = start.rsplit_once(' ')
+        {
+            start = shorter;
+        }
+        let is_decorated = !text::has_letters(&new.replacen(start, "", 1)) && new != start;
+        let is_useful = is_decorated || self.parameters.iter().any(|value| start.contains(value));
+        (is_useful && !start.is_empty()).then(|| TextMatch::Loose(start.to_owned()))
     }
 
     fn subject_revisions(&self) -> Vec<LocatorRevision> {
@@ -313,96 +254,76 @@ impl LocatorReviser<'_> {
         let scope = self.case.working_steps.checked_sub(1).map(|last| &self.steps()[last]);
         let scope = scope.filter(|scope| scope.parts.start == step.parts.start);
         let head = scope.map(|scope| &selector[..scope.span.end]);
-        let as_calls = fresh.iter().map(|parts| {
-            Locator(head.map(|head| LocatorPart::Selector(head.into())).into_iter().collect())
-                .join(parts)
-        });
-        let own_css = self.element_css(self.elements[0], is_kind);
-        let in_place = own_css
-            .iter()
-            .filter(|_| is_plain_css(step))
-            .map(|css| self.replace_step_css(step, css));
-        let joined = |tail: String, is_css: bool| match (head, scope) {
-            (Some(head), Some(scope)) if is_css && scope.syntax == StepSyntax::Css => {
+        let head_part = Locator(Vec::from_iter(head.map(|it| LocatorPart::Selector(it.into()))));
+        let in_head = |tail: &str, is_css: bool| match head.zip(scope) {
+            Some((head, scope)) if is_css && scope.syntax == StepSyntax::Css => {
                 format!("{head} {tail}")
             }
-            (Some(head), _) => format!("{head} >> {tail}"),
-            _ => tail,
+            Some((head, _)) => format!("{head} >> {tail}"),
+            None => tail.to_owned(),
         };
-        let nested = self
-            .ancestors()
-            .into_iter()
-            .take(4)
-            .flat_map(|above| self.container_css(above))
-            .flat_map(|outer| own_css.iter().take(3).map(move |inner| format!("{outer} {inner}")));
-        // Keep the scope that the old name implied: `#orders_next` is the "Next" inside the orders.
+        let own = self.element_css(self.elements[0], is_kind);
+        let mut strings = Vec::new();
+        let is_specific = own.first().is_some_and(|css| css.starts_with(['#', '[']));
+        if !is_specific && let Some(outer) = self.implied_scope() {
+            strings.extend(own.iter().map(|css| in_head(&format!("{outer} {css}"), true)));
+        }
+        if is_plain_css(step) {
+            strings.extend(own.iter().map(|css| self.replace_step_css(step, css)));
+        }
+        strings.extend(own.iter().map(|css| in_head(css, true)));
+        for outer in self.ancestors().iter().take(4).flat_map(|above| self.container_css(*above)) {
+            strings.extend(own.iter().take(3).map(|css| in_head(&format!("{outer} {css}"), true)));
+        }
+        strings
+            .extend(fresh.iter().filter_map(|new| Some(in_head(&self.to_selector(new)?, false))));
+        let as_calls = fresh.iter().map(|new| head_part.join(new));
+        let as_strings = strings.into_iter().map(|selector| LocatorPart::Selector(selector).into());
+        as_calls.chain(as_strings).map(revision).collect()
+    }
+
+    /// The CSS of the scope that the old name implied: `#orders_next` is the "Next" in the orders.
+    fn implied_scope(&self) -> Option<String> {
         let lost = &self.steps()[self.case.working_steps..];
-        let recalled = self.ancestors().into_iter().find(|above| {
-            self.case.fingerprinter.page[*above].attribute("id").is_some()
+        let container = self.ancestors().into_iter().find(|above| {
+            self.page()[*above].attribute("id").is_some()
                 && lost.iter().any(|step| self.case.container_matches_step(*above, step))
-        });
-        let outer = recalled
-            .and_then(|above| self.container_css(above).into_iter().next())
-            .filter(|_| !own_css.first().is_some_and(|css| css.starts_with(['#', '['])));
-        let anchored: Vec<String> = outer
-            .iter()
-            .flat_map(|outer| own_css.iter().map(move |inner| format!("{outer} {inner}")))
-            .map(|css| joined(css, true))
-            .collect();
-        let strings = anchored
-            .into_iter()
-            .chain(in_place)
-            .chain(own_css.iter().cloned().chain(nested).map(|css| joined(css, true)))
-            .chain(
-                fresh
-                    .iter()
-                    .filter_map(|parts| self.to_selector(parts))
-                    .map(|spelled| joined(spelled, false)),
-            );
-        let all = as_calls.chain(strings.map(|selector| LocatorPart::Selector(selector).into()));
-        all.map(revision).collect()
+        })?;
+        self.container_css(container).into_iter().next()
     }
 
     /// Replacements for a step that matches a container.
     fn scope_revisions(&self, index: usize) -> Vec<LocatorRevision> {
         let (step, next) = (&self.steps()[index], &self.steps()[index + 1]);
-        if next.combinator == Combinator::Other
-            || self.first_empty.is_none_or(|first| index > first)
-        {
+        if next.combinator == Combinator::Other || self.first_empty.is_none_or(|at| index > at) {
             return Vec::new();
         }
-        let is_alone =
-            self.steps().iter().filter(|other| other.parts.start == step.parts.start).count() == 1;
+        let start = step.parts.start;
+        let is_alone = self.steps().iter().filter(|other| other.parts.start == start).count() == 1;
         let mut ancestors = self.ancestors();
         ancestors.sort_by_key(|above| !self.case.container_matches_step(*above, step));
         let each = ancestors.into_iter().flat_map(|above| {
-            let calls = if is_alone { self.structural_parts(above) } else { Vec::new() };
-            let css =
-                self.container_css(above).into_iter().filter(|_| step.syntax == StepSyntax::Css);
-            calls
-                .into_iter()
-                .chain(css.map(|css| LocatorPart::Selector(self.replace_step_css(step, &css))))
-                .collect::<Vec<_>>()
+            let mut parts = if is_alone { self.structural_parts(above) } else { Vec::new() };
+            for css in self.container_css(above).iter().filter(|_| step.syntax == StepSyntax::Css) {
+                parts.push(LocatorPart::Selector(self.replace_step_css(step, css)));
+            }
+            parts
         });
-        each.take(MAX_NEW_LOCATORS)
-            .map(|part| LocatorRevision::new(step.parts.start, part))
-            .collect()
+        each.take(MAX_NEW_LOCATORS).map(|part| LocatorRevision::new(start, part)).collect()
     }
 
     /// The elements' common ancestors inside the scope that still works, nearest first.
     fn ancestors(&self) -> Vec<NodeId> {
-        let page = self.case.fingerprinter.page;
-        let holds_all =
-            |above: &NodeId| self.elements.iter().all(|id| page.subtree(*above).contains(id));
-        let inside = page
-            .ancestors(self.elements[0])
-            .take_while(|above| !self.case.scope.contains(above) && page[*above].tag != "body");
+        let page = self.page();
+        let holds_all = |it: &NodeId| self.elements.iter().all(|id| page.subtree(*it).contains(id));
+        let is_inside = |it: &NodeId| !self.case.scope.contains(it) && page[*it].tag != "body";
+        let inside = page.ancestors(self.elements[0]).take_while(is_inside);
         inside.filter(holds_all).take(MAX_ANCESTORS).collect()
     }
 
     /// Locator parts that match an element by its role, test id or CSS, not by the data in it.
     fn structural_parts(&self, id: NodeId) -> Vec<LocatorPart> {
-        let node = &self.case.fingerprinter.page[id];
+        let node = &self.page()[id];
         let name = text::readable(&node.name);
         let is_region = roles::is_region(&node.role);
         let css = self.container_css(id);
@@ -415,9 +336,8 @@ impl LocatorReviser<'_> {
                 parts.push(LocatorPart::TestId(TextMatch::Exact(value.into())));
             }
         }
-        parts.extend(
-            css.first().filter(|css| css.starts_with('#')).cloned().map(LocatorPart::Selector),
-        );
+        let by_id = css.first().filter(|css| css.starts_with('#'));
+        parts.extend(by_id.cloned().map(LocatorPart::Selector));
         if is_region || roles::is_item(&node.role) {
             parts.push(LocatorPart::role(&node.role, None));
         }
@@ -430,11 +350,24 @@ fn change_cost(change: &ConstraintChange) -> usize {
     if change.is_rewrite {
         return cost::CHANGE;
     }
-    let attributes =
-        change.dropped.iter().filter(|each| matches!(each, Constraint::Attribute { .. }));
     cost::CHANGE
-        + cost::DROPPED_ATTRIBUTE * attributes.count()
+        + cost::DROPPED_ATTRIBUTE * dropped_attributes(change)
         + cost::DROP * (1 + usize::from(change.drops_step))
+}
+
+fn dropped_attributes(change: &ConstraintChange) -> usize {
+    change.dropped.iter().filter(|each| matches!(each, Constraint::Attribute { .. })).count()
+}
+
+fn is_same_call(old: &LocatorPart, new: &Locator) -> bool {
+    match (old, &new.0[..]) {
+        (LocatorPart::By(old, _), [LocatorPart::By(new, text)]) => {
+            old == new && text.literal().is_some_and(text::has_letters)
+        }
+        (LocatorPart::Role { .. }, [LocatorPart::Role { name: Some(_), .. }])
+        | (LocatorPart::TestId(_), [LocatorPart::TestId(_)]) => true,
+        _ => false,
+    }
 }
 
 fn has_weak_scope(revision: &LocatorRevision) -> bool {

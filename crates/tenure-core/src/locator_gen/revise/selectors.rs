@@ -17,18 +17,10 @@ impl LocatorReviser<'_> {
         };
         let kept: String =
             step.atoms.iter().filter(is_kept).map(|atom| &selector[atom.span.clone()]).collect();
-        let end = step
-            .atoms
-            .iter()
-            .map(|atom| atom.span.end)
-            .max()
-            .filter(|end| *end > 0)
-            .unwrap_or(step.span.end);
-        let start = if step.combinator == Combinator::Child {
-            step.combinator_span.start
-        } else {
-            step.span.start
-        };
+        let end = step.atoms.iter().map(|atom| atom.span.end).max();
+        let end = end.filter(|end| *end > 0).unwrap_or(step.span.end);
+        let is_child = step.combinator == Combinator::Child;
+        let start = if is_child { step.combinator_span.start } else { step.span.start };
         let space = if start < step.span.start && start > 0 { " " } else { "" };
         format!("{}{space}{css}{kept}{}", &selector[..start], &selector[end..])
     }
@@ -47,33 +39,23 @@ impl LocatorReviser<'_> {
     }
 
     pub(super) fn container_css(&self, id: NodeId) -> Vec<String> {
-        let node = &self.case.fingerprinter.page[id];
-        let has_parameter = |value: &&String| self.parameters.contains(value);
-        let keyed = node
-            .attributes
-            .iter()
-            .filter(|(name, value)| name.starts_with("data-") && has_parameter(value))
-            .map(|(name, _)| name.as_str());
-        let names = test_id_attributes(self.case.fingerprinter.test_id_attribute)
-            .chain(["id"])
-            .chain(keyed);
-        let marked = names.filter_map(|name| {
-            Some(attribute(name, node.attribute(name).filter(|value| self.is_stable(value))?))
-        });
-        let mut all: Vec<String> = marked
-            .chain(
-                css::for_container(node).iter().filter_map(|each| self.to_selector(&each.locator)),
-            )
-            .collect();
+        let node = &self.page()[id];
+        let mut names: Vec<_> =
+            test_id_attributes(self.case.fingerprinter.test_id_attribute).chain(["id"]).collect();
+        for (name, value) in &node.attributes {
+            if name.starts_with("data-") && self.parameters.contains(value) {
+                names.push(name);
+            }
+        }
+        let stable = |name| node.attribute(name).filter(|value| self.is_stable(value));
+        let mut all: Vec<_> =
+            names.iter().filter_map(|it| Some(attribute(it, stable(it)?))).collect();
+        all.extend(css::for_container(node).iter().filter_map(|it| self.to_selector(&it.locator)));
         // A CSS module's class ends in a hash that each build changes.
-        let classes = node
-            .attribute("class")
-            .unwrap_or_default()
-            .split_whitespace()
-            .filter(|class| volatile::looks_generated(class));
-        let stems = classes.filter_map(|class| {
-            pattern!(r"^(.*[A-Za-z]{3}(?:__|--|_))[\w-]{5,8}$").captures(class)
-        });
+        let hashed = pattern!(r"^(.*[A-Za-z]{3}(?:__|--|_))[\w-]{5,8}$");
+        let classes = node.attribute("class").unwrap_or_default().split_whitespace();
+        let generated = classes.filter(|class| volatile::looks_generated(class));
+        let stems = generated.filter_map(|class| hashed.captures(class));
         all.extend(stems.map(|stem| format!("[class*={}]", string(&stem[1]))));
         all.dedup();
         all
@@ -82,9 +64,8 @@ impl LocatorReviser<'_> {
     pub(super) fn element_css(&self, id: NodeId, is_kind: bool) -> Vec<String> {
         let (page, intent) = (self.case.fingerprinter.page, self.case.intent);
         let (node, text) = (&page[id], text::readable(&page.text(id)));
-        let is_weak = |css: &String| {
-            css.starts_with('.') || css.contains("[type=") || css.starts_with("[class")
-        };
+        let is_weak =
+            |it: &String| it.starts_with('.') || it.contains("[type=") || it.starts_with("[class");
         let own =
             css::for_element(node).into_iter().filter_map(|each| self.to_selector(&each.locator));
         let (weak, strong): (Vec<_>, Vec<_>) =
@@ -101,11 +82,8 @@ impl LocatorReviser<'_> {
         let bare =
             (is_kind || node.role == "heading" || node.tag == "summary").then(|| node.tag.clone());
         // A column's cells share their class with its header.
-        let tagged: Vec<String> = weak
-            .iter()
-            .filter(|css| css.starts_with('.'))
-            .map(|css| format!("{}{css}", node.tag))
-            .collect();
+        let classes = weak.iter().filter(|css| css.starts_with('.'));
+        let tagged: Vec<String> = classes.map(|css| format!("{}{css}", node.tag)).collect();
         strong.into_iter().chain(worded).chain(weak).chain(tagged).chain(bare).collect()
     }
 

@@ -34,7 +34,7 @@ impl LocatorReviser<'_> {
             proposals.iter().map(|each| self.locator.revised(each)).collect();
         let found = page.query(&revised).await?;
 
-        let text = self.case.fingerprinter.page.text(self.elements[0]);
+        let text = self.page().text(self.elements[0]);
         let relaxed = self.case.relaxations_for(self.elements);
         let is_new = |index: usize| !relaxed.iter().any(|each| each.revisions == proposals[index]);
         let mut sound = self.unique_among(&found);
@@ -62,7 +62,7 @@ impl LocatorReviser<'_> {
     /// The indexes of the matches of which the call would use exactly the elements.
     pub fn unique_among(&self, found: &[Vec<ElementHandle>]) -> Vec<usize> {
         let intent = self.case.intent;
-        let to_nodes = self.case.fingerprinter.page.node_finder();
+        let to_nodes = self.page().node_finder();
         let used = |matches: &Vec<ElementHandle>| match matches.len() {
             _ if intent.is_list => to_nodes(matches),
             // A strict call fails on several matches, and any other takes the first.
