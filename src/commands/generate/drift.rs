@@ -21,28 +21,27 @@ pub fn check_drift(path: &Path, options: &GraduateOptions) -> Result<Vec<SpecDri
     if source.spec.scenarios.is_empty() {
         return Err(source.no_scenario_error());
     }
-    let (manifest, meaning) =
-        (source.open_manifest(false)?, source.spec.semantic_digest(&source.waits));
-    let named: Vec<Option<String>> =
-        source.spec.scenarios.iter().map(SpecSource::named_file).collect();
+    let manifest = source.open_manifest(false)?;
+    let meaning = source.spec.semantic_digest(&source.waits);
+    let mut tests: Vec<_> = source.spec.scenarios.iter().map(SpecSource::named_file).collect();
     let recorded = manifest.tests();
     // Without the config, only the manifest knows the file of a scenario with no File line.
-    let has_own = recorded.iter().any(|test| !named.contains(&Some(test.clone())));
-    let mut tests: Vec<Option<String>> = named
-        .into_iter()
-        .filter(|file| file.is_some() || !has_own)
-        .chain(recorded.into_iter().map(Some))
-        .collect();
+    if recorded.iter().any(|test| !tests.contains(&Some(test.clone()))) {
+        tests.retain(Option::is_some);
+    }
+    tests.extend(recorded.into_iter().map(Some));
     tests.sort();
     tests.dedup();
-    let each = tests.into_iter().map(|test| SpecDrift {
-        spec: path.to_owned(),
-        sync_status: test
-            .as_ref()
-            .map_or(SyncStatus::Missing, |test| manifest.sync_status(test, &meaning)),
-        test: test.map(|test| source.root.join(test)),
-    });
-    Ok(each.collect())
+    let drift = |test: Option<String>| {
+        let status = test.as_ref().map(|test| manifest.sync_status(test, &meaning));
+        let sync_status = status.unwrap_or(SyncStatus::Missing);
+        SpecDrift {
+            spec: path.to_owned(),
+            test: test.map(|test| source.root.join(test)),
+            sync_status,
+        }
+    };
+    Ok(tests.into_iter().map(drift).collect())
 }
 
 impl SpecDrift {
@@ -51,23 +50,15 @@ impl SpecDrift {
         let mut all = Vec::new();
         for name in Manifest::names(root) {
             let manifest = Manifest::open(root, &name, false)?;
-            let Some(spec) = manifest
-                .spec()
-                .map(|spec| root.join(spec))
-                .filter(|spec| !spec.exists() || !super::may_have_scenarios(spec))
-            else {
+            let Some(spec) = manifest.spec().map(|spec| root.join(spec)) else { continue };
+            if spec.exists() && super::may_have_scenarios(&spec) {
                 continue;
-            };
-            let tests = manifest
-                .tests()
-                .into_iter()
-                .map(|test| root.join(test))
-                .filter(|test| test.exists());
-            all.extend(tests.map(|test| Self {
-                spec: spec.clone(),
-                test: Some(test),
-                sync_status: SyncStatus::Orphaned,
-            }));
+            }
+            let tests = manifest.tests().into_iter().map(|test| root.join(test));
+            for test in tests.filter(|test| test.exists()) {
+                let sync_status = SyncStatus::Orphaned;
+                all.push(Self { spec: spec.clone(), test: Some(test), sync_status });
+            }
         }
         Ok(all)
     }

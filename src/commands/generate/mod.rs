@@ -14,18 +14,16 @@ use std::rc::Rc;
 
 pub use drift::{SpecDrift, check_drift};
 use scenario::ReplayedScenario;
-use tenure_core::flow::Flow;
+use tenure_core::flow::executed::{Expectation, ExpectationSource};
 use tenure_core::refusal::Refusal;
-use tenure_core::secrets::Secrets;
+use tenure_core::text::pattern;
 
-use crate::commands::graduate::{FlowJob, FlowName, GraduateOptions, TestDraft, prepare};
-use crate::formats::conventions::SeedTest;
-use crate::formats::emit::{OutputPaths, TestVariables};
-use crate::formats::spec::{NamedWaits, Scenario, Spec, waits};
+use crate::commands::graduate::{FlowName, GraduateOptions, Prepared, TestDraft};
+use crate::formats::emit::TestVariables;
+use crate::formats::spec::{NamedWaits, Spec, waits};
 use crate::runtime::environment::Project;
 use crate::runtime::llm::Model;
-use crate::runtime::replay::ProjectData;
-use crate::store::{Baseline, Manifest, PendingRepair, SyncStatus};
+use crate::store::{Manifest, PendingRepair, SyncStatus};
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
 use crate::sys::ui::Ui;
@@ -76,9 +74,7 @@ impl SpecSource {
         let file =
             files::project_relative(path, &root.real_path().map_err(Error::file("read", &root))?);
         let within = file.strip_prefix("specs/").or(file.rsplit('/').next()).unwrap_or_default();
-        let stem = tenure_core::text::pattern!(r"(?i)\.(md|markdown)$")
-            .replace(within, "")
-            .replace('/', "--");
+        let stem = pattern!(r"(?i)\.(md|markdown)$").replace(within, "").replace('/', "--");
         let name = FlowName::choose(None, Some(&stem))?;
         Ok(Self { path: path.to_owned(), waits: waits::load_near(path)?, root, file, name, spec })
     }
@@ -86,12 +82,9 @@ impl SpecSource {
     /// Manifests are keyed by spec name, so this fails if a spec in another folder has that name.
     fn open_manifest(&self, force: bool) -> Result<Manifest> {
         let manifest = Manifest::open(&self.root, &self.name.stem, force)?;
-        let is_another = |spec: &&str| {
-            self.root
-                .join(spec)
-                .real_path()
-                .is_ok_and(|other| self.path.real_path().is_ok_and(|own| own != other))
-        };
+        let real = |spec: &str| self.root.join(spec).real_path().ok();
+        let own = self.path.real_path().ok();
+        let is_another = |spec: &&str| real(spec).zip(own).is_some_and(|(other, own)| other != own);
         if let Some(other) = manifest.spec().filter(is_another) {
             let problem =
                 format!("{other} has the same name, so they would overwrite each other's test");
@@ -129,82 +122,33 @@ pub async fn generate(
     model: Option<Rc<Model>>,
     ui: &dyn Ui,
 ) -> Result<GenerateReport> {
-    run(&SpecSource::read(path, options)?, options, model, ui, &RefCell::default()).await
-}
-
-async fn run(
-    source: &SpecSource,
-    options: &GraduateOptions,
-    model: Option<Rc<Model>>,
-    ui: &dyn Ui,
-    secrets: &RefCell<Secrets>,
-) -> Result<GenerateReport> {
+    let source = SpecSource::read(path, options)?;
+    let secrets = &RefCell::default();
     let first = source.spec.scenarios.first().ok_or_else(|| source.no_scenario_error())?;
     let mut manifest = source.open_manifest(options.force)?;
-    let mut flow: Flow = source.plan(first, secrets)?.flow;
+    let mut flow = source.plan(first, secrets)?.flow;
     flow.storage_state = flow.storage_state.map(|path| source.root.join(path));
-    let (env, output) = prepare(&mut flow, &source.name, options, ui).await?;
-    let files = source.group_by_test_file(&env.selected[0].test_dir, &output.paths.test)?;
-    let project_data = ProjectData {
-        baseline: Baseline::load(&source.root)?,
-        file: source.file.clone(),
-        anchors: options.anchors.clone(),
-        precedents: Rc::default(),
-        members: output.conventions.page_object_members.clone(),
-        model,
-    };
-    let job = |file: &str, scenario: &Scenario| {
-        let named = scenario.seed.as_ref().map(|seed| source.root.join(&seed.0));
-        let seed = named
-            .filter(|path| files::is_inside(path, &source.root))
-            .and_then(|path| SeedTest::read(&path))
-            .or(output.conventions.seed.clone());
-        let seed_path = seed
-            .as_ref()
-            .map_or(output.paths.seed.clone(), |seed| files::relative(&seed.path, &source.root));
-        let paths = OutputPaths {
-            spec: source.file.clone(),
-            test: file.to_owned(),
-            seed: seed_path,
-            has_seed: seed.is_some(),
-        };
-        FlowJob {
-            flow: Flow::default(),
-            name: source.scenario_name(scenario),
-            env: &env,
-            output: &output,
-            project_data: &project_data,
-            options,
-            ui,
-            paths,
-            seed,
-            secrets,
-        }
-    };
+    let file = source.file.clone();
+    let mut prepared = Prepared::new(&mut flow, &source.name, file, options, ui).await?;
+    prepared.project_data.model = model;
+    let env = &prepared.env;
+    let files = source.group_by_test_file(&env.selected[0].test_dir, &prepared.paths.test)?;
 
-    let (browser, engine) = job("", first).launch_browser().await?;
+    let (browser, engine) = source.job(&prepared, first, "", secrets).launch_browser().await?;
     let mut drafts = Vec::new();
-    for (file, scenarios) in files {
+    for (file, mut scenarios) in files {
         let titles = scenarios.iter().map(|scenario| source.titles(scenario)[1].to_owned());
-        let (mut test, mut replays) = (
-            GeneratedTest { scenarios: titles.collect(), file, ..GeneratedTest::default() },
-            Vec::new(),
-        );
+        let mut test = GeneratedTest { scenarios: titles.collect(), file, ..Default::default() };
         if !options.force && manifest.sync_status(&test.file, "") == SyncStatus::TestEdited {
+            let reason = format!("{} was edited after it was generated", test.file);
             let next_step = "Put that change in the spec, then pass --force to overwrite the test.";
-            test.problems.push(Refusal::new(
-                "edited",
-                format!("{} was edited after it was generated", test.file),
-                next_step,
-            ));
+            test.problems.push(Refusal::new("edited", reason, next_step));
+            scenarios.clear();
         }
-        for scenario in scenarios.into_iter().filter(|_| {
-            manifest.sync_status(&test.file, "") != SyncStatus::TestEdited || options.force
-        }) {
-            match source
-                .replay_scenario(job(&test.file, scenario), scenario, &browser, &engine)
-                .await?
-            {
+        let mut replays = Vec::new();
+        for scenario in scenarios {
+            let job = source.job(&prepared, scenario, &test.file, secrets);
+            match source.replay_scenario(job, scenario, &browser, &engine).await? {
                 Ok(replayed) => replays.push(replayed),
                 Err(problems) => test.problems.extend(problems),
             }
@@ -247,28 +191,21 @@ impl SpecSource {
         variables: &TestVariables,
         manifest: &mut Manifest,
     ) -> Result<()> {
-        let with_waits: Vec<_> = replays.iter().map(|each| each.steps.clone()).collect();
-        let as_written: Vec<_> =
-            replays.iter().map(ReplayedScenario::without_added_waits).collect();
-        let count = |all: &[Vec<tenure_core::flow::executed::ExecutedStep>]| {
-            all.iter().flatten().map(|done| done.expectations.len()).sum::<usize>()
-        };
-        let is_tried_as_written =
-            self.spec.is_graduated() && count(&as_written) != count(&with_waits);
-        let (steps, fallback) = match is_tried_as_written {
-            true => (
-                as_written,
-                Some((
-                    with_waits,
-                    "The test does not pass; proving it with a wait after each step",
-                )),
-            ),
-            false => (with_waits, None),
-        };
+        let mut steps: Vec<_> = replays.iter().map(|each| each.flow.steps.clone()).collect();
+        let is_added = |each: &Expectation| each.basis == ExpectationSource::Inferred;
+        let has_added = steps.iter().flatten().flat_map(|done| &done.expectations).any(is_added);
+        let mut fallback = None;
+        if self.spec.is_graduated() && has_added {
+            let retry = "The test does not pass; proving it with a wait after each step";
+            fallback = Some((steps.clone(), retry));
+            for done in steps.iter_mut().flatten() {
+                done.expectations.retain(|each| !is_added(each));
+            }
+        }
         let draft = TestDraft {
             scripts: replays.iter().map(ReplayedScenario::script).collect(),
             notes: &|_| Vec::new(),
-            sent_writes: replays.iter().any(|each| each.sent_writes),
+            sent_writes: replays.iter().any(|each| each.flow.sent_writes),
             steps,
             fallback,
             variables,
@@ -283,14 +220,11 @@ impl SpecSource {
         }
         test.is_unchanged = files::read_text(&self.root.join(&test.file))
             .is_ok_and(|old| files::digest(&old) == files::digest(&proven.test));
-        manifest.write(
-            &[(&test.file, &proven.test)],
-            &self.file,
-            &self.spec.semantic_digest(&self.waits),
-        )?;
-        replays.iter().try_for_each(|ReplayedScenario { job, titles, baseline_entries, .. }| {
+        let meaning = self.spec.semantic_digest(&self.waits);
+        manifest.write(&[(&test.file, &proven.test)], &self.file, &meaning)?;
+        replays.iter().try_for_each(|ReplayedScenario { job, titles, flow, .. }| {
             job.env.project.clear_evidence(&job.name.stem);
-            job.store_baseline(*titles, baseline_entries, &proven.rendered.test)
+            job.store_baseline(*titles, &flow.baseline_entries, &proven.rendered.test)
         })
     }
 
@@ -304,11 +238,8 @@ impl SpecSource {
         let is_done =
             tests.iter().all(|test| test.problems.is_empty() && test.proposals.is_empty());
         let mut removed = Vec::new();
-        for orphan in manifest
-            .tests()
-            .into_iter()
-            .filter(|old| is_done && tests.iter().all(|test| test.file != *old))
-        {
+        let is_orphan = |old: &String| is_done && tests.iter().all(|test| test.file != *old);
+        for orphan in manifest.tests().into_iter().filter(is_orphan) {
             let path = self.root.join(&orphan);
             if manifest.sync_status(&orphan, "") == SyncStatus::SpecEdited
                 && files::is_inside(&path, &self.root)

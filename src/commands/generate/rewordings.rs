@@ -8,6 +8,7 @@ use super::SpecSource;
 use super::scenario::ReplayedScenario;
 use crate::formats::emit::{TestVariables, sentences};
 use crate::formats::spec::{self, SpecItem};
+use crate::runtime::llm::Model;
 use crate::store::{PendingRepair, RepairStore, StoreLock, edits};
 use crate::syntax::source::Splice;
 use crate::sys::error::Result;
@@ -17,11 +18,11 @@ impl SpecSource {
     /// Call only after the tests have passed with the model's interpretations.
     pub(super) fn propose_rewordings(
         &self,
-        replayeds: &[ReplayedScenario],
+        replays: &[ReplayedScenario],
         variables: &TestVariables,
     ) -> Result<Vec<PendingRepair>> {
         let (store, mut all) = (RepairStore::new(&self.root), Vec::<PendingRepair>::new());
-        for replayed in replayeds {
+        for replayed in replays {
             let items =
                 replayed.scenario.steps.iter().flat_map(spec::SpecStep::items).map(|each| each.0);
             for item in items.filter(|item| replayed.model_lines.contains(&item.line)) {
@@ -29,11 +30,8 @@ impl SpecSource {
                 if store.rejected_ids()?.contains(&proposal.id) {
                     let reason =
                         format!("{}: the model's interpretation was rejected in review", item.text);
-                    return Err(Refusal {
-                        line: Some(item.line),
-                        ..Refusal::new("unclear", reason, "Reword the sentence.")
-                    }
-                    .into());
+                    let refusal = Refusal::new("unclear", reason, "Reword the sentence.");
+                    return Err(Refusal { line: Some(item.line), ..refusal }.into());
                 }
                 let _lock = StoreLock::acquire(&self.root)?;
                 store.remove_pending_if(&|earlier| {
@@ -53,26 +51,25 @@ impl SpecSource {
         replayed: &ReplayedScenario,
         variables: &TestVariables,
     ) -> PendingRepair {
-        let clauses = replayed.steps.iter().flat_map(|done| {
+        let mut clauses = Vec::new();
+        for done in &replayed.flow.steps {
+            clauses.extend((done.call == item.line).then(|| sentences::describe_step(done)));
             let checks = done.expectations.iter().filter(|each| each.line == Some(item.line));
-            (done.call == item.line)
-                .then(|| sentences::describe_step(done))
-                .into_iter()
-                .chain(checks.map(spec::qualified_sentence))
-        });
-        let new = variables.to_prose(&clauses.collect::<Vec<_>>().join(", then "));
+            clauses.extend(checks.map(spec::qualified_sentence));
+        }
+        let new = variables.to_prose(&clauses.join(", then "));
         let bytes = files::read_utf8_bytes(&self.path).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         let start = text.split_inclusive('\n').take(item.line - 1).map(str::len).sum();
-        let words =
-            regex::Regex::new(&pattern!(r"\s+").replace_all(&regex::escape(&item.source), r"\s+"))
-                .ok();
+        let source = regex::escape(&item.source);
+        let words = regex::Regex::new(&pattern!(r"\s+").replace_all(&source, r"\s+")).ok();
         let splice = words.and_then(|words| words.find_at(&text, start)).map(|old| Splice {
             file: self.path.clone(),
             range: old.range(),
             text: markdown::escape_inline(&new),
         });
-        let model = replayed.job.project_data.model.as_deref().map_or("", |model| model.name());
+        let edit = splice.map(|splice| edits::to_stored_edit(&splice, &bytes, self.file.clone()));
+        let model = replayed.job.prepared.project_data.model.as_deref().map_or("", Model::name);
         PendingRepair {
             id: files::digest(&format!("{}\n{}\n{new}", self.file, item.text))[..8].to_owned(),
             file: self.file.clone(),
@@ -82,9 +79,7 @@ impl SpecSource {
             reason: "a model interpreted it this way on the live page".to_owned(),
             confidence: 0.5,
             tests: [replayed.titles[1].to_owned()].into(),
-            edits: Vec::from_iter(
-                splice.map(|splice| edits::to_stored_edit(&splice, &bytes, self.file.clone())),
-            ),
+            edits: Vec::from_iter(edit),
             held: Some(format!("the model {model} chose it")),
             new,
             ..PendingRepair::default()

@@ -3,22 +3,20 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use tenure_core::flow::executed::{ExecutedStep, Expectation, ExpectationSource, LocatedElement};
-use tenure_core::flow::{Action, Certainty, Check, Op, Step, url};
-use tenure_core::locator::Locator;
-use tenure_core::matcher::BaselineEntry;
-use tenure_core::oracle::{self, Oracle};
+use tenure_core::flow::executed::ExecutedStep;
+use tenure_core::flow::{Action, Certainty, Op, Step, url};
+use tenure_core::oracle::Oracle;
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::{Secrets, secrets_in_prose};
 use tenure_core::text::pattern;
 
 use super::SpecSource;
-use crate::commands::graduate::{FlowJob, find_uploads};
-use crate::formats::emit::{InitialStorageState, SpecStepRef, TestInput, TestVariables, sentences};
+use crate::commands::graduate::{FlowJob, ReplayedFlow};
+use crate::formats::emit::{SpecStepRef, TestInput, TestVariables, sentences};
 use crate::formats::recording;
-use crate::formats::spec::{Scenario, ScenarioPlan};
+use crate::formats::spec::{Scenario, ScenarioPlan, SpecStep};
 use crate::runtime::cdp::Browser;
-use crate::runtime::replay;
+use crate::runtime::replay::ReplayPlan;
 use crate::sys::error::{Error, Result};
 use crate::sys::secrets::{read_placeholder, remember_typed};
 
@@ -27,53 +25,33 @@ pub struct ReplayedScenario<'a> {
     pub job: FlowJob<'a>,
     pub scenario: &'a Scenario,
     pub titles: [&'a str; 2],
-    pub steps: Vec<ExecutedStep>,
-    pub baseline_entries: Vec<(Locator, BaselineEntry)>,
+    pub flow: ReplayedFlow,
     /// The spec lines that a model interpreted.
     pub model_lines: BTreeSet<usize>,
-    pub sent_writes: bool,
-    optional: Vec<(LocatedElement, usize)>,
-    oracle: Oracle,
-    start: InitialStorageState,
+    optional_lines: Vec<usize>,
     passages: Vec<SpecStepRef>,
     warnings: Vec<String>,
 }
 
 impl ReplayedScenario<'_> {
     pub fn script(&self) -> TestInput<'_> {
-        TestInput {
-            suite: self.titles[0],
-            title: self.titles[1],
-            source: &self.job.flow.source,
-            steps: &[],
-            optional: self.optional.clone(),
-            oracle: &self.oracle,
-            notes: Vec::new(),
-            start: &self.start,
-            spec_steps: &self.passages,
-        }
-    }
-
-    pub fn without_added_waits(&self) -> Vec<ExecutedStep> {
-        let mut moves = self.steps.clone();
-        moves.iter_mut().for_each(|done| {
-            done.expectations.retain(|each| each.basis != ExpectationSource::Inferred)
-        });
-        moves
+        let [suite, title] = self.titles;
+        let controls = self.flow.optional.iter().map(|each| each.0.clone());
+        let optional = controls.zip(self.optional_lines.clone()).collect();
+        let script = self.job.script(&self.flow);
+        TestInput { suite, title, optional, spec_steps: &self.passages, ..script }
     }
 
     pub fn notes(&self, variables: &TestVariables) -> Vec<String> {
-        let passwords =
-            self.steps.iter().filter(|done| has_literal_password(self.scenario, done)).map(
-                |done| {
-                    format!(
-                        "Line {} spells out a password. Write it as the test has it: {}",
-                        done.call,
-                        variables.to_prose(&sentences::describe_step(done))
-                    )
-                },
-            );
-        self.warnings.iter().cloned().chain(passwords).collect()
+        let mut notes = self.warnings.clone();
+        for done in self.flow.steps.iter().filter(|done| has_literal_password(self.scenario, done))
+        {
+            let (line, sentence) = (done.call, variables.to_prose(&sentences::describe_step(done)));
+            notes.push(format!(
+                "Line {line} spells out a password. Write it as the test has it: {sentence}"
+            ));
+        }
+        notes
     }
 }
 
@@ -122,29 +100,31 @@ impl SpecSource {
         job: &FlowJob,
     ) -> Result<(Option<SpecStepRef>, Vec<String>)> {
         let is_named = scenario.seed.is_some() && !self.spec.is_graduated();
-        let seed = job.seed.as_ref().filter(|_| is_named || !plan.starts_with_navigation());
-        let unusable = seed.filter(|seed| seed.actions.is_none()).map(|_| {
-            format!("{} has code of its own, which is not repeated. Move it to a fixture or a setup project", job.paths.seed)
-        });
-        let absent =
-            scenario.seed.as_ref().filter(|seed| is_named && !self.root.join(&seed.0).is_file());
-        let absent =
-            absent.map(|(path, line)| format!("Line {line}: the seed test {path} does not exist"));
-        let only_opens =
-            |ops: &Vec<Op>| ops.iter().all(|op| matches!(op, Op::Act(Action::Goto(_))));
-        let mut ops = seed
-            .and_then(|seed| seed.actions.clone())
-            .filter(|ops| !(only_opens(ops) && plan.starts_with_navigation()))
-            .unwrap_or_default();
-        let sentence = if ops.is_empty() {
-            "Open the app".to_owned()
-        } else {
-            format!("Start as {} does", job.paths.seed)
-        };
-        if ops
-            .first()
-            .map_or(!plan.starts_with_navigation(), |op| !matches!(op, Op::Act(Action::Goto(_))))
+        let navigates = plan.starts_with_navigation();
+        let (seed_file, mut warnings, mut ops) = (&job.paths.seed, Vec::new(), Vec::new());
+        if let Some((path, line)) = &scenario.seed
+            && is_named
+            && !self.root.join(path).is_file()
         {
+            warnings.push(format!("Line {line}: the seed test {path} does not exist"));
+        }
+        let is_goto = |op: &Op| matches!(op, Op::Act(Action::Goto(_)));
+        if let Some(seed) = job.seed.as_ref().filter(|_| is_named || !navigates) {
+            match &seed.actions {
+                Some(actions) if navigates && actions.iter().all(is_goto) => {}
+                Some(actions) => ops = actions.clone(),
+                None => warnings.push(format!(
+                    "{seed_file} has code of its own, which is not repeated. Move it to a fixture \
+                    or a setup project"
+                )),
+            }
+        }
+        let sentence = if ops.is_empty() {
+            "Open the app".into()
+        } else {
+            format!("Start as {seed_file} does")
+        };
+        if !ops.first().map_or(navigates, is_goto) {
             ops.insert(0, Op::Act(Action::Goto(url::HOME.to_owned())));
         }
         let steps: Vec<Step> = ops
@@ -154,7 +134,7 @@ impl SpecSource {
         add_secrets(&recording::placeholders(&steps), job.secrets)?;
         let passage = (!steps.is_empty()).then(|| SpecStepRef { sentence, lines: vec![0] });
         plan.flow.steps.splice(0..0, steps);
-        Ok((passage, absent.into_iter().chain(unusable).collect()))
+        Ok((passage, warnings))
     }
 
     /// The inner error lists the scenario's problems, each with its line.
@@ -169,80 +149,51 @@ impl SpecSource {
         let refused = |refusal: Refusal| {
             Ok(Err(vec![Refusal { line: refusal.line.or(Some(scenario.line.max(1))), ..refusal }]))
         };
-        let is_check =
-            |step: &Step| matches!(step.op, Op::Expect(_) | Op::Await(_) | Op::Unclear { .. });
-        if !plan.flow.steps.iter().any(is_check) {
+        let is_check = |op: &Op| op.check().is_some() || matches!(op, Op::Unclear { .. });
+        if !plan.flow.steps.iter().any(|step| is_check(&step.op)) {
+            let reason = "the scenario does not say what success is";
             let next_step = "Add a line such as: - expect: The text \"Saved\" is visible";
-            return refused(Refusal::new(
-                "no-oracle",
-                "the scenario does not say what success is",
-                next_step,
-            ));
+            return refused(Refusal::new("no-oracle", reason, next_step));
         }
         let (opening, mut warnings) = self.prepend_opening_steps(&mut plan, scenario, &job)?;
-        find_uploads(&mut plan.flow, &self.path, job.options, &self.root)?;
-        if let Err(refusal) = plan.flow.rebase(&job.env.origin) {
+        job.set_flow(std::mem::take(&mut plan.flow), &self.path)?;
+        if let Err(refusal) = job.flow.rebase(&job.env.origin) {
             return refused(refusal);
         }
-        let sleeps = plan
-            .flow
-            .steps
-            .iter()
-            .filter(|step| matches!(step.op, Op::Sleep(time) if !time.is_zero()));
-        warnings.extend(sleeps.map(|step| {
-            format!("Line {}: the test waits for the page to change instead of sleeping", step.call)
-        }));
-        job.flow = std::mem::take(&mut plan.flow);
+        for Step { call, op, .. } in &job.flow.steps {
+            if matches!(op, Op::Sleep(time) if !time.is_zero()) {
+                warnings.push(format!(
+                    "Line {call}: the test waits for the page to change instead of sleeping"
+                ));
+            }
+        }
 
-        let stage = job.replay_context(browser, engine);
-        let finished = match job
-            .replay_with_fallbacks(
-                &stage,
-                replay::ReplayPlan { signed_out: plan.is_signed_out, ..Default::default() },
-            )
-            .await
-        {
+        let context = job.replay_context(browser, engine);
+        let first = ReplayPlan { signed_out: plan.is_signed_out, ..ReplayPlan::default() };
+        let finished = match job.replay_with_fallbacks(&context, first).await {
             Err(Error::Refused(refusal)) => {
-                return Ok(Err(with_later_unclear(
-                    refusal.with_details(warnings),
-                    &plan,
-                    scenario,
-                )));
+                let refusal = refusal.with_details(warnings);
+                return Ok(Err(with_later_unclear(refusal, &plan, scenario)));
             }
             other => other?,
         };
-        let replay = &finished.replay;
-        let (mut steps, sent_writes, start) =
-            (replay.executed_steps.clone(), replay.sent_writes(), job.start_state(finished.plan));
-        let (baseline_entries, model_lines) =
-            (replay.baseline_entries.take(), replay.model_resolved_lines.clone());
-        let optional = replay
-            .optional_controls()
-            .into_iter()
-            .map(|each| each.0)
-            .zip(plan.optional_lines.clone())
-            .collect();
+        let mut flow = job.replayed_flow(&finished);
+        let model_lines = finished.replay.model_resolved_lines.clone();
         finished.close().await;
-        let oracle = match build_oracle(&mut steps, &plan) {
-            Ok(oracle) => oracle,
+        match Oracle::for_spec(&mut flow.steps, &plan.no_error_alert, plan.has_forbidden_step) {
+            Ok(oracle) => flow.oracle = oracle,
             Err(refusal) => return refused(refusal),
-        };
-        let passages = opening
-            .into_iter()
-            .chain(scenario.steps.iter().map(|step| step_section(step, scenario, &steps)))
-            .collect();
-        let titles = self.titles(scenario);
+        }
+        let sections = scenario.steps.iter().map(|step| step_section(step, scenario, &flow.steps));
+        let passages = opening.into_iter().chain(sections).collect();
+        let (titles, optional_lines) = (self.titles(scenario), plan.optional_lines);
         Ok(Ok(ReplayedScenario {
             job,
             scenario,
             titles,
-            steps,
-            baseline_entries,
+            flow,
             model_lines,
-            sent_writes,
-            optional,
-            oracle,
-            start,
+            optional_lines,
             passages,
             warnings,
         }))
@@ -251,97 +202,27 @@ impl SpecSource {
 
 /// The replay stops at the first problem. This adds the later unclear sentences to the report.
 fn with_later_unclear(first: Refusal, plan: &ScenarioPlan, scenario: &Scenario) -> Vec<Refusal> {
-    let later =
-        plan.unclear.iter().filter(|each| Some(each.line) > first.line).map(|each| Refusal {
-            line: Some(each.line),
-            ..Refusal::new("unclear", format!("{}: the sentence is unclear", each.text), "")
-        });
-    let later: Vec<Refusal> = later.collect();
     // The seed's steps have no line of their own.
-    let line = first
-        .line
-        .filter(|line| *line > 0)
-        .or(scenario.seed.as_ref().map(|seed| seed.1))
-        .or(Some(scenario.line.max(1)));
-    [vec![Refusal { line, ..first }], later].concat()
+    let fallback = scenario.seed.as_ref().map_or(scenario.line.max(1), |seed| seed.1);
+    let stopped_at = first.line;
+    let line = stopped_at.filter(|line| *line > 0).or(Some(fallback));
+    let mut all = vec![Refusal { line, ..first }];
+    for each in plan.unclear.iter().filter(|each| Some(each.line) > stopped_at) {
+        let reason = format!("{}: the sentence is unclear", each.text);
+        all.push(Refusal { line: Some(each.line), ..Refusal::new("unclear", reason, "") });
+    }
+    all
 }
 
 /// The step's title is the spec's sentence, unless that contains a literal password.
-fn step_section(
-    step: &crate::formats::spec::SpecStep,
-    scenario: &Scenario,
-    moves: &[ExecutedStep],
-) -> SpecStepRef {
-    let own: Vec<&ExecutedStep> = moves.iter().filter(|done| done.call == step.item.line).collect();
-    let sentence = match () {
-        () if own.iter().any(|done| has_literal_password(scenario, done)) => {
-            own.into_iter().map(sentences::describe_step).collect::<Vec<_>>().join(", then ")
-        }
-        () if step.item.text == "-" => "Check the page".to_owned(),
-        () => step.item.text.clone(),
+fn step_section(step: &SpecStep, scenario: &Scenario, executed: &[ExecutedStep]) -> SpecStepRef {
+    let own = || executed.iter().filter(|done| done.call == step.item.line);
+    let sentence = if own().any(|done| has_literal_password(scenario, done)) {
+        own().map(sentences::describe_step).collect::<Vec<_>>().join(", then ")
+    } else if step.item.text == "-" {
+        "Check the page".to_owned()
+    } else {
+        step.item.text.clone()
     };
     SpecStepRef { sentence, lines: step.items().map(|(item, _)| item.line).collect() }
-}
-
-/// Adds the checks that depend on the whole scenario. The spec's checks stay with their steps.
-fn build_oracle(
-    moves: &mut [ExecutedStep],
-    plan: &ScenarioPlan,
-) -> std::result::Result<Oracle, Refusal> {
-    let first_deed = moves.iter().position(|done| {
-        !done.action.is_navigation()
-            && !matches!(done.action, Action::Resize { .. })
-            && done.call > 0
-    });
-    let said = moves[first_deed.unwrap_or(0)..]
-        .iter()
-        .flat_map(|done| &done.expectations)
-        .filter(|each| each.line.is_some());
-    let mut oracle = Oracle { success: said.cloned().collect(), forbidden: Vec::new() };
-    if first_deed.is_some() && oracle.success.iter().all(oracle::proves_nothing) {
-        let reason = "everything the scenario expects was already true before its first action, so it proves nothing";
-        let refusal = Refusal::new(
-            "oracle-already-held",
-            reason,
-            "Expect something that is true only after a successful run.",
-        );
-        return Err(Refusal { line: oracle.success.last().and_then(|each| each.line), ..refusal });
-    }
-    let reworded = |refusal: Refusal| Refusal {
-        next_step: "Fix the app. If this error is the point of the scenario, expect its text."
-            .to_owned(),
-        ..refusal
-    };
-    for line in &plan.no_error_alert {
-        let end = moves.partition_point(|done| done.call <= *line);
-        let check = oracle::no_error_alert(&moves[..end], &oracle)
-            .map_err(|refusal| Refusal { line: Some(*line), ..reworded(refusal) })?;
-        if let Some((last, check)) = moves[..end].last_mut().zip(check) {
-            let place = last
-                .expectations
-                .iter()
-                .position(|each| each.line > Some(*line))
-                .unwrap_or(last.expectations.len());
-            last.expectations.insert(
-                place,
-                Expectation {
-                    line: Some(*line),
-                    ..Expectation::new(check, ExpectationSource::Standard)
-                },
-            );
-        }
-    }
-    if !plan.has_forbidden_step {
-        let last = || moves.last().into_iter().flat_map(|last| &last.expectations);
-        let is_of_an_alert = |each: &Expectation| matches!(&each.check, Check::That(located, _) if located.locator.to_string().starts_with("page.getByRole('alert')"));
-        // If the spec checks the alert itself, an error in that alert is not a failure.
-        let standard = oracle::standard_forbidden(moves, &oracle);
-        oracle.forbidden = if last().any(is_of_an_alert) {
-            standard.unwrap_or_default()
-        } else {
-            standard.map_err(reworded)?
-        };
-        oracle.forbidden.retain(|standard| last().all(|each| each.check != standard.check));
-    }
-    Ok(oracle)
 }

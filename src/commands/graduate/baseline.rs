@@ -13,22 +13,21 @@ impl FlowJob<'_> {
     pub fn store_baseline(
         &self,
         titles: [&str; 2],
-        sightings: &[(Locator, BaselineEntry)],
+        entries: &[(Locator, BaselineEntry)],
         source: &str,
     ) -> Result<()> {
-        let (root, file) = (&self.env.project.root, &self.paths.test);
+        let (root, file) = (self.root(), &self.paths.test);
         let test = test_name(&self.env.selected[0].name, file, &titles.map(str::to_owned));
-        let observations = sightings.iter().map(|(locator, baseline_entry)| LocatorObservation {
+        let used = entries.iter().filter(|(locator, _)| source.contains(&locator.to_string()));
+        let observations = used.map(|(locator, entry)| LocatorObservation {
             file: file.clone(),
             locator: locator.to_string(),
             test: test.clone(),
-            baseline_entry: baseline_entry.clone(),
+            baseline_entry: entry.clone(),
         });
-        let used = observations.filter(|each| source.contains(&each.locator));
-        let fresh = used.collect();
         let _lock = StoreLock::acquire(root)?;
         let mut baseline = Baseline::load(root)?;
-        baseline.replace_tests(|other| other == test, fresh);
+        baseline.replace_tests(|other| other == test, observations.collect());
         baseline.save().map(drop)
     }
 }

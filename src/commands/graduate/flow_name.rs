@@ -16,34 +16,25 @@ pub struct FlowName {
 impl FlowName {
     /// `given` is from the command line, `suggested` from the recording or its path.
     pub fn choose(given: Option<&str>, suggested: Option<&str>) -> Result<Self> {
-        if given
-            .is_some_and(|name| name.contains(['/', '\\']) || !name.contains(char::is_alphanumeric))
-        {
-            return Err(Error::Usage(
-                "--name must be a file name with a letter or digit in it, not a path".to_owned(),
-            ));
+        let is_path = |name: &str| name.contains(['/', '\\']);
+        if given.is_some_and(|name| is_path(name) || !name.contains(char::is_alphanumeric)) {
+            let problem = "--name must be a file name with a letter or digit in it, not a path";
+            return Err(Error::Usage(problem.to_owned()));
         }
-        let name = text::readable(
-            &given.or(suggested).unwrap_or_default().replace(text::is_invisible, " "),
-        );
-        let is_safe = pattern!(r"^\w[\w-]*(\.[\w-]+)*$").is_match(&name)
-            && name.chars().count() <= MAX_NAME_LENGTH;
-        if is_safe {
-            return Ok(Self {
-                title: text::capitalize(&name.replace(['-', '_'], " ")),
-                stem: name,
-            });
+        let name = given.or(suggested).unwrap_or_default().replace(text::is_invisible, " ");
+        let name = text::readable(&name);
+        let is_safe = pattern!(r"^\w[\w-]*(\.[\w-]+)*$").is_match(&name);
+        if is_safe && name.chars().count() <= MAX_NAME_LENGTH {
+            let title = text::capitalize(&name.replace(['-', '_'], " "));
+            return Ok(Self { stem: name, title });
         }
-        let words: Vec<&str> = pattern!(r"\w+")
-            .find_iter(text::truncate(&name, MAX_NAME_LENGTH))
-            .map(|word| word.as_str())
-            .collect();
-        if words.is_empty() {
-            return Err(Error::Usage(
-                "the recording suggests no name for the flow; pass --name".to_owned(),
-            ));
+        let words = pattern!(r"\w+").find_iter(text::truncate(&name, MAX_NAME_LENGTH));
+        let stem = words.map(|word| word.as_str()).collect::<Vec<_>>().join("-").to_lowercase();
+        if stem.is_empty() {
+            let problem = "the recording suggests no name for the flow; pass --name";
+            return Err(Error::Usage(problem.to_owned()));
         }
-        Ok(Self { stem: words.join("-").to_lowercase(), title: text::capitalize(&name) })
+        Ok(Self { stem, title: text::capitalize(&name) })
     }
 
     pub fn test_file(&self) -> String {

@@ -6,7 +6,7 @@ use tenure_core::flow::{DroppedStep, Note, prune};
 use super::prove::{ProvenTest, TestDraft};
 use super::verdict::ReplayedFlow;
 use super::{FlowJob, GraduateReport};
-use crate::formats::emit::{TestInput, TestVariables};
+use crate::formats::emit::{OutputPaths, TestInput, TestVariables};
 use crate::formats::spec::Spec;
 use crate::store::Manifest;
 use crate::sys::error::Result;
@@ -20,13 +20,10 @@ impl FlowJob<'_> {
     ) -> Result<GraduateReport> {
         let (steps, pruned) = prune::prune(replayed.steps.clone());
         let variables = TestVariables::new(&self.secrets.borrow(), &self.flow.parameters);
-        let whole = (
-            vec![replayed.steps.clone()],
-            "The tidied flow does not pass; proving it with every step",
-        );
+        let retry = "The tidied flow does not pass; proving it with every step";
         let draft = TestDraft {
             steps: vec![steps],
-            fallback: (!pruned.is_empty()).then_some(whole),
+            fallback: (!pruned.is_empty()).then(|| (vec![replayed.steps.clone()], retry)),
             scripts: vec![self.script(&replayed)],
             notes: &|steps| self.notes(&replayed, steps),
             variables: &variables,
@@ -34,19 +31,16 @@ impl FlowJob<'_> {
         };
         let proven = self.prove(draft, manifest).await?;
         let (spec, title) = (&proven.rendered.spec, &*self.name.title);
-        let meaning = Spec::digest_from_text(&self.env.project.root.join(&self.paths.spec), spec);
-        manifest.write(
-            &[(&self.paths.test, &proven.test), (&self.paths.spec, spec)],
-            &self.paths.spec,
-            &meaning,
-        )?;
+        let OutputPaths { spec: spec_file, test: test_file, .. } = &self.paths;
+        let meaning = Spec::digest_from_text(&self.root().join(spec_file), spec);
+        manifest.write(&[(test_file, &proven.test), (spec_file, spec)], spec_file, &meaning)?;
         self.store_baseline([title, title], &replayed.baseline_entries, &proven.rendered.test)?;
         self.env.project.clear_evidence(&self.name.stem);
         let pruned = if proven.fell_back { Vec::new() } else { pruned };
         Ok(self.build_report(&replayed, proven, &variables, pruned))
     }
 
-    fn script<'a>(&'a self, replayed: &'a ReplayedFlow) -> TestInput<'a> {
+    pub fn script<'a>(&'a self, replayed: &'a ReplayedFlow) -> TestInput<'a> {
         TestInput {
             suite: &self.name.title,
             title: &self.name.title,
@@ -61,28 +55,30 @@ impl FlowJob<'_> {
     }
 
     fn notes(&self, replayed: &ReplayedFlow, steps: &[ExecutedStep]) -> Vec<String> {
-        let number = |call| {
-            steps
-                .iter()
-                .position(|done| done.call == call)
-                .map(|index| index + 1 + replayed.optional.len())
-        };
-        let recorded = self.flow.notes.iter().filter_map(|note| {
-            // A check is not an executed step, but its repair must still be reported.
-            let follows = || {
-                note.text
-                    .starts_with(Note::HEALED_PREFIX)
-                    .then(|| steps.iter().take_while(|done| done.call < note.call).count())
+        let mut notes = Vec::new();
+        for (_, number) in replayed.optional.iter().zip(1..).filter(|(each, _)| !each.1) {
+            notes.push(format!(
+                "Step {number}: this control did not appear in the replay, so its locator is the \
+                recorded one"
+            ));
+        }
+        for Note { call, text } in &self.flow.notes {
+            let number = match steps.iter().position(|done| done.call == *call) {
+                Some(index) => index + 1 + replayed.optional.len(),
+                // A check is not an executed step, but its repair must still be reported.
+                None if text.starts_with(Note::HEALED_PREFIX) => {
+                    steps.iter().take_while(|done| done.call < *call).count()
+                }
+                None => continue,
             };
-            Some(format!("Step {}: {}", number(note.call).or_else(follows)?, note.text))
-        });
-        let weak = (steps.len() > 1 && replayed.oracle.ignores_last_step()).then(|| {
-            "The oracle was already true before the last step, so it does not verify that step"
-                .to_owned()
-        });
-        let unseen = replayed.optional.iter().zip(1..).filter(|(each, _)| !each.1);
-        let unseen = unseen.map(|(_, number)| format!("Step {number}: this control did not appear in the replay, so its locator is the recorded one"));
-        unseen.chain(recorded).chain(weak).collect()
+            notes.push(format!("Step {number}: {text}"));
+        }
+        if steps.len() > 1 && replayed.oracle.ignores_last_step() {
+            let note =
+                "The oracle was already true before the last step, so it does not verify that step";
+            notes.push(note.to_owned());
+        }
+        notes
     }
 
     fn build_report(
@@ -92,7 +88,8 @@ impl FlowJob<'_> {
         variables: &TestVariables,
         pruned: Vec<DroppedStep>,
     ) -> GraduateReport {
-        let (env, ProvenTest { rendered, notes, seconds, .. }) = (self.env, proven);
+        let ProvenTest { rendered, notes, seconds, .. } = proven;
+        let env = self.env;
         let prose = |checks: &[Expectation]| {
             checks.iter().map(|check| variables.to_prose(&check.sentence())).collect()
         };

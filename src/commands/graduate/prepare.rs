@@ -1,45 +1,121 @@
 //! Finds what a flow needs before its first replay: its environment, and how its files are written.
 
-use tenure_core::flow::Flow;
+use std::cell::RefCell;
+use std::path::Path;
+
+use tenure_core::flow::{Flow, Note, Step};
+use tenure_core::secrets::Secrets;
 
 use super::{FlowName, GraduateOptions};
-use crate::formats::conventions::ProjectConventions;
+use crate::formats::conventions::{ProjectConventions, SeedTest};
 use crate::formats::emit::{OutputPaths, Templates};
-use crate::runtime::environment::{Environment, Project};
+use crate::runtime::environment::{Environment, EnvironmentOptions, Project, find_upload};
+use crate::runtime::replay::ProjectData;
+use crate::store::Baseline;
 use crate::sys::error::Result;
 use crate::sys::files;
 use crate::sys::ui::Ui;
 
-/// Where a flow's spec and test go, and what they look like.
-pub struct OutputSettings {
+/// What all flows of one recording or spec share.
+pub struct Prepared<'a> {
+    options: &'a GraduateOptions,
+    ui: &'a dyn Ui,
+    pub env: Environment,
     pub paths: OutputPaths,
     pub templates: Templates,
     pub conventions: ProjectConventions,
+    pub project_data: ProjectData,
 }
 
-pub async fn prepare(
-    flow: &mut Flow,
-    name: &FlowName,
-    options: &GraduateOptions,
-    ui: &dyn Ui,
-) -> Result<(Environment, OutputSettings)> {
-    let project = Project::find(&options.folder, options.runner.config.as_deref())?;
-    let root = project.root.clone();
-    let templates = options.templates.clone().unwrap_or_else(|| root.join(".tenure/templates"));
-    let templates = Templates::load(&templates)?;
-    let test_file = name.test_file();
-    let env =
-        Environment::for_new_test(project, flow, &test_file, options.environment(), ui).await?;
+/// The state for turning one flow into a test. `generate` has one for each scenario.
+pub struct FlowJob<'a> {
+    pub options: &'a GraduateOptions,
+    pub ui: &'a dyn Ui,
+    pub env: &'a Environment,
+    pub prepared: &'a Prepared<'a>,
+    pub secrets: &'a RefCell<Secrets>,
+    pub flow: Flow,
+    pub name: FlowName,
+    pub paths: OutputPaths,
+    /// The test that the new one is modeled on.
+    pub seed: Option<SeedTest>,
+}
 
-    let test_dir = &env.selected[0].test_dir;
-    let conventions = ProjectConventions::detect(&root, test_dir, &test_dir.join(&test_file));
-    let seed =
-        conventions.seed.as_ref().map_or(test_dir.join("seed.spec.ts"), |seed| seed.path.clone());
-    let paths = OutputPaths {
-        spec: format!("specs/{}.md", name.stem),
-        test: files::relative(&test_dir.join(&test_file), &root),
-        seed: files::relative(&seed, &root),
-        has_seed: conventions.seed.is_some(),
-    };
-    Ok((env, OutputSettings { paths, templates, conventions }))
+impl<'a> Prepared<'a> {
+    /// `file` is the path of the recording or spec in the project.
+    pub async fn new(
+        flow: &mut Flow,
+        name: &FlowName,
+        file: String,
+        options: &'a GraduateOptions,
+        ui: &'a dyn Ui,
+    ) -> Result<Self> {
+        let GraduateOptions {
+            folder, base_url, cdp, reset, storage_state, runner, anchors, ..
+        } = options.clone();
+        let project = Project::find(&folder, runner.config.as_deref())?;
+        let root = project.root.clone();
+        let templates = options.templates.clone().unwrap_or(root.join(".tenure/templates"));
+        let templates = Templates::load(&templates)?;
+        let settings = EnvironmentOptions { folder, base_url, cdp, reset, storage_state, runner };
+        let env = Environment::for_new_test(project, flow, &name.test_file(), settings, ui).await?;
+
+        let test_dir = &env.selected[0].test_dir;
+        let test = test_dir.join(name.test_file());
+        let conventions = ProjectConventions::detect(&root, test_dir, &test);
+        let seed = conventions.seed.as_ref().map(|seed| seed.path.clone());
+        let paths = OutputPaths {
+            spec: format!("specs/{}.md", name.stem),
+            test: files::relative(&test, &root),
+            has_seed: seed.is_some(),
+            seed: files::relative(&seed.unwrap_or(test_dir.join("seed.spec.ts")), &root),
+        };
+        let project_data = ProjectData {
+            // Loaded now, so that a damaged one is reported before the replay.
+            baseline: Baseline::load(&root)?,
+            file,
+            anchors,
+            precedents: Default::default(),
+            members: conventions.page_object_members.clone(),
+            model: None,
+        };
+        Ok(Self { options, ui, env, paths, templates, conventions, project_data })
+    }
+
+    /// A job whose flow is still to be set.
+    pub fn job(&'a self, name: FlowName, secrets: &'a RefCell<Secrets>) -> FlowJob<'a> {
+        FlowJob {
+            options: self.options,
+            ui: self.ui,
+            env: &self.env,
+            prepared: self,
+            secrets,
+            flow: Flow::default(),
+            name,
+            paths: self.paths.clone(),
+            seed: self.conventions.seed.clone(),
+        }
+    }
+}
+
+impl FlowJob<'_> {
+    /// Also finds the flow's files to upload, which may be beside its `source`.
+    pub fn set_flow(&mut self, mut flow: Flow, source: &Path) -> Result<()> {
+        for Step { call, op, .. } in &mut flow.steps {
+            for path in op.uploads() {
+                *path = find_upload(path, *call, source, &self.options.folder, self.root())?;
+                if Path::new(path).is_absolute() {
+                    let text = "the file to upload is outside the project, so the test runs only \
+                        on this machine";
+                    flow.notes.push(Note { call: *call, text: text.to_owned() });
+                }
+            }
+        }
+        self.flow = flow;
+        Ok(())
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.env.project.root
+    }
 }

@@ -2,20 +2,21 @@
 
 use std::path::PathBuf;
 
-use tenure_core::flow::{Action, Certainty, ElementAction, Op, Step, url};
+use tenure_core::flow::{Action, Certainty, Op, Step, url};
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::is_password_label;
 
 use super::FlowJob;
+use crate::formats::conventions::SeedTest;
 use crate::formats::emit::InitialStorageState;
 use crate::runtime::cdp::{Browser, StorageState};
 use crate::runtime::environment::{AppUnderTest, LaunchedBrowser};
-use crate::runtime::replay::{Replay, ReplayContext, ReplayError, ReplayPlan, StepFailure};
-use crate::sys::error::{Error, Result};
+use crate::runtime::replay::{Replay, ReplayContext, ReplayError, ReplayPlan};
+use crate::sys::error::Result;
 use crate::sys::files;
 
-pub const RESET_ADVICE: &str = "The first replay passed and may have left data behind. Pass --reset with a \
-    command that restores the app's data.";
+pub const RESET_ADVICE: &str = "The first replay passed and may have left data behind. Pass \
+    --reset with a command that restores the app's data.";
 
 /// A replay that reached its end, with the page and the app still up.
 pub struct FinishedReplay<'a> {
@@ -45,7 +46,7 @@ impl FlowJob<'_> {
         browser: &'a Browser,
         engine: &'a str,
     ) -> ReplayContext<'a> {
-        let Self { env, secrets, flow, project_data, ui, .. } = self;
+        let Self { env, secrets, flow, ui, .. } = self;
         ReplayContext {
             runner: &env.runner,
             options: &env.selected[0].options,
@@ -57,25 +58,20 @@ impl FlowJob<'_> {
             engine,
             secrets,
             flow,
-            project_data,
+            project_data: &self.prepared.project_data,
         }
     }
 
     /// A storage state file from the command line, the recording or the seed test.
     fn storage_state_override(&self) -> Option<PathBuf> {
         let of_seed = self.seed.as_ref().and_then(|seed| seed.storage_state.as_ref());
-        self.env
-            .storage_state_override
-            .clone()
-            .or(of_seed.map(|path| self.env.project.root.join(path)))
+        self.env.storage_state_override.clone().or(of_seed.map(|path| self.root().join(path)))
     }
 
     pub fn start_state(&self, plan: ReplayPlan) -> InitialStorageState {
         match self.storage_state_override() {
             _ if plan.signed_out => InitialStorageState::SignedOut,
-            Some(path) => {
-                InitialStorageState::FromFile(files::relative(&path, &self.env.project.root))
-            }
+            Some(path) => InitialStorageState::FromFile(files::relative(&path, self.root())),
             None => InitialStorageState::AsConfigured,
         }
     }
@@ -88,13 +84,10 @@ impl FlowJob<'_> {
         plan: ReplayPlan,
     ) -> Result<(Option<StorageState>, Option<String>)> {
         let own = self.storage_state_override();
-        let custom = self
-            .seed
-            .as_ref()
-            .filter(|seed| seed.has_custom_test() && own.is_none() && !plan.signed_out);
-        if let Some(seed) = custom {
+        let custom = self.seed.as_ref().filter(|seed| seed.has_custom_test());
+        if let Some(seed) = custom.filter(|_| own.is_none() && !plan.signed_out) {
             self.ui.progress("Running the fixtures of the project's own test");
-            let path = self.env.project.root.join(&self.paths.test);
+            let path = self.root().join(&self.paths.test);
             if let Some((page, state)) =
                 self.env.run_fixtures(app, &seed.imports(&path), &path).await?
             {
@@ -118,44 +111,12 @@ impl FlowJob<'_> {
         context: &'a ReplayContext<'a>,
         first: ReplayPlan,
     ) -> Result<FinishedReplay<'a>> {
-        let has =
-            |test: fn(Certainty) -> bool| self.flow.steps.iter().any(|step| test(step.certainty));
-        let by_seed = self
-            .seed
-            .as_ref()
-            .is_some_and(|seed| seed.has_custom_test() || seed.storage_state.is_some());
-        // A spec that does not sign in itself must not pass by being signed out.
-        let signs_in = |step: &Step| matches!(&step.op, Op::Act(Action::On(field, ElementAction::Fill(_) | ElementAction::Type(_))) if is_password_label(&field.describe()));
-        let may_be_signed_in = self.env.storage_state_override.is_none()
-            && !first.signed_out
-            && (by_seed || self.env.selected[0].options.storage_state.is_some())
-            && (!self.flow.source.is_spec() || self.flow.steps.iter().any(signs_in));
-        let plans = [
-            (
-                may_be_signed_in,
-                ReplayPlan { signed_out: true, ..ReplayPlan::default() },
-                "without the config's stored sign-in",
-            ),
-            (
-                has(|each| matches!(each, Certainty::LikelyRedundant(_))),
-                ReplayPlan { with_redundant_steps: true, ..ReplayPlan::default() },
-                "with the skipped steps",
-            ),
-            (
-                has(|each| each == Certainty::MayHaveActed),
-                ReplayPlan { skip_thrown_calls: true, ..ReplayPlan::default() },
-                "without the calls that threw",
-            ),
-        ];
         self.ui.announce(&format!("Replaying {} on {}", self.name.stem, self.env.origin));
         let (mut refusal, wrote) = match self.replay(context, first, true).await? {
             Ok(finished) => return Ok(finished),
             Err(failed) => failed,
         };
-        // If the flow got as far as sending a write, being signed in was not the problem.
-        for (_, plan, how) in
-            plans.into_iter().filter(|(applies, plan, _)| *applies && !(plan.signed_out && wrote))
-        {
+        for (plan, how) in self.fallback_plans(first, wrote) {
             self.ui.announce(&format!("The replay failed; replaying {how}"));
             if let Ok(finished) = self.replay(context, plan, false).await? {
                 return Ok(finished);
@@ -168,6 +129,38 @@ impl FlowJob<'_> {
             }
         }
         Err(refusal.into())
+    }
+
+    /// The other readings of the recording, each with the words that announce it.
+    fn fallback_plans(&self, first: ReplayPlan, wrote: bool) -> Vec<(ReplayPlan, &'static str)> {
+        let steps = || self.flow.steps.iter();
+        let signs_in = |step: &Step| match &step.op {
+            Op::Act(Action::On(field, action)) => {
+                action.typed_text().is_some() && is_password_label(&field.describe())
+            }
+            _ => false,
+        };
+        let has_state = |seed: &SeedTest| seed.has_custom_test() || seed.storage_state.is_some();
+        let may_be_signed_in = self.env.storage_state_override.is_none()
+            && !first.signed_out
+            && (self.seed.as_ref().is_some_and(has_state)
+                || self.env.selected[0].options.storage_state.is_some());
+        let (plain, mut plans) = (ReplayPlan::default(), Vec::new());
+        // If the flow got as far as sending a write, being signed in was not the problem. A spec
+        // that does not sign in itself must not pass by being signed out.
+        if may_be_signed_in && !wrote && (!self.flow.source.is_spec() || steps().any(signs_in)) {
+            let how = "without the config's stored sign-in";
+            plans.push((ReplayPlan { signed_out: true, ..plain }, how));
+        }
+        if steps().any(|step| matches!(step.certainty, Certainty::LikelyRedundant(_))) {
+            let how = "with the skipped steps";
+            plans.push((ReplayPlan { with_redundant_steps: true, ..plain }, how));
+        }
+        if steps().any(|step| step.certainty == Certainty::MayHaveActed) {
+            let how = "without the calls that threw";
+            plans.push((ReplayPlan { skip_thrown_calls: true, ..plain }, how));
+        }
+        plans
     }
 
     /// The inner error also says whether the replay had sent any write.
@@ -192,7 +185,7 @@ impl FlowJob<'_> {
             Err(ReplayError::StepFailed(failure)) => failure,
         };
         let mut refusal =
-            self.explain_failure(&failure).with_details(replay.page_report(&failure).await);
+            failure.to_refusal(&self.flow.source).with_details(replay.page_report(&failure).await);
         if keep_evidence {
             refusal = self.with_evidence(refusal, &replay).await?;
         }
@@ -205,53 +198,8 @@ impl FlowJob<'_> {
         &self,
         refusal: Refusal,
         replay: &Replay<'_>,
-    ) -> std::result::Result<Refusal, Error> {
-        let evidence = replay
-            .save_failure_artifacts(&self.env.project.fresh_evidence_folder(&self.name.stem)?)
-            .await?;
-        Ok(Refusal { evidence: evidence.into(), ..refusal })
-    }
-
-    fn explain_failure(&self, failure: &StepFailure) -> Refusal {
-        let StepFailure { step, problem, .. } = failure;
-        if self.flow.source.is_spec() {
-            let (kind, next_step) = if failure.is_unclear {
-                (
-                    "unclear",
-                    "Name the element as the page does, in quotes: Click the \"Save\" button. docs/specs.md lists the sentences.",
-                )
-            } else if problem.contains("it is ambiguous") {
-                ("ambiguous", "Say which element is meant, using one of the phrases listed.")
-            } else if failure.is_check {
-                ("oracle-failed", "Fix the app, or the spec if the app is right.")
-            } else {
-                (
-                    "step-failed",
-                    "Name the element as the page does, or add the step that makes it appear.",
-                )
-            };
-            return Refusal {
-                line: failure.call,
-                ..Refusal::new(kind, format!("{step}: {problem}"), next_step)
-            };
-        }
-        let place = failure.call.map_or("after the last step".to_owned(), |call| {
-            format!("at step {call} of the recording")
-        });
-        let mut next_step =
-            "If the app is right, record the flow again. If earlier runs left data \
-            behind, pass --reset."
-                .to_owned();
-        if self.flow.source.omits_errors {
-            next_step += " A session.md leaves out calls that threw, even those that acted; the run's \
-                JSON-RPC log has them.";
-        }
-        let (kind, what, label) = if failure.is_check {
-            ("oracle-failed", "a check failed", "Expected")
-        } else {
-            ("step-failed", "the replay stopped", "Step")
-        };
-        Refusal::new(kind, format!("{what} {place}"), next_step)
-            .with_details([format!("{label}: {step}"), format!("Problem: {problem}")])
+    ) -> Result<Refusal> {
+        let folder = self.env.project.fresh_evidence_folder(&self.name.stem)?;
+        Ok(Refusal { evidence: replay.save_failure_artifacts(&folder).await?.into(), ..refusal })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tenure_core::flow::{Action, Check, Flow, Note, Op};
+use tenure_core::flow::{Action, Check, Flow, Note, named_wait};
 use tenure_core::text::pattern;
 
 use super::GraduateOptions;
@@ -22,20 +22,15 @@ pub async fn heal_verbatim_code(
     options: &GraduateOptions,
     ui: &dyn Ui,
 ) -> Result<Option<Flow>> {
-    let verbatim = flow.steps.iter().filter_map(|step| match &step.op {
-        Op::Act(Action::Code(code))
-        | Op::Expect(Check::Code(code))
-        | Op::Await(Check::Code(code)) => Some(code.as_str()),
+    let code = flow.steps.iter().filter_map(|step| match (step.op.action(), step.op.check()) {
+        (Some(Action::Code(code)), _) | (_, Some(Check::Code(code))) => Some(code.as_str()),
         _ => None,
     });
     let locates = pattern!(
         r#"\.(locator|getBy\w+|frameLocator)\(|page\.(click|fill|check|selectOption|textContent|waitForSelector)\(['"`]"#
     );
-    let verbatim: Vec<&str> = verbatim
-        .filter(|code| {
-            locates.is_match(code) && tenure_core::flow::named_wait::name(code).is_none()
-        })
-        .collect();
+    let verbatim: Vec<&str> =
+        code.filter(|code| locates.is_match(code) && named_wait::name(code).is_none()).collect();
     if verbatim.is_empty() || flow.source.format != recording::CHAIN_FORMAT {
         return Ok(None);
     }
@@ -57,11 +52,8 @@ pub async fn heal_verbatim_code(
     let (mut flow, _) =
         recording::read_chain(recording, improved.text.trim_start_matches('\u{feff}'))?;
     flow.rebase(&env.origin)?;
-    flow.notes.extend(
-        improved
-            .repairs
-            .into_iter()
-            .map(|(call, repair)| Note::healed(call, &repair.old, &repair.element, &repair.reason)),
-    );
+    for (call, repair) in improved.repairs {
+        flow.notes.push(Note::healed(call, &repair.old, &repair.element, &repair.reason));
+    }
     Ok(Some(flow))
 }

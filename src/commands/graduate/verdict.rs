@@ -1,6 +1,6 @@
 //! Replays a flow and builds its oracle, or refuses the flow if its success cannot be established.
 
-use tenure_core::flow::executed::{ExecutedStep, Expectation, LocatedElement};
+use tenure_core::flow::executed::{ExecutedStep, Expectation, LocatedElement, StepEffect};
 use tenure_core::flow::{DroppedStep, prune};
 use tenure_core::locator::Locator;
 use tenure_core::matcher::BaselineEntry;
@@ -10,12 +10,13 @@ use tenure_core::refusal::Refusal;
 use super::FlowJob;
 use super::run_replay::{FinishedReplay, RESET_ADVICE};
 use crate::formats::emit::InitialStorageState;
-use crate::runtime::replay::{ReplayContext, ReplayPlan, propose_oracle};
-use crate::sys::error::Result;
+use crate::runtime::replay::{Replay, ReplayContext, ReplayPlan, propose_oracle};
+use crate::sys::error::{Error, Result};
 
+pub const RUN_FAILED_ADVICE: &str = "Graduate a run that reached its goal.";
 const NO_ORACLE_ADVICE: &str = "Say what success is with --expect-text or --expect-url.";
 
-/// A flow that was replayed and has an oracle. Its redundant steps are not yet removed.
+/// A flow that was replayed to its end. Its redundant steps are not yet removed.
 pub struct ReplayedFlow {
     pub steps: Vec<ExecutedStep>,
     pub oracle: Oracle,
@@ -32,52 +33,58 @@ impl FlowJob<'_> {
         let (browser, engine) = self.launch_browser().await?;
         let context = self.replay_context(&browser, &engine);
         let mut finished = self.replay_with_fallbacks(&context, ReplayPlan::default()).await?;
-        let mut replayed = match self.judge(&finished) {
-            Ok(replayed) => replayed,
+        let mut replayed = self.replayed_flow(&finished);
+        if let Err(refusal) = self.judge(&mut replayed, &finished.replay) {
+            return Err(self.with_evidence(refusal, &finished.replay).await?.into());
+        }
+        let ReplayedFlow { steps, oracle, .. } = &mut replayed;
+        if oracle.success.is_empty() {
+            (finished, oracle.success) = self.derive_oracle(&context, finished).await?;
+        }
+        let standard = match oracle::standard_forbidden(steps, oracle) {
+            Ok(standard) => standard,
             Err(refusal) => {
                 return Err(self.with_evidence(refusal, &finished.replay).await?.into());
             }
         };
-        if replayed.oracle.success.is_empty() {
-            (finished, replayed.oracle.success) = self.derive_oracle(&context, finished).await?;
-        }
-        match oracle::standard_forbidden(&replayed.steps, &replayed.oracle) {
-            Ok(standard) => {
-                replayed
-                    .oracle
-                    .forbidden
-                    .retain(|flag| standard.iter().all(|each| each.check != flag.check));
-                replayed.oracle.forbidden.extend(standard);
-            }
-            Err(refusal) => {
-                return Err(self.with_evidence(refusal, &finished.replay).await?.into());
-            }
-        }
+        oracle.forbidden.retain(|flag| standard.iter().all(|each| each.check != flag.check));
+        oracle.forbidden.extend(standard);
         finished.close().await;
         Ok(replayed)
     }
 
-    fn judge(&self, finished: &FinishedReplay) -> std::result::Result<ReplayedFlow, Refusal> {
+    /// What a replay found, as yet without an oracle.
+    pub fn replayed_flow(&self, finished: &FinishedReplay) -> ReplayedFlow {
         let replay = &finished.replay;
-        let (mut steps, mut flagged) =
-            (replay.executed_steps.clone(), replay.flag_expectations.clone());
-        let mut dropped = [self.flow.dropped.clone(), replay.dropped.clone()].concat();
+        ReplayedFlow {
+            steps: replay.steps.clone(),
+            oracle: Oracle::default(),
+            dropped: [self.flow.dropped.clone(), replay.dropped.clone()].concat(),
+            start: self.start_state(finished.plan),
+            sent_writes: replay.sent_writes(),
+            optional: replay.optional_controls(),
+            baseline_entries: replay.baseline_entries.take(),
+        }
+    }
+
+    /// Makes the oracle from the flags and the flow's own checks, unless the run failed.
+    fn judge(
+        &self,
+        replayed: &mut ReplayedFlow,
+        replay: &Replay,
+    ) -> std::result::Result<(), Refusal> {
+        let ReplayedFlow { steps, oracle, dropped, .. } = replayed;
         if self.options.oracle.is_empty() {
-            let looks = steps.split_off(steps.len() - prune::count_trailing_browsing(&steps));
-            dropped.extend(
-                looks.iter().map(|look| look.to_dropped("looked around after the last check")),
-            );
+            let browsing = steps.split_off(steps.len() - prune::count_trailing_browsing(steps));
+            let why = "looked around after the last check";
+            dropped.extend(browsing.iter().map(|step| step.to_dropped(why)));
         }
-        if let Some(last) = steps.last() {
+        let mut flagged = replay.flag_expectations.clone();
+        if let Some(StepEffect { before, after, .. }) = steps.last().map(|last| &last.effect) {
             let start = replay.start_snapshot.as_ref().map(|page| page.url.as_str());
-            OracleFlags::tighten_urls(
-                &mut flagged,
-                start,
-                &last.effect.before.url,
-                &last.effect.after.url,
-            );
+            OracleFlags::tighten_urls(&mut flagged, start, &before.url, &after.url);
         }
-        let oracle = Oracle::from_steps(&mut steps, flagged)?;
+        *oracle = Oracle::from_steps(steps, flagged)?;
         if let Some(call) = self.flow.failed_last_check
             && steps.iter().all(|done| done.call < call || done.effect.writes.is_empty())
             && oracle.success.is_empty()
@@ -85,33 +92,18 @@ impl FlowJob<'_> {
             let reason = format!(
                 "the run's last check, call {call}, failed, and the agent changed nothing after it"
             );
-            return Err(Refusal::new(
-                "run-failed",
-                reason,
-                "Graduate a run that reached its goal.",
-            ));
+            return Err(Refusal::new("run-failed", reason, RUN_FAILED_ADVICE));
         }
-        let signs = oracle::failure_signs(&steps);
-        if (oracle.success.is_empty() || oracle.ignores_last_step()) && !signs.is_empty() {
-            let next_step = "Graduate a run that reached its goal. If the error is the point of the flow, \
-                name it with --expect-text.";
-            return Err(Refusal::new(
-                "run-failed",
-                "the flow's last step fails, and no check expects that",
-                next_step,
-            )
-            .with_details(signs));
+        let signs = oracle::failure_signs(steps);
+        if oracle.ignores_last_step() && !signs.is_empty() {
+            let reason = "the flow's last step fails, and no check expects that";
+            let next_step = format!(
+                "{RUN_FAILED_ADVICE} If the error is the point of the flow, name it with \
+                --expect-text."
+            );
+            return Err(Refusal::new("run-failed", reason, next_step).with_details(signs));
         }
-
-        Ok(ReplayedFlow {
-            steps,
-            oracle,
-            dropped,
-            start: self.start_state(finished.plan),
-            sent_writes: replay.sent_writes(),
-            optional: replay.optional_controls(),
-            baseline_entries: replay.baseline_entries.take(),
-        })
+        Ok(())
     }
 
     /// Derives success checks from a second replay, keeping only what is stable between runs.
@@ -120,18 +112,13 @@ impl FlowJob<'_> {
         context: &'a ReplayContext<'a>,
         first: FinishedReplay<'a>,
     ) -> Result<(FinishedReplay<'a>, Vec<Expectation>)> {
-        let (plan, moves) = (first.plan, first.replay.executed_steps.clone());
-        let nothing = || {
-            Refusal::new(
-                "no-oracle",
-                "the run has no check of its own, and its last steps changed nothing on the \
-                    page that could serve as one",
-                NO_ORACLE_ADVICE,
-            )
-        };
-        let unconfirmed = propose_oracle(&first.replay, &moves).await?;
+        let (plan, steps) = (first.plan, first.replay.steps.clone());
+        let no_oracle = |reason: &str| Refusal::new("no-oracle", reason, NO_ORACLE_ADVICE);
+        let unconfirmed = propose_oracle(&first.replay, &steps).await?;
         if unconfirmed.is_empty() {
-            return Err(self.with_evidence(nothing(), &first.replay).await?.into());
+            let reason = "the run has no check of its own, and its last steps changed nothing on \
+                the page that could serve as one";
+            return Err(self.with_evidence(no_oracle(reason), &first.replay).await?.into());
         }
         first.close().await;
 
@@ -140,22 +127,14 @@ impl FlowJob<'_> {
         );
         let second = match self.replay(context, plan, true).await? {
             Ok(second) => second,
-            Err((refusal, _)) => {
-                return Err(self.second_replay_failed(refusal, &unconfirmed).into());
-            }
+            Err((refusal, _)) => return Err(self.second_replay_failed(refusal, &unconfirmed)),
         };
-        let signs = oracle::failure_signs(&second.replay.executed_steps);
-        let proposed = propose_oracle(&second.replay, &moves).await?;
+        let signs = oracle::failure_signs(&second.replay.steps);
+        let proposed = propose_oracle(&second.replay, &steps).await?;
         if proposed.is_empty() || !signs.is_empty() {
-            let refusal =
-                Refusal { reason: "it ended differently from the first".to_owned(), ..nothing() }
-                    .with_details(signs);
-            return Err(self
-                .second_replay_failed(
-                    self.with_evidence(refusal, &second.replay).await?,
-                    &unconfirmed,
-                )
-                .into());
+            let refusal = no_oracle("it ended differently from the first").with_details(signs);
+            let refusal = self.with_evidence(refusal, &second.replay).await?;
+            return Err(self.second_replay_failed(refusal, &unconfirmed));
         }
         let sentences: Vec<String> = proposed.iter().map(|check| check.sentence()).collect();
         let question =
@@ -165,15 +144,12 @@ impl FlowJob<'_> {
         }
         let next_step = "If that is what success means, pass --accept-derived. Otherwise say it with \
             --expect-text or --expect-url.";
-        let refusal = Refusal::new(
-            "oracle-unconfirmed",
-            "the run has no check of its own; this oracle is proposed from what its last steps changed",
-            next_step,
-        );
-        Err(refusal.with_details(sentences).into())
+        let reason = "the run has no check of its own; this oracle is proposed from what its last \
+            steps changed";
+        Err(Refusal::new("oracle-unconfirmed", reason, next_step).with_details(sentences).into())
     }
 
-    fn second_replay_failed(&self, refusal: Refusal, unconfirmed: &[Expectation]) -> Refusal {
+    fn second_replay_failed(&self, refusal: Refusal, unconfirmed: &[Expectation]) -> Error {
         let seen = unconfirmed
             .iter()
             .map(|check| format!("Seen on the first replay only: {}", check.sentence()));
@@ -190,6 +166,6 @@ impl FlowJob<'_> {
                 oracle, failed: {}",
             refusal.reason
         );
-        Refusal { kind, reason, next_step, ..refusal }.with_details(seen)
+        Refusal { kind, reason, next_step, ..refusal }.with_details(seen).into()
     }
 }

@@ -8,30 +8,31 @@ use tenure_core::locator::mention::{ElementMention, MentionKind};
 use tenure_core::matcher::identify::MentionAction;
 
 use super::Replay;
-use crate::runtime::cdp::{BrowserError, BrowserResult};
+use crate::runtime::cdp::BrowserError::NotReady;
+use crate::runtime::cdp::BrowserResult;
 
 impl Replay<'_> {
     /// `check` is the literal form of `mention`, and holds. Returns it with a scope that exists on
     /// the page.
     pub(super) async fn validate_absence_check(
         &self,
-        reference: &ElementMention,
+        mention: &ElementMention,
         check: Check<Locator>,
     ) -> BrowserResult<Check<Locator>> {
-        let (subject, scope) = (reference.subject(), reference.scope());
+        let (subject, scope) = (mention.subject(), mention.scope());
         let is_plain_text = subject.kind == MentionKind::Text && scope.is_none();
         if !check.is_absence() || subject.name.is_none() || is_plain_text {
             return Ok(check);
         }
         let page = self.snapshot().await?;
-        if let Some(id) = self.find_mention(&page, reference, MentionAction::Inspect).first() {
+        if let Some(id) = self.find_mention(&page, mention, MentionAction::Inspect).first() {
             let shown = self.locate(&page, *id).await?.located.describe();
-            return Err(BrowserError::NotReady(format!("the page has {shown}")));
+            return Err(NotReady(format!("the page has {shown}")));
         }
         let Some(scope) = scope else { return Ok(check) };
-        let (spelled, holder) = (scope.to_locator(), scope.subject());
+        let (literal, holder) = (scope.to_locator(), scope.subject());
         let is_text = matches!(holder.kind, MentionKind::Any | MentionKind::Text);
-        if !is_text && !self.page.query(&spelled).await?.is_empty() {
+        if !is_text && !self.page.query(&literal).await?.is_empty() {
             return Ok(check);
         }
         let place = match self.find_mention(&page, &scope, MentionAction::Inspect)[..] {
@@ -45,15 +46,13 @@ impl Replay<'_> {
                 && holder.kind != MentionKind::Role("dialog".to_owned())
                 || holder.kind == MentionKind::Role("tabpanel".to_owned()) =>
             {
-                return Err(BrowserError::NotReady(
-                    "the page has no such place to look in".to_owned(),
-                ));
+                return Err(NotReady("the page has no such place to look in".to_owned()));
             }
             _ => None,
         };
         let Some(place) = place else { return Ok(check) };
-        let outer = self.locate(&page, place).await?.located.locator;
-        Ok(check.map(|whole| match whole.0.strip_prefix(&spelled.0[..]) {
+        let outer = self.locator(&page, place).await?;
+        Ok(check.map(|whole| match whole.0.strip_prefix(&literal.0[..]) {
             Some(inner) => outer.join(&Locator(inner.to_vec())),
             None => whole.clone(),
         }))

@@ -2,9 +2,10 @@
 
 use tenure_core::dom::{NodeId, Snapshot};
 use tenure_core::locator::Locator;
-use tenure_core::matcher::{BaselineEntry, Fingerprinter};
+use tenure_core::matcher::BaselineEntry;
 
 use super::Replay;
+use super::locate::node_ids;
 
 impl Replay<'_> {
     pub(super) fn record_baseline_entry(
@@ -14,24 +15,15 @@ impl Replay<'_> {
         locator: &Locator,
     ) {
         let code = locator.to_string();
-        let fingerprinter = Fingerprinter {
-            page,
-            test_id_attribute: &self.page.test_id_attribute,
-            dynamic_values: &[],
-            locator: &code,
-        };
-        self.baseline_entries.borrow_mut().extend(
-            BaselineEntry::capture(&fingerprinter, found).map(|seen| (locator.clone(), seen)),
-        );
+        let entry = BaselineEntry::capture(&self.fingerprinter(page, &code), found);
+        self.baseline_entries.borrow_mut().extend(entry.map(|entry| (locator.clone(), entry)));
     }
 
     /// Needed for a check whose recorded locator is kept unchanged.
     pub(super) async fn ensure_baseline_entry(&self, page: &Snapshot, locator: &Locator) {
         if !self.baseline_entries.borrow().iter().any(|(known, _)| known == locator) {
             let handles = self.page.query(locator).await.unwrap_or_default();
-            let found: Vec<NodeId> =
-                handles.into_iter().filter_map(|handle| page.find_handle(handle)).collect();
-            self.record_baseline_entry(page, &found, locator);
+            self.record_baseline_entry(page, &node_ids(page, &handles), locator);
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Two corrections to a recording: adds a search's missing Enter key press, and drops a visit to
 //! another origin.
 
+use ::url::form_urlencoded::Serializer;
 use tenure_core::dom::Snapshot;
-use tenure_core::flow::{Action, ElementAction, Step, Target, url};
+use tenure_core::flow::{Action, ElementAction, Step, StepFailure, Target, UpcomingSteps, url};
 
-use super::act::UpcomingSteps;
-use super::{Replay, ReplayError, StepFailure};
+use super::{Replay, ReplayResult};
 
 impl Replay<'_> {
     /// An MCP session omits calls that threw, and Enter in a search box often throws after it has
@@ -15,8 +15,8 @@ impl Replay<'_> {
         &mut self,
         step: &Step,
         action: &Action<Target>,
-    ) -> Result<(), ReplayError> {
-        let (Some(last), Some(seen)) = (self.executed_steps.last(), &step.snapshot_before) else {
+    ) -> ReplayResult<()> {
+        let (Some(last), Some(seen)) = (self.steps.last(), &step.snapshot_before) else {
             return Ok(());
         };
         let Action::On(field, ElementAction::Fill(text)) = &last.action else { return Ok(()) };
@@ -24,16 +24,12 @@ impl Replay<'_> {
             return Ok(());
         };
         let live = &last.effect.after;
-        let Some(name) = live.find_handle(element).and_then(|id| live[id].attribute("name")) else {
-            return Ok(());
-        };
-        let query =
-            ::url::form_urlencoded::Serializer::new(String::new()).append_pair(name, text).finish();
+        let name = live.find_handle(element).and_then(|id| live[id].attribute("name"));
+        let Some(name) = name else { return Ok(()) };
+        let query = Serializer::new(String::new()).append_pair(name, text).finish();
         let has_searched = |page: &Snapshot| {
             let links = page.nodes.iter().filter_map(|node| node.attribute("href"));
-            links
-                .chain([page.url.as_str()])
-                .any(|address| address.replace("%20", "+").contains(&query))
+            links.chain([&*page.url]).any(|address| address.replace("%20", "+").contains(&query))
         };
         if action.is_navigation()
             || !has_searched(seen)
@@ -42,17 +38,12 @@ impl Replay<'_> {
         {
             return Ok(());
         }
-        let enter =
-            Action::On(field.locator.clone().into(), ElementAction::Press("Enter".to_owned()));
+        let enter = Action::On(field.locator.clone().into(), ElementAction::Press("Enter".into()));
         let supplied = Step { call: last.call, snapshot_before: None, ..step.clone() };
-        Box::pin(self.act(&supplied, &enter, UpcomingSteps { steps: &[], flag_checks: &[] }))
-            .await?;
-        if let Some(added) = self.executed_steps.last_mut() {
-            added.notes.push(
-                "the recording lacks this key press, but its next snapshot shows the search done"
-                    .to_owned(),
-            );
-        }
+        Box::pin(self.act(&supplied, &enter, UpcomingSteps::default())).await?;
+        let note =
+            "the recording lacks this key press, but its next snapshot shows the search done";
+        self.add_notes([note.to_owned()]);
         self.finish_step(Some(seen)).await
     }
 
@@ -62,21 +53,18 @@ impl Replay<'_> {
         &mut self,
         step: &Step,
         action: &Action<Target>,
-    ) -> Result<bool, ReplayError> {
+    ) -> ReplayResult<bool> {
         const WHY: &str = "left the app, and came back";
-        let only_left = self.executed_steps.len() > 1
-            && self.executed_steps.last().is_some_and(|last| last.effect.is_read_only());
         if matches!(action, Action::Tab(_)) {
             return Ok(false);
         }
-        if self.ensure_on_app_origin().is_ok()
-            || !only_left
-            || self.context.flow.source.is_spec()
-            || !matches!(action, Action::Back | Action::Goto(_))
-        {
-            return self.ensure_on_app_origin().map(|()| false);
+        let only_left = matches!(&self.steps[..], [_, .., last] if last.effect.is_read_only());
+        let returns = matches!(action, Action::Back | Action::Goto(_));
+        let on_origin = self.ensure_on_app_origin();
+        if on_origin.is_ok() || !only_left || !returns || self.is_spec() {
+            return on_origin.map(|()| false);
         }
-        self.dropped.extend(self.executed_steps.pop().map(|left| left.to_dropped(WHY)));
+        self.dropped.extend(self.steps.pop().map(|left| left.to_dropped(WHY)));
         if *action == Action::Back {
             self.page.navigate_history(-1).await?;
             self.page.wait_until_settled(Default::default(), self.context.timeout).await?;
@@ -85,20 +73,14 @@ impl Replay<'_> {
         Ok(*action == Action::Back)
     }
 
-    pub(super) fn ensure_on_app_origin(&self) -> Result<(), ReplayError> {
-        let abroad = url::origin(&self.page.url())
-            .filter(|origin| !url::same_app(origin, self.context.origin));
-        let (Some(abroad), Some(last)) = (abroad, self.executed_steps.last()) else {
-            return Ok(());
-        };
-        let problem =
-            format!("it leads to {abroad}, and a replay acts only on {}", self.context.origin);
-        Err(StepFailure {
-            call: Some(last.call),
-            step: last.summary(),
-            problem,
-            ..StepFailure::default()
+    pub(super) fn ensure_on_app_origin(&self) -> ReplayResult<()> {
+        let app = self.context.origin;
+        if let (Some(origin), Some(last)) = (url::origin(&self.page.url()), self.steps.last())
+            && !url::same_app(&origin, app)
+        {
+            let problem = format!("it leads to {origin}, and a replay acts only on {app}");
+            return Err(StepFailure::new(last.call, last.summary()).because(problem).into());
         }
-        .into())
+        Ok(())
     }
 }

@@ -2,12 +2,14 @@
 
 use tenure_core::dom::{ElementHandle, NodeId, Snapshot, roles};
 use tenure_core::flow::executed::LocatedElement;
+use tenure_core::flow::{Check, State};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::locator_gen::{self, LocatorCandidate, LocatorGenerator};
 use tenure_core::text;
 
 use super::Replay;
-use crate::runtime::cdp::{BrowserError, BrowserResult, CdpFrame};
+use crate::runtime::cdp::BrowserError::Stale;
+use crate::runtime::cdp::{BrowserResult, CdpFrame};
 
 /// A locator, with notes about it for the user.
 #[derive(Clone, Debug, Default)]
@@ -16,8 +18,21 @@ pub struct ChosenLocator {
     pub notes: Vec<String>,
 }
 
+impl ChosenLocator {
+    pub fn is_user_facing(&self) -> bool {
+        is_user_facing(&self.located.locator)
+    }
+
+    pub fn into_check(self, state: State) -> LocatedCheck {
+        (Check::That(self.located, state), self.notes)
+    }
+}
+
+/// A check as it will appear in the test, with notes about it for the user.
+pub type LocatedCheck = (Check<LocatedElement>, Vec<String>);
+
 impl Replay<'_> {
-    pub(super) fn locator_generator<'s>(&'s self, page: &'s Snapshot) -> LocatorGenerator<'s> {
+    pub(super) fn generator<'s>(&'s self, page: &'s Snapshot) -> LocatorGenerator<'s> {
         LocatorGenerator {
             page,
             test_id_attribute: &self.page.test_id_attribute,
@@ -34,20 +49,32 @@ impl Replay<'_> {
     ) -> BrowserResult<(NodeId, ChosenLocator)> {
         let id = locator_gen::enclosing_control(page, id);
         let chosen = self.locate(page, id).await?;
-        if let Some(title) =
-            locator_gen::card_title(page, id).filter(|_| !is_user_facing(&chosen.located.locator))
+        if !chosen.is_user_facing()
+            && let Some(title) = locator_gen::card_title(page, id)
         {
             let by_title = self.locate(page, title).await?;
-            if is_user_facing(&by_title.located.locator) {
+            if by_title.is_user_facing() {
                 return Ok((title, by_title));
             }
         }
         Ok((id, chosen))
     }
 
+    pub(super) async fn locator(&self, page: &Snapshot, id: NodeId) -> BrowserResult<Locator> {
+        Ok(self.locate(page, id).await?.located.locator)
+    }
+
+    /// Locates an element without its text, so that the text can be asserted.
+    pub(super) async fn locate_for_text(
+        &self,
+        page: &Snapshot,
+        id: NodeId,
+    ) -> BrowserResult<ChosenLocator> {
+        self.choose_locator(page, id, self.generator(page).for_text_assertion(id)).await
+    }
+
     pub(super) async fn locate(&self, page: &Snapshot, id: NodeId) -> BrowserResult<ChosenLocator> {
-        let mut chosen =
-            self.choose_locator(page, id, self.locator_generator(page).for_action(id)).await?;
+        let mut chosen = self.choose_locator(page, id, self.generator(page).for_action(id)).await?;
         let node = &page[id];
         if roles::is_control(&node.role) && page.label(id).is_empty() {
             let caption = page.caption(id).filter(|_| roles::takes_input(&node.role));
@@ -55,12 +82,8 @@ impl Replay<'_> {
                 format!(" next to {}", text::quoted(&text::readable(&page[caption].name)))
             });
             let words = format!("{}{}", node.role, place.as_deref().unwrap_or_default());
-            chosen.notes.insert(
-                0,
-                format!(
-                    "the {words} has no accessible name; a label would help its users and this test"
-                ),
-            );
+            let advice = "a label would help its users and this test";
+            chosen.notes.insert(0, format!("the {words} has no accessible name; {advice}"));
             chosen.located.description = place.map(|_| format!("the unnamed {words}"));
         }
         Ok(chosen)
@@ -75,26 +98,23 @@ impl Replay<'_> {
     ) -> BrowserResult<ChosenLocator> {
         let mut chosen = self.enclosing_frames(page, id).await?;
         let frames = chosen.located.locator.clone();
-        let own =
-            match self.first_exact_candidate(&candidates, &[element_handle(page, id)?]).await? {
-                Some(candidate) => candidate,
-                None => self.positional_candidate(page, id, &frames, &candidates).await?,
-            };
-        chosen.notes.extend(own.caveat);
-        chosen.located = LocatedElement {
-            locator: frames.join(&own.locator),
-            role: Some(page[id].role.clone()),
-            ..LocatedElement::default()
+        let own = match self.first_exact(&candidates, &[element_handle(page, id)?]).await? {
+            Some(candidate) => candidate,
+            None => self.positional_candidate(page, id, &frames, &candidates).await?,
         };
+        chosen.notes.extend(own.caveat);
+        chosen.located = frames.join(&own.locator).into();
+        chosen.located.role = Some(page[id].role.clone());
         self.record_baseline_entry(page, &[id], &chosen.located.locator);
         Ok(chosen)
     }
 
-    pub(super) async fn enclosing_frames(
-        &self,
-        page: &Snapshot,
-        id: NodeId,
-    ) -> BrowserResult<ChosenLocator> {
+    /// The locator of the frames around `id`. Empty in the main frame.
+    pub(super) async fn frames(&self, page: &Snapshot, id: NodeId) -> BrowserResult<Locator> {
+        Ok(self.enclosing_frames(page, id).await?.located.locator)
+    }
+
+    async fn enclosing_frames(&self, page: &Snapshot, id: NodeId) -> BrowserResult<ChosenLocator> {
         let Some(iframe) = page.ancestors(id).find(|above| page[*above].role == "iframe") else {
             return Ok(ChosenLocator::default());
         };
@@ -107,19 +127,19 @@ impl Replay<'_> {
         page: &Snapshot,
         iframe: NodeId,
     ) -> BrowserResult<ChosenLocator> {
-        let candidates = self.locator_generator(page).for_frame(iframe);
+        let candidates = self.generator(page).for_frame(iframe);
         let mut chosen = Box::pin(self.choose_locator(page, iframe, candidates)).await?;
         chosen.located.locator.0.push(LocatorPart::ContentFrame);
         Ok(chosen)
     }
 
-    pub(super) async fn first_exact_candidate(
+    pub(super) async fn first_exact(
         &self,
         candidates: &[LocatorCandidate],
         wanted: &[ElementHandle],
     ) -> BrowserResult<Option<LocatorCandidate>> {
         // A secret can be swapped for its variable in a string, but not in a pattern.
-        let secrets = self.context.secrets.borrow().clone();
+        let secrets = self.secrets().clone();
         let leaks = |part: &LocatorPart| match part.text() {
             Some(TextMatch::Pattern(pattern)) => secrets.appear_in(&pattern.source),
             _ => false,
@@ -128,9 +148,8 @@ impl Replay<'_> {
             candidates.iter().filter(|candidate| !candidate.locator.any(&leaks)).collect();
         let Some(&near) = wanted.first() else { return Ok(None) };
         let frame = &mut CdpFrame { page: &self.page, near };
-        let index =
-            locator_gen::first_unique(frame, usable.iter().map(|each| &each.locator), wanted)
-                .await?;
+        let locators = usable.iter().map(|each| &each.locator);
+        let index = locator_gen::first_unique(frame, locators, wanted).await?;
         Ok(index.map(|index| usable[index].clone()))
     }
 
@@ -147,17 +166,13 @@ impl Replay<'_> {
         for LocatorCandidate { locator, .. } in candidates.iter().take(8).chain([&tag]) {
             let found = self.page.query(&frames.join(locator)).await.unwrap_or_default();
             if let Some(index) = found.iter().position(|other| *other == wanted) {
-                let caveat = format!(
-                    "only its position tells it from {}",
-                    text::pluralize(found.len() - 1, "identical element")
-                );
-                return Ok(LocatorCandidate {
-                    locator: locator.clone().with(LocatorPart::Nth(index as i64)),
-                    caveat: Some(caveat),
-                });
+                let others = text::pluralize(found.len() - 1, "identical element");
+                let caveat = Some(format!("only its position tells it from {others}"));
+                let locator = locator.clone().with(LocatorPart::Nth(index as i64));
+                return Ok(LocatorCandidate { locator, caveat });
             }
         }
-        Err(BrowserError::Stale)
+        Err(Stale)
     }
 }
 
@@ -167,5 +182,10 @@ pub(super) fn is_user_facing(locator: &Locator) -> bool {
 }
 
 pub(super) fn element_handle(page: &Snapshot, id: NodeId) -> BrowserResult<ElementHandle> {
-    page.self_and_ancestors(id).find_map(|node| page[node].handle).ok_or(BrowserError::Stale)
+    page.self_and_ancestors(id).find_map(|node| page[node].handle).ok_or(Stale)
+}
+
+/// Leaves out the elements that are not rendered.
+pub(super) fn node_ids(page: &Snapshot, elements: &[ElementHandle]) -> Vec<NodeId> {
+    elements.iter().filter_map(|element| page.find_handle(*element)).collect()
 }

@@ -25,22 +25,30 @@ mod unclear;
 mod verbatim;
 mod waits;
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use failure::{ReplayError, StepFailure};
+pub use failure::ReplayError;
+use failure::ReplayResult;
+use observe::PendingStep;
 pub use propose_oracle::propose_oracle;
 pub use relocate::ProjectData;
 use tenure_core::dom::Snapshot;
+use tenure_core::flow::executed::ExpectationSource::{RecordedCheck, RecordedWait};
 use tenure_core::flow::executed::{ExecutedStep, Expectation, ExpectationSource, LocatedElement};
-use tenure_core::flow::{Action, Certainty, Check, DroppedStep, Op, State, Step, Target};
+use tenure_core::flow::{
+    Action, Certainty, Check, DroppedStep, Flow, Op, State, Step, Target, UpcomingSteps,
+};
 use tenure_core::locator::Locator;
 use tenure_core::matcher::BaselineEntry;
 use tenure_core::secrets::Secrets;
 
 use crate::runtime::cdp::{Browser, ContextOptions, Page, StorageState};
 use crate::runtime::playwright::{PlaywrightRunner, VerbatimRunner};
+use crate::sys::error::Error;
+use crate::sys::ui::Ui;
 
 /// What every replay of a flow shares.
 pub struct ReplayContext<'a> {
@@ -54,8 +62,8 @@ pub struct ReplayContext<'a> {
     /// How long a step waits on a page that is not visibly busy.
     pub timeout: Duration,
     pub secrets: &'a RefCell<Secrets>,
-    pub ui: &'a dyn crate::sys::ui::Ui,
-    pub flow: &'a tenure_core::flow::Flow,
+    pub ui: &'a dyn Ui,
+    pub flow: &'a Flow,
     pub project_data: &'a ProjectData,
 }
 
@@ -72,7 +80,7 @@ pub struct Replay<'a> {
     /// The current tab.
     pub page: Page,
     tabs: tabs::Tabs,
-    pub executed_steps: Vec<ExecutedStep>,
+    pub steps: Vec<ExecutedStep>,
     pub dropped: Vec<DroppedStep>,
     /// The checks from the command line, as located at the end of the flow.
     pub flag_expectations: Vec<Expectation>,
@@ -81,13 +89,13 @@ pub struct Replay<'a> {
     /// What each chosen locator pointed at.
     pub baseline_entries: RefCell<Vec<(Locator, BaselineEntry)>>,
     /// The spec lines that a model interpreted.
-    pub model_resolved_lines: std::collections::BTreeSet<usize>,
+    pub model_resolved_lines: BTreeSet<usize>,
     /// The last step, while the page may still be reacting to it.
-    pending_step: Option<observe::PendingStep>,
+    pending_step: Option<PendingStep>,
     /// The last step's inferred wait, if it is redundant once that step reveals the next element.
     redundant_wait: Option<Check<LocatedElement>>,
     /// The optional controls that have appeared, by their index in the flow.
-    dismissed: std::collections::BTreeMap<usize, LocatedElement>,
+    dismissed: BTreeMap<usize, LocatedElement>,
     /// An answer is queued for a dialog that the last step may or may not open.
     has_queued_answer: bool,
     typed_texts: Vec<String>,
@@ -101,7 +109,7 @@ impl<'a> Replay<'a> {
     pub async fn new(
         context: &'a ReplayContext<'a>,
         state: Option<&StorageState>,
-    ) -> crate::sys::error::Result<Self> {
+    ) -> Result<Self, Error> {
         let page =
             Page::open(context.browser, context.options, context.engine, context.origin).await?;
         if let Some(state) = state {
@@ -111,7 +119,7 @@ impl<'a> Replay<'a> {
             context,
             tabs: tabs::Tabs::new(&page),
             page,
-            executed_steps: Vec::new(),
+            steps: Vec::new(),
             dropped: Vec::new(),
             flag_expectations: Vec::new(),
             start_snapshot: None,
@@ -129,13 +137,13 @@ impl<'a> Replay<'a> {
         })
     }
 
-    /// `flagged` are the checks from the command line, which run at the end of the flow.
+    /// `flag_checks` are the checks from the command line, which run at the end of the flow.
     pub async fn run(
         &mut self,
         steps: &[Step],
         flag_checks: &[Check<Target>],
         plan: ReplayPlan,
-    ) -> Result<(), ReplayError> {
+    ) -> ReplayResult<()> {
         let mut abandoned_call = None;
         for (index, step) in steps.iter().enumerate() {
             let skipped = match step.certainty {
@@ -148,44 +156,36 @@ impl<'a> Replay<'a> {
                 }
                 _ => None,
             };
-            let upcoming = act::UpcomingSteps { steps: &steps[index + 1..], flag_checks };
-            let is_spec = self.context.flow.source.is_spec();
-            match (&step.op, skipped) {
-                (Op::Act(action), Some(why)) => self.drop_action(step, action, why),
-                (_, Some(_)) => {}
-                (Op::Act(action), None) if is_spec => {
-                    self.report_progress(&action.summary(Target::describe));
-                    if !self.answered_native_dialog(step, action).await? {
+            if let Some(why) = skipped {
+                if let Op::Act(action) = &step.op {
+                    self.drop_action(step, action, why);
+                }
+                continue;
+            }
+            let upcoming = UpcomingSteps { steps: &steps[index + 1..], flag_checks };
+            match &step.op {
+                Op::Act(action) => {
+                    self.context.ui.progress(&action.summary(Target::describe));
+                    if self.is_spec() {
                         self.run_spec_action(step, action, upcoming).await?;
-                    }
-                }
-                (Op::Expect(check) | Op::Await(check), None) if is_spec => {
-                    self.run_spec_check(step.call, check).await?
-                }
-                (Op::Unclear { sentence, values, is_check }, None) => {
-                    self.resolve_unclear_sentence(step, sentence, values, *is_check, upcoming)
-                        .await?
-                }
-                (Op::Act(action), None) => {
-                    self.report_progress(&action.summary(Target::describe));
-                    if !self.act(step, action, upcoming).await? {
+                    } else if !self.act(step, action, upcoming).await? {
                         self.drop_action(step, action, "failed without acting");
                         abandoned_call = Some(step.call);
                     }
                 }
-                (Op::Expect(check), None) => {
-                    self.attach_expectation(step.call, check, ExpectationSource::RecordedCheck)
-                        .await?
+                Op::Expect(check) | Op::Await(check) if self.is_spec() => {
+                    self.run_spec_check(step.call, check).await?
                 }
-                (Op::Await(check), None) => {
-                    self.attach_expectation(step.call, check, ExpectationSource::RecordedWait)
-                        .await?
+                Op::Expect(check) => self.run_check(step.call, check, RecordedCheck).await?,
+                Op::Await(check) => self.run_check(step.call, check, RecordedWait).await?,
+                Op::Unclear { sentence, values, is_check } => {
+                    self.resolve_unclear(step, sentence, values, *is_check, upcoming).await?
                 }
-                (Op::Sleep(duration), None) => self.sleep(step.call, *duration).await?,
-                (Op::Choose(paths), None) => self.choose_files(step.call, paths).await?,
-                (Op::Prepare { answer, once }, None) => self.queue_dialog_answer(answer, *once),
+                Op::Sleep(duration) => self.sleep(step.call, *duration).await?,
+                Op::Choose(paths) => self.choose_files(step.call, paths).await?,
+                Op::Prepare { answer, once } => self.queue_dialog_answer(answer, *once),
                 // Already queued before the action that opens the dialog.
-                (Op::Answer(_), None) => {}
+                Op::Answer(_) => {}
             }
         }
         // A toast may be gone by the time the page has settled.
@@ -200,38 +200,44 @@ impl<'a> Replay<'a> {
         self.expect_flag_checks(&settled).await
     }
 
-    fn report_progress(&self, step: &str) {
-        self.context.ui.progress(step);
+    fn is_spec(&self) -> bool {
+        self.context.flow.source.is_spec()
     }
 
-    async fn expect_flag_checks(&mut self, checks: &[&Check<Target>]) -> Result<(), ReplayError> {
+    fn secrets(&self) -> Ref<'_, Secrets> {
+        self.context.secrets.borrow()
+    }
+
+    /// Adds notes for the user to the last step.
+    fn add_notes(&mut self, notes: impl IntoIterator<Item = String>) {
+        if let Some(last) = self.steps.last_mut() {
+            last.notes.extend(notes);
+        }
+    }
+
+    async fn expect_flag_checks(&mut self, checks: &[&Check<Target>]) -> ReplayResult<()> {
         for check in checks {
             let (expectation, notes) = self.expect(None, check, ExpectationSource::Flag).await?;
             self.flag_expectations.push(expectation);
-            if let Some(last) = self.executed_steps.last_mut() {
-                last.notes.extend(notes);
-            }
+            self.add_notes(notes);
         }
         Ok(())
     }
 
     fn drop_action(&mut self, step: &Step, action: &Action<Target>, reason: &'static str) {
-        self.dropped.push(DroppedStep {
-            call: step.call,
-            summary: action.summary(Target::describe),
-            reason,
-        });
+        let summary = action.summary(Target::describe);
+        self.dropped.push(DroppedStep { call: step.call, summary, reason });
     }
 
-    async fn attach_expectation(
+    async fn run_check(
         &mut self,
         call: usize,
         check: &Check<Target>,
         basis: ExpectationSource,
-    ) -> Result<(), ReplayError> {
+    ) -> ReplayResult<()> {
         let (mut expectation, notes) = self.expect(Some(call), check, basis).await?;
         self.find_member_for_check(&mut expectation.check).await;
-        if let Some(last) = self.executed_steps.last_mut() {
+        if let Some(last) = self.steps.last_mut() {
             last.expectations.push(expectation);
             last.notes.extend(notes);
         }
@@ -240,7 +246,7 @@ impl<'a> Replay<'a> {
 
     /// Whether the replay may have changed the app's data.
     pub fn sent_writes(&self) -> bool {
-        self.executed_steps.iter().any(|done| !done.effect.writes.is_empty())
+        self.steps.iter().any(|done| !done.effect.writes.is_empty())
             || !self.page.observed().writes.is_empty()
     }
 }

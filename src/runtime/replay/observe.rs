@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 
 use tenure_core::dom::Snapshot;
 use tenure_core::dom::changes::{self, MessageKind};
-use tenure_core::flow::executed::LocatedElement;
-use tenure_core::flow::{Check, DroppedStep, State};
+use tenure_core::flow::executed::ExpectationSource::RecordedCheck;
+use tenure_core::flow::executed::{Expectation, LocatedElement};
+use tenure_core::flow::{Check, DroppedStep, State, StepFailure, stable_text, waits};
 use tenure_core::locator::{Locator, LocatorPart};
 use tenure_core::page::activity::PageActivity;
 use tenure_core::page::timeouts;
-use tenure_core::text::volatile;
 
-use super::{Replay, ReplayError, StepFailure};
+use super::{Replay, ReplayResult};
 use crate::runtime::cdp::BrowserResult;
 
 pub(super) struct PendingStep {
@@ -36,10 +36,10 @@ impl PendingStep {
 }
 
 impl Replay<'_> {
-    /// Call just before an action. `dialogs` is how many dialogs it should open.
+    /// Call just before an action. It should open `expected_dialogs` dialogs.
     pub(super) async fn begin_step(&self, expected_dialogs: usize) -> BrowserResult<PendingStep> {
-        let (activity, storage_before) =
-            (self.page.sample_activity().await?, self.page.storage_summary().await?);
+        let activity = self.page.sample_activity().await?;
+        let storage_before = self.page.storage_summary().await?;
         self.page.start_observing();
         Ok(PendingStep {
             activity,
@@ -59,55 +59,48 @@ impl Replay<'_> {
         step.is_settled =
             self.page.wait_until_settled(step.activity.clone(), timeouts::FIRST_SNAPSHOT).await?;
         step.first_snapshot = self.snapshot().await?;
-        let is_busy = |id: &usize| step.first_snapshot[*id].attribute("aria-busy") == Some("true");
-        if let Some(id) =
-            step.first_snapshot.ids().find(is_busy).filter(|_| !step.activity.shows_spinner())
-        {
-            let candidates = self.locator_generator(&step.first_snapshot).for_text_assertion(id);
-            let chosen = self.choose_locator(&step.first_snapshot, id, candidates).await.ok();
-            let located = chosen
-                .map(|chosen| chosen.located)
-                .filter(|located| super::locate::is_user_facing(&located.locator));
-            let anywhere = || {
-                Check::That(
-                    Locator::from(LocatorPart::Selector("[aria-busy=\"true\"]".into())).into(),
-                    State::Count(0),
-                )
-            };
-            step.idle_check =
-                Some(located.map_or_else(anywhere, |located| Check::That(located, State::Idle)));
-        } else if step.first_snapshot.nodes.iter().any(|node| node.role == "progressbar")
-            && !step.activity.shows_spinner()
-            && !step.is_settled
-        {
-            step.idle_check = Some(Check::That(
-                Locator::from(LocatorPart::role("progressbar", None)).into(),
-                State::Count(0),
-            ));
+        if !step.activity.shows_spinner() {
+            step.idle_check = self.idle_check(&step.first_snapshot, step.is_settled).await;
         }
         self.pending_step = Some(step);
         Ok(())
     }
 
+    async fn idle_check(&self, page: &Snapshot, is_settled: bool) -> Option<Check<LocatedElement>> {
+        let none = |part: LocatorPart| Check::That(Locator::from(part).into(), State::Count(0));
+        let Some(busy) = page.ids().find(|id| page[*id].attribute("aria-busy") == Some("true"))
+        else {
+            let has_bar = page.nodes.iter().any(|node| node.role == "progressbar");
+            return (has_bar && !is_settled).then(|| none(LocatorPart::role("progressbar", None)));
+        };
+        Some(match self.locate_for_text(page, busy).await {
+            Ok(chosen) if chosen.is_user_facing() => Check::That(chosen.located, State::Idle),
+            _ => none(LocatorPart::Selector("[aria-busy=\"true\"]".into())),
+        })
+    }
+
+    /// Whether a check has passed since the last action.
+    fn is_checked(&self) -> bool {
+        !self.flag_expectations.is_empty()
+            || self.steps.last().is_some_and(|last| !last.expectations.is_empty())
+    }
+
     /// A save may finish on a timer that fired while the agent was thinking. While the action's own
     /// timer is pending, waits for what the agent saw next or, if that is unknown, for any change.
     async fn wait_for_timers(&self, seen: Option<&Snapshot>) -> BrowserResult<bool> {
-        let Some(last) = self.executed_steps.last() else { return Ok(false) };
-        let normalized = |text: &str| volatile::mask(text).replace(' ', "");
+        let Some(last) = self.steps.last() else { return Ok(false) };
         let (started, mut has_waited) = (Instant::now(), false);
         while self.page.sample_activity().await.is_ok_and(|activity| activity.delayed > 0)
             && started.elapsed() < timeouts::DELAYED_TIMER_WAIT
         {
             let page = self.snapshot().await?;
-            let shown = normalized(&page.text(0));
-            let expected = seen.iter().flat_map(|seen| &seen.nodes).filter(|node| node.is_text());
-            let has_new_message = changes::new_messages(&last.effect.before, &page)
-                .iter()
-                .any(|message| message.kind != MessageKind::Progress);
-            let is_there = last.expectations.iter().chain(&self.flag_expectations).next().is_some()
-                || (has_new_message
-                    && expected.into_iter().all(|node| shown.contains(&normalized(&node.name))));
-            if is_there {
+            let shown = waits::comparable(&page.text(0));
+            let mut expected =
+                seen.iter().flat_map(|seen| &seen.nodes).filter(|node| node.is_text());
+            let shows_all = expected.all(|node| shown.contains(&waits::comparable(&node.name)));
+            let news = changes::new_messages(&last.effect.before, &page);
+            let has_news = news.iter().any(|message| message.kind != MessageKind::Progress);
+            if self.is_checked() || (has_news && shows_all) {
                 break;
             }
             has_waited = true;
@@ -128,14 +121,14 @@ impl Replay<'_> {
         }
         if let Some(step) = &mut self.pending_step {
             step.slept = Some(step.slept.unwrap_or_default() + duration);
-            self.report_progress("Wait as the agent did");
+            self.context.ui.progress("Wait as the agent did");
             tokio::time::sleep(duration).await;
         }
         Ok(())
     }
 
     /// Waits for the last step to finish. `seen` is the page as the agent saw it next.
-    pub(super) async fn finish_step(&mut self, seen: Option<&Snapshot>) -> Result<(), ReplayError> {
+    pub(super) async fn finish_step(&mut self, seen: Option<&Snapshot>) -> ReplayResult<()> {
         let Some(step) = self.pending_step.take() else { return Ok(()) };
         let started = Instant::now();
         while self.page.observed().dialogs.len() < step.expected_dialogs
@@ -144,8 +137,7 @@ impl Replay<'_> {
         let has_waited = self.wait_for_timers(seen).await?
             || step.slept.is_some()
             || step.expected_dialogs > 0
-            || !self.flag_expectations.is_empty()
-            || self.executed_steps.last().is_some_and(|last| !last.expectations.is_empty());
+            || self.is_checked();
         let after = if step.is_settled && !has_waited {
             Arc::clone(&step.first_snapshot)
         } else {
@@ -157,33 +149,23 @@ impl Replay<'_> {
             self.refresh_tabs().await?;
         }
         let changed_state = observed.redirected
-            || self
-                .page
-                .storage_summary()
-                .await
-                .map_or(true, |storage| storage != step.storage_before);
-        let has_timers = self
-            .page
-            .sample_activity()
-            .await
-            .is_ok_and(|activity| activity.debounces_set() > step.activity.debounces_set());
-        let Some(last) = self.executed_steps.last_mut() else { return Ok(()) };
-        let missed = (observed.dialogs.len() < step.expected_dialogs)
-            .then(|| "the dialog that the run answered did not open".to_owned());
-        if let Some(problem) =
-            observed.load_error.map(|error| format!("the page did not load: {error}")).or(missed)
-        {
-            return Err(StepFailure {
-                call: Some(last.call),
-                step: last.summary(),
-                problem,
-                ..StepFailure::default()
-            }
-            .into());
+            || self.page.storage_summary().await.ok().as_ref() != Some(&step.storage_before);
+        let activity = self.page.sample_activity().await;
+        let has_timers =
+            activity.is_ok_and(|now| now.debounces_set() > step.activity.debounces_set());
+        let Some(last) = self.steps.last_mut() else { return Ok(()) };
+        let failure = StepFailure::new(last.call, last.summary());
+        if let Some(error) = observed.load_error {
+            return Err(failure.because(format!("the page did not load: {error}")).into());
+        }
+        if observed.dialogs.len() < step.expected_dialogs {
+            return Err(failure.because("the dialog that the run answered did not open").into());
+        }
+        if let Some(name) = &observed.download {
+            let check = Check::Download(stable_text::file_name_match(name));
+            last.expectations.push(Expectation::new(check, RecordedCheck));
         }
         last.dialogs = observed.dialogs;
-        last.expectations
-            .extend(observed.download.as_deref().map(super::file_transfers::download_expectation));
         last.effect.download = observed.download;
         (last.effect.after, last.effect.changed_state) = (after, changed_state);
         (last.effect.writes, last.effect.status) = (observed.writes, observed.status);

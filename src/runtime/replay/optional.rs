@@ -2,9 +2,10 @@
 
 use tenure_core::flow::executed::LocatedElement;
 use tenure_core::flow::{Click, Target};
-use tenure_core::locator::{Locator, LocatorPart, TextMatch};
+use tenure_core::locator::{LocatorPart, TextMatch};
 
 use super::Replay;
+use super::locate::element_handle;
 use crate::runtime::cdp::BrowserResult;
 
 impl Replay<'_> {
@@ -14,9 +15,7 @@ impl Replay<'_> {
             if let Ok(id) = self.resolve(target, &page, None).await {
                 let located = self.locate(&page, id).await?.located;
                 let activity = self.page.sample_activity().await?;
-                self.page
-                    .click(super::locate::element_handle(&page, id)?, &Click::default())
-                    .await?;
+                self.page.click(element_handle(&page, id)?, &Click::default()).await?;
                 self.page.wait_until_settled(activity, self.context.timeout).await?;
                 self.dismissed.insert(index, located);
             }
@@ -26,25 +25,17 @@ impl Replay<'_> {
 
     /// Each optional control, and whether it appeared. One that did not keeps its recorded locator.
     pub fn optional_controls(&self) -> Vec<(LocatedElement, bool)> {
-        let recorded = |target: &Target| {
-            let by_name = || {
-                Locator::from(LocatorPart::role(
-                    "button",
-                    target.description.clone().map(TextMatch::Loose),
-                ))
-            };
-            LocatedElement::from(
-                Some(target.literal_locator())
-                    .filter(|locator| !locator.0.is_empty())
-                    .unwrap_or_else(by_name),
-            )
+        let control = |(index, target): (usize, &Target)| {
+            if let Some(seen) = self.dismissed.get(&index) {
+                return (seen.clone(), true);
+            }
+            let mut locator = target.literal_locator();
+            if locator.0.is_empty() {
+                let name = target.description.clone().map(TextMatch::Loose);
+                locator = LocatorPart::role("button", name).into();
+            }
+            (locator.into(), false)
         };
-        let each = self.context.flow.optional.iter().enumerate();
-        each.map(|(index, target)| {
-            self.dismissed
-                .get(&index)
-                .map_or_else(|| (recorded(target), false), |seen| (seen.clone(), true))
-        })
-        .collect()
+        self.context.flow.optional.iter().enumerate().map(control).collect()
     }
 }

@@ -1,8 +1,8 @@
 //! Finds the member of one of the project's page objects that points at the same element.
 
 use tenure_core::dom::ElementHandle;
+use tenure_core::flow::Check;
 use tenure_core::flow::executed::LocatedElement;
-use tenure_core::flow::{Check, State};
 use tenure_core::page::Page;
 
 use super::Replay;
@@ -19,13 +19,14 @@ impl Replay<'_> {
         let locators: Vec<_> = members.iter().map(|member| member.locator.clone()).collect();
         let found =
             CdpFrame { page: &self.page, near: element }.query(&locators).await.unwrap_or_default();
-        let kin = |index: usize| {
+        let siblings = |index: usize| {
             (0..found.len()).filter(move |other| members[*other].class == members[index].class)
         };
-        let known = |index: usize| kin(index).filter(|other| !found[*other].is_empty()).count();
+        let known =
+            |index: usize| siblings(index).filter(|other| !found[*other].is_empty()).count();
         let is_credible = |index: &usize| {
             known(*index) > 1
-                || kin(*index).count() == 1
+                || siblings(*index).count() == 1
                 || locators[*index].steps().iter().any(|step| step.is_named())
         };
         let same = (0..found.len())
@@ -40,20 +41,18 @@ impl Replay<'_> {
     /// that is located by its text.
     pub(super) async fn find_member_for_check(&self, check: &mut Check<LocatedElement>) {
         let Check::That(located, state) = check else { return };
-        let is_text = match state {
-            State::Text(_) | State::ContainsText(_) => true,
-            State::Value(_) | State::Checked(_) | State::Enabled(_) => false,
-            _ => return,
-        };
+        if !state.is_text() && !state.is_field_state() {
+            return;
+        }
         let members = &self.context.project_data.members;
         if !members.is_empty()
             && let [element] = self.page.query(&located.locator).await.unwrap_or_default()[..]
         {
             self.find_member(located, element).await;
-            let is_worded = |index: &usize| {
+            let has_text = |index: &usize| {
                 members[*index].locator.subject().is_some_and(|part| part.text().is_some())
             };
-            located.member = located.member.filter(|index| !(is_text && is_worded(index)));
+            located.member = located.member.filter(|index| !(state.is_text() && has_text(index)));
         }
     }
 }

@@ -24,11 +24,8 @@ impl Replay<'_> {
             return Ok(false);
         };
         let node = &page[id];
-        let label = [Some(&*node.name), node.attribute("name"), node.attribute("type")]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join(" ");
+        let labels = [Some(&*node.name), node.attribute("name"), node.attribute("type")];
+        let label = labels.into_iter().flatten().collect::<Vec<_>>().join(" ");
         let is_password = self.page.inspect(element_handle(page, id)?).await?.is_password
             || secrets::is_password_label(&label);
         if text.is_empty() || secrets::placeholders(text).next().is_some() {
@@ -64,13 +61,8 @@ impl Replay<'_> {
                 |text: &str| text::contains_word(&text.to_lowercase(), &value.to_lowercase());
             is_word(&url::path(&page.url)) || page.nodes.iter().any(|node| is_word(&node.name))
         };
-        let is_public =
-            self.user.as_deref() == Some(value) || self.start_snapshot.as_ref().is_some_and(shows);
-        remember_typed(
-            &mut self.context.secrets.borrow_mut(),
-            value,
-            self.user.as_deref(),
-            is_public,
-        )
+        let user = self.user.as_deref();
+        let is_public = user == Some(value) || self.start_snapshot.as_ref().is_some_and(shows);
+        remember_typed(&mut self.context.secrets.borrow_mut(), value, user, is_public)
     }
 }

@@ -1,12 +1,18 @@
 //! Performs each kind of action on the live page, and returns it as it will appear in the test.
 
-use tenure_core::dom::{ElementHandle, NodeId, Snapshot, roles};
+use ::url::Url;
+use tenure_core::dom::{NodeId, Snapshot, roles};
 use tenure_core::flow::executed::LocatedElement;
 use tenure_core::flow::{Action, Click, ElementAction, OptionChoice, Point, Target};
 
 use super::Replay;
-use super::locate::{ChosenLocator, element_handle, is_user_facing};
-use crate::runtime::cdp::{BrowserError, BrowserResult};
+use super::locate::{ChosenLocator, element_handle};
+use crate::runtime::cdp::BrowserError::{NotReady, Rejected};
+use crate::runtime::cdp::BrowserResult;
+
+const VERBATIM_NOTE: &str =
+    "this code could not be lowered to steps, so it is kept verbatim, with its own locators";
+const CANVAS_ONLY: &str = "a click by coordinates is allowed only inside a canvas";
 
 pub(super) struct PerformedAction {
     pub action: Action<LocatedElement>,
@@ -27,51 +33,39 @@ impl Replay<'_> {
         page: &Snapshot,
         elements: &[NodeId],
     ) -> BrowserResult<PerformedAction> {
-        Ok(match action {
+        let tab = &self.page;
+        let done = match action {
             Action::Goto(address) => {
-                let whole = ::url::Url::parse(self.context.base_url)
-                    .and_then(|base| base.join(&self.reveal_secrets(address)));
-                self.page
-                    .goto(
-                        whole.map_err(|error| BrowserError::Rejected(error.to_string()))?.as_str(),
-                    )
-                    .await?;
-                Action::Goto(address.clone()).into()
+                let url = Url::parse(self.context.base_url)
+                    .and_then(|base| base.join(&self.reveal_secrets(address)))
+                    .map_err(|error| Rejected(error.to_string()))?;
+                tab.goto(url.as_str()).await?;
+                Action::Goto(address.clone())
             }
-            Action::Back => self.page.navigate_history(-1).await.map(|()| Action::Back)?.into(),
-            Action::Forward => {
-                self.page.navigate_history(1).await.map(|()| Action::Forward)?.into()
+            Action::Back => tab.navigate_history(-1).await.map(|()| Action::Back)?,
+            Action::Forward => tab.navigate_history(1).await.map(|()| Action::Forward)?,
+            Action::Reload => tab.reload().await.map(|()| Action::Reload)?,
+            &Action::Resize { width, height } => {
+                tab.resize(width, height).await.map(|()| Action::Resize { width, height })?
             }
-            Action::Reload => self.page.reload().await.map(|()| Action::Reload)?.into(),
-            &Action::Resize { width, height } => self
-                .page
-                .resize(width, height)
-                .await
-                .map(|()| Action::Resize { width, height })?
-                .into(),
-            Action::On(_, gesture) => self.perform_on(page, elements[0], gesture).await?,
-            Action::Drag(..) => self.drag(page, elements[0], elements[1]).await?,
-            Action::ClickAt(point, click) => self.click_at(page, *point, click).await?,
-            Action::Tab(change) => Action::Tab(self.change_tab(*change).await?).into(),
+            Action::Tab(change) => Action::Tab(self.change_tab(*change).await?),
+            Action::On(_, gesture) => return self.perform_on(page, elements[0], gesture).await,
+            Action::Drag(..) => return self.drag(page, elements[0], elements[1]).await,
+            Action::ClickAt(point, click) => return self.click_at(page, *point, click).await,
             Action::Press(key) => {
-                self.perform_on_focused(page, &ElementAction::Press(key.clone())).await?
+                return self.perform_on_focused(page, &ElementAction::Press(key.clone())).await;
             }
             Action::Type(text) => {
-                self.perform_on_focused(page, &ElementAction::Type(text.clone())).await?
+                return self.perform_on_focused(page, &ElementAction::Type(text.clone())).await;
             }
             Action::Code(code) => {
                 let passwords = self.run_code(code, self.context.timeout).await?;
-                let code = self.redact_passwords_in_code(code, &passwords);
-                let typed_password = !passwords.is_empty();
-                let note = "this code could not be lowered to steps, so it is kept verbatim, with its \
-                    own locators";
-                PerformedAction {
-                    action: Action::Code(code),
-                    notes: vec![note.to_owned()],
-                    typed_password,
-                }
+                let action = Action::Code(self.redact_passwords_in_code(code, &passwords));
+                let (notes, typed_password) = (vec![VERBATIM_NOTE.into()], !passwords.is_empty());
+                return Ok(PerformedAction { action, notes, typed_password });
             }
-        })
+        };
+        Ok(done.into())
     }
 
     async fn drag(
@@ -96,7 +90,7 @@ impl Replay<'_> {
         let hit = self.page.element_at(point).await?;
         let hit = hit.and_then(|(element, position)| Some((page.find_handle(element)?, position)));
         let Some((canvas, (x, y))) = hit.filter(|(id, _)| page[*id].tag == "canvas") else {
-            return Err(BrowserError::NotReady("a click by coordinates is allowed only inside a canvas, and there is none at that point".to_owned()));
+            return Err(NotReady(format!("{CANVAS_ONLY}, and there is none at that point")));
         };
         let click = Click { position: Some((x.round(), y.round())), ..click.clone() };
         self.perform_on(page, canvas, &ElementAction::Click(click)).await
@@ -120,35 +114,23 @@ impl Replay<'_> {
         let typed_password = self.redact_password(page, id, &mut done).await?;
         match gesture {
             ElementAction::Click(click) => {
-                if click.position.is_some() && matches!(&*page[id].tag, "body" | "html") {
-                    return Err(BrowserError::Rejected(
-                        "a click by coordinates is allowed only inside a canvas".to_owned(),
-                    ));
-                }
-                notes.extend(click.position.map(|_| format!("this is a click by coordinates inside a <{}>, so nothing shows that it still hits the same thing", page[id].tag)));
-                let was = self
-                    .page
-                    .inspect(element)
-                    .await?
-                    .checked
-                    .filter(|_| roles::is_checkable(&page[id].role) && click.is_plain());
+                notes.extend(position_note(click, &page[id].tag)?);
+                let toggles = roles::is_checkable(&page[id].role) && click.is_plain();
+                let was = self.page.inspect(element).await?.checked.filter(|_| toggles);
                 self.page.click(element, click).await?;
                 // `check()` says more than `click()`, but fails if the box is gone afterwards.
                 if let Some(was) = was
-                    && self.has_checked_state(&located, element, !was).await
+                    && self.page.inspect(element).await.is_ok_and(|now| now.checked == Some(!was))
+                    && self.page.query(&located.locator).await.is_ok_and(|found| found == [element])
                 {
                     done = ElementAction::SetChecked(!was);
                 }
             }
-            ElementAction::SetChecked(wanted) => {
-                let was = self.page.inspect(element).await?.checked;
-                if was.ok_or(BrowserError::Rejected(
-                    "it is not a checkbox or radio button".to_owned(),
-                ))? != *wanted
-                {
-                    self.page.click(element, &Default::default()).await?;
-                }
-            }
+            ElementAction::SetChecked(wanted) => match self.page.inspect(element).await?.checked {
+                None => return Err(Rejected("it is not a checkbox or radio button".to_owned())),
+                Some(was) if was == *wanted => {}
+                Some(_) => self.page.click(element, &Click::default()).await?,
+            },
             ElementAction::Hover => self.page.hover(element).await?,
             ElementAction::Focus => self.page.focus(element).await?,
             ElementAction::Upload(paths) => {
@@ -159,9 +141,8 @@ impl Replay<'_> {
             }
             // Chrome's Recorder uses the same step type for filling and selecting.
             ElementAction::Fill(value) if page[id].tag == "select" => {
-                done = ElementAction::Select(
-                    self.page.select(element, &[OptionChoice::ValueOrLabel(value.clone())]).await?,
-                )
+                let choice = OptionChoice::ValueOrLabel(value.clone());
+                done = ElementAction::Select(self.page.select(element, &[choice]).await?);
             }
             ElementAction::Fill(text) => {
                 self.page.fill(element, &self.reveal_secrets(text)).await?
@@ -174,26 +155,12 @@ impl Replay<'_> {
                 done = ElementAction::Select(self.page.select(element, choices).await?)
             }
             ElementAction::Evaluate(function) => {
-                self.run_code(
-                    &format!("await {}.evaluate({function});", located.locator),
-                    self.context.timeout,
-                )
-                .await?;
+                let code = format!("await {}.evaluate({function});", located.locator);
+                self.run_code(&code, self.context.timeout).await?;
                 notes.push("this script is kept verbatim".to_owned());
             }
         }
         Ok(PerformedAction { action: Action::On(located, done), notes, typed_password })
-    }
-
-    async fn has_checked_state(
-        &self,
-        located: &LocatedElement,
-        element: ElementHandle,
-        wanted: bool,
-    ) -> bool {
-        let is_checked =
-            self.page.inspect(element).await.is_ok_and(|facts| facts.checked == Some(wanted));
-        is_checked && self.page.query(&located.locator).await.is_ok_and(|found| found == [element])
     }
 
     /// Sends keys through a locator where possible, so the test shows where it types and waits for
@@ -204,16 +171,16 @@ impl Replay<'_> {
         gesture: &ElementAction,
     ) -> BrowserResult<PerformedAction> {
         let focused = self.page.focused(page).await?.and_then(|element| page.find_handle(element));
-        let follows_tab = self.executed_steps.last().is_some_and(|last| {
-            matches!(&last.action, Action::Press(key) | Action::On(_, ElementAction::Press(key)) if key.ends_with("Tab"))
-        });
+        let follows_tab = match self.steps.last().map(|last| &last.action) {
+            Some(Action::Press(key) | Action::On(_, ElementAction::Press(key))) => {
+                key.ends_with("Tab")
+            }
+            _ => false,
+        };
         let (mut done, mut typed_password) = (gesture.clone(), false);
         if let Some(id) = focused {
             let is_field = roles::takes_input(&page[id].role);
-            if is_field
-                && !follows_tab
-                && is_user_facing(&self.locate(page, id).await?.located.locator)
-            {
+            if is_field && !follows_tab && self.locate(page, id).await?.is_user_facing() {
                 return self.perform_on(page, id, gesture).await;
             }
             typed_password = self.redact_password(page, id, &mut done).await?;
@@ -222,7 +189,7 @@ impl Replay<'_> {
         let action = match done {
             ElementAction::Type(text) => Action::Type(text),
             ElementAction::Press(key) => Action::Press(key),
-            _ => return Err(BrowserError::Rejected("it needs an element".to_owned())),
+            _ => return Err(Rejected("it needs an element".to_owned())),
         };
         Ok(PerformedAction { typed_password, ..action.into() })
     }
@@ -234,4 +201,15 @@ impl Replay<'_> {
             _ => Ok(()),
         }
     }
+}
+
+/// A click at a position is refused on the page as a whole, and noted anywhere else.
+fn position_note(click: &Click, tag: &str) -> BrowserResult<Option<String>> {
+    if click.position.is_some() && matches!(tag, "body" | "html") {
+        return Err(Rejected(CANVAS_ONLY.to_owned()));
+    }
+    let risk = "nothing shows that it still hits the same thing";
+    Ok(click
+        .position
+        .map(|_| format!("this is a click by coordinates inside a <{tag}>, so {risk}")))
 }

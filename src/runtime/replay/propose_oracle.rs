@@ -1,10 +1,11 @@
 //! Proposes an oracle from what two replays' last steps changed, and verifies it on the live page.
 
-use tenure_core::dom::changes::{self, MessageKind, PageMessage};
+use tenure_core::dom::changes::{self, MessageKind};
 use tenure_core::flow::Check;
-use tenure_core::flow::executed::{ExecutedStep, Expectation, ExpectationSource};
+use tenure_core::flow::executed::ExpectationSource::Derived;
+use tenure_core::flow::executed::{ExecutedStep, Expectation};
 use tenure_core::oracle::derive::{appears_in_messages, last_steps, shared_text};
-use tenure_core::text::volatile;
+use tenure_core::text::volatile::VolatileKind;
 
 use super::Replay;
 use crate::runtime::cdp::BrowserResult;
@@ -15,14 +16,11 @@ pub async fn propose_oracle(
     replay: &Replay<'_>,
     other: &[ExecutedStep],
 ) -> BrowserResult<Vec<Expectation>> {
-    let Some((first, last)) = last_steps(&replay.executed_steps) else { return Ok(Vec::new()) };
+    let Some((first, last)) = last_steps(&replay.steps) else { return Ok(Vec::new()) };
     let (before, end) = (&first.effect.before, &last.effect.after);
-    let earlier: Vec<PageMessage> = replay
-        .start_snapshot
-        .iter()
-        .chain([before])
-        .flat_map(|page| changes::messages(page))
-        .collect();
+    let start = replay.start_snapshot.as_ref();
+    let earlier: Vec<_> =
+        start.into_iter().chain([before]).flat_map(|page| changes::messages(page)).collect();
     let elsewhere =
         other.last().map(|last| changes::messages(&last.effect.after)).unwrap_or_default();
     let mut proposed = Vec::new();
@@ -30,29 +28,23 @@ pub async fn propose_oracle(
     let is_shared = |wait: &&Expectation| {
         other.iter().any(|done| done.expectations.iter().any(|w| w.check == wait.check))
     };
-    let arrival = first.expectations.iter().filter(is_shared).find_map(|wait| match &wait.check {
-        Check::Url { url, negated: false } if url.is_match(&end.url) => replay
-            .start_snapshot
-            .as_ref()
-            .is_none_or(|start| !url.is_match(&start.url))
-            .then(|| wait.check.clone()),
-        _ => None,
-    });
-    proposed.extend(arrival);
+    let is_arrival = |wait: &&Expectation| {
+        let Check::Url { url, negated: false } = &wait.check else { return false };
+        url.is_match(&end.url) && start.is_none_or(|start| !url.is_match(&start.url))
+    };
+    let arrival = first.expectations.iter().filter(is_shared).find(is_arrival);
+    proposed.extend(arrival.map(|wait| wait.check.clone()));
 
     let news = changes::new_messages(before, end);
     for message in news.iter().filter(|message| message.kind < MessageKind::Progress).take(20) {
         let Some(shared) = shared_text(message, &elsewhere) else { continue };
         let wording = replay.stable_text_match(&shared, |token| {
-            token.kind != volatile::VolatileKind::Amount
-                || !appears_in_messages(&shared, &elsewhere)
+            token.kind != VolatileKind::Amount || !appears_in_messages(&shared, &elsewhere)
         });
-        let Some(wording) =
-            wording.filter(|wording| !earlier.iter().any(|old| wording.is_match(&old.text)))
-        else {
-            continue;
-        };
-        if let Some(check) = replay.visibility_check(end, message, wording).await? {
+        if let Some(wording) = wording
+            && !earlier.iter().any(|old| wording.is_match(&old.text))
+            && let Some(check) = replay.visibility_check(end, message, wording).await?
+        {
             proposed.push(check);
             break;
         }
@@ -67,8 +59,6 @@ pub async fn propose_oracle(
         proposed.extend(replay.first_absence_check(&gone).await?);
     }
     let slow = last.expectations.iter().any(|wait| wait.slow);
-    Ok(proposed
-        .into_iter()
-        .map(|check| Expectation { slow, ..Expectation::new(check, ExpectationSource::Derived) })
-        .collect())
+    let expect = |check| Expectation { slow, ..Expectation::new(check, Derived) };
+    Ok(proposed.into_iter().map(expect).collect())
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use tenure_core::anchors::{self, Anchors};
 use tenure_core::dom::{NodeId, Snapshot};
-use tenure_core::flow::{Action, Check, ElementAction, Note, Op, State, Target};
+use tenure_core::flow::{Action, Check, ElementAction, Note, RecordedElement, Target};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::matcher::{
     self, ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, LocatorProbe, MatchContext,
@@ -16,7 +16,10 @@ use tenure_core::text;
 
 use super::Replay;
 use super::locate::element_handle;
-use crate::runtime::cdp::{BrowserError, BrowserResult, CdpFrame};
+use crate::formats::conventions::PageObjectMember;
+use crate::runtime::cdp::BrowserError::Rejected;
+use crate::runtime::cdp::{BrowserResult, CdpFrame};
+use crate::runtime::llm::Model;
 use crate::store::Baseline;
 
 /// Data from the project that a replay uses in addition to the recording.
@@ -26,9 +29,9 @@ pub struct ProjectData {
     pub file: String,
     pub anchors: Anchors,
     pub precedents: Rc<[Precedent]>,
-    pub members: Rc<[crate::formats::conventions::PageObjectMember]>,
+    pub members: Rc<[PageObjectMember]>,
     /// The model that interprets a spec's unclear sentences.
-    pub model: Option<Rc<crate::runtime::llm::Model>>,
+    pub model: Option<Rc<Model>>,
 }
 
 impl Replay<'_> {
@@ -37,13 +40,13 @@ impl Replay<'_> {
         self.context.project_data.anchors.merged_with(&own)
     }
 
-    fn fingerprinter<'p>(&'p self, page: &'p Snapshot, locator: &'p str) -> Fingerprinter<'p> {
-        Fingerprinter {
-            page,
-            test_id_attribute: &self.page.test_id_attribute,
-            dynamic_values: &[],
-            locator,
-        }
+    pub(super) fn fingerprinter<'p>(
+        &'p self,
+        page: &'p Snapshot,
+        locator: &'p str,
+    ) -> Fingerprinter<'p> {
+        let test_id_attribute = &self.page.test_id_attribute;
+        Fingerprinter { page, test_id_attribute, dynamic_values: &[], locator }
     }
 
     pub(super) fn check_anchors(
@@ -53,10 +56,12 @@ impl Replay<'_> {
         id: NodeId,
     ) -> BrowserResult<()> {
         let (anchors, features) = (self.anchors(call), self.fingerprinter(page, "").features(id));
-        let avoided = anchors::find_in(&anchors.avoid, &features.texts());
-        avoided.map_or(Ok(()), |anchor| {
-            Err(BrowserError::Rejected(format!("{} is never to be touched", text::quoted(anchor))))
-        })
+        match anchors::find_in(&anchors.avoid, &features.texts()) {
+            Some(anchor) => {
+                Err(Rejected(format!("{} is never to be touched", text::quoted(anchor))))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Whether an element that has not been found since `started` counts as missing.
@@ -82,26 +87,11 @@ impl Replay<'_> {
             Action::Drag(from, to) => (vec![from, to], None),
             _ => return None,
         };
-        let (action_kind, values) = match gesture {
-            Some(ElementAction::Fill(text) | ElementAction::Type(text)) => {
-                (ActionKind::Fill, vec![text.clone()])
-            }
-            Some(ElementAction::Select(choices)) => (
-                ActionKind::Select,
-                choices.iter().filter_map(|choice| choice.text()).map(str::to_owned).collect(),
-            ),
-            Some(ElementAction::SetChecked(_)) => (ActionKind::Check, Vec::new()),
-            Some(ElementAction::Upload(_)) => (ActionKind::Upload, Vec::new()),
-            Some(ElementAction::Focus | ElementAction::Press(_) | ElementAction::Evaluate(_)) => {
-                (ActionKind::State, Vec::new())
-            }
-            _ => (ActionKind::Click, Vec::new()),
-        };
         for target in targets {
             if self.resolve(target, &page, gesture).await.is_err() {
-                let (id, note) =
-                    self.relocate(call, target, &page, action_kind, values.clone()).await?;
-                *target = self.locate(&page, id).await.ok()?.located.locator.into();
+                let (kind, values) = action_kind(gesture);
+                let (id, note) = self.relocate(call, target, &page, kind, values).await?;
+                *target = self.locator(&page, id).await.ok()?.into();
                 notes.push(note);
             }
         }
@@ -111,36 +101,29 @@ impl Replay<'_> {
     /// Heals only checks on an element's text, value or state. In a presence check, or where the
     /// locator contains the expected text, the locator is the assertion and must not change.
     pub(super) async fn heal_check(
-        &self,
+        &mut self,
         call: usize,
         check: &Check<Target>,
-    ) -> Option<(Check<Target>, String, bool)> {
+    ) -> Option<(Check<Target>, String)> {
         let Check::That(target, state) = check else { return None };
-        let action_kind = match state {
-            State::Text(_) | State::ContainsText(_) => ActionKind::Text,
-            State::Value(_) | State::Checked(_) | State::Enabled(_) => ActionKind::State,
-            _ => return None,
-        };
+        if !state.is_text() && !state.is_field_state() {
+            return None;
+        }
+        let kind = if state.is_text() { ActionKind::Text } else { ActionKind::State };
         let is_missing = self.query_target(target).await.unwrap_or_default().is_empty();
         let page = self.snapshot().await.ok().filter(|_| is_missing)?;
-        let (id, note) = self.relocate(call, target, &page, action_kind, Vec::new()).await?;
-        let locator = self
-            .choose_locator(&page, id, self.locator_generator(&page).for_text_assertion(id))
-            .await
-            .ok()?
-            .located
-            .locator;
-        let keeps_claim = |old: &Locator| {
-            LocatorIntent::new(old, action_kind)
-                .assertion_preserved_by(&locator.steps(), &page.text(id))
-        };
-        let held_at_start =
-            self.start_snapshot.as_ref().is_some_and(|start| start.has_equivalent(&page, id));
-        target
-            .locator
-            .as_ref()
-            .is_none_or(keeps_claim)
-            .then(|| (Check::That(locator.clone().into(), state.clone()), note, held_at_start))
+        let (id, note) = self.relocate(call, target, &page, kind, Vec::new()).await?;
+        let new = self.locate_for_text(&page, id).await.ok()?.located.locator;
+        if let Some(old) = &target.locator
+            && !LocatorIntent::new(old, kind).assertion_preserved_by(&new.steps(), &page.text(id))
+        {
+            return None;
+        }
+        let healed = Check::That(new.into(), state.clone());
+        if self.start_snapshot.as_ref().is_some_and(|start| start.has_equivalent(&page, id)) {
+            self.held_at_start.push(healed.clone());
+        }
+        Some((healed, note))
     }
 
     async fn relocate(
@@ -154,16 +137,13 @@ impl Replay<'_> {
         let locator = search_locator(target)?;
         let local = locator.split_by_frame().pop().filter(|local| !local.steps().is_empty())?;
         // The matcher is given the document that the locator ends in.
-        let offset = match locator.0.len().checked_sub(local.0.len() + 1) {
-            Some(entry) => {
-                1 + whole
-                    .find_handle(*self.page.query(&locator.prefix(entry)).await.ok()?.first()?)?
-            }
-            None => 0,
-        };
-        let end =
-            offset.checked_sub(1).map_or(whole.nodes.len(), |iframe| whole.subtree(iframe).end);
-        let page = Snapshot::new(whole.url.clone(), whole.nodes[offset..end].to_vec());
+        let mut nodes = whole.ids();
+        if let Some(entry) = locator.0.len().checked_sub(local.0.len() + 1) {
+            let found = self.page.query(&locator.prefix(entry)).await.ok()?;
+            let iframe = whole.find_handle(*found.first()?)?;
+            nodes = iframe + 1..whole.subtree(iframe).end;
+        }
+        let page = Snapshot::new(whole.url.clone(), whole.nodes[nodes.clone()].to_vec());
         let near = element_handle(Some(&page).filter(|page| !page.nodes.is_empty())?, 0).ok()?;
 
         let code = locator.to_string();
@@ -177,12 +157,9 @@ impl Replay<'_> {
             is_strict: !target.takes_first,
             ..LocatorIntent::new(&local, action_kind)
         };
-        let actions = self.context.flow.steps.iter().filter_map(|step| {
-            if let Op::Act(action) = &step.op { Some(action.targets()) } else { None }
-        });
-        let mut others: Vec<Locator> =
-            actions.flatten().filter_map(|other| other.locator.clone()).collect();
-        others.retain(|other| *other != locator);
+        let actions = self.context.flow.steps.iter().filter_map(|step| step.op.action());
+        let recorded = actions.flat_map(Action::targets).filter_map(|other| other.locator.clone());
+        let others: Vec<Locator> = recorded.filter(|other| *other != locator).collect();
         let frame = &mut CdpFrame { page: &self.page, near };
         let probe =
             LocatorProbe::run(frame, &local, &others, &intent, &fingerprinter).await.ok()?;
@@ -191,21 +168,13 @@ impl Replay<'_> {
         if ambiguous.is_some() && target.sighting.is_some() {
             return None;
         }
-        let baseline_entry = self.baseline_entry(target, &code, &fingerprinter);
-        let case =
-            MatchContext::new(&intent, &fingerprinter, baseline_entry.as_ref()).with_probe(&probe);
-        let MatchOutcome::Found(element_match) = case.find_element(ambiguous) else { return None };
-        let id = element_match.elements[0];
-        Some((
-            offset + id,
-            Note::healed(
-                call,
-                &target.describe(),
-                &fingerprinter.features(id).describe(),
-                &element_match.reason,
-            )
-            .text,
-        ))
+        let entry = self.baseline_entry(target, &code, &fingerprinter);
+        let case = MatchContext::new(&intent, &fingerprinter, entry.as_ref()).with_probe(&probe);
+        let MatchOutcome::Found(found) = case.find_element(ambiguous) else { return None };
+        let id = found.elements[0];
+        let element = fingerprinter.features(id).describe();
+        let note = Note::healed(call, &target.describe(), &element, &found.reason);
+        Some((nodes.start + id, note.text))
     }
 
     /// Builds the entry from the recording's own snapshot, or else takes a chain's baseline entry.
@@ -215,35 +184,47 @@ impl Replay<'_> {
         code: &str,
         fingerprinter: &Fingerprinter,
     ) -> Option<BaselineEntry> {
+        let page = matcher::page_path(fingerprinter);
         let Some(seen) = &target.sighting else {
             let ProjectData { baseline, file, .. } = self.context.project_data;
-            let stored = baseline
-                .for_locator(code)
-                .filter(|each| each.file == *file)
-                .map(|each| &each.baseline_entry);
-            return stored
-                .max_by_key(|each| each.page == matcher::page_path(fingerprinter))
-                .cloned();
+            let stored = baseline.for_locator(code).filter(|each| each.file == *file);
+            let entries = stored.map(|each| &each.baseline_entry);
+            return entries.max_by_key(|entry| entry.page == page).cloned();
         };
-        // Older servers do not record a snapshot's URL.
-        let baseline_entry =
+        let entry =
             BaselineEntry::capture(&self.fingerprinter(&seen.snapshot, code), &[seen.node])?;
-        Some(BaselineEntry { page: matcher::page_path(fingerprinter), ..baseline_entry })
+        // Older servers do not record a snapshot's URL.
+        Some(BaselineEntry { page, ..entry })
     }
 }
 
 /// The recorded locator, or else one built from the element's role and name or its description.
 fn search_locator(target: &Target) -> Option<Locator> {
-    let seen = target
-        .sighting
-        .as_ref()
-        .map(|seen| (&seen.snapshot[seen.node].role, seen.snapshot.label(seen.node)));
-    let by_role = seen
-        .filter(|(role, name)| !role.is_empty() && !name.is_empty())
-        .map(|(role, name)| LocatorPart::role(role, Some(TextMatch::Exact(name))).into());
-    let described = target
-        .description
-        .as_deref()
-        .map(|words| Locator::text(TextMatch::Exact(identify::name_from_description(words))));
-    target.locator.clone().or(by_role).or(described)
+    if target.locator.is_some() {
+        return target.locator.clone();
+    }
+    if let Some(RecordedElement { snapshot, node }) = &target.sighting {
+        let (role, name) = (&snapshot[*node].role, snapshot.label(*node));
+        if !role.is_empty() && !name.is_empty() {
+            return Some(LocatorPart::role(role, Some(TextMatch::Exact(name))).into());
+        }
+    }
+    let name = identify::name_from_description(target.description.as_ref()?);
+    Some(Locator::text(TextMatch::Exact(name)))
+}
+
+/// What the matcher needs to know of an action: its kind, and the values that it enters.
+fn action_kind(gesture: Option<&ElementAction>) -> (ActionKind, Vec<String>) {
+    use ElementAction::{Evaluate, Fill, Focus, Press, Select, SetChecked, Type, Upload};
+    match gesture {
+        Some(Fill(text) | Type(text)) => (ActionKind::Fill, vec![text.clone()]),
+        Some(Select(choices)) => {
+            let texts = choices.iter().filter_map(|choice| choice.text());
+            (ActionKind::Select, texts.map(str::to_owned).collect())
+        }
+        Some(SetChecked(_)) => (ActionKind::Check, Vec::new()),
+        Some(Upload(_)) => (ActionKind::Upload, Vec::new()),
+        Some(Focus | Press(_) | Evaluate(_)) => (ActionKind::State, Vec::new()),
+        _ => (ActionKind::Click, Vec::new()),
+    }
 }

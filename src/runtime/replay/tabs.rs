@@ -1,12 +1,11 @@
 //! Follows a flow from tab to tab, numbered as Playwright numbers them.
 
-use std::sync::Arc;
-
 use tenure_core::flow::executed::{ExecutedStep, StepEffect};
 use tenure_core::flow::{Action, TabAction};
 
-use super::{Replay, ReplayError};
-use crate::runtime::cdp::{BrowserError, BrowserResult, Page};
+use super::{Replay, ReplayResult};
+use crate::runtime::cdp::BrowserError::{NotReady, Rejected};
+use crate::runtime::cdp::{BrowserResult, Page};
 
 pub(super) struct Tabs {
     /// CDP target ids, in the order in which the tabs opened.
@@ -46,7 +45,7 @@ impl Replay<'_> {
                 self.tabs.order.remove(other);
             }
             TabAction::Close(_) if self.tabs.order.len() == 1 => {
-                return Err(BrowserError::Rejected("it is the only tab".to_owned()));
+                return Err(Rejected("it is the only tab".to_owned()));
             }
             TabAction::Close(_) => {
                 self.page.close_tab(&self.page.target).await?;
@@ -58,22 +57,15 @@ impl Replay<'_> {
     }
 
     /// A popup that has done its job often closes itself, and the flow goes on in another tab.
-    pub(super) async fn follow_closed_tab(&mut self) -> Result<(), ReplayError> {
-        let Some(call) =
-            self.executed_steps.last().map(|last| last.call).filter(|_| self.page.is_closed())
-        else {
-            return Ok(());
-        };
+    pub(super) async fn follow_closed_tab(&mut self) -> ReplayResult<()> {
+        let Some(last) = self.steps.last().filter(|_| self.page.is_closed()) else { return Ok(()) };
+        let call = last.call;
         self.finish_step(None).await?;
-        let index = self.leave_closed_tab().await?;
-        let (before, pending_step) = (self.snapshot().await?, self.begin_step(0).await?);
-        let effect = StepEffect { after: Arc::clone(&before), before, ..StepEffect::default() };
-        self.executed_steps.push(ExecutedStep::new(
-            call,
-            Action::Tab(TabAction::Return(index)),
-            effect,
-        ));
-        Ok(self.observe_step(pending_step).await?)
+        let action = Action::Tab(TabAction::Return(self.leave_closed_tab().await?));
+        let effect = StepEffect::pending(self.snapshot().await?);
+        let pending = self.begin_step(0).await?;
+        self.steps.push(ExecutedStep::new(call, action, effect));
+        Ok(self.observe_step(pending).await?)
     }
 
     /// Switches to the tab that now has the closed tab's index, or else to the last one.
@@ -89,7 +81,7 @@ impl Replay<'_> {
     }
 
     fn tab_target(&self, index: usize) -> BrowserResult<String> {
-        let missing = || BrowserError::NotReady(format!("there is no tab {}", index + 1));
+        let missing = || NotReady(format!("there is no tab {}", index + 1));
         self.tabs.order.get(index).cloned().ok_or_else(missing)
     }
 

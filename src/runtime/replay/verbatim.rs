@@ -5,8 +5,9 @@ use std::time::Duration;
 use tenure_core::secrets::SecretOrigin;
 use tenure_core::text::{self, js, pattern};
 
-use super::Replay;
-use crate::runtime::cdp::{BrowserError, BrowserResult};
+use super::{Replay, ReplayContext};
+use crate::runtime::cdp::BrowserError::Rejected;
+use crate::runtime::cdp::BrowserResult;
 use crate::runtime::playwright::VerbatimRunner;
 use crate::syntax::snippet;
 
@@ -23,18 +24,15 @@ impl Replay<'_> {
         let verbatim = match &mut self.verbatim {
             Some(verbatim) => verbatim,
             absent => {
-                let secrets = self.context.secrets.borrow();
+                let ReplayContext { runner, browser, base_url, secrets, .. } = self.context;
+                let secrets = secrets.borrow();
                 let named =
                     secrets.iter().filter(|secret| secret.origin == SecretOrigin::Placeholder);
                 let variables: Vec<_> =
                     named.map(|secret| (secret.key.clone(), secret.value.clone())).collect();
-                absent.insert(VerbatimRunner::attach(
-                    self.context.runner,
-                    self.context.browser,
-                    &self.page.test_id_attribute,
-                    self.context.base_url,
-                    &variables,
-                )?)
+                let test_id = &self.page.test_id_attribute;
+                absent
+                    .insert(VerbatimRunner::attach(runner, browser, test_id, base_url, &variables)?)
             }
         };
         let runnable = snippet::uppercase_env_variables(source);
@@ -51,9 +49,7 @@ impl Replay<'_> {
             self.register_password(password);
         }
         match ran.error.as_deref().map(text::strip_ansi) {
-            Some(error) => {
-                Err(BrowserError::Rejected(error.lines().take(4).collect::<Vec<_>>().join(" ")))
-            }
+            Some(error) => Err(Rejected(error.lines().take(4).collect::<Vec<_>>().join(" "))),
             None => Ok(passwords),
         }
     }
@@ -62,12 +58,9 @@ impl Replay<'_> {
     /// value. An earlier one may be the user name, which can be the same word.
     pub(super) fn redact_passwords_in_code(&self, source: &str, passwords: &[String]) -> String {
         let mut marked = source.to_owned();
-        for password in
-            passwords.iter().filter(|password| !self.context.secrets.borrow().appear_in(password))
-        {
-            let literals = snippet::literals(&marked);
-            if let Some(last) =
-                literals.into_iter().rfind(|each| each.value == *password && !each.in_template)
+        for password in passwords.iter().filter(|each| !self.secrets().appear_in(each)) {
+            let mut literals = snippet::literals(&marked).into_iter();
+            if let Some(last) = literals.rfind(|each| each.value == *password && !each.in_template)
             {
                 marked.replace_range(last.range, &js::string(&self.register_password(password)));
             }

@@ -101,6 +101,10 @@ impl ElementAction {
         matches!(self, Self::Fill(_) | Self::Select(_) | Self::SetChecked(_))
     }
 
+    pub fn typed_text(&self) -> Option<&str> {
+        if let Self::Fill(text) | Self::Type(text) = self { Some(text) } else { None }
+    }
+
     pub fn verb(&self) -> &'static str {
         match self {
             Self::Click(click) if click.double => "Double-click",
@@ -124,6 +128,11 @@ impl ElementAction {
 impl<T> Action<T> {
     pub fn is_navigation(&self) -> bool {
         matches!(self, Self::Goto(_) | Self::Back | Self::Forward | Self::Reload)
+    }
+
+    /// A flow starts at its first interaction. What comes before only opens the page.
+    pub fn is_interaction(&self) -> bool {
+        !self.is_navigation() && !matches!(self, Self::Resize { .. })
     }
 
     /// The elements that it needs.

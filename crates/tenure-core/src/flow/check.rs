@@ -40,6 +40,18 @@ impl State {
     pub fn is_absence(&self) -> bool {
         matches!(self, Self::Hidden | Self::Count(0))
     }
+
+    pub fn is_visible(&self) -> bool {
+        matches!(self, Self::Visible | Self::SomeVisible)
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::Text(_) | Self::ContainsText(_))
+    }
+
+    pub fn is_field_state(&self) -> bool {
+        matches!(self, Self::Value(_) | Self::Checked(_) | Self::Enabled(_))
+    }
 }
 
 impl<T> Check<T> {

@@ -149,6 +149,11 @@ pub struct StepEffect {
 }
 
 impl StepEffect {
+    /// The effect of a step on `before`, until the page's reaction is known.
+    pub fn pending(before: Arc<Snapshot>) -> Self {
+        Self { after: Arc::clone(&before), before, ..Self::default() }
+    }
+
     pub fn is_read_only(&self) -> bool {
         self.writes.is_empty() && !self.changed_state
     }

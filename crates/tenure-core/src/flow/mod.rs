@@ -4,13 +4,17 @@ mod action;
 pub mod calls;
 mod check;
 pub mod executed;
+mod failure;
 mod interpretations;
 mod metadata;
 pub mod named_wait;
 mod origin;
 pub mod prune;
+pub mod stable_text;
+mod upcoming;
 mod uploads;
 pub mod url;
+pub mod waits;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,9 +22,11 @@ use std::time::Duration;
 
 pub use action::{Action, Click, DialogAnswer, ElementAction, OptionChoice, Point, TabAction};
 pub use check::{Check, State};
+pub use failure::StepFailure;
 pub use metadata::{FinalPage, RunMetadata};
+pub use upcoming::UpcomingSteps;
 
-use crate::dom::{NodeId, Snapshot};
+use crate::dom::{GENERIC, NodeId, Snapshot};
 use crate::locator::mention::ElementMention;
 use crate::locator::{Locator, LocatorPart, TextMatch};
 use crate::text;
@@ -126,6 +132,14 @@ pub enum Op {
 }
 
 impl Op {
+    pub fn action(&self) -> Option<&Action<Target>> {
+        if let Self::Act(action) = self { Some(action) } else { None }
+    }
+
+    pub fn check(&self) -> Option<&Check<Target>> {
+        if let Self::Expect(check) | Self::Await(check) = self { Some(check) } else { None }
+    }
+
     pub fn targets_mut(&mut self) -> Vec<&mut Target> {
         match self {
             Self::Act(Action::On(target, _))
@@ -209,6 +223,15 @@ impl Target {
             .clone()
             .or(self.mention.as_deref().map(ElementMention::to_locator))
             .unwrap_or_default()
+    }
+
+    /// The role that it should have, if the recording says.
+    pub fn expected_role(&self) -> Option<String> {
+        if let Some(RecordedElement { snapshot, node }) = &self.sighting {
+            return Some(snapshot[*node].role.clone()).filter(|role| role != GENERIC);
+        }
+        let LocatorPart::Role { role, .. } = self.locator.as_ref()?.subject()? else { return None };
+        Some(role.clone())
     }
 
     pub fn describe(&self) -> String {

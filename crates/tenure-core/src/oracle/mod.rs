@@ -4,6 +4,7 @@
 pub mod derive;
 mod flags;
 mod forbidden;
+mod spec;
 
 pub use derive::failure_signs;
 pub use flags::OracleFlags;
