@@ -1,23 +1,21 @@
 // Runs a chain's script with the project's Playwright. Every step and operation is first reported to
-// tenure, which decides whether and how it goes on.
+// tenure, which decides whether and how it runs.
 
-const { readFileSync } = require('node:fs');
-const { join } = require('node:path');
 const { compileFunction } = require('node:vm');
 const { untracked } = require('./locator-calls.cjs');
 const { withinCall, observe } = require('./instrument.cjs');
 const { reportOperation, observeOperations, observedTimeout } = require('./operations.cjs');
 const { watchRequests } = require('./queries.cjs');
+const { settings } = require('./rpc.cjs');
 require('./evidence.cjs');
 
 /** @typedef {import('@playwright/test').Page} Page */
 /** @typedef {import('@playwright/test').BrowserContext} BrowserContext */
 /** @typedef {import('@playwright/test').Frame} Frame */
 /** @typedef {import('@playwright/test').Locator} Locator */
-/** @typedef {{ accept: boolean, text?: string }} Answer */
 
 /**
- * @typedef {object} ChainRun
+ * @typedef {object} ChainSettings
  * @property {string} file The name that stack frames give the script.
  * @property {string} script
  * @property {string[]} origins The origins that count as the app's.
@@ -30,9 +28,8 @@ require('./evidence.cjs');
  * @property {string} testIdAttribute
  */
 
-/** @type {import('../worker/preload.cjs').RunConfig & { chain: ChainRun }} */
-const runConfig = JSON.parse(readFileSync(join(__dirname, 'settings.json'), 'utf8'));
-const { chain } = runConfig;
+/** @type {ChainSettings} */
+const chain = Reflect.get(settings, 'chain');
 
 /** @type {(page: Page) => Promise<void>} A page of another origin is replaced by a blank one. */
 async function blockOtherOrigins(page) {
@@ -51,7 +48,7 @@ async function blockOtherOrigins(page) {
 
 /** @param {BrowserContext} context What the script's tool calls need beyond a page. */
 function createTools(context) {
-  /** @type {Answer[]} */
+  /** @type {{ accept: boolean, text?: string }[]} */
   const answers = [];
   /** @type {import('@playwright/test').FileChooser | undefined} */
   let chooser;
@@ -63,9 +60,9 @@ function createTools(context) {
   }
   context.on('page', (page) => page.on('filechooser', (opened) => (chooser = opened)));
   return {
-    /** @param {Answer} answer For the next dialog. */
-    queueDialogAnswer(answer) {
-      if (answers.push(answer) === 1) context.on('dialog', reply);
+    /** @type {(accept: boolean, text?: string) => void} For the next dialog. */
+    queueDialogAnswer(accept, text) {
+      if (answers.push({ accept, text }) === 1) context.on('dialog', reply);
     },
     /** @param {Page} page */
     async waitForDialog(page) {
@@ -89,17 +86,14 @@ function createTools(context) {
 
 /** Loading the test runner takes as long as a short chain, so it waits until it is needed. */
 function lazyExpect() {
-  const load = () => require(runConfig.packages.test).expect.configure({ timeout: chain.timeout });
-  return new Proxy(load, {
-    apply: (_, __, values) => load()(...values),
-    get: (_, name) => load()[name],
-  });
+  const load = () => require(settings.packages.test).expect.configure({ timeout: chain.timeout });
+  return new Proxy(load, { apply: (_, __, values) => load()(...values), get: (_, name) => load()[name] });
 }
 
 async function main() {
   /** @type {typeof import('@playwright/test')} */
-  const { chromium, selectors } = require(runConfig.packages.core);
-  observe(runConfig);
+  const { chromium, selectors } = require(settings.packages.core);
+  observe();
   selectors.setTestIdAttribute(chain.testIdAttribute);
   const { cdp, connect, launch } = chain;
   const remote = cdp ? chromium.connectOverCDP(cdp) : connect && chromium.connect(connect.wsEndpoint, connect);
@@ -113,9 +107,9 @@ async function main() {
   const tabs = new Map();
   context.on('page', (opened) => tabs.set(opened, blockOtherOrigins(opened).catch(() => {})));
   let page = await context.newPage();
-  observeOperations(runConfig, page);
+  observeOperations(page);
 
-  // When a tab has closed, the one that takes its place goes on.
+  // When a tab has closed, the chain continues in the one that takes its place.
   async function currentPage() {
     const all = [...tabs.keys()];
     const isOpen = (/** @type {Page} */ tab) => !tab.isClosed();
@@ -124,22 +118,22 @@ async function main() {
     return page;
   }
 
-  /** @type {{ number: number, isTool: boolean, run: (page: Page) => Promise<Page> }[]} */
+  /** @type {{ isTool: boolean, run: (page: Page) => Promise<Page> }[]} */
   const steps = [];
-  const scope = { steps, tools, expect: lazyExpect(), setTimeout: observedTimeout(runConfig, () => page) };
+  const scope = { steps, tools, expect: lazyExpect(), setTimeout: observedTimeout(() => page) };
   const failure = [];
   try {
     compileFunction(chain.script, Object.keys(scope), { filename: chain.file })(...Object.values(scope));
-    for (const { number, isTool, run } of steps) {
-      await reportOperation(runConfig, await currentPage(), 'step', [String(number)]);
+    for (const { isTool, run } of steps) {
+      await reportOperation(await currentPage(), 'step', []);
       const next = await run(await currentPage());
       if (isTool) page = next;
     }
-    await reportOperation(runConfig, await currentPage(), 'step', []);
+    await reportOperation(await currentPage(), 'step', []);
   } catch (thrown) {
     failure.push(thrown instanceof Error ? thrown.message : String(thrown));
   }
-  await reportOperation(runConfig, await currentPage(), 'end', failure);
+  await reportOperation(await currentPage(), 'end', failure);
   await browser.close();
   process.exit(0);
 }

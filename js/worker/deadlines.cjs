@@ -2,13 +2,7 @@
 // broken, that wait must not run out while tenure pauses the click.
 
 /** For each such method, the index of its options. */
-const WAITS = {
-  waitForEvent: 1,
-  waitForResponse: 1,
-  waitForRequest: 1,
-  waitForURL: 1,
-  waitForNavigation: 0,
-};
+const WAITS = { waitForEvent: 1, waitForResponse: 1, waitForRequest: 1, waitForURL: 1, waitForNavigation: 0 };
 
 let pausedCalls = 0;
 let pausedAt = 0;
@@ -32,17 +26,13 @@ function pauseWaits(prototype) {
   for (const [method, index] of Object.entries(WAITS).filter(([name]) => prototype[name])) {
     const original = prototype[method];
     prototype[method] = async function (/** @type {any[]} */ ...values) {
-      const options =
-        typeof values[index] === 'function' ? { predicate: values[index] } : (values[index] ?? {});
-      const setting =
-        this._timeoutSettings[/URL|Navigation/.test(method) ? 'navigationTimeout' : 'timeout'](
-          options,
-        );
-      const given = setting?.timeout ?? setting;
-      if (!given) return await original.apply(this, values);
-      const waitFor = (/** @type {number} */ timeout) =>
-        original.call(this, ...values.slice(0, index), { ...options, timeout });
-      const deadline = clock() + given;
+      const options = typeof values[index] === 'function' ? { predicate: values[index] } : (values[index] ?? {});
+      const setting = this._timeoutSettings[/URL|Navigation/.test(method) ? 'navigationTimeout' : 'timeout'](options);
+      const limit = setting?.timeout ?? setting;
+      if (!limit) return await original.apply(this, values);
+      /** @param {number} timeout */
+      const waitFor = (timeout) => original.call(this, ...values.slice(0, index), { ...options, timeout });
+      const deadline = clock() + limit;
       /** @type {NodeJS.Timeout | undefined} */
       let timer;
       const expired = new Promise(function check(resolve) {
@@ -53,7 +43,7 @@ function pauseWaits(prototype) {
       const failure = expired
         .then(() => waitFor(1))
         .catch((error) => {
-          error.message = error.message.replace('Timeout 1ms', `Timeout ${given}ms`);
+          error.message = error.message.replace('Timeout 1ms', `Timeout ${limit}ms`);
           throw error;
         });
       return await Promise.race([waitFor(0), failure]).finally(() => clearTimeout(timer));

@@ -33,9 +33,8 @@ const parseStack = (stack) =>
     const found = /^\s*at (?:async )?(?:[^/\\]*? \()?(.+):(\d+):(\d+)\)?$/.exec(frame);
     if (!found) return [];
     const file = found[1].startsWith('file:') ? fileURLToPath(found[1]) : found[1];
-    const isForeign =
-      !isAbsolute(file) || /[/\\]node_modules[/\\]/.test(file) || file.startsWith(__dirname);
-    return isForeign ? [] : [{ file, line: Number(found[2]), column: Number(found[3]) }];
+    const isExternal = !isAbsolute(file) || /[/\\]node_modules[/\\]/.test(file) || file.startsWith(__dirname);
+    return isExternal ? [] : [{ file, line: Number(found[2]), column: Number(found[3]) }];
   });
 
 /** @type {(value: any) => unknown} */
@@ -57,29 +56,26 @@ const factoryCall = (method, values, stack = callers()) => ({
   stack,
 });
 
-/**
- * @param {any} prototype
- * @param {(owner: object) => FactoryCall[] | undefined} chainOf
- */
+/** @type {(prototype: any, chainOf: (owner: object) => FactoryCall[] | undefined) => void} */
 function trackFactories(prototype, chainOf) {
   for (const method of LOCATOR_FACTORIES.filter((name) => prototype[name])) {
-    const make = prototype[method];
+    const create = prototype[method];
     prototype[method] = function (/** @type {unknown[]} */ ...values) {
       const before = isUntracked ? undefined : chainOf(this);
       // `getByRole` calls `locator`, which must not be recorded as well.
-      const made = untracked(() => make.apply(this, values));
-      if (before) chains.set(made, [...before, factoryCall(method, values)]);
-      return made;
+      const locator = untracked(() => create.apply(this, values));
+      if (before) chains.set(locator, [...before, factoryCall(method, values)]);
+      return locator;
     };
   }
 }
 
-/** @type {<T>(make: () => T) => T} */
-function untracked(make) {
+/** @type {<T>(create: () => T) => T} */
+function untracked(create) {
   const wasUntracked = isUntracked;
   isUntracked = true;
   try {
-    return make();
+    return create();
   } finally {
     isUntracked = wasUntracked;
   }

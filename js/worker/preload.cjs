@@ -7,14 +7,14 @@ const { fileURLToPath } = require('node:url');
 const { isMainThread } = require('node:worker_threads');
 
 /**
- * @typedef {object} RunConfig
+ * @typedef {object} Settings
  * @property {Record<string, string>} overlay For each edited file, the file with its new text.
  * @property {{ port: number, token: string, tracksActivity: boolean } | null} observer
  * @property {{ test: string, runner: string, core: string }} packages Playwright's folders.
  */
 
-/** @type {RunConfig} */
-const runConfig = JSON.parse(fs.readFileSync(join(__dirname, 'settings.json'), 'utf8'));
+/** @type {Settings} */
+const settings = JSON.parse(fs.readFileSync(join(__dirname, 'settings.json'), 'utf8'));
 
 /** Playwright compiles the edited text, while the file on disk stays as it was. */
 function overlay() {
@@ -23,21 +23,17 @@ function overlay() {
   const redirect = (file) => {
     try {
       const path = file instanceof URL ? fileURLToPath(file) : file;
-      return (typeof path === 'string' && runConfig.overlay[fs.realpathSync.native(path)]) || file;
+      return (typeof path === 'string' && settings.overlay[fs.realpathSync.native(path)]) || file;
     } catch {
       return file;
     }
   };
-  /** @type {(file: fs.PathOrFileDescriptor, options?: any) => any} */
-  const redirected = (file, options) => read(redirect(file), options);
-  Object.assign(fs, { readFileSync: redirected });
+  Reflect.set(fs, 'readFileSync', (/** @type {any} */ file, /** @type {any} */ options) => read(redirect(file), options));
   syncBuiltinESMExports();
 }
 
-if (Object.keys(runConfig.overlay).length) overlay();
+if (Object.keys(settings.overlay).length) overlay();
 
 // A process that a test forks inherits --require too.
-const isPlaywright = Object.values(runConfig.packages).some((path) =>
-  process.argv[1]?.startsWith(path),
-);
-if (runConfig.observer && isMainThread && isPlaywright) require('./instrument.cjs').observe(runConfig);
+const isPlaywright = Object.values(settings.packages).some((path) => process.argv[1]?.startsWith(path));
+if (settings.observer && isMainThread && isPlaywright) require('./instrument.cjs').observe();

@@ -1,4 +1,4 @@
-// Answers tenure's queries about the page of a running test. It relays facts, and decides nothing.
+// Answers tenure's queries about the page of a running test. It only reports data.
 
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
@@ -12,7 +12,7 @@ const { untracked } = require('./locator-calls.cjs');
 /** An upload is of no interest. A GraphQL query that is cut short counts as a write. */
 const MAX_BODY_BYTES = 1 << 18;
 
-/** @type {WeakMap<BrowserContext, Map<Request, { page?: Page, facts: object }>>} */
+/** @type {WeakMap<BrowserContext, Map<Request, { page?: Page, data: object }>>} */
 const requestLogs = new WeakMap();
 /** @type {WeakMap<Page, number>} */
 const runningCalls = new WeakMap();
@@ -36,11 +36,11 @@ function watchRequests(context) {
   if (requestLogs.has(context)) return;
   const log = new Map();
   requestLogs.set(context, log);
-  /** @type {(request: Request, facts: object) => void} */
-  const update = (request, facts) => void Object.assign(log.get(request)?.facts ?? {}, facts);
+  /** @type {(request: Request, data: object) => void} */
+  const update = (request, data) => void Object.assign(log.get(request)?.data ?? {}, data);
   context.on('request', (request) => {
     const frame = frameOf(request);
-    const facts = {
+    const data = {
       method: request.method(),
       url: request.url(),
       kind: request.resourceType(),
@@ -50,7 +50,7 @@ function watchRequests(context) {
       callsBefore: callsStarted,
       started: now(),
     };
-    log.set(request, { page: frame?.page(), facts });
+    log.set(request, { page: frame?.page(), data });
   });
   context.on('response', (response) => {
     const responseType = response.headers()['content-type'];
@@ -69,12 +69,9 @@ async function watchContext(context) {
 /** @type {(frame: Frame, selector: string) => import('@playwright/test').Locator} */
 const locate = (frame, selector) => untracked(() => frame.locator(selector));
 
-/** @type {(frame: Frame) => string} A test may change it at any time, and no getter tells. */
+/** @type {(frame: Frame) => string} A test may change it at any time, and it has no getter. */
 function testIdAttribute(frame) {
-  const selector = Reflect.get(
-    untracked(() => frame.getByTestId('x')),
-    '_selector',
-  );
+  const selector = Reflect.get(untracked(() => frame.getByTestId('x')), '_selector');
   // A list of attributes is in quotes.
   return /\["?([^"=\]]+)"?=/.exec(selector)?.[1] ?? 'data-testid';
 }
@@ -132,7 +129,8 @@ const HANDLERS = {
     if (results.includes(true)) return null;
     const element = selector && locate(frame, selector).first();
     await element?.scrollIntoViewIfNeeded({ timeout: timeouts.element }).catch(() => {});
-    const [box, size] = [await element?.boundingBox({ timeout: timeouts.element }).catch(() => null), page.viewportSize()];
+    const box = await element?.boundingBox({ timeout: timeouts.element }).catch(() => null);
+    const size = page.viewportSize();
     const jpeg = await page.screenshot({ type: 'jpeg', quality: 50, scale: 'css', caret: 'initial', timeout: timeouts.screenshot });
     const fractions = box && size && [box.x / size.width, box.y / size.height, box.width / size.width, box.height / size.height];
     return { jpeg: jpeg.toString('base64'), mark: fractions?.map((/** @type {number} */ each) => each * 100) };
@@ -151,22 +149,19 @@ const HANDLERS = {
   async requests(frame, { from, allTabs }) {
     const all = [...(requestLogs.get(frame.page().context())?.values() ?? [])];
     const wanted = all.filter(({ page }) => allTabs || page === frame.page());
-    return [now(), wanted.slice(from).map(({ facts }) => facts)];
+    return [now(), wanted.slice(from).map(({ data }) => data)];
   },
 
-  probe: async (frame, { owner, method, values }) =>
-    probe(await contentFrame(frame, owner), method, values),
+  probe: async (frame, { owner, method, values }) => probe(await contentFrame(frame, owner), method, values),
 };
 
 /** @type {(frame: Frame, query: { type: string, timeouts: { reply: number } }) => Promise<object>} */
 async function answer(frame, query) {
   /** @type {NodeJS.Timeout | undefined} */
   let timer;
-  const late = new Promise(
-    (_, reject) => (timer = setTimeout(reject, query.timeouts.reply, 'no answer')),
-  );
+  const timeout = new Promise((_, reject) => (timer = setTimeout(reject, query.timeouts.reply, 'no answer')));
   try {
-    return { value: await Promise.race([HANDLERS[query.type](frame, query), late]) };
+    return { value: await Promise.race([HANDLERS[query.type](frame, query), timeout]) };
   } catch (error) {
     // The further lines are a stack or a call log.
     return { error: String(error).split('\n')[0], isClosed: frame.page().isClosed() || frame.isDetached() };

@@ -1,12 +1,12 @@
-// One connection for each locator call: tenure asks about the page, then says how to go on.
+// One connection for each locator call: tenure asks about the page, then resumes or aborts the call.
 
+const { readFileSync } = require('node:fs');
 const { connect } = require('node:net');
-const { resolve } = require('node:path');
+const { join, resolve } = require('node:path');
 const { createInterface } = require('node:readline');
 const { whilePaused } = require('./deadlines.cjs');
 const queries = require('./queries.cjs');
 
-/** @typedef {import('./preload.cjs').RunConfig} RunConfig */
 /** @typedef {(selector: string | undefined, values: any[]) => Promise<any>} Perform */
 
 /**
@@ -19,21 +19,25 @@ const queries = require('./queries.cjs');
  * @property {number} optionsIndex How many of them come before the options.
  */
 
+/** @type {import('./preload.cjs').Settings} */
+const settings = JSON.parse(readFileSync(join(__dirname, 'settings.json'), 'utf8'));
+
 /** A config may load secrets from a file, and tenure must know them to keep them out of reports. */
 let hasSentEnvironment = false;
 
-/** @type {(runConfig: RunConfig) => import('@playwright/test').TestInfo | undefined} */
-function currentTest(runConfig) {
+/** @type {() => import('@playwright/test').TestInfo | undefined} */
+function currentTest() {
   try {
-    return process.env.TEST_WORKER_INDEX ? require(runConfig.packages.test).test.info() : undefined;
+    return process.env.TEST_WORKER_INDEX ? require(settings.packages.test).test.info() : undefined;
   } catch {
     return undefined;
   }
 }
 
 /** @type {(call: LocatorCall, test: ReturnType<typeof currentTest>) => object} */
-function describe({ frame, chain, stack, method, values, optionsIndex }, test) {
+function toMessage({ frame, chain, stack, method, values, optionsIndex }, test) {
   const options = values[optionsIndex] ?? {};
+  const isAssertion = method === '_expect';
   const given = [values[0]].flat().map((value) => value?.label ?? value?.value ?? value);
   return {
     test: test && {
@@ -48,37 +52,32 @@ function describe({ frame, chain, stack, method, values, optionsIndex }, test) {
     chain,
     stack,
     operation: {
-      method: method === '_expect' ? values[0] : method,
-      values:
-        optionsIndex && method !== '_expect' ? given.filter((value) => typeof value === 'string') : [],
+      method: isAssertion ? values[0] : method,
+      values: optionsIndex && !isAssertion ? given.filter((value) => typeof value === 'string') : [],
       isNot: Boolean(options.isNot),
       strict: options.strict,
       state: options.state,
-      expectsNone:
-        method === '_expect' &&
-        (options.expectedText?.length === 0 || options.expectedNumber === 0),
-      timeout: Math.round(
-        options.timeout ?? frame._timeout?.({})?.timeout ?? frame._timeout?.({}) ?? 0,
-      ),
+      expectsNone: isAssertion && (options.expectedText?.length === 0 || options.expectedNumber === 0),
+      timeout: Math.round(options.timeout ?? frame._timeout?.({})?.timeout ?? frame._timeout?.({}) ?? 0),
       isTimeoutGiven: options.timeout !== undefined,
       hasPosition: Boolean(options.position),
     },
   };
 }
 
-/** @type {(runConfig: RunConfig, call: LocatorCall, perform: Perform) => Promise<any>} */
-async function interceptCall(runConfig, call, perform) {
-  const { port = 0, token } = runConfig.observer ?? {};
-  const test = currentTest(runConfig);
+/** @type {(key: string, value: unknown) => unknown} Rust rejects a lone surrogate. */
+const wellFormed = (_, value) => (typeof value === 'string' ? value.toWellFormed() : value);
+
+/** @type {(call: LocatorCall, perform: Perform) => Promise<any>} */
+async function interceptCall(call, perform) {
+  const { port = 0, token } = settings.observer ?? {};
+  const test = currentTest();
   const socket = connect({ port, host: '127.0.0.1', noDelay: true });
   const lines = createInterface(socket);
-  // Without tenure, the test goes on as it would have.
+  // Without tenure, the test runs unobserved.
   socket.on('error', () => lines.close());
   lines.on('error', () => lines.close());
-  const send = (/** @type {unknown} */ reply) =>
-    socket.write(
-      `${JSON.stringify(reply, (_, v) => (typeof v === 'string' ? v.toWellFormed() : v))}\n`,
-    );
+  const send = (/** @type {unknown} */ reply) => socket.write(`${JSON.stringify(reply, wellFormed)}\n`);
   const commands = lines[Symbol.asyncIterator]();
   let extension = 0;
 
@@ -91,7 +90,7 @@ async function interceptCall(runConfig, call, perform) {
   }
 
   /** Answers queries until another kind of command comes. */
-  async function answer() {
+  async function answerQueries() {
     for (;;) {
       const { value } = await commands.next().catch(() => ({ value: undefined }));
       const command = JSON.parse(value ?? '{}');
@@ -102,9 +101,9 @@ async function interceptCall(runConfig, call, perform) {
   }
 
   socket.write(`${token}\n`);
-  send(describe(call, test));
+  send(toMessage(call, test));
   hasSentEnvironment = true;
-  let command = await whilePaused(answer);
+  let command = await whilePaused(answerQueries);
   if (extension || command.extraTime) extendTimeout(command.extraTime ?? 0);
 
   /** @type {(command: { selector?: string, timeout?: number }) => Promise<any>} */
@@ -112,24 +111,24 @@ async function interceptCall(runConfig, call, perform) {
     const values = [...call.values];
     if (timeout) values[call.optionsIndex] = { ...values[call.optionsIndex], timeout };
     const act = () => perform(selector ?? undefined, values);
-    // A drag goes on to ask about its target, which must not wait for the drag.
+    // A drag also reports its target, which must not wait for the drag.
     return await (call.method === 'dragTo' ? act() : queries.whileRunning(call.frame, act));
   }
 
   try {
     for (;;) {
       if (command.abort) throw new Error(command.abort);
-      const attempted = attempt(command);
-      const holds = (/** @type {any} */ result) =>
+      const outcome = attempt(command);
+      const hasPassed = (/** @type {any} */ result) =>
         call.method !== '_expect' || result.matches !== Boolean(call.values[1].isNot);
-      send(await attempted.then(holds, () => false));
-      // Tenure hangs up to let the outcome stand. Any other command is for a further try.
-      command = await answer();
-      if (!Object.keys(command).length) return await attempted;
+      send(await outcome.then(hasPassed, () => false));
+      // A closed connection accepts the outcome. Any other command is a retry.
+      command = await answerQueries();
+      if (!Object.keys(command).length) return await outcome;
     }
   } finally {
     socket.destroy();
   }
 }
 
-module.exports = { interceptCall };
+module.exports = { interceptCall, settings };

@@ -7,6 +7,7 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment};
 use serde_json::{Value, json};
 use tenure_core::history::{RunSummary, StabilityState, VerdictSource};
+use tenure_core::text::capitalize;
 
 use crate::store::history::History;
 use crate::store::{HealLog, HealLogEntry, RepairStore, Screenshot};
@@ -58,27 +59,24 @@ fn flow_json(history: &History, name: &str) -> Result<Value> {
     let highest = |key: &str| days.iter().filter_map(|day| day[key].as_f64()).fold(0.0, f64::max);
     let mut causes: BTreeMap<&str, (usize, &RunSummary)> = BTreeMap::new();
     for run in shown.iter().filter(|run| !run.verdict.passed) {
-        let known =
-            causes.entry(run.verdict.cause.as_deref().unwrap_or_default()).or_insert((0, run));
-        *known = (known.0 + 1, run);
+        let cause = run.verdict.cause.as_deref().unwrap_or_default();
+        causes.insert(cause, (causes.get(cause).map_or(1, |(count, _)| count + 1), run));
     }
     let by_agent = || shown.iter().filter(|run| run.verdict.by != VerdictSource::Replay);
     let replays = shown.iter().filter(|run| run.verdict.by == VerdictSource::Replay);
-    let share = |done: usize, wanted: u16| {
-        if stability.state == StabilityState::Graduated {
-            100
-        } else {
-            (100 * done / usize::from(wanted.max(1))).min(100)
-        }
+    let progress = |what: &str, done: usize, wanted: u16| {
+        let share = (100 * done / usize::from(wanted.max(1))).min(100);
+        let share = if stability.state == StabilityState::Graduated { 100 } else { share };
+        json!({ "what": what, "done": done, "wanted": wanted, "share": share })
     };
     Ok(json!({
         "name": name,
         "goal": runs.last().map(|run| history.goal(name, run)).transpose()?.flatten(),
         "state": stability.state.as_str(),
-        "reason": tenure_core::text::capitalize(&stability.reason),
+        "reason": capitalize(&stability.reason),
         "progress": [
-            { "what": "green days", "done": stability.green_days, "wanted": rule.days, "share": share(stability.green_days, rule.days) },
-            { "what": "green runs", "done": stability.green_runs, "wanted": rule.runs, "share": share(stability.green_runs, rule.runs) },
+            progress("green days", stability.green_days, rule.days),
+            progress("green runs", stability.green_runs, rule.runs),
         ],
         "charts": [
             { "title": "Steps", "key": "steps", "unit": "", "highest": highest("steps") },
@@ -109,17 +107,14 @@ fn day_json(number: i64, all: &[&RunSummary]) -> Value {
 
 fn heal_json(heal: &HealLogEntry, is_pending: bool, history: &History) -> Value {
     let repair = &heal.repair;
-    let is_written = || {
-        repair.edits.iter().all(|edit| {
-            files::read_text(&history.root.join(&edit.file))
-                .is_ok_and(|text| text.contains(&edit.new))
-        })
-    };
+    let is_written = repair.edits.iter().all(|edit| {
+        files::read_text(&history.root.join(&edit.file)).is_ok_and(|text| text.contains(&edit.new))
+    });
     let status = if RepairStore::new(&history.root).rejection_path(&repair.id).exists() {
         "rejected"
     } else if is_pending {
         "pending"
-    } else if is_written() {
+    } else if is_written {
         "written"
     } else {
         "superseded"
@@ -135,7 +130,7 @@ fn heal_json(heal: &HealLogEntry, is_pending: bool, history: &History) -> Value 
         "status": status,
         "old": repair.old,
         "new": repair.new,
-        "reason": format!("{}: {}", tenure_core::text::capitalize(&repair.element), repair.reason),
+        "reason": format!("{}: {}", capitalize(&repair.element), repair.reason),
         "doubt": repair.doubt,
         "pictures": [
             { "caption": "Before: where the locator broke, with the element found", "picture": screenshot(&heal.screenshots[0]) },

@@ -33,24 +33,21 @@ pub struct DoctorCheck {
 }
 
 impl DoctorCheck {
-    pub fn from_result(subject: &'static str, found: Result<String>) -> Self {
-        match found {
-            Ok(detail) => Self::ok(subject, detail),
-            Err(error) => Self {
-                subject,
-                health: Health::Broken,
-                detail: error.to_string(),
-                next_step: Some(error.next_step()),
-            },
-        }
+    pub fn from_result(subject: &'static str, result: Result<String>) -> Self {
+        result.map_or_else(|error| Self::broken(subject, error), |detail| Self::ok(subject, detail))
     }
 
-    fn ok(subject: &'static str, detail: String) -> Self {
-        Self { subject, health: Health::Ok, detail, next_step: None }
+    fn broken(subject: &'static str, error: Error) -> Self {
+        Self { health: Health::Broken, ..Self::warning(subject, &error, &error.next_step()) }
     }
 
-    fn warning(subject: &'static str, detail: String, next_step: &str) -> Self {
-        Self { subject, health: Health::Warning, detail, next_step: Some(next_step.to_owned()) }
+    fn ok(subject: &'static str, detail: impl ToString) -> Self {
+        Self { subject, health: Health::Ok, detail: detail.to_string(), next_step: None }
+    }
+
+    fn warning(subject: &'static str, detail: impl ToString, next_step: &str) -> Self {
+        let next_step = Some(next_step.to_owned());
+        Self { health: Health::Warning, next_step, ..Self::ok(subject, detail) }
     }
 }
 
@@ -70,21 +67,18 @@ pub async fn run_checks(project: &Project, arguments: &RunnerArguments) -> Vec<D
         }
     };
     if let Err(error) = check_browser(&selected, installation.as_ref(), &mut all).await {
-        all.push(DoctorCheck::from_result("browser", Err(error)));
+        all.push(DoctorCheck::broken("browser", error));
     }
     all
 }
 
 async fn check_node() -> Result<String> {
-    let output =
-        node_command("node")?.arg("--version").output().await.map_err(|_| Error::NoNode("node"))?;
+    let output = node_command("node")?.arg("--version").output().await;
+    let output = output.map_err(|_| Error::NoNode("node"))?;
     let version = String::from_utf8_lossy(&output.stdout).trim().to_owned();
-    let major: Option<u32> =
-        version.trim_start_matches('v').split('.').next().and_then(|major| major.parse().ok());
-    major
-        .filter(|major| *major >= MIN_NODE_VERSION)
-        .map(|_| version)
-        .ok_or(Error::NoNode("a recent node"))
+    let major = version.trim_start_matches('v').split('.').next().unwrap_or_default();
+    let is_recent = major.parse().is_ok_and(|major: u32| major >= MIN_NODE_VERSION);
+    is_recent.then_some(version).ok_or(Error::NoNode("a recent node"))
 }
 
 async fn check_config(
@@ -93,9 +87,12 @@ async fn check_config(
     all: &mut Vec<DoctorCheck>,
 ) -> Option<Environment> {
     let Some(file) = &project.config_file else {
-        let detail = "there is no Playwright config here".to_owned();
         let next_step = "`tenure graduate` sets up a project; `record` and `heal` need your own.";
-        all.push(DoctorCheck::warning("playwright", detail, next_step));
+        all.push(DoctorCheck::warning(
+            "playwright",
+            "there is no Playwright config here",
+            next_step,
+        ));
         return None;
     };
     let options = EnvironmentOptions { runner: arguments.clone(), ..EnvironmentOptions::default() };
@@ -107,7 +104,7 @@ async fn check_config(
             Some(env)
         }
         Err(error) => {
-            all.push(DoctorCheck::from_result("playwright", Err(error)));
+            all.push(DoctorCheck::broken("playwright", error));
             None
         }
     }
@@ -116,7 +113,7 @@ async fn check_config(
 fn check_app(env: &Environment) -> DoctorCheck {
     let Some(origin) = env.selected[0].options.base_url.as_deref().and_then(url::origin) else {
         let next_step = "Set one: generated tests have relative URLs.";
-        return DoctorCheck::warning("app", "the config has no baseURL".to_owned(), next_step);
+        return DoctorCheck::warning("app", "the config has no baseURL", next_step);
     };
     if env.has_web_server() {
         return DoctorCheck::ok("app", format!("the config's webServer starts it at {origin}"));
@@ -126,7 +123,7 @@ fn check_app(env: &Environment) -> DoctorCheck {
     }
     match check_listening(&origin) {
         Ok(()) => DoctorCheck::ok("app", format!("{origin} listens")),
-        Err(error) => DoctorCheck::warning("app", error.to_string(), "Start it before a run."),
+        Err(error) => DoctorCheck::warning("app", error, "Start it before a run."),
     }
 }
 
@@ -147,7 +144,7 @@ async fn check_browser(
         && !selected.all_options.contains_key("connectOptions");
     if let Some(note) = &executable.note {
         let next_step = "Install it with `npx playwright install`; your own tests need it.";
-        all.push(DoctorCheck::warning("browser", note.clone(), next_step));
+        all.push(DoctorCheck::warning("browser", note, next_step));
     } else if uses_download
         && executable.path_for_playwright().is_some()
         && !download().await.is_some_and(|path| path.exists())
@@ -155,11 +152,10 @@ async fn check_browser(
         let detail = "your own tests may not find it: Playwright has not downloaded Chromium";
         let next_step =
             "Run `npx playwright install chromium`, or set launchOptions.executablePath.";
-        all.push(DoctorCheck::warning("browser", detail.to_owned(), next_step));
+        all.push(DoctorCheck::warning("browser", detail, next_step));
     }
     if installation.tested_engine(&browser).await?.is_some() {
-        let detail = "Playwright's own engine passes its self-test".to_owned();
-        all.push(DoctorCheck::ok("selectors", detail));
+        all.push(DoctorCheck::ok("selectors", "Playwright's own engine passes its self-test"));
     } else {
         let detail = format!(
             "this Playwright's selector engine is not supported, so the engine of {} will be installed and used",
@@ -173,22 +169,16 @@ async fn check_browser(
 fn check_stored_files(root: &Path) -> Result<String> {
     let (baseline, repairs) = (Baseline::load(root)?, RepairStore::new(root));
     let pending = repairs.rejected_ids().and(repairs.precedents()).and(repairs.pending())?.len();
-    Manifest::names(root)
-        .iter()
-        .try_for_each(|name| Manifest::open(root, name, false).map(drop))?;
-    waits::load_near(&root.join("specs"))?;
-    let others = ["history", "known"]
-        .iter()
-        .flat_map(|folder| store::json_files(&root.join(".tenure").join(folder)));
-    for file in others {
-        store::read::<serde::de::IgnoredAny>(
-            &file,
-            "Restore the file from version control, or delete it.",
-        )?;
+    for name in Manifest::names(root) {
+        Manifest::open(root, &name, false)?;
     }
-    Ok(format!(
-        "a baseline of {}, and {}",
-        pluralize(baseline.locator_count(), "locator"),
-        pluralize(pending, "pending repair")
-    ))
+    waits::load_near(&root.join("specs"))?;
+    let fix = "Restore the file from version control, or delete it.";
+    for folder in ["history", "known"] {
+        for file in store::json_files(&root.join(".tenure").join(folder)) {
+            store::read::<serde::de::IgnoredAny>(&file, fix)?;
+        }
+    }
+    let locators = pluralize(baseline.locator_count(), "locator");
+    Ok(format!("a baseline of {locators}, and {}", pluralize(pending, "pending repair")))
 }

@@ -38,10 +38,9 @@ pub fn ingest(
         return Err(Error::input(recording, None, "the run's time is in the future", fix));
     }
     // Nightly runs tend to be named after their flow and their date or number.
-    let suggested = flow.name.as_deref().map(|name| {
-        pattern!(r"^\d{4}-?\d\d-?\d\d[\dT:Z-]*[-_ ]|[-_ ](run[-_]?)?\d[\dT:Z_-]*$")
-            .replace_all(name, "")
-    });
+    let date_or_number =
+        pattern!(r"^\d{4}-?\d\d-?\d\d[\dT:Z-]*[-_ ]|[-_ ](run[-_]?)?\d[\dT:Z_-]*$");
+    let suggested = flow.name.as_deref().map(|name| date_or_number.replace_all(name, ""));
     let modified = recording.metadata().and_then(|metadata| metadata.modified()).ok();
     let mut added = history.add(NewRun {
         flow: FlowName::choose(overrides.name.as_deref(), suggested.as_deref())?.stem,
@@ -75,12 +74,10 @@ pub fn add_replay(
 ) -> Result<AddedRun> {
     let failure = replayed.run_result.failure.as_ref();
     let failed = |failure: &ChainFailure| {
-        RunVerdict::failed(
-            VerdictSource::Replay,
-            failure.class.label(),
-            format!("step {}: {}", failure.step, failure.reason),
-        )
+        let detail = format!("step {}: {}", failure.step, failure.reason);
+        RunVerdict::failed(VerdictSource::Replay, failure.class.label(), detail)
     };
+    let evidence = failure.iter().flat_map(|failure| &failure.evidence);
     history.add(NewRun {
         flow: FlowName::choose(None, replayed.flow.name.as_deref())?.stem,
         identity: format!("{} {}", Timestamp::now(), std::process::id()),
@@ -89,11 +86,7 @@ pub fn add_replay(
         oracle: oracle.clone(),
         start_url: Some(replayed.origin.clone()),
         seconds: Some(replayed.duration.as_secs_f64()),
-        evidence: failure
-            .iter()
-            .flat_map(|failure| &failure.evidence)
-            .map(|file| files::project_relative(file, &history.root))
-            .collect(),
+        evidence: evidence.map(|file| files::project_relative(file, &history.root)).collect(),
         ..NewRun::default()
     })
 }

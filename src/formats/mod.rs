@@ -1,5 +1,6 @@
 //! The files that people and other tools read and write: recordings, specs, chains and tests.
 
+pub mod chain;
 pub mod conventions;
 pub mod emit;
 pub mod recording;

@@ -130,6 +130,13 @@ fn test_id_attribute(config: &str) -> Option<String> {
     let is_for_all = !before.contains("projects")
         && !after.contains("testIdAttribute")
         && !line.trim_start().starts_with(['/', '*']);
-    let found = pattern!(r#"^ *: *['"]([a-z-]+)['"]"#).captures(after).filter(|_| is_for_all)?;
-    Some(found[1].to_owned())
+    let literal = pattern!(r#"^ *: *['"]([a-z, -]+)['"]\s*(?:[^\s+]|$)"#);
+    Some(literal.captures(after).filter(|_| is_for_all)?[1].to_owned())
+}
+
+#[test]
+fn a_list_of_test_id_attributes_is_read_whole_or_not_at_all() {
+    let read = |value| test_id_attribute(&format!("use: {{ testIdAttribute: {value} }}"));
+    assert_eq!(read("'data-qa, data-pw'").as_deref(), Some("data-qa, data-pw"));
+    assert_eq!(read("'data-qa' + ',data-pw'"), None);
 }

@@ -4,18 +4,19 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde::Deserialize;
-use tenure_core::flow::url;
-use tenure_core::flow::url::UrlMatch;
+use tenure_core::dom::roles;
+use tenure_core::flow::url::{self, UrlMatch};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::page::timeouts;
 use tenure_core::text::pluralize;
 
+use super::GateResult;
 use super::config::{GateConfig, GateOracle};
-use super::oracle::{self, CheckStatus};
-use super::{GateResult, GateStatus};
+use super::goal::Goal;
+use super::oracle::{CheckStatus, OracleCheck};
 use crate::runtime::cdp::{Page, StorageState};
 use crate::runtime::environment::Environment;
-use crate::sys::error::{Error, Result};
+use crate::sys::error::Result;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -40,49 +41,42 @@ pub struct PageCondition {
 
 impl PageCondition {
     fn locator(&self) -> Locator {
-        let name = self.name.clone().or(self.text.clone()).map(TextMatch::Loose);
-        let own = match (&self.role, &self.text) {
-            (Some(role), Some(text)) => {
-                Locator::from(LocatorPart::role(role, self.name.clone().map(TextMatch::Loose)))
-                    .with(LocatorPart::has_text(TextMatch::Loose(text.clone())))
-            }
-            (Some(role), None) => LocatorPart::role(role, name).into(),
-            (None, _) => Locator::text(name.unwrap_or(TextMatch::Loose(String::new()))),
+        let Some(role) = &self.role else {
+            let text = self.name.clone().or(self.text.clone());
+            return Locator::text(TextMatch::Loose(text.unwrap_or_default()));
         };
-        own.with(LocatorPart::Visible(true))
+        let mut parts = vec![LocatorPart::role(role, self.name.clone().map(TextMatch::Loose))];
+        parts.extend(self.text.clone().map(TextMatch::Loose).map(LocatorPart::has_text));
+        Locator(parts)
     }
 
     fn is_valid(&self) -> bool {
-        let given = [&self.url, &self.text, &self.role, &self.name].into_iter().flatten();
-        let is_known = self
-            .role
-            .as_deref()
-            .is_none_or(|role| tenure_core::dom::roles::all().any(|known| known == role));
-        let count = given.clone().count();
-        is_known
-            && count > 0
-            && (self.url.is_none() || count == 1)
-            && self.url.iter().all(|url| UrlMatch::try_parse(url).is_ok())
-            && given.into_iter().all(|text| !text.trim().is_empty())
+        let given: Vec<_> =
+            [&self.url, &self.text, &self.role, &self.name].into_iter().flatten().collect();
+        !given.is_empty()
+            && given.iter().all(|text| !text.trim().is_empty())
+            && self.role.iter().all(|role| roles::all().any(|known| known == role))
+            && self.url.iter().all(|url| given.len() == 1 && UrlMatch::try_parse(url).is_ok())
     }
 
-    /// Returns the condition's description, whether it holds, and what was observed.
-    async fn evaluate(&self, page: &Page) -> Result<(String, bool, String)> {
+    async fn check(&self, page: &Page, is_expected: bool) -> Result<OracleCheck> {
         let here = url::relative(&page.url());
-        if let Some(given) = &self.url {
-            return Ok((
-                format!("URL {given}"),
-                UrlMatch::parse(given).is_match(&page.url()),
-                format!("the URL is {here}"),
-            ));
-        }
-        let (locator, count) = (self.locator(), page.query(&self.locator()).await?.len());
-        Ok((
-            locator.prefix(locator.0.len() - 1).describe(None),
-            count > 0,
-            format!("{} on {here}", pluralize(count, "visible element")),
-        ))
+        let (name, holds, evidence) = if let Some(url) = &self.url {
+            let holds = UrlMatch::parse(url).is_match(&page.url());
+            (format!("URL {url}"), holds, format!("the URL is {here}"))
+        } else {
+            let count = page.query(&self.locator().with(LocatorPart::Visible(true))).await?.len();
+            let evidence = format!("{} on {here}", pluralize(count, "visible element"));
+            (self.locator().describe(None), count > 0, evidence)
+        };
+        let id = format!("{} {name}", if is_expected { "expect" } else { "forbid" });
+        let status = if holds == is_expected { CheckStatus::Passed } else { CheckStatus::Failed };
+        Ok(OracleCheck { id, status, observed: true, evidence })
     }
+}
+
+fn all_passed(checks: &[OracleCheck]) -> bool {
+    checks.iter().all(|check| check.status == CheckStatus::Passed)
 }
 
 impl BrowserOracle {
@@ -95,105 +89,70 @@ impl BrowserOracle {
         self.url.as_ref().map_or(config.start_url(), |address| config.resolve_url(address))
     }
 
+    pub async fn run(&self, config: &GateConfig, outcome: &mut GateResult) {
+        let wait = self.timeout_ms.map(|ms| Duration::from_millis(ms.clamp(1, 600_000).into()));
+        let wait = wait.unwrap_or(timeouts::GATE_CHECK);
+        match self.run_checks(config, &self.page_url(config), wait).await {
+            Ok(checks) => outcome.evaluate(checks, &[], 0),
+            Err(error) => {
+                let reason = format!("the browser oracle could not check the page: {error}");
+                outcome.block("no evidence", vec![reason]);
+            }
+        }
+    }
+
     async fn run_checks(
         &self,
         config: &GateConfig,
         address: &str,
-        patience: Duration,
-    ) -> Result<Vec<oracle::OracleCheck>> {
+        wait: Duration,
+    ) -> Result<Vec<OracleCheck>> {
         let launched = Environment::for_pages(&config.folder).await?.launch_browser().await?;
         let origin = url::origin(&config.target).unwrap_or_default();
         let page =
             Page::open(&launched.browser, &Default::default(), &launched.engine, &origin).await?;
-        if let Some(file) = self
-            .storage_state
-            .as_ref()
-            .map(|file| config.folder.join(file))
-            .filter(|file| file.exists() || !patience.is_zero())
-        {
+        let storage = self.storage_state.as_ref().map(|file| config.folder.join(file));
+        if let Some(file) = storage.filter(|file| file.exists() || !wait.is_zero()) {
             page.restore_storage(&StorageState::read(&file)?).await?;
         }
         page.goto(address).await?;
         page.wait_until_settled(page.sample_activity().await?, timeouts::GATE_CHECK).await?;
-        let began = Instant::now();
+        let started = Instant::now();
         loop {
-            let mut all = Vec::new();
-            for (condition, is_expected) in self
-                .expect
-                .iter()
-                .map(|condition| (condition, true))
-                .chain(self.forbid.iter().map(|condition| (condition, false)))
-            {
-                let (name, is_there, evidence) = condition.evaluate(&page).await?;
-                let status =
-                    if is_there == is_expected { CheckStatus::Passed } else { CheckStatus::Failed };
-                all.push(oracle::OracleCheck {
-                    id: format!("{} {name}", if is_expected { "expect" } else { "forbid" }),
-                    status,
-                    observed: true,
-                    evidence,
-                });
+            let mut checks = Vec::new();
+            for (index, condition) in self.expect.iter().chain(&self.forbid).enumerate() {
+                checks.push(condition.check(&page, index < self.expect.len()).await?);
             }
             // An error page keeps the requested URL, so check the HTTP status too.
             if let status @ 400.. = page.observed().status {
-                all.push(oracle::OracleCheck {
+                checks.push(OracleCheck {
                     id: "the page loads".to_owned(),
                     status: CheckStatus::Failed,
                     observed: true,
                     evidence: format!("it answered {status}"),
                 });
             }
-            if all[..self.expect.len()].iter().all(|check| check.status == CheckStatus::Passed)
-                || began.elapsed() >= patience
-            {
-                return Ok(all);
+            if all_passed(&checks[..self.expect.len()]) || started.elapsed() >= wait {
+                return Ok(checks);
             }
             tokio::time::sleep(timeouts::SNAPSHOT_POLL).await;
         }
     }
 }
 
-pub async fn run(own: &BrowserOracle, config: &GateConfig, outcome: &mut GateResult) {
-    match own
-        .run_checks(
-            config,
-            &own.page_url(config),
-            own.timeout_ms.map_or(timeouts::GATE_CHECK, |ms| {
-                Duration::from_millis(ms.clamp(1, 600_000).into())
-            }),
-        )
-        .await
-    {
-        Ok(checks) => oracle::evaluate_checks(checks, &[], 0, outcome),
-        Err::<_, Error>(error) => outcome.set_verdict(
-            GateStatus::Blocked,
-            "no evidence",
-            vec![format!("the browser oracle could not check the page: {error}")],
-        ),
-    }
-}
-
 /// Returns a warning if the oracle passes without the agent's work. Before the agent runs, this
 /// checks the oracle's own page. Afterwards it can only check the start page, if that differs.
-pub async fn warn_if_already_passing(
-    config: &GateConfig,
-    is_before_the_agent: bool,
-) -> Option<String> {
-    let of_goal =
-        config.goal.as_ref().map(super::goal::Goal::to_oracle).filter(BrowserOracle::is_specific);
-    let own = if let GateOracle::Browser(own) = &config.oracle { own } else { of_goal.as_ref()? };
-    let address = if is_before_the_agent {
-        own.page_url(config)
-    } else {
-        Some(config.start_url()).filter(|start| *start != own.page_url(config))?
+pub async fn warn_if_already_passing(config: &GateConfig, is_before_agent: bool) -> Option<String> {
+    let oracle = match &config.oracle {
+        GateOracle::Browser(oracle) => oracle,
+        _ => &config.goal.as_ref().map(Goal::to_oracle).filter(BrowserOracle::is_specific)?,
     };
-    let checks = own.run_checks(config, &address, Duration::ZERO).await.ok()?;
-    let place = if address == config.start_url() {
-        "the start page".to_owned()
-    } else {
-        url::path(&address)
-    };
-    checks.iter().all(|check| check.status == CheckStatus::Passed).then(|| {
+    let start = config.start_url();
+    let page = oracle.page_url(config);
+    let address = if is_before_agent { &page } else { (start != page).then_some(&start)? };
+    let checks = oracle.run_checks(config, address, Duration::ZERO).await.ok()?;
+    let place = if *address == start { "the start page" } else { &url::path(address) };
+    all_passed(&checks).then(|| {
         format!("the oracle already holds on {place}, so it would pass an agent that did nothing")
     })
 }

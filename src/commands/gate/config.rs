@@ -1,10 +1,13 @@
 //! Reads and validates the gate's config. An invalid one ends the command with no verdict.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
+use tenure_core::flow::url::{origin, relative};
+use url::Url;
 
 use super::browser::BrowserOracle;
 use super::goal::Goal;
@@ -12,7 +15,7 @@ use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
 const FIX_HINT: &str = "Fix the file; docs/gate.md describes it.";
-pub const MAX_CHECKS: usize = 200;
+const MAX_CHECKS: usize = 200;
 
 pub struct GateConfig {
     /// Paths in the config are relative to this folder.
@@ -47,12 +50,10 @@ pub fn read_json(path: &Path) -> Result<Value> {
     })
 }
 
-/// An integer from 1 to `most`. As in JavaScript, 3.0 counts as an integer.
-pub fn positive_integer(value: &Value, most: u64) -> Option<u64> {
-    value
-        .as_f64()
-        .filter(|number| number.fract() == 0.0 && (1.0..=most as f64).contains(number))
-        .map(|number| number as u64)
+/// An integer from 1 to `max`. As in JavaScript, 3.0 counts as an integer.
+pub fn positive_integer(value: &Value, max: u64) -> Option<u64> {
+    let number = value.as_f64()?;
+    (number.fract() == 0.0 && (1.0..=max as f64).contains(&number)).then_some(number as u64)
 }
 
 pub fn non_blank_string(value: &Value) -> Option<String> {
@@ -61,96 +62,92 @@ pub fn non_blank_string(value: &Value) -> Option<String> {
 
 pub fn are_valid_check_ids<'a>(ids: impl ExactSizeIterator<Item = &'a String>) -> bool {
     let count = ids.len();
-    (1..=MAX_CHECKS).contains(&count)
-        && ids.filter(|id| !id.trim().is_empty()).collect::<std::collections::BTreeSet<_>>().len()
-            == count
+    let distinct: BTreeSet<_> = ids.filter(|id| !id.trim().is_empty()).collect();
+    (1..=MAX_CHECKS).contains(&count) && distinct.len() == count
+}
+
+fn is_web_url(address: &str) -> bool {
+    Url::parse(address).is_ok_and(|url| {
+        let has_credentials = !url.username().is_empty() || url.password().is_some();
+        matches!(url.scheme(), "http" | "https") && !has_credentials
+    })
+}
+
+/// Reads values by their dotted keys, which errors name.
+struct ConfigFile<'a> {
+    path: &'a Path,
+    json: Value,
+}
+
+impl ConfigFile<'_> {
+    fn get(&self, key: &str) -> &Value {
+        key.split('.').fold(&self.json, |value, name| &value[name])
+    }
+
+    fn require<T>(&self, value: Option<T>, key: &str, expected: &str) -> Result<T> {
+        let problem = format!("{key} must be {expected}");
+        value.ok_or(Error::input(self.path, None, problem, FIX_HINT))
+    }
+
+    fn string(&self, key: &str) -> Result<String> {
+        self.require(non_blank_string(self.get(key)), key, "a non-blank string")
+    }
+
+    fn integer(&self, key: &str, max: u64) -> Result<u64> {
+        let range = if max == u64::MAX { "above 0" } else { &format!("from 1 to {max}") };
+        self.require(positive_integer(self.get(key), max), key, &format!("a whole number {range}"))
+    }
+
+    fn oracle(&self, folder: &Path, goal: Option<&Goal>) -> Result<GateOracle> {
+        let json = self.get("oracle");
+        let oracle = match (json.get("browser"), goal) {
+            (Some(browser), _) if json.get("command").is_none() => {
+                BrowserOracle::deserialize(browser).or_else(|error| {
+                    self.require(None, "oracle.browser", &format!("valid: {error}"))
+                })?
+            }
+            (_, Some(goal)) if json.is_null() => goal.to_oracle(),
+            _ => return self.oracle_command(folder).map(GateOracle::Command),
+        };
+        let expected = "given a text, role or URL to expect, in oracle.browser.expect or in quotes under SUCCESS";
+        let oracle = oracle.is_specific().then_some(GateOracle::Browser(oracle));
+        self.require(oracle, "the browser oracle", expected)
+    }
+
+    fn oracle_command(&self, folder: &Path) -> Result<OracleCommand> {
+        let list = |key| Vec::<String>::deserialize(self.get(key)).ok();
+        let mut argv = vec![self.string("oracle.command")?];
+        let cwd = self.get("oracle").get("cwd").map(|_| self.string("oracle.cwd")).transpose()?;
+        argv.extend(self.require(list("oracle.args"), "oracle.args", "a list of strings")?);
+        let timeout = Duration::from_millis(self.integer("oracle.timeoutMs", 600_000)?);
+        let ids = list("oracle.requiredChecks").filter(|ids| are_valid_check_ids(ids.iter()));
+        let required_checks =
+            self.require(ids, "oracle.requiredChecks", "1 to 200 distinct strings")?;
+        let folder = folder.join(cwd.unwrap_or_default());
+        Ok(OracleCommand { argv, folder, timeout, required_checks })
+    }
 }
 
 impl GateConfig {
     pub fn read(path: &Path, goal: Option<&Path>) -> Result<Self> {
-        let (config, folder) =
-            (read_json(path)?, std::path::absolute(path).unwrap_or_default().with_file_name(""));
-        let must =
-            |key: &str, be: &str| Error::input(path, None, format!("{key} must be {be}"), FIX_HINT);
-        let bound = |key: &str| {
-            non_blank_string(&config[key]).ok_or_else(|| must(key, "a non-blank string"))
-        };
-        positive_integer(&config["schemaVersion"], 1).ok_or_else(|| must("schemaVersion", "1"))?;
-        let is_web = |url: url::Url| {
-            matches!(url.scheme(), "http" | "https")
-                && url.username().is_empty()
-                && url.password().is_none()
-        };
-        let target =
-            Some(bound("target")?).filter(|target| url::Url::parse(target).is_ok_and(is_web));
-        let max_tokens = config.get("maxTokens").map(|most| {
-            positive_integer(most, u64::MAX)
-                .ok_or_else(|| must("maxTokens", "a whole number above 0"))
-        });
-        let goal = goal
-            .map(Path::to_owned)
-            .or(non_blank_string(&config["goalFile"]).map(|file| folder.join(file)))
-            .map(|file| Goal::read(&file))
-            .transpose()?;
-
-        let given = &config["oracle"];
-        let oracle = match (&goal, given.get("browser").filter(|_| given.get("command").is_none()))
-        {
-            (_, Some(own)) => GateOracle::Browser(
-                BrowserOracle::deserialize(own)
-                    .map_err(|error| must("oracle.browser", &format!("valid: {error}")))?,
-            ),
-            (Some(goal), _) if given.is_null() => GateOracle::Browser(goal.to_oracle()),
-            _ => {
-                let list = |key: &str| Vec::<String>::deserialize(&given[key]).ok();
-                let program = non_blank_string(&given["command"])
-                    .ok_or_else(|| must("oracle.command", "a non-blank string"))?;
-                let cwd = given
-                    .get("cwd")
-                    .map(|cwd| {
-                        non_blank_string(cwd)
-                            .ok_or_else(|| must("oracle.cwd", "a non-blank string"))
-                    })
-                    .transpose()?;
-                GateOracle::Command(OracleCommand {
-                    argv: [
-                        vec![program],
-                        list("args").ok_or_else(|| must("oracle.args", "a list of strings"))?,
-                    ]
-                    .concat(),
-                    folder: folder.join(cwd.unwrap_or_default()),
-                    timeout: Duration::from_millis(
-                        positive_integer(&given["timeoutMs"], 600_000).ok_or_else(|| {
-                            must("oracle.timeoutMs", "a whole number from 1 to 600000")
-                        })?,
-                    ),
-                    required_checks: list("requiredChecks")
-                        .filter(|ids| are_valid_check_ids(ids.iter()))
-                        .ok_or_else(|| {
-                            must("oracle.requiredChecks", "1 to 200 distinct strings")
-                        })?,
-                })
-            }
-        };
-        if matches!(&oracle, GateOracle::Browser(own) if !own.is_specific()) {
-            return Err(must(
-                "the browser oracle",
-                "given a text, role or URL to expect, in oracle.browser.expect or in quotes under SUCCESS",
-            ));
-        }
+        let file = ConfigFile { path, json: read_json(path)? };
+        let folder = std::path::absolute(path).unwrap_or_default().with_file_name("");
+        file.require(positive_integer(file.get("schemaVersion"), 1), "schemaVersion", "1")?;
+        let target = Some(file.string("target")?).filter(|target| is_web_url(target));
+        let goal_file = file.string("goalFile").ok().map(|name| folder.join(name));
+        let goal = goal.or(goal_file.as_deref()).map(Goal::read).transpose()?;
+        let max_tokens = file.json.get("maxTokens").map(|_| file.integer("maxTokens", u64::MAX));
         Ok(Self {
-            run_id: bound("runId")?,
-            target: target
-                .ok_or_else(|| must("target", "an http or https URL without credentials"))?,
-            build_id: bound("buildId")?,
-            max_steps: positive_integer(&config["maxSteps"], 1000)
-                .ok_or_else(|| must("maxSteps", "a whole number from 1 to 1000"))?,
+            oracle: file.oracle(&folder, goal.as_ref())?,
+            run_id: file.string("runId")?,
+            target: file.require(target, "target", "an http or https URL without credentials")?,
+            build_id: file.string("buildId")?,
+            max_steps: file.integer("maxSteps", 1000)?,
             max_tokens: max_tokens.transpose()?,
-            model: non_blank_string(&config["model"]),
-            flow: non_blank_string(&config["flow"]),
+            model: file.string("model").ok(),
+            flow: file.string("flow").ok(),
             folder,
             goal,
-            oracle,
         })
     }
 
@@ -167,22 +164,14 @@ impl GateConfig {
 
     /// Resolves `address` on the target's origin, ignoring any origin of its own.
     pub fn resolve_url(&self, address: &str) -> String {
-        let relative = tenure_core::flow::url::relative(address);
-        let joined = url::Url::parse(&self.target)
-            .and_then(|target| target.join(&relative))
-            .map(String::from);
-        joined
-            .ok()
-            .filter(|url| {
-                tenure_core::flow::url::origin(url) == tenure_core::flow::url::origin(&self.target)
-            })
-            .unwrap_or(self.target.clone())
+        match Url::parse(&self.target).and_then(|target| target.join(&relative(address))) {
+            Ok(url) if origin(url.as_str()) == origin(&self.target) => url.into(),
+            _ => self.target.clone(),
+        }
     }
 
     pub fn start_url(&self) -> String {
-        self.goal
-            .as_ref()
-            .and_then(|goal| goal.start.as_ref())
-            .map_or(self.target.clone(), |start| self.resolve_url(start))
+        let start = self.goal.as_ref().and_then(|goal| goal.start.as_ref());
+        start.map_or(self.target.clone(), |start| self.resolve_url(start))
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use tenure_core::text::lexicon::{ABSENCE, CONJUNCTION, NEGATION};
 use tenure_core::text::{self, pattern};
 
 use super::browser::{BrowserOracle, PageCondition};
@@ -18,10 +19,9 @@ pub struct Goal {
 }
 
 fn find_urls(text: &str) -> impl Iterator<Item = String> {
-    let found =
-        pattern!(r#"(?:^|[\s"'`(])((?:https?://[^\s/"'`]+)(?:/[^\s"'`)]*)?|/[\w*][^\s"'`)]*)"#)
-            .captures_iter(text);
-    found.map(|each| each[1].trim_end_matches(['.', ',', ';']).to_owned())
+    let url =
+        pattern!(r#"(?:^|[\s"'`(])((?:https?://[^\s/"'`]+)(?:/[^\s"'`)]*)?|/[\w*][^\s"'`)]*)"#);
+    url.captures_iter(text).map(|each| each[1].trim_end_matches(['.', ',', ';']).to_owned())
 }
 
 impl Goal {
@@ -30,23 +30,16 @@ impl Goal {
         let head = pattern!(
             r"(?m)^[ \t]*(?:#+ *(?i:(GOAL|START|RULES|SUCCESS|NEGATIVE|OUTPUT))\b[^:\n]*:?|[-* ]*(GOAL|START|RULES|SUCCESS|NEGATIVE|OUTPUT)\b(?: *\([^)\n]*\))?[* ]*(?::\**|$))"
         );
-        let names = head
-            .captures_iter(&text)
-            .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().to_uppercase()));
-        let parts: HashMap<String, &str> = names
-            .zip(head.split(&text).skip(1).map(str::trim))
-            .filter(|part| !part.1.is_empty())
-            .collect();
+        let mut parts = HashMap::new();
+        for (found, part) in head.captures_iter(&text).zip(head.split(&text).skip(1)) {
+            if !part.trim().is_empty() {
+                parts.insert(found.extract::<1>().1[0].to_uppercase(), part.trim());
+            }
+        }
         let required = |name: &str| {
-            let lacks = || {
-                Error::input(
-                    path,
-                    None,
-                    format!("it has no {name} part"),
-                    "Start a line with that word and a colon; docs/gate.md has an example.",
-                )
-            };
-            parts.get(name).map(|part| (*part).to_owned()).ok_or_else(lacks)
+            let fix = "Start a line with that word and a colon; docs/gate.md has an example.";
+            let missing = || Error::input(path, None, format!("it has no {name} part"), fix);
+            parts.get(name).map(|part| (*part).to_owned()).ok_or_else(missing)
         };
         Ok(Self {
             path: path.to_owned(),
@@ -59,35 +52,28 @@ impl Goal {
 
     /// Builds an oracle from the goal's quoted texts and URLs. The first URL is the page to check.
     pub fn to_oracle(&self) -> BrowserOracle {
-        let conditions = |part: &str, is_forbidden: bool| {
-            // Under SUCCESS, "not" turns what follows it into something forbidden.
-            let clauses = pattern!(r"\n|; |,? (?:and|but|AND) ").split(part);
-            let own = clauses.filter(|clause| part == self.negative || is_forbidden == pattern!(r#"(?i)^[^"“]*\b(no|not|never|without)\b|["”][^"“]*\b(not|gone|absent|hidden)\b[^"“]*$"#).is_match(clause));
-            let each = own.flat_map(|clause| {
-                let texts = pattern!(r#""([^"/][^"]*)"|“([^”]+)”|「([^」]+)」"#)
-                    .captures_iter(clause)
-                    .map(|found| found.extract::<1>().1[0].to_owned());
-                let texts = texts
-                    .filter(|text| !text.starts_with("http"))
-                    .map(|text| PageCondition { text: Some(text), ..PageCondition::default() });
-                find_urls(clause)
-                    .map(|url| PageCondition { url: Some(url), ..PageCondition::default() })
-                    .chain(texts)
-                    .collect::<Vec<_>>()
-            });
-            each.collect::<Vec<PageCondition>>()
-        };
-        let expect = conditions(&self.success, false);
-        let url = expect
-            .iter()
-            .find_map(|condition| condition.url.clone())
-            .filter(|url| !url.contains('*'))
-            .or(self.start.clone());
-        BrowserOracle {
-            url,
-            expect,
-            forbid: [conditions(&self.success, true), conditions(&self.negative, true)].concat(),
-            ..BrowserOracle::default()
+        let clauses = |part| pattern!(&format!(r"\n|; |,? {CONJUNCTION} ")).split(part);
+        // Under SUCCESS, "not" turns what follows it into something forbidden.
+        let negation =
+            pattern!(&format!(r#"(?i)^[^"“]*\b{NEGATION}\b|["”][^"“]*\b{ABSENCE}\b[^"“]*$"#));
+        let mut oracle = BrowserOracle::default();
+        for clause in clauses(&self.success) {
+            let is_negated = negation.is_match(clause);
+            let list = if is_negated { &mut oracle.forbid } else { &mut oracle.expect };
+            list.extend(conditions(clause));
         }
+        oracle.forbid.extend(clauses(&self.negative).flat_map(conditions));
+        let url = oracle.expect.iter().find_map(|condition| condition.url.clone());
+        oracle.url = url.filter(|url| !url.contains('*')).or(self.start.clone());
+        oracle
     }
+}
+
+fn conditions(clause: &str) -> impl Iterator<Item = PageCondition> {
+    let quotes = pattern!(r#""([^"/][^"]*)"|“([^”]+)”|「([^」]+)」"#).captures_iter(clause);
+    let texts = quotes
+        .map(|found| found.extract::<1>().1[0].to_owned())
+        .filter(|text| !text.starts_with("http"))
+        .map(|text| PageCondition { text: Some(text), ..Default::default() });
+    find_urls(clause).map(|url| PageCondition { url: Some(url), ..Default::default() }).chain(texts)
 }

@@ -5,16 +5,17 @@ mod browser;
 mod config;
 mod goal;
 mod oracle;
-mod report;
 mod warnings;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use agent::AgentUsage;
 use config::{GateConfig, GateOracle};
 use jiff::Timestamp;
 use oracle::{OracleCheck, OracleExecution};
-use serde_json::Value;
+use serde::Serialize;
+use serde_json::{Value, json};
 use tenure_core::flow::Flow;
 
 use crate::commands::graduate::FlowName;
@@ -38,7 +39,8 @@ pub struct GateOptions {
     pub history: History,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum GateStatus {
     Passed,
     Failed,
@@ -47,8 +49,11 @@ pub enum GateStatus {
     Blocked,
 }
 
-#[derive(Default)]
+/// `gate-result.json`, which is also the gate's JSON output. Its shape is a fixed contract.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct GateResult {
+    schema_version: u8,
     pub run_id: String,
     target: String,
     build_id: String,
@@ -58,90 +63,75 @@ pub struct GateResult {
     checks: Vec<OracleCheck>,
     started_at: String,
     finished_at: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     execution: Option<OracleExecution>,
     pub warnings: Vec<String>,
     /// The model that actually served the run, if the run reports it.
     model: Option<String>,
     /// A short cause of failure, for the history.
+    #[serde(skip)]
     cause: &'static str,
 }
 
 impl GateResult {
-    fn set_verdict(&mut self, status: GateStatus, cause: &'static str, reasons: Vec<String>) {
-        (self.status, self.cause, self.reasons, self.passed) =
-            (status, cause, reasons, status == GateStatus::Passed);
+    pub fn to_json(&self) -> Value {
+        json!(self)
     }
-}
 
-fn format_timestamp(time: Timestamp) -> String {
-    format!("{time:.3}")
+    fn block(&mut self, cause: &'static str, reasons: Vec<String>) {
+        self.status = GateStatus::Blocked;
+        self.cause = cause;
+        self.reasons = reasons;
+    }
 }
 
 pub async fn gate(options: &GateOptions, ui: &dyn Ui) -> Result<GateResult> {
     clear_output(options)?;
     let config = GateConfig::read(&options.config, options.goal.as_deref())?;
-    let stem = |path: &Path| Some(path.file_name()?.to_str()?.split('.').next()?.to_owned());
-    let suggested = config
-        .flow
-        .clone()
-        .or_else(|| stem(config.goal.as_ref().map_or(&options.config, |goal| &goal.path)));
-    let flow = FlowName::choose(
-        options.name.as_deref(),
-        suggested.as_deref().filter(|name| !name.is_empty()).or(Some("agent-run")),
-    )?
-    .stem;
-    let (started, starts_agent) = (Timestamp::now(), !options.agent.is_empty());
+    let flow = flow_name(options, &config)?;
+    let started = Timestamp::now();
     let mut outcome = GateResult {
+        schema_version: 1,
         run_id: config.run_id.clone(),
         target: config.target.clone(),
         build_id: config.build_id.clone(),
-        started_at: format_timestamp(started),
+        started_at: format!("{started:.3}"),
         warnings: warnings::config_warnings(&config),
         ..GateResult::default()
     };
+    let starts_agent = !options.agent.is_empty();
     let given = (!starts_agent).then(|| config::read_json(&options.agent_result)).transpose()?;
     outcome.warnings.extend(browser::warn_if_already_passing(&config, starts_agent).await);
 
-    let (result, seconds) = match given {
-        Some(result) => (Ok(result), None),
-        None => {
-            let began = std::time::Instant::now();
-            (agent::run(options, &config, ui).await?, Some(began.elapsed().as_secs_f64()))
-        }
+    let timer = Instant::now();
+    let result = match given {
+        Some(result) => Ok(result),
+        None => agent::run(options, &config, ui).await?,
     };
-    let recording = options
-        .recording
-        .as_deref()
-        .map(|path| Ok::<_, Error>((recording::read(path)?, recording::find_recordings(path, 3))));
-    let recording = recording.transpose().unwrap_or_else(|error| {
+    let seconds = starts_agent.then(|| timer.elapsed().as_secs_f64());
+    let recording = options.recording.as_deref().map(recording::read).transpose();
+    let recording = recording.unwrap_or_else(|error| {
         outcome.warnings.push(format!("the run's steps are not stored: {error}"));
         None
     });
-    let call = agent::AgentUsage::from_result(
-        result.as_ref().unwrap_or(&Value::Null),
-        recording.as_ref().map(|each| &each.0),
-    );
-    outcome.warnings.extend(warnings::usage_warnings(&config, &call));
-    outcome.model = call.model.clone();
-    match result.map_or_else(
-        |reason| Some(("agent failed", reason)),
-        |result| agent::rejection_reason(&result, &call, &config),
-    ) {
-        Some((cause, reason)) => outcome.set_verdict(GateStatus::Blocked, cause, vec![reason]),
-        None => match &config.oracle {
+    let usage = AgentUsage::new(result.as_ref().unwrap_or(&Value::Null), recording.as_ref());
+    outcome.warnings.extend(warnings::usage_warnings(&config, &usage));
+    outcome.model = usage.model.clone();
+    if let Err(reason) = result.and_then(|result| agent::validate(&result, &usage, &config)) {
+        outcome.block("agent failed", vec![reason]);
+    } else if let Some(reason) = usage.over_budget(&config) {
+        outcome.block("over budget", vec![reason]);
+    } else {
+        match &config.oracle {
             GateOracle::Command(command) => oracle::run(command, &config, &mut outcome, ui).await?,
-            GateOracle::Browser(own) => browser::run(own, &config, &mut outcome).await,
-        },
+            GateOracle::Browser(oracle) => oracle.run(&config, &mut outcome).await,
+        }
     }
-    outcome.finished_at = format_timestamp(Timestamp::now());
+    outcome.finished_at = format!("{:.3}", Timestamp::now());
 
     secrets::remember_variables(secrets::environment());
-    let entry = NewRun {
-        flow,
-        seconds,
-        fallback_time: Some(started),
-        ..history_entry(options, &config, &outcome, call, recording.as_ref())
-    };
+    let entry = history_entry(options, &config, &outcome, usage, recording.as_ref());
+    let entry = NewRun { flow, seconds, fallback_time: Some(started), ..entry };
     if let Err(error) = options.history.add(entry) {
         outcome.warnings.push(format!("the run is not in the history: {error}"));
     }
@@ -149,14 +139,19 @@ pub async fn gate(options: &GateOptions, ui: &dyn Ui) -> Result<GateResult> {
     Ok(outcome)
 }
 
+fn flow_name(options: &GateOptions, config: &GateConfig) -> Result<String> {
+    let file = config.goal.as_ref().map_or(&options.config, |goal| &goal.path);
+    let name = config.flow.as_deref().or_else(|| file.file_name()?.to_str()?.split('.').next());
+    let name = name.filter(|name| !name.is_empty()).unwrap_or("agent-run");
+    Ok(FlowName::choose(options.name.as_deref(), Some(name))?.stem)
+}
+
 /// Removes an earlier run's result, so that it is not mistaken for this one's after an early exit.
 fn clear_output(options: &GateOptions) -> Result<()> {
     let real = |path: &Path| path.real_path().or_else(|_| std::path::absolute(path)).ok();
-    let inputs = [&options.config, &options.agent_result]
-        .into_iter()
-        .chain(&options.goal)
-        .chain(&options.recording);
-    if inputs.into_iter().any(|input| real(input) == real(&options.output)) {
+    let required = [&options.config, &options.agent_result].into_iter();
+    let mut inputs = required.chain(&options.goal).chain(&options.recording);
+    if inputs.any(|input| real(input) == real(&options.output)) {
         return Err(Error::Usage("--output names one of the inputs".to_owned()));
     }
     files::remove(&options.output)
@@ -166,22 +161,20 @@ fn history_entry<'a>(
     options: &GateOptions,
     config: &GateConfig,
     outcome: &GateResult,
-    call: agent::AgentUsage,
-    recording: Option<&'a (Flow, Vec<PathBuf>)>,
+    usage: AgentUsage,
+    recording: Option<&'a Flow>,
 ) -> NewRun<'a> {
     // Judging one run again adds no run, and a pass does not replace its failure.
-    let own_run = if options.agent.is_empty() { "" } else { &outcome.started_at };
-    let binding = format!(
-        "{}\n{}\n{}\n{}\n{own_run}",
-        config.run_id, config.target, config.build_id, outcome.passed
-    );
-    let is_timed = recording.filter(|(flow, _)| flow.metadata.started.is_some() && outcome.passed);
+    let started = if options.agent.is_empty() { "" } else { &outcome.started_at };
+    let GateResult { run_id, target, build_id, passed, .. } = outcome;
+    let is_timed = recording.is_some_and(|flow| flow.metadata.started.is_some());
+    let path = options.recording.as_ref().filter(|_| is_timed && *passed);
+    let digest =
+        path.and_then(|path| files::digest_file(recording::find_recordings(path, 3).first()?).ok());
     let paths = [&options.output].into_iter().chain(&options.recording);
     NewRun {
-        identity: is_timed
-            .and_then(|(_, files)| files::digest_file(files.first()?).ok())
-            .unwrap_or(binding),
-        recording: recording.map(|each| &each.0),
+        identity: digest.unwrap_or(format!("{run_id}\n{target}\n{build_id}\n{passed}\n{started}")),
+        recording,
         verdict: Some(if outcome.passed {
             RunVerdict::passed(VerdictSource::Gate)
         } else {
@@ -189,9 +182,9 @@ fn history_entry<'a>(
         }),
         goal: config.goal.as_ref().map(|goal| goal.goal.clone()),
         start_url: Some(config.start_url()),
-        model: call.model,
-        steps: call.steps,
-        tokens: call.tokens,
+        model: usage.model,
+        steps: usage.steps,
+        tokens: usage.tokens,
         evidence: paths.map(|path| files::project_relative(path, &options.history.root)).collect(),
         ..NewRun::default()
     }

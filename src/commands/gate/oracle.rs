@@ -1,16 +1,18 @@
 //! Runs the user's oracle command, and evaluates the evidence that it writes.
 
-use serde::Deserialize;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
 use tenure_core::text::{excerpt, quoted};
 
 use super::config::{self, GateConfig, OracleCommand};
 use super::{GateResult, GateStatus};
-use crate::sys::error::Result;
+use crate::sys::error::Error;
 use crate::sys::process::{self, OutputLog, ProcessOutcome};
 use crate::sys::temp::TempFolder;
 use crate::sys::ui::Ui;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 pub struct OracleCheck {
     pub id: String,
     pub status: CheckStatus,
@@ -18,7 +20,7 @@ pub struct OracleCheck {
     pub evidence: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CheckStatus {
     Passed,
@@ -26,15 +28,16 @@ pub enum CheckStatus {
 }
 
 /// How the oracle command ended. Its output goes to a file, so it is never truncated or blocking.
-#[derive(Default)]
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct OracleExecution {
-    pub command: Vec<String>,
-    pub code: Option<i32>,
-    pub signal: Option<String>,
-    pub timed_out: bool,
-    pub launch_error: Option<String>,
-    pub forced_settlement: bool,
-    pub output_truncated: bool,
+    command: Vec<String>,
+    code: Option<i32>,
+    signal: Option<String>,
+    timed_out: bool,
+    launch_error: Option<String>,
+    forced_settlement: bool,
+    output_truncated: bool,
 }
 
 pub async fn run(
@@ -42,7 +45,7 @@ pub async fn run(
     config: &GateConfig,
     outcome: &mut GateResult,
     ui: &dyn Ui,
-) -> Result<()> {
+) -> Result<(), Error> {
     let folder = TempFolder::new()?;
     let file = folder.join("evidence.json");
     let mut command = process::command_from_args(&oracle.argv);
@@ -68,63 +71,57 @@ pub async fn run(
     let code = execution.code.unwrap_or_default();
     outcome.execution = Some(execution);
     match problem.map_or_else(|| read_evidence(&file, config), Err) {
-        Ok(checks) => evaluate_checks(checks, &oracle.required_checks, code, outcome),
-        Err(reason) => outcome.set_verdict(GateStatus::Blocked, "no evidence", vec![reason]),
+        Ok(checks) => outcome.evaluate(checks, &oracle.required_checks, code),
+        Err(reason) => outcome.block("no evidence", vec![reason]),
     }
     Ok(())
 }
 
-fn read_evidence(
-    file: &std::path::Path,
-    config: &GateConfig,
-) -> std::result::Result<Vec<OracleCheck>, String> {
-    file.is_file().then_some(()).ok_or("the oracle wrote no evidence to QA_ORACLE_EVIDENCE")?;
-    let document =
-        config::read_json(file).map_err(|_| "the oracle's evidence is not valid JSON")?;
-    config
-        .matches_run(&document)
-        .then_some(())
-        .ok_or("the oracle's evidence lacks this run's schemaVersion, runId, target and buildId")?;
-    let is_object = document["checks"].as_array().is_some_and(|all| {
-        all.iter().all(|check| check.is_object() && check["status"].is_string())
-    });
-    let checks = Vec::<OracleCheck>::deserialize(&document["checks"]).ok().filter(|_| is_object);
-    let is_sound = |checks: &Vec<OracleCheck>| {
-        config::are_valid_check_ids(checks.iter().map(|check| &check.id))
-            && checks.iter().all(|check| !check.evidence.trim().is_empty())
-    };
-    Ok(checks.filter(is_sound).ok_or("the oracle's evidence needs 1 to 200 checks, each with a unique id, a status, observed and evidence")?)
+fn read_evidence(file: &Path, config: &GateConfig) -> Result<Vec<OracleCheck>, String> {
+    if !file.is_file() {
+        return Err("the oracle wrote no evidence to QA_ORACLE_EVIDENCE".into());
+    }
+    let json = config::read_json(file).map_err(|_| "the oracle's evidence is not valid JSON")?;
+    if !config.matches_run(&json) {
+        return Err(
+            "the oracle's evidence lacks this run's schemaVersion, runId, target and buildId"
+                .into(),
+        );
+    }
+    let checks = Vec::<OracleCheck>::deserialize(&json["checks"]).unwrap_or_default();
+    // Serde would also take an array for a check, and an object for its status.
+    let is_valid = (0..checks.len()).all(|index| json["checks"][index]["status"].is_string())
+        && config::are_valid_check_ids(checks.iter().map(|check| &check.id))
+        && checks.iter().all(|check| !check.evidence.trim().is_empty());
+    Ok(is_valid.then_some(checks).ok_or("the oracle's evidence needs 1 to 200 checks, each with a unique id, a status, observed and evidence")?)
 }
 
-pub fn evaluate_checks(
-    checks: Vec<OracleCheck>,
-    required: &[String],
-    code: i32,
-    outcome: &mut GateResult,
-) {
-    let absent = required
-        .iter()
-        .filter(|id| checks.iter().all(|check| check.id != **id))
-        .map(|id| format!("the required check {} is absent", quoted(id)));
-    let unobserved = checks
-        .iter()
-        .filter(|check| !check.observed)
-        .map(|check| format!("the check {} was not observed", quoted(&check.id)));
-    let blocking: Vec<String> = absent.chain(unobserved).collect();
-    let failed = checks.iter().filter(|check| check.status == CheckStatus::Failed);
-    let failed = failed.map(|check| {
-        format!("the check {} failed: {}", quoted(&check.id), excerpt(&check.evidence, 300))
-    });
-    let failing: Vec<String> =
-        failed.chain((code != 0).then(|| format!("the oracle exited with {code}"))).collect();
-    match () {
-        () if !blocking.is_empty() => {
-            outcome.set_verdict(GateStatus::Blocked, "no evidence", blocking)
+impl GateResult {
+    pub(super) fn evaluate(&mut self, checks: Vec<OracleCheck>, required: &[String], code: i32) {
+        let mut missing = Vec::new();
+        let mut failures = Vec::new();
+        for id in required.iter().filter(|id| checks.iter().all(|check| check.id != **id)) {
+            missing.push(format!("the required check {} is absent", quoted(id)));
         }
-        () if !failing.is_empty() => {
-            outcome.set_verdict(GateStatus::Failed, "check failed", failing)
+        for OracleCheck { id, status, observed, evidence } in &checks {
+            if !observed {
+                missing.push(format!("the check {} was not observed", quoted(id)));
+            } else if *status == CheckStatus::Failed {
+                failures.push(format!(
+                    "the check {} failed: {}",
+                    quoted(id),
+                    excerpt(evidence, 300)
+                ));
+            }
         }
-        () => outcome.set_verdict(GateStatus::Passed, "", Vec::new()),
+        failures.extend((code != 0).then(|| format!("the oracle exited with {code}")));
+        self.checks = checks;
+        if !missing.is_empty() {
+            return self.block("no evidence", missing);
+        }
+        self.passed = failures.is_empty();
+        self.status = if self.passed { GateStatus::Passed } else { GateStatus::Failed };
+        self.cause = if self.passed { "" } else { "check failed" };
+        self.reasons = failures;
     }
-    outcome.checks = checks;
 }

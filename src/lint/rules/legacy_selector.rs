@@ -1,4 +1,4 @@
-use tenure_core::locator::{GetBy, Locator, LocatorPart, TextMatch};
+use tenure_core::locator::{GetBy, Locator, LocatorPart, TextMatch, test_id_attributes};
 use tenure_core::text::{js, pattern};
 
 use super::{Exemption, LintContext, Rule, Severity, Violation};
@@ -47,7 +47,9 @@ fn equivalent(selector: &str, test_id_attribute: Option<&str>) -> Option<Locator
     let one =
         pattern!(r#"^\[([a-z-]+)=(?:"([^"\\\n]+)"|'([^'\\\n]+)'|([a-zA-Z][a-zA-Z0-9_-]*))\]$"#);
     let (_, [attribute, id]) = one.captures(selector)?.extract();
-    (test_id_attribute == Some(attribute))
+    // With a list of attributes, `getByTestId` finds more than a selector for one of them.
+    test_id_attributes(test_id_attribute?)
+        .all(|name| name == attribute)
         .then(|| LocatorPart::TestId(TextMatch::Exact(id.to_owned())))
 }
 
@@ -79,4 +81,10 @@ fn check_call(context: &LintContext, call: &OutlineCall) -> Option<Violation> {
     details.fix = Some(Fix { splice, old: code.to_owned(), calls }.into());
     details.condition = is_test_id.then_some(CrossFileCondition::Exempt(&SETS_TEST_ID_ATTRIBUTE));
     Some(violation)
+}
+
+#[test]
+fn a_selector_for_one_of_several_test_id_attributes_is_not_rewritten() {
+    assert!(equivalent("[data-qa=pay]", Some("data-qa")).is_some());
+    assert_eq!(equivalent("[data-qa=pay]", Some("data-qa, data-pw")), None);
 }

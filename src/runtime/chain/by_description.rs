@@ -11,10 +11,8 @@ use tenure_core::page::timeouts;
 use tenure_core::text::quoted;
 
 use super::{ChainRun, Interceptor};
+use crate::formats::chain::DESCRIPTION_PREFIX;
 use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
-
-/// Prefix of the pseudo-selector that carries a description. It never reaches Playwright.
-pub const DESCRIPTION_PREFIX: &str = "described=";
 
 impl LocatorCall {
     pub fn description(&self) -> Option<&str> {
@@ -30,15 +28,10 @@ impl LocatorCall {
         snapshot: &FrameSnapshot,
         description: &str,
     ) -> Option<NodeId> {
-        let suits = |id: &NodeId| {
-            roles::is_control(&snapshot.page[*id].role)
-                && self.action_kind.unwrap_or(ActionKind::Click).applies_to(&snapshot.page[*id])
-        };
-        identify::by_description(
-            &snapshot.page,
-            &snapshot.page.ids().filter(suits).collect::<Vec<_>>(),
-            description,
-        )
+        let page = &snapshot.page;
+        let kind = self.action_kind.unwrap_or(ActionKind::Click);
+        let suits = |id: &NodeId| roles::is_control(&page[*id].role) && kind.applies_to(&page[*id]);
+        identify::by_description(page, &page.ids().filter(suits).collect::<Vec<_>>(), description)
     }
 }
 
@@ -52,6 +45,7 @@ impl ChainRun<'_> {
         interceptor: &impl Interceptor,
     ) -> Option<LocatorCall> {
         let Some(description) = call.description() else { return Some(call) };
+        let timeout = self.loaded.options.timeout;
         let started = Instant::now();
         let locator = loop {
             if let Some(snapshot) = worker.snapshot(&Locator::default()).await
@@ -60,23 +54,17 @@ impl ChainRun<'_> {
             {
                 break Some(locator);
             }
-            let is_overdue =
-                started.elapsed() > timeouts::CHAIN_ELEMENT_WAIT.min(self.loaded.options.timeout);
-            if is_overdue
-                && (!self.is_loading(worker).await
-                    || started.elapsed() > self.loaded.options.timeout)
+            if started.elapsed() > timeouts::CHAIN_ELEMENT_WAIT.min(timeout)
+                && (!self.is_loading(worker).await || started.elapsed() > timeout)
             {
                 break interceptor.on_unmatched_description(self, worker, &call).await;
             }
             tokio::time::sleep(timeouts::SNAPSHOT_POLL).await;
         };
         let Some(locator) = locator else {
-            self.stop(
-                worker,
-                &format!("{} does not match exactly one element on the page", quoted(description)),
-                None,
-            )
-            .await;
+            let reason =
+                format!("{} does not match exactly one element on the page", quoted(description));
+            self.stop(worker, &reason, None).await;
             return None;
         };
         worker.fallback_locator = Some(locator.clone());
@@ -91,13 +79,11 @@ impl ChainRun<'_> {
         snapshot: &FrameSnapshot,
         id: NodeId,
     ) -> Option<Locator> {
-        let generator = LocatorGenerator {
-            page: &snapshot.page,
-            test_id_attribute: &call.test_id_attribute,
-            typed_values: &[],
-        };
-        let locators: Vec<Locator> =
-            generator.for_action(id).into_iter().take(60).map(|each| each.locator).collect();
+        let test_id_attribute = &call.test_id_attribute;
+        let generator =
+            LocatorGenerator { page: &snapshot.page, test_id_attribute, typed_values: &[] };
+        let candidates = generator.for_action(id).into_iter().take(60);
+        let locators: Vec<_> = candidates.map(|each| each.locator).collect();
         worker.first_unique(snapshot, &locators, id).await.ok()?
     }
 }

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
-use serde_json::json;
+use serde_json::{Value, json};
+use tenure_core::dom::Snapshot;
 use tenure_core::dom::changes::{self, MessageKind};
 use tenure_core::locator::Locator;
 use tenure_core::matcher::ActionKind;
@@ -15,7 +14,8 @@ use tenure_core::text;
 
 use super::ChainRun;
 use super::loaded::typed_passwords;
-use crate::runtime::playwright::{FrameSnapshot, WorkerConnection, summarize_error};
+use super::run::StopReason;
+use crate::runtime::playwright::{WorkerConnection, summarize_error};
 use crate::sys::error::Result;
 use crate::sys::secrets;
 
@@ -40,31 +40,31 @@ impl ChainRun<'_> {
         worker: &mut WorkerConnection,
         error: &str,
     ) -> Result<ChainFailure> {
-        let loaded = self.loaded;
-        let halt = self.halt.borrow().clone();
-        let failed = self.failed_call.borrow().clone();
+        let script = &self.loaded.script;
+        let stop = self.stop_reason.borrow().clone().unwrap_or_else(|| StopReason {
+            reason: summarize_error(&text::strip_ansi(error)),
+            class: None,
+            step: self.step(),
+            is_submit: false,
+        });
+        let StopReason { mut reason, class, step, is_submit } = stop;
+        let failed = self.failed_call.borrow().clone().filter(|_| !is_submit);
         let snapshot = worker.snapshot(&Locator::default()).await;
-        let summary = halt
-            .as_ref()
-            .map_or_else(|| summarize_error(&text::strip_ansi(error)), |halt| halt.reason.clone());
-        let (class, detail) = match halt.as_ref().and_then(|halt| halt.class) {
+        let page = snapshot.as_ref().map(|snapshot| &snapshot.page);
+        let (class, detail) = match class {
             Some(class) => (class, None),
-            None => self.classify(worker, snapshot.as_ref(), error).await,
+            None => self.classify(worker, page, error).await,
         };
-        let is_submit = halt.as_ref().is_some_and(|halt| halt.is_submit);
-        let step = halt.map_or(self.step(), |halt| halt.step);
-        let failed = failed.filter(|_| !is_submit);
+        reason.extend(detail.map(|detail| format!("; {detail}")));
         let place = failed.as_ref().and_then(|call| call.stack.first());
-        let reason = [Some(summary), detail].into_iter().flatten().collect::<Vec<_>>().join("; ");
         Ok(ChainFailure {
-            file: loaded.file.clone(),
-            line: place
-                .map_or(loaded.script.line_of_step(step), |place| loaded.script.line_at(place)),
+            file: self.loaded.file.clone(),
+            line: place.map_or(script.line_of_step(step), |place| script.line_at(place)),
             reason: text::excerpt(&secrets::redact(&reason), 400),
             locator: failed
                 .filter(|call| !call.locator.0.is_empty() && call.description().is_none())
                 .map(|call| call.locator.to_string()),
-            evidence: self.save_evidence(worker, snapshot.as_ref()).await?,
+            evidence: self.save_evidence(worker, page).await?,
             step,
             class,
             is_submit,
@@ -74,11 +74,10 @@ impl ChainRun<'_> {
     async fn classify(
         &self,
         worker: &mut WorkerConnection,
-        snapshot: Option<&FrameSnapshot>,
+        page: Option<&Snapshot>,
         error: &str,
     ) -> (FailureClass, Option<String>) {
         let activity = self.activity(worker).await;
-        let page = snapshot.map(|snapshot| &snapshot.page);
         let shows_progress = page.is_some_and(|page| {
             changes::messages(page).iter().any(|each| each.kind == MessageKind::Progress)
         });
@@ -114,30 +113,23 @@ impl ChainRun<'_> {
     async fn save_evidence(
         &self,
         worker: &mut WorkerConnection,
-        snapshot: Option<&FrameSnapshot>,
+        page: Option<&Snapshot>,
     ) -> Result<Vec<PathBuf>> {
         let html: Option<String> = worker.request(json!({ "type": "html" })).await.ok();
-        let is_redacted = worker
-            .request::<serde_json::Value>(json!({ "type": "redact", "values": secrets::values() }))
-            .await
-            .is_ok();
-        let image: Option<String> = if is_redacted {
-            worker.request(json!({ "type": "screenshot" })).await.ok()
-        } else {
-            None
-        };
-        let requests = self.request_log.borrow().entries().to_vec();
-        let mut requests = json!({ "version": 1, "requests": requests });
+        let redact = json!({ "type": "redact", "values": secrets::values() });
+        let is_redacted = worker.request::<Value>(redact).await.is_ok();
+        let image = if is_redacted { worker.screenshot(None).await } else { None };
+        let mut requests = json!({ "version": 1, "requests": self.request_log.borrow().entries() });
         secrets::redact_json(&mut requests, &[]);
-        let outline = snapshot.map(|snapshot| snapshot.page.outline());
-        let texts = [("dom.html", html), ("snapshot.txt", outline)];
-        let texts =
-            texts.map(|(name, text)| (name, text.map(|text| secrets::redact(&text).into_bytes())));
-        [("screenshot.png", image.and_then(|image| BASE64.decode(image).ok()))]
-            .into_iter()
-            .chain(texts)
-            .chain([("requests.json", Some(format!("{requests:#}\n").into_bytes()))])
-            .filter_map(|(name, content)| Some(self.loaded.save_evidence_file(name, content?)))
-            .collect()
+        let redacted = |text: String| secrets::redact(&text).into_bytes();
+        let files = [
+            ("screenshot.png", image),
+            ("dom.html", html.map(redacted)),
+            ("snapshot.txt", page.map(Snapshot::outline).map(redacted)),
+            ("requests.json", Some(format!("{requests:#}\n").into_bytes())),
+        ];
+        let save =
+            |(name, content): (_, Option<_>)| Some(self.loaded.save_evidence(name, content?));
+        files.into_iter().filter_map(save).collect()
     }
 }

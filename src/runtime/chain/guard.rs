@@ -1,16 +1,14 @@
 //! Checks an action's target just before the action runs, because a locator that still matches
 //! may now match the wrong element.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
-use serde_json::json;
-use tenure_core::dom::{NodeId, roles};
+use tenure_core::anchors;
+use tenure_core::dom::{NodeId, Snapshot, roles};
 use tenure_core::locator::Locator;
 use tenure_core::matcher::{self, ActionKind, BaselineEntry, MatchContext, MatchOutcome};
-use tenure_core::{anchors, text};
+use tenure_core::text::quoted;
 
 use super::ChainRun;
-use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
+use crate::runtime::playwright::{LocatorCall, WorkerConnection};
 use crate::sys::secrets;
 
 pub enum ActionVeto {
@@ -30,17 +28,9 @@ impl ActionVeto {
 impl LocatorCall {
     /// Whether the call acts on an element, as opposed to reading it or waiting for it.
     pub fn acts_on_element(&self) -> bool {
+        use ActionKind::{Check, Click, Fill, Select, Upload};
         !self.locator.0.is_empty()
-            && matches!(
-                self.action_kind,
-                Some(
-                    ActionKind::Click
-                        | ActionKind::Fill
-                        | ActionKind::Select
-                        | ActionKind::Check
-                        | ActionKind::Upload
-                )
-            )
+            && matches!(self.action_kind, Some(Click | Fill | Select | Check | Upload))
     }
 }
 
@@ -61,20 +51,13 @@ impl ChainRun<'_> {
         call: &LocatorCall,
         locator: &Locator,
     ) -> Option<ActionVeto> {
-        let (key, step) = (call.baseline_key(&call.locator), secrets::redact(&call.test_name));
+        let key = call.baseline_key(&call.locator);
+        let step = secrets::redact(&call.test_name);
+        let recorded = self.loaded.baseline.for_locator(&key);
         // A repaired locator was derived from the baseline, so it is not checked against it again.
-        let recorded = self
-            .loaded
-            .baseline
-            .for_locator(&key)
-            .filter(|each| each.test == step && *locator == call.locator);
-        self.check_target(
-            worker,
-            call,
-            locator,
-            recorded.map(|each| &each.baseline_entry).collect(),
-        )
-        .await
+        let recorded = recorded.filter(|each| each.test == step && *locator == call.locator);
+        let entries = recorded.map(|each| &each.baseline_entry).collect();
+        self.check_target(worker, call, locator, entries).await
     }
 
     async fn check_target(
@@ -95,22 +78,18 @@ impl ChainRun<'_> {
         let [id] = *call.used_elements(&snapshot.found) else { return None };
         let fingerprinter = call.fingerprinter(&snapshot.page);
         let features = fingerprinter.features(id);
+        let found = features.describe();
         if let Some(anchor) = anchors::find_in(&call.anchors.avoid, &features.texts()) {
-            return Some(ActionVeto::Avoided(format!(
-                "it finds {}, and {} is never to be touched",
-                features.describe(),
-                text::quoted(anchor)
-            )));
+            let reason = format!("it finds {found}, and {} is never to be touched", quoted(anchor));
+            return Some(ActionVeto::Avoided(reason));
         }
-        let here =
-            recorded.into_iter().filter(|entry| entry.page == matcher::page_path(&fingerprinter));
-        let mismatches: Option<Vec<String>> =
-            here.map(|entry| baseline_mismatch(call, &snapshot, id, entry)).collect();
-        if let Some(mismatch) = mismatches.and_then(|mismatches| mismatches.into_iter().next()) {
-            return Some(ActionVeto::WrongElement(format!(
-                "it now finds {}, but {mismatch}",
-                features.describe()
-            )));
+        let path = matcher::page_path(&fingerprinter);
+        let here = recorded.into_iter().filter(|entry| entry.page == path);
+        // It is enough to be one of the elements that the step was recorded with.
+        let mismatches: Option<Vec<_>> =
+            here.map(|entry| baseline_mismatch(call, &snapshot.page, id, entry)).collect();
+        if let Some([why, ..]) = mismatches.as_deref() {
+            return Some(ActionVeto::WrongElement(format!("it now finds {found}, but {why}")));
         }
         if keeps_crop
             && !secrets::appear_in(&snapshot.page.text(id))
@@ -122,12 +101,10 @@ impl ChainRun<'_> {
     }
 
     async fn save_crop(&self, worker: &mut WorkerConnection, locator: &Locator) {
-        let query = json!({ "type": "screenshot", "selector": worker.selector(locator) });
-        let image =
-            worker.request::<String>(query).await.ok().and_then(|image| BASE64.decode(image).ok());
+        let image = worker.screenshot(Some(locator)).await;
         self.crop_count.set(self.crop_count.get() + 1);
         let name = format!("crops/{:03}-step-{}.png", self.crop_count.get(), self.step());
-        if let Some(Err(error)) = image.map(|image| self.loaded.save_evidence_file(&name, image)) {
+        if let Some(Err(error)) = image.map(|image| self.loaded.save_evidence(&name, image)) {
             self.add_note(error.to_string());
         }
     }
@@ -136,12 +113,12 @@ impl ChainRun<'_> {
 /// Why `id` is not the recorded element, if it is not.
 fn baseline_mismatch(
     call: &LocatorCall,
-    snapshot: &FrameSnapshot,
+    page: &Snapshot,
     id: NodeId,
-    baseline_entry: &BaselineEntry,
+    entry: &BaselineEntry,
 ) -> Option<String> {
-    let (page, fingerprinter) = (&snapshot.page, call.fingerprinter(&snapshot.page));
-    let (old, new) = (&baseline_entry.element, fingerprinter.fingerprint(id));
+    let fingerprinter = call.fingerprinter(page);
+    let (old, new) = (&entry.element, fingerprinter.fingerprint(id));
     let is_unchanged =
         (&old.look, &old.record, &old.section) == (&new.look, &new.record, &new.section);
     // "The first result" is whichever comes first today.
@@ -150,26 +127,22 @@ fn baseline_mismatch(
             || roles::is_item(&new.look.role);
     let is_by_position =
         !call.is_strict || call.locator.steps().iter().any(|step| step.has_position());
-    if is_unchanged
-        || is_by_position
-            && is_other_record
-            && old.look.role == new.look.role
-            && call.action_kind != Some(ActionKind::Fill)
-            && !roles::takes_input(&old.look.role)
-    {
+    let is_field = call.action_kind == Some(ActionKind::Fill) || roles::takes_input(&old.look.role);
+    let may_differ = is_by_position && is_other_record && old.look.role == new.look.role;
+    if is_unchanged || may_differ && !is_field {
         return None;
     }
     let local = call.locator.split_by_frame().pop()?;
     let intent = call.intent(&local, call.locator.0.len() - local.0.len(), false, &[]);
-    let case = MatchContext::new(&intent, &fingerprinter, Some(baseline_entry));
+    let context = MatchContext::new(&intent, &fingerprinter, Some(entry));
     let is_same =
         |other: &NodeId| page.subtree(id).contains(other) || page.subtree(*other).contains(&id);
-    match case.relocate() {
-        MatchOutcome::Found(element_match) if element_match.elements.iter().any(is_same) => None,
-        MatchOutcome::Found(element_match) => Some(format!(
-            "the recorded element is {}",
-            fingerprinter.features(element_match.elements[0]).describe()
-        )),
-        _ => case.veto_for(id),
+    match context.relocate() {
+        MatchOutcome::Found(found) if found.elements.iter().any(is_same) => None,
+        MatchOutcome::Found(found) => {
+            let element = fingerprinter.features(found.elements[0]).describe();
+            Some(format!("the recorded element is {element}"))
+        }
+        _ => context.veto_for(id),
     }
 }

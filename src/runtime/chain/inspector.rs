@@ -9,7 +9,7 @@ use tenure_core::locator_gen::{LocatorGenerator, first_unique};
 use tenure_core::matcher::Fingerprinter;
 
 use super::ChainOptions;
-use crate::runtime::cdp::{Browser, CdpFrame, Page};
+use crate::runtime::cdp::{Browser, BrowserError, CdpFrame, Page};
 use crate::runtime::environment::{AppUnderTest, Environment, EnvironmentOptions, Project};
 use crate::sys::error::{Error, Result};
 use crate::sys::secrets;
@@ -51,16 +51,15 @@ impl PageInspector {
     }
 
     pub async fn navigate(&self, address: &str) -> Result<()> {
-        let whole =
+        let origin = self.origin();
+        let joined =
             ::url::Url::parse(&self.env.base_url).and_then(|base| base.join(address.trim()));
-        let is_own = |whole: &::url::Url| {
-            url::origin(whole.as_str()).is_some_and(|origin| url::same_app(&origin, self.origin()))
-        };
-        let whole = whole.ok().filter(is_own).ok_or_else(|| {
-            Error::Usage(format!("only pages of {} can be opened", self.origin()))
-        })?;
+        let address = joined.map(String::from).unwrap_or_default();
+        if !url::origin(&address).is_some_and(|other| url::same_app(&other, origin)) {
+            return Err(Error::Usage(format!("only pages of {origin} can be opened")));
+        }
         let activity = self.page.sample_activity().await?;
-        self.page.goto(&format!("{}{}", self.origin(), url::relative(whole.as_str()))).await?;
+        self.page.goto(&format!("{origin}{}", url::relative(&address))).await?;
         self.page.wait_until_settled(activity, self.timeout).await?;
         Ok(())
     }
@@ -72,7 +71,7 @@ impl PageInspector {
     /// The number of matches, and details of the first few.
     pub async fn try_locator(&self, locator: &Locator) -> Result<(usize, Vec<InspectedElement>)> {
         let found = self.page.query(locator).await.map_err(|error| match error {
-            crate::runtime::cdp::BrowserError::Rejected(problem) => {
+            BrowserError::Rejected(problem) => {
                 Error::Usage(format!("Playwright rejects that locator: {problem}"))
             }
             other => other.into(),
@@ -82,19 +81,18 @@ impl PageInspector {
         let fingerprinter =
             Fingerprinter { page, test_id_attribute, dynamic_values: &[], locator: "" };
         let generator = LocatorGenerator { page, test_id_attribute, typed_values: &[] };
-        let frames = locator
-            .prefix(locator.0.len() - locator.split_by_frame().last().map_or(0, |own| own.0.len()));
+        let in_last_frame = locator.split_by_frame().last().map_or(0, |last| last.0.len());
+        let frames = locator.prefix(locator.0.len() - in_last_frame);
         let mut all = Vec::new();
         for handle in found.iter().take(MAX_DESCRIBED) {
             let id = page.find_handle(*handle);
             let candidates = id.map(|id| generator.for_action(id)).unwrap_or_default();
             let frame = &mut CdpFrame { page: &self.page, near: *handle };
-            let best = first_unique(frame, candidates.iter().map(|each| &each.locator), &[*handle])
-                .await?;
+            let locators = candidates.iter().map(|each| &each.locator);
+            let best = first_unique(frame, locators, &[*handle]).await?;
+            let element = id.map(|id| fingerprinter.describe_in_context(id));
             all.push(InspectedElement {
-                element: id.map_or("an element that is not displayed".to_owned(), |id| {
-                    fingerprinter.describe_in_context(id)
-                }),
+                element: element.unwrap_or("an element that is not displayed".to_owned()),
                 is_visible: self.page.inspect(*handle).await?.visible,
                 suggestion: best.map(|index| frames.join(&candidates[index].locator).to_string()),
             });

@@ -5,11 +5,9 @@ use std::rc::Rc;
 
 use serde_json::json;
 use tenure_core::flow::{Action, ElementAction, Flow, Op};
-use tenure_core::page::timeouts;
 use tenure_core::secrets::is_password_label;
 use tenure_core::text::pattern;
 
-use super::script_builder::ScriptBuilder;
 use super::{ChainOptions, ChainRun, ChainRunResult, ChainScript, Interceptor, player};
 use crate::formats::recording::{self, ChainStep};
 use crate::runtime::environment::{Environment, Project, find_upload};
@@ -21,7 +19,6 @@ use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
 use crate::sys::process::node_command;
 use crate::sys::secrets;
-use crate::sys::secrets::read_placeholder;
 use crate::sys::ui::Ui;
 
 const SCRIPTS: [(&str, &str); 3] = [
@@ -49,33 +46,27 @@ impl<'a> LoadedChain<'a> {
     pub async fn open(path: &Path, options: &'a ChainOptions, ui: &'a dyn Ui) -> Result<Self> {
         let text = files::read_raw_text(path)?;
         if text.len() > MAX_CHAIN_BYTES {
-            return Err(Error::input(
-                path,
-                None,
-                "the chain is larger than 4 MB",
-                "Keep one flow in a chain.",
-            ));
+            let fix = "Keep one flow in a chain.";
+            return Err(Error::input(path, None, "the chain is larger than 4 MB", fix));
         }
-        let read = parse_chain(path, &text)?;
+        let parsed = parse_chain(path, &text)?;
         let project = Project::find(&options.folder, options.runner.config.as_deref())?;
         let baseline = Rc::new(Baseline::load(&project.root)?);
-        for key in &read.0.placeholders {
-            read_placeholder(key)?;
+        for key in &parsed.0.placeholders {
+            secrets::read_placeholder(key)?;
         }
-        let env =
-            Rc::new(Environment::for_chain(project, &read.0, options.environment(), ui).await?);
+        let env = Environment::for_chain(project, &parsed.0, options.environment(), ui).await?;
         let path = path.real_path().map_err(Error::file("read", path))?;
-        let loaded = Self::new(&path, text, read, env, baseline, options, ui)?;
+        let loaded = Self::new(&path, text, parsed, Rc::new(env), baseline, options, ui)?;
         loaded.env.project.clear_evidence(&loaded.evidence_name());
         Ok(loaded)
     }
 
     /// A copy of this chain with edited text that is not on disk.
     pub fn with_text(&self, text: String) -> Result<Self> {
-        let (path, env, baseline) =
-            (&self.script.path, Rc::clone(&self.env), Rc::clone(&self.baseline));
-        let read = parse_chain(path, &text)?;
-        Self::new(path, text, read, env, baseline, self.options, self.ui)
+        let Self { script, env, baseline, options, ui, .. } = self;
+        let parsed = parse_chain(&script.path, &text)?;
+        Self::new(&script.path, text, parsed, env.clone(), baseline.clone(), options, *ui)
     }
 
     fn new(
@@ -88,26 +79,15 @@ impl<'a> LoadedChain<'a> {
         ui: &'a dyn Ui,
     ) -> Result<Self> {
         let root = &env.project.root;
-        for (call, number) in
-            calls.iter_mut().zip(1..).filter(|(call, _)| call.tool == "file_upload")
-        {
+        let uploads = calls.iter_mut().zip(1..).filter(|(call, _)| call.tool == "file_upload");
+        for (call, number) in uploads {
             for upload in call.ops.iter_mut().flat_map(Op::uploads) {
-                *upload = root
-                    .join(find_upload(upload, number, path, &options.folder, root)?)
-                    .display()
-                    .to_string();
+                let found = find_upload(upload, number, path, &options.folder, root)?;
+                *upload = root.join(found).display().to_string();
             }
         }
-        let flagged = options.oracle.checks();
-        let builder = ScriptBuilder {
-            path,
-            flow: &flow,
-            origin: &env.origin,
-            cli_checks: &flagged,
-            text: String::new(),
-            mapped_spans: Vec::new(),
-        };
-        let script = builder.build(text, &calls)?;
+        let checks = options.oracle.checks();
+        let script = ChainScript::build(path, text, &flow, &calls, &env.origin, &checks)?;
         let context = RunContext::new(root, &[], &options.anchors);
         context.sources.add(Rc::clone(&script.source));
         // Register passwords now, so that a run that stops before typing one still redacts it.
@@ -133,18 +113,11 @@ impl<'a> LoadedChain<'a> {
     }
 
     fn evidence_name(&self) -> String {
-        pattern!(r"[^\w.-]+|^\.+")
-            .replace_all(self.file.trim_end_matches(".json"), "-")
-            .trim_matches('-')
-            .to_owned()
-            + ".chain"
+        let name = pattern!(r"[^\w.-]+|^\.+").replace_all(self.file.trim_end_matches(".json"), "-");
+        format!("{}.chain", name.trim_matches('-'))
     }
 
-    pub(super) fn save_evidence_file(
-        &self,
-        name: &str,
-        content: impl AsRef<[u8]>,
-    ) -> Result<PathBuf> {
+    pub(super) fn save_evidence(&self, name: &str, content: Vec<u8>) -> Result<PathBuf> {
         let path = self.env.project.evidence_path(&self.evidence_name())?.join(name);
         files::write(&path, content).map(|()| path)
     }
@@ -153,7 +126,7 @@ impl<'a> LoadedChain<'a> {
         let mut call = self.context.parse_call(worker)?;
         call.test_name = self.step_name(step);
         call.title = self.flow.name.clone().unwrap_or_default();
-        if let Some(step) = self.script.steps.get(step.wrapping_sub(1)) {
+        if let Some(step) = self.script.step(step) {
             call.anchors = call.anchors.merged_with(&step.anchors);
         }
         Some(call)
@@ -167,12 +140,9 @@ impl<'a> LoadedChain<'a> {
             server.observer_settings(runner, interceptor.tracks_timers(), self.ui).await?;
         let app = self.env.fresh_app(self.ui).await?;
         self.env.run_setup(&app, self.ui).await?;
-        let mut chain = player::settings(&self.env)?;
+        let mut chain = player::settings(&self.env, self.options.timeout)?;
         chain["file"] = json!(self.script.path);
         chain["script"] = json!(self.script.source.text);
-        chain["timeout"] = json!(self.options.timeout.as_millis());
-        chain["navigationTimeout"] =
-            json!(self.options.timeout.max(timeouts::PAGE_LOAD).as_millis());
         runner.write_settings("settings.json", json!({ "observer": observer, "chain": chain }))?;
         for (name, source) in SCRIPTS {
             runner.folder.write(name, source)?;
@@ -188,14 +158,13 @@ impl<'a> LoadedChain<'a> {
         drop(player);
         app.stop().await;
         runner.ensure_supported()?;
-        chain_run.outcome().unwrap_or_else(|| {
-            Err(match output.lines().find(|line| line.contains("browserType.launch")) {
-                Some(line) => Error::NoBrowser(line.trim().to_owned()),
-                None => Error::Playwright(format!(
-                    "Playwright exited while running the chain:\n{output}"
-                )),
-            })
-        })
+        if let Some(outcome) = chain_run.outcome.take() {
+            return outcome;
+        }
+        if let Some(line) = output.lines().find(|line| line.contains("browserType.launch")) {
+            return Err(Error::NoBrowser(line.trim().to_owned()));
+        }
+        Err(Error::Playwright(format!("Playwright exited while running the chain:\n{output}")))
     }
 }
 
@@ -207,11 +176,8 @@ fn parse_chain(path: &Path, text: &str) -> Result<(Flow, Vec<ChainStep>)> {
 pub(super) fn typed_passwords(flow: &Flow) -> impl Iterator<Item = (usize, &str)> {
     flow.steps.iter().filter_map(|step| match &step.op {
         Op::Act(Action::On(field, ElementAction::Fill(text) | ElementAction::Type(text))) => {
-            let words = format!(
-                "{} {}",
-                field.describe(),
-                field.description.as_deref().unwrap_or_default()
-            );
+            let description = field.description.as_deref().unwrap_or_default();
+            let words = format!("{} {description}", field.describe());
             is_password_label(&words).then_some((step.call, text.as_str()))
         }
         _ => None,

@@ -7,14 +7,11 @@ mod by_description;
 mod failure;
 mod guard;
 mod inspector;
-mod json_slice;
 mod loaded;
 mod player;
 mod replay;
 mod request_log;
 mod run;
-mod script;
-mod script_builder;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -25,12 +22,13 @@ pub use inspector::PageInspector;
 pub use loaded::LoadedChain;
 pub use replay::{ChainReplayReport, replay, run_attempt};
 pub use run::{ChainRun, ChainRunResult, Interceptor, PassThrough};
-pub use script::ChainScript;
 use tenure_core::anchors::Anchors;
 use tenure_core::text::pattern;
 
+pub use crate::formats::chain::ChainScript;
 use crate::runtime::environment::EnvironmentOptions;
 use crate::runtime::playwright::RunnerArguments;
+use crate::sys::files;
 
 /// Validated settings for running chains.
 #[derive(Clone, Debug, Default)]
@@ -70,10 +68,9 @@ impl ChainOptions {
 /// Whether an argument of `record` or `heal` names a chain rather than a filter for test files.
 pub fn is_chain(argument: &Path) -> bool {
     let name = argument.to_string_lossy();
-    let reads_as_json = || {
-        crate::sys::files::read_text(argument)
-            .is_ok_and(|text| text.trim_start().starts_with(['{', '[']))
-    };
+    let is_json = |text: String| text.trim_start().starts_with(['{', '[']);
     pattern!(r"(?i)\.json$").is_match(&name)
-        || argument.is_file() && !pattern!(r"\.[cm]?[jt]sx?$").is_match(&name) && reads_as_json()
+        || argument.is_file()
+            && !pattern!(r"\.[cm]?[jt]sx?$").is_match(&name)
+            && files::read_text(argument).is_ok_and(is_json)
 }

@@ -1,7 +1,10 @@
 //! The browser and context options for `js/chain/player.cjs`.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use tenure_core::flow::url;
+use tenure_core::page::timeouts;
 
 use crate::runtime::cdp::StorageState;
 use crate::runtime::environment::Environment;
@@ -12,7 +15,7 @@ use crate::sys::files;
 const NON_CONTEXT_OPTIONS: [&str; 7] =
     ["launchOptions", "connectOptions", "recordVideo", "recordHar", "trace", "video", "screenshot"];
 
-pub fn settings(env: &Environment) -> Result<Value> {
+pub fn settings(env: &Environment, timeout: Duration) -> Result<Value> {
     let project = &env.selected[0];
     let mut context = project.all_options.clone();
     let mut launch = context.get("launchOptions").cloned().unwrap_or(json!({}));
@@ -28,6 +31,8 @@ pub fn settings(env: &Environment) -> Result<Value> {
         context.insert("storageState".to_owned(), state);
     }
     Ok(json!({
+        "timeout": timeout.as_millis(),
+        "navigationTimeout": timeout.max(timeouts::PAGE_LOAD).as_millis(),
         "launch": launch,
         "cdp": env.browser.remote,
         "connect": project.all_options.get("connectOptions"),

@@ -1,6 +1,6 @@
 //! `tenure replay`: runs a chain, and retries only operations that cannot have changed any data.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
@@ -8,7 +8,6 @@ use tenure_core::matcher::ActionKind;
 use tenure_core::page::failure::FailureClass;
 use tenure_core::page::timeouts;
 use tenure_core::refusal::Refusal;
-use tenure_core::text::pluralize;
 use tenure_core::text::risk::Risk;
 
 use super::{ChainFailure, ChainOptions, ChainRun, ChainRunResult, Interceptor, LoadedChain};
@@ -58,22 +57,17 @@ pub async fn run_attempt<T>(
     let root = Project::find(&options.folder, options.runner.config.as_deref())?.root;
     let root = root.real_path().unwrap_or(root);
     let attempts = AttemptCounter::new(&root, &files::project_relative(path, &root));
+    let max = AttemptCounter::MAX_PER_DAY;
     if options.is_unattended && attempts.is_exhausted()? {
-        let reason = format!(
-            "{} in a row have failed, so there are no more attempts at it today",
-            pluralize(AttemptCounter::MAX_PER_DAY, "run")
-        );
-        return Err(Refusal::new(
-            "attempts-ended",
-            reason,
-            "Heal the chain, or run it once without --unattended: a passing run resets the count.",
-        )
-        .into());
+        let reason =
+            format!("{max} runs in a row have failed, so there are no more attempts at it today");
+        let fix =
+            "Heal the chain, or run it once without --unattended: a passing run resets the count.";
+        return Err(Refusal::new("attempts-ended", reason, fix).into());
     }
     let mut outcome = run().await;
     let ending = format!(
-        "That is {} failed runs in a row, so there are no more unattended attempts today",
-        AttemptCounter::MAX_PER_DAY
+        "That is {max} failed runs in a row, so there are no more unattended attempts today"
     );
     match outcome.as_mut().map(&run_result) {
         Ok(ChainRunResult { failure: None, .. }) => attempts.clear()?,
@@ -99,12 +93,7 @@ async fn run_failure_command(
 ) -> Result<Option<String>> {
     let Some(script) = &options.on_failure else { return Ok(None) };
     ui.announce("Running the --on-failure command");
-    let evidence = failure
-        .evidence
-        .first()
-        .and_then(|file| file.parent())
-        .map(PathBuf::from)
-        .unwrap_or_default();
+    let evidence = failure.evidence.first().and_then(|file| file.parent()).unwrap_or(Path::new(""));
     let variables = [
         ("TENURE_CHAIN", failure.file.clone()),
         ("TENURE_STEP", failure.step.to_string()),
@@ -112,13 +101,9 @@ async fn run_failure_command(
         ("TENURE_SUBMIT_FAILED", u8::from(failure.is_submit).to_string()),
         ("TENURE_EVIDENCE", evidence.display().to_string()),
     ];
-    let problem = process::run_shell(script, &options.folder, &variables).await?;
-    Ok(problem.map(|output| {
-        format!(
-            "The --on-failure command failed {}",
-            output.lines().last().unwrap_or_default().trim()
-        )
-    }))
+    let output = process::run_shell(script, &options.folder, &variables).await?;
+    let last_line = output.as_ref().map(|output| output.lines().last().unwrap_or_default().trim());
+    Ok(last_line.map(|line| format!("The --on-failure command failed {line}")))
 }
 
 struct RetryInterceptor;
@@ -126,7 +111,7 @@ struct RetryInterceptor;
 impl Interceptor for RetryInterceptor {
     async fn intercept(
         &self,
-        chain_run: &ChainRun<'_>,
+        run: &ChainRun<'_>,
         worker: &mut WorkerConnection,
         call: &LocatorCall,
     ) -> bool {
@@ -136,73 +121,56 @@ impl Interceptor for RetryInterceptor {
             || call.is_assertion
             || worker.action_kind() == Some(ActionKind::Text);
         // Do not retry if the chain's code catches or retries the failure, or if it may submit.
-        let must_not_retry =
-            call.is_failure_caught || call.is_retried || !is_harmless && may_submit(call);
-        let pauses = if must_not_retry { &[] } else { &chain_run.loaded.options.retry_after[..] };
-        let needs_element = call.action_kind.is_some()
-            && !call.locator.0.is_empty()
-            && !call.only_waits()
-            && !call.is_retried;
-        let mut limit = call.timeout.unwrap_or(chain_run.loaded.options.timeout);
+        let may_submit = !is_harmless && Risk::of(&call.words()) >= Risk::MayWrite;
+        let may_retry = !(call.is_failure_caught || call.is_retried || may_submit);
+        let pauses = if may_retry { &run.loaded.options.retry_after[..] } else { &[] };
+        let needs_element = !call.locator.0.is_empty() && !call.only_waits() && !call.is_retried;
+        let mut limit = call.timeout.unwrap_or(run.loaded.options.timeout);
         for tries in 0..=pauses.len() {
             let is_last = tries == pauses.len();
-            if !needs_element || chain_run.wait_for_element(worker, &call.locator, limit).await {
-                if let Some(veto) = chain_run.find_veto(worker, call, &call.locator).await {
-                    return chain_run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await;
+            if !needs_element || run.wait_for_element(worker, &call.locator, limit).await {
+                if let Some(veto) = run.find_veto(worker, call, &call.locator).await {
+                    return run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await;
                 }
-                let timeout = (tries > 0 && call.only_waits() && method != "goto")
-                    .then_some(timeouts::STEP_RETRY);
-                let has_passed = chain_run
-                    .proceed(worker, call, ResumeOptions { timeout, ..ResumeOptions::default() })
-                    .await;
+                let is_rechecking = tries > 0 && call.only_waits() && method != "goto";
+                let timeout = is_rechecking.then_some(timeouts::STEP_RETRY);
+                let resume = ResumeOptions { timeout, ..ResumeOptions::default() };
+                let has_passed = run.proceed(worker, call, resume).await;
                 let unavailable =
-                    if method == "goto" { chain_run.unavailable_page(worker).await } else { None };
+                    if method == "goto" { run.unavailable_page(worker).await } else { None };
                 if has_passed && unavailable.is_none() {
                     if tries > 0 {
-                        chain_run.add_note(format!("it passed only on try {}", tries + 1));
+                        run.add_note(format!("it passed only on try {}", tries + 1));
                     }
                     return true;
                 }
-                match unavailable {
-                    Some(page) if is_last && has_passed && !must_not_retry => {
-                        return chain_run
-                            .stop(worker, &page.describe(), Some(FailureClass::Network))
-                            .await;
-                    }
-                    _ if is_last || !is_harmless => return has_passed,
-                    _ => {}
+                if let Some(page) = unavailable.filter(|_| is_last && has_passed && may_retry) {
+                    return run.stop(worker, &page.describe(), Some(FailureClass::Network)).await;
+                }
+                if is_last || !is_harmless {
+                    return has_passed;
                 }
             }
-            if chain_run.stop_if_halted(worker).await {
+            if run.abort_if_stopped(worker).await {
                 return false;
             }
             let Some(pause) = pauses.get(tries) else { break };
-            chain_run.loaded.ui.announce(&format!(
-                "Step {} failed; trying it again in {} s",
-                chain_run.step(),
-                pause.as_secs_f64()
-            ));
-            tokio::time::sleep(*pause).await;
+            run.prepare_retry(worker, *pause).await;
             limit = timeouts::STEP_RETRY;
-            // If a link led to an unavailable page, request that page again.
-            if let Some(page) = chain_run
-                .unavailable_page(worker)
-                .await
-                .filter(|_| method != "goto" && chain_run.request_log.borrow().writes().is_empty())
-            {
-                let _ = worker.request::<bool>(json!({ "type": "goto", "url": page.url })).await;
-            }
         }
-        chain_run.stop(worker, "no such element is on the page", None).await
+        run.stop(worker, "no such element is on the page", None).await
     }
 }
 
-/// Guesses from the locator's words, since the element may not be on the page to inspect.
-fn may_submit(call: &LocatorCall) -> bool {
-    let words = format!(
-        "{} {}",
-        call.locator,
-        call.chain.binding_names(call.locator.0.len().saturating_sub(1), &[]).join(" ")
-    );
-    Risk::of(&words) >= Risk::MayWrite
+impl ChainRun<'_> {
+    async fn prepare_retry(&self, worker: &mut WorkerConnection, pause: Duration) {
+        let (step, seconds) = (self.step(), pause.as_secs_f64());
+        self.loaded.ui.announce(&format!("Step {step} failed; trying it again in {seconds} s"));
+        tokio::time::sleep(pause).await;
+        // If a link led to an unavailable page, request that page again.
+        let Some(page) = self.unavailable_page(worker).await else { return };
+        if worker.method() != "goto" && self.request_log.borrow().writes().is_empty() {
+            let _ = worker.request::<bool>(json!({ "type": "goto", "url": page.url })).await;
+        }
+    }
 }

@@ -17,9 +17,9 @@ impl ChainRun<'_> {
         worker: &mut WorkerConnection,
     ) -> Vec<RecentRequest> {
         let from = self.request_log.borrow().first_unfinished();
-        let Ok((now, news)) = worker.fetch_requests(from, true).await else { return Vec::new() };
+        let Ok((now, updates)) = worker.fetch_requests(from, true).await else { return Vec::new() };
         let mut log = self.request_log.borrow_mut();
-        log.update(from, news, self.loaded.origin(), self.step());
+        log.update(from, updates, self.loaded.origin(), self.step());
         log.recent(now)
     }
 

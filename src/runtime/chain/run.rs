@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use tenure_core::flow::url;
 use tenure_core::locator::{Locator, LocatorPart};
-use tenure_core::matcher::ActionKind;
+use tenure_core::matcher::ActionKind::{Check, Click, Fill, Select, Upload};
 use tenure_core::page::failure::FailureClass;
-use tenure_core::page::requests::RequestLog;
+use tenure_core::page::requests::{LoggedRequest, RequestLog};
 use tenure_core::page::timeouts;
 
 use super::{ChainFailure, LoadedChain};
@@ -78,11 +78,19 @@ pub(super) struct StopReason {
     pub is_submit: bool,
 }
 
+impl StopReason {
+    fn for_request(failed: &LoggedRequest, why: &str, step: usize, is_submit: bool) -> Self {
+        let reason = format!("{}, and {why}", failed.request.describe());
+        let step = failed.action.unwrap_or(step);
+        Self { reason, class: Some(FailureClass::Network), step, is_submit }
+    }
+}
+
 pub struct ChainRun<'a> {
     pub loaded: &'a LoadedChain<'a>,
     step: Cell<usize>,
     pub(super) request_log: RefCell<RequestLog>,
-    pub(super) halt: RefCell<Option<StopReason>>,
+    pub(super) stop_reason: RefCell<Option<StopReason>>,
     /// The last operation, if it failed.
     pub(super) failed_call: RefCell<Option<LocatorCall>>,
     /// A check has passed since the last action.
@@ -91,7 +99,8 @@ pub struct ChainRun<'a> {
     pub(super) is_signing_in: Cell<bool>,
     pub(super) crop_count: Cell<usize>,
     notes: RefCell<BTreeSet<(usize, String)>>,
-    outcome: RefCell<Option<Result<ChainRunResult>>>,
+    /// `None` until the player reports the end of the chain.
+    pub(super) outcome: RefCell<Option<Result<ChainRunResult>>>,
 }
 
 impl<'a> ChainRun<'a> {
@@ -100,7 +109,7 @@ impl<'a> ChainRun<'a> {
             loaded,
             step: Cell::default(),
             request_log: RefCell::default(),
-            halt: RefCell::default(),
+            stop_reason: RefCell::default(),
             failed_call: RefCell::default(),
             is_checked: Cell::default(),
             is_signing_in: Cell::default(),
@@ -108,11 +117,6 @@ impl<'a> ChainRun<'a> {
             notes: RefCell::default(),
             outcome: RefCell::default(),
         }
-    }
-
-    /// `None` if the player process exited before it reported the end of the chain.
-    pub(super) fn outcome(self) -> Option<Result<ChainRunResult>> {
-        self.outcome.into_inner()
     }
 
     pub fn step(&self) -> usize {
@@ -132,7 +136,7 @@ impl<'a> ChainRun<'a> {
         match worker.method().to_owned().as_str() {
             "step" => self.between_steps(worker).await,
             "end" => self.finish(worker).await,
-            _ if self.stop_if_halted(worker).await => {}
+            _ if self.abort_if_stopped(worker).await => {}
             "clickAt" if worker.values() != ["canvas"] => {
                 let reason = "a click by coordinates is allowed only inside a canvas, and there is none at that point";
                 self.stop(worker, reason, Some(FailureClass::Dom)).await;
@@ -144,49 +148,38 @@ impl<'a> ChainRun<'a> {
                         Some(call) => interceptor.intercept(self, worker, &call).await,
                         None => false,
                     };
-                self.is_checked.set(
-                    self.is_checked.get()
-                        || has_passed && call.only_waits() && worker.method() != "sleep",
-                );
+                if has_passed && call.only_waits() && worker.method() != "sleep" {
+                    self.is_checked.set(true);
+                }
                 self.failed_call.replace((!has_passed && !call.is_failure_caught).then_some(call));
             }
         }
     }
 
     async fn check_allowed(&self, worker: &mut WorkerConnection, call: &LocatorCall) -> bool {
-        let is_whole_page = matches!(call.locator.subject(), Some(LocatorPart::Selector(css)) if matches!(&**css, "body" | "html"));
-        if call.has_position && is_whole_page {
-            return self
-                .stop(
-                    worker,
-                    "a click by coordinates is allowed only inside a canvas",
-                    Some(FailureClass::Dom),
-                )
-                .await;
+        if let Some(LocatorPart::Selector(css)) = call.locator.subject()
+            && call.has_position
+            && matches!(&**css, "body" | "html")
+        {
+            let reason = "a click by coordinates is allowed only inside a canvas";
+            return self.stop(worker, reason, Some(FailureClass::Dom)).await;
         }
         if call.has_position || worker.method() == "clickAt" {
             self.add_note(
                 "it clicks by coordinates, so tenure cannot verify that it still hits the same element",
             );
         }
-        let address = match worker.method() {
-            "goto" => worker.values().first().cloned(),
+        let reached = match worker.method() {
+            "goto" => worker.values().first().and_then(|address| url::origin(address)),
             "goBack" | "goForward" | "sleep" | "waitForURL" | "waitForLoadState" => None,
-            _ => Some(worker.page_url().to_owned()),
+            _ => url::origin(worker.page_url()),
         };
-        match address
-            .and_then(|address| url::origin(&address))
-            .filter(|other| !url::same_app(other, self.loaded.origin()))
-        {
-            Some(other) => {
-                let reason = format!(
-                    "the chain reached {other}, but a replay acts only on {}",
-                    self.loaded.origin()
-                );
-                self.stop(worker, &reason, Some(FailureClass::Network)).await
-            }
-            None => true,
-        }
+        let origin = self.loaded.origin();
+        let Some(other) = reached.filter(|other| !url::same_app(other, origin)) else {
+            return true;
+        };
+        let reason = format!("the chain reached {other}, but a replay acts only on {origin}");
+        self.stop(worker, &reason, Some(FailureClass::Network)).await
     }
 
     /// Runs or retries an operation, and returns whether it succeeded.
@@ -196,28 +189,20 @@ impl<'a> ChainRun<'a> {
         call: &LocatorCall,
         resume: ResumeOptions,
     ) -> bool {
-        if self.stop_if_halted(worker).await {
+        if self.abort_if_stopped(worker).await {
             return false;
         }
-        let method = worker.method().to_owned();
-        let field = resume.swap.clone().unwrap_or(call.locator.clone());
-        let field = if field.0.is_empty() {
-            LocatorPart::Selector(":focus".to_owned()).into()
-        } else {
-            field
-        };
-        let is_typing = worker.action_kind() == Some(ActionKind::Fill);
+        let mut field = resume.swap.clone().unwrap_or(call.locator.clone());
+        if field.0.is_empty() {
+            field = LocatorPart::Selector(":focus".to_owned()).into();
+        }
+        let is_typing = worker.action_kind() == Some(Fill);
         if is_typing && self.loaded.context.protect_password(worker, call, &field).await {
             self.is_signing_in.set(true);
         }
-        let navigates = matches!(&*method, "goto" | "goBack" | "goForward");
-        let submits = matches!(&*method, "press" | "clickAt" | "reload" | "evaluate")
-            || matches!(
-                worker.action_kind(),
-                Some(
-                    ActionKind::Click | ActionKind::Check | ActionKind::Select | ActionKind::Upload
-                )
-            );
+        let navigates = matches!(worker.method(), "goto" | "goBack" | "goForward");
+        let submits = matches!(worker.method(), "press" | "clickAt" | "reload" | "evaluate")
+            || matches!(worker.action_kind(), Some(Click | Check | Select | Upload));
         if navigates || submits || is_typing {
             let mut log = self.request_log.borrow_mut();
             log.stop_waiting();
@@ -225,7 +210,9 @@ impl<'a> ChainRun<'a> {
             self.is_checked.set(false);
         }
         let has_passed = worker.resume(resume).await;
-        self.is_signing_in.set(self.is_signing_in.get() && !(has_passed && (navigates || submits)));
+        if has_passed && (navigates || submits) {
+            self.is_signing_in.set(false);
+        }
         has_passed
     }
 
@@ -236,41 +223,33 @@ impl<'a> ChainRun<'a> {
         reason: &str,
         class: Option<FailureClass>,
     ) -> bool {
-        let halt =
-            StopReason { reason: reason.to_owned(), class, step: self.step(), is_submit: false };
-        self.halt.borrow_mut().get_or_insert(halt);
+        let stop = StopReason { reason: reason.into(), class, step: self.step(), is_submit: false };
+        self.stop_reason.borrow_mut().get_or_insert(stop);
         worker.abort(reason).await;
         false
     }
 
-    fn halt_on_failed_submit(&self) {
-        let failed = self.request_log.borrow().failed_submit().cloned();
-        if let Some(submit) = failed {
-            let reason = format!("{}, and a submit is never repeated", submit.request.describe());
-            let halt = StopReason {
-                reason,
-                class: Some(FailureClass::Network),
-                step: submit.action.unwrap_or_default(),
-                is_submit: true,
-            };
-            self.halt.borrow_mut().get_or_insert(halt);
+    fn check_submits(&self) {
+        if let Some(submit) = self.request_log.borrow().failed_submit() {
+            let stop = StopReason::for_request(submit, "a submit is never repeated", 0, true);
+            self.stop_reason.borrow_mut().get_or_insert(stop);
         }
     }
 
-    /// Aborts the operation if the run is halted. Chain code may have caught an earlier abort.
-    pub(super) async fn stop_if_halted(&self, worker: &mut WorkerConnection) -> bool {
+    /// Aborts the operation if the run has stopped. Chain code may have caught an earlier abort.
+    pub(super) async fn abort_if_stopped(&self, worker: &mut WorkerConnection) -> bool {
         self.refresh_requests(worker).await;
-        self.halt_on_failed_submit();
-        let Some(halt) = self.halt.borrow().clone() else { return false };
-        worker.abort(&halt.reason).await;
+        self.check_submits();
+        let Some(stop) = self.stop_reason.borrow().clone() else { return false };
+        worker.abort(&stop.reason).await;
         true
     }
 
     /// Waits for the last step's requests. Reads are not awaited if the next step has its own wait.
     async fn between_steps(&self, worker: &mut WorkerConnection) {
-        let steps = &self.loaded.script.steps;
-        let (last, next) = (steps.get(self.step().wrapping_sub(1)), steps.get(self.step()));
-        if last.is_some_and(|last| last.has_action) {
+        let script = &self.loaded.script;
+        let next = script.step(self.step() + 1);
+        if script.step(self.step()).is_some_and(|last| last.has_action) {
             let delay = match next {
                 None => timeouts::LAST_STEP_DELAY,
                 Some(next) if next.starts_with_keyboard && !next.has_own_wait => {
@@ -280,56 +259,39 @@ impl<'a> ChainRun<'a> {
             };
             self.wait_for_requests(worker, delay, next.is_none_or(|next| !next.has_own_wait)).await;
         }
-        if self.stop_if_halted(worker).await {
+        if self.abort_if_stopped(worker).await {
             return;
         }
-        let Some(next) = next else { return self.check_final_requests(worker).await };
+        let Some(next) = next else {
+            self.stop_reason.replace(self.unexpected_request_failure());
+            self.abort_if_stopped(worker).await;
+            return;
+        };
         self.step.set(next.number);
-        self.loaded.ui.progress(&format!("Step {} of {}", next.number, steps.len()));
+        self.loaded.ui.progress(&format!("Step {} of {}", next.number, script.steps.len()));
     }
 
-    /// Fails a chain whose last submit or page load failed, unless a check passed after it.
-    async fn check_final_requests(&self, worker: &mut WorkerConnection) {
-        let halt = {
-            let request_log = self.request_log.borrow();
-            let rejected = request_log.rejected_submit();
-            rejected.or(request_log.unavailable_page()).filter(|_| !self.is_checked.get()).map(
-                |failed| StopReason {
-                    reason: format!(
-                        "{}, and no check after it expects that",
-                        failed.request.describe()
-                    ),
-                    class: Some(FailureClass::Network),
-                    step: failed.action.unwrap_or(self.step()),
-                    is_submit: rejected.is_some(),
-                },
-            )
-        };
-        self.halt.replace(halt);
-        self.stop_if_halted(worker).await;
+    /// A last submit or page load that failed, unless a check passed after it.
+    fn unexpected_request_failure(&self) -> Option<StopReason> {
+        let log = self.request_log.borrow();
+        let rejected = log.rejected_submit();
+        let failed = rejected.or(log.unavailable_page()).filter(|_| !self.is_checked.get())?;
+        let why = "no check after it expects that";
+        Some(StopReason::for_request(failed, why, self.step(), rejected.is_some()))
     }
 
     async fn finish(&self, worker: &mut WorkerConnection) {
         self.refresh_requests(worker).await;
-        let failure = match worker.values().first().cloned() {
-            Some(error) => {
-                self.halt_on_failed_submit();
-                self.build_failure(worker, &error).await.map(Some)
-            }
-            None => Ok(None),
-        };
-        let notes = self
-            .notes
-            .take()
-            .into_iter()
-            .map(|(step, text)| format!("Step {step}: {text}"))
-            .collect();
+        let mut failure = Ok(None);
+        if let Some(error) = worker.values().first().cloned() {
+            self.check_submits();
+            failure = self.build_failure(worker, &error).await.map(Some);
+        }
+        let notes = self.notes.take().into_iter();
+        let notes = notes.map(|(step, text)| format!("Step {step}: {text}")).collect();
         let has_submitted = self.request_log.borrow().has_submitted();
-        self.outcome.replace(Some(failure.map(|failure| ChainRunResult {
-            failure,
-            notes,
-            has_submitted,
-        })));
+        let result = failure.map(|failure| ChainRunResult { failure, notes, has_submitted });
+        self.outcome.replace(Some(result));
     }
 
     /// Waits up to `limit` for `locator` to match. Gives up early if a submit or page load failed.
@@ -344,12 +306,9 @@ impl<'a> ChainRun<'a> {
             if worker.count(std::slice::from_ref(locator)).await.is_ok_and(|counts| counts[0] > 0) {
                 return true;
             }
-            self.refresh_requests(worker).await;
-            let is_hopeless = {
-                let request_log = self.request_log.borrow();
-                request_log.failed_submit().or(request_log.unavailable_page()).is_some()
-            };
-            if is_hopeless || started.elapsed() >= limit {
+            let is_unavailable = self.unavailable_page(worker).await.is_some();
+            let has_failed = is_unavailable || self.request_log.borrow().failed_submit().is_some();
+            if has_failed || started.elapsed() >= limit {
                 return false;
             }
             tokio::time::sleep(timeouts::poll_interval(started.elapsed())).await;

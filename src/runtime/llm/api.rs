@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use tenure_core::flow::url;
 use tenure_core::text;
 
+use super::prompt::SYSTEM_PROMPT;
 use super::{ModelSettings, Provider};
 use crate::sys::http;
 
@@ -15,71 +16,74 @@ const MAX_BYTES: u64 = 1 << 20;
 
 pub struct ModelReply {
     pub text: String,
-    pub input_tokens: Option<u64>,
-    pub output_tokens: Option<u64>,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
 }
 
 pub enum ModelError {
-    /// A retry may succeed.
-    Transient {
-        problem: String,
-        retry_after: Option<Duration>,
-    },
+    /// A retry may succeed, after the delay that the server asks for.
+    Transient(String, Option<Duration>),
     Permanent(String),
 }
 
-/// With `highest`, an OpenAI-compatible server gets a schema that limits the choice to that number.
-pub async fn send(
-    settings: &ModelSettings,
-    system: &str,
-    prompt: &str,
-    highest: Option<usize>,
-    limit: Duration,
-) -> Result<ModelReply, ModelError> {
-    let (settings, mut body) = (settings.clone(), request_body(settings, system, prompt));
-    if let Some(highest) = highest.filter(|_| settings.provider == Provider::OpenAi) {
-        body["response_format"] = response_format(highest);
-    }
-    let answered = http::run_on_thread(move || send_blocking(&settings, &body, limit)).await;
-    answered.unwrap_or_else(|| Err(ModelError::Permanent("the request was lost".to_owned())))
+/// On the high side: English takes about four bytes a token, and Japanese three.
+pub fn estimate_tokens(text: &str) -> u64 {
+    text.len().div_ceil(3) as u64
 }
 
-fn request_body(
-    ModelSettings { provider, name, url, .. }: &ModelSettings,
-    system: &str,
+/// With `max_choice`, an OpenAI-compatible server gets a schema that limits the reply.
+pub async fn send(
+    settings: &ModelSettings,
     prompt: &str,
-) -> Value {
+    max_choice: Option<usize>,
+    limit: Duration,
+) -> Result<ModelReply, ModelError> {
+    let body = request_body(settings, prompt, max_choice);
+    let settings = settings.clone();
+    let sent = http::run_on_thread(move || post(&settings, &body, limit)).await;
+    let json = sent.ok_or(ModelError::Permanent("the request was lost".to_owned()))??;
+    let blocks = json["content"].as_array().into_iter().flatten().map(|block| &block["text"]);
+    let texts = blocks.chain([&json["choices"][0]["message"]["content"]]);
+    let text: String = texts.filter_map(Value::as_str).collect();
+    let tokens = |keys: [&str; 2], text: &str| {
+        let count = keys.iter().find_map(|key| json["usage"][key].as_u64());
+        count.map_or(estimate_tokens(text), |count| count.min(u32::MAX.into()))
+    };
+    let input_tokens = tokens(["input_tokens", "prompt_tokens"], prompt);
+    let output_tokens = tokens(["output_tokens", "completion_tokens"], &text);
+    Ok(ModelReply { text, input_tokens, output_tokens })
+}
+
+fn request_body(settings: &ModelSettings, prompt: &str, max_choice: Option<usize>) -> Value {
+    let ModelSettings { provider, name, url, .. } = settings;
     let user = json!({ "role": "user", "content": prompt });
     if *provider == Provider::Anthropic {
-        return json!({ "model": name, "max_tokens": MAX_REPLY_TOKENS, "system": system, "messages": [user] });
+        return json!({ "model": name, "max_tokens": MAX_REPLY_TOKENS, "system": SYSTEM_PROMPT, "messages": [user] });
     }
-    let mut body =
-        json!({ "model": name, "messages": [{ "role": "system", "content": system }, user] });
+    let system = json!({ "role": "system", "content": SYSTEM_PROMPT });
+    let mut body = json!({ "model": name, "messages": [system, user] });
     // OpenAI's reasoning models refuse a temperature and the older name of the limit, which is the
     // only one that some other servers know.
     if url::origin(url).as_deref() == Some("https://api.openai.com") {
         body["max_completion_tokens"] = MAX_REPLY_TOKENS.into();
     } else {
-        (body["max_tokens"], body["temperature"]) = (MAX_REPLY_TOKENS.into(), 0.into());
+        body["max_tokens"] = MAX_REPLY_TOKENS.into();
+        body["temperature"] = 0.into();
+    }
+    if let Some(max) = max_choice {
+        let schema = json!({
+            "type": "object",
+            "properties": { "choice": { "type": "integer", "enum": Vec::from_iter(0..=max) } },
+            "required": ["choice"],
+            "additionalProperties": false,
+        });
+        let schema = json!({ "name": "choice", "strict": true, "schema": schema });
+        body["response_format"] = json!({ "type": "json_schema", "json_schema": schema });
     }
     body
 }
 
-fn response_format(highest: usize) -> Value {
-    let schema = json!({
-        "type": "object",
-        "properties": { "choice": { "type": "integer", "enum": Vec::from_iter(0..=highest) } },
-        "required": ["choice"],
-        "additionalProperties": false,
-    });
-    json!({ "type": "json_schema", "json_schema": { "name": "choice", "strict": true, "schema": schema } })
-}
-
-fn send_blocking(
-    settings: &ModelSettings,
-    body: &Value,
-    limit: Duration,
-) -> Result<ModelReply, ModelError> {
+fn post(settings: &ModelSettings, body: &Value, limit: Duration) -> Result<Value, ModelError> {
     let agent = http::agent(&settings.url, limit);
     let base = settings.url.trim_end_matches('/');
     let (path, header, scheme) = match settings.provider {
@@ -87,9 +91,8 @@ fn send_blocking(
         Provider::OpenAi => ("/chat/completions", "authorization", "Bearer "),
     };
     let version = if url::path(base) == "/" { "/v1" } else { "" };
-    let mut request = agent
-        .post(format!("{}{version}{path}", base.trim_end_matches(path)))
-        .content_type("application/json");
+    let address = format!("{}{version}{path}", base.trim_end_matches(path));
+    let mut request = agent.post(address).content_type("application/json");
     if settings.provider == Provider::Anthropic {
         request = request.header("anthropic-version", "2023-06-01");
     }
@@ -97,46 +100,27 @@ fn send_blocking(
         request = request.header(header, format!("{scheme}{key}"));
     }
     let origin = url::origin(base).unwrap_or_default();
-    let unreachable = |error| match error {
-        ureq::Error::Timeout(_) => {
-            ModelError::Permanent(format!("{origin} did not answer within the time budget"))
-        }
-        other => ModelError::Permanent(format!("{origin} is not reachable: {other}")),
-    };
-    let mut response = request.send(body.to_string()).map_err(unreachable)?;
-    let seconds =
-        response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
-    let retry_after = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let text =
-        response.body_mut().with_config().limit(MAX_BYTES).read_to_string().unwrap_or_default();
-    let (status, document) =
-        (response.status().as_u16(), serde_json::from_str::<Value>(&text).unwrap_or_default());
-    if status != 200 {
-        let message = document["error"]["message"].as_str().unwrap_or_default();
-        let message =
-            settings.key.iter().fold(message.to_owned(), |text, key| text.replace(key, "***"));
-        let problem = text::normalize(&format!(
-            "{origin} answered {status} {}",
-            text::excerpt(&message, 200)
-        ));
-        return Err(if matches!(status, 408 | 429 | 500..) {
-            ModelError::Transient { problem, retry_after }
-        } else {
-            ModelError::Permanent(problem)
-        });
+    let mut response = request.send(body.to_string()).map_err(|error| {
+        ModelError::Permanent(match error {
+            ureq::Error::Timeout(_) => format!("{origin} did not answer within the time budget"),
+            other => format!("{origin} is not reachable: {other}"),
+        })
+    })?;
+    let text = response.body_mut().with_config().limit(MAX_BYTES).read_to_string();
+    let json: Value = serde_json::from_str(&text.unwrap_or_default()).unwrap_or_default();
+    let status = response.status().as_u16();
+    if status == 200 {
+        return Ok(json);
     }
-    let (usage, blocks) =
-        (&document["usage"], document["content"].as_array().into_iter().flatten());
-    let count = |names: [&str; 2]| {
-        names.iter().find_map(|name| usage[name].as_u64()).map(|count| count.min(u32::MAX.into()))
-    };
-    Ok(ModelReply {
-        text: blocks
-            .map(|block| &block["text"])
-            .chain([&document["choices"][0]["message"]["content"]])
-            .filter_map(Value::as_str)
-            .collect(),
-        input_tokens: count(["input_tokens", "prompt_tokens"]),
-        output_tokens: count(["output_tokens", "completion_tokens"]),
-    })
+    let message = json["error"]["message"].as_str().unwrap_or_default();
+    let message = settings.key.as_ref().map_or(message.into(), |key| message.replace(key, "***"));
+    let message = text::excerpt(&message, 200);
+    let problem = text::normalize(&format!("{origin} answered {status} {message}"));
+    if !matches!(status, 408 | 429 | 500..) {
+        return Err(ModelError::Permanent(problem));
+    }
+    let retry_after = response.headers().get("retry-after");
+    let seconds = retry_after.and_then(|value| value.to_str().ok()?.parse().ok());
+    let delay = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    Err(ModelError::Transient(problem, delay))
 }

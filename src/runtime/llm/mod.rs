@@ -9,8 +9,9 @@ mod prompt;
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use api::ModelError;
+use api::{MAX_REPLY_TOKENS, ModelError, estimate_tokens};
 pub use prompt::ModelQuestion;
+use prompt::SYSTEM_PROMPT;
 use tenure_core::page::timeouts;
 
 /// For one question.
@@ -49,7 +50,7 @@ pub struct ModelUsage {
 
 pub struct Model {
     settings: ModelSettings,
-    call: RefCell<ModelUsage>,
+    usage: RefCell<ModelUsage>,
     last_refusal: RefCell<String>,
     /// The error that makes further questions pointless, if any. The lock also serializes
     /// questions, so that parallel tests cannot exceed a budget.
@@ -64,8 +65,8 @@ impl std::fmt::Debug for Model {
 
 impl Model {
     pub fn new(settings: ModelSettings) -> Self {
-        let call = ModelUsage { model: settings.name.clone(), ..ModelUsage::default() }.into();
-        Self { settings, call, last_refusal: RefCell::default(), fatal_error: Default::default() }
+        let usage = ModelUsage { model: settings.name.clone(), ..ModelUsage::default() }.into();
+        Self { settings, usage, last_refusal: RefCell::default(), fatal_error: Default::default() }
     }
 
     pub fn name(&self) -> &str {
@@ -73,7 +74,7 @@ impl Model {
     }
 
     pub fn usage(&self) -> ModelUsage {
-        self.call.borrow().clone()
+        self.usage.borrow().clone()
     }
 
     /// Why the last question got no choice, as a clause.
@@ -88,7 +89,7 @@ impl Model {
             Ok(_) => "the model declined".to_owned(),
             Err(problem) => format!("the model gave no answer: {problem}"),
         });
-        let problems = &mut self.call.borrow_mut().problems;
+        let problems = &mut self.usage.borrow_mut().problems;
         problems.extend(answer.clone().err().filter(|problem| !problems.contains(problem)));
         answer.ok().flatten()
     }
@@ -103,67 +104,59 @@ impl Model {
         }
         let (prompt, count) = question.to_prompt();
         // Not every server accepts a schema, so one is sent only after an invalid reply.
-        let (mut last, mut highest) = (String::new(), None);
+        let mut max_choice = None;
+        let mut problem = String::new();
         for attempt in 1..=MAX_TRIES {
-            fatal.clone().map_or(Ok(()), Err)?;
+            if fatal.is_some() {
+                break;
+            }
             let time_left = self.reserve_budget(&prompt)?;
             let started = Instant::now();
-            let sent =
-                api::send(&self.settings, prompt::SYSTEM_PROMPT, &prompt, highest, time_left).await;
             let mut pause = Duration::ZERO;
-            match sent {
+            match api::send(&self.settings, &prompt, max_choice, time_left).await {
                 Ok(reply) => {
-                    let mut call = self.call.borrow_mut();
-                    call.input_tokens += reply.input_tokens.unwrap_or(estimate_tokens(&prompt));
-                    call.output_tokens +=
-                        reply.output_tokens.unwrap_or(estimate_tokens(&reply.text));
+                    let mut usage = self.usage.borrow_mut();
+                    usage.input_tokens += reply.input_tokens;
+                    usage.output_tokens += reply.output_tokens;
                     if let Some(choice) = prompt::parse_choice(&reply.text, count) {
-                        call.time += started.elapsed();
+                        usage.time += started.elapsed();
                         return Ok(choice.checked_sub(1));
                     }
-                    last = "its reply is not one of the choices".to_owned();
-                    highest = Some(count);
+                    problem = "its reply is not one of the choices".to_owned();
+                    max_choice = Some(count);
                 }
-                Err(ModelError::Transient { problem, retry_after }) => {
+                Err(ModelError::Transient(why, retry_after)) => {
                     pause = retry_after.unwrap_or(timeouts::MODEL_RETRY * attempt);
-                    last = problem;
+                    problem = why;
                 }
-                Err(ModelError::Permanent(_)) if highest.take().is_some() => {}
-                Err(ModelError::Permanent(problem)) => *fatal = Some(problem),
+                Err(ModelError::Permanent(_)) if max_choice.take().is_some() => {}
+                Err(ModelError::Permanent(why)) => *fatal = Some(why),
             }
-            let may_pause = attempt < MAX_TRIES && started.elapsed() + pause < time_left;
-            tokio::time::sleep(if may_pause { pause } else { Duration::ZERO }).await;
-            self.call.borrow_mut().time += started.elapsed();
-            if !may_pause {
+            let may_retry = attempt < MAX_TRIES && started.elapsed() + pause < time_left;
+            tokio::time::sleep(if may_retry { pause } else { Duration::ZERO }).await;
+            self.usage.borrow_mut().time += started.elapsed();
+            if !may_retry {
                 break;
             }
         }
-        Err(fatal.clone().unwrap_or(last))
+        Err(fatal.clone().unwrap_or(problem))
     }
 
     /// Counts one more request, if the budgets allow it, and returns the time that is left.
     fn reserve_budget(&self, prompt: &str) -> Result<Duration, String> {
-        let (ModelSettings { max_steps, max_tokens, max_time, .. }, mut call) =
-            (&self.settings, self.call.borrow_mut());
-        let needed = estimate_tokens(prompt)
-            + estimate_tokens(prompt::SYSTEM_PROMPT)
-            + api::MAX_REPLY_TOKENS;
-        let spent = match () {
-            () if call.steps >= *max_steps => format!("{max_steps} steps"),
-            () if call.input_tokens + call.output_tokens + needed > *max_tokens => {
-                format!("{max_tokens} tokens")
-            }
-            () if call.time >= *max_time => format!("{} s", max_time.as_secs_f64()),
-            () => {
-                call.steps += 1;
-                return Ok(*max_time - call.time);
-            }
+        let ModelSettings { max_steps, max_tokens, max_time, .. } = self.settings;
+        let mut usage = self.usage.borrow_mut();
+        let needed = estimate_tokens(prompt) + estimate_tokens(SYSTEM_PROMPT) + MAX_REPLY_TOKENS;
+        let budget = if usage.steps >= max_steps {
+            format!("{max_steps} steps")
+        } else if usage.input_tokens + usage.output_tokens + needed > max_tokens {
+            format!("{max_tokens} tokens")
+        } else if usage.time >= max_time {
+            format!("{} s", max_time.as_secs_f64())
+        } else {
+            usage.steps += 1;
+            return Ok(max_time - usage.time);
         };
-        Err(format!("its budget of {spent} is used up"))
+        Err(format!("its budget of {budget} is used up"))
     }
-}
-
-/// On the high side: English takes about four bytes a token, and Japanese three.
-fn estimate_tokens(text: &str) -> u64 {
-    text.len().div_ceil(3) as u64
 }

@@ -37,14 +37,11 @@ impl ModelQuestion<'_> {
             messages.iter().take(MAX_TEXTS).map(|message| data(&message.text)).collect();
         let page = json!({ "path": data(&url::path(&self.page.url)), "texts": texts });
         let options = self.options.iter().take(MAX_OPTIONS).zip(1..);
-        let options: Vec<String> =
-            options.map(|(option, number)| format!("{number}: {}", data(option))).collect();
-        let prompt = format!(
-            "Page: {page}\n\nOptions:\n{}\n0: none of these\n\nTask: {}",
-            options.join("\n"),
-            redact(&self.task)
-        );
-        (prompt, options.len())
+        let options: String =
+            options.map(|(option, number)| format!("{number}: {}\n", data(option))).collect();
+        let task = redact(&self.task);
+        let prompt = format!("Page: {page}\n\nOptions:\n{options}0: none of these\n\nTask: {task}");
+        (prompt, self.options.len().min(MAX_OPTIONS))
     }
 }
 
@@ -64,7 +61,6 @@ pub fn parse_choice(reply: &str, count: usize) -> Option<usize> {
     (number <= count).then_some(number)
 }
 
-#[cfg(test)]
 #[test]
 fn only_one_choice_among_those_offered_counts() {
     for (reply, expected) in [

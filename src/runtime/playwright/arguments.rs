@@ -37,9 +37,8 @@ impl RunnerArguments {
     pub fn take(&mut self, option: &str) -> Option<String> {
         let at = self.rest.iter().rposition(|each| each.split('=').next() == Some(option))?;
         let inline = self.rest.remove(at).split_once('=').map(|(_, value)| value.to_owned());
-        inline.or_else(|| {
-            Some(if at < self.rest.len() { self.rest.remove(at) } else { String::new() })
-        })
+        let next = || (at < self.rest.len()).then(|| self.rest.remove(at));
+        Some(inline.or_else(next).unwrap_or_default())
     }
 }
 

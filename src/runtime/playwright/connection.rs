@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -73,17 +74,11 @@ impl RawSnapshot {
             found: Vec<u32>,
         }
         let reply: Reply = serde_json::from_str(&self.0)
-            .inspect_err(|error| {
-                tracing::warn!(column = error.column(), "the probe sent an invalid snapshot")
-            })
+            .inspect_err(|error| tracing::warn!(column = error.column(), "the snapshot is invalid"))
             .ok()?;
-        let numbered = reply
-            .nodes
-            .iter()
-            .enumerate()
-            .filter_map(|(id, node)| Some((node.handle?.element, id)));
+        let numbered = reply.nodes.iter().zip(0..);
         let mut snapshot = FrameSnapshot {
-            node_ids: numbered.collect(),
+            node_ids: numbered.filter_map(|(node, id)| Some((node.handle?.element, id))).collect(),
             page: Snapshot::new(reply.url, reply.nodes),
             found: Vec::new(),
             frame_selector: self.1,
@@ -110,21 +105,13 @@ impl WorkerConnection {
             return None;
         }
         let reported = receive(&mut stream).await.ok()?;
-        Some(Self {
-            stream,
-            reported,
-            fallback_locator: None,
-            requests: RequestLog::default(),
-            last_error: None,
-        })
+        let requests = RequestLog::default();
+        Some(Self { stream, reported, requests, fallback_locator: None, last_error: None })
     }
 
-    async fn exchange<T: DeserializeOwned>(&mut self, message: &Value) -> PageResult<T> {
-        self.stream
-            .write_all(format!("{message}\n").as_bytes())
-            .await
-            .map_err(|_| PageError::Closed)?;
-        receive(&mut self.stream).await
+    async fn send(&mut self, message: &Value) -> PageResult<()> {
+        let line = format!("{message}\n");
+        self.stream.write_all(line.as_bytes()).await.map_err(|_| PageError::Closed)
     }
 
     /// The method called, or for an assertion Playwright's name for it, such as `to.have.text`.
@@ -161,7 +148,8 @@ impl WorkerConnection {
             "screenshot": timeouts::SCREENSHOT.as_millis(),
             "element": timeouts::SCREENSHOT_ELEMENT.as_millis(),
         });
-        let reply: Reply<T> = self.exchange(&query).await?;
+        self.send(&query).await?;
+        let reply: Reply<T> = receive(&mut self.stream).await?;
         if reply.is_closed {
             return Err(PageError::Closed);
         }
@@ -183,9 +171,15 @@ impl WorkerConnection {
     }
 
     pub async fn is_password(&mut self, locator: &Locator) -> bool {
-        self.request(json!({ "type": "isPassword", "selector": self.selector(locator) }))
-            .await
-            .unwrap_or(false)
+        let query = json!({ "type": "isPassword", "selector": self.selector(locator) });
+        self.request(query).await.unwrap_or(false)
+    }
+
+    /// A PNG of an element, or else of the page. Only a chain's player answers this.
+    pub async fn screenshot(&mut self, locator: Option<&Locator>) -> Option<Vec<u8>> {
+        let selector = locator.map(|locator| self.selector(locator));
+        let query = json!({ "type": "screenshot", "selector": selector });
+        BASE64_STANDARD.decode(self.request::<String>(query).await.ok()?).ok()
     }
 
     /// The page's activity without its requests. A caller that asks is about to wait, so the test's
@@ -207,8 +201,8 @@ impl WorkerConnection {
     pub async fn activity(&mut self) -> PageResult<PageActivity> {
         let page = self.page_activity().await?;
         let from = self.requests.first_unfinished();
-        let (now, news) = self.fetch_requests(from, false).await?;
-        self.requests.update(from, news, &page.url, 0);
+        let (now, updates) = self.fetch_requests(from, false).await?;
+        self.requests.update(from, updates, &page.url, 0);
         Ok(page.with_requests(self.requests.recent(now)))
     }
 
@@ -217,11 +211,8 @@ impl WorkerConnection {
     pub async fn raw_snapshot(&mut self, locator: &Locator) -> PageResult<Option<RawSnapshot>> {
         let (owner, local) = self.split_last_frame(locator);
         let selector = (!local.0.is_empty()).then(|| self.selector(&local));
-        let reply: String = self
-            .request(
-                json!({ "type": "probe", "owner": owner, "method": "snapshotWithMatches", "values": [selector] }),
-            )
-            .await?;
+        let query = probe_query(&owner, "snapshotWithMatches", json!(selector));
+        let reply: String = self.request(query).await?;
         Ok((reply != "null").then_some(RawSnapshot(reply, owner)))
     }
 
@@ -258,12 +249,8 @@ impl WorkerConnection {
         method: &str,
         locators: &[Locator],
     ) -> PageResult<Vec<Vec<u32>>> {
-        let selectors: Vec<String> = locators.iter().map(|each| self.selector(each)).collect();
-        let found: String = self
-            .request(
-                json!({ "type": "probe", "owner": owner, "method": method, "values": [selectors] }),
-            )
-            .await?;
+        let selectors = locators.iter().map(|each| self.selector(each)).collect();
+        let found: String = self.request(probe_query(&owner, method, selectors)).await?;
         serde_json::from_str(&found).map_err(|_| PageError::Transient)
     }
 
@@ -285,17 +272,19 @@ impl WorkerConnection {
 
     /// Makes the call throw `reason`, even if it has already run.
     pub async fn abort(&mut self, reason: &str) {
-        let _ = self.stream.write_all(format!("{}\n", json!({ "abort": reason })).as_bytes()).await;
+        let _ = self.send(&json!({ "abort": reason })).await;
     }
 
     /// Resumes or retries the call, and returns whether it succeeded. The test stays paused until
     /// this connection is dropped.
     pub async fn resume(&mut self, resume: ResumeOptions) -> bool {
-        let selector =
-            resume.swap.or(self.fallback_locator.clone()).map(|locator| self.selector(&locator));
-        let timeout = resume.timeout.map(|timeout| timeout.as_millis().max(1) as u64);
-        let message = json!({ "selector": selector, "timeout": timeout, "extraTime": resume.extra_time.as_millis() as u64 });
-        self.exchange(&message).await.unwrap_or(false)
+        let swap = resume.swap.as_ref().or(self.fallback_locator.as_ref());
+        let message = json!({
+            "selector": swap.map(|locator| self.selector(locator)),
+            "timeout": resume.timeout.map(|timeout| timeout.as_millis().max(1)),
+            "extraTime": resume.extra_time.as_millis(),
+        });
+        self.send(&message).await.is_ok() && receive(&mut self.stream).await.unwrap_or(false)
     }
 }
 
@@ -314,6 +303,11 @@ impl Page for WorkerFrame<'_> {
         let found = self.worker.query(self.snapshot, locators).await?;
         Ok(found.into_iter().map(|numbers| numbers.into_iter().map(handle).collect()).collect())
     }
+}
+
+/// Calls the probe in the frame that `owner` selects. The reply is JSON in a string.
+fn probe_query(owner: &Option<String>, method: &str, argument: Value) -> Value {
+    json!({ "type": "probe", "owner": owner, "method": method, "values": [argument] })
 }
 
 async fn receive<T: DeserializeOwned>(stream: &mut BufReader<TcpStream>) -> PageResult<T> {

@@ -9,26 +9,27 @@ use tenure_core::anchors::Anchors;
 use tenure_core::dom::Snapshot;
 use tenure_core::locator::Locator;
 use tenure_core::matcher::{ActionKind, Fingerprinter, LocatorIntent};
+use tenure_core::text::js;
 
-use crate::syntax::source::{CallChain, LocatorEdit, RuntimeCall, SourceLocation};
+use crate::syntax::source::{self, CallChain, LocatorEdit, RuntimeCall, SourceLocation};
 
 /// A locator call as the test worker sends it.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CallMessage {
     /// `None` in a global setup.
-    pub(super) test: Option<ReportedTest>,
-    pub(super) test_id_attribute: String,
-    pub(super) url: String,
+    pub test: Option<ReportedTest>,
+    pub test_id_attribute: String,
+    pub url: String,
     /// Sent only with a process's first call.
-    pub(super) environment: BTreeMap<String, String>,
-    pub(super) chain: Vec<RuntimeCall>,
-    pub(super) stack: Vec<SourceLocation>,
-    pub(super) operation: ReportedOperation,
+    pub environment: BTreeMap<String, String>,
+    pub chain: Vec<RuntimeCall>,
+    pub stack: Vec<SourceLocation>,
+    pub operation: ReportedOperation,
 }
 
 #[derive(Debug, Deserialize)]
-pub(super) struct ReportedTest {
+pub struct ReportedTest {
     pub id: String,
     pub file: PathBuf,
     pub project: String,
@@ -37,7 +38,7 @@ pub(super) struct ReportedTest {
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct ReportedOperation {
+pub struct ReportedOperation {
     /// A method, or for an assertion Playwright's name for it, such as `to.have.text`.
     pub method: String,
     pub values: Vec<String>,
@@ -60,7 +61,7 @@ impl ReportedOperation {
             return None;
         }
         Some(match &*self.method {
-            method if crate::syntax::source::allows_no_match(method) => return None,
+            method if source::allows_no_match(method) => return None,
             // Chain operations that have no locator.
             "goto" | "reload" | "goBack" | "goForward" | "waitForURL" | "waitForLoadState"
             | "sleep" | "clickAt" => return None,
@@ -139,8 +140,7 @@ impl LocatorCall {
 
     /// Whether the call only waits, so it may run concurrently with the action that it waits for.
     pub fn only_waits(&self) -> bool {
-        self.is_assertion
-            || self.action_kind.is_none_or(|action_kind| action_kind == ActionKind::Presence)
+        self.is_assertion || matches!(self.action_kind, None | Some(ActionKind::Presence))
     }
 
     pub fn accepts_count(&self, count: usize) -> bool {
@@ -161,17 +161,13 @@ impl LocatorCall {
         is_frame: bool,
         changes: &[LocatorEdit],
     ) -> LocatorIntent {
-        let bare = LocatorIntent::new(
-            local,
-            self.action_kind.filter(|_| !is_frame).unwrap_or(ActionKind::Frame),
-        );
+        let kind = self.action_kind.filter(|_| !is_frame).unwrap_or(ActionKind::Frame);
+        let bare = LocatorIntent::new(local, kind);
+        let last_step = before + bare.steps.last().map_or(0, |step| step.parts.start);
         LocatorIntent {
             is_list: self.is_list && !is_frame,
             is_strict: self.is_strict || is_frame,
-            variable_names: self.chain.binding_names(
-                before + bare.steps.last().map_or(0, |step| step.parts.start),
-                changes,
-            ),
+            variable_names: self.chain.binding_names(last_step, changes),
             test_title: self.title.clone(),
             values: self.values.clone(),
             anchors: self.anchors.clone(),
@@ -190,13 +186,14 @@ impl LocatorCall {
 
     /// The locator's key in the baseline: its code with dynamic values masked.
     pub fn baseline_key(&self, locator: &Locator) -> String {
-        self.alias.as_ref().unwrap_or(locator).to_code(&|text| {
-            tenure_core::text::js::string(
-                &self
-                    .dynamic_values
-                    .iter()
-                    .fold(text.to_owned(), |text, blank| text.replace(blank, "…")),
-            )
-        })
+        let mask = |text: String, value: &String| text.replace(value, "…");
+        let quote = |text: &str| js::string(&self.dynamic_values.iter().fold(text.into(), mask));
+        self.alias.as_ref().unwrap_or(locator).to_code(&quote)
+    }
+
+    /// The locator and the names of its variables, which hint at what its element is for.
+    pub fn words(&self) -> String {
+        let names = self.chain.binding_names(self.locator.0.len().saturating_sub(1), &[]);
+        format!("{} {}", self.locator, names.join(" "))
     }
 }

@@ -21,11 +21,11 @@ pub enum TestStatus {
 }
 
 #[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct TestResult {
     pub id: String,
     pub file: PathBuf,
     /// The file's path from the config's root, as in a test list.
-    #[serde(rename = "declaredIn")]
     pub declared_in: String,
     pub project: String,
     pub titles: Vec<String>,
@@ -33,7 +33,6 @@ pub struct TestResult {
     #[serde(skip)]
     pub name: String,
     /// Another project depends on its project.
-    #[serde(rename = "isSetup")]
     pub is_setup: bool,
     pub status: TestStatus,
     pub error: String,
@@ -89,8 +88,8 @@ pub fn summarize_error(error: &str) -> String {
 impl SuiteResults {
     pub(super) fn with_test_names(mut self, root: &Path) -> Self {
         for test in &mut self.tests {
-            test.name =
-                test_name(&test.project, &files::project_relative(&test.file, root), &test.titles);
+            let file = files::project_relative(&test.file, root);
+            test.name = test_name(&test.project, &file, &test.titles);
             test.error = text::strip_ansi(&test.error);
         }
         self.errors = self.errors.iter().map(|error| text::strip_ansi(error)).collect();
@@ -122,18 +121,16 @@ impl SuiteResults {
         let is_alone = test.titles.iter().all(is_plain)
             && !test.project.contains('›')
             && !self.tests.iter().any(is_inside);
-        is_alone.then(|| {
-            format!("[{}] › {} › {}", test.project, test.declared_in, test.titles.join(" › "))
-        })
+        let titles = test.titles.join(" › ");
+        is_alone.then(|| format!("[{}] › {} › {titles}", test.project, test.declared_in))
     }
 
     /// Takes over the results of tests that were run again.
     pub fn update(&mut self, again: SuiteResults) {
-        for test in again.tests {
-            self.tests
-                .iter_mut()
-                .filter(|own| own.id == test.id)
-                .for_each(|own| *own = test.clone());
+        for test in &mut self.tests {
+            if let Some(new) = again.tests.iter().rfind(|new| new.id == test.id) {
+                test.clone_from(new);
+            }
         }
     }
 
@@ -150,32 +147,21 @@ impl SuiteResults {
 
     /// Fails if no test could really run: none was found or loaded, or there is no browser or app.
     pub fn ensure_tests_ran(&self) -> Result<()> {
-        let summary = |error: &str| {
-            error
-                .lines()
-                .filter(|line| !line.trim().is_empty())
-                .take(8)
-                .map(|line| format!("  {line}"))
-                .collect::<Vec<_>>()
-                .join("\n")
-        };
-        if self.count(TestStatus::Passed) + self.count(TestStatus::Failed) == 0
-            && (self.tests.is_empty() || !self.errors.is_empty())
-        {
-            let errors: Vec<String> = self.errors.iter().map(|error| summary(error)).collect();
-            return Err(Error::Playwright(format!(
-                "Playwright ran no test:\n{}",
-                errors.join("\n")
-            )));
-        }
-        let errors: Vec<&str> = self
-            .tests
-            .iter()
-            .filter(|test| test.status == TestStatus::Failed)
-            .map(|test| &*test.error)
-            .collect();
-        let Some(first) = errors.first().filter(|_| self.count(TestStatus::Passed) == 0) else {
+        if self.count(TestStatus::Passed) > 0 {
             return Ok(());
+        }
+        let failed = self.tests.iter().filter(|test| test.status == TestStatus::Failed);
+        let errors: Vec<&str> = failed.map(|test| &*test.error).collect();
+        let Some(first) = errors.first() else {
+            if !self.tests.is_empty() && self.errors.is_empty() {
+                return Ok(());
+            }
+            let mut message = "Playwright ran no test:".to_owned();
+            for error in &self.errors {
+                let lines = error.lines().filter(|line| !line.trim().is_empty());
+                message.extend(lines.take(8).map(|line| format!("\n  {line}")));
+            }
+            return Err(Error::Playwright(message));
         };
         if errors.iter().all(|error| error.contains("browserType.launch")) {
             return Err(Error::NoBrowser(first.lines().next().unwrap_or_default().to_owned()));

@@ -14,7 +14,7 @@ use tenure_core::text::contains_word;
 
 use super::results::test_name;
 use super::{LocatorCall, WorkerConnection};
-use crate::syntax::source::{CallChain, SourceCache, SourceLocation};
+use crate::syntax::source::{CallChain, SourceCache, SourceFile, SourceLocation};
 use crate::sys::ui::Ui;
 use crate::sys::{files, secrets};
 
@@ -52,8 +52,7 @@ impl RunContext {
 
     /// Reads the test files, so that every use of a constant is known before it is edited.
     pub(super) fn start_run(&self, test_files: &[PathBuf], base_urls: &[String], ui: &dyn Ui) {
-        let mut origins: Vec<String> =
-            base_urls.iter().filter_map(|base| url::origin(base)).collect();
+        let mut origins = Vec::from_iter(base_urls.iter().filter_map(|base| url::origin(base)));
         origins.dedup();
         if !self.has_started.replace(true) && !origins.is_empty() {
             ui.announce(&format!("The tests run against {}", origins.join(" and ")));
@@ -61,8 +60,7 @@ impl RunContext {
         test_files.iter().for_each(|file| drop(self.sources.get(file)));
     }
 
-    /// Builds a `LocatorCall` from a worker's message. `None` if it has an unknown method or
-    /// option.
+    /// `None` if the worker's locator has an unknown method or option.
     pub fn parse_call(&self, worker: &WorkerConnection) -> Option<LocatorCall> {
         let (reported, operation) = (&worker.reported, &worker.reported.operation);
         secrets::remember_variables(reported.environment.clone());
@@ -70,13 +68,11 @@ impl RunContext {
         test.inspect(|test| drop(self.sources.get(&test.file)));
         let chain = CallChain::trace(&reported.chain, &self.sources);
         let locator = chain.locator(&[])?;
-        let anywhere = |is_so: fn(&crate::syntax::source::SourceFile, &SourceLocation) -> bool| {
-            reported
-                .stack
-                .iter()
-                .any(|place| self.sources.get(&place.file).is_some_and(|file| is_so(&file, place)))
+        let any_caller = |holds: fn(&SourceFile, &SourceLocation) -> bool| {
+            let mut callers = reported.stack.iter();
+            callers.any(|at| self.sources.get(&at.file).is_some_and(|file| holds(&file, at)))
         };
-        let is_failure_caught = anywhere(crate::syntax::source::SourceFile::tolerates_failure);
+        let is_failure_caught = any_caller(SourceFile::tolerates_failure);
         let action_kind = operation.action_kind().filter(|_| !is_failure_caught);
         let id = test.map(|test| test.id.clone()).unwrap_or_default();
         let mut typed = self.typed.borrow_mut();
@@ -84,21 +80,16 @@ impl RunContext {
         if operation.action_kind() == Some(ActionKind::Fill) {
             typed.extend(operation.values.iter().cloned());
         }
-        let is_made_up = |value: &String| {
+        let is_dynamic = |value: &String| {
             value.chars().count() >= MIN_DYNAMIC_VALUE_LEN && !self.sources.contains_text(value)
         };
         let mut dynamic_values: Vec<String> =
-            typed.iter().cloned().chain(chain.parameter_values()).filter(is_made_up).collect();
-        dynamic_values.sort_by_key(|blank| std::cmp::Reverse(blank.len()));
+            typed.iter().cloned().chain(chain.parameter_values()).filter(is_dynamic).collect();
+        dynamic_values.sort_by_key(|value| std::cmp::Reverse(value.len()));
 
         let is_page_method =
             matches!(&reported.chain[..], [only] if only.method == operation.method);
-        let made_at = reported
-            .chain
-            .iter()
-            .rev()
-            .find_map(|segment| segment.stack.first())
-            .or(reported.stack.first());
+        let created_at = reported.chain.iter().rev().find_map(|call| call.stack.first());
         Some(LocatorCall {
             test: id,
             test_name: test.map_or(LocatorCall::GLOBAL_SETUP.to_owned(), |test| {
@@ -108,12 +99,12 @@ impl RunContext {
             code: locator.to_string(),
             alias: None,
             test_id_attribute: reported.test_id_attribute.clone(),
-            created_at: made_at.cloned()?,
+            created_at: created_at.or(reported.stack.first())?.clone(),
             stack: reported.stack.clone(),
             is_assertion: operation.is_assertion(),
             is_list: operation.is_list(),
             is_strict: operation.strict.unwrap_or(!is_page_method),
-            is_retried: anywhere(crate::syntax::source::SourceFile::is_retried),
+            is_retried: any_caller(SourceFile::is_retried),
             values: operation.values.clone(),
             timeout: (operation.timeout > 0).then(|| Duration::from_millis(operation.timeout)),
             has_explicit_timeout: operation.is_timeout_given,
@@ -127,38 +118,25 @@ impl RunContext {
         })
     }
 
-    /// If `field` is a password field, registers the value to be typed as a secret and returns
-    /// true.
+    /// Whether `field` is a password field. If so, the value to be typed becomes a secret.
     pub async fn protect_password(
         &self,
         worker: &mut WorkerConnection,
         call: &LocatorCall,
         field: &Locator,
     ) -> bool {
-        let Some(value) = call
-            .values
-            .first()
-            .filter(|_| worker.reported.operation.action_kind() == Some(ActionKind::Fill))
-        else {
+        let is_typing = worker.action_kind() == Some(ActionKind::Fill);
+        let Some(value) = call.values.first().filter(|_| is_typing) else { return false };
+        if !is_password_label(&call.words()) && !worker.is_password(field).await {
             return false;
-        };
-        let spelled = format!(
-            "{} {}",
-            call.locator,
-            call.chain.binding_names(call.locator.0.len().saturating_sub(1), &[]).join(" ")
-        );
-        let is_password = is_password_label(&spelled) || worker.is_password(field).await;
-        if is_password {
-            let typed = self.typed.borrow();
-            let typed = typed.get(&call.test).map_or(&[][..], Vec::as_slice);
-            let is_user = typed.first() == Some(value)
-                && typed.iter().filter(|each| *each == value).count() > 1;
-            let is_word = value.chars().all(|c| c.is_ascii_alphabetic());
-            let is_public = is_word && (is_user || contains_word(&call.test_name, value));
-            if !is_public {
-                secrets::remember_password(value);
-            }
         }
-        is_password
+        let typed = self.typed.borrow().get(&call.test).cloned().unwrap_or_default();
+        let is_username = typed.first() == Some(value) && typed[1..].contains(value);
+        let is_word = value.chars().all(|c| c.is_ascii_alphabetic());
+        let is_public = is_word && (is_username || contains_word(&call.test_name, value));
+        if !is_public {
+            secrets::remember_password(value);
+        }
+        true
     }
 }

@@ -25,7 +25,7 @@ impl JsonSlice {
         self.offsets[at]
     }
 
-    pub fn slice(&self, range: Range<usize>) -> Self {
+    fn slice(&self, range: Range<usize>) -> Self {
         let offsets = self.offsets[range.start..=range.end].to_vec();
         Self { text: self.text[range].to_owned(), offsets, depth: self.depth }
     }
@@ -77,10 +77,8 @@ impl JsonSlice {
             let quoted = serde_json::Value::from(text).to_string();
             quoted[1..quoted.len() - 1].to_owned()
         };
-        (
-            self.offsets[range.start]..self.offsets[range.end],
-            (0..self.depth).fold(text.to_owned(), quote),
-        )
+        let escaped = (0..self.depth).fold(text.to_owned(), quote);
+        (self.offsets[range.start]..self.offsets[range.end], escaped)
     }
 }
 
