@@ -5,7 +5,7 @@ const { copyFile, mkdir } = require('node:fs/promises');
 const { basename, dirname, join } = require('node:path');
 const { createInterface } = require('node:readline');
 
-const [library, endpoint, testIdAttribute, baseURL, downloads] = process.argv.slice(2);
+const [library, endpoint, testIdAttribute, baseURL, downloads, certificateProxy] = process.argv.slice(2);
 /** @type {typeof import('@playwright/test')} */
 const { chromium, expect, request, selectors } = require(library);
 
@@ -50,7 +50,9 @@ async function actAsUnderTest(page, baseURL) {
   // `get`, `post` and the others go through `fetch`.
   page.request.fetch = async (url, options) => {
     const storageState = { cookies: await context.cookies(), origins: [] };
-    const client = await request.newContext({ baseURL, storageState });
+    // That proxy verifies the server, and shows a self-signed certificate.
+    const route = certificateProxy ? { proxy: { server: certificateProxy }, ignoreHTTPSErrors: true } : {};
+    const client = await request.newContext({ baseURL, storageState, ...route });
     const response = await client.fetch(url, options);
     await context.addCookies((await client.storageState()).cookies);
     return response;

@@ -5,6 +5,7 @@ mod actions;
 mod agents;
 mod architecture;
 mod bad_input;
+mod certificates;
 mod chains;
 mod checking;
 mod dialects;

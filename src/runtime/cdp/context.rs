@@ -43,7 +43,7 @@ pub struct ContextOptions {
     permissions: Option<Vec<String>>,
     geolocation: Option<Geolocation>,
     service_workers: Option<String>,
-    pub client_certificates: Vec<ClientCertificate>,
+    pub client_certificates: Vec<Value>,
 }
 
 #[derive(Clone, Debug, Deserialize, serde::Serialize)]
@@ -52,11 +52,6 @@ struct Geolocation {
     longitude: f64,
     #[serde(default)]
     accuracy: f64,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct ClientCertificate {
-    pub origin: String,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -124,6 +119,13 @@ impl ContextOptions {
 
     pub fn proxy(&self) -> Option<&Proxy> {
         self.proxy.as_ref().or(self.launch_options.proxy.as_ref())
+    }
+
+    /// That proxy verifies each server and uses the config's proxy. To the browser it shows a
+    /// self-signed certificate.
+    pub(super) fn use_certificate_proxy(&mut self, address: &str) {
+        self.proxy = Some(Proxy { server: address.to_owned(), ..Proxy::default() });
+        self.ignore_https_errors = true;
     }
 
     pub(super) fn browser_context_params(&self) -> Value {

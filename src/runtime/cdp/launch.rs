@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use serde_json::{Value, json};
 use tenure_core::page::timeouts;
 use tokio::process::Command;
 
@@ -48,8 +49,10 @@ const SWITCHES: &[&str] = &[
 pub struct Browser {
     pub(super) session: CdpSession,
     pub endpoint: String,
+    /// Its address, and the process that runs it.
+    certificate_proxy: Option<(String, ProcessGroup)>,
     // In this order: the process must be gone before its profile can be removed.
-    _process: Option<BrowserProcess>,
+    process: Option<BrowserProcess>,
     profile: Profile,
 }
 
@@ -73,42 +76,49 @@ impl Drop for Profile {
 
 impl Browser {
     pub async fn launch(executable: &Executable, options: &LaunchOptions) -> Result<Self> {
-        let profile = TempFolder::new()?;
+        let profile = Profile(TempFolder::new()?);
         if let Some(address) = &executable.remote {
             let endpoint = resolve_endpoint(address).await?;
-            return Ok(Self {
-                session: CdpSession::connect(&endpoint).await?,
-                endpoint,
-                _process: None,
-                profile: Profile(profile),
-            });
+            let session = CdpSession::connect(&endpoint).await?;
+            return Ok(Self { session, endpoint, certificate_proxy: None, process: None, profile });
         }
         tracing::info!("launching {}", executable.path.display());
         let start = async |is_sandboxed: bool| {
-            let switches = SWITCHES
-                .iter()
-                .copied()
-                .chain((!is_sandboxed).then_some("--no-sandbox"))
-                .map(str::to_owned);
-            let own = options
-                .args
-                .iter()
-                .cloned()
-                .chain([format!("--user-data-dir={}", profile.path().display())]);
-            Self::start(&executable.path, &switches.chain(own).collect::<Vec<_>>(), profile.path())
-                .await
+            let mut switches: Vec<String> = SWITCHES.iter().map(ToString::to_string).collect();
+            if !is_sandboxed {
+                switches.push("--no-sandbox".to_owned());
+            }
+            switches.extend_from_slice(&options.args);
+            switches.push(format!("--user-data-dir={}", profile.0.path().display()));
+            Self::start(&executable.path, &switches, profile.0.path()).await
         };
-        match start(!is_root()).await {
+        let (session, endpoint, process) = match start(!is_root()).await {
             // Where the system forbids the sandbox, run as Playwright always does: without.
             Err(Error::Browser(log)) if log.contains("sandbox") && !is_root() => start(false).await,
             started => started,
+        }?;
+        Ok(Self { session, endpoint, certificate_proxy: None, process: Some(process), profile })
+    }
+
+    /// Sends all traffic of the pages opened from now on through the proxy that `process` runs.
+    pub async fn use_certificate_proxy(
+        &mut self,
+        address: String,
+        process: ProcessGroup,
+    ) -> Result<()> {
+        self.certificate_proxy = Some((address, process));
+        // A popup loads before it can be told to accept the proxy's certificate, so the whole
+        // browser is told. A remote one is not: it may have other tabs, with no proxy to verify.
+        if self.process.is_some() {
+            self.session
+                .send("Security.setIgnoreCertificateErrors", json!({ "ignore": true }))
+                .await?;
         }
-        .map(|(session, endpoint, process)| Self {
-            session,
-            endpoint,
-            _process: Some(process),
-            profile: Profile(profile),
-        })
+        Ok(())
+    }
+
+    pub fn certificate_proxy(&self) -> Option<&str> {
+        self.certificate_proxy.as_ref().map(|(address, _)| address.as_str())
     }
 
     /// Where downloads go. It is removed with the browser.
@@ -143,7 +153,7 @@ impl Browser {
         let relay = super::relay::Relay::serve(pipe).await.map_err(failed)?;
         let answering = async {
             let session = CdpSession::connect(&relay.endpoint).await.ok()?;
-            session.send("Browser.getVersion", serde_json::json!({})).await.ok().map(|_| session)
+            session.send("Browser.getVersion", json!({})).await.ok().map(|_| session)
         };
         let session = tokio::time::timeout(timeouts::PROGRAM_START, answering).await.ok().flatten();
         let session = session.ok_or_else(|| start_error(program, &log))?;
@@ -206,7 +216,7 @@ async fn resolve_endpoint(address: &str) -> Result<String> {
             .read_to_string()
             .ok()
     });
-    let document: serde_json::Value =
+    let document: Value =
         serde_json::from_str(&text.await.flatten().unwrap_or_default()).unwrap_or_default();
     let endpoint = document["webSocketDebuggerUrl"].as_str().map(str::to_owned);
     endpoint.ok_or_else(|| Error::Usage("no browser answers at the --cdp address".to_owned()))

@@ -31,17 +31,21 @@ impl Page {
         engine: &str,
         origin: &str,
     ) -> BrowserResult<Self> {
-        let (downloads, browser) = (browser.downloads_dir(), browser.session.clone());
-        let context = browser
-            .send("Target.createBrowserContext", options.browser_context_params())
-            .await?["browserContextId"]
-            .take();
+        let mut options = options.clone();
+        if let Some(address) = browser.certificate_proxy() {
+            options.use_certificate_proxy(address);
+        }
+        let downloads = browser.downloads_dir();
+        let browser = browser.session.clone();
+        let params = options.browser_context_params();
+        let mut created = browser.send("Target.createBrowserContext", params).await?;
+        let context = created["browserContextId"].take();
         let behavior = json!({ "behavior": "allowAndName", "downloadPath": downloads, "browserContextId": context });
         browser.send("Browser.setDownloadBehavior", behavior).await?;
         let target = super::tabs::create(&browser, &context).await?;
         let page =
-            Self::attach(browser, context, target, options, Probes::new(engine), origin).await?;
-        page.grant_permissions(options).await?;
+            Self::attach(browser, context, target, &options, Probes::new(engine), origin).await?;
+        page.grant_permissions(&options).await?;
         Ok(page)
     }
 

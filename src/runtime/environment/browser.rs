@@ -1,6 +1,6 @@
 //! Finds and launches the browser that tenure drives itself, over CDP.
 
-use tenure_core::flow::url;
+use tenure_core::page::timeouts;
 
 use super::Environment;
 use crate::runtime::cdp::{Browser, Executable, Page, find_executable};
@@ -33,22 +33,24 @@ impl Environment {
 
     /// If the project's selector engine fails its self-test, the pinned one is used.
     pub async fn launch_browser(&self) -> Result<LaunchedBrowser> {
-        let mut notes = self.check_client_certificates()?;
         let own = &self.runner.installation;
         let options = &self.selected[0].options;
         let mut executable = self.browser.clone();
         if executable.is_left_to_playwright() {
             executable = find_executable(options, own.downloaded_browser()).await?;
         }
-        let browser = Browser::launch(&executable, &options.launch_options).await?;
+        let mut browser = Browser::launch(&executable, &options.launch_options).await?;
+        if !options.client_certificates.is_empty() {
+            self.present_client_certificates(&mut browser).await?;
+        }
         if let Some(engine) = own.tested_engine(&browser).await? {
-            return Ok(LaunchedBrowser { browser, engine, notes });
+            return Ok(LaunchedBrowser { browser, engine, notes: Vec::new() });
         }
         let pinned = PlaywrightInstallation::pinned().await?;
-        notes.push(format!(
+        let notes = vec![format!(
             "Playwright {}'s selector engine is not supported, so locators are chosen with the engine of {}",
             own.version, pinned.version
-        ));
+        )];
         let engine = pinned.tested_engine(&browser).await?;
         let engine = engine.ok_or(Error::Browser("no selector engine works in it".to_owned()))?;
         Ok(LaunchedBrowser { browser, engine, notes })
@@ -65,23 +67,19 @@ impl Environment {
         Ok((browser, page))
     }
 
-    /// CDP cannot present a client certificate; Playwright uses a private proxy for that. This
-    /// fails if the app's own site has one, and returns a note for each other site.
-    fn check_client_certificates(&self) -> Result<Vec<String>> {
-        let mut notes = Vec::new();
-        for certificate in &self.selected[0].options.client_certificates {
-            let problem = format!(
-                "tenure's own browser cannot present the config's clientCertificates for {}",
-                certificate.origin
-            );
-            if url::same_site(&certificate.origin, &self.origin) {
-                let config = self.project.config_file.as_ref().unwrap_or(&self.project.root);
-                let fix = "Select a project that needs no client certificate, with -- --project \
-                    NAME. Suites and chains run under Playwright, and do present it.";
-                return Err(Error::input(config, None, problem, fix));
-            }
-            notes.push(problem);
+    /// CDP cannot present a client certificate, so the browser gets Playwright's proxy for that.
+    async fn present_client_certificates(&self, browser: &mut Browser) -> Result<()> {
+        tracing::info!("starting the proxy for the config's client certificates");
+        let mut node = self.runner.script_command("certificate-proxy.cjs")?;
+        node.arg(&browser.endpoint).arg(self.selected[0].index.to_string());
+        let mut proxy = self.runner.start_script(node)?;
+        let printed = tokio::time::timeout(timeouts::PROGRAM_START, proxy.read_line()).await;
+        if let Ok(Some(address)) = printed {
+            return browser.use_certificate_proxy(address, proxy.group).await;
         }
-        Ok(notes)
+        let config = self.project.config_file.as_ref().unwrap_or(&self.project.root);
+        let cause = proxy.log.tail();
+        let problem = format!("tenure cannot present the config's clientCertificates:\n{cause}");
+        Err(Error::input(config, None, problem, "Check their files and passphrases."))
     }
 }

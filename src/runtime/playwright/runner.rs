@@ -9,7 +9,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tenure_core::page::timeouts;
 use tenure_core::text::js;
-use tokio::process::Command;
+use tokio::io::{AsyncBufReadExt, BufReader, Lines};
+use tokio::process::{ChildStdout, Command};
 
 use super::{PlaywrightInstallation, RunContext, SuiteResults};
 use crate::sys::error::{Error, Result};
@@ -19,7 +20,8 @@ use crate::sys::temp::{HiddenFile, TempFolder};
 use crate::sys::ui::Ui;
 
 const WRAPPER: &str = include_str!("../../../js/playwright/config.mjs");
-const SCRIPTS: [(&str, &str); 10] = [
+const SCRIPTS: [(&str, &str); 11] = [
+    ("certificate-proxy.cjs", include_str!("../../../js/playwright/certificate-proxy.cjs")),
     ("keep-servers.cjs", include_str!("../../../js/playwright/keep-servers.cjs")),
     ("reporter.cjs", include_str!("../../../js/playwright/reporter.cjs")),
     ("verbatim.cjs", include_str!("../../../js/playwright/verbatim.cjs")),
@@ -117,6 +119,20 @@ impl PlaywrightProcess {
     }
 }
 
+/// A script that is talked to in lines. Its input is a pipe, and its errors go to the log.
+pub struct ScriptProcess {
+    pub group: ProcessGroup,
+    pub log: OutputLog,
+    output: Option<Lines<BufReader<ChildStdout>>>,
+}
+
+impl ScriptProcess {
+    /// `None` once it has ended.
+    pub async fn read_line(&mut self) -> Option<String> {
+        self.output.as_mut()?.next_line().await.ok()?
+    }
+}
+
 impl PlaywrightRunner {
     pub fn new(
         installation: PlaywrightInstallation,
@@ -175,6 +191,22 @@ impl PlaywrightRunner {
         }
         command.arg(&self.installation.cli).arg("test").current_dir(&self.root);
         Ok(command)
+    }
+
+    /// Runs one of `SCRIPTS`, whose first argument is the path of Playwright's test module.
+    pub fn script_command(&self, name: &str) -> Result<Command> {
+        let mut node = node_command("node")?;
+        node.arg(self.folder.join(name)).arg(&self.installation.test).current_dir(&self.root);
+        Ok(node)
+    }
+
+    pub fn start_script(&self, mut command: Command) -> Result<ScriptProcess> {
+        let log = OutputLog::attach(&mut command)?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let spawned = ProcessGroup::spawn(&mut command, Duration::ZERO);
+        let mut group = spawned.map_err(Error::file("run node in", &self.root))?;
+        let output = group.child.stdout.take().map(|pipe| BufReader::new(pipe).lines());
+        Ok(ScriptProcess { group, log, output })
     }
 
     /// Writes the settings for an observed script, and adds where Playwright's packages are.
