@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tenure_core::text::pattern;
 
 use super::{BrowserError, BrowserResult, Page};
 use crate::sys::error::{Error, Result};
@@ -111,10 +112,8 @@ impl ContextOptions {
     }
 
     pub fn is_chromium(&self) -> bool {
-        self.browser_name
-            .as_ref()
-            .or(self.default_browser_type.as_ref())
-            .is_none_or(|name| name == "chromium")
+        let name = self.browser_name.as_ref().or(self.default_browser_type.as_ref());
+        name.is_none_or(|name| name == "chromium")
     }
 
     pub fn proxy(&self) -> Option<&Proxy> {
@@ -147,19 +146,15 @@ impl ContextOptions {
         let locale = self.locale.as_deref().unwrap_or("en-US");
         let scheme = json!({ "name": "prefers-color-scheme", "value": self.color_scheme.as_deref().unwrap_or("light") });
         let agent = self.user_agent.as_deref().unwrap_or_default();
+        let agent = json!({ "userAgent": agent, "acceptLanguage": locale });
+        let timezone = self.timezone_id.as_deref().unwrap_or_default();
         let mut commands = vec![
             ("Emulation.setDeviceMetricsOverride", self.device_metrics(None)),
             ("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })),
             ("Emulation.setTouchEmulationEnabled", json!({ "enabled": self.has_touch })),
-            (
-                "Emulation.setUserAgentOverride",
-                json!({ "userAgent": agent, "acceptLanguage": locale }),
-            ),
+            ("Emulation.setUserAgentOverride", agent),
             ("Emulation.setLocaleOverride", json!({ "locale": locale })),
-            (
-                "Emulation.setTimezoneOverride",
-                json!({ "timezoneId": self.timezone_id.as_deref().unwrap_or_default() }),
-            ),
+            ("Emulation.setTimezoneOverride", json!({ "timezoneId": timezone })),
             ("Emulation.setEmulatedMedia", json!({ "features": [scheme] })),
             ("Security.setIgnoreCertificateErrors", json!({ "ignore": self.ignore_https_errors })),
             ("Network.setExtraHTTPHeaders", json!({ "headers": self.extra_http_headers })),
@@ -233,11 +228,8 @@ impl Page {
         for stored in state.origins.iter().filter(|stored| !stored.local_storage.is_empty()) {
             self.goto(&stored.origin).await?;
             let items = Value::from(stored.local_storage.clone());
-            self.evaluate(
-                None,
-                &format!("{items}.forEach((item) => localStorage.setItem(item.name, item.value))"),
-            )
-            .await?;
+            let script = format!("for (const i of {items}) localStorage.setItem(i.name, i.value)");
+            self.evaluate(None, &script).await?;
             self.goto("about:blank").await?;
         }
         self.tracker().serves_blank_pages = false;
@@ -247,20 +239,19 @@ impl Page {
     /// Lists cookies and web storage, to detect whether an action changed them.
     pub async fn storage_summary(&self) -> BrowserResult<Vec<String>> {
         let found = self.session.send("Network.getAllCookies", json!({})).await?;
-        let cookies = found["cookies"].as_array().into_iter().flatten();
-        let trace = |cookie: &Value| {
-            let name = cookie["name"].as_str()?;
+        let mut summary = Vec::new();
+        for cookie in found["cookies"].as_array().into_iter().flatten() {
+            let name = cookie["name"].as_str().unwrap_or_default();
             // Analytics and CSRF cookies change on any page view, and session cookies rotate.
-            let rotates = tenure_core::text::pattern!("(?i)sess|^_").is_match(name);
-            let is_noise = tenure_core::text::pattern!("(?i)[cx]srf|^_g|^_pk|^_hj").is_match(name);
-            (!is_noise).then(|| {
-                if rotates { name.to_owned() } else { format!("{name}={}", cookie["value"]) }
-            })
-        };
-        let mut traces: Vec<String> = cookies.filter_map(trace).collect();
-        traces.sort();
+            if pattern!("(?i)[cx]srf|^_g|^_pk|^_hj").is_match(name) {
+                continue;
+            }
+            let rotates = pattern!("(?i)sess|^_").is_match(name);
+            summary.push(if rotates { name.into() } else { format!("{name}={}", cookie["value"]) });
+        }
+        summary.sort();
         let storage: String = self.call_main_probe("storage", json!([])).await?;
-        traces.extend(Some(storage).filter(|storage| !matches!(&**storage, "" | "[][]")));
-        Ok(traces)
+        summary.extend(Some(storage).filter(|storage| !matches!(&**storage, "" | "[][]")));
+        Ok(summary)
     }
 }

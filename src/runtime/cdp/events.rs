@@ -221,10 +221,9 @@ impl EventTracker {
         self.observed.dialogs.extend(planned.clone());
         let answer = planned
             .unwrap_or(DialogAnswer { accept: params["type"] == "beforeunload", text: None });
-        Some((
-            "Page.handleJavaScriptDialog",
-            json!({ "accept": answer.accept, "promptText": answer.text.unwrap_or_default() }),
-        ))
+        let params =
+            json!({ "accept": answer.accept, "promptText": answer.text.unwrap_or_default() });
+        Some(("Page.handleJavaScriptDialog", params))
     }
 
     /// A page on another origin is replaced by a blank one, so nothing is ever done there.
@@ -234,13 +233,11 @@ impl EventTracker {
             .is_some_and(|to| !url::same_app(&to, &self.origin));
         if is_page && (is_foreign || self.serves_blank_pages) {
             let html = json!([{ "name": "Content-Type", "value": "text/html" }]);
-            return (
-                "Fetch.fulfillRequest",
-                json!({
-                    "requestId": request, "responseCode": 200,
-                    "responseHeaders": html, "body": BASE64.encode(BLANK_PAGE),
-                }),
-            );
+            let response = json!({
+                "requestId": request, "responseCode": 200,
+                "responseHeaders": html, "body": BASE64.encode(BLANK_PAGE),
+            });
+            return ("Fetch.fulfillRequest", response);
         }
         ("Fetch.continueRequest", json!({ "requestId": request }))
     }
@@ -248,30 +245,24 @@ impl EventTracker {
     fn authenticate(&mut self, request: String, params: &Value) -> (&'static str, Value) {
         let challenge = &params["authChallenge"];
         let credentials = if challenge["source"] == "Proxy" {
-            self.options
-                .proxy()
-                .map(|proxy| json!({ "username": proxy.username, "password": proxy.password }))
+            let proxy = self.options.proxy();
+            proxy.map(|proxy| json!({ "username": proxy.username, "password": proxy.password }))
         } else {
             let is_for_it =
                 |given: &Value| given["origin"].is_null() || given["origin"] == challenge["origin"];
             self.options.http_credentials.clone().filter(is_for_it)
         };
         let is_first_try = self.challenged.insert(format!("{request}{}", challenge["source"]));
-        let response =
-            match credentials.filter(|given| is_first_try && given["username"].is_string()) {
-                Some(given) => {
-                    json!({
-                        "response": "ProvideCredentials",
-                        "username": given["username"],
-                        "password": given["password"].as_str().unwrap_or_default(),
-                    })
-                }
-                None => json!({ "response": "CancelAuth" }),
-            };
-        (
-            "Fetch.continueWithAuth",
-            json!({ "requestId": request, "authChallengeResponse": response }),
-        )
+        let response = match credentials {
+            Some(given) if is_first_try && given["username"].is_string() => json!({
+                "response": "ProvideCredentials",
+                "username": given["username"],
+                "password": text(&given["password"]),
+            }),
+            _ => json!({ "response": "CancelAuth" }),
+        };
+        let params = json!({ "requestId": request, "authChallengeResponse": response });
+        ("Fetch.continueWithAuth", params)
     }
 }
 

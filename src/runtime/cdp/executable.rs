@@ -77,24 +77,14 @@ pub async fn find_executable(
     if let Some(path) = download.await.and_then(find_downloaded) {
         return Ok(Executable { path, ..Executable::default() });
     }
-    let folders = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"]
-        .into_iter()
-        .filter_map(std::env::var_os);
-    let on_windows =
-        folders.flat_map(|folder| ON_WINDOWS.map(|program| Path::new(&folder).join(program)));
-    let path = ON_PATH
-        .iter()
-        .chain(&ON_MACOS)
-        .map(PathBuf::from)
-        .chain(on_windows)
-        .find_map(|name| which::which(name).ok());
-    let missing = || {
-        Error::NoBrowser(
-            "CHROME_PATH is not set, Playwright has not downloaded Chromium, and none is on PATH"
-                .to_owned(),
-        )
-    };
-    Ok(Executable::custom(path.ok_or_else(missing)?))
+    let folders = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"].map(std::env::var_os);
+    let mut programs: Vec<PathBuf> = ON_PATH.iter().chain(&ON_MACOS).map(PathBuf::from).collect();
+    for folder in folders.iter().flatten() {
+        programs.extend(ON_WINDOWS.map(|program| Path::new(folder).join(program)));
+    }
+    let found = programs.iter().find_map(|program| which::which(program).ok());
+    let why = "CHROME_PATH is not set, Playwright has not downloaded Chromium, and none is on PATH";
+    found.map(Executable::custom).ok_or_else(|| Error::NoBrowser(why.to_owned()))
 }
 
 /// `playwright install --only-shell` leaves the headless shell beside where Chromium would be.

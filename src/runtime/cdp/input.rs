@@ -13,7 +13,7 @@ use super::{BrowserError, BrowserResult, Page};
 
 const SHIFT: i64 = 8;
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct InputAttempt {
     obstacle: Option<String>,
@@ -24,19 +24,14 @@ struct InputAttempt {
     selected: Vec<SelectOption>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Deserialize)]
 struct SelectOption {
     label: String,
     value: String,
 }
 
-impl InputAttempt {
-    fn into_result(self) -> BrowserResult<Self> {
-        self.obstacle.clone().map_or(Ok(self), |obstacle| Err(BrowserError::NotReady(obstacle)))
-    }
-}
-
 impl Page {
+    /// Fails with `NotReady` if the probe reports an obstacle.
     async fn attempt_input(
         &self,
         element: ElementHandle,
@@ -44,7 +39,10 @@ impl Page {
         arguments: &[Value],
     ) -> BrowserResult<InputAttempt> {
         let arguments = [&[element.element.into()], arguments].concat();
-        self.call_probe(element.context, method, arguments.into()).await
+        match self.call_probe(element.context, method, arguments.into()).await? {
+            InputAttempt { obstacle: Some(obstacle), .. } => Err(BrowserError::NotReady(obstacle)),
+            attempt => Ok(attempt),
+        }
     }
 
     /// A point in the viewport at which the pointer hits `element`.
@@ -54,34 +52,23 @@ impl Page {
         must_be_enabled: bool,
         position: Option<Point>,
     ) -> BrowserResult<Point> {
-        let mut last = InputAttempt::default();
-        // A sticky header may cover it at one scroll position and not at another.
-        for block in ["nearest", "center", "end", "start"] {
-            last = self
-                .attempt_input(
-                    element,
-                    "pointerPosition",
-                    &[must_be_enabled.into(), block.into(), json!(position)],
-                )
-                .await?;
-            for iframe in
-                std::iter::successors(self.owner_iframe(element), |inner| self.owner_iframe(*inner))
-            {
-                if last.obstacle.is_none() {
-                    last = self
-                        .attempt_input(
-                            iframe,
-                            "toParentPoint",
-                            &[json!({ "x": last.x, "y": last.y })],
-                        )
-                        .await?;
-                }
+        let scrolled_to = async |block: &str| -> BrowserResult<Point> {
+            let arguments = [must_be_enabled.into(), block.into(), json!(position)];
+            let mut hit = self.attempt_input(element, "pointerPosition", &arguments).await?;
+            for iframe in self.iframes_around(element) {
+                let point = json!({ "x": hit.x, "y": hit.y });
+                hit = self.attempt_input(iframe, "toParentPoint", &[point]).await?;
             }
-            if last.obstacle.is_none() {
-                break;
+            Ok((hit.x, hit.y))
+        };
+        // A sticky header may cover it at one scroll position and not at another.
+        for block in ["nearest", "center", "end"] {
+            match scrolled_to(block).await {
+                Err(BrowserError::NotReady(_)) => {}
+                outcome => return outcome,
             }
         }
-        last.into_result().map(|point| (point.x, point.y))
+        scrolled_to("start").await
     }
 
     /// Input that reached the page must never be sent again, even if the page navigated meanwhile.
@@ -97,8 +84,8 @@ impl Page {
     }
 
     async fn move_to(&self, (x, y): Point) -> BrowserResult<()> {
-        self.dispatch("Input.dispatchMouseEvent", json!({ "type": "mouseMoved", "x": x, "y": y }))
-            .await
+        let event = json!({ "type": "mouseMoved", "x": x, "y": y });
+        self.dispatch("Input.dispatchMouseEvent", event).await
     }
 
     /// Drags with a single mouse move, as Playwright's `dragTo` does.
@@ -145,11 +132,7 @@ impl Page {
         self.move_to(self.pointer_position(element, true, click.position).await?).await?;
         // The pointer's arrival may have moved the element, or put another over it.
         let (x, y) = self.pointer_position(element, true, click.position).await?;
-        let held = click
-            .modifiers
-            .iter()
-            .map(|name| key_definition(name))
-            .collect::<BrowserResult<Vec<_>>>()?;
+        let held = key_definitions(&click.modifiers)?;
         let modifiers = self.keys_down(&held).await?;
         let button = click.button.as_deref().unwrap_or("left");
         for count in 1..=1 + u8::from(click.double) {
@@ -169,8 +152,7 @@ impl Page {
     }
 
     pub async fn fill(&self, element: ElementHandle, text: &str) -> BrowserResult<()> {
-        match self.attempt_input(element, "fill", &[text.into()]).await?.into_result()?.needs_input
-        {
+        match self.attempt_input(element, "fill", &[text.into()]).await?.needs_input {
             false => Ok(()),
             true if text.is_empty() => self.press("Delete").await,
             true => self.dispatch("Input.insertText", json!({ "text": text })).await,
@@ -183,7 +165,7 @@ impl Page {
         element: ElementHandle,
         choices: &[OptionChoice],
     ) -> BrowserResult<Vec<OptionChoice>> {
-        let done = self.attempt_input(element, "select", &[json!(choices)]).await?.into_result()?;
+        let done = self.attempt_input(element, "select", &[json!(choices)]).await?;
         let by_label = |option: &SelectOption| {
             let is_unique =
                 done.options.iter().filter(|other| other.label == option.label).count() == 1;
@@ -214,7 +196,7 @@ impl Page {
             Some(rest) => rest.split('+').filter(|name| !name.is_empty()).chain(["+"]).collect(),
             None => chord.split('+').collect(),
         };
-        let keys = names.into_iter().map(key_definition).collect::<BrowserResult<Vec<_>>>()?;
+        let keys = key_definitions(&names)?;
         let modifiers = self.keys_down(&keys).await?;
         self.keys_up(&keys, modifiers).await
     }
@@ -241,6 +223,10 @@ impl Page {
         }
         Ok(())
     }
+}
+
+fn key_definitions(names: &[impl AsRef<str>]) -> BrowserResult<Vec<&'static KeyDefinition>> {
+    names.iter().map(|name| key_definition(name.as_ref())).collect()
 }
 
 fn key_definition(name: &str) -> BrowserResult<&'static KeyDefinition> {

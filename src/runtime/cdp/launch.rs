@@ -1,7 +1,6 @@
 //! Starts a headless Chromium with a profile of its own, or connects to one that is running.
 
 use std::path::Path;
-use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -12,6 +11,7 @@ use super::Executable;
 use super::context::LaunchOptions;
 use super::session::CdpSession;
 use crate::sys::error::{Error, Result};
+use crate::sys::http;
 use crate::sys::process::{OutputLog, ProcessGroup};
 use crate::sys::temp::TempFolder;
 
@@ -137,19 +137,14 @@ impl Browser {
             |error: std::io::Error| Error::NoBrowser(format!("{}: {error}", program.display()));
         let (ours, theirs) = std::os::unix::net::UnixStream::pair().map_err(failed)?;
         let mut command = Command::new("/bin/sh");
-        command
-            .args(["-c", r#"exec "$0" --remote-debugging-pipe "$@" 3<&0 4>&0 </dev/null"#])
-            .arg(program)
-            .args(switches);
-        let log =
-            OutputLog::attach(command.stdin(Stdio::from(std::os::fd::OwnedFd::from(theirs))))?;
+        command.args(["-c", r#"exec "$0" --remote-debugging-pipe "$@" 3<&0 4>&0 </dev/null"#]);
+        command.arg(program).args(switches).stdin(std::os::fd::OwnedFd::from(theirs));
+        let log = OutputLog::attach(&mut command)?;
         let group = ProcessGroup::spawn(&mut command, Duration::ZERO).map_err(failed)?;
         // The command owns the pipe's other end, which must close when the browser exits.
         drop(command);
-        let pipe = ours
-            .set_nonblocking(true)
-            .and_then(|()| tokio::net::UnixStream::from_std(ours))
-            .map_err(failed)?;
+        ours.set_nonblocking(true).map_err(failed)?;
+        let pipe = tokio::net::UnixStream::from_std(ours).map_err(failed)?;
         let relay = super::relay::Relay::serve(pipe).await.map_err(failed)?;
         let answering = async {
             let session = CdpSession::connect(&relay.endpoint).await.ok()?;
@@ -167,9 +162,8 @@ impl Browser {
         profile: &Path,
     ) -> Result<(CdpSession, String, BrowserProcess)> {
         let mut command = Command::new(program);
-        let log = OutputLog::attach(
-            command.arg("--remote-debugging-port=0").args(switches).stdin(Stdio::null()),
-        )?;
+        command.arg("--remote-debugging-port=0").args(switches).stdin(std::process::Stdio::null());
+        let log = OutputLog::attach(&mut command)?;
         let spawned = ProcessGroup::spawn(&mut command, Duration::ZERO);
         let mut group =
             spawned.map_err(|error| Error::NoBrowser(format!("{}: {error}", program.display())))?;
@@ -181,11 +175,8 @@ impl Browser {
                 announced.split_once('\n').filter(|(_, path)| !path.is_empty())
             {
                 let endpoint = format!("ws://127.0.0.1:{port}{}", path.trim());
-                return Ok((
-                    CdpSession::connect(&endpoint).await?,
-                    endpoint,
-                    BrowserProcess { _group: group },
-                ));
+                let session = CdpSession::connect(&endpoint).await?;
+                return Ok((session, endpoint, BrowserProcess { _group: group }));
             }
             tokio::time::sleep(timeouts::POLL).await;
         }
@@ -194,9 +185,8 @@ impl Browser {
 }
 
 fn start_error(program: &Path, log: &OutputLog) -> Error {
-    Error::Browser(
-        format!("{} did not start\n{}", program.display(), log.tail()).trim_end().to_owned(),
-    )
+    let message = format!("{} did not start\n{}", program.display(), log.tail());
+    Error::Browser(message.trim_end().to_owned())
 }
 
 /// Looks up the WebSocket URL for an HTTP address. Errors omit the address, which may hold a token.
@@ -207,17 +197,12 @@ async fn resolve_endpoint(address: &str) -> Result<String> {
     let mut version =
         url::Url::parse(address).map_err(|error| Error::Browser(error.to_string()))?;
     version.set_path(&format!("{}/json/version", version.path().trim_end_matches('/')));
-    let text = crate::sys::http::run_on_thread(move || {
-        crate::sys::http::agent(version.as_str(), timeouts::PROGRAM_START)
-            .get(version.as_str())
-            .call()
-            .ok()?
-            .body_mut()
-            .read_to_string()
-            .ok()
+    let read = http::run_on_thread(move || {
+        let agent = http::agent(version.as_str(), timeouts::PROGRAM_START);
+        let text = agent.get(version.as_str()).call().ok()?.body_mut().read_to_string().ok()?;
+        serde_json::from_str::<Value>(&text).ok()
     });
-    let document: Value =
-        serde_json::from_str(&text.await.flatten().unwrap_or_default()).unwrap_or_default();
+    let document = read.await.flatten().unwrap_or_default();
     let endpoint = document["webSocketDebuggerUrl"].as_str().map(str::to_owned);
     endpoint.ok_or_else(|| Error::Usage("no browser answers at the --cdp address".to_owned()))
 }

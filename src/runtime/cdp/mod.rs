@@ -19,6 +19,8 @@ pub use launch::Browser;
 pub use page::Page;
 pub use probe::{CdpFrame, probe_loader};
 
+use crate::sys::error::Error;
+
 /// Why something on a page could not be done.
 #[derive(Debug)]
 pub enum BrowserError {
@@ -28,16 +30,16 @@ pub enum BrowserError {
     NotReady(String),
     /// The page or the engine refused, and waiting will not help.
     Rejected(String),
-    Fatal(crate::sys::error::Error),
+    Fatal(Error),
 }
 
-impl From<crate::sys::error::Error> for BrowserError {
-    fn from(error: crate::sys::error::Error) -> Self {
+impl From<Error> for BrowserError {
+    fn from(error: Error) -> Self {
         Self::Fatal(error)
     }
 }
 
-impl From<BrowserError> for crate::sys::error::Error {
+impl From<BrowserError> for Error {
     fn from(error: BrowserError) -> Self {
         match error {
             BrowserError::Stale => Self::Browser("the page kept changing".to_owned()),

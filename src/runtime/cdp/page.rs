@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::{Value, json};
 use tenure_core::flow::DialogAnswer;
 
@@ -57,10 +58,8 @@ impl Page {
         probes: Probes,
         origin: &str,
     ) -> BrowserResult<Self> {
-        let attached = browser
-            .send("Target.attachToTarget", json!({ "targetId": target, "flatten": true }))
-            .await?;
-
+        let params = json!({ "targetId": target, "flatten": true });
+        let attached = browser.send("Target.attachToTarget", params).await?;
         let tracker = Arc::new(Mutex::new(EventTracker::new(&target, origin, options)));
         let listener = tracker.clone();
         let session = browser.attach(
@@ -84,11 +83,7 @@ impl Page {
         setup.extend(options.emulation_commands());
         let send = async |(method, params)| match session.send(method, params).await {
             // A popup shares its opener's process, and with it the locale and the time zone.
-            Err(super::BrowserError::Rejected(why))
-                if why.contains("override is already in effect") =>
-            {
-                Ok(())
-            }
+            Err(BrowserError::Rejected(why)) if why.contains("already in effect") => Ok(()),
             other => other.map(drop),
         };
         futures::future::try_join_all(setup.into_iter().map(send)).await?;
@@ -99,10 +94,8 @@ impl Page {
     }
 
     pub async fn close(&self) {
-        let _ = self
-            .browser
-            .send("Target.disposeBrowserContext", json!({ "browserContextId": self.context }))
-            .await;
+        let context = json!({ "browserContextId": self.context });
+        let _ = self.browser.send("Target.disposeBrowserContext", context).await;
     }
 
     pub(super) fn tracker(&self) -> MutexGuard<'_, EventTracker> {
@@ -138,9 +131,8 @@ impl Page {
 
     pub async fn goto(&self, url: &str) -> BrowserResult<()> {
         let navigated = self.session.send("Page.navigate", json!({ "url": url })).await?;
-        if let Some(error) =
-            navigated["errorText"].as_str().filter(|error| !error.contains("HTTP_RESPONSE_CODE"))
-        {
+        let error = navigated["errorText"].as_str();
+        if let Some(error) = error.filter(|error| !error.contains("HTTP_RESPONSE_CODE")) {
             self.tracker().observed.load_error = Some(error.to_owned());
             return Err(BrowserError::Rejected(error.to_owned()));
         }
@@ -151,17 +143,14 @@ impl Page {
     /// Back for -1, forward for 1.
     pub async fn navigate_history(&self, offset: i64) -> BrowserResult<()> {
         let history = self.session.send("Page.getNavigationHistory", json!({})).await?;
-        let index =
-            usize::try_from(history["currentIndex"].as_i64().unwrap_or_default() + offset).ok();
-        let entry = index.and_then(|index| history["entries"].get(index));
-        let entry = entry.ok_or_else(|| {
-            BrowserError::Rejected("there is no such page in the history".to_owned())
-        })?;
+        let index = history["currentIndex"].as_i64().unwrap_or_default() + offset;
+        let entry = usize::try_from(index).ok().and_then(|index| history["entries"].get(index));
+        let Some(entry) = entry else {
+            return Err(BrowserError::Rejected("there is no such page in the history".to_owned()));
+        };
         self.tracker().expect_navigation();
-        self.session
-            .send("Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] }))
-            .await
-            .map(drop)
+        let params = json!({ "entryId": entry["id"] });
+        self.session.send("Page.navigateToHistoryEntry", params).await.map(drop)
     }
 
     pub async fn reload(&self) -> BrowserResult<()> {
@@ -177,8 +166,7 @@ impl Page {
     /// A PNG of the window.
     pub async fn screenshot(&self) -> BrowserResult<Vec<u8>> {
         let shot = self.session.send("Page.captureScreenshot", json!({ "format": "png" })).await?;
-        let decoded = base64::engine::general_purpose::STANDARD
-            .decode(shot["data"].as_str().unwrap_or_default());
+        let decoded = BASE64.decode(shot["data"].as_str().unwrap_or_default());
         decoded.map_err(|error| BrowserError::Rejected(error.to_string()))
     }
 
@@ -203,20 +191,15 @@ impl Page {
             params["contextId"] = context.into();
         }
         let mut reply = self.session.send("Runtime.evaluate", params).await?;
-        match reply["exceptionDetails"]["exception"].as_object() {
-            None => Ok(reply["result"].take()),
-            Some(thrown) if thrown.get("value").is_some_and(|value| value == "stale") => {
-                Err(BrowserError::Stale)
-            }
-            Some(thrown) => {
-                let message = thrown
-                    .get("description")
-                    .and_then(Value::as_str)
-                    .and_then(|text| text.lines().next());
-                Err(BrowserError::Rejected(
-                    message.unwrap_or("the page threw").trim_start_matches("Error: ").to_owned(),
-                ))
-            }
+        let thrown = &reply["exceptionDetails"]["exception"];
+        if thrown.is_null() {
+            return Ok(reply["result"].take());
         }
+        if thrown["value"] == "stale" {
+            return Err(BrowserError::Stale);
+        }
+        let message = thrown["description"].as_str().and_then(|text| text.lines().next());
+        let message = message.unwrap_or("the page threw").trim_start_matches("Error: ");
+        Err(BrowserError::Rejected(message.to_owned()))
     }
 }

@@ -86,10 +86,8 @@ impl Page {
         if let Some(context) = self.probes.borrow().current.get(frame) {
             return Ok(*context);
         }
-        let created = self
-            .session
-            .send("Page.createIsolatedWorld", json!({ "frameId": frame, "worldName": "tenure" }))
-            .await?;
+        let params = json!({ "frameId": frame, "worldName": "tenure" });
+        let created = self.session.send("Page.createIsolatedWorld", params).await?;
         let world = created["executionContextId"].as_i64().ok_or(BrowserError::Stale)?;
         let context = self.probes.borrow().documents.len() as i64;
         let options = json!({ "context": context, "testIdAttribute": self.test_id_attribute });
@@ -113,9 +111,9 @@ impl Page {
 
     /// The element's CDP remote object id.
     pub(super) async fn object_id(&self, element: ElementHandle) -> BrowserResult<Value> {
-        Ok(self.evaluate_probe(element.context, "element", json!([element.element]), false).await?
-            ["objectId"]
-            .take())
+        let arguments = json!([element.element]);
+        let mut object = self.evaluate_probe(element.context, "element", arguments, false).await?;
+        Ok(object["objectId"].take())
     }
 
     /// The element at a point of the window, and where in it that point is.
@@ -129,9 +127,8 @@ impl Page {
     async fn iframe_document(&self, iframe: ElementHandle) -> BrowserResult<i64> {
         let element = json!({ "objectId": self.object_id(iframe).await? });
         let described = self.session.send("DOM.describeNode", element).await?;
-        let frame = described["node"]["frameId"]
-            .as_str()
-            .ok_or(BrowserError::NotReady("it is not a frame".to_owned()))?;
+        let frame = described["node"]["frameId"].as_str();
+        let frame = frame.ok_or(BrowserError::NotReady("it is not a frame".to_owned()))?;
         self.document(frame, Some(iframe)).await
     }
 
@@ -175,9 +172,11 @@ impl Page {
         self.call_probe(self.main_document().await?, method, arguments).await
     }
 
-    /// The iframe that an element is in.
-    pub(super) fn owner_iframe(&self, element: ElementHandle) -> Option<ElementHandle> {
-        self.probes.borrow().documents[element.context as usize].owner
+    /// The iframes that an element is in, innermost first.
+    pub(super) fn iframes_around(&self, element: ElementHandle) -> Vec<ElementHandle> {
+        let probes = self.probes.borrow();
+        let owner = |inner: &ElementHandle| probes.documents[inner.context as usize].owner;
+        std::iter::successors(owner(&element), owner).collect()
     }
 
     /// Whether the engine's private API still works the way the adapter uses it.
@@ -192,28 +191,21 @@ impl Page {
         let mut nodes: Vec<Node> = self.call_main_probe("snapshot", json!([])).await?;
         let mut index = 0;
         while let Some(node) = nodes.get(index) {
-            let (depth, iframe) =
-                (node.depth, node.handle.filter(|_| node.role == "iframe" && !node.unseen));
             index += 1;
-            let Some(iframe) = iframe else { continue };
-            if std::iter::successors(Some(iframe), |inner| self.owner_iframe(*inner)).count()
-                > MAX_FRAME_DEPTH
-            {
-                continue;
-            }
-            let inner = async {
-                self.call_probe::<Vec<Node>>(
-                    self.iframe_document(iframe).await?,
-                    "snapshot",
-                    json!([]),
-                )
-                .await
+            let depth = node.depth + 1;
+            let iframe = node.handle.filter(|_| node.role == "iframe" && !node.unseen);
+            let is_shallow =
+                |iframe: &ElementHandle| self.iframes_around(*iframe).len() < MAX_FRAME_DEPTH;
+            let Some(iframe) = iframe.filter(is_shallow) else { continue };
+            let content = async {
+                let context = self.iframe_document(iframe).await?;
+                self.call_probe::<Vec<Node>>(context, "snapshot", json!([])).await
             };
-            match inner.await {
-                Ok(inner) => drop(nodes.splice(
-                    index..index,
-                    inner.into_iter().map(|n| Node { depth: n.depth + depth + 1, ..n }),
-                )),
+            match content.await {
+                Ok(mut content) => {
+                    content.iter_mut().for_each(|node| node.depth += depth);
+                    nodes.splice(index..index, content);
+                }
                 Err(BrowserError::Fatal(error)) => return Err(error.into()),
                 // A frame that is just loading is empty for now.
                 Err(error) => tracing::debug!(?error, "a frame is left out of the snapshot"),
@@ -232,15 +224,12 @@ impl Page {
                 [iframe] => context = self.iframe_document(iframe).await?,
                 [] => break,
                 _ => {
-                    return Err(BrowserError::NotReady(format!(
-                        "its frame locator matches {} frames",
-                        found.len()
-                    )));
+                    let problem = format!("its frame locator matches {} frames", found.len());
+                    return Err(BrowserError::NotReady(problem));
                 }
             }
-            let numbers: Vec<u32> = self
-                .call_probe(context, "query", json!([link.to_selector(&self.test_id_attribute)]))
-                .await?;
+            let selector = link.to_selector(&self.test_id_attribute);
+            let numbers: Vec<u32> = self.call_probe(context, "query", json!([selector])).await?;
             found = numbers.into_iter().map(|element| ElementHandle { context, element }).collect();
         }
         Ok(found)
@@ -255,9 +244,8 @@ impl Page {
         loop {
             let element: Option<u32> = self.call_probe(context, "focused", json!([])).await?;
             let handle = element.map(|element| ElementHandle { context, element });
-            match handle.filter(|handle| {
-                page.find_handle(*handle).is_some_and(|id| page[id].role == "iframe")
-            }) {
+            let node = handle.and_then(|handle| page.find_handle(handle));
+            match handle.filter(|_| node.is_some_and(|id| page[id].role == "iframe")) {
                 Some(iframe) => context = self.iframe_document(iframe).await?,
                 None => return Ok(handle),
             }

@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use async_tungstenite::tokio::accept_hdr_async_with_config;
 use async_tungstenite::tungstenite::handshake::server::{
     Callback, ErrorResponse, Request, Response,
 };
@@ -30,13 +31,11 @@ pub struct Relay {
 
 impl Relay {
     pub async fn serve(pipe: UnixStream) -> std::io::Result<Self> {
-        let (listener, path) = (
-            TcpListener::bind("127.0.0.1:0").await?,
-            format!("/{}", crate::sys::process::random_token()?),
-        );
+        let listener = TcpListener::bind("127.0.0.1:0").await?;
+        let path = format!("/{}", crate::sys::process::random_token()?);
         let endpoint = format!("ws://{}{path}", listener.local_addr()?);
-        let ((from_browser, mut pipe), (to_browser, mut commands)) =
-            (pipe.into_split(), unbounded_channel::<String>());
+        let (from_browser, mut pipe) = pipe.into_split();
+        let (to_browser, mut commands) = unbounded_channel::<String>();
         let mut tasks = JoinSet::new();
         tasks.spawn(async move {
             while let Some(command) = commands.recv().await {
@@ -44,11 +43,16 @@ impl Relay {
             }
         });
         tasks.spawn(async move {
-            let (mut messages, (welcome, mut arrivals)) = (BufReader::new(from_browser).split(0), unbounded_channel());
-            let (mut clients, mut sessions) = (JoinSet::new(), SessionRouter::default());
+            let mut messages = BufReader::new(from_browser).split(0);
+            let (welcome, mut arrivals) = unbounded_channel();
+            let mut clients = JoinSet::new();
+            let mut sessions = SessionRouter::default();
             loop {
                 tokio::select! {
-                    Ok((stream, _)) = listener.accept() => drop(clients.spawn(serve_client(stream, TokenCheck(path.clone()), welcome.clone(), to_browser.clone()))),
+                    Ok((stream, _)) = listener.accept() => {
+                        let check = TokenCheck(path.clone());
+                        clients.spawn(serve_client(stream, check, welcome.clone(), to_browser.clone()));
+                    }
                     Some(_) = clients.join_next() => {}
                     Some(arrival) = arrivals.recv() => drop(to_browser.send(sessions.register_client(arrival))),
                     message = messages.next_segment() => match message {
@@ -85,19 +89,17 @@ impl SessionRouter {
             if may_open { serde_json::from_str(&message).unwrap_or_default() } else { Value::Null };
         let is_attachment = parsed["method"] == "Target.attachedToTarget";
         let opened = parsed[if is_attachment { "params" } else { "result" }]["sessionId"].as_str();
-        let own = split_session_id(&message).map(|(_, id)| self.owners.get(id));
-        let Some(client) = own
-            .unwrap_or_else(|| {
-                self.waiting.get((parsed["id"].as_u64()? as usize).checked_sub(FIRST_ID)?)
-            })
-            .cloned()
-        else {
-            return;
+        let (client, text) = match split_session_id(&message) {
+            Some((_, id)) => (self.owners.get(id), message),
+            None => {
+                let index =
+                    parsed["id"].as_u64().and_then(|id| (id as usize).checked_sub(FIRST_ID));
+                (index.and_then(|index| self.waiting.get(index)), opened.unwrap_or_default().into())
+            }
         };
-        let is_greeting = own.is_none();
+        let Some(client) = client.cloned() else { return };
         self.owners.extend(opened.map(|id| (id.to_owned(), client.clone())));
-        let _ =
-            client.send(if is_greeting { opened.unwrap_or_default().to_owned() } else { message });
+        let _ = client.send(text);
     }
 }
 
@@ -124,44 +126,35 @@ impl Callback for TokenCheck {
 
 async fn serve_client(
     stream: TcpStream,
-    gate: TokenCheck,
+    check: TokenCheck,
     welcome: UnboundedSender<Sender>,
     to_browser: Sender,
 ) -> Option<()> {
     stream.set_nodelay(true).ok()?;
     let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
-    let socket =
-        async_tungstenite::tokio::accept_hdr_async_with_config(stream, gate, Some(unlimited))
-            .await
-            .ok()?;
-    let ((mut replies, mut commands), (sender, mut inbox)) =
-        (socket.split(), unbounded_channel::<String>());
+    let socket = accept_hdr_async_with_config(stream, check, Some(unlimited)).await.ok()?;
+    let (mut replies, mut commands) = socket.split();
+    let (sender, mut inbox) = unbounded_channel::<String>();
     welcome.send(sender.clone()).ok()?;
     // Chromium's reply for an ended session has no session id and cannot be routed, so reply here.
     let ended = std::sync::Mutex::new(HashSet::new());
     let own = inbox.recv().await?;
+    let own_session = format!(r#"{{"sessionId":"{own}","#);
     let inward = async {
         while let Some(Ok(message)) = commands.next().await {
-            let Some(command) = message.to_text().ok().filter(|_| message.is_text()) else {
-                continue;
+            let Message::Text(command) = message else { continue };
+            let header: CommandHeader = serde_json::from_str(&command).ok()?;
+            let sent = match header.session_id {
+                None => to_browser.send(command.replacen('{', &own_session, 1)),
+                Some(id) if ended.lock().ok()?.contains(&id) => {
+                    let error =
+                        json!({ "code": -32001, "message": "Session with given id not found." });
+                    let reply = json!({ "id": header.id, "error": error, "sessionId": id });
+                    sender.send(reply.to_string())
+                }
+                Some(_) => to_browser.send(command.to_string()),
             };
-            let routed = serde_json::from_str::<CommandHeader>(command).ok()?;
-            if let Some(id) = routed
-                .session_id
-                .as_ref()
-                .filter(|id| ended.lock().is_ok_and(|ended| ended.contains(*id)))
-            {
-                let error =
-                    json!({ "code": -32001, "message": "Session with given id not found." });
-                sender
-                    .send(json!({ "id": routed.id, "error": error, "sessionId": id }).to_string())
-                    .ok()?;
-                continue;
-            }
-            let with_own = || command.replacen('{', &format!(r#"{{"sessionId":"{own}","#), 1);
-            to_browser
-                .send(if routed.session_id.is_some() { command.to_owned() } else { with_own() })
-                .ok()?;
+            sent.ok()?;
         }
         Some(())
     };
@@ -179,9 +172,9 @@ async fn serve_client(
         }
     };
     let _: Option<()> = tokio::select! { end = inward => end, end = outward => end };
-    let farewell =
+    let detach =
         json!({ "id": 0, "method": "Target.detachFromTarget", "params": { "sessionId": own } });
-    to_browser.send(farewell.to_string()).ok()
+    to_browser.send(detach.to_string()).ok()
 }
 
 #[derive(serde::Deserialize)]

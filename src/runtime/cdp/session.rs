@@ -63,9 +63,8 @@ pub struct CdpSession {
 
 impl CdpSession {
     pub async fn connect(endpoint: &str) -> Result<Self> {
-        let connection = Connection::connect(endpoint)
-            .await
-            .map_err(|error| Error::Browser(error.to_string()))?;
+        let connected = Connection::connect(endpoint).await;
+        let connection = connected.map_err(|error| Error::Browser(error.to_string()))?;
         let (requests, inbox) = mpsc::unbounded_channel();
         tokio::spawn(route(connection, inbox));
         Ok(Self { requests, id: None })
@@ -79,26 +78,18 @@ impl CdpSession {
     pub async fn send(&self, method: &'static str, params: Value) -> BrowserResult<Value> {
         let (reply, answer) = oneshot::channel();
         let app = params["url"].as_str().and_then(tenure_core::flow::url::origin);
-        let _ = self.requests.send(RouterRequest::Command {
-            session: self.id.clone(),
-            method,
-            params,
-            reply,
-        });
-        match tokio::time::timeout(timeouts::CDP_REPLY, answer).await {
-            Ok(Ok(outcome)) => outcome,
-            Ok(Err(_)) => Err(Error::Browser("it closed or crashed".to_owned()).into()),
-            Err(_) if let Some(origin) = app => Err(Error::Unreachable {
-                origin,
-                cause: format!("it did not answer for {} s", timeouts::CDP_REPLY.as_secs()),
+        let session = self.id.clone();
+        let _ = self.requests.send(RouterRequest::Command { session, method, params, reply });
+        let seconds = timeouts::CDP_REPLY.as_secs();
+        let error = match tokio::time::timeout(timeouts::CDP_REPLY, answer).await {
+            Ok(Ok(outcome)) => return outcome,
+            Ok(Err(_)) => Error::Browser("it closed or crashed".to_owned()),
+            Err(_) if let Some(origin) = app => {
+                Error::Unreachable { origin, cause: format!("it did not answer for {seconds} s") }
             }
-            .into()),
-            Err(_) => Err(Error::Browser(format!(
-                "the page did not respond for {} s",
-                timeouts::CDP_REPLY.as_secs()
-            ))
-            .into()),
-        }
+            Err(_) => Error::Browser(format!("the page did not respond for {seconds} s")),
+        };
+        Err(error.into())
     }
 }
 

@@ -16,18 +16,13 @@ pub fn find_upload(
 ) -> Result<String> {
     let beside = if recording.is_dir() { recording } else { recording.parent().unwrap_or(folder) };
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    let places = [path, name]
-        .into_iter()
-        .flat_map(|path| [folder, beside, root].map(|base| base.join(path)));
-    let found = places.filter_map(|place| place.real_path().ok()).next().ok_or_else(|| {
-        let problem = format!("step {call} uploads {path}, and there is no such file");
-        Error::input(
-            recording,
-            None,
-            problem,
-            "Put the file beside the recording, or correct its path.",
-        )
-    })?;
+    let places = [path, name].map(|path| [folder, beside, root].map(|base| base.join(path)));
+    let found =
+        places.iter().flatten().find_map(|place| place.real_path().ok()).ok_or_else(|| {
+            let problem = format!("step {call} uploads {path}, and there is no such file");
+            let fix = "Put the file beside the recording, or correct its path.";
+            Error::input(recording, None, problem, fix)
+        })?;
     let root = root.real_path().unwrap_or_else(|_| root.to_owned());
     Ok(if found.starts_with(&root) {
         files::relative(&found, &root)
