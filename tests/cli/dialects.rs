@@ -102,19 +102,3 @@ fn a_search_that_the_session_left_out_is_supplied() {
         project.graduate_file("cut", &["--name", "flow", "--expect-text", "Done: tea"]).exits(0);
     assert_has(&summary, "the recording lacks this key press");
 }
-
-#[test]
-fn a_chain_with_stale_refs_is_read_by_its_descriptions() {
-    let site = Site::new(
-        r#"<label>Town <input id="town"></label><button onclick="hit(town.value)">Save</button><button>Save all</button>"#,
-    );
-    let project = Workspace::new(&site);
-    project.chain(json!([
-        ["navigate", { "url": "http://localhost:9/" }],
-        ["type", { "element": "Town field", "ref": "e41", "text": "Leeds" }],
-        ["click", { "element": "Save button", "ref": "e42" }],
-        ["wait_for", { "text": "Done: Leeds" }],
-    ]));
-    project.graduate(&[]).exits(0);
-    assert_eq!(site.received(), ["Leeds"]);
-}

@@ -122,6 +122,17 @@ fn recordings(origin: &str) -> [(&'static str, String); 5] {
     ]
 }
 
+fn stored_steps(project: &Workspace, recording: &str) -> Value {
+    let history = format!("history-of-{recording}");
+    let printed = project.tenure(&["ingest", recording, "--history", &history]).exits(0);
+    assert_lacks(&printed, PASSWORD);
+    let is_run = |file: &String| file.starts_with(&history) && file.ends_with(".json");
+    let file = project.files().into_iter().find(is_run).unwrap();
+    let mut run: Value = serde_json::from_str(&project.read(&file)).unwrap();
+    assert!(run["details"]["steps"].is_array(), "{run}");
+    run["details"]["steps"].take()
+}
+
 #[test]
 fn one_flow_gives_one_test_whichever_tool_recorded_it() {
     let site = Site::new(PAGE);
@@ -129,6 +140,10 @@ fn one_flow_gives_one_test_whichever_tool_recorded_it() {
     project.set("ADA_PASSWORD", PASSWORD);
     for (file, text) in recordings(&site.origin) {
         project.write(file, format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    }
+    // Neither has snapshots, so the history stores all that a replay would get from them.
+    assert_eq!(stored_steps(&project, "e.jsonl"), stored_steps(&project, "d.txt"));
+    for file in ["a.json", "b.json", "c.json", "d.txt"] {
         assert_lacks(
             &project
                 .graduate_file(file, &["--name", "flow", "--expect-text", "Done: ada,9,2"])
@@ -141,7 +156,7 @@ fn one_flow_gives_one_test_whichever_tool_recorded_it() {
     tests.dedup();
     assert_eq!(tests.len(), 1, "{}", tests.join("\n"));
     assert_plain(&tests[0]);
-    project.assert_lint_free();
+    project.tenure(&["check", "--deny-warnings"]).exits(0);
 }
 
 #[test]

@@ -2,147 +2,145 @@
 
 use serde_json::json;
 
+use crate::actions::tour::{self, Case, code};
 use crate::support::{Reply, Site, Workspace, assert_has, assert_lacks, script};
 
+const SCROLL: &str = "() => window.scrollTo(0, 3000)";
+
 #[test]
-fn wrong_turns_refills_and_a_rejected_attempt_are_dropped_and_listed() {
-    let form = |error: &str| {
-        format!(
-            r#"{error}<a href="/help">Help</a><form method="post" action="/join"><input name="code" aria-label="Code"><button>Join</button></form>"#
-        )
-    };
-    let site = Site::new(&form(""));
-    site.page("/help", r#"<a href="/faq">FAQ</a> <a href="/">Back</a>"#).page("/faq", "Questions");
+fn needless_steps_are_dropped_and_listed_and_those_with_an_effect_stay() {
+    let form = r#"<a href="/help">Help</a><form method="post" action="/join"><input name="code" aria-label="Code"><button>Join</button></form>"#;
+    let elsewhere = Site::new("<button>Buy</button>");
+    let cases = [
+        Case {
+            name: "wrong-turns-and-refills",
+            html: form,
+            calls: code(
+                "await page.click('text=Help'); await page.click('text=FAQ'); await page.goBack(); await page.goBack();
+                 await page.click('text=Help'); await page.click('text=Back');
+                 await page.click('input'); await page.fill('input', 'bda'); await page.fill('input', 'bad');
+                 await page.click('button');
+                 await page.fill('input', 'good');
+                 await page.hover('button'); await page.click('button');",
+            ),
+            sends: &["code=good"],
+            ..Case::default()
+        },
+        Case {
+            name: "click-that-wrote",
+            html: r#"<form method="post" action="/added"><button name="tea">Add</button></form><button onclick="hit('pay')">Pay</button>"#,
+            calls: code(
+                "await page.click('text=Add'); await page.goBack(); await page.click('text=Pay');",
+            ),
+            sends: &["tea=", "pay"],
+            ..Case::default()
+        },
+        Case {
+            name: "link-to-the-cart",
+            html: r#"<a href="/cart/add/1">Kettle</a><button onclick="hit('pay')">Pay</button>"#,
+            calls: code("await page.click('a'); await page.goBack(); await page.click('button');"),
+            sends: &["pay"],
+            has: &["{ name: 'Kettle' }"],
+            ..Case::default()
+        },
+        Case {
+            name: "needless-scroll",
+            html: r#"<div style="height: 3000px"></div><button onclick="hit('more')">Last</button>"#,
+            calls: json!([["evaluate", { "function": SCROLL }], ["click", { "target": "button" }]]),
+            sends: &["more"],
+            lacks: &["scrollTo"],
+            ..Case::default()
+        },
+        Case {
+            name: "link-to-another-site",
+            html: &format!(
+                r#"<a href="{}/">Partner</a><button onclick="hit('stay')">Stay</button>"#,
+                elsewhere.origin
+            ),
+            calls: code(
+                "await page.click('a'); await page.goBack(); await page.click('text=Stay');",
+            ),
+            sends: &["stay"],
+            ..Case::default()
+        },
+        Case {
+            name: "page-that-repeats-a-typed-word",
+            html: r#"<input id="task" aria-label="Task"><button onclick="news.textContent = 'Added ' + task.value; hit(task.value)">Add</button><p id="news" role="alert"></p>"#,
+            calls: code(
+                "for (const task of ['Fix login error', 'Log each error']) { await page.fill('input', task); await page.click('button'); }",
+            ),
+            sends: &["Fix login error", "Log each error"],
+            ..Case::default()
+        },
+    ];
+    let site = Site::new("");
+    site.page("/help", r#"<a href="/faq">FAQ</a> <a href="/wrong-turns-and-refills">Back</a>"#);
+    site.page("/faq", "Questions").page("/added", "Added").page("/cart/add/1", "<h1>Cart</h1>");
     site.route("/join", move |visit| {
         Reply::page(if visit.body == "code=good" {
             "Welcome aboard".to_owned()
         } else {
-            form("<p role=alert>Invalid code</p>")
+            format!("<p role=alert>Invalid code</p>{form}")
         })
     });
     let project = Workspace::new(&site);
-    project.chain(script(
-        "await page.click('text=Help'); await page.click('text=FAQ'); await page.goBack(); await page.goBack();
-         await page.click('text=Help'); await page.click('text=Back');
-         await page.click('input'); await page.fill('input', 'bda'); await page.fill('input', 'bad');
-         await page.click('button');
-         await page.fill('input', 'good');
-         await page.hover('button'); await page.click('button');",
-    ));
-    let summary = project.graduate(&["--expect-text", "Welcome aboard"]).exits(0);
-    assert_eq!(site.received(), ["code=good"]);
-    assert_has(&summary, "5 steps");
-    for why in ["a wrong turn", "the field was set again", "the page rejected it"] {
+    project.chain(tour::serve(&site, &cases));
+    let summary = project.graduate(&["--expect-text", "Done: Log each"]).exits(0);
+    let test = project.test();
+    tour::assert_done(&cases, &site.received(), &test);
+    for why in [
+        "a wrong turn",
+        "the field was set again",
+        "the page rejected it",
+        "only scrolled",
+        "left the app",
+    ] {
         assert_has(&summary, why);
     }
+    assert_has(&summary, &format!("{} steps", test.matches("test.step(").count()));
+    // One fill and one click are left, before the step that opens the next page.
+    let joining = tour::section(&test, &cases, "wrong-turns-and-refills");
+    assert_eq!(joining.matches("test.step(").count(), 3, "{joining}");
+    assert_eq!(elsewhere.requests(), 0);
 }
 
 #[test]
-fn a_click_that_wrote_something_stays_though_the_agent_went_back() {
-    let site = Site::new(
-        r#"<form method="post" action="/added"><button name="tea">Add</button></form><button onclick="hit('pay')">Pay</button>"#,
-    );
-    site.page("/added", "Added");
-    let project = Workspace::new(&site);
-    project.chain(script(
-        "await page.click('text=Add'); await page.goBack(); await page.click('text=Pay');",
-    ));
-    project.graduate(&["--expect-text", "Done: pay"]).exits(0);
-    assert_eq!(site.received(), ["tea=", "pay"]);
-}
-
-#[test]
-fn a_detour_that_only_the_oracle_shows_to_be_needed_is_put_back() {
-    let site = Site::new(
-        r#"<a href="/terms">Terms</a><button onclick="say(window.name === 'read' ? 'Accepted' : 'Read the terms first')">Accept</button>"#,
-    );
+fn a_scroll_that_the_page_needs_and_a_detour_that_the_oracle_needs_are_put_back() {
+    let cases = [
+        Case {
+            name: "endless-list",
+            html: r#"<div style="height: 3000px"></div>
+                <script>addEventListener('scroll', () => document.body.insertAdjacentHTML('beforeend', `<button onclick="hit('more')">Last</button>`), { once: true })</script>"#,
+            calls: json!([["evaluate", { "function": SCROLL }], ["click", { "target": "button" }]]),
+            sends: &["more"],
+            has: &["scrollTo"],
+            ..Case::default()
+        },
+        Case {
+            name: "consent",
+            html: r#"<a href="/terms">Terms</a><button onclick="say(window.name === 'read' ? 'Accepted' : 'Read the terms first')">Accept</button>"#,
+            calls: code("await page.click('a'); await page.goBack(); await page.click('button');"),
+            has: &["page.goBack()"],
+            ..Case::default()
+        },
+    ];
+    let site = Site::new("");
     site.page("/terms", "<script>window.name = 'read'</script>Terms");
     let project = Workspace::new(&site);
-    project
-        .chain(script("await page.click('a'); await page.goBack(); await page.click('button');"));
+    project.chain(tour::serve(&site, &cases));
     assert_lacks(&project.graduate(&["--expect-text", "Accepted"]).exits(0), "a wrong turn");
-    assert_has(&project.test(), "page.goBack()");
+    tour::assert_done(&cases, &site.received(), &project.test());
 }
 
 #[test]
-fn a_call_that_threw_after_it_acted_is_kept() {
-    let site = Site::new(
-        r#"<button onclick="hit('armed').then(() => fire.hidden = false)">Arm</button><button id="fire" hidden onclick="hit('fired')">Fire</button>"#,
-    );
-    let project = Workspace::new(&site);
-    let code = "async (page) => { await page.click('text=Arm'); await page.click('text=Launch', { timeout: 500 }); }";
-    project.record(json!([
-        ["navigate", { "url": "/" }],
-        ["run_code_unsafe", { "code": code, "fails": true }],
-        ["snapshot", {}],
-        ["click", { "on": "Fire" }],
-        ["verify_text_visible", { "text": "Done: fired" }],
-    ]));
-    project.graduate(&[]).exits(0);
-    assert_eq!(site.received(), ["armed", "fired"]);
-    assert_lacks(&project.test(), "Launch");
-}
-
-#[test]
-fn scrolling_goes_unless_the_page_needs_it() {
-    let site = Site::new(
-        r#"<div style="height: 3000px"></div>
-           <script>addEventListener('scroll', () => document.body.insertAdjacentHTML('beforeend', `<button onclick="hit('more')">Last</button>`), { once: true })</script>"#,
-    );
-    let project = Workspace::new(&site);
-    let scroll = json!(["evaluate", { "function": "() => window.scrollTo(0, 3000)" }]);
-    project.chain(json!([["navigate", { "url": "/" }], scroll, ["click", { "target": "button" }]]));
-    project.graduate(&["--expect-text", "Done: more"]).exits(0);
-    assert_has(&project.test(), "scrollTo");
-
-    site.page(
-        "/",
-        r#"<div style="height: 3000px"></div><button onclick="hit('more')">Last</button>"#,
-    );
-    assert_has(&project.graduate(&["--expect-text", "Done: more"]).exits(0), "only scrolled");
-    assert_lacks(&project.test(), "scrollTo");
-}
-
-#[test]
-fn a_link_to_another_site_is_never_followed() {
+fn a_flow_that_goes_on_at_another_site_is_refused_without_a_request_to_it() {
     let elsewhere = Site::new("<button>Buy</button>");
-    let site = Site::new(&format!(
-        r#"<a href="{}/">Partner</a><button onclick="hit('stay')">Stay</button>"#,
-        elsewhere.origin
-    ));
+    let site = Site::new(&format!(r#"<a href="{}/">Partner</a>"#, elsewhere.origin));
     let project = Workspace::new(&site);
     project.chain(script("await page.click('a'); await page.click('text=Buy');"));
     assert_has(
         &project.graduate(&["--expect-text", "Done"]).exits(1),
         &format!("it leads to {}", elsewhere.origin),
     );
-
-    project.chain(script(
-        "await page.click('a'); await page.goBack(); await page.click('text=Stay');",
-    ));
-    assert_has(&project.graduate(&["--expect-text", "Done: stay"]).exits(0), "left the app");
     assert_eq!(elsewhere.requests(), 0);
-}
-
-#[test]
-fn a_plain_link_that_adds_to_a_cart_is_no_wrong_turn() {
-    let site =
-        Site::new(r#"<a href="/cart/add/1">Kettle</a><button onclick="hit('pay')">Pay</button>"#);
-    site.page("/cart/add/1", "<h1>Cart</h1>");
-    let project = Workspace::new(&site);
-    project
-        .chain(script("await page.click('a'); await page.goBack(); await page.click('button');"));
-    project.graduate(&["--expect-text", "Done: pay"]).exits(0);
-    assert_has(&project.test(), "{ name: 'Kettle' }");
-}
-
-#[test]
-fn a_page_that_repeats_the_word_error_has_not_rejected_anything() {
-    let site = Site::new(
-        r#"<input id="task" aria-label="Task"><button onclick="news.textContent = 'Added ' + task.value; hit(task.value)">Add</button><p id="news" role="alert"></p>"#,
-    );
-    let project = Workspace::new(&site);
-    project.chain(script("for (const task of ['Fix login error', 'Log each error']) { await page.fill('input', task); await page.click('button'); }"));
-    project.graduate(&["--expect-text", "Done: Log each"]).exits(0);
-    assert_eq!(site.received(), ["Fix login error", "Log each error"]);
 }

@@ -1,4 +1,4 @@
-//! The verdict is never the agent's.
+//! The verdict is never the agent's. What needs no browser is in the core's `tests/flows`.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -19,36 +19,58 @@ fn saving(result: &str) -> (Site, Workspace) {
 }
 
 #[test]
-fn flags_become_success_and_forbidden_states_that_catch_a_regression() {
-    let (site, project) = saving("<p>Note saved</p>");
+fn flags_and_checks_on_order_or_state_each_catch_their_regression() {
+    let (sort, finish) = ("mug.before(kettle)", "mug.className = 'done'");
+    let page = move |bug: &str| {
+        let (sort, finish, extra) = match bug {
+            "unsorted" => ("", finish, ""),
+            "unfinished" => (sort, "", ""),
+            "draft" => (sort, finish, "<p>Draft</p><p>Draft</p>"),
+            "alert" => (sort, finish, "<p role=alert>Disk full</p>"),
+            _ => (sort, finish, ""),
+        };
+        format!(
+            r#"<ul><li id="mug">Stone mug<li id="kettle">Blue kettle</ul><button onclick="{sort}">Sort</button>
+               <button onclick="{finish}; history.pushState(0, '', '/saved'); result.innerHTML = '<p>Note saved</p>{extra}'">Finish</button><div id="result"></div>"#
+        )
+    };
+    let site = Site::new("");
+    site.route("/", move |visit| {
+        let bug = visit.headers.lines().find_map(|line| line.strip_prefix("x-bug: "));
+        Reply::page(page(bug.unwrap_or_default()))
+    });
+    let project = Workspace::new(&site);
+    project.chain(script(
+        "await page.click('text=Sort'); await expect(page.locator('li').first()).toHaveText('Blue kettle');
+         await page.click('text=Finish'); await expect(page.locator('li.done')).toBeVisible();",
+    ));
     let url = format!("{}/saved", site.origin);
-    project
-        .graduate(&[
-            "--expect-text",
-            "Note saved",
-            "--expect-url",
-            &url,
-            "--forbid-text",
-            "Draft",
-            "--forbid-url",
-            "/oops",
-        ])
-        .exits(0);
+    let expected = ["--expect-text", "Note saved", "--expect-url", &url];
+    let forbidden = ["--forbid-text", "Draft", "--forbid-url", "/oops"];
+    project.graduate(&[expected, forbidden].concat()).exits(0);
     assert_has(&project.test(), "toHaveURL('/saved')");
     assert_has(&project.test(), r"not.toHaveURL(/\/oops/)");
-    for regression in [
-        "<p>Note saved</p><p>Draft</p><p>Draft</p>",
-        "<p>Note saved</p><p role=alert>Disk full</p>",
-    ] {
-        site.page("/saved", regression);
-        assert_has(&project.playwright().exits(1), "Rule out the forbidden states");
+
+    // One run of Playwright, with a project for each bug.
+    let bugs = [
+        ("unsorted", "Sort"),
+        ("unfinished", "Confirm success"),
+        ("draft", "Rule out the forbidden states"),
+        ("alert", "Rule out the forbidden states"),
+    ];
+    let projects = bugs
+        .map(|(bug, _)| json!({ "name": bug, "use": { "extraHTTPHeaders": { "x-bug": bug } } }));
+    project.configure(&format!("workers: 2, projects: {}", json!(projects)), "");
+    let printed = project.playwright().exits(1);
+    for (bug, step) in bugs {
+        let is_failure = |line: &str| line.contains(&format!(") [{bug}]")) && line.contains(step);
+        assert!(printed.lines().any(is_failure), "{bug} must fail at {step:?}:\n{printed}");
     }
 }
 
 #[test]
-fn an_oracle_that_held_at_the_start_is_refused() {
+fn a_recorded_check_that_held_at_the_start_is_refused() {
     let (_site, project) = saving("<p>Note saved</p>");
-    assert_has(&project.graduate(&["--expect-text", "Notes"]).exits(1), "already held");
     project.chain(script(
         "await page.click('button'); await expect(page.locator('h1')).toHaveText('Notes');",
     ));
@@ -77,7 +99,7 @@ fn a_flow_that_fails_its_oracle_is_refused_with_evidence() {
 }
 
 #[test]
-fn an_error_on_the_last_page_graduates_only_if_it_is_the_point() {
+fn an_error_on_the_last_page_that_no_check_expects_is_refused() {
     let (_site, project) = saving("<p role=alert>Invalid title</p>");
     assert_has(&project.graduate(&["--accept-derived"]).exits(1), "Invalid title");
     assert_has(&project.graduate(&["--expect-url", "/saved"]).exits(1), "ends with an error alert");
@@ -86,7 +108,6 @@ fn an_error_on_the_last_page_graduates_only_if_it_is_the_point() {
         "the page shows it",
     );
     project.assert_nothing_written();
-    project.graduate(&["--expect-text", "Invalid title"]).exits(0);
 }
 
 #[test]
@@ -144,75 +165,45 @@ fn nothing_is_derived_from_a_flow_that_only_filled_a_form() {
 }
 
 #[test]
-fn looking_around_after_the_last_check_is_dropped() {
-    let (site, project) = saving(r#"<p>Note saved</p><a href="/about">About</a>"#);
-    site.page("/about", "About us");
-    project.chain(script("await page.click('button'); await page.getByText('Note saved').waitFor(); await page.click('a');"));
-    assert_has(&project.graduate(&[]).exits(0), "looked around after the last check");
-    assert_lacks(&project.test(), "About");
-}
-
-#[test]
-fn a_failure_that_contains_the_expected_words_is_still_a_failure() {
-    let (site, project) = saving("<p role=alert>Error: the note could not be saved</p>");
-    assert_has(&project.graduate(&["--expect-text", "saved"]).exits(1), "ends with an error alert");
-    site.page("/saved", &format!("{FORM}<p>A title is required</p>"));
-    assert_has(&project.graduate(&["--accept-derived"]).exits(1), "A title is required");
-    project.assert_nothing_written();
-}
-
-#[test]
-fn a_time_is_loosened_only_if_it_is_the_present() {
-    let (site, project) = saving(
+fn a_time_that_is_not_the_present_is_never_loosened() {
+    let (_site, project) = saving(
         "<script>say('Booked for ' + new Date(Date.now() + 3 * 36e5).toTimeString().slice(0, 5) + ':07')</script>",
     );
     project.chain(script(
         "await page.click('button'); await page.getByText('Booked for 14:30:00').waitFor();",
     ));
     project.graduate(&[]).exits(1);
-
-    site.page(
-        "/saved",
-        "<script>say('Booked for ' + new Date().toTimeString().slice(0, 8))</script>",
-    );
-    assert_has(&project.graduate(&[]).exits(0), "the test takes any");
 }
 
 #[test]
-fn a_flow_that_only_travels_needs_an_oracle_that_its_first_page_lacks() {
-    let (_site, project) = saving("<p>Archive</p>");
+fn a_flow_that_only_travels_needs_an_oracle_that_its_first_page_lacks_which_may_be_an_error() {
+    let (_site, project) = saving("<p role=alert>Invalid title</p>");
     project.chain(json!([["navigate", { "url": "/" }], ["navigate", { "url": "/saved" }]]));
     assert_has(&project.graduate(&["--expect-text", "Notes"]).exits(1), "already held");
-    project.graduate(&["--expect-text", "Archive"]).exits(0);
+    project.assert_nothing_written();
+    project.graduate(&["--expect-text", "Invalid title"]).exits(0);
 }
 
 #[test]
-fn a_check_on_order_or_state_is_not_reduced_to_presence() {
-    let page = |sort: &str, finish: &str| {
-        format!(
-            r#"<ul><li id="mug">Stone mug<li id="kettle">Blue kettle</ul><button onclick="{sort}">Sort</button><button onclick="{finish}">Finish</button>"#
-        )
-    };
-    let (sort, finish) = ("mug.before(kettle)", "mug.className = 'done'");
-    let site = Site::new(&page(sort, finish));
+fn the_present_time_is_loosened_a_deleted_item_is_an_oracle_and_looking_around_is_dropped() {
+    let site = Site::new(
+        r#"<button onclick="say('Booked for ' + new Date().toTimeString().slice(0, 8))">Book</button>
+           <p>Milk <a href="/sure">Delete</a></p>"#,
+    );
+    site.page("/sure", r#"<form method="post" action="/list"><button>Yes</button></form>"#);
+    site.page("/list", r#"Nothing here <a href="/about">About</a>"#).page("/about", "About us");
     let project = Workspace::new(&site);
-    project.chain(script(
-        "await page.click('text=Sort'); await expect(page.locator('li').first()).toHaveText('Blue kettle');
-         await page.click('text=Finish'); await expect(page.locator('li.done')).toBeVisible();",
-    ));
-    project.graduate(&[]).exits(0);
-    for (broken, step) in [(page("", finish), "Sort"), (page(sort, ""), "Confirm success")] {
-        site.page("/", &broken);
-        assert_has(&project.playwright().exits(1), step);
-    }
-}
-
-#[test]
-fn a_deleted_item_being_gone_is_an_oracle() {
-    let site = Site::new(r#"<p>Milk <a href="/sure">Delete</a></p>"#);
-    site.page("/sure", r#"<form method="post" action="/list"><button>Yes</button></form>"#)
-        .page("/list", "Nothing here");
-    let project = Workspace::new(&site);
-    project.chain(json!([["navigate", { "url": "/" }], ["click", { "target": "a" }], ["click", { "target": "button" }], ["wait_for", { "textGone": "Milk" }]]));
-    assert_has(&project.graduate(&[]).exits(0), "Success:\n  The text \"Milk\" is not shown");
+    project.chain(json!([
+        ["navigate", { "url": "/" }],
+        ["run_code", { "code": "await page.click('button'); await page.getByText('Booked for 14:30:00').waitFor();" }],
+        ["click", { "target": "a" }],
+        ["click", { "target": "button" }],
+        ["wait_for", { "textGone": "Milk" }],
+        ["click", { "target": "a" }],
+    ]));
+    let summary = project.graduate(&[]).exits(0);
+    assert_has(&summary, "the test takes any");
+    assert_has(&summary, "Success:\n  The text \"Milk\" is not shown");
+    assert_has(&summary, "looked around after the last check");
+    assert_lacks(&project.test(), "About");
 }

@@ -66,8 +66,9 @@ fn a_selector_engine_that_fails_its_self_test_is_replaced_by_the_pinned_one() {
 
 #[test]
 fn the_configs_options_hold_for_the_replay_too() {
-    let site = Site::new("");
-    site.route("/", |visit| {
+    // Only the config's proxy can reach the app.
+    let proxy = Site::new("");
+    proxy.page("http://app.localhost:8123/hit", "").route("http://app.localhost:8123/", |visit| {
         let headers = visit.headers.to_lowercase();
         match headers.contains("authorization: basic") && headers.contains("x-team: red") {
             true => Reply::page(r#"<i data-qa="send" style="padding: 9px" onclick="send()"></i><script>
@@ -78,16 +79,23 @@ fn the_configs_options_hold_for_the_replay_too() {
             false => Reply { status: 401, headers: vec![("WWW-Authenticate", "Basic".to_owned())], ..Reply::default() },
         }
     });
-    let project = Workspace::new(&site);
+    let mut project = Workspace::new(&proxy);
+    project.origin = "http://app.localhost:8123".to_owned();
     project.configure(
         "testDir: 'e2e', projects: [{ name: 'production', default: false, use: { baseURL: 'http://127.0.0.1:1' } }, { name: 'firefox', use: { browserName: 'firefox' } }, { name: 'narrow', use: { viewport: { width: 500, height: 600 } } }]",
-        "locale: 'ja-JP', timezoneId: 'Asia/Tokyo', testIdAttribute: 'data-qa', extraHTTPHeaders: { 'X-Team': 'red' }, httpCredentials: { username: 'a', password: 'b' }, \
-         permissions: ['geolocation', 'clipboard-read', 'local-network-access'], geolocation: { latitude: 35, longitude: 139 }, serviceWorkers: 'block'",
+        &format!(
+            "locale: 'ja-JP', timezoneId: 'Asia/Tokyo', testIdAttribute: 'data-qa', extraHTTPHeaders: {{ 'X-Team': 'red' }}, httpCredentials: {{ username: 'a', password: 'b' }}, \
+             permissions: ['geolocation', 'clipboard-read', 'local-network-access'], geolocation: {{ latitude: 35, longitude: 139 }}, serviceWorkers: 'block', proxy: {{ server: '{}' }}",
+            proxy.origin
+        ),
     );
+    let seen = "ja-JP,500,9,35,blocked";
     let summary = project
         .chain(script("await page.click('i');"))
-        .graduate(&["--expect-text", "Done: ja-JP,500,9,35,blocked"])
+        .tenure(&["graduate", "flow/chain.json", "--expect-text", &format!("Done: {seen}")])
         .exits(0);
+    assert_eq!(proxy.received().iter().filter(|body| *body == seen).count(), 2);
+    project.tenure(&["check", "--quiet"]).exits(0);
     assert_has(&project.read("e2e/flow.spec.ts"), "getByTestId('send')");
     assert_has(&summary, "(narrow)");
     assert_has(
@@ -168,21 +176,7 @@ fn a_chain_runs_on_the_address_that_the_web_server_prints() {
 }
 
 #[test]
-fn an_app_that_only_the_configs_proxy_can_reach() {
-    let proxy = Site::new("");
-    proxy.page("http://app.localhost:8123/", PAGE).page("http://app.localhost:8123/hit", "");
-    let mut project = Workspace::new(&proxy);
-    project.origin = "http://app.localhost:8123".to_owned();
-    project.configure("", &format!("proxy: {{ server: '{}' }}", proxy.origin));
-    project
-        .chain(script(CLICK))
-        .tenure(&["graduate", "flow/chain.json", "--expect-text", "Done: go"])
-        .exits(0);
-    assert_eq!(proxy.received().iter().filter(|body| *body == "go").count(), 2);
-}
-
-#[test]
-fn a_setup_project_signs_in_for_the_replay_unless_the_flow_does_so_itself() {
+fn a_flow_that_signs_in_itself_starts_without_the_setup_projects_sign_in() {
     let site = Site::new("");
     site.route("/", |visit| {
         Reply::page(if visit.headers.contains("sid=1") {
@@ -202,9 +196,6 @@ fn a_setup_project_signs_in_for_the_replay_unless_the_flow_does_so_itself() {
         "import { test } from '@playwright/test';
          test('sign in', async ({ page }) => { await page.goto('/in'); await page.context().storageState({ path: 'auth.json' }); });",
     );
-    project.chain(script(CLICK)).graduate(&["--expect-text", "Done: go"]).exits(0);
-    assert_lacks(&project.test(), "storageState");
-
     project
         .chain(script("await page.click('text=Sign in');"))
         .graduate(&["--expect-text", "Welcome"])
@@ -213,44 +204,29 @@ fn a_setup_project_signs_in_for_the_replay_unless_the_flow_does_so_itself() {
 }
 
 #[test]
-fn a_proof_that_fails_on_the_replays_leftovers_asks_for_a_reset() {
-    let site =
-        Site::new(r#"<form method="post" action="/add"><button name="n">Add</button></form>"#);
-    site.route("/add", |visit| {
+fn a_proof_runs_on_the_given_base_url_and_asks_for_a_reset_if_it_fails_on_leftovers() {
+    let form = r#"<form method="post" action="/add"><button name="n">Add</button></form>"#;
+    let (configured, asked) = (Site::new(form), Site::new(form));
+    asked.route("/add", |visit| {
         Reply::page(if visit.earlier.is_empty() { "Added" } else { "That name is taken" })
     });
-    let project = Workspace::new(&site);
-    project.chain(script(CLICK));
-    let summary =
-        project.tenure(&["graduate", "flow/chain.json", "--expect-text", "Added"]).exits(1);
-    assert_has(&summary, "Pass --reset");
-    assert_has(&project.read(".tenure/evidence/flow/snapshot.txt"), "That name is taken");
-    project.assert_nothing_written();
-
-    project.write("tenure.toml", format!("version = 1\nreset = {}\n", json!(site.reset_command())));
-    project.tenure(&["graduate", "flow/chain.json", "--expect-text", "Added"]).exits(0);
-    assert!(!project.path(".tenure/evidence/flow").exists());
-}
-
-#[test]
-fn base_url_wins_over_the_config_in_the_replay_and_the_proof() {
-    let (configured, asked) = (Site::new(PAGE), Site::new(PAGE));
     // This project has only the `playwright` package.
     let project = Workspace::bare(&configured);
     project.link("playwright", "playwright");
     project.configure("", "");
     project.chain(script(CLICK));
-    let summary = project
-        .tenure(&[
-            "graduate",
-            "flow/chain.json",
-            "--base-url",
-            &asked.origin,
-            "--expect-text",
-            "Done",
-        ])
-        .exits(0);
+    let graduate =
+        ["graduate", "flow/chain.json", "--base-url", &asked.origin, "--expect-text", "Added"];
+    assert_has(&project.tenure(&graduate).exits(1), "Pass --reset");
+    assert_eq!(asked.received().len(), 2);
+    assert_has(&project.read(".tenure/evidence/flow/snapshot.txt"), "That name is taken");
+    project.assert_nothing_written();
+
+    project
+        .write("tenure.toml", format!("version = 1\nreset = {}\n", json!(asked.reset_command())));
+    let summary = project.tenure(&graduate).exits(0);
+    assert!(!project.path(".tenure/evidence/flow").exists());
     assert_has(&summary, &format!("the config's baseURL is {}", configured.origin));
-    assert_eq!((configured.requests(), asked.received().len()), (0, 2));
+    assert_eq!(configured.requests(), 0);
     assert_has(&project.test(), "from 'playwright/test';");
 }

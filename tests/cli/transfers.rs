@@ -9,7 +9,8 @@ fn files_go_to_a_hidden_input_and_to_a_chooser_and_a_download_is_the_oracle() {
     let site = Site::new(
         r#"<label>Photo <input id="photo" type="file" hidden onchange="files[0].text().then(hit)"></label>
         <input id="other" type="file" hidden onchange="files[0].text().then((text) => hit('chosen ' + text))">
-        <button onclick="other.click()">Attach</button> <a href="/export">Export</a>"#,
+        <button onclick="other.click()">Attach</button> <a href="/export">Export</a>
+        <select aria-label="Format"><option>PDF<option>CSV</select>"#,
     );
     site.route("/export", |_| Reply {
         headers: vec![(
@@ -24,6 +25,7 @@ fn files_go_to_a_hidden_input_and_to_a_chooser_and_a_download_is_the_oracle() {
         ["run_code", { "code": "await page.setInputFiles('#photo', 'files/note.txt');" }],
         ["click", { "target": "button" }],
         ["file_upload", { "paths": ["/somewhere/else/list.txt"] }],
+        ["select_option", { "target": "select", "values": ["CSV"] }],
         ["click", { "target": "a" }],
     ]));
     project.write("files/note.txt", "milk");

@@ -5,10 +5,14 @@ use serde_json::json;
 use crate::support::{Site, Workspace, assert_has, assert_lacks, script};
 
 #[test]
-fn it_is_kept_and_marked_and_the_steps_after_it_are_still_located() {
+fn code_page_scripts_and_checks_are_kept_and_the_steps_between_are_still_located() {
     let site = Site::new("");
     site.page("/list", r#"<input type="password" id="pin"><p><input type="checkbox"><input type="checkbox"></p>
         <button id="go" onclick="hit(document.querySelectorAll(':checked').length + ' ' + pin.value.length)">Archive</button>"#);
+    site.page(
+        "/volume",
+        r#"<input type="range" id="r" aria-label="Volume"><button onclick="hit(r.value + window.mode).then(() => say('Set'))">Apply</button>"#,
+    );
     let project = Workspace::new(&site);
     let code = "async (page) => {
   try {
@@ -20,8 +24,18 @@ fn it_is_kept_and_marked_and_the_steps_after_it_are_still_located() {
   }
   await page.click('#go');
 }";
-    project.chain(json!([["run_code", { "code": code }]]));
-    assert_has(&project.graduate(&["--expect-text", "Done: 2 7"]).exits(0), "kept verbatim");
+    project.chain(json!([
+        ["run_code", { "code": code }],
+        ["navigate", { "url": "/volume" }],
+        ["evaluate", { "function": "() => { window.mode = 'dB'; }" }],
+        ["evaluate", { "function": "(slider) => { slider.value = 7; }", "target": "#r" }],
+        ["evaluate", { "function": "document.title" }],
+        ["click", { "target": "button" }],
+        // The only oracle.
+        ["run_code", { "code": "await expect(page.locator('p')).toHaveText(['Done: 7dB', 'Set']);" }],
+    ]));
+    assert_has(&project.graduate(&[]).exits(0), "kept verbatim");
+    assert_eq!(site.received(), ["2 7", "7dB"]);
     let test = project.test();
     assert_has(
         &test,
@@ -31,39 +45,19 @@ fn it_is_kept_and_marked_and_the_steps_after_it_are_still_located() {
     assert_has(&test, "fill(userPassword)");
     assert_has(&test, "getByRole('button', { name: 'Archive' })");
     assert_lacks(&test, "http");
+    assert_has(&test, "getByRole('slider', { name: 'Volume' }).evaluate(");
+    assert_lacks(&test, "document.title");
+    assert_has(&test, "toHaveText(['Done: 7dB', 'Set'])");
 }
 
 #[test]
-fn a_verbatim_check_is_an_oracle_and_can_fail() {
+fn a_verbatim_check_can_fail() {
     let site = Site::new(r#"<button onclick="say('a'); say('b')">List</button>"#);
     let project = Workspace::new(&site);
     project.chain(script(
         "await page.click('button'); await expect(page.locator('p')).toHaveText(['a', 'c']);",
     ));
     assert_has(&project.graduate(&[]).exits(1), "a check failed");
-    project.chain(script(
-        "await page.click('button'); await expect(page.locator('p')).toHaveText(['a', 'b']);",
-    ));
-    project.graduate(&[]).exits(0);
-    assert_has(&project.test(), "toHaveText(['a', 'b'])");
-}
-
-#[test]
-fn a_page_script_that_acts_is_kept_as_a_function() {
-    let site = Site::new(
-        r#"<input type="range" id="r" aria-label="Volume"><button onclick="hit(r.value + window.mode)">Set</button>"#,
-    );
-    let project = Workspace::new(&site);
-    project.chain(json!([
-        ["navigate", { "url": "/" }],
-        ["evaluate", { "function": "() => { window.mode = 'dB'; }" }],
-        ["evaluate", { "function": "(slider) => { slider.value = 7; }", "target": "#r" }],
-        ["evaluate", { "function": "document.title" }],
-        ["click", { "target": "button" }],
-    ]));
-    project.graduate(&["--expect-text", "Done: 7dB"]).exits(0);
-    assert_has(&project.test(), "getByRole('slider', { name: 'Volume' }).evaluate(");
-    assert_lacks(&project.test(), "document.title");
 }
 
 #[test]

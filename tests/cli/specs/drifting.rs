@@ -16,7 +16,6 @@ fn a_graduated_spec_gives_its_test_again_and_check_sees_either_drift() {
     project.graduate(&[]).exits(0);
     let check = |code| project.generate(&["--check"]).exits(code);
     check(0);
-    project.assert_regenerates();
 
     let (spec, test) = (project.spec(), project.test());
     project.write(
@@ -31,6 +30,7 @@ fn a_graduated_spec_gives_its_test_again_and_check_sees_either_drift() {
     project.write("tests/flow.spec.ts", &test);
     project.write("specs/flow.md", spec.replace("\"2\"", "\"1\"").replace("keep 2", "keep 1"));
     assert_has(&check(1), "has changed since tests/flow.spec.ts was made");
+    // The spec gives the graduated test again, but for the edit.
     project.generate(&[]).exits(0);
     assert_eq!(
         project.test(),

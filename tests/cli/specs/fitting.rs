@@ -73,4 +73,5 @@ fn a_test_starts_from_the_setup_project_in_its_neighbours_style() {
     project.generate(&[]).exits(0);
     assert_has(&project.test(), "\n\t\t\tawait page.goto(\"/list\")\n");
     assert_lacks(&project.test(), "'");
+    assert_lacks(&project.test(), "storageState");
 }

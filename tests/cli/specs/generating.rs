@@ -7,6 +7,12 @@ use crate::support::{Site, Workspace, assert_has, assert_lacks, assert_plain};
 #[test]
 fn a_persons_own_scenarios_become_one_file_of_passing_tests() {
     let site = pantry();
+    site.page(
+        "/dialogs",
+        r#"<button onclick="hit(confirm('Sure?') ? 'gone' : 'kept')">Delete</button>
+        <button onclick="own.showModal()">Move</button>
+        <dialog id=own><button onclick="own.close(); hit('moved')">OK</button></dialog>"#,
+    );
     let mut project = Workspace::new(&site);
     project.set("ADA_PASSWORD", PASSWORD);
     let spec = r#"# Pantry
@@ -30,11 +36,21 @@ fn a_persons_own_scenarios_become_one_file_of_passing_tests() {
 - 「Done: keep 2」と表示されること
 - The table has 2 rows
 - The Item column in the row for Oat milk says "Oat"
+
+## OK and Cancel answer whichever dialog opens
+1. Go to /dialogs
+2. Click Move
+3. Click OK in the dialog
+4. Click Delete and choose Cancel in the confirm dialog
+   - expect: "Done: kept" is shown
+5. Click Delete
+6. 確認ダイアログで［OK］を押す
+   - expect: "Done: gone" is shown
 "#;
     project.write("specs/flow.md", format!("\u{feff}{}", spec.replace('\n', "\r\n")));
     let text = project.generate(&[]).exits(0);
     assert_has(&text, "Line 6 spells out a password");
-    assert_eq!(site.received()[2..], ["milk", "top", "keep 2"]);
+    assert_eq!(site.received()[2..], ["milk", "top", "keep 2", "moved", "kept", "gone"]);
     let test = project.test();
     let cell = "getByRole('row').filter({ hasText: 'Oat milk' }).getByRole('cell').first()";
     assert_has(&test, cell);
@@ -141,27 +157,6 @@ fn a_named_wait_serves_a_spec_and_a_chain_and_needs_all_of_its_conditions() {
     assert_has(&project.generate(&["--check"]).exits(1), "a wait that it uses");
     project.write("specs/waits.yaml", "");
     assert_has(&project.tenure(&["replay", "flow/chain.json"]).exits(2), "does not have");
-}
-
-#[test]
-fn ok_and_cancel_answer_whichever_dialog_opens() {
-    let site = Site::new(
-        r#"<button onclick="hit(confirm('Sure?') ? 'gone' : 'kept')">Delete</button>
-        <button onclick="own.showModal()">Move</button>
-        <dialog id=own><button onclick="own.close(); hit('moved')">OK</button></dialog>"#,
-    );
-    let project = Workspace::new(&site);
-    let spec = r#"1. Click Move
-2. Click OK in the dialog
-3. Click Delete and choose Cancel in the confirm dialog
-   - expect: "Done: kept" is shown
-4. Click Delete
-5. 確認ダイアログで［OK］を押す
-   - expect: "Done: gone" is shown
-"#;
-    project.write("specs/flow.md", spec);
-    project.generate(&[]).exits(0);
-    assert_eq!(site.received(), ["moved", "kept", "gone"]);
 }
 
 #[test]
