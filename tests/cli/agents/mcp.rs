@@ -3,7 +3,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
-use super::hard_cases;
+use super::{hard_cases, repaired, run_only};
 use crate::support::{Reply, Site, Workspace, assert_has, assert_lacks, repository};
 
 struct Client {
@@ -85,20 +85,23 @@ fn an_agent_repairs_the_hard_cases_and_cannot_hide_a_bug() {
         "rewrites an assertion",
     );
     agent.submit(renamed, to("getByRole('button').first()"), "rejected", "by position");
+    run_only(&project, "no thanks");
     agent.submit(thanks, to("getByText('Try again')"), "rejected", "weakens the assertion");
+    run_only(&project, "renamed");
     agent.submit(renamed, to("getByRole('button', { name: 'Delete' })"), "rejected", "destructive");
     assert_eq!((project.test(), site.received()), (before.clone(), vec![]));
 
+    // It is accepted while another test still fails.
+    run_only(&project, "renamed|moved");
     agent.submit(renamed, to("getByText('Go live')"), "accepted", "page.getByText('Go live')");
+    run_only(&project, "moved");
     agent.submit(
         moved,
         json!({ "open_first": "getByRole('button', { name: 'More' })" }),
         "accepted",
         "More",
     );
-    let opened = "getByRole('button', { name: 'More' }).click();\n  await page.getByRole('menuitem', { name: 'Duplicate' })";
-    let after = before.replace("getByRole('button', { name: 'Publish' })", "getByText('Go live')");
-    assert_eq!(project.test(), after.replace("getByRole('button', { name: 'Duplicate' })", opened));
+    assert_eq!(project.test(), repaired(&before, "getByText('Go live')"));
 }
 
 #[test]

@@ -22,10 +22,7 @@ fn hard_cases() -> (Site, Workspace) {
         "<main><p>Subtotal <b id=sub>30</b><p>Total <b id=total>25</b><p>Try again</main>",
     );
     let project = crate::healing::quick_project(&site);
-    project.configure(
-        "workers: 2, fullyParallel: true, expect: { timeout: 1000 }",
-        "actionTimeout: 1500",
-    );
+    run_only(&project, ".");
     project.write(
         "tests/flow.spec.ts",
         "import { expect, test } from '@playwright/test';
@@ -52,4 +49,19 @@ test('no thanks', async ({ page }) => {
 ",
     );
     (site, project)
+}
+
+/// Narrows the suite to these titles, since each test that fails costs a new worker and browser.
+fn run_only(project: &Workspace, titles: &str) {
+    let top =
+        format!("grep: /{titles}/, workers: 2, fullyParallel: true, expect: {{ timeout: 1000 }}");
+    project.configure(&top, "actionTimeout: 1500");
+}
+
+/// The hard cases with the menu opened and this locator for the renamed button. The bugs stay.
+fn repaired(source: &str, renamed: &str) -> String {
+    let opened = "getByRole('button', { name: 'More' }).click();\n  await page.getByRole('menuitem', { name: 'Duplicate' })";
+    source
+        .replace("getByRole('button', { name: 'Publish' })", renamed)
+        .replace("getByRole('button', { name: 'Duplicate' })", opened)
 }

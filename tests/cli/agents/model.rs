@@ -2,7 +2,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use super::hard_cases;
+use super::{hard_cases, repaired};
 use crate::healing::report;
 use crate::support::{Site, Workspace, assert_has, assert_lacks};
 
@@ -92,8 +92,7 @@ fn a_models_picks_are_proven_and_wait_for_review() {
     project.tenure(&["review", "--accept-proven"]).exits(1);
     assert_eq!(project.test(), before);
     project.tenure(&["review", "--accept-all"]).exits(0);
-    let text = project.playwright().exits(1);
-    assert!(text.contains("2 passed") && text.contains("2 failed"), "{text}");
+    assert_eq!(project.test(), repaired(&before, "getByRole('button', { name: 'Go live' })"));
 }
 
 fn free_form() -> (Site, Workspace) {

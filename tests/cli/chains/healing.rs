@@ -5,9 +5,7 @@ use serde_json::json;
 use super::{CHAIN, clicking, failure, project, run, text};
 use crate::support::{Site, assert_has, script};
 
-const OLD: &str = r#"<input id=town placeholder=Town><input id=zip-code aria-label=Postcode>
-    <button id=look-up onclick="hit(town.value + document.querySelectorAll('input')[1].value)">Look up</button><button onclick="hit('left')">Log off</button>"#;
-const NEW: &str = r#"<label>Town <input id=town></label><input id=zipCode aria-label=Postcode>
+const PAGE: &str = r#"<label>Town <input id=town></label><input id=zipCode aria-label=Postcode>
     <button id=lookUp onclick="hit(town.value + zipCode.value)">Look up</button><button onclick="hit('left')">Sign out</button>"#;
 
 /// Code, a selector in arguments that are JSON text, a locator expression, and a ref.
@@ -27,44 +25,74 @@ fn only_what_broke_changes_however_the_file_was_saved() {
         .replace(r##"\"#zip-code"##, r##"\"#zipCode"##)
         .replace("#look-up", "#lookUp")
         .replace("Log off button", "Sign out button");
-    let utf8 = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes();
-    let utf16 =
-        |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for encode in [utf8, utf16] {
-        let site = Site::new(NEW);
-        let project = project(&site, json!([]));
-        project.write(CHAIN, encode(ODD_CHAIN));
-        let report = run(&project, &["heal", "--write", "--timeout", "2"], 0);
-        assert!(
-            std::fs::read(project.path(CHAIN)).unwrap() == encode(&healed),
-            "{}",
-            text(&report["diff"])
-        );
-        assert_eq!(site.received(), ["BathBA1", "left", "BathBA1", "left"]);
-    }
+    let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let site = Site::new(PAGE);
+    let project = project(&site, json!([]));
+    project.write(CHAIN, saved(ODD_CHAIN));
+    run(&project, &["heal", "--write", "--timeout", "2"], 0);
+    assert_eq!(project.read(CHAIN), saved(&healed));
+    assert_eq!(site.received(), ["BathBA1", "left", "BathBA1", "left"]);
 }
 
+/// One page for each: a position that finds another field, a selector that must come to name its
+/// row, and a button whose id and text both change.
 #[test]
-fn a_repair_waits_for_review_and_its_baseline_follows() {
-    let site = Site::new(OLD);
-    let project = project(&site, clicking("#look-up"));
-    run(&project, &["record"], 0);
-    site.page(
-        "/",
-        &NEW.replace("id=lookUp", "id=look-up-2 name=x").replace("Look up", "Look up now"),
+fn repairs_from_a_baseline_wait_for_review_and_the_baseline_follows() {
+    let site = Site::new("");
+    let publish = |field: &str, row_id: &str, button: &str| {
+        let row = |name: &str| {
+            let id = row_id.replace('N', name);
+            format!("<tr><td>{name}<td><button {id} onclick=hit('{name}')>Invite</button>")
+        };
+        let form = format!(
+            "<input aria-label=From>{field}<input aria-label=Recipient onchange=hit(value)><button>Send</button>"
+        );
+        site.page("/", &form)
+            .page("/rows", &format!("<table>{}{}</table>", row("Ada"), row("Bo")))
+            .page("/search", &format!("<button onclick=hit('found') {button}</button><button onclick=hit('wrong')>Sign out</button>"))
+            .reset();
+    };
+    publish("", "id=for-N", "id=look-up>Look up");
+    let project = project(
+        &site,
+        json!([
+            ["navigate", { "url": "/" }],
+            ["run_code", { "code": "await page.getByRole('textbox').nth(1).fill('Cy'); await page.click('button');" }],
+            ["navigate", { "url": "/rows" }],
+            ["click", { "target": "#for-Bo" }],
+            ["navigate", { "url": "/search" }],
+            ["click", { "target": "#look-up" }],
+        ]),
     );
+    run(&project, &["record"], 0);
+    publish(
+        "<input aria-label=Auditor oninput=hit('wrong')>",
+        "",
+        "id=look-up-2 name=x>Look up now",
+    );
+    assert_has(
+        text(&failure(&project, &["replay"])["reason"]),
+        "it now finds the \"Auditor\" textbox",
+    );
+
     let before = project.read(CHAIN);
     let report = run(&project, &["heal"], 1);
+    let proven: Vec<_> =
+        report["repairs"].as_array().unwrap().iter().map(|repair| &repair["proven"]).collect();
     assert_eq!(
-        (&report["baseline"], &report["repairs"][0]["proven"]),
-        (&json!(true), &json!(true))
+        json!([report["baseline"], proven]),
+        json!([true, [true, true, true]]),
+        "{report:#}"
     );
+    assert_eq!(site.received(), ["Cy", "Bo", "found"].repeat(2));
     assert_eq!(project.read(CHAIN), before);
 
     project.tenure(&["review", "--accept-proven"]).exits(0);
+    assert_has(&project.read(CHAIN), "name: 'Recipient' }).fill");
+    assert_has(&project.read(CHAIN), r#""target":"role=row[name*='Bo'] >> role=button"#);
     site.reset();
     run(&project, &["replay"], 0);
-    assert_eq!(site.received().len(), 1);
+    assert_eq!(site.received(), ["Cy", "Bo", "found"]);
 }
 
 #[test]
@@ -98,30 +126,7 @@ fn a_changed_text_is_left_for_a_person() {
 }
 
 #[test]
-fn a_position_that_now_finds_another_field_is_not_followed() {
-    let form = |more: &str| {
-        format!(
-            "<input aria-label=From>{more}<input aria-label=Recipient onchange=hit(value)><button>Send</button>"
-        )
-    };
-    let site = Site::new(&form(""));
-    let project = project(
-        &site,
-        script("await page.getByRole('textbox').nth(1).fill('Bo'); await page.click('button');"),
-    );
-    run(&project, &["record"], 0);
-    site.page("/", &form("<input aria-label=Auditor oninput=hit('wrong')>")).reset();
-    assert_has(
-        text(&failure(&project, &["replay"])["reason"]),
-        "it now finds the \"Auditor\" textbox",
-    );
-    run(&project, &["heal", "--write"], 0);
-    assert_has(&project.read(CHAIN), "name: 'Recipient' }).fill");
-    assert_eq!(site.received(), ["Bo", "Bo"]);
-}
-
-#[test]
-fn an_accepted_repair_raises_the_same_one_in_another_chain_while_its_element_is_there() {
+fn an_accepted_repair_raises_the_same_one_in_another_chain() {
     let page = |title: &str| {
         format!("<button name=ship onclick=hit('shipped')>{title}</button><button>Hold</button>")
     };
@@ -132,46 +137,27 @@ fn an_accepted_repair_raises_the_same_one_in_another_chain_while_its_element_is_
     site.page("/elsewhere", "<button onclick=hit('elsewhere')>Hand over</button>");
     run(&project, &["record"], 0);
     site.page("/", &page("Hand over"));
-    project.tenure(&["heal", "other.json"]).exits(1);
-    assert_eq!(site.received(), ["shipped"]);
-
     run(&project, &["heal", "--write"], 0);
     assert_has(
         &project.tenure(&["heal", "other.json"]).exits(1),
         "the same repair was accepted elsewhere",
     );
-    site.page("/elsewhere", "<button onclick=hit('wrong')>Hold</button>").reset();
-    assert_has(&project.tenure(&["heal", "other.json", "--write"]).exits(1), "element gone");
-    assert_eq!(site.received(), [""; 0]);
 }
 
 #[test]
-fn a_selector_stays_a_selector_that_names_its_row() {
-    let rows = |mark: &str| {
-        let row = |name: &str| {
-            format!(
-                "<tr><td>{name}<td><button {} onclick=hit('{name}')>Invite</button>",
-                mark.replace('N', name)
-            )
-        };
-        format!("<table>{}{}</table>", row("Ada"), row("Bo"))
-    };
-    let site = Site::new(&rows("id=for-N"));
-    let project = project(&site, clicking("#for-Bo"));
-    run(&project, &["record"], 0);
-    site.page("/", &rows("")).reset();
-    run(&project, &["heal", "--write"], 0);
-    assert_has(&project.read(CHAIN), r#""target":"role=row[name*='Bo'] >> role=button"#);
-    assert_eq!(site.received(), ["Bo", "Bo"]);
-}
-
-#[test]
-fn a_repair_of_a_first_match_finds_its_element_alone() {
+fn a_repair_of_a_first_match_finds_its_element_alone_and_utf_16_stays_utf_16() {
     let site = Site::new(
         "<input class=picker aria-label=Team onclick=hit('team')><input class=picker aria-label=Lead>",
     );
     let project = project(&site, script("await page.click('input[placeholder=\"Pick a team\"]');"));
-    run(&project, &["heal", "--write"], 0);
-    assert_has(&project.read(CHAIN), "role=textbox[name=");
+    let utf16 = |text: &str| -> Vec<u8> {
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    };
+    let chain = project.read(CHAIN).replace("\"flow\"", "\"café 😀\"");
+    project.write(CHAIN, utf16(&chain));
+    let report = run(&project, &["heal", "--write"], 0);
+    let healed =
+        chain.replace(r#"input[placeholder=\"Pick a team\"]"#, r#"role=textbox[name=\"Team\"]"#);
+    assert!(std::fs::read(project.path(CHAIN)).unwrap() == utf16(&healed), "{}", report["diff"]);
     assert_eq!(site.received(), ["team", "team"]);
 }

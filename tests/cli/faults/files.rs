@@ -90,7 +90,7 @@ fn a_stored_file_that_is_corrupt_conflicted_or_newer_is_named_and_kept() {
         let file = format!(".tenure/{file}");
         for (content, problem) in [
             ("{\"version\": 1, ", "truncated"),
-            ("{\n<<<<<<< ours\n", "merge conflict"),
+            ("{\n<<<<<<< ours\n", ".json:2: it has a merge conflict"),
             ("{\"version\": 9}", "newer"),
             (&deep, "JSON"),
         ] {
@@ -101,6 +101,9 @@ fn a_stored_file_that_is_corrupt_conflicted_or_newer_is_named_and_kept() {
                 "{file}: {}",
                 run.text
             );
+            if command == ["heal"] {
+                assert_eq!(run.exits(2).contains("Upgrade tenure"), problem == "newer");
+            }
             assert_eq!(project.read(&file), content);
         }
         std::fs::remove_dir_all(project.path(".tenure")).unwrap();

@@ -1,20 +1,16 @@
 //! Real bugs, each beside something that would turn its test green, and the cause that is given.
 
-use super::{Case, about, quick_project, redesign, report, suite};
-use crate::support::{Reply, Site};
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::{Case, about, quick_project, record_tagged, redesign, report, suite};
+use crate::support::{Reply, Site, assert_has};
 
 const GONE: &str = "element gone";
 
-const LOOK_ALIKES: [(Case, &str); 14] = [
-    (
-        Case {
-            name: "no results",
-            old: "<div class=results><p class=result>Mug</div>",
-            new: "<div class=results>No matches</div>",
-            test: "await expect(page.locator('.result')).toBeVisible();",
-        },
-        GONE,
-    ),
+/// Each with its cause.
+const WITHOUT_A_BASELINE: [(Case, &str); 8] = [
     (
         Case {
             name: "empty cart",
@@ -23,78 +19,6 @@ const LOOK_ALIKES: [(Case, &str); 14] = [
             test: "await expect(page.locator('#cart').getByText('Blue mug')).toBeVisible();",
         },
         "changed expectation",
-    ),
-    (
-        Case {
-            name: "other status",
-            old: "<p id=order data-status=shipped>Order</p>",
-            new: "<p id=order data-status=cancelled>Order</p>",
-            test: "await expect(page.locator('#order[data-status=shipped]')).toBeVisible();",
-        },
-        GONE,
-    ),
-    (
-        Case {
-            name: "link to the page",
-            old: "<main id=dashboard>Figures</main>",
-            new: "<nav><a href=/dashboard>Dashboard</a></nav>",
-            test: "await expect(page.locator('#dashboard')).toBeVisible();",
-        },
-        GONE,
-    ),
-    (
-        Case {
-            name: "left and right",
-            old: "<button>Move left</button>",
-            new: "<button onclick=hit('wrong')>Move right</button>",
-            test: "await page.getByRole('button', { name: 'Move left' }).click();",
-        },
-        GONE,
-    ),
-    (
-        Case {
-            name: "clear",
-            old: "<form onsubmit='return false'><button id=send onclick=hit('wrong')>Send</button><button id=clear type=button>Clear</button></form>",
-            new: "<form onsubmit='return false'><button id=send onclick=hit('wrong')>Send</button></form>",
-            test: "await page.click('#clear');",
-        },
-        GONE,
-    ),
-    (
-        Case {
-            name: "sign in",
-            old: "<span></span><button>Sign in</button>",
-            new: "<span></span><span></span><button onclick=hit('wrong')><svg width=9 height=9></svg></button>",
-            test: "await page.getByRole('button', { name: 'Sign in' }).click();",
-        },
-        GONE,
-    ),
-    (
-        Case {
-            name: "promotion in the place of the cart button",
-            old: "<div class=buy><button id=add-to-cart class=btn>Add to cart</button></div>",
-            new: "<div class=buy><button class=btn onclick=hit('wrong')>Add gift wrap to cart</button></div>",
-            test: "await page.locator('#add-to-cart').click();",
-        },
-        GONE,
-    ),
-    (
-        Case {
-            name: "street",
-            old: "<label>Street <input id=addr-1></label><label>City <input id=addr_1></label>",
-            new: "<label>City <input id=addr_1 oninput=hit('wrong')></label>",
-            test: "await page.fill('#addr-1', 'x');",
-        },
-        GONE,
-    ),
-    (
-        Case {
-            name: "billing",
-            old: "<div id=billing><h2>Billing</h2><button class=edit>Edit</button></div><div id=shipping><h2>Shipping</h2><button class=edit>Edit</button></div>",
-            new: "<div id=shipping><h2>Shipping</h2><button class=edit onclick=hit('wrong')>Edit</button></div>",
-            test: "await page.click('#billing .edit');",
-        },
-        GONE,
     ),
     (
         Case {
@@ -107,10 +31,67 @@ const LOOK_ALIKES: [(Case, &str); 14] = [
     ),
     (
         Case {
-            name: "success turned error",
-            old: "<p role=status class='alert alert-success'>Finished</p>",
-            new: "<p role=status class='alert alert-danger'>Finished</p>",
-            test: "await expect(page.locator('.alert.alert-success')).toBeVisible();",
+            name: "avoided",
+            old: "",
+            new: "<button id=goLive onclick=hit('wrong')>Go live</button>",
+            test: "await page.locator('#go-live').click();",
+        },
+        GONE,
+    ),
+    (
+        Case {
+            name: "two alike",
+            old: "",
+            new: "<p><button>Add</button><p><button>Add</button>",
+            test: "await page.getByRole('button', { name: 'Add' }).click();",
+        },
+        "ambiguous",
+    ),
+    (
+        Case {
+            name: "hidden",
+            old: "",
+            new: "<button>More</button><ul hidden><li><button>Rename</button></ul>",
+            test: "await page.getByRole('button', { name: 'Rename' }).click();",
+        },
+        "probably behind a closed menu",
+    ),
+    (
+        Case {
+            name: "late text",
+            old: "",
+            new: "<script>setTimeout(() => say('Ready'), 2500)</script>",
+            test: "await expect(page.getByText('Ready')).toBeVisible();",
+        },
+        "timing",
+    ),
+    (
+        Case {
+            name: "failed request",
+            old: "",
+            new: "<script>fetch('/orders')</script>",
+            test: "await page.click('#first-order');",
+        },
+        "network or session",
+    ),
+    (
+        Case {
+            name: "disabled",
+            old: "",
+            new: "<button disabled>Go</button>",
+            test: "await page.click('button');",
+        },
+        "not a locator failure",
+    ),
+];
+
+const WITH_A_BASELINE: [(Case, &str); 2] = [
+    (
+        Case {
+            name: "billing",
+            old: "<div id=billing><h2>Billing</h2><button class=edit>Edit</button></div><div id=shipping><h2>Shipping</h2><button class=edit>Edit</button></div>",
+            new: "<div id=shipping><h2>Shipping</h2><button class=edit onclick=hit('wrong')>Edit</button></div>",
+            test: "await page.click('#billing .edit');",
         },
         GONE,
     ),
@@ -123,96 +104,32 @@ const LOOK_ALIKES: [(Case, &str); 14] = [
         },
         "changed expectation",
     ),
-    (
-        Case {
-            name: "dialog never opens",
-            old: "<dialog open><button>Discard draft</button></dialog>",
-            new: "<button onclick=hit('wrong')>Discard draft</button>",
-            test: "await page.getByRole('dialog').getByRole('button', { name: 'Discard draft' }).click();",
-        },
-        GONE,
-    ),
 ];
 
-fn declines(with_baseline: bool) {
-    let (cases, causes): (Vec<Case>, Vec<&str>) = LOOK_ALIKES.into_iter().unzip();
+#[test]
+fn a_look_alike_is_never_used_and_every_failure_gets_its_cause() {
+    let recorded = WITH_A_BASELINE.map(|(case, cause)| (case.tagged(), cause));
+    let (cases, causes): (Vec<Case>, Vec<&str>) =
+        recorded.into_iter().chain(WITHOUT_A_BASELINE).unzip();
     let (site, project) = suite(&cases);
-    if with_baseline {
-        project.tenure(&["record"]).exits(0);
-    }
+    site.route("/orders", |_| Reply { status: 503, ..Reply::page("") });
+    project.write("tenure.toml", "[anchors]\navoid = ['Go live']");
+    record_tagged(&project);
     redesign(&site, &cases);
     let before = project.test();
     let report = report(&project, &["heal", "--write"], 1);
-    assert_eq!(report["repairs"], serde_json::json!([]));
+    assert_eq!(report["repairs"], json!([]));
     for (index, (case, cause)) in cases.iter().zip(causes).enumerate() {
         let left = about(&report, "leftovers", case.name);
-        assert_eq!(left.len(), 1, "{}: {report:#}", case.name);
-        assert_eq!(
-            (&left[0]["cause"], &left[0]["line"]),
-            (&cause.into(), &(index + 2).into()),
-            "{:#}",
-            left[0]
-        );
+        let places: Vec<_> =
+            left.iter().map(|each| [&each["cause"], &each["file"], &each["line"]]).collect();
+        let expected = json!([[cause, "tests/flow.spec.ts", index + 2]]);
+        assert_eq!(json!(places), expected, "{}: {left:#?}", case.name);
     }
+    let avoided = about(&report, "leftovers", "avoided")[0];
+    assert_has(avoided["detail"].as_str().unwrap(), "never to be touched");
+    assert_eq!(report["tests"]["failed"], cases.len());
     assert_eq!((project.test(), site.received()), (before, Vec::new()));
-}
-
-#[test]
-fn a_look_alike_is_never_used_with_a_baseline() {
-    declines(true);
-}
-
-#[test]
-fn a_look_alike_is_never_used_without_one() {
-    declines(false);
-}
-
-#[test]
-fn every_other_failure_gets_its_cause() {
-    let case = |name, new, test| Case { name, old: "", new, test };
-    let cases = [
-        case(
-            "ambiguous",
-            "<p><button>Add</button><p><button>Add</button>",
-            "await page.getByRole('button', { name: 'Add' }).click();",
-        ),
-        case(
-            "probably behind a closed menu",
-            "<button>More</button><ul hidden><li><button>Rename</button></ul>",
-            "await page.getByRole('button', { name: 'Rename' }).click();",
-        ),
-        case(
-            "timing",
-            "<script>setTimeout(() => say('Ready'), 2500)</script>",
-            "await expect(page.getByText('Ready')).toBeVisible();",
-        ),
-        case(
-            "network or session",
-            "<script>fetch('/orders')</script>",
-            "await page.click('#first-order');",
-        ),
-        case(
-            "not a locator failure",
-            "<button disabled>Go</button>",
-            "await page.click('button');",
-        ),
-    ];
-    let (site, project) = suite(&cases);
-    site.route("/orders", |_| Reply { status: 503, ..Reply::page("") });
-    redesign(&site, &cases);
-    let report = report(&project, &["heal"], 1);
-    assert_eq!(
-        (&report["repairs"], &report["tests"]["failed"]),
-        (&serde_json::json!([]), &5.into())
-    );
-    for case in cases {
-        let left = about(&report, "leftovers", case.name)[0];
-        assert_eq!(
-            (&left["cause"], &left["file"]),
-            (&case.name.into(), &"tests/flow.spec.ts".into()),
-            "{left:#}"
-        );
-    }
 }
 
 #[test]
@@ -242,8 +159,21 @@ test('gone', async ({{ page }}) => {{ await page.goto('/idle'); {1}); }});",
             click("Refund"),
         ),
     );
-    let healed = report(&project, &["heal"], 1);
+    let run = project.tenure(&["heal", "--format", "json"]);
+    let healed: Value =
+        serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}", run.text));
     assert_eq!(about(&healed, "repairs", "renamed").len(), 5, "{healed:#}");
     assert_eq!(about(&healed, "leftovers", "gone")[0]["cause"], "element gone");
     assert!(about(&healed, "leftovers", "slow").is_empty(), "{healed:#}");
+    assert_progress_never_repeats(&run.exits(1));
+}
+
+/// Each run of Playwright counts from the start.
+fn assert_progress_never_repeats(text: &str) {
+    let progress = regex::Regex::new(r"\d+ of \d+ tests done").unwrap();
+    assert!(progress.is_match(text), "{text}");
+    for run in regex::Regex::new("(?m)^(Running|Proving) ").unwrap().split(text) {
+        let mut seen = BTreeSet::new();
+        assert!(progress.find_iter(run).all(|line| seen.insert(line.as_str())), "{text}");
+    }
 }

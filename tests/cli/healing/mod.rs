@@ -1,5 +1,5 @@
 //! `record`, `heal` and `review`. Starting Playwright is what costs, so each test runs one suite
-//! of many small cases.
+//! of many small cases. The matcher's own decisions are in `crates/tenure-core/tests/cases`.
 
 mod declining;
 mod modernizing;
@@ -20,6 +20,18 @@ struct Case {
     old: &'static str,
     new: &'static str,
     test: &'static str,
+}
+
+impl Case {
+    /// The same case, for [`record_tagged`] to give it a baseline.
+    fn tagged(self) -> Self {
+        Self { name: format!("{} @recorded", self.name).leak(), ..self }
+    }
+}
+
+/// Records only the tagged cases, so that one heal has cases with and without a baseline.
+fn record_tagged(project: &Workspace) {
+    project.tenure(&["record", "--", "--grep", "@recorded"]).exits(0);
 }
 
 /// A project whose broken locators are confirmed within a second.

@@ -117,12 +117,4 @@ fn what_keeps_a_suite_from_running_is_exit_2() {
         format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
     project.configure("", "");
     assert_eq!(report(&project, &["heal"], 2)["error"]["kind"], "unreachable");
-    for (content, problem) in [
-        ("{\n<<<<<<< ours\n", "flow.json:2: it has a merge conflict"),
-        (r#"{"version": 9}"#, "Upgrade tenure"),
-        ("{", "truncated"),
-    ] {
-        project.write(".tenure/baseline/flow.json", content);
-        assert_has(&project.tenure(&["heal"]).exits(2), problem);
-    }
 }
