@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tenure_core::text;
 use tokio::process::{Child, Command};
 

@@ -15,6 +15,7 @@ pub mod saved_case;
 pub mod secrets;
 pub mod sentence;
 pub mod text;
+pub mod timeouts;
 
 #[cfg(test)]
 mod testing {

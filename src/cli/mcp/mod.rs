@@ -15,7 +15,7 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use session::McpSession;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tokio::sync::{mpsc, oneshot};
 
 use super::args::McpArguments;

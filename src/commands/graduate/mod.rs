@@ -22,7 +22,7 @@ pub use prove::TestDraft;
 use tenure_core::anchors::Anchors;
 use tenure_core::flow::{DroppedStep, Flow};
 use tenure_core::oracle::OracleFlags;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::Secrets;
 pub use verdict::ReplayedFlow;

@@ -10,7 +10,7 @@ use tenure_core::flow::url;
 use tenure_core::locator::Locator;
 use tenure_core::locator_gen::distinct;
 use tenure_core::matcher::Precedent;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tenure_core::text::volatile;
 
 use super::assist::Assistance;

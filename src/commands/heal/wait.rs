@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use tenure_core::locator::Locator;
 use tenure_core::page::activity::PageActivity;
 use tenure_core::page::settle::{SettleWait, Verdict};
-use tenure_core::page::timeouts::{self, WaitLimits};
+use tenure_core::timeouts::{self, WaitLimits};
 
 use crate::runtime::playwright::{LocatorCall, PageError, WorkerConnection};
 

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 pub use recorded_run::RecordedRun;
 use tenure_core::matcher::BaselineEntry;
 use tenure_core::page::failure::FailureClass;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 pub use trace::record_traces;
 
 use crate::runtime::chain::{self, ChainRun, ChainRunResult, Interceptor, LoadedChain};

@@ -3,7 +3,7 @@
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use crate::sys::error::{Error, Result};
 use crate::sys::process::{self, OutputLog, ProcessOutcome, node_command};

@@ -11,7 +11,7 @@ use tenure_core::flow::executed::WriteRequest;
 use tenure_core::flow::{DialogAnswer, url};
 use tenure_core::page::activity::{DocumentActivity, PageActivity};
 use tenure_core::page::requests::{Request, RequestClass, RequestLog};
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use super::ContextOptions;
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tenure_core::dom::ElementHandle;
 use tenure_core::flow::{Click, OptionChoice, Point};
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use super::{BrowserError, BrowserResult, Page};
 

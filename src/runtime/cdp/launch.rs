@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tokio::process::Command;
 
 use super::Executable;

@@ -10,7 +10,7 @@ use chromiumoxide::error::CdpError;
 use chromiumoxide::types::{EventMessage, Message, Method, MethodId};
 use futures::StreamExt;
 use serde_json::Value;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tokio::sync::{mpsc, oneshot};
 
 use super::{BrowserError, BrowserResult};

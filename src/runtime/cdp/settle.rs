@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use tenure_core::page::activity::PageActivity;
 use tenure_core::page::settle::{SettleWait, Verdict};
-use tenure_core::page::timeouts::{self, WaitLimits};
+use tenure_core::timeouts::{self, WaitLimits};
 
 use super::{BrowserError, BrowserResult, Page};
 

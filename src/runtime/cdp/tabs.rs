@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use serde_json::{Value, json};
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use super::session::CdpSession;
 use super::{BrowserResult, Page};

@@ -7,7 +7,7 @@ use tenure_core::dom::{NodeId, roles};
 use tenure_core::locator::{Locator, LocatorPart};
 use tenure_core::locator_gen::LocatorGenerator;
 use tenure_core::matcher::{ActionKind, identify};
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tenure_core::text::quoted;
 
 use super::{ChainRun, Interceptor};

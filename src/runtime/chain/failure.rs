@@ -9,7 +9,7 @@ use tenure_core::dom::changes::{self, MessageKind};
 use tenure_core::locator::Locator;
 use tenure_core::matcher::ActionKind;
 use tenure_core::page::failure::{FailureClass, FailureEvidence};
-use tenure_core::page::timeouts::WaitLimits;
+use tenure_core::timeouts::WaitLimits;
 use tenure_core::text;
 
 use super::ChainRun;

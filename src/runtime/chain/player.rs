@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tenure_core::flow::url;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use crate::runtime::cdp::StorageState;
 use crate::runtime::environment::Environment;

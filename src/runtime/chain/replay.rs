@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use tenure_core::matcher::ActionKind;
 use tenure_core::page::failure::FailureClass;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tenure_core::refusal::Refusal;
 use tenure_core::text::risk::Risk;
 

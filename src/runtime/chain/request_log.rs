@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use tenure_core::page::activity::PageActivity;
 use tenure_core::page::requests::{RecentRequest, Request};
 use tenure_core::page::settle::{SettleWait, Verdict};
-use tenure_core::page::timeouts::{self, WaitLimits};
+use tenure_core::timeouts::{self, WaitLimits};
 
 use super::ChainRun;
 use crate::runtime::playwright::WorkerConnection;

@@ -10,7 +10,7 @@ use tenure_core::locator::{Locator, LocatorPart};
 use tenure_core::matcher::ActionKind::{Check, Click, Fill, Select, Upload};
 use tenure_core::page::failure::FailureClass;
 use tenure_core::page::requests::{LoggedRequest, RequestLog};
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use super::{ChainFailure, LoadedChain};
 use crate::runtime::playwright::{LocatorCall, ResumeOptions, WorkerConnection};

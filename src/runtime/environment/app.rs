@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 use std::time::Instant;
 
 use tenure_core::flow::url;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use super::Environment;
 use crate::runtime::playwright::PlaywrightProcess;

@@ -1,6 +1,6 @@
 //! Finds and launches the browser that tenure drives itself, over CDP.
 
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use super::Environment;
 use crate::runtime::cdp::{Browser, Executable, Page, find_executable};

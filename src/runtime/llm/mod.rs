@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use api::{MAX_REPLY_TOKENS, ModelError, estimate_tokens};
 pub use prompt::ModelQuestion;
 use prompt::SYSTEM_PROMPT;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 /// For one question.
 const MAX_TRIES: u32 = 3;

@@ -14,7 +14,8 @@ use tenure_core::locator_gen::first_unique;
 use tenure_core::matcher::ActionKind;
 use tenure_core::page::activity::PageActivity;
 use tenure_core::page::requests::{Request, RequestLog};
-use tenure_core::page::{Page, timeouts};
+use tenure_core::page::Page;
+use tenure_core::timeouts;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 

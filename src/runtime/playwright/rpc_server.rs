@@ -3,7 +3,7 @@
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use serde_json::{Value, json};
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tokio::net::TcpListener;
 
 use super::{PlaywrightInstallation, PlaywrightRunner, WorkerConnection};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tokio::io::AsyncWriteExt;
 
 use super::PlaywrightRunner;

@@ -8,7 +8,7 @@ use tenure_core::flow::executed::{ExecutedStep, StepEffect};
 use tenure_core::flow::{
     Action, Certainty, DialogAnswer, Step, StepFailure, Target, UpcomingSteps,
 };
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use super::perform::PerformedAction;
 use super::{Replay, ReplayError, ReplayResult};

@@ -10,7 +10,7 @@ use tenure_core::flow::{
 };
 use tenure_core::locator::TextMatch;
 use tenure_core::matcher::identify::MentionAction;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tenure_core::text;
 
 use super::failure::quote;

@@ -10,7 +10,7 @@ use tenure_core::flow::executed::{Expectation, LocatedElement};
 use tenure_core::flow::{Check, DroppedStep, State, StepFailure, stable_text, waits};
 use tenure_core::locator::{Locator, LocatorPart};
 use tenure_core::page::activity::PageActivity;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use super::{Replay, ReplayResult};
 use crate::runtime::cdp::BrowserResult;

@@ -11,7 +11,7 @@ use tenure_core::matcher::{
     self, ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, LocatorProbe, MatchContext,
     MatchOutcome, Precedent, identify,
 };
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tenure_core::text;
 
 use super::Replay;

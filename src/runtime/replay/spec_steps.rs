@@ -14,7 +14,7 @@ use tenure_core::locator::mention::{ElementMention, MentionKind};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::locator_gen::LocatorCandidate;
 use tenure_core::matcher::identify::{MentionAction, MentionResolver};
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tenure_core::text;
 
 use super::locate::{ChosenLocator, LocatedCheck};

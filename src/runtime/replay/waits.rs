@@ -6,7 +6,7 @@
 use tenure_core::dom::{NodeId, Snapshot};
 use tenure_core::flow::executed::{ExecutedStep, Expectation, LocatedElement, StepEffect};
 use tenure_core::flow::{Check, waits};
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use super::Replay;
 use super::observe::PendingStep;

@@ -125,7 +125,7 @@ impl Expectation {
         } else {
             None
         };
-        named.or(self.spec_timeout).or(self.slow.then_some(crate::page::timeouts::SLOW_CHECK))
+        named.or(self.spec_timeout).or(self.slow.then_some(crate::timeouts::SLOW_CHECK))
     }
 
     pub fn is_recorded(&self) -> bool {

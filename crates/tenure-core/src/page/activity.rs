@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::requests::{RecentRequest, RequestClass};
-use super::timeouts::{self, WaitLimits};
+use crate::timeouts::{self, WaitLimits};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -5,7 +5,6 @@ pub mod failure;
 mod graphql;
 pub mod requests;
 pub mod settle;
-pub mod timeouts;
 
 use crate::dom::ElementHandle;
 use crate::locator::Locator;

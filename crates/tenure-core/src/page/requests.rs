@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::graphql;
-use super::timeouts::{self, WaitLimits};
+use crate::timeouts::{self, WaitLimits};
 use crate::flow::executed::WriteRequest;
 use crate::flow::url;
 use crate::text::pattern;

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::activity::PageActivity;
-use super::timeouts::{self, WaitLimits};
+use crate::timeouts::{self, WaitLimits};
 
 /// The page runs its queued tasks between two samples.
 const IDLE_SAMPLES: usize = 2;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 use tenure_core::text::pattern;
 
 use super::occurrence::{self, Likelihood, Occurrence, PageValueKind};

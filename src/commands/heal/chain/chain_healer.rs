@@ -7,7 +7,7 @@ use tenure_core::dom::roles;
 use tenure_core::locator::{GetBy, Locator, LocatorPart};
 use tenure_core::matcher::ActionKind;
 use tenure_core::page::failure::FailureClass;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use super::StepEdit;
 use crate::commands::heal::Cause;

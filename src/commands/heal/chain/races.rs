@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use tenure_core::dom::changes::{self, MessageKind};
 use tenure_core::locator::Locator;
 use tenure_core::page::settle::{SettleWait, Verdict};
-use tenure_core::page::timeouts::{self, WaitLimits};
+use tenure_core::timeouts::{self, WaitLimits};
 use tenure_core::text::volatile;
 
 use super::chain_healer::ChainHealer;

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use tenure_core::locator::Locator;
 use tenure_core::matcher::ActionKind;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use super::propose::needs_visible_element;
 use super::{SelectorSite, locator_use};

@@ -6,7 +6,7 @@ use tenure_core::locator::{Locator, LocatorPart, LocatorRevision};
 use tenure_core::locator_gen::equivalence::reason_to_keep;
 use tenure_core::locator_gen::{LocatorGenerator, all_unique, css};
 use tenure_core::matcher::ActionKind;
-use tenure_core::page::timeouts;
+use tenure_core::timeouts;
 
 use super::{KeptSelector, locator_use};
 use crate::commands::heal::build_repair::MAX_CHOICES;
