@@ -61,7 +61,8 @@ pub fn sightings(targets: &[&Element]) -> Vec<Option<BaselineEntry>> {
     let sight = |(target, node): (&&Element, &Option<NodeId>)| {
         let mut baseline_entry = benchmark::capture(&page.snapshot, (*node)?)?;
         // On so bare a page these would name other targets, and not what really stood there.
-        for fingerprint in baseline_entry.rivals.iter_mut().chain([&mut baseline_entry.element]) {
+        for fingerprint in baseline_entry.lookalikes.iter_mut().chain([&mut baseline_entry.element])
+        {
             let texts = [
                 &mut fingerprint.record,
                 &mut fingerprint.section,

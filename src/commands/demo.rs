@@ -4,8 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use tenure_core::timeouts;
 use tenure_core::text::pattern;
+use tenure_core::timeouts;
 
 use crate::commands::dashboard;
 use crate::commands::graduate::{GraduateOptions, GraduateReport, graduate};

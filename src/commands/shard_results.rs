@@ -63,8 +63,8 @@ struct HealReportV1 {
     #[serde(with = "V1")]
     repairs: Vec<ReportedRepair>,
     diffs: Vec<(String, String)>,
-    #[serde(with = "V1")]
-    leftovers: Vec<Unresolved>,
+    #[serde(with = "V1", rename = "leftovers")]
+    unresolved: Vec<Unresolved>,
     #[serde(with = "V1")]
     kept: Vec<KeptSelector>,
     has_errors: bool,

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use tenure_core::timeouts;
 use tenure_core::text;
+use tenure_core::timeouts;
 use tokio::process::{Child, Command};
 
 use crate::sys::error::{Error, Result};

@@ -27,7 +27,7 @@ pub fn heal_json(healed: &HealReport, paths: &PathDisplay) -> Value {
     json!({
         "baseline": healed.has_baseline,
         "repairs": json_array(&healed.repairs, proposed),
-        "leftovers": json_array(&healed.leftovers, |each| unresolved_json(each, paths)),
+        "leftovers": json_array(&healed.unresolved, |each| unresolved_json(each, paths)),
         "kept": json_array(&healed.kept, |each| json!({ "file": paths.relative(&each.file), "line": each.line, "selector": each.selector, "reason": each.reason })),
         "diff": healed.diffs.iter().map(|(_, diff)| diff.as_str()).collect::<String>(),
         "tests": { "passed": healed.passed, "failed": healed.failed, "not_run": healed.blocked, "flaky": healed.flaky },

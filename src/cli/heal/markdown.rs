@@ -79,7 +79,7 @@ pub fn format_heal(healed: &HealReport, paths: &PathDisplay) -> String {
         + &format_table(
             "Not healed",
             &["Where", "Cause", "Locator", "Detail", "Tests"],
-            healed.leftovers.iter().map(unresolved).collect(),
+            healed.unresolved.iter().map(unresolved).collect(),
         )
         + &format_table("Waiting in `tenure review`", &head, waiting.iter().map(repair).collect());
     let diff: String = healed.diffs.iter().map(|each| each.1.replace('\r', "")).collect();

@@ -42,9 +42,9 @@ pub fn heal_blocks(healed: &HealReport, paths: &PathDisplay) -> Vec<Vec<String>>
         format!("{}:{line}: {}: {reason}", paths.relative(file), quoted(selector))
     });
     blocks.push(section("Not modernized", &Vec::from_iter(kept)));
-    if !healed.leftovers.is_empty() {
+    if !healed.unresolved.is_empty() {
         blocks.push(vec!["Not healed:".to_owned()]);
-        blocks.extend(healed.leftovers.iter().map(|each| unresolved_lines(each, paths)));
+        blocks.extend(healed.unresolved.iter().map(|each| unresolved_lines(each, paths)));
     }
     blocks.push([outcome_lines(healed), next_steps(healed)].concat());
     blocks
@@ -149,7 +149,7 @@ fn next_steps(healed: &HealReport) -> Vec<String> {
             lines.push(format!("Decide on {} with `tenure review`.", pluralize(count, noun)));
         }
     }
-    if !healed.has_baseline && !healed.leftovers.is_empty() {
+    if !healed.has_baseline && !healed.unresolved.is_empty() {
         lines.push(format!(
             "More can be healed with a baseline: run `tenure record` while the {} is green.",
             if healed.is_of_chains { "chain" } else { "suite" }

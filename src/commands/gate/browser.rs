@@ -7,8 +7,8 @@ use serde::Deserialize;
 use tenure_core::dom::roles;
 use tenure_core::flow::url::{self, UrlMatch};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
-use tenure_core::timeouts;
 use tenure_core::text::pluralize;
+use tenure_core::timeouts;
 
 use super::GateResult;
 use super::config::{GateConfig, GateOracle};

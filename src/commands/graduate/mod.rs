@@ -22,9 +22,9 @@ pub use prove::TestDraft;
 use tenure_core::anchors::Anchors;
 use tenure_core::flow::{DroppedStep, Flow};
 use tenure_core::oracle::OracleFlags;
-use tenure_core::timeouts;
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::Secrets;
+use tenure_core::timeouts;
 pub use verdict::ReplayedFlow;
 
 use crate::formats::recording;

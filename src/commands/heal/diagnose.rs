@@ -161,14 +161,14 @@ impl Healer<'_> {
             MatchOutcome::Found(matched) => {
                 self.build_repair(worker, broken, matched, None).await?
             }
-            MatchOutcome::Ambiguous(rivals) => {
+            MatchOutcome::Ambiguous(lookalikes) => {
                 self.record_alternatives(worker, broken).await?;
                 let what = if is_ambiguous {
                     format!("it finds {} elements", snapshot.found.len())
                 } else {
                     "it finds nothing, and there are several candidates".into()
                 };
-                self.decline(call, Cause::Ambiguous, format!("{what}: {}", rivals.join("; ")))
+                self.decline(call, Cause::Ambiguous, format!("{what}: {}", lookalikes.join("; ")))
             }
             MatchOutcome::Gone(nearest) => self.explain_missing(worker, broken, nearest).await?,
         })

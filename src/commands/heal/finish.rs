@@ -89,7 +89,7 @@ impl Healer<'_> {
             has_baseline: !self.baseline.is_empty(),
             diffs: diffs(&rewrites, |file| suite.relative(file)),
             has_errors: !swapped.errors.is_empty(),
-            leftovers: self.collect_unresolved(&tests, swapped, proof),
+            unresolved: self.collect_unresolved(&tests, swapped, proof),
             passed: count(Passed),
             failed: count(Failed),
             blocked: count(Blocked),

@@ -10,8 +10,8 @@ use tenure_core::flow::url;
 use tenure_core::locator::Locator;
 use tenure_core::locator_gen::distinct;
 use tenure_core::matcher::Precedent;
-use tenure_core::timeouts;
 use tenure_core::text::volatile;
+use tenure_core::timeouts;
 
 use super::assist::Assistance;
 use super::diagnose::Diagnosis;

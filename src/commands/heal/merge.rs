@@ -65,21 +65,21 @@ pub async fn merge(
         }
         all.has_baseline |= healed.has_baseline;
         all.has_errors |= healed.has_errors;
-        all.leftovers.extend(healed.leftovers);
+        all.unresolved.extend(healed.unresolved);
         all.kept.extend(healed.kept);
         all.flaky.extend(healed.flaky);
         all.notes.extend(healed.notes);
         all.projects.extend(healed.projects);
         all.projects_not_run.extend(healed.projects_not_run);
     }
-    all.leftovers.extend(merger.mark_conflicts());
+    all.unresolved.extend(merger.mark_conflicts());
     let rewrites = merger.prove().await?;
 
     for list in [&mut all.projects, &mut all.projects_not_run, &mut all.notes] {
         *list = BTreeSet::from_iter(list.drain(..)).into_iter().collect();
     }
     all.projects_not_run.retain(|name| !all.projects.contains(name));
-    all.leftovers = Unresolved::merge(all.leftovers);
+    all.unresolved = Unresolved::merge(all.unresolved);
     let count = |status| merger.tests.values().filter(|test| test.status == status).count();
     all.passed = count(Passed);
     all.failed = count(Failed);

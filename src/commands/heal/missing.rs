@@ -30,16 +30,16 @@ impl Healer<'_> {
             }
             other => other,
         };
-        let recorded = case.baseline_entry.map(|entry| entry.element.look.title());
+        let recorded = case.baseline_entry.map(|entry| entry.element.features.title());
         let recorded = recorded.filter(|title| text::has_letters(title));
         let wording = intent.subject().wording().and_then(TextMatch::literal).or(recorded);
         let scope = intent.steps[..case.working_steps].last();
         let scope = scope.map(|step| segment.local.up_to_step(step)).unwrap_or_default();
-        let mut sought = vec![Locator(segment.local.0.iter().map(with_hidden).collect())];
+        let mut wanted = vec![Locator(segment.local.0.iter().map(with_hidden).collect())];
         if is_action && let Some(text) = wording {
-            sought.push(scope.join(&Locator::text(TextMatch::Exact(text.into()))));
+            wanted.push(scope.join(&Locator::text(TextMatch::Exact(text.into()))));
         }
-        let found = worker.query(snapshot, &sought).await?;
+        let found = worker.query(snapshot, &wanted).await?;
         let is_hidden = |number: &u32| {
             snapshot.node_ids(&[*number]).first().is_none_or(|id| snapshot.page[*id].unseen)
         };
@@ -117,8 +117,12 @@ fn find_new_menu(broken: &BreakContext) -> Option<String> {
             let old = &entry.element;
             let is_beside = menu.before == old.before
                 || menu.after == old.after
-                || !old.record.is_empty() && menu.record == old.record;
-            is_beside && !entry.rivals.iter().any(|rival| rival.look.title() == menu.look.title())
+                || !old.row_title.is_empty() && menu.row_title == old.row_title;
+            is_beside
+                && !entry
+                    .lookalikes
+                    .iter()
+                    .any(|lookalike| lookalike.features.title() == menu.features.title())
         }
         None => {
             !page.ancestors(*id).any(|above| matches!(&*page[above].role, "banner" | "navigation"))

@@ -71,7 +71,7 @@ pub struct HealReport {
     pub repairs: Vec<ReportedRepair>,
     /// A unified diff for each file that the proven repairs change.
     pub diffs: Vec<(String, String)>,
-    pub leftovers: Vec<Unresolved>,
+    pub unresolved: Vec<Unresolved>,
     /// The selectors that were not modernized.
     pub kept: Vec<KeptSelector>,
     /// Playwright reported errors outside any test.
@@ -101,7 +101,7 @@ impl HealReport {
         self.failed += more.failed;
         self.repairs.extend(more.repairs);
         self.diffs.extend(more.diffs);
-        self.leftovers.extend(more.leftovers);
+        self.unresolved.extend(more.unresolved);
         self.kept.extend(more.kept);
         self.notes.extend(more.notes);
         self
@@ -110,7 +110,7 @@ impl HealReport {
     pub fn is_fully_healed(&self) -> bool {
         self.failed + self.blocked == 0
             && !self.has_errors
-            && self.leftovers.is_empty()
+            && self.unresolved.is_empty()
             && self.repairs.iter().all(|each| each.is_written)
     }
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use tenure_core::locator::Locator;
 use tenure_core::page::activity::PageActivity;
-use tenure_core::page::settle::{SettleWait, Verdict};
+use tenure_core::page::settle::{SettleState, SettleWait};
 use tenure_core::timeouts::{self, WaitLimits};
 
 use crate::runtime::playwright::{LocatorCall, PageError, WorkerConnection};
@@ -76,8 +76,8 @@ pub async fn wait_for_locator(
         }
         let limits = wait_limits(call, is_ambiguous, prior(&activity.url), &activity);
         match wait.update(started.elapsed(), &activity, &limits) {
-            Verdict::Wait(pause) => tokio::time::sleep(pause).await,
-            Verdict::Settled | Verdict::TimedOut => {
+            SettleState::Wait(pause) => tokio::time::sleep(pause).await,
+            SettleState::Settled | SettleState::TimedOut => {
                 let is_loading = activity.is_loading(&limits);
                 last_sample = Some((activity, is_loading));
             }

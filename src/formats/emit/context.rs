@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde::Serialize;
 use tenure_core::flow::executed::ExpectationSource;
 use tenure_core::flow::{Action, FlowSource};
-use tenure_core::timeouts;
 use tenure_core::text::{self, js, markdown};
+use tenure_core::timeouts;
 
 use super::spec_writer::SpecWriter;
 use super::statements::StatementWriter;

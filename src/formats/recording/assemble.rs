@@ -142,12 +142,12 @@ impl FlowBuilder {
         target: &mut Target,
         after: Option<&Snapshot>,
     ) {
-        if let Some(asked) = &target.sighting
+        if let Some(asked) = &target.recorded_element
             && let Some(clicked) =
                 after.and_then(|after| snapshot_tracker::find_clicked_option(asked, after))
         {
             let asked = target.describe();
-            *target = Target { sighting: Some(clicked), ..Target::default() };
+            *target = Target { recorded_element: Some(clicked), ..Target::default() };
             let text = format!(
                 "the agent asked for {asked}, but its snapshots show that it clicked {}; \
                     the test does the same, so check that this is what you want",

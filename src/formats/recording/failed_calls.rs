@@ -116,7 +116,10 @@ fn is_same_action(first: &Op, second: &Op) -> bool {
     match (first, second) {
         (Op::Act(Action::On(one, action)), Op::Act(Action::On(other, again))) => {
             let reference = |target: &Target| {
-                target.sighting.as_ref().map(|seen| seen.snapshot[seen.node].reference.clone())
+                target
+                    .recorded_element
+                    .as_ref()
+                    .map(|seen| seen.snapshot[seen.node].reference.clone())
             };
             action == again
                 && one.describe() == other.describe()

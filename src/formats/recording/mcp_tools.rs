@@ -309,7 +309,7 @@ impl ToolArguments<'_> {
             pattern!(r"^(?:aria-ref=|\[?ref=)?((?:f\d+)?e\d+)\]?$").captures(&given)
         {
             return Ok(Target {
-                sighting: tracker.find_ref(&reference[1]),
+                recorded_element: tracker.find_ref(&reference[1]),
                 locator: emitted,
                 description,
                 ..Target::default()

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use tenure_core::page::activity::PageActivity;
-use tenure_core::page::settle::{SettleWait, Verdict};
+use tenure_core::page::settle::{SettleState, SettleWait};
 use tenure_core::timeouts::{self, WaitLimits};
 
 use super::{BrowserError, BrowserResult, Page};
@@ -64,13 +64,13 @@ impl Page {
             }
             let is_overdue = start.elapsed() > timeouts::PAGE_LOAD;
             let verdict = match self.sample_activity().await {
-                _ if self.is_closed() => Verdict::Settled,
-                Err(BrowserError::Stale) if !is_overdue => Verdict::Wait(timeouts::POLL),
+                _ if self.is_closed() => SettleState::Settled,
+                Err(BrowserError::Stale) if !is_overdue => SettleState::Wait(timeouts::POLL),
                 sample => wait.update(loaded.elapsed(), &sample?, &limits),
             };
             match verdict {
-                Verdict::Wait(pause) if !is_overdue => tokio::time::sleep(pause).await,
-                verdict => return Ok(verdict == Verdict::Settled),
+                SettleState::Wait(pause) if !is_overdue => tokio::time::sleep(pause).await,
+                verdict => return Ok(verdict == SettleState::Settled),
             }
         }
     }

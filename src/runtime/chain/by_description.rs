@@ -7,8 +7,8 @@ use tenure_core::dom::{NodeId, roles};
 use tenure_core::locator::{Locator, LocatorPart};
 use tenure_core::locator_gen::LocatorGenerator;
 use tenure_core::matcher::{ActionKind, identify};
-use tenure_core::timeouts;
 use tenure_core::text::quoted;
+use tenure_core::timeouts;
 
 use super::{ChainRun, Interceptor};
 use crate::formats::chain::DESCRIPTION_PREFIX;

@@ -9,8 +9,8 @@ use tenure_core::dom::changes::{self, MessageKind};
 use tenure_core::locator::Locator;
 use tenure_core::matcher::ActionKind;
 use tenure_core::page::failure::{FailureClass, FailureEvidence};
-use tenure_core::timeouts::WaitLimits;
 use tenure_core::text;
+use tenure_core::timeouts::WaitLimits;
 
 use super::ChainRun;
 use super::loaded::typed_passwords;

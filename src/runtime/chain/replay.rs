@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use tenure_core::matcher::ActionKind;
 use tenure_core::page::failure::FailureClass;
-use tenure_core::timeouts;
 use tenure_core::refusal::Refusal;
 use tenure_core::text::risk::Risk;
+use tenure_core::timeouts;
 
 use super::{ChainFailure, ChainOptions, ChainRun, ChainRunResult, Interceptor, LoadedChain};
 use crate::runtime::environment::Project;

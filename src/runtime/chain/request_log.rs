@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use tenure_core::page::activity::PageActivity;
 use tenure_core::page::requests::{RecentRequest, Request};
-use tenure_core::page::settle::{SettleWait, Verdict};
+use tenure_core::page::settle::{SettleState, SettleWait};
 use tenure_core::timeouts::{self, WaitLimits};
 
 use super::ChainRun;
@@ -50,8 +50,8 @@ impl ChainRun<'_> {
             let is_in_time = started.elapsed() < min + timeouts::READ;
             let read = if awaits_reads && is_in_time { timeouts::READ } else { Duration::ZERO };
             match wait.update(started.elapsed(), &sample, &WaitLimits::between_steps(min, read)) {
-                Verdict::Wait(pause) => tokio::time::sleep(pause).await,
-                Verdict::Settled | Verdict::TimedOut => return,
+                SettleState::Wait(pause) => tokio::time::sleep(pause).await,
+                SettleState::Settled | SettleState::TimedOut => return,
             }
         }
     }

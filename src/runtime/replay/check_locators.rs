@@ -33,8 +33,11 @@ impl Replay<'_> {
         target: &Target,
         state: &State,
     ) -> BrowserResult<LocatedCheck> {
-        let recorded =
-            target.locator.as_ref().filter(|_| target.sighting.is_none()).map(normalize_whitespace);
+        let recorded = target
+            .locator
+            .as_ref()
+            .filter(|_| target.recorded_element.is_none())
+            .map(normalize_whitespace);
         let chosen = match (state, recorded) {
             (State::Hidden | State::Count(0), Some(locator)) => {
                 let is_text = matches!(locator.subject(), Some(LocatorPart::By(GetBy::Text, _)));

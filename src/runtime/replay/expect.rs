@@ -10,8 +10,8 @@ use tenure_core::flow::{
 };
 use tenure_core::locator::TextMatch;
 use tenure_core::matcher::identify::MentionAction;
-use tenure_core::timeouts;
 use tenure_core::text;
+use tenure_core::timeouts;
 
 use super::failure::quote;
 use super::locate::{ChosenLocator, LocatedCheck, element_handle, is_user_facing};
@@ -246,7 +246,8 @@ impl Replay<'_> {
     }
 
     pub(super) async fn query_target(&self, target: &Target) -> BrowserResult<Vec<ElementHandle>> {
-        let Some(locator) = target.locator.as_ref().filter(|_| target.sighting.is_none()) else {
+        let Some(locator) = target.locator.as_ref().filter(|_| target.recorded_element.is_none())
+        else {
             let page = self.snapshot().await?;
             return Ok(vec![element_handle(&page, self.resolve(target, &page, None).await?)?]);
         };

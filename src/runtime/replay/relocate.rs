@@ -11,8 +11,8 @@ use tenure_core::matcher::{
     self, ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, LocatorProbe, MatchContext,
     MatchOutcome, Precedent, identify,
 };
-use tenure_core::timeouts;
 use tenure_core::text;
+use tenure_core::timeouts;
 
 use super::Replay;
 use super::locate::element_handle;
@@ -165,7 +165,7 @@ impl Replay<'_> {
             LocatorProbe::run(frame, &local, &others, &intent, &fingerprinter).await.ok()?;
         let ambiguous = (!probe.matches.is_empty()).then_some(&probe.matches[..]);
         // The recording's snapshot says better than its code which of several matches was meant.
-        if ambiguous.is_some() && target.sighting.is_some() {
+        if ambiguous.is_some() && target.recorded_element.is_some() {
             return None;
         }
         let entry = self.baseline_entry(target, &code, &fingerprinter);
@@ -185,7 +185,7 @@ impl Replay<'_> {
         fingerprinter: &Fingerprinter,
     ) -> Option<BaselineEntry> {
         let page = matcher::page_path(fingerprinter);
-        let Some(seen) = &target.sighting else {
+        let Some(seen) = &target.recorded_element else {
             let ProjectData { baseline, file, .. } = self.context.project_data;
             let stored = baseline.for_locator(code).filter(|each| each.file == *file);
             let entries = stored.map(|each| &each.baseline_entry);
@@ -203,7 +203,7 @@ fn search_locator(target: &Target) -> Option<Locator> {
     if target.locator.is_some() {
         return target.locator.clone();
     }
-    if let Some(RecordedElement { snapshot, node }) = &target.sighting {
+    if let Some(RecordedElement { snapshot, node }) = &target.recorded_element {
         let (role, name) = (&snapshot[*node].role, snapshot.label(*node));
         if !role.is_empty() && !name.is_empty() {
             return Some(LocatorPart::role(role, Some(TextMatch::Exact(name))).into());

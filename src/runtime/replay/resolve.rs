@@ -35,7 +35,7 @@ impl Replay<'_> {
         page: &Snapshot,
         gesture: Option<&ElementAction>,
     ) -> BrowserResult<NodeId> {
-        if let Some(selectors) = &target.witnesses {
+        if let Some(selectors) = &target.selectors {
             let mut found = Vec::new();
             // Selectors from inside a frame mean nothing in the page around it.
             for locator in selectors.locators.iter().filter(|_| !target.in_any_frame) {
@@ -67,7 +67,7 @@ impl Replay<'_> {
                 }
             };
         }
-        let Some(seen) = &target.sighting else {
+        let Some(seen) = &target.recorded_element else {
             return without_snapshot(target, page, gesture, &matches?);
         };
         // Given a snapshot, the recorded code is only a hint, and may not even parse here.

@@ -14,8 +14,8 @@ use tenure_core::locator::mention::{ElementMention, MentionKind};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::locator_gen::LocatorCandidate;
 use tenure_core::matcher::identify::{MentionAction, MentionResolver};
-use tenure_core::timeouts;
 use tenure_core::text;
+use tenure_core::timeouts;
 
 use super::locate::{ChosenLocator, LocatedCheck};
 use super::{Replay, ReplayError, ReplayResult};

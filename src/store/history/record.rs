@@ -97,7 +97,7 @@ impl NewRun<'_> {
 fn without_snapshots(step: &Step) -> Step {
     let mut op = step.op.clone();
     for target in op.targets_mut() {
-        let Some(seen) = target.sighting.take() else { continue };
+        let Some(seen) = target.recorded_element.take() else { continue };
         let (name, role) = (seen.snapshot.label(seen.node), &seen.snapshot[seen.node].role);
         let selectors = RecordedSelectors {
             locators: Vec::from_iter(target.locator.clone()),
@@ -106,7 +106,7 @@ fn without_snapshots(step: &Step) -> Step {
         };
         *target = Target {
             locator: target.locator.clone().or(selectors.name_locator()),
-            witnesses: Some(selectors.into()),
+            selectors: Some(selectors.into()),
             ..target.clone()
         };
     }

@@ -14,7 +14,7 @@ use crate::sys::secrets::{environment, read_placeholder, values as known_secrets
 pub struct RunRedactor(Secrets);
 
 fn describe_target(target: &Target) -> String {
-    let selectors = target.witnesses.iter().flat_map(|each| {
+    let selectors = target.selectors.iter().flat_map(|each| {
         each.name.iter().cloned().chain(each.locators.iter().take(3).map(ToString::to_string))
     });
     let own = target.locator.iter().map(|locator| {

@@ -56,11 +56,11 @@ enum OpV1 {
 #[serde(remote = "Target", default = "Target::default")]
 struct TargetV1 {
     #[serde(skip)]
-    sighting: Option<RecordedElement>,
+    recorded_element: Option<RecordedElement>,
     #[serde(skip)]
     mention: Option<Arc<ElementMention>>,
-    #[serde(with = "V1")]
-    witnesses: Option<Box<RecordedSelectors>>,
+    #[serde(with = "V1", rename = "witnesses")]
+    selectors: Option<Box<RecordedSelectors>>,
     #[serde(with = "V1")]
     locator: Option<Locator>,
     description: Option<String>,

@@ -112,14 +112,14 @@ impl SourceCall {
         new: &LocatorPart,
         tracer: &Tracer,
     ) -> Option<Vec<LocatorEdit>> {
-        let blank = |part: &LocatorPart| part.map_texts(&|_| String::new());
+        let without_texts = |part: &LocatorPart| part.map_texts(&|_| String::new());
         let mut same_role = new.clone();
         if let (LocatorPart::Role { role, .. }, LocatorPart::Role { role: was, .. }) =
             (&mut same_role, old)
         {
             role.clone_from(was);
         }
-        if blank(old) != blank(&same_role) {
+        if without_texts(old) != without_texts(&same_role) {
             return None;
         }
         let first = self.arguments.first()?;

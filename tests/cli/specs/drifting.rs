@@ -29,7 +29,7 @@ fn a_graduated_spec_gives_its_test_again_and_check_sees_either_drift() {
 
     project.write("tests/flow.spec.ts", &test);
     project.write("specs/flow.md", spec.replace("\"2\"", "\"1\"").replace("keep 2", "keep 1"));
-    assert_has(&check(1), "has changed since tests/flow.spec.ts was made");
+    assert_has(&check(1), "has changed since tests/flow.spec.ts was generated");
     // The spec gives the graduated test again, but for the edit.
     project.generate(&[]).exits(0);
     assert_eq!(

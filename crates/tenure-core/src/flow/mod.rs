@@ -154,10 +154,10 @@ impl Op {
 /// All that a recording knows of an element.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Target {
-    pub sighting: Option<RecordedElement>,
+    pub recorded_element: Option<RecordedElement>,
     /// How a spec refers to the element. Used if `locator` does not find it.
     pub mention: Option<Arc<ElementMention>>,
-    pub witnesses: Option<Box<RecordedSelectors>>,
+    pub selectors: Option<Box<RecordedSelectors>>,
     pub locator: Option<Locator>,
     pub description: Option<String>,
     /// Of several matches the first was used, as `page.click(selector)` does.
@@ -187,10 +187,10 @@ impl RecordedSelectors {
 }
 
 impl From<RecordedSelectors> for Target {
-    fn from(witnesses: RecordedSelectors) -> Self {
+    fn from(selectors: RecordedSelectors) -> Self {
         Self {
-            locator: witnesses.locators.first().cloned(),
-            witnesses: Some(witnesses.into()),
+            locator: selectors.locators.first().cloned(),
+            selectors: Some(selectors.into()),
             ..Self::default()
         }
     }
@@ -227,7 +227,7 @@ impl Target {
 
     /// The role that it should have, if the recording says.
     pub fn expected_role(&self) -> Option<String> {
-        if let Some(RecordedElement { snapshot, node }) = &self.sighting {
+        if let Some(RecordedElement { snapshot, node }) = &self.recorded_element {
             return Some(snapshot[*node].role.clone()).filter(|role| role != GENERIC);
         }
         let LocatorPart::Role { role, .. } = self.locator.as_ref()?.subject()? else { return None };
@@ -239,13 +239,13 @@ impl Target {
             return mention.words.clone();
         }
         let name = self
-            .witnesses
+            .selectors
             .as_ref()
-            .and_then(|witnesses| witnesses.name.as_ref().or(self.description.as_ref()));
+            .and_then(|selectors| selectors.name.as_ref().or(self.description.as_ref()));
         if let Some(name) = name {
             return text::quoted(&text::excerpt(name, 80));
         }
-        match (&self.sighting, &self.locator, &self.description) {
+        match (&self.recorded_element, &self.locator, &self.description) {
             (Some(RecordedElement { snapshot, node }), ..) => {
                 let role = Some(&*snapshot[*node].role).filter(|role| !role.is_empty());
                 let label = text::excerpt(&snapshot.label(*node), 80);

@@ -151,7 +151,7 @@ fn dismissal_target(step: &Step) -> Option<Target> {
     if !(dismisses_anything.is_match(&label) || is_banner && dismisses_banner.is_match(&label)) {
         return None;
     }
-    if let Some(role) = target.witnesses.as_ref().and_then(|recorded| recorded.role.as_ref()) {
+    if let Some(role) = target.selectors.as_ref().and_then(|recorded| recorded.role.as_ref()) {
         return Some(Locator::from(LocatorPart::role(role, Some(TextMatch::Exact(label)))).into());
     }
     Some(match locator.subject() {

@@ -26,7 +26,7 @@ impl LocatorUse<'_> {
     pub fn keeps_meaning(&self, old: &Locator, new: &Locator) -> bool {
         let new_steps = new.steps();
         let Some(last) = new_steps.last() else { return false };
-        let role = last.constraints().find_map(|asks| match asks {
+        let role = last.constraints().find_map(|constraint| match constraint {
             Constraint::Role(role) => Some(&**role),
             _ => None,
         });
@@ -72,7 +72,7 @@ pub fn reason_to_keep(old: &Locator) -> Option<&'static str> {
 }
 
 fn texts(steps: &[LocatorStep]) -> impl Iterator<Item = &TextMatch> {
-    steps.iter().flat_map(LocatorStep::constraints).filter_map(|asks| match asks {
+    steps.iter().flat_map(LocatorStep::constraints).filter_map(|constraint| match constraint {
         Constraint::Wording(text) | Constraint::Content(Some(text)) => Some(text),
         _ => None,
     })
@@ -130,7 +130,7 @@ impl Rewrite<'_> {
     /// An assertion on the first row checks the order of the rows.
     fn keeps_position(&self) -> bool {
         let mut constraints = self.old.iter().flat_map(LocatorStep::constraints);
-        let is_placed = constraints.any(|asks| *asks == Constraint::Position);
+        let is_placed = constraints.any(|constraint| *constraint == Constraint::Position);
         let has_text = texts(self.new).next().is_some();
         let is_one_of_a_kind = self.new.len() == 1
             && !roles::is_item(self.role)

@@ -58,7 +58,7 @@ impl LocatorGenerator<'_> {
     /// Locators for an element whose text is asserted. None of them uses that text.
     pub fn for_text_assertion(&self, id: NodeId) -> Vec<LocatorCandidate> {
         let content = text::readable(&self.page.text(id));
-        let is_content = |sought: &TextMatch| sought.is_match(&content);
+        let is_content = |wanted: &TextMatch| wanted.is_match(&content);
         let mut all = self.for_action(id);
         all.retain(|candidate| !candidate.locator.any(&|part| part.text().is_some_and(is_content)));
         all.sort_by_key(|each| cost::total(&[(cost::SELECTOR, each.locator.uses_selector())]));

@@ -16,7 +16,7 @@ impl<'a> MatchContext<'a> {
             || self.scope.iter().any(|scope| page.subtree(*scope).contains(&id));
         let old = self
             .baseline_entry
-            .map_or(&*self.intent.target_code, |entry| entry.element.look.title());
+            .map_or(&*self.intent.target_code, |entry| entry.element.features.title());
         let action = self.intent.action_kind;
         let backs_out = pattern!(&format!("(?i){BACKING_OUT}"));
         let reason = if !action.applies_to(&page[id]) {

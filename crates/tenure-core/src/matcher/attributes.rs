@@ -52,12 +52,13 @@ impl Fingerprinter<'_> {
     /// The element's own attributes, as `kind=value`.
     pub fn attributes(&self, id: NodeId) -> Vec<String> {
         let node = &self.page[id];
-        let mut marks = Vec::new();
+        let mut attributes = Vec::new();
         for (name, value) in &node.attributes {
             let kind = match name.as_str() {
                 name if self.is_test_id(name) || TEST_ID_ATTRIBUTE.contains(name) => "testid",
                 "href" => {
-                    marks.extend(self.link_target(value).map(|address| format!("to={address}")));
+                    attributes
+                        .extend(self.link_target(value).map(|address| format!("to={address}")));
                     continue;
                 }
                 "value" if node.role == "button" && node.tag == "input" => continue,
@@ -70,7 +71,7 @@ impl Fingerprinter<'_> {
             } else {
                 vec![&**value]
             };
-            marks.extend(
+            attributes.extend(
                 values
                     .into_iter()
                     .filter_map(|value| Some(format!("{kind}={}", self.stable_name(value)?))),
@@ -80,9 +81,9 @@ impl Fingerprinter<'_> {
             || roles::is_region(&node.role)
             || node.tag == "h1"
         {
-            marks.push(format!("role={}", node.role));
+            attributes.push(format!("role={}", node.role));
         }
-        marks
+        attributes
     }
 
     /// A name without its generated parts. A small number is assumed to be intentional.
@@ -146,17 +147,18 @@ impl Fingerprinter<'_> {
     /// field, a select's options, and the target of a form's only submit button.
     pub(super) fn derived_attributes(&self, id: NodeId, text: &str) -> Vec<String> {
         let page = self.page;
-        let mut marks = Vec::new();
+        let mut attributes = Vec::new();
         if roles::is_clickable(&page[id].role) && !text::has_letters(text) {
             let inner = page.subtree(id).skip(1).take(6).flat_map(|inner| self.attributes(inner));
-            marks.extend(inner.map(|mark| format!("icon={}", split_attribute(&mark).1)));
+            attributes.extend(inner.map(|mark| format!("icon={}", split_attribute(&mark).1)));
         }
-        marks.extend(self.labelled_field_name(id).map(|name| format!("labels={name}")));
+        attributes.extend(self.labelled_field_name(id).map(|name| format!("labels={name}")));
         if page[id].tag == "select" {
             let options = page.subtree(id).filter(|inner| self.is_word_text(*inner)).take(4);
             let options: Vec<String> =
                 options.map(|inner| self.stable_text(&page[inner].name)).collect();
-            marks.extend((options.len() > 2).then(|| format!("options={}", options.join(","))));
+            attributes
+                .extend((options.len() > 2).then(|| format!("options={}", options.join(","))));
         }
         let form = page
             .ancestors(id)
@@ -171,9 +173,9 @@ impl Fingerprinter<'_> {
                 .collect();
             let action = page[form].attribute("action").and_then(|action| self.link_target(action));
             let all: Vec<String> = action.into_iter().chain(names.into_iter().take(4)).collect();
-            marks.extend((!all.is_empty()).then(|| format!("submits={}", all.join(","))));
+            attributes.extend((!all.is_empty()).then(|| format!("submits={}", all.join(","))));
         }
-        marks
+        attributes
     }
 }
 

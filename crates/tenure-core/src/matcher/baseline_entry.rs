@@ -26,7 +26,7 @@ pub struct BaselineEntry {
     /// The element's attributes that no other element in the locator's scope had.
     pub distinct: BTreeSet<String>,
     /// Other elements that could be mistaken for it.
-    pub rivals: Vec<Fingerprint>,
+    pub lookalikes: Vec<Fingerprint>,
     /// Older baselines have none.
     pub layout: Option<Layout>,
 }
@@ -54,23 +54,34 @@ impl BaselineEntry {
         let reach = fingerprinter
             .enclosing_row(first)
             .filter(|_| found.len() == 1)
-            .map_or(page.ids(), |record| page.subtree(record));
+            .map_or(page.ids(), |row_title| page.subtree(row_title));
         let unlike = others()
             .filter(|id| reach.contains(id) && !is_like(id))
             .flat_map(|id| fingerprinter.attributes(id));
         let alike = similar.iter().flat_map(|(id, features)| {
-            features.marks.iter().filter(|mark| reach.contains(id) || is_identifier(mark)).cloned()
+            features
+                .attributes
+                .iter()
+                .filter(|mark| reach.contains(id) || is_identifier(mark))
+                .cloned()
         });
         let elsewhere: BTreeSet<String> = unlike.chain(alike).collect();
-        let mut distinct = &element.look.marks - &elsewhere;
+        let mut distinct = &element.features.attributes - &elsewhere;
         for member in &found[1..] {
-            distinct = &distinct & &fingerprinter.features(*member).marks;
+            distinct = &distinct & &fingerprinter.features(*member).attributes;
         }
 
         let mut ranked: Vec<(f64, NodeId)> = similar
             .iter()
             .map(|(id, features)| {
-                (similarity::between_features(&element.look, features, TextMode::Identifying), *id)
+                (
+                    similarity::between_features(
+                        &element.features,
+                        features,
+                        TextMode::Identifying,
+                    ),
+                    *id,
+                )
             })
             .collect();
         ranked.sort_by(|a, b| {
@@ -80,12 +91,12 @@ impl BaselineEntry {
             ranked.iter().take(MAX_SIMILAR_LOOKALIKES).map(|each| each.1).collect();
         ranked.sort_by_key(|(_, id)| id.abs_diff(first));
         kept.extend(ranked.iter().take(MAX_NEARBY_LOOKALIKES).map(|each| each.1));
-        let rivals = kept.into_iter().map(|id| fingerprinter.fingerprint(id)).collect();
+        let lookalikes = kept.into_iter().map(|id| fingerprinter.fingerprint(id)).collect();
         Some(Self {
             page: page_path(fingerprinter),
             element,
             distinct,
-            rivals,
+            lookalikes,
             layout: fingerprinter.layout(first),
         })
     }
@@ -113,21 +124,22 @@ impl BaselineEntry {
     /// of non-controls, the rows of a list, numbers, and therefore the layout.
     pub fn is_covered_by(&self, stored: &BaselineEntry) -> bool {
         let stable_key = |fingerprint: &Fingerprint| {
-            let ElementFeatures { tag, role, name, text, label, hint, marks } = &fingerprint.look;
+            let ElementFeatures { tag, role, name, text, label, hint, attributes } =
+                &fingerprint.features;
             let text =
-                if roles::is_control(role) && fingerprint.record.is_empty() { text } else { "" };
-            volatile::mask(&format!("{tag} {role} {name} {text} {label} {hint} {marks:?}"))
+                if roles::is_control(role) && fingerprint.row_title.is_empty() { text } else { "" };
+            volatile::mask(&format!("{tag} {role} {name} {text} {label} {hint} {attributes:?}"))
         };
-        let rivals = |entry: &BaselineEntry| -> BTreeSet<String> {
-            let fixed = entry
-                .rivals
-                .iter()
-                .filter(|rival| rival.record.is_empty() && roles::is_control(&rival.look.role));
+        let lookalikes = |entry: &BaselineEntry| -> BTreeSet<String> {
+            let fixed = entry.lookalikes.iter().filter(|lookalike| {
+                lookalike.row_title.is_empty() && roles::is_control(&lookalike.features.role)
+            });
             fixed.map(stable_key).collect()
         };
         self.page == stored.page
             && stable_key(&self.element) == stable_key(&stored.element)
-            && (!self.element.record.is_empty() || rivals(self).is_subset(&rivals(stored)))
+            && (!self.element.row_title.is_empty()
+                || lookalikes(self).is_subset(&lookalikes(stored)))
     }
 }
 

@@ -17,7 +17,7 @@ fn default_fingerprinter(page: &Snapshot) -> Fingerprinter<'_> {
     Fingerprinter { page, test_id_attribute: "data-testid", dynamic_values: &[], locator: "" }
 }
 
-/// What `record` stores for an element.
+/// What `row_title` stores for an element.
 pub fn capture(page: &Snapshot, element: NodeId) -> Option<BaselineEntry> {
     BaselineEntry::capture(&default_fingerprinter(page), &[element])
 }

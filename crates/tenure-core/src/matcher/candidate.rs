@@ -67,9 +67,9 @@ impl<'a> Candidate<'a> {
         let names_it = |mark: &&String| {
             *mark != "type=email" || self.labels.is_empty() || !self.is_in_page_chrome()
         };
-        let own = self.features.marks.iter().filter(names_it).cloned();
-        let marks = own.chain(inner.flat_map(|inner| fingerprinter.attributes(inner)));
-        marks.map(|mark| attribute_words(&mark)).filter(|words| !words.is_empty()).collect()
+        let own = self.features.attributes.iter().filter(names_it).cloned();
+        let attributes = own.chain(inner.flat_map(|inner| fingerprinter.attributes(inner)));
+        attributes.map(|mark| attribute_words(&mark)).filter(|words| !words.is_empty()).collect()
     }
 
     pub fn own_words(&self) -> Words {
@@ -90,9 +90,9 @@ impl<'a> Candidate<'a> {
         let of = |above: NodeId| {
             let node = &page[above];
             let name = if roles::is_region(&node.role) { &*node.name } else { "" };
-            let marks =
+            let attributes =
                 fingerprinter.attributes(above).into_iter().map(|mark| attribute_words(&mark));
-            marks.chain([
+            attributes.chain([
                 Words::from_text(&format!("{} {} {name}", node.role, node.tag)),
                 aria_states(node),
             ])
@@ -150,7 +150,7 @@ impl<'a> Candidate<'a> {
             .filter(|above| roles::is_region(&page[*above].role))
             .map(|above| &*page[above].name);
         let near: Vec<&str> = regions
-            .chain([&*fingerprint.record, &fingerprint.section, &fingerprint.before])
+            .chain([&*fingerprint.row_title, &fingerprint.section, &fingerprint.before])
             .collect();
         anchors::find_in(texts, &near).is_some()
     }

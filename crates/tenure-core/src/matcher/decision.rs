@@ -152,9 +152,9 @@ impl MatchContext<'_> {
         let sole = |test: &dyn Fn(&Candidate) -> bool| {
             only(close.iter().copied().filter(|entry| test(&entry.candidate)))
         };
-        let sought = self.intent.subject().wording().map(text_match_words);
+        let wanted = self.intent.subject().wording().map(text_match_words);
         let exact = sole(&|candidate| {
-            sought.as_ref().is_some_and(|words| words.matches_text(&candidate.title()))
+            wanted.as_ref().is_some_and(|words| words.matches_text(&candidate.title()))
         });
         let address = |entry: &ScoredCandidate| {
             self.fingerprinter.page[entry.candidate.id]

@@ -26,14 +26,14 @@ pub struct ElementFeatures {
     pub hint: String,
     /// Its attributes as `kind=value`. Also `to` for its link target, `icon` for a class inside it,
     /// and `labels` for the name of its field.
-    pub marks: BTreeSet<String>,
+    pub attributes: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fingerprint {
-    pub look: ElementFeatures,
+    pub features: ElementFeatures,
     /// The title of the row or card that it is in.
-    pub record: String,
+    pub row_title: String,
     /// The heading above it.
     pub section: String,
     pub before: String,
@@ -119,7 +119,7 @@ impl Fingerprinter<'_> {
             tag: node.tag.clone(),
             role: node.role.clone(),
             name: if name == text || name == label || is_from_text { String::new() } else { name },
-            marks: self
+            attributes: self
                 .attributes(id)
                 .into_iter()
                 .chain(self.derived_attributes(id, &text))
@@ -179,11 +179,11 @@ impl Fingerprinter<'_> {
 
     /// `the "Edit" link by "Orders"`
     pub fn describe_in_context(&self, id: NodeId) -> String {
-        let Fingerprint { look: features, record, section, .. } = self.fingerprint(id);
+        let Fingerprint { features: features, row_title, section, .. } = self.fingerprint(id);
         let mut above = self.page.ancestors(id).map(|above| &self.page[above]);
         let region =
             above.find(|node| crate::dom::roles::is_region(&node.role) && !node.name.is_empty());
-        let near = [record, region.map(|node| node.name.clone()).unwrap_or_default(), section];
+        let near = [row_title, region.map(|node| node.name.clone()).unwrap_or_default(), section];
         match near.iter().find(|text| !text.is_empty()) {
             Some(text) => {
                 format!("{} by {}", features.describe(), text::quoted(&text::excerpt(text, 30)))
@@ -210,7 +210,8 @@ impl Fingerprinter<'_> {
         };
         let heading =
             earlier().find(|other| is_heading(other) && !page.subtree(*other).contains(&id));
-        let titles = self.enclosing_row(id).into_iter().flat_map(|record| page.subtree(record));
+        let titles =
+            self.enclosing_row(id).into_iter().flat_map(|row_title| page.subtree(row_title));
         let is_title = |inner: &NodeId| {
             self.is_word_text(*inner)
                 && text::has_letters(&page[*inner].name)
@@ -229,8 +230,8 @@ impl Fingerprinter<'_> {
                 || attribute_words(mark).states().count() == 0 && !attribute_words(mark).is_empty()
         };
         Fingerprint {
-            look: self.features(id),
-            record: name(titles.into_iter().find(is_title)),
+            features: self.features(id),
+            row_title: name(titles.into_iter().find(is_title)),
             section: heading
                 .map(|heading| self.stable_text(&page.text(heading)))
                 .unwrap_or_default(),

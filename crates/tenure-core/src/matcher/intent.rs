@@ -109,8 +109,8 @@ pub struct LocatorIntent {
 }
 
 /// The words that a constraint requires.
-pub fn constraint_words(asks: &Constraint) -> Words {
-    match asks {
+pub fn constraint_words(constraint: &Constraint) -> Words {
+    match constraint {
         Constraint::Attribute { attribute, value }
             if matches!(&**attribute, "href" | "action" | "src") =>
         {
@@ -156,7 +156,7 @@ impl LocatorIntent {
             last.atoms.pop_if(|atom| atom.constraint == Constraint::Position);
             last.parts.end -= 1;
         }
-        let sought = steps.last().filter(|last| last.is_named()).map(|last| {
+        let wanted = steps.last().filter(|last| last.is_named()).map(|last| {
             match &local.0[last.parts.start] {
                 LocatorPart::Selector(selector) => {
                     Locator::from(LocatorPart::Selector(selector[last.span.clone()].to_owned()))
@@ -174,7 +174,7 @@ impl LocatorIntent {
             test_title: String::new(),
             values: Vec::new(),
             anchors: Anchors::default(),
-            target_code: sought.as_ref().unwrap_or(local).to_string(),
+            target_code: wanted.as_ref().unwrap_or(local).to_string(),
             precedents: Rc::default(),
         }
     }
@@ -189,45 +189,52 @@ impl LocatorIntent {
 
     /// Whether the last step requires a state, content or position, which a name cannot replace.
     pub fn is_qualified(&self) -> bool {
-        self.subject().constraints().any(|asks| {
-            matches!(asks, Constraint::Condition | Constraint::Position | Constraint::Content(None))
+        self.subject().constraints().any(|constraint| {
+            matches!(
+                constraint,
+                Constraint::Condition | Constraint::Position | Constraint::Content(None)
+            )
         })
     }
 
     /// Whether `.first()` is its only qualifier.
     pub fn only_takes_first(&self) -> bool {
-        let is_qualifier = |asks: &&Constraint| {
-            matches!(asks, Constraint::Condition | Constraint::Position | Constraint::Content(None))
+        let is_qualifier = |constraint: &&Constraint| {
+            matches!(
+                constraint,
+                Constraint::Condition | Constraint::Position | Constraint::Content(None)
+            )
         };
         self.takes_first && self.subject().constraints().filter(is_qualifier).count() <= 1
     }
 
     /// The family of element that the last step requires, if any.
     pub fn family(&self) -> Option<ElementFamily> {
-        let kind = self.subject().constraints().find_map(|asks| match asks {
+        let kind = self.subject().constraints().find_map(|constraint| match constraint {
             Constraint::Attribute { attribute, value } if attribute == "type" => {
                 Some(value.as_str())
             }
             _ => None,
         });
-        let family = self.subject().constraints().filter_map(|asks| match (asks, kind) {
-            (Constraint::Tag(_), Some("submit" | "button" | "reset" | "image")) => {
-                Some(ElementFamily::Clickable)
-            }
-            (Constraint::Tag(_), Some("checkbox" | "radio")) => Some(ElementFamily::Checkable),
-            (Constraint::Tag(tag), None) if tag == "input" => None,
-            (Constraint::Tag(tag), _) => Some(ElementFamily::from_role_and_tag("", tag)),
-            (Constraint::Role(role), _) => Some(ElementFamily::from_role_and_tag(role, "")),
-            _ => None,
-        });
+        let family =
+            self.subject().constraints().filter_map(|constraint| match (constraint, kind) {
+                (Constraint::Tag(_), Some("submit" | "button" | "reset" | "image")) => {
+                    Some(ElementFamily::Clickable)
+                }
+                (Constraint::Tag(_), Some("checkbox" | "radio")) => Some(ElementFamily::Checkable),
+                (Constraint::Tag(tag), None) if tag == "input" => None,
+                (Constraint::Tag(tag), _) => Some(ElementFamily::from_role_and_tag("", tag)),
+                (Constraint::Role(role), _) => Some(ElementFamily::from_role_and_tag(role, "")),
+                _ => None,
+            });
         family.last()
     }
 
     /// The role that the last step asks for.
     pub fn role(&self) -> Option<&str> {
-        self.subject()
-            .constraints()
-            .find_map(|asks| if let Constraint::Role(role) = asks { Some(&**role) } else { None })
+        self.subject().constraints().find_map(|constraint| {
+            if let Constraint::Role(role) = constraint { Some(&**role) } else { None }
+        })
     }
 
     pub fn subject_words(&self) -> Words {
@@ -237,8 +244,8 @@ impl LocatorIntent {
     /// The states that the steps require, as `.active` does. Ids and colour classes such as
     /// `btn-success` are not states.
     pub fn required_states(steps: &[LocatorStep]) -> Vec<String> {
-        let is_state = |asks: &&Constraint| {
-            matches!(asks, Constraint::Attribute { attribute, value }
+        let is_state = |constraint: &&Constraint| {
+            matches!(constraint, Constraint::Attribute { attribute, value }
                 if (attribute == "class" || attribute.starts_with("data-")) && attribute != "data-testid" && !value.starts_with("btn"))
         };
         let words: Words = steps

@@ -116,7 +116,7 @@ impl ScoredCandidate<'_> {
         let is_name =
             |mark: &&String| matches!(split_attribute(mark).0, "id" | "name" | "testid" | "labels");
         let is_kept = |old: &String| {
-            let mut names = new.look.marks.iter().filter(is_name);
+            let mut names = new.features.attributes.iter().filter(is_name);
             names.any(|new| {
                 new == old || attribute_words(old).matches_identifier(&attribute_words(new))
             })
@@ -134,7 +134,7 @@ impl ScoredCandidate<'_> {
             _ => false,
         };
         let texts = [
-            (&old.record, &new.record),
+            (&old.row_title, &new.row_title),
             (&old.section, &new.section),
             (&old.before, &new.before),
             (&old.after, &new.after),
@@ -147,7 +147,7 @@ impl ScoredCandidate<'_> {
         };
         let keeps_its_form = baseline
             .distinct
-            .intersection(&new.look.marks)
+            .intersection(&new.features.attributes)
             .any(|mark| split_attribute(mark).0 == "submits");
         is_by_evidence
             || is_named()

@@ -49,15 +49,16 @@ impl BoxSimilarity {
 impl LayoutScore {
     pub fn new(old: &Fingerprint, was: &Layout, candidate: &Candidate) -> Option<Self> {
         let (is, new) = (candidate.case.fingerprinter.layout(candidate.id)?, &candidate.features);
-        let own = Words::from_text(old.look.title());
+        let own = Words::from_text(old.features.title());
         let nearby = |layout: &Layout| -> BTreeSet<String> {
             let words = Words::from_text(&layout.nearby.join(" "));
             words.iter().filter(|word| !own.contains(word)).map(str::to_owned).collect()
         };
         let shared =
             |old: BTreeSet<String>, new| (!old.is_empty()).then(|| dice_coefficient(&old, &new));
-        let marked =
-            |kinds| shared(attribute_word_set(&old.look, kinds), attribute_word_set(new, kinds));
+        let marked = |kinds| {
+            shared(attribute_word_set(&old.features, kinds), attribute_word_set(new, kinds))
+        };
         Some(Self {
             similarity: similarity::between_fingerprints(
                 old,
@@ -91,12 +92,12 @@ impl LayoutScore {
 
 /// The words in the attributes of these kinds. A URL's query is ignored.
 fn attribute_word_set(features: &ElementFeatures, kinds: &[&str]) -> BTreeSet<String> {
-    let marks = features
-        .marks
+    let attributes = features
+        .attributes
         .iter()
         .map(|mark| split_attribute(mark))
         .filter(|(kind, _)| kinds.contains(kind));
-    let words: Words = marks
+    let words: Words = attributes
         .map(|(_, value)| Words::from_text(value.split('?').next().unwrap_or_default()))
         .collect();
     words.iter().filter(|word| crate::text::has_letters(word)).map(str::to_owned).collect()

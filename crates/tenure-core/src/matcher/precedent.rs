@@ -18,7 +18,7 @@ use crate::locator::TextMatch;
 #[serde(from = "stored::PrecedentV1", into = "stored::PrecedentV1")]
 pub struct Precedent {
     /// The code of the broken locator's last step.
-    pub sought: String,
+    pub wanted: String,
     /// The old element's text, if known.
     pub was: String,
     pub page: String,
@@ -33,13 +33,13 @@ impl MatchContext<'_> {
     pub fn precedent(&self, id: NodeId) -> Precedent {
         let features = self.fingerprinter.features(id);
         Precedent {
-            sought: self.intent.target_code.clone(),
+            wanted: self.intent.target_code.clone(),
             was: self.previous_title().to_owned(),
             page: page_path(self.fingerprinter),
             title: if self.intent.action_kind == ActionKind::Text { "" } else { features.title() }
                 .to_owned(),
             identifiers: features
-                .marks
+                .attributes
                 .iter()
                 .filter(|mark| is_identifier(mark))
                 .cloned()
@@ -49,7 +49,7 @@ impl MatchContext<'_> {
     }
 
     fn previous_title(&self) -> &str {
-        let recorded = self.baseline_entry.map(|entry| entry.element.look.title());
+        let recorded = self.baseline_entry.map(|entry| entry.element.features.title());
         recorded
             .or(self.intent.subject().wording().and_then(TextMatch::literal))
             .unwrap_or_default()
@@ -60,7 +60,7 @@ impl Precedent {
     fn matches_element(&self, features: &ElementFeatures) -> bool {
         features.role == self.role
             && if self.title.is_empty() {
-                !self.identifiers.is_disjoint(&features.marks)
+                !self.identifiers.is_disjoint(&features.attributes)
             } else {
                 features.title() == self.title
             }
@@ -78,7 +78,7 @@ impl Candidate<'_> {
                 (Words::from_text(case.previous_title()), Words::from_text(&precedent.was));
             let is_same_page = precedent.page == page_path(case.fingerprinter);
             let is_contradicted = !old.is_empty() && !was.is_empty() && !old.matches_text(&was);
-            precedent.sought == intent.target_code
+            precedent.wanted == intent.target_code
                 && !is_contradicted
                 && (is_same_page || intent.subject_words().is_specific())
                 || old.matches_text(&was) && (is_same_page || was.is_specific())

@@ -228,22 +228,21 @@ impl<'a> MatchContext<'a> {
             }
             (Some(baseline), None) => {
                 0.7 * similarity::between_features(
-                    &baseline.element.look,
+                    &baseline.element.features,
                     &candidate.features,
                     text,
                 )
             }
             (None, Some(evidence)) => evidence.kind.base_confidence(),
             (None, None) => {
-                let sought = self.intent.subject_words();
+                let wanted = self.intent.subject_words();
                 let is_related_kind =
                     self.intent.family().is_none_or(|family| family == candidate.family());
-                let words = candidate
-                    .labels
-                    .iter()
-                    .cloned()
-                    .chain(candidate.features.marks.iter().map(|mark| attribute_words(mark)));
-                words.map(|own| sought.similarity(&own)).fold(0.0, f64::max)
+                let words =
+                    candidate.labels.iter().cloned().chain(
+                        candidate.features.attributes.iter().map(|mark| attribute_words(mark)),
+                    );
+                words.map(|own| wanted.similarity(&own)).fold(0.0, f64::max)
                     * if is_related_kind { 0.6 } else { 0.3 }
             }
         };

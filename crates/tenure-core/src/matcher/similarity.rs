@@ -64,7 +64,7 @@ fn score_features(old: &ElementFeatures, new: &ElementFeatures, text: TextMode) 
     let shares: Vec<f64> = each.collect();
     let mean = shares.iter().sum::<f64>() / shares.len().max(1) as f64;
     score.add(!was.is_empty(), LABEL, (max_score(shares.iter().copied()) + mean) / 2.0);
-    for mark in old.marks.iter().filter(|mark| is_identifier(mark)) {
+    for mark in old.attributes.iter().filter(|mark| is_identifier(mark)) {
         let like = |other: &String| match (attribute_words(mark), attribute_words(other)) {
             _ if mark == other => 1.0,
             (old, new) if old.matches_identifier(&new) => 0.85,
@@ -74,7 +74,7 @@ fn score_features(old: &ElementFeatures, new: &ElementFeatures, text: TextMode) 
             true,
             IDENTIFIER,
             max_score(
-                new.marks
+                new.attributes
                     .iter()
                     .filter(|other| split_attribute(other).0 == split_attribute(mark).0)
                     .map(like),
@@ -82,7 +82,7 @@ fn score_features(old: &ElementFeatures, new: &ElementFeatures, text: TextMode) 
         );
     }
     let others = |features: &'_ ElementFeatures| -> BTreeSet<String> {
-        features.marks.iter().filter(|mark| !is_identifier(mark)).cloned().collect()
+        features.attributes.iter().filter(|mark| !is_identifier(mark)).cloned().collect()
     };
     score.add(
         !others(old).is_empty(),
@@ -100,9 +100,9 @@ pub fn between_features(old: &ElementFeatures, new: &ElementFeatures, text: Text
 }
 
 pub fn between_fingerprints(old: &Fingerprint, new: &Fingerprint, text: TextMode) -> f64 {
-    let mut score = score_features(&old.look, &new.look, text);
+    let mut score = score_features(&old.features, &new.features, text);
     let texts = [
-        (ROW, &old.record, &new.record),
+        (ROW, &old.row_title, &new.row_title),
         (SECTION, &old.section, &new.section),
         (NEIGHBOUR, &old.before, &new.before),
         (NEIGHBOUR, &old.after, &new.after),

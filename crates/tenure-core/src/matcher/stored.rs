@@ -16,7 +16,8 @@ pub struct BaselineEntryV1 {
     page: String,
     element: FingerprintV1,
     distinct: BTreeSet<String>,
-    rivals: Vec<FingerprintV1>,
+    #[serde(rename = "rivals")]
+    lookalikes: Vec<FingerprintV1>,
     layout: Option<LayoutV1>,
 }
 
@@ -34,10 +35,10 @@ struct FingerprintV1 {
     label: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     hint: String,
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    marks: BTreeSet<String>,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    record: String,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty", rename = "marks")]
+    attributes: BTreeSet<String>,
+    #[serde(skip_serializing_if = "String::is_empty", rename = "record")]
+    row_title: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     section: String,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -61,7 +62,8 @@ struct LayoutV1 {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PrecedentV1 {
-    sought: String,
+    #[serde(rename = "sought")]
+    wanted: String,
     was: String,
     page: String,
     role: String,
@@ -70,26 +72,30 @@ pub struct PrecedentV1 {
 }
 
 impl From<BaselineEntry> for BaselineEntryV1 {
-    fn from(BaselineEntry { page, element, distinct, rivals, layout }: BaselineEntry) -> Self {
-        let rivals = rivals.into_iter().map(Into::into).collect();
+    fn from(BaselineEntry { page, element, distinct, lookalikes, layout }: BaselineEntry) -> Self {
+        let lookalikes = lookalikes.into_iter().map(Into::into).collect();
         let layout =
             layout.map(|Layout { bounds, path, nearby }| LayoutV1 { bounds, path, nearby });
-        Self { page, element: element.into(), distinct, rivals, layout }
+        Self { page, element: element.into(), distinct, lookalikes, layout }
     }
 }
 
 impl From<BaselineEntryV1> for BaselineEntry {
-    fn from(BaselineEntryV1 { page, element, distinct, rivals, layout }: BaselineEntryV1) -> Self {
-        let rivals = rivals.into_iter().map(Into::into).collect();
+    fn from(
+        BaselineEntryV1 { page, element, distinct, lookalikes, layout }: BaselineEntryV1,
+    ) -> Self {
+        let lookalikes = lookalikes.into_iter().map(Into::into).collect();
         let layout =
             layout.map(|LayoutV1 { bounds, path, nearby }| Layout { bounds, path, nearby });
-        Self { page, element: element.into(), distinct, rivals, layout }
+        Self { page, element: element.into(), distinct, lookalikes, layout }
     }
 }
 
 impl From<Fingerprint> for FingerprintV1 {
-    fn from(Fingerprint { look, record, section, before, after, containers }: Fingerprint) -> Self {
-        let ElementFeatures { tag, role, name, text, label, hint, marks } = look;
+    fn from(
+        Fingerprint { features, row_title, section, before, after, containers }: Fingerprint,
+    ) -> Self {
+        let ElementFeatures { tag, role, name, text, label, hint, attributes } = features;
         Self {
             tag,
             role,
@@ -97,8 +103,8 @@ impl From<Fingerprint> for FingerprintV1 {
             text,
             label,
             hint,
-            marks,
-            record,
+            attributes,
+            row_title,
             section,
             before,
             after,
@@ -109,21 +115,21 @@ impl From<Fingerprint> for FingerprintV1 {
 
 impl From<FingerprintV1> for Fingerprint {
     fn from(stored: FingerprintV1) -> Self {
-        let FingerprintV1 { tag, role, name, text, label, hint, marks, .. } = stored;
-        let FingerprintV1 { record, section, before, after, containers, .. } = stored;
-        let look = ElementFeatures { tag, role, name, text, label, hint, marks };
-        Self { look, record, section, before, after, containers }
+        let FingerprintV1 { tag, role, name, text, label, hint, attributes, .. } = stored;
+        let FingerprintV1 { row_title, section, before, after, containers, .. } = stored;
+        let features = ElementFeatures { tag, role, name, text, label, hint, attributes };
+        Self { features, row_title, section, before, after, containers }
     }
 }
 
 impl From<Precedent> for PrecedentV1 {
-    fn from(Precedent { sought, was, page, role, title, identifiers }: Precedent) -> Self {
-        Self { sought, was, page, role, title, identifiers }
+    fn from(Precedent { wanted, was, page, role, title, identifiers }: Precedent) -> Self {
+        Self { wanted, was, page, role, title, identifiers }
     }
 }
 
 impl From<PrecedentV1> for Precedent {
-    fn from(PrecedentV1 { sought, was, page, role, title, identifiers }: PrecedentV1) -> Self {
-        Self { sought, was, page, role, title, identifiers }
+    fn from(PrecedentV1 { wanted, was, page, role, title, identifiers }: PrecedentV1) -> Self {
+        Self { wanted, was, page, role, title, identifiers }
     }
 }

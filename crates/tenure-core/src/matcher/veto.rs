@@ -84,76 +84,80 @@ impl Candidate<'_> {
         let text = self.case.intent.action_kind.text_mode();
         let own = similarity::between_fingerprints(&entry.element, self.fingerprint(), text);
         let has_mark_of = |lookalike: &Fingerprint| {
-            let mut marks = lookalike
-                .look
-                .marks
+            let mut attributes = lookalike
+                .features
+                .attributes
                 .iter()
                 .filter(|mark| matches!(split_attribute(mark).0, "id" | "testid"));
-            marks.any(|mark| {
-                self.features.marks.contains(mark) && !entry.element.look.marks.contains(mark)
-            }) && lookalike.look.title() == self.features.title()
+            attributes.any(|mark| {
+                self.features.attributes.contains(mark)
+                    && !entry.element.features.attributes.contains(mark)
+            }) && lookalike.features.title() == self.features.title()
         };
         let is_elsewhere = |lookalike: &Fingerprint| {
-            let (page, title) = (self.case.fingerprinter.page, lookalike.look.title());
-            let is_it = |id: usize| page[id].role == lookalike.look.role && page.label(id) == title;
+            let (page, title) = (self.case.fingerprinter.page, lookalike.features.title());
+            let is_it =
+                |id: usize| page[id].role == lookalike.features.role && page.label(id) == title;
             self.family() == ElementFamily::Field
                 && title != self.features.title()
                 && !title.is_empty()
                 && page.ids().any(is_it)
         };
-        let is_lookalike = entry.rivals.iter().any(|lookalike| {
+        let is_lookalike = entry.lookalikes.iter().any(|lookalike| {
             let theirs = similarity::between_fingerprints(lookalike, self.fingerprint(), text);
             // A lookalike with few features is similar to anything, so its own features must match
             // too.
-            let looks_it = similarity::between_features(&lookalike.look, &self.features, text)
-                >= similarity::between_features(&entry.element.look, &self.features, text);
+            let looks_it = similarity::between_features(&lookalike.features, &self.features, text)
+                >= similarity::between_features(&entry.element.features, &self.features, text);
             has_mark_of(lookalike)
                 || theirs > own
                     && !is_elsewhere(lookalike)
                     && looks_it
-                    && lookalike.look.labels(text).is_empty() == self.labels.is_empty()
+                    && lookalike.features.labels(text).is_empty() == self.labels.is_empty()
         });
         veto_unless(!is_lookalike, "it already existed alongside the recorded element")
     }
 
     fn veto_different_row(&self, entry: &BaselineEntry, kind: EvidenceKind) -> Veto {
         let (fingerprinter, old) = (self.case.fingerprinter, &entry.element);
-        if old.record.is_empty() || kind == EvidenceKind::Relaxed || self.case.intent.is_list {
+        if old.row_title.is_empty() || kind == EvidenceKind::Relaxed || self.case.intent.is_list {
             return None;
         }
         // If a working step already selects the row, the row's title may have changed.
         let is_keyed = self.case.intent.steps[..self.case.working_steps]
             .iter()
             .any(|step| step.wording().is_some());
-        let has_twin =
-            entry.rivals.iter().any(|lookalike| lookalike.look.title() == old.look.title());
+        let has_twin = entry
+            .lookalikes
+            .iter()
+            .any(|lookalike| lookalike.features.title() == old.features.title());
         let is_same = match fingerprinter.enclosing_row(self.id) {
-            Some(record) => fingerprinter.page.subtree(record).take(200).any(|inner| {
+            Some(row_title) => fingerprinter.page.subtree(row_title).take(200).any(|inner| {
                 fingerprinter.page[inner].is_text()
-                    && fingerprinter.stable_text(&fingerprinter.page[inner].name) == old.record
+                    && fingerprinter.stable_text(&fingerprinter.page[inner].name) == old.row_title
             }),
             None => {
                 !has_twin
-                    || self.fingerprint().section == old.record
-                    || self.fingerprint().before == old.record
+                    || self.fingerprint().section == old.row_title
+                    || self.fingerprint().before == old.row_title
             }
         };
         let is_told_apart = !has_twin
             && (kind == EvidenceKind::Identifier
                 || (kind == EvidenceKind::SameText || kind.is_rewording())
-                    && Words::from_text(old.look.title()).is_specific());
+                    && Words::from_text(old.features.title()).is_specific());
         veto_unless(
             is_same || is_keyed || is_told_apart,
-            format!("it is not in the row of {}", quoted(&old.record)),
+            format!("it is not in the row of {}", quoted(&old.row_title)),
         )
     }
 
     fn veto_different_form(&self, entry: &BaselineEntry, kind: EvidenceKind) -> Veto {
         let parts = |features: &ElementFeatures| -> Option<Vec<String>> {
-            let form = features.marks.iter().find_map(|mark| mark.strip_prefix("submits="))?;
+            let form = features.attributes.iter().find_map(|mark| mark.strip_prefix("submits="))?;
             Some(form.split(',').map(str::to_owned).collect())
         };
-        let (old, new) = (parts(&entry.element.look)?, parts(&self.features)?);
+        let (old, new) = (parts(&entry.element.features)?, parts(&self.features)?);
         // A rebuilt form may rename its fields, so forms only differ if both have an action URL.
         let has_address = |parts: &[String]| parts[0].starts_with('/');
         let is_other =
@@ -162,7 +166,7 @@ impl Candidate<'_> {
     }
 
     fn veto_different_text(&self, entry: &BaselineEntry, kind: EvidenceKind) -> Veto {
-        let (old, text) = (&entry.element.look, self.case.intent.action_kind.text_mode());
+        let (old, text) = (&entry.element.features, self.case.intent.action_kind.text_mode());
         let (was, is) = (old.labels(text), &self.labels);
         let reads =
             format!("its text is {}, not {}", quoted(self.features.title()), quoted(old.title()));
@@ -186,11 +190,11 @@ impl Candidate<'_> {
             let is_same = |other: &String| {
                 other == mark || attribute_words(mark).matches_identifier(&attribute_words(other))
             };
-            let mut others = self.features.marks.iter().filter(is_same_kind).peekable();
+            let mut others = self.features.attributes.iter().filter(is_same_kind).peekable();
             others.peek().is_some() && !others.any(is_same)
         };
         let mut identifiers =
-            old.marks.iter().filter(|mark| is_identifier(mark) || mark.starts_with("value="));
+            old.attributes.iter().filter(|mark| is_identifier(mark) || mark.starts_with("value="));
         let has_other_identifier = identifiers.any(is_replaced);
         let is_fine = match kind {
             _ if first.is_opposite_of(title) => false,
@@ -199,7 +203,7 @@ impl Candidate<'_> {
                 !self.normalize(title).adds_qualifier_to(&self.normalize(first))
                     || entry
                         .distinct
-                        .intersection(&self.features.marks)
+                        .intersection(&self.features.attributes)
                         .any(|mark| is_identifier(mark))
                     || self.user_confirmation().is_some()
             }
@@ -225,7 +229,7 @@ impl Candidate<'_> {
     /// "Export PDF" inherits the position and classes of "Export CSV", so those do not prove that a
     /// clicked control was only reworded. Being the form's only submit button does.
     fn may_be_replacement(&self, entry: &BaselineEntry) -> bool {
-        let mut kept = entry.distinct.intersection(&self.features.marks);
+        let mut kept = entry.distinct.intersection(&self.features.attributes);
         self.case.intent.action_kind == ActionKind::Click
             && self.case.recorded_layout().is_some()
             && !kept.any(|mark| split_attribute(mark).0 == "submits")
@@ -238,7 +242,7 @@ impl Candidate<'_> {
             return None;
         }
         let own = self.own_words();
-        let marks = || {
+        let attributes = || {
             intent.subject().constraints().filter_map(|constraint| match constraint {
                 Constraint::Attribute { attribute, value } => {
                     Some((attribute.as_str(), value.as_str(), constraint))
@@ -251,14 +255,15 @@ impl Candidate<'_> {
                 || attribute.contains("test")
                 || self.case.fingerprinter.is_test_id(attribute)
         };
-        let mut lost = marks().filter(|(attribute, _, constraint)| {
+        let mut lost = attributes().filter(|(attribute, _, constraint)| {
             !is_name(attribute)
                 && constraint_words(constraint).significant().any(|word| !own.contains(word))
         });
-        let keeps_its_id = marks().any(|(attribute, value, _)| {
+        let keeps_its_id = attributes().any(|(attribute, value, _)| {
             is_name(attribute) && self.has_attribute(attribute, value)
         });
-        let is_renamed = !self.features.marks.is_subset(&entry.element.look.marks) && !keeps_its_id;
+        let is_renamed = !self.features.attributes.is_subset(&entry.element.features.attributes)
+            && !keeps_its_id;
         let is_there = intent.action_kind == ActionKind::Presence || intent.is_list;
         let has_changed = lost.any(|(attribute, _, _)| match attribute {
             "class" => is_there && !is_renamed,
@@ -283,8 +288,9 @@ impl Candidate<'_> {
             .iter()
             .any(|mark| new.containers.contains(mark) && !mark.starts_with("role="));
         let is_same_section = old.section == new.section;
-        let has_twin = entry.rivals.iter().any(|lookalike| {
-            lookalike.look.title() == old.look.title() && lookalike.record == old.record
+        let has_twin = entry.lookalikes.iter().any(|lookalike| {
+            lookalike.features.title() == old.features.title()
+                && lookalike.row_title == old.row_title
         });
         let has_left_dialog = is_in_dialog(&old.containers)
             && !self.context_words().iter().any(|word| DIALOG.contains(word));
@@ -302,7 +308,7 @@ impl Candidate<'_> {
 
     fn veto_different_family(&self, kind: EvidenceKind) -> Veto {
         let intent = self.case.intent;
-        let recorded = self.case.baseline_entry.map(|entry| &entry.element.look);
+        let recorded = self.case.baseline_entry.map(|entry| &entry.element.features);
         let old = recorded
             .map(|old| ElementFamily::from_role_and_tag(&old.role, &old.tag))
             .or(intent.family());
@@ -375,7 +381,7 @@ impl Candidate<'_> {
         let seeks_one =
             intent.subject().constraints().any(
                 |each| matches!(each, Constraint::Attribute { value, .. } if says_button(value)),
-            ) && !self.features.marks.iter().any(|mark| says_button(mark));
+            ) && !self.features.attributes.iter().any(|mark| says_button(mark));
         let is_other = match self.family() {
             ElementFamily::Heading => {
                 seeks_one
@@ -398,7 +404,7 @@ impl Candidate<'_> {
         {
             return None;
         }
-        let recorded = self.case.baseline_entry.map(|entry| &entry.element.look);
+        let recorded = self.case.baseline_entry.map(|entry| &entry.element.features);
         let mut meant = recorded.map(|old| old.labels(TextMode::Identifying)).unwrap_or_default();
         if meant.is_empty() {
             meant.extend([intent.subject_words(), intent.variable_words()]);
@@ -441,7 +447,7 @@ impl Candidate<'_> {
         let mut asked = LocatorIntent::required_states(&[subject]);
         // The state in `#success-message` is asserted too, unless the recorded element had the same
         // text.
-        let recorded = self.case.baseline_entry.map(|entry| &entry.element.look);
+        let recorded = self.case.baseline_entry.map(|entry| &entry.element.features);
         let is_same = recorded.is_some_and(|old| old.text == self.features.text);
         if intent.action_kind.is_assertion() && !is_same && intent.subject().wording().is_none() {
             asked.extend(intent.subject_words().states().map(str::to_owned));
@@ -449,16 +455,16 @@ impl Candidate<'_> {
         if let Some(state) = asked.iter().find(|state| !own.contains(state)) {
             return Some(format!("the locator asks for {}, and it is not", quoted(state)));
         }
-        let recorded = recorded.into_iter().flat_map(|old| &old.marks);
+        let recorded = recorded.into_iter().flat_map(|old| &old.attributes);
         let steps = intent.steps.iter().flat_map(|step| step.constraints().map(constraint_words));
         let known: Words = recorded
             .map(|mark| attribute_words(mark))
             .chain(steps)
             .chain([intent.variable_words()])
             .collect();
-        let marks = self.features.marks.iter().filter(|mark| !mark.starts_with("to="));
-        let marks: Words = marks.map(|mark| attribute_words(mark)).collect();
-        let state = marks.failure_states().find(|_| {
+        let attributes = self.features.attributes.iter().filter(|mark| !mark.starts_with("to="));
+        let attributes: Words = attributes.map(|mark| attribute_words(mark)).collect();
+        let state = attributes.failure_states().find(|_| {
             known.failure_states().next().is_none() && self.family() == ElementFamily::Other
         });
         state.map(|state| format!("it is marked as {}", quoted(state)))
@@ -495,14 +501,14 @@ impl Candidate<'_> {
         let is_holder_of = |class: &str| {
             let mut rests = self
                 .features
-                .marks
+                .attributes
                 .iter()
                 .filter_map(|mark| split_attribute(mark).1.strip_prefix(class));
             rests.any(|rest| pattern!(&format!("(?i)^(e?s|e?s?[-_]*{WRAPPER})$")).is_match(rest))
         };
         let is_holder = intent.subject().constraints().any(|constraint| match constraint {
             Constraint::Attribute { attribute, value } if attribute == "class" => {
-                is_holder_of(value) && !self.features.marks.contains(&format!("class={value}"))
+                is_holder_of(value) && !self.features.attributes.contains(&format!("class={value}"))
             }
             _ => false,
         });

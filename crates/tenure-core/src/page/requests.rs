@@ -6,10 +6,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::graphql;
-use crate::timeouts::{self, WaitLimits};
 use crate::flow::executed::WriteRequest;
 use crate::flow::url;
 use crate::text::pattern;
+use crate::timeouts::{self, WaitLimits};
 
 /// What is read more often than this after one action is being polled, and will never be done.
 const MAX_READS: usize = 8;

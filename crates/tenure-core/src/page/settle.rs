@@ -13,7 +13,7 @@ use crate::timeouts::{self, WaitLimits};
 const IDLE_SAMPLES: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum SettleState {
     /// Take another sample after this pause.
     Wait(Duration),
     Settled,
@@ -43,7 +43,7 @@ impl SettleWait {
         elapsed: Duration,
         sample: &PageActivity,
         limits: &WaitLimits,
-    ) -> Verdict {
+    ) -> SettleState {
         let gap = elapsed.saturating_sub(self.elapsed);
         self.elapsed = elapsed;
         self.clock += gap.min(timeouts::MAX_SAMPLE_GAP);
@@ -60,17 +60,17 @@ impl SettleWait {
         let due = limits.min.max(self.last_change + limits.quiet);
         if self.idle_samples >= IDLE_SAMPLES && self.clock >= due {
             tracing::debug!(?elapsed, "the page has settled");
-            return Verdict::Settled;
+            return SettleState::Settled;
         }
         if elapsed >= limits.max {
             tracing::debug!(?elapsed, busy_with, "the page did not settle");
-            return Verdict::TimedOut;
+            return SettleState::TimedOut;
         }
         let mut pause = timeouts::poll_interval(elapsed).min(limits.max - elapsed);
         if is_idle {
             pause = pause.min(due.saturating_sub(self.clock).max(timeouts::POLL));
         }
-        Verdict::Wait(pause)
+        SettleState::Wait(pause)
     }
 
     /// Whether any sample showed work in progress.
@@ -184,9 +184,9 @@ mod tests {
         let (mut wait, mut now) = (SettleWait::default(), 0);
         loop {
             match wait.update(ms(now), &page(now), &limits) {
-                Verdict::Wait(pause) => now += pause.as_millis().max(1) as u64,
-                Verdict::Settled => return Some(now / 100),
-                Verdict::TimedOut => return None,
+                SettleState::Wait(pause) => now += pause.as_millis().max(1) as u64,
+                SettleState::Settled => return Some(now / 100),
+                SettleState::TimedOut => return None,
             }
         }
     }
@@ -259,12 +259,12 @@ mod tests {
     fn a_starved_page_is_not_taken_for_an_idle_one() {
         // The first answer comes long after the quiet period.
         let verdict = SettleWait::default().update(ms(3000), &idle(0), &replay());
-        assert!(matches!(verdict, Verdict::Wait(_)));
+        assert!(matches!(verdict, SettleState::Wait(_)));
 
         // A stall uses up neither the minimum wait nor the time in which timers count.
         let mut wait = SettleWait::default();
         for (now, sample) in [(0, idle(0)), (6000, idle(0)), (6100, timer(1, 9000, false))] {
-            assert!(matches!(wait.update(ms(now), &sample, &heal()), Verdict::Wait(_)));
+            assert!(matches!(wait.update(ms(now), &sample, &heal()), SettleState::Wait(_)));
         }
         assert!(wait.was_busy());
     }
@@ -274,8 +274,8 @@ mod tests {
         let (mut wait, limits) = (SettleWait::default(), WaitLimits::for_last_action(ms(0)));
         let busy = requesting(RequestClass::Read, u64::MAX);
         for (now, sample) in [(0, busy(0)), (100, idle(0)), (200, busy(0)), (300, idle(0))] {
-            assert!(matches!(wait.update(ms(now), &sample, &limits), Verdict::Wait(_)));
+            assert!(matches!(wait.update(ms(now), &sample, &limits), SettleState::Wait(_)));
         }
-        assert_eq!(wait.update(ms(400), &idle(0), &limits), Verdict::Settled);
+        assert_eq!(wait.update(ms(400), &idle(0), &limits), SettleState::Settled);
     }
 }

@@ -128,8 +128,8 @@ fn parse_english_link(words: &str, quotes: &Quotes) -> Option<MentionSegment> {
 }
 
 fn parse_ordinal(word: &str) -> Option<i64> {
-    let spelled = ["last", "first", "second", "third", "fourth", "fifth"];
-    let place = spelled.iter().position(|each| word.eq_ignore_ascii_case(each));
+    let ordinals = ["last", "first", "second", "third", "fourth", "fifth"];
+    let place = ordinals.iter().position(|each| word.eq_ignore_ascii_case(each));
     let number = word.trim_end_matches(char::is_alphabetic).parse::<i64>().ok().filter(|n| *n > 0);
     Some(place.map(|place| place as i64).or(number)? - 1)
 }

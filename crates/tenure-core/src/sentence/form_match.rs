@@ -38,9 +38,9 @@ impl FormMatch<'_> {
 
     fn number(&self) -> Option<f64> {
         let word = self.get("n").or(self.get("w"))?.to_lowercase();
-        let spelled =
+        let ordinals =
             [&["no"][..], &["one", "once"], &["two", "twice"], &["three"], &["four"], &["five"]];
-        let place = spelled.iter().position(|words| words.contains(&&*word));
+        let place = ordinals.iter().position(|words| words.contains(&&*word));
         word.parse().ok().or(place.map(|place| place as f64))
     }
 

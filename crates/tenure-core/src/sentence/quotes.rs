@@ -129,9 +129,9 @@ impl Quotes {
 
     /// A part of the skeleton with its quotes put back.
     pub fn restore(&self, part: &str) -> String {
-        let spell =
+        let encode =
             |c: char| self.single_quote(&c.to_string()).map_or(c.to_string(), TextMatch::describe);
-        part.chars().map(spell).collect()
+        part.chars().map(encode).collect()
     }
 }
 

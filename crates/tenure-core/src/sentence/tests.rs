@@ -10,7 +10,7 @@ fn code(text: &str) -> String {
     };
     let calls = CallFormatter { quote: &js::string };
     let element = |target: &Target| target.literal_locator().to_string();
-    let spell = |said: &Clause| match said {
+    let describe = |said: &Clause| match said {
         Clause::Op(Op::Act(action)) => calls.format_action(action, &element).concat(),
         Clause::Op(Op::Expect(Check::That(target, state))) => {
             let (matcher, expected) = calls.matcher(state);
@@ -20,7 +20,7 @@ fn code(text: &str) -> String {
         Clause::Op(op) => format!("{op:?}"),
         other => format!("{other:?}"),
     };
-    let all = sentence.clauses.iter().map(spell).collect::<Vec<_>>().join(" ");
+    let all = sentence.clauses.iter().map(describe).collect::<Vec<_>>().join(" ");
     let short = [
         ("await ", ""),
         ("page.", ""),

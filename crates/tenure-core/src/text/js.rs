@@ -43,11 +43,11 @@ fn escape(text: &str, is_special: impl Fn(char) -> bool) -> String {
 
 /// Escapes every non-ASCII character, as some JSON writers do.
 pub fn escape_non_ascii(text: &str) -> String {
-    let spell = |unit: u16| match u8::try_from(unit) {
+    let encode = |unit: u16| match u8::try_from(unit) {
         Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
         _ => format!("\\u{unit:04x}"),
     };
-    text.encode_utf16().map(spell).collect()
+    text.encode_utf16().map(encode).collect()
 }
 
 /// `45_000`

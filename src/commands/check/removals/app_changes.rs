@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use regex::Regex;
-use tenure_core::timeouts;
 use tenure_core::text::pattern;
+use tenure_core::timeouts;
 
 use super::occurrence::{self, Likelihood, Occurrence, PageValueKind};
 use super::replacement::find_replacement;

@@ -44,7 +44,7 @@ pub fn is_test_id_attribute(attribute: &str) -> bool {
 
 /// A case-insensitive regex for a value, which also matches its HTML-escaped forms.
 pub fn value_regex(value: &str) -> Option<Regex> {
-    let spell = |c: char| match c {
+    let encode = |c: char| match c {
         ' ' => r#"(?:[ \t\r\n\u{a0}]|&nbsp;|</?[a-z][a-z0-9 ="-]*>|\{['"] ['"]\})+"#.to_owned(),
         '&' => "&(?:amp;)?".to_owned(),
         '\'' | '’' => r"(?:\\?'|’|&apos;|&#39;|&#x27;|&rsquo;)".to_owned(),
@@ -53,7 +53,7 @@ pub fn value_regex(value: &str) -> Option<Regex> {
     };
     Regex::new(&format!(
         "(?i){}",
-        tenure_core::text::normalize(value).chars().map(spell).collect::<String>()
+        tenure_core::text::normalize(value).chars().map(encode).collect::<String>()
     ))
     .ok()
 }

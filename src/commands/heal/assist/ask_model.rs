@@ -41,7 +41,7 @@ impl Healer<'_> {
             Pick::Opener(id) => format!("It is now in the closed menu of {}", describe(id)),
         });
         let recorded =
-            case.baseline_entry.map(|it| format!(" It was {}.", it.element.look.describe()));
+            case.baseline_entry.map(|it| format!(" It was {}.", it.element.features.describe()));
         // A small model never picks a menu unless the prompt says that it may.
         let hint = match picks.last() {
             Some(Pick::Opener(_)) => " It is not in sight, and may have moved into a closed menu.",

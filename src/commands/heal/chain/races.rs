@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use tenure_core::dom::changes::{self, MessageKind};
 use tenure_core::locator::Locator;
-use tenure_core::page::settle::{SettleWait, Verdict};
-use tenure_core::timeouts::{self, WaitLimits};
+use tenure_core::page::settle::{SettleState, SettleWait};
 use tenure_core::text::volatile;
+use tenure_core::timeouts::{self, WaitLimits};
 
 use super::chain_healer::ChainHealer;
 use crate::runtime::chain::ChainRun;
@@ -47,9 +47,9 @@ impl ChainHealer<'_> {
         loop {
             let activity = run.activity(worker).await;
             match wait.update(started.elapsed(), &activity, &limits) {
-                Verdict::Wait(pause) => tokio::time::sleep(pause).await,
-                Verdict::Settled => break,
-                Verdict::TimedOut => return None,
+                SettleState::Wait(pause) => tokio::time::sleep(pause).await,
+                SettleState::Settled => break,
+                SettleState::TimedOut => return None,
             }
             if is_absent && worker.count(&locator).await.is_ok_and(|counts| counts[0] > 0) {
                 break;

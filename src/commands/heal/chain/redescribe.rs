@@ -53,7 +53,7 @@ impl ChainHealer<'_> {
                     ),
                 }
             }
-            MatchOutcome::Ambiguous(rivals) => (Cause::Ambiguous, rivals.join("; ")),
+            MatchOutcome::Ambiguous(lookalikes) => (Cause::Ambiguous, lookalikes.join("; ")),
             MatchOutcome::Gone(nearest) => {
                 (Cause::Gone, nearest.unwrap_or("no similar element is on the page".to_owned()))
             }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tenure_core::locator::Locator;
 use tenure_core::locator_gen::ready_signals::{ReadySignal, ready_signals};
-use tenure_core::timeouts;
 use tenure_core::text::{js, normalize, pattern, quoted};
+use tenure_core::timeouts;
 
 use super::StepEdit;
 use super::chain_healer::ChainHealer;

@@ -138,7 +138,7 @@ fn parse_target(step: &Value) -> Option<Target> {
 /// `None` if the step has a condition that no `Check` can express, so that it is not ignored.
 fn parse_checks(step: &Value) -> Option<Vec<Check<Target>>> {
     let target = parse_target(step)?;
-    let by_name = || target.witnesses.as_ref()?.name_locator();
+    let by_name = || target.selectors.as_ref()?.name_locator();
     let target = Target {
         in_any_frame: target.in_any_frame,
         ..target.locator.clone().or_else(by_name)?.into()

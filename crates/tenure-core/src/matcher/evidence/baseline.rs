@@ -12,7 +12,7 @@ use crate::text::pattern;
 impl Candidate<'_> {
     pub(super) fn by_recorded_attribute(&self, entry: &BaselineEntry) -> Option<Evidence> {
         let was_on_lookalike = |mark: &String| {
-            entry.rivals.iter().any(|lookalike| lookalike.look.marks.contains(mark))
+            entry.lookalikes.iter().any(|lookalike| lookalike.features.attributes.contains(mark))
         };
         let mut identifiers = entry.distinct.iter().filter(|mark| is_identifier(mark));
         let kept = identifiers.find_map(|old| {
@@ -26,7 +26,7 @@ impl Candidate<'_> {
                 split_attribute(old).0 == "to"
                     && new.strip_prefix("submits=") == Some(split_attribute(old).1)
             };
-            self.features.marks.iter().find(|new| {
+            self.features.attributes.iter().find(|new| {
                 *new == old || posts_there(new) || is_identifier(new) && is_respelled(new)
             })
         });
@@ -37,19 +37,20 @@ impl Candidate<'_> {
             );
         }
         // `/orders/0` matches any order, so it only identifies a link within the same row.
-        let leads_there =
-            |mark: &String| split_attribute(mark).0 == "to" && self.features.marks.contains(mark);
-        let record = &entry.element.record;
-        if !record.is_empty()
+        let leads_there = |mark: &String| {
+            split_attribute(mark).0 == "to" && self.features.attributes.contains(mark)
+        };
+        let row_title = &entry.element.row_title;
+        if !row_title.is_empty()
             && entry.distinct.iter().any(leads_there)
-            && self.fingerprint().record == *record
+            && self.fingerprint().row_title == *row_title
         {
             return some_evidence(
                 EvidenceKind::Identifier,
                 "it has the recorded element's link target, in the same row",
             );
         }
-        let old = &entry.element.look;
+        let old = &entry.element.features;
         let old_words: Words =
             old.labels(self.case.intent.action_kind.text_mode()).into_iter().collect();
         let is_related = old_words.is_empty()
@@ -69,7 +70,7 @@ impl Candidate<'_> {
                     && (is_related || attribute_words(mark).overlaps(&old_words))
             }
         };
-        let mark = entry.distinct.intersection(&self.features.marks).find(tells)?;
+        let mark = entry.distinct.intersection(&self.features.attributes).find(tells)?;
         some_evidence(
             EvidenceKind::UniqueAttribute,
             format!("it has {}, which only the recorded element had", describe_attribute(mark)),
@@ -77,7 +78,7 @@ impl Candidate<'_> {
     }
 
     pub(super) fn by_recorded_text(&self, entry: &BaselineEntry) -> Option<Evidence> {
-        let (old, text) = (&entry.element.look, self.case.intent.action_kind.text_mode());
+        let (old, text) = (&entry.element.features, self.case.intent.action_kind.text_mode());
         // A shared placeholder or title does not count if the labels differ.
         let main = old
             .labels(text)
@@ -99,11 +100,11 @@ impl Candidate<'_> {
     pub(super) fn by_recorded_position(&self, entry: &BaselineEntry) -> Option<Evidence> {
         let (old, intent) = (&entry.element, self.case.intent);
         let is_wordless =
-            intent.is_list || old.look.labels(intent.action_kind.text_mode()).is_empty();
+            intent.is_list || old.features.labels(intent.action_kind.text_mode()).is_empty();
         let is_prose =
             |role: &str| matches!(role, "" | "paragraph" | "status" | "strong" | "emphasis");
-        let is_same_kind = old.look.role == self.features.role
-            || is_prose(&old.look.role) && is_prose(&self.features.role);
+        let is_same_kind = old.features.role == self.features.role
+            || is_prose(&old.features.role) && is_prose(&self.features.role);
         // Never for a click: nothing would reveal that the wrong control was clicked.
         if !is_wordless || !is_same_kind || intent.action_kind == ActionKind::Click {
             return None;

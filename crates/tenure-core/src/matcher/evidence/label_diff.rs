@@ -124,7 +124,7 @@ impl Candidate<'_> {
             others.iter().map(|other| other.normalize(&other.title())).collect();
         let is_shared = |term: &&Term| labels.iter().any(|label| label.terms.contains(term));
         let is_in_place = self.case.baseline_entry.is_some_and(|old| {
-            old.element.look.role == self.features.role && self.has_same_context(&old.element)
+            old.element.features.role == self.features.role && self.has_same_context(&old.element)
         });
         let has_no_hints = self.has_lost_placeholder(change.expected)
             && others.iter().all(|other| other.features.hint.is_empty());
@@ -148,13 +148,13 @@ impl Candidate<'_> {
 
     /// For example `#help-search`, when the locator was `#search` and the page is not about help.
     pub fn is_named_for_other_topic(&self) -> bool {
-        let sought = self.normalize(&self.case.intent.subject_words());
+        let wanted = self.normalize(&self.case.intent.subject_words());
         let is_foreign = |term: &&Term| {
             matches!(term.class, Some(WordClass::Noun | WordClass::Qualifier))
                 && !self.is_topic(term)
         };
         self.normalized_names().iter().any(|name| {
-            sought.is_subset_of(name) && name.difference(&sought).iter().any(is_foreign)
+            wanted.is_subset_of(name) && name.difference(&wanted).iter().any(is_foreign)
         })
     }
 

@@ -15,15 +15,15 @@ use crate::text::{pattern, quoted};
 impl Candidate<'_> {
     pub(super) fn by_locator_text(&self) -> Option<Evidence> {
         let intent = self.case.intent;
-        let sought = intent.subject().wording()?;
-        let (words, shown) = (text_match_words(sought), sought.describe());
+        let wanted = intent.subject().wording()?;
+        let (words, shown) = (text_match_words(wanted), wanted.describe());
         let all = self.features.labels(TextMode::Identifying);
         // For `.cart-item:has-text("Mug")`, the text alone would also match the catalogue's mug.
-        let marks = intent
+        let attributes = intent
             .subject()
             .constraints()
             .filter(|constraint| matches!(constraint, Constraint::Attribute { .. }));
-        let kind: Words = marks.map(constraint_words).collect();
+        let kind: Words = attributes.map(constraint_words).collect();
         let is_of_kind = || {
             let near: Words = [self.own_words(), self.context_words()].into_iter().collect();
             kind.significant().all(|word| near.contains(word))
@@ -42,11 +42,11 @@ impl Candidate<'_> {
             .parent(self.id)
             .filter(|_| self.family() == ElementFamily::Heading)
             .map(|parent| fingerprinter.attributes(parent));
-        let mut marks = self
+        let mut attributes = self
             .attribute_words()
             .into_iter()
             .chain(section.into_iter().flatten().map(|mark| attribute_words(&mark)));
-        if marks.any(|mark| words.matches_identifier(&mark)) && !self.title().extends(&words) {
+        if attributes.any(|mark| words.matches_identifier(&mark)) && !self.title().extends(&words) {
             return some_evidence(
                 EvidenceKind::LocatorWords,
                 format!("its attributes still match {shown}"),
@@ -217,8 +217,9 @@ impl Candidate<'_> {
 
     fn has_ancestor_named(&self, name: &Words) -> bool {
         let (fingerprinter, page) = (self.case.fingerprinter, self.case.fingerprinter.page);
-        let mut marks = page.ancestors(self.id).flat_map(|above| fingerprinter.attributes(above));
-        marks.any(|mark| name.matches_identifier(&attribute_words(&mark)))
+        let mut attributes =
+            page.ancestors(self.id).flat_map(|above| fingerprinter.attributes(above));
+        attributes.any(|mark| name.matches_identifier(&attribute_words(&mark)))
     }
 
     fn is_only_extended_by_names(&self, name: &Words) -> bool {

@@ -107,7 +107,7 @@ impl Candidate<'_> {
                 let recorded = self
                     .case
                     .baseline_entry
-                    .map(|entry| Words::from_text(entry.element.look.title()));
+                    .map(|entry| Words::from_text(entry.element.features.title()));
                 let all = self.features.labels(TextMode::Identifying);
                 let is_same = all.iter().any(|own| {
                     words.matches_text(own)
@@ -211,7 +211,7 @@ impl Candidate<'_> {
                     .case
                     .fingerprinter
                     .enclosing_row(self.id)
-                    .map_or(page.ancestors(self.id).take(2).collect(), |record| vec![record]);
+                    .map_or(page.ancestors(self.id).take(2).collect(), |row_title| vec![row_title]);
                 return holder.into_iter().any(|above| text.is_match(&page.text(above)))
                     || words.iter().all(|word| around.contains(word)) && !words.is_empty();
             }

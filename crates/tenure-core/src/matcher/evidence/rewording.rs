@@ -12,7 +12,7 @@ use crate::text::{self, pattern};
 impl Candidate<'_> {
     pub(super) fn by_rewording(&self) -> Option<Evidence> {
         let (intent, old) =
-            (self.case.intent, self.case.baseline_entry.map(|each| &each.element.look));
+            (self.case.intent, self.case.baseline_entry.map(|each| &each.element.features));
         // For a button, changing both the role and the words is too much.
         let role = old.map(|old| &*old.role).or(intent.role()).filter(|role| !role.is_empty());
         // A combobox's open list has its label too.
@@ -27,7 +27,7 @@ impl Candidate<'_> {
         let all_evidence = self
             .expected_labels()
             .into_iter()
-            .filter_map(|sought| self.compare_labels(&sought, &title));
+            .filter_map(|wanted| self.compare_labels(&wanted, &title));
         let named = || {
             let own = self.normalize(&intent.subject_words());
             let change = LabelDiff::new(&own, &title);
@@ -90,7 +90,7 @@ impl Candidate<'_> {
     fn expected_labels(&self) -> Vec<NormalizedLabel> {
         let intent = self.case.intent;
         let recorded =
-            self.case.baseline_entry.map(|old| Words::from_text(old.element.look.title()));
+            self.case.baseline_entry.map(|old| Words::from_text(old.element.features.title()));
         let recorded = recorded.filter(|title| !title.is_empty());
         let own =
             intent.subject().wording().map_or_else(|| intent.subject_words(), text_match_words);
@@ -111,11 +111,11 @@ impl Candidate<'_> {
         all
     }
 
-    pub(super) fn has_lost_placeholder(&self, sought: &NormalizedLabel) -> bool {
-        let was_hint = match self.case.baseline_entry.map(|old| &old.element.look) {
+    pub(super) fn has_lost_placeholder(&self, wanted: &NormalizedLabel) -> bool {
+        let was_hint = match self.case.baseline_entry.map(|old| &old.element.features) {
             Some(old) => old.title() == old.hint,
             None => {
-                sought.is_prompt
+                wanted.is_prompt
                     || pattern!(r"getByPlaceholder|\[@?placeholder")
                         .is_match(&self.case.intent.target_code)
             }
@@ -125,11 +125,11 @@ impl Candidate<'_> {
 
     fn compare_labels(
         &self,
-        sought: &NormalizedLabel,
+        wanted: &NormalizedLabel,
         title: &NormalizedLabel,
     ) -> Option<Evidence> {
-        let change = LabelDiff::new(sought, title);
-        if title.adds_qualifier_to(sought) || title.is_reverse_of(sought) {
+        let change = LabelDiff::new(wanted, title);
+        if title.adds_qualifier_to(wanted) || title.is_reverse_of(wanted) {
             return None;
         }
         if change.removed.is_empty() && change.added.is_empty() {

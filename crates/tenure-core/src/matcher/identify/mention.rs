@@ -215,30 +215,30 @@ impl MentionResolver<'_> {
             }
             MentionKind::Message => rank(matches!(role, "alert" | "status"), has_name),
             // A menu or a section is opened by the control that has its name.
-            MentionKind::Role(sought)
+            MentionKind::Role(wanted)
                 if action == MentionAction::Click
                     && has_name
-                    && matches!(&**sought, "menu" | "region") =>
+                    && matches!(&**wanted, "menu" | "region") =>
             {
                 rank(suits, false)
             }
             // Users do not distinguish links from buttons, or one kind of field from another.
-            MentionKind::Role(sought) => rank(
-                role == sought
-                    || matches!((&**sought, role), ("dialog", "alertdialog") | ("table", "grid")),
+            MentionKind::Role(wanted) => rank(
+                role == wanted
+                    || matches!((&**wanted, role), ("dialog", "alertdialog") | ("table", "grid")),
                 matches!(
-                    (&**sought, role),
+                    (&**wanted, role),
                     ("list", "table" | "grid") | ("banner" | "menu", "navigation")
-                ) || sought == "list" && action == MentionAction::Select && suits
+                ) || wanted == "list" && action == MentionAction::Select && suits
                     || has_name
-                        && (roles::is_clickable(sought) && roles::is_clickable(role)
-                            || roles::takes_input(sought)
+                        && (roles::is_clickable(wanted) && roles::is_clickable(role)
+                            || roles::takes_input(wanted)
                                 && action != MentionAction::Inspect
                                 && suits
-                            || sought == "combobox" && role == "button"
-                            || roles::is_region(sought)
+                            || wanted == "combobox" && role == "button"
+                            || roles::is_region(wanted)
                                 && action == MentionAction::Inspect
-                                && node.tag == tag_for_role(sought)),
+                                && node.tag == tag_for_role(wanted)),
             )
             .or_else(by_look),
         }
@@ -247,17 +247,17 @@ impl MentionResolver<'_> {
     fn name_rank(&self, id: NodeId, segment: &MentionSegment, is_scope: bool) -> Option<u8> {
         let (page, node) = (self.page, &self.page[id]);
         let attribute = |name: &str| node.attribute(name).map(str::to_owned);
-        let (sought, names): (&TextMatch, Vec<String>) = match &segment.name {
+        let (wanted, names): (&TextMatch, Vec<String>) = match &segment.name {
             None => return Some(0),
             Some(MentionName::Selector(_)) => return None,
-            Some(MentionName::TestId(sought)) => {
+            Some(MentionName::TestId(wanted)) => {
                 return node
                     .test_ids(self.test_id_attribute)
-                    .any(|id| Some(id) == sought.literal())
+                    .any(|id| Some(id) == wanted.literal())
                     .then_some(0);
             }
-            Some(MentionName::By(by, sought)) => (
-                sought,
+            Some(MentionName::By(by, wanted)) => (
+                wanted,
                 match by {
                     GetBy::Label => [page.labels(id), vec![node.name.clone()]].concat(),
                     GetBy::Placeholder => Vec::from_iter(attribute("placeholder")),
@@ -266,10 +266,10 @@ impl MentionResolver<'_> {
                     GetBy::Text => Vec::from_iter(self.short_text(id)),
                 },
             ),
-            Some(MentionName::Visible(sought)) if segment.kind == MentionKind::Text => {
-                (sought, Vec::from_iter(self.short_text(id)))
+            Some(MentionName::Visible(wanted)) if segment.kind == MentionKind::Text => {
+                (wanted, Vec::from_iter(self.short_text(id)))
             }
-            Some(MentionName::Visible(sought)) => {
+            Some(MentionName::Visible(wanted)) => {
                 let is_input = roles::takes_input(&node.role);
                 let caption = page.caption(id).filter(|_| is_input && node.name.is_empty());
                 let others = [
@@ -279,15 +279,15 @@ impl MentionResolver<'_> {
                     attribute("placeholder"),
                     attribute("title"),
                 ];
-                (sought, others.into_iter().flatten().chain(page.labels(id)).collect())
+                (wanted, others.into_iter().flatten().chain(page.labels(id)).collect())
             }
         };
-        let own = names.iter().filter_map(|name| name_match_rank(name, sought)).min();
+        let own = names.iter().filter_map(|name| name_match_rank(name, wanted)).min();
         // A row, a card or a form is identified by a text inside it.
         let has_kind = !matches!(segment.kind, MentionKind::Any | MentionKind::Text);
         let is_container = roles::is_item(&node.role) && node.role != "option"
             || has_kind && (is_scope || matches!(&*node.role, "dialog" | "alertdialog"));
-        own.or_else(|| Some(3 + self.contained_text_rank(id, sought).filter(|_| is_container)?))
+        own.or_else(|| Some(3 + self.contained_text_rank(id, wanted).filter(|_| is_container)?))
     }
 
     /// Skips large subtrees: joining the text of every wrapper on a page would take quadratic time.
@@ -315,16 +315,16 @@ impl MentionResolver<'_> {
     }
 
     /// 0 if a descendant's whole name matches, 1 if the words occur in a longer text.
-    fn contained_text_rank(&self, id: NodeId, sought: &TextMatch) -> Option<u8> {
+    fn contained_text_rank(&self, id: NodeId, wanted: &TextMatch) -> Option<u8> {
         let page = self.page;
         let is_own = |inner: NodeId| {
-            page[inner].role != GENERIC && name_match_rank(&page[inner].name, sought).is_some()
+            page[inner].role != GENERIC && name_match_rank(&page[inner].name, wanted).is_some()
         };
-        let has_words = || match sought.literal() {
+        let has_words = || match wanted.literal() {
             Some(words) => {
                 text::contains_word(&page.text(id).to_lowercase(), &words.to_lowercase())
             }
-            None => sought.is_match(&page.text(id)),
+            None => wanted.is_match(&page.text(id)),
         };
         if page.subtree(id).any(is_own) { Some(0) } else { has_words().then_some(1) }
     }
@@ -337,9 +337,9 @@ fn tag_for_role(role: &str) -> &str {
 
 /// 0 for an exact match, 1 if only case and punctuation differ, 2 if the name also has a counter or
 /// is long and starts with the text.
-pub(super) fn name_match_rank(name: &str, sought: &TextMatch) -> Option<u8> {
+pub(super) fn name_match_rank(name: &str, wanted: &TextMatch) -> Option<u8> {
     let name = text::readable(name);
-    let Some(sought) = sought.literal() else { return sought.is_match(&name).then_some(0) };
+    let Some(wanted) = wanted.literal() else { return wanted.is_match(&name).then_some(0) };
     let plain = |text: &str| {
         let is_kept = |c: &char| c.is_alphanumeric() || matches!(c, '+' | '-' | '.' | '#');
         // The "+" of "+ New" is an icon, and that of "C++" is not.
@@ -348,11 +348,11 @@ pub(super) fn name_match_rank(name: &str, sought: &TextMatch) -> Option<u8> {
             words.flat_map(str::chars).flat_map(char::to_lowercase).filter(is_kept).collect();
         kept.trim_end_matches('.').to_owned()
     };
-    if name == text::readable(sought) {
+    if name == text::readable(wanted) {
         return (!name.is_empty()).then_some(0);
     }
     let own = plain(&name);
-    let wanted = Some(plain(sought)).filter(|wanted| !wanted.is_empty())?;
+    let wanted = Some(plain(wanted)).filter(|wanted| !wanted.is_empty())?;
     if own == wanted {
         return Some(1);
     }

@@ -101,22 +101,22 @@ fn by_context(
     };
     let own = then(target);
     let own_words = word_set(&own);
-    let rivals: Vec<BTreeSet<String>> =
+    let lookalikes: Vec<BTreeSet<String>> =
         twins.iter().filter(|twin| **twin != target).map(|twin| word_set(&then(*twin))).collect();
 
     let mut left = candidates.to_vec();
-    let key = distinguishing_words(&own, &rivals);
+    let key = distinguishing_words(&own, &lookalikes);
     left.retain(|id| key.is_subset(&now(*id)));
     // A candidate that is more similar to one of the target's neighbours is that neighbour.
     left.retain(|id| {
         let words = now(*id);
-        rivals.iter().all(|lookalike| {
+        lookalikes.iter().all(|lookalike| {
             dice_coefficient(&words, lookalike) <= dice_coefficient(&words, &own_words)
         })
     });
     let left = all_best(&left, |id| dice_coefficient(&now(id), &own_words));
     let href = recorded[target].attribute("href");
-    let is_distinct = !rivals.contains(&own_words);
+    let is_distinct = !lookalikes.contains(&own_words);
     match only(all_best(&left, |id| href.is_some() && live[id].attribute("href") == href)) {
         _ if left.is_empty() => Identification::Missing,
         Some(found) if is_distinct || left.len() > 1 => Identification::Unique(found),
@@ -132,12 +132,12 @@ fn by_context(
 
 /// The words of the first texts that distinguish the target from every lookalike. Stable texts are
 /// tried first.
-fn distinguishing_words(own: &[&str], rivals: &[BTreeSet<String>]) -> BTreeSet<String> {
+fn distinguishing_words(own: &[&str], lookalikes: &[BTreeSet<String>]) -> BTreeSet<String> {
     let stable = own
         .iter()
         .filter(|part| text::has_letters(part))
         .map(|part| text::words(volatile::longest_stable_part(part, &volatile::tokens(part))));
-    let (mut key, mut left) = (BTreeSet::new(), rivals.to_vec());
+    let (mut key, mut left) = (BTreeSet::new(), lookalikes.to_vec());
     let own_words = word_set(own);
     for words in stable.chain(own.iter().map(|part| text::words(part))) {
         let before = left.len();

@@ -22,13 +22,13 @@ fn css(selector: &str) -> LocatorPart {
 /// Asserts that the element with `meant=yes` is accepted, or none if there is none.
 #[track_caller]
 fn check(
-    sought: LocatorPart,
+    wanted: LocatorPart,
     action_kind: ActionKind,
     baseline: Option<&BaselineEntry>,
     outline: &str,
 ) {
     let page = page(&outline.replace(';', "\n"));
-    let intent = LocatorIntent::new(&Locator::from(sought), action_kind);
+    let intent = LocatorIntent::new(&Locator::from(wanted), action_kind);
     let fingerprinter = Fingerprinter {
         page: &page,
         test_id_attribute: "data-testid",
@@ -171,9 +171,9 @@ fn a_recorded_label_is_followed_by_its_field() {
         format!("label {mark} \"{text}\n input type=checkbox name={name}")
     };
     let old = record_baseline(&label("meant=yes", "digest", "Mail me weekly"));
-    let sought = || by(GetBy::Text, "Mail me weekly");
-    check(sought(), ActionKind::Click, Some(&old), &label("meant=yes", "digest", "Get a summary"));
-    check(sought(), ActionKind::Click, Some(&old), &label("", "offers", "Get offers"));
+    let wanted = || by(GetBy::Text, "Mail me weekly");
+    check(wanted(), ActionKind::Click, Some(&old), &label("meant=yes", "digest", "Get a summary"));
+    check(wanted(), ActionKind::Click, Some(&old), &label("", "offers", "Get offers"));
 }
 
 #[test]
@@ -197,11 +197,11 @@ fn a_trailing_test_in_an_id_is_part_of_its_meaning() {
 
 #[test]
 fn a_renamed_test_id_may_gain_the_pages_topic_and_nothing_else() {
-    let sought = || LocatorPart::TestId(TextMatch::Exact("open-7301".into()));
+    let wanted = || LocatorPart::TestId(TextMatch::Exact("open-7301".into()));
     let others = "h1 \"Tickets;a data-testid=incident-7301-open \"Open;a data-testid=ticket-7302-open \"Open";
-    check(sought(), ActionKind::Click, None, others);
+    check(wanted(), ActionKind::Click, None, others);
     check(
-        sought(),
+        wanted(),
         ActionKind::Click,
         None,
         &format!("{others};a meant=yes data-testid=ticket-7301-open \"Open"),
@@ -217,8 +217,8 @@ fn a_form_or_a_heading_with_a_buttons_words_is_not_the_button() {
 
 #[test]
 fn a_search_form_for_something_else_does_not_stand_in() {
-    let form = |marks: [&str; 2], action: &str, name: &str, hint: &str| {
-        let [field, button] = marks;
+    let form = |attributes: [&str; 2], action: &str, name: &str, hint: &str| {
+        let [field, button] = attributes;
         format!(
             "h2 \"Tickets\nform action={action}\n input {field} name={name} placeholder={hint}\n button {button} \"Search"
         )
