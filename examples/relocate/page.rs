@@ -64,7 +64,7 @@ pub fn sightings(targets: &[&Element]) -> Vec<Option<BaselineEntry>> {
         for fingerprint in baseline_entry.lookalikes.iter_mut().chain([&mut baseline_entry.element])
         {
             let texts = [
-                &mut fingerprint.record,
+                &mut fingerprint.row_title,
                 &mut fingerprint.section,
                 &mut fingerprint.before,
                 &mut fingerprint.after,

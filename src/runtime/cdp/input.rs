@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tenure_core::dom::ElementHandle;
 use tenure_core::flow::{Click, OptionChoice, Point};
 use tenure_core::timeouts;
 
+use super::keys::KeyDefinition;
 use super::{BrowserError, BrowserResult, Page};
 
 const SHIFT: i64 = 8;
@@ -206,8 +206,7 @@ impl Page {
         for key in keys {
             modifiers |= modifier_bit(key);
             let mut event = key_event(key, "rawKeyDown", modifiers);
-            let typed = key.text.or((key.key.len() == 1).then_some(key.key));
-            if let Some(text) = typed.filter(|_| modifiers & !SHIFT == 0) {
+            if let Some(text) = key.text().filter(|_| modifiers & !SHIFT == 0) {
                 event["type"] = "keyDown".into();
                 event["text"] = text.into();
             }
@@ -230,23 +229,13 @@ fn key_definitions(names: &[impl AsRef<str>]) -> BrowserResult<Vec<&'static KeyD
 }
 
 fn key_definition(name: &str) -> BrowserResult<&'static KeyDefinition> {
-    let name = match name {
-        "ControlOrMeta" if cfg!(target_os = "macos") => "Meta",
-        "ControlOrMeta" => "Control",
-        "\n" | "\r" => "Enter",
-        name => name,
-    };
-    let main_keys = || USKEYBOARD_LAYOUT.iter().filter(|key| !key.code.starts_with("Numpad"));
-    let found = main_keys()
-        .find(|key| key.key == name)
-        .or_else(|| USKEYBOARD_LAYOUT.iter().find(|key| key.code == name || key.key == name));
-    found.ok_or_else(|| {
+    KeyDefinition::find(name).ok_or_else(|| {
         BrowserError::Rejected(format!("there is no key {}", tenure_core::text::quoted(name)))
     })
 }
 
 fn modifier_bit(key: &KeyDefinition) -> i64 {
-    match key.key {
+    match &*key.key {
         "Alt" => 1,
         "Control" => 2,
         "Meta" => 4,

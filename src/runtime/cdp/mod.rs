@@ -4,6 +4,7 @@ mod context;
 mod events;
 mod executable;
 mod input;
+mod keys;
 mod launch;
 mod page;
 mod probe;

@@ -1,15 +1,16 @@
-//! Routes commands and events over chromiumoxide's connection.
+//! Routes commands and events over the browser's WebSocket.
 //!
 //! Events reach their listener before any later reply is delivered, so after a command returns,
 //! what the page reported while it ran is already known.
 
 use std::collections::HashMap;
 
-use chromiumoxide::Connection;
-use chromiumoxide::error::CdpError;
-use chromiumoxide::types::{EventMessage, Message, Method, MethodId};
+use async_tungstenite::WebSocketStream;
+use async_tungstenite::tokio::{ConnectStream, connect_async_with_config};
+use async_tungstenite::tungstenite::Message;
+use async_tungstenite::tungstenite::protocol::WebSocketConfig;
 use futures::StreamExt;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tenure_core::timeouts;
 use tokio::sync::{mpsc, oneshot};
 
@@ -19,39 +20,23 @@ use crate::sys::error::{Error, Result};
 /// Takes an event and may answer it with a command.
 pub type Listener = Box<dyn FnMut(&str, &Value) -> Option<(&'static str, Value)> + Send>;
 
+type Reply = oneshot::Sender<BrowserResult<Value>>;
+
 enum RouterRequest {
-    Command {
-        session: Option<String>,
-        method: &'static str,
-        params: Value,
-        reply: oneshot::Sender<BrowserResult<Value>>,
-    },
-    Listen {
-        session: String,
-        listener: Listener,
-    },
+    Command { session: Option<String>, method: &'static str, params: Value, reply: Reply },
+    Listen { session: String, listener: Listener },
 }
 
-/// Untyped, so that events from a newer Chromium than chromiumoxide knows still arrive.
-#[derive(Debug, serde::Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Event {
+/// A reply, which has an `id`, or an event, which has a `method`.
+#[derive(Default, serde::Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Incoming {
+    id: Option<u64>,
+    result: Value,
+    error: Value,
     method: String,
     session_id: Option<String>,
-    #[serde(default)]
     params: Value,
-}
-
-impl Method for Event {
-    fn identifier(&self) -> MethodId {
-        self.method.clone().into()
-    }
-}
-
-impl EventMessage for Event {
-    fn session_id(&self) -> Option<&str> {
-        self.session_id.as_deref()
-    }
 }
 
 /// A CDP session with the browser itself, or with one of its pages.
@@ -63,10 +48,11 @@ pub struct CdpSession {
 
 impl CdpSession {
     pub async fn connect(endpoint: &str) -> Result<Self> {
-        let connected = Connection::connect(endpoint).await;
-        let connection = connected.map_err(|error| Error::Browser(error.to_string()))?;
+        let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
+        let connected = connect_async_with_config(endpoint, Some(unlimited)).await;
+        let (socket, _) = connected.map_err(|error| Error::Browser(error.to_string()))?;
         let (requests, inbox) = mpsc::unbounded_channel();
-        tokio::spawn(route(connection, inbox));
+        tokio::spawn(route(socket, inbox));
         Ok(Self { requests, id: None })
     }
 
@@ -94,54 +80,67 @@ impl CdpSession {
 }
 
 async fn route(
-    mut connection: Connection<Event>,
+    mut socket: WebSocketStream<ConnectStream>,
     mut inbox: mpsc::UnboundedReceiver<RouterRequest>,
-) {
+) -> Option<()> {
     let mut waiting = HashMap::new();
     let mut listeners: HashMap<String, Listener> = HashMap::new();
-    loop {
-        tokio::select! {
-            request = inbox.recv() => match request {
-                Some(RouterRequest::Command { session, method, params, reply }) => {
-                    if let Ok(id) = connection.submit_command(method.into(), session.clone().map(Into::into), params) {
-                        waiting.insert(id, (session, reply));
-                    }
+    for next_id in 1.. {
+        let (session, method, params) = tokio::select! {
+            request = inbox.recv() => match request? {
+                RouterRequest::Command { session, method, params, reply } => {
+                    waiting.insert(next_id, (session.clone(), reply));
+                    (session, method, params)
                 }
-                Some(RouterRequest::Listen { session, listener }) => drop(listeners.insert(session, listener)),
-                None => return,
+                RouterRequest::Listen { session, listener } => {
+                    listeners.insert(session, listener);
+                    continue;
+                }
             },
-            message = connection.next() => match message {
-                Some(Ok(Message::Response(response))) => {
-                    let outcome = match response.error {
-                        Some(error) => Err(classify_error(error.message)),
-                        None => Ok(response.result.unwrap_or_default()),
-                    };
-                    if let Some((_, reply)) = waiting.remove(&response.id) {
-                        let _ = reply.send(outcome);
-                    }
+            message = socket.next() => {
+                let incoming: Incoming = serde_json::from_slice(&message?.ok()?.into_data()).unwrap_or_default();
+                if incoming.method == "Inspector.targetCrashed" {
+                    break;
                 }
-                Some(Ok(Message::Event(event))) if event.method == "Inspector.targetCrashed" => return,
-                // A closed tab never answers its pending commands.
-                Some(Ok(Message::Event(event))) if event.method == "Target.detachedFromTarget" => {
-                    let closed = event.params["sessionId"].as_str().map(str::to_owned);
-                    if let Some(mut listener) = closed.as_ref().and_then(|id| listeners.remove(id)) {
-                        listener(&event.method, &event.params);
-                    }
-                    for (_, (_, reply)) in waiting.extract_if(|_, (session, _)| *session == closed) {
-                        let _ = reply.send(Err(BrowserError::Stale));
-                    }
-                }
-                Some(Ok(Message::Event(Event { method, session_id, params }))) => {
-                    let listener = session_id.as_ref().and_then(|session| listeners.get_mut(session));
-                    if let Some((method, params)) = listener.and_then(|listener| listener(&method, &params)) {
-                        let _ = connection.submit_command(method.into(), session_id.map(Into::into), params);
-                    }
-                }
-                Some(Err(CdpError::InvalidMessage(..))) => {}
-                Some(Err(_)) | None => return,
-            },
+                let session = incoming.session_id.clone();
+                let Some((method, params)) = deliver(incoming, &mut waiting, &mut listeners) else { continue };
+                (session, method, params)
+            }
+        };
+        let mut command = json!({ "id": next_id, "method": method, "params": params });
+        if let Some(session) = session {
+            command["sessionId"] = session.into();
         }
+        socket.send(Message::text(command.to_string())).await.ok()?;
     }
+    None
+}
+
+/// Passes a message to whoever waits or listens for it. Returns a listener's answer.
+fn deliver(
+    incoming: Incoming,
+    waiting: &mut HashMap<u64, (Option<String>, Reply)>,
+    listeners: &mut HashMap<String, Listener>,
+) -> Option<(&'static str, Value)> {
+    let Incoming { id, result, error, method, session_id, params } = incoming;
+    if let Some(id) = id {
+        let error = error["message"].as_str().map(|message| classify_error(message.to_owned()));
+        let _ = waiting.remove(&id)?.1.send(error.map_or(Ok(result), Err));
+        return None;
+    }
+    if method != "Target.detachedFromTarget" {
+        return listeners.get_mut(&session_id?)?(&method, &params);
+    }
+    // A closed tab never answers its pending commands.
+    let closed = params["sessionId"].as_str()?;
+    if let Some(mut listener) = listeners.remove(closed) {
+        listener(&method, &params);
+    }
+    for (_, (_, reply)) in waiting.extract_if(|_, (session, _)| session.as_deref() == Some(closed))
+    {
+        let _ = reply.send(Err(BrowserError::Stale));
+    }
+    None
 }
 
 fn classify_error(message: String) -> BrowserError {

@@ -119,16 +119,17 @@ fn baseline_mismatch(
 ) -> Option<String> {
     let fingerprinter = call.fingerprinter(page);
     let (old, new) = (&entry.element, fingerprinter.fingerprint(id));
-    let is_unchanged =
-        (&old.look, &old.record, &old.section) == (&new.look, &new.record, &new.section);
+    let is_unchanged = (&old.features, &old.row_title, &old.section)
+        == (&new.features, &new.row_title, &new.section);
     // "The first result" is whichever comes first today.
     let is_other_record =
-        !old.record.is_empty() && !new.record.is_empty() && old.record != new.record
-            || roles::is_item(&new.look.role);
+        !old.row_title.is_empty() && !new.row_title.is_empty() && old.row_title != new.row_title
+            || roles::is_item(&new.features.role);
     let is_by_position =
         !call.is_strict || call.locator.steps().iter().any(|step| step.has_position());
-    let is_field = call.action_kind == Some(ActionKind::Fill) || roles::takes_input(&old.look.role);
-    let may_differ = is_by_position && is_other_record && old.look.role == new.look.role;
+    let is_field =
+        call.action_kind == Some(ActionKind::Fill) || roles::takes_input(&old.features.role);
+    let may_differ = is_by_position && is_other_record && old.features.role == new.features.role;
     if is_unchanged || may_differ && !is_field {
         return None;
     }

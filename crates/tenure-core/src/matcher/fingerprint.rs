@@ -179,7 +179,7 @@ impl Fingerprinter<'_> {
 
     /// `the "Edit" link by "Orders"`
     pub fn describe_in_context(&self, id: NodeId) -> String {
-        let Fingerprint { features: features, row_title, section, .. } = self.fingerprint(id);
+        let Fingerprint { features, row_title, section, .. } = self.fingerprint(id);
         let mut above = self.page.ancestors(id).map(|above| &self.page[above]);
         let region =
             above.find(|node| crate::dom::roles::is_region(&node.role) && !node.name.is_empty());

@@ -165,7 +165,7 @@ async fn run(loaded: &LoadedChain<'_>, mode: HealMode) -> Result<ChainHealReport
         passed: usize::from(has_passed),
         failed: usize::from(!has_passed),
         has_baseline,
-        unresolved: unresolved,
+        unresolved,
         kept,
         ..batch.commit(loaded.root(), |_| healer.update_baseline(&proven, |_| true))?
     };
