@@ -2,17 +2,14 @@
 
 use std::cell::RefCell;
 use std::io::{IsTerminal, Write};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use tenure_core::text;
+use tenure_core::{text, timeouts};
 use tracing::Level;
 
 use crate::sys::ui::Ui;
 use crate::sys::{log, secrets};
-
-/// Without a terminal, progress is logged only if nothing was printed for this long.
-const LOG_INTERVAL: Duration = Duration::from_secs(3);
 
 pub struct Console {
     /// Draws nothing unless standard error is a terminal.
@@ -32,7 +29,7 @@ impl Console {
             spinner.set_draw_target(ProgressDrawTarget::hidden());
         }
         if !spinner.is_hidden() {
-            spinner.enable_steady_tick(Duration::from_millis(120));
+            spinner.enable_steady_tick(timeouts::SPINNER_FRAME);
         }
         Self {
             spinner,
@@ -86,7 +83,7 @@ impl Ui for Console {
     fn progress(&self, message: &str) {
         let message = secrets::redact_message(message).replace(text::is_invisible, " ");
         let is_due = tracing::enabled!(Level::INFO)
-            || self.last_printed_at.borrow().elapsed() > LOG_INTERVAL;
+            || self.last_printed_at.borrow().elapsed() > timeouts::PROGRESS_LOG;
         if self.spinner.is_hidden() && is_due && *self.last_progress.borrow() != message {
             self.announce(&format!("  {message}"));
             self.last_progress.replace(message.clone());

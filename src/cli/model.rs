@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tenure_core::flow::url;
 use tenure_core::text::{pattern, pluralize};
+use tenure_core::timeouts;
 
 use super::args::{self, ModelArguments};
 use super::output::{Output, join_blocks, round_seconds};
@@ -56,7 +57,7 @@ pub fn from_settings(flags: &ModelArguments, file: ModelSection) -> Result<Optio
             "the model needs a key: set {variable}, or name a local server with --model-url"
         )));
     }
-    let seconds = file.max_seconds.unwrap_or(300.0);
+    let seconds = file.max_seconds.unwrap_or(timeouts::MODEL_BUDGET.as_secs_f64());
     if !(seconds > 0.0 && seconds <= 86_400.0) {
         return Err(usage_error("the model's max-seconds must be more than 0 and at most 86400"));
     }

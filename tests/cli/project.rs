@@ -28,7 +28,7 @@ fn playwright_1_56_in_an_es_module_project() {
     let site = Site::new(&format!(
         r#"<label>Size <select><option>S<option>M</select></label><input aria-label="Name">{PAGE}"#
     ));
-    let mut project = Workspace::with_playwright(&site, "playwright-test-1.56");
+    let project = Workspace::with_playwright(&site, "playwright-test-1.56");
     project.write("package.json", r#"{ "type": "module" }"#);
     project.chain(script(&format!(
         "await page.selectOption('select', 'M'); await page.fill('input', 'Ada'); {CLICK}"

@@ -24,6 +24,11 @@ pub const MAX_SAMPLE_GAP: Duration = ms(300);
 /// For reading how many tests a run has finished.
 pub const PROGRESS_POLL: Duration = ms(250);
 
+/// Without a terminal, progress is logged only if nothing was printed for this long.
+pub const PROGRESS_LOG: Duration = secs(3);
+/// Between the frames of the terminal's spinner.
+pub const SPINNER_FRAME: Duration = ms(120);
+
 /// Polls slow down as a wait goes on, so that they leave the CPU to the page.
 pub fn poll_interval(elapsed: Duration) -> Duration {
     (elapsed / 8).clamp(POLL, ms(150))
@@ -101,6 +106,10 @@ pub const MODEL_RETRY: Duration = ms(500);
 pub const MCP_PROGRESS: Duration = secs(5);
 /// A pre-commit hook must stay quick, so a longer diff is approximated.
 pub const DIFF: Duration = ms(500);
+/// The longest timeout that a gate's config may give its oracle.
+pub const MAX_GATE_ORACLE: Duration = secs(600);
+/// The default for all of a run's questions to a model.
+pub const MODEL_BUDGET: Duration = secs(300);
 /// The default wait of the gate's built-in oracle: that of Playwright's assertions.
 pub const GATE_CHECK: Duration = secs(5);
 
@@ -167,6 +176,8 @@ pub const MIN_CALL_TIMEOUT: Duration = ms(500);
 pub const RENDER: Duration = ms(120);
 /// A slower wait gets its own timeout: Playwright MCP gives an action 5 s, and so does `expect`.
 pub const MAX_DEFAULT_WAIT: Duration = secs(4);
+/// The timeout that such a wait gets.
+pub const LONG_WAIT: Duration = secs(30);
 
 /// How long a caller is prepared to wait for each kind of activity. Zero means not at all.
 #[derive(Clone, Copy, Debug, Default)]

@@ -90,8 +90,8 @@ impl BrowserOracle {
     }
 
     pub async fn run(&self, config: &GateConfig, outcome: &mut GateResult) {
-        let wait = self.timeout_ms.map(|ms| Duration::from_millis(ms.clamp(1, 600_000).into()));
-        let wait = wait.unwrap_or(timeouts::GATE_CHECK);
+        let wait = self.timeout_ms.map(|ms| Duration::from_millis(ms.max(1).into()));
+        let wait = wait.unwrap_or(timeouts::GATE_CHECK).min(timeouts::MAX_GATE_ORACLE);
         match self.run_checks(config, &self.page_url(config), wait).await {
             Ok(checks) => outcome.evaluate(checks, &[], 0),
             Err(error) => {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 use tenure_core::flow::url::{origin, relative};
+use tenure_core::timeouts;
 use url::Url;
 
 use super::browser::BrowserOracle;
@@ -119,7 +120,8 @@ impl ConfigFile<'_> {
         let mut argv = vec![self.string("oracle.command")?];
         let cwd = self.get("oracle").get("cwd").map(|_| self.string("oracle.cwd")).transpose()?;
         argv.extend(self.require(list("oracle.args"), "oracle.args", "a list of strings")?);
-        let timeout = Duration::from_millis(self.integer("oracle.timeoutMs", 600_000)?);
+        let longest = timeouts::MAX_GATE_ORACLE.as_millis() as u64;
+        let timeout = Duration::from_millis(self.integer("oracle.timeoutMs", longest)?);
         let ids = list("oracle.requiredChecks").filter(|ids| are_valid_check_ids(ids.iter()));
         let required_checks =
             self.require(ids, "oracle.requiredChecks", "1 to 200 distinct strings")?;

@@ -14,7 +14,7 @@ fn a_broken_sign_in_setup_hides_nothing_in_an_esm_monorepo_under_playwright_1_56
         "/inbox",
         "<script>if (document.cookie) document.write('<button>Compose</button>')</script>",
     );
-    let mut project = Workspace::with_playwright(&site, "playwright-test-1.56");
+    let project = Workspace::with_playwright(&site, "playwright-test-1.56");
     std::fs::remove_file(project.path("playwright.config.ts")).unwrap();
     project.write("apps/e2e/package.json", r#"{ "type": "module" }"#);
     let config = format!(

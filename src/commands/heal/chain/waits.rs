@@ -1,6 +1,7 @@
 //! Builds the edits that replace a sleep or a short timeout with a wait for page state.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use tenure_core::locator::Locator;
@@ -15,7 +16,8 @@ use crate::runtime::playwright::{FrameSnapshot, LocatorCall, WorkerConnection};
 use crate::syntax::source::{SourceLocation, Splice};
 use crate::sys::secrets;
 
-const LONG_TIMEOUT_OPTION: &str = "timeout: 30000";
+static LONG_TIMEOUT_OPTION: LazyLock<String> =
+    LazyLock::new(|| format!("timeout: {}", timeouts::LONG_WAIT.as_millis()));
 /// High, because the wait was observed on the page and not inferred from similarity.
 const CONFIDENCE: f64 = 0.9;
 
@@ -87,7 +89,8 @@ impl ChainHealer<'_> {
             .or(spans.first().filter(|span| is_method(span)))?;
         let receiver = if is_method(own) { "" } else { "page." };
         let mut options = Vec::from_iter(signal.disappears.then_some("state: 'hidden'"));
-        options.extend((taken > timeouts::MAX_DEFAULT_WAIT).then_some(LONG_TIMEOUT_OPTION));
+        options
+            .extend((taken > timeouts::MAX_DEFAULT_WAIT).then_some(LONG_TIMEOUT_OPTION.as_str()));
         let options = options.join(", ");
         let options = if options.is_empty() { options } else { format!("{{ {options} }}") };
         let locator = signal.locator.to_call_chain(&js::string, &js::string);
@@ -167,7 +170,7 @@ fn timeout_edit(
     let own = found.get(2)?.range();
     Some(match (&found[1], text[found.get_match().end()..].trim()) {
         _ if taken > timeouts::MAX_DEFAULT_WAIT => {
-            (at(own.start)..at(own.end), LONG_TIMEOUT_OPTION)
+            (at(own.start)..at(own.end), LONG_TIMEOUT_OPTION.as_str())
         }
         ("{", "" | "}") => (
             earlier.last().map_or(call.start + code[call.clone()].find('(')? + 1, |last| last.end)
