@@ -55,7 +55,7 @@ fn a_replay_presents_the_configs_certificate_and_verifies_the_apps() {
     project.configure("", &options);
     project.chain(json!([
         ["navigate", { "url": "/" }],
-        ["run_code", { "code": "async (page) => { await page.request.get('/api'); }" }],
+        ["run_code", { "code": "async (page) => { await page.request.post('/api'); }" }],
         ["click", { "target": "i" }],
         ["tabs", { "action": "select", "index": 1 }],
         ["click", { "target": "i" }],
@@ -64,7 +64,7 @@ fn a_replay_presents_the_configs_certificate_and_verifies_the_apps() {
 
     let untrusted = project.graduate(&[]);
     assert_ne!(untrusted.code, 0, "{}", untrusted.text);
-    assert_has(&untrusted.text, "self-signed certificate");
+    assert_has(&project.read(".tenure/evidence/flow/snapshot.txt"), "self-signed certificate");
     assert!(!project.path("requests.log").exists());
 
     let trusted = project.path("app.pem");

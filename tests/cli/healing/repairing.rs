@@ -94,7 +94,7 @@ const WITHOUT_A_BASELINE: [(Case, &str); 10] = [
         Case {
             name: "echoed password",
             old: "",
-            new: "<label>Password <input type=password oninput=\"document.querySelector('button').textContent = 'Unlock with ' + value\"></label><button>Unlock</button>",
+            new: "<label>Password <input type=password oninput=\"document.querySelector('h2').textContent = 'Unlock with ' + value\"></label><h2></h2><button>Unlock</button>",
             test: "await page.getByLabel('Password').fill('pl4nted-s3cret'); await page.getByRole('link', { name: 'Unlock' }).click();",
         },
         "getByRole('button', { name: 'Unlock' })",

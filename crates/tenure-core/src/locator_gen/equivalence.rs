@@ -99,12 +99,18 @@ impl Rewrite<'_> {
     /// A bare role would match the next element of its kind that the page gets.
     fn is_specific(&self, subject: Option<&LocatorPart>) -> bool {
         let Self { call, new, role, .. } = *self;
+        let says_which = |constraint: &Constraint| {
+            matches!(
+                constraint,
+                Constraint::Attribute { .. } | Constraint::Wording(_) | Constraint::Content(_)
+            )
+        };
         match subject {
             Some(LocatorPart::By(GetBy::Text, _)) => {
                 call.is_subject
                     && (self.is_action || matches!(call.action_kind, None | Some(Presence)))
             }
-            _ if new[new.len() - 1].is_named() => true,
+            _ if new[new.len() - 1].constraints().any(says_which) => true,
             // Counting or iterating is meant to match every element of the role.
             _ if call.is_list || call.action_kind.is_none() && !call.is_assertion => {
                 role != "paragraph"
