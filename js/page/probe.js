@@ -26,7 +26,8 @@ function createProbe(engine, { context, testIdAttribute }) {
   const ATTRIBUTES = new Set([
     ...['id', 'class', 'name', 'type', 'href', 'src', 'title', 'alt', 'placeholder', 'action'],
     ...['autocomplete', 'contenteditable', 'aria-label', 'aria-live', 'aria-busy', 'aria-invalid'],
-    ...['aria-expanded', 'aria-haspopup', 'aria-selected', 'aria-current'],
+    ...['aria-expanded', 'aria-haspopup', 'aria-selected', 'aria-current', 'aria-controls', 'aria-owns'],
+    ...['for', 'method', 'formaction'],
     ...testIdAttribute.split(','),
   ]);
   // Any other field's value is what somebody typed.
