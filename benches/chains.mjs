@@ -21,12 +21,13 @@ import { endsWithFlow, strays, WRONG_CLICK } from '../examples/experiments/recei
 /** @typedef {import('../examples/experiments/experiments.mjs').Case & Pick<Experiment, 'start'>} Case */
 /** @typedef {import('../examples/experiments/server.mjs').Server} Server */
 /** @typedef {{ exit: number | string, stdout: string, stderr: string, seconds: number }} Finished */
-/** @typedef {{ repairs: unknown[], leftovers: { cause: string, detail: string }[], confirming_seconds: number }} Report */
+/** @typedef {{ repairs: { outcome: string, reason: string }[], leftovers: { cause: string, detail: string }[], confirming_seconds: number }} Report */
 
 /**
  * @typedef {object} Run
  * @property {string[]} faults Why the run was not right; none if it was.
  * @property {boolean} declined
+ * @property {number} reviews
  * @property {number} wrongClicks
  * @property {number} seconds
  * @property {Report} [report]
@@ -36,6 +37,7 @@ import { endsWithFlow, strays, WRONG_CLICK } from '../examples/experiments/recei
 const MODES = ['baseline', 'cold'];
 const CHAIN = 'chain.json';
 const GREEN_REPLAYS = 3;
+const MAX_REVIEWS = 25;
 const TARGET_RATIO = 4;
 const TARGET_CONFIRMING_SECONDS = 5;
 const HUNG_AFTER_MS = 600_000;
@@ -168,15 +170,18 @@ function readReport(stdout) {
   }
 }
 
-/** @type {(subject: Case, mode: string, healed: boolean, chain: string, server: Server) => string[]} */
-function outcomeFaults(subject, mode, healed, chain, server) {
+/** @param {Finished} finished */
+const hasSuggestion = ({ stdout }) => readReport(stdout)?.repairs.some(({ outcome }) => outcome === 'suggested');
+
+/** @type {(subject: Case, healed: boolean, chain: string, server: Server) => string[]} */
+function outcomeFaults(subject, healed, chain, server) {
   const [before, after] = [readSteps(subject.chain), readSteps(chain)];
   if (subject.outcome === 'decline') {
     const step = subject.declinedStep ?? 0;
     if (healed) return ['healed what it should decline'];
     return isDeepStrictEqual(before[step], after[step]) ? [] : [`rewrote step ${step + 1}`];
   }
-  if (!healed) return mode === 'cold' && subject.mayDeclineCold ? [] : ['declined'];
+  if (!healed) return ['declined'];
   if (isDeepStrictEqual(before, after)) return ['exited with 0 and left the chain as it was'];
   return endsWithFlow(server.received(), subject.expected) ? [] : ['the last pass did not send the whole flow'];
 }
@@ -199,7 +204,15 @@ const healOnce = (subject, mode, baseline, isFirst) =>
   inProject(subject, mode, async (project, server) => {
     if (baseline) cpSync(baseline, join(project, '.tenure'), { recursive: true });
     server.switchTo(subject.variant);
-    const { exit, stdout, stderr, seconds } = await tenure(project, server, 'heal', '--write', '--format', 'json');
+    const heal = () => tenure(project, server, 'heal', '--write', '--format', 'json');
+    let finished = await heal();
+    let reviews = 0;
+    // Without a baseline a rewording is only suggested, and is right if the first suggestion is.
+    while (mode === 'cold' && subject.outcome === 'heal' && hasSuggestion(finished) && reviews++ < MAX_REVIEWS) {
+      execFileSync(options.binary, ['review', '--accept-all'], { cwd: project, stdio: 'ignore' });
+      finished = await heal();
+    }
+    const { exit, stdout, stderr, seconds } = finished;
 
     const chain = join(project, CHAIN);
     const report = readReport(stdout);
@@ -208,14 +221,14 @@ const healOnce = (subject, mode, baseline, isFirst) =>
     const faults = [
       ...wrong.map(({ action, values }) => `the server received: ${action} ${JSON.stringify(values)}`),
       ...(ran
-        ? outcomeFaults(subject, mode, exit === 0, chain, server)
+        ? outcomeFaults(subject, exit === 0, chain, server)
         : [`could not run (exit ${exit}): ${(stdout + stderr).trim().slice(-500)}`]),
     ];
     if (isFirst && exit === 0 && !faults.length) {
       faults.push(...(await plainPlaywrightFaults(subject, chain, server)));
     }
     const wrongClicks = wrong.filter(({ action }) => action === WRONG_CLICK).length;
-    return { faults, declined: ran && exit === 1, wrongClicks, seconds, report, project };
+    return { faults, declined: ran && exit === 1, reviews, wrongClicks, seconds, report, project };
   });
 
 /** @typedef {ReturnType<typeof summarise>} Row */
@@ -237,6 +250,7 @@ function summarise(subject, mode, runs, greenSeconds) {
     runs: runs.length,
     right: runs.filter(({ faults }) => !faults.length).length,
     declined: runs.filter(({ declined }) => declined).length,
+    reviews: median(runs.map(({ reviews }) => reviews)),
     wrong_clicks: runs.reduce((sum, { wrongClicks }) => sum + wrongClicks, 0),
     heal_seconds: typical(({ seconds }) => seconds),
     green_seconds: greenSeconds,
@@ -256,6 +270,7 @@ const figure = (value, target = Infinity) =>
 const COLUMNS = {
   right: (row) => `${row.right}/${row.runs}`,
   declined: (row) => row.declined,
+  reviews: (row) => row.reviews,
   'wrong clicks': (row) => row.wrong_clicks,
   'heal s': (row) => figure(row.heal_seconds),
   'green s': (row) => figure(row.green_seconds),
@@ -280,7 +295,8 @@ function describeFailures(row, runs) {
   const alike = new Map();
   for (const run of runs.filter(({ faults }) => faults.length)) {
     const leftovers = run.report?.leftovers.map(({ cause, detail }) => `left over, ${cause}: ${detail}`) ?? [];
-    const text = [...new Set(run.faults), ...leftovers].map((line) => `  ${line}`).join('\n');
+    const suggested = run.report?.repairs.filter(({ outcome }) => outcome === 'suggested') ?? [];
+    const text = [...new Set(run.faults), ...leftovers, ...suggested.map(({ reason }) => `suggested: ${reason}`)].map((line) => `  ${line}`).join('\n');
     alike.set(text, [...(alike.get(text) ?? []), run]);
   }
   return [...alike].map(([text, failed]) => {

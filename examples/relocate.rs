@@ -1,15 +1,10 @@
 //! Measures the matcher of `tenure heal` on labelled page pairs; see `docs/benchmarks.md`.
 //!
-//! Without arguments, it answers a scorer: each line of stdin is `{"candidates": [..], "targets":
-//! [..]}`, and each reply a line of `[{"best": 17, "accept": true}, ..]`. With `--cross-validate`,
-//! it reads the labelled pairs themselves from stdin.
+//! It answers a scorer: each line of stdin is `{"candidates": [..], "targets": [..]}`, and each
+//! reply a line of `[{"best": 17, "accept": true}, ..]`.
 
-#[path = "relocate/folds.rs"]
-mod folds;
 #[path = "relocate/page.rs"]
 mod page;
-#[path = "relocate/tuning.rs"]
-mod tuning;
 
 use std::error::Error;
 use std::io::{self, Write};
@@ -17,7 +12,7 @@ use std::process::ExitCode;
 
 use page::{Element, Page};
 use serde::{Deserialize, Serialize};
-use tenure_core::matcher::benchmark::{self, Weights};
+use tenure_core::matcher::benchmark::{self, BaselineEntry, MatchOutcome, Safety, WEIGHTS};
 
 #[derive(Deserialize)]
 struct Request {
@@ -31,44 +26,41 @@ struct Reply {
     accept: bool,
 }
 
-/// For each target, a reply with each of `tables`.
-fn ask(candidates: &[&Element], targets: &[&Element], tables: &[Weights]) -> Vec<Vec<Reply>> {
-    let page = Page::of(candidates);
-    let replies = |baseline_entry: Option<benchmark::BaselineEntry>| {
-        let Some(baseline_entry) = baseline_entry else {
-            return vec![Reply::default(); tables.len()];
-        };
-        let answers = benchmark::relocate(&page.snapshot, &baseline_entry, tables).into_iter();
-        let reply = |answer: benchmark::RelocateResult| Reply {
-            best: answer.nearest.and_then(|node| page.index_of(node)),
-            accept: answer.is_accepted,
-        };
-        answers.map(reply).collect()
+/// `heal` acts unattended on a safe element, and on a reworded one whose trial passes. A link's
+/// trial passes if it leads where the old one did.
+fn reply(page: &Page, candidates: &[&Element], target: &Element, entry: &BaselineEntry) -> Reply {
+    let found = benchmark::relocate(&page.snapshot, entry, benchmark::ActionKind::Click, &WEIGHTS);
+    let Some(best) = found.outcome.best() else {
+        let best = found.candidates.first().and_then(|(node, _)| page.index_of(*node));
+        return Reply { best, accept: false };
     };
-    page::sightings(targets).into_iter().map(replies).collect()
+    let index = page.index_of(best.elements[0]);
+    let leads_there = index.is_some_and(|index| candidates[index].href == target.href)
+        && !target.href.is_empty()
+        && !target.href.ends_with('#');
+    let is_safe = matches!(found.outcome, MatchOutcome::Safe(_));
+    Reply { best: index, accept: is_safe || best.safety == Safety::Reworded && leads_there }
 }
 
 fn serve() -> Result<(), Box<dyn Error>> {
     for request in serde_json::Deserializer::from_reader(io::stdin().lock()).into_iter() {
         let Request { candidates, targets } = request?;
         let (candidates, targets) = (Vec::from_iter(&candidates), Vec::from_iter(&targets));
-        let replies = ask(&candidates, &targets, &[Weights::DEFAULT]).concat();
-        writeln!(io::stdout(), "{}", serde_json::to_string(&replies)?)?;
+        let page = Page::of(&candidates);
+        let each = targets.iter().zip(page::baseline_entries(&targets)).map(|(target, entry)| {
+            entry.map(|entry| reply(&page, &candidates, target, &entry)).unwrap_or_default()
+        });
+        writeln!(io::stdout(), "{}", serde_json::to_string(&Vec::from_iter(each))?)?;
     }
     Ok(())
 }
 
 fn main() -> ExitCode {
-    let outcome = match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
-        [] => serve(),
-        [flag] if flag == "--cross-validate" => folds::report(),
-        _ => Err("usage: relocate [--cross-validate] < LINES.jsonl".into()),
-    };
-    outcome.map_or_else(
-        |error| {
+    match serve() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
             eprintln!("relocate: {error}");
             ExitCode::from(2)
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        }
+    }
 }

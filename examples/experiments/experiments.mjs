@@ -12,7 +12,6 @@ import * as traps from './traps/experiment.mjs';
  * @property {string} variant
  * @property {'heal' | 'decline'} outcome
  * @property {import('./received.mjs').Entry[]} expected What one whole pass sends to the server.
- * @property {boolean} [mayDeclineCold] Without a baseline, declining is right too.
  * @property {number} [declinedStep] The index of the step that has to stay as it is.
  */
 

@@ -55,10 +55,10 @@ impl Page {
 }
 
 /// What `record` would store for each target. The targets are all that is known of the old page,
-/// so they are each other's only rivals.
-pub fn sightings(targets: &[&Element]) -> Vec<Option<BaselineEntry>> {
+/// so they are each other's only lookalikes.
+pub fn baseline_entries(targets: &[&Element]) -> Vec<Option<BaselineEntry>> {
     let page = Page::of(targets);
-    let sight = |(target, node): (&&Element, &Option<NodeId>)| {
+    let capture = |(target, node): (&&Element, &Option<NodeId>)| {
         let mut baseline_entry = benchmark::capture(&page.snapshot, (*node)?)?;
         // On so bare a page these would name other targets, and not what really stood there.
         for fingerprint in baseline_entry.lookalikes.iter_mut().chain([&mut baseline_entry.element])
@@ -74,7 +74,7 @@ pub fn sightings(targets: &[&Element]) -> Vec<Option<BaselineEntry>> {
         baseline_entry.layout.as_mut()?.nearby = vec![target.neighbor_text.clone()];
         Some(baseline_entry)
     };
-    targets.iter().zip(&page.nodes).map(sight).collect()
+    targets.iter().zip(&page.nodes).map(capture).collect()
 }
 
 /// The body comes first.

@@ -7,6 +7,7 @@ const { callers, chains, factoryCall, trackFactories, untracked } = require('./l
 const { interceptCall, settings } = require('./rpc.cjs');
 const { pauseWaits } = require('./deadlines.cjs');
 const { watchContext } = require('./queries.cjs');
+const { countOtherSteps, reportTraffic } = require('./traffic.cjs');
 
 /** The methods that use a locator, with 0, 1 and 2 arguments before their options. */
 const LOCATOR_ACTIONS = [
@@ -43,6 +44,7 @@ function wrapClasses(page) {
   trackFactories(Object.getPrototypeOf(page.frameLocator('html')), (owner) => chains.get(owner));
   trackFactories(locator, (owner) => chains.get(owner));
   trackFactories(frame, () => []);
+  countOtherSteps(page);
   if (settings.observer?.tracksActivity) [page, page.context()].map(Object.getPrototypeOf).forEach(pauseWaits);
   for (const [optionsIndex, methods] of LOCATOR_ACTIONS.entries()) {
     for (const method of methods) {
@@ -59,6 +61,7 @@ function observe() {
     async runAfterCreateBrowserContext(/** @type {import('@playwright/test').BrowserContext} */ context) {
       context.pages().forEach(wrapClasses);
       context.on('page', wrapClasses);
+      reportTraffic(context);
       if (settings.observer?.tracksActivity) await watchContext(context);
     },
   });

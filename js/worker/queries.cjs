@@ -2,7 +2,9 @@
 
 const { readFileSync } = require('node:fs');
 const { join } = require('node:path');
+const { holdRequests, isHolding } = require('./hold.cjs');
 const { untracked } = require('./locator-calls.cjs');
+const { frameOf } = require('./traffic.cjs');
 
 /** @typedef {import('@playwright/test').Frame} Frame */
 /** @typedef {import('@playwright/test').Page} Page */
@@ -21,15 +23,6 @@ let callsStarted = 0;
 let probeSource;
 
 const now = () => Math.round(performance.now());
-
-/** @param {Request} request A service worker's request, or a popup's first, has no frame. */
-function frameOf(request) {
-  try {
-    return request.frame();
-  } catch {
-    return undefined;
-  }
-}
 
 /** @param {BrowserContext} context */
 function watchRequests(context) {
@@ -64,6 +57,7 @@ function watchRequests(context) {
 async function watchContext(context) {
   watchRequests(context);
   await context.addInitScript({ path: join(__dirname, 'activity.js') });
+  await context.addInitScript({ path: join(__dirname, 'sockets.js') });
 }
 
 /** @type {(frame: Frame, selector: string) => import('@playwright/test').Locator} */
@@ -113,6 +107,10 @@ const HANDLERS = {
     return true;
   },
 
+  hold: (frame, { timeouts }) => holdRequests(frame.page(), timeouts.batch),
+
+  isHolding: async (frame) => isHolding(frame.page().context()),
+
   isPassword: (frame, { selector }) =>
     locate(frame, selector).evaluateAll((all) =>
       all.some((field) => field.matches('[type=password], [autocomplete*=password]')),
@@ -131,7 +129,12 @@ const HANDLERS = {
     await element?.scrollIntoViewIfNeeded({ timeout: timeouts.element }).catch(() => {});
     const box = await element?.boundingBox({ timeout: timeouts.element }).catch(() => null);
     const size = page.viewportSize();
-    const jpeg = await page.screenshot({ type: 'jpeg', quality: 50, scale: 'css', caret: 'initial', timeout: timeouts.screenshot });
+    // An animation outlines the element without changing the document.
+    const outline = (/** @type {Element} */ it) => it.animate({ outline: '3px solid #d6336c' }, { fill: 'forwards' });
+    const outlined = await element?.evaluateHandle(outline, null, { timeout: timeouts.element }).catch(() => null);
+    const jpeg = await page
+      .screenshot({ type: 'jpeg', quality: 50, scale: 'css', caret: 'initial', timeout: timeouts.screenshot })
+      .finally(() => outlined?.evaluate((/** @type {Animation} */ animation) => animation.cancel()));
     const fractions = box && size && [box.x / size.width, box.y / size.height, box.width / size.width, box.height / size.height];
     return { jpeg: jpeg.toString('base64'), mark: fractions?.map((/** @type {number} */ each) => each * 100) };
   },

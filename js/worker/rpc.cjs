@@ -1,11 +1,11 @@
 // One connection for each locator call: tenure asks about the page, then resumes or aborts the call.
 
-const { readFileSync } = require('node:fs');
 const { connect } = require('node:net');
-const { join, resolve } = require('node:path');
+const { resolve } = require('node:path');
 const { createInterface } = require('node:readline');
 const { whilePaused } = require('./deadlines.cjs');
 const queries = require('./queries.cjs');
+const { beginStep, currentTest, nextStep, settings, wellFormed } = require('./traffic.cjs');
 
 /** @typedef {(selector: string | undefined, values: any[]) => Promise<any>} Perform */
 
@@ -19,26 +19,19 @@ const queries = require('./queries.cjs');
  * @property {number} optionsIndex How many of them come before the options.
  */
 
-/** @type {import('./preload.cjs').Settings} */
-const settings = JSON.parse(readFileSync(join(__dirname, 'settings.json'), 'utf8'));
+/** The calls that may make a page send something. A chain's navigations and keys count themselves. */
+const ACTS = /^(click|dblclick|tap|hover|focus|blur|(un)?check|setChecked|clear|fill|type|press|select|setInput|drag|dispatch)/;
 
 /** A config may load secrets from a file, and tenure must know them to keep them out of reports. */
 let hasSentEnvironment = false;
-
-/** @type {() => import('@playwright/test').TestInfo | undefined} */
-function currentTest() {
-  try {
-    return process.env.TEST_WORKER_INDEX ? require(settings.packages.test).test.info() : undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 /** @type {(call: LocatorCall, test: ReturnType<typeof currentTest>) => object} */
 function toMessage({ frame, chain, stack, method, values, optionsIndex }, test) {
   const options = values[optionsIndex] ?? {};
   const isAssertion = method === '_expect';
-  const given = [values[0]].flat().map((value) => value?.label ?? value?.value ?? value);
+  const given = isAssertion
+    ? (options.expectedText ?? []).map((/** @type {{ string?: string }} */ text) => text.string)
+    : [values[0]].flat().map((value) => value?.label ?? value?.value ?? value);
   return {
     test: test && {
       id: test.testId,
@@ -53,7 +46,7 @@ function toMessage({ frame, chain, stack, method, values, optionsIndex }, test) 
     stack,
     operation: {
       method: isAssertion ? values[0] : method,
-      values: optionsIndex && !isAssertion ? given.filter((value) => typeof value === 'string') : [],
+      values: optionsIndex ? given.filter((/** @type {unknown} */ value) => typeof value === 'string') : [],
       isNot: Boolean(options.isNot),
       strict: options.strict,
       state: options.state,
@@ -64,9 +57,6 @@ function toMessage({ frame, chain, stack, method, values, optionsIndex }, test) 
     },
   };
 }
-
-/** @type {(key: string, value: unknown) => unknown} Rust rejects a lone surrogate. */
-const wellFormed = (_, value) => (typeof value === 'string' ? value.toWellFormed() : value);
 
 /** @type {(call: LocatorCall, perform: Perform) => Promise<any>} */
 async function interceptCall(call, perform) {
@@ -101,7 +91,8 @@ async function interceptCall(call, perform) {
   }
 
   socket.write(`${token}\n`);
-  send(toMessage(call, test));
+  const step = nextStep();
+  send({ ...toMessage(call, test), step });
   hasSentEnvironment = true;
   let command = await whilePaused(answerQueries);
   if (extension || command.extraTime) extendTimeout(command.extraTime ?? 0);
@@ -110,6 +101,7 @@ async function interceptCall(call, perform) {
   async function attempt({ selector, timeout }) {
     const values = [...call.values];
     if (timeout) values[call.optionsIndex] = { ...values[call.optionsIndex], timeout };
+    if (ACTS.test(call.method) && call.chain.length) beginStep(call.frame.page(), false, step);
     const act = () => perform(selector ?? undefined, values);
     // A drag also reports its target, which must not wait for the drag.
     return await (call.method === 'dragTo' ? act() : queries.whileRunning(call.frame, act));

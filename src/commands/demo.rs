@@ -103,7 +103,7 @@ pub async fn run(
         "Now a real bug: the \"Place order\" button is gone.\n\n$ tenure heal --write".to_owned(),
     ));
     let healed = heal(&on("broken"), HealMode { writes: true, ..HealMode::default() }, ui).await?;
-    let is_red = healed.failed == 1 && healed.repairs.is_empty();
+    let is_red = healed.failed == 1 && healed.repairs.iter().all(|each| each.repair.held.is_some());
     tell(DemoEvent::Healed(healed.into()));
     is_red.then_some(()).ok_or_else(|| demo_error("the test did not stay red"))?;
     files::write(&folder.join(REPORT), dashboard::render(&history)?.html)?;

@@ -176,7 +176,7 @@ fn check_stored_files(root: &Path) -> Result<String> {
     let fix = "Restore the file from version control, or delete it.";
     for folder in ["history", "known"] {
         for file in store::json_files(&root.join(".tenure").join(folder)) {
-            store::read::<serde::de::IgnoredAny>(&file, fix)?;
+            store::read::<serde::de::IgnoredAny>(&file, 1, fix)?;
         }
     }
     let locators = pluralize(baseline.locator_count(), "locator");

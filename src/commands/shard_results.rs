@@ -120,6 +120,8 @@ struct UnresolvedV1 {
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Cause")]
 enum CauseV1 {
+    Suggested,
+    DifferentElement,
     Gone,
     Ambiguous,
     BehindMenu,

@@ -64,7 +64,7 @@ impl<'a> Suite<'a> {
         let saw_a_call = Cell::new(false);
         let run = self.run_command(self.command(plan, Some(observer))?, begin);
         let results = server
-            .serve(run, async |worker| {
+            .serve(run, &context.traffic, async |worker| {
                 saw_a_call.set(true);
                 begin();
                 observe(worker).await

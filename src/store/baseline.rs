@@ -43,9 +43,11 @@ struct BaselineFile {
 }
 
 impl StoredFile for BaselineFile {
+    /// Version 2 added effects, a list's items, dialogs' titles, prices and other wordings.
+    const VERSION: u32 = 2;
     const FIX_HINT: &str = "Restore the file from version control, or delete it and run `tenure record` on a version of the app where the tests pass.";
     /// Each element is on one line, so that a diff shows which one changed.
-    const ONE_LINE: &[&str] = &["element", "distinct", "rivals[]", "layout"];
+    const ONE_LINE: &[&str] = &["element", "distinct", "rivals[]", "layout", "items", "effect"];
 }
 
 #[derive(Serialize, Deserialize)]
@@ -93,7 +95,8 @@ pub fn read_verified_locators(file: &Path) -> Result<Vec<VerifiedLocator>> {
     if !file.exists() {
         return Ok(Vec::new());
     }
-    let entries = read::<File>(file, BaselineFile::FIX_HINT)?.locators.into_iter();
+    let entries =
+        read::<File>(file, BaselineFile::VERSION, BaselineFile::FIX_HINT)?.locators.into_iter();
     Ok(entries.map(|Entry { locator, tests }| VerifiedLocator { locator, tests }).collect())
 }
 
@@ -137,6 +140,19 @@ impl Baseline {
     pub fn for_locator(&self, locator: &str) -> impl Iterator<Item = &LocatorObservation> {
         let locator = redact(locator);
         self.observations.iter().filter(move |each| each.locator == locator)
+    }
+
+    /// What a locator found in one test.
+    pub fn for_test(&self, test: &str, locator: &str) -> Vec<&BaselineEntry> {
+        let test = redact(test);
+        self.for_locator(locator)
+            .filter(|each| each.test == test)
+            .map(|each| &each.baseline_entry)
+            .collect()
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &BaselineEntry> {
+        self.observations.iter().map(|each| &each.baseline_entry)
     }
 
     /// Replaces all observations of the tests that `is_renewed` selects. Entries that have not
@@ -188,7 +204,8 @@ impl Baseline {
             self.for_locator(old).filter(|each| each.test == redact(test)).cloned().collect();
         for each in moved {
             self.observations.remove(&each);
-            let baseline_entry = fresh.cloned().unwrap_or(each.baseline_entry.clone());
+            let mut baseline_entry = fresh.unwrap_or(&each.baseline_entry).clone();
+            baseline_entry.effect = each.baseline_entry.effect.clone();
             let locator = new.to_owned();
             self.observations
                 .insert(LocatorObservation { locator, baseline_entry, ..each }.redacted());

@@ -9,8 +9,6 @@ use serde_json::Value;
 use crate::sys::error::{Error, Result};
 use crate::sys::{files, secrets};
 
-const VERSION: u32 = 1;
-
 /// Redacting these would damage a file: fixed words, ids, paths, digests and pictures. A run's
 /// `steps` and `oracle` have placeholders instead, and `edits` repeat the project's own source.
 const EXACT_KEYS: &[&str] = &[
@@ -32,6 +30,7 @@ const EXACT_KEYS: &[&str] = &[
     "storage_state",
     "meanings",
     "jpeg",
+    "picture",
     "runId",
     "target",
     "buildId",
@@ -42,13 +41,15 @@ const EXACT_KEYS: &[&str] = &[
 
 /// The content of one kind of stored file.
 pub(super) trait StoredFile: Serialize + DeserializeOwned {
+    /// The newest version of its format. Older ones are read too.
+    const VERSION: u32 = 1;
     /// The next step if such a file is damaged.
     const FIX_HINT: &str;
     /// The keys whose values stay on one line. `key[]` stands for each item of an array.
     const ONE_LINE: &[&str] = &[];
 
     fn read(path: &Path) -> Result<Self> {
-        read(path, Self::FIX_HINT)
+        read(path, Self::VERSION, Self::FIX_HINT)
     }
 
     fn read_if_exists(path: &Path) -> Result<Option<Self>> {
@@ -61,7 +62,7 @@ pub(super) trait StoredFile: Serialize + DeserializeOwned {
 
     fn write(&self, path: &Path) -> Result<()> {
         Self::read_if_exists(path)?;
-        overwrite(path, self, Self::ONE_LINE)
+        overwrite(path, Self::VERSION, self, Self::ONE_LINE)
     }
 
     fn remove(path: &Path) -> Result<()> {
@@ -76,7 +77,7 @@ struct Version {
 }
 
 /// `fix` is the next step if the file is damaged.
-pub fn read<T: DeserializeOwned>(path: &Path, fix: &'static str) -> Result<T> {
+pub fn read<T: DeserializeOwned>(path: &Path, newest: u32, fix: &'static str) -> Result<T> {
     let text = files::read_text(path)?;
     let damaged = |error: serde_json::Error| match text
         .lines()
@@ -86,21 +87,26 @@ pub fn read<T: DeserializeOwned>(path: &Path, fix: &'static str) -> Result<T> {
         None => Error::input(path, Some(error.line()), files::describe_json_error(&error), fix),
     };
     let Version { version } = serde_json::from_str(&text).map_err(damaged)?;
-    if version > VERSION {
+    if version > newest {
         return Err(Error::unsupported_format(path, version));
     }
     serde_json::from_str(&text).map_err(damaged)
 }
 
 /// Writes a versioned file, whatever is there now.
-pub(super) fn overwrite(path: &Path, content: &impl Serialize, one_line: &[&str]) -> Result<()> {
+pub(super) fn overwrite(
+    path: &Path,
+    version: u32,
+    content: &impl Serialize,
+    one_line: &[&str],
+) -> Result<()> {
     #[derive(Serialize)]
     struct Versioned<T> {
         version: u32,
         #[serde(flatten)]
         content: T,
     }
-    write_json(path, &Versioned { version: VERSION, content }, one_line)
+    write_json(path, &Versioned { version, content }, one_line)
 }
 
 /// All stored JSON is written here, without secrets. For `one_line`, see [`StoredFile::ONE_LINE`].

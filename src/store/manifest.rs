@@ -188,6 +188,6 @@ impl Manifest {
 
     /// `open` has read the file, or was told to recreate it.
     fn save(&self) -> Result<()> {
-        file::overwrite(&self.path, &self.record, &[])
+        file::overwrite(&self.path, ManifestFile::VERSION, &self.record, &[])
     }
 }

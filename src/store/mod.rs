@@ -24,7 +24,7 @@ pub use file::{json_files, read, write_json};
 pub use heal_log::{HealLog, HealLogEntry, Screenshot};
 pub use known::{FindingCounts, KnownFindings};
 pub use manifest::{Manifest, SyncStatus};
-pub use repairs::{PendingRepair, RepairStore, StoredEdit};
+pub use repairs::{Alternative, PendingRepair, RepairStore, StoredEdit};
 
 use crate::sys::error::{Error, Result};
 use crate::sys::files;

@@ -36,8 +36,22 @@ pub struct PendingRepair {
     pub renames: Vec<[String; 3]>,
     pub is_of_chain: bool,
     pub precedent: Option<Precedent>,
-    /// Why it needs review even though it is proven.
+    /// Why a person must decide on it. A repair with such a reason is a suggestion, and any other
+    /// is safe.
     pub held: Option<String>,
+    /// Its element's wording is not the old one.
+    pub is_reworded: bool,
+    /// The other plausible elements, best first.
+    pub alternatives: Vec<Alternative>,
+    /// A JPEG of the page with the element outlined.
+    pub picture: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Alternative {
+    pub element: String,
+    pub locator: String,
+    pub score: f64,
 }
 
 impl PendingRepair {
@@ -73,6 +87,7 @@ pub struct StoredEdit {
 stored_as! {
     PendingRepair => PendingRepairV1,
     StoredEdit => StoredEditV1,
+    Alternative => AlternativeV1,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -98,6 +113,20 @@ struct PendingRepairV1 {
     precedent: Option<Precedent>,
     #[serde(default)]
     held: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_reworded: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", with = "V1")]
+    alternatives: Vec<Alternative>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    picture: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Alternative")]
+struct AlternativeV1 {
+    element: String,
+    locator: String,
+    score: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -177,8 +206,16 @@ impl RepairStore {
         Stored(repair.clone()).write(&self.pending_path(&repair.id))
     }
 
+    /// Saves a pending repair's picture, and returns its path in the project.
+    pub fn save_picture(&self, id: &str, jpeg: Vec<u8>) -> Result<String> {
+        local_folder(&self.root)?;
+        let path = self.pending_path(id).with_extension("jpg");
+        files::write(&path, jpeg).map(|()| files::project_relative(&path, &self.root))
+    }
+
     pub fn remove_pending(&self, id: &str) -> Result<()> {
-        PendingFile::remove(&self.pending_path(id))
+        PendingFile::remove(&self.pending_path(id))?;
+        files::remove(&self.pending_path(id).with_extension("jpg"))
     }
 
     /// Removes the matching pending repairs. Returns an error for each file that it could not read.
@@ -189,7 +226,10 @@ impl RepairStore {
         let mut unreadable = Vec::new();
         for path in json_files(&self.pending_folder()) {
             match PendingFile::read(&path) {
-                Ok(Stored(repair)) if matches(&repair) => files::remove(&path)?,
+                Ok(Stored(repair)) if matches(&repair) => {
+                    files::remove(&path)?;
+                    files::remove(&path.with_extension("jpg"))?;
+                }
                 other => unreadable.extend(other.err()),
             }
         }

@@ -11,6 +11,7 @@ use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
 pub const FOLDER: &str = ".tenure/shards";
+const VERSION: u32 = 1;
 const FIX_HINT: &str = "Run that shard again.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +61,12 @@ impl Shard {
         let path =
             root.join(FOLDER).join(format!("{command}-{}-of-{}.json", self.index, self.total));
         files::write(&path.with_file_name(".gitignore"), "*\n")?;
-        file::overwrite(&path, &ShardFile { shard: self, result: StoredRef(result) }, &[])?;
+        file::overwrite(
+            &path,
+            VERSION,
+            &ShardFile { shard: self, result: StoredRef(result) },
+            &[],
+        )?;
         Ok(path)
     }
 }
@@ -81,7 +87,7 @@ pub fn result_files(paths: &[PathBuf], command: &str) -> Vec<PathBuf> {
 pub fn load_results<T: V1>(paths: &[PathBuf], command: &str) -> Result<Vec<(Shard, T)>> {
     let mut all = Vec::new();
     for path in result_files(paths, command) {
-        let ShardFile { shard, result: Stored(result) } = file::read(&path, FIX_HINT)?;
+        let ShardFile { shard, result: Stored(result) } = file::read(&path, VERSION, FIX_HINT)?;
         all.push((shard, result));
     }
     all.sort_by_key(|each| each.0);

@@ -28,7 +28,7 @@ pub fn assert_round_trips<T: serde::Serialize + serde::de::DeserializeOwned>(
     let paths = json_files(&golden(name));
     assert!(!paths.is_empty(), "{name}");
     for path in paths {
-        file::overwrite(&copy, &read::<T>(&path, "").unwrap(), one_line).unwrap();
+        file::overwrite(&copy, 1, &read::<T>(&path, 1, "").unwrap(), one_line).unwrap();
         assert_eq!(text(&copy), text(&path));
     }
 }

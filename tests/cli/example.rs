@@ -21,7 +21,7 @@ fn the_demo_graduates_the_repositorys_test_and_heals_it_with_its_spec() {
         "Graduated order-a-kettle",
         "the test fails",
         "Wrote 2 proven repairs",
-        ": element gone",
+        "No repair can be written without a review",
     ] {
         assert_has(&text, part);
     }

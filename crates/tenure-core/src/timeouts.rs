@@ -172,6 +172,10 @@ pub const AMBIGUOUS_WAIT: Duration = secs(2);
 pub const RETRY_GRACE: Duration = secs(5);
 /// What a call keeps of its timeout once its element is there, to be able to act on it.
 pub const MIN_CALL_TIMEOUT: Duration = ms(500);
+/// Held requests that begin within this time of each other are judged together.
+pub const HELD_BATCH: Duration = ms(60);
+/// For a step on trial to send its request, on a page that seems to have settled without it.
+pub const TRIAL_REQUEST: Duration = secs(2);
 /// For the page to render the response that a sleep did not wait for.
 pub const RENDER: Duration = ms(120);
 /// A slower wait gets its own timeout: Playwright MCP gives an action 5 s, and so does `expect`.

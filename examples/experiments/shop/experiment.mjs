@@ -63,7 +63,6 @@ export const cases = Object.entries(QUERIES).flatMap(([language, query]) =>
       chain: new URL(`order-${language}.json`, import.meta.url),
       variant,
       outcome: 'heal',
-      mayDeclineCold: variant === 'all-at-once',
       expected: [
         { action: 'sign in', values: CUSTOMER },
         { action: 'search', values: { q: query } },

@@ -221,7 +221,7 @@ pub struct RecordArguments {
 
 #[derive(Debug, Args)]
 pub struct HealArguments {
-    /// Write the proven repairs to the source files or the chain
+    /// Write the safe, proven repairs to the source files or the chain
     #[arg(long)]
     pub write: bool,
 
@@ -314,11 +314,11 @@ pub struct ReviewArguments {
     #[arg(long, value_name = "ID", num_args = 1..)]
     pub skip: Vec<String>,
 
-    /// Write every other repair that is proven
+    /// Write every other repair that is safe and proven
     #[arg(long)]
     pub accept_proven: bool,
 
-    /// Write every other repair, proven or not
+    /// Write every other repair and each first suggestion, proven or not
     #[arg(long, conflicts_with = "reject_all")]
     pub accept_all: bool,
 

@@ -41,6 +41,8 @@ pub fn repair(repair: &PendingRepair, status: &str, paths: &PathDisplay) -> Valu
     json!({
         "id": repair.id,
         "status": status,
+        "outcome": if repair.held.is_some() { "suggested" } else { "safe" },
+        "wording_changed": repair.is_reworded,
         "proven": repair.doubt.is_none(),
         "why_unproven": repair.doubt,
         "why_held": repair.held,
@@ -52,6 +54,8 @@ pub fn repair(repair: &PendingRepair, status: &str, paths: &PathDisplay) -> Valu
         "reason": repair.reason,
         "confidence": repair.confidence,
         "runner_up": repair.runner_up.as_ref().map(|(element, score)| json!({ "element": element, "score": score })),
+        "alternatives": json_array(&repair.alternatives, |it| json!({ "element": it.element, "locator": it.locator, "score": it.score })),
+        "picture": repair.picture.as_ref().map(|file| paths.relative(file)),
         "tests": repair.tests,
     })
 }

@@ -45,7 +45,7 @@ pub fn format_heal(healed: &HealReport, paths: &PathDisplay) -> String {
     let (proven, waiting): (Vec<_>, Vec<_>) =
         healed.repairs.iter().partition(|each| each.repair.is_auto_writable());
     let repair = |ReportedRepair { repair, .. }: &&ReportedRepair| {
-        let why = repair.doubt.as_ref().or(repair.held.as_ref()).cloned();
+        let why = repair.held.as_ref().or(repair.doubt.as_ref()).cloned();
         let why = why.unwrap_or_else(|| format!("{}: {}", repair.element, repair.reason));
         vec![
             place(&repair.file, repair.line),
@@ -74,8 +74,12 @@ pub fn format_heal(healed: &HealReport, paths: &PathDisplay) -> String {
     let outcome: Vec<String> =
         report::outcome_lines(healed).iter().map(|line| escape_text(line)).collect();
     let head = ["Where", "Was", "Now", "Why", "Tests"];
+    let proven_rows = |is_reworded| {
+        proven.iter().filter(|it| it.repair.is_reworded == is_reworded).map(repair).collect()
+    };
     let mut text = format!("## {title}\n\n{}\n", outcome.join("\n\n"))
-        + &format_table("Proven repairs", &head, proven.iter().map(repair).collect())
+        + &format_table("Proven repairs", &head, proven_rows(false))
+        + &format_table("Proven repairs whose wording changed", &head, proven_rows(true))
         + &format_table(
             "Not healed",
             &["Where", "Cause", "Locator", "Detail", "Tests"],

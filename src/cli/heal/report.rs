@@ -37,6 +37,14 @@ pub fn heal_blocks(healed: &HealReport, paths: &PathDisplay) -> Vec<Vec<String>>
         let own = in_diff.iter().filter(|repair| repair.file == *file);
         blocks.push(own.flat_map(|repair| repair_lines(repair, paths)).collect());
     }
+    let reworded = healed
+        .repairs
+        .iter()
+        .map(|each| &each.repair)
+        .filter(|it| it.is_reworded && it.held.is_none());
+    let reworded =
+        reworded.map(|it| format!("{}:{}: {}", paths.relative(&it.file), it.line, it.reason));
+    blocks.push(section("Wording changed", &Vec::from_iter(reworded)));
     blocks.extend(others.iter().map(|repair| repair_lines_with_locators(repair, paths)));
     let kept = healed.kept.iter().map(|KeptSelector { file, line, selector, reason, .. }| {
         format!("{}:{line}: {}: {reason}", paths.relative(file), quoted(selector))
@@ -51,22 +59,29 @@ pub fn heal_blocks(healed: &HealReport, paths: &PathDisplay) -> Vec<Vec<String>>
 }
 
 fn repair_lines(repair: &PendingRepair, paths: &PathDisplay) -> Vec<String> {
-    let status = match &repair.doubt {
-        None if let Some(why) = &repair.held => format!("proven, but needs review: {why}"),
-        None if repair.is_of_chain => "proven".to_owned(),
-        None => format!("proven, for {}", pluralize(repair.tests.len(), "test")),
-        Some(doubt) => format!("unproven: {doubt}"),
-    };
-    let runner_up = match &repair.runner_up {
-        Some((element, score)) => format!("{element} ({score:.2})"),
-        None => "none".to_owned(),
+    let (noun, status) = match (&repair.held, &repair.doubt) {
+        (Some(_), Some(_)) => ("Suggestion", "unproven".to_owned()),
+        (Some(why), None) => ("Suggestion", format!("proven, but needs review: {why}")),
+        (None, Some(doubt)) => ("Repair", format!("unproven: {doubt}")),
+        (None, None) if repair.is_of_chain => ("Repair", "proven".to_owned()),
+        (None, None) => {
+            ("Repair", format!("proven, for {}", pluralize(repair.tests.len(), "test")))
+        }
     };
     let PendingRepair { id, file, line, .. } = repair;
-    vec![
-        format!("Repair {id} at {}:{line}, {status}", paths.relative(file)),
+    let mut lines = vec![
+        format!("{noun} {id} at {}:{line}, {status}", paths.relative(file)),
         format!("  Reason: {}: {}", repair.element, repair.reason),
-        format!("  Confidence: {:.2}; runner-up: {runner_up}", repair.confidence),
-    ]
+    ];
+    if repair.held.is_some() {
+        lines.extend(
+            repair.alternatives.iter().map(|it| format!("  Or {}: {}", it.element, it.locator)),
+        );
+        lines.extend(
+            repair.picture.iter().map(|file| format!("  Picture: {}", paths.relative(file))),
+        );
+    }
+    lines
 }
 
 /// Includes the old and the new locator, for a repair that no diff shows.
@@ -97,11 +112,12 @@ fn unresolved_lines(unresolved: &Unresolved, paths: &PathDisplay) -> Vec<String>
     [headline].into_iter().chain(indented(lines)).collect()
 }
 
-/// How many repairs are written, proven, held for review and unproven.
+/// How many repairs are written, proven, suggested and unproven.
 fn count_repairs(healed: &HealReport) -> [usize; 4] {
     let all = || healed.repairs.iter();
     let proven = all().filter(|each| each.repair.is_auto_writable()).count();
-    let unproven = all().filter(|each| each.repair.doubt.is_some()).count();
+    let unproven =
+        all().filter(|each| each.repair.doubt.is_some() && each.repair.held.is_none()).count();
     [
         all().filter(|each| each.is_written).count(),
         proven,
@@ -144,12 +160,12 @@ fn next_steps(healed: &HealReport) -> Vec<String> {
         let how = "`tenure review --accept-proven`, or heal with --write";
         lines.push(format!("Apply the proven repairs with {how}."));
     }
-    for (count, noun) in [(unproven, "unproven repair"), (held, "advised repair")] {
+    for (count, noun) in [(unproven, "unproven repair"), (held, "suggestion")] {
         if count > 0 {
             lines.push(format!("Decide on {} with `tenure review`.", pluralize(count, noun)));
         }
     }
-    if !healed.has_baseline && !healed.unresolved.is_empty() {
+    if !healed.has_baseline && (held > 0 || !healed.unresolved.is_empty()) {
         lines.push(format!(
             "More can be healed with a baseline: run `tenure record` while the {} is green.",
             if healed.is_of_chains { "chain" } else { "suite" }

@@ -21,7 +21,7 @@ fn array_items<'a>(report: &'a Value, name: &str) -> impl Iterator<Item = &'a Va
 }
 
 impl McpSession<'_> {
-    /// Runs `heal`, and adds to each unresolved failure the page on which it happened.
+    /// Runs `heal`, and adds to each failure and suggestion the page on which it happened.
     async fn heal(
         &self,
         only: Option<&Path>,
@@ -55,10 +55,13 @@ impl McpSession<'_> {
         });
         let mut output = heal_with(&flags, assistance.clone(), self.folder, self.console).await?;
         let pages = assistance.page_outlines.as_ref().map(|pages| pages.take()).unwrap_or_default();
-        let failures = output.json.get_mut("leftovers").and_then(Value::as_array_mut);
-        for failure in failures.into_iter().flatten() {
-            let page = failure["locator"].as_str().and_then(|locator| pages.get(locator));
-            failure["page"] = json!(page.map(|page| truncate_outline(&secrets::redact(page))));
+        for (list, key) in [("leftovers", "locator"), ("repairs", "old")] {
+            let entries =
+                output.json.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
+            for entry in entries.filter(|entry| entry["outcome"] != "safe") {
+                let page = entry[key].as_str().and_then(|locator| pages.get(locator));
+                entry["page"] = json!(page.map(|page| truncate_outline(&secrets::redact(page))));
+            }
         }
         Ok(output)
     }
@@ -114,6 +117,7 @@ fn submission_status(submission: &AgentSubmission, report: &Value) -> (&'static 
     let left = array_items(report, "leftovers").find(|each| each["locator"] == old);
     match (waiting, own.first(), submission.rejection.take(), left) {
         (Some(repair), ..) if repair["proven"] == true => ("pending", format!("it is proven, but needs a person's approval in `tenure review`: {}", text(&repair["why_held"]))),
+        (Some(repair), ..) if repair["outcome"] == "suggested" => ("pending", format!("it is not known to be the same element, so it needs a person's approval in `tenure review`: {}", text(&repair["why_held"]))),
         (Some(repair), ..) => ("pending", format!("it is not proven, so nothing was written: {}", text(&repair["why_unproven"]))),
         (_, Some(repair), ..) => ("accepted", format!("it is proven and written, as {}", text(&repair["new"]))),
         (_, _, Some(reason), _) => ("rejected", reason),

@@ -132,7 +132,7 @@ pub fn all() -> Vec<Tool> {
         define_tool::<Repair>(
             "submit_repair",
             false,
-            "Point a broken locator at its element. It is written only if the tests that need it then pass in a plain run and no other breaks. One that weakens an assertion is rejected with the reason. Earlier submissions that are still pending are tried with it, and tenure's own proven repairs are written too.",
+            "Point a broken locator at its element. It is written only if the element is the same to a user or sends what the baseline recorded, the tests that need it then pass in a plain run, and no other breaks. Otherwise it waits for a person. One that weakens an assertion is rejected with the reason. Earlier submissions that are still pending are tried with it, and tenure's own proven repairs are written too.",
         ),
         define_tool::<Graduate>(
             "graduate",

@@ -1,16 +1,16 @@
 //! Builds a repair: source edits that make a locator find the element that the matcher chose.
 
-use tenure_core::locator::LocatorRevision;
+use tenure_core::locator::{Locator, LocatorRevision};
 use tenure_core::locator_gen::distinct;
 use tenure_core::locator_gen::revise::{LocatorReviser, VerifiedRevision};
-use tenure_core::matcher::{ActionKind, BaselineEntry, ElementMatch, LocatorIntent};
+use tenure_core::matcher::{ElementMatch, LocatorIntent};
 use tenure_core::page::Page;
 
 use super::assist::Assistant;
 use super::diagnose::{BreakContext, Diagnosis};
 use super::healer::Healer;
 use super::state::{Choice, Repair, call_key};
-use super::{Cause, PageResult};
+use super::{Cause, PageResult, Unresolved};
 use crate::runtime::playwright::{PageError, WorkerConnection};
 use crate::syntax::source::{LocatorEdit, Splice};
 use crate::sys::{files, secrets};
@@ -18,30 +18,83 @@ use crate::sys::{files, secrets};
 /// Each choice is validated for every other caller, so more of them only cost time.
 pub const MAX_CHOICES: usize = 12;
 
-const FAILS_A_CALLER: &str = "no edit works for every caller";
-const CHANGES_MORE: &str = "an edit would lose a parameter or change something else";
-
 fn explain_no_revision(intent: &LocatorIntent, element: &str) -> (Cause, String) {
     if intent.asserts_own_text() {
         let detail = format!("the test asserts this text, and the page now has {element}");
         return (Cause::Expectation, detail);
     }
-    let detail = format!("it is probably {element}, but no repair keeps the locator's constraints");
+    let detail = format!("it may be {element}, but no repair keeps the locator's constraints");
     (Cause::NoSafeEdit, detail)
 }
 
+pub enum Plan {
+    Repair(Box<Repair>),
+    /// This locator finds the element, but no edit produces it.
+    Unwritable(Locator, Unresolved),
+    Declined(Unresolved),
+}
+
 impl Healer<'_> {
+    /// Adds a repair to the first of the `ranked` elements, for the test to go on with.
     pub async fn build_repair(
         &self,
         worker: &mut WorkerConnection,
         broken: &BreakContext<'_>,
-        matched: ElementMatch,
+        ranked: &[ElementMatch],
         assistant: Option<Assistant>,
     ) -> PageResult<Diagnosis> {
-        let BreakContext { call, segment, snapshot, case, first_empty } = *broken;
+        let (call, matched) = (broken.call, &ranked[0]);
+        let made = self.state().changes();
+        let is_safe = matched.safety.is_safe();
+        let mut repair = match self.plan_repair(worker, broken, matched, assistant.clone()).await? {
+            Plan::Repair(repair) => *repair,
+            Plan::Unwritable(locator, it) if is_safe => {
+                return Ok(Diagnosis::Unwritable(locator, it));
+            }
+            Plan::Declined(it) if it.cause == Cause::Rejected && !is_safe => {
+                return self.suggest(worker, broken, ranked, assistant).await;
+            }
+            Plan::Unwritable(_, it) | Plan::Declined(it) => return Ok(Diagnosis::Declined(it)),
+        };
+        let withdrawn =
+            self.state_mut().affecting(call).find(|it| it.withdrawn_by.is_some()).cloned();
+        if let Some(withdrawn) = withdrawn {
+            let best = call.chain.locator(&[&made, repair.changes()].concat()).unwrap_or_default();
+            let cause = if withdrawn.suggested_because.is_some() {
+                Cause::Suggested
+            } else {
+                Cause::NoSafeEdit
+            };
+            let detail = format!("it is {}, but no edit works for every caller", repair.element);
+            let unresolved =
+                self.unresolved(call, cause, detail).with_suggestion(Some(best.clone()));
+            return Ok(if is_safe {
+                Diagnosis::Unwritable(best, unresolved)
+            } else {
+                Diagnosis::Declined(unresolved)
+            });
+        }
+        repair.alternatives = self.alternatives(worker, broken, &ranked[1..]).await?;
+        let mut state = self.state_mut();
+        if state.changes() != made {
+            return Err(PageError::Transient);
+        }
+        state.note_element(call, broken.case, &matched.elements);
+        state.repairs.push(repair);
+        Ok(Diagnosis::Repaired)
+    }
+
+    /// Works out the edits for an element, and changes nothing.
+    pub async fn plan_repair(
+        &self,
+        worker: &mut WorkerConnection,
+        broken: &BreakContext<'_>,
+        matched: &ElementMatch,
+        assistant: Option<Assistant>,
+    ) -> PageResult<Plan> {
+        let BreakContext { call, segment, snapshot, case, .. } = *broken;
         let (parameters, elements) = (&call.chain.parameter_values(), &matched.elements);
-        let reviser =
-            LocatorReviser { case, locator: &segment.local, elements, first_empty, parameters };
+        let reviser = broken.reviser(elements, parameters);
         // The assistant's locator goes first, unless it would drop a parameter.
         let preferred = assistant.as_ref().and_then(|assistant| assistant.locator.clone());
         let preferred = preferred.filter(|_| parameters.is_empty());
@@ -52,55 +105,43 @@ impl Healer<'_> {
         let Some(best) = verified.first().map(|best| segment.with_local(&best.locator)) else {
             let suggestion = reviser.suggestion(page).await?.map(|it| segment.with_local(&it));
             let (cause, detail) = explain_no_revision(case.intent, &element);
-            let unresolved = self.unresolved(call, cause, detail);
-            return Ok(Diagnosis::Declined(unresolved.with_suggestion(suggestion)));
+            return Ok(Plan::Declined(
+                self.unresolved(call, cause, detail).with_suggestion(suggestion),
+            ));
         };
 
         let made = self.state().changes();
         let choices = self.source_edits(page, broken, &reviser, &verified, &made).await?;
-        let is_withdrawn = self.state_mut().affecting(call).any(|it| it.withdrawn_by.is_some());
-        let first = choices.first().and_then(|choice| choice.first());
-        let Some(first) = first.filter(|_| !is_withdrawn) else {
-            let why = if is_withdrawn { FAILS_A_CALLER } else { CHANGES_MORE };
-            let detail = format!("it is {element}, but {why}");
+        let Some(first) = choices.first().and_then(|choice| choice.first()) else {
+            let verb = if matched.safety.is_safe() { "is" } else { "may be" };
+            let detail = format!(
+                "it {verb} {element}, but an edit would lose a parameter or change something else"
+            );
             let unresolved = self.unresolved(call, Cause::NoSafeEdit, detail);
-            return Ok(Diagnosis::Unwritable(best.clone(), unresolved.with_suggestion(Some(best))));
+            return Ok(Plan::Unwritable(best.clone(), unresolved.with_suggestion(Some(best))));
         };
         let id = self.repair_id(first, &element, parameters);
         if self.rejected.contains(&id) {
             let detail = format!(
                 "a repair to {element} was rejected; delete .tenure/rejected/{id}.json to have it offered again"
             );
-            return Ok(self.decline(call, Cause::Rejected, detail));
+            return Ok(Plan::Declined(self.unresolved(call, Cause::Rejected, detail)));
         }
-
-        let is_same_for_all = parameters.is_empty()
-            && case.intent.subject().parts.start == 0
-            && case.intent.action_kind == ActionKind::Click
-            && verified[0].is_new;
-        let before = self.take_screenshot(worker, Some(&best)).await;
-        let mut state = self.state_mut();
-        if state.changes() != made {
-            return Err(PageError::Transient);
-        }
-        let entry = BaselineEntry::capture(case.fingerprinter, elements);
-        state.new_entries.extend(entry.map(|entry| (call_key(call), entry)));
-        state.repairs.push(Repair {
+        Ok(Plan::Repair(Box::new(Repair {
             old: segment.with_local(&segment.local),
             element,
-            title: is_same_for_all.then(|| features.title().to_owned()),
+            safety: matched.safety,
             role: features.role,
-            reason: matched.reason,
+            reason: matched.reason.clone(),
             confidence: matched.confidence,
-            runner_up: matched.runner_up,
+            runner_up: matched.runner_up.clone(),
             precedent: Some(case.precedent(elements[0])),
-            screenshots: [before, None],
+            screenshots: [self.take_screenshot(worker, Some(&best)).await, None],
             needed_by: [call.test.clone()].into(),
             validated: [call_key(call)].into(),
-            assistant,
+            held_because: assistant.as_ref().and_then(|it| it.review_reason.clone()),
             ..Repair::new(id, choices, call)
-        });
-        Ok(Diagnosis::Repaired)
+        })))
     }
 
     /// The edits that produce the `verified` locators, given the edits already `made`.

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::{HealReport, ReportedRepair};
 use crate::store::edits::{self, FileRewrites};
 use crate::store::{HealLog, HealLogEntry, PendingRepair, RepairStore, Screenshot, StoreLock};
@@ -16,7 +18,7 @@ pub struct RepairBatch<'a> {
     pub write: bool,
     /// Whether this run replaces a pending repair from an earlier run.
     pub supersedes: &'a dyn Fn(&PendingRepair) -> bool,
-    /// For the dashboard.
+    /// For the dashboard, and for a suggestion's picture.
     pub screenshots: &'a dyn Fn(&PendingRepair) -> [Option<Screenshot>; 2],
 }
 
@@ -28,7 +30,7 @@ pub fn overlay(rewrites: &FileRewrites) -> BTreeMap<PathBuf, Vec<u8>> {
 impl RepairBatch<'_> {
     /// Calls `follow` after the files are written. Returns a report of the repairs and any notes.
     pub fn commit(
-        self,
+        mut self,
         root: &Path,
         follow: impl FnOnce(&[&PendingRepair]) -> Result<()>,
     ) -> Result<HealReport> {
@@ -45,12 +47,18 @@ impl RepairBatch<'_> {
                 notes.push(format!("{error}. {}", error.next_step()));
             }
             // Save them as pending first, so that a failed write loses nothing.
-            for repair in &self.repairs {
+            for repair in &mut self.repairs {
+                let screenshots = (self.screenshots)(repair);
+                let jpeg =
+                    screenshots[0].as_ref().and_then(|it| BASE64_STANDARD.decode(&it.jpeg).ok());
+                let jpeg = jpeg.filter(|_| repair.held.is_some());
+                repair.picture =
+                    jpeg.map(|jpeg| store.save_picture(&repair.id, jpeg)).transpose()?;
                 store.save_pending(repair)?;
                 HealLog(root).add(HealLogEntry {
                     time: jiff::Timestamp::now(),
                     repair: repair.clone(),
-                    screenshots: (self.screenshots)(repair),
+                    screenshots,
                 })?;
             }
             if is_written {

@@ -3,9 +3,10 @@
 use tenure_core::dom::NodeId;
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::locator_gen::LocatorGenerator;
+use tenure_core::locator_gen::revise::LocatorReviser;
 use tenure_core::matcher::{
-    self, ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, LocatorProbe, MatchContext,
-    MatchOutcome,
+    self, ActionKind, BaselineEntry, ElementMatch, Fingerprinter, LocatorIntent, LocatorProbe,
+    MatchContext, MatchOutcome, Safety,
 };
 use tenure_core::saved_case::SavedCase;
 
@@ -64,13 +65,28 @@ pub struct BreakContext<'a> {
     pub first_empty: Option<usize>,
 }
 
-impl BreakContext<'_> {
-    /// Locators for an element that owe nothing to the broken one, best first.
-    pub fn new_locators(&self, id: NodeId, typed_values: &[String]) -> Vec<Locator> {
-        let (page, test_id_attribute) = (&self.snapshot.page, &self.call.test_id_attribute);
-        let all = LocatorGenerator { page, test_id_attribute, typed_values }.for_action(id);
-        all.into_iter().take(MAX_NEW_LOCATORS).map(|each| each.locator).collect()
+impl<'a> BreakContext<'a> {
+    pub fn reviser(&self, elements: &'a [NodeId], parameters: &'a [String]) -> LocatorReviser<'a> {
+        let Self { case, segment, first_empty, .. } = *self;
+        LocatorReviser { case, locator: &segment.local, elements, first_empty, parameters }
     }
+
+    /// The locator's matches, if it has too many.
+    pub fn ambiguous(&self) -> Option<&'a [NodeId]> {
+        Some(&self.snapshot.found[..]).filter(|found| found.len() > 1 && self.first_empty.is_none())
+    }
+}
+
+/// Locators for an element that owe nothing to the call's own, best first.
+pub fn new_locators(
+    call: &LocatorCall,
+    snapshot: &FrameSnapshot,
+    id: NodeId,
+    typed_values: &[String],
+) -> Vec<Locator> {
+    let (page, test_id_attribute) = (&snapshot.page, &call.test_id_attribute);
+    let all = LocatorGenerator { page, test_id_attribute, typed_values }.for_action(id);
+    all.into_iter().take(MAX_NEW_LOCATORS).map(|each| each.locator).collect()
 }
 
 /// The snapshot of a frame where `at` was just seen to match.
@@ -143,35 +159,59 @@ impl Healer<'_> {
         let case = &MatchContext::new(&intent, &fingerprinter, entry).with_probe(&probe);
         let broken = &BreakContext { call, segment: &segment, snapshot, case, first_empty };
 
-        let verdict = case.find_element(is_ambiguous.then_some(&snapshot.found));
+        let outcome = case.find_element(is_ambiguous.then_some(&snapshot.found));
         self.state_mut().snapshot_time += reading;
         self.state_mut().match_time += started.elapsed() - reading;
         if self.case_folder.is_some() {
             let saved = SavedCase::new(case, &segment.local, &others, is_ambiguous);
             self.dump_case(saved, worker, broken).await?;
         }
-        if let Some(assisted) = self.try_assistance(worker, broken, &verdict).await? {
+        if let Some(assisted) = self.try_assistance(worker, broken, &outcome).await? {
             return Ok(assisted);
         }
-        Ok(match verdict {
-            _ if case.is_scope_hidden() => {
-                let detail = "its container is on the page, but hidden".into();
-                self.decline(call, Cause::BehindMenu, detail)
-            }
-            MatchOutcome::Found(matched) => {
-                self.build_repair(worker, broken, matched, None).await?
-            }
-            MatchOutcome::Ambiguous(lookalikes) => {
-                self.record_alternatives(worker, broken).await?;
-                let what = if is_ambiguous {
-                    format!("it finds {} elements", snapshot.found.len())
-                } else {
-                    "it finds nothing, and there are several candidates".into()
+        match &outcome {
+            _ if case.is_scope_hidden() => Ok(self.decline(
+                call,
+                Cause::BehindMenu,
+                "its container is on the page, but hidden".into(),
+            )),
+            MatchOutcome::Gone(_) => self.explain_missing(worker, broken, &outcome).await,
+            MatchOutcome::Suggested(all) if outcome.is_tie() => {
+                let alternatives = self.alternatives(worker, broken, all).await?.into_iter();
+                let alternatives = alternatives.map(|each| each.locator).collect();
+                self.state_mut().misses.entry(call_key(call)).or_default().alternatives =
+                    alternatives;
+                let what = match is_ambiguous {
+                    true => format!("it finds {} elements", snapshot.found.len()),
+                    false => "it finds nothing, and there are several candidates".into(),
                 };
-                self.decline(call, Cause::Ambiguous, format!("{what}: {}", lookalikes.join("; ")))
+                let each: Vec<&str> = all.iter().map(|each| &*each.description).collect();
+                Ok(self.decline(call, Cause::Ambiguous, format!("{what}: {}", each.join("; "))))
             }
-            MatchOutcome::Gone(nearest) => self.explain_missing(worker, broken, nearest).await?,
-        })
+            MatchOutcome::Suggested(all) if self.is_usable(broken, &all[0]) => {
+                self.build_repair(worker, broken, all, None).await
+            }
+            MatchOutcome::Suggested(all) => {
+                match self.explain_missing(worker, broken, &outcome).await? {
+                    // If the real element is only hidden, another would be a poor suggestion.
+                    Diagnosis::Declined(it) if it.cause != Cause::Gone && !is_ambiguous => {
+                        Ok(Diagnosis::Declined(it))
+                    }
+                    _ => self.suggest(worker, broken, all, None).await,
+                }
+            }
+            MatchOutcome::Safe(found) => {
+                self.build_repair(worker, broken, std::slice::from_ref(found), None).await
+            }
+        }
+    }
+
+    /// Whether the test may go on with this element: it is safe, or it can be put on trial.
+    pub fn is_usable(&self, broken: &BreakContext<'_>, matched: &ElementMatch) -> bool {
+        let has_failed =
+            || self.state_mut().affecting(broken.call).any(|it| it.withdrawn_by.is_some());
+        matched.safety.is_safe()
+            || matched.safety == Safety::Reworded && self.can_be_tried(broken) && !has_failed()
     }
 
     pub fn decline(&self, call: &LocatorCall, cause: Cause, detail: String) -> Diagnosis {
@@ -207,7 +247,15 @@ impl Healer<'_> {
         let best = all.iter().rev().max_by_key(|each| {
             let element = &each.baseline_entry.element;
             let nearby = [&element.section, &element.before, &element.after].into_iter();
-            (each.test == test, each.baseline_entry.page == page, nearby.filter(shows).count())
+            // A test may check a control, click it and fill it, all with one locator.
+            let effect = each.baseline_entry.effect.as_ref();
+            let fits_call = effect.map(|it| it.enters_value() == call.enters_value());
+            (
+                each.test == test,
+                each.baseline_entry.page == page,
+                nearby.filter(shows).count(),
+                fits_call,
+            )
         });
         best.map(|each| &each.baseline_entry)
     }

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use tenure_core::matcher::Safety;
+
 use super::HealReport;
 use super::commit::{RepairBatch, overlay};
 use super::healer::Healer;
@@ -17,6 +19,9 @@ use crate::store::edits::{self, FileRewrites};
 use crate::store::{Baseline, PendingRepair, StoredEdit};
 use crate::syntax::source::{LocatorEdit, Splice};
 use crate::sys::error::Result;
+
+pub const NOT_PROVEN: &str = "no test has run with it";
+pub const SAME_EFFECT: &str = "has the same effect";
 
 impl Healer<'_> {
     /// A source file's bytes as the run read them. Other files, such as specs, are read from disk.
@@ -53,8 +58,10 @@ impl Healer<'_> {
             let doubt = proof.doubts.get(&index).cloned();
             PendingRepair { doubt, ..self.suite_repair(repair, swapped) }
         });
+        let suggested =
+            self.suggestions().into_iter().map(|repair| self.suite_repair(&repair, swapped));
         let batch = RepairBatch {
-            repairs: merge_duplicates(pending.collect()),
+            repairs: merge_duplicates(pending.chain(suggested).collect()),
             screenshots: &|repair| self.screenshots_for(repair),
             rewrites: &rewrites,
             write,
@@ -117,9 +124,9 @@ impl Healer<'_> {
         }
     }
 
-    /// The caller fills in `tests` and `doubt`.
+    /// The caller fills in `tests`, and the `doubt` about a repair that was to be proven.
     pub fn pending_repair(&self, repair: &Repair, edits: Vec<StoredEdit>) -> PendingRepair {
-        let new = repair.call.chain.locator(&self.state().changes()).unwrap_or_default();
+        let new = repair.call.chain.locator(&self.state().changes_with(repair)).unwrap_or_default();
         let new = match &repair.opener {
             Some(opener) => format!("{opener}.click(), then {new}"),
             None => new.to_string(),
@@ -132,8 +139,20 @@ impl Healer<'_> {
             new,
             held: repair.review_reason().cloned(),
             element: repair.element.clone(),
-            reason: repair.reason.clone(),
-            confidence: round_score(repair.confidence),
+            doubt: repair.suggested_because.as_ref().map(|_| NOT_PROVEN.to_owned()),
+            reason: match &repair.suggested_because {
+                Some(reason) => reason.clone(),
+                None if repair.has_passed_trial => format!("{}, and {SAME_EFFECT}", repair.reason),
+                None => repair.reason.clone(),
+            },
+            is_reworded: matches!(repair.safety, Safety::Equivalent | Safety::Reworded),
+            alternatives: repair.alternatives.clone(),
+            // Only a modernized locator is certain.
+            confidence: round_score(repair.confidence).min(if repair.precedent.is_some() {
+                0.99
+            } else {
+                1.0
+            }),
             runner_up: repair.runner_up.clone().map(|(other, score)| (other, round_score(score))),
             renames: self.baseline_renames(repair),
             precedent: repair.precedent.clone(),
@@ -145,7 +164,7 @@ impl Healer<'_> {
     /// How a repair changes the baseline's keys, whether it is made before the others or after.
     fn baseline_renames(&self, repair: &Repair) -> Vec<[String; 3]> {
         let state = self.state();
-        let all = state.changes();
+        let all = state.changes_with(repair);
         let others: Vec<LocatorEdit> =
             all.iter().filter(|change| !repair.changes().contains(change)).cloned().collect();
         let mut renames = BTreeSet::new();

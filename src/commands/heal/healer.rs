@@ -38,8 +38,9 @@ pub struct Healer<'a> {
     pub rejected: Vec<String>,
     pub precedents: Rc<[Precedent]>,
     pub state: RefCell<HealState>,
-    /// After the first confirmed break, wait only one second on an idle page.
-    pub shortens_waits: bool,
+    /// After a chain's first confirmed break, it waits only one second on an idle page. A chain's
+    /// run also checks its working locators itself.
+    pub is_for_chain: bool,
     /// A broken selector becomes a role locator, even where a smaller edit would do.
     pub prefers_roles: bool,
     /// Working selectors become role locators too.
@@ -114,7 +115,7 @@ impl<'a> Healer<'a> {
             rejected: store.rejected_ids()?,
             precedents: store.precedents()?.into(),
             state: RefCell::default(),
-            shortens_waits: false,
+            is_for_chain: false,
             prefers_roles: false,
             modernizes: false,
             modernizations: RefCell::default(),
@@ -156,12 +157,36 @@ impl<'a> Healer<'a> {
             decision.resume.extra_time +=
                 self.modernize_before_call(&mut worker, &call, &is_css_or_xpath).await;
         }
+        if let Err(reason) = self.admit(&mut worker, &call, &mut decision).await {
+            return worker.abort(&reason).await;
+        }
         let has_passed = worker.resume(decision.resume.clone()).await;
+        self.await_trial(&mut worker, &call, &decision.locator).await;
         if self.modernizes {
             self.modernize_after_call(&mut worker, &call, &is_css_or_xpath).await;
         }
         self.take_after_screenshot(&mut worker, &call).await;
+        let test = call.test.clone();
         self.record_outcome(call, decision, has_passed);
+        if let Err(reason) = self.check_trials(&test) {
+            worker.abort(&reason).await;
+        }
+    }
+
+    /// The last check before a call runs. The error says why it must not.
+    pub async fn admit(
+        &self,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+        decision: &mut CallDecision,
+    ) -> std::result::Result<(), String> {
+        if !decision.has_element() {
+            return self.check_trials(&call.test);
+        }
+        let started = Instant::now();
+        let result = self.before_action(worker, call, &decision.locator).await;
+        decision.resume.extra_time += started.elapsed();
+        result
     }
 
     /// Waits for the call's element, and repairs its locator if that is broken.
@@ -303,7 +328,7 @@ impl<'a> Healer<'a> {
     }
 
     fn expects_breaks(&self, call: &LocatorCall) -> bool {
-        self.shortens_waits && !self.state().confirmed_breaks.is_empty() || self.is_redesign(call)
+        self.is_for_chain && !self.state().confirmed_breaks.is_empty() || self.is_redesign(call)
     }
 
     async fn resolve_call(

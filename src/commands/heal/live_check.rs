@@ -3,25 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use tenure_core::locator::Locator;
 use tenure_core::text::pluralize;
 
-use super::diagnose::BreakContext;
 use super::healer::Healer;
 use super::state::{BlockedCall, HealState, call_key};
 use super::summary::short_error;
-use super::{PageResult, Unresolved, run_healing_passes};
+use super::{Cause, Unresolved, run_healing_passes};
 use crate::runtime::playwright::TestStatus::{Failed, Passed};
-use crate::runtime::playwright::{
-    LocatorCall, RunContext, RunPlan, SuiteOptions, SuiteResults, WorkerConnection,
-};
+use crate::runtime::playwright::{LocatorCall, RunContext, RunPlan, SuiteOptions, SuiteResults};
 use crate::runtime::suite::Suite;
 use crate::store::Baseline;
 use crate::syntax::source::SourceLocation;
 use crate::sys::error::Result;
 use crate::sys::ui::Ui;
-
-const MAX_ALTERNATIVES: usize = 3;
 
 /// A broken locator, or a test that failed for another reason.
 pub struct LiveFailure {
@@ -85,8 +79,11 @@ fn locator_failures(state: &HealState, results: &SuiteResults) -> Vec<LiveFailur
     let changes = state.changes();
     let mut all = Vec::new();
     for repair in &state.repairs {
-        let mut failure =
-            failure_at(&repair.call, &format!("it probably means {}", repair.element));
+        let detail = match &repair.suggested_because {
+            Some(reason) => format!("it may be {}: {reason}", repair.element),
+            None => format!("it means {}", repair.element),
+        };
+        let mut failure = failure_at(&repair.call, &detail);
         let repaired = repair.call.chain.locator(&[repair.changes(), &changes].concat());
         failure.suggestions.extend(repaired.map(|each| each.to_string()));
         let tests = repair.needed_by.iter().filter_map(|id| results.get(id));
@@ -98,7 +95,15 @@ fn locator_failures(state: &HealState, results: &SuiteResults) -> Vec<LiveFailur
         let mut failure = failure_at(call, detail);
         failure.suggestions.extend(suggestion.clone());
         if let Some(miss) = state.misses.get(&call_key(call)) {
-            failure.suggestions.extend(miss.alternatives.iter().map(Locator::to_string));
+            failure.suggestions.extend(miss.alternatives.clone());
+        }
+        if let Some(suggested) =
+            state.suggestions.get(&call_key(call)).filter(|_| *cause == Cause::Suggested)
+        {
+            failure.suggestions.extend(suggested.alternatives.iter().map(|it| it.locator.clone()));
+        }
+        if *cause == Cause::DifferentElement {
+            failure.message = format!("this locator matches a different element: {detail}");
         }
         if cause.is_page_problem() {
             failure.is_locator_failure = false;
@@ -126,23 +131,4 @@ fn other_failures(state: &HealState, results: &SuiteResults, config: PathBuf) ->
         all.extend(results.errors.iter().map(|error| failure(&outside, error, None)));
     }
     all
-}
-
-impl Healer<'_> {
-    /// Records a unique locator for each of the first few matches of an ambiguous locator.
-    pub async fn record_alternatives(
-        &self,
-        worker: &mut WorkerConnection,
-        broken: &BreakContext<'_>,
-    ) -> PageResult<()> {
-        let BreakContext { call, segment, snapshot, .. } = *broken;
-        let found = if snapshot.found.len() > 1 { &snapshot.found[..] } else { &[] };
-        let mut all = Vec::new();
-        for id in found.iter().take(MAX_ALTERNATIVES) {
-            let own = worker.first_unique(snapshot, &broken.new_locators(*id, &[]), *id).await?;
-            all.extend(own.map(|local| segment.with_local(&local)));
-        }
-        self.state_mut().misses.entry(call_key(call)).or_default().alternatives = all;
-        Ok(())
-    }
 }

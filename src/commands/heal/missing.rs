@@ -3,6 +3,7 @@
 
 use tenure_core::dom::roles;
 use tenure_core::locator::{Locator, LocatorPart, RoleOption, TextMatch};
+use tenure_core::matcher::MatchOutcome;
 use tenure_core::page::failure::FailureEvidence;
 use tenure_core::secrets::is_password_label;
 use tenure_core::text::lexicon::{SIGN_IN, USERNAME};
@@ -10,8 +11,11 @@ use tenure_core::text::{self, pattern};
 
 use super::diagnose::{BreakContext, Diagnosis};
 use super::healer::Healer;
+use super::state::{Repair, call_key};
 use super::{Cause, PageResult, Unresolved};
 use crate::runtime::playwright::{LocatorCall, WorkerConnection};
+
+const CONFIDENT_SUGGESTION: f64 = 0.9;
 
 impl Healer<'_> {
     /// Finds the most likely reason why the page does not show the element.
@@ -19,7 +23,7 @@ impl Healer<'_> {
         &self,
         worker: &mut WorkerConnection,
         broken: &BreakContext<'_>,
-        nearest: Option<String>,
+        outcome: &MatchOutcome,
     ) -> PageResult<Diagnosis> {
         let BreakContext { call, segment, snapshot, case, .. } = *broken;
         let (intent, is_action) = (case.intent, !case.intent.action_kind.is_assertion());
@@ -43,11 +47,17 @@ impl Healer<'_> {
         let is_hidden = |number: &u32| {
             snapshot.node_ids(&[*number]).first().is_none_or(|id| snapshot.page[*id].unseen)
         };
+        let nearest = match outcome {
+            MatchOutcome::Gone(nearest) => nearest.clone(),
+            _ => outcome
+                .best()
+                .map(|it| format!("the closest match is {}, but {}", it.description, it.reason)),
+        };
         let may_have_moved = is_action && (nearest.is_none() || case.baseline_entry.is_some());
         let detail = nearest.unwrap_or("no similar element is on the page".to_owned());
         let is_on_page = is_action
             && found.iter().any(|numbers| !numbers.is_empty() && numbers.iter().all(is_hidden));
-        let menu = find_new_menu(broken).filter(|_| may_have_moved);
+        let menu = find_new_menu(broken, outcome).filter(|_| may_have_moved);
         let evidence = FailureEvidence {
             is_missing: true,
             is_hidden: is_on_page || menu.is_some(),
@@ -75,9 +85,13 @@ impl Healer<'_> {
         is_loading: bool,
         worker: &mut WorkerConnection,
     ) -> Unresolved {
-        if !matches!(unresolved.cause, Cause::Gone | Cause::Expectation)
-            || unresolved.suggestion.is_some()
-        {
+        let is_missing = matches!(unresolved.cause, Cause::Gone | Cause::Expectation)
+            && unresolved.suggestion.is_none();
+        // An error page has buttons too, but none that fits well.
+        let is_weak = |it: &Repair| it.confidence < CONFIDENT_SUGGESTION;
+        let is_doubtful = unresolved.cause == Cause::Suggested
+            && self.state().suggestions.get(&call_key(call)).is_some_and(is_weak);
+        if !is_missing && !is_doubtful {
             return unresolved;
         }
         let sign_in = pattern!(&format!("(?i){SIGN_IN}|{USERNAME}"));
@@ -98,14 +112,16 @@ impl Healer<'_> {
             ..FailureEvidence::default()
         };
         match evidence.classify() {
-            (kind, Some(detail)) => Unresolved { cause: kind.into(), detail, ..unresolved },
+            (kind, Some(detail)) => {
+                Unresolved { cause: kind.into(), detail, suggestion: None, ..unresolved }
+            }
             (_, None) => unresolved,
         }
     }
 }
 
 /// A closed menu in the locator's scope that the baseline did not record beside the element.
-fn find_new_menu(broken: &BreakContext) -> Option<String> {
+fn find_new_menu(broken: &BreakContext, outcome: &MatchOutcome) -> Option<String> {
     let (case, page) = (broken.case, &broken.snapshot.page);
     let is_closed = |id: &usize| {
         page[*id].attribute("aria-haspopup").is_some_and(|kind| matches!(kind, "true" | "menu"))
@@ -128,9 +144,8 @@ fn find_new_menu(broken: &BreakContext) -> Option<String> {
             !page.ancestors(*id).any(|above| matches!(&*page[above].role, "banner" | "navigation"))
         }
     };
-    let is_within = |id: &usize| {
-        case.scope.is_empty() || case.scope.iter().any(|scope| page.subtree(*scope).contains(id))
-    };
-    let menu = page.ids().filter(is_closed).filter(is_within).find(is_near)?;
+    let is_other =
+        |id: &usize| case.is_in_scope(*id) && outcome.best().is_none_or(|it| it.elements != [*id]);
+    let menu = page.ids().filter(is_closed).filter(is_other).find(is_near)?;
     Some(case.fingerprinter.features(menu).describe())
 }

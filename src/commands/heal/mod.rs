@@ -1,13 +1,15 @@
 //! `tenure heal`: finds a suite's broken locators, repairs them, and proves the repairs.
 //!
 //! The suite runs with each broken locator swapped where it fails, so that one pass finds them
-//! all. The edits are then proven in a plain run, and only then written.
+//! all. Only safe repairs are swapped in, and reworded elements that are on trial. The edits are
+//! then proven in a plain run, and only then written.
 
 mod assist;
 mod build_repair;
 pub mod chain;
 mod commit;
 mod diagnose;
+mod drift;
 mod dump_cases;
 mod finish;
 mod healer;
@@ -19,8 +21,10 @@ mod proof;
 pub mod review;
 mod screenshots;
 mod state;
+mod suggest;
 mod summary;
 mod sync_spec;
+mod trials;
 mod unresolved;
 mod validate;
 mod wait;
@@ -140,7 +144,13 @@ async fn run_healing_passes(
 ) -> Result<SuiteResults> {
     let mut plan = RunPlan { watches_pages: true, ..plan };
     let observe = async |worker| healer.handle_call(worker).await;
-    let mut results = suite.run_observed(&plan, healer.context, &observe).await?;
+    let run = async |plan: &RunPlan| {
+        let results = suite.run_observed(plan, healer.context, &observe).await;
+        healer.end_trials();
+        healer.context.traffic.clear();
+        results
+    };
+    let mut results = run(&plan).await?;
     let has_tried = !results.tests.is_empty() || healer.state().blocked_calls.is_empty();
     if has_tried && !results.is_empty_shard(suite.options) {
         results.ensure_tests_ran()?;
@@ -159,7 +169,7 @@ async fn run_healing_passes(
         healer.state_mut().reset_tests(runs_again);
         healer.modernizations.borrow_mut().reset_tests(runs_again);
         plan.files = Some(files.into_iter().collect());
-        results.update(suite.run_observed(&plan, healer.context, &observe).await?);
+        results.update(run(&plan).await?);
     }
     Ok(results)
 }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use tenure_core::text::pluralize;
 
+use super::Cause;
 use super::healer::Healer;
+use super::state::BlockedCall;
 use crate::runtime::playwright::TestStatus::{Blocked, Failed, Passed};
 use crate::runtime::playwright::{RunPlan, SuiteResults, TestResult};
 use crate::runtime::suite::Suite;
@@ -51,7 +53,7 @@ impl Prover<'_> {
     pub async fn prove(&self) -> Result<RepairProof> {
         let all = self.prove_without(&BTreeSet::new()).await?;
         let count = self.healer.state().repairs.len();
-        let is_held = |index: &usize| self.healer.state().repairs[*index].review_reason().is_some();
+        let is_held = |index: &usize| self.healer.state().repairs[*index].held_because.is_some();
         let held: BTreeSet<usize> = (0..count).filter(is_held).collect();
         if all.proven.is_disjoint(&held) {
             return Ok(all);
@@ -135,16 +137,23 @@ impl Prover<'_> {
         let stuck = state.blocked_calls.iter().filter(|blocked| {
             !blocked.was_bypassed
                 && !blocked.unresolved.cause.is_page_problem()
-                && !state.repairs.iter().any(|repair| repair.affects(&blocked.call))
+                && (blocked.unresolved.cause == Cause::DifferentElement
+                    || !state.active_repairs().any(|(_, repair)| repair.affects(&blocked.call)))
         });
         // Skipping such a test would let the tests that it blocks run.
         let blocks = |test: &TestResult| {
             let mut others = self.swapped.tests.iter();
             test.is_setup || others.any(|other| other.file == test.file && other.status == Blocked)
         };
+        // One that finds a different element would act on it, so it is skipped in any case.
+        let is_skipped = |blocked: &BlockedCall, test: &TestResult| {
+            blocked.unresolved.cause == Cause::DifferentElement
+                || test.status == Failed && !blocks(test)
+        };
         stuck
-            .filter_map(|blocked| self.swapped.get(&blocked.call.test))
-            .filter(|test| test.status == Failed && !blocks(test))
+            .filter_map(|blocked| {
+                self.swapped.get(&blocked.call.test).filter(|it| is_skipped(blocked, it))
+            })
             .filter_map(|test| self.swapped.test_list_entry(test))
             .collect()
     }
@@ -210,9 +219,8 @@ impl Prover<'_> {
         suite.ui.announce(&format!(
             "Running {count} without the repairs, to check whether they caused the failure"
         ));
-        let run = async |files, overlay| {
-            suite.run(&RunPlan { files, overlay, ..RunPlan::default() }).await
-        };
+        let run =
+            async |files, overlay| suite.run(&RunPlan { files, overlay, ..plan.clone() }).await;
         // Tests that depend on a setup cannot run without the setup's repairs.
         let is_setup = |id: &String| id.is_empty() || swapped.get(id).is_some_and(|it| it.is_setup);
         let mut for_setup = trial.clone();

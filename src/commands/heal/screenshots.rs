@@ -1,4 +1,4 @@
-//! Takes screenshots of each repair for the dashboard. Pages that show a secret are skipped.
+//! Takes screenshots of each repair, for review and the dashboard. Pages that show a secret are skipped.
 
 use serde_json::json;
 use tenure_core::locator::Locator;
@@ -38,7 +38,11 @@ impl Healer<'_> {
 
     pub fn screenshots_for(&self, repair: &PendingRepair) -> [Option<Screenshot>; 2] {
         let state = self.state();
-        let own = state.repairs.iter().find(|own| repair.id.starts_with(&own.id));
+        let own = state
+            .repairs
+            .iter()
+            .chain(state.suggestions.values())
+            .find(|own| repair.id.starts_with(&own.id));
         own.map(|own| own.screenshots.clone()).unwrap_or_default()
     }
 }

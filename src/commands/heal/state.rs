@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
+use tenure_core::dom::NodeId;
 use tenure_core::locator::Locator;
-use tenure_core::matcher::{BaselineEntry, Precedent};
+use tenure_core::matcher::{BaselineEntry, MatchContext, Precedent, Safety};
 use tenure_core::saved_case::SavedCase;
 
 use super::Unresolved;
-use super::assist::Assistant;
+use super::trials::OpenTrial;
 use crate::runtime::playwright::{LocatorCall, SuiteResults, TestStatus};
-use crate::store::Screenshot;
+use crate::store::{Alternative, Screenshot};
 use crate::syntax::source::LocatorEdit;
 
 /// The edits of one way to repair a locator.
@@ -31,8 +32,15 @@ pub struct Repair {
     pub call: LocatorCall,
     pub old: Locator,
     pub element: String,
-    /// The element's label, if it must be the same for every caller.
-    pub title: Option<String>,
+    pub safety: Safety,
+    /// For a reworded element: its requests were the recorded ones.
+    pub has_passed_trial: bool,
+    /// Why it is only a suggestion, which the tests do not use.
+    pub suggested_because: Option<String>,
+    /// Why a person must see it, although the tests use it and it can be proven.
+    pub held_because: Option<String>,
+    /// The other plausible elements, best first.
+    pub alternatives: Vec<Alternative>,
     pub role: String,
     pub reason: String,
     pub confidence: f64,
@@ -45,7 +53,6 @@ pub struct Repair {
     pub validated: BTreeSet<CallKey>,
     /// The test that showed that no choice works for every caller.
     pub withdrawn_by: Option<String>,
-    pub assistant: Option<Assistant>,
     /// A control to click first. The locator itself is then unchanged.
     pub opener: Option<Locator>,
 }
@@ -58,7 +65,11 @@ impl Repair {
             call: call.clone(),
             old: call.locator.clone(),
             element: String::new(),
-            title: None,
+            safety: Safety::Same,
+            has_passed_trial: false,
+            suggested_because: None,
+            held_because: None,
+            alternatives: Vec::new(),
             role: String::new(),
             reason: String::new(),
             confidence: 1.0,
@@ -68,14 +79,13 @@ impl Repair {
             needed_by: BTreeSet::new(),
             validated: BTreeSet::new(),
             withdrawn_by: None,
-            assistant: None,
             opener: None,
         }
     }
 
     /// Why it needs review even if it is proven.
     pub fn review_reason(&self) -> Option<&String> {
-        self.assistant.as_ref()?.review_reason.as_ref()
+        self.suggested_because.as_ref().or(self.held_because.as_ref())
     }
 
     pub fn changes(&self) -> &[LocatorEdit] {
@@ -100,7 +110,7 @@ pub struct BlockedCall {
 pub struct LocatorMiss {
     pub count: usize,
     /// If the match is ambiguous, a locator for each of the first few elements.
-    pub alternatives: Vec<Locator>,
+    pub alternatives: Vec<String>,
 }
 
 #[derive(Default)]
@@ -110,6 +120,13 @@ pub struct HealState {
     pub misses: BTreeMap<CallKey, LocatorMiss>,
     pub repairs: Vec<Repair>,
     pub blocked_calls: Vec<BlockedCall>,
+    /// The repair that is suggested for each call that is blocked.
+    pub suggestions: BTreeMap<CallKey, Repair>,
+    /// Locators that find a changed element, and were let through.
+    pub drifted: Vec<Unresolved>,
+    pub trials: Vec<OpenTrial>,
+    /// For each test whose trial has failed in this pass, the reason.
+    pub failed_trials: BTreeMap<String, String>,
     /// Each locator of each test, once.
     pub calls: BTreeMap<CallKey, LocatorCall>,
     /// What the repaired locators found, by test and locator.
@@ -144,6 +161,13 @@ impl HealState {
         self.active_repairs().flat_map(|(_, repair)| repair.changes()).cloned().collect()
     }
 
+    /// The same with those of `repair`, which may be a suggestion.
+    pub fn changes_with(&self, repair: &Repair) -> Vec<LocatorEdit> {
+        let mut all = self.changes();
+        all.extend(repair.changes().iter().filter(|_| repair.suggested_because.is_some()).cloned());
+        all
+    }
+
     /// The call's locator with all active repairs, but with `choice` for the one at `index`.
     pub fn locator_with(
         &self,
@@ -160,6 +184,12 @@ impl HealState {
         self.repairs.iter_mut().filter(move |repair| repair.affects(call))
     }
 
+    /// Keeps what a repaired call now finds, for the baseline.
+    pub fn note_element(&mut self, call: &LocatorCall, case: &MatchContext, found: &[NodeId]) {
+        let entry = BaselineEntry::capture(case.fingerprinter, found);
+        self.new_entries.extend(entry.map(|entry| (call_key(call), entry)));
+    }
+
     /// Whether the test stopped at a call that could not be healed.
     pub fn is_stuck(&self, test: &str) -> bool {
         self.blocked_calls.iter().any(|each| each.call.test == test && !each.was_bypassed)
@@ -168,6 +198,12 @@ impl HealState {
     pub fn withdraw(&mut self, index: usize, by: &LocatorCall) {
         self.repairs[index].withdrawn_by = Some(by.test_name.clone());
         self.disturbed_tests.extend(self.repairs[index].needed_by.clone());
+    }
+
+    /// Withdraws a repair that is not safe after all, and keeps it as a suggestion.
+    pub fn demote(&mut self, index: usize, by: &LocatorCall, reason: String) {
+        self.withdraw(index, by);
+        self.repairs[index].suggested_because.get_or_insert(reason);
     }
 
     /// The tests that must run again, because their result does not reflect the current repairs.

@@ -45,7 +45,9 @@ impl Healer<'_> {
         let has_failed = |id: &str| {
             id.is_empty() || tests.iter().any(|test| test.id == id && test.status == Failed)
         };
-        let blocked = state.blocked_calls.iter().filter(|blocked| has_failed(&blocked.call.test));
+        let blocked = state.blocked_calls.iter().filter(|blocked| {
+            blocked.unresolved.cause == Cause::DifferentElement || has_failed(&blocked.call.test)
+        });
         let mut all: Vec<Unresolved> = blocked.map(|blocked| blocked.unresolved.clone()).collect();
         all.extend(state.repairs.iter().filter_map(|repair| self.explain_withdrawn(repair)));
         for test in tests.iter().filter(|test| test.status == Failed && !test.error.is_empty()) {
@@ -61,11 +63,13 @@ impl Healer<'_> {
                 Unresolved::new(place, Cause::of_error(&test.error), short_error(&test.error));
             all.push(Unresolved { tests: [test.name.clone()].into(), ..unresolved });
         }
+        all.extend(state.drifted.clone());
+        all.retain(|each| each.cause != Cause::Suggested);
         Unresolved::merge(all)
     }
 
     pub fn explain_withdrawn(&self, repair: &Repair) -> Option<Unresolved> {
-        repair.precedent.as_ref()?;
+        repair.precedent.as_ref().filter(|_| repair.suggested_because.is_none())?;
         let test = repair.withdrawn_by.as_ref()?;
         let detail = format!("it is {}, but no edit also works for {test}", repair.element);
         let unresolved = self.unresolved(&repair.call, Cause::NoSafeEdit, detail);

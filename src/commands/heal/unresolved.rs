@@ -11,6 +11,10 @@ use crate::runtime::playwright::LocatorCall;
 /// Why a failure was not healed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cause {
+    /// There is a suggestion, which the report lists in its place.
+    Suggested,
+    /// The locator still finds an element, but not the recorded one.
+    DifferentElement,
     Gone,
     Ambiguous,
     BehindMenu,
@@ -27,6 +31,8 @@ pub enum Cause {
 impl Cause {
     pub fn label(self) -> &'static str {
         match self {
+            Self::Suggested => "suggested",
+            Self::DifferentElement => "different element",
             Self::Gone => "element gone",
             Self::Ambiguous => "ambiguous",
             Self::BehindMenu => "probably behind a closed menu",

@@ -1,9 +1,11 @@
 //! Validates a repair at every other call of the locator that it edits. It must match what the old
 //! locator matches where that still works, and the right element where it does not.
 
-use tenure_core::dom::NodeId;
-use tenure_core::locator::Locator;
-use tenure_core::matcher::{ActionKind, BaselineEntry, MatchContext};
+use std::collections::BTreeMap;
+
+use tenure_core::dom::{NodeId, roles};
+use tenure_core::locator::{Locator, LocatorPart};
+use tenure_core::matcher::{ActionKind, ElementMatch, LocatorProbe, MatchContext, Safety};
 
 use super::PageResult;
 use super::diagnose::{FrameSegment, read_page};
@@ -47,8 +49,17 @@ impl Healer<'_> {
                 let as_list = LocatorCall { is_list: true, ..call.clone() };
                 let _ = self.validate_repairs(worker, &as_list, &variants, &counts).await;
             }
+            let is_narrowed =
+                call.is_assertion && counts[0] == 0 && is_found_outside_scope(worker, call).await;
             for repair in self.state_mut().affecting(call) {
                 repair.validated.insert(call_key(call));
+                if is_narrowed {
+                    let reason = format!(
+                        "{} expects nothing in this scope, and it is on the page outside the new one",
+                        call.locator
+                    );
+                    repair.held_because.get_or_insert(reason);
+                }
             }
         }
     }
@@ -69,6 +80,7 @@ impl Healer<'_> {
         all.extend(choices.iter().map(|choice| with(choice)));
         let is_needed = !works(&all[0]);
         let mut holding = vec![true; choices.len()];
+        let mut doubts = BTreeMap::new();
         if let Some(working) = all.iter().find(|each| works(each)) {
             let snapshot = read_page(worker, working).await?;
             // A choice for an outer frame is judged by whether the rest can be found in it.
@@ -79,14 +91,20 @@ impl Healer<'_> {
             let fingerprinter = call.fingerprinter(&snapshot.page);
             let intent = self.intent(call, &FrameSegment::last(&all[0]), false);
             let entry = self.baseline_entry(call, &fingerprinter);
-            let case = MatchContext::new(&intent, &fingerprinter, entry);
+            let frame = &mut worker.frame(&snapshot);
+            let probe = LocatorProbe::run(frame, &local[0], &[], &intent, &fingerprinter).await?;
+            let case = MatchContext::new(&intent, &fingerprinter, entry).with_probe(&probe);
             let mut state = self.state_mut();
             let repair = &state.repairs[index];
-            let is_right = |at: usize| {
+            let mut is_right = |at: usize| {
                 if !is_needed {
                     return used[at] == used[0];
                 }
-                snapshot.node_ids(used[at]).first().is_none_or(|id| accepts(repair, &case, *id))
+                let Some(id) = snapshot.node_ids(used[at]).first().copied() else { return true };
+                let doubt = doubts
+                    .entry(id)
+                    .or_insert_with(|| doubt_about(repair, call, &case, &probe, id));
+                doubt.is_none()
             };
             holding = (1..all.len()).map(|at| works(&all[at]) && is_right(at)).collect();
             if is_needed && !holding.contains(&true) {
@@ -103,9 +121,7 @@ impl Healer<'_> {
                         is_same_control || intent.assertion_preserved_by(&choice.steps(), &text);
                 }
                 if let Some(best) = holding.iter().position(|holds| *holds) {
-                    let entry =
-                        BaselineEntry::capture(&fingerprinter, &snapshot.node_ids(used[best + 1]));
-                    state.new_entries.extend(entry.map(|entry| (call_key(call), entry)));
+                    state.note_element(call, &case, &snapshot.node_ids(used[best + 1]));
                 }
             }
         }
@@ -119,6 +135,10 @@ impl Healer<'_> {
         };
         if repair.choices.iter().any(holds) {
             repair.choices.retain(holds);
+        } else if let Some(doubt) =
+            doubts.into_values().flatten().find(|it| it.safety != Safety::RuledOut)
+        {
+            state.demote(index, call, format!("in {}, {}", call.test_name, doubt.reason));
         } else {
             state.withdraw(index, call);
         }
@@ -126,14 +146,36 @@ impl Healer<'_> {
     }
 }
 
-/// Whether `id` may be the element that another caller of the repaired locator means.
-fn accepts(repair: &Repair, case: &MatchContext, id: NodeId) -> bool {
+/// Why `id` may not be the element that another caller of the repaired locator means.
+fn doubt_about(
+    repair: &Repair,
+    call: &LocatorCall,
+    case: &MatchContext,
+    probe: &LocatorProbe,
+    id: NodeId,
+) -> Option<ElementMatch> {
     let features = case.fingerprinter.features(id);
-    let has_entry = case.baseline_entry.is_some();
-    // Without a baseline entry, or for an assisted repair, trust the accepted element.
-    if (!has_entry || repair.assistant.is_some()) && features.describe() == repair.element {
-        return true;
+    let only_looks = !call.acts_on_element() && roles::is_control(&features.role);
+    let has_no_entry = case.baseline_entry.is_none();
+    // The repair may be of an outer frame, and leave the rest of the locator as it was.
+    if (has_no_entry || only_looks) && features.describe() == repair.element
+        || has_no_entry && probe.matches == [id]
+    {
+        return None;
     }
-    let has_title = has_entry || repair.title.as_ref().is_none_or(|it| features.title() == it);
-    case.veto_for(id).is_none() && has_title
+    let judged = case.judge_element(id, Some(&probe.matches[..]).filter(|all| all.len() > 1));
+    // Each action on a reworded element gets a trial of its own.
+    let is_on_trial = judged.safety == Safety::Reworded && repair.safety == Safety::Reworded;
+    (!judged.safety.is_safe() && !is_on_trial).then_some(judged)
+}
+
+/// Whether an absence check's last step finds something on its own. The check may then pass only
+/// because a repaired scope holds less than the old one did.
+async fn is_found_outside_scope(worker: &mut WorkerConnection, call: &LocatorCall) -> bool {
+    let segment = FrameSegment::last(&call.locator);
+    let start = segment.local.steps().last().map_or(0, |step| step.parts.start);
+    let subject =
+        Locator(segment.local.0[start..].to_vec()).join(&LocatorPart::Visible(true).into());
+    start > 0
+        && worker.count(&[segment.with_local(&subject)]).await.is_ok_and(|counts| counts[0] > 0)
 }

@@ -1,5 +1,6 @@
 //! `tenure record`: stores which element each locator of a passing test or chain matches.
 
+mod effects;
 mod recorded_run;
 mod trace;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use effects::StepLog;
 pub use recorded_run::RecordedRun;
 use tenure_core::matcher::BaselineEntry;
 use tenure_core::page::failure::FailureClass;
@@ -47,6 +49,7 @@ struct BaselineRecorder<'a> {
     /// The number of calls, by test and locator.
     call_counts: RefCell<BTreeMap<(String, String), usize>>,
     observations: RefCell<Vec<LocatorObservation>>,
+    steps: RefCell<StepLog>,
 }
 
 pub async fn record(options: &SuiteOptions, ui: &dyn Ui) -> Result<RecordReport> {
@@ -62,7 +65,7 @@ pub async fn record(options: &SuiteOptions, ui: &dyn Ui) -> Result<RecordReport>
     if !results.is_empty_shard(suite.options) {
         results.ensure_tests_ran()?;
     }
-    let observations = recorder.observations.take();
+    let observations = recorder.finish();
     let has_calls = !recorder.call_counts.borrow().is_empty();
     if observations.is_empty() && has_calls && results.count(TestStatus::Failed) == 0 {
         let problem = format!("the pages could not be read under Playwright {version}");
@@ -95,7 +98,7 @@ pub async fn record_chain(
     let recorder = BaselineRecorder::new(&loaded.context, 10 * MAX_ENTRIES_PER_LOCATOR);
     let result = loaded.run(&recorder).await?;
     let has_passed = result.failure.is_none();
-    let fresh = if has_passed { recorder.observations.take() } else { Vec::new() };
+    let fresh = if has_passed { recorder.finish() } else { Vec::new() };
     let prefix = format!("{} › ", secrets::redact(&loaded.file));
     let report = RecordReport {
         passed: usize::from(has_passed),
@@ -152,7 +155,17 @@ impl<'a> BaselineRecorder<'a> {
             max_entries,
             call_counts: RefCell::default(),
             observations: RefCell::default(),
+            steps: RefCell::default(),
         }
+    }
+
+    /// The observations, each with its step's effect.
+    fn finish(&self) -> Vec<LocatorObservation> {
+        let mut all = self.observations.take();
+        for (index, effect) in self.steps.take().effects(&self.context.traffic) {
+            all[index].baseline_entry.effect = Some(effect);
+        }
+        all
     }
 
     async fn handle_call(&self, mut worker: WorkerConnection) {
@@ -209,6 +222,9 @@ impl<'a> BaselineRecorder<'a> {
         let fingerprinter = call.fingerprinter(&snapshot.page);
         let entry = BaselineEntry::capture(&fingerprinter, call.used_elements(&snapshot.found));
         let Some(baseline_entry) = entry else { return };
+        let index = self.observations.borrow().len();
+        let values = self.context.test_values(call);
+        self.steps.borrow_mut().add(call, values, &snapshot, &baseline_entry, index);
         self.observations.borrow_mut().push(LocatorObservation {
             file: self.context.relative(&call.created_at.file),
             locator: call.baseline_key(&call.locator),

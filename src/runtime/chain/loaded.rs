@@ -153,7 +153,7 @@ impl<'a> LoadedChain<'a> {
         let mut player = PlaywrightProcess::spawn(node)?;
         let chain_run = ChainRun::new(self);
         let handle = async |worker| chain_run.handle_connection(worker, interceptor).await;
-        server.serve(player.wait(), handle).await;
+        server.serve(player.wait(), &self.context.traffic, handle).await;
         let output = player.log.tail();
         drop(player);
         app.stop().await;

@@ -56,7 +56,7 @@ pub struct SuiteOptions {
     pub anchors: tenure_core::anchors::Anchors,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct RunPlan {
     /// Only these test files, where the user's filters would select more.
     pub files: Option<Vec<PathBuf>>,

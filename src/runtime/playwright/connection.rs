@@ -97,14 +97,8 @@ impl FrameSnapshot {
 }
 
 impl WorkerConnection {
-    pub(super) async fn accept(stream: TcpStream, token: &str) -> Option<Self> {
-        stream.set_nodelay(true).ok()?;
-        let mut stream = BufReader::new(stream);
-        let mut given = String::new();
-        (&mut stream).take(64).read_line(&mut given).await.ok()?;
-        if given.trim_end() != token {
-            return None;
-        }
+    /// Reads the call from a connection that has shown the run's token.
+    pub(super) async fn accept(mut stream: BufReader<TcpStream>) -> Option<Self> {
         let reported = receive(&mut stream).await.ok()?;
         let requests = RequestLog::default();
         Some(Self { stream, reported, requests, fallback_locator: None, last_error: None })
@@ -145,6 +139,7 @@ impl WorkerConnection {
         }
         query["timeouts"] = json!({
             "reply": timeouts::WORKER_REPLY.as_millis(),
+            "batch": timeouts::HELD_BATCH.as_millis(),
             "click": timeouts::MENU_CLICK.as_millis(),
             "screenshot": timeouts::SCREENSHOT.as_millis(),
             "element": timeouts::SCREENSHOT_ELEMENT.as_millis(),
@@ -311,7 +306,9 @@ fn probe_query(owner: &Option<String>, method: &str, argument: Value) -> Value {
     json!({ "type": "probe", "owner": owner, "method": method, "values": [argument] })
 }
 
-async fn receive<T: DeserializeOwned>(stream: &mut BufReader<TcpStream>) -> PageResult<T> {
+pub(super) async fn receive<T: DeserializeOwned>(
+    stream: &mut BufReader<TcpStream>,
+) -> PageResult<T> {
     let mut message = String::new();
     stream.take(MAX_MESSAGE_BYTES).read_line(&mut message).await.map_err(|_| PageError::Closed)?;
     serde_json::from_str(&message).map_err(|_| PageError::Closed)
@@ -327,16 +324,16 @@ mod tests {
         let mut node = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
         let error = "TypeError: engine.role is not a function";
         let call = json!({
-            "testIdAttribute": "data-testid", "url": "", "environment": {}, "chain": [], "stack": [],
+            "step": 1, "testIdAttribute": "data-testid", "url": "", "environment": {}, "chain": [], "stack": [],
             "operation": {
                 "method": "click", "values": [], "isNot": false, "expectsNone": false,
                 "timeout": 0, "isTimeoutGiven": false, "hasPosition": false,
             },
         });
-        let lines = format!("token\n{call}\n{}\n", json!({ "error": error }));
+        let lines = format!("{call}\n{}\n", json!({ "error": error }));
         node.write_all(lines.as_bytes()).await.unwrap();
         let stream = listener.accept().await.unwrap().0;
-        let mut worker = WorkerConnection::accept(stream, "token").await.unwrap();
+        let mut worker = WorkerConnection::accept(BufReader::new(stream)).await.unwrap();
         let snapshot = worker.raw_snapshot(&Locator::default()).await;
         assert_eq!(snapshot.err(), Some(PageError::Transient));
         assert_eq!(worker.last_error.as_deref(), Some(error));

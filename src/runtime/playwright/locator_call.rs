@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::Duration;
 
 use serde::Deserialize;
 use tenure_core::anchors::Anchors;
-use tenure_core::dom::Snapshot;
+use tenure_core::dom::{NodeId, Snapshot};
 use tenure_core::locator::Locator;
-use tenure_core::matcher::{ActionKind, Fingerprinter, LocatorIntent};
+use tenure_core::matcher::{
+    ActionKind, BaselineEntry, Drift, Fingerprinter, LocatorIntent, MatchContext, Precedent,
+    page_path,
+};
 use tenure_core::text::js;
 
 use crate::syntax::source::{self, CallChain, LocatorEdit, RuntimeCall, SourceLocation};
@@ -19,6 +23,7 @@ use crate::syntax::source::{self, CallChain, LocatorEdit, RuntimeCall, SourceLoc
 pub struct CallMessage {
     /// `None` in a global setup.
     pub test: Option<ReportedTest>,
+    pub step: u64,
     pub test_id_attribute: String,
     pub url: String,
     /// Sent only with a process's first call.
@@ -100,6 +105,8 @@ impl ReportedOperation {
 pub struct LocatorCall {
     /// Playwright's id of the test, and empty outside one.
     pub test: String,
+    /// The number that its requests are reported with.
+    pub step: u64,
     pub test_name: String,
     pub title: String,
     pub chain: CallChain,
@@ -116,6 +123,7 @@ pub struct LocatorCall {
     /// `None` if matching nothing is a valid result.
     pub action_kind: Option<ActionKind>,
     pub is_assertion: bool,
+    pub is_key_press: bool,
     pub is_list: bool,
     pub is_strict: bool,
     /// Inside `toPass` or `poll`, where one timeout does not fail the test.
@@ -141,6 +149,19 @@ impl LocatorCall {
     /// Whether the call only waits, so it may run concurrently with the action that it waits for.
     pub fn only_waits(&self) -> bool {
         self.is_assertion || matches!(self.action_kind, None | Some(ActionKind::Presence))
+    }
+
+    /// Whether the call acts on an element, as opposed to reading it or waiting for it.
+    pub fn acts_on_element(&self) -> bool {
+        use ActionKind::{Check, Click, Fill, Select, Upload};
+        !self.locator.0.is_empty()
+            && (self.is_key_press
+                || matches!(self.action_kind, Some(Click | Fill | Select | Check | Upload)))
+    }
+
+    pub fn enters_value(&self) -> bool {
+        matches!(self.action_kind, Some(ActionKind::Fill | ActionKind::Select))
+            && !self.values.is_empty()
     }
 
     pub fn accepts_count(&self, count: usize) -> bool {
@@ -173,6 +194,27 @@ impl LocatorCall {
             anchors: self.anchors.clone(),
             ..bare
         }
+    }
+
+    /// How `id`, which the locator finds as written, differs from the recorded element. It is
+    /// enough to be one of the `recorded` elements of this page.
+    pub fn drift<'e>(
+        &self,
+        page: &Snapshot,
+        id: NodeId,
+        recorded: &[&'e BaselineEntry],
+        precedents: &Rc<[Precedent]>,
+    ) -> Option<(Drift, &'e BaselineEntry)> {
+        let fingerprinter = self.fingerprinter(page);
+        let local =
+            self.locator.split_by_frame().pop().filter(|local| !local.steps().is_empty())?;
+        let intent = self.intent(&local, self.locator.0.len() - local.0.len(), false, &[]);
+        let intent = LocatorIntent { precedents: precedents.clone(), ..intent };
+        let path = page_path(&fingerprinter);
+        let each = recorded.iter().filter(|entry| entry.page == path).map(|entry| {
+            Some((MatchContext::new(&intent, &fingerprinter, Some(entry)).drift(id)?, *entry))
+        });
+        each.collect::<Option<Vec<_>>>()?.into_iter().next()
     }
 
     pub fn fingerprinter<'a>(&'a self, page: &'a Snapshot) -> Fingerprinter<'a> {

@@ -9,6 +9,7 @@ mod results;
 mod rpc_server;
 mod run_context;
 mod runner;
+mod traffic;
 mod verbatim;
 
 pub use arguments::{RunPlan, RunnerArguments, SuiteOptions};
@@ -19,4 +20,5 @@ pub use results::{SuiteResults, TestResult, TestStatus, summarize_error, test_na
 pub use rpc_server::RpcServer;
 pub use run_context::RunContext;
 pub use runner::{ConfigMode, PlaywrightProcess, PlaywrightRunner};
+pub use traffic::{Traffic, TrialId};
 pub use verbatim::VerbatimRunner;

@@ -4,9 +4,10 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use serde_json::{Value, json};
 use tenure_core::timeouts;
-use tokio::net::TcpListener;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::net::{TcpListener, TcpStream};
 
-use super::{PlaywrightInstallation, PlaywrightRunner, WorkerConnection};
+use super::{PlaywrightInstallation, PlaywrightRunner, Traffic, WorkerConnection};
 use crate::runtime::cdp::probe_loader;
 use crate::sys::error::{Error, Result};
 use crate::sys::process::random_token;
@@ -41,6 +42,7 @@ impl RpcServer {
     pub async fn serve<T>(
         &self,
         work: impl Future<Output = T>,
+        traffic: &Traffic,
         observe: impl AsyncFn(WorkerConnection),
     ) -> T {
         let mut work = std::pin::pin!(work);
@@ -48,17 +50,35 @@ impl RpcServer {
         let outcome = loop {
             tokio::select! {
                 outcome = &mut work => break outcome,
-                Ok((stream, _)) = self.listener.accept() => open.push(async {
-                    if let Some(worker) = WorkerConnection::accept(stream, &self.token).await {
-                        observe(worker).await;
-                    }
-                }),
+                Ok((stream, _)) = self.listener.accept() => open.push(self.accept(stream, traffic, &observe)),
                 Some(()) = open.next() => {}
             }
         };
         // An observer may still be recording how the last call ended.
         let _ = tokio::time::timeout(timeouts::LAST_WORKER_CALL, open.collect::<()>()).await;
         outcome
+    }
+
+    /// A connection's first line is the run's token, and says whether it reports a call or traffic.
+    async fn accept(
+        &self,
+        stream: TcpStream,
+        traffic: &Traffic,
+        observe: &impl AsyncFn(WorkerConnection),
+    ) {
+        let _ = stream.set_nodelay(true);
+        let mut stream = BufReader::new(stream);
+        let mut greeting = String::new();
+        let _ = (&mut stream).take(80).read_line(&mut greeting).await;
+        match greeting.trim_end().strip_prefix(&self.token) {
+            Some(" traffic") => traffic.listen(stream).await,
+            Some("") => {
+                if let Some(worker) = WorkerConnection::accept(stream).await {
+                    observe(worker).await;
+                }
+            }
+            _ => {}
+        }
     }
 }
 

@@ -9,11 +9,12 @@ use tenure_core::anchors::Anchors;
 use tenure_core::flow::url;
 use tenure_core::locator::Locator;
 use tenure_core::matcher::ActionKind;
+use tenure_core::page::signature::TestValues;
 use tenure_core::secrets::is_password_label;
 use tenure_core::text::contains_word;
 
 use super::results::test_name;
-use super::{LocatorCall, WorkerConnection};
+use super::{LocatorCall, Traffic, WorkerConnection};
 use crate::syntax::source::{CallChain, SourceCache, SourceFile, SourceLocation};
 use crate::sys::ui::Ui;
 use crate::sys::{files, secrets};
@@ -23,6 +24,7 @@ const MIN_DYNAMIC_VALUE_LEN: usize = 4;
 
 pub struct RunContext {
     pub sources: SourceCache,
+    pub traffic: Traffic,
     root: PathBuf,
     /// The values that each test has typed.
     typed: RefCell<BTreeMap<String, Vec<String>>>,
@@ -35,6 +37,7 @@ impl RunContext {
         secrets::remember_variables(secrets::environment().chain(environment.iter().cloned()));
         Self {
             sources: SourceCache::new(),
+            traffic: Traffic::default(),
             root: root.to_owned(),
             typed: RefCell::default(),
             has_started: Cell::new(false),
@@ -92,6 +95,7 @@ impl RunContext {
         let created_at = reported.chain.iter().rev().find_map(|call| call.stack.first());
         Some(LocatorCall {
             test: id,
+            step: reported.step,
             test_name: test.map_or(LocatorCall::GLOBAL_SETUP.to_owned(), |test| {
                 test_name(&test.project, &self.relative(&test.file), &test.titles)
             }),
@@ -102,6 +106,7 @@ impl RunContext {
             created_at: created_at.or(reported.stack.first())?.clone(),
             stack: reported.stack.clone(),
             is_assertion: operation.is_assertion(),
+            is_key_press: operation.method == "press" && action_kind.is_some(),
             is_list: operation.is_list(),
             is_strict: operation.strict.unwrap_or(!is_page_method),
             is_retried: any_caller(SourceFile::is_retried),
@@ -116,6 +121,15 @@ impl RunContext {
             action_kind,
             dynamic_values,
         })
+    }
+
+    /// What the call enters, and the other values of its test that no request's signature may keep.
+    pub fn test_values(&self, call: &LocatorCall) -> TestValues {
+        let typed = self.typed.borrow().get(&call.test).cloned().unwrap_or_default();
+        TestValues {
+            entered: if call.enters_value() { call.values.clone() } else { Vec::new() },
+            typed: [typed, call.dynamic_values.clone(), secrets::values()].concat(),
+        }
     }
 
     /// Whether `field` is a password field. If so, the value to be typed becomes a secret.

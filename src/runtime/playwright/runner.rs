@@ -20,7 +20,7 @@ use crate::sys::temp::{HiddenFile, TempFolder};
 use crate::sys::ui::Ui;
 
 const WRAPPER: &str = include_str!("../../../js/playwright/config.mjs");
-const SCRIPTS: [(&str, &str); 11] = [
+const SCRIPTS: [(&str, &str); 14] = [
     ("certificate-proxy.cjs", include_str!("../../../js/playwright/certificate-proxy.cjs")),
     ("keep-servers.cjs", include_str!("../../../js/playwright/keep-servers.cjs")),
     ("reporter.cjs", include_str!("../../../js/playwright/reporter.cjs")),
@@ -31,6 +31,9 @@ const SCRIPTS: [(&str, &str); 11] = [
     ("preload.cjs", include_str!("../../../js/worker/preload.cjs")),
     ("queries.cjs", include_str!("../../../js/worker/queries.cjs")),
     ("rpc.cjs", include_str!("../../../js/worker/rpc.cjs")),
+    ("hold.cjs", include_str!("../../../js/worker/hold.cjs")),
+    ("traffic.cjs", include_str!("../../../js/worker/traffic.cjs")),
+    ("sockets.js", include_str!("../../../js/page/sockets.js")),
     ("activity.js", include_str!("../../../js/page/activity.js")),
 ];
 

@@ -53,6 +53,8 @@ impl Replay<'_> {
     pub async fn page_report(&self, failure: &StepFailure) -> Vec<String> {
         let Ok(page) = self.snapshot().await else { return Vec::new() };
         let mut lines = failure.describe_page(&page, self.is_spec(), |text| quote(text, 80));
+        let suggestion = self.suggestion.take().filter(|(call, _)| Some(*call) == failure.call);
+        lines.extend(suggestion.map(|(_, line)| line));
         if self.page.observed().opened_window {
             lines
                 .push("The last step opened another tab, and the flow did not switch to it".into());

@@ -88,6 +88,8 @@ pub struct Replay<'a> {
     pub start_snapshot: Option<Arc<Snapshot>>,
     /// What each chosen locator pointed at.
     pub baseline_entries: RefCell<Vec<(Locator, BaselineEntry)>>,
+    /// A call whose element is missing, and what it may have become.
+    suggestion: RefCell<Option<(usize, String)>>,
     /// The spec lines that a model interpreted.
     pub model_resolved_lines: BTreeSet<usize>,
     /// The last step, while the page may still be reacting to it.
@@ -124,6 +126,7 @@ impl<'a> Replay<'a> {
             flag_expectations: Vec::new(),
             start_snapshot: None,
             baseline_entries: RefCell::default(),
+            suggestion: RefCell::default(),
             model_resolved_lines: Default::default(),
             pending_step: None,
             redundant_wait: None,

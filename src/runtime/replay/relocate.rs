@@ -9,7 +9,7 @@ use tenure_core::flow::{Action, Check, ElementAction, Note, RecordedElement, Tar
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::matcher::{
     self, ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, LocatorProbe, MatchContext,
-    MatchOutcome, Precedent, identify,
+    Precedent, identify,
 };
 use tenure_core::text;
 use tenure_core::timeouts;
@@ -170,7 +170,15 @@ impl Replay<'_> {
         }
         let entry = self.baseline_entry(target, &code, &fingerprinter);
         let case = MatchContext::new(&intent, &fingerprinter, entry.as_ref()).with_probe(&probe);
-        let MatchOutcome::Found(found) = case.find_element(ambiguous) else { return None };
+        let outcome = case.find_element(ambiguous);
+        let found = outcome.best().filter(|_| !outcome.is_tie())?;
+        if !found.safety.is_safe() {
+            self.suggestion.replace(Some((
+                call,
+                format!("It may be {}: {}", found.description, found.reason),
+            )));
+            return None;
+        }
         let id = found.elements[0];
         let element = fingerprinter.features(id).describe();
         let note = Note::healed(call, &target.describe(), &element, &found.reason);

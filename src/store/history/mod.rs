@@ -78,7 +78,9 @@ impl History {
 
     /// Oldest first, and without their steps.
     pub fn runs(&self, flow: &str) -> Result<Vec<RunSummary>> {
-        let read = |path: PathBuf| Ok(file::read::<RunHead>(&path, RunFile::FIX_HINT)?.run);
+        let read = |path: PathBuf| {
+            Ok(file::read::<RunHead>(&path, RunFile::VERSION, RunFile::FIX_HINT)?.run)
+        };
         let mut all: Vec<RunSummary> =
             run_files(&self.folder.join(flow)).map(read).collect::<Result<_>>()?;
         // Of two runs with the same time, the failed one sorts last.

@@ -70,12 +70,13 @@ fn an_agent_repairs_the_hard_cases_and_cannot_hide_a_bug() {
     let (site, project) = hard_cases();
     let (before, mut agent) = (project.test(), Client::start(&project));
     let failures = agent.call("get_failures", json!({}));
-    let [renamed, moved, _, thanks] = &failures["leftovers"].as_array().unwrap()[..] else {
+    let renamed = &failures["repairs"][0];
+    let [moved, _, thanks] = &failures["leftovers"].as_array().unwrap()[..] else {
         panic!("{failures:#}")
     };
     assert_has(renamed["page"].as_str().unwrap(), "- button \"Go live\"");
     let [renamed, moved, thanks] =
-        [renamed, moved, thanks].map(|each| each["locator"].as_str().unwrap());
+        [&renamed["old"], &moved["locator"], &thanks["locator"]].map(|it| it.as_str().unwrap());
 
     let to = |locator: &str| json!({ "new_locator": locator });
     agent.submit(
@@ -91,9 +92,10 @@ fn an_agent_repairs_the_hard_cases_and_cannot_hide_a_bug() {
     agent.submit(renamed, to("getByRole('button', { name: 'Delete' })"), "rejected", "destructive");
     assert_eq!((project.test(), site.received()), (before.clone(), vec![]));
 
-    // It is accepted while another test still fails.
-    run_only(&project, "renamed|moved");
-    agent.submit(renamed, to("getByText('Go live')"), "accepted", "page.getByText('Go live')");
+    // Only the agent says that this is the same button, so it is not even clicked.
+    agent.submit(renamed, to("getByText('Go live')"), "pending", "needs a person's approval");
+    assert_eq!((project.test(), site.received()), (before.clone(), vec![]));
+    project.tenure(&["review", "--accept-all"]).exits(0);
     run_only(&project, "moved");
     agent.submit(
         moved,

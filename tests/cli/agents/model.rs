@@ -62,7 +62,7 @@ fn choose(prompt: &str, wanted: &[&str]) -> (u16, String) {
 }
 
 #[test]
-fn a_models_picks_are_proven_and_wait_for_review() {
+fn a_models_picks_wait_for_review() {
     let (site, mut project) = hard_cases();
     let mock = Mock::new(|prompt, earlier| match earlier {
         0 => (429, "Slow down".into()),
@@ -75,9 +75,14 @@ fn a_models_picks_are_proven_and_wait_for_review() {
     let healed = report(&project, &["heal", "--write"], 1);
     let repairs = healed["repairs"].as_array().unwrap();
     let held: Vec<_> = repairs.iter().filter(|repair| repair["why_held"].is_string()).collect();
-    assert!(held.len() == 2 && held.iter().all(|repair| repair["proven"] == true), "{healed:#}");
+    // Opening a menu is harmless, so only that pick has been tried.
+    assert_eq!(
+        held.iter().map(|repair| &repair["proven"]).collect::<Vec<_>>(),
+        [false, true],
+        "{healed:#}"
+    );
     assert_eq!(project.test(), before);
-    assert!(!site.received().contains(&"doom".to_owned()));
+    assert!(site.received().iter().all(|each| each == "copy"));
     assert_eq!(
         (&healed["model"]["requests"], &healed["model"]["input_tokens"]),
         (&json!(4), &json!(300))

@@ -96,7 +96,7 @@ fn repairs_from_a_baseline_wait_for_review_and_the_baseline_follows() {
 }
 
 #[test]
-fn nothing_is_written_or_clicked_when_an_element_is_gone() {
+fn nothing_is_written_or_clicked_when_an_element_is_only_suggested() {
     let site = Site::new(
         "<button id=nextStep onclick=hit('next')>Next step</button><button onclick=hit('wrong')>Publish test page</button>",
     );
@@ -107,8 +107,8 @@ fn nothing_is_written_or_clicked_when_an_element_is_gone() {
     let before = project.read(CHAIN);
     let report = run(&project, &["heal", "--write"], 1);
     assert_eq!(
-        (&report["repairs"][0]["proven"], &report["leftovers"][0]["cause"]),
-        (&json!(false), &json!("element gone"))
+        (&report["repairs"][0]["proven"], &report["repairs"][1]["outcome"]),
+        (&json!(false), &json!("suggested"))
     );
     assert_eq!((project.read(CHAIN), site.received()), (before, vec!["next".to_owned()]));
 }
@@ -149,15 +149,14 @@ fn a_repair_of_a_first_match_finds_its_element_alone_and_utf_16_stays_utf_16() {
     let site = Site::new(
         "<input class=picker aria-label=Team onclick=hit('team')><input class=picker aria-label=Lead>",
     );
-    let project = project(&site, script("await page.click('input[placeholder=\"Pick a team\"]');"));
+    let project = project(&site, script("await page.click('input[placeholder=\"Team\"]');"));
     let utf16 = |text: &str| -> Vec<u8> {
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
     };
     let chain = project.read(CHAIN).replace("\"flow\"", "\"café 😀\"");
     project.write(CHAIN, utf16(&chain));
     let report = run(&project, &["heal", "--write"], 0);
-    let healed =
-        chain.replace(r#"input[placeholder=\"Pick a team\"]"#, r#"role=textbox[name=\"Team\"]"#);
+    let healed = chain.replace(r#"input[placeholder=\"Team\"]"#, r#"role=textbox[name=\"Team\"]"#);
     assert!(std::fs::read(project.path(CHAIN)).unwrap() == utf16(&healed), "{}", report["diff"]);
     assert_eq!(site.received(), ["team", "team"]);
 }

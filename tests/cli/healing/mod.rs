@@ -9,6 +9,7 @@ mod repairing;
 mod reviewing;
 mod sharding;
 mod sources;
+mod trials;
 
 use serde_json::Value;
 

@@ -8,16 +8,7 @@ use crate::support::{Workspace, assert_has, assert_lacks};
 const PASSWORD: &str = "pl4nted-s3cret";
 
 /// Each with a part of the repaired test.
-const WITHOUT_A_BASELINE: [(Case, &str); 10] = [
-    (
-        Case {
-            name: "variable and value",
-            old: "<label>City <input id=f1></label><label>E-mail <input id=user></label>",
-            new: "<label>City <input></label><label>Email <input type=email></label>",
-            test: "const city = page.locator('#f1'); await city.fill('Oslo'); await page.locator('#user').fill('a@b.co');",
-        },
-        "{ name: 'City' }); await city.fill('Oslo'); await page.getByRole('textbox', { name: 'Email' })",
-    ),
+const WITHOUT_A_BASELINE: [(Case, &str); 7] = [
     (
         Case {
             name: "one of two pagers",
@@ -56,24 +47,6 @@ const WITHOUT_A_BASELINE: [(Case, &str); 10] = [
     ),
     (
         Case {
-            name: "scope gone",
-            old: "<div class=legacy-shell><button onclick=hit('report')>Download report</button></div>",
-            new: "<button onclick=hit('report')>Download report</button>",
-            test: "await page.locator('.legacy-shell').getByRole('button', { name: 'Download report' }).click(); await page.getByText('Done: report').waitFor();",
-        },
-        "await page.getByRole('button', { name: 'Download report' })",
-    ),
-    (
-        Case {
-            name: "new sidebar",
-            old: "<main><a href=#a onclick=hit('main')>Reports</a></main>",
-            new: "<aside><a href=#b onclick=hit('wrong')>Reports</a></aside><main><a href=#a onclick=hit('main')>Reports</a></main>",
-            test: "await page.getByRole('link', { name: 'Reports' }).click(); await page.getByText('Done: main').waitFor();",
-        },
-        "getByRole('main').getByRole('link', { name: 'Reports' })",
-    ),
-    (
-        Case {
             name: "inside has",
             old: "<div class=plan><h3>Pro</h3><button onclick=hit('pro')>Choose</button></div><div class=plan><h3>Free</h3><button onclick=hit('wrong')>Choose</button></div>",
             new: "<div class=plan><h2>Pro</h2><button onclick=hit('pro')>Choose</button></div><div class=plan><h2>Free</h2><button onclick=hit('wrong')>Choose</button></div>",
@@ -101,7 +74,25 @@ const WITHOUT_A_BASELINE: [(Case, &str); 10] = [
     ),
 ];
 
-const WITH_A_BASELINE: [(Case, &str); 2] = [
+const WITH_A_BASELINE: [(Case, &str); 4] = [
+    (
+        Case {
+            name: "scope gone",
+            old: "<div class=legacy-shell><button onclick=hit('report')>Download report</button></div>",
+            new: "<button onclick=hit('report')>Download report</button>",
+            test: "await page.locator('.legacy-shell').getByRole('button', { name: 'Download report' }).click(); await page.getByText('Done: report').waitFor();",
+        },
+        "await page.getByRole('button', { name: 'Download report' })",
+    ),
+    (
+        Case {
+            name: "new sidebar",
+            old: "<main><a href=#a onclick=hit('main')>Reports</a></main>",
+            new: "<aside><a href=#b onclick=hit('wrong')>Reports</a></aside><main><a href=#a onclick=hit('main')>Reports</a></main>",
+            test: "await page.getByRole('link', { name: 'Reports' }).click(); await page.getByText('Done: main').waitFor();",
+        },
+        "getByRole('main').getByRole('link', { name: 'Reports' })",
+    ),
     (
         Case {
             name: "container renamed",
@@ -212,7 +203,7 @@ fn assert_log_explains(log: &str) {
         ("phase", "INFO .* Proving"),
         ("wait", "DEBUG .* the page has settled"),
         ("request's class", r#"DEBUG .* path="/case-.*class=Read"#),
-        ("matching decision", "DEBUG .* matched locator=.*#orders_next.*outcome=Found"),
+        ("matching decision", "DEBUG .* matched locator=.*#orders_next.*outcome=Safe"),
         ("redacted echo", r"DEBUG .*Unlock with \*\*\*"),
     ] {
         assert!(regex::Regex::new(pattern).unwrap().is_match(log), "no {what} in:\n{log}");

@@ -119,6 +119,6 @@ test('gone', async ({ page }) => { await page.goto('/gone'); await page.click('#
         "it breaks tests/flow.spec.ts › lacks",
     );
     assert_eq!(project.test(), source);
-    // Once to find it gone and once in the run without the repair, but not in the proof.
-    assert_eq!(site.received().len(), 2);
+    // Once to find it gone, and in no later run.
+    assert_eq!(site.received().len(), 1);
 }

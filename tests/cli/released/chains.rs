@@ -37,9 +37,10 @@ fn step_1_replay_writes_the_same_run_and_attempts() {
 }
 
 #[test]
-fn step_2_the_old_baseline_heals_a_renamed_button() {
+fn step_2_a_renewed_baseline_heals_a_renamed_button() {
     let project = project();
     project.restore("stored/chain-baseline.json", BASELINE);
+    project.tenure("record ship.json").exits(0);
     project.redesign();
     let chain = project.workspace.read("ship.json");
     project.assert_report("heal-chain", "heal ship.json");

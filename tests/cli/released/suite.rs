@@ -1,6 +1,6 @@
 //! A suite's baseline, repairs and shards.
 
-use super::project::Project;
+use super::project::{Project, parse};
 use crate::support::{assert_has, assert_lacks};
 
 const TEST: &str = "tests/shop.spec.ts";
@@ -30,9 +30,21 @@ fn step_2_the_old_record_shard_merges_into_the_same_baseline() {
 }
 
 #[test]
-fn step_3_the_old_baseline_heals_a_renamed_button() {
+fn step_3_the_old_baseline_heals_and_suggests_a_rewording() {
     let project = project();
     project.restore("stored/suite-baseline.json", BASELINE);
+    project.redesign();
+    let report = parse(&project.tenure("heal --write --format json").stdout);
+    let outcomes = [0, 1].map(|index| &report["repairs"][index]["outcome"]);
+    assert_eq!(outcomes, ["suggested", "safe"], "{report:#}");
+    assert_has(report["repairs"][0]["new"].as_str().unwrap(), "Send out");
+    assert_has(&project.workspace.read(TEST), "Log in");
+}
+
+#[test]
+fn step_3_a_new_baseline_gives_the_same_report_and_repairs() {
+    let project = project();
+    project.tenure("record").exits(0);
     project.redesign();
     let report = project.assert_report("heal", "heal");
     assert_has(report["repairs"][0]["new"].as_str().unwrap(), "Send out");

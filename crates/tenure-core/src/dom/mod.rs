@@ -116,6 +116,20 @@ impl Snapshot {
         std::iter::once(id).chain(self.ancestors(id))
     }
 
+    /// Its ancestors, where a popup counts as inside the control that names it in `aria-controls` or
+    /// `aria-owns`, wherever it is drawn.
+    pub fn owners(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        let is_popup = |above: &NodeId| matches!(&*self[*above].role, "listbox" | "menu" | "tree");
+        let name =
+            self.self_and_ancestors(id).find(is_popup).and_then(|it| self[it].attribute("id"));
+        let controls = move |name: &str, other: &NodeId| {
+            let named = ["aria-controls", "aria-owns"].map(|each| self[*other].attribute(each));
+            named.into_iter().flatten().any(|all| all.split(' ').any(|each| each == name))
+        };
+        let control = name.and_then(|name| self.ids().find(|other| controls(name, other)));
+        self.ancestors(id).chain(control.into_iter().flat_map(|it| self.self_and_ancestors(it)))
+    }
+
     /// Whether an ancestor has one of these roles.
     pub fn is_inside(&self, id: NodeId, roles: &[&str]) -> bool {
         self.ancestors(id).any(|above| roles.contains(&&*self[above].role))

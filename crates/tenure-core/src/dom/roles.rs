@@ -3,6 +3,9 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+/// What surrounds the content on every page of an app.
+pub const PAGE_CHROME: [&str; 4] = ["navigation", "banner", "complementary", "contentinfo"];
+
 /// Holds a value that is typed or picked, so its content is not its name.
 pub fn takes_input(role: &str) -> bool {
     matches!(role, "textbox" | "searchbox" | "combobox" | "listbox" | "spinbutton" | "slider")

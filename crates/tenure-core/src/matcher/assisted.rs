@@ -1,50 +1,48 @@
-//! Validates elements that a model or a coding agent suggests. The suggestion takes the place of
-//! evidence, and every veto that does not depend on evidence still applies.
+//! Judges elements that were not chosen by the ranking: those that a model or a coding agent
+//! picks, and those that a repair finds for its other callers.
 
-use super::MatchContext;
 use super::candidate::Candidate;
-use super::intent::ActionKind;
+use super::policy::{Safety, Verdict};
+use super::{ElementMatch, MatchContext};
 use crate::dom::{NodeId, roles};
-use crate::text::lexicon::BACKING_OUT;
-use crate::text::pattern;
 use crate::text::risk::Risk;
 
 impl<'a> MatchContext<'a> {
-    pub fn veto_suggestion(&'a self, id: NodeId) -> Option<String> {
-        let (page, candidate) = (self.fingerprinter.page, Candidate::new(self, id));
-        let is_inside = self.scope.is_empty()
-            || self.scope.iter().any(|scope| page.subtree(*scope).contains(&id));
-        let old = self
-            .baseline_entry
-            .map_or(&*self.intent.target_code, |entry| entry.element.features.title());
+    /// The same policy applies as to any other element. `ambiguous` has the locator's matches, if it
+    /// has too many.
+    pub fn judge_element(&'a self, id: NodeId, ambiguous: Option<&[NodeId]>) -> ElementMatch {
+        let node = &self.fingerprinter.page[id];
+        let ambiguous = ambiguous.filter(|all| all.contains(&id));
+        let ranking = self.rank(ambiguous);
+        let is_it = |each: &&Candidate| each.elements.contains(&id);
+        let unranked = Candidate::new(self, id);
+        let candidate = ranking.candidates.iter().find(is_it).unwrap_or(&unranked);
+        let ruled_out =
+            |reason: &str| Verdict { safety: Safety::RuledOut, reason: reason.to_owned() };
         let action = self.intent.action_kind;
-        let backs_out = pattern!(&format!("(?i){BACKING_OUT}"));
-        let reason = if !action.applies_to(&page[id]) {
-            "it does not support that action"
-        } else if page[id].unseen && !action.accepts_hidden() {
-            "it is not visible"
-        } else if !is_inside && page[id].role != "menu" && !page.is_inside(id, &["menu"]) {
-            "it is outside the locator's scope"
-        } else if action == ActionKind::Click
-            && backs_out.is_match(old) != backs_out.is_match(candidate.features.title())
-        {
-            "only one of the old and new controls cancels, clears, goes back or signs out"
-        } else {
-            return candidate.veto_for_suggestion();
+        let Verdict { safety, reason } = match () {
+            () if !action.applies_to(node) => ruled_out("it does not support that action"),
+            () if node.unseen && !action.accepts_hidden() => ruled_out("it is not visible"),
+            () => candidate.judge(&ranking, ambiguous),
         };
-        Some(reason.to_owned())
+        let description = self.fingerprinter.describe_in_context(id);
+        ElementMatch {
+            elements: vec![id],
+            description,
+            safety,
+            reason,
+            confidence: 0.5,
+            runner_up: None,
+        }
     }
 
-    /// The controls that have no veto, the most similar first.
-    pub fn suggestable_controls(&'a self, among: &[NodeId]) -> Vec<NodeId> {
-        let mut entries = self.score_candidates();
-        entries.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let ids = entries
-            .iter()
-            .map(|entry| entry.candidate.id)
-            .filter(|id| among.is_empty() || among.contains(id));
-        let controls = ids.filter(|id| roles::is_control(&self.fingerprinter.page[*id].role));
-        controls.take(200).filter(|id| self.veto_suggestion(*id).is_none()).collect()
+    /// The controls that are not ruled out, the most similar first.
+    pub fn suggestable_controls(&'a self, among: Option<&[NodeId]>) -> Vec<NodeId> {
+        let ranking = self.rank(among);
+        let controls =
+            ranking.candidates.iter().filter(|each| roles::is_control(&each.features.role));
+        let open = controls.filter(|each| each.judge(&ranking, among).safety != Safety::RuledOut);
+        open.filter(|each| !self.claimed.contains(&each.id)).map(|each| each.id).collect()
     }
 
     /// Whether its markup says that a click only expands a section or opens a menu.
@@ -54,17 +52,12 @@ impl<'a> MatchContext<'a> {
         let opens_menu = matches!(node.attribute("aria-haspopup"), Some("true" | "menu"));
         let is_closed =
             expanded.map_or(node.tag == "summary" || opens_menu, |state| state == "false");
-        let is_inside = self.scope.is_empty()
-            || self
-                .scope
-                .iter()
-                .any(|scope| page.subtree(*scope).contains(&id) || page[*scope].unseen);
         is_closed
-            && is_inside
+            && (self.is_in_scope(id) || self.scope.iter().any(|scope| page[*scope].unseen))
             && !node.unseen
             && !roles::takes_input(&node.role)
             && candidate.avoided_anchor().is_none()
-            && candidate.title().risk().is_none()
+            && candidate.title_words().risk().is_none()
     }
 }
 

@@ -145,11 +145,13 @@ impl Fingerprinter<'_> {
 
     /// Attributes derived from related elements: the icon of a control without text, a label's
     /// field, a select's options, and the target of a form's only submit button.
-    pub(super) fn derived_attributes(&self, id: NodeId, text: &str) -> Vec<String> {
+    pub(super) fn derived_attributes(&self, id: NodeId) -> Vec<String> {
         let page = self.page;
         let mut attributes = Vec::new();
-        if roles::is_clickable(&page[id].role) && !text::has_letters(text) {
-            let inner = page.subtree(id).skip(1).take(6).flat_map(|inner| self.attributes(inner));
+        if roles::is_clickable(&page[id].role) && !self.shows_words(id) {
+            let icons =
+                page.subtree(id).skip(1).take(6).filter(|it| !text::has_letters(&page.text(*it)));
+            let inner = icons.flat_map(|inner| self.attributes(inner));
             attributes.extend(inner.map(|mark| format!("icon={}", split_attribute(&mark).1)));
         }
         attributes.extend(self.labelled_field_name(id).map(|name| format!("labels={name}")));

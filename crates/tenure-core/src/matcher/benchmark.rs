@@ -1,41 +1,44 @@
-//! Runs the matcher without a browser or a suite, to benchmark it on labelled pages.
+//! Runs the matcher without a browser or a suite, to measure and fit it on labelled pages.
 
-pub use super::BaselineEntry;
-pub use super::weights::Weights;
-use super::{ActionKind, Fingerprinter, LocatorIntent, MatchContext, MatchOutcome};
+pub use super::features::{FEATURES, Feature, FeatureValues, WEIGHTS};
+pub use super::{ActionKind, BaselineEntry, MatchOutcome, Safety};
+use super::{Fingerprinter, LocatorIntent, MatchContext, fingerprint};
 pub use crate::dom::{Node, NodeId, Snapshot, TEXT};
 use crate::locator::{Locator, LocatorPart};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RelocateResult {
-    /// The accepted element, or else the closest one.
-    pub nearest: Option<NodeId>,
-    pub is_accepted: bool,
-}
-
-fn default_fingerprinter(page: &Snapshot) -> Fingerprinter<'_> {
+fn fingerprinter(page: &Snapshot) -> Fingerprinter<'_> {
     Fingerprinter { page, test_id_attribute: "data-testid", dynamic_values: &[], locator: "" }
 }
 
-/// What `row_title` stores for an element.
+/// What `record` stores for an element.
 pub fn capture(page: &Snapshot, element: NodeId) -> Option<BaselineEntry> {
-    BaselineEntry::capture(&default_fingerprinter(page), &[element])
+    BaselineEntry::capture(&fingerprinter(page), &[element])
 }
 
-/// What `heal` decides with each of `tables`, for a click whose locator gives no information.
+/// What a test would do with the element.
+pub fn usual_action(node: &Node) -> ActionKind {
+    let actions = [ActionKind::Upload, ActionKind::Select, ActionKind::Check, ActionKind::Fill];
+    let action = actions.into_iter().find(|each| each.applies_to(node));
+    action.filter(|_| fingerprint::is_field(node)).unwrap_or(ActionKind::Click)
+}
+
+pub struct Relocation {
+    pub outcome: MatchOutcome,
+    /// The shortlist, best first.
+    pub candidates: Vec<(NodeId, FeatureValues)>,
+}
+
+/// What `heal` decides for a locator that tells it nothing.
 pub fn relocate(
     page: &Snapshot,
-    baseline_entry: &BaselineEntry,
-    tables: &[Weights],
-) -> Vec<RelocateResult> {
-    let intent =
-        LocatorIntent::new(&Locator::from(LocatorPart::Selector("*".into())), ActionKind::Click);
-    let fingerprinter = default_fingerprinter(page);
-    let case = MatchContext::new(&intent, &fingerprinter, Some(baseline_entry));
-    let entries = case.score_candidates();
-    let answer = |weights| {
-        let (verdict, nearest) = case.decide(&entries, weights);
-        RelocateResult { nearest, is_accepted: matches!(verdict, MatchOutcome::Found(_)) }
-    };
-    tables.iter().map(answer).collect()
+    entry: &BaselineEntry,
+    action: ActionKind,
+    weights: &FeatureValues,
+) -> Relocation {
+    let intent = LocatorIntent::new(&Locator::from(LocatorPart::Selector("*".into())), action);
+    let fingerprinter = fingerprinter(page);
+    let case = MatchContext { weights, ..MatchContext::new(&intent, &fingerprinter, Some(entry)) };
+    let ranking = case.rank(None);
+    let candidates = ranking.candidates.iter().map(|each| (each.id, each.values)).collect();
+    Relocation { outcome: case.decide(&ranking, None), candidates }
 }

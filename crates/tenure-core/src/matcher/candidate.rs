@@ -4,124 +4,104 @@ use std::cell::OnceCell;
 
 use super::MatchContext;
 use super::attributes::attribute_words;
+use super::features::FeatureValues;
 use super::fingerprint::{ElementFeatures, Fingerprint};
 use super::intent::{ActionKind, ElementFamily};
-use super::similarity::TextMode;
+use super::wording;
 use super::words::Words;
 use crate::anchors;
-use crate::dom::{Node, NodeId, roles};
+use crate::dom::{Node, NodeId, Snapshot, roles};
 use crate::text::lexicon::ARIA_STATE;
+use crate::text::pattern;
 
 pub struct Candidate<'a> {
     pub case: &'a MatchContext<'a>,
     pub id: NodeId,
+    /// Itself, or the members of the list that it begins.
+    pub elements: Vec<NodeId>,
     pub features: ElementFeatures,
-    /// The words of each of its texts that may be used to identify it.
-    pub labels: Vec<Words>,
+    pub values: FeatureValues,
     fingerprint: OnceCell<Fingerprint>,
 }
 
 impl<'a> Candidate<'a> {
     pub fn new(case: &'a MatchContext<'a>, id: NodeId) -> Self {
-        let features = case.fingerprinter.features(id);
-        let labels = features.labels(case.intent.action_kind.text_mode());
-        Self { case, id, features, labels, fingerprint: OnceCell::new() }
+        Self {
+            case,
+            id,
+            elements: vec![id],
+            features: case.fingerprinter.features(id),
+            values: FeatureValues::default(),
+            fingerprint: OnceCell::new(),
+        }
     }
 
-    pub fn node(&self) -> &Node {
-        &self.case.fingerprinter.page[self.id]
+    pub fn page(&self) -> &'a Snapshot {
+        self.case.fingerprinter.page
     }
 
-    /// Whether it meets a constraint on an attribute.
-    pub fn has_attribute(&self, attribute: &str, value: &str) -> bool {
-        self.case.fingerprinter.attribute_values(self.id, attribute).contains(&value)
+    pub fn node(&self) -> &'a Node {
+        &self.page()[self.id]
     }
 
     pub fn family(&self) -> ElementFamily {
-        let is_scripted = self.case.intent.action_kind == ActionKind::Click
-            && self.node().attribute("onclick").is_some();
-        match ElementFamily::from_node(self.node()) {
-            ElementFamily::Other if is_scripted => ElementFamily::Clickable,
-            family => family,
-        }
+        ElementFamily::from_node(self.node())
     }
 
     pub fn fingerprint(&self) -> &Fingerprint {
         self.fingerprint.get_or_init(|| self.case.fingerprinter.fingerprint(self.id))
     }
 
-    /// The words of its first non-empty text: content, accessible name, label or hint.
-    pub fn title(&self) -> Words {
-        self.features.labels(TextMode::Identifying).into_iter().next().unwrap_or_default()
+    pub fn score(&self) -> f64 {
+        self.values.score(self.case.weights)
     }
 
-    /// The words of its attributes, and of those of descendants that contain all of its text.
-    pub fn attribute_words(&self) -> Vec<Words> {
-        let (fingerprinter, page) = (self.case.fingerprinter, self.case.fingerprinter.page);
-        let is_small = page.subtree(self.id).len() <= 10 && self.family() != ElementFamily::Other;
-        let inner = page
-            .subtree(self.id)
-            .skip(1)
-            .filter(|inner| is_small && page.text(*inner) == page.text(self.id));
-        // A footer's newsletter field has the type `email` too.
-        let names_it = |mark: &&String| {
-            *mark != "type=email" || self.labels.is_empty() || !self.is_in_page_chrome()
-        };
-        let own = self.features.attributes.iter().filter(names_it).cloned();
-        let attributes = own.chain(inner.flat_map(|inner| fingerprinter.attributes(inner)));
-        attributes.map(|mark| attribute_words(&mark)).filter(|words| !words.is_empty()).collect()
+    pub fn is_nested_with(&self, other: NodeId) -> bool {
+        self.page().subtree(self.id).contains(&other)
+            || self.page().subtree(other).contains(&self.id)
+    }
+
+    /// Whether it meets a constraint on an attribute.
+    pub fn has_attribute(&self, attribute: &str, value: &str) -> bool {
+        let mut own = self.case.fingerprinter.attribute_values(self.id, attribute).into_iter();
+        own.any(|all| all == value || attribute == "class" && all.split(' ').any(|it| it == value))
+    }
+
+    pub fn title_words(&self) -> Words {
+        Words::from_text(self.features.wordings().next().unwrap_or_default())
+    }
+
+    /// The words of its attributes, its role and its state, but not of its text.
+    pub fn markup_words(&self) -> Words {
+        let kind = Words::from_text(&format!("{} {}", self.features.role, self.features.tag));
+        let attributes = self.features.attributes.iter().map(|each| attribute_words(each));
+        attributes.chain([kind, aria_states(self.node())]).collect()
     }
 
     pub fn own_words(&self) -> Words {
-        let function = if self.features.role == "searchbox" { "search filter" } else { "" };
-        let kind =
-            Words::from_text(&format!("{} {} {function}", self.features.role, self.features.tag));
-        self.labels
-            .iter()
-            .cloned()
-            .chain(self.attribute_words())
-            .chain([kind, aria_states(self.node())])
-            .collect()
+        // A value under test is not looked for by its text, which its caption is likelier to have.
+        let intent = self.case.intent;
+        let is_value = intent.action_kind == ActionKind::Text && !intent.asserts_own_text();
+        let texts = self.features.texts().map(Words::from_text);
+        texts.into_iter().skip(usize::from(is_value)).chain([self.markup_words()]).collect()
     }
 
-    /// The words of its ancestors' attributes, roles and names, and of its heading.
+    /// The words of its ancestors' attributes, roles and names, and of its heading and row.
     pub fn context_words(&self) -> Words {
-        let (fingerprinter, page) = (self.case.fingerprinter, self.case.fingerprinter.page);
+        let fingerprinter = self.case.fingerprinter;
         let of = |above: NodeId| {
-            let node = &page[above];
+            let node = &self.page()[above];
             let name = if roles::is_region(&node.role) { &*node.name } else { "" };
-            let attributes =
-                fingerprinter.attributes(above).into_iter().map(|mark| attribute_words(&mark));
-            attributes.chain([
+            let attributes = fingerprinter.attributes(above).into_iter();
+            attributes.map(|each| attribute_words(&each)).chain([
                 Words::from_text(&format!("{} {} {name}", node.role, node.tag)),
                 aria_states(node),
             ])
         };
-        page.ancestors(self.id)
-            .flat_map(of)
-            .chain([Words::from_text(&self.fingerprint().section)])
-            .collect()
-    }
-
-    /// Whether it shares its heading, preceding text or a container with the recorded element.
-    pub fn has_same_context(&self, old: &Fingerprint) -> bool {
-        let new = self.fingerprint();
-        old.section == new.section
-            || !old.before.is_empty() && old.before == new.before
-            || self.shares_container_with(old)
-    }
-
-    /// Only the recorded element's nearest containers count, and only those with a meaningful name.
-    pub fn shares_container_with(&self, old: &Fingerprint) -> bool {
-        let mut nearest = old.containers.iter().take(3);
-        nearest.any(|mark| {
-            attribute_words(mark).is_significant() && self.fingerprint().containers.contains(mark)
-        })
-    }
-
-    pub fn overlaps_recorded_box(&self) -> bool {
-        let boxes = self.case.recorded_layout().zip(self.node().bounds);
-        boxes.is_some_and(|(old, new)| super::layout::boxes_overlap(old.bounds, new))
+        let heading = fingerprinter.governing_heading(self.id).map(|id| self.page().text(id));
+        let titles = [&heading.unwrap_or_default(), &self.fingerprint().row_title]
+            .map(|it| Words::from_text(it));
+        self.page().ancestors(self.id).flat_map(of).chain(titles).collect()
     }
 
     /// The `avoid` anchor that forbids acting on it.
@@ -131,28 +111,18 @@ impl<'a> Candidate<'a> {
             .filter(|_| !intent.action_kind.is_assertion())
     }
 
-    /// Whether it has one of these texts itself, rather than in a descendant.
-    pub fn has_any_text(&self, texts: &[String]) -> bool {
-        match self.family() {
-            ElementFamily::Other => {
-                texts.iter().any(|text| Words::from_text(text).matches_text(&self.title()))
-            }
-            _ => anchors::find_in(texts, &self.features.texts()).is_some(),
+    /// Whether a preferred text is its own, or is in its row title, its heading, the preceding text
+    /// or an enclosing region's name.
+    pub fn is_preferred(&self) -> bool {
+        let (page, preferred) = (self.page(), &self.case.intent.anchors.prefer);
+        if preferred.is_empty() {
+            return false;
         }
-    }
-
-    /// Whether one of these texts is in its row title, its heading, the preceding text or an
-    /// enclosing region's name.
-    pub fn is_near_any_text(&self, texts: &[String]) -> bool {
-        let (page, fingerprint) = (self.case.fingerprinter.page, self.fingerprint());
-        let regions = page
-            .ancestors(self.id)
-            .filter(|above| roles::is_region(&page[*above].role))
-            .map(|above| &*page[above].name);
-        let near: Vec<&str> = regions
-            .chain([&*fingerprint.row_title, &fingerprint.section, &fingerprint.before])
-            .collect();
-        anchors::find_in(texts, &near).is_some()
+        let Fingerprint { row_title, section, before, .. } = self.fingerprint();
+        let regions = page.ancestors(self.id).filter(|above| roles::is_region(&page[*above].role));
+        let near = regions.map(|above| &*page[above].name).chain([&**row_title, section, before]);
+        anchors::find_in(preferred, &near.chain(self.features.texts()).collect::<Vec<_>>())
+            .is_some()
     }
 
     /// The reason, if the user has confirmed this element with an anchor or by accepting the same
@@ -160,19 +130,39 @@ impl<'a> Candidate<'a> {
     pub fn user_confirmation(&self) -> Option<&'static str> {
         let intent = self.case.intent;
         // A heading or a row with that text only says where the element is.
-        let is_control = !matches!(self.family(), ElementFamily::Heading | ElementFamily::Other);
-        let is_meant = is_control
+        let is_meant = roles::is_control(&self.features.role)
             && !intent.action_kind.is_assertion()
-            && self.has_any_text(&intent.anchors.meant);
+            && anchors::find_in(&intent.anchors.meant, &self.features.texts()).is_some();
         is_meant
             .then_some("it has one of the step's preferred texts")
             .or_else(|| self.has_precedent().then_some("the same repair was accepted elsewhere"))
     }
 
+    /// Whether it offers the option that the test selects, or is for the address that it types. One
+    /// expected text never counts, since a wrong element may show it; a whole list of them does.
+    pub fn fits_value(&self) -> bool {
+        let (intent, page) = (self.case.intent, self.page());
+        let Some(value) = intent.values.first() else { return false };
+        let is_option = |inner: NodeId| {
+            page[inner].attribute("value") == Some(value)
+                || wording::is_same(&page[inner].name, value)
+        };
+        match intent.action_kind {
+            ActionKind::Text => {
+                intent.values.len() > 1
+                    && intent.values.iter().any(|it| wording::is_same(it, &self.features.text))
+            }
+            ActionKind::Select => page.subtree(self.id).any(is_option),
+            _ => {
+                self.node().attribute("type") == Some("email")
+                    && pattern!(r"^\S+@\S+\.\w+$").is_match(value)
+            }
+        }
+    }
+
     /// Whether it is in a header, menu, sidebar or footer, which a redesign adds to every page.
     pub fn is_in_page_chrome(&self) -> bool {
-        let chrome = ["navigation", "banner", "complementary", "contentinfo"];
-        self.case.fingerprinter.page.is_inside(self.id, &chrome)
+        self.page().is_inside(self.id, &roles::PAGE_CHROME)
     }
 }
 

@@ -4,13 +4,17 @@
 use std::collections::BTreeSet;
 
 use super::attributes::attribute_words;
+use super::intent::ElementFamily;
+use super::wording;
+use super::words::Words;
 use crate::dom::{GENERIC, Node, NodeId, Snapshot, roles};
-use crate::text::{self, volatile};
+use crate::text::lexicon::CURRENCY;
+use crate::text::{self, pattern, volatile};
 
 pub const MAX_TEXT_LENGTH: usize = 80;
 const MAX_CONTAINERS: usize = 6;
 /// How many nodes before and after an element are searched for its heading and neighbours.
-const MAX_NODE_DISTANCE: usize = 400;
+pub const MAX_NODE_DISTANCE: usize = 400;
 
 /// The features of the element itself, without its context.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +31,8 @@ pub struct ElementFeatures {
     /// Its attributes as `kind=value`. Also `to` for its link target, `icon` for a class inside it,
     /// and `labels` for the name of its field.
     pub attributes: BTreeSet<String>,
+    /// The prices in a control's text, which has `…` in their place.
+    pub prices: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,8 +40,10 @@ pub struct Fingerprint {
     pub features: ElementFeatures,
     /// The title of the row or card that it is in.
     pub row_title: String,
-    /// The heading above it.
+    /// The heading of its section. Version 1 of a baseline has the nearest heading before it.
     pub section: String,
+    /// The title of the dialog that it is in.
+    pub dialog: String,
     pub before: String,
     pub after: String,
     /// The attributes of its ancestors, nearest first.
@@ -46,6 +54,17 @@ impl ElementFeatures {
     /// Its first non-empty text, which is what a user would call it.
     pub fn title(&self) -> &str {
         self.texts().into_iter().find(|each| !each.is_empty()).unwrap_or_default()
+    }
+
+    pub fn family(&self) -> ElementFamily {
+        ElementFamily::from_role_and_tag(&self.role, &self.tag)
+    }
+
+    /// What the names of its icon say. `fa` in `fa fa-pen` is only the icon set.
+    pub fn icon_words(&self) -> BTreeSet<String> {
+        let icons = self.attributes.iter().filter(|each| each.starts_with("icon="));
+        let words: Words = icons.map(|each| attribute_words(each)).collect();
+        words.significant().filter(|word| word.len() > 2).map(str::to_owned).collect()
     }
 
     pub fn texts(&self) -> [&str; 4] {
@@ -96,11 +115,18 @@ impl Fingerprinter<'_> {
             None if is_field => String::new(),
             None => self.stable_text(&self.leading_text(id)),
         };
-        // A heading precedes whichever field comes first, so a placeholder is the better label.
-        let is_heading = |text: NodeId| {
-            self.page.ancestors(text).take(3).any(|above| self.page[above].role == "heading")
+        // Some text precedes any field, so one with a placeholder takes only a caption that is
+        // wrapped with it alone.
+        let is_own = |text: &NodeId| {
+            let page = self.page;
+            let wrapper = page.ancestors(id).find(|above| page.subtree(*above).contains(text));
+            let inside = || wrapper.into_iter().flat_map(|wrapper| page.subtree(wrapper));
+            let is_other =
+                |it: NodeId| page[it].role == "heading" || it != id && self::is_field(&page[it]);
+            node.attribute("placeholder").is_none()
+                || !inside().any(is_other)
+                    && inside().filter(|it| self.is_word_text(*it)).count() <= 3
         };
-        let is_own = |text: &NodeId| node.attribute("placeholder").is_none() || !is_heading(*text);
         let caption =
             || self.page.caption(id).filter(is_own).map(|caption| self.page[caption].name.clone());
         let label = if is_field {
@@ -122,9 +148,10 @@ impl Fingerprinter<'_> {
             attributes: self
                 .attributes(id)
                 .into_iter()
-                .chain(self.derived_attributes(id, &text))
+                .chain(self.derived_attributes(id))
                 .collect(),
             hint: self.stable_text(hint.unwrap_or_default()),
+            prices: if roles::is_clickable(&node.role) { prices(&node.name) } else { Vec::new() },
             text,
             label,
         }
@@ -140,41 +167,30 @@ impl Fingerprinter<'_> {
         texts.take(12).map(|inner| self.page[inner].name.as_str()).collect::<Vec<_>>().join(" ")
     }
 
-    pub fn is_word_text(&self, id: NodeId) -> bool {
-        self.page[id].is_text() && self.page[id].name.contains(char::is_alphanumeric)
+    /// The wordings of all that is visible, normalized.
+    pub fn shown_wordings(&self) -> BTreeSet<String> {
+        let page = self.page;
+        let is_shown = |id: &NodeId| {
+            !page[*id].unseen
+                && !page.parent(*id).is_some_and(|it| page[*id].is_text() && page[it].unseen)
+        };
+        let texts =
+            page.ids().filter(is_shown).map(|id| &page[id].name).filter(|it| !it.trim().is_empty());
+        texts.map(|text| wording::normalize(&self.stable_text(text))).collect()
     }
 
-    /// The header of a cell's column, or the term before a definition.
-    pub fn column_header(&self, id: NodeId) -> Option<String> {
+    /// Whether it displays letters. Those that only a screen reader gets do not count.
+    pub fn shows_words(&self, id: NodeId) -> bool {
         let page = self.page;
-        let cell = page
-            .self_and_ancestors(id)
-            .take(3)
-            .find(|above| matches!(&*page[*above].role, "cell" | "gridcell" | "definition"))?;
-        if roles::is_control(&page[id].role) || page.subtree(cell).len() > 30 {
-            return None;
-        }
-        let row = page.parent(cell)?;
-        let cells: Vec<NodeId> =
-            page.children(row).filter(|child| !page[*child].is_text()).collect();
-        let index = cells.iter().position(|each| *each == cell)?;
-        let table = page
-            .ancestors(row)
-            .take(3)
-            .find(|above| matches!(&*page[*above].role, "table" | "grid"));
-        let first = table.and_then(|table| {
-            page.subtree(table)
-                .take(MAX_NODE_DISTANCE)
-                .find(|inner| page[*inner].role == "columnheader")
-        });
-        let header = match first.and_then(|first| page.parent(first)) {
-            Some(headers) => {
-                page.children(headers).filter(|child| !page[*child].is_text()).nth(index)?
-            }
-            None => *cells.get(index.checked_sub(1)?)?,
+        let is_shown = |text: NodeId| {
+            page.ancestors(text).take_while(|it| *it != id).all(|it| !page[it].unseen)
         };
-        matches!(&*page[header].role, "columnheader" | "rowheader" | "term")
-            .then(|| page.text(header))
+        page.subtree(id)
+            .any(|it| page[it].is_text() && text::has_letters(&page[it].name) && is_shown(it))
+    }
+
+    pub fn is_word_text(&self, id: NodeId) -> bool {
+        self.page[id].is_text() && self.page[id].name.contains(char::is_alphanumeric)
     }
 
     /// `the "Edit" link by "Orders"`
@@ -199,28 +215,7 @@ impl Fingerprinter<'_> {
             text.map(|text| self.stable_text(&page[text].name)).unwrap_or_default()
         };
         let earlier = || (id.saturating_sub(MAX_NODE_DISTANCE)..id).rev();
-        // A legend with no control beside it only draws the gap in a field's outline.
-        let heads_controls = |legend: NodeId| {
-            let mut group = page.parent(legend).into_iter().flat_map(|group| page.subtree(group));
-            group.any(|inner| is_field(&page[inner]) || roles::is_control(&page[inner].role))
-        };
-        let is_heading = |other: &NodeId| match &*page[*other].tag {
-            "legend" => heads_controls(*other),
-            tag => page[*other].role == "heading" || matches!(tag, "caption" | "summary"),
-        };
-        let heading =
-            earlier().find(|other| is_heading(other) && !page.subtree(*other).contains(&id));
-        let titles =
-            self.enclosing_row(id).into_iter().flat_map(|row_title| page.subtree(row_title));
-        let is_title = |inner: &NodeId| {
-            self.is_word_text(*inner)
-                && text::has_letters(&page[*inner].name)
-                && !(id..end).contains(inner)
-                && !page
-                    .ancestors(*inner)
-                    .take(3)
-                    .any(|above| page[above].role == "button" || is_field(&page[above]))
-        };
+        let heading = self.governing_heading(id);
         let containers = page
             .ancestors(id)
             .filter(|above| page[*above].tag != "body")
@@ -231,10 +226,11 @@ impl Fingerprinter<'_> {
         };
         Fingerprint {
             features: self.features(id),
-            row_title: name(titles.into_iter().find(is_title)),
+            row_title: name(self.row_title(id)),
             section: heading
                 .map(|heading| self.stable_text(&page.text(heading)))
                 .unwrap_or_default(),
+            dialog: self.stable_text(&self.dialog_title(id).unwrap_or_default()),
             before: name(earlier().find(|other| self.is_word_text(*other))),
             after: name(
                 (end..page.nodes.len())
@@ -244,27 +240,16 @@ impl Fingerprinter<'_> {
             containers: containers.filter(is_stable).take(MAX_CONTAINERS).collect(),
         }
     }
+}
 
-    /// The row or card around an element: an ancestor with an item role, or with similar siblings.
-    pub fn enclosing_row(&self, id: NodeId) -> Option<NodeId> {
-        let page = self.page;
-        let is_card = |above: NodeId| {
-            let is_like = |other: NodeId| {
-                page[other].tag == page[above].tag
-                    && page[other].attribute("class") == page[above].attribute("class")
-            };
-            let siblings = page.parent(above).into_iter().flat_map(|parent| page.children(parent));
-            page[above].attribute("class").is_some()
-                && siblings.take(50).filter(|other| is_like(*other)).count() > 1
-        };
-        let has_more = |above: NodeId| {
-            page.subtree(above)
-                .any(|inner| self.is_word_text(inner) && !page.subtree(id).contains(&inner))
-        };
-        page.ancestors(id).take(8).find(|above| {
-            (roles::is_item(&page[*above].role) || is_card(*above)) && has_more(*above)
-        })
-    }
+/// The amounts of money in a label, without their currency.
+fn prices(label: &str) -> Vec<String> {
+    let tokens = volatile::tokens(label).into_iter();
+    let is_price = |token: &volatile::VolatileToken| {
+        pattern!(r"\p{Sc} ?$").is_match(&label[..token.range.start])
+            || pattern!(&format!(r"^ ?(\p{{Sc}}|%|{CURRENCY})")).is_match(&label[token.range.end..])
+    };
+    tokens.filter(is_price).map(|token| label[token.range].to_owned()).collect()
 }
 
 /// Whether it accepts typed or selected input. Password and date fields have no role that shows

@@ -3,8 +3,7 @@
 use std::rc::Rc;
 
 use super::Precedent;
-use super::fingerprint::is_field;
-use super::similarity::TextMode;
+use super::fingerprint::{ElementFeatures, is_field};
 use super::words::Words;
 use crate::anchors::Anchors;
 use crate::dom::{Node, roles};
@@ -34,8 +33,9 @@ impl ActionKind {
         matches!(self, Self::Text | Self::Presence)
     }
 
-    pub fn text_mode(self) -> TextMode {
-        if self == Self::Text { TextMode::Asserted } else { TextMode::Identifying }
+    /// A styled checkbox or upload field hides the real one.
+    pub fn accepts_hidden(self) -> bool {
+        matches!(self, Self::Check | Self::Upload)
     }
 
     /// Whether this element supports the action at all.
@@ -100,7 +100,7 @@ pub struct LocatorIntent {
     /// The variables, fields and functions that hold the last step.
     pub variable_names: Vec<String>,
     pub test_title: String,
-    /// What is typed or selected.
+    /// What is typed or selected, or the texts that are expected.
     pub values: Vec<String>,
     pub anchors: Anchors,
     /// The code of the last step, or of the whole locator if that step names nothing.
@@ -129,6 +129,15 @@ pub fn constraint_words(constraint: &Constraint) -> Words {
         Constraint::Attribute { value, .. } => Words::from_identifier(value),
         Constraint::Wording(text) | Constraint::Content(Some(text)) => text_match_words(text),
         _ => Words::default(),
+    }
+}
+
+/// Whether a constraint says which element is meant, and not only how it looks. Any id does.
+pub fn is_identifying(constraint: &Constraint) -> bool {
+    match constraint {
+        Constraint::Attribute { attribute, .. } if attribute == "id" => true,
+        Constraint::Content(None) => true,
+        other => constraint_words(other).is_significant(),
     }
 }
 
@@ -197,17 +206,6 @@ impl LocatorIntent {
         })
     }
 
-    /// Whether `.first()` is its only qualifier.
-    pub fn only_takes_first(&self) -> bool {
-        let is_qualifier = |constraint: &&Constraint| {
-            matches!(
-                constraint,
-                Constraint::Condition | Constraint::Position | Constraint::Content(None)
-            )
-        };
-        self.takes_first && self.subject().constraints().filter(is_qualifier).count() <= 1
-    }
-
     /// The family of element that the last step requires, if any.
     pub fn family(&self) -> Option<ElementFamily> {
         let kind = self.subject().constraints().find_map(|constraint| match constraint {
@@ -239,6 +237,48 @@ impl LocatorIntent {
 
     pub fn subject_words(&self) -> Words {
         self.subject().constraints().map(constraint_words).collect()
+    }
+
+    /// The words of all steps but the last.
+    pub fn scope_words(&self) -> Words {
+        let scopes = self.steps[..self.steps.len() - 1].iter();
+        scopes.flat_map(LocatorStep::constraints).map(constraint_words).collect()
+    }
+
+    /// As much of the element as the last step tells, to rank by where there is no baseline.
+    pub(super) fn described_element(&self) -> ElementFeatures {
+        let mut element = ElementFeatures::default();
+        for constraint in self.subject().constraints() {
+            match constraint {
+                Constraint::Tag(tag) => element.tag = tag.clone(),
+                Constraint::Role(role) => element.role = role.clone(),
+                Constraint::Attribute { attribute, value } => {
+                    let kind = if attribute.contains("test") { "testid" } else { attribute };
+                    element.attributes.insert(format!("{kind}={value}"));
+                }
+                _ => {}
+            }
+        }
+        if element.role.is_empty() {
+            element.role = match (self.action_kind, &*element.tag) {
+                (ActionKind::Fill, _) => "textbox",
+                (ActionKind::Select, _) => "combobox",
+                (ActionKind::Check, _) => "checkbox",
+                (_, "a") => "link",
+                (_, "button") => "button",
+                (ActionKind::Click, "") if self.subject().wording().is_none() => "button",
+                _ => "",
+            }
+            .to_owned();
+        }
+        let wording = self.subject().wording().map(|text| match text.literal() {
+            Some(literal) => literal.to_owned(),
+            None => text_match_words(text).iter().collect::<Vec<_>>().join(" "),
+        });
+        let is_field = roles::takes_input(&element.role);
+        *(if is_field { &mut element.label } else { &mut element.text }) =
+            wording.unwrap_or_default();
+        element
     }
 
     /// The states that the steps require, as `.active` does. Ids and colour classes such as

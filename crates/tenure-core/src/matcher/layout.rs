@@ -1,9 +1,10 @@
 //! An element's layout: its bounding box, its DOM path and the texts near it.
 
 use super::fingerprint::Fingerprinter;
-use super::weights::NEARBY_DISTANCE;
 use crate::dom::{Bounds, NodeId};
 
+/// In CSS pixels.
+const NEARBY_DISTANCE: f64 = 50.0;
 const MAX_NEARBY_TEXTS: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,10 +53,6 @@ impl Fingerprinter<'_> {
             .map(|(_, text)| self.stable_text(&page[*text].name))
             .collect()
     }
-}
-
-pub fn boxes_overlap(a: Bounds, b: Bounds) -> bool {
-    gap(a, b) < 0.0
 }
 
 /// The empty space between two boxes, along the axis where it is wider. Negative if they overlap.

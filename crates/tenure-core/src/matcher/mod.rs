@@ -1,61 +1,67 @@
-//! Finds the element that a broken locator targeted, or reports that it cannot.
+//! Finds the element that a broken locator meant, with one of three outcomes: safe, suggested or
+//! gone.
 //!
-//! Similarity and layout only rank and veto. An element is accepted if it keeps something specific
-//! from the old one (evidence), nothing rules it out (a veto), and no other element comes close.
+//! A table of features ranks the page's elements (`features`, `rank`). Whether one is safe does not
+//! depend on its score, but on whether it is the same to a user (`policy`).
 
 mod assisted;
 mod attributes;
 mod baseline_entry;
 pub mod benchmark;
 mod candidate;
-mod decision;
-mod evidence;
+mod drift;
+mod features;
 mod fingerprint;
-mod form_function;
 pub mod identify;
 mod intent;
 mod layout;
-mod layout_rules;
-mod layout_score;
+mod lists;
 mod locator_probe;
-mod normalized_label;
+mod outcome;
+mod policy;
 mod precedent;
+mod rank;
 mod relax;
-mod search;
-mod similarity;
 mod stored;
+mod surroundings;
 #[cfg(test)]
 mod tests;
-mod thesaurus;
-mod veto;
-mod weights;
+pub mod wording;
 mod words;
 
 use std::collections::BTreeSet;
 
 pub use assisted::is_risk_requested;
+use attributes::attribute_words;
 pub use baseline_entry::{BaselineEntry, page_path};
+pub use drift::Drift;
+use features::{FeatureValues, WEIGHTS};
 pub use fingerprint::Fingerprinter;
+use intent::constraint_words;
 pub use intent::{ActionKind, LocatorIntent};
 pub use locator_probe::LocatorProbe;
+pub use outcome::{ElementMatch, MatchOutcome};
+pub use policy::Safety;
 pub use precedent::Precedent;
 pub use relax::{ConstraintChange, Relaxation, relaxations};
-pub use search::{ElementMatch, MatchOutcome};
+use words::Words;
 
 use crate::dom::NodeId;
+use crate::locator::structure::LocatorStep;
 
 /// A broken locator and all that is known about it.
 pub struct MatchContext<'a> {
     pub intent: &'a LocatorIntent,
     pub fingerprinter: &'a Fingerprinter<'a>,
     pub baseline_entry: Option<&'a BaselineEntry>,
-    /// How many steps still work, and what the last of them finds. The target must be inside.
+    /// How many steps still work, and what the last of them finds.
     pub working_steps: usize,
     pub scope: &'a [NodeId],
     /// The elements that the test's other locators match.
     pub claimed: &'a BTreeSet<NodeId>,
     /// Each relaxation that finds anything, with what it finds.
     pub relaxed: &'a [(Relaxation, Vec<NodeId>)],
+    weights: &'a FeatureValues,
 }
 
 impl<'a> MatchContext<'a> {
@@ -74,6 +80,7 @@ impl<'a> MatchContext<'a> {
             scope: &[],
             claimed: &NONE,
             relaxed: &[],
+            weights: &WEIGHTS,
         }
     }
 
@@ -92,16 +99,29 @@ impl<'a> MatchContext<'a> {
         self.working_steps > 0 && self.scope.is_empty()
     }
 
-    /// Finds the locator's element: among `ambiguous` if it matches too many, or else anywhere in
-    /// its scope.
-    pub fn find_element(&'a self, ambiguous: Option<&[NodeId]>) -> MatchOutcome {
-        let outcome = match ambiguous {
-            _ if self.is_scope_hidden() => MatchOutcome::Gone(None),
-            Some(matches) => self.disambiguate(matches),
-            None => self.relocate(),
+    /// Whether it is inside what the working steps find, or in a popup of a control there.
+    pub fn is_in_scope(&self, id: NodeId) -> bool {
+        let page = self.fingerprinter.page;
+        self.scope.is_empty() || page.owners(id).any(|above| self.scope.contains(&above))
+    }
+
+    /// Whether a container has a name like the one that a step asked for.
+    pub fn container_matches_step(&self, container: NodeId, step: &LocatorStep) -> bool {
+        let asked: Words = step.constraints().map(constraint_words).collect();
+        let name = Words::from_text(&self.fingerprinter.page[container].name);
+        let attributes = self.fingerprinter.attributes(container);
+        let mut names = attributes.iter().map(|each| attribute_words(each)).chain([name]);
+        names.any(|own| own.overlaps(&asked))
+    }
+
+    /// The relaxations that match exactly these elements, and still say what they are.
+    pub fn relaxations_for(&self, elements: &[NodeId]) -> Vec<&'a Relaxation> {
+        let finds = |found: &[NodeId]| {
+            found == elements || !self.intent.is_strict && found.first() == elements.first()
         };
-        let has_baseline = self.baseline_entry.is_some();
-        tracing::debug!(locator = self.fingerprinter.locator, has_baseline, ?outcome, "matched");
-        outcome
+        let sound = self.relaxed.iter().filter(|(relaxation, found)| {
+            finds(found) && relaxation.is_specific(&self.intent.steps)
+        });
+        sound.map(|(relaxation, _)| relaxation).collect()
     }
 }

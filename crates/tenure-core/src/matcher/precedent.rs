@@ -1,4 +1,4 @@
-//! Accepted repairs, used as evidence for the same repair elsewhere.
+//! Accepted repairs, which make the same repair safe elsewhere.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use super::candidate::Candidate;
 use super::fingerprint::ElementFeatures;
 use super::intent::ActionKind;
 use super::words::Words;
-use super::{MatchContext, stored};
+use super::{MatchContext, stored, wording};
 use crate::dom::NodeId;
 use crate::locator::TextMatch;
 
@@ -74,14 +74,14 @@ impl Candidate<'_> {
         let mut matching =
             intent.precedents.iter().filter(|precedent| precedent.matches_element(&self.features));
         matching.any(|precedent| {
-            let (old, was) =
-                (Words::from_text(case.previous_title()), Words::from_text(&precedent.was));
+            let (old, was) = (case.previous_title(), &precedent.was);
             let is_same_page = precedent.page == page_path(case.fingerprinter);
-            let is_contradicted = !old.is_empty() && !was.is_empty() && !old.matches_text(&was);
+            let is_known = !old.is_empty() && !was.is_empty();
+            let is_same_text = is_known && wording::is_same(old, was);
             precedent.wanted == intent.target_code
-                && !is_contradicted
+                && (is_same_text || !is_known)
                 && (is_same_page || intent.subject_words().is_specific())
-                || old.matches_text(&was) && (is_same_page || was.is_specific())
+                || is_same_text && (is_same_page || Words::from_text(was).is_specific())
         })
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::intent::constraint_words;
+use super::intent::{constraint_words, is_identifying};
 use super::words::Words;
 use crate::dom::Snapshot;
 use crate::locator::structure::{Combinator, Constraint, LocatorStep, StepSyntax};
@@ -181,6 +181,20 @@ fn combine(locator: &Locator, changes: Vec<ConstraintChange>) -> Relaxation {
 impl Relaxation {
     pub fn only_rewrites(&self) -> bool {
         self.changes.iter().all(|each| each.is_rewrite)
+    }
+
+    /// Whether what is left still says which element is meant. A bare tag does so only inside the
+    /// step before it.
+    pub fn is_specific(&self, steps: &[LocatorStep]) -> bool {
+        let is_named = |index: usize| {
+            let drops = self.changes.iter().filter(|each| each.step == index && !each.is_rewrite);
+            let dropped: Vec<&Constraint> = drops.flat_map(|each| &each.dropped).collect();
+            let mut kept = steps[index].constraints().filter(|each| !dropped.contains(each));
+            kept.any(is_identifying) || !dropped.iter().copied().any(is_identifying)
+        };
+        let last = steps.len() - 1;
+        let is_bare = !steps[last].constraints().any(is_identifying);
+        is_named(last) && (!is_bare || last == 0 || is_named(last - 1))
     }
 
     /// Its revisions, with `tag` wherever a step was left with neither a tag nor an attribute.

@@ -1,4 +1,4 @@
-//! How baseline entries and precedents are stored, in version 1.
+//! How baseline entries and precedents are stored. Version 2 of a baseline only added fields.
 //!
 //! Users' projects hold these names. When the matcher's own types change, change the conversions.
 
@@ -9,21 +9,42 @@ use serde::{Deserialize, Serialize};
 use super::fingerprint::{ElementFeatures, Fingerprint};
 use super::layout::Layout;
 use super::{BaselineEntry, Precedent};
+use crate::page::effect::Effect;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct BaselineEntryV1 {
+pub struct StoredEntry {
     page: String,
-    element: FingerprintV1,
+    element: StoredFingerprint,
     distinct: BTreeSet<String>,
     #[serde(rename = "rivals")]
-    lookalikes: Vec<FingerprintV1>,
-    layout: Option<LayoutV1>,
+    lookalikes: Vec<StoredFingerprint>,
+    /// Separated by spaces.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    other_wordings: String,
+    layout: Option<StoredLayout>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    items: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effect: Option<StoredEffect>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct FingerprintV1 {
+struct StoredEffect {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    sends: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reveals: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    later: Vec<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct StoredFingerprint {
     tag: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     role: String,
@@ -37,10 +58,14 @@ struct FingerprintV1 {
     hint: String,
     #[serde(skip_serializing_if = "BTreeSet::is_empty", rename = "marks")]
     attributes: BTreeSet<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    prices: Vec<String>,
     #[serde(skip_serializing_if = "String::is_empty", rename = "record")]
     row_title: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     section: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    dialog: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     before: String,
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -51,7 +76,7 @@ struct FingerprintV1 {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct LayoutV1 {
+struct StoredLayout {
     #[serde(rename = "box")]
     bounds: [i32; 4],
     path: String,
@@ -71,31 +96,81 @@ pub struct PrecedentV1 {
     identifiers: BTreeSet<String>,
 }
 
-impl From<BaselineEntry> for BaselineEntryV1 {
-    fn from(BaselineEntry { page, element, distinct, lookalikes, layout }: BaselineEntry) -> Self {
+impl From<BaselineEntry> for StoredEntry {
+    fn from(entry: BaselineEntry) -> Self {
+        let BaselineEntry {
+            page,
+            element,
+            distinct,
+            lookalikes,
+            other_wordings,
+            layout,
+            items,
+            effect,
+        } = entry;
+        let other_wordings = Vec::from_iter(other_wordings).join(" ");
         let lookalikes = lookalikes.into_iter().map(Into::into).collect();
         let layout =
-            layout.map(|Layout { bounds, path, nearby }| LayoutV1 { bounds, path, nearby });
-        Self { page, element: element.into(), distinct, lookalikes, layout }
+            layout.map(|Layout { bounds, path, nearby }| StoredLayout { bounds, path, nearby });
+        let effect = effect.map(|Effect { sends, value, reveals, later }| StoredEffect {
+            sends,
+            value,
+            reveals,
+            later,
+        });
+        Self {
+            page,
+            element: element.into(),
+            distinct,
+            lookalikes,
+            other_wordings,
+            layout,
+            items,
+            effect,
+        }
     }
 }
 
-impl From<BaselineEntryV1> for BaselineEntry {
-    fn from(
-        BaselineEntryV1 { page, element, distinct, lookalikes, layout }: BaselineEntryV1,
-    ) -> Self {
+impl From<StoredEntry> for BaselineEntry {
+    fn from(stored: StoredEntry) -> Self {
+        let StoredEntry {
+            page,
+            element,
+            distinct,
+            lookalikes,
+            other_wordings,
+            layout,
+            items,
+            effect,
+        } = stored;
+        let other_wordings = other_wordings.split_whitespace().map(str::to_owned).collect();
         let lookalikes = lookalikes.into_iter().map(Into::into).collect();
         let layout =
-            layout.map(|LayoutV1 { bounds, path, nearby }| Layout { bounds, path, nearby });
-        Self { page, element: element.into(), distinct, lookalikes, layout }
+            layout.map(|StoredLayout { bounds, path, nearby }| Layout { bounds, path, nearby });
+        let effect = effect.map(|StoredEffect { sends, value, reveals, later }| Effect {
+            sends,
+            value,
+            reveals,
+            later,
+        });
+        Self {
+            page,
+            element: element.into(),
+            distinct,
+            lookalikes,
+            other_wordings,
+            layout,
+            items,
+            effect,
+        }
     }
 }
 
-impl From<Fingerprint> for FingerprintV1 {
-    fn from(
-        Fingerprint { features, row_title, section, before, after, containers }: Fingerprint,
-    ) -> Self {
-        let ElementFeatures { tag, role, name, text, label, hint, attributes } = features;
+impl From<Fingerprint> for StoredFingerprint {
+    fn from(fingerprint: Fingerprint) -> Self {
+        let Fingerprint { features, row_title, section, dialog, before, after, containers } =
+            fingerprint;
+        let ElementFeatures { tag, role, name, text, label, hint, attributes, prices } = features;
         Self {
             tag,
             role,
@@ -104,8 +179,10 @@ impl From<Fingerprint> for FingerprintV1 {
             label,
             hint,
             attributes,
+            prices,
             row_title,
             section,
+            dialog,
             before,
             after,
             containers,
@@ -113,12 +190,14 @@ impl From<Fingerprint> for FingerprintV1 {
     }
 }
 
-impl From<FingerprintV1> for Fingerprint {
-    fn from(stored: FingerprintV1) -> Self {
-        let FingerprintV1 { tag, role, name, text, label, hint, attributes, .. } = stored;
-        let FingerprintV1 { row_title, section, before, after, containers, .. } = stored;
-        let features = ElementFeatures { tag, role, name, text, label, hint, attributes };
-        Self { features, row_title, section, before, after, containers }
+impl From<StoredFingerprint> for Fingerprint {
+    fn from(stored: StoredFingerprint) -> Self {
+        let StoredFingerprint { tag, role, name, text, label, hint, attributes, prices, .. } =
+            stored;
+        let StoredFingerprint { row_title, section, dialog, before, after, containers, .. } =
+            stored;
+        let features = ElementFeatures { tag, role, name, text, label, hint, attributes, prices };
+        Self { features, row_title, section, dialog, before, after, containers }
     }
 }
 

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::text::lexicon::{
-    COMMON, CONTROL_SUFFIX, FAILURE_STATE, LAYOUT, NAME_PREFIX, NEGATING_PREFIX, NOISE, OPPOSITE,
-    STATE, UTILITY_CLASS,
+    COMMON, CONTROL_SUFFIX, FAILURE_STATE, LAYOUT, NAME_PREFIX, NOISE, STATE, UTILITY_CLASS,
 };
 use crate::text::risk::Risk;
 use crate::text::{self, canonical, pattern, volatile};
@@ -96,18 +95,6 @@ impl Words {
         own.is_significant() && (own.0.concat() == other.0.concat() || run(&own) == run(&other))
     }
 
-    /// Whether the words are the same. Only two words may be swapped: "USD to EUR" is not "EUR to
-    /// USD".
-    pub fn matches_text(&self, other: &Words) -> bool {
-        !self.is_empty()
-            && (self.0.concat() == other.0.concat()
-                || self.0.len() == 2 && self.to_set() == other.to_set())
-    }
-
-    pub fn to_set(&self) -> BTreeSet<&str> {
-        self.iter().collect()
-    }
-
     pub fn contains(&self, word: &str) -> bool {
         self.iter()
             .any(|own| own == word || strip_control_suffix(own) == strip_control_suffix(word))
@@ -131,29 +118,7 @@ impl Words {
             };
             words.iter().flat_map(cut).collect()
         };
-        if self.matches_text(other) { 1.0 } else { dice_coefficient(&units(self), &units(other)) }
-    }
-
-    /// Whether it has all of `other` and more, which narrows the meaning: "Pay all" extends "Pay".
-    pub fn extends(&self, other: &Words) -> bool {
-        let is_run_on = !other.0.concat().is_ascii() && self.0.concat().contains(&other.0.concat());
-        !other.is_empty()
-            && !self.matches_text(other)
-            && (is_run_on || other.iter().all(|word| self.contains(word)))
-    }
-
-    pub fn is_opposite_of(&self, other: &Words) -> bool {
-        let is_negation = |a: &str, b: &str| {
-            let is_pair = |pair: &Vec<&str>| {
-                a.starts_with(pair[0]) && b.starts_with(pair[1]) && a.len() <= pair[0].len() + 2
-            };
-            OPPOSITE.groups().iter().any(is_pair)
-                || a.len() > 3 && b.strip_suffix(a).is_some_and(|not| NEGATING_PREFIX.contains(not))
-        };
-        let mut lost = self.iter().filter(|word| !other.contains(word));
-        lost.any(|a| {
-            other.iter().any(|b| !self.contains(b) && (is_negation(a, b) || is_negation(b, a)))
-        })
+        dice_coefficient(&units(self), &units(other))
     }
 
     /// The kind of irreversible action, if any, that a control with these words performs.
@@ -211,9 +176,7 @@ mod tests {
     }
 
     #[test]
-    fn opposites_and_risks_are_known() {
-        assert!(Words::from_text("Follow Ada").is_opposite_of(&Words::from_text("Unfollow Ada")));
-        assert!(Words::from_text("Log out").is_opposite_of(&Words::from_text("Sign in")));
+    fn risks_are_known() {
         assert_eq!(Words::from_text("Remove card").risk(), Some("destructive"));
         assert_eq!(Words::from_text("Order history").risk(), None);
     }

@@ -1,10 +1,13 @@
 //! What tenure knows and decides about a running page, whichever driver reports it.
 
 pub mod activity;
+pub mod effect;
 pub mod failure;
 mod graphql;
 pub mod requests;
 pub mod settle;
+pub mod signature;
+pub mod trial;
 
 use crate::dom::ElementHandle;
 use crate::locator::Locator;

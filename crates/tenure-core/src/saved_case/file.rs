@@ -68,7 +68,8 @@ pub struct SavedCase {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CaseOutcome {
-    /// `found`, `no-safe-edit`, `ambiguous` or `gone`.
+    /// `safe`, `suggested`, `no-safe-edit`, `ambiguous` or `gone`. What is expected may also be
+    /// `not-safe`, which any of `suggested`, `ambiguous` and `gone` meets.
     pub verdict: String,
     /// The element, or the members of a list.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -87,7 +88,8 @@ impl CaseOutcome {
 
     /// What `expected` leaves out may be anything, and the reason is never compared.
     pub fn agrees_with(&self, expected: &Self) -> bool {
-        self.verdict == expected.verdict
+        let is_not_safe = matches!(&*self.verdict, "suggested" | "ambiguous" | "gone");
+        (self.verdict == expected.verdict || expected.verdict == "not-safe" && is_not_safe)
             && (expected.nodes.is_empty() || self.nodes == expected.nodes)
             && (expected.locator.is_none() || self.locator == expected.locator)
     }

@@ -57,12 +57,16 @@ impl SavedCase {
                 .await?;
         let case =
             MatchContext::new(&intent, &fingerprinter, self.baseline.as_ref()).with_probe(&probe);
-        let found = match case.find_element(self.is_ambiguous.then_some(&probe.matches)) {
-            MatchOutcome::Found(found) => found,
-            MatchOutcome::Ambiguous(candidates) => {
-                return Ok(CaseOutcome::declined("ambiguous", Some(candidates.join("; "))));
+        let outcome = case.find_element(self.is_ambiguous.then_some(&probe.matches));
+        let (verdict, found) = match &outcome {
+            MatchOutcome::Safe(found) => ("safe", found),
+            MatchOutcome::Suggested(_) if outcome.is_tie() => {
+                return Ok(CaseOutcome::declined("ambiguous", None));
             }
-            MatchOutcome::Gone(nearest) => return Ok(CaseOutcome::declined("gone", nearest)),
+            MatchOutcome::Suggested(all) => ("suggested", &all[0]),
+            MatchOutcome::Gone(nearest) => {
+                return Ok(CaseOutcome::declined("gone", nearest.clone()));
+            }
         };
         let reviser = LocatorReviser {
             case: &case,
@@ -73,10 +77,11 @@ impl SavedCase {
         };
         let best = reviser.verified(page, None, false).await?.into_iter().next();
         Ok(CaseOutcome {
-            verdict: if best.is_some() { "found" } else { "no-safe-edit" }.to_owned(),
+            verdict: if best.is_some() || verdict != "safe" { verdict } else { "no-safe-edit" }
+                .to_owned(),
             locator: best.map(|best| best.locator.to_string()),
-            nodes: found.elements,
-            reason: Some(found.reason),
+            nodes: found.elements.clone(),
+            reason: Some(found.reason.clone()),
         })
     }
 }

@@ -100,6 +100,13 @@ pub fn quoted(text: &str) -> String {
     format!("\"{escaped}\"")
 }
 
+/// Four characters to compare a text by, which are too few to be traced back to it.
+pub fn checksum(text: &str) -> String {
+    let sum =
+        text.bytes().fold(0u32, |sum, byte| (sum ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    format!("{:04x}", sum >> 16 ^ sum & 0xffff)
+}
+
 /// Removes the colour codes that Playwright leaves in error messages.
 pub fn strip_ansi(text: &str) -> String {
     pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(text, "").into_owned()

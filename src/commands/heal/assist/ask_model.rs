@@ -28,10 +28,9 @@ impl Healer<'_> {
             ActionKind::Upload => "uploads a file to",
             _ => return None,
         };
-        let among = if snapshot.found.len() > 1 { &snapshot.found[..] } else { &[] };
         let may_open = may_open && self.opener_insertion_point(call).is_some();
         let is_opener = |id: &NodeId| may_open && case.is_disclosure_control(*id);
-        let elements = case.suggestable_controls(among).into_iter().take(MAX_ELEMENTS);
+        let elements = case.suggestable_controls(broken.ambiguous()).into_iter().take(MAX_ELEMENTS);
         // A closed menu is offered only as something to open.
         let mut picks: Vec<_> = elements.filter(|id| !is_opener(id)).map(Pick::Element).collect();
         picks.extend(snapshot.page.ids().filter(is_opener).take(MAX_OPENERS).map(Pick::Opener));

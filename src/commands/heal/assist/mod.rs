@@ -1,7 +1,7 @@
 //! Outside help for locators that the matcher declines: a model's pick or a coding agent's locator.
 //!
-//! Either one only identifies an element on the live page. The edit is then built, validated for
-//! every caller and proven like any other, so it cannot change what a test asserts.
+//! Either one only identifies an element on the live page. That element is then safe, tried or
+//! only suggested like any other, and the edit cannot change what a test asserts.
 
 mod ask_model;
 mod open_menu;
@@ -14,7 +14,7 @@ use std::rc::Rc;
 pub use submission::AgentSubmission;
 use tenure_core::dom::NodeId;
 use tenure_core::locator::Locator;
-use tenure_core::matcher::{ElementMatch, MatchOutcome};
+use tenure_core::matcher::MatchOutcome;
 
 use super::PageResult;
 use super::diagnose::{BreakContext, Diagnosis};
@@ -48,12 +48,12 @@ enum Pick {
 }
 
 impl Healer<'_> {
-    /// `None` means that the matcher's verdict applies.
+    /// `None` means that the matcher's outcome applies.
     pub(super) async fn try_assistance(
         &self,
         worker: &mut WorkerConnection,
         broken: &BreakContext<'_>,
-        verdict: &MatchOutcome,
+        outcome: &MatchOutcome,
     ) -> PageResult<Option<Diagnosis>> {
         let BreakContext { call, snapshot, first_empty, .. } = *broken;
         if let Some(pages) = &self.assistance.page_outlines {
@@ -62,12 +62,12 @@ impl Healer<'_> {
         }
         let may_open =
             first_empty.is_some() && !self.pending_openers.borrow().contains_key(&call_key(call));
-        let is_found = matches!(verdict, MatchOutcome::Found(_));
+        let is_found = outcome.best().is_some_and(|best| self.is_usable(broken, best));
         if may_open && !is_found && self.reuse_opener(worker, broken).await? {
             return Ok(Some(Diagnosis::Repaired));
         }
         let picked = match self.submission_for(call) {
-            Some(submission) => submission.validate(worker, broken, verdict, may_open).await?,
+            Some(submission) => submission.validate(worker, broken, outcome, may_open).await?,
             None if is_found => None,
             None => self.ask_model(broken, may_open).await,
         };
@@ -78,10 +78,14 @@ impl Healer<'_> {
                 has_opened.then_some(Diagnosis::Repaired)
             }
             Some((Pick::Element(id), assistant)) => {
-                let reason = format!("{} chose it, and no check rules it out", assistant.name);
-                let matched =
-                    ElementMatch { elements: vec![id], reason, confidence: 0.5, runner_up: None };
-                Some(self.build_repair(worker, broken, matched, Some(assistant)).await?)
+                let mut matched = broken.case.judge_element(id, broken.ambiguous());
+                matched.reason = format!("{} chose it: {}", assistant.name, matched.reason);
+                // Looking at an element sends nothing, so such a pick can be proven for review.
+                let only_looks = !call.acts_on_element() && assistant.review_reason.is_some();
+                Some(match only_looks || self.is_usable(broken, &matched) {
+                    true => self.build_repair(worker, broken, &[matched], Some(assistant)).await?,
+                    false => self.suggest(worker, broken, &[matched], Some(assistant)).await?,
+                })
             }
         })
     }

@@ -7,7 +7,7 @@ use tenure_core::text::{js, pattern};
 
 use super::Assistant;
 use crate::commands::heal::PageResult;
-use crate::commands::heal::diagnose::BreakContext;
+use crate::commands::heal::diagnose::{BreakContext, new_locators};
 use crate::commands::heal::healer::Healer;
 use crate::commands::heal::state::{Repair, call_key};
 use crate::runtime::chain::is_chain;
@@ -67,7 +67,7 @@ impl Healer<'_> {
         let BreakContext { call, segment, snapshot, case, .. } = *broken;
         let parameters = call.chain.parameter_values();
         let mut candidates = Vec::from_iter(assistant.locator.clone());
-        candidates.extend(broken.new_locators(id, &parameters));
+        candidates.extend(new_locators(call, snapshot, id, &parameters));
         let own = worker.first_unique(snapshot, &candidates, id).await?;
         let Some((local, place)) = own.zip(self.opener_insertion_point(call)) else {
             return Ok(false);
@@ -86,7 +86,7 @@ impl Healer<'_> {
             reason: format!("{name} chose this menu, and opening it revealed the control"),
             confidence: 0.5,
             opener: Some(opener),
-            assistant: Some(assistant),
+            held_because: assistant.review_reason.clone(),
             ..Repair::new(id, vec![vec![change]], call)
         };
         self.click_opener(worker, call, repair).await

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use tenure_core::dom::{NodeId, roles};
 use tenure_core::locator::{Locator, LocatorPart};
-use tenure_core::matcher::{ActionKind, MatchContext, MatchOutcome};
+use tenure_core::matcher::{ActionKind, MatchContext, MatchOutcome, Safety};
 use tenure_core::text::{pattern, pluralize};
 
 use super::{Assistant, Pick};
@@ -86,7 +86,7 @@ impl AgentSubmission {
         &self,
         worker: &mut WorkerConnection,
         broken: &BreakContext<'_>,
-        verdict: &MatchOutcome,
+        outcome: &MatchOutcome,
         may_open: bool,
     ) -> PageResult<Option<(Pick, Assistant)>> {
         let opener = self.opener.as_ref().filter(|_| may_open);
@@ -101,7 +101,7 @@ impl AgentSubmission {
             }
             None => Err(format!("{local} finds only a hidden element where the test breaks")),
             Some(id) if opener.is_none() => {
-                rejection_reason(case, verdict, &local, id).map_or(Ok(Pick::Element(id)), Err)
+                rejection_reason(case, outcome, &local, id).map_or(Ok(Pick::Element(id)), Err)
             }
             Some(id) if case.is_disclosure_control(id) && !call.is_assertion => {
                 Ok(Pick::Opener(id))
@@ -109,7 +109,7 @@ impl AgentSubmission {
             Some(_) => Err(NOT_AN_OPENER.to_owned()),
         };
         let is_assertion = case.intent.action_kind.is_assertion() || call.is_assertion;
-        let review_reason = (is_assertion && !matches!(verdict, MatchOutcome::Found(_)))
+        let review_reason = (is_assertion && !matches!(outcome, MatchOutcome::Safe(_)))
             .then(|| format!("only {AGENT} says that the assertion is still about the same thing"));
         if let Err(reason) = &pick {
             self.rejection.replace(Some(reason.clone()));
@@ -121,7 +121,7 @@ impl AgentSubmission {
 
 fn rejection_reason(
     case: &MatchContext,
-    verdict: &MatchOutcome,
+    outcome: &MatchOutcome,
     new: &Locator,
     id: NodeId,
 ) -> Option<String> {
@@ -131,7 +131,7 @@ fn rejection_reason(
     let is_region =
         roles::is_region(&page[id].role) && !matches!(&*page[id].role, "status" | "alert");
     let weakens = |how: &str| Some(format!("it weakens the assertion: {how}"));
-    match verdict {
+    match outcome {
         _ if !intent.assertion_preserved_by(&new.steps(), &page.text(id)) => {
             match intent.asserts_own_text() {
                 true => weakens("the text in the old locator is what the test expects"),
@@ -140,9 +140,9 @@ fn rejection_reason(
                 ),
             }
         }
-        MatchOutcome::Found(matched) if matched.elements == [id] => None,
-        MatchOutcome::Found(matched) => Some(format!(
-            "it finds {element}, but the evidence points at {}",
+        MatchOutcome::Safe(matched) if matched.elements == [id] => None,
+        MatchOutcome::Safe(matched) => Some(format!(
+            "it finds {element}, but the old element is {}",
             case.fingerprinter.describe_in_context(matched.elements[0])
         )),
         _ if intent.is_list => weakens("a list cannot be replaced by one element"),
@@ -152,7 +152,9 @@ fn rejection_reason(
         _ if intent.action_kind == ActionKind::Text && (lines.count() > 1 || is_region) => {
             weakens("it finds a whole region of the page, so the text could be anywhere in it")
         }
-        _ => case.veto_suggestion(id).map(|why| format!("it finds {element}, but {why}")),
+        _ => Some(case.judge_element(id, None))
+            .filter(|judged| judged.safety == Safety::RuledOut)
+            .map(|judged| format!("it finds {element}, but {}", judged.reason)),
     }
 }
 

@@ -56,8 +56,13 @@ impl Interceptor for ChainHealer<'_> {
             run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await
         } else {
             let resume = ResumeOptions { timeout: lifted, ..ResumeOptions::default() };
-            timed(&mut taken, run.proceed(worker, call, resume)).await
+            let has_passed = timed(&mut taken, run.proceed(worker, call, resume)).await;
+            self.healer.await_trial(worker, call, &call.locator).await;
+            has_passed
         };
+        if let Err(reason) = self.healer.check_trials(&call.test) {
+            return run.stop(worker, &reason, Some(FailureClass::Dom)).await;
+        }
         if has_passed && short.is_some_and(|short| taken > short) {
             self.remove_timeout(worker, call, taken);
         }
@@ -134,10 +139,19 @@ impl<'a> ChainHealer<'a> {
             *taken += decision.waited;
         }
         if let Some(veto) = run.find_veto(worker, &call, &decision.locator).await {
-            let is_repaired = matches!(veto, ActionVeto::WrongElement(_))
-                && self.repair_wrong_match(worker, &call, &decision.locator).await;
-            if !is_repaired {
-                self.block(&call, Cause::Gone, veto.reason().to_owned(), false);
+            let diagnosis = match veto {
+                ActionVeto::WrongElement(_) => {
+                    self.diagnose_wrong_match(worker, &call, &decision.locator).await
+                }
+                ActionVeto::Avoided(_) => None,
+            };
+            if !matches!(diagnosis, Some(Diagnosis::Repaired)) {
+                let cause = match (&veto, diagnosis) {
+                    (_, Some(Diagnosis::Declined(it))) if it.cause == Cause::Suggested => it.cause,
+                    (ActionVeto::WrongElement(_), _) => Cause::DifferentElement,
+                    _ => Cause::Gone,
+                };
+                self.block(&call, cause, veto.reason().to_owned(), false);
                 return run.stop(worker, veto.reason(), Some(FailureClass::Dom)).await;
             }
             decision = healer.decide_call(worker, &call).await;
@@ -151,6 +165,9 @@ impl<'a> ChainHealer<'a> {
         if modernizes {
             healer.modernize_before_call(worker, &call, &is_wanted).await;
         }
+        if let Err(reason) = healer.admit(worker, &call, &mut decision).await {
+            return run.stop(worker, &reason, Some(FailureClass::Dom)).await;
+        }
         let mut resume = decision.resume.clone();
         if decision.has_element() {
             resume.timeout = lifted;
@@ -158,6 +175,7 @@ impl<'a> ChainHealer<'a> {
             decision.accept_if_in_time(limit);
         }
         let has_passed = timed(taken, run.proceed(worker, &call, resume)).await;
+        healer.await_trial(worker, &call, &decision.locator).await;
         if modernizes {
             healer.modernize_after_call(worker, &call, &is_wanted).await;
         }
@@ -166,15 +184,15 @@ impl<'a> ChainHealer<'a> {
         has_passed
     }
 
-    /// Returns whether a locator that finds the wrong element could be repaired.
-    async fn repair_wrong_match(
+    /// For a locator that finds the wrong element.
+    async fn diagnose_wrong_match(
         &self,
         worker: &mut WorkerConnection,
         call: &LocatorCall,
         locator: &Locator,
-    ) -> bool {
+    ) -> Option<Diagnosis> {
         let count = worker.count(std::slice::from_ref(locator)).await.map_or(1, |it| it[0].max(1));
-        matches!(self.healer.diagnose(worker, call, locator, count).await, Ok(Diagnosis::Repaired))
+        self.healer.diagnose(worker, call, locator, count).await.ok()
     }
 
     /// A `waitFor` on a control before a later action is not an assertion on the control's text.

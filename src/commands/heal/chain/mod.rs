@@ -10,12 +10,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use chain_healer::ChainHealer;
+use tenure_core::matcher::Safety;
 use tenure_core::page::failure::FailureClass;
 use tenure_core::refusal::Refusal;
 use tenure_core::text::pluralize;
 
 use super::commit::RepairBatch;
-use super::finish::merge_duplicates;
+use super::finish::{NOT_PROVEN, SAME_EFFECT, merge_duplicates};
 use super::healer::Healer;
 use super::proof::{DOES_NOT_PARSE, RESET_ADVICE};
 use super::summary::diffs;
@@ -23,7 +24,7 @@ use super::{Cause, HealMode, HealReport, Unresolved};
 use crate::runtime::chain::{
     self, ChainFailure, ChainOptions, ChainRunResult, LoadedChain, PassThrough,
 };
-use crate::runtime::playwright::LocatorCall;
+use crate::runtime::playwright::{LocatorCall, TrialId};
 use crate::store::{PendingRepair, edits};
 use crate::syntax::source::{SourceLocation, Splice, apply_splices};
 use crate::sys::error::Result;
@@ -48,6 +49,9 @@ struct StepEdit {
     element: String,
     reason: String,
     confidence: f64,
+    safety: Safety,
+    /// For a reworded element.
+    trial: Option<TrialId>,
 }
 
 pub async fn heal(
@@ -79,10 +83,11 @@ pub async fn improve(
 ) -> Result<Option<ImprovedChain>> {
     let loaded = &LoadedChain::open(path, options, ui).await?;
     let mut healer = Healer::new(&loaded.context, &loaded.baseline)?;
-    healer.shortens_waits = true;
+    healer.is_for_chain = true;
     healer.prefers_roles = true;
     let chain_healer = ChainHealer { verbatim, ..ChainHealer::new(&healer, loaded) };
     let result = loaded.run(&chain_healer).await?;
+    healer.end_trials();
     if let Some(failure) = result.failure.as_ref().filter(|failure| failure.is_submit) {
         let refusal = Refusal::new(
             "step-failed",
@@ -94,7 +99,8 @@ pub async fn improve(
     }
     healer.adopt_replacements(|_| true);
     let (splices, repairs) = collect_repairs(loaded, &healer, chain_healer.step_edits.take());
-    if !collect_unresolved(loaded, &healer, result.failure.as_ref()).is_empty() {
+    let has_suggestions = repairs.iter().any(|repair| repair.doubt.is_some());
+    if has_suggestions || !collect_unresolved(loaded, &healer, result.failure.as_ref()).is_empty() {
         return Ok(None);
     }
     let step = |repair: &PendingRepair| {
@@ -112,9 +118,10 @@ async fn run(loaded: &LoadedChain<'_>, mode: HealMode) -> Result<ChainHealReport
     let how = if has_baseline { "with the recorded baseline" } else { "without a baseline" };
     loaded.ui.announce(&format!("Replaying {} on {}, {how}", loaded.file, loaded.origin()));
     let mut healer = Healer::new(&loaded.context, &loaded.baseline)?.with_mode(&mode);
-    healer.shortens_waits = true;
+    healer.is_for_chain = true;
     let chain_healer = ChainHealer::new(&healer, loaded);
     let mut result = loaded.run(&chain_healer).await?;
+    healer.end_trials();
     healer.save_cases()?.iter().for_each(|note| loaded.ui.announce(note));
     let mut kept = healer.adopt_replacements(|_| result.failure.is_none());
     for each in &mut kept {
@@ -123,14 +130,16 @@ async fn run(loaded: &LoadedChain<'_>, mode: HealMode) -> Result<ChainHealReport
         each.file = loaded.file.clone();
     }
 
-    let (splices, mut repairs) = collect_repairs(loaded, &healer, chain_healer.step_edits.take());
+    let (splices, repairs) = collect_repairs(loaded, &healer, chain_healer.step_edits.take());
+    let (suggestions, mut repairs): (Vec<_>, Vec<_>) =
+        repairs.into_iter().partition(|it| it.doubt.is_some());
     let mut unresolved = collect_unresolved(loaded, &healer, result.failure.as_ref());
     let text = &loaded.script.chain_text;
     let rewrites = edits::apply_splices(&splices, |_| Some(text.clone().into_bytes()));
     let doubt = match rewrites.as_ref().map(|rewrites| rewrites.values().next()) {
         None => Some(DOES_NOT_PARSE.to_owned()),
         Some(None) => None,
-        Some(Some(_)) if !unresolved.is_empty() => {
+        Some(Some(_)) if !unresolved.is_empty() || !suggestions.is_empty() => {
             Some("the chain still fails, at another step".to_owned())
         }
         Some(Some((_, edited))) => {
@@ -150,14 +159,15 @@ async fn run(loaded: &LoadedChain<'_>, mode: HealMode) -> Result<ChainHealReport
     let is_writable = doubt.is_none() && !is_held;
     let rewrites = rewrites.filter(|_| is_writable).unwrap_or_default();
     let proven = healer.state().active_repairs().filter(|_| is_writable).map(|it| it.0).collect();
+    let has_passed = unresolved.is_empty() && suggestions.is_empty() && !is_held;
+    unresolved.retain(|each| each.cause != Cause::Suggested);
     let batch = RepairBatch {
-        repairs: merge_duplicates(repairs),
+        repairs: merge_duplicates([repairs, suggestions].concat()),
         screenshots: &|repair| healer.screenshots_for(repair),
         rewrites: &rewrites,
         write: mode.writes,
         supersedes: &|earlier| earlier.file == loaded.file,
     };
-    let has_passed = unresolved.is_empty() && !is_held;
     let report = HealReport {
         playwright: loaded.playwright_version().to_owned(),
         is_of_chains: true,
@@ -188,7 +198,8 @@ async fn prove(
     Ok(last_run.failure.is_some().then_some(doubt))
 }
 
-/// Converts the repairs to edits of the chain's JSON file.
+/// Converts the repairs to edits of the chain's JSON file. A suggestion has a `doubt`, and its edits
+/// are not among the splices.
 fn collect_repairs(
     loaded: &LoadedChain,
     healer: &Healer,
@@ -199,17 +210,25 @@ fn collect_repairs(
         edits::to_stored_edit(splice, script.chain_text.as_bytes(), loaded.file.clone())
     };
     let (mut splices, mut all) = (Vec::new(), Vec::new());
-    for (_, repair) in healer.state().active_repairs() {
+    let active: Vec<_> = healer.state().active_repairs().map(|(_, it)| it.clone()).collect();
+    for repair in &[active, healer.suggestions()].concat() {
         let changes = repair.changes().iter().map(|change| &change.splice);
         let own: Vec<_> =
             changes.filter_map(|it| script.to_chain_edit(&it.range, &it.text)).collect();
         let pending = healer.pending_repair(repair, own.iter().map(stored).collect());
         let tests = [repair.call.test_name.clone()].into();
         all.push(PendingRepair { is_of_chain: true, tests, ..pending });
-        splices.extend(own);
+        splices.extend(own.into_iter().filter(|_| repair.suggested_because.is_none()));
     }
     for step_edit in step_edits {
         let edit = stored(&step_edit.splice);
+        let trial = step_edit.trial.map(|id| healer.context.traffic.trial(id).clone());
+        let is_safe =
+            step_edit.safety.is_safe() || trial.as_ref().is_some_and(|it| it.has_passed());
+        let result =
+            trial.and_then(|it| if is_safe { Some(SAME_EFFECT.to_owned()) } else { it.failure });
+        let reason =
+            result.map_or(step_edit.reason.clone(), |it| format!("{}, and {it}", step_edit.reason));
         all.push(PendingRepair {
             id: step_edit.id(&loaded.file),
             file: loaded.file.clone(),
@@ -217,14 +236,17 @@ fn collect_repairs(
             old: step_edit.old,
             new: step_edit.new,
             element: step_edit.element,
-            reason: step_edit.reason,
+            doubt: (!is_safe).then(|| NOT_PROVEN.to_owned()),
+            held: (!is_safe).then(|| reason.clone()),
+            is_reworded: matches!(step_edit.safety, Safety::Equivalent | Safety::Reworded),
+            reason,
             confidence: step_edit.confidence,
             tests: [loaded.step_name(step_edit.step)].into(),
             edits: vec![edit],
             is_of_chain: true,
             ..PendingRepair::default()
         });
-        splices.push(step_edit.splice);
+        splices.extend(is_safe.then_some(step_edit.splice));
     }
     (splices, all)
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use tenure_core::locator::Locator;
 use tenure_core::locator_gen::ready_signals::{ReadySignal, ready_signals};
+use tenure_core::matcher::Safety;
 use tenure_core::text::{js, normalize, pattern, quoted};
 use tenure_core::timeouts;
 
@@ -146,7 +147,17 @@ impl ChainHealer<'_> {
         let Some((splice, old, new)) = edit else {
             return self.block(call, Cause::Timing, detail, true);
         };
-        let edit = StepEdit { step, splice, old, new, element, reason, confidence: CONFIDENCE };
+        let edit = StepEdit {
+            step,
+            splice,
+            old,
+            new,
+            element,
+            reason,
+            confidence: CONFIDENCE,
+            safety: Safety::Same,
+            trial: None,
+        };
         if !self.add_step_edit(edit) {
             self.block(call, Cause::Rejected, detail, true);
         }

@@ -48,13 +48,36 @@ impl LocatorReviser<'_> {
         for scope in scopes.iter().filter(|scope| scope.part != own_part).take(12) {
             all.extend(subject.iter().take(12).map(|subject| vec![scope.clone(), subject.clone()]));
         }
+        all.truncate(MAX_PROPOSALS - MAX_NEW_LOCATORS);
+        all.extend(self.whole_replacements());
         let mut all = distinct(all);
         all.sort_by_cached_key(|each| {
             let steps = self.locator.revised(each).steps();
             cost::total(&[(cost::LOST_STATE, !self.case.intent.states_preserved_by(&steps))])
         });
-        all.truncate(MAX_PROPOSALS);
         all
+    }
+
+    /// For an element that has left its scope. Each must keep the callers' arguments.
+    fn whole_replacements(&self) -> Vec<RevisionSet> {
+        let intent = self.case.intent;
+        if self.first_empty.is_none() || self.steps().len() == 1 || intent.is_qualified() {
+            return Vec::new();
+        }
+        let keeps_arguments =
+            |new: &Locator| self.parameters.iter().all(|it| new.to_string().contains(it));
+        let all = self.subject_locators(intent.is_list).into_iter().filter(keeps_arguments);
+        all.flat_map(|new| {
+            [self.replace_all(new.clone(), intent.subject().parts.start), self.replace_all(new, 0)]
+        })
+        .collect()
+    }
+
+    /// Puts `new` in the place of one part, and drops the others.
+    fn replace_all(&self, new: Locator, part: usize) -> RevisionSet {
+        let others = (0..self.locator.0.len()).filter(|other| *other != part);
+        let dropped = others.map(|other| LocatorRevision::new(other, Locator::default()));
+        [LocatorRevision::new(part, new)].into_iter().chain(dropped).collect()
     }
 
     /// The cost of a proposal that finds the elements among `matches` in all. `is_new` is false for
@@ -218,6 +241,15 @@ impl LocatorReviser<'_> {
             && let Some(start) = self.name_prefix(name.literal().unwrap_or_default(), &node.name)
         {
             fresh.insert(0, LocatorPart::role(&node.role, Some(start)).into());
+        }
+        // A number that the old locator named is part of what the test checks.
+        let named = old.text().and_then(TextMatch::literal).unwrap_or_default();
+        let is_shown =
+            |token: &volatile::VolatileToken| node.name.contains(&named[token.range.clone()]);
+        if !is_kind && roles::is_control(&node.role) && volatile::tokens(named).iter().any(is_shown)
+        {
+            let name = TextMatch::Loose(text::readable(&node.name));
+            fresh.insert(0, LocatorPart::role(&node.role, Some(name)).into());
         }
         if let Some(text) = old.text().filter(|_| intent.asserts_own_text()) {
             let by_role = (!node.role.is_empty())

@@ -2,7 +2,7 @@
 
 use super::{LocatorReviser, RevisionSet};
 use crate::dom::ElementHandle;
-use crate::locator::{Locator, LocatorRevision};
+use crate::locator::Locator;
 use crate::locator_gen::all_unique;
 use crate::page::Page;
 
@@ -23,13 +23,11 @@ impl LocatorReviser<'_> {
         preferred: Option<Locator>,
         prefers_roles: bool,
     ) -> Result<Vec<VerifiedRevision>, P::Error> {
-        let replace_all = |new: Locator| {
-            let rest = (1..self.locator.0.len())
-                .map(|part| LocatorRevision::new(part, Locator::default()));
-            [LocatorRevision::new(0, new)].into_iter().chain(rest).collect()
-        };
-        let proposals: Vec<RevisionSet> =
-            preferred.map(replace_all).into_iter().chain(self.proposals()).collect();
+        let proposals: Vec<RevisionSet> = preferred
+            .map(|new| self.replace_all(new, 0))
+            .into_iter()
+            .chain(self.proposals())
+            .collect();
         let revised: Vec<Locator> =
             proposals.iter().map(|each| self.locator.revised(each)).collect();
         let found = page.query(&revised).await?;

@@ -1,17 +1,18 @@
 //! Tests of the matcher on small pages, and their helpers.
 
-mod layout;
-mod rewording;
+mod drift;
+mod policy;
 mod test_ids;
 
-use super::{BaselineEntry, benchmark};
+use super::{ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, benchmark};
 use crate::dom::{Node, NodeId, Snapshot, TEXT};
+use crate::locator::Locator;
 
-/// One element a line, indented under its parent: `tag attribute=value @left,top "text`. The
+/// One element a line or before each `;`, indented under its parent: `tag attribute=value @left,top "text`. The
 /// text of an `input` is its label, and `+` in a value is a space.
 fn page(outline: &str) -> Snapshot {
     let mut nodes = vec![Node { tag: "body".into(), ..Node::default() }];
-    for line in outline.lines() {
+    for line in outline.split([';', '\n']) {
         let depth = 1 + line.len() - line.trim_start().len();
         let (markup, text) = line.split_once('"').unwrap_or((line, ""));
         let mut parts = markup.split_whitespace();
@@ -26,10 +27,16 @@ fn page(outline: &str) -> Snapshot {
             "header" => "banner",
             "footer" => "contentinfo",
             "li" => "listitem",
+            "dialog" => "dialog",
+            "nav" => "navigation",
             _ => "",
         };
         let mut node = Node { depth, tag: tag.into(), role: role.into(), ..Node::default() };
-        node.unseen = text.is_empty() && tag != "input";
+        node.unseen = text.is_empty() && !matches!(tag, "input" | "button");
+        node.block = true;
+        if matches!(role, "link" | "button" | "heading") {
+            node.name = text.into();
+        }
         for part in parts {
             if let Some((left, top)) = part.strip_prefix('@').and_then(|at| at.split_once(',')) {
                 node.bounds = Some([left.parse().unwrap(), top.parse().unwrap(), 80, 24]);
@@ -50,6 +57,14 @@ fn page(outline: &str) -> Snapshot {
 /// The element with the attribute `meant=yes`, which the matcher does not read.
 fn expected_node(page: &Snapshot) -> Option<NodeId> {
     page.ids().find(|id| page[*id].attribute("meant").is_some())
+}
+
+fn fingerprinter(page: &Snapshot) -> Fingerprinter<'_> {
+    Fingerprinter { page, test_id_attribute: "data-testid", dynamic_values: &[], locator: "" }
+}
+
+fn intent(selector: &str, action: ActionKind) -> LocatorIntent {
+    LocatorIntent::new(&Locator::from_selector(selector).unwrap(), action)
 }
 
 fn record_baseline(old: &str) -> BaselineEntry {
