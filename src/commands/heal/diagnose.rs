@@ -211,7 +211,9 @@ impl Healer<'_> {
         let has_failed =
             || self.state_mut().affecting(broken.call).any(|it| it.withdrawn_by.is_some());
         matched.safety.is_safe()
-            || matched.safety == Safety::Reworded && self.can_be_tried(broken) && !has_failed()
+            || matched.safety == Safety::Reworded
+                && self.can_be_tried(broken, matched.elements[0])
+                && !has_failed()
     }
 
     pub fn decline(&self, call: &LocatorCall, cause: Cause, detail: String) -> Diagnosis {

@@ -27,7 +27,9 @@ impl Healer<'_> {
         else {
             return Ok(());
         };
-        if let Some(effect) = entry.effect.clone().filter(|_| drift.is_reworded) {
+        if let Some(effect) =
+            entry.effect_for(&snapshot.page[id]).cloned().filter(|_| drift.is_reworded)
+        {
             let change = (drift.reason, Cause::DifferentElement);
             self.start_trial(worker, call, locator, effect, Vec::new(), change).await;
             return self.check_trials(&call.test);

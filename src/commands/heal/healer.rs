@@ -161,7 +161,7 @@ impl<'a> Healer<'a> {
             return worker.abort(&reason).await;
         }
         let has_passed = worker.resume(decision.resume.clone()).await;
-        self.await_trial(&mut worker, &call, &decision.locator).await;
+        self.await_trial(&mut worker, &call).await;
         if self.modernizes {
             self.modernize_after_call(&mut worker, &call, &is_css_or_xpath).await;
         }

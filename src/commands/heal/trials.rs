@@ -1,11 +1,13 @@
 //! Tries a reworded element with its requests held. Its repair stands only if they agree with the
 //! effect that the baseline recorded.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use serde_json::json;
+use tenure_core::dom::NodeId;
 use tenure_core::locator::Locator;
-use tenure_core::matcher::{ActionKind, BaselineEntry, Safety, wording};
+use tenure_core::matcher::{ActionKind, BaselineEntry, Safety};
 use tenure_core::page::effect::Effect;
 use tenure_core::page::settle::{SettleState, SettleWait};
 use tenure_core::timeouts::{self, WaitLimits};
@@ -22,6 +24,8 @@ pub struct OpenTrial {
     call: LocatorCall,
     /// The repairs that stand or fall with it, by index.
     repairs: Vec<usize>,
+    /// For an opener, the page's wordings before it, until the next call.
+    shown_before: Option<BTreeSet<String>>,
     /// What has changed, and the cause to report if the trial fails.
     change: String,
     cause: Cause,
@@ -30,7 +34,7 @@ pub struct OpenTrial {
 impl Healer<'_> {
     /// Whether a trial could show that a reworded element is the right one. A call that only looks
     /// at a control, or puts the focus in a field, goes on if a later action on it can be tried.
-    pub fn can_be_tried(&self, broken: &BreakContext<'_>) -> bool {
+    pub fn can_be_tried(&self, broken: &BreakContext<'_>, id: NodeId) -> bool {
         let (call, Some(own)) = (broken.call, broken.case.baseline_entry) else { return false };
         let is_tried_later = |other: &BaselineEntry| {
             other.effect.is_some()
@@ -41,7 +45,7 @@ impl Healer<'_> {
             true => only_focuses(call, own),
             false => broken.case.intent.action_kind == ActionKind::State,
         };
-        call.acts_on_element() && own.effect.is_some()
+        call.acts_on_element() && own.effect_for(&broken.snapshot.page[id]).is_some()
             || only_prepares && self.baseline.entries().any(is_tried_later)
     }
 
@@ -52,6 +56,7 @@ impl Healer<'_> {
         call: &LocatorCall,
         locator: &Locator,
     ) -> Result<(), String> {
+        self.check_revealed(worker, call, locator).await;
         self.check_trials(&call.test)?;
         if !call.acts_on_element() {
             return Ok(());
@@ -67,10 +72,11 @@ impl Healer<'_> {
         let Some(first) = needed.first().map(|index| self.state().repairs[*index].clone()) else {
             return Ok(());
         };
-        let snapshot = worker.snapshot(locator).await;
-        let entry =
-            snapshot.and_then(|it| self.baseline_entry(call, &call.fingerprinter(&it.page)));
-        let (effect, repairs) = match entry.map(|entry| (entry, entry.effect.clone())) {
+        let recorded = worker.snapshot(locator).await.and_then(|it| {
+            let entry = self.baseline_entry(call, &call.fingerprinter(&it.page))?;
+            Some((entry, entry.effect_for(&it.page[*it.found.first()?]).cloned()))
+        });
+        let (effect, repairs) = match recorded {
             // It must send nothing, which proves nothing.
             Some((entry, _)) if only_focuses(call, entry) => (Effect::default(), Vec::new()),
             Some((_, Some(effect))) => (effect, needed),
@@ -96,17 +102,23 @@ impl Healer<'_> {
         (change, cause): (String, Cause),
     ) -> TrialId {
         tracing::info!(change, ?effect, "trying an element with its requests held");
-        let is_revealed = match &effect.reveals {
-            Some(wording) => shows(worker, call, locator, wording).await,
-            None => false,
-        };
+        let mut shown_before = None;
+        if effect.reveals.is_some() {
+            let snapshot = worker.snapshot(&FrameSegment::last(locator).before).await;
+            shown_before = snapshot.map(|it| call.fingerprinter(&it.page).shown_wordings());
+        }
         let traffic = &self.context.traffic;
         let id = traffic.start_trial(&call.test, effect, call.step, self.context.test_values(call));
-        self.state_mut().trials.push(OpenTrial { id, call: call.clone(), repairs, change, cause });
+        self.state_mut().trials.push(OpenTrial {
+            id,
+            call: call.clone(),
+            repairs,
+            shown_before,
+            change,
+            cause,
+        });
         let activity = worker.page_activity().await;
-        let obstacle = if is_revealed {
-            Some("what it revealed is already shown")
-        } else if !activity
+        let obstacle = if !activity
             .is_ok_and(|it| it.documents.iter().all(|it| it.shared_workers.is_empty()))
         {
             Some("a shared worker's requests cannot be held")
@@ -120,12 +132,7 @@ impl Healer<'_> {
     }
 
     /// Call once a call has run. If it is on trial, waits until its requests have been ruled on.
-    pub async fn await_trial(
-        &self,
-        worker: &mut WorkerConnection,
-        call: &LocatorCall,
-        locator: &Locator,
-    ) {
+    pub async fn await_trial(&self, worker: &mut WorkerConnection, call: &LocatorCall) {
         let own = self.state().trials.iter().find(|it| it.call.step == call.step).map(|it| it.id);
         let Some(id) = own else { return };
         let trial = || self.context.traffic.trial(id);
@@ -145,19 +152,47 @@ impl Healer<'_> {
                 SettleState::Settled | SettleState::TimedOut => break,
             }
         }
-        let reveals = trial().reveals().map(str::to_owned);
-        let has_revealed = match reveals {
-            Some(wording) => shows(worker, call, locator, &wording).await,
-            None => false,
-        };
-        trial().end_step(has_revealed);
+        trial().end_step();
+        self.await_release(worker, call).await;
+    }
+
+    /// Tells an opener's trial whether this call's element is one that it brought onto the page.
+    async fn check_revealed(
+        &self,
+        worker: &mut WorkerConnection,
+        call: &LocatorCall,
+        locator: &Locator,
+    ) {
+        let is_waiting =
+            |it: &&mut OpenTrial| it.call.test == call.test && it.shown_before.is_some();
+        let waiting = self
+            .state_mut()
+            .trials
+            .iter_mut()
+            .find(is_waiting)
+            .map(|it| (it.id, it.shown_before.take()));
+        let Some((id, Some(shown))) = waiting else { return };
+        let is_revealed = worker.snapshot(locator).await.is_some_and(|it| {
+            it.found
+                .first()
+                .is_some_and(|id| call.fingerprinter(&it.page).is_new_since(*id, &shown))
+        });
+        self.context.traffic.trial(id).set_revealed(is_revealed);
+        self.await_release(worker, call).await;
+    }
+
+    /// If all of the test's trials have passed, waits until its page is no longer held.
+    async fn await_release(&self, worker: &mut WorkerConnection, call: &LocatorCall) {
         // The next step may open a socket, which a page cannot do while it is held.
         let is_last = || {
             self.state().trials.iter().all(|it| {
                 it.call.test != call.test || self.context.traffic.trial(it.id).has_passed()
             })
         };
-        while is_last() && worker.request(json!({ "type": "isHolding" })).await == Ok(true) {
+        while is_last()
+            && !self.state().failed_trials.contains_key(&call.test)
+            && worker.request(json!({ "type": "isHolding" })).await == Ok(true)
+        {
             tokio::time::sleep(timeouts::POLL).await;
         }
     }
@@ -223,17 +258,4 @@ fn only_focuses(call: &LocatorCall, entry: &BaselineEntry) -> bool {
         && !call.enters_value()
         && !call.is_key_press
         && entry.effect.as_ref().is_none_or(Effect::enters_value)
-}
-
-/// Whether the frame that `locator` ends in shows this wording.
-async fn shows(
-    worker: &mut WorkerConnection,
-    call: &LocatorCall,
-    locator: &Locator,
-    text: &str,
-) -> bool {
-    let snapshot = worker.snapshot(&FrameSegment::last(locator).before).await;
-    snapshot.is_some_and(|it| {
-        call.fingerprinter(&it.page).shown_wordings().contains(&wording::normalize(text))
-    })
 }

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tenure_core::matcher::{ActionKind, BaselineEntry, wording};
-use tenure_core::page::effect::{self, Effect, RecordedStep};
+use tenure_core::dom::{Snapshot, roles};
+use tenure_core::matcher::ActionKind;
+use tenure_core::page::effect::{self, Effect, RecordedStep, Revealed};
 use tenure_core::page::signature::TestValues;
 
 use crate::runtime::playwright::{FrameSnapshot, LocatorCall, Traffic};
@@ -16,15 +17,14 @@ struct TestSteps {
     steps: Vec<RecordedStep>,
     /// For each step, the index of its observation.
     observations: Vec<usize>,
-    /// The last click, until a call shows what it revealed.
-    click: Option<Click>,
+    /// For the last click, until the next call shows what it did.
+    before_click: Option<BeforeClick>,
 }
 
-struct Click {
-    /// The wordings on the page before it.
+/// The page before a click.
+struct BeforeClick {
     shown: BTreeSet<String>,
-    /// Its element's markup says that it opens something.
-    discloses: bool,
+    lists: BTreeMap<String, Vec<String>>,
 }
 
 impl StepLog {
@@ -34,34 +34,36 @@ impl StepLog {
         call: &LocatorCall,
         values: TestValues,
         snapshot: &FrameSnapshot,
-        entry: &BaselineEntry,
         observation: usize,
     ) {
         let test = self.0.entry(call.test.clone()).or_default();
-        let title = entry.element.features.title();
-        // Any button may show a message. That does not make it an opener.
-        if let Some(click) = test.click.take()
+        let Some(id) = snapshot.found.first() else { return };
+        let (fingerprinter, node) = (call.fingerprinter(&snapshot.page), &snapshot.page[*id]);
+        if let Some(before) = test.before_click.take()
             && let Some(step) = test.steps.last_mut()
-            && (call.acts_on_element() || click.discloses)
-            && !title.is_empty()
-            && !click.shown.contains(&wording::normalize(title))
         {
-            step.reveals = Some(title.to_owned());
+            let revealed =
+                if call.acts_on_element() { Revealed::Control } else { Revealed::Content };
+            step.reveals = fingerprinter.is_new_since(*id, &before.shown).then_some(revealed);
+            // A button that moves options between lists enters a value, as a field does.
+            let is_changed = |(name, options): &(String, Vec<String>)| {
+                before.lists.get(name).is_some_and(|old| old != options)
+            };
+            step.field_names
+                .extend(list_boxes(&snapshot.page).into_iter().filter(is_changed).map(|it| it.0));
+            step.is_field |= !step.field_names.is_empty();
         }
-        let Some(id) = snapshot.found.first().filter(|_| call.acts_on_element()) else { return };
-        let node = &snapshot.page[*id];
+        if !call.acts_on_element() {
+            return;
+        }
         if call.action_kind == Some(ActionKind::Click) {
-            let shown = call.fingerprinter(&snapshot.page).shown_wordings();
-            let has_state = ["aria-expanded", "aria-haspopup", "aria-controls"]
-                .iter()
-                .any(|it| node.attribute(it).is_some());
-            test.click = Some(Click {
-                shown,
-                discloses: has_state || node.tag == "summary" || node.role == "tab",
+            test.before_click = Some(BeforeClick {
+                shown: fingerprinter.shown_wordings(),
+                lists: list_boxes(&snapshot.page),
             });
         }
         let is_choice = matches!(call.action_kind, Some(ActionKind::Check | ActionKind::Select))
-            || tenure_core::dom::roles::is_checkable(&node.role);
+            || roles::is_checkable(&node.role);
         let names = ["name", "id"].into_iter().filter_map(|name| node.attribute(name));
         test.observations.push(observation);
         test.steps.push(RecordedStep {
@@ -84,4 +86,13 @@ impl StepLog {
         }
         all
     }
+}
+
+/// The options of each named select that shows several at once.
+fn list_boxes(page: &Snapshot) -> BTreeMap<String, Vec<String>> {
+    let lists = page.ids().filter(|id| page[*id].tag == "select" && page[*id].role == "listbox");
+    let options = |id| {
+        page.subtree(id).filter_map(|it| Some(page[it].attribute("value")?.to_owned())).collect()
+    };
+    lists.filter_map(|id| Some((page[id].attribute("name")?.to_owned(), options(id)))).collect()
 }

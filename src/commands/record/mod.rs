@@ -224,7 +224,7 @@ impl<'a> BaselineRecorder<'a> {
         let Some(baseline_entry) = entry else { return };
         let index = self.observations.borrow().len();
         let values = self.context.test_values(call);
-        self.steps.borrow_mut().add(call, values, &snapshot, &baseline_entry, index);
+        self.steps.borrow_mut().add(call, values, &snapshot, index);
         self.observations.borrow_mut().push(LocatorObservation {
             file: self.context.relative(&call.created_at.file),
             locator: call.baseline_key(&call.locator),

@@ -10,8 +10,8 @@ use super::fingerprint::{ElementFeatures, Fingerprint, Fingerprinter};
 use super::layout::Layout;
 use super::stored;
 use super::wording;
-use crate::dom::{NodeId, roles};
-use crate::page::effect::Effect;
+use crate::dom::{Node, NodeId, roles};
+use crate::page::effect::{Effect, Revealed};
 use crate::text::{self, volatile};
 
 /// How many lookalikes are stored: the most similar ones, and the nearest ones.
@@ -114,6 +114,15 @@ impl BaselineEntry {
             items: if found.len() > 1 { list_items(fingerprinter, found) } else { Vec::new() },
             effect: None,
         })
+    }
+
+    /// The effect by which this element could be tried.
+    pub fn effect_for(&self, node: &Node) -> Option<&Effect> {
+        let has_state = ["aria-expanded", "aria-haspopup", "aria-controls"]
+            .iter()
+            .any(|it| node.attribute(it).is_some());
+        let discloses = has_state || node.tag == "summary" || node.role == "tab";
+        self.effect.as_ref().filter(|effect| discloses || effect.reveals != Some(Revealed::Content))
     }
 
     /// Whether another element had this wording when the entry was recorded.

@@ -77,6 +77,8 @@ features! {
     Confirmed = 6.00,
     /// It has or is near a preferred text.
     Preferred = 2.00,
+    /// Few other elements in the locator's scope are of its sort.
+    RareInScope = 2.50,
     OutsideScope = -2.00,
     /// Only without a baseline: another locator of the test finds it.
     Claimed = -3.00,

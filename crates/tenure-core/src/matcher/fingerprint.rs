@@ -123,9 +123,11 @@ impl Fingerprinter<'_> {
             let inside = || wrapper.into_iter().flat_map(|wrapper| page.subtree(wrapper));
             let is_other =
                 |it: NodeId| page[it].role == "heading" || it != id && self::is_field(&page[it]);
-            node.attribute("placeholder").is_none()
-                || !inside().any(is_other)
-                    && inside().filter(|it| self.is_word_text(*it)).count() <= 3
+            let is_in_link = page.ancestors(*text).take(3).any(|it| page[it].tag == "a");
+            !is_in_link
+                && (node.attribute("placeholder").is_none()
+                    || !inside().any(is_other)
+                        && inside().filter(|it| self.is_word_text(*it)).count() <= 3)
         };
         let caption =
             || self.page.caption(id).filter(is_own).map(|caption| self.page[caption].name.clone());
@@ -177,6 +179,13 @@ impl Fingerprinter<'_> {
         let texts =
             page.ids().filter(is_shown).map(|id| &page[id].name).filter(|it| !it.trim().is_empty());
         texts.map(|text| wording::normalize(&self.stable_text(text))).collect()
+    }
+
+    /// Whether an element has a text that was not among the wordings `shown` earlier.
+    pub fn is_new_since(&self, id: NodeId, shown: &BTreeSet<String>) -> bool {
+        let names = self.page.subtree(id).map(|inner| self.stable_text(&self.page[inner].name));
+        let mut all = names.chain([self.features(id).label]).filter(|text| !text.is_empty());
+        all.any(|text| !shown.contains(&wording::normalize(&text)))
     }
 
     /// Whether it displays letters. Those that only a screen reader gets do not count.

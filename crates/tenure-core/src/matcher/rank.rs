@@ -42,6 +42,13 @@ impl<'a> MatchContext<'a> {
         let old = self.baseline_entry.map_or(&described, |entry| &entry.element.features);
         let relaxed = among
             .map_or_else(|| self.closest_relaxed_matches(), |all| all.iter().copied().collect());
+        let is_of_sort = |it: &Candidate| {
+            !self.scope.is_empty()
+                && it.family() == old.family()
+                && it.family() != ElementFamily::Other
+                && self.is_in_scope(it.id)
+        };
+        let share = 1.0 / all.iter().filter(|it| is_of_sort(it)).count().max(1) as f64;
         for candidate in &mut all {
             let mut values = FeatureValues::compare_elements(old, &candidate.features, &rarity);
             let is_known = |entry: &BaselineEntry| entry.knew_wording_of(&candidate.features);
@@ -50,6 +57,7 @@ impl<'a> MatchContext<'a> {
                 Feature::KnownLookalike,
                 is_other && self.baseline_entry.is_some_and(is_known),
             );
+            values.set(Feature::RareInScope, f64::from(is_of_sort(candidate)) * share);
             candidate.compare_with_test(&mut values, &relaxed);
             candidate.values = values;
         }

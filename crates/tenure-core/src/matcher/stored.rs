@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::fingerprint::{ElementFeatures, Fingerprint};
 use super::layout::Layout;
 use super::{BaselineEntry, Precedent};
-use crate::page::effect::Effect;
+use crate::page::effect::{Effect, Revealed};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -37,9 +37,16 @@ struct StoredEffect {
     #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reveals: Option<String>,
+    reveals: Option<StoredRevealed>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     later: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum StoredRevealed {
+    Control,
+    Content,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -112,11 +119,12 @@ impl From<BaselineEntry> for StoredEntry {
         let lookalikes = lookalikes.into_iter().map(Into::into).collect();
         let layout =
             layout.map(|Layout { bounds, path, nearby }| StoredLayout { bounds, path, nearby });
-        let effect = effect.map(|Effect { sends, value, reveals, later }| StoredEffect {
-            sends,
-            value,
-            reveals,
-            later,
+        let effect = effect.map(|Effect { sends, value, reveals, later }| {
+            let reveals = reveals.map(|it| match it {
+                Revealed::Control => StoredRevealed::Control,
+                Revealed::Content => StoredRevealed::Content,
+            });
+            StoredEffect { sends, value, reveals, later }
         });
         Self {
             page,
@@ -147,11 +155,12 @@ impl From<StoredEntry> for BaselineEntry {
         let lookalikes = lookalikes.into_iter().map(Into::into).collect();
         let layout =
             layout.map(|StoredLayout { bounds, path, nearby }| Layout { bounds, path, nearby });
-        let effect = effect.map(|StoredEffect { sends, value, reveals, later }| Effect {
-            sends,
-            value,
-            reveals,
-            later,
+        let effect = effect.map(|StoredEffect { sends, value, reveals, later }| {
+            let reveals = reveals.map(|it| match it {
+                StoredRevealed::Control => Revealed::Control,
+                StoredRevealed::Content => Revealed::Content,
+            });
+            Effect { sends, value, reveals, later }
         });
         Self {
             page,

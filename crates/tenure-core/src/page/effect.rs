@@ -16,10 +16,19 @@ pub struct Effect {
     pub sends: Vec<String>,
     /// For a field whose value a later step sends: that request's route, and the value's key.
     pub value: Option<String>,
-    /// For an opener: the wording of what it revealed for the next step.
-    pub reveals: Option<String>,
+    /// For an opener: what it revealed for the next step.
+    pub reveals: Option<Revealed>,
     /// For those two, what later steps sent up to the request that decides. That one is first.
     pub later: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Revealed {
+    /// The next step acts on it.
+    Control,
+    /// The next step only looks at it. Any button may show a message, so this counts only for an
+    /// element whose markup says that it opens something.
+    Content,
 }
 
 impl Effect {
@@ -28,8 +37,8 @@ impl Effect {
     }
 
     /// The part that does not vary with timing.
-    pub fn essence(&self) -> [Option<&String>; 3] {
-        [self.sends.first(), self.value.as_ref(), self.reveals.as_ref()]
+    pub fn essence(&self) -> (Option<&String>, Option<&String>, Option<Revealed>) {
+        (self.sends.first(), self.value.as_ref(), self.reveals)
     }
 }
 
@@ -40,10 +49,11 @@ pub struct RecordedStep {
     /// Its locator. A wizard's "Next" may send the same in many steps, and is not idle.
     pub locator: String,
     pub values: TestValues,
-    /// For a checkbox or a select, its `name` and `id`.
+    /// For a checkbox or a select, its `name` and `id`. For a click, those of the lists that it filled
+    /// or emptied.
     pub field_names: Vec<String>,
     pub is_field: bool,
-    pub reveals: Option<String>,
+    pub reveals: Option<Revealed>,
 }
 
 /// The requests that a page sends by itself: while it loads, or again and again.
@@ -84,7 +94,14 @@ pub fn effects(steps: &[RecordedStep], sent: &[Sent]) -> Vec<Option<Effect>> {
         each.is_loading || each.is_telling() && !idle.contains(&plain_signature(each))
     };
     let active: Vec<&Sent> = sent.iter().filter(is_active).collect();
-    steps.iter().map(|step| step.effect(&active)).collect()
+    // A later step's request may hold what was typed in between.
+    let typed: BTreeSet<&String> = steps.iter().flat_map(|step| &step.values.typed).collect();
+    let effect = |step: &RecordedStep| {
+        let values =
+            TestValues { typed: typed.iter().copied().cloned().collect(), ..step.values.clone() };
+        RecordedStep { values, ..step.clone() }.effect(&active)
+    };
+    steps.iter().map(effect).collect()
 }
 
 impl RecordedStep {
@@ -120,7 +137,7 @@ impl RecordedStep {
             // A request that does not hold the value would be the same for any field.
             None if self.is_field && !self.values.entered.is_empty() => return None,
             _ if own.is_empty() => {
-                effect.reveals = Some(self.reveals.clone()?);
+                effect.reveals = Some(self.reveals?);
                 let next = later.chunk_by(|a, b| a.step == b.step).next().unwrap_or_default();
                 effect.later = self.signatures(next, main_request(next));
             }

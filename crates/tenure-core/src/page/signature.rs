@@ -106,7 +106,13 @@ impl Signature {
             // An app may keep its route in the fragment.
             let fragment =
                 url.fragment().filter(|_| sent.method == "VIEW").map(|it| format!("#{it}"));
-            let whole = format!("{}{}", url.path(), fragment.unwrap_or_default());
+            let mut whole = format!("{}{}", url.path(), fragment.unwrap_or_default());
+            // An entered path spans several segments.
+            for value in
+                values.entered.iter().filter(|value| value.len() > 1 && value.contains('/'))
+            {
+                whole = whole.replace(value, &format!("/{ENTERED}"));
+            }
             let segments = whole.split('?').next().unwrap_or_default().split('/');
             path =
                 segments.map(|segment| values.blank_segment(segment)).collect::<Vec<_>>().join("/");
@@ -133,6 +139,17 @@ impl Signature {
         self.route.contains(ENTERED) || self.parts.iter().any(|part| part.ends_with(ENTERED))
     }
 
+    /// Whether it has these parts, and no further constant under their keys.
+    pub fn has_exactly(&self, parts: &BTreeSet<String>) -> bool {
+        let key = |part: &'_ String| part.split_once('=').map(|(key, _)| key.to_owned());
+        let is_further = |own: &&String| {
+            !own.ends_with('=')
+                && parts.iter().any(|it| key(it) == key(own) && !it.ends_with(ENTERED))
+        };
+        parts.is_subset(&self.parts)
+            && self.parts.iter().filter(is_further).all(|own| parts.contains(own))
+    }
+
     /// Whether it has the same route, and no other constant under a key that both have. A form may
     /// gain and lose fields.
     pub fn is_compatible_with(&self, other: &Self) -> bool {
@@ -149,7 +166,7 @@ impl TestValues {
     fn blank_segment<'a>(&self, segment: &'a str) -> &'a str {
         let decoded = url::form_urlencoded::parse(segment.as_bytes()).next().unwrap_or_default().0;
         match &*decoded {
-            "" => "",
+            "" | ENTERED => segment,
             text if self.entered.iter().any(|value| value == text) => ENTERED,
             text if self.is_typed(text) || is_generated(text) => "*",
             _ => segment,

@@ -23,6 +23,7 @@ pub struct Trial {
     idle: BTreeSet<String>,
     has_sent_main: bool,
     has_sent_later: bool,
+    has_revealed: bool,
     /// It has changed the view, whose reads are no part of the effect.
     has_changed_view: bool,
     has_left_page: bool,
@@ -46,21 +47,23 @@ impl Trial {
         self.failure.is_none()
             && self.has_sent_main()
             && (self.has_sent_later || self.effect.later.is_empty())
+            && (self.has_revealed || self.effect.reveals.is_none())
             && (self.is_step_over || self.has_left_page)
     }
 
-    /// For an opener, the wording that it must bring onto the page.
-    pub fn reveals(&self) -> Option<&str> {
-        self.effect.reveals.as_deref()
-    }
-
-    /// Call once the page has settled after the step. `has_revealed` counts only for an opener.
-    pub fn end_step(&mut self, has_revealed: bool) {
+    /// Call once the page has settled after the step.
+    pub fn end_step(&mut self) {
         self.is_step_over = true;
         if !self.has_sent_main() {
             let route = Signature::parse(&self.effect.sends[0]).route;
             self.failure.get_or_insert(format!("does not send {route}"));
-        } else if self.effect.reveals.is_some() && !has_revealed {
+        }
+    }
+
+    /// For an opener, call with whether the next step's element is new on the page.
+    pub fn set_revealed(&mut self, is_revealed: bool) {
+        self.has_revealed = is_revealed;
+        if !is_revealed {
             self.failure.get_or_insert("does not reveal what the next step needs".to_owned());
         }
     }
@@ -125,7 +128,7 @@ impl Trial {
         let value = self.effect.value.as_deref().map(Signature::parse);
         let is_it = |(index, recorded): &(usize, &String)| {
             let holds_value = match value.as_ref().filter(|_| *index == 0) {
-                Some(value) => value.parts.is_subset(&signature.parts),
+                Some(value) => signature.has_exactly(&value.parts),
                 None => !signature.has_entered_value(),
             };
             holds_value && Signature::parse(recorded).is_compatible_with(signature)
@@ -139,7 +142,7 @@ mod tests {
     use Ruling::{Abort, Release, Wait};
 
     use super::*;
-    use crate::page::effect::{RecordedStep, effects, idle_requests};
+    use crate::page::effect::{RecordedStep, Revealed, effects, idle_requests};
 
     /// `STEP METHOD URL BODY`. Step 0 is the navigation, and `PAGE` submits a form.
     fn sent(lines: &[&str]) -> Vec<Sent> {
@@ -189,7 +192,7 @@ mod tests {
         assert_eq!(trial.judge(&sent(&["1 GET /token"])), Release);
         assert_eq!(trial.judge(&sent(&["1 POST /trips/8/book"])), Release);
         assert_eq!(trial.judge(&sent(&["1 GET /v2/trips"])), Release);
-        trial.end_step(false);
+        trial.end_step();
         assert!(trial.has_passed());
     }
 
@@ -212,7 +215,7 @@ mod tests {
     #[test]
     fn sending_nothing_fails() {
         let mut trial = trial(click(), &["1 POST /trips"]).unwrap();
-        trial.end_step(true);
+        trial.end_step();
         assert_eq!(trial.failure.as_deref(), Some("does not send POST /trips"));
     }
 
@@ -224,7 +227,7 @@ mod tests {
             let mut trial =
                 trial(fill(), &["2 GET /hints", "3 PAGE /trips to=Oslo&from=", "3 GET /next"])
                     .unwrap();
-            trial.end_step(false);
+            trial.end_step();
             assert!(!trial.has_passed());
             assert_eq!(trial.judge(&sent(&["2 GET /other-hints"])), Release);
             assert_eq!(trial.judge(&sent(&[&format!("3 PAGE /trips {body}")])), ruling);
@@ -234,12 +237,13 @@ mod tests {
 
     #[test]
     fn an_opener_must_reveal_the_next_element_and_lead_to_the_same_request() {
-        let opener = || RecordedStep { reveals: Some("OK".into()), ..click() };
+        let opener = || RecordedStep { reveals: Some(Revealed::Control), ..click() };
         for (reveals, body, passes) in
             [(true, "do=keep", true), (true, "do=drop", false), (false, "do=keep", false)]
         {
             let mut trial = trial(opener(), &["2 POST /trips do=keep"]).unwrap();
-            trial.end_step(reveals);
+            trial.end_step();
+            trial.set_revealed(reveals);
             assert_eq!(trial.judge(&sent(&[&format!("2 POST /trips {body}")])) == Release, passes);
             assert_eq!(trial.has_passed(), passes);
         }

@@ -57,7 +57,7 @@ impl Interceptor for ChainHealer<'_> {
         } else {
             let resume = ResumeOptions { timeout: lifted, ..ResumeOptions::default() };
             let has_passed = timed(&mut taken, run.proceed(worker, call, resume)).await;
-            self.healer.await_trial(worker, call, &call.locator).await;
+            self.healer.await_trial(worker, call).await;
             has_passed
         };
         if let Err(reason) = self.healer.check_trials(&call.test) {
@@ -175,7 +175,7 @@ impl<'a> ChainHealer<'a> {
             decision.accept_if_in_time(limit);
         }
         let has_passed = timed(taken, run.proceed(worker, &call, resume)).await;
-        healer.await_trial(worker, &call, &decision.locator).await;
+        healer.await_trial(worker, &call).await;
         if modernizes {
             healer.modernize_after_call(worker, &call, &is_wanted).await;
         }

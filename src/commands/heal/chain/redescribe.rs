@@ -66,8 +66,9 @@ impl ChainHealer<'_> {
             self.block(call, Cause::Rejected, format!("a repair to {element} was rejected"), false);
             return None;
         }
-        let effect =
-            entry.and_then(|it| it.effect.clone()).filter(|_| matched.safety == Safety::Reworded);
+        let effect = entry
+            .and_then(|it| it.effect_for(&snapshot.page[id]).cloned())
+            .filter(|_| matched.safety == Safety::Reworded);
         if let Some(effect) = effect {
             let change = (matched.reason.clone(), Cause::Suggested);
             edit.trial = Some(

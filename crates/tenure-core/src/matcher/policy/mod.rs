@@ -85,7 +85,8 @@ impl Candidate<'_> {
         };
         let verdict = judge().unwrap_or_else(|verdict| verdict);
         let is_known = self.case.baseline_entry.is_some_and(|entry| {
-            verdict.safety.is_safe() || verdict.safety == Safety::Reworded && entry.effect.is_some()
+            verdict.safety.is_safe()
+                || verdict.safety == Safety::Reworded && entry.effect_for(self.node()).is_some()
         });
         match self.new_risk().filter(|_| !is_known && verdict.safety != Safety::RuledOut) {
             Some(Risk::Destroys) => {

@@ -4,7 +4,7 @@
 use super::{Check, Safety, TWIN_LEAD, Verdict, doubt_unless, rule_out_unless};
 use crate::locator::structure::Constraint;
 use crate::matcher::BaselineEntry;
-use crate::matcher::attributes::{attribute_words, is_identifier};
+use crate::matcher::attributes::{attribute_words, is_identifier, split_attribute};
 use crate::matcher::candidate::Candidate;
 use crate::matcher::features::Feature;
 use crate::matcher::fingerprint::{ElementFeatures, Fingerprint};
@@ -128,6 +128,9 @@ impl Candidate<'_> {
             }
             return Err(changed);
         }
+        let is_known =
+            self.values.get(Feature::KnownLookalike) > 0.0 && self.judge_by_locator().is_err();
+        rule_out_unless(!is_known, ALREADY_THERE)?;
         let has_label = intent.action_kind == ActionKind::Text
             && !old.label.is_empty()
             && wording::is_same(&old.label, &self.features.label)
@@ -251,8 +254,19 @@ impl Candidate<'_> {
                 || self.judge_by_locator().is_ok())
     }
 
-    /// Whether it has an id, name, test id or link target that only the recorded element had.
+    /// Whether it has an id, name, test id or link target that only the recorded element had,
+    /// however it is now spelled.
     pub(super) fn keeps_identifier(&self, entry: &BaselineEntry) -> bool {
-        entry.distinct.intersection(&self.features.attributes).any(|each| is_identifier(each))
+        let is_respelled = |old: &str, new: &str| {
+            let words = attribute_words(old);
+            !old.starts_with("to=")
+                && split_attribute(old).0 == split_attribute(new).0
+                && words.is_specific()
+                && words.matches_identifier(&attribute_words(new))
+        };
+        let mut identifiers = entry.distinct.iter().filter(|each| is_identifier(each));
+        identifiers.any(|old| {
+            self.features.attributes.iter().any(|new| old == new || is_respelled(old, new))
+        })
     }
 }

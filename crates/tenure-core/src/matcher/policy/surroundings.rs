@@ -3,6 +3,7 @@
 
 use super::{Check, doubt_unless, rule_out_unless};
 use crate::dom::{NodeId, roles};
+use crate::locator::structure::Constraint;
 use crate::matcher::BaselineEntry;
 use crate::matcher::attributes::attribute_words;
 use crate::matcher::candidate::Candidate;
@@ -14,6 +15,8 @@ use crate::text::quoted;
 
 /// A card with no twin is still the same one if its title is at least this similar.
 const MIN_TITLE_SIMILARITY: f64 = 0.7;
+
+const MIN_HEADING_SIMILARITY: f64 = 0.85;
 
 impl Candidate<'_> {
     pub(super) fn check_surroundings(&self, entry: &BaselineEntry, ranking: &Ranking) -> Check {
@@ -32,6 +35,13 @@ impl Candidate<'_> {
         }
         if !case.intent.is_list {
             self.check_row(entry, ranking)?;
+        }
+        // A scope that still has its id has said so too, though only of the section.
+        let is_named = |constraint: &Constraint| matches!(constraint, Constraint::Attribute { attribute, .. } if attribute == "id" || case.fingerprinter.is_test_id(attribute));
+        let scope =
+            case.intent.steps[..case.working_steps].last().filter(|_| case.is_in_scope(self.id));
+        if scope.is_some_and(|step| step.constraints().any(is_named)) {
+            return Ok(());
         }
         self.check_heading(entry)
     }
@@ -124,12 +134,17 @@ impl Candidate<'_> {
         )
     }
 
-    /// A badge may have been added to the heading, in an element of its own.
+    /// A badge may have been added to the heading or changed a little, in an element of its own.
     fn is_heading_kept(&self, heading: NodeId, old: &Fingerprint) -> bool {
         let (page, mut text) = (self.page(), String::new());
+        let whole = self.case.fingerprinter.stable_text(&page.text(heading));
         page.subtree(heading).filter(|id| page[*id].is_text()).any(|id| {
             text = format!("{text} {}", page[id].name);
-            is_same(&old.section, &self.case.fingerprinter.stable_text(&text))
+            let start = self.case.fingerprinter.stable_text(&text);
+            is_same(&old.section, &start)
+                || !start.is_empty()
+                    && old.section.starts_with(&start)
+                    && wording::similarity(&old.section, &whole) >= MIN_HEADING_SIMILARITY
         })
     }
 
