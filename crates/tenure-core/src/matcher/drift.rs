@@ -38,7 +38,10 @@ impl<'a> MatchContext<'a> {
             && text::has_letters(old.features.title())
             && !intent.subject().has_position()
             && volatile::mask(old.features.title()) == volatile::mask(new.features.title());
-        let is_accepted = change.is_kept()
+        let has_gained_a_label =
+            old.features.wordings().next().is_none() && !intent.subject().has_position();
+        let is_accepted = has_gained_a_label
+            || change.is_kept()
             || is_recounted
             || is_named_exactly
             || found.user_confirmation().is_some();

@@ -183,8 +183,8 @@ impl Relaxation {
         self.changes.iter().all(|each| each.is_rewrite)
     }
 
-    /// Whether what is left still says which element is meant. A bare tag does so only inside the
-    /// step before it.
+    /// Whether what is left still says which element is meant. That is up to the last step that
+    /// identifies anything: bare tags after it only count down from there.
     pub fn is_specific(&self, steps: &[LocatorStep]) -> bool {
         let is_named = |index: usize| {
             let drops = self.changes.iter().filter(|each| each.step == index && !each.is_rewrite);
@@ -192,9 +192,8 @@ impl Relaxation {
             let mut kept = steps[index].constraints().filter(|each| !dropped.contains(each));
             kept.any(is_identifying) || !dropped.iter().copied().any(is_identifying)
         };
-        let last = steps.len() - 1;
-        let is_bare = !steps[last].constraints().any(is_identifying);
-        is_named(last) && (!is_bare || last == 0 || is_named(last - 1))
+        let nearest = steps.iter().rposition(|step| step.constraints().any(is_identifying));
+        nearest.is_none_or(is_named)
     }
 
     /// Its revisions, with `tag` wherever a step was left with neither a tag nor an attribute.
