@@ -38,7 +38,7 @@ impl StepLog {
     ) {
         let test = self.0.entry(call.test.clone()).or_default();
         let Some(id) = snapshot.found.first() else { return };
-        let (fingerprinter, node) = (call.fingerprinter(&snapshot.page), &snapshot.page[*id]);
+        let fingerprinter = call.fingerprinter(&snapshot.page);
         if let Some(before) = test.before_click.take()
             && let Some(step) = test.steps.last_mut()
         {
@@ -62,6 +62,8 @@ impl StepLog {
                 lists: list_boxes(&snapshot.page),
             });
         }
+        // A click on a label is a click on its field.
+        let node = &snapshot.page[snapshot.page.labelled_field(*id).unwrap_or(*id)];
         let is_choice = matches!(call.action_kind, Some(ActionKind::Check | ActionKind::Select))
             || roles::is_checkable(&node.role);
         let names = ["name", "id"].into_iter().filter_map(|name| node.attribute(name));

@@ -78,7 +78,7 @@ const arrived = (order) => expect.poll(() => readFileSync('received.log', 'utf8'
 }
 
 /// Each with its outcome: that of its repair, or the cause of its leftover.
-const CASES: [(Case, &str); 8] = [
+const CASES: [(Case, &str); 10] = [
     (
         Case {
             name: "field under the same key",
@@ -94,6 +94,24 @@ const CASES: [(Case, &str); 8] = [
             old: "<form method=post action=/hit><label>Town <input id=f name=town></label><button>Go</button></form>",
             new: "<form method=post action=/hit><label>Country <input id=f name=wrong></label><button>Go</button></form>",
             test: "await page.getByLabel('Town').fill('Oslo'); await page.getByRole('button').click(); await page.waitForURL('/hit');",
+        },
+        "suggested",
+    ),
+    (
+        Case {
+            name: "label of the same box",
+            old: "<form method=post action=/hit><label><input type=checkbox name=bike> With a bike</label><button>Go</button></form>",
+            new: "<form method=post action=/hit><label><input type=checkbox name=bike> I bring my bike</label><button>Go</button></form>",
+            test: "await page.getByText('With a bike').click(); await page.getByRole('button').click(); await page.waitForURL('/hit');",
+        },
+        "safe",
+    ),
+    (
+        Case {
+            name: "label of another box",
+            old: "<form method=post action=/hit><label><input type=checkbox name=dog> With a dog</label><button>Go</button></form>",
+            new: "<form method=post action=/hit><label><input type=checkbox name=wrong> With a cat</label><button>Go</button></form>",
+            test: "await page.getByText('With a dog').click(); await page.getByRole('button').click(); await page.waitForURL('/hit');",
         },
         "suggested",
     ),

@@ -215,6 +215,17 @@ impl Snapshot {
         self[id].labels.iter().map(own).filter(|label| !label.trim().is_empty()).collect()
     }
 
+    /// The field that a label, or all of a label's text, belongs to.
+    pub fn labelled_field(&self, id: NodeId) -> Option<NodeId> {
+        let label =
+            self.self_and_ancestors(id).take(3).find(|above| self[*above].tag == "label")?;
+        let field = match self[label].attribute("for") {
+            Some(own) => self.ids().find(|other| self[*other].attribute("id") == Some(own)),
+            None => self.subtree(label).find(|inner| self[*inner].tag == "input"),
+        };
+        field.filter(|_| !roles::is_control(&self[id].role) && self.text(id) == self.text(label))
+    }
+
     /// Whether this page has an element with the role and label that `id` has on `other`.
     pub fn has_equivalent(&self, other: &Snapshot, id: NodeId) -> bool {
         let label = other.label(id);
