@@ -115,6 +115,7 @@ function reportTraffic(context) {
   });
   context.on('page', (page) => {
     onViewChange(page, report);
+    reportTypedPasswords(page);
     page.on('websocket', (connection) =>
       connection.on('framesent', ({ payload }) => {
         const body = typeof payload === 'string' ? payload : null;
@@ -122,6 +123,29 @@ function reportTraffic(context) {
       }),
     );
   });
+}
+
+/** @type {(frame: import('@playwright/test').Frame) => Promise<boolean>} */
+async function isPasswordFocused(frame) {
+  const focused = await frame.evaluateHandle(() => {
+    let element = document.activeElement ?? document.documentElement;
+    while (element.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+    return element;
+  });
+  const inner = await focused.contentFrame();
+  if (inner) return isPasswordFocused(inner);
+  return focused.evaluate((field) => field.matches('[type=password], [autocomplete*=password]'));
+}
+
+/** @param {Page} page The keyboard uses no locator, so tenure would not see a password that it types. */
+function reportTypedPasswords(page) {
+  for (const method of /** @type {const} */ (['type', 'insertText'])) {
+    const type = page.keyboard[method].bind(page.keyboard);
+    page.keyboard[method] = async (text, /** @type {{ delay?: number }[]} */ ...options) => {
+      if (await isPasswordFocused(page.mainFrame()).catch(() => false)) send({ test: current.test, password: text });
+      return type(text, ...options);
+    };
+  }
 }
 
 /** @param {any} page Navigations, keys and the mouse are steps too, though they use no locator. */

@@ -12,6 +12,7 @@ use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
 use super::connection::receive;
+use crate::sys::secrets;
 
 /// A test that sends more has its later steps recorded without an effect.
 const MAX_REQUESTS_PER_TEST: usize = 5000;
@@ -21,6 +22,8 @@ struct Message {
     test: String,
     sent: Option<Sent>,
     held: Option<Vec<Sent>>,
+    /// It was typed with `page.keyboard`.
+    password: Option<String>,
 }
 
 #[derive(Default)]
@@ -38,7 +41,8 @@ pub struct TrialId(usize);
 impl Traffic {
     /// Reads one worker's reports until it ends.
     pub(super) async fn listen(&self, mut stream: BufReader<TcpStream>) {
-        while let Ok(Message { test, sent, held }) = receive(&mut stream).await {
+        while let Ok(Message { test, sent, held, password }) = receive(&mut stream).await {
+            password.iter().for_each(|value| secrets::remember_password(value));
             if let Some(held) = held {
                 let reply = format!("{}\n", self.rule_on(&test, &held));
                 let _ = stream.write_all(reply.as_bytes()).await;

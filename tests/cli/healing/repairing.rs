@@ -5,10 +5,10 @@ use tenure_core::saved_case::SavedCase;
 use super::{Case, about, line_of, record_tagged, redesign, suite};
 use crate::support::{Workspace, assert_has, assert_lacks};
 
-const PASSWORD: &str = "pl4nted-s3cret";
+const PASSWORDS: [&str; 2] = ["pl4nted-s3cret", "keyed-s3cret"];
 
 /// Each with a part of the repaired test.
-const WITHOUT_A_BASELINE: [(Case, &str); 7] = [
+const WITHOUT_A_BASELINE: [(Case, &str); 8] = [
     (
         Case {
             name: "one of two pagers",
@@ -71,6 +71,15 @@ const WITHOUT_A_BASELINE: [(Case, &str); 7] = [
             test: "await page.getByLabel('Password').fill('pl4nted-s3cret'); await page.getByRole('link', { name: 'Unlock' }).click();",
         },
         "getByRole('button', { name: 'Unlock' })",
+    ),
+    (
+        Case {
+            name: "password typed on the keyboard",
+            old: "",
+            new: "<input type=password oninput=\"document.querySelector('h2').textContent = 'Enter with ' + value\"><h2></h2><button>Enter</button>",
+            test: "await page.locator('input').click(); await page.keyboard.type('keyed-s3cret'); await page.getByRole('link', { name: 'Enter' }).click();",
+        },
+        "getByRole('button', { name: 'Enter' })",
     ),
 ];
 
@@ -208,7 +217,7 @@ fn assert_log_explains(log: &str) {
     ] {
         assert!(regex::Regex::new(pattern).unwrap().is_match(log), "no {what} in:\n{log}");
     }
-    assert_lacks(log, PASSWORD);
+    PASSWORDS.iter().for_each(|password| assert_lacks(log, password));
 }
 
 fn assert_saved_cases_replay(project: &Workspace) {
@@ -221,5 +230,5 @@ fn assert_saved_cases_replay(project: &Workspace) {
         all += &text;
     }
     assert_has(&all, "Unlock with ***");
-    assert_lacks(&all, PASSWORD);
+    PASSWORDS.iter().for_each(|password| assert_lacks(&all, password));
 }
