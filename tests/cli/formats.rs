@@ -250,9 +250,10 @@ fn a_trace_graduates_and_seeds_a_baseline() {
         project.graduate_file("traces/old-ships/trace.zip", &["--name", "flow"]).exits(0);
         assert_plain(&project.test());
 
-        // Only a baseline knows that the button is still `name=ship`.
+        // Only a baseline knows that the button is still `name=ship`. A trace gives it no effect.
         site.page("/", "<input type=password aria-label=Password><button>Hold</button><button name=ship onclick=hit('ship')>Out it goes</button>");
-        project.tenure(&["heal", "--write", "old", "--", "--grep", "ships"]).exits(0);
+        project.tenure(&["heal", "--write", "old", "--", "--grep", "ships"]).exits(1);
+        project.tenure(&["review", "--accept-all"]).exits(0);
         assert_has(&project.read("tests/old.spec.ts"), "Out it goes");
     }
     let project = quick_project(&Site::new(""));

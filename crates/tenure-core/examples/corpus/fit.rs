@@ -15,11 +15,12 @@ const NEGATIVE_SHARE: f64 = 0.05;
 
 /// The features that are fitted, each with a first guess, whose sign it keeps. Identifiers and link
 /// targets are not among them: the labels hide them. Nor is the script, which no app changes.
-const GUESSES: [(Feature, f64); 22] = [
+const GUESSES: [(Feature, f64); 25] = [
     (Feature::NoneOfThem, 3.0),
     (Feature::SameWording, 3.0),
     (Feature::SimilarWording, 3.0),
     (Feature::ChangedWording, -0.5),
+    (Feature::ExtendedWording, 1.0),
     (Feature::TextOrIcon, -1.0),
     (Feature::KnownLookalike, -3.0),
     (Feature::SharedAttributes, 1.5),
@@ -33,6 +34,8 @@ const GUESSES: [(Feature, f64); 22] = [
     (Feature::OtherSection, -0.5),
     (Feature::SameTextBefore, 0.7),
     (Feature::SameTextAfter, 0.7),
+    (Feature::SameLandmark, 0.7),
+    (Feature::OtherLandmark, -0.7),
     (Feature::SharedContainers, 1.0),
     (Feature::SharedNearbyWords, 1.0),
     (Feature::SamePlace, 1.0),

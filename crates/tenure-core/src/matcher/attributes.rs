@@ -23,6 +23,14 @@ pub fn is_identifier(mark: &str) -> bool {
     }
 }
 
+/// `/help`, `/help/` and `/help.html` are one address.
+pub fn is_same_attribute(old: &str, new: &str) -> bool {
+    fn bare(link: &str) -> &str {
+        link.trim_end_matches('/').trim_end_matches(".html")
+    }
+    old == new || old.starts_with("to=") && bare(old) == bare(new)
+}
+
 pub fn attribute_words(mark: &str) -> Words {
     match split_attribute(mark) {
         ("to", address) => Words::from_identifier(
@@ -129,18 +137,11 @@ impl Fingerprinter<'_> {
 
     /// The name of the field that a label, or a label's text, belongs to.
     fn labelled_field_name(&self, id: NodeId) -> Option<String> {
-        let page = self.page;
-        let label =
-            page.self_and_ancestors(id).take(3).find(|above| page[*above].tag == "label")?;
-        let field = match page[label].attribute("for") {
-            Some(own) => page.ids().find(|other| page[*other].attribute("id") == Some(own)),
-            None => page.subtree(label).find(|inner| page[*inner].tag == "input"),
-        };
-        let field = &page[field.filter(|_| page.text(id) == page.text(label))?];
+        let field = &self.page[self.page.labelled_field(id)?];
         // Radio buttons and checkboxes may share a name.
         let value = field.attribute("value").filter(|_| roles::is_checkable(&field.role));
         let parts: Vec<&str> = [field.attribute("name")?].into_iter().chain(value).collect();
-        self.stable_name(&parts.join("-")).filter(|_| !roles::is_control(&page[id].role))
+        self.stable_name(&parts.join("-"))
     }
 
     /// Attributes derived from related elements: the icon of a control without text, a label's

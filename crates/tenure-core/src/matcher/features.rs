@@ -6,13 +6,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::attributes::{attribute_words, is_identifier, split_attribute};
+use super::attributes::{attribute_words, is_identifier, is_same_attribute, split_attribute};
 use super::candidate::Candidate;
 use super::fingerprint::{ElementFeatures, Fingerprint};
 use super::intent::{ActionKind, constraint_words};
 use super::layout::Layout;
 use super::wording;
 use super::words::{Words, dice_coefficient};
+use crate::dom::Bounds;
 use crate::text;
 
 macro_rules! features {
@@ -34,6 +35,8 @@ features! {
     SameWording = 2.79,
     SimilarWording = 2.59,
     ChangedWording = -0.51,
+    /// Words were added to its end, or dropped from there.
+    ExtendedWording = 1.00,
     /// Both are in a script without spaces, or neither is.
     SameScript = 0.30,
     /// One of the two displays words, and the other is an icon.
@@ -58,11 +61,16 @@ features! {
     OtherSection = -0.63,
     SameTextBefore = 0.68,
     SameTextAfter = 1.67,
+    /// Both are in the page's header, or both in its menu, sidebar, main part or footer.
+    SameLandmark = 0.70,
+    OtherLandmark = -0.70,
     SharedContainers = 1.19,
     SharedNearbyWords = 1.43,
     SamePlace = 1.27,
     SameSize = 0.70,
     SimilarPath = 0.93,
+    /// It is above or left of the page, where a closed drawer or a sticky header waits.
+    OffPage = -1.50,
     // The rest compare it with the test. The corpus has no tests, so they are set by hand.
     /// The locator finds it once a fragment is dropped.
     Relaxed = 3.00,
@@ -154,6 +162,7 @@ impl FeatureValues {
             values.set(SameWording, f64::from(is_kept) * rarity.of(&wording_key(new)));
             values.set(SimilarWording, if is_kept { 1.0 } else { similarity });
             values.set(ChangedWording, !is_kept);
+            values.set(ExtendedWording, !is_kept && wording::is_extended(old.title(), new.title()));
             values.set(
                 SameScript,
                 old.title().contains(text::is_cjk) == new.title().contains(text::is_cjk),
@@ -210,7 +219,12 @@ impl FeatureValues {
         for was in old.attributes.iter().filter(|each| is_compared(each)) {
             pairs.extend(new.attributes.iter().filter(|is| is_compared(is)).map(|is| (was, is)));
         }
-        let kept = best(pairs.iter().filter(|(was, is)| was == is).map(|(was, _)| rarity.of(was)));
+        let kept = best(
+            pairs
+                .iter()
+                .filter(|(was, is)| is_same_attribute(was, is))
+                .map(|(_, is)| rarity.of(is)),
+        );
         let similarity =
             |was, is| wording::similarity(split_attribute(was).1, split_attribute(is).1);
         let is_same_kind = |was, is| split_attribute(was).0 == split_attribute(is).0;
@@ -229,6 +243,8 @@ impl FeatureValues {
         self.set(OtherSection, is_other(&old.section, &new.section));
         self.set(SameTextBefore, is_same(&old.before, &new.before));
         self.set(SameTextAfter, is_same(&old.after, &new.after));
+        self.set(SameLandmark, is_same(&old.landmark, &new.landmark));
+        self.set(OtherLandmark, is_other(&old.landmark, &new.landmark));
         // An id that became a class still names the container.
         let names = |fingerprint: &'_ Fingerprint| -> BTreeSet<String> {
             fingerprint.containers.iter().map(|each| split_attribute(each).1.to_owned()).collect()
@@ -243,6 +259,8 @@ impl FeatureValues {
             (old.bounds.map(f64::from), new.bounds.map(f64::from));
         // It halves at about the width of a sidebar.
         self.set(SamePlace, 1.0 / (1.0 + (x - new_x).hypot(y - new_y) / 200.0));
+        let is_off_page = |[x, y, width, height]: Bounds| x < -width || y < -height;
+        self.set(OffPage, is_off_page(new.bounds) && !is_off_page(old.bounds));
         let ratio = |a: f64, b: f64| a.min(b) / a.max(b).max(1.0);
         self.set(SameSize, ratio(width, new_width) * ratio(height, new_height));
         let steps = |layout: &'_ Layout| -> Vec<String> {

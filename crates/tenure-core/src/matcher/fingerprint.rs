@@ -44,6 +44,8 @@ pub struct Fingerprint {
     pub section: String,
     /// The title of the dialog that it is in.
     pub dialog: String,
+    /// The role of the outermost landmark around it, such as `banner`.
+    pub landmark: String,
     pub before: String,
     pub after: String,
     /// The attributes of its ancestors, nearest first.
@@ -233,6 +235,10 @@ impl Fingerprinter<'_> {
             mark.starts_with("role=")
                 || attribute_words(mark).states().count() == 0 && !attribute_words(mark).is_empty()
         };
+        let landmarks = page
+            .ancestors(id)
+            .map(|above| &page[above].role)
+            .filter(|role| *role == "main" || roles::PAGE_CHROME.contains(&role.as_str()));
         Fingerprint {
             features: self.features(id),
             row_title: name(self.row_title(id)),
@@ -240,6 +246,7 @@ impl Fingerprinter<'_> {
                 .map(|heading| self.stable_text(&page.text(heading)))
                 .unwrap_or_default(),
             dialog: self.stable_text(&self.dialog_title(id).unwrap_or_default()),
+            landmark: landmarks.last().cloned().unwrap_or_default(),
             before: name(earlier().find(|other| self.is_word_text(*other))),
             after: name(
                 (end..page.nodes.len())

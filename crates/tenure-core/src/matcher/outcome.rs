@@ -109,7 +109,8 @@ impl<'a> MatchContext<'a> {
         let mut others =
             ranking.candidates.iter().filter(|it| !it.is_nested_with(first.elements[0]));
         let next = others.next().map(|it| (self.fingerprinter.describe_in_context(it.id), 0.0));
-        first.runner_up = second.or(next);
+        // Without a baseline, the order of implausible elements means nothing.
+        first.runner_up = second.or(next.filter(|_| self.baseline_entry.is_some()));
         if first.safety.is_safe() {
             MatchOutcome::Safe(matches.swap_remove(0))
         } else {

@@ -74,6 +74,8 @@ struct StoredFingerprint {
     #[serde(skip_serializing_if = "String::is_empty")]
     dialog: String,
     #[serde(skip_serializing_if = "String::is_empty")]
+    landmark: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
     before: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     after: String,
@@ -177,8 +179,16 @@ impl From<StoredEntry> for BaselineEntry {
 
 impl From<Fingerprint> for StoredFingerprint {
     fn from(fingerprint: Fingerprint) -> Self {
-        let Fingerprint { features, row_title, section, dialog, before, after, containers } =
-            fingerprint;
+        let Fingerprint {
+            features,
+            row_title,
+            section,
+            dialog,
+            landmark,
+            before,
+            after,
+            containers,
+        } = fingerprint;
         let ElementFeatures { tag, role, name, text, label, hint, attributes, prices } = features;
         Self {
             tag,
@@ -192,6 +202,7 @@ impl From<Fingerprint> for StoredFingerprint {
             row_title,
             section,
             dialog,
+            landmark,
             before,
             after,
             containers,
@@ -203,10 +214,18 @@ impl From<StoredFingerprint> for Fingerprint {
     fn from(stored: StoredFingerprint) -> Self {
         let StoredFingerprint { tag, role, name, text, label, hint, attributes, prices, .. } =
             stored;
-        let StoredFingerprint { row_title, section, dialog, before, after, containers, .. } =
-            stored;
+        let StoredFingerprint {
+            row_title,
+            section,
+            dialog,
+            landmark,
+            before,
+            after,
+            containers,
+            ..
+        } = stored;
         let features = ElementFeatures { tag, role, name, text, label, hint, attributes, prices };
-        Self { features, row_title, section, dialog, before, after, containers }
+        Self { features, row_title, section, dialog, landmark, before, after, containers }
     }
 }
 

@@ -30,7 +30,7 @@ impl Wording {
 }
 
 /// The label without what is not wording: case, spacing, the accents of Latin letters, a shortcut
-/// hint, and a trailing `:`, `*` or `…`.
+/// hint, and a trailing `:`, `*`, `…` or separator.
 pub fn normalize(label: &str) -> String {
     let mut plain = String::new();
     for c in text::readable(label).nfkd().flat_map(char::to_lowercase) {
@@ -42,7 +42,7 @@ pub fn normalize(label: &str) -> String {
         let hint = pattern!(
             r"[(\[]?(((ctrl|cmd|alt|shift|meta|strg) ?\+ ?|[⌘⌥⇧⌃] ?\+? ?)+\S{1,6}|\(&\w\))$"
         );
-        let is_mark = |c| matches!(c, ':' | '*' | '.' | ' ');
+        let is_mark = |c| matches!(c, ':' | '*' | '.' | '·' | '•' | '|' | ' ');
         let bare = hint.replace(plain.trim_end_matches(is_mark), "");
         let bare = bare.trim_end_matches(is_mark).trim_start_matches('*');
         if bare.contains(char::is_alphanumeric) {
@@ -126,6 +126,15 @@ pub fn similarity(old: &str, new: &str) -> f64 {
     }
 }
 
+/// Whether one label is the start of the other, in whole words, as when a hint is added or dropped.
+pub fn is_extended(old: &str, new: &str) -> bool {
+    let (old, new) = (old.to_lowercase(), new.to_lowercase());
+    let starts = |long: &str, short: &str| {
+        !short.is_empty() && long.strip_prefix(short).is_some_and(|rest| rest.starts_with(' '))
+    };
+    starts(&old, &new) || starts(&new, &old)
+}
+
 impl ElementFeatures {
     /// The texts that are its own. A column's header says only where a cell is.
     pub fn wordings(&self) -> impl Iterator<Item = &str> {
@@ -182,6 +191,7 @@ mod tests {
             ("E-mail", "* Email:"),
             ("Print", "Print… (Ctrl+P)"),
             ("Find", "Find ⌘K"),
+            ("Imprint |", "Imprint"),
             ("ＩＤ：", "id"),
         ] {
             assert_eq!(compare(old, new), Wording::Same, "{old} and {new}");
