@@ -83,7 +83,16 @@ const WITHOUT_A_BASELINE: [(Case, &str); 8] = [
     ),
 ];
 
-const WITH_A_BASELINE: [(Case, &str); 4] = [
+const WITH_A_BASELINE: [(Case, &str); 5] = [
+    (
+        Case {
+            name: "twins change places",
+            old: "<main><h1>Fleet</h1><section id=vans><h2>Vans</h2><button onclick=hit('vans')>Wash</button></section><section><h2>Buses</h2><button>Wash</button></section></main>",
+            new: "<main><h1>Fleet</h1><section class=card><h2>Buses</h2><button onclick=hit('wrong')>Wash</button></section><section class=card><h2>Vans</h2><button onclick=hit('vans')>Wash</button></section></main>",
+            test: "await page.locator('#vans button').click(); await page.getByText('Done: vans').waitFor();",
+        },
+        "'Vans'",
+    ),
     (
         Case {
             name: "scope gone",

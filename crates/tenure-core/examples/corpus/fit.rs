@@ -14,7 +14,8 @@ const PULL: f64 = 0.01;
 const NEGATIVE_SHARE: f64 = 0.05;
 
 /// The features that are fitted, each with a first guess, whose sign it keeps. Identifiers and link
-/// targets are not among them: the labels hide them. Nor is the script, which no app changes.
+/// targets are not among them: the labels hide them. Nor are the script and being off the page,
+/// which no app changes.
 const GUESSES: [(Feature, f64); 25] = [
     (Feature::NoneOfThem, 3.0),
     (Feature::SameWording, 3.0),

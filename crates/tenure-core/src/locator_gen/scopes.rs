@@ -122,6 +122,9 @@ impl LocatorGenerator<'_> {
         });
         let unnamed = if roles::is_item(&node.role) {
             self.filtered_by_text(holder, &bare, Some(id))
+        } else if self.page.ids().filter(|other| self.page[*other].role == node.role).count() == 1 {
+            // A filter tells nothing apart, and would only crowd out the scopes that do.
+            vec![bare.into()]
         } else {
             self.plain_and_filtered(holder, bare.into(), id)
         };

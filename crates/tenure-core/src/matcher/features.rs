@@ -27,48 +27,47 @@ macro_rules! features {
     };
 }
 
-// The example `corpus` fits the weights above `Relaxed`, but for identifiers and link targets;
-// see docs/benchmarks.md.
+// The example `corpus` fits most of the weights above `Relaxed`; see docs/benchmarks.md.
 features! {
     /// The score of "none of them", which a candidate must beat.
-    NoneOfThem = 3.32,
-    SameWording = 2.79,
-    SimilarWording = 2.59,
-    ChangedWording = -0.51,
+    NoneOfThem = 3.39,
+    SameWording = 2.63,
+    SimilarWording = 2.46,
+    ChangedWording = -0.43,
     /// Words were added to its end, or dropped from there.
-    ExtendedWording = 1.00,
+    ExtendedWording = 0.97,
     /// Both are in a script without spaces, or neither is.
     SameScript = 0.30,
     /// One of the two displays words, and the other is an icon.
-    TextOrIcon = -1.21,
+    TextOrIcon = -1.22,
     /// It has the wording of another element that the baseline knew.
-    KnownLookalike = -3.30,
+    KnownLookalike = -3.24,
     SameIdentifier = 3.00,
     SimilarIdentifier = 1.50,
     ChangedIdentifier = -1.00,
     SameLinkTarget = 3.00,
     SimilarLinkTarget = 1.00,
     ChangedLinkTarget = -1.00,
-    SharedAttributes = 1.64,
+    SharedAttributes = 1.66,
     /// The name of an icon is in the other's icon or wording, as `fa-edit` is in "Edit".
     SharedIconWords = 2.71,
-    SameRole = 1.57,
-    SameTag = 0.98,
-    OtherFamily = -2.52,
-    SameRow = 1.89,
-    OtherRow = -1.75,
-    SameSection = 0.53,
+    SameRole = 1.53,
+    SameTag = 1.11,
+    OtherFamily = -2.72,
+    SameRow = 1.92,
+    OtherRow = -1.62,
+    SameSection = 0.56,
     OtherSection = -0.63,
-    SameTextBefore = 0.68,
-    SameTextAfter = 1.67,
+    SameTextBefore = 0.66,
+    SameTextAfter = 1.61,
     /// Both are in the page's header, or both in its menu, sidebar, main part or footer.
-    SameLandmark = 0.70,
+    SameLandmark = 0.60,
     OtherLandmark = -0.70,
-    SharedContainers = 1.19,
+    SharedContainers = 1.22,
     SharedNearbyWords = 1.43,
-    SamePlace = 1.27,
-    SameSize = 0.70,
-    SimilarPath = 0.93,
+    SamePlace = 1.22,
+    SameSize = 0.65,
+    SimilarPath = 0.94,
     /// It is above or left of the page, where a closed drawer or a sticky header waits.
     OffPage = -1.50,
     // The rest compare it with the test. The corpus has no tests, so they are set by hand.
@@ -252,17 +251,22 @@ impl FeatureValues {
         self.set(SharedContainers, dice_coefficient(&names(old), &names(new)));
     }
 
+    pub fn compare_bounds(&mut self, old: Bounds, new: Bounds) {
+        let ([x, y, width, height], [new_x, new_y, new_width, new_height]) =
+            (old.map(f64::from), new.map(f64::from));
+        // It halves at about the width of a sidebar.
+        self.set(SamePlace, 1.0 / (1.0 + (x - new_x).hypot(y - new_y) / 200.0));
+        let is_off_page = |[x, y, width, height]: Bounds| {
+            x.saturating_add(width) < 0 || y.saturating_add(height) < 0
+        };
+        self.set(OffPage, is_off_page(new) && !is_off_page(old));
+        let ratio = |a: f64, b: f64| a.min(b) / a.max(b).max(1.0);
+        self.set(SameSize, ratio(width, new_width) * ratio(height, new_height));
+    }
+
     pub fn compare_layouts(&mut self, old: &Layout, new: &Layout) {
         let words = |layout: &Layout| text::words(&layout.nearby.join(" "));
         self.set(SharedNearbyWords, dice_coefficient(&words(old), &words(new)));
-        let ([x, y, width, height], [new_x, new_y, new_width, new_height]) =
-            (old.bounds.map(f64::from), new.bounds.map(f64::from));
-        // It halves at about the width of a sidebar.
-        self.set(SamePlace, 1.0 / (1.0 + (x - new_x).hypot(y - new_y) / 200.0));
-        let is_off_page = |[x, y, width, height]: Bounds| x < -width || y < -height;
-        self.set(OffPage, is_off_page(new.bounds) && !is_off_page(old.bounds));
-        let ratio = |a: f64, b: f64| a.min(b) / a.max(b).max(1.0);
-        self.set(SameSize, ratio(width, new_width) * ratio(height, new_height));
         let steps = |layout: &'_ Layout| -> Vec<String> {
             layout.path.split('/').map(str::to_owned).collect()
         };

@@ -58,6 +58,10 @@ impl<'a> MatchContext<'a> {
                 is_other && self.baseline_entry.is_some_and(is_known),
             );
             values.set(Feature::RareInScope, f64::from(is_of_sort(candidate)) * share);
+            let layout = self.baseline_entry.and_then(|entry| entry.layout.as_ref());
+            if let Some((old, new)) = layout.zip(candidate.node().bounds) {
+                values.compare_bounds(old.bounds, new);
+            }
             candidate.compare_with_test(&mut values, &relaxed);
             candidate.values = values;
         }

@@ -35,6 +35,13 @@ fn the_same_wording_is_followed_through_any_markup() {
 }
 
 #[test]
+fn of_twins_the_one_in_the_same_landmark_is_meant() {
+    let old = r#"header; a meant=yes href=/vans.html "Vans"#;
+    let new = r#"footer; a href=/vans.html "Vans;header; a meant=yes href=/vans/ "Vans"#;
+    check("#vans", Click, old, new, Some(Same));
+}
+
+#[test]
 fn no_attribute_makes_new_wording_safe() {
     let button = |label| {
         format!(
