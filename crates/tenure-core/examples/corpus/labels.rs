@@ -19,6 +19,36 @@ const MAX_ALIKE_ON_A_PAGE: usize = 5;
 pub struct App {
     pub name: String,
     pub cases: Vec<Case>,
+    /// The pages of both releases, each with its place.
+    pages: Vec<(String, Snapshot)>,
+}
+
+impl App {
+    /// Each control paired with itself, which needs no label. Only the negatives are of interest.
+    pub fn with_every_control(self) -> Self {
+        let (mut cases, mut seen) = (Vec::new(), BTreeSet::new());
+        for (place, page) in &self.pages {
+            let page = Rc::new(KEYS.iter().fold(page.clone(), |page, key| without(&page, key)));
+            let mut shapes = BTreeMap::new();
+            for id in page.ids().filter(|id| is_control(&page[*id])) {
+                let alike: &mut usize = shapes.entry(shape(&page, id)).or_default();
+                *alike += 1;
+                if *alike <= MAX_ALIKE_ON_A_PAGE
+                    && seen.insert((shape(&page, id), page[id].name.clone(), *alike))
+                {
+                    cases.push(Case {
+                        place: place.clone(),
+                        entry: benchmark::capture(&page, id).unwrap_or_default(),
+                        action: benchmark::usual_action(&page[id]),
+                        page: page.clone(),
+                        answer: id,
+                        is_sent: false,
+                    });
+                }
+            }
+        }
+        Self { cases, ..self }
+    }
 }
 
 /// An element that is in both releases.
@@ -29,6 +59,8 @@ pub struct Case {
     /// The new page, without the key.
     pub page: Rc<Snapshot>,
     pub answer: NodeId,
+    /// Its key is an address or a field's name, which is what a trial would compare.
+    pub is_sent: bool,
 }
 
 impl Case {
@@ -77,18 +109,15 @@ pub fn read_apps(folder: &Path, held_out: bool) -> Result<Vec<App>, Box<dyn Erro
         if summary.held_out != held_out {
             continue;
         }
-        let (mut cases, mut seen) = (Vec::new(), BTreeSet::new());
+        let (mut cases, mut pages, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
         for old in sorted_entries(&app.join("old"))? {
             let name = old.file_name().unwrap_or_default();
             let place = format!("{}/{}", summary.name, name.display());
-            cases.extend(label(
-                &place,
-                &read_page(&old)?,
-                &read_page(&app.join("new").join(name))?,
-                &mut seen,
-            ));
+            let (old, new) = (read_page(&old)?, read_page(&app.join("new").join(name))?);
+            cases.extend(label(&place, &old, &new, &mut seen));
+            pages.extend([(format!("{place} (old)"), old), (format!("{place} (new)"), new)]);
         }
-        apps.push(App { name: summary.name, cases });
+        apps.push(App { name: summary.name, cases, pages });
     }
     Ok(apps)
 }
@@ -120,8 +149,7 @@ fn label(place: &str, old: &Snapshot, new: &Snapshot, seen: &mut BTreeSet<String
             else {
                 continue;
             };
-            let shape: Vec<_> = old.self_and_ancestors(id).map(|it| &old[it].tag).collect();
-            let alike: &mut usize = shapes.entry((shape, old[id].attribute("class"))).or_default();
+            let alike: &mut usize = shapes.entry(shape(old, id)).or_default();
             let is_new =
                 labelled.insert(id) && seen.insert(format!("{key} {value} {}", old[id].name));
             if is_new && *alike < MAX_ALIKE_ON_A_PAGE {
@@ -133,11 +161,22 @@ fn label(place: &str, old: &Snapshot, new: &Snapshot, seen: &mut BTreeSet<String
                     action,
                     page: page.clone(),
                     answer,
+                    is_sent: matches!(key, "href" | "name"),
                 });
             }
         }
     }
     cases
+}
+
+/// The members of a list have the same one.
+fn shape(page: &Snapshot, id: NodeId) -> String {
+    let tags: Vec<&str> = page.self_and_ancestors(id).map(|it| &*page[it].tag).collect();
+    format!("{tags:?} {:?}", page[id].attribute("class"))
+}
+
+fn is_control(node: &Node) -> bool {
+    !node.unseen && (roles::is_control(&node.role) || node.tag == "input")
 }
 
 /// The visible controls whose value of `key` no other element has.
@@ -152,8 +191,6 @@ fn by_unique_key(page: &Snapshot, key: &str) -> BTreeMap<String, NodeId> {
             all.entry(value.to_owned()).or_default().push(id);
         }
     }
-    let is_control =
-        |node: &Node| !node.unseen && (roles::is_control(&node.role) || node.tag == "input");
     all.into_iter()
         .filter(|(_, ids)| ids.len() == 1 && is_control(&page[ids[0]]))
         .map(|(value, ids)| (value, ids[0]))

@@ -5,6 +5,7 @@
 //!
 //! - `score` scores the apps that may be tuned on, and `score --held-out` the others.
 //! - `misses` also lists the cases that were not right, and `labels` a sample of the labels.
+//! - `deletions` is like `misses`, for every control of each page and within one release.
 //! - `fit` scores weights that were fitted without each app, then prints those fitted on all.
 
 mod fit;
@@ -31,13 +32,16 @@ fn print_scores(apps: &[App], score: impl Fn(&App) -> Score) {
 }
 
 fn run(folder: &Path, arguments: &[&str]) -> Result<(), Box<dyn Error>> {
-    let apps =
+    let mut apps =
         labels::read_apps(folder, arguments == ["score", "--held-out"]).map_err(|error| {
             format!("{}: {error}. Run benches/corpus/collect.mjs", folder.display())
         })?;
+    if arguments == ["deletions"] {
+        apps = apps.into_iter().map(App::with_every_control).collect();
+    }
     match arguments {
         ["score"] | ["score", "--held-out"] => print_scores(&apps, |app| Score::of(app, &WEIGHTS)),
-        ["misses"] => print_scores(&apps, |app| {
+        ["misses" | "deletions"] => print_scores(&apps, |app| {
             let score = Score::of(app, &WEIGHTS);
             score.misses.iter().for_each(|miss| eprintln!("{miss}"));
             score
@@ -56,7 +60,12 @@ fn run(folder: &Path, arguments: &[&str]) -> Result<(), Box<dyn Error>> {
                 println!("{feature:?} = {weight:.2},");
             }
         }
-        _ => return Err("usage: corpus FOLDER score [--held-out] | misses | labels | fit".into()),
+        _ => {
+            return Err(
+                "usage: corpus FOLDER score [--held-out] | misses | deletions | labels | fit"
+                    .into(),
+            );
+        }
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Counts the matcher's outcomes on one app's cases.
 
-use tenure_core::matcher::benchmark::{self, FeatureValues, MatchOutcome, Snapshot};
+use tenure_core::matcher::benchmark::{self, FeatureValues, MatchOutcome, Safety, Snapshot};
 
 use crate::labels::App;
 
@@ -10,6 +10,8 @@ pub struct Score {
     /// The cases whose element has kept its wording. No other can be safe without a trial.
     same_wording: usize,
     safe: usize,
+    /// Reworded, with the same address or field name, so that its trial would make it safe.
+    safe_by_trial: usize,
     wrongly_safe: usize,
     /// Safe, or the first suggestion.
     right: usize,
@@ -19,8 +21,8 @@ pub struct Score {
 }
 
 impl Score {
-    pub const HEADING: &str = "| App | Elements | Same wording | Safe | Safe but wrong | Right, with the first suggestion \
-        | Negatives: safe | Negatives: suggested |\n|---|---|---|---|---|---|---|---|";
+    pub const HEADING: &str = "| App | Elements | Same wording | Safe | Safe after a trial | Safe but wrong | Right, with the first suggestion \
+        | Negatives: safe | Negatives: suggested |\n|---|---|---|---|---|---|---|---|---|";
 
     pub fn of(app: &App, weights: &FeatureValues) -> Self {
         let mut score = Self { cases: app.cases.len(), ..Self::default() };
@@ -39,6 +41,8 @@ impl Score {
             score.same_wording +=
                 usize::from(!old.title().is_empty() && new.wording_since(old).is_kept());
             score.safe += usize::from(is_safe && is_right);
+            let is_tried = outcome.best().is_some_and(|best| best.safety == Safety::Reworded);
+            score.safe_by_trial += usize::from(is_tried && is_right && case.is_sent);
             score.wrongly_safe += usize::from(is_safe && !is_right);
             score.right += usize::from(is_right);
             score.safe_negatives += usize::from(is_masked);
@@ -74,6 +78,7 @@ impl Score {
         self.cases += other.cases;
         self.same_wording += other.same_wording;
         self.safe += other.safe;
+        self.safe_by_trial += other.safe_by_trial;
         self.wrongly_safe += other.wrongly_safe;
         self.right += other.right;
         self.safe_negatives += other.safe_negatives;
@@ -84,6 +89,7 @@ impl Score {
         let counts = [
             self.same_wording,
             self.safe,
+            self.safe_by_trial,
             self.wrongly_safe,
             self.right,
             self.safe_negatives,
