@@ -55,6 +55,8 @@ fn compare(golden: &Value, today: &Value, place: &str, types_only: bool, found: 
         _ if golden == today => {}
         // A baseline's second version only has further keys.
         _ if place == "/version" && *today == json!(2) => {}
+        // Whether a second element is plausible depends on the ranking.
+        _ if place.ends_with("/runner_up") && (golden.is_null() || today.is_null()) => {}
         _ if types_only && !golden.is_array() && discriminant(golden) == discriminant(today) => {}
         _ => found.push(format!("{place} was {golden}, and is {today}")),
     }

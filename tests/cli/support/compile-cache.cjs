@@ -4,7 +4,12 @@
 const { readFileSync, renameSync, writeFileSync } = require('node:fs');
 const Module = require('node:module');
 const { basename, dirname, join } = require('node:path');
+const { setFlagsFromString } = require('node:v8');
 const { Script, constants } = require('node:vm');
+
+// These processes end before optimised code pays for its making.
+setFlagsFromString('--no-turbofan');
+setFlagsFromString('--semi-space-growth-factor=16');
 
 const compile = Module.prototype._compile;
 

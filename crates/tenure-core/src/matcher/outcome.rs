@@ -106,11 +106,7 @@ impl<'a> MatchContext<'a> {
         let mut matches: Vec<ElementMatch> = matches.collect();
         let second = matches.get(1).map(|next| (next.description.clone(), next.confidence));
         let Some(first) = matches.first_mut() else { return MatchOutcome::Gone(closest) };
-        let mut others =
-            ranking.candidates.iter().filter(|it| !it.is_nested_with(first.elements[0]));
-        let next = others.next().map(|it| (self.fingerprinter.describe_in_context(it.id), 0.0));
-        // Without a baseline, the order of implausible elements means nothing.
-        first.runner_up = second.or(next.filter(|_| self.baseline_entry.is_some()));
+        first.runner_up = second;
         if first.safety.is_safe() {
             MatchOutcome::Safe(matches.swap_remove(0))
         } else {
