@@ -8,12 +8,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::attributes::{attribute_words, is_identifier, is_same_attribute, split_attribute};
 use super::candidate::Candidate;
-use super::fingerprint::{ElementFeatures, Fingerprint};
+use super::fingerprint::{ElementFeatures, Fingerprint, is_field};
 use super::intent::{ActionKind, constraint_words};
 use super::layout::Layout;
 use super::wording;
 use super::words::{Words, dice_coefficient};
-use crate::dom::Bounds;
+use crate::dom::{Bounds, roles};
 use crate::text;
 
 macro_rules! features {
@@ -77,6 +77,10 @@ features! {
     ScopeWords = 1.00,
     /// The words of the locator's variable.
     VariableWords = 1.50,
+    /// Only without a baseline: the test's title has the words that it shows.
+    TitleWords = 1.50,
+    /// Only without a baseline: it is its form's one submit button, and the test clicks it.
+    SubmitsForm = 1.00,
     /// It offers the option that the test selects, takes the kind of value that it types, or is
     /// one of the list of texts that it expects.
     FitsValue = 1.50,
@@ -315,13 +319,8 @@ impl Candidate<'_> {
         if case.baseline_entry.is_none() && intent.subject().wording().is_none() {
             values.set(ChangedWording, values.get(LocatorWords) == 0.0);
         }
-        // What a script has made clickable is most of the way to a button.
-        if self.node().attribute("onclick").is_some()
-            && intent.action_kind == ActionKind::Click
-            && case.baseline_entry.is_none()
-        {
-            values.set(OtherFamily, false);
-            values.set(SameRole, values.get(SameRole).max(0.6));
+        if case.baseline_entry.is_none() {
+            self.compare_with_sort_asked_for(values);
         }
         values.set(Relaxed, relaxed.contains(&self.id));
         values.set(FitsValue, self.fits_value());
@@ -329,6 +328,29 @@ impl Candidate<'_> {
         values.set(OutsideScope, !case.is_in_scope(self.id));
         values.set(Claimed, case.baseline_entry.is_none() && case.claimed.contains(&self.id));
         values.set(NoBaseline, case.baseline_entry.is_none());
+    }
+
+    /// Without a baseline, only the locator and the action say what sort of element is meant.
+    fn compare_with_sort_asked_for(&self, values: &mut FeatureValues) {
+        let intent = self.case.intent;
+        let is_click = intent.action_kind == ActionKind::Click;
+        if is_click && self.node().attribute("onclick").is_some() {
+            // What a script has made clickable is most of the way to a button.
+            values.set(OtherFamily, false);
+            values.set(SameRole, values.get(SameRole).max(0.6));
+        } else if is_click && intent.wants_control {
+            values.set(
+                OtherFamily,
+                !roles::is_control(&self.features.role) && !is_field(self.node()),
+            );
+        } else if intent.action_kind == ActionKind::Fill && intent.role().is_none() {
+            // A search box takes text as well as a text box does.
+            values.set(SameRole, 0.6);
+        }
+        // The locator's id is gone, so having another is no worse than having none.
+        values.set(ChangedIdentifier, false);
+        let submits = self.features.attributes.iter().any(|each| each.starts_with("submits="));
+        values.set(SubmitsForm, is_click && submits);
     }
 
     /// The features that compare its surroundings with the test's code.
@@ -339,6 +361,8 @@ impl Candidate<'_> {
         let told: Words = lost.map(constraint_words).collect();
         values.set(ScopeWords, coverage(&told, &self.context_words()));
         values.set(Preferred, self.is_preferred());
+        let named = coverage(&self.title_words(), &Words::from_text(&intent.test_title));
+        values.set(TitleWords, f64::from(is_cold) * named);
         values.set(InPageChrome, is_cold && self.is_in_page_chrome());
     }
 }

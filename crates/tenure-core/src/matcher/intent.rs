@@ -8,7 +8,7 @@ use super::words::Words;
 use crate::anchors::Anchors;
 use crate::dom::{Node, roles};
 use crate::locator::structure::{Constraint, LocatorStep};
-use crate::locator::{Locator, LocatorPart, TextMatch};
+use crate::locator::{GetBy, Locator, LocatorPart, TextMatch};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ActionKind {
@@ -97,6 +97,8 @@ pub struct LocatorIntent {
     /// It ends in `.first()`, after a name or an attribute.
     pub takes_first: bool,
     pub steps: Vec<LocatorStep>,
+    /// The last step is by a label or a placeholder, which plain text does not have.
+    pub wants_control: bool,
     /// The variables, fields and functions that hold the last step.
     pub variable_names: Vec<String>,
     pub test_title: String,
@@ -173,9 +175,16 @@ impl LocatorIntent {
                 part => part.clone().into(),
             }
         });
+        let wants_control = steps.last().is_some_and(|last| {
+            matches!(
+                local.0[last.parts.start],
+                LocatorPart::By(GetBy::Label | GetBy::Placeholder, _)
+            )
+        });
         Self {
             action_kind,
             steps,
+            wants_control,
             is_list: false,
             is_strict: true,
             takes_first,
@@ -275,9 +284,14 @@ impl LocatorIntent {
             Some(literal) => literal.to_owned(),
             None => text_match_words(text).iter().collect::<Vec<_>>().join(" "),
         });
-        let is_field = roles::takes_input(&element.role);
-        *(if is_field { &mut element.label } else { &mut element.text }) =
-            wording.unwrap_or_default();
+        let place = if roles::takes_input(&element.role) {
+            &mut element.label
+        } else if self.wants_control {
+            &mut element.hint
+        } else {
+            &mut element.text
+        };
+        *place = wording.unwrap_or_default();
         element
     }
 

@@ -42,6 +42,34 @@ fn of_twins_the_one_in_the_same_landmark_is_meant() {
 }
 
 #[test]
+fn the_tests_title_ranks_a_suggestion_and_does_not_make_it_safe() {
+    let page = page(r#"button "Invoices;button meant=yes "Book a van"#);
+    let mut intent = intent("role=button[name='Go']", Click);
+    intent.test_title = "books a van for a day".into();
+    let outcome = MatchContext::new(&intent, &fingerprinter(&page), None).find_element(None);
+    let best = outcome.best().unwrap();
+    assert_eq!((Some(best.elements[0]), best.safety), (expected_node(&page), Doubtful));
+    assert!(!outcome.is_tie());
+}
+
+#[test]
+fn a_forms_submit_button_is_suggested_before_its_other_buttons() {
+    let form = r#"form action=/go; button type=reset "Leeren; button meant=yes id=k2 "Absenden"#;
+    check("#k1", Click, "", form, Some(Doubtful));
+}
+
+#[test]
+fn a_click_by_placeholder_is_meant_for_a_field() {
+    use crate::locator::{GetBy, Locator, LocatorPart, TextMatch};
+
+    let page = page(r#"p "Pick a town;a "Towns;input meant=yes "Home town"#);
+    let old = LocatorPart::By(GetBy::Placeholder, TextMatch::Loose("Choose a town".into()));
+    let intent = crate::matcher::LocatorIntent::new(&Locator::from(old), Click);
+    let outcome = MatchContext::new(&intent, &fingerprinter(&page), None).find_element(None);
+    assert_eq!(outcome.best().map(|best| best.elements[0]), expected_node(&page));
+}
+
+#[test]
 fn no_attribute_makes_new_wording_safe() {
     let button = |label| {
         format!(
