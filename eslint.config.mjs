@@ -17,7 +17,7 @@ export default [
     languageOptions: { globals: globals.browser, parserOptions: { ecmaFeatures: { jsx: true } } },
   },
   // One function of each is sent to the page.
-  { files: ['js/playwright/verbatim.cjs', 'js/worker/queries.cjs'], languageOptions: { globals: globals.browser } },
+  { files: ['js/playwright/verbatim.cjs', 'js/worker/{queries,traffic}.cjs'], languageOptions: { globals: globals.browser } },
   ...typescript.configs.recommended.map((config) => ({ ...config, files: ['**/*.ts'] })),
   { ...playwright.configs['flat/recommended'], files: ['tests/*.spec.ts'] },
 ];
