@@ -16,7 +16,6 @@ fn a_broken_sign_in_setup_hides_nothing_in_an_esm_monorepo_under_playwright_1_56
     );
     let project = Workspace::with_playwright(&site, "playwright-test-1.56");
     std::fs::remove_file(project.path("playwright.config.ts")).unwrap();
-    project.write("package.json", r#"{ "workspaces": ["apps/*"] }"#);
     project.write("apps/e2e/package.json", r#"{ "type": "module" }"#);
     let config = format!(
         "export default {{ workers: 2, fullyParallel: true,

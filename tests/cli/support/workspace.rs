@@ -166,10 +166,6 @@ impl Workspace {
         let mut command = Command::new(program);
         command.current_dir(self.folder.path()).env("CHROME_PATH", chromium()).stdin(Stdio::null());
         start_node_quickly(&mut command);
-        // A fifth of a short run goes to the loader of ES modules, which CommonJS does not use.
-        if std::fs::read(self.path("package.json")).is_ok_and(|package| package == b"{}") {
-            command.env("PW_DISABLE_TS_ESM", "1");
-        }
         command.envs(self.variables.iter().cloned());
         command
     }
