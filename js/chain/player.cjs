@@ -18,7 +18,7 @@ require('./evidence.cjs');
  * @typedef {object} ChainSettings
  * @property {string} file The name that stack frames give the script.
  * @property {string} script
- * @property {string[]} origins The origins that count as the app's.
+ * @property {string[]} origins The origins that the page may go to.
  * @property {number} timeout
  * @property {number} navigationTimeout
  * @property {import('@playwright/test').LaunchOptions} launch

@@ -74,12 +74,10 @@ function createEngine(InjectedScript, caches, testIdAttributeName) {
     /** @type {(element: Element, value: string) => boolean} Whether it still has to be typed. */
     fill: (element, value) => injected.fill(element, value) === 'needsinput',
 
-    /** @type {(element: Element, choices: object[]) => string | undefined} */
+    /** @type {(element: Element, choices: object[]) => string[] | undefined} The values, if it has them. */
     select(element, choices) {
-      if (Array.isArray(injected.selectOptions(element, choices))) return undefined;
-      const labels = [...element.querySelectorAll('option')].map((option) => JSON.stringify(option.label));
-      const listed = labels.length > 8 ? [...labels.slice(0, 8), '…'] : labels;
-      return `it has no such option${listed.length > 0 ? ` among ${listed.join(', ')}` : ''}`;
+      const values = injected.selectOptions(element, choices);
+      return Array.isArray(values) ? values : undefined;
     },
 
     /** @type {(element: Element) => void} */
@@ -110,7 +108,7 @@ function createEngine(InjectedScript, caches, testIdAttributeName) {
         states: !(await engine.missingState(input, ['visible', 'editable'])),
         hit: !engine.obstruction(input, { x: box.left + 4, y: box.top + 4 }),
         fill: engine.fill(input, 'x'),
-        select: !engine.select(select, [{ label: 'b' }]),
+        select: engine.select(select, [{ label: 'b' }])?.[0] === 'b',
       };
       form.remove();
       const failed = Object.entries(results).filter(([, passed]) => !passed);

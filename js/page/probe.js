@@ -27,7 +27,7 @@ function createProbe(engine, { context, testIdAttribute }) {
     ...['id', 'class', 'name', 'type', 'href', 'src', 'title', 'alt', 'placeholder', 'action'],
     ...['autocomplete', 'contenteditable', 'aria-label', 'aria-live', 'aria-busy', 'aria-invalid'],
     ...['aria-expanded', 'aria-haspopup', 'aria-selected', 'aria-current', 'aria-controls', 'aria-owns'],
-    ...['for', 'method', 'formaction'],
+    ...['for', 'method', 'formaction', 'maxlength'],
     ...testIdAttribute.split(','),
   ]);
   // Any other field's value is what somebody typed.
@@ -291,12 +291,27 @@ function createProbe(engine, { context, testIdAttribute }) {
      */
     async select(number, choices) {
       const element = elements[number];
-      const obstacle =
-        (await engine.missingState(element, ['visible', 'enabled'])) ?? engine.select(element, choices);
-      const { options, selectedOptions } = /** @type {HTMLSelectElement} */ (engine.control(element));
-      const list = (/** @type {Iterable<HTMLOptionElement>} */ some) =>
-        [...some].map(({ label, value }) => ({ label, value }));
-      return { obstacle, options: list(options ?? []), selected: list(selectedOptions ?? []) };
+      const obstacle = await engine.missingState(element, ['visible', 'enabled']);
+      if (obstacle) return { obstacle };
+      // Read first, since the page may answer a choice by resetting the list.
+      const list = /** @type {HTMLSelectElement} */ (engine.control(element));
+      const options = [...(list.options ?? [])].map(({ label, value }) => ({ label, value }));
+      const values = engine.select(element, choices);
+      if (values) {
+        const isNamed = (/** @type {{ label: string }} */ option) => choices.flatMap(Object.values).includes(option.label);
+        const chosen = values.map((value) => options.filter((option) => option.value === value));
+        return { options, selected: chosen.flatMap((alike) => alike.find(isNamed) ?? alike.slice(0, 1)) };
+      }
+      const labels = options.map((option) => JSON.stringify(option.label));
+      const listed = labels.length > 8 ? [...labels.slice(0, 8), '…'] : labels;
+      return { obstacle: `it has no such option${listed.length > 0 ? ` among ${listed.join(', ')}` : ''}` };
+    },
+
+    /** @param {number} number The nearest element around it that is visible. */
+    visibleAncestor(number) {
+      let element = elements[number].parentElement;
+      while (element && !engine.hasState(element, 'visible')) element = element.parentElement;
+      return element && element !== document.body ? numberOf(element) : null;
     },
 
     /** @param {number} number */

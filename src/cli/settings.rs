@@ -40,6 +40,7 @@ struct SettingsFile {
     reset: Option<String>,
     #[serde(alias = "storage_state")]
     storage_state: Option<PathBuf>,
+    allow_origins: Vec<String>,
     templates: Option<PathBuf>,
     timeout: Option<f64>,
     #[serde(alias = "on_failure")]
@@ -124,6 +125,7 @@ pub fn for_chain(
         base_url: flow.base_url,
         reset: flow.reset,
         storage_state: flow.storage_state,
+        allowed_origins: flow.allowed_origins,
         timeout: flow.timeout,
         runner: flow.runner,
         anchors: flow.anchors,
@@ -141,6 +143,8 @@ fn for_flow(flags: &FlowArguments, folder: &Path) -> Result<(GraduateOptions, Se
     let file = read_settings_file(folder, &Project::find(folder, runner.config.as_deref())?.root)?;
     let base_url = flag_or_setting(&flags.base_url, file.base_url.clone());
     let timeout = flags.timeout.as_ref().map(|given| given.parse().unwrap_or(0.0)).or(file.timeout);
+    let origins =
+        if flags.allow_origin.is_empty() { &file.allow_origins } else { &flags.allow_origin };
     let defaults = GraduateOptions::new(folder);
     let options = GraduateOptions {
         base_url: base_url.map(|address| validate_base_url(address.trim())).transpose()?,
@@ -149,6 +153,10 @@ fn for_flow(flags: &FlowArguments, folder: &Path) -> Result<(GraduateOptions, Se
         storage_state: resolve_path(&flags.storage_state, folder, &file.storage_state, &file),
         timeout: timeout
             .map_or(Ok(defaults.timeout), |given| validate_seconds(given, "--timeout"))?,
+        allowed_origins: origins
+            .iter()
+            .map(|given| validate_origin(given))
+            .collect::<Result<_>>()?,
         anchors: file.anchors.clone(),
         oracle,
         runner,
@@ -272,6 +280,11 @@ fn validate_seconds(seconds: f64, name: &str) -> Result<Duration> {
 fn validate_base_url(address: &str) -> Result<String> {
     let problem = "--base-url must be an http or https URL, such as http://localhost:3000";
     Ok(url::origin(address).ok_or(usage_error(problem))? + &url::path(address))
+}
+
+fn validate_origin(address: &str) -> Result<String> {
+    let problem = "--allow-origin must be an http or https URL, such as https://login.example.com";
+    url::origin(address.trim()).filter(|origin| !origin.contains('*')).ok_or(usage_error(problem))
 }
 
 fn validate_cdp(address: String) -> Result<String> {

@@ -22,6 +22,8 @@ pub enum Error {
     NoOrigin,
     #[error("the app at {origin} is not reachable: {cause}")]
     Unreachable { origin: String, cause: String },
+    #[error("the app at {0} stopped answering during the run")]
+    AppStopped(String),
     #[error("every test failed on the network: nothing answers at {0}")]
     SuiteUnreachable(String),
     #[error("there is no Playwright project in {} or above it", .0.display())]
@@ -34,6 +36,8 @@ pub enum Error {
     NoBrowser(String),
     #[error("the browser failed: {0}")]
     Browser(String),
+    #[error("the browser stopped during the run: {0}")]
+    BrowserStopped(String),
     #[error("{0} was not found on PATH")]
     NoNode(&'static str),
     #[error("could not install Playwright:\n{0}")]
@@ -95,10 +99,12 @@ impl Error {
             }
             Self::File { .. } => "file",
             Self::Input { .. } => "input",
-            Self::Unreachable { .. } | Self::SuiteUnreachable(_) => "unreachable",
+            Self::Unreachable { .. } | Self::AppStopped(_) | Self::SuiteUnreachable(_) => {
+                "unreachable"
+            }
             Self::NoSuite(_) | Self::NoTests(_) => "usage",
             Self::Git(_) => "git",
-            Self::NoBrowser(_) | Self::Browser(_) => "browser",
+            Self::NoBrowser(_) | Self::Browser(_) | Self::BrowserStopped(_) => "browser",
             Self::NoNode(_)
             | Self::Install(_)
             | Self::Playwright(_)
@@ -134,6 +140,8 @@ impl Error {
                 "Run `npx playwright install --with-deps chromium`, or set CHROME_PATH to a \
                     working Chrome or Chromium."
             }
+            Self::AppStopped(_) => "Look in the app's log for the cause, start it, and run again.",
+            Self::BrowserStopped(_) => "Run again. If it recurs, check the machine's free memory.",
             Self::NoNode(_) => "Install Node.js 20 or later, which Playwright needs.",
             Self::Install(_) => {
                 "Run `npm install --save-dev @playwright/test` in the project, then run again."

@@ -47,15 +47,21 @@ pub fn remember_password(password: &str) {
     }
 }
 
-/// Adds a typed password to a flow's secrets too, and returns its placeholder there.
-pub fn remember_typed(
+/// Remembers the tokens and card numbers in a text that a page shows.
+pub fn remember_shown(text: &str) {
+    secrets::credentials_in(text).into_iter().for_each(remember_password);
+}
+
+/// Adds a secret that a flow spells out to that flow's secrets too, and returns its placeholder
+/// there. A test reads it from `variable`.
+pub fn remember_literal(
     flow: &mut Secrets,
-    password: &str,
-    user: Option<&str>,
+    value: &str,
+    variable: String,
     is_public: bool,
 ) -> String {
-    let placeholder = flow.add_typed(password, user, is_public);
-    flow.iter().filter(|secret| secret.value == password).for_each(remember);
+    let placeholder = flow.add_literal(value, variable, is_public);
+    flow.iter().filter(|secret| secret.value == value).for_each(remember);
     placeholder
 }
 

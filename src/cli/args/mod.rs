@@ -132,6 +132,10 @@ pub struct FlowArguments {
     #[arg(long, value_name = "FILE", env = "TENURE_STORAGE_STATE")]
     pub storage_state: Option<PathBuf>,
 
+    /// Let a flow pass through this origin too, as for single sign-on (repeatable)
+    #[arg(long, value_name = "URL", env = "TENURE_ALLOW_ORIGINS", value_delimiter = ',')]
+    pub allow_origin: Vec<String>,
+
     /// How long a replayed step waits for its element on an idle page [default: 10]
     #[arg(long, value_name = "SECONDS", env = "TENURE_TIMEOUT")]
     pub timeout: Option<String>,

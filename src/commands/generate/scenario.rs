@@ -7,7 +7,7 @@ use tenure_core::flow::executed::ExecutedStep;
 use tenure_core::flow::{Action, Certainty, Op, Step, url};
 use tenure_core::oracle::Oracle;
 use tenure_core::refusal::Refusal;
-use tenure_core::secrets::{Secrets, secrets_in_prose};
+use tenure_core::secrets::{Secrets, password_variable, secrets_in_prose};
 use tenure_core::text::pattern;
 
 use super::SpecSource;
@@ -18,7 +18,7 @@ use crate::formats::spec::{Scenario, ScenarioPlan, SpecStep};
 use crate::runtime::cdp::Browser;
 use crate::runtime::replay::ReplayPlan;
 use crate::sys::error::{Error, Result};
-use crate::sys::secrets::{read_placeholder, remember_typed};
+use crate::sys::secrets::{read_placeholder, remember_literal};
 
 /// A scenario that was replayed to its end.
 pub struct ReplayedScenario<'a> {
@@ -86,7 +86,8 @@ impl SpecSource {
         // Unclear sentences are quoted in the report, so passwords in them are found by pattern.
         for password in unrevealed.unclear.iter().flat_map(|each| secrets_in_prose(&each.text)) {
             if !password.starts_with('$') {
-                remember_typed(&mut secrets.borrow_mut(), password, None, false);
+                let variable = password_variable(None, password);
+                remember_literal(&mut secrets.borrow_mut(), password, variable, false);
             }
         }
         Ok(self.spec.plan(scenario, &self.waits, &secrets.borrow()))
@@ -157,7 +158,7 @@ impl SpecSource {
         }
         let (opening, mut warnings) = self.prepend_opening_steps(&mut plan, scenario, &job)?;
         job.set_flow(std::mem::take(&mut plan.flow), &self.path)?;
-        if let Err(refusal) = job.flow.rebase(&job.env.origin) {
+        if let Err(refusal) = job.env.rebase(&mut job.flow) {
             return refused(refusal);
         }
         for Step { call, op, .. } in &job.flow.steps {

@@ -48,6 +48,8 @@ pub struct GraduateOptions {
     pub cdp: Option<String>,
     pub reset: Option<String>,
     pub storage_state: Option<PathBuf>,
+    /// The origins besides the app's that the flow may pass through.
+    pub allowed_origins: Vec<String>,
     pub templates: Option<PathBuf>,
     pub oracle: OracleFlags,
     pub accept_derived: bool,

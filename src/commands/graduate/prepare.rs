@@ -51,13 +51,29 @@ impl<'a> Prepared<'a> {
         ui: &'a dyn Ui,
     ) -> Result<Self> {
         let GraduateOptions {
-            folder, base_url, cdp, reset, storage_state, runner, anchors, ..
+            folder,
+            base_url,
+            cdp,
+            reset,
+            storage_state,
+            allowed_origins,
+            runner,
+            anchors,
+            ..
         } = options.clone();
         let project = Project::find(&folder, runner.config.as_deref())?;
         let root = project.root.clone();
         let templates = options.templates.clone().unwrap_or(root.join(".tenure/templates"));
         let templates = Templates::load(&templates)?;
-        let settings = EnvironmentOptions { folder, base_url, cdp, reset, storage_state, runner };
+        let settings = EnvironmentOptions {
+            folder,
+            base_url,
+            cdp,
+            reset,
+            storage_state,
+            allowed_origins,
+            runner,
+        };
         let env = Environment::for_new_test(project, flow, &name.test_file(), settings, ui).await?;
 
         let test_dir = &env.selected[0].test_dir;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tenure_core::flow::{Action, Certainty, Op, Step, url};
+use tenure_core::flow::{Action, Certainty, ElementAction, Op, Step, url};
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::is_password_label;
 
@@ -111,7 +111,11 @@ impl FlowJob<'_> {
         context: &'a ReplayContext<'a>,
         first: ReplayPlan,
     ) -> Result<FinishedReplay<'a>> {
-        self.ui.announce(&format!("Replaying {} on {}", self.name.stem, self.env.origin));
+        self.ui.announce(&format!(
+            "Replaying {} on {}",
+            self.name.stem,
+            self.env.origins().join(" and ")
+        ));
         let (mut refusal, wrote) = match self.replay(context, first, true).await? {
             Ok(finished) => return Ok(finished),
             Err(failed) => failed,
@@ -160,6 +164,13 @@ impl FlowJob<'_> {
             let how = "without the calls that threw";
             plans.push((ReplayPlan { skip_thrown_calls: true, ..plain }, how));
         }
+        let fills_noted_value = |step: &Step| matches!(&step.op, Op::Act(Action::On(field, ElementAction::Fill(_))) if field.selectors.is_some());
+        if steps().any(fills_noted_value) {
+            plans.push((
+                ReplayPlan { types_key_by_key: true, ..plain },
+                "with values typed key by key",
+            ));
+        }
         plans
     }
 
@@ -178,12 +189,13 @@ impl FlowJob<'_> {
         {
             first.op = Op::Act(Action::Goto(page));
         }
-        let mut replay = Replay::new(context, state.as_ref()).await?;
-        let failure = match replay.run(&steps, &self.options.oracle.checks(), plan).await {
+        let mut replay = Replay::new(context, state.as_ref(), plan).await?;
+        let failure = match replay.run(&steps, &self.options.oracle.checks()).await {
             Ok(()) => return Ok(Ok(FinishedReplay { replay, plan, app })),
             Err(ReplayError::Fatal(error)) => return Err(error),
             Err(ReplayError::StepFailed(failure)) => failure,
         };
+        self.env.ensure_app_survived(&failure.problem)?;
         let mut refusal =
             failure.to_refusal(&self.flow.source).with_details(replay.page_report(&failure).await);
         if keep_evidence {

@@ -41,6 +41,7 @@ pub async fn heal_verbatim_code(
         cdp: options.cdp.clone(),
         reset: options.reset.clone(),
         storage_state: options.storage_state.clone(),
+        allowed_origins: options.allowed_origins.clone(),
         timeout: options.timeout,
         runner: options.runner.clone(),
         anchors: options.anchors.clone(),
@@ -51,7 +52,7 @@ pub async fn heal_verbatim_code(
     };
     let (mut flow, _) =
         recording::read_chain(recording, improved.text.trim_start_matches('\u{feff}'))?;
-    flow.rebase(&env.origin)?;
+    env.rebase(&mut flow)?;
     for (call, repair) in improved.repairs {
         flow.notes.push(Note::healed(call, &repair.old, &repair.element, &repair.reason));
     }

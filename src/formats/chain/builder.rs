@@ -98,7 +98,7 @@ impl Builder {
         }
         match code {
             Some(code) => self.push_code(code, flow, origin),
-            None => self.push_tool_call(call, &arguments),
+            None => self.push_tool_call(call, &arguments, flow),
         }
         let is_keyboard = |op: &Op| matches!(op, Op::Act(Action::Press(_) | Action::Type(_)));
         let step = ScriptStep {
@@ -142,7 +142,7 @@ impl Builder {
         self.text += closing;
     }
 
-    fn push_tool_call(&mut self, call: &ChainStep, arguments: &JsonSlice) {
+    fn push_tool_call(&mut self, call: &ChainStep, arguments: &JsonSlice, flow: &Flow) {
         let fields = arguments.member("fields").map(|fields| fields.items()).unwrap_or_default();
         // With a text, `time` is how long to wait for it.
         let time = arguments.member("time").unwrap_or_default();
@@ -172,7 +172,10 @@ impl Builder {
             };
             let statement = match op {
                 Op::Act(Action::Goto(address)) => {
-                    let address = url::relative(&url::with_scheme(address.trim()));
+                    let mut address = url::with_scheme(address.trim());
+                    if !url::origin(&address).is_some_and(|origin| flow.allows(&origin)) {
+                        address = url::relative(&address);
+                    }
                     FORMATTER.format_action(&Action::Goto(address), &element).concat()
                 }
                 Op::Act(action) => FORMATTER.format_action(action, &element).join("\n"),

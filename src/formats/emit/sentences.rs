@@ -40,6 +40,7 @@ fn describe_action(element: &str, action: &ElementAction) -> String {
             format!("{} {element} at {x}, {y}", action.verb())
         }
         ElementAction::Upload(paths) => format!("Upload {} to {element}", describe_files(paths)),
+        ElementAction::DropFiles(paths) => format!("Drop {} on {element}", describe_files(paths)),
         ElementAction::Fill(text) if text.is_empty() => format!("Clear {element}"),
         ElementAction::Fill(text) => format!("Fill {element} with {}", quoted(text)),
         ElementAction::Type(text) => format!("Type {} into {element}", quoted(text)),

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use serde::Serialize;
 use tenure_core::flow::Parameter;
-use tenure_core::secrets::{self, Secret, SecretOrigin, Secrets, TextSegment};
+use tenure_core::secrets::{Secret, SecretOrigin, Secrets, TextSegment};
 use tenure_core::text::{self, js};
 
 pub struct TestVariables {
@@ -126,8 +126,7 @@ impl TestVariables {
         };
         let name = match &secret.origin {
             SecretOrigin::Placeholder | SecretOrigin::Parameter { .. } => secret.key.clone(),
-            SecretOrigin::Typed { user } => {
-                let stem = secrets::password_variable(user.as_deref(), &secret.value);
+            SecretOrigin::Literal { variable: stem } => {
                 let numbered = (2..).map(|number| format!("{stem}_{number}"));
                 let mut names = std::iter::once(stem.clone()).chain(numbered);
                 names.find(|name| !is_taken(name)).unwrap_or_default()

@@ -108,7 +108,7 @@ impl FlowBuilder {
     ) {
         for step in steps {
             let mut op = match step {
-                LoweredStep::Op(Op::Act(Action::Goto(url))) if url == "about:blank" => continue,
+                LoweredStep::Op(Op::Act(Action::Goto(url))) if is_browser_page(&url) => continue,
                 // Waiting for "Saving…" to appear is a race. The test only needs to wait for it
                 // to end.
                 LoweredStep::Op(Op::Await(check)) if waits_for_progress_text(&check) => {
@@ -214,6 +214,11 @@ impl FlowBuilder {
         self.flow.steps.insert(0, open(start));
         Ok(())
     }
+}
+
+/// A blank tab, or the page that the browser shows when a load has failed.
+fn is_browser_page(url: &str) -> bool {
+    url == "about:blank" || url.starts_with("chrome-error:")
 }
 
 fn waits_for_progress_text(check: &Check<Target>) -> bool {

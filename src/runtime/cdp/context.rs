@@ -45,6 +45,9 @@ pub struct ContextOptions {
     geolocation: Option<Geolocation>,
     service_workers: Option<String>,
     pub client_certificates: Vec<Value>,
+    /// tenure's own: where a page may go besides the app.
+    #[serde(skip)]
+    pub allowed_origins: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, serde::Serialize)]

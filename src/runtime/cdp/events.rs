@@ -39,7 +39,7 @@ pub struct ObservedEvents {
 #[derive(Default)]
 pub struct EventTracker {
     pub main_frame: String,
-    /// The one origin that the page may go to.
+    /// The app's origin.
     pub origin: String,
     pub options: ContextOptions,
     pub url: String,
@@ -226,11 +226,12 @@ impl EventTracker {
         Some(("Page.handleJavaScriptDialog", params))
     }
 
-    /// A page on another origin is replaced by a blank one, so nothing is ever done there.
+    /// A page on an origin that is not allowed is replaced by a blank one, so nothing is ever done there.
     fn route_request(&self, request: &str, params: &Value) -> (&'static str, Value) {
         let is_page = params["resourceType"] == "Document" && params["frameId"] == *self.main_frame;
+        let mut allowed = self.options.allowed_origins.iter().chain([&self.origin]);
         let is_foreign = url::origin(params["request"]["url"].as_str().unwrap_or_default())
-            .is_some_and(|to| !url::same_app(&to, &self.origin));
+            .is_some_and(|to| !allowed.any(|origin| url::same_app(&to, origin)));
         if is_page && (is_foreign || self.serves_blank_pages) {
             let html = json!([{ "name": "Content-Type", "value": "text/html" }]);
             let response = json!({

@@ -239,6 +239,16 @@ impl Page {
         self.call_probe(element.context, "inspect", json!([element.element])).await
     }
 
+    pub async fn visible_ancestor(
+        &self,
+        hidden: ElementHandle,
+    ) -> BrowserResult<Option<ElementHandle>> {
+        let ElementHandle { context, element } = hidden;
+        let found: Option<u32> =
+            self.call_probe(context, "visibleAncestor", json!([element])).await?;
+        Ok(found.map(|element| ElementHandle { context, element }))
+    }
+
     pub async fn focused(&self, page: &Snapshot) -> BrowserResult<Option<ElementHandle>> {
         let mut context = self.main_document().await?;
         loop {

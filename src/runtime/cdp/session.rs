@@ -69,11 +69,11 @@ impl CdpSession {
         let seconds = timeouts::CDP_REPLY.as_secs();
         let error = match tokio::time::timeout(timeouts::CDP_REPLY, answer).await {
             Ok(Ok(outcome)) => return outcome,
-            Ok(Err(_)) => Error::Browser("it closed or crashed".to_owned()),
+            Ok(Err(_)) => Error::BrowserStopped("it closed or crashed".to_owned()),
             Err(_) if let Some(origin) = app => {
                 Error::Unreachable { origin, cause: format!("it did not answer for {seconds} s") }
             }
-            Err(_) => Error::Browser(format!("the page did not respond for {seconds} s")),
+            Err(_) => Error::BrowserStopped(format!("the page did not respond for {seconds} s")),
         };
         Err(error.into())
     }

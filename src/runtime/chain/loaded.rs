@@ -72,7 +72,7 @@ impl<'a> LoadedChain<'a> {
     fn new(
         path: &Path,
         text: String,
-        (flow, mut calls): (Flow, Vec<ChainStep>),
+        (mut flow, mut calls): (Flow, Vec<ChainStep>),
         env: Rc<Environment>,
         baseline: Rc<Baseline>,
         options: &'a ChainOptions,
@@ -86,6 +86,7 @@ impl<'a> LoadedChain<'a> {
                 *upload = root.join(found).display().to_string();
             }
         }
+        flow.allowed_origins = options.allowed_origins.clone();
         let checks = options.oracle.checks();
         let script = ChainScript::build(path, text, &flow, &calls, &env.origin, &checks)?;
         let context = RunContext::new(root, &[], &options.anchors);

@@ -40,6 +40,7 @@ pub struct ChainOptions {
     pub cdp: Option<String>,
     pub reset: Option<String>,
     pub storage_state: Option<PathBuf>,
+    pub allowed_origins: Vec<String>,
     pub timeout: Duration,
     pub runner: RunnerArguments,
     pub anchors: Anchors,
@@ -60,6 +61,7 @@ impl ChainOptions {
             cdp: self.cdp.clone(),
             reset: self.reset.clone(),
             storage_state: self.storage_state.clone(),
+            allowed_origins: self.allowed_origins.clone(),
             runner: self.runner.clone(),
         }
     }

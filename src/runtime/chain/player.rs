@@ -37,7 +37,7 @@ pub fn settings(env: &Environment, timeout: Duration) -> Result<Value> {
         "cdp": env.browser.remote,
         "connect": project.all_options.get("connectOptions"),
         "context": context,
-        "origins": equivalent_origins(&env.origin),
+        "origins": Vec::from_iter(env.origins().into_iter().flat_map(equivalent_origins)),
         "testIdAttribute": project.options.test_id_attribute(),
     }))
 }

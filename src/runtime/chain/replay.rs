@@ -32,7 +32,11 @@ pub struct ChainReplayReport {
 pub async fn replay(path: &Path, options: &ChainOptions, ui: &dyn Ui) -> Result<ChainReplayReport> {
     let run = async || {
         let loaded = LoadedChain::open(path, options, ui).await?;
-        ui.announce(&format!("Replaying {} on {}", loaded.file, loaded.origin()));
+        ui.announce(&format!(
+            "Replaying {} on {}",
+            loaded.file,
+            loaded.env.origins().join(" and ")
+        ));
         let started = Instant::now();
         let run_result = loaded.run(&RetryInterceptor).await?;
         Ok(ChainReplayReport {

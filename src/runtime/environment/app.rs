@@ -73,6 +73,16 @@ impl Environment {
         Ok(app)
     }
 
+    /// Call after a run has failed with `problem`, to tell a dead app from a failing flow.
+    pub fn ensure_app_survived(&self, problem: &str) -> Result<()> {
+        let is_up =
+            is_listening(&self.origin).filter(|_| self.selected[0].options.proxy().is_none());
+        if is_up.unwrap_or(!problem.contains("net::ERR_CONNECTION_REFUSED")) {
+            return Ok(());
+        }
+        Err(Error::AppStopped(self.origin.clone()))
+    }
+
     /// A suite starts its own web servers, unless a reset needs them first. As in a plain run,
     /// Playwright decides whether one that is already up may be reused.
     pub async fn reset_for_suite(&self, ui: &dyn Ui) -> Result<AppUnderTest> {

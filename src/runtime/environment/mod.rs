@@ -20,6 +20,7 @@ pub use project::{Project, find_config_in};
 use serde_json::Value;
 pub use setup::ignore_build_output;
 use tenure_core::flow::{Flow, url};
+use tenure_core::refusal::Refusal;
 pub use uploads::find_upload;
 
 use crate::runtime::cdp::{Executable, StorageState};
@@ -39,6 +40,8 @@ pub struct EnvironmentOptions {
     /// A shell command that restores the app's data.
     pub reset: Option<String>,
     pub storage_state: Option<PathBuf>,
+    /// The origins besides the app's that a flow may pass through.
+    pub allowed_origins: Vec<String>,
     pub runner: RunnerArguments,
 }
 
@@ -94,6 +97,7 @@ impl Environment {
         if let Some(path) = options.storage_state_for(flow) {
             StorageState::read(&path)?;
         }
+        flow.allowed_origins = options.allowed_origins.clone();
         let mut setup_files = Vec::new();
         if project.config_file.is_none() {
             let (origin, base_url) = choose_base_url(flow, options.base_url.as_deref(), None, ui)?;
@@ -193,6 +197,8 @@ impl Environment {
     /// Also moves `flow` to the chosen origin.
     async fn choose_app_and_browser(&mut self, flow: &mut Flow, ui: &dyn Ui) -> Result<()> {
         self.read_base_url_from_server().await?;
+        flow.allowed_origins = self.options.allowed_origins.clone();
+        self.selected[0].options.allowed_origins = self.options.allowed_origins.clone();
         let given = self.options.base_url.as_deref();
         let configured = self.selected[0].options.base_url.as_deref();
         (self.origin, self.base_url) = choose_base_url(flow, given, configured, ui)?;
@@ -202,6 +208,21 @@ impl Environment {
         self.browser = self.find_browser().await?;
         self.browser.note.iter().for_each(|note| ui.announce(note));
         Ok(())
+    }
+
+    /// Moves a further flow to the chosen origin.
+    pub fn rebase(&self, flow: &mut Flow) -> std::result::Result<(), Refusal> {
+        flow.allowed_origins = self.options.allowed_origins.clone();
+        flow.rebase(&self.origin)
+    }
+
+    /// Every origin that a flow may act on, the app's first.
+    pub fn origins(&self) -> Vec<&str> {
+        [&self.origin]
+            .into_iter()
+            .chain(&self.options.allowed_origins)
+            .map(String::as_str)
+            .collect()
     }
 
     pub fn selected_names(&self) -> Vec<String> {

@@ -61,6 +61,9 @@ impl Replay<'_> {
                     return Ok(false);
                 }
                 Err(NotReady(_)) if may_heal && self.is_confirmed_missing(started).await => {
+                    if self.hover_to_reveal(step, &action).await? {
+                        return Box::pin(self.act(step, &action, upcoming)).await;
+                    }
                     may_heal = false;
                     if let Some(healed) = self.heal_action(step.call, &action).await {
                         (action, heal_notes) = healed;

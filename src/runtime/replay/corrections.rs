@@ -1,11 +1,15 @@
-//! Two corrections to a recording: adds a search's missing Enter key press, and drops a visit to
-//! another origin.
+//! Corrections to a recording: adds a search's missing Enter key press and the hover that opens a
+//! menu, and drops a visit to another origin.
 
 use ::url::form_urlencoded::Serializer;
 use tenure_core::dom::Snapshot;
 use tenure_core::flow::{Action, ElementAction, Step, StepFailure, Target, UpcomingSteps, url};
+use tenure_core::locator::{Locator, LocatorPart, RoleOption};
+use tenure_core::timeouts;
 
+use super::locate::element_handle;
 use super::{Replay, ReplayResult};
+use crate::runtime::cdp::BrowserResult;
 
 impl Replay<'_> {
     /// An MCP session omits calls that threw, and Enter in a search box often throws after it has
@@ -47,6 +51,45 @@ impl Replay<'_> {
         self.finish_step(Some(seen)).await
     }
 
+    /// A recorder notes no hover, so its click may be in a menu that opens under the pointer. Adds
+    /// that hover as a step, and returns true, if it reveals something around the hidden element.
+    pub(super) async fn hover_to_reveal(
+        &mut self,
+        step: &Step,
+        action: &Action<Target>,
+    ) -> ReplayResult<bool> {
+        let Ok(Some(opener)) = self.find_hover_opener(action).await else { return Ok(false) };
+        let hover = Action::On(opener.into(), ElementAction::Hover);
+        let supplied = Step { snapshot_before: None, ..step.clone() };
+        Box::pin(self.act(&supplied, &hover, UpcomingSteps::default())).await?;
+        self.add_notes(["the recording lacks this hover, which the next step needs".to_owned()]);
+        Ok(true)
+    }
+
+    async fn find_hover_opener(&self, action: &Action<Target>) -> BrowserResult<Option<Locator>> {
+        let Action::On(Target { locator: Some(locator), .. }, _) = action else { return Ok(None) };
+        let mut locator = locator.clone();
+        for part in &mut locator.0 {
+            if let LocatorPart::Role { options, .. } = part {
+                options.push(RoleOption::State("includeHidden".to_owned(), true));
+            }
+        }
+        let [hidden] = self.page.query(&locator).await?[..] else { return Ok(None) };
+        let Some(around) = self.page.visible_ancestor(hidden).await? else { return Ok(None) };
+        if self.page.inspect(hidden).await?.visible {
+            return Ok(None);
+        }
+        let page = self.snapshot().await?;
+        let Some(id) = page.find_handle(around) else { return Ok(None) };
+        let (opener, chosen) = self.locate_for_pointer(&page, id).await?;
+        let activity = self.page.sample_activity().await?;
+        self.page.hover(element_handle(&page, opener)?).await?;
+        self.page.wait_until_settled(activity, timeouts::FIRST_SNAPSHOT).await?;
+        let has_opened = self.page.inspect(hidden).await?.visible
+            || self.page.visible_ancestor(hidden).await? != Some(around);
+        Ok(has_opened.then_some(chosen.located.locator))
+    }
+
     /// A link to another origin is never followed, so clicking one was the agent's mistake. Returns
     /// true if `action` only went back and has been handled here. Does not apply to specs.
     pub(super) async fn return_from_other_origin(
@@ -77,9 +120,11 @@ impl Replay<'_> {
         let app = self.context.origin;
         if let (Some(origin), Some(last)) = (url::origin(&self.page.url()), self.steps.last())
             && !url::same_app(&origin, app)
+            && !self.context.flow.allows(&origin)
         {
             let problem = format!("it leads to {origin}, and a replay acts only on {app}");
-            return Err(StepFailure::new(last.call, last.summary()).because(problem).into());
+            let failure = StepFailure::new(last.call, last.summary()).because(problem);
+            return Err(StepFailure { other_origin: Some(origin), ..failure }.into());
         }
         Ok(())
     }

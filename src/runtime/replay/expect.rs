@@ -151,6 +151,12 @@ impl Replay<'_> {
             let notes = Vec::from_iter(named.is_none().then(|| note.to_owned()));
             return Ok((Check::Code(code.clone()), notes));
         }
+        if !is_flag && let Some(loose) = stable_text::in_any_month(check, &self.picked_days) {
+            self.verify_check(&loose).await?;
+            let (located, notes) = self.locate_check(&loose).await?;
+            let note = "the recorded check had a date from a calendar; the test takes that day of any month";
+            return Ok((located, [notes, vec![note.to_owned()]].concat()));
+        }
         if !is_flag
             && let Some((loose, values)) = stable_text::generalize(check, &self.typed_texts)
             && !self.held_at_start.contains(&loose)

@@ -2,7 +2,7 @@
 
 use tenure_core::dom::{ElementHandle, NodeId, Snapshot, roles};
 use tenure_core::flow::executed::LocatedElement;
-use tenure_core::flow::{Check, State};
+use tenure_core::flow::{Check, State, Target};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::locator_gen::{self, LocatorCandidate, LocatorGenerator};
 use tenure_core::text;
@@ -58,6 +58,41 @@ impl Replay<'_> {
             }
         }
         Ok((id, chosen))
+    }
+
+    /// A locator that was written to take the first or the last item of a list, and names no text,
+    /// means whichever item is there: the latest article, the top result.
+    pub(super) async fn locate_by_position(
+        &self,
+        page: &Snapshot,
+        id: NodeId,
+        recorded: &Target,
+    ) -> BrowserResult<Option<ChosenLocator>> {
+        let Target {
+            locator: Some(locator),
+            recorded_element: None,
+            selectors: None,
+            mention: None,
+            ..
+        } = recorded
+        else {
+            return Ok(None);
+        };
+        let parts = locator.split_selectors();
+        let is_end = |part: &LocatorPart| matches!(part, LocatorPart::Nth(0 | -1));
+        let Some(at) = parts.0.iter().position(is_end) else { return Ok(None) };
+        let picked = node_ids(page, &self.page.query(&parts.prefix(at + 1)).await?);
+        let is_own = |item: NodeId| self.typed_texts.iter().any(|it| page.text(item).contains(it));
+        let is_any_item =
+            matches!(picked[..], [item] if roles::is_item(&page[item].role) && !is_own(item));
+        if !is_any_item || parts.any(&|part| part.text().is_some()) {
+            return Ok(None);
+        }
+        let candidates = self.generator(page).for_end_of_list(id, parts.0[at].clone());
+        let Some(found) = self.first_exact(&candidates, &[element_handle(page, id)?]).await? else {
+            return Ok(None);
+        };
+        self.choose_locator(page, id, vec![found]).await.map(Some)
     }
 
     pub(super) async fn locator(&self, page: &Snapshot, id: NodeId) -> BrowserResult<Locator> {

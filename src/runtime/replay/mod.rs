@@ -13,11 +13,11 @@ mod locate;
 mod observe;
 mod optional;
 mod page_objects;
-mod passwords;
 mod perform;
 mod propose_oracle;
 mod relocate;
 mod resolve;
+mod secrets;
 mod spec_steps;
 mod stable_checks;
 mod tabs;
@@ -67,16 +67,19 @@ pub struct ReplayContext<'a> {
     pub project_data: &'a ProjectData,
 }
 
-/// How one replay treats the steps that may or may not be needed.
+/// How one replay reads what its recording leaves open.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ReplayPlan {
     pub with_redundant_steps: bool,
     pub skip_thrown_calls: bool,
     pub signed_out: bool,
+    /// Types the values that a recorder noted, instead of filling them in.
+    pub types_key_by_key: bool,
 }
 
 pub struct Replay<'a> {
     context: &'a ReplayContext<'a>,
+    plan: ReplayPlan,
     /// The current tab.
     pub page: Page,
     tabs: tabs::Tabs,
@@ -101,6 +104,8 @@ pub struct Replay<'a> {
     /// An answer is queued for a dialog that the last step may or may not open.
     has_queued_answer: bool,
     typed_texts: Vec<String>,
+    /// The days of the month that the flow has picked in calendars.
+    picked_days: Vec<u32>,
     user: Option<String>,
     held_at_start: Vec<Check<Target>>,
     prechecks: Vec<expect::Precheck>,
@@ -111,6 +116,7 @@ impl<'a> Replay<'a> {
     pub async fn new(
         context: &'a ReplayContext<'a>,
         state: Option<&StorageState>,
+        plan: ReplayPlan,
     ) -> Result<Self, Error> {
         let page =
             Page::open(context.browser, context.options, context.engine, context.origin).await?;
@@ -119,6 +125,7 @@ impl<'a> Replay<'a> {
         }
         Ok(Self {
             context,
+            plan,
             tabs: tabs::Tabs::new(&page),
             page,
             steps: Vec::new(),
@@ -133,6 +140,7 @@ impl<'a> Replay<'a> {
             dismissed: Default::default(),
             has_queued_answer: false,
             typed_texts: Vec::new(),
+            picked_days: Vec::new(),
             user: None,
             held_at_start: Vec::new(),
             prechecks: Vec::new(),
@@ -141,12 +149,9 @@ impl<'a> Replay<'a> {
     }
 
     /// `flag_checks` are the checks from the command line, which run at the end of the flow.
-    pub async fn run(
-        &mut self,
-        steps: &[Step],
-        flag_checks: &[Check<Target>],
-        plan: ReplayPlan,
-    ) -> ReplayResult<()> {
+    pub async fn run(&mut self, steps: &[Step], flag_checks: &[Check<Target>]) -> ReplayResult<()> {
+        let plan = self.plan;
+        self.register_spelled_secrets(steps);
         let mut abandoned_call = None;
         for (index, step) in steps.iter().enumerate() {
             let skipped = match step.certainty {

@@ -1,9 +1,11 @@
 //! Performs each kind of action on the live page, and returns it as it will appear in the test.
 
 use ::url::Url;
-use tenure_core::dom::{NodeId, Snapshot, roles};
+use tenure_core::dom::{ElementHandle, NodeId, Snapshot, calendar, roles};
+use tenure_core::flow::calls::CallFormatter;
 use tenure_core::flow::executed::LocatedElement;
 use tenure_core::flow::{Action, Click, ElementAction, OptionChoice, Point, Target};
+use tenure_core::text::js;
 
 use super::Replay;
 use super::locate::{ChosenLocator, element_handle};
@@ -49,7 +51,9 @@ impl Replay<'_> {
                 tab.resize(width, height).await.map(|()| Action::Resize { width, height })?
             }
             Action::Tab(change) => Action::Tab(self.change_tab(*change).await?),
-            Action::On(_, gesture) => return self.perform_on(page, elements[0], gesture).await,
+            Action::On(target, gesture) => {
+                return self.perform_on(page, elements[0], gesture, target).await;
+            }
             Action::Drag(..) => return self.drag(page, elements[0], elements[1]).await,
             Action::ClickAt(point, click) => return self.click_at(page, *point, click).await,
             Action::Press(key) => {
@@ -58,14 +62,17 @@ impl Replay<'_> {
             Action::Type(text) => {
                 return self.perform_on_focused(page, &ElementAction::Type(text.clone())).await;
             }
-            Action::Code(code) => {
-                let passwords = self.run_code(code, self.context.timeout).await?;
-                let action = Action::Code(self.redact_passwords_in_code(code, &passwords));
-                let (notes, typed_password) = (vec![VERBATIM_NOTE.into()], !passwords.is_empty());
-                return Ok(PerformedAction { action, notes, typed_password });
-            }
+            Action::Code(code) => return self.perform_code(code).await,
         };
         Ok(done.into())
+    }
+
+    async fn perform_code(&mut self, code: &str) -> BrowserResult<PerformedAction> {
+        let passwords = self.run_code(code, self.context.timeout).await?;
+        let code = self.redact_passwords_in_code(code, &passwords);
+        let action = Action::Code(self.pass_secrets_as_arguments(&code));
+        let (notes, typed_password) = (vec![VERBATIM_NOTE.into()], !passwords.is_empty());
+        Ok(PerformedAction { action, notes, typed_password })
     }
 
     async fn drag(
@@ -93,16 +100,21 @@ impl Replay<'_> {
             return Err(NotReady(format!("{CANVAS_ONLY}, and there is none at that point")));
         };
         let click = Click { position: Some((x.round(), y.round())), ..click.clone() };
-        self.perform_on(page, canvas, &ElementAction::Click(click)).await
+        self.perform_on(page, canvas, &ElementAction::Click(click), &Target::default()).await
     }
 
+    /// `recorded` is what the recording knows of the element.
     async fn perform_on(
         &mut self,
         page: &Snapshot,
         id: NodeId,
         gesture: &ElementAction,
+        recorded: &Target,
     ) -> BrowserResult<PerformedAction> {
         let (id, ChosenLocator { mut located, mut notes }) = match gesture {
+            _ if let Some(chosen) = self.locate_by_position(page, id, recorded).await? => {
+                (id, chosen)
+            }
             ElementAction::Click(Click { position: None, .. }) | ElementAction::Hover => {
                 self.locate_for_pointer(page, id).await?
             }
@@ -111,20 +123,14 @@ impl Replay<'_> {
         let element = element_handle(page, id)?;
         self.find_member(&mut located, element).await;
         let mut done = gesture.clone();
-        let typed_password = self.redact_password(page, id, &mut done).await?;
+        let typed_password = self.redact_typed(page, id, &mut done).await?;
         match gesture {
             ElementAction::Click(click) => {
-                notes.extend(position_note(click, &page[id].tag)?);
-                let toggles = roles::is_checkable(&page[id].role) && click.is_plain();
-                let was = self.page.inspect(element).await?.checked.filter(|_| toggles);
-                self.page.click(element, click).await?;
-                // `check()` says more than `click()`, but fails if the box is gone afterwards.
-                if let Some(was) = was
-                    && self.page.inspect(element).await.is_ok_and(|now| now.checked == Some(!was))
-                    && self.page.query(&located.locator).await.is_ok_and(|found| found == [element])
-                {
-                    done = ElementAction::SetChecked(!was);
-                }
+                let offset = recorded.selectors.as_ref().and_then(|selectors| selectors.offset);
+                let position = click.position.or(offset.filter(|_| page[id].tag == "canvas"));
+                let click = Click { position, ..click.clone() };
+                notes.extend(position_note(&click, &page[id].tag)?);
+                done = self.click(page, id, &located, click).await?;
             }
             ElementAction::SetChecked(wanted) => match self.page.inspect(element).await?.checked {
                 None => return Err(Rejected("it is not a checkbox or radio button".to_owned())),
@@ -139,13 +145,22 @@ impl Replay<'_> {
                 let input = page.subtree(id).find(is_input).unwrap_or(id);
                 self.page.upload(element_handle(page, input)?, &self.resolve_paths(paths)).await?
             }
+            ElementAction::DropFiles(_) => {
+                let action = Action::On(&located.locator, gesture.clone());
+                let calls = CallFormatter { quote: &js::string };
+                let code = calls.format_action(&action, &ToString::to_string).concat();
+                self.run_code(&code, self.context.timeout).await?;
+            }
             // Chrome's Recorder uses the same step type for filling and selecting.
             ElementAction::Fill(value) if page[id].tag == "select" => {
                 let choice = OptionChoice::ValueOrLabel(value.clone());
                 done = ElementAction::Select(self.page.select(element, &[choice]).await?);
             }
             ElementAction::Fill(text) => {
-                self.page.fill(element, &self.reveal_secrets(text)).await?
+                let by_keys = self.fill(element, &self.reveal_secrets(text), recorded).await?;
+                if let (true, Some(redacted)) = (by_keys, done.typed_text()) {
+                    done = ElementAction::Type(redacted.to_owned());
+                }
             }
             ElementAction::Type(_) | ElementAction::Press(_) => {
                 self.page.focus(element).await?;
@@ -156,11 +171,62 @@ impl Replay<'_> {
             }
             ElementAction::Evaluate(function) => {
                 let code = format!("await {}.evaluate({function});", located.locator);
-                self.run_code(&code, self.context.timeout).await?;
+                let performed = self.perform_code(&code).await?;
+                // A secret has to be passed as an argument, which only plain code can do.
+                if performed.action != Action::Code(code) {
+                    return Ok(performed);
+                }
                 notes.push("this script is kept verbatim".to_owned());
             }
         }
         Ok(PerformedAction { action: Action::On(located, done), notes, typed_password })
+    }
+
+    /// `check()` says more than `click()`, but fails if the box is gone afterwards.
+    async fn click(
+        &mut self,
+        page: &Snapshot,
+        id: NodeId,
+        located: &LocatedElement,
+        click: Click,
+    ) -> BrowserResult<ElementAction> {
+        let element = element_handle(page, id)?;
+        let toggles = roles::is_checkable(&page[id].role) && click.is_plain();
+        let was = self.page.inspect(element).await?.checked.filter(|_| toggles);
+        self.page.click(element, &click).await?;
+        self.picked_days.extend(calendar::day_of(page, id));
+        if let Some(was) = was
+            && self.page.inspect(element).await.is_ok_and(|now| now.checked == Some(!was))
+            && self.page.query(&located.locator).await.is_ok_and(|found| found == [element])
+        {
+            return Ok(ElementAction::SetChecked(!was));
+        }
+        Ok(ElementAction::Click(click))
+    }
+
+    /// Recorders note only the value that a field ended with, and a masked field takes nothing but
+    /// key presses. Returns whether the text had to be typed key by key.
+    async fn fill(
+        &self,
+        element: ElementHandle,
+        text: &str,
+        recorded: &Target,
+    ) -> BrowserResult<bool> {
+        if recorded.selectors.is_none() || text.is_empty() {
+            return self.page.fill(element, text).await.map(|()| false);
+        }
+        let value = async || self.page.inspect(element).await.ok().and_then(|field| field.value);
+        let before = value().await.filter(|before| before != text);
+        if !self.plan.types_key_by_key {
+            self.page.fill(element, text).await?;
+            if before.is_none() || value().await != before {
+                return Ok(false);
+            }
+        } else if before.is_none_or(|before| before.contains(char::is_alphanumeric)) {
+            return self.page.fill(element, text).await.map(|()| false);
+        }
+        self.page.focus(element).await?;
+        self.page.type_text(text).await.map(|()| true)
     }
 
     /// Sends keys through a locator where possible, so the test shows where it types and waits for
@@ -181,9 +247,9 @@ impl Replay<'_> {
         if let Some(id) = focused {
             let is_field = roles::takes_input(&page[id].role);
             if is_field && !follows_tab && self.locate(page, id).await?.is_user_facing() {
-                return self.perform_on(page, id, gesture).await;
+                return self.perform_on(page, id, gesture, &Target::default()).await;
             }
-            typed_password = self.redact_password(page, id, &mut done).await?;
+            typed_password = self.redact_typed(page, id, &mut done).await?;
         }
         self.use_keyboard(gesture).await?;
         let action = match done {

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use tenure_core::dom::{GENERIC, NodeId, Snapshot, roles};
+use tenure_core::dom::{GENERIC, NodeId, Snapshot, calendar, roles};
 use tenure_core::flow::{ElementAction, Target};
-use tenure_core::locator::{GetBy, LocatorPart, TextMatch};
+use tenure_core::locator::{GetBy, Locator, LocatorPart, TextMatch};
 use tenure_core::matcher::identify::{self, Identification, MentionAction};
 use tenure_core::text::{self, volatile};
 
 use super::Replay;
 use super::locate::{is_user_facing, node_ids};
+use super::secrets::remember_page_secrets;
 use crate::runtime::cdp::BrowserError::{NotReady, Stale};
 use crate::runtime::cdp::{BrowserError, BrowserResult};
 
@@ -22,7 +23,7 @@ impl Replay<'_> {
                     return Ok(Arc::new(Snapshot::new(self.page.url(), Vec::new())));
                 }
                 Err(Stale) => self.page.wait_for_load().await,
-                other => return other.map(Arc::new),
+                other => return other.inspect(remember_page_secrets).map(Arc::new),
             }
         }
         Err(Stale)
@@ -144,7 +145,15 @@ fn without_snapshot(
         }
         _ => None,
     };
-    found.ok_or_else(not_found)
+    found.or_else(|| same_day_this_month(locator, page)).ok_or_else(not_found)
+}
+
+/// The calendar has moved on to another month since the flow was recorded.
+fn same_day_this_month(locator: &Locator, page: &Snapshot) -> Option<NodeId> {
+    let day = calendar::same_day(locator.subject()?.text()?.literal()?)?;
+    let named = page.ids().filter(|id| !page[*id].is_text() && day.is_match(&page[*id].name));
+    let days: Vec<NodeId> = named.filter(|id| calendar::day_of(page, *id).is_some()).collect();
+    days.last().copied().filter(|last| page.subtree(days[0]).contains(last))
 }
 
 fn not_found() -> BrowserError {

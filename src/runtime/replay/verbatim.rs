@@ -21,6 +21,7 @@ impl Replay<'_> {
         if pattern!(r#"\.(on|once|waitForEvent)\(\s*['"`]dialog"#).is_match(source) {
             self.page.disable_auto_dismiss();
         }
+        let source = self.pass_secrets_as_arguments(source);
         let verbatim = match &mut self.verbatim {
             Some(verbatim) => verbatim,
             absent => {
@@ -35,11 +36,11 @@ impl Replay<'_> {
                     .insert(VerbatimRunner::attach(runner, browser, test_id, base_url, &variables)?)
             }
         };
-        let runnable = snippet::uppercase_env_variables(source);
+        let runnable = snippet::uppercase_env_variables(&source);
         let ran = verbatim.run(&self.page, &runnable, timeout).await?;
 
         // When a password is typed key by key, each of its prefixes is reported too.
-        let literals = snippet::literals(source);
+        let literals = snippet::literals(&source);
         let is_whole = |value: &&String| {
             literals.iter().any(|literal| literal.value == **value)
                 || !ran.passwords.iter().any(|other| other != *value && other.starts_with(*value))
@@ -52,6 +53,10 @@ impl Replay<'_> {
             Some(error) => Err(Rejected(error.lines().take(4).collect::<Vec<_>>().join(" "))),
             None => Ok(passwords),
         }
+    }
+
+    pub(super) fn pass_secrets_as_arguments(&self, code: &str) -> String {
+        snippet::pass_as_arguments(code, |literal| self.secrets().appear_in(&literal.value))
     }
 
     /// Handles passwords too common to search for, by replacing only the last literal with that

@@ -100,6 +100,7 @@ fn without_snapshots(step: &Step) -> Step {
         let Some(seen) = target.recorded_element.take() else { continue };
         let (name, role) = (seen.snapshot.label(seen.node), &seen.snapshot[seen.node].role);
         let selectors = RecordedSelectors {
+            offset: None,
             locators: Vec::from_iter(target.locator.clone()),
             name: Some(name).filter(|name| !name.is_empty() && name.len() < 200),
             role: Some(role.clone()).filter(|role| !role.is_empty()),

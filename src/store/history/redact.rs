@@ -62,11 +62,16 @@ impl RunRedactor {
                         .for_each(|value| drop(own.add(value, user.as_deref())));
                 }
                 Op::Act(Action::Goto(url)) => {
-                    for value in secrets::secrets_in_url(url) {
+                    for (_, value) in secrets::secrets_in_url(url) {
                         own.add_as("URL_SECRET", value, false);
                     }
                 }
                 _ => {}
+            }
+        }
+        for text in steps.iter().flat_map(|step| step.op.texts()) {
+            for value in secrets::credentials_in(&text) {
+                own.add_as("SECRET", value, false);
             }
         }
         let named = crate::formats::recording::placeholders(steps);

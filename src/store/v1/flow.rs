@@ -75,6 +75,8 @@ struct RecordedSelectorsV1 {
     locators: Vec<Locator>,
     name: Option<String>,
     role: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    offset: Option<(f64, f64)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -115,6 +117,7 @@ enum ElementActionV1 {
     Select(#[serde(with = "V1")] Vec<OptionChoice>),
     SetChecked(bool),
     Upload(Vec<String>),
+    DropFiles(Vec<String>),
     Evaluate(String),
 }
 

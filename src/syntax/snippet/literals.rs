@@ -10,7 +10,7 @@ use crate::syntax::eval::EvalScope;
 use crate::syntax::parser::{self, Language, Span};
 use crate::syntax::walk::{Node, Tree};
 
-const WRAPPER_PREFIX: &str = "async (page) => {";
+pub(super) const WRAPPER_PREFIX: &str = "async (page) => {";
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct CodeLiteral {

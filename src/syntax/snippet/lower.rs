@@ -180,6 +180,14 @@ fn lower_element_call(target: Target, method: &str, arguments: &[ArgValue]) -> O
         ("setInputFiles", [ArgValue::List(paths), rest @ ..]) => {
             (ElementAction::Upload(texts(paths)?), rest)
         }
+        ("drop", [ArgValue::Object(payload), rest @ ..]) => {
+            let paths = match &payload[..] {
+                [(key, ArgValue::List(paths))] if key == "files" => texts(paths)?,
+                [(key, ArgValue::Text(path))] if key == "files" => vec![path.clone()],
+                _ => return None,
+            };
+            (ElementAction::DropFiles(paths), rest)
+        }
         ("dragTo", [ArgValue::Locator(onto), rest @ ..]) => {
             require_only_timing(rest.first())?;
             return Some(Op::Act(Action::Drag(target, onto.clone().into())));

@@ -3,6 +3,7 @@
 mod effects;
 mod literals;
 mod lower;
+mod page_functions;
 mod statements;
 
 pub use effects::CodeEffects;
@@ -10,6 +11,7 @@ pub use literals::{
     CodeLiteral, StringLayout, has_multiline_literal, literals, replace_literals,
     uppercase_env_variables,
 };
+pub use page_functions::pass_as_arguments;
 pub use statements::{LoweredStep, lower_code};
 use swc_ecma_ast::{Expr, Stmt};
 use tenure_core::locator::Locator;

@@ -1,6 +1,7 @@
 //! A page snapshot: a tree of roles, names and texts, used for both recorded and live pages.
 
 pub mod aria;
+pub mod calendar;
 pub mod changes;
 pub mod roles;
 

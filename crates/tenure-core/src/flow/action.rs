@@ -50,6 +50,8 @@ pub enum ElementAction {
     SetChecked(bool),
     /// The paths of the files for a file input.
     Upload(Vec<String>),
+    /// The paths of files that are dragged onto the element from outside the page.
+    DropFiles(Vec<String>),
     /// A function that runs in the page with the element.
     Evaluate(String),
 }
@@ -120,6 +122,7 @@ impl ElementAction {
             Self::SetChecked(true) => "Check",
             Self::SetChecked(false) => "Uncheck",
             Self::Upload(_) => "Upload to",
+            Self::DropFiles(_) => "Drop files on",
             Self::Evaluate(_) => "Run a recorded script on",
         }
     }
@@ -133,6 +136,14 @@ impl<T> Action<T> {
     /// A flow starts at its first interaction. What comes before only opens the page.
     pub fn is_interaction(&self) -> bool {
         !self.is_navigation() && !matches!(self, Self::Resize { .. })
+    }
+
+    pub fn typed_text(&self) -> Option<&str> {
+        match self {
+            Self::Type(text) => Some(text),
+            Self::On(_, gesture) => gesture.typed_text(),
+            _ => None,
+        }
     }
 
     /// The elements that it needs.

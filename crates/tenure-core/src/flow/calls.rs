@@ -49,6 +49,9 @@ impl CallFormatter<'_> {
             ElementAction::Press(key) => format!("press({})", js::string(key)),
             ElementAction::SetChecked(on) => if *on { "check()" } else { "uncheck()" }.to_owned(),
             ElementAction::Upload(paths) => format!("setInputFiles({})", self.format_files(paths)),
+            ElementAction::DropFiles(paths) => {
+                format!("drop({{ files: {} }})", self.format_files(paths))
+            }
             ElementAction::Select(choices) => {
                 format!(
                     "selectOption({})",

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Action, Check, DialogAnswer, ElementAction, State};
+use super::{Action, Check, DialogAnswer, State};
 use crate::dom::Snapshot;
 use crate::locator::{Locator, TextMatch};
 
@@ -45,13 +45,7 @@ impl Check<LocatedElement> {
 
 /// The texts that a flow typed. When a page echoes them, they are not the page's own messages.
 pub fn typed_texts(steps: &[ExecutedStep]) -> Vec<&str> {
-    let typed = steps.iter().filter_map(|done| match &done.action {
-        Action::Type(text)
-        | Action::On(_, ElementAction::Fill(text) | ElementAction::Type(text)) => {
-            Some(text.as_str())
-        }
-        _ => None,
-    });
+    let typed = steps.iter().filter_map(|done| done.action.typed_text());
     typed.filter(|text| text.chars().count() > 3).collect()
 }
 

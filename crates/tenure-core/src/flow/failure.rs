@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::origin::other_origin_advice;
 use super::{Action, Check, FlowSource, Target, url};
 use crate::dom::changes::{self, MessageKind};
 use crate::dom::{NodeId, Snapshot, roles};
@@ -28,6 +29,8 @@ pub struct StepFailure {
     pub role: Option<String>,
     /// The failure is caused by the spec's wording.
     pub is_unclear: bool,
+    /// The step led to this origin, where the flow may not go.
+    pub other_origin: Option<String>,
 }
 
 impl StepFailure {
@@ -48,6 +51,14 @@ impl StepFailure {
     }
 
     pub fn to_refusal(&self, source: &FlowSource) -> Refusal {
+        let refusal = self.to_plain_refusal(source);
+        match self.other_origin.clone().map(other_origin_advice) {
+            Some(next_step) => Refusal { kind: "other-origin", next_step, ..refusal },
+            None => refusal,
+        }
+    }
+
+    fn to_plain_refusal(&self, source: &FlowSource) -> Refusal {
         let Self { call, step, problem, .. } = self;
         if source.is_spec() {
             let (kind, next_step) = if self.is_unclear {

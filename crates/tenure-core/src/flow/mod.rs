@@ -10,6 +10,7 @@ mod metadata;
 pub mod named_wait;
 mod origin;
 pub mod prune;
+pub mod rewrite;
 pub mod stable_text;
 mod upcoming;
 mod uploads;
@@ -44,6 +45,8 @@ pub struct Flow {
     pub dropped: Vec<DroppedStep>,
     pub notes: Vec<Note>,
     pub storage_state: Option<PathBuf>,
+    /// The origins besides the app's that the user lets it pass through.
+    pub allowed_origins: Vec<String>,
     /// The anchors of each call, if the format has them.
     pub anchors: Vec<crate::anchors::Anchors>,
     /// The environment variables that the recording itself names.
@@ -174,6 +177,8 @@ pub struct RecordedSelectors {
     /// Its accessible name.
     pub name: Option<String>,
     pub role: Option<String>,
+    /// Where in the element it was clicked. That matters only on a canvas.
+    pub offset: Option<Point>,
 }
 
 impl RecordedSelectors {

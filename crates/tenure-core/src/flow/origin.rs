@@ -8,10 +8,16 @@ use crate::refusal::Refusal;
 use crate::text::pattern;
 
 impl Flow {
-    /// The origin of the first page that the flow opens.
+    pub fn allows(&self, origin: &str) -> bool {
+        self.allowed_origins.iter().any(|allowed| url::same_app(allowed, origin))
+    }
+
+    /// The origin of the first page of the app that the flow opens.
     pub fn recorded_origin(&self) -> Option<String> {
         self.steps.iter().find_map(|step| match &step.op {
-            Op::Act(Action::Goto(address)) => url::origin(&with_scheme(address)),
+            Op::Act(Action::Goto(address)) => {
+                url::origin(&with_scheme(address)).filter(|origin| !self.allows(origin))
+            }
             _ => None,
         })
     }
@@ -27,21 +33,27 @@ impl Flow {
         origins_in(code, &self.app_origin_predicate(origin))
     }
 
-    /// Makes every URL relative, and refuses a call that opens a page somewhere else.
+    /// Makes the app's URLs relative, and refuses a call that opens a page where it may not go.
     pub fn rebase(&mut self, origin: &str) -> Result<(), Refusal> {
         let is_app = self.app_origin_predicate(origin);
+        let allowed = &self.allowed_origins;
         for step in &mut self.steps {
             match &mut step.op {
                 Op::Act(Action::Goto(address)) => {
                     let whole = with_scheme(address.trim());
                     let is_relative =
                         ::url::Url::parse(&whole).is_err() && !whole.starts_with("//");
-                    if !is_relative && !url::origin(&whole).is_some_and(|other| is_app(&other)) {
-                        let place = url::origin(&whole)
-                            .unwrap_or_else(|| "an address that is not http or https".to_owned());
-                        return Err(other_origin_refusal(step.call, &place, self.source.is_spec()));
+                    let other = url::origin(&whole);
+                    if is_relative || other.as_deref().is_some_and(&is_app) {
+                        *address = url::relative(&whole);
+                    } else if allowed
+                        .iter()
+                        .any(|each| url::same_app(each, other.as_deref().unwrap_or_default()))
+                    {
+                        *address = whole;
+                    } else {
+                        return Err(other_origin_refusal(step.call, other, self.source.is_spec()));
                     }
-                    *address = url::relative(&whole);
                 }
                 Op::Act(Action::Code(code))
                 | Op::Expect(Check::Code(code))
@@ -62,10 +74,14 @@ fn origins_in(code: &str, is_app: &dyn Fn(&str) -> bool) -> Vec<Range<usize>> {
     all.filter(|found| is_app(found.as_str())).map(|found| found.range()).collect()
 }
 
-fn other_origin_refusal(call: usize, place: &str, is_spec: bool) -> Refusal {
+fn other_origin_refusal(call: usize, origin: Option<String>, is_spec: bool) -> Refusal {
     let step = if is_spec { "the step".to_owned() } else { format!("call {call}") };
-    let reason = format!("{step} opens {place}, and a flow acts on one origin only");
-    let next_step = "Record the flow on the app alone. If signing in leaves the app, \
-                     start signed in with --storage-state.";
+    let place = origin.as_deref().unwrap_or("an address that is not http or https");
+    let reason = format!("{step} opens {place}, which is not the app's origin");
+    let next_step = origin.map_or("Record the flow on the app alone.".into(), other_origin_advice);
     Refusal { line: Some(call), ..Refusal::new("other-origin", reason, next_step) }
+}
+
+pub(super) fn other_origin_advice(origin: String) -> String {
+    format!("If the flow should go there, as for single sign-on, pass --allow-origin {origin}")
 }

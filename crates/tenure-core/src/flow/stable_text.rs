@@ -2,6 +2,7 @@
 //! same on every run, however generated it looks.
 
 use super::{Check, State, Target};
+use crate::dom::calendar;
 use crate::locator::{JsRegex, LocatorPart, TextMatch};
 use crate::secrets::Secrets;
 use crate::text::volatile::{self, VolatileKind, VolatileToken};
@@ -43,7 +44,48 @@ pub fn generalize(
     if tokens.is_empty() || !has_stable_words(sought, &tokens) {
         return None;
     }
-    let pattern = wildcards(sought, &tokens);
+    let loose = with_pattern(check, wildcards(sought, &tokens))?;
+    let values = tokens.into_iter().map(|token| (token.kind, sought[token.range].to_owned()));
+    Some((loose, values.collect()))
+}
+
+/// Replaces each word of a recorded check that may be random, such as a file's suffix, with a
+/// wildcard of its length. Returns those words too.
+pub fn generalize_random_words(
+    check: &Check<Target>,
+    typed: &[String],
+) -> Option<(Check<Target>, Vec<WildcardedValue>)> {
+    let sought = expected_text(check)?;
+    let words = pattern!("[A-Za-z0-9]{6,}").find_iter(sought).filter(|word| {
+        let word = word.as_str();
+        text::has_letters(word)
+            && word.contains(|c: char| c.is_ascii_digit())
+            && !typed.iter().any(|typed| typed.contains(word))
+    });
+    let as_token =
+        |word: regex::Match| VolatileToken { range: word.range(), kind: VolatileKind::Identifier };
+    let tokens: Vec<VolatileToken> = words.map(as_token).collect();
+    if tokens.is_empty() || !has_stable_words(sought, &tokens) {
+        return None;
+    }
+    let values =
+        Vec::from_iter(tokens.into_iter().map(|it| (it.kind, sought[it.range].to_owned())));
+    let open = |source: String, (_, word): &WildcardedValue| {
+        source.replacen(word, &format!(r"\w{{{}}}", word.len()), 1)
+    };
+    let source = values.iter().fold(js::escape_regex(sought).replace(' ', r"\s+"), open);
+    Some((with_pattern(check, TextMatch::Pattern(JsRegex::new(source)))?, values))
+}
+
+/// If a recorded check expects one of the `days` that the flow picked in a calendar, the same check
+/// for that day of any month.
+pub fn in_any_month(check: &Check<Target>, days: &[u32]) -> Option<Check<Target>> {
+    let sought = expected_text(check)?;
+    calendar::day_in(sought).filter(|day| days.contains(day))?;
+    with_pattern(check, calendar::same_day_in_text(sought)?)
+}
+
+fn with_pattern(check: &Check<Target>, pattern: TextMatch) -> Option<Check<Target>> {
     let Check::That(mut target, mut state) = check.clone() else { return None };
     if state.is_text() {
         state = State::Text(pattern);
@@ -55,8 +97,7 @@ pub fn generalize(
             _ => return None,
         }
     }
-    let values = tokens.into_iter().map(|token| (token.kind, sought[token.range].to_owned()));
-    Some((Check::That(target, state), values.collect()))
+    Some(Check::That(target, state))
 }
 
 /// A note for a check that expects a number or date from the app's data.

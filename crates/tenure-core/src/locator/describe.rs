@@ -10,7 +10,8 @@ impl TextMatch {
             TextMatch::Loose(text) | TextMatch::Exact(text) => return text::quoted(text),
             TextMatch::Pattern(regex) => regex,
         };
-        let wildcard = pattern!(r"\\d\[\\d\.,\\s\+\]\*|\\d\+|\[\\w-\]\+|\[\^/\]\+|\.[+*]");
+        let wildcard =
+            pattern!(r"\\d\[\\d\.,\\s\+\]\*|\\[dw]\+|\\w\{\d+\}|\[\\w-\]\+|\[\^/\]\+|\.[+*]");
         let body = regex.source.trim_start_matches('^').trim_end_matches("\\s*$");
         let body = body.strip_suffix('$').filter(|rest| !rest.ends_with('\\')).unwrap_or(body);
         let spaced = body.replace("\\s+", " ").replace("\\s*", " ");

@@ -230,6 +230,17 @@ impl Locator {
         self.0.iter().rfind(|part| !part.is_filter())
     }
 
+    /// The same locator, with a selector such as `article >> nth=0 >> a` split into its parts.
+    pub fn split_selectors(&self) -> Self {
+        let split = |part: &LocatorPart| match part {
+            LocatorPart::Selector(selector) => {
+                Self::from_selector(selector).map_or(vec![part.clone()], |parts| parts.0)
+            }
+            _ => vec![part.clone()],
+        };
+        Self(self.0.iter().flat_map(split).collect())
+    }
+
     /// The locators of the enclosing iframes, outermost first, then that of the element.
     pub fn split_by_frame(&self) -> Vec<Locator> {
         self.0

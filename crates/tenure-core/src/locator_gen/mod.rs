@@ -152,7 +152,39 @@ impl LocatorGenerator<'_> {
         }
         found.extend(self.by_attribute(id, GetBy::AltText, "alt"));
         found.extend(self.by_attribute(id, GetBy::Title, "title"));
+        found.extend(self.by_icon_title(id));
         found
+    }
+
+    /// For a control whose only words are the tooltip of an icon inside it.
+    fn by_icon_title(&self, id: NodeId) -> Vec<LocatorCandidate> {
+        let role = &self.page[id].role;
+        if !roles::is_clickable(role) || !self.page.label(id).is_empty() {
+            return Vec::new();
+        }
+        let icons = self.page.subtree(id).skip(1);
+        let around = |title: LocatorCandidate| {
+            let has = LocatorPart::Has { inner: title.locator, negated: false };
+            LocatorCandidate { locator: Locator(vec![LocatorPart::role(role, None), has]), ..title }
+        };
+        icons.flat_map(|icon| self.by_attribute(icon, GetBy::Title, "title")).map(around).collect()
+    }
+
+    /// Locators for an element in the first or the last item of a list, whatever that item says.
+    pub fn for_end_of_list(&self, id: NodeId, end: LocatorPart) -> Vec<LocatorCandidate> {
+        let is_item = |above: &NodeId| roles::is_item(&self.page[*above].role);
+        let Some(item) = self.page.self_and_ancestors(id).find(is_item) else { return Vec::new() };
+        let mut lists = self.for_list(item);
+        // A scope that is named by an item's text would not outlast that item.
+        lists.retain(|list| !list.locator.any(&|part| part.is_filter() && part.text().is_some()));
+        let items = nest(&lists, &[end.into()]);
+        if item == id {
+            return items;
+        }
+        let own = self.role_only(id);
+        let heading = self.page.ancestors(id).find(|above| self.page[*above].role == "heading");
+        let in_heading = heading.map(|heading| nest(&self.role_only(heading), &own));
+        nest(&items, &[own, in_heading.unwrap_or_default()].concat())
     }
 
     fn with_own_text(&self, id: NodeId, kinds: &[LocatorCandidate]) -> Vec<LocatorCandidate> {

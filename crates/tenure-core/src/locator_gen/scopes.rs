@@ -6,7 +6,7 @@ use super::text_matches::data_caveat;
 use super::{LocatorCandidate, LocatorGenerator, css, nest};
 use crate::dom::{NodeId, roles};
 use crate::locator::{JsRegex, Locator, LocatorPart, TextMatch};
-use crate::text::{self, js};
+use crate::text::{self, js, volatile};
 
 /// How many ancestors, and how many texts of each, are tried. More would only add accidental
 /// matches.
@@ -212,7 +212,9 @@ impl LocatorGenerator<'_> {
             let is_title =
                 within(*inner).any(|above| matches!(&*page[above].role, "heading" | "rowheader"));
             let is_row_number = key.len() < 4 && !text::has_letters(key);
-            (is_row_number, !self.typed_values.contains(key), !is_title)
+            let is_typed = self.typed_values.contains(key);
+            let may_vary = !is_typed && key.split([' ', '_', '.']).any(volatile::looks_random);
+            (is_row_number, may_vary, !is_typed, !is_title)
         });
         keys.truncate(MAX_KEY_TEXTS);
         keys

@@ -1,7 +1,7 @@
 //! The ways to match a name or text in a locator, from the most stable to the most literal.
 
 use super::{LocatorCandidate, LocatorGenerator};
-use crate::dom::{NodeId, roles};
+use crate::dom::{NodeId, calendar, roles};
 use crate::locator::{GetBy, JsRegex, Locator, LocatorPart, TextMatch};
 use crate::text::{self, js, volatile};
 
@@ -22,7 +22,9 @@ impl LocatorGenerator<'_> {
         }
         let tokens = self.volatile_tokens(id, &plain);
         let stable = volatile::longest_stable_part(&plain, &tokens);
-        let mut durable = Vec::new();
+        let mut durable = Vec::from_iter(
+            calendar::day_of(self.page, id).and_then(|_| calendar::same_day(&plain)),
+        );
         if plain.chars().count() > LONG_NAME {
             let title = self.title_within(id, &plain);
             let heads = title.into_iter().chain([text::truncate(&plain, LONG_NAME).to_owned()]);

@@ -8,6 +8,7 @@ use super::intent::ElementFamily;
 use super::wording;
 use super::words::Words;
 use crate::dom::{GENERIC, Node, NodeId, Snapshot, roles};
+use crate::secrets;
 use crate::text::lexicon::CURRENCY;
 use crate::text::{self, pattern, volatile};
 
@@ -97,6 +98,9 @@ impl Fingerprinter<'_> {
         let mut text = text::readable(text::truncate(raw, 4 * MAX_TEXT_LENGTH));
         for value in self.dynamic_values {
             text = text.replace(value, "…");
+        }
+        for secret in secrets::credentials_in(&text.clone()) {
+            text = text.replace(secret, "…");
         }
         for token in volatile::tokens(&text).iter().rev() {
             if !text::contains_word(self.locator, &text[token.range.clone()]) {

@@ -7,12 +7,14 @@ use regex::Regex;
 
 use crate::text::lexicon::{
     ABOUT_PASSWORD, PASSWORD, PASSWORD_ABBREVIATION, PASSWORD_CONNECTIVE, PLACEHOLDER_PASSWORD,
-    PUBLIC_VARIABLE, SECRET, SIGN_IN, USERNAME,
+    PUBLIC_VARIABLE, SECRET, SECRET_FIELD, SECRET_LINK, SIGN_IN, USERNAME,
 };
 use crate::text::{pattern, volatile};
 
 /// A shorter value of an environment variable is a switch or a count, whatever its name.
 const MIN_VARIABLE_LEN: usize = 6;
+/// A shorter value in a link is an id, and could be guessed.
+const MIN_LINK_TOKEN_LEN: usize = 16;
 
 /// Whether a field's label, or the code of its locator, says that it takes a password.
 pub fn is_password_label(label: &str) -> bool {
@@ -37,6 +39,14 @@ pub fn may_be_secret_label(label: &str) -> bool {
     is_password_label(label)
         || pattern!(r"(?i)type=\W*password").is_match(label)
         || has_secret_word(label)
+        || pattern!(&format!("(?i)(^|[^a-z]){SECRET_FIELD}([^a-z]|$)")).is_match(label)
+}
+
+/// Whether a field's label or name says that it takes a secret other than a password. The secret
+/// must be what the label ends in, since "Token name" asks for a name.
+pub fn is_secret_field_label(label: &str) -> bool {
+    let label = pattern!(r"\s*[(（][^)）]*[)）]").replace_all(label, "");
+    pattern!(&format!(r"(?i)(^|[^a-z])({SECRET}|{SECRET_FIELD})\W*$")).is_match(&label)
 }
 
 pub fn is_username_label(label: &str) -> bool {
@@ -97,7 +107,8 @@ pub fn secrets_in_variable<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
     if !value.contains("://") {
         return Vec::new();
     }
-    secrets_in_url(value).into_iter().filter(|secret| !is_plain_word(secret)).collect()
+    let values = secrets_in_url(value).into_iter().map(|(_, secret)| secret);
+    values.filter(|secret| !is_plain_word(secret)).collect()
 }
 
 /// Such a value may be an ordinary word of the app or its tests, as "postgres" is.
@@ -105,14 +116,29 @@ pub fn is_plain_word(value: &str) -> bool {
     value.chars().all(char::is_alphabetic)
 }
 
-/// The password before the host, and the values of secret query parameters.
-pub fn secrets_in_url(url: &str) -> Vec<&str> {
+/// The password before the host, and the secrets in the path and the query, each with its name.
+pub fn secrets_in_url(url: &str) -> Vec<(&str, &str)> {
     let password = pattern!("://[^/@:]*:([^/@]+)@").captures(url).map(|found| found.extract().1);
-    let parameters = pattern!(r"[?&#]([\w-]+)=([^&#]{6,})").captures_iter(url);
-    let values = parameters.map(|found| found.extract().1).filter_map(|[name, value]| {
-        (is_secret_name(name) || name.to_lowercase().ends_with("signature")).then_some(value)
-    });
-    password.map(|[password]| password).into_iter().chain(values).collect()
+    let mut all = Vec::from_iter(password.map(|[password]| ("password", password)));
+    let is_link = |name: &str, value: &str| {
+        (pattern!(&format!("(?i)(^|[_-]){SECRET_LINK}([_-]|$)")).is_match(name)
+            || is_secret_name(name))
+            && value.len() >= MIN_LINK_TOKEN_LEN
+            && value.split(['-', '_', '.']).any(volatile::looks_random)
+    };
+    let segments: Vec<&str> = url.split(['?', '&']).next().unwrap_or_default().split('/').collect();
+    let pairs = segments.windows(2).map(|pair| (pair[0], pair[1]));
+    all.extend(pairs.filter(|(name, value)| is_link(name, value)));
+    for found in pattern!(r"[?&#]([\w-]+)=([^&#]{6,})").captures_iter(url) {
+        let [name, value] = found.extract().1;
+        if is_secret_name(name)
+            || name.to_lowercase().ends_with("signature")
+            || is_link(name, value)
+        {
+            all.push((name, value));
+        }
+    }
+    all
 }
 
 /// A string that is typed into a password field, or assigned to a name for one.
@@ -187,6 +213,28 @@ mod tests {
         }
         let url = "https://ada:hunter2@shop.test/?page=123456&access_token=a8Fk2x9Q";
         assert_eq!(secrets_in_variable("SHOP", url), ["hunter2", "a8Fk2x9Q"]);
+    }
+
+    #[test]
+    fn a_label_asks_for_the_secret_that_it_ends_in() {
+        for label in ["API key *", "Card number:", "Access token (optional)", "CVC", "暗証番号"]
+        {
+            assert!(is_secret_field_label(label), "{label}");
+        }
+        for label in ["Token name", "Pin to top", "Key", "Cardholder", "Postal code", "Spin"] {
+            assert!(!is_secret_field_label(label), "{label}");
+        }
+    }
+
+    #[test]
+    fn a_link_that_lets_its_holder_in_has_a_secret_and_a_records_address_has_none() {
+        let token = "7f3a9c1e5b2d8f4a6c0e";
+        for (url, name) in [("/reset-password/{}", "reset-password"), ("/join?key={}", "key")] {
+            assert_eq!(secrets_in_url(&url.replace("{}", token)), [(name, token)]);
+        }
+        for url in ["/commits/{}", "/orders?id={}", "/invite/friends-and-colleagues?code=SPRING"] {
+            assert_eq!(secrets_in_url(&url.replace("{}", token)), []);
+        }
     }
 
     #[test]

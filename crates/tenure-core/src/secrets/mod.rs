@@ -1,13 +1,15 @@
-//! Keeps passwords out of everything that is written or printed.
+//! Keeps passwords and other secrets out of everything that is written or printed.
 //!
 //! Inside a flow a secret is `<secret>KEY</secret>`, the notation that recordings use for their
 //! own placeholders. It becomes its value only on the way into the browser, and an environment
 //! variable on the way into a test.
 
+mod credentials;
 mod detect;
 
 use std::ops::Range;
 
+pub use credentials::credentials_in;
 pub use detect::*;
 
 use crate::text::pattern;
@@ -41,8 +43,8 @@ pub struct Secret {
 pub enum SecretOrigin {
     /// The recording names it; the key is the environment variable.
     Placeholder,
-    /// Typed into a password field, after this user name if there was one.
-    Typed { user: Option<String> },
+    /// The recording spells it out. `variable` is the name that a test should read it from.
+    Literal { variable: String },
     /// Not a secret, but a test also reads it from a variable. `default` is the fallback code.
     Parameter { default: String },
 }
@@ -94,6 +96,12 @@ pub fn password_variable(user: Option<&str>, password: &str) -> String {
     )
 }
 
+/// A variable's name from the first words of a label. `None` if it has no Latin letters.
+pub fn variable_from_label(label: &str) -> Option<String> {
+    let words = pattern!("[A-Za-z][A-Za-z0-9]*").find_iter(label).map(|word| word.as_str());
+    Some(variable_name(&Vec::from_iter(words.take(3)).join(" "))).filter(|name| !name.is_empty())
+}
+
 impl Secrets {
     pub fn add(&mut self, secret: Secret) {
         let is_searched = !secret.is_public && secret.value.chars().count() >= MIN_SEARCHED_LEN;
@@ -103,11 +111,16 @@ impl Secrets {
 
     /// Registers a typed password, once per distinct value, and returns its placeholder.
     pub fn add_typed(&mut self, value: &str, user: Option<&str>, is_public: bool) -> String {
+        self.add_literal(value, password_variable(user, value), is_public)
+    }
+
+    /// Like [`Self::add_typed`], for any secret.
+    pub fn add_literal(&mut self, value: &str, variable: String, is_public: bool) -> String {
         if let Some(known) = self.all.iter().find(|secret| secret.value == value) {
             return to_placeholder(&known.key);
         }
         let key = format!("TYPED_{}", self.all.len() + 1);
-        let origin = SecretOrigin::Typed { user: user.map(str::to_owned) };
+        let origin = SecretOrigin::Literal { variable };
         self.add(Secret { key: key.clone(), value: value.to_owned(), origin, is_public });
         to_placeholder(&key)
     }

@@ -158,17 +158,27 @@ impl BrowserTime {
     }
 }
 
+/// How often a word changes between digits, capitals and other characters.
+pub fn count_kind_changes(word: &str) -> usize {
+    let kinds = Vec::from_iter(word.chars().map(|c| (c.is_ascii_digit(), c.is_ascii_uppercase())));
+    kinds.windows(2).filter(|pair| pair[0] != pair[1]).count()
+}
+
+/// Whether a word of a page's text looks like a random id: letters and digits in no order.
+pub fn looks_random(word: &str) -> bool {
+    word.len() >= 6
+        && word.chars().all(|c| c.is_ascii_alphanumeric())
+        && word.contains(|c: char| c.is_ascii_digit())
+        && count_kind_changes(&word.to_lowercase()) >= 2
+}
+
 /// Whether an id, class or path segment looks generated rather than handwritten.
 pub fn looks_generated(name: &str) -> bool {
     let numbered = pattern!(r"[0-9]{3,}|[-_:][0-9]+($|[-_:])|^[0-9]|[:«»]|^_r_");
     let framework = pattern!(&format!("^{GENERATED_PREFIX}[-0-9]"));
     let is_hash = |part: &str| {
-        let kinds: Vec<u8> = part
-            .chars()
-            .map(|c| u8::from(c.is_ascii_digit()) + 2 * u8::from(c.is_ascii_uppercase()))
-            .collect();
-        let changes = kinds.windows(2).filter(|pair| pair[0] != pair[1]).count();
-        let has_digit = kinds.contains(&1);
+        let changes = count_kind_changes(part);
+        let has_digit = part.contains(|c: char| c.is_ascii_digit());
         part.len() >= 5 && ((has_digit && changes >= 2) || changes * 3 > part.len() * 2)
     };
     numbered.is_match(name) || framework.is_match(name) || name.split(['-', '_']).any(is_hash)

@@ -169,7 +169,7 @@ fn parse_target(element: &Value) -> Target {
         _ => None,
     };
     let role = non_blank(&element["attributes"]["role"]).or(role.map(str::to_owned));
-    RecordedSelectors { locators, name: non_blank(&element["ax_name"]), role }.into()
+    RecordedSelectors { locators, name: non_blank(&element["ax_name"]), role, offset: None }.into()
 }
 
 fn extract_metadata(history: &[Value]) -> RunMetadata {

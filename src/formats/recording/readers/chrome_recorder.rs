@@ -109,7 +109,9 @@ fn parse_call(kind: &str, step: &Value, held: &mut Vec<String>) -> Option<ToolCa
 }
 
 fn parse_target(step: &Value) -> Option<Target> {
-    let mut recorded = RecordedSelectors::default();
+    let offset = step["offsetX"].as_f64().zip(step["offsetY"].as_f64());
+    let offset = offset.map(|(x, y)| (x.round(), y.round()));
+    let mut recorded = RecordedSelectors { offset, ..RecordedSelectors::default() };
     for alternative in items(&step["selectors"]) {
         let nested = items(alternative).iter().filter_map(Value::as_str);
         let path: Vec<&str> = alternative.as_str().into_iter().chain(nested).collect();

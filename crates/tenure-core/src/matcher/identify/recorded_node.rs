@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Identification, all_best, context_texts, enclosing_item, innermost, only, word_set};
-use crate::dom::{GENERIC, NodeId, Snapshot, roles};
+use crate::dom::{GENERIC, NodeId, Snapshot, calendar, roles};
 use crate::matcher::words::dice_coefficient;
 use crate::text::{self, volatile};
 
@@ -17,6 +17,16 @@ pub fn by_recorded_node(recorded: &Snapshot, target: NodeId, live: &Snapshot) ->
         && find_by_label(recorded, role, &label, masked_label).len() == twins.len()
     {
         candidates = find_by_label(live, role, &label, masked_label);
+    }
+    if candidates.is_empty()
+        && let Some(day) = calendar::day_of(recorded, target)
+    {
+        candidates.extend(
+            live.ids().filter(|id| {
+                live[*id].role == role && calendar::day_in(&live[*id].name) == Some(day)
+            }),
+        );
+        return only(candidates).map_or(Identification::Missing, Identification::Unique);
     }
     match (&twins[..], &candidates[..]) {
         (_, []) => Identification::Missing,
@@ -38,7 +48,10 @@ fn without_spaces(label: &str) -> String {
 }
 
 fn masked_label(label: &str) -> String {
-    without_spaces(&volatile::mask(label))
+    let words = label.split_inclusive(|c: char| !c.is_alphanumeric());
+    let is_random =
+        |word: &str| volatile::looks_random(word.trim_end_matches(|c: char| !c.is_alphanumeric()));
+    without_spaces(&volatile::mask(&words.filter(|word| !is_random(word)).collect::<String>()))
 }
 
 /// The innermost elements with this role whose label is equal to `label` after applying `key`.

@@ -67,6 +67,11 @@ pub fn by_recorded_selectors(
     let agreed = found.iter().find_map(|found| only(found.iter().copied().filter(is_named)));
     agreed
         .or_else(|| only(suitable.iter().copied().filter(has_name)))
+        .or_else(|| {
+            // An item that a script has made clickable is no control, but keeps its tag.
+            let placed = unique.clone().next()?;
+            only(page.ids().filter(|id| page[*id].tag == page[placed].tag && has_name(id)))
+        })
         .or_else(|| stable.find(is_alike))
         .or_else(|| unique.find(|id| is_alike(id) && roles::takes_input(&page[*id].role)))
 }
@@ -78,13 +83,26 @@ mod tests {
     use crate::locator::LocatorPart;
 
     #[test]
+    fn an_item_is_found_by_its_whole_name_when_a_longer_one_has_taken_its_place() {
+        for role in ["option", "listitem"] {
+            let page = parse(&format!("- {role} \"York Minster\"\n- {role} \"York\""), None);
+            let selectors = RecordedSelectors {
+                locators: vec![LocatorPart::Selector("xpath=/html/body/ul/li[1]".into()).into()],
+                name: Some("York".into()),
+                ..RecordedSelectors::default()
+            };
+            assert_eq!(by_recorded_selectors(&page, &selectors, None, &[vec![0]], &[]), Some(1));
+        }
+    }
+
+    #[test]
     fn a_position_that_another_element_has_taken_is_rejected() {
         let page = parse("- button \"Delete all\"\n- button \"Save\"\n- button \"Yes\"", None);
         let find = |name: Option<&str>, description, placed: NodeId| {
             let selectors = RecordedSelectors {
                 locators: vec![LocatorPart::Selector("xpath=/html/body/button[1]".into()).into()],
                 name: name.map(Into::into),
-                role: None,
+                ..RecordedSelectors::default()
             };
             by_recorded_selectors(&page, &selectors, description, &[vec![placed]], &[0, 1, 2])
         };
