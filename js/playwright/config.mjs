@@ -17,7 +17,7 @@ import { join, resolve } from 'node:path';
  * @property {string} fileName The name that the test will get.
  * @property {number[]} projects Those whose web servers are needed.
  * @property {number} project The one that proves the test.
- * @property {string} testFile A regular expression for the test under its temporary name.
+ * @property {string} testFile A regular expression for the test under its temporary names.
  * @property {string} baseUrl
  * @property {string | null} cdp The DevTools address of a browser to use instead of starting one.
  * @property {string | null} executablePath Null for a browser that Playwright finds itself.
@@ -80,9 +80,21 @@ function variablesOf(servers) {
   return [...patterns.matchAll(/\(\?<([\w$]+)>/g)].map((group) => group[1].toUpperCase());
 }
 
+/** @type {(config: Config, project: Project) => string} */
+const testDirOf = (config, project) => resolve(settings.root, project.testDir ?? config.testDir ?? 'tests');
+
+/** @type {(config: Config, project: Project) => string | undefined} Where a new setup file would run before it. */
+function setupDirOf(config, project) {
+  const setups = projectsOf(config).filter((other) => project.dependencies?.includes(other.name ?? ''));
+  const takesAny = (/** @type {Project} */ setup) =>
+    setup.testMatch && runs({ ...config, ...setup }, join(testDirOf(config, setup), 'any.setup.ts'));
+  const found = setups.find(takesAny);
+  return found && testDirOf(config, found);
+}
+
 /** @type {(config: Config, project: Project, index: number) => object} */
 function describe(config, project, index) {
-  const testDir = resolve(settings.root, project.testDir ?? config.testDir ?? 'tests');
+  const testDir = testDirOf(config, project);
   const { contextOptions, ...own } = useOf(config, project);
   const use = { ...contextOptions, ...own };
   use.baseURL ??= urlOfPort(project.webServer) ?? urlOfPort(config.webServer) ?? process.env.PLAYWRIGHT_TEST_BASE_URL;
@@ -104,6 +116,7 @@ function describe(config, project, index) {
     printsBaseUrl: variablesOf(serversFor(config, [project])).includes('PLAYWRIGHT_TEST_BASE_URL'),
     needsSetup: Boolean(project.dependencies?.length || config.globalSetup),
     runsFile: runs({ ...config, ...project }, join(testDir, settings.fileName)),
+    setupDir: setupDirOf(config, project),
   };
 }
 
@@ -180,13 +193,14 @@ function forProof(config) {
     const { chromium } = requirePlaywright('index.js', 'core');
     chromium.launch = () => chromium.connectOverCDP(cdp);
   }
-  const selection = { testMatch: new RegExp(settings.testFile), testIgnore: [], respectGitIgnore: false };
+  const selection = { testMatch: new RegExp(settings.testFile), testIgnore: [] };
   /** @type {Project[]} */
   const projects = projectsOf(config).map((project, index) => {
     const use = useOf(config, project);
     return {
       ...project,
       ...(index === settings.project && selection),
+      respectGitIgnore: false,
       retries: 0,
       repeatEach: 1,
       use: {

@@ -66,7 +66,9 @@ class ResultsReporter {
 
   onEnd() {
     const tests = this.tests.map((test) => {
-      const { errors = [], steps = [], attachments = [] } = test.results.at(-1) ?? {};
+      const { errors = [], steps = [], attachments = [], duration = 0 } = test.results.at(-1) ?? {};
+      const ownSteps = steps.filter((step) => step.category === 'test.step');
+      const failedStep = ownSteps.findIndex((step) => step.error);
       const attached = (/** @type {string} */ name) => attachments.find((each) => each.name === name)?.path;
       return {
         id: test.id,
@@ -78,7 +80,9 @@ class ResultsReporter {
         status: statusOf(test),
         error: errors.map((error) => error.message ?? error.value).join('\n'),
         place: errors.flatMap((error) => parseStack(error.stack ?? '')).at(0) ?? test.location,
-        step: steps.find((step) => step.category === 'test.step' && step.error)?.title,
+        step: failedStep < 0 ? undefined : [failedStep, ownSteps[failedStep].title],
+        expectsFailure: test.expectedStatus === 'failed',
+        seconds: duration / 1000,
         line: errors.at(0)?.location?.line,
         screenshot: attached('screenshot'),
         snapshot: attached('error-context'),

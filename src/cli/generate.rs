@@ -99,12 +99,14 @@ fn test_lines(
         lines.push(format!("{file} passes with these rewordings. Accept them with `tenure review`, then generate again."));
     } else {
         lines.push(format!(
-            "{} {file}: {}, passed under Playwright {} on {}",
+            "{} {file}: {}, passed {} under Playwright {} on {}",
             if test.is_unchanged { "Verified the unchanged" } else { "Generated" },
             pluralize(test.scenarios.len(), "test"),
+            pluralize(test.passes, "time"),
             generated.playwright_version,
             generated.origin
         ));
+        lines.extend(indented(test.catches.iter().map(|each| format!("Seen to fail when {each}"))));
         lines.extend(indented(&test.notes));
         if !test.variables.is_empty() {
             lines.push(format!(
@@ -159,6 +161,7 @@ fn spec_json(spec: &Path, generated: &GenerateReport, is_done: bool, paths: &Pat
             "problems": json_array(&test.problems, problem),
             "repairs": json_array(&test.proposals, |each| heal::repair_json(each, "pending", paths)),
             "variables": test.variables,
+            "catches": test.catches,
             "notes": test.notes,
         })
     };

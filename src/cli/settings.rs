@@ -14,7 +14,7 @@ use tenure_core::text::pattern;
 
 use super::args::{
     ChainArguments, FlowArguments, GenerateArguments, GraduateArguments, HistoryArguments,
-    ModelArguments, OracleArguments, SuiteArguments,
+    ModelArguments, OracleArguments, ProofArguments, SuiteArguments,
 };
 use crate::commands::check;
 use crate::commands::graduate::GraduateOptions;
@@ -28,6 +28,7 @@ use crate::sys::files;
 use crate::sys::ui::Ui;
 
 const VERSION: u32 = 1;
+const MAX_REPEAT: usize = 100;
 const DEFAULT_RETRY_DELAYS: [f64; 3] = [1.0, 3.0, 10.0];
 
 #[derive(Debug, Default, Deserialize)]
@@ -43,6 +44,7 @@ struct SettingsFile {
     allow_origins: Vec<String>,
     templates: Option<PathBuf>,
     timeout: Option<f64>,
+    repeat: Option<usize>,
     #[serde(alias = "on_failure")]
     on_failure: Option<String>,
     #[serde(alias = "retry_after")]
@@ -65,10 +67,12 @@ pub fn for_graduate(flags: &GraduateArguments, folder: &Path) -> Result<Graduate
     if flags.name.is_some() && flags.recordings.len() != 1 {
         return Err(usage_error("--name takes one recording at a time"));
     }
-    let options = for_test_generation(&flags.flow, &flags.templates, flags.force, folder)?;
+    let options =
+        for_test_generation(&flags.flow, &flags.proof, &flags.templates, flags.force, folder)?;
     Ok(GraduateOptions {
         name: flags.name.clone(),
         accept_derived: flags.accept_derived,
+        shares_sign_in: flags.share_sign_in,
         ..options
     })
 }
@@ -79,11 +83,12 @@ pub fn for_generate(flags: &GenerateArguments, folder: &Path) -> Result<Graduate
             "--expect and --forbid are for recordings; a spec states its own expectations",
         ));
     }
-    for_test_generation(&flags.flow, &flags.templates, flags.force, folder)
+    for_test_generation(&flags.flow, &flags.proof, &flags.templates, flags.force, folder)
 }
 
 fn for_test_generation(
     flow: &FlowArguments,
+    proof: &ProofArguments,
     templates: &Option<PathBuf>,
     force: bool,
     folder: &Path,
@@ -93,7 +98,14 @@ fn for_test_generation(
     if let Some(missing) = templates.as_ref().filter(|folder| !folder.is_dir()) {
         return Err(usage_error(&format!("there is no templates folder {}", missing.display())));
     }
-    Ok(GraduateOptions { templates, force, ..options })
+    let repeat = proof.repeat.as_ref().map(|given| given.trim().parse().unwrap_or(0));
+    let repeat = repeat.or(file.repeat).unwrap_or(options.repeat);
+    if !(1..=MAX_REPEAT).contains(&repeat) {
+        return Err(Error::Usage(format!(
+            "--repeat must be a whole number from 1 to {MAX_REPEAT}"
+        )));
+    }
+    Ok(GraduateOptions { templates, force, repeat, unique: proof.unique.clone(), ..options })
 }
 
 pub fn for_model(

@@ -1,7 +1,6 @@
 //! Runs a project's whole suite, or a part of it, against a freshly reset app.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -97,11 +96,8 @@ impl<'a> Suite<'a> {
 
     fn command(&self, plan: &RunPlan, observer: Option<Value>) -> Result<Command> {
         let runner = &self.env.runner;
-        let mut overlay = BTreeMap::new();
-        for (index, (file, content)) in plan.overlay.iter().enumerate() {
-            let edited = runner.folder.write(&format!("edited-{index}"), content)?;
-            overlay.insert(files::normalize_path(file), edited);
-        }
+        let overlay =
+            runner.overlay(plan.overlay.iter().map(|(file, text)| (file, text.as_ref())))?;
         let excluded = runner.folder.write("excluded.txt", plan.excluded_tests.join("\n"))?;
         let mut command =
             runner.command(Some(json!({ "overlay": overlay, "observer": observer })))?;

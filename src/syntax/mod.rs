@@ -5,6 +5,7 @@ mod ast;
 mod eval;
 mod methods;
 mod parser;
+pub mod setup_project;
 pub mod snippet;
 pub mod source;
 mod walk;

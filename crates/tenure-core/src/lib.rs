@@ -16,6 +16,7 @@ pub mod secrets;
 pub mod sentence;
 pub mod text;
 pub mod timeouts;
+pub mod unique;
 
 #[cfg(test)]
 mod testing {

@@ -137,6 +137,15 @@ pub const SLOW_CHECK: Duration = secs(45);
 /// The total wait that fits within the timeout of `test.slow()`.
 pub const SLOW_TEST_BUDGET: Duration = secs(45);
 
+// Proving a test
+
+/// Added to each wait of a test that is expected to fail. Playwright's polls slow down to this.
+pub const FAULT_MARGIN: Duration = secs(1);
+/// Added to each request of a slowed browser: longer than a test takes to reach its next action.
+pub const SLOWED_LATENCY: Duration = ms(150);
+/// Added to each wait on a slowed browser, where a race should fail a test, and mere slowness not.
+pub const SLOWED_MARGIN: Duration = secs(8);
+
 // Running a chain
 
 /// Between steps, as in Playwright MCP: for a request to start.

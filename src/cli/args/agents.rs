@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::FlowArguments;
+use super::{FlowArguments, ProofArguments};
 
 #[derive(Debug, Args)]
 pub struct GenerateArguments {
@@ -26,6 +26,9 @@ pub struct GenerateArguments {
 
     #[command(flatten)]
     pub flow: FlowArguments,
+
+    #[command(flatten)]
+    pub proof: ProofArguments,
 
     #[command(flatten)]
     pub model: ModelArguments,

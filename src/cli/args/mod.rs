@@ -104,6 +104,13 @@ pub struct GraduateArguments {
     #[arg(long, help_heading = "Oracle")]
     pub accept_derived: bool,
 
+    #[command(flatten)]
+    pub proof: ProofArguments,
+
+    /// Start the test from a stored sign-in: the project's own, or that of a new setup project
+    #[arg(long)]
+    pub share_sign_in: bool,
+
     /// Overwrite a spec or test that was edited by hand
     #[arg(long)]
     pub force: bool,
@@ -111,6 +118,24 @@ pub struct GraduateArguments {
     /// A folder with your own spec.md.jinja or test.spec.ts.jinja [default: .tenure/templates]
     #[arg(long, value_name = "DIR", env = "TENURE_TEMPLATES")]
     pub templates: Option<PathBuf>,
+}
+
+/// The flags of the commands that write tests.
+#[derive(Debug, Args)]
+pub struct ProofArguments {
+    /// How many times the test must pass; from 2 up, once is on a slowed browser [default: 3]
+    #[arg(long, value_name = "N", env = "TENURE_REPEAT")]
+    pub repeat: Option<String>,
+
+    /// Add the time to this typed value, so that it differs on each run (repeatable)
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    pub unique: Vec<String>,
+}
+
+impl ProofArguments {
+    pub fn from_environment() -> Self {
+        Self { repeat: std::env::var("TENURE_REPEAT").ok(), unique: Vec::new() }
+    }
 }
 
 /// The flags of every command that runs a flow. A suite uses only `--reset` and `PLAYWRIGHT_ARGS`.

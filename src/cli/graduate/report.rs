@@ -39,13 +39,19 @@ fn success_lines(graduated: &GraduateReport, folder: &Path) -> Vec<String> {
     let GraduateReport { name, playwright_version, origin, .. } = graduated;
     let projects = parenthesized(&graduated.proven_projects);
     let steps = pluralize(graduated.steps.len(), "step");
-    let proof = format!("passed under Playwright {playwright_version}{projects} on {origin}");
+    let passes = pluralize(graduated.passes, "time");
+    let proof =
+        format!("passed {passes} under Playwright {playwright_version}{projects} on {origin}");
     let mut lines = vec![format!("Graduated {name}: {steps}, {proof}")];
     lines.extend(indented(
-        [&graduated.spec, &graduated.test].map(|file| display_path(file, folder)),
+        [&graduated.spec, &graduated.test]
+            .into_iter()
+            .chain(&graduated.other_files)
+            .map(|file| display_path(file, folder)),
     ));
     lines.extend(section("Success", &graduated.success));
     lines.extend(section("Forbidden states ruled out", &graduated.forbidden));
+    lines.extend(section("Seen to fail when", &graduated.catches));
     lines.extend(section("Dropped", &dropped_lines(&graduated.dropped)));
     lines.extend(section("Notes", &graduated.notes));
     let unproven = "Not proven in these projects (select one with -- --project NAME)";

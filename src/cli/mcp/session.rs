@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::tools;
 use crate::cli::args::{
     FlowArguments, GenerateArguments, GraduateArguments, ModelArguments, OracleArguments,
+    ProofArguments,
 };
 use crate::cli::console::Console;
 use crate::cli::output::{Output, display_path};
@@ -180,6 +181,8 @@ impl<'a> McpSession<'a> {
         let tools::Graduate { path, name, expect_text, expect_url, forbid_text, forbid_url } =
             arguments;
         let flags = GraduateArguments {
+            proof: ProofArguments::from_environment(),
+            share_sign_in: false,
             recordings: vec![self.resolve_project_path(&path)?],
             flow: FlowArguments {
                 oracle: OracleArguments { expect_text, expect_url, forbid_text, forbid_url },
@@ -197,6 +200,7 @@ impl<'a> McpSession<'a> {
 
     async fn generate(&self, path: &str) -> Result<Output> {
         let flags = GenerateArguments {
+            proof: ProofArguments::from_environment(),
             specs: vec![self.resolve_project_path(path)?],
             check: false,
             force: false,

@@ -15,12 +15,16 @@ use std::rc::Rc;
 pub use drift::{SpecDrift, check_drift};
 use scenario::ReplayedScenario;
 use tenure_core::flow::executed::{Expectation, ExpectationSource};
+use tenure_core::flow::{Action, Parameter};
 use tenure_core::refusal::Refusal;
+use tenure_core::secrets::Secrets;
 use tenure_core::text::pattern;
 
-use crate::commands::graduate::{FlowName, GraduateOptions, Prepared, TestDraft};
+use crate::commands::graduate::{
+    FlowName, GraduateOptions, Prepared, TestDraft, untyped_value_error,
+};
 use crate::formats::emit::TestVariables;
-use crate::formats::spec::{NamedWaits, Spec, waits};
+use crate::formats::spec::{NamedWaits, Scenario, Spec, waits};
 use crate::runtime::environment::Project;
 use crate::runtime::llm::Model;
 use crate::store::{Manifest, PendingRepair, SyncStatus};
@@ -52,6 +56,9 @@ pub struct GeneratedTest {
     /// Rewordings proposed by a model. The file is not written until they are reviewed.
     pub proposals: Vec<PendingRepair>,
     pub is_unchanged: bool,
+    /// The faults that its tests were seen to fail under, and how many times they passed.
+    pub catches: Vec<String>,
+    pub passes: usize,
     pub variables: Vec<String>,
     pub notes: Vec<String>,
 }
@@ -93,6 +100,17 @@ impl SpecSource {
         Ok(manifest)
     }
 
+    /// Fails unless some scenario types each of the values of `--unique`.
+    fn ensure_typed(&self, values: &[String], secrets: &RefCell<Secrets>) -> Result<()> {
+        let types = |scenario: &Scenario, value: &String| {
+            let steps = self.spec.plan(scenario, &self.waits, &secrets.borrow()).flow.steps;
+            steps.iter().any(|step| step.op.action().and_then(Action::typed_text) == Some(value))
+        };
+        let untyped =
+            values.iter().find(|value| !self.spec.scenarios.iter().any(|it| types(it, value)));
+        untyped.map_or(Ok(()), |value| Err(untyped_value_error(value)))
+    }
+
     fn no_scenario_error(&self) -> Error {
         let fix =
             "Write the steps as a numbered list under a heading; docs/specs.md has an example.";
@@ -126,6 +144,7 @@ pub async fn generate(
     let secrets = &RefCell::default();
     let first = source.spec.scenarios.first().ok_or_else(|| source.no_scenario_error())?;
     let mut manifest = source.open_manifest(options.force)?;
+    source.ensure_typed(&options.unique, secrets)?;
     let mut flow = source.plan(first, secrets)?.flow;
     flow.storage_state = flow.storage_state.map(|path| source.root.join(path));
     let file = source.file.clone();
@@ -134,7 +153,7 @@ pub async fn generate(
     let env = &prepared.env;
     let files = source.group_by_test_file(&env.selected[0].test_dir, &prepared.paths.test)?;
 
-    let (browser, engine) = source.job(&prepared, first, "", secrets).launch_browser().await?;
+    let browser = source.job(&prepared, first, "", secrets).launch_browser().await?;
     let mut drafts = Vec::new();
     for (file, mut scenarios) in files {
         let titles = scenarios.iter().map(|scenario| source.titles(scenario)[1].to_owned());
@@ -148,7 +167,7 @@ pub async fn generate(
         let mut replays = Vec::new();
         for scenario in scenarios {
             let job = source.job(&prepared, scenario, &test.file, secrets);
-            match source.replay_scenario(job, scenario, &browser, &engine).await? {
+            match source.replay_scenario(job, scenario, &browser).await? {
                 Ok(replayed) => replays.push(replayed),
                 Err(problems) => test.problems.extend(problems),
             }
@@ -158,7 +177,17 @@ pub async fn generate(
     drop(browser);
 
     // One set for the whole spec, so that two passwords never share a variable.
-    let variables = TestVariables::new(&secrets.borrow(), &flow.parameters);
+    let replays = drafts.iter().flat_map(|(_, replays)| replays);
+    let mut parameters: Vec<Parameter> = Vec::new();
+    for mut parameter in replays.flat_map(|each| each.job.flow.parameters.clone()) {
+        if parameters.iter().all(|known| known.value != parameter.value) {
+            if parameters.iter().any(|known| known.name == parameter.name) {
+                parameter.name += &format!("_{}", parameters.len() + 1);
+            }
+            parameters.push(parameter);
+        }
+    }
+    let variables = TestVariables::new(&secrets.borrow(), &parameters);
     let mut tests = Vec::new();
     for (mut test, replays) in drafts {
         if test.problems.is_empty() {
@@ -182,8 +211,8 @@ pub async fn generate(
 }
 
 impl SpecSource {
-    /// Proves and writes one test file. A graduated spec already has the waits that it needs, so
-    /// it is first tried without inferred ones.
+    /// Proves and writes one test file. A graduated spec already has the waits and checks that
+    /// it needs, so it is first tried without added ones.
     async fn prove_and_write(
         &self,
         test: &mut GeneratedTest,
@@ -191,26 +220,32 @@ impl SpecSource {
         variables: &TestVariables,
         manifest: &mut Manifest,
     ) -> Result<()> {
-        let mut steps: Vec<_> = replays.iter().map(|each| each.flow.steps.clone()).collect();
-        let is_added = |each: &Expectation| each.basis == ExpectationSource::Inferred;
-        let has_added = steps.iter().flatten().flat_map(|done| &done.expectations).any(is_added);
-        let mut fallback = None;
-        if self.spec.is_graduated() && has_added {
-            let retry = "The test does not pass; proving it with a wait after each step";
-            fallback = Some((steps.clone(), retry));
-            for done in steps.iter_mut().flatten() {
+        let job = &replays[0].job;
+        let whole = job.whole_attempt(replays.iter().map(|each| &each.flow));
+        let (mut first, mut fallbacks) = (whole.clone(), Vec::new());
+        if self.spec.is_graduated() {
+            let is_added = |each: &Expectation| {
+                matches!(each.basis, ExpectationSource::Inferred | ExpectationSource::Saved)
+            };
+            for done in first.tests.iter_mut().flat_map(|test| &mut test.steps) {
                 done.expectations.retain(|each| !is_added(each));
             }
+            fallbacks
+                .push((whole, "The test does not pass; proving it with a wait after each step"));
         }
         let draft = TestDraft {
             scripts: replays.iter().map(ReplayedScenario::script).collect(),
             notes: &|_| Vec::new(),
             sent_writes: replays.iter().any(|each| each.flow.sent_writes),
-            steps,
-            fallback,
+            failed_when_repeated: replays.iter().any(|each| each.flow.failed_when_repeated),
+            first,
+            fallbacks,
             variables,
         };
-        let proven = replays[0].job.prove(draft, manifest).await?;
+        let proven = job.prove(&draft, manifest).await?.map_err(|failed| failed.refusal)?;
+        let catches = proven.attempt.tests.iter().flat_map(|test| test.catches());
+        test.catches = catches.map(|each| variables.to_prose(&each)).collect();
+        test.passes = proven.passes;
         test.variables = proven.rendered.variables.iter().map(|each| each.0.clone()).collect();
         test.notes =
             replays.iter().flat_map(|each| each.notes(variables)).chain(proven.notes).collect();

@@ -25,7 +25,7 @@ impl SpecSource {
         for replayed in replays {
             let items =
                 replayed.scenario.steps.iter().flat_map(spec::SpecStep::items).map(|each| each.0);
-            for item in items.filter(|item| replayed.model_lines.contains(&item.line)) {
+            for item in items.filter(|item| replayed.flow.model_lines.contains(&item.line)) {
                 let proposal = self.build_rewording(item, replayed, variables);
                 if store.rejected_ids()?.contains(&proposal.id) {
                     let reason =

@@ -1,23 +1,21 @@
 //! Replays one scenario of a spec, and builds its oracle: what must and must not appear.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
 
 use tenure_core::flow::executed::ExecutedStep;
 use tenure_core::flow::{Action, Certainty, Op, Step, url};
-use tenure_core::oracle::Oracle;
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::{Secrets, password_variable, secrets_in_prose};
 use tenure_core::text::pattern;
 
 use super::SpecSource;
-use crate::commands::graduate::{FlowJob, ReplayedFlow};
+use crate::commands::graduate::{FlowJob, ReplayedFlow, SpecChecks};
 use crate::formats::emit::{SpecStepRef, TestInput, TestVariables, sentences};
 use crate::formats::recording;
 use crate::formats::spec::{Scenario, ScenarioPlan, SpecStep};
-use crate::runtime::cdp::Browser;
+use crate::runtime::environment::LaunchedBrowser;
 use crate::runtime::replay::ReplayPlan;
-use crate::sys::error::{Error, Result};
+use crate::sys::error::Result;
 use crate::sys::secrets::{read_placeholder, remember_literal};
 
 /// A scenario that was replayed to its end.
@@ -26,8 +24,6 @@ pub struct ReplayedScenario<'a> {
     pub scenario: &'a Scenario,
     pub titles: [&'a str; 2],
     pub flow: ReplayedFlow,
-    /// The spec lines that a model interpreted.
-    pub model_lines: BTreeSet<usize>,
     optional_lines: Vec<usize>,
     passages: Vec<SpecStepRef>,
     warnings: Vec<String>,
@@ -143,8 +139,7 @@ impl SpecSource {
         &'a self,
         mut job: FlowJob<'a>,
         scenario: &'a Scenario,
-        browser: &Browser,
-        engine: &str,
+        browser: &LaunchedBrowser,
     ) -> Result<std::result::Result<ReplayedScenario<'a>, Vec<Refusal>>> {
         let mut plan = self.plan(scenario, job.secrets)?;
         let refused = |refusal: Refusal| {
@@ -157,6 +152,11 @@ impl SpecSource {
             return refused(Refusal::new("no-oracle", reason, next_step));
         }
         let (opening, mut warnings) = self.prepend_opening_steps(&mut plan, scenario, &job)?;
+        let ScenarioPlan { no_error_alert, has_forbidden_step, .. } = &plan;
+        job.spec_checks = Some(SpecChecks {
+            no_error_alert: no_error_alert.clone(),
+            has_forbidden_step: *has_forbidden_step,
+        });
         job.set_flow(std::mem::take(&mut plan.flow), &self.path)?;
         if let Err(refusal) = job.env.rebase(&mut job.flow) {
             return refused(refusal);
@@ -169,35 +169,22 @@ impl SpecSource {
             }
         }
 
-        let context = job.replay_context(browser, engine);
+        for value in &job.options.unique {
+            job.make_unique_if_typed(value);
+        }
         let first = ReplayPlan { signed_out: plan.is_signed_out, ..ReplayPlan::default() };
-        let finished = match job.replay_with_fallbacks(&context, first).await {
-            Err(Error::Refused(refusal)) => {
-                let refusal = refusal.with_details(warnings);
+        let flow = match job.replay_twice(browser, first).await? {
+            Ok(flow) => flow,
+            Err(failed) if failed.position.is_none() => return refused(failed.refusal),
+            Err(failed) => {
+                let refusal = failed.refusal.with_details(warnings);
                 return Ok(Err(with_later_unclear(refusal, &plan, scenario)));
             }
-            other => other?,
         };
-        let mut flow = job.replayed_flow(&finished);
-        let model_lines = finished.replay.model_resolved_lines.clone();
-        finished.close().await;
-        match Oracle::for_spec(&mut flow.steps, &plan.no_error_alert, plan.has_forbidden_step) {
-            Ok(oracle) => flow.oracle = oracle,
-            Err(refusal) => return refused(refusal),
-        }
         let sections = scenario.steps.iter().map(|step| step_section(step, scenario, &flow.steps));
         let passages = opening.into_iter().chain(sections).collect();
         let (titles, optional_lines) = (self.titles(scenario), plan.optional_lines);
-        Ok(Ok(ReplayedScenario {
-            job,
-            scenario,
-            titles,
-            flow,
-            model_lines,
-            optional_lines,
-            passages,
-            warnings,
-        }))
+        Ok(Ok(ReplayedScenario { job, scenario, titles, flow, optional_lines, passages, warnings }))
     }
 }
 

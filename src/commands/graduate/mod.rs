@@ -1,14 +1,21 @@
 //! `tenure graduate`: turns a recording into a proven spec and test.
 //!
-//! The stages are: read, prepare the project, replay, build the oracle, tidy, prove, write. Any
-//! stage may refuse the flow, and nothing is written before the last.
+//! The stages are: read, prepare the project, replay twice, tidy, prove, write. Any stage may
+//! refuse the flow, and nothing is written before the last.
 
 mod baseline;
+mod draft_spec;
+mod evidence;
 mod flow_name;
 mod output;
 mod prepare;
+mod proof_runs;
 mod prove;
+mod remedies;
+mod replay_twice;
 mod run_replay;
+mod share_sign_in;
+mod uploads;
 mod verbatim;
 mod verdict;
 
@@ -19,22 +26,27 @@ use std::time::Duration;
 pub use flow_name::FlowName;
 pub use prepare::{FlowJob, Prepared};
 pub use prove::TestDraft;
+pub use replay_twice::untyped_value_error;
+pub use run_replay::ReplayedFlow;
 use tenure_core::anchors::Anchors;
 use tenure_core::flow::{DroppedStep, Flow};
 use tenure_core::oracle::OracleFlags;
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::Secrets;
 use tenure_core::timeouts;
-pub use verdict::ReplayedFlow;
+pub use verdict::SpecChecks;
 
 use crate::formats::recording;
 use crate::runtime::environment::Project;
 use crate::runtime::playwright::RunnerArguments;
+use crate::runtime::replay::ReplayPlan;
 use crate::store::{Manifest, RepairStore};
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
 use crate::sys::secrets::read_placeholder;
 use crate::sys::ui::Ui;
+
+const DEFAULT_REPEAT: usize = 3;
 
 /// Validated settings for one graduation.
 #[derive(Clone, Debug, Default)]
@@ -53,6 +65,11 @@ pub struct GraduateOptions {
     pub templates: Option<PathBuf>,
     pub oracle: OracleFlags,
     pub accept_derived: bool,
+    /// How many times a test must pass.
+    pub repeat: usize,
+    /// The typed values to make unique for each run.
+    pub unique: Vec<String>,
+    pub shares_sign_in: bool,
     pub force: bool,
     pub timeout: Duration,
     pub runner: RunnerArguments,
@@ -61,7 +78,12 @@ pub struct GraduateOptions {
 
 impl GraduateOptions {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), timeout: timeouts::DEFAULT_STEP, ..Self::default() }
+        Self {
+            folder: folder.to_owned(),
+            timeout: timeouts::DEFAULT_STEP,
+            repeat: DEFAULT_REPEAT,
+            ..Self::default()
+        }
     }
 }
 
@@ -74,6 +96,10 @@ pub struct GraduateReport {
     pub steps: Vec<String>,
     pub success: Vec<String>,
     pub forbidden: Vec<String>,
+    /// The faults that the test was seen to fail under.
+    pub catches: Vec<String>,
+    /// How many times it passed.
+    pub passes: usize,
     pub variables: Vec<String>,
     pub dropped: Vec<DroppedStep>,
     pub notes: Vec<String>,
@@ -84,7 +110,9 @@ pub struct GraduateReport {
     pub unproven_projects: Vec<String>,
     /// The files written to set up a new project, if there was none.
     pub setup_files: Vec<&'static str>,
-    /// How long its proof took.
+    /// The files written or edited besides the spec and the test.
+    pub other_files: Vec<PathBuf>,
+    /// How long one run of the test took.
     pub seconds: f64,
 }
 
@@ -130,6 +158,14 @@ pub async fn graduate_flow(
     prepared.project_data.precedents = RepairStore::new(root).precedents()?.into();
     let mut job = prepared.job(name, secrets);
     job.set_flow(healed.unwrap_or(flow), recording)?;
-    let replayed = job.replay_and_judge().await?;
-    job.prove_and_write(replayed, &mut manifest).await
+    if let Some(value) = options.unique.iter().find(|value| !job.make_unique_if_typed(value)) {
+        return Err(untyped_value_error(value));
+    }
+    let browser = job.launch_browser().await?;
+    let replayed = job.replay_twice(&browser, ReplayPlan::default()).await?;
+    drop(browser);
+    match replayed.and_then(|replayed| job.confirm_derived_oracle(replayed)) {
+        Ok(replayed) => job.prove_and_write(replayed, &mut manifest).await,
+        Err(failed) => Err(job.refuse_with_draft(*failed)?.into()),
+    }
 }

@@ -1,43 +1,106 @@
 //! Writes a graduated flow's spec and test once they are proven, and builds the report.
 
 use tenure_core::flow::executed::{ExecutedStep, Expectation};
-use tenure_core::flow::{DroppedStep, Note, prune};
+use tenure_core::flow::{Note, prune, sign_in};
+use tenure_core::text::pluralize;
 
-use super::prove::{ProvenTest, TestDraft};
-use super::verdict::ReplayedFlow;
-use super::{FlowJob, GraduateReport};
+use super::prove::{Attempt, ProvenTest, TestDraft};
+use super::remedies::Remedy;
+use super::{FlowJob, GraduateReport, ReplayedFlow};
 use crate::formats::emit::{OutputPaths, TestInput, TestVariables};
 use crate::formats::spec::Spec;
 use crate::store::Manifest;
 use crate::sys::error::Result;
 
+const SHARE_OFFER: &str =
+    "The flow signs in first. With --share-sign-in, tests sign in once, in a setup project";
+
 impl FlowJob<'_> {
-    /// The tidied flow is tried first.
     pub(super) async fn prove_and_write(
         &self,
         replayed: ReplayedFlow,
         manifest: &mut Manifest,
     ) -> Result<GraduateReport> {
-        let (steps, pruned) = prune::prune(replayed.steps.clone());
-        let variables = TestVariables::new(&self.secrets.borrow(), &self.flow.parameters);
-        let retry = "The tidied flow does not pass; proving it with every step";
+        let variables = self.test_variables(&replayed.steps);
+        let (first, fallbacks) = self.attempts(&replayed, &variables).await?;
         let draft = TestDraft {
-            steps: vec![steps],
-            fallback: (!pruned.is_empty()).then(|| (vec![replayed.steps.clone()], retry)),
             scripts: vec![self.script(&replayed)],
             notes: &|steps| self.notes(&replayed, steps),
             variables: &variables,
             sent_writes: replayed.sent_writes,
+            failed_when_repeated: replayed.failed_when_repeated,
+            first,
+            fallbacks,
         };
-        let proven = self.prove(draft, manifest).await?;
+        let proven = match self.prove(&draft, manifest).await? {
+            Ok(proven) => proven,
+            Err(failed) => return Err(self.refuse_proof_with_draft(*failed, &replayed)?.into()),
+        };
         let (spec, title) = (&proven.rendered.spec, &*self.name.title);
         let OutputPaths { spec: spec_file, test: test_file, .. } = &self.paths;
         let meaning = Spec::digest_from_text(&self.root().join(spec_file), spec);
         manifest.write(&[(test_file, &proven.test), (spec_file, spec)], spec_file, &meaning)?;
+        let mut other_files = self.copied_uploads.keep();
+        if let Some(shared) = &proven.attempt.shared_sign_in {
+            other_files.extend(shared.write(self.env)?);
+        }
         self.store_baseline([title, title], &replayed.baseline_entries, &proven.rendered.test)?;
         self.env.project.clear_evidence(&self.name.stem);
-        let pruned = if proven.fell_back { Vec::new() } else { pruned };
-        Ok(self.build_report(&replayed, proven, &variables, pruned))
+        Ok(GraduateReport { other_files, ..self.build_report(&replayed, proven, &variables) })
+    }
+
+    /// A wrong password that stays in the test must not take the right one's variable.
+    pub(super) fn test_variables(&self, steps: &[ExecutedStep]) -> TestVariables {
+        let mut secrets = self.secrets.borrow().clone();
+        for placeholder in prune::wrong_passwords(steps) {
+            secrets.rename(placeholder, "WRONG_PASSWORD");
+        }
+        TestVariables::new(&secrets, &self.flow.parameters)
+    }
+
+    /// The shortest test, and those to fall back on.
+    async fn attempts(
+        &self,
+        replayed: &ReplayedFlow,
+        variables: &TestVariables,
+    ) -> Result<(Attempt, Vec<Remedy>)> {
+        let whole = self.whole_attempt([replayed]);
+        let (mut tidy, mut fallbacks) = (whole.clone(), Vec::new());
+        (tidy.tests[0].steps, tidy.dropped) =
+            prune::prune(replayed.steps.clone(), self.options.reset.is_some());
+        let doubtful =
+            prune::prune(replayed.steps.clone(), true).1.len().saturating_sub(tidy.dropped.len());
+        if doubtful > 0 {
+            let steps = pluralize(doubtful, "step");
+            tidy.notes.push(format!(
+                "{steps} may be needless; with --reset, a proof on fresh data can tell"
+            ));
+        }
+        if !tidy.dropped.is_empty() {
+            fallbacks.push((whole, "The tidied flow does not pass; proving it with every step"));
+        }
+        let steps = &tidy.tests[0].steps;
+        let signed_in = sign_in::last_step(steps).filter(|last| last + 1 < steps.len());
+        match (signed_in, self.options.shares_sign_in) {
+            (Some(last), true) => {
+                let shared = self.share_sign_in(&tidy, last, replayed, variables).await?;
+                tidy.notes.push(
+                    "The test did not pass from a stored sign-in, so it signs in itself".into(),
+                );
+                fallbacks.insert(
+                    0,
+                    (tidy, "The test does not pass from a stored sign-in; proving it with its own"),
+                );
+                return Ok((shared, fallbacks));
+            }
+            (Some(_), false) => tidy.notes.push(SHARE_OFFER.to_owned()),
+            (None, true) => tidy.notes.push(
+                "The flow does not sign in before other steps, so there is no sign-in to share"
+                    .into(),
+            ),
+            (None, false) => {}
+        }
+        Ok((tidy, fallbacks))
     }
 
     pub fn script<'a>(&'a self, replayed: &'a ReplayedFlow) -> TestInput<'a> {
@@ -49,6 +112,7 @@ impl FlowJob<'_> {
             optional: replayed.optional.iter().map(|each| (each.0.clone(), 0)).collect(),
             oracle: &replayed.oracle,
             notes: Vec::new(),
+            catches: Vec::new(),
             start: &replayed.start,
             spec_steps: &[],
         }
@@ -73,11 +137,6 @@ impl FlowJob<'_> {
             };
             notes.push(format!("Step {number}: {text}"));
         }
-        if steps.len() > 1 && replayed.oracle.ignores_last_step() {
-            let note =
-                "The oracle was already true before the last step, so it does not verify that step";
-            notes.push(note.to_owned());
-        }
         notes
     }
 
@@ -86,14 +145,18 @@ impl FlowJob<'_> {
         replayed: &ReplayedFlow,
         proven: ProvenTest,
         variables: &TestVariables,
-        pruned: Vec<DroppedStep>,
     ) -> GraduateReport {
-        let ProvenTest { rendered, notes, seconds, .. } = proven;
+        let ProvenTest { attempt, rendered, notes, passes, seconds, .. } = proven;
+        let test = &attempt.tests[0];
+        let of_setup = attempt.shared_sign_in.iter().flat_map(|shared| &shared.variables);
+        let mut names =
+            Vec::from_iter(of_setup.chain(&rendered.variables).map(|each| each.0.clone()));
+        names.dedup();
         let env = self.env;
         let prose = |checks: &[Expectation]| {
             checks.iter().map(|check| variables.to_prose(&check.sentence())).collect()
         };
-        let mut dropped = [replayed.dropped.clone(), pruned].concat();
+        let mut dropped = [replayed.dropped.clone(), attempt.dropped.clone()].concat();
         dropped.sort_by_key(|each| each.call);
         let is_of_repair = |note: &&String| {
             note.split_once(": ").is_some_and(|(_, text)| text.starts_with(Note::HEALED_PREFIX))
@@ -103,9 +166,12 @@ impl FlowJob<'_> {
             spec: env.project.root.join(&self.paths.spec),
             test: env.project.root.join(&self.paths.test),
             origin: env.origin.clone(),
-            success: prose(&replayed.oracle.success),
-            forbidden: prose(&replayed.oracle.forbidden),
-            variables: rendered.variables.into_iter().map(|each| each.0).collect(),
+            success: prose(&test.oracle.success),
+            forbidden: prose(&test.oracle.forbidden),
+            catches: test.catches().iter().map(|each| variables.to_prose(each)).collect(),
+            variables: names,
+            other_files: Vec::new(),
+            passes,
             steps: rendered.steps,
             healed: notes.iter().filter(is_of_repair).cloned().collect(),
             playwright_version: env.runner.installation.version.clone(),

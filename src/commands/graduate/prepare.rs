@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 use std::path::Path;
 
-use tenure_core::flow::{Flow, Note, Step};
+use tenure_core::flow::{Check, Flow, Target};
 use tenure_core::secrets::Secrets;
 
-use super::{FlowName, GraduateOptions};
+use super::uploads::CopiedUploads;
+use super::{FlowName, GraduateOptions, SpecChecks};
 use crate::formats::conventions::{ProjectConventions, SeedTest};
 use crate::formats::emit::{OutputPaths, Templates};
-use crate::runtime::environment::{Environment, EnvironmentOptions, Project, find_upload};
+use crate::runtime::environment::{Environment, EnvironmentOptions, Project};
 use crate::runtime::replay::ProjectData;
 use crate::store::Baseline;
 use crate::sys::error::Result;
@@ -39,6 +40,11 @@ pub struct FlowJob<'a> {
     pub paths: OutputPaths,
     /// The test that the new one is modeled on.
     pub seed: Option<SeedTest>,
+    /// The checks from the command line.
+    pub flag_checks: Vec<Check<Target>>,
+    /// `None` unless the flow is a spec's scenario.
+    pub spec_checks: Option<SpecChecks>,
+    pub(super) copied_uploads: CopiedUploads,
 }
 
 impl<'a> Prepared<'a> {
@@ -110,27 +116,14 @@ impl<'a> Prepared<'a> {
             name,
             paths: self.paths.clone(),
             seed: self.conventions.seed.clone(),
+            flag_checks: self.options.oracle.checks(),
+            spec_checks: None,
+            copied_uploads: CopiedUploads::default(),
         }
     }
 }
 
 impl FlowJob<'_> {
-    /// Also finds the flow's files to upload, which may be beside its `source`.
-    pub fn set_flow(&mut self, mut flow: Flow, source: &Path) -> Result<()> {
-        for Step { call, op, .. } in &mut flow.steps {
-            for path in op.uploads() {
-                *path = find_upload(path, *call, source, &self.options.folder, self.root())?;
-                if Path::new(path).is_absolute() {
-                    let text = "the file to upload is outside the project, so the test runs only \
-                        on this machine";
-                    flow.notes.push(Note { call: *call, text: text.to_owned() });
-                }
-            }
-        }
-        self.flow = flow;
-        Ok(())
-    }
-
     pub fn root(&self) -> &Path {
         &self.env.project.root
     }

@@ -1,78 +1,65 @@
-//! Replays a flow and builds its oracle, or refuses the flow if its success cannot be established.
+//! Builds the oracle of a replayed flow, or refuses the flow if its success cannot be established.
 
-use tenure_core::flow::executed::{ExecutedStep, Expectation, LocatedElement, StepEffect};
-use tenure_core::flow::{DroppedStep, prune};
-use tenure_core::locator::Locator;
-use tenure_core::matcher::BaselineEntry;
+use tenure_core::flow::executed::{Expectation, StepEffect};
+use tenure_core::flow::prune;
 use tenure_core::oracle::{self, Oracle, OracleFlags};
 use tenure_core::refusal::Refusal;
 
 use super::FlowJob;
-use super::run_replay::{FinishedReplay, RESET_ADVICE};
-use crate::formats::emit::InitialStorageState;
-use crate::runtime::replay::{Replay, ReplayContext, ReplayPlan, propose_oracle};
-use crate::sys::error::{Error, Result};
+use super::run_replay::{FailedReplay, ReplayOutcome, ReplayedFlow};
+use crate::runtime::replay::{Replay, ReplayMemory, propose_oracle};
+use crate::sys::error::Result;
 
 pub const RUN_FAILED_ADVICE: &str = "Graduate a run that reached its goal.";
 const NO_ORACLE_ADVICE: &str = "Say what success is with --expect-text or --expect-url.";
 
-/// A flow that was replayed to its end. Its redundant steps are not yet removed.
-pub struct ReplayedFlow {
-    pub steps: Vec<ExecutedStep>,
-    pub oracle: Oracle,
-    pub dropped: Vec<DroppedStep>,
-    pub start: InitialStorageState,
-    pub sent_writes: bool,
-    /// The optional controls, each with whether it appeared in the replay.
-    pub optional: Vec<(LocatedElement, bool)>,
-    pub baseline_entries: Vec<(Locator, BaselineEntry)>,
+type Verdict = std::result::Result<(), Refusal>;
+
+/// What a spec says of its forbidden states.
+pub struct SpecChecks {
+    /// The lines that require no error alert.
+    pub no_error_alert: Vec<usize>,
+    pub has_forbidden_step: bool,
 }
 
 impl FlowJob<'_> {
-    pub(super) async fn replay_and_judge(&self) -> Result<ReplayedFlow> {
-        let (browser, engine) = self.launch_browser().await?;
-        let context = self.replay_context(&browser, &engine);
-        let mut finished = self.replay_with_fallbacks(&context, ReplayPlan::default()).await?;
-        let mut replayed = self.replayed_flow(&finished);
-        if let Err(refusal) = self.judge(&mut replayed, &finished.replay) {
-            return Err(self.with_evidence(refusal, &finished.replay).await?.into());
+    /// `replay` is still on its last page.
+    pub(super) async fn judge(
+        &self,
+        replayed: &mut ReplayedFlow,
+        replay: &Replay<'_>,
+        earlier: Option<&ReplayMemory>,
+    ) -> Result<Verdict> {
+        if let Some(SpecChecks { no_error_alert, has_forbidden_step }) = &self.spec_checks {
+            let oracle = Oracle::for_spec(&mut replayed.steps, no_error_alert, *has_forbidden_step);
+            return Ok(oracle.and_then(|oracle| {
+                replayed.oracle = oracle;
+                oracle::ensure_writes_succeeded(&replayed.steps, &replayed.oracle)
+            }));
         }
-        let ReplayedFlow { steps, oracle, .. } = &mut replayed;
-        if oracle.success.is_empty() {
-            (finished, oracle.success) = self.derive_oracle(&context, finished).await?;
+        if let Err(refusal) = self.take_given_checks(replayed, replay) {
+            return Ok(Err(refusal));
         }
-        let standard = match oracle::standard_forbidden(steps, oracle) {
-            Ok(standard) => standard,
-            Err(refusal) => {
-                return Err(self.with_evidence(refusal, &finished.replay).await?.into());
+        if replayed.oracle.success.is_empty() {
+            // Only what both replays showed is proposed.
+            let other = earlier.map_or(&replay.steps, |earlier| &earlier.steps);
+            replayed.oracle.success = propose_oracle(replay, other).await?;
+            if replayed.oracle.success.is_empty() {
+                let reason = match earlier {
+                    Some(_) => "it ended differently from the first",
+                    None => {
+                        "the run has no check of its own, and its last steps changed nothing on \
+                        the page that could serve as one"
+                    }
+                };
+                return Ok(Err(Refusal::new("no-oracle", reason, NO_ORACLE_ADVICE)));
             }
-        };
-        oracle.forbidden.retain(|flag| standard.iter().all(|each| each.check != flag.check));
-        oracle.forbidden.extend(standard);
-        finished.close().await;
-        Ok(replayed)
-    }
-
-    /// What a replay found, as yet without an oracle.
-    pub fn replayed_flow(&self, finished: &FinishedReplay) -> ReplayedFlow {
-        let replay = &finished.replay;
-        ReplayedFlow {
-            steps: replay.steps.clone(),
-            oracle: Oracle::default(),
-            dropped: [self.flow.dropped.clone(), replay.dropped.clone()].concat(),
-            start: self.start_state(finished.plan),
-            sent_writes: replay.sent_writes(),
-            optional: replay.optional_controls(),
-            baseline_entries: replay.baseline_entries.take(),
         }
+        Ok(complete_oracle(replayed))
     }
 
     /// Makes the oracle from the flags and the flow's own checks, unless the run failed.
-    fn judge(
-        &self,
-        replayed: &mut ReplayedFlow,
-        replay: &Replay,
-    ) -> std::result::Result<(), Refusal> {
+    fn take_given_checks(&self, replayed: &mut ReplayedFlow, replay: &Replay) -> Verdict {
         let ReplayedFlow { steps, oracle, dropped, .. } = replayed;
         if self.options.oracle.is_empty() {
             let browsing = steps.split_off(steps.len() - prune::count_trailing_browsing(steps));
@@ -106,66 +93,32 @@ impl FlowJob<'_> {
         Ok(())
     }
 
-    /// Derives success checks from a second replay, keeping only what is stable between runs.
-    async fn derive_oracle<'a>(
-        &self,
-        context: &'a ReplayContext<'a>,
-        first: FinishedReplay<'a>,
-    ) -> Result<(FinishedReplay<'a>, Vec<Expectation>)> {
-        let (plan, steps) = (first.plan, first.replay.steps.clone());
-        let no_oracle = |reason: &str| Refusal::new("no-oracle", reason, NO_ORACLE_ADVICE);
-        let unconfirmed = propose_oracle(&first.replay, &steps).await?;
-        if unconfirmed.is_empty() {
-            let reason = "the run has no check of its own, and its last steps changed nothing on \
-                the page that could serve as one";
-            return Err(self.with_evidence(no_oracle(reason), &first.replay).await?.into());
-        }
-        first.close().await;
-
-        self.ui.announce(
-            "The run has no check of its own; replaying again to see what stays the same",
-        );
-        let second = match self.replay(context, plan, true).await? {
-            Ok(second) => second,
-            Err((refusal, _)) => return Err(self.second_replay_failed(refusal, &unconfirmed)),
-        };
-        let signs = oracle::failure_signs(&second.replay.steps);
-        let proposed = propose_oracle(&second.replay, &steps).await?;
-        if proposed.is_empty() || !signs.is_empty() {
-            let refusal = no_oracle("it ended differently from the first").with_details(signs);
-            let refusal = self.with_evidence(refusal, &second.replay).await?;
-            return Err(self.second_replay_failed(refusal, &unconfirmed));
-        }
-        let sentences: Vec<String> = proposed.iter().map(|check| check.sentence()).collect();
+    /// A proposed oracle needs a person's consent.
+    pub(super) fn confirm_derived_oracle(&self, replayed: ReplayedFlow) -> ReplayOutcome {
+        let sentences = Vec::from_iter(replayed.oracle.success.iter().map(Expectation::sentence));
         let question =
             format!("Does this mean that the flow succeeded?\n  {}\n", sentences.join("\n  "));
-        if self.options.accept_derived || self.ui.confirm(&question) {
-            return Ok((second, proposed));
+        if !replayed.oracle.is_derived()
+            || self.options.accept_derived
+            || self.ui.confirm(&question)
+        {
+            return Ok(replayed);
         }
         let next_step = "If that is what success means, pass --accept-derived. Otherwise say it with \
             --expect-text or --expect-url.";
         let reason = "the run has no check of its own; this oracle is proposed from what its last \
             steps changed";
-        Err(Refusal::new("oracle-unconfirmed", reason, next_step).with_details(sentences).into())
+        let refusal = Refusal::new("oracle-unconfirmed", reason, next_step).with_details(sentences);
+        Err(Box::new(FailedReplay { refusal, replayed, position: None }))
     }
+}
 
-    fn second_replay_failed(&self, refusal: Refusal, unconfirmed: &[Expectation]) -> Error {
-        let seen = unconfirmed
-            .iter()
-            .map(|check| format!("Seen on the first replay only: {}", check.sentence()));
-        let (kind, advice) = match self.options.reset {
-            None => ("needs-reset", RESET_ADVICE),
-            Some(_) => (refusal.kind, "Check that --reset restores all of the app's data."),
-        };
-        let next_step = format!(
-            "{advice} Then pass --accept-derived, or say what success is with \
-                --expect-text or --expect-url."
-        );
-        let reason = format!(
-            "the run has no check of its own, and the second replay, needed to propose an \
-                oracle, failed: {}",
-            refusal.reason
-        );
-        Refusal { kind, reason, next_step, ..refusal }.with_details(seen).into()
-    }
+/// Adds the standard forbidden states, and the checks of what the last step saved.
+fn complete_oracle(ReplayedFlow { steps, oracle, .. }: &mut ReplayedFlow) -> Verdict {
+    let standard = oracle::standard_forbidden(steps, oracle)?;
+    oracle::ensure_writes_succeeded(steps, oracle)?;
+    oracle.forbidden.retain(|flag| standard.iter().all(|each| each.check != flag.check));
+    oracle.forbidden.extend(standard);
+    oracle.adopt_saved_checks(steps);
+    Ok(())
 }

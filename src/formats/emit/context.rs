@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use serde::Serialize;
-use tenure_core::flow::executed::ExpectationSource;
 use tenure_core::flow::{Action, FlowSource};
 use tenure_core::text::{self, js, markdown};
 use tenure_core::timeouts;
@@ -11,7 +10,7 @@ use tenure_core::timeouts;
 use super::spec_writer::SpecWriter;
 use super::statements::StatementWriter;
 use super::variables::VariableDeclaration;
-use super::{InferredWait, InitialStorageState, RenderedFiles, TestFileInput, TestInput, steps};
+use super::{InitialStorageState, RenderedCheck, RenderedFiles, TestFileInput, TestInput, steps};
 use crate::formats::conventions::PageObjectClass;
 
 #[derive(Serialize)]
@@ -102,7 +101,7 @@ pub fn build<'a>(input: &TestFileInput<'a>) -> (TemplateContext<'a>, RenderedFil
         test_path: &input.paths.test,
         seed_path: &input.paths.seed,
         has_seed: input.paths.has_seed,
-        overview: build_overview(&input.tests[0], &first, &rendered.notes),
+        overview: build_overview(input, &first, &rendered.notes),
         has_custom_test: custom.is_some(),
         has_variables: !rendered.variables.is_empty(),
         is_typescript: input.paths.test.ends_with("ts"),
@@ -124,7 +123,7 @@ fn build_test<'a>(
     let variables = input.variables;
     let members = if has_tabs { &[] } else { input.page_object_members };
     let code = StatementWriter::new(variables, input.origin, members);
-    let steps = steps::build(test_input, &code);
+    let steps = steps::build(test_input, input.conditions, &code);
     let classes = code.used_classes();
     for class in &classes {
         if !all_classes.contains(class) {
@@ -133,11 +132,18 @@ fn build_test<'a>(
     }
 
     let expectations = || steps.iter().flat_map(|step| &step.expectations);
-    let waits = expectations().filter(|each| each.basis == ExpectationSource::Inferred);
-    rendered.inferred_waits.extend(waits.map(|wait| InferredWait {
-        check: wait.check.clone(),
-        statement: code.expectation(wait).concat(),
-    }));
+    let mut progress = Vec::new();
+    for (number, step) in steps.iter().enumerate() {
+        progress.push(step.progress.max(progress.last().copied().unwrap_or(0)));
+        rendered.checks.extend(step.expectations.iter().enumerate().map(|(index, each)| {
+            RenderedCheck {
+                expectation: each.clone(),
+                statement: code.expectation(each).concat(),
+                place: (number, index),
+            }
+        }));
+    }
+    rendered.progress.push(progress);
     for (index, step) in test_input.steps.iter().enumerate() {
         let place = match test_input.spec_steps {
             [] => format!("Step {}", index + 1 + test_input.optional.len()),
@@ -200,7 +206,8 @@ fn build_test<'a>(
 }
 
 /// `generate` parses the sentences about variables and sign-in state, so their wording matters.
-fn build_overview(test_input: &TestInput, test: &TestContext, notes: &[String]) -> Vec<String> {
+fn build_overview(input: &TestFileInput, test: &TestContext, notes: &[String]) -> Vec<String> {
+    let test_input = &input.tests[0];
     let FlowSource { file_name, format, calls, history, .. } = test_input.source;
     let calls = text::pluralize(*calls, "call");
     let source =
@@ -220,6 +227,10 @@ fn build_overview(test_input: &TestInput, test: &TestContext, notes: &[String]) 
         InitialStorageState::SignedOut => facts += " It starts signed out.",
     }
     let mut paragraphs = vec![facts];
+    if !test_input.catches.is_empty() {
+        let catches = input.variables.to_prose(&test_input.catches.join(", and when "));
+        paragraphs.push(format!("The test was seen to fail when {catches}."));
+    }
     for VariableDeclaration { name, value, serial, .. } in &test.parameters {
         let serial = serial.as_ref().map(|it| format!(", with the time in place of \"{it}\""));
         let value = text::quoted(value) + &serial.unwrap_or_default();

@@ -1,6 +1,7 @@
 //! Renders replayed flows as a Playwright test and, when graduating, as a Markdown spec. Output is
 //! deterministic: nothing here reads a clock, a port or a path outside the project.
 
+mod conditions;
 mod context;
 pub mod sentences;
 mod spec_writer;
@@ -13,9 +14,10 @@ mod variables;
 
 use std::path::Path;
 
+pub use conditions::RunConditions;
 pub use templates::{Templates, minimal_config};
-use tenure_core::flow::executed::{ExecutedStep, LocatedElement};
-use tenure_core::flow::{Check, FlowSource};
+use tenure_core::flow::FlowSource;
+use tenure_core::flow::executed::{ExecutedStep, Expectation, LocatedElement};
 use tenure_core::oracle::Oracle;
 use tenure_core::text::js;
 pub use variables::TestVariables;
@@ -38,6 +40,7 @@ pub struct TestFileInput<'a> {
     pub seed: Option<&'a SeedTest>,
     pub page_object_members: &'a [PageObjectMember],
     pub variables: &'a TestVariables,
+    pub conditions: RunConditions,
     /// Never empty.
     pub tests: &'a [TestInput<'a>],
 }
@@ -53,6 +56,8 @@ pub struct TestInput<'a> {
     pub optional: Vec<(LocatedElement, usize)>,
     pub oracle: &'a Oracle,
     pub notes: Vec<String>,
+    /// The faults that the test is seen to fail under.
+    pub catches: Vec<String>,
     pub start: &'a InitialStorageState,
     /// The steps of its spec. Empty if the spec is yet to be written.
     pub spec_steps: &'a [SpecStepRef],
@@ -93,18 +98,28 @@ pub struct RenderedFiles {
     /// The sentence of each step.
     pub steps: Vec<String>,
     pub notes: Vec<String>,
-    pub inferred_waits: Vec<InferredWait>,
+    pub checks: Vec<RenderedCheck>,
+    /// For each test, and each of its steps: how many of the flow's steps have begun by its end.
+    pub progress: Vec<Vec<usize>>,
     pub uses_page_objects: bool,
 }
 
-/// A wait that tenure added, and its statement in the test.
+/// An assertion of a test.
 #[derive(Clone)]
-pub struct InferredWait {
-    pub check: Check<LocatedElement>,
+pub struct RenderedCheck {
+    pub expectation: Expectation,
     pub statement: String,
+    /// The index of its step in the test, and its own index among that step's checks.
+    pub place: (usize, usize),
 }
 
 impl TestFileInput<'_> {
+    /// A setup file that runs the first test's steps, and stores the sign-in state in `state_file`.
+    pub fn render_sign_in(&self, state_file: &str) -> Result<RenderedFiles> {
+        let (context, rendered) = context::build(self);
+        Ok(RenderedFiles { test: templates::sign_in_setup(&context, state_file)?, ..rendered })
+    }
+
     pub fn render(&self, templates: &Templates) -> Result<RenderedFiles> {
         let (context, rendered) = context::build(self);
         let (spec, test) = templates.render(&context)?;

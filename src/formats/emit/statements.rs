@@ -1,13 +1,15 @@
 //! Writes the Playwright statements for each step.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::time::Duration;
 
 use tenure_core::flow::calls::CallFormatter;
-use tenure_core::flow::executed::{ExecutedStep, Expectation, LocatedElement, WriteRequest};
-use tenure_core::flow::url::{self, UrlMatch};
+use tenure_core::flow::executed::{ExecutedStep, Expectation, LocatedElement};
+use tenure_core::flow::responses::ResponseMatch;
+use tenure_core::flow::url::UrlMatch;
 use tenure_core::flow::{Action, Check, DialogAnswer, ElementAction, State, named_wait};
 use tenure_core::locator::TextMatch;
-use tenure_core::text::{js, volatile};
+use tenure_core::text::js;
 
 use super::TestVariables;
 use crate::formats::conventions::{PageObjectClass, PageObjectMember};
@@ -21,6 +23,7 @@ pub struct StatementWriter<'a> {
     members: &'a [PageObjectMember],
     /// The page objects used so far, in order.
     used: RefCell<Vec<&'a PageObjectClass>>,
+    wait_limit: Cell<Option<Duration>>,
 }
 
 impl<'a> StatementWriter<'a> {
@@ -29,7 +32,12 @@ impl<'a> StatementWriter<'a> {
         origin: &'a str,
         members: &'a [PageObjectMember],
     ) -> Self {
-        Self { variables, origin, members, used: RefCell::default() }
+        Self { variables, origin, members, used: RefCell::default(), wait_limit: Cell::default() }
+    }
+
+    /// Gives this timeout to every assertion that is written from now on.
+    pub fn limit_waits(&self, limit: Duration) {
+        self.wait_limit.set(Some(limit));
     }
 
     pub fn used_classes(&self) -> Vec<&'a PageObjectClass> {
@@ -62,12 +70,7 @@ impl<'a> StatementWriter<'a> {
     }
 
     /// The action, preceded by the listeners for what it triggers: dialogs, a response or files.
-    pub fn action(
-        &self,
-        step: &ExecutedStep,
-        request: Option<&WriteRequest>,
-        downloads: bool,
-    ) -> Vec<String> {
+    pub fn action(&self, step: &ExecutedStep, downloads: bool, is_omitted: bool) -> Vec<String> {
         let calls = CallFormatter { quote: &|text| self.quote(text) };
         let mut own = match &step.action {
             Action::On(target, ElementAction::Evaluate(function)) => {
@@ -76,16 +79,28 @@ impl<'a> StatementWriter<'a> {
             Action::Code(code) => self.verbatim(code),
             other => self.plain_action(other),
         };
-        if let Some(paths) = &step.chosen_files {
+        own.retain(|_| !is_omitted);
+        if let Some(paths) = step.chosen_files.as_ref().filter(|_| !is_omitted) {
             own.insert(0, "const chooser = page.waitForEvent('filechooser');".to_owned());
             own.push(format!("await (await chooser).setFiles({});", calls.format_files(paths)));
         }
         if downloads {
             own.insert(0, "const download = page.waitForEvent('download');".to_owned());
         }
-        if let Some(request) = request {
-            own.splice(0..0, self.wait_for_response(request));
-            own.push("await answered;".to_owned());
+        if step.awaits_dialog {
+            own.insert(0, "const asked = page.waitForEvent('dialog');".to_owned());
+            own.push("await asked;".to_owned());
+        }
+        if let Some(response) = &step.awaited_response {
+            let test = self.request_test(response, "response", "response.request()");
+            let listener = [format!("(response) => {test},")];
+            own.splice(0..0, block("const answered = page.waitForResponse(", &listener, ");"));
+            own.push(match response.status {
+                _ if !response.asserts_status => "await answered;".to_owned(),
+                ..300 => "expect((await answered).ok()).toBe(true);".to_owned(),
+                300..400 => "expect((await answered).status()).toBeLessThan(400);".to_owned(),
+                rejection => format!("expect((await answered).status()).toBe({rejection});"),
+            });
         }
         [self.dialog_handlers(&step.dialogs), own].concat()
     }
@@ -108,20 +123,22 @@ impl<'a> StatementWriter<'a> {
         block("page.once('dialog', (dialog) => {", &body, "});")
     }
 
-    fn wait_for_response(&self, request: &WriteRequest) -> Vec<String> {
-        let is_stable = |segment: &&str| !volatile::looks_generated(segment.trim_end_matches('/'));
-        let path: String =
-            url::path(&request.url).split_inclusive('/').take_while(is_stable).collect();
-        let path = self.quote(&path);
-        let method = js::string(&request.method);
-        vec![
-            "const answered = page.waitForResponse(".to_owned(),
-            format!(
-                "  (response) => response.url().includes({path}) && \
-                    response.request().method() === {method},"
-            ),
-            ");".to_owned(),
-        ]
+    /// An expression that tells whether `request`, whose URL `message` has, is the one sought.
+    pub fn request_test(&self, sought: &ResponseMatch, message: &str, request: &str) -> String {
+        let mut tests = vec![match &sought.path {
+            UrlMatch::Contains(path) => format!("{message}.url().includes({})", self.quote(path)),
+            pattern => format!("{}.test({message}.url())", self.url(pattern)),
+        }];
+        if sought.method != "GET" {
+            tests.push(format!("{request}.method() === {}", js::string(&sought.method)));
+        }
+        tests.extend(
+            sought
+                .operation
+                .iter()
+                .map(|name| format!("!!{request}.postData()?.includes({})", js::string(name))),
+        );
+        tests.join(" && ")
     }
 
     pub fn expectation(&self, expectation: &Expectation) -> Vec<String> {
@@ -150,7 +167,7 @@ impl<'a> StatementWriter<'a> {
             }
         };
         let mut arguments = Vec::from_iter(expected);
-        if let Some(timeout) = expectation.timeout() {
+        if let Some(timeout) = self.wait_limit.get().or(expectation.timeout()) {
             arguments.push(format!("{{ timeout: {} }}", js::number(timeout.as_millis() as u64)));
         }
         vec![format!("await expect({subject}).{matcher}({});", arguments.join(", "))]

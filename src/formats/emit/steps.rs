@@ -1,10 +1,10 @@
 //! Groups a flow's statements into the steps of its test.
 
+use tenure_core::flow::Check;
 use tenure_core::flow::executed::{ExecutedStep, Expectation, ExpectationSource, LocatedElement};
-use tenure_core::flow::{Action, Check};
 
 use super::statements::{StatementWriter, block};
-use super::{FORBIDDEN_STEP, TestInput, sentences};
+use super::{FORBIDDEN_STEP, RunConditions, TestInput, sentences};
 
 /// One step, as it appears in both the spec and the test.
 #[derive(Default)]
@@ -15,6 +15,8 @@ pub struct OutputStep<'a> {
     /// The executed step that its sentence describes.
     pub executed: Option<&'a ExecutedStep>,
     pub optional: Option<&'a LocatedElement>,
+    /// How many of the flow's steps have begun by its end. 0 for a step with no action.
+    pub progress: usize,
 }
 
 impl OutputStep<'_> {
@@ -34,11 +36,15 @@ fn is_download(each: &Expectation) -> bool {
     matches!(each.check, Check::Download(_))
 }
 
-pub fn build<'a>(test: &'a TestInput, code: &StatementWriter) -> Vec<OutputStep<'a>> {
+pub fn build<'a>(
+    test: &'a TestInput,
+    conditions: RunConditions,
+    code: &StatementWriter,
+) -> Vec<OutputStep<'a>> {
     if test.spec_steps.is_empty() {
-        from_executed_steps(test, code)
+        from_executed_steps(test, conditions, code)
     } else {
-        from_spec_steps(test, code)
+        from_spec_steps(test, conditions, code)
     }
 }
 
@@ -46,21 +52,29 @@ fn action_step<'a>(
     test: &'a TestInput,
     index: usize,
     expectations: &[Expectation],
+    conditions: RunConditions,
     code: &StatementWriter,
 ) -> OutputStep<'a> {
     let executed = &test.steps[index];
-    // Navigating away or ending the test would abort a pending request.
-    let next = test.steps.get(index + 1).map(|next| &next.action);
-    let is_cut_short = next.is_none_or(|it| it.is_navigation() || matches!(it, Action::Code(_)));
-    let request =
-        executed.awaited_request.as_ref().filter(|_| is_cut_short || expectations.is_empty());
-    let statements = code.action(executed, request, expectations.iter().any(is_download));
+    let mut statements = conditions.set_up(test.steps, index, code);
+    let is_omitted = conditions.omits_action(test.steps, index);
+    statements.extend(code.action(executed, expectations.iter().any(is_download), is_omitted));
     let sentence = sentences::describe_step(executed);
-    OutputStep { sentence, statements, executed: Some(executed), ..OutputStep::default() }
+    OutputStep {
+        sentence,
+        statements,
+        executed: Some(executed),
+        progress: index + 1,
+        ..OutputStep::default()
+    }
 }
 
 /// One output step per executed step, followed by the oracle's checks.
-fn from_executed_steps<'a>(test: &'a TestInput, code: &StatementWriter) -> Vec<OutputStep<'a>> {
+fn from_executed_steps<'a>(
+    test: &'a TestInput,
+    conditions: RunConditions,
+    code: &StatementWriter,
+) -> Vec<OutputStep<'a>> {
     let optional = test.optional.iter().map(|(control, _)| OutputStep {
         sentence: format!("Click {} whenever it appears", control.describe()),
         statements: vec![code.locator_handler(control)],
@@ -79,7 +93,7 @@ fn from_executed_steps<'a>(test: &'a TestInput, code: &StatementWriter) -> Vec<O
             // A download is awaited beside the action that starts it.
             expectations.extend(oracle.success.iter().filter(|each| is_download(each)).cloned());
         }
-        let mut step = action_step(test, index, &expectations, code);
+        let mut step = action_step(test, index, &expectations, conditions, code);
         step.add_expectations(&expectations, code);
         steps.push(step);
     }
@@ -88,7 +102,7 @@ fn from_executed_steps<'a>(test: &'a TestInput, code: &StatementWriter) -> Vec<O
     {
         let expectations: Vec<_> =
             checks.iter().filter(|each| !is_download(each)).cloned().collect();
-        if expectations.len() == checks.len() || !expectations.is_empty() {
+        if !expectations.is_empty() {
             steps.push(OutputStep::from_checks(sentence, &expectations, code));
         }
     }
@@ -96,7 +110,11 @@ fn from_executed_steps<'a>(test: &'a TestInput, code: &StatementWriter) -> Vec<O
 }
 
 /// One output step per spec step, followed by the forbidden states that the spec lacks.
-fn from_spec_steps<'a>(test: &'a TestInput, code: &StatementWriter) -> Vec<OutputStep<'a>> {
+fn from_spec_steps<'a>(
+    test: &'a TestInput,
+    conditions: RunConditions,
+    code: &StatementWriter,
+) -> Vec<OutputStep<'a>> {
     let specified = test.spec_steps.iter();
     let mut steps = Vec::from_iter(
         specified.clone().map(|it| OutputStep::from_checks(&it.sentence, &[], code)),
@@ -114,13 +132,15 @@ fn from_spec_steps<'a>(test: &'a TestInput, code: &StatementWriter) -> Vec<Outpu
                 || !covers(&written, wait) && written.iter().all(|each| each.check != wait.check)
         });
         // The waits go first, or an absence would be checked before the page has reacted.
-        let all = [added, written].concat();
+        let (saved, waits): (Vec<_>, Vec<_>) =
+            added.into_iter().partition(|each| each.basis == ExpectationSource::Saved);
+        let all = [waits, written, saved].concat();
         let own = step_at_line(executed.call);
         let step_of =
             |each: &Expectation| each.line.filter(|_| !is_download(each)).map_or(own, step_at_line);
         let (here, later): (Vec<_>, Vec<_>) =
             all.iter().cloned().partition(|each| step_of(each) == own);
-        let mut step = action_step(test, index, &all, code);
+        let mut step = action_step(test, index, &all, conditions, code);
         step.add_expectations(&here, code);
         let declares = |step: &OutputStep| {
             step.statements.iter().any(|statement| statement.starts_with("const "))
@@ -130,6 +150,7 @@ fn from_spec_steps<'a>(test: &'a TestInput, code: &StatementWriter) -> Vec<Outpu
         }
         steps[own].statements.extend(step.statements);
         steps[own].expectations.extend(here);
+        steps[own].progress = step.progress;
         for each in later {
             steps[step_of(&each)].add_expectations(&[each], code);
         }

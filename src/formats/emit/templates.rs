@@ -15,6 +15,8 @@ const TEST: (&str, &str) =
     ("test.spec.ts.jinja", include_str!("../../../templates/test.spec.ts.jinja"));
 const CONFIG: (&str, &str) =
     ("playwright.config.ts.jinja", include_str!("../../../templates/playwright.config.ts.jinja"));
+const SIGN_IN: (&str, &str) =
+    ("sign-in.setup.ts.jinja", include_str!("../../../templates/sign-in.setup.ts.jinja"));
 
 pub struct Templates {
     environment: Environment<'static>,
@@ -24,10 +26,20 @@ pub struct Templates {
 impl Templates {
     /// A file in `folder` with a built-in template's name replaces it.
     pub fn load(folder: &Path) -> Result<Self> {
-        let mut environment = new_environment().map_err(|error| template_error(folder, &error))?;
-        for (name, built_in) in [SPEC, TEST] {
+        let read = |(name, built_in): (&str, &str)| {
             let path = folder.join(name);
-            let source = if path.exists() { files::read_text(&path)? } else { built_in.to_owned() };
+            if path.exists() { files::read_text(&path) } else { Ok(built_in.to_owned()) }
+        };
+        Self::with_sources(folder, [read(SPEC)?, read(TEST)?])
+    }
+
+    pub fn built_in() -> Result<Self> {
+        Self::with_sources(Path::new(""), [SPEC.1.to_owned(), TEST.1.to_owned()])
+    }
+
+    fn with_sources(folder: &Path, sources: [String; 2]) -> Result<Self> {
+        let mut environment = new_environment().map_err(|error| template_error(folder, &error))?;
+        for (name, source) in [SPEC.0, TEST.0].into_iter().zip(sources) {
             let added = environment.add_template_owned(name, source);
             added.map_err(|error| template_error(folder, &error))?;
         }
@@ -52,8 +64,15 @@ impl Templates {
 pub fn minimal_config(base_url: &str, system_browser: Option<&Path>) -> Result<String> {
     let base_url = js::string(base_url);
     let system_browser = system_browser.map(|path| js::string(&path.to_string_lossy()));
-    let values = context! { base_url, system_browser };
-    let rendered = new_environment().and_then(|it| it.render_named_str(CONFIG.0, CONFIG.1, values));
+    render_built_in(CONFIG, context! { base_url, system_browser })
+}
+
+pub(super) fn sign_in_setup(flow: &impl serde::Serialize, state_file: &str) -> Result<String> {
+    render_built_in(SIGN_IN, context! { flow => Serde(flow), state_file => js::string(state_file) })
+}
+
+fn render_built_in((name, source): (&str, &str), values: minijinja::Value) -> Result<String> {
+    let rendered = new_environment().and_then(|it| it.render_named_str(name, source, values));
     rendered.map_err(|error| template_error(Path::new(""), &error))
 }
 

@@ -87,6 +87,7 @@ fn render_spec(steps: &[ExecutedStep]) -> String {
         optional: Vec::new(),
         oracle: &Oracle::default(),
         notes: Vec::new(),
+        catches: Vec::new(),
         start: &InitialStorageState::AsConfigured,
         spec_steps: &[],
     };
@@ -99,9 +100,10 @@ fn render_spec(steps: &[ExecutedStep]) -> String {
         seed: None,
         page_object_members: &[],
         variables: &TestVariables::new(&Default::default(), &[]),
+        conditions: RunConditions::Plain,
         tests: &[test],
     };
-    input.render(&Templates::load(Path::new("none")).unwrap()).unwrap().spec
+    input.render(&Templates::built_in().unwrap()).unwrap().spec
 }
 
 proptest! {

@@ -74,6 +74,12 @@ impl TestVariables {
         self.used.borrow().clone()
     }
 
+    /// The variable for a text that is one secret.
+    pub fn name_of(&self, text: &str) -> Option<String> {
+        let [TextSegment::Secret(secret)] = self.secrets.segments(text)[..] else { return None };
+        Some(self.declare(secret).name)
+    }
+
     pub fn appear_in(&self, text: &str) -> bool {
         self.secrets.appear_in(text)
     }

@@ -7,7 +7,7 @@ use std::time::Instant;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::{Value, json};
-use tenure_core::flow::executed::WriteRequest;
+use tenure_core::flow::executed::StepRequest;
 use tenure_core::flow::{DialogAnswer, url};
 use tenure_core::page::activity::{DocumentActivity, PageActivity};
 use tenure_core::page::requests::{Request, RequestClass, RequestLog};
@@ -21,7 +21,9 @@ const BLANK_PAGE: &str = r#"<link rel="icon" href="data:,">"#;
 /// What happened since the last action began.
 #[derive(Clone, Debug, Default)]
 pub struct ObservedEvents {
-    pub writes: Vec<WriteRequest>,
+    pub writes: Vec<StepRequest>,
+    pub reads: Vec<StepRequest>,
+    pub loaded_page: bool,
     pub fetched: bool,
     pub redirected: bool,
     pub status: u16,
@@ -81,6 +83,7 @@ impl EventTracker {
     pub fn observed(&self) -> ObservedEvents {
         ObservedEvents {
             writes: self.requests.writes(),
+            reads: self.requests.finished_reads(),
             fetched: self.requests.has_fetched(),
             status: self.requests.worst_status(),
             ..self.observed.clone()
@@ -129,6 +132,7 @@ impl EventTracker {
                 let frame = &params["frame"];
                 if frame["id"] == *self.main_frame {
                     self.url = text(&frame["url"]) + &text(&frame["urlFragment"]);
+                    self.observed.loaded_page = true;
                     self.requests.stop_waiting();
                     self.loading.retain(|loading| *loading == self.main_frame);
                 }
@@ -136,6 +140,9 @@ impl EventTracker {
             }
             "Page.navigatedWithinDocument" if frame == self.main_frame => {
                 self.navigation_requested_at = None;
+                if self.url != params["url"] {
+                    self.requests.note_navigation();
+                }
                 self.url = text(&params["url"]);
             }
             "Page.windowOpen" => self.observed.opened_window = true,
@@ -172,7 +179,7 @@ impl EventTracker {
 
     fn start_request(&mut self, id: String, params: &Value) {
         // A redirect keeps the id of the request that it ends.
-        self.end_request(&id, &Value::Null);
+        self.end_request(&id, &json!({ "status": params["redirectResponse"]["status"] }));
         let sent = &params["request"];
         let mut headers = sent["headers"].as_object().into_iter().flatten();
         let content_type = headers.find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
@@ -197,6 +204,7 @@ impl EventTracker {
         let Some(logged) = index.and_then(|index| self.requests.get_mut(index)) else { return };
         let request = &mut logged.request;
         request.ended = Some(now());
+        request.status = request.status.or(params["status"].as_u64().map(|status| status as u16));
         request.error = params["errorText"].as_str().map(str::to_owned);
         let loads_page = logged.is_own && request.is_page
             || logged.class == RequestClass::Write && request.kind == "document";

@@ -40,7 +40,7 @@ impl PageInspector {
         let without_reset = EnvironmentOptions { reset: None, ..options.environment() };
         let env = Environment::for_chain(project, &Flow::default(), without_reset, ui).await?;
         let app = env.fresh_app(ui).await?;
-        env.run_setup(&app, ui).await?;
+        env.run_setup(&app, &[], ui).await?;
         let (browser, page) = env.open_page().await?;
         secrets::remember_variables(secrets::environment());
         Ok(Self { page, env, timeout: options.timeout, _browser: browser, _app: app })

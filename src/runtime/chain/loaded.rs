@@ -140,7 +140,7 @@ impl<'a> LoadedChain<'a> {
         let observer =
             server.observer_settings(runner, interceptor.tracks_timers(), self.ui).await?;
         let app = self.env.fresh_app(self.ui).await?;
-        self.env.run_setup(&app, self.ui).await?;
+        self.env.run_setup(&app, &[], self.ui).await?;
         let mut chain = player::settings(&self.env, self.options.timeout)?;
         chain["file"] = json!(self.script.path);
         chain["script"] = json!(self.script.source.text);

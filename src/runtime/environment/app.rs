@@ -103,7 +103,7 @@ impl Environment {
         Ok(AppUnderTest { servers: Some(servers), variables })
     }
 
-    async fn reset(&self, app: &AppUnderTest, ui: &dyn Ui) -> Result<()> {
+    pub(super) async fn reset(&self, app: &AppUnderTest, ui: &dyn Ui) -> Result<()> {
         let Some(script) = &self.options.reset else { return Ok(()) };
         ui.progress("Resetting the app");
         tracing::info!("resetting the app");

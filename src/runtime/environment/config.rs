@@ -25,6 +25,8 @@ pub struct ProjectConfig {
     pub all_options: serde_json::Map<String, serde_json::Value>,
     /// It has a global setup or setup projects, which may seed data or sign in.
     pub needs_setup: bool,
+    /// The folder of a project that it depends on, if that runs any `*.setup.ts` there.
+    pub setup_dir: Option<PathBuf>,
     /// The config has one, or the project, or a project that it depends on.
     pub(super) has_web_server: bool,
     /// A web server's `wait` pattern reads the base URL from that server's output.

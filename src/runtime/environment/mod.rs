@@ -4,6 +4,7 @@
 mod app;
 mod browser;
 mod config;
+mod new_project;
 mod origin;
 mod project;
 mod proof;
@@ -15,10 +16,11 @@ use std::path::{Path, PathBuf};
 pub use app::{AppUnderTest, check_listening};
 pub use browser::LaunchedBrowser;
 pub use config::{PlaywrightConfig, ProjectConfig};
+pub use new_project::ignore_build_output;
 use origin::choose_base_url;
 pub use project::{Project, find_config_in};
+pub use proof::{Proof, ProofRun};
 use serde_json::Value;
-pub use setup::ignore_build_output;
 use tenure_core::flow::{Flow, url};
 use tenure_core::refusal::Refusal;
 pub use uploads::find_upload;
@@ -94,8 +96,9 @@ impl Environment {
         mut options: EnvironmentOptions,
         ui: &dyn Ui,
     ) -> Result<Self> {
-        if let Some(path) = options.storage_state_for(flow) {
-            StorageState::read(&path)?;
+        // A file that the flow names may be one that a setup project has yet to write.
+        if let Some(path) = &options.storage_state {
+            StorageState::read(&options.folder.join(path))?;
         }
         flow.allowed_origins = options.allowed_origins.clone();
         let mut setup_files = Vec::new();
@@ -104,7 +107,7 @@ impl Environment {
             if options.reset.is_none() {
                 check_listening(&origin)?;
             }
-            setup_files = setup::set_up(&mut project, &base_url, &options, ui).await?;
+            setup_files = new_project::set_up(&mut project, &base_url, &options, ui).await?;
             options.base_url = Some(base_url);
         }
         ui.progress("Reading the Playwright config");

@@ -38,8 +38,11 @@ pub struct TestResult {
     pub error: String,
     /// The location of the error, or else of the test.
     pub place: SourceLocation,
-    /// The `test.step` that failed, and the line that Playwright blames.
-    pub step: Option<String>,
+    /// It called `test.fail()`.
+    pub expects_failure: bool,
+    pub seconds: f64,
+    /// The index and title of the `test.step` that failed, and the line that Playwright blames.
+    pub step: Option<(usize, String)>,
     pub line: Option<usize>,
     /// Files that last until the next run.
     pub screenshot: Option<PathBuf>,
@@ -47,6 +50,15 @@ pub struct TestResult {
 }
 
 impl TestResult {
+    /// It passed, or it expected to fail and did.
+    pub fn is_as_expected(&self) -> bool {
+        if self.expects_failure {
+            !self.error.is_empty()
+        } else {
+            self.status == TestStatus::Passed
+        }
+    }
+
     pub fn title(&self) -> &str {
         self.titles.last().map_or("", String::as_str)
     }

@@ -1,5 +1,6 @@
 //! Starts the project's own `playwright test`, and reads what its reporter writes.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -38,11 +39,10 @@ const SCRIPTS: [(&str, &str); 14] = [
 ];
 
 /// They come last, so that they win over the user's. A run must change no file of the project.
-const FIXED_FLAGS: [&str; 6] = [
+const FIXED_FLAGS: [&str; 5] = [
     "--retries=0",
     "--trace=off",
     "--repeat-each=1",
-    "--max-failures=0",
     "--global-timeout=0",
     "--update-snapshots=none",
 ];
@@ -57,10 +57,11 @@ pub enum ConfigMode<'a> {
     Serve { projects: &'a [usize] },
     /// Runs tests against web servers that are already up.
     WithoutServers,
-    /// Like `WithoutServers`, for the one file that matches the regular expression `test_file`.
+    /// Like `WithoutServers`, for the files that match the regular expression `test_file`.
     Prove {
         project: usize,
         test_file: &'a str,
+        max_failures: usize,
         base_url: &'a str,
         executable_path: Option<&'a Path>,
         cdp: Option<&'a str>,
@@ -196,6 +197,20 @@ impl PlaywrightRunner {
         Ok(command)
     }
 
+    /// The `overlay` of the preload's settings, by which Playwright reads these texts in place of
+    /// their files'.
+    pub fn overlay<'a>(
+        &self,
+        edits: impl IntoIterator<Item = (&'a PathBuf, &'a [u8])>,
+    ) -> Result<Value> {
+        let mut overlay = BTreeMap::new();
+        for (index, (file, content)) in edits.into_iter().enumerate() {
+            let edited = self.folder.write(&format!("edited-{index}"), content)?;
+            overlay.insert(files::normalize_path(file), edited);
+        }
+        Ok(json!(overlay))
+    }
+
     /// Runs one of `SCRIPTS`, whose first argument is the path of Playwright's test module.
     pub fn script_command(&self, name: &str) -> Result<Command> {
         let mut node = node_command("node")?;
@@ -263,7 +278,9 @@ impl PlaywrightRunner {
         on_tick: impl Fn(),
     ) -> Result<SuiteResults> {
         tracing::info!("running playwright test");
-        command.args(FIXED_FLAGS);
+        let limit =
+            if let Some(ConfigMode::Prove { max_failures, .. }) = mode { max_failures } else { 0 };
+        command.args(FIXED_FLAGS).arg(format!("--max-failures={limit}"));
         command.arg("--output").arg(self.folder.join("output"));
         command.arg("--reporter").arg(self.folder.join("reporter.cjs"));
         let mut process = self.start(command, mode)?;

@@ -34,7 +34,7 @@ impl Replay<'_> {
         let expected_dialogs = answers.len();
         answers.extend(upcoming.next_dialog_answer().map(|(answer, _)| answer));
         self.has_queued_answer = answers.len() > expected_dialogs;
-        let mut action = action.clone();
+        let mut action = self.as_in_first_replay(step.call, action);
         let mut heal_notes = Vec::new();
         let mut may_heal = step.certainty == Certainty::Done && !self.is_spec();
         let started = Instant::now();
@@ -44,14 +44,17 @@ impl Replay<'_> {
                 let (before, elements) = self.find_targets(step.call, &action).await?;
                 self.run_prechecks(step.call, &action, &before, upcoming).await?;
                 answers.drain(..).for_each(|answer| self.queue_dialog_answer(&answer, true));
-                let pending = self.begin_step(expected_dialogs).await?;
+                let mut pending = self.begin_step(expected_dialogs).await?;
+                pending.is_last_interaction =
+                    action.is_interaction() && !upcoming.actions().any(Action::is_interaction);
                 let done = self.perform(&action, &before, &elements).await?;
-                self.drop_redundant_wait(&before, elements.first().copied());
-                Ok((before, pending, done))
+                let element = elements.first().copied();
+                self.drop_redundant_wait(&before, element);
+                Ok((StepEffect { element, ..StepEffect::pending(before) }, pending, done))
             };
             match attempt.await {
-                Ok((before, pending, PerformedAction { action, notes, typed_password })) => {
-                    let effect = StepEffect { typed_password, ..StepEffect::pending(before) };
+                Ok((effect, pending, PerformedAction { action, notes, typed_password })) => {
+                    let effect = StepEffect { typed_password, ..effect };
                     let done = ExecutedStep::new(step.call, action, effect);
                     self.steps.push(ExecutedStep { notes: [heal_notes, notes].concat(), ..done });
                     self.observe_step(pending).await?;

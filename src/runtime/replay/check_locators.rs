@@ -131,6 +131,14 @@ impl Replay<'_> {
         let visible = self.filter_visible(&all).await?;
         let mut shown = node_ids(page, &visible);
         let frames = self.frames(page, *shown.first().ok_or(Stale)?).await?;
+        // One word is easily part of its own denial: "Not saved", "Unpaid".
+        if let [LocatorPart::By(GetBy::Text, wording)] = &mut own.0[..]
+            && let (TextMatch::Loose(word), [only]) = (&*wording, &shown[..])
+            && word.chars().all(|c| c.is_ascii_alphabetic())
+            && page.text(*only) == *word
+        {
+            *wording = TextMatch::Exact(word.clone());
+        }
         if all.len() > visible.len() {
             own.0.push(LocatorPart::Visible(true));
         }

@@ -75,6 +75,11 @@ impl Replay<'_> {
     }
 
     async fn note_held_at_start(&mut self, upcoming: UpcomingSteps<'_>) -> BrowserResult<()> {
+        // Without a reset, the second replay starts from what the first one left.
+        if let Some(earlier) = self.context.earlier {
+            self.held_at_start = earlier.held_at_start.clone();
+            return Ok(());
+        }
         let recorded = || upcoming.steps.iter().filter_map(|step| step.op.check());
         let loose =
             recorded().filter_map(|check| stable_text::generalize(check, &self.typed_texts));
@@ -169,7 +174,10 @@ impl Replay<'_> {
             }));
             return Ok((located, notes));
         }
-        self.verify_check(check).await?;
+        if let Err(error) = self.verify_check(check).await {
+            let loose = if is_flag { None } else { self.check_without_random_words(check).await? };
+            return loose.ok_or(error);
+        }
         let (located, mut notes) = self.locate_check(check).await?;
         notes.extend(stable_text::data_dependency_note(check, &self.typed_texts));
         Ok((located, notes))

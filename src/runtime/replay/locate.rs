@@ -5,6 +5,7 @@ use tenure_core::flow::executed::LocatedElement;
 use tenure_core::flow::{Check, State, Target};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::locator_gen::{self, LocatorCandidate, LocatorGenerator};
+use tenure_core::secrets::credentials_in;
 use tenure_core::text;
 
 use super::Replay;
@@ -173,19 +174,34 @@ impl Replay<'_> {
         candidates: &[LocatorCandidate],
         wanted: &[ElementHandle],
     ) -> BrowserResult<Option<LocatorCandidate>> {
-        // A secret can be swapped for its variable in a string, but not in a pattern.
-        let secrets = self.secrets().clone();
-        let leaks = |part: &LocatorPart| match part.text() {
-            Some(TextMatch::Pattern(pattern)) => secrets.appear_in(&pattern.source),
-            _ => false,
-        };
         let usable: Vec<&LocatorCandidate> =
-            candidates.iter().filter(|candidate| !candidate.locator.any(&leaks)).collect();
+            candidates.iter().filter(|each| self.is_usable(&each.locator)).collect();
         let Some(&near) = wanted.first() else { return Ok(None) };
         let frame = &mut CdpFrame { page: &self.page, near };
         let locators = usable.iter().map(|each| &each.locator);
         let index = locator_gen::first_unique(frame, locators, wanted).await?;
         Ok(index.map(|index| usable[index].clone()))
+    }
+
+    /// Whether a locator will hold on the next run, and gives no secret away.
+    pub(super) fn is_usable(&self, locator: &Locator) -> bool {
+        let secrets = self.secrets();
+        let is_variable = |source: &str| {
+            let plain = source.replace(r"\s+", " ").replace('\\', "");
+            secrets.appear_in(source)
+                || self.context.flow.parameters.iter().any(|it| plain.contains(&it.value))
+        };
+        let is_unfit = |part: &LocatorPart| match part.text() {
+            // A value can be swapped for its variable in a string, but not in a pattern.
+            Some(TextMatch::Pattern(pattern)) => {
+                is_variable(&pattern.source) || !credentials_in(&pattern.source).is_empty()
+            }
+            Some(TextMatch::Loose(text) | TextMatch::Exact(text)) => {
+                !credentials_in(&secrets.redact(text)).is_empty()
+            }
+            None => false,
+        };
+        !locator.any(&is_unfit) && !self.locator_varies(locator)
     }
 
     /// The fallback for identical elements, which differ only in position.
@@ -198,7 +214,8 @@ impl Replay<'_> {
     ) -> BrowserResult<LocatorCandidate> {
         let tag = LocatorCandidate::from(LocatorPart::Selector(page[id].tag.clone()));
         let wanted = element_handle(page, id)?;
-        for LocatorCandidate { locator, .. } in candidates.iter().take(8).chain([&tag]) {
+        let usable = candidates.iter().filter(|each| self.is_usable(&each.locator));
+        for LocatorCandidate { locator, .. } in usable.take(8).chain([&tag]) {
             let found = self.page.query(&frames.join(locator)).await.unwrap_or_default();
             if let Some(index) = found.iter().position(|other| *other == wanted) {
                 let others = text::pluralize(found.len() - 1, "identical element");

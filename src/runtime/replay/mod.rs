@@ -4,8 +4,10 @@ mod absence;
 mod act;
 mod baseline;
 mod check_locators;
+mod code_boxes;
 mod corrections;
 mod dialogs;
+mod earlier;
 mod expect;
 mod failure;
 mod file_transfers;
@@ -17,6 +19,7 @@ mod perform;
 mod propose_oracle;
 mod relocate;
 mod resolve;
+mod saved;
 mod secrets;
 mod spec_steps;
 mod stable_checks;
@@ -26,10 +29,11 @@ mod verbatim;
 mod waits;
 
 use std::cell::{Ref, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use earlier::ReplayMemory;
 pub use failure::ReplayError;
 use failure::ReplayResult;
 use observe::PendingStep;
@@ -50,7 +54,7 @@ use crate::runtime::playwright::{PlaywrightRunner, VerbatimRunner};
 use crate::sys::error::Error;
 use crate::sys::ui::Ui;
 
-/// What every replay of a flow shares.
+/// What a replay is given.
 pub struct ReplayContext<'a> {
     pub browser: &'a Browser,
     pub runner: &'a PlaywrightRunner,
@@ -65,6 +69,8 @@ pub struct ReplayContext<'a> {
     pub ui: &'a dyn Ui,
     pub flow: &'a Flow,
     pub project_data: &'a ProjectData,
+    /// What the first replay saw, if this is the second.
+    pub earlier: Option<&'a ReplayMemory>,
 }
 
 /// How one replay reads what its recording leaves open.
@@ -97,8 +103,15 @@ pub struct Replay<'a> {
     pub model_resolved_lines: BTreeSet<usize>,
     /// The last step, while the page may still be reacting to it.
     pending_step: Option<PendingStep>,
-    /// The last step's inferred wait, if it is redundant once that step reveals the next element.
-    redundant_wait: Option<Check<LocatedElement>>,
+    /// The index of the recorded step that is being replayed.
+    pub position: usize,
+    /// The page just after the last action, before whatever came late.
+    first_snapshot: Arc<Snapshot>,
+    /// Every word that the pages have had.
+    seen_words: RefCell<HashSet<String>>,
+    /// What the page showed where a recorded check had a random word.
+    random_texts: Vec<String>,
+    saved_values: saved::SavedValues,
     /// The optional controls that have appeared, by their index in the flow.
     dismissed: BTreeMap<usize, LocatedElement>,
     /// An answer is queued for a dialog that the last step may or may not open.
@@ -136,7 +149,11 @@ impl<'a> Replay<'a> {
             suggestion: RefCell::default(),
             model_resolved_lines: Default::default(),
             pending_step: None,
-            redundant_wait: None,
+            position: 0,
+            first_snapshot: Arc::default(),
+            seen_words: RefCell::default(),
+            random_texts: Vec::new(),
+            saved_values: Default::default(),
             dismissed: Default::default(),
             has_queued_answer: false,
             typed_texts: Vec::new(),
@@ -154,6 +171,7 @@ impl<'a> Replay<'a> {
         self.register_spelled_secrets(steps);
         let mut abandoned_call = None;
         for (index, step) in steps.iter().enumerate() {
+            self.position = index;
             let skipped = match step.certainty {
                 Certainty::LikelyRedundant(why) if !plan.with_redundant_steps => Some(why),
                 Certainty::MayHaveActed if plan.skip_thrown_calls => {
@@ -196,6 +214,7 @@ impl<'a> Replay<'a> {
                 Op::Answer(_) => {}
             }
         }
+        self.position = steps.len();
         // A toast may be gone by the time the page has settled.
         let is_news = |check: &&Check<Target>| {
             matches!(check, Check::That(_, State::SomeVisible)) && !self.held_before(check)

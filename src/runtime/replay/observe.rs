@@ -25,6 +25,7 @@ pub(super) struct PendingStep {
     pub idle_check: Option<Check<LocatedElement>>,
     is_settled: bool,
     pub slept: Option<Duration>,
+    pub is_last_interaction: bool,
 }
 
 impl PendingStep {
@@ -50,6 +51,7 @@ impl Replay<'_> {
             idle_check: None,
             is_settled: false,
             slept: None,
+            is_last_interaction: false,
         })
     }
 
@@ -80,7 +82,7 @@ impl Replay<'_> {
     }
 
     /// Whether a check has passed since the last action.
-    fn is_checked(&self) -> bool {
+    pub(super) fn is_checked(&self) -> bool {
         !self.flag_expectations.is_empty()
             || self.steps.last().is_some_and(|last| !last.expectations.is_empty())
     }
@@ -169,12 +171,17 @@ impl Replay<'_> {
         last.effect.download = observed.download;
         (last.effect.after, last.effect.changed_state) = (after, changed_state);
         (last.effect.writes, last.effect.status) = (observed.writes, observed.status);
+        (last.effect.reads, last.effect.loaded_page) = (observed.reads, observed.loaded_page);
+        (last.effect.slept, last.effect.duration) =
+            (step.slept.is_some_and(|it| !it.is_zero()), step.started.elapsed());
         // After a page load Playwright waits by itself for what is already there.
         let is_deferred =
             step.slept.is_some() || (!last.effect.navigated() && (observed.fetched || has_timers));
         if self.page.is_closed() {
             return Ok(());
         }
-        Ok(self.infer_waits(&step, is_deferred, seen).await?)
+        self.infer_waits(&step, is_deferred, seen).await?;
+        self.first_snapshot = step.first_snapshot;
+        Ok(self.check_saved_values().await?)
     }
 }

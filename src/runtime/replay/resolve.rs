@@ -23,7 +23,12 @@ impl Replay<'_> {
                     return Ok(Arc::new(Snapshot::new(self.page.url(), Vec::new())));
                 }
                 Err(Stale) => self.page.wait_for_load().await,
-                other => return other.inspect(remember_page_secrets).map(Arc::new),
+                other => {
+                    let page = other?;
+                    remember_page_secrets(&page);
+                    self.remember_words(&page);
+                    return Ok(Arc::new(page));
+                }
             }
         }
         Err(Stale)

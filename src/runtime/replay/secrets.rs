@@ -66,7 +66,7 @@ impl Replay<'_> {
     }
 
     /// Returns its placeholder.
-    fn register_secret(&self, value: &str, variable: Option<String>) -> String {
+    pub(super) fn register_secret(&self, value: &str, variable: Option<String>) -> String {
         if secrets::placeholders(value).next().is_some() {
             return value.to_owned();
         }

@@ -11,6 +11,7 @@ use tenure_core::text::{self};
 
 use super::Replay;
 use super::check_locators::no_visible_matches;
+use super::locate::{LocatedCheck, node_ids};
 use crate::runtime::cdp::BrowserResult;
 
 /// How many messages are tried before giving up.
@@ -87,7 +88,20 @@ impl Replay<'_> {
         messages: &'m [PageMessage],
     ) -> Vec<(&'m PageMessage, TextMatch)> {
         let wording = |message: &PageMessage| self.stable_text_match(&message.text, |_| true);
-        messages.iter().filter_map(|message| Some((message, wording(message)?))).collect()
+        // Another page of the first replay may have had the words, as with texts that rotate.
+        let earlier = self.earlier_step().map(|it| {
+            changes::messages(&it.effect.before)
+                .into_iter()
+                .chain(changes::messages(&it.effect.after))
+                .collect::<Vec<_>>()
+        });
+        let recurs = |wording: &TextMatch| {
+            earlier.as_ref().is_none_or(|all| all.iter().any(|it| wording.is_match(&it.text)))
+        };
+        messages
+            .iter()
+            .filter_map(|message| Some((message, wording(message).filter(recurs)?)))
+            .collect()
     }
 
     pub fn stable_text_match(
@@ -96,6 +110,33 @@ impl Replay<'_> {
         varies: impl Fn(&VolatileToken) -> bool,
     ) -> Option<TextMatch> {
         stable_text::text_match(message, &self.typed_texts, &self.secrets(), varies)
+    }
+
+    /// For a recorded check that fails: the same check with a wildcard for a random word that the
+    /// flow's write made. A word that is the same in both replays is not random, but wrong.
+    pub(super) async fn check_without_random_words(
+        &mut self,
+        check: &Check<Target>,
+    ) -> BrowserResult<Option<LocatedCheck>> {
+        let Some((loose, values)) = stable_text::generalize_random_words(check, &self.typed_texts)
+        else {
+            return Ok(None);
+        };
+        if !self.holds(&loose).await? || !self.are_generated_by_flow(&loose, &values).await? {
+            return Ok(None);
+        }
+        let Check::That(target, _) = &loose else { return Ok(None) };
+        let (found, page) = (self.query_target(target).await?, self.snapshot().await?);
+        let shown: String = node_ids(&page, &found).into_iter().map(|id| page.label(id)).collect();
+        if self.context.earlier.is_some_and(|earlier| earlier.random_texts.contains(&shown)) {
+            return Ok(None);
+        }
+        self.random_texts.push(shown);
+        let (located, mut notes) = self.locate_check(&loose).await?;
+        notes.push(
+            "the recorded check had a word that differs on every run; the test takes any".into(),
+        );
+        Ok(Some((located, notes)))
     }
 
     /// Whether the flow itself generated the wildcarded values: numbers that no earlier page showed

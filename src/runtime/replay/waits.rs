@@ -1,11 +1,15 @@
 //! Infers the waits that the test needs and the agent did not.
 //!
-//! An agent thinks for seconds between steps, and a test does not. So wherever the page kept
-//! changing after a step, the test waits for the change itself, never for a fixed time.
+//! An agent thinks for seconds between steps, and a test does not. Playwright's actions wait for
+//! their elements, so most steps need nothing more than a wait for their URL or their response. A
+//! wait for some text ties the test to that text, so it is kept in reserve unless nothing else
+//! shows that the page is ready.
 
 use tenure_core::dom::{NodeId, Snapshot};
+use tenure_core::flow::executed::ExpectationSource::Inferred;
 use tenure_core::flow::executed::{ExecutedStep, Expectation, LocatedElement, StepEffect};
-use tenure_core::flow::{Check, waits};
+use tenure_core::flow::{Action, Check, ElementAction, State, Target, waits};
+use tenure_core::oracle::saved;
 use tenure_core::timeouts;
 
 use super::Replay;
@@ -29,33 +33,74 @@ impl Replay<'_> {
                 && !matches!(each.check, Check::Code(_))
         };
         let is_waited = last.expectations.iter().chain(&self.flag_expectations).any(is_wait);
-        let late = self.late_change_check(step, last, seen).await?;
-        let mut immediate = None;
-        if is_deferred && late.is_none() && !is_waited {
-            let StepEffect { before, after, .. } = &last.effect;
-            immediate = self
-                .first_stable_check(after, &waits::appeared(before, after, seen), &[before])
-                .await?;
-            if immediate.is_none() {
-                let gone = waits::filtered_out(last, step.slept.is_some());
-                immediate = self.first_absence_check(&gone).await?;
-            }
+        let mut reserve = Vec::new();
+        if step.is_last_interaction && !is_waited {
+            reserve.extend(self.acted_element_check(last).await?);
         }
-        self.redundant_wait = immediate.clone().filter(|_| step.slept.is_none());
-        let navigation = waits::navigation_check(last, &self.secrets());
-        let checks = navigation.into_iter().chain(late).chain(immediate);
-        waits::add_to_last_step(&mut self.steps, checks, step.elapsed() > timeouts::SLOW_THRESHOLD);
+        let mut late = self.late_change_check(step, last, seen).await?;
+        if late.is_none() && !is_waited && (is_deferred || step.is_last_interaction) {
+            reserve.extend(self.change_check(last, step.is_last_interaction, seen).await?);
+        }
+        // A change that no request brought came on a timer, or the machine was busy.
+        let earlier = self.earlier_step();
+        let is_on_timer = last.effect.reads.is_empty()
+            && last.effect.writes.is_empty()
+            && !last.effect.loaded_page
+            && earlier.is_none_or(|it| it.expectations.iter().any(waits::is_text_wait));
+        if is_waited || !(is_on_timer || step.slept.is_some()) {
+            reserve.extend(late.take());
+        }
+        let navigation =
+            waits::navigation_check(last, earlier, self.context.origin, &self.secrets());
+        let slow = step.elapsed() > timeouts::SLOW_THRESHOLD;
+        let to_wait = |check| Expectation { slow, ..Expectation::new(check, Inferred) };
+        if let Some(last) = self.steps.last_mut() {
+            last.add_waits(navigation.into_iter().chain(late).map(to_wait));
+            last.reserve.checks = reserve.into_iter().map(to_wait).collect();
+        }
         Ok(())
     }
 
-    /// Playwright waits for the next element by itself. If the last step made that element appear,
-    /// a wait on some other text would only make the test brittle.
+    /// Playwright waits for the next element by itself, so if that came late too, it is the wait.
     pub(super) fn drop_redundant_wait(&mut self, page: &Snapshot, next: Option<NodeId>) {
-        if let (Some(wait), Some(next)) = (self.redundant_wait.take(), next)
-            && let Some(last) = self.steps.last_mut()
-            && !last.effect.before.has_equivalent(page, next)
+        if let (Some(last), Some(next)) = (self.steps.last_mut(), next)
+            && !self.first_snapshot.has_equivalent(page, next)
         {
-            last.expectations.retain(|each| !waits::is_inferred(each, &wait));
+            last.put_waits_in_reserve();
+        }
+    }
+
+    /// A check that the step's own element has its new value, or is gone.
+    async fn acted_element_check(
+        &self,
+        step: &ExecutedStep,
+    ) -> BrowserResult<Option<Check<LocatedElement>>> {
+        let check = match &step.action {
+            Action::On(element, ElementAction::Click(_)) => {
+                Some(Check::That(element.clone(), State::Hidden))
+            }
+            _ => saved::field_check(step),
+        };
+        let Some(check) = check else { return Ok(None) };
+        let holds = self.holds(&check.map(|it| Target::from(it.locator.clone()))).await?;
+        Ok(holds.then_some(check))
+    }
+
+    /// A check for text that the step brought or, failing that, took away.
+    async fn change_check(
+        &self,
+        step: &ExecutedStep,
+        counts_any_loss: bool,
+        seen: Option<&Snapshot>,
+    ) -> BrowserResult<Option<Check<LocatedElement>>> {
+        let StepEffect { before, after, slept, .. } = &step.effect;
+        let appeared = waits::appeared(before, after, seen);
+        match self.first_stable_check(after, &appeared, &[before]).await? {
+            None => {
+                self.first_absence_check(&waits::filtered_out(step, *slept || counts_any_loss))
+                    .await
+            }
+            check => Ok(check),
         }
     }
 

@@ -93,20 +93,29 @@ pub fn is_progress_text(message: &str) -> bool {
     pattern!(&format!("(?i)^{PROGRESS}$")).is_match(message)
 }
 
+/// Whether a node is part of a notice, such as a toast or a flash message.
+pub fn is_announced(page: &Snapshot, id: NodeId) -> bool {
+    let is_live = |above: NodeId| page[above].attribute("aria-live").is_some();
+    let id = if page[id].is_text() { page.parent(id).unwrap_or(id) } else { id };
+    page.self_and_ancestors(id).any(|above| matches!(&*page[above].role, "status" | "alert"))
+        || page.self_and_ancestors(id).take(4).any(is_live)
+        || has_class(page, id, pattern!(&format!("(?i){ANNOUNCEMENT_CLASS}")))
+}
+
+/// Whether an element or its parent has such a class.
+fn has_class(page: &Snapshot, id: NodeId, marker: &regex::Regex) -> bool {
+    let classes = page.self_and_ancestors(id).take(2).filter_map(|it| page[it].attribute("class"));
+    classes.into_iter().any(|class| marker.is_match(class))
+}
+
 fn classify(page: &Snapshot, id: NodeId, message: &str) -> MessageKind {
-    let near = || page.self_and_ancestors(id).take(4).map(|above| &page[above]);
     let has_role =
         |test: fn(&str) -> bool| page.self_and_ancestors(id).any(|above| test(&page[above].role));
-    let has_class = |marker: &regex::Regex| {
-        near().take(2).filter_map(|node| node.attribute("class")).any(|c| marker.is_match(c))
-    };
-    let announced = has_role(|role| matches!(role, "status" | "alert"))
-        || near().any(|node| node.attribute("aria-live").is_some())
-        || has_class(pattern!(&format!("(?i){ANNOUNCEMENT_CLASS}")));
+    let announced = is_announced(page, id);
     let error_class = pattern!(&format!(r"(?i)(^|\s|-){ERROR_CLASS}($|\s|-)"));
     if has_role(roles::is_control) {
         MessageKind::Control
-    } else if has_class(error_class) || (announced && is_error_text(message)) {
+    } else if has_class(page, id, error_class) || (announced && is_error_text(message)) {
         MessageKind::Error
     } else if is_progress_text(message) {
         MessageKind::Progress

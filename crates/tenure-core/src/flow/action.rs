@@ -129,6 +129,23 @@ impl ElementAction {
 }
 
 impl<T> Action<T> {
+    pub fn map<U>(&self, element: impl Fn(&T) -> U) -> Action<U> {
+        match self {
+            Self::Goto(url) => Action::Goto(url.clone()),
+            Self::Back => Action::Back,
+            Self::Forward => Action::Forward,
+            Self::Reload => Action::Reload,
+            &Self::Resize { width, height } => Action::Resize { width, height },
+            Self::On(target, gesture) => Action::On(element(target), gesture.clone()),
+            Self::Drag(from, to) => Action::Drag(element(from), element(to)),
+            Self::ClickAt(point, click) => Action::ClickAt(*point, click.clone()),
+            Self::Tab(change) => Action::Tab(*change),
+            Self::Press(key) => Action::Press(key.clone()),
+            Self::Type(text) => Action::Type(text.clone()),
+            Self::Code(code) => Action::Code(code.clone()),
+        }
+    }
+
     pub fn is_navigation(&self) -> bool {
         matches!(self, Self::Goto(_) | Self::Back | Self::Forward | Self::Reload)
     }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::responses::ResponseMatch;
 use super::{Action, Check, DialogAnswer, State};
-use crate::dom::Snapshot;
+use crate::dom::{NodeId, Snapshot};
 use crate::locator::{Locator, TextMatch};
 
 /// A locator that was seen to resolve, and what the element was.
@@ -57,11 +58,24 @@ pub struct ExecutedStep {
     pub dialogs: Vec<DialogAnswer>,
     /// The files given to the file chooser that this step opens.
     pub chosen_files: Option<Vec<String>>,
-    /// A request that the test must see answered before it goes on.
-    pub awaited_request: Option<WriteRequest>,
+    /// The request by which this step saves something.
+    pub write: Option<ResponseMatch>,
+    /// A response that the test must get before it goes on.
+    pub awaited_response: Option<ResponseMatch>,
+    /// The test fails unless the step's dialog opens.
+    pub awaits_dialog: bool,
     pub expectations: Vec<Expectation>,
+    pub reserve: ReserveWaits,
     pub notes: Vec<String>,
     pub effect: StepEffect,
+}
+
+/// Waits that a test gets only if its proof shows that it needs them.
+#[derive(Clone, Debug, Default)]
+pub struct ReserveWaits {
+    pub response: Option<ResponseMatch>,
+    /// What the step changed on the page, the most telling first.
+    pub checks: Vec<Expectation>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -96,6 +110,8 @@ pub enum ExpectationSource {
     Derived,
     /// Added so that the test waits where the agent slept or was simply slow.
     Inferred,
+    /// Added because the page shows something that the flow saved.
+    Saved,
     /// A forbidden state that every test gets.
     Standard,
 }
@@ -132,7 +148,17 @@ pub struct StepEffect {
     pub before: Arc<Snapshot>,
     pub after: Arc<Snapshot>,
     /// Requests to the app that may have changed its data.
-    pub writes: Vec<WriteRequest>,
+    pub writes: Vec<StepRequest>,
+    /// The data and scripts that the page loaded from the app, in the order in which they came.
+    pub reads: Vec<StepRequest>,
+    /// The element that was acted on, in `before`.
+    pub element: Option<NodeId>,
+    /// The browser loaded a new document.
+    pub loaded_page: bool,
+    /// The recording slept after the action.
+    pub slept: bool,
+    /// From the action until the page had settled.
+    pub duration: std::time::Duration,
     /// A cookie was set, web storage changed, or the server redirected as it does after acting.
     pub changed_state: bool,
     /// The worst status among the page and the writes.
@@ -157,12 +183,20 @@ impl StepEffect {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct WriteRequest {
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct StepRequest {
     pub method: String,
     pub url: String,
+    /// Kept only for writes.
+    pub body: String,
+    /// `None` if it failed, was cancelled or is still under way.
+    pub status: Option<u16>,
+    /// It failed on the network.
+    pub is_lost: bool,
     /// Sent by a script rather than by loading a page.
     pub in_background: bool,
+    /// Sent by the page that the action led to.
+    pub after_navigation: bool,
 }
 
 impl ExecutedStep {
@@ -172,12 +206,27 @@ impl ExecutedStep {
             action,
             dialogs: Vec::new(),
             chosen_files: None,
-            awaited_request: None,
+            write: None,
+            awaited_response: None,
+            awaits_dialog: false,
+            reserve: ReserveWaits::default(),
             expectations: Vec::new(),
             notes: Vec::new(),
             effect,
         }
     }
+
+    /// The same step, at `index`, in an earlier replay.
+    pub fn counterpart<'a>(&self, index: usize, earlier: &'a [Self]) -> Option<&'a Self> {
+        earlier.get(index).filter(|other| other.call == self.call)
+    }
+
+    /// What a user would call the element that it acted on.
+    pub fn element_label(&self) -> String {
+        let page = &self.effect.before;
+        self.effect.element.map(|id| page.label(id)).unwrap_or_default()
+    }
+
     pub fn summary(&self) -> String {
         self.action.summary(LocatedElement::describe)
     }

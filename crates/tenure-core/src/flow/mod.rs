@@ -10,8 +10,11 @@ mod metadata;
 pub mod named_wait;
 mod origin;
 pub mod prune;
+pub mod responses;
 pub mod rewrite;
+pub mod sign_in;
 pub mod stable_text;
+pub mod unreplayed;
 mod upcoming;
 mod uploads;
 pub mod url;
@@ -237,6 +240,12 @@ impl Target {
         }
         let LocatorPart::Role { role, .. } = self.locator.as_ref()?.subject()? else { return None };
         Some(role.clone())
+    }
+
+    /// Its recorded name, or else the text in its locator.
+    pub fn name(&self) -> Option<String> {
+        let name = self.selectors.as_ref().and_then(|recorded| recorded.name.clone());
+        name.or_else(|| Some(self.literal_locator().subject()?.text()?.literal()?.to_owned()))
     }
 
     pub fn describe(&self) -> String {

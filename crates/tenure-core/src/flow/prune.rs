@@ -17,20 +17,29 @@ use crate::text::{pattern, volatile};
 /// Returns the range of unnecessary steps that starts at the given index, if there is one.
 type PruneRule = fn(&[ExecutedStep], usize) -> Option<Range<usize>>;
 
-const RULES: [(PruneRule, &str); 6] = [
+/// A page that was only visited may have changed the app's data all the same. Whether the flow
+/// needs it shows only in a run that starts without what the replay left behind.
+const RULES_FOR_FRESH_STATE: [(PruneRule, &str); 2] = [
     (find_detour, "a wrong turn and the way back"),
     (find_abandoned_page, "another page was opened straight after"),
+];
+const RULES: [(PruneRule, &str); 4] = [
     (find_rejected_submit, "the page rejected it, and it was corrected and sent again"),
     (find_overwritten_value, "the field was set again"),
     (find_implied_step, "the next step does this anyway"),
     (find_repeated_navigation, "the page was already open"),
 ];
 
-pub fn prune(mut steps: Vec<ExecutedStep>) -> (Vec<ExecutedStep>, Vec<DroppedStep>) {
+/// `has_fresh_state` says that the proof will run on reset data.
+pub fn prune(
+    mut steps: Vec<ExecutedStep>,
+    has_fresh_state: bool,
+) -> (Vec<ExecutedStep>, Vec<DroppedStep>) {
     let mut dropped = Vec::new();
     let next = |steps: &[ExecutedStep]| {
         let find = |rule: PruneRule| (0..steps.len()).find_map(|start| rule(steps, start));
-        RULES.iter().find_map(|(rule, why)| Some((find(*rule)?, *why)))
+        let rules = RULES_FOR_FRESH_STATE.iter().filter(|_| has_fresh_state).chain(&RULES);
+        rules.into_iter().find_map(|(rule, why)| Some((find(*rule)?, *why)))
     };
     while let Some((range, why)) = next(&steps) {
         dropped.extend(steps.drain(range).map(|gone| gone.to_dropped(why)));
@@ -144,26 +153,61 @@ fn find_repeated_navigation(steps: &[ExecutedStep], start: usize) -> Option<Rang
     (reopens && just_arrived && is_inert(step)).then_some(start..start + 1)
 }
 
-/// A submit that brought an error, followed only by corrections and the same submit.
+/// A submit that brought an error, followed only by corrections and another submit, by any means.
 fn find_rejected_submit(steps: &[ExecutedStep], start: usize) -> Option<Range<usize>> {
     let step = &steps[start];
-    let (locator, action) = step
-        .element_action()
-        .filter(|(_, g)| matches!(g, ElementAction::Click(_) | ElementAction::Press(_)))?;
-    let corrects =
-        |next: &&ExecutedStep| next.element_action().is_some_and(|(_, action)| action.sets_value());
-    let corrections = steps[start + 1..].iter().take_while(corrects).count();
-    let again = steps.get(start + 1 + corrections)?.element_action()? == (locator, action);
-    let rejected = || {
-        let errors =
-            changes::new_errors(&step.effect.before, &step.effect.after, &typed_texts(steps));
-        let afterwards = changes::messages(&steps[start + 1 + corrections].effect.after);
-        let was_cleared =
-            |error: &PageMessage| afterwards.iter().all(|later| later.text != error.text);
-        step.effect.status >= 400 || errors.iter().any(was_cleared)
+    (!step.has_recorded_check() && is_corrected_submit(steps, start)).then_some(start..start + 1)
+}
+
+fn is_corrected_submit(steps: &[ExecutedStep], index: usize) -> bool {
+    let submits = |step: &ExecutedStep| match &step.action {
+        Action::Press(key) | Action::On(_, ElementAction::Press(key)) => key == "Enter",
+        action => matches!(action, Action::On(_, ElementAction::Click(_))),
     };
-    (corrections > 0 && again && !step.has_recorded_check() && rejected())
-        .then_some(start..start + 1)
+    let (step, later) = (&steps[index], &steps[index + 1..]);
+    let corrects =
+        |next: &&ExecutedStep| next.element_action().is_some_and(|(_, it)| it.sets_value());
+    let corrections = &later[..later.iter().take_while(corrects).count()];
+    let Some(again) = later.get(corrections.len()).filter(|it| submits(it)) else { return false };
+    if corrections.is_empty() || !submits(step) {
+        return false;
+    }
+    // Another button may lead elsewhere, and Enter presses the form's own.
+    let is_click = |it: &ExecutedStep| matches!(it.action, Action::On(_, ElementAction::Click(_)));
+    if is_click(step) && is_click(again) && step.element_action() != again.element_action() {
+        return false;
+    }
+    let (before, after) = (&step.effect.before, &step.effect.after);
+    let afterwards = changes::messages(&again.effect.after);
+    let was_cleared = |error: &PageMessage| afterwards.iter().all(|it| it.text != error.text);
+    let typed = typed_texts(steps);
+    let mut errors = changes::new_errors(before, after, &typed);
+    errors.extend(changes::new_messages(before, after).into_iter().filter(|message| {
+        changes::is_rejection_text(&changes::strip_typed(&message.text, &typed))
+    }));
+    // A form that asks for its password again has rejected it, in whatever words.
+    let retypes_password = |fix: &ExecutedStep| {
+        let field = |it: &ExecutedStep| it.element_action().map(|(field, _)| field.clone());
+        let earlier = steps[..index].iter().rfind(|it| it.effect.typed_password);
+        fix.effect.typed_password
+            && earlier.is_some_and(|it| field(it) == field(fix) && it.action != fix.action)
+    };
+    step.effect.status >= 400
+        || errors.iter().any(was_cleared)
+        || corrections.iter().any(retypes_password)
+}
+
+/// The placeholders of the passwords that the app rejected, and that the flow then corrected.
+pub fn wrong_passwords(steps: &[ExecutedStep]) -> Vec<&str> {
+    let typed = |index: usize| {
+        steps[index].action.typed_text().filter(|_| steps[index].effect.typed_password)
+    };
+    let rejected = (0..steps.len()).filter(|index| is_corrected_submit(steps, *index));
+    let wrong = rejected.filter_map(|index| {
+        let later: Vec<&str> = (index..steps.len()).filter_map(typed).collect();
+        (0..index).rev().find_map(typed).filter(|old| !later.is_empty() && !later.contains(old))
+    });
+    wrong.collect()
 }
 
 /// A value that is replaced before anything could use it.

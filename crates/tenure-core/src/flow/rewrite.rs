@@ -183,6 +183,8 @@ impl Rewrite for ExecutedStep {
         self.action.rewrite(change);
         self.dialogs.iter_mut().for_each(|answer| answer.text.rewrite(change));
         self.expectations.rewrite(change);
+        self.reserve.checks.rewrite(change);
+        self.effect.writes.iter_mut().for_each(|write| write.body.rewrite(change));
         self.notes.rewrite(change);
         self.effect.before.rewrite(change);
         self.effect.after.rewrite(change);

@@ -4,7 +4,7 @@
 use super::{Check, State, Target};
 use crate::dom::calendar;
 use crate::locator::{JsRegex, LocatorPart, TextMatch};
-use crate::secrets::Secrets;
+use crate::secrets::{Secrets, credentials_in};
 use crate::text::volatile::{self, VolatileKind, VolatileToken};
 use crate::text::{self, js, pattern};
 
@@ -25,8 +25,8 @@ pub fn text_match(
     let quote = text::truncate(&readable, MAX_QUOTE_LEN);
     let mut tokens = untyped_tokens(quote, typed);
     tokens.retain(varies);
-    if !has_stable_words(quote, &tokens) || secrets.appear_in(&readable) || readable.contains("://")
-    {
+    let has_secret = secrets.appear_in(&readable) || !credentials_in(&readable).is_empty();
+    if !has_stable_words(quote, &tokens) || has_secret || readable.contains("://") {
         return None;
     }
     Some(if tokens.is_empty() { TextMatch::Loose(quote.into()) } else { wildcards(quote, &tokens) })

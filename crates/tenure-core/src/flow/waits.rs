@@ -1,7 +1,7 @@
 //! Chooses what a test waits for after a step, from what the step changed on the page.
 
-use super::executed::{ExecutedStep, Expectation, ExpectationSource, LocatedElement, WriteRequest};
-use super::url::UrlMatch;
+use super::executed::{ExecutedStep, Expectation, ExpectationSource, LocatedElement};
+use super::url::{self, UrlMatch};
 use super::{Action, Check, ElementAction};
 use crate::dom::Snapshot;
 use crate::dom::changes::{self, MessageKind, PageMessage};
@@ -39,9 +39,9 @@ pub fn disappeared_late(before: &Snapshot, first: &Snapshot, after: &Snapshot) -
 }
 
 /// What disappears after typing was filtered out. After a click, it is usually just a menu.
-pub fn filtered_out(step: &ExecutedStep, has_slept: bool) -> Vec<PageMessage> {
+pub fn filtered_out(step: &ExecutedStep, even_after_click: bool) -> Vec<PageMessage> {
     use ElementAction::{Click, Hover, SetChecked};
-    if !has_slept && matches!(step.action, Action::On(_, Click(_) | SetChecked(_) | Hover)) {
+    if !even_after_click && matches!(step.action, Action::On(_, Click(_) | SetChecked(_) | Hover)) {
         return Vec::new();
     }
     let mut gone = changes::new_messages(&step.effect.after, &step.effect.before);
@@ -49,68 +49,77 @@ pub fn filtered_out(step: &ExecutedStep, has_slept: bool) -> Vec<PageMessage> {
     gone
 }
 
-pub fn navigation_check(step: &ExecutedStep, secrets: &Secrets) -> Option<Check<LocatedElement>> {
+/// A check that the step has led where it did in this replay and in the `earlier` one.
+pub fn navigation_check(
+    step: &ExecutedStep,
+    earlier: Option<&ExecutedStep>,
+    app: &str,
+    secrets: &Secrets,
+) -> Option<Check<LocatedElement>> {
     let is_url = |each: &Expectation| matches!(each.check, Check::Url { .. });
     if matches!(step.action, Action::Goto(_)) || step.expectations.iter().any(is_url) {
         return None;
     }
     let (from, to) = (&step.effect.before.url, &step.effect.after.url);
-    let url = UrlMatch::from_navigation(from, to, |part: &str| secrets.appear_in(part))?;
-    Some(Check::Url { url, negated: false })
-}
-
-/// Makes the last step wait for `checks`, and for the request that it triggered.
-pub fn add_to_last_step(
-    steps: &mut [ExecutedStep],
-    checks: impl Iterator<Item = Check<LocatedElement>>,
-    slow: bool,
-) {
-    let request = triggered_request(steps);
-    let Some(last) = steps.last_mut() else { return };
-    last.awaited_request = request;
-    // Verbatim checks may look only once, so they come after every wait.
-    let place =
-        last.expectations.iter().take_while(|each| !matches!(each.check, Check::Code(_))).count();
-    let wait = |check| Expectation { slow, ..Expectation::new(check, ExpectationSource::Inferred) };
-    last.expectations.splice(place..place, checks.map(wait));
-}
-
-/// The background write that the last step triggered. A write that plain page loads also send is a
-/// heartbeat or analytics, and is ignored.
-fn triggered_request(steps: &[ExecutedStep]) -> Option<WriteRequest> {
-    use ElementAction::{Evaluate, Focus, Hover};
-    let last = steps.last()?;
-    let submits = match &last.action {
-        Action::On(_, action) => !matches!(action, Hover | Focus | Evaluate(_)),
-        action => matches!(action, Action::Press(_)),
+    let other = earlier.map_or(to, |earlier| &earlier.effect.after.url);
+    let varies = |part: &str| {
+        secrets.appear_in(part) || !other.split(['/', '?', '#', '&', '=']).any(|it| it == part)
     };
-    let loads = || steps.iter().filter(|step| step.action.is_navigation());
-    let is_routine = |write: &WriteRequest| loads().any(|load| load.effect.writes.contains(write));
-    let write = last.effect.writes.iter().find(|write| write.in_background && !is_routine(write));
-    write.filter(|_| submits && !last.effect.navigated()).cloned()
-}
-
-/// An inferred wait that failed in a proof may contain a dynamic value. A wait for text is removed,
-/// and a wait for a URL gets a wildcard as its last segment. Returns false if that would not help.
-pub fn relax(tests: &mut [Vec<ExecutedStep>], wait: &Check<LocatedElement>, error: &str) -> bool {
-    let steps = tests.iter_mut().flatten();
-    let Check::Url { url, .. } = wait else {
-        steps.for_each(|step| step.expectations.retain(|each| !is_inferred(each, wait)));
-        return true;
-    };
-    let received = pattern!(r#"Received[^"]*"([^"]+)""#).captures(error);
-    let fits = |url: &UrlMatch| received.is_some_and(|found| url.is_match(&found[1]));
-    let Some(url) = url.with_any_last_segment().filter(fits) else { return false };
-    for each in steps.flat_map(|step| &mut step.expectations) {
-        if is_inferred(each, wait) {
-            each.check = Check::Url { url: url.clone(), negated: false };
+    let url = match UrlMatch::from_navigation(from, to, varies)? {
+        // An exact URL is resolved against the app's.
+        UrlMatch::Exact(path) if !url::same_app(&url::origin(to)?, app) => UrlMatch::Path(path),
+        // Whichever item is first has an address of its own.
+        url @ (UrlMatch::Exact(_) | UrlMatch::Path(_))
+            if step.action.targets().iter().any(|it| it.locator.uses_position()) =>
+        {
+            url.with_any_last_segment()?
         }
-    }
-    true
+        url => url,
+    };
+    url.is_match(other).then_some(Check::Url { url, negated: false })
 }
 
-pub fn is_inferred(expectation: &Expectation, wait: &Check<LocatedElement>) -> bool {
-    expectation.basis == ExpectationSource::Inferred && expectation.check == *wait
+impl ExecutedStep {
+    /// Verbatim checks may look only once, so they stay after every wait.
+    pub fn add_waits(&mut self, waits: impl IntoIterator<Item = Expectation>) {
+        let is_code = |each: &Expectation| matches!(each.check, Check::Code(_));
+        let place = self.expectations.iter().position(is_code).unwrap_or(self.expectations.len());
+        self.expectations.splice(place..place, waits);
+    }
+
+    /// Takes the inferred waits for text out of the test, until a proof asks for them.
+    pub fn put_waits_in_reserve(&mut self) {
+        let is_for_text = |each: &mut Expectation| is_text_wait(each);
+        self.reserve.checks.splice(0..0, self.expectations.extract_if(.., is_for_text));
+    }
+
+    /// Returns false if there is no response in reserve.
+    pub fn await_reserve_response(&mut self) -> bool {
+        let Some(response) = self.reserve.response.take() else { return false };
+        self.awaited_response = Some(response);
+        true
+    }
+
+    /// Returns false if there is no check in reserve.
+    pub fn await_reserve_check(&mut self) -> bool {
+        let first = self.reserve.checks.drain(..).next();
+        let is_added = first.is_some();
+        self.add_waits(first);
+        is_added
+    }
+}
+
+pub fn is_text_wait(expectation: &Expectation) -> bool {
+    expectation.basis == ExpectationSource::Inferred && matches!(expectation.check, Check::That(..))
+}
+
+/// A wait that failed in a proof with `error` may have a value that varies. Returns a looser one,
+/// if the error shows that it would have held.
+pub fn loosen(wait: &Check<LocatedElement>, error: &str) -> Option<Check<LocatedElement>> {
+    let Check::Url { url, negated: false } = wait else { return None };
+    let received = pattern!(r#"Received[^"]*"([^"]+)""#).captures(error)?;
+    let url = url.with_any_last_segment().filter(|url| url.is_match(&received[1]))?;
+    Some(Check::Url { url, negated: false })
 }
 
 #[cfg(test)]

@@ -27,24 +27,18 @@ pub fn find_parameters(runs: &[Vec<&Step>], base: usize) -> Vec<Parameter> {
         {
             continue;
         }
-        let mut name = parameter_name(step);
-        if all.iter().any(|known| known.name == name) {
-            name += &format!("_{}", all.len() + 1);
-        }
+        let name = Parameter::free_name(&field_label(step), &all);
         let serial = find_serial(value, &values).filter(|_| values.len() == runs.len());
         all.push(Parameter { name, value: value.clone(), serial });
     }
     all
 }
 
-fn parameter_name(step: &Step) -> String {
-    let field = match &step.op {
+fn field_label(step: &Step) -> String {
+    match &step.op {
         Op::Act(Action::On(target, _)) => target_label(target),
         _ => String::new(),
-    };
-    let words = field.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let words = Vec::from_iter(words.take(3)).join(" ");
-    secrets::variable_name(&format!("FLOW {}", if words.is_empty() { "value" } else { &words }))
+    }
 }
 
 /// The number within `value` that alone tells `values` apart. A date has none.

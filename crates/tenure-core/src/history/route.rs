@@ -16,10 +16,8 @@ pub struct KeyStep {
 
 /// What a person would call the element.
 pub(super) fn target_label(target: &Target) -> String {
-    let name = target.selectors.as_ref().and_then(|recorded| recorded.name.clone());
-    let text = || Some(target.locator.as_ref()?.subject()?.text()?.literal()?.to_owned());
     let described = || target.description.as_deref().map(identify::name_from_description);
-    name.or_else(text).or_else(described).unwrap_or_else(|| target.describe())
+    target.name().or_else(described).unwrap_or_else(|| target.describe())
 }
 
 pub(super) fn typed_text(step: &Step) -> Option<&String> {

@@ -5,6 +5,7 @@ use crate::dom::{Snapshot, changes};
 use crate::flow::executed::{
     ExecutedStep, Expectation, ExpectationSource, LocatedElement, typed_texts,
 };
+use crate::flow::sign_in::count_password_fields;
 use crate::flow::url::{self, UrlMatch};
 use crate::flow::{Action, Check, State};
 use crate::locator::{JsRegex, Locator, LocatorPart, TextMatch};
@@ -30,10 +31,6 @@ pub fn no_error_alert(
 ) -> Result<Option<Check<LocatedElement>>, Refusal> {
     let Some(last) = steps.last() else { return Ok(None) };
     error_alert_check(&last.effect.after, oracle, &typed_texts(steps)).map(Some)
-}
-
-fn count_password_fields(page: &Snapshot) -> usize {
-    page.nodes.iter().filter(|node| node.attribute("type") == Some("password")).count()
 }
 
 fn left_sign_in_check(steps: &[ExecutedStep], end: &Snapshot) -> Option<Check<LocatedElement>> {

@@ -2,13 +2,17 @@
 //! not.
 
 pub mod derive;
+pub mod faults;
 mod flags;
 mod forbidden;
+pub mod saved;
 mod spec;
+mod writes;
 
 pub use derive::failure_signs;
 pub use flags::OracleFlags;
 pub use forbidden::{no_error_alert, standard_forbidden};
+pub use writes::ensure_writes_succeeded;
 
 use crate::flow::executed::{ExecutedStep, Expectation, ExpectationSource, LocatedElement};
 use crate::flow::{Check, named_wait};
@@ -56,15 +60,33 @@ impl Oracle {
         Ok(Self { success, forbidden })
     }
 
+    /// Takes over the last step's checks of what was saved. They go last, since a message that the
+    /// run checked may not stay for long.
+    pub fn adopt_saved_checks(&mut self, steps: &mut [ExecutedStep]) {
+        let is_saved = |each: &mut Expectation| each.basis == ExpectationSource::Saved;
+        for check in
+            steps.last_mut().into_iter().flat_map(|last| last.expectations.extract_if(.., is_saved))
+        {
+            if self.success.iter().all(|known| known.check != check.check) {
+                self.success.push(check);
+            }
+        }
+    }
+
     /// Whether the oracle would pass even if the last step did nothing.
     pub fn ignores_last_step(&self) -> bool {
         self.success.iter().all(|check| check.already_held.before_action)
     }
 
+    /// Whether tenure proposed it, since the run has no check of its own.
+    pub fn is_derived(&self) -> bool {
+        self.success.iter().any(|check| check.basis == ExpectationSource::Derived)
+    }
+
     pub fn source(&self) -> &'static str {
         let has = |basis| self.success.iter().any(|check| check.basis == basis);
         match (
-            has(ExpectationSource::Derived),
+            self.is_derived(),
             has(ExpectationSource::Flag),
             has(ExpectationSource::RecordedCheck) || has(ExpectationSource::RecordedWait),
         ) {

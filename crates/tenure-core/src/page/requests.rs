@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::graphql;
-use crate::flow::executed::WriteRequest;
+use crate::flow::executed::StepRequest;
 use crate::flow::url;
 use crate::text::pattern;
 use crate::timeouts::{self, WaitLimits};
@@ -113,9 +113,25 @@ pub struct LoggedRequest {
     /// It is essential, and goes to the app's own site.
     #[serde(skip)]
     pub is_own: bool,
+    /// The page had navigated since the last action.
+    #[serde(skip)]
+    after_navigation: bool,
 }
 
 impl LoggedRequest {
+    fn to_step_request(&self) -> StepRequest {
+        let request = &self.request;
+        StepRequest {
+            method: request.method.clone(),
+            url: request.url.clone(),
+            body: request.body.clone(),
+            status: request.status,
+            is_lost: request.is_network_error(),
+            in_background: !request.is_page && request.kind != "document",
+            after_navigation: self.after_navigation,
+        }
+    }
+
     fn is_submit(&self) -> bool {
         self.class == RequestClass::Write && self.action.is_some()
     }
@@ -158,6 +174,7 @@ pub struct RequestLog {
     /// The index of the first request since the last action, if actions are reported.
     action_start: Option<usize>,
     action_step: Option<usize>,
+    has_navigated: bool,
     /// The indices of the reads since the last action, by path and body.
     reads: HashMap<(String, String), Vec<usize>>,
 }
@@ -182,8 +199,12 @@ impl RequestLog {
         if request.is_page && request.method == "GET" {
             self.action_step = None;
         }
-        request.body = String::new();
-        self.entries.push(LoggedRequest { request, step, action: self.action_step, class, is_own });
+        if class != RequestClass::Write {
+            request.body = String::new();
+        }
+        let (action, after_navigation) = (self.action_step, self.has_navigated);
+        self.has_navigated |= request.is_page;
+        self.entries.push(LoggedRequest { request, step, action, class, is_own, after_navigation });
         &self.entries[self.entries.len() - 1]
     }
 
@@ -247,7 +268,13 @@ impl RequestLog {
     pub fn begin_action(&mut self, submitting: Option<usize>) {
         self.action_start = Some(self.entries.len());
         self.action_step = submitting;
+        self.has_navigated = false;
         self.reads.clear();
+    }
+
+    /// Call when a script has taken the page to another address.
+    pub fn note_navigation(&mut self) {
+        self.has_navigated = true;
     }
 
     /// The requests that may still change the page at the time `now`.
@@ -282,14 +309,19 @@ impl RequestLog {
     }
 
     /// The writes since the last action.
-    pub fn writes(&self) -> Vec<WriteRequest> {
+    pub fn writes(&self) -> Vec<StepRequest> {
         let writes = self.since_action().filter(|each| each.class == RequestClass::Write);
-        let describe = |LoggedRequest { request, .. }: &LoggedRequest| WriteRequest {
-            method: request.method.clone(),
-            url: request.url.clone(),
-            in_background: request.is_fetch(),
-        };
-        writes.map(describe).collect()
+        writes.map(LoggedRequest::to_step_request).collect()
+    }
+
+    /// The data and scripts that have arrived since the last action, in that order.
+    pub fn finished_reads(&self) -> Vec<StepRequest> {
+        let mut reads = Vec::from_iter(self.since_action().filter(|each| {
+            let Request { kind, status, ended, .. } = &each.request;
+            each.class == RequestClass::Read && kind != "document" && status.and(*ended).is_some()
+        }));
+        reads.sort_by_key(|each| each.request.ended);
+        reads.into_iter().map(LoggedRequest::to_step_request).collect()
     }
 
     /// Whether a script has sent the app a request since the last action.

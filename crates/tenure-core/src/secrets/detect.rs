@@ -6,8 +6,8 @@ use std::borrow::Cow;
 use regex::Regex;
 
 use crate::text::lexicon::{
-    ABOUT_PASSWORD, PASSWORD, PASSWORD_ABBREVIATION, PASSWORD_CONNECTIVE, PLACEHOLDER_PASSWORD,
-    PUBLIC_VARIABLE, SECRET, SECRET_FIELD, SECRET_LINK, SIGN_IN, USERNAME,
+    ABOUT_PASSWORD, CODE_BOX, PASSWORD, PASSWORD_ABBREVIATION, PASSWORD_CONNECTIVE,
+    PLACEHOLDER_PASSWORD, PUBLIC_VARIABLE, SECRET, SECRET_FIELD, SECRET_LINK, SIGN_IN, USERNAME,
 };
 use crate::text::{pattern, volatile};
 
@@ -47,6 +47,12 @@ pub fn may_be_secret_label(label: &str) -> bool {
 pub fn is_secret_field_label(label: &str) -> bool {
     let label = pattern!(r"\s*[(（][^)）]*[)）]").replace_all(label, "");
     pattern!(&format!(r"(?i)(^|[^a-z])({SECRET}|{SECRET_FIELD})\W*$")).is_match(&label)
+}
+
+/// Whether a label is that of one box of a code, or of their group.
+pub fn is_code_box_label(label: &str) -> bool {
+    may_be_secret_label(label)
+        || pattern!(&format!("(?i){}", CODE_BOX.whole_words())).is_match(label)
 }
 
 pub fn is_username_label(label: &str) -> bool {

@@ -125,6 +125,15 @@ impl Secrets {
         to_placeholder(&key)
     }
 
+    /// Gives the secret with this placeholder another variable, unless the recording named it.
+    pub fn rename(&mut self, placeholder: &str, name: &str) {
+        for secret in self.all.iter_mut().filter(|it| to_placeholder(&it.key) == placeholder) {
+            if let SecretOrigin::Literal { variable } = &mut secret.origin {
+                *variable = name.to_owned();
+            }
+        }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Secret> {
         self.all.iter()
     }
