@@ -11,6 +11,7 @@ use super::proof_runs::ProofFailure;
 use super::remedies::{self, Remedy};
 use super::share_sign_in::SharedSignIn;
 use super::{FlowJob, ReplayedFlow};
+use crate::formats::emit::sentences::describe_step;
 use crate::formats::emit::{
     InitialStorageState, RenderedFiles, RunConditions, TestFileInput, TestInput, TestVariables,
 };
@@ -58,7 +59,7 @@ pub struct DraftTest {
 
 impl DraftTest {
     pub fn catches(&self) -> Vec<String> {
-        Fault::ALL.iter().filter_map(|fault| fault.describe(&self.steps)).collect()
+        Fault::ALL.iter().filter_map(|fault| fault.describe(&self.steps, describe_step)).collect()
     }
 }
 
@@ -216,8 +217,10 @@ impl FlowJob<'_> {
     }
 
     fn cannot_fail(&self, fault: Fault, steps: &[ExecutedStep]) -> Refusal {
-        let reason =
-            format!("the test still passes when {}", fault.describe(steps).unwrap_or_default());
+        let reason = format!(
+            "the test still passes when {}",
+            fault.describe(steps, ExecutedStep::summary).unwrap_or_default()
+        );
         let line = fault.step(steps).map(|index| steps[index].call);
         Refusal { line, ..Refusal::new("cannot-fail", reason, self.cannot_fail_advice()) }
     }

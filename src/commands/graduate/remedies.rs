@@ -3,6 +3,7 @@
 
 use tenure_core::flow::executed::{ExecutedStep, Expectation, ExpectationSource};
 use tenure_core::flow::{Check, State, waits};
+use tenure_core::locator::{Locator, LocatorPart};
 use tenure_core::oracle::faults::Fault;
 
 use super::proof_runs::ProofFailure;
@@ -43,6 +44,7 @@ pub fn for_failure(failed: &Attempt, failure: &ProofFailure, fallbacks: &[Remedy
             attempt.notes.push(NO_PAGE_OBJECTS_NOTE.to_owned());
             std::mem::take(&mut attempt.uses_page_objects) && failure.rendered.uses_page_objects
         });
+    let single = with_waits(&|steps| await_single_match(steps, &failure.first_test().error));
     // The step that failed has not finished, so what it waits for is of no use to it.
     let nearest_wait = with_waits(&|steps| {
         let mut earlier =
@@ -54,10 +56,33 @@ pub fn for_failure(failed: &Attempt, failure: &ProofFailure, fallbacks: &[Remedy
             attempt.notes.push(NO_FIXTURES_NOTE.to_owned());
             std::mem::take(&mut attempt.uses_fixtures)
         });
-    let first = [own_wait, page_objects, fixtures, nearest_wait].into_iter().flatten();
+    let first = [own_wait, page_objects, single, fixtures, nearest_wait].into_iter().flatten();
     let last =
         [for_all(ExecutedStep::await_reserve_response), for_all(ExecutedStep::await_reserve_check)];
     first.chain(fallbacks.iter().cloned()).chain(last.into_iter().flatten()).collect()
+}
+
+/// An action fails at once if its locator finds two elements. If the last of `steps` did, the step
+/// before it waits for the other one to go.
+fn await_single_match(steps: &mut [ExecutedStep], error: &str) -> bool {
+    let [.., previous, failed] = steps else { return false };
+    let Some(target) = failed.action.targets().pop().filter(|_| {
+        error.starts_with("Error: locator.") && error.contains("strict mode violation")
+    }) else {
+        return false;
+    };
+    // It may be a frame around the element that was found twice.
+    let locator = &target.locator;
+    let frames = (0..locator.0.len())
+        .filter(|at| locator.0[*at] == LocatorPart::ContentFrame)
+        .map(|at| locator.prefix(at));
+    let is_named = |it: &Locator| {
+        error.contains(&format!("{} resolved to", it.to_string().trim_start_matches("page.")))
+    };
+    let ambiguous = frames.into_iter().find(is_named).unwrap_or(locator.clone());
+    let check = Check::That(ambiguous.into(), State::Count(1));
+    previous.expectations.push(Expectation::new(check, ExpectationSource::Inferred));
+    true
 }
 
 /// Returns false if the test failed at something that the flow itself asks for.

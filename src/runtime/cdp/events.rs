@@ -45,6 +45,8 @@ pub struct EventTracker {
     pub origin: String,
     pub options: ContextOptions,
     pub url: String,
+    /// Where the mouse was last moved to.
+    pub pointer: (f64, f64),
     /// Without what is read from the request log.
     pub observed: ObservedEvents,
     pub answers: VecDeque<DialogAnswer>,

@@ -83,7 +83,12 @@ impl Page {
         self.move_to(self.pointer_position(element, false, None).await?).await
     }
 
+    pub fn pointer(&self) -> Point {
+        self.tracker().pointer
+    }
+
     async fn move_to(&self, (x, y): Point) -> BrowserResult<()> {
+        self.tracker().pointer = (x, y);
         let event = json!({ "type": "mouseMoved", "x": x, "y": y });
         self.dispatch("Input.dispatchMouseEvent", event).await
     }

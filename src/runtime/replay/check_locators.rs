@@ -147,6 +147,16 @@ impl Replay<'_> {
         for &id in shown.iter().take(3) {
             let mut candidates = self.generator(page).with_scopes(id, &own);
             candidates.retain(|candidate| candidate.caveat.is_none());
+            // A scope that names another text would assert that text too.
+            candidates.sort_by_key(|it| {
+                it.locator
+                    .0
+                    .iter()
+                    .filter(|part| {
+                        part.text().or(part.inner().and_then(|it| it.subject()?.text())).is_some()
+                    })
+                    .count()
+            });
             let element = element_handle(page, id)?;
             if let Some(unique) = self.first_exact(&candidates, &[element]).await? {
                 return Ok(Check::That(frames.join(&unique.locator).into(), State::Visible));

@@ -2,7 +2,7 @@
 
 use tenure_core::dom::changes::{self, MessageKind};
 use tenure_core::flow::Check;
-use tenure_core::flow::executed::ExpectationSource::Derived;
+use tenure_core::flow::executed::ExpectationSource::{Derived, Saved};
 use tenure_core::flow::executed::{ExecutedStep, Expectation};
 use tenure_core::oracle::derive::{appears_in_messages, last_steps, shared_text};
 use tenure_core::text::volatile::VolatileKind;
@@ -35,7 +35,10 @@ pub async fn propose_oracle(
     let arrival = first.expectations.iter().filter(is_shared).find(is_arrival);
     proposed.extend(arrival.map(|wait| wait.check.clone()));
 
-    let news = changes::new_messages(before, end);
+    // What the flow saved says more than whatever else is new.
+    let saved = Vec::from_iter(last.expectations.iter().filter(|each| each.basis == Saved));
+    proposed.extend(saved.iter().map(|each| each.check.clone()));
+    let news = if saved.is_empty() { changes::new_messages(before, end) } else { Vec::new() };
     for message in news.iter().filter(|message| message.kind < MessageKind::Progress).take(20) {
         let Some(shared) = shared_text(message, &elsewhere) else { continue };
         let wording = replay.stable_text_match(&shared, |token| {

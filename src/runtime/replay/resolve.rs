@@ -87,7 +87,24 @@ impl Replay<'_> {
         if let Some(named) = hint.filter(|hint| is_named_by_code && page[*hint].role == *role) {
             return Ok(named);
         }
-        let hint = hint.filter(|_| !is_positional);
+        // A position counts only within the row that the recording means.
+        let is_in_row = |id: &NodeId| {
+            identify::by_recorded_row(&recorded, seen.node, page)
+                .is_some_and(|row| page.subtree(row).contains(id))
+        };
+        let mut unplaced = target.locator.clone().unwrap_or_default();
+        unplaced.0.pop_if(|part| matches!(part, LocatorPart::Nth(_)));
+        let mut hint = hint.filter(|_| !is_positional);
+        if is_positional && !unplaced.0.is_empty() && label.is_empty() {
+            let all = node_ids(page, &self.page.query(&unplaced).await.unwrap_or_default());
+            hint = identify::only(all.into_iter().filter(is_in_row));
+        }
+        // The code tells unnamed elements of one row apart better than a snapshot.
+        if let Some(id) =
+            hint.filter(|id| label.is_empty() && page[*id].role == *role && is_in_row(id))
+        {
+            return Ok(id);
+        }
         match identify::by_recorded_node(&recorded, seen.node, page) {
             Identification::Unique(id) => Ok(id),
             Identification::Ambiguous { candidates, same_place } => {

@@ -2,7 +2,7 @@
 
 use tenure_core::flow::executed::{Expectation, ExpectationSource, LocatedElement};
 use tenure_core::flow::{Action, Check, State, Target};
-use tenure_core::locator::{Locator, TextMatch};
+use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::oracle::saved::{self, SavedValue};
 use tenure_core::timeouts;
 
@@ -43,6 +43,7 @@ impl Replay<'_> {
                 continue;
             }
             let places = value.locators(&self.steps, is_later, self.page.today().await?);
+            tracing::debug!(value = value.text, places = places.len(), "saved");
             let mut check = self.first_shown(places).await?;
             if let Some(field) =
                 value.in_field.as_ref().filter(|_| check.is_none() && last.effect.loaded_page)
@@ -94,12 +95,15 @@ impl Replay<'_> {
         locators: Vec<Locator>,
     ) -> BrowserResult<Option<Check<LocatedElement>>> {
         for locator in locators.into_iter().filter(|it| self.is_usable(it)).take(MAX_PLACES) {
-            let is_single = self.page.query(&locator).await?.len() == 1;
-            let check =
-                Check::That(locator, if is_single { State::Visible } else { State::SomeVisible });
-            if self.holds(&check.map(|it| Target::from(it.clone()))).await? {
-                return Ok(Some(check.map(|it| it.clone().into())));
-            }
+            let found = self.page.query(&locator).await?;
+            let (locator, state) =
+                match (found.len(), self.filter_visible(&found).await.unwrap_or_default().len()) {
+                    (_, 0) => continue,
+                    (1, _) => (locator, State::Visible),
+                    (_, 1) => (locator.with(LocatorPart::Visible(true)), State::Visible),
+                    _ => (locator, State::SomeVisible),
+                };
+            return Ok(Some(Check::That(locator.into(), state)));
         }
         Ok(None)
     }

@@ -36,7 +36,12 @@ impl Replay<'_> {
                     .insert(VerbatimRunner::attach(runner, browser, test_id, base_url, &variables)?)
             }
         };
-        let runnable = snippet::uppercase_env_variables(&source);
+        let mut runnable = snippet::uppercase_env_variables(&source);
+        // The attached Playwright does not know where the replay has left the mouse.
+        if source.contains(".mouse.") {
+            let (x, y) = self.page.pointer();
+            runnable.insert_str(0, &format!("await page.mouse.move({x}, {y});"));
+        }
         let ran = verbatim.run(&self.page, &runnable, timeout).await?;
 
         // When a password is typed key by key, each of its prefixes is reported too.

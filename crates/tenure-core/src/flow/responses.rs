@@ -171,6 +171,7 @@ pub fn plan_waits(steps: &mut [ExecutedStep], earlier: Option<&[ExecutedStep]>) 
         let read = reads.find_map(|read| ResponseMatch::new(read, other.map(|it| &*it.reads)));
         // Keys and plain code wait for no element.
         let needs_read = !step.effect.loaded_page
+            && !step.effect.navigated()
             && (matches!(next, Some(Action::Press(_) | Action::Type(_) | Action::Code(_)))
                 || step.effect.slept && next.is_some());
 

@@ -3,6 +3,7 @@
 use url::Url;
 
 use crate::locator::{JsRegex, TextMatch};
+use crate::text::lexicon::SEARCH;
 use crate::text::{self, js, pattern, volatile};
 
 /// The base URL itself. "/" would leave an app that is served under a path.
@@ -103,17 +104,19 @@ impl UrlMatch {
             true => Self::Pattern(JsRegex::new(format!("#{}", segments(route)))),
             false => Self::Contains(format!("#{route}")),
         });
-        let by_query = query
-            .trim_start_matches('?')
-            .split('&')
-            .chain(route_query.split('&'))
-            .filter_map(|pair| {
-                let (name, value) = pair.split_once('=')?;
-                let is_wildcard = volatile::looks_generated(value) && value.len() > 2
-                    || value.len() > 40
-                    || is_private(value);
-                Some(Self::Contains(if is_wildcard { format!("{name}=") } else { pair.to_owned() }))
-            });
+        let mut pairs =
+            Vec::from_iter(query.trim_start_matches('?').split('&').chain(route_query.split('&')));
+        let is_search = |name: &str| pattern!(&format!("(?i){SEARCH}")).is_match(name);
+        pairs.sort_by_key(|pair| {
+            !pair.split_once('=').is_some_and(|(name, value)| is_search(name) && !value.is_empty())
+        });
+        let by_query = pairs.into_iter().filter_map(|pair| {
+            let (name, value) = pair.split_once('=')?;
+            let is_wildcard = volatile::looks_generated(value) && value.len() > 2
+                || value.len() > 40
+                || is_private(value);
+            Some(Self::Contains(if is_wildcard { format!("{name}=") } else { pair.to_owned() }))
+        });
         std::iter::once(by_path).chain(by_route).chain(by_query).find(|url| !url.is_match(from))
     }
 

@@ -137,6 +137,9 @@ impl LocatorGenerator<'_> {
             let by_label = |text| LocatorPart::By(GetBy::Label, text).into();
             found.extend(self.candidates_for_text(id, label, by_label));
         }
+        if !self.has_role(id) {
+            found.extend(self.by_attribute(id, GetBy::Label, "aria-label"));
+        }
         found.extend(self.by_attribute(id, GetBy::Placeholder, "placeholder"));
         let is_container =
             roles::is_region(&node.role) && !matches!(&*node.role, "status" | "alert");

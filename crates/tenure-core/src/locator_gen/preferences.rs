@@ -58,6 +58,7 @@ pub const FOR_ELEMENT: &[Tier] = &[
     (Scope::Page, &[Form::AfterCaption, Form::Css, Form::CssAndText]),
     (Scope::Semantic, &[Form::Css]),
     (Scope::Structural, &[Form::Text, Form::TestId, Form::Role, Form::Css]),
+    (Scope::Semantic, &[Form::Tag]),
 ];
 
 pub const FOR_LIST: &[Tier] = &[

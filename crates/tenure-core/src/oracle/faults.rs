@@ -36,13 +36,17 @@ impl Fault {
     }
 
     /// The end of a sentence that starts with "The test fails when".
-    pub fn describe(self, steps: &[ExecutedStep]) -> Option<String> {
+    pub fn describe(
+        self,
+        steps: &[ExecutedStep],
+        sentence: fn(&ExecutedStep) -> String,
+    ) -> Option<String> {
         let step = &steps[self.step(steps)?];
         Some(match self {
             Self::FailedWrite => {
                 format!("the server answers {} with a 500", step.write.as_ref()?.describe())
             }
-            Self::NoLastAction => format!("its last action does nothing ({})", step.summary()),
+            Self::NoLastAction => format!("its last action does nothing ({})", sentence(step)),
         })
     }
 

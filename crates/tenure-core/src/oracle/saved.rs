@@ -4,16 +4,18 @@
 
 use std::collections::BTreeSet;
 
+use ValueKind::{Chosen, File, Typed};
+
 use super::failure_signs;
 use crate::dom::changes;
 use crate::dom::{NodeId, Snapshot, roles};
 use crate::flow::executed::{ExecutedStep, LocatedElement};
 use crate::flow::responses::{carries, submitted_write};
 use crate::flow::{Action, Check, ElementAction, State, sign_in, url};
-use crate::locator::{Locator, LocatorPart, TextMatch};
+use crate::locator::{JsRegex, Locator, LocatorPart, TextMatch};
 use crate::secrets;
 use crate::text::volatile::{self, BrowserTime, VolatileKind};
-use crate::text::{self, pattern};
+use crate::text::{self, js, pattern};
 
 /// A shorter text is on most pages by chance.
 const MIN_VALUE_LEN: usize = 3;
@@ -24,10 +26,18 @@ const MAX_STATE_LEN: usize = 24;
 pub struct SavedValue {
     /// Empty for a box that was ticked.
     pub text: String,
-    /// Otherwise it was chosen from what the app offers, and other records may have it too.
-    pub is_typed: bool,
+    pub kind: ValueKind,
     /// That its field has it. That shows something only once the page has been loaded again.
     pub in_field: Option<Check<LocatedElement>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueKind {
+    Typed,
+    /// From what the app offers, so other records may have it too.
+    Chosen,
+    /// The name of an uploaded file, to which the app may add a suffix.
+    File,
 }
 
 /// Whether the last step saved something, other than by signing in.
@@ -66,18 +76,15 @@ pub fn values(steps: &[ExecutedStep]) -> Vec<SavedValue> {
 
 fn entered(steps: &[ExecutedStep], index: usize) -> Vec<SavedValue> {
     let step = &steps[index];
-    let value = |text: &str, is_typed| SavedValue {
-        text: text.to_owned(),
-        is_typed,
-        in_field: field_check(step),
-    };
-    let file = |path: &String| value(path.rsplit(['/', '\\']).next().unwrap_or(path), true);
+    let value =
+        |text: &str, kind| SavedValue { text: text.to_owned(), kind, in_field: field_check(step) };
+    let file = |path: &String| value(path.rsplit(['/', '\\']).next().unwrap_or(path), File);
     if let Some(typed) = step.action.typed_text() {
         // A filter's text is not sent. The body of a form with files cannot be read.
         let writes = steps[index..].iter().flat_map(|later| &later.effect.writes);
         let is_sent = writes.clone().any(|write| write.body.is_empty() || carries(write, typed))
             || typed.chars().count() < MIN_VALUE_LEN;
-        return Vec::from_iter(is_sent.then(|| value(typed, true)));
+        return Vec::from_iter(is_sent.then(|| value(typed, Typed)));
     }
     match &step.action {
         _ if let Some(paths) = &step.chosen_files => paths.iter().map(file).collect(),
@@ -85,16 +92,16 @@ fn entered(steps: &[ExecutedStep], index: usize) -> Vec<SavedValue> {
             paths.iter().map(file).collect()
         }
         Action::On(_, ElementAction::Select(choices)) => {
-            choices.iter().filter_map(|choice| Some(value(choice.text()?, false))).collect()
+            choices.iter().filter_map(|choice| Some(value(choice.text()?, Chosen))).collect()
         }
         Action::On(_, ElementAction::SetChecked(true))
             if step.effect.element.is_some_and(|id| step.effect.before[id].role == "radio") =>
         {
-            vec![value(&step.element_label(), false)]
+            vec![value(&step.element_label(), Chosen)]
         }
-        Action::On(_, ElementAction::SetChecked(_)) => vec![value("", false)],
+        Action::On(_, ElementAction::SetChecked(_)) => vec![value("", Chosen)],
         Action::On(_, ElementAction::Click(_)) => {
-            Vec::from_iter(picked_option(steps, index).map(|text| value(&text, false)))
+            Vec::from_iter(picked_option(steps, index).map(|text| value(&text, Chosen)))
         }
         _ => Vec::new(),
     }
@@ -120,7 +127,7 @@ pub fn field_check(step: &ExecutedStep) -> Option<Check<LocatedElement>> {
 }
 
 /// The text of a click's element, if that is an entry of a custom list: the click before it
-/// brought it up, and by the time of the save it is gone, while the form shows its text.
+/// brought it up, and by the time of the save the form shows its text in another place.
 fn picked_option(steps: &[ExecutedStep], index: usize) -> Option<String> {
     let (step, save) = (&steps[index], steps.last()?);
     let (page, id) = (&step.effect.before, step.effect.element?);
@@ -147,8 +154,8 @@ fn picked_option(steps: &[ExecutedStep], index: usize) -> Option<String> {
         && !opener.effect.navigated()
         && count(page) > count(&opener.effect.before)
         && count(form) > count(&opener.effect.before)
-        && is_gone)
-        .then_some(text)
+        && (is_gone || count(form) > count(page)))
+    .then_some(text)
 }
 
 /// The text nodes under `root` that a user sees, outside frames.
@@ -228,7 +235,7 @@ impl SavedValue {
         let times_typed =
             steps.iter().filter(|it| it.action.typed_text() == Some(&self.text)).count();
         let needs_record =
-            is_later && (!self.is_typed || times_typed > 1 || !text::has_letters(&self.text));
+            is_later && (self.kind == Chosen || times_typed > 1 || !text::has_letters(&self.text));
         let (mut in_record, mut elsewhere) = (Vec::new(), Vec::new());
         for id in data_texts(page, 0) {
             let Some(wording) = self.wording(&text::readable(&page[id].name), today) else {
@@ -238,11 +245,23 @@ impl SavedValue {
                 Some((key, record)) if wording.literal() == Some(&key) => in_record.push(record),
                 Some((_, record)) => in_record.push(record.join(&Locator::text(wording))),
                 None if needs_record
-                    || !self.is_typed && page.is_inside(id, &["row", "button", "tab"]) => {}
+                    || self.kind == Chosen && page.is_inside(id, &["row", "button", "tab"]) => {}
                 None if page.is_inside(id, &["heading"]) => {
                     elsewhere.insert(0, LocatorPart::role("heading", Some(wording)).into())
                 }
                 None => elsewhere.push(Locator::text(wording)),
+            }
+        }
+        // A picture has its file's name only as a label.
+        let labelled = page.ids().filter(|id| {
+            self.kind == File && matches!(&*page[*id].role, "img" | "link" | "button")
+        });
+        for id in labelled {
+            let Some(wording) = self.wording(&page[id].name, today) else { continue };
+            let own = LocatorPart::role(&page[id].role, Some(wording));
+            match own_record(page, id, &keys) {
+                Some((_, record)) => in_record.push(record.with(own)),
+                None => elsewhere.extend((!needs_record).then(|| own.into())),
             }
         }
         [in_record, elsewhere].concat()
@@ -250,11 +269,17 @@ impl SavedValue {
 
     /// A match for the value, if `shown` has it.
     fn wording(&self, shown: &str, today: BrowserTime) -> Option<TextMatch> {
-        if !self.is_typed {
+        if self.kind == Chosen {
             let is_same = shown.to_lowercase() == text::readable(&self.text).to_lowercase();
             let is_usable =
                 shown.chars().count() >= MIN_VALUE_LEN && volatile::tokens(shown).is_empty();
             return (is_same && is_usable).then(|| TextMatch::Exact(shown.to_owned()));
+        }
+        if self.kind == File && !shown.contains(&self.text) {
+            let (stem, extension) = self.text.rsplit_once('.')?;
+            let source =
+                format!(r"{}[\w-]+\.{}", js::escape_regex(stem), js::escape_regex(extension));
+            return Some(TextMatch::Pattern(JsRegex::new(source))).filter(|it| it.is_match(shown));
         }
         if let Some(date) = pattern!(r"^(\d{4})-(\d\d)-(\d\d)").captures(&self.text) {
             let day =

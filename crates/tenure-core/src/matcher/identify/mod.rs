@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 
 pub use description::{by_caption, by_description, name_from_description};
 pub use mention::{MentionAction, MentionResolver};
-pub use recorded_node::by_recorded_node;
+pub use recorded_node::{by_recorded_node, by_recorded_row};
 pub use selectors::by_recorded_selectors;
 
 use crate::dom::{NodeId, Snapshot, roles};
@@ -59,7 +59,7 @@ fn word_set(texts: &[&str]) -> BTreeSet<String> {
 }
 
 /// The item, if there is exactly one.
-pub(super) fn only<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
+pub fn only<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
     let mut items = items.into_iter();
     items.next().filter(|_| items.next().is_none())
 }

@@ -42,6 +42,24 @@ pub fn by_recorded_node(recorded: &Snapshot, target: NodeId, live: &Snapshot) ->
     }
 }
 
+/// The live row that is the recorded one around `target`, if the recording can tell.
+pub fn by_recorded_row(recorded: &Snapshot, target: NodeId, live: &Snapshot) -> Option<NodeId> {
+    let row = recorded.row(target)?;
+    let rows = |page: &Snapshot| {
+        Vec::from_iter(page.ids().filter(|id| page[*id].role == recorded[row].role))
+    };
+    let own = Vec::from_iter(recorded.subtree(row).map(|inner| recorded[inner].name.trim()));
+    let others =
+        rows(recorded).into_iter().filter(|other| !recorded.subtree(*other).contains(&row));
+    let key =
+        distinguishing_words(&own, &Vec::from_iter(others.map(|other| recorded.words(other))));
+    let mut found = rows(live);
+    found.retain(|id| key.is_subset(&live.words(*id)));
+    only(all_best(&innermost(live, &found), |id| {
+        dice_coefficient(&live.words(id), &recorded.words(row))
+    }))
+}
+
 /// Recordings put spaces between inline elements that the page does not have.
 fn without_spaces(label: &str) -> String {
     label.replace(' ', "")
@@ -148,7 +166,9 @@ fn by_context(
 fn distinguishing_words(own: &[&str], lookalikes: &[BTreeSet<String>]) -> BTreeSet<String> {
     let stable = own
         .iter()
-        .filter(|part| text::has_letters(part))
+        .filter(|part| {
+            text::has_letters(part) && !part.split([' ', '_', '.']).any(volatile::looks_random)
+        })
         .map(|part| text::words(volatile::longest_stable_part(part, &volatile::tokens(part))));
     let (mut key, mut left) = (BTreeSet::new(), lookalikes.to_vec());
     let own_words = word_set(own);
@@ -190,6 +210,23 @@ mod tests {
         let (then, now) =
             (list(&["Item 1", "Item 2", "Item 12"]), list(&["Item 12", "Item 2", "Item 1"]));
         assert_eq!(find(&then, "Item1", &now).as_deref(), Some("Item1"));
+    }
+
+    #[test]
+    fn a_random_id_does_not_identify_a_row() {
+        let table = |rows: [(&str, &str); 2]| {
+            let row = |(id, name)| {
+                format!(
+                    "- row:\n  - cell {id:?}\n  - cell {name:?}\n  - button \"Open\" [ref={name}]\n"
+                )
+            };
+            parse(&rows.map(row).concat(), None)
+        };
+        let then = table([("k3j9x2m1", "Ferns"), ("p0q8z7w4", "Moss")]);
+        let now = table([("t5r1b6n2", "Moss"), ("h7g2c9d3", "Ferns")]);
+        assert_eq!(find(&then, "Ferns", &now).as_deref(), Some("Ferns"));
+        let button = |page: &Snapshot| page.find_reference("Ferns").unwrap();
+        assert_eq!(by_recorded_row(&then, button(&then), &now), now.row(button(&now)));
     }
 
     #[test]
