@@ -223,6 +223,7 @@ function createProbe(engine, { context, testIdAttribute }) {
         checked: engine.hasState(element, 'checked') || (engine.hasState(element, 'unchecked') ? false : null),
         text: engine.text(element),
         value: typeof field.value === 'string' ? field.value : null,
+        ignoresPointer: getComputedStyle(element).pointerEvents === 'none',
         isPassword: field.type === 'password' || /-password/.test(field.autocomplete ?? ''),
         isSearch: field.form?.method === 'get' && field.type !== 'password',
       };

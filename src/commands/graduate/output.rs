@@ -1,6 +1,7 @@
 //! Writes a graduated flow's spec and test once they are proven, and builds the report.
 
 use tenure_core::flow::executed::{ExecutedStep, Expectation};
+use tenure_core::flow::rewrite::Rewrite;
 use tenure_core::flow::{Note, prune, sign_in};
 use tenure_core::text::pluralize;
 
@@ -52,7 +53,7 @@ impl FlowJob<'_> {
     /// A wrong password that stays in the test must not take the right one's variable.
     pub(super) fn test_variables(&self, steps: &[ExecutedStep]) -> TestVariables {
         let mut secrets = self.secrets.borrow().clone();
-        for placeholder in prune::wrong_passwords(steps) {
+        for placeholder in sign_in::wrong_passwords(steps, &self.secrets.borrow()) {
             secrets.rename(placeholder, "WRONG_PASSWORD");
         }
         TestVariables::new(&secrets, &self.flow.parameters)
@@ -78,6 +79,18 @@ impl FlowJob<'_> {
         }
         if !tidy.dropped.is_empty() {
             fallbacks.push((whole, "The tidied flow does not pass; proving it with every step"));
+        }
+        let as_recorded = tidy.clone();
+        for wrong in sign_in::wrong_passwords(&as_recorded.tests[0].steps, &self.secrets.borrow()) {
+            tidy.tests[0].steps.rewrite(&|text| text.replace(wrong, sign_in::MADE_UP_PASSWORD));
+        }
+        if tidy.tests[0]
+            .steps
+            .iter()
+            .any(|it| it.action.typed_text() == Some(sign_in::MADE_UP_PASSWORD))
+        {
+            let message = "A made-up wrong password does not do; proving it with the recorded one";
+            fallbacks.insert(0, (as_recorded, message));
         }
         let steps = &tidy.tests[0].steps;
         let signed_in = sign_in::last_step(steps).filter(|last| last + 1 < steps.len());

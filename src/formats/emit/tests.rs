@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use tenure_core::flow::executed::{Expectation, ExpectationSource, StepEffect};
 use tenure_core::flow::url::UrlMatch;
-use tenure_core::flow::{Action, ElementAction, Op, OptionChoice, State, Target};
+use tenure_core::flow::{Action, Check, ElementAction, Op, OptionChoice, State, Target};
 use tenure_core::locator::{GetBy, JsRegex, Locator, LocatorPart, TextMatch};
 
 use super::*;

@@ -1,3 +1,4 @@
+use tenure_core::flow::sign_in::MADE_UP_PASSWORD;
 use tenure_core::secrets::{is_password_field_code, is_password_identifier, is_password_label};
 use tenure_core::text::pattern;
 
@@ -32,6 +33,7 @@ pub fn find_passwords(module: &ParsedModule) -> Vec<Span> {
         is_password_identifier(name) && is_password_value(module.code(string))
     });
     let mut all: Vec<Span> = typed.chain(named.map(|each| each.1.clone())).collect();
+    all.retain(|span| module.code(span).trim_matches(['\'', '"', '`']) != MADE_UP_PASSWORD);
     all.sort_by_key(|span| span.start);
     all.dedup();
     all

@@ -71,6 +71,8 @@ pub struct ElementState {
     pub checked: Option<bool>,
     pub text: String,
     pub value: Option<String>,
+    /// Clicks go through it, to whatever is behind.
+    pub ignores_pointer: bool,
     pub is_password: bool,
     /// The field is in a form that only reads data, and Enter would submit it.
     pub is_search: bool,

@@ -142,21 +142,26 @@ impl Replay<'_> {
         if all.len() > visible.len() {
             own.0.push(LocatorPart::Visible(true));
         }
-        // Prefer a match in a table: a toast disappears, while a row stays.
-        shown.sort_by_key(|id| !page.is_inside(*id, &["table", "grid"]));
+        // Prefer a new match, and one in a table: a toast disappears, while a row stays.
+        shown.sort_by_key(|id| {
+            (self.was_there(page, *id), !page.is_inside(*id, &["table", "grid"]))
+        });
+        // A scope that names another text asserts that text too. That is worth it only for a text
+        // of the flow's own, or to rule out a match that was there all along.
+        let has_old_match = shown.iter().any(|id| self.was_there(page, *id));
+        let other_texts = |locator: &Locator| {
+            let scope = &locator.0[..locator.0.len().saturating_sub(own.0.len())];
+            let texts = scope
+                .iter()
+                .filter_map(|part| part.text().or_else(|| part.inner()?.subject()?.text()));
+            texts.filter(|it| !self.typed_texts.iter().any(|typed| it.is_match(typed))).count()
+        };
         for &id in shown.iter().take(3) {
             let mut candidates = self.generator(page).with_scopes(id, &own);
-            candidates.retain(|candidate| candidate.caveat.is_none());
-            // A scope that names another text would assert that text too.
-            candidates.sort_by_key(|it| {
-                it.locator
-                    .0
-                    .iter()
-                    .filter(|part| {
-                        part.text().or(part.inner().and_then(|it| it.subject()?.text())).is_some()
-                    })
-                    .count()
+            candidates.retain(|it| {
+                it.caveat.is_none() && (has_old_match || other_texts(&it.locator) == 0)
             });
+            candidates.sort_by_key(|it| other_texts(&it.locator));
             let element = element_handle(page, id)?;
             if let Some(unique) = self.first_exact(&candidates, &[element]).await? {
                 return Ok(Check::That(frames.join(&unique.locator).into(), State::Visible));

@@ -48,10 +48,11 @@ impl Replay<'_> {
         page: &Snapshot,
         id: NodeId,
     ) -> BrowserResult<(NodeId, ChosenLocator)> {
-        let id = locator_gen::enclosing_control(page, id);
+        let id = self.pointer_receiver(page, locator_gen::enclosing_control(page, id)).await?;
         let chosen = self.locate(page, id).await?;
         if !chosen.is_user_facing()
             && let Some(title) = locator_gen::card_title(page, id)
+            && self.pointer_receiver(page, title).await? == title
         {
             let by_title = self.locate(page, title).await?;
             if by_title.is_user_facing() {
@@ -59,6 +60,20 @@ impl Replay<'_> {
             }
         }
         Ok((id, chosen))
+    }
+
+    /// The labels of a diagram or a chart let clicks through to the shape that they are part of.
+    async fn pointer_receiver(&self, page: &Snapshot, id: NodeId) -> BrowserResult<NodeId> {
+        let text = page.text(id);
+        let is_same_thing = |above: &NodeId| {
+            !roles::is_control(&page[id].role) && !text.is_empty() && page.text(*above) == text
+        };
+        for each in page.self_and_ancestors(id).take_while(is_same_thing) {
+            if !self.page.inspect(element_handle(page, each)?).await?.ignores_pointer {
+                return Ok(each);
+            }
+        }
+        Ok(id)
     }
 
     /// A locator that was written to take the first or the last item of a list, and names no text,

@@ -94,6 +94,13 @@ impl Replay<'_> {
         };
         let mut unplaced = target.locator.clone().unwrap_or_default();
         unplaced.0.pop_if(|part| matches!(part, LocatorPart::Nth(_)));
+        // Where there is no name to go by, the position is all that the recording has.
+        let at_position = hint.filter(|id| {
+            is_positional
+                && label.is_empty()
+                && page[*id].role == *role
+                && (recorded.row(seen.node).is_none() || is_in_row(id))
+        });
         let mut hint = hint.filter(|_| !is_positional);
         if is_positional && !unplaced.0.is_empty() && label.is_empty() {
             let all = node_ids(page, &self.page.query(&unplaced).await.unwrap_or_default());
@@ -108,10 +115,16 @@ impl Replay<'_> {
         match identify::by_recorded_node(&recorded, seen.node, page) {
             Identification::Unique(id) => Ok(id),
             Identification::Ambiguous { candidates, same_place } => {
-                let count = candidates.len();
-                let problem =
-                    format!("{count} elements fit, and nothing in the recording tells them apart");
-                hint.filter(|id| candidates.contains(id)).or(same_place).ok_or(NotReady(problem))
+                let problem = match candidates.len() {
+                    1 => "the page no longer has the same elements that look like it".to_owned(),
+                    count => format!(
+                        "{count} elements fit, and nothing in the recording tells them apart"
+                    ),
+                };
+                hint.filter(|id| candidates.contains(id))
+                    .or(same_place)
+                    .or(at_position)
+                    .ok_or(NotReady(problem))
             }
             // Snapshots merge generic elements, so for those the recorded code may be more precise.
             Identification::Missing => {
@@ -122,7 +135,9 @@ impl Replay<'_> {
                     words.extend(page.text_runs(id).iter().flat_map(|run| text::words(run)));
                     text::words(&label).is_subset(&words)
                 };
-                hint.filter(|id| is_merged && reads_alike(*id)).ok_or_else(not_found)
+                hint.filter(|id| is_merged && reads_alike(*id))
+                    .or(at_position)
+                    .ok_or_else(not_found)
             }
         }
     }

@@ -84,10 +84,11 @@ impl Replay<'_> {
         let mut expected = given
             .filter(|each| !each.already_held.before_action)
             .filter_map(|each| each.check.expected_text());
-        !text.is_empty()
-            && expected.any(|it| {
-                it.literal().is_some_and(|it| TextMatch::Loose(text.to_owned()).is_match(it))
-            })
+        let Some(first_line) = text.lines().find(|line| !line.trim().is_empty()) else {
+            return false;
+        };
+        let wanted = TextMatch::Loose(first_line.to_owned());
+        expected.any(|it| it.literal().is_some_and(|it| wanted.is_match(it)))
     }
 
     async fn first_shown(

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tenure_core::dom::{Node, NodeId, Snapshot};
-use tenure_core::flow::{Action, ElementAction, Op, Step, Target, url};
+use tenure_core::flow::{Action, ElementAction, Op, Step, Target, sign_in, url};
 use tenure_core::{secrets, text};
 
 use super::Replay;
@@ -120,6 +120,9 @@ impl Replay<'_> {
 
     /// Registers `value` as a secret and returns its placeholder.
     pub(super) fn register_password(&self, value: &str) -> String {
+        if value == sign_in::MADE_UP_PASSWORD {
+            return value.to_owned();
+        }
         let shows = |page: &Arc<Snapshot>| {
             let is_word =
                 |text: &str| text::contains_word(&text.to_lowercase(), &value.to_lowercase());

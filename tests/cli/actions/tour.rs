@@ -18,6 +18,8 @@ pub struct Case<'a> {
     pub lacks: &'a [&'a str],
     /// Its part of the test may use a CSS selector.
     pub needs_css: bool,
+    /// It may take the first of several elements.
+    pub needs_position: bool,
 }
 
 /// One call that runs `code`.
@@ -51,7 +53,7 @@ pub fn section<'a>(text: &'a str, cases: &[Case], name: &str) -> &'a str {
 /// `received` is what one run of `test` sent.
 #[track_caller]
 pub fn assert_done(cases: &[Case], mut received: &[String], test: &str) {
-    for Case { name, sends, has, lacks, needs_css, .. } in cases {
+    for Case { name, sends, has, lacks, needs_css, needs_position, .. } in cases {
         let steps = section(test, cases, name);
         let (own, later) = received.split_at(sends.len().min(received.len()));
         assert_eq!(own, *sends, "{name}:\n{steps}");
@@ -60,9 +62,9 @@ pub fn assert_done(cases: &[Case], mut received: &[String], test: &str) {
             assert!(steps.contains(part), "{name}: expected {part:?} in:\n{steps}");
         }
         let css = (!needs_css).then_some(&".locator(");
-        let brittle =
-            ["xpath", ".first()", ".last()", ".nth(", "Timeout(", "127.0.0.1", "localhost"];
-        for part in lacks.iter().chain(css).chain(&brittle) {
+        let first = (!needs_position).then_some(&".first()");
+        let brittle = ["xpath", ".last()", ".nth(", "Timeout(", "127.0.0.1", "localhost"];
+        for part in lacks.iter().chain(css).chain(first).chain(&brittle) {
             assert!(!steps.contains(part), "{name}: did not expect {part:?} in:\n{steps}");
         }
     }

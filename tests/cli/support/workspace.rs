@@ -166,6 +166,8 @@ impl Workspace {
         let mut command = Command::new(program);
         command.current_dir(self.folder.path()).env("CHROME_PATH", chromium()).stdin(Stdio::null());
         start_node_quickly(&mut command);
+        // Only the tests of the proof itself need its further runs.
+        command.env("TENURE_REPEAT", "1");
         command.envs(self.variables.iter().cloned());
         command
     }

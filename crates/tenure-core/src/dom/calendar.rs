@@ -66,7 +66,9 @@ impl Date {
             pattern!("[0-9]+|[A-Za-z]+|.").find_iter(part).map(piece).collect::<String>()
         };
         let (before, after) = (self.range.start..self.day.start, self.day.end..self.range.end);
-        format!("{}{}{}", open(&text[before]), &text[self.day.clone()], open(&text[after]))
+        // The letters of "1st" must not stand for the digit of "11th".
+        let after = pattern!(r"^\\w\+").replace(&open(&text[after]), "[a-z]+").into_owned();
+        format!("{}{}{after}", open(&text[before]), &text[self.day.clone()])
     }
 }
 

@@ -159,7 +159,7 @@ fn find_rejected_submit(steps: &[ExecutedStep], start: usize) -> Option<Range<us
     (!step.has_recorded_check() && is_corrected_submit(steps, start)).then_some(start..start + 1)
 }
 
-fn is_corrected_submit(steps: &[ExecutedStep], index: usize) -> bool {
+pub(super) fn is_corrected_submit(steps: &[ExecutedStep], index: usize) -> bool {
     let submits = |step: &ExecutedStep| match &step.action {
         Action::Press(key) | Action::On(_, ElementAction::Press(key)) => key == "Enter",
         action => matches!(action, Action::On(_, ElementAction::Click(_))),
@@ -195,19 +195,6 @@ fn is_corrected_submit(steps: &[ExecutedStep], index: usize) -> bool {
     step.effect.status >= 400
         || errors.iter().any(was_cleared)
         || corrections.iter().any(retypes_password)
-}
-
-/// The placeholders of the passwords that the app rejected, and that the flow then corrected.
-pub fn wrong_passwords(steps: &[ExecutedStep]) -> Vec<&str> {
-    let typed = |index: usize| {
-        steps[index].action.typed_text().filter(|_| steps[index].effect.typed_password)
-    };
-    let rejected = (0..steps.len()).filter(|index| is_corrected_submit(steps, *index));
-    let wrong = rejected.filter_map(|index| {
-        let later: Vec<&str> = (index..steps.len()).filter_map(typed).collect();
-        (0..index).rev().find_map(typed).filter(|old| !later.is_empty() && !later.contains(old))
-    });
-    wrong.collect()
 }
 
 /// A value that is replaced before anything could use it.

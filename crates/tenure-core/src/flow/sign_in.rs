@@ -1,10 +1,10 @@
 //! Finds the steps with which a flow signs in.
 
 use super::executed::ExecutedStep;
-use super::url;
+use super::{prune, url};
 use crate::dom::{Node, Snapshot};
-use crate::secrets;
-use crate::text::lexicon::SIGN_UP;
+use crate::secrets::{self, Secrets};
+use crate::text::lexicon::{SIGN_UP, WRONG};
 use crate::text::pattern;
 
 /// A user's name, and perhaps an organization's.
@@ -49,4 +49,43 @@ pub fn last_step(steps: &[ExecutedStep]) -> Option<usize> {
         && !signs_up
         && steps[..typed].iter().all(leads_to_form))
     .then_some(last)
+}
+
+/// What a test types where it means a password to be turned down. It is no secret, whereas the
+/// recorded one may be the right one with a slip.
+pub const MADE_UP_PASSWORD: &str = "wrong-password";
+
+/// The placeholders of the passwords that were surely wrong: the flow corrected them, or they say
+/// so themselves. One that the app merely turned down may be right, and its account locked.
+pub fn wrong_passwords<'a>(steps: &'a [ExecutedStep], secrets: &Secrets) -> Vec<&'a str> {
+    let typed = |index: usize| {
+        steps[index].action.typed_text().filter(|_| steps[index].effect.typed_password)
+    };
+    let corrected = |submit: usize| {
+        let old = (0..submit).rev().find_map(typed)?;
+        let next = (submit..steps.len()).find(|index| typed(*index).is_some())?;
+        let was_typed =
+            |text: &str| steps[..submit].iter().any(|it| it.action.typed_text() == Some(text));
+        let is_same_user =
+            steps[submit..next].iter().filter_map(|it| it.action.typed_text()).all(was_typed);
+        is_same_user.then_some(old)
+    };
+    let submits = (0..steps.len()).filter(|index| prune::is_corrected_submit(steps, *index));
+    let says_so = |typed: &&str| pattern!(&format!("(?i){WRONG}")).is_match(&secrets.reveal(typed));
+    let mut wrong = Vec::from_iter(submits.filter_map(corrected));
+    wrong.extend((0..steps.len()).filter_map(typed).filter(says_so));
+    // The form was gone before another password was typed.
+    let was_accepted = |password: &str| {
+        (0..steps.len()).filter(|index| typed(*index) == Some(password)).any(|index| {
+            let mut until_next =
+                (index..steps.len()).take_while(|it| *it == index || typed(*it).is_none());
+            until_next.any(|it| {
+                let effect = &steps[it].effect;
+                count_password_fields(&effect.after) < count_password_fields(&effect.before)
+            })
+        })
+    };
+    wrong.retain(|password| !was_accepted(password));
+    wrong.dedup();
+    wrong
 }

@@ -8,6 +8,15 @@ use crate::text::{self, volatile};
 
 /// Signs that a flow failed. A derived oracle must never treat such a state as success.
 pub fn failure_signs(steps: &[ExecutedStep]) -> Vec<String> {
+    let status =
+        last_steps(steps).map_or(0, |(first, last)| first.effect.status.max(last.effect.status));
+    let mut signs = shown_failure_signs(steps);
+    signs.extend((status >= 400).then(|| format!("The server answered with status {status}")));
+    signs
+}
+
+/// Those of the signs that a user would see.
+pub(super) fn shown_failure_signs(steps: &[ExecutedStep]) -> Vec<String> {
     let Some((first, last)) = last_steps(steps) else { return Vec::new() };
     let (before, after, typed) = (&first.effect.before, &last.effect.after, typed_texts(steps));
     let mut errors = changes::new_errors(before, after, &typed);
@@ -28,13 +37,11 @@ pub fn failure_signs(steps: &[ExecutedStep]) -> Vec<String> {
     let invalid = |page: &Snapshot| {
         page.nodes.iter().filter(|node| node.attribute("aria-invalid") == Some("true")).count()
     };
-    let status = first.effect.status.max(last.effect.status);
     let mut signs: Vec<String> =
         errors.iter().map(|error| format!("The page says {}", text::quoted(&error.text))).collect();
     signs.extend(
         (invalid(after) > invalid(before)).then(|| "A field is marked as invalid".to_owned()),
     );
-    signs.extend((status >= 400).then(|| format!("The server answered with status {status}")));
     signs
 }
 

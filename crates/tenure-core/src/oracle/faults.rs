@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::failure_signs;
+use super::derive::shown_failure_signs;
 use crate::flow::Action;
 use crate::flow::executed::ExecutedStep;
 use crate::flow::responses::ResponseMatch;
@@ -55,7 +55,7 @@ impl Fault {
         let Some(index) = self.step(steps) else { return false };
         // A rejection that the page does not even show must not become the expected outcome.
         let is_expected = |write: &ResponseMatch| {
-            write.status < 400 || !failure_signs(&steps[..=index]).is_empty()
+            write.status < 400 || !shown_failure_signs(&steps[..=index]).is_empty()
         };
         let write = steps[index].write.clone().filter(is_expected);
         let write = write.map(|write| ResponseMatch { asserts_status: true, ..write });

@@ -56,8 +56,11 @@ pub fn values(steps: &[ExecutedStep]) -> Vec<SavedValue> {
         return Vec::new();
     }
     let last = steps.len() - 1;
-    let is_boundary =
-        |index: &usize| has_saved(&steps[..=*index]) || steps[*index].effect.loaded_page;
+    // A form that the app turns down may come back as a new page, with its values still in it.
+    let is_boundary = |index: &usize| match submitted_write(steps, *index) {
+        Some(_) => has_saved(&steps[..=*index]),
+        None => steps[*index].effect.loaded_page,
+    };
     let start = (0..last).rfind(is_boundary).max(sign_in::last_step(steps)).map_or(0, |it| it + 1);
     let mut all = Vec::new();
     for index in start..=last {
@@ -242,7 +245,9 @@ impl SavedValue {
                 continue;
             };
             match own_record(page, id, &keys) {
-                Some((key, record)) if wording.literal() == Some(&key) => in_record.push(record),
+                Some((key, record)) if wording.literal().is_some_and(|it| key.starts_with(it)) => {
+                    in_record.push(record)
+                }
                 Some((_, record)) => in_record.push(record.join(&Locator::text(wording))),
                 None if needs_record
                     || self.kind == Chosen && page.is_inside(id, &["row", "button", "tab"]) => {}

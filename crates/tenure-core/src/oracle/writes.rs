@@ -1,6 +1,7 @@
 //! Refuses a flow whose own write failed, whatever its page says.
 
-use super::{Oracle, failure_signs};
+use super::Oracle;
+use super::derive::shown_failure_signs;
 use crate::dom::changes;
 use crate::flow::executed::{ExecutedStep, Expectation, ExpectationSource, StepRequest};
 use crate::flow::responses::{is_same_request, submitted_write};
@@ -33,7 +34,7 @@ pub fn ensure_writes_succeeded(steps: &[ExecutedStep], oracle: &Oracle) -> Resul
             Refusal { line: Some(step.call), ..Refusal::new("write-failed", reason, ADVICE) };
         return Err(refusal
             .with_details([format!("Step: {}", step.summary())])
-            .with_details(failure_signs(&steps[..=index])));
+            .with_details(shown_failure_signs(&steps[..=index])));
     }
     Ok(())
 }
@@ -45,7 +46,7 @@ fn expects_rejection(steps: &[ExecutedStep], index: usize, oracle: &Oracle) -> b
     let checks = Vec::from_iter(later.chain(&oracle.success).filter(is_given));
     let texts = Vec::from_iter(checks.iter().filter_map(|each| each.check.expected_text()));
     if texts.is_empty() {
-        return !checks.is_empty() && !failure_signs(&steps[..=index]).is_empty();
+        return !checks.is_empty() && !shown_failure_signs(&steps[..=index]).is_empty();
     }
     let effect = &steps[index].effect;
     let mut messages = changes::new_messages(&effect.before, &effect.after).into_iter();

@@ -1,5 +1,8 @@
 //! Decisions about a replayed flow, on pages that are written as ARIA snapshots.
 
+mod pruning;
+mod saving;
+
 use std::sync::Arc;
 
 use tenure_core::dom::{Snapshot, aria};
@@ -22,10 +25,42 @@ fn text(text: &str) -> Locator {
 
 /// A flow whose click on the form's button leads to `result`.
 fn saving(result: &str) -> Vec<ExecutedStep> {
-    let click = Action::On(text("Save").into(), ElementAction::Click(Click::default()));
+    let save = Action::On(text("Save").into(), click());
     let effect =
         StepEffect { before: page("/", FORM), after: page("/saved", result), ..Default::default() };
-    vec![ExecutedStep::new(1, click, effect)]
+    vec![ExecutedStep::new(1, save, effect)]
+}
+
+/// Steps on the elements with these references, each followed by the page that it leads to.
+fn flow(start: &str, steps: &[(&str, ElementAction, &str)]) -> Vec<ExecutedStep> {
+    let mut before = page("/", start);
+    let execute = |((reference, gesture, outline), call): (&(&str, ElementAction, &str), usize)| {
+        let element = before.find_reference(reference).unwrap();
+        let action = Action::On(text(&before.label(element)).into(), gesture.clone());
+        let after = page("/", outline);
+        let before = std::mem::replace(&mut before, after.clone());
+        let typed_password = *reference == "password";
+        ExecutedStep::new(
+            call,
+            action,
+            StepEffect {
+                before,
+                after,
+                element: Some(element),
+                typed_password,
+                ..Default::default()
+            },
+        )
+    };
+    steps.iter().zip(1..).map(execute).collect()
+}
+
+fn click() -> ElementAction {
+    ElementAction::Click(Click::default())
+}
+
+fn fill(text: &str) -> ElementAction {
+    ElementAction::Fill(text.to_owned())
 }
 
 /// As from `--expect-text`.
