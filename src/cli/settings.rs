@@ -105,7 +105,15 @@ fn for_test_generation(
             "--repeat must be a whole number from 1 to {MAX_REPEAT}"
         )));
     }
-    Ok(GraduateOptions { templates, force, repeat, unique: proof.unique.clone(), ..options })
+    let faults = if proof.no_faults { &[] } else { options.faults };
+    Ok(GraduateOptions {
+        templates,
+        force,
+        repeat,
+        faults,
+        unique: proof.unique.clone(),
+        ..options
+    })
 }
 
 pub fn for_model(

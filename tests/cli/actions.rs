@@ -105,13 +105,13 @@ fn clicks_keys_dialogs_and_frames_send_the_same_in_the_replay_and_the_test() {
     let mut calls = tour::serve(&site, &cases);
     // It was recorded on another origin.
     calls[0][1]["url"] = json!("http://localhost:9/stale-refs");
-    let project = Workspace::new(&site);
+    let project = Workspace::new(&site).with_faults();
     project.chain(calls);
 
-    // Without a reset, so the server has what the replay sent and then what the test sent.
+    // Without a reset, so the server has what the first replay sent first, and the test's last.
     project.tenure(&["graduate", "flow/chain.json", "--expect-text", "Done: urgent"]).exits(0);
-    let received = site.received();
-    let (replayed, proven) = received.split_at(received.len() / 2);
+    let (received, count) = (site.received(), cases.iter().map(|case| case.sends.len()).sum());
+    let (replayed, proven) = (&received[..count], &received[received.len() - count..]);
     tour::assert_done(&cases, replayed, &project.test());
     assert_eq!(proven, replayed, "{}", project.test());
     project.tenure(&["check", "--quiet"]).exits(0);

@@ -127,7 +127,7 @@ fn a_replay_acts_only_where_it_was_sent() {
     let project = Workspace::new(&site);
     for other in ["https://bank.invalid/", "file:///notes.txt"] {
         project.chain(json!([["navigate", { "url": "https://shop.invalid/" }], ["navigate", { "url": other }]]));
-        assert_has(&project.graduate(&[]).exits(1), "one origin only");
+        assert_has(&project.graduate(&[]).exits(1), "which is not the app's origin");
     }
     assert_eq!(site.requests(), 0);
 }

@@ -3,7 +3,7 @@
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
 
-use crate::support::{Run, Site, Workspace, assert_has, repository};
+use crate::support::{Run, Site, Workspace, assert_has, repository, script};
 
 const GENERATED: [&str; 2] = ["specs/order-a-kettle.md", "tests/order-a-kettle.spec.ts"];
 
@@ -40,19 +40,14 @@ fn the_configs_web_server_is_started_for_each_run_and_stopped() {
     let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let mut project = Workspace::new(&Site::new(""));
     project.origin = format!("http://{address}");
-    let (shop, origin) = (repository().join("examples/shop"), &project.origin);
-    let server = format!("node \"{}\"", shop.join("server.mjs").display());
-    let command = serde_json::json!(format!("{server} {}", address.port()));
-    project.configure(&format!("webServer: {{ command: {command}, url: '{origin}/sign-in' }}"), "");
-    let chain = shop.join("buy-a-teapot.json");
-    project
-        .tenure(&[
-            "graduate",
-            chain.to_str().unwrap(),
-            "--reset",
-            &format!("{server} --reset {origin}"),
-        ])
-        .exits(0);
+    let serve = "require('http').createServer((_, reply) => reply.end('<!doctype html><a href=/next>Next</a>'))";
+    project.write("server.cjs", format!("{serve}.listen({}, '127.0.0.1')", address.port()));
+    project.configure(
+        &format!("webServer: {{ command: 'node server.cjs', url: '{}' }}", project.origin),
+        "",
+    );
+    project.chain(script("await page.click('a');"));
+    project.tenure(&["graduate", "flow/chain.json", "--expect-url", "/next"]).exits(0);
     assert!(TcpStream::connect(address).is_err());
 }
 

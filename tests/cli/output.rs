@@ -17,9 +17,10 @@ fn hostile_text_stays_text_and_the_bytes_are_the_same_on_another_port_and_in_ano
     let oracle = ["--expect-text", &format!("Done: {hostile}")];
 
     let site = Site::new(&page);
-    let here = Workspace::new(&site);
+    let here = Workspace::new(&site).with_faults();
     here.chain(calls).graduate(&oracle).exits(0);
-    assert_eq!((site.received(), site.resets()), (vec![typed], 2));
+    // Two replays, two faults and one pass.
+    assert_eq!((site.received(), site.resets()), (vec![typed], 5));
     assert_eq!(
         here.files(),
         [

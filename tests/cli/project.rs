@@ -94,7 +94,7 @@ fn the_configs_options_hold_for_the_replay_too() {
         .chain(script("await page.click('i');"))
         .tenure(&["graduate", "flow/chain.json", "--expect-text", &format!("Done: {seen}")])
         .exits(0);
-    assert_eq!(proxy.received().iter().filter(|body| *body == seen).count(), 2);
+    assert_eq!(proxy.received().iter().filter(|body| *body == seen).count(), 3);
     project.tenure(&["check", "--quiet"]).exits(0);
     assert_has(&project.read("e2e/flow.spec.ts"), "getByTestId('send')");
     assert_has(&summary, "(narrow)");
@@ -218,7 +218,7 @@ fn a_proof_runs_on_the_given_base_url_and_asks_for_a_reset_if_it_fails_on_leftov
     let graduate =
         ["graduate", "flow/chain.json", "--base-url", &asked.origin, "--expect-text", "Added"];
     assert_has(&project.tenure(&graduate).exits(1), "Pass --reset");
-    assert_eq!(asked.received().len(), 2);
+    assert_eq!(asked.received().len(), 3);
     assert_has(&project.read(".tenure/evidence/flow/snapshot.txt"), "That name is taken");
     project.assert_nothing_written();
 

@@ -43,7 +43,7 @@ fn nursery(loses_data: Arc<AtomicBool>) -> Site {
 fn without_a_reset_a_name_is_made_unique_and_the_test_notices_lost_data() {
     let loses_data = Arc::new(AtomicBool::new(false));
     let site = nursery(loses_data.clone());
-    let mut project = Workspace::new(&site);
+    let mut project = Workspace::new(&site).with_faults();
     project.configure("expect: { timeout: 2000 }", "");
     project.chain(json!([
         ["navigate", { "url": "/?invite=pl4nted7f3a9c1e5b2d8" }],
@@ -90,7 +90,7 @@ fn a_flaky_test_is_refused_and_one_of_its_runs_is_slowed() {
             r#"<button onclick="const start = Date.now(); fetch('/hit').then(() => hit('{outcome} ' + (Date.now() - start)))">Send</button>"#
         ))
     });
-    let project = Workspace::new(&site);
+    let project = Workspace::new(&site).with_faults();
     project.configure("expect: { timeout: 3000 }", "");
     project
         .chain(script("await page.click('button'); await page.getByText('Done: sent').waitFor();"));
@@ -109,7 +109,7 @@ fn a_test_that_cannot_fail_is_refused_and_its_draft_is_strengthened_once_correct
         r#"<button onclick="say('Report built'); help.hidden = false">Build</button>
            <button>Print</button><button id=help hidden onclick="remove()">Close help</button>"#,
     );
-    let project = Workspace::new(&site);
+    let project = Workspace::new(&site).with_faults();
     project.chain(script("await page.click('text=Build'); await page.click('text=Print');"));
     let summary = project.graduate(&["--expect-text", "Report built"]).exits(1);
     assert_has(&summary, "the test still passes when its last action does nothing");
@@ -129,7 +129,7 @@ fn a_failed_write_is_refused_whatever_the_page_says() {
         r#"<button onclick="say('Saved'); fetch('/save', { method: 'PUT' })">Save</button>"#,
     );
     site.route("/save", |_| Reply { status: 503, ..Reply::page("") });
-    let project = Workspace::new(&site);
+    let project = Workspace::new(&site).with_faults();
     project.chain(script("await page.click('button');"));
     let summary = project.graduate(&["--expect-text", "Saved"]).exits(1);
     assert_has(&summary, "the flow's own write failed: PUT /save answered 503");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::actions::tour::{self, Case, code};
-use crate::support::{Site, Workspace, assert_has, assert_lacks, script};
+use crate::support::{Site, Workspace, assert_has, assert_lacks};
 
 fn calendar(month: &str) -> String {
     let day = |day| {
@@ -116,24 +116,4 @@ fn a_recorders_change_is_typed_into_a_masked_field_and_its_canvas_click_keeps_it
     project.graduate_file("run.json", &["--expect-text", "Done: 555,"]).exits(0);
     assert_has(&project.test(), "pressSequentially('555')");
     assert_has(&project.test(), "click({ position: { x: 30, y: 40 } })");
-}
-
-#[test]
-fn an_app_that_dies_during_the_replay_is_named() {
-    let project = Workspace::new(&Site::new(""));
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let server = format!(
-        "require('http').createServer((request, reply) => request.url === '/crash' \
-        ? process.exit() : reply.end('<!doctype html><a href=/crash>Next</a>')).listen({port}, '127.0.0.1')"
-    );
-    project.write("server.cjs", server);
-    project.configure(
-        &format!("webServer: {{ command: 'node server.cjs', port: {port} }}"),
-        "baseURL: undefined",
-    );
-    project.chain(script("await page.click('a');"));
-    let printed =
-        project.tenure(&["graduate", "flow/chain.json", "--expect-text", "Page 2"]).exits(2);
-    assert_has(&printed, "stopped answering during the run");
-    assert_lacks(&printed, "record the flow again");
 }

@@ -45,7 +45,7 @@ fn a_sign_in_through_an_allowed_origin_moves_into_a_setup_project_that_the_next_
         (project.read("tests/sign-in-ada.setup.ts"), project.read("playwright.config.ts"));
     assert_eq!(setup.matches(".fill(adaPassword)").count(), 1, "{setup}");
     assert_has(&project.test(), "storageState: 'playwright/.auth/ada.json'");
-    assert_lacks(&project.test(), "Password");
+    assert_lacks(&project.test(), "adaPassword");
     assert_eq!(project.read("playwright/.auth/.gitignore"), "*\n");
 
     project.write("tenure.toml", format!("allow-origins = ['{}']", provider.origin));

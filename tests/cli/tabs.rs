@@ -26,7 +26,7 @@ fn a_flow_is_followed_through_tabs_a_popup_that_closes_itself_and_a_frame_of_ano
         r#"<button onclick="hit('allowed').then(() => window.close())">Allow</button>"#,
     );
     site.page("/help", r#"<button onclick="hit('help')">Useful</button>"#);
-    let project = Workspace::new(&site);
+    let project = Workspace::new(&site).with_faults();
     project.chain(json!([
         ["navigate", { "url": "/" }],
         ["tabs", { "action": "new", "url": "/help" }],
@@ -42,7 +42,7 @@ fn a_flow_is_followed_through_tabs_a_popup_that_closes_itself_and_a_frame_of_ano
     ]));
     project.graduate(&["--expect-text", "Stored"]).exits(0);
     assert_eq!(site.received(), ["help", "allowed", "home"]);
-    assert_eq!(payment.received(), ["4242", "4242"]);
+    assert_eq!(payment.received(), ["4242"; 3]);
     assert_has(
         &project.test(),
         "getByTitle('Payment').contentFrame().getByRole('textbox', { name: 'Card' })",

@@ -13,7 +13,7 @@ fn code_page_scripts_and_checks_are_kept_and_the_steps_between_are_still_located
         "/volume",
         r#"<input type="range" id="r" aria-label="Volume"><button onclick="hit(r.value + window.mode).then(() => say('Set'))">Apply</button>"#,
     );
-    let project = Workspace::new(&site);
+    let project = Workspace::new(&site).with_faults();
     let code = "async (page) => {
   try {
     await page.goto('http://localhost:9/list');

@@ -127,6 +127,10 @@ pub struct ProofArguments {
     #[arg(long, value_name = "N", env = "TENURE_REPEAT")]
     pub repeat: Option<String>,
 
+    /// Write the test without seeing it fail under a failed write and without its last action
+    #[arg(long, env = "TENURE_NO_FAULTS", value_parser = clap::builder::FalseyValueParser::new())]
+    pub no_faults: bool,
+
     /// Add the time to this typed value, so that it differs on each run (repeatable)
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     pub unique: Vec<String>,
@@ -134,7 +138,12 @@ pub struct ProofArguments {
 
 impl ProofArguments {
     pub fn from_environment() -> Self {
-        Self { repeat: std::env::var("TENURE_REPEAT").ok(), unique: Vec::new() }
+        #[derive(Parser)]
+        struct NoFlags {
+            #[command(flatten)]
+            proof: ProofArguments,
+        }
+        NoFlags::parse_from(["tenure"]).proof
     }
 }
 

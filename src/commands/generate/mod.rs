@@ -243,7 +243,7 @@ impl SpecSource {
             variables,
         };
         let proven = job.prove(&draft, manifest).await?.map_err(|failed| failed.refusal)?;
-        let catches = proven.attempt.tests.iter().flat_map(|test| test.catches());
+        let catches = proven.attempt.tests.iter().flat_map(|test| test.catches(job.options.faults));
         test.catches = catches.map(|each| variables.to_prose(&each)).collect();
         test.passes = proven.passes;
         test.variables = proven.rendered.variables.iter().map(|each| each.0.clone()).collect();

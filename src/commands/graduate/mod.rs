@@ -31,6 +31,7 @@ pub use run_replay::ReplayedFlow;
 use tenure_core::anchors::Anchors;
 use tenure_core::flow::{DroppedStep, Flow};
 use tenure_core::oracle::OracleFlags;
+use tenure_core::oracle::faults::Fault;
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::Secrets;
 use tenure_core::timeouts;
@@ -67,6 +68,8 @@ pub struct GraduateOptions {
     pub accept_derived: bool,
     /// How many times a test must pass.
     pub repeat: usize,
+    /// What a test must fail under.
+    pub faults: &'static [Fault],
     /// The typed values to make unique for each run.
     pub unique: Vec<String>,
     pub shares_sign_in: bool,
@@ -82,6 +85,7 @@ impl GraduateOptions {
             folder: folder.to_owned(),
             timeout: timeouts::DEFAULT_STEP,
             repeat: DEFAULT_REPEAT,
+            faults: &Fault::ALL,
             ..Self::default()
         }
     }

@@ -181,7 +181,11 @@ impl FlowJob<'_> {
             origin: env.origin.clone(),
             success: prose(&test.oracle.success),
             forbidden: prose(&test.oracle.forbidden),
-            catches: test.catches().iter().map(|each| variables.to_prose(each)).collect(),
+            catches: test
+                .catches(self.options.faults)
+                .iter()
+                .map(|each| variables.to_prose(each))
+                .collect(),
             variables: names,
             other_files: Vec::new(),
             passes,

@@ -104,7 +104,7 @@ impl FlowJob<'_> {
             let applies = |fault: &Fault| {
                 number == 0 && attempt.tests.iter().any(|it| fault.step(&it.steps).is_some())
             };
-            let all = plan(candidate.passes, Fault::ALL.into_iter().filter(applies));
+            let all = plan(candidate.passes, self.options.faults.iter().copied().filter(applies));
             let within = if project.name.is_empty() {
                 String::new()
             } else {

@@ -58,8 +58,8 @@ pub struct DraftTest {
 }
 
 impl DraftTest {
-    pub fn catches(&self) -> Vec<String> {
-        Fault::ALL.iter().filter_map(|fault| fault.describe(&self.steps, describe_step)).collect()
+    pub fn catches(&self, faults: &[Fault]) -> Vec<String> {
+        faults.iter().filter_map(|fault| fault.describe(&self.steps, describe_step)).collect()
     }
 }
 
@@ -181,7 +181,8 @@ impl FlowJob<'_> {
         let mut scripts = draft.scripts.clone();
         for (script, test) in scripts.iter_mut().zip(&attempt.tests) {
             (script.steps, script.oracle, script.start) = (&test.steps, &test.oracle, &test.start);
-            (script.notes, script.catches) = ((draft.notes)(&test.steps), test.catches());
+            (script.notes, script.catches) =
+                ((draft.notes)(&test.steps), test.catches(self.options.faults));
         }
         let members = &self.prepared.conventions.page_object_members;
         let input = TestFileInput {
@@ -265,6 +266,9 @@ impl FlowJob<'_> {
             Some(configured) => notes.push(format!(
                 "The test was proven on {origin}; the config's baseURL is {configured}"
             )),
+        }
+        if self.options.faults.is_empty() {
+            notes.push("With --no-faults, the test was not seen to fail".into());
         }
         if wrote && self.options.reset.is_none() && !self.env.restarts_app() {
             notes.push("Without --reset, the proof ran on the data that the replay left".into());

@@ -94,13 +94,9 @@ impl Replay<'_> {
         };
         let mut unplaced = target.locator.clone().unwrap_or_default();
         unplaced.0.pop_if(|part| matches!(part, LocatorPart::Nth(_)));
-        // Where there is no name to go by, the position is all that the recording has.
-        let at_position = hint.filter(|id| {
-            is_positional
-                && label.is_empty()
-                && page[*id].role == *role
-                && (recorded.row(seen.node).is_none() || is_in_row(id))
-        });
+        // Where there is no name to go by, the code is the last resort, even if it only counts.
+        let unnamed = hint.filter(|id| label.is_empty() && page[*id].role == *role);
+        let last_resort = unnamed.filter(|id| recorded.row(seen.node).is_none() || is_in_row(id));
         let mut hint = hint.filter(|_| !is_positional);
         if is_positional && !unplaced.0.is_empty() && label.is_empty() {
             let all = node_ids(page, &self.page.query(&unplaced).await.unwrap_or_default());
@@ -121,10 +117,9 @@ impl Replay<'_> {
                         "{count} elements fit, and nothing in the recording tells them apart"
                     ),
                 };
-                hint.filter(|id| candidates.contains(id))
-                    .or(same_place)
-                    .or(at_position)
-                    .ok_or(NotReady(problem))
+                let fits = |id: &NodeId| candidates.contains(id);
+                let found = hint.filter(fits).or(same_place).or(unnamed.filter(fits));
+                found.or(last_resort).ok_or(NotReady(problem))
             }
             // Snapshots merge generic elements, so for those the recorded code may be more precise.
             Identification::Missing => {
@@ -136,7 +131,7 @@ impl Replay<'_> {
                     text::words(&label).is_subset(&words)
                 };
                 hint.filter(|id| is_merged && reads_alike(*id))
-                    .or(at_position)
+                    .or(last_resort)
                     .ok_or_else(not_found)
             }
         }

@@ -100,7 +100,11 @@ impl Replay<'_> {
         };
         messages
             .iter()
-            .filter_map(|message| Some((message, wording(message).filter(recurs)?)))
+            .filter_map(|message| Some((message, wording(message)?)))
+            // A progress text is on neither the page before a step nor the one after.
+            .filter(|(message, wording)| {
+                recurs(wording) || changes::is_progress_text(&message.text)
+            })
             .collect()
     }
 

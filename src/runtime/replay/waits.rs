@@ -34,11 +34,11 @@ impl Replay<'_> {
         };
         let is_waited = last.expectations.iter().chain(&self.flag_expectations).any(is_wait);
         let mut reserve = Vec::new();
-        if step.is_last_interaction && !is_waited {
+        if step.is_last_interaction {
             reserve.extend(self.acted_element_check(last).await?);
         }
         let mut late = self.late_change_check(step, last, seen).await?;
-        if late.is_none() && !is_waited && (is_deferred || step.is_last_interaction) {
+        if late.is_none() && (is_deferred && !is_waited || step.is_last_interaction) {
             reserve.extend(self.change_check(last, step.is_last_interaction, seen).await?);
         }
         // A change that no request brought came on a timer, or the machine was busy.

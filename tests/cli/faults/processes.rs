@@ -148,7 +148,7 @@ fn a_browser_or_an_app_that_dies_ends_the_flow() {
     let project = Workspace::new(&site);
     let running = Running::graduating(&site, &project);
     Running::signal("KILL", &Running::processes(&running.temporary, "cmdline"));
-    assert_has(&running.ends(2).0, "the browser failed: it closed or crashed");
+    assert_has(&running.ends(2).0, "the browser stopped during the run: it closed or crashed");
 
     let serve = "const app = require('http').createServer((request, reply) =>
     request.url === '/next' ? process.exit() : reply.end('<!doctype html><a href=/next>Next</a>'));
@@ -157,7 +157,7 @@ fn a_browser_or_an_app_that_dies_ends_the_flow() {
     let origin = BufReader::new(app.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     project.chain(script("await page.click('a');"));
     let running = Running::start(&project, &["graduate", "flow/chain.json", "--base-url", &origin]);
-    assert_has(&running.ends(1).0, "the page did not load: net::ERR_");
+    assert_has(&running.ends(2).0, "stopped answering during the run");
     app.wait().unwrap();
     project.assert_nothing_written();
 }

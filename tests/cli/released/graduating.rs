@@ -1,5 +1,7 @@
 //! Specs, tests and their ledgers, and the values that a template sees.
 
+use sha2::{Digest, Sha256};
+
 use super::project::{Project, golden, parse};
 use crate::support::{assert_has, assert_lacks, repository};
 
@@ -18,6 +20,22 @@ const SPEC: &str = "stored/graduated/spec.md";
 fn restore_written_spec(project: &Project) {
     project.restore("inputs/ship.md", "specs/ship.md");
     project.restore("inputs/waits.yaml", "specs/waits.yaml");
+}
+
+/// Today's test also checks the status of a response that it waits for, so it has another digest.
+#[track_caller]
+fn assert_as_released(project: &Project, files: &[(&str, &str)]) {
+    let without_status =
+        |text: &str| text.replace("expect((await answered).ok()).toBe(true);", "await answered;");
+    let digest = |text: &str| {
+        String::from_iter(Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")))
+    };
+    let test = project.workspace.read(files[1].1);
+    for (name, path) in files {
+        let today = without_status(&project.workspace.read(path));
+        project
+            .assert_matches(name, &today.replace(&digest(&test), &digest(&without_status(&test))));
+    }
 }
 
 /// The overview above them is prose.
@@ -50,9 +68,7 @@ fn step_1_generate_writes_the_same_test_and_ledger() {
     restore_written_spec(&project);
     project.workspace.write("specs/vague.md", "# Vague\n\n## Vague\n\n1. Go to /\n2. Ponder\n");
     project.assert_report("generate", "generate");
-    for (name, path) in GENERATED {
-        project.assert_file(name, path);
-    }
+    assert_as_released(&project, &GENERATED);
 }
 
 /// The templates are the released ones, and end in a line for each value.
@@ -64,9 +80,7 @@ fn step_2_the_old_runs_graduate_through_templates_that_see_every_value() {
         project.restore(&format!("inputs/{template}"), &format!("own-templates/{template}"));
     }
     project.assert_report("graduate", "graduate order");
-    for (name, path) in GRADUATED {
-        project.assert_file(name, path);
-    }
+    assert_as_released(&project, &GRADUATED);
     let spec = project.workspace.read("specs/order.md");
     assert_eq!(scenarios(&spec), scenarios(&golden(SPEC, &spec)));
 

@@ -90,6 +90,12 @@ impl Workspace {
         self.variables.push((name.to_owned(), value.to_owned()));
     }
 
+    /// Its tests are run under the faults, as they are by default.
+    pub fn with_faults(mut self) -> Self {
+        self.set("TENURE_NO_FAULTS", "0");
+        self
+    }
+
     pub fn path(&self, file: &str) -> PathBuf {
         self.folder.path().join(file)
     }
@@ -167,7 +173,7 @@ impl Workspace {
         command.current_dir(self.folder.path()).env("CHROME_PATH", chromium()).stdin(Stdio::null());
         start_node_quickly(&mut command);
         // Only the tests of the proof itself need its further runs.
-        command.env("TENURE_REPEAT", "1");
+        command.env("TENURE_REPEAT", "1").env("TENURE_NO_FAULTS", "1");
         command.envs(self.variables.iter().cloned());
         command
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::{NodeId, Snapshot, roles};
 use crate::text::lexicon::{
     ANNOUNCEMENT_CLASS, ASSERTED_ERROR, ERROR, ERROR_CLASS, NO_ERROR, PROGRESS, REJECTION,
+    TOOLTIP_CLASS,
 };
 use crate::text::{self, pattern};
 
@@ -100,6 +101,14 @@ pub fn is_announced(page: &Snapshot, id: NodeId) -> bool {
     page.self_and_ancestors(id).any(|above| matches!(&*page[above].role, "status" | "alert"))
         || page.self_and_ancestors(id).take(4).any(is_live)
         || has_class(page, id, pattern!(&format!("(?i){ANNOUNCEMENT_CLASS}")))
+}
+
+/// A tooltip comes with the pointer, and says nothing about what a step did.
+pub fn is_tooltip(page: &Snapshot, id: NodeId) -> bool {
+    let marker = pattern!(&format!("(?i){TOOLTIP_CLASS}"));
+    page.self_and_ancestors(id)
+        .take(3)
+        .any(|above| page[above].role == "tooltip" || has_class(page, above, marker))
 }
 
 /// Whether an element or its parent has such a class.

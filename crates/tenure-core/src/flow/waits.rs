@@ -17,7 +17,7 @@ pub fn comparable(text: &str) -> String {
 /// first, since they have now appeared in two runs.
 pub fn appeared(earlier: &Snapshot, after: &Snapshot, seen: Option<&Snapshot>) -> Vec<PageMessage> {
     let mut fresh = changes::new_messages(earlier, after);
-    fresh.retain(|message| message.kind < MessageKind::Progress);
+    fresh.retain(|it| it.kind < MessageKind::Progress && !changes::is_tooltip(after, it.node));
     if let Some(seen) = seen {
         let recorded: String = seen.nodes.iter().map(|node| comparable(&node.name)).collect();
         fresh.sort_by_cached_key(|message| !recorded.contains(&comparable(&message.text)));
@@ -129,7 +129,8 @@ mod tests {
 
     #[test]
     fn a_message_that_the_agent_saw_too_is_preferred() {
-        let after = parse("- paragraph: Tip of the day\n- paragraph: Saved", None);
+        let after =
+            parse("- tooltip: Save it\n- paragraph: Tip of the day\n- paragraph: Saved", None);
         let seen = parse("- paragraph: Saved", None);
         let first = |seen| appeared(&Snapshot::default(), &after, seen).remove(0).text;
         assert_eq!(first(None), "Tip of the day");
