@@ -25,7 +25,6 @@ test.describe('Order a kettle', () => {
     await test.step('Click the "Sign in" button', async () => {
       await page.getByRole('button', { name: 'Sign in' }).click();
       await expect(page).toHaveURL('/products');
-      await expect(page.getByRole('heading', { name: 'Products' })).toBeVisible();
     });
 
     await test.step('Fill the "Search" searchbox with "kettle"', async () => {

@@ -107,7 +107,7 @@ fn a_flaky_test_is_refused_and_one_of_its_runs_is_slowed() {
 fn a_test_that_cannot_fail_is_refused_and_its_draft_is_strengthened_once_corrected() {
     let site = Site::new(
         r#"<button onclick="say('Report built'); help.hidden = false">Build</button>
-           <button>Print</button><button id=help hidden onclick="remove()">Close help</button>"#,
+           <button>Print</button><button id=help hidden onclick="this.remove()">Close help</button>"#,
     );
     let project = Workspace::new(&site).with_faults();
     project.chain(script("await page.click('text=Build'); await page.click('text=Print');"));

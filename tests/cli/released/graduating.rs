@@ -22,11 +22,14 @@ fn restore_written_spec(project: &Project) {
     project.restore("inputs/waits.yaml", "specs/waits.yaml");
 }
 
-/// Today's test also checks the status of a response that it waits for, so it has another digest.
+/// Today's test also checks the status of a response that it waits for.
+fn without_status(text: &str) -> String {
+    text.replace("expect((await answered).ok()).toBe(true);", "await answered;")
+}
+
+/// That check also gives the test another digest.
 #[track_caller]
 fn assert_as_released(project: &Project, files: &[(&str, &str)]) {
-    let without_status =
-        |text: &str| text.replace("expect((await answered).ok()).toBe(true);", "await answered;");
     let digest = |text: &str| {
         String::from_iter(Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")))
     };
@@ -81,7 +84,7 @@ fn step_2_the_old_runs_graduate_through_templates_that_see_every_value() {
     }
     project.assert_report("graduate", "graduate order");
     assert_as_released(&project, &GRADUATED);
-    let spec = project.workspace.read("specs/order.md");
+    let spec = without_status(&project.workspace.read("specs/order.md"));
     assert_eq!(scenarios(&spec), scenarios(&golden(SPEC, &spec)));
 
     let (test, values) = (project.workspace.read("tests/order.spec.ts"), documented_values());
