@@ -130,7 +130,7 @@ pub fn field_check(step: &ExecutedStep) -> Option<Check<LocatedElement>> {
 }
 
 /// The text of a click's element, if that is an entry of a custom list: the click before it
-/// brought it up, and by the time of the save the form shows its text in another place.
+/// brought it up, and the form or the page after the save shows its text in another place.
 fn picked_option(steps: &[ExecutedStep], index: usize) -> Option<String> {
     let (step, save) = (&steps[index], steps.last()?);
     let (page, id) = (&step.effect.before, step.effect.element?);
@@ -146,18 +146,20 @@ fn picked_option(steps: &[ExecutedStep], index: usize) -> Option<String> {
     let is_click =
         |earlier: &&ExecutedStep| matches!(earlier.action, Action::On(_, ElementAction::Click(_)));
     let opener = steps[..index].iter().rfind(is_click)?;
-    let is_save = index + 1 == steps.len();
-    let form = if is_save { &save.effect.after } else { &save.effect.before };
     let count = |page: &Snapshot| {
         shown_texts(page, 0).filter(|it| text::readable(&page[*it].name) == text).count()
     };
-    let is_gone =
-        page[id].handle.is_none_or(|it| form.find_handle(it).is_none_or(|it| form[it].unseen));
+    let shows_it_elsewhere = |later: &Snapshot| {
+        let entry =
+            page[id].handle.and_then(|it| later.find_handle(it)).filter(|it| !later[*it].unseen);
+        count(later) > if entry.is_some() { count(page) } else { count(&opener.effect.before) }
+    };
+    let is_save = index + 1 == steps.len();
     (!step.effect.navigated()
         && !opener.effect.navigated()
         && count(page) > count(&opener.effect.before)
-        && count(form) > count(&opener.effect.before)
-        && (is_gone || count(form) > count(page)))
+        && (!is_save && shows_it_elsewhere(&save.effect.before)
+            || shows_it_elsewhere(&save.effect.after)))
     .then_some(text)
 }
 
