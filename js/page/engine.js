@@ -5,23 +5,34 @@
 /** @typedef {ReturnType<typeof createEngine>} Engine */
 
 /**
- * @param {any} InjectedScript The class from the project's own playwright-core.
- * @param {{ begin?: () => void, end?: () => void }} caches Without them, names are only slower.
+ * @param {any} exported The class from the project's own playwright-core, or a function that returns it.
+ * @param {Record<string, any>} internals The functions beside that class, or false for those that are not.
  * @param {string} testIdAttributeName One attribute, or several with commas between them.
  */
-function createEngine(InjectedScript, caches, testIdAttributeName) {
-  const injected = new InjectedScript(globalThis, {
+function createEngine(exported, internals, testIdAttributeName) {
+  const InjectedScript = exported.prototype ? exported : exported();
+  const options = {
+    isUnderTest: false,
     sdkLanguage: 'javascript',
     testIdAttributeName,
     stableRafCount: 1,
     browserName: 'chromium',
-    isUnderTest: false,
-    isUtilityWorld: true,
-    customEngines: [],
-  });
-  const { utils } = injected;
+    inputFileRoleTextbox: false,
+  };
+  // Older versions take the first few of these options one by one.
+  const injected =
+    InjectedScript.length > 2
+      ? new InjectedScript(globalThis, ...Object.values(options).slice(0, InjectedScript.length - 2), [])
+      : new InjectedScript(globalThis, { ...options, isUtilityWorld: true, customEngines: [] });
+  const utils = { ...internals, ...injected.utils };
+  // The oldest versions poll inside the page, and each action reports to that poll.
+  const poll = injected.checkElementStates ? undefined : { log() {}, logRepeating() {} };
   const accessibleName = utils.getElementAccessibleNameText ?? utils.getElementAccessibleName;
   const FRAME_IS_VISIBLE = true;
+
+  /** @type {(element: Element) => Promise<string>} */
+  const boxInNextFrame = (element) =>
+    new Promise((resolve) => requestAnimationFrame(() => resolve(JSON.stringify(element.getBoundingClientRect()))));
 
   const engine = {
     /**
@@ -53,7 +64,8 @@ function createEngine(InjectedScript, caches, testIdAttributeName) {
     /** @type {(element: Element, state: string) => boolean} */
     hasState(element, state) {
       try {
-        return injected.elementState(element, state, FRAME_IS_VISIBLE).matches;
+        const result = injected.elementState(element, state, FRAME_IS_VISIBLE);
+        return (result.matches ?? result) === true;
       } catch {
         return false;
       }
@@ -61,6 +73,11 @@ function createEngine(InjectedScript, caches, testIdAttributeName) {
 
     /** @type {(element: Element, states: string[]) => Promise<string | undefined>} */
     async missingState(element, states) {
+      if (poll) {
+        const isMoving = states.includes('stable') && (await boxInNextFrame(element)) !== (await boxInNextFrame(element));
+        const missing = states.find((state) => (state === 'stable' ? isMoving : !engine.hasState(element, state)));
+        return element.isConnected ? missing && `it is not ${missing}` : 'it is gone';
+      }
       const result = await injected.checkElementStates(element, states, FRAME_IS_VISIBLE);
       return result && (result.missingState ? `it is not ${result.missingState}` : 'it is gone');
     },
@@ -72,11 +89,11 @@ function createEngine(InjectedScript, caches, testIdAttributeName) {
     },
 
     /** @type {(element: Element, value: string) => boolean} Whether it still has to be typed. */
-    fill: (element, value) => injected.fill(element, value) === 'needsinput',
+    fill: (element, value) => (poll ? injected.fill(value, element, poll) : injected.fill(element, value)) === 'needsinput',
 
     /** @type {(element: Element, choices: object[]) => string[] | undefined} The values, if it has them. */
     select(element, choices) {
-      const values = injected.selectOptions(element, choices);
+      const values = poll ? injected.selectOptions(choices, element, poll) : injected.selectOptions(element, choices);
       return Array.isArray(values) ? values : undefined;
     },
 
@@ -85,11 +102,11 @@ function createEngine(InjectedScript, caches, testIdAttributeName) {
 
     /** @type {<T>(read: () => T) => T} */
     cached(read) {
-      caches.begin?.();
+      if (utils.beginAriaCaches) utils.beginAriaCaches();
       try {
         return read();
       } finally {
-        caches.end?.();
+        if (utils.endAriaCaches) utils.endAriaCaches();
       }
     },
 

@@ -11,7 +11,7 @@ import { join, resolve } from 'node:path';
 /**
  * `ConfigMode` in runner.rs, and two folders.
  * @typedef {object} Settings
- * @property {'describe' | 'serve' | 'withoutServers' | 'prove'} mode
+ * @property {'describe' | 'serve' | 'run' | 'withoutServers' | 'prove'} mode
  * @property {string} root The folder of the project's config.
  * @property {string} folder The temporary folder, for scripts and results.
  * @property {string} fileName The name that the test will get.
@@ -28,7 +28,9 @@ const settings = JSON.parse(process.env.TENURE_WRAPPER ?? '');
 
 /** @type {(loaded: Config & { default?: Config }) => Config} */
 export function adapt(loaded) {
-  const config = loaded.default ?? loaded;
+  /** @type {Config} */
+  const config = { ...(loaded.default ?? loaded), updateSnapshots: 'none' };
+  if (settings.mode === 'run') return config;
   if (settings.mode === 'serve') return onlyServers(config);
   if (settings.mode === 'withoutServers') return withoutServers(config);
   if (settings.mode === 'prove') return forProof(withoutServers(config));

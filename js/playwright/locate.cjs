@@ -33,7 +33,9 @@ const runsPlaywright = process.argv.length > 2;
 const installation = attempt(() => {
   const test = attempt(() => folderOf('@playwright/test', process.cwd()));
   // Another tool's playwright-core may be the one at the top of node_modules.
-  const runner = folderOf('playwright', test ?? process.cwd());
+  // Before 1.38, the test package was the runner itself.
+  const runner = attempt(() => folderOf('playwright', test ?? process.cwd())) ?? test;
+  if (!runner) return undefined;
   const core = folderOf('playwright-core', runner);
   return {
     importName: test ? '@playwright/test' : 'playwright/test',

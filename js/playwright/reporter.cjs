@@ -1,7 +1,7 @@
 // Writes which files and addresses a run has, and then how each test went, beside this file.
 
 const { renameSync, writeFileSync } = require('node:fs');
-const { join, relative, sep } = require('node:path');
+const { join } = require('node:path');
 const { parseStack } = require('./locator-calls.cjs');
 
 /** @typedef {import('@playwright/test/reporter').Reporter} Reporter */
@@ -17,7 +17,8 @@ function writeJson(name, content) {
 /** @type {(test: TestCase) => string} The file that was run, even where a helper declares it. */
 function fileOf(test) {
   let suite = test.parent;
-  while (suite.type !== 'file' && suite.parent) suite = suite.parent;
+  // Above a file are its project and the root.
+  while (suite.parent?.parent?.parent) suite = suite.parent;
   return (suite.location ?? test.location).file;
 }
 
@@ -40,13 +41,11 @@ class ResultsReporter {
   projects = [];
   /** @type {string[]} */
   setups = [];
-  rootDir = '';
   ended = 0;
 
   /** @type {NonNullable<Reporter['onBegin']>} */
   onBegin(config, suite) {
     this.tests = suite.allTests();
-    this.rootDir = config.rootDir;
     this.projects = config.projects.map((project) => project.name);
     this.setups = config.projects.flatMap((project) => project.dependencies);
     const implied = process.env.PLAYWRIGHT_TEST_BASE_URL;
@@ -76,7 +75,7 @@ class ResultsReporter {
         titles: test.titlePath().slice(3),
         project: test.parent.project()?.name ?? '',
         isSetup: this.setups.includes(test.parent.project()?.name ?? ''),
-        declaredIn: relative(this.rootDir, test.location.file).replaceAll(sep, '/'),
+        titlePath: test.titlePath().filter(Boolean),
         status: statusOf(test),
         error: errors.map((error) => error.message ?? error.value).join('\n'),
         place: errors.flatMap((error) => parseStack(error.stack ?? '')).at(0) ?? test.location,

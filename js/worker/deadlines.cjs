@@ -1,6 +1,8 @@
 // A test may start to wait for a popup or a response, and then click. If the click's locator is
 // broken, that wait must not run out while tenure pauses the click.
 
+const { timeoutOf } = require('./versions.cjs');
+
 /** For each such method, the index of its options. */
 const WAITS = { waitForEvent: 1, waitForResponse: 1, waitForRequest: 1, waitForURL: 1, waitForNavigation: 0 };
 
@@ -27,8 +29,7 @@ function pauseWaits(prototype) {
     const original = prototype[method];
     prototype[method] = async function (/** @type {any[]} */ ...values) {
       const options = typeof values[index] === 'function' ? { predicate: values[index] } : (values[index] ?? {});
-      const setting = this._timeoutSettings[/URL|Navigation/.test(method) ? 'navigationTimeout' : 'timeout'](options);
-      const limit = setting?.timeout ?? setting;
+      const limit = timeoutOf(this, /URL|Navigation/.test(method) ? 'navigationTimeout' : 'timeout', options);
       if (!limit) return await original.apply(this, values);
       /** @param {number} timeout */
       const waitFor = (timeout) => original.call(this, ...values.slice(0, index), { ...options, timeout });

@@ -8,6 +8,7 @@ const { interceptCall, settings } = require('./rpc.cjs');
 const { pauseWaits } = require('./deadlines.cjs');
 const { watchContext } = require('./queries.cjs');
 const { countOtherSteps, reportTraffic } = require('./traffic.cjs');
+const { onContextCreated } = require('./versions.cjs');
 
 /** The methods that use a locator, with 0, 1 and 2 arguments before their options. */
 const LOCATOR_ACTIONS = [
@@ -56,15 +57,13 @@ function wrapClasses(page) {
 
 function observe() {
   const { chromium } = require(settings.packages.core);
-  if (!chromium._instrumentation?.addListener) failUnsupported('BrowserType._instrumentation');
-  chromium._instrumentation.addListener({
-    async runAfterCreateBrowserContext(/** @type {import('@playwright/test').BrowserContext} */ context) {
-      context.pages().forEach(wrapClasses);
-      context.on('page', wrapClasses);
-      reportTraffic(context);
-      if (settings.observer?.tracksActivity) await watchContext(context);
-    },
+  const isHooked = onContextCreated(chromium, async (context) => {
+    context.pages().forEach(wrapClasses);
+    context.on('page', wrapClasses);
+    reportTraffic(context);
+    if (settings.observer?.tracksActivity) await watchContext(context);
   });
+  if (!isHooked) failUnsupported('BrowserType._instrumentation');
 }
 
 /** @type {(locator: any, selector: string | undefined) => any} */

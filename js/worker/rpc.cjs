@@ -6,6 +6,7 @@ const { createInterface } = require('node:readline');
 const { whilePaused } = require('./deadlines.cjs');
 const queries = require('./queries.cjs');
 const { beginStep, currentTest, nextStep, settings, wellFormed } = require('./traffic.cjs');
+const { runningTimeout, timeoutOf } = require('./versions.cjs');
 
 /** @typedef {(selector: string | undefined, values: any[]) => Promise<any>} Perform */
 
@@ -51,7 +52,7 @@ function toMessage({ frame, chain, stack, method, values, optionsIndex }, test) 
       strict: options.strict,
       state: options.state,
       expectsNone: isAssertion && (options.expectedText?.length === 0 || options.expectedNumber === 0),
-      timeout: Math.round(options.timeout ?? frame._timeout?.({})?.timeout ?? frame._timeout?.({}) ?? 0),
+      timeout: Math.round(options.timeout ?? timeoutOf(frame.page(), 'timeout', {})),
       isTimeoutGiven: options.timeout !== undefined,
       hasPosition: Boolean(options.position),
     },
@@ -73,8 +74,7 @@ async function interceptCall(call, perform) {
 
   /** @param {number} time Changes how much longer than usual the test, hook or fixture may take. */
   function extendTimeout(time) {
-    // `test.timeout` is the test's own, even while a hook with another is running.
-    const timeout = test && Reflect.get(test, '_timeoutManager')?._running?.slot?.timeout;
+    const timeout = test ? runningTimeout(test) : 0;
     if (timeout > extension) test?.setTimeout(timeout + time - extension);
     extension = time;
   }

@@ -1,6 +1,7 @@
 //! Runs a project's whole suite, or a part of it, against a freshly reset app.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -10,7 +11,7 @@ use tokio::process::Command;
 use crate::runtime::environment::{Environment, EnvironmentOptions};
 use crate::runtime::playwright::{
     ConfigMode, PlaywrightInstallation, RpcServer, RunContext, RunPlan, SuiteOptions, SuiteResults,
-    TestResult, WorkerConnection,
+    TestPlace, TestResult, WorkerConnection,
 };
 use crate::sys::error::Result;
 use crate::sys::files;
@@ -21,6 +22,8 @@ pub struct Suite<'a> {
     pub installation: PlaywrightInstallation,
     pub options: &'a SuiteOptions,
     pub ui: &'a dyn Ui,
+    /// The tests to run in place of those that the user's filters select.
+    selection: RefCell<Option<Vec<TestPlace>>>,
 }
 
 impl<'a> Suite<'a> {
@@ -32,7 +35,13 @@ impl<'a> Suite<'a> {
             ..EnvironmentOptions::default()
         })
         .await?;
-        Ok(Self { installation: env.runner.installation.clone(), env, options, ui })
+        Ok(Self {
+            installation: env.runner.installation.clone(),
+            env,
+            options,
+            ui,
+            selection: RefCell::default(),
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -41,6 +50,32 @@ impl<'a> Suite<'a> {
 
     pub fn relative(&self, file: &Path) -> String {
         files::project_relative(file, self.root())
+    }
+
+    /// Every test of the project, whatever the filters. None is run.
+    pub async fn list_all(&self) -> Result<SuiteResults> {
+        let mut command = self.env.runner.command(None)?;
+        command.arg("--list").envs(self.options.environment.iter().cloned());
+        if self.options.runner.config.is_some() {
+            command.current_dir(&self.options.folder);
+        }
+        self.env.runner.run_tests(command, None, || {}).await
+    }
+
+    /// From now on, runs the `listed` tests with these `ids`, whatever the filters.
+    pub fn select_instead(&self, listed: &SuiteResults, ids: &BTreeSet<String>) {
+        let place = |test: &TestResult| {
+            let mut in_file =
+                listed.tests.iter().filter(|it| it.file == test.file && it.project == test.project);
+            // A test that a helper declares has no line in its own file.
+            let is_whole = in_file.clone().all(|it| ids.contains(&it.id))
+                || in_file.any(|it| it.place.file != it.file);
+            (test.file.clone(), (!is_whole).then_some(test.place.line))
+        };
+        let places = BTreeSet::from_iter(
+            listed.tests.iter().filter(|test| ids.contains(&test.id)).map(place),
+        );
+        self.selection.replace(Some(places.into_iter().collect()));
     }
 
     /// Runs the tests without observing them.
@@ -56,6 +91,7 @@ impl<'a> Suite<'a> {
         observe: impl AsyncFn(WorkerConnection),
     ) -> Result<SuiteResults> {
         let runner = &self.env.runner;
+        context.playwright.set(self.installation.minor_version());
         let server = RpcServer::start().await?;
         let observer = server.observer_settings(runner, plan.watches_pages, self.ui).await?;
         let has_begun = Cell::new(false);
@@ -98,10 +134,9 @@ impl<'a> Suite<'a> {
         let runner = &self.env.runner;
         let overlay =
             runner.overlay(plan.overlay.iter().map(|(file, text)| (file, text.as_ref())))?;
-        let excluded = runner.folder.write("excluded.txt", plan.excluded_tests.join("\n"))?;
         let mut command =
             runner.command(Some(json!({ "overlay": overlay, "observer": observer })))?;
-        command.args(self.options.arguments(plan, &excluded));
+        command.args(self.options.arguments(plan, self.selection.borrow().as_deref()));
         if self.options.runner.config.is_some() {
             command.current_dir(&self.options.folder);
         }

@@ -29,6 +29,8 @@ pub struct PendingRepair {
     pub runner_up: Option<(String, f64)>,
     /// The tests that need it.
     pub tests: BTreeSet<String>,
+    /// Those of them that did not pass in its proof.
+    pub failing_tests: BTreeSet<String>,
     /// Why it is not proven, if it is not.
     pub doubt: Option<String>,
     pub edits: Vec<StoredEdit>,
@@ -58,6 +60,10 @@ impl PendingRepair {
     /// Whether it edits a suite's code, not a chain or a spec.
     pub fn is_suite_repair(&self) -> bool {
         !self.is_of_chain && !self.file.ends_with(".md")
+    }
+
+    pub fn count_passing_tests(&self) -> usize {
+        self.tests.difference(&self.failing_tests).count()
     }
 
     pub fn is_auto_writable(&self) -> bool {
@@ -103,6 +109,8 @@ struct PendingRepairV1 {
     confidence: f64,
     runner_up: Option<(String, f64)>,
     tests: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    failing_tests: BTreeSet<String>,
     doubt: Option<String>,
     #[serde(with = "V1")]
     edits: Vec<StoredEdit>,

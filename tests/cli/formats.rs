@@ -222,7 +222,7 @@ fn a_damaged_recording_is_read_or_refused_and_never_leaks_or_panics() {
 
 #[test]
 fn a_trace_graduates_and_seeds_a_baseline() {
-    for package in ["@playwright/test", "playwright-test-1.56"] {
+    for package in ["@playwright/test", "playwright-test-1.39"] {
         let site = Site::new(
             "<style>.off { display: none }</style><b class=off>Dispatch</b><input type=password aria-label=Password><button name=ship onclick=hit('ship')>Dispatch</button><button>Hold</button>",
         );

@@ -24,19 +24,24 @@ fn an_empty_folder_gets_a_minimal_project_that_runs_by_itself() {
 }
 
 #[test]
-fn playwright_1_56_in_an_es_module_project() {
-    let site = Site::new(&format!(
-        r#"<label>Size <select><option>S<option>M</select></label><input aria-label="Name">{PAGE}"#
-    ));
-    let project = Workspace::with_playwright(&site, "playwright-test-1.56");
+fn an_old_playwright_graduates_in_an_es_module_project_with_the_calls_that_it_has() {
+    let site = Site::new("<p hidden>Done: M Ada</p><iframe title=Order src=/order></iframe>");
+    site.page(
+        "/order",
+        r#"<label>Size <select id=size><option>S<option>M</select></label><input id=who aria-label="Name">
+           <button onclick="hit(size.value + ' ' + who.value)">Go</button>"#,
+    );
+    let project = Workspace::with_old_playwright(&site).with_faults();
     project.write("package.json", r#"{ "type": "module" }"#);
-    project.chain(script(&format!(
-        "await page.selectOption('select', 'M'); await page.fill('input', 'Ada'); {CLICK}"
-    )));
+    project.chain(script(
+        "const order = page.frameLocator('iframe');
+         await order.locator('select').selectOption('M'); await order.locator('input').fill('Ada'); await order.locator('button').click();",
+    ));
     let summary =
-        project.graduate(&["--expect-text", "Done: go", "--forbid-text", "Oops"]).exits(0);
-    assert_has(&summary, "Playwright 1.56");
+        project.graduate(&["--expect-text", "Done: M Ada", "--forbid-text", "Oops"]).exits(0);
+    assert_has(&summary, &format!("Playwright {}", project.playwright_version()));
     assert_lacks(&summary, "selector engine");
+    assert_eq!(site.received(), ["M Ada"]);
 }
 
 #[test]

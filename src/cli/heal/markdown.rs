@@ -52,7 +52,7 @@ pub fn format_heal(healed: &HealReport, paths: &PathDisplay) -> String {
             code_span(&repair.old),
             code_span(&repair.new),
             escape_text(&why),
-            repair.tests.len().to_string(),
+            repair.count_passing_tests().to_string(),
         ]
     };
     let unresolved = |each: &Unresolved| {

@@ -65,7 +65,7 @@ fn repair_lines(repair: &PendingRepair, paths: &PathDisplay) -> Vec<String> {
         (None, Some(doubt)) => ("Repair", format!("unproven: {doubt}")),
         (None, None) if repair.is_of_chain => ("Repair", "proven".to_owned()),
         (None, None) => {
-            ("Repair", format!("proven, for {}", pluralize(repair.tests.len(), "test")))
+            ("Repair", format!("proven, for {}", pluralize(repair.count_passing_tests(), "test")))
         }
     };
     let PendingRepair { id, file, line, .. } = repair;

@@ -235,8 +235,9 @@ impl FlowJob<'_> {
     }
 
     pub(super) fn with_own_playwright(&self, test: &str) -> String {
-        let import = format!(" from '{}';", self.env.runner.installation.import_name);
-        test.replace(" from '@playwright/test';", &import)
+        let installation = &self.env.runner.installation;
+        let import = format!(" from '{}';", installation.import_name);
+        installation.minor_version().adapt_code(&test.replace(" from '@playwright/test';", &import))
     }
 
     /// Applies the project's Playwright import, style and formatter. Also returns a note if the

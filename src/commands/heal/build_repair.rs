@@ -157,7 +157,11 @@ impl Healer<'_> {
         let rewrite = |revision: &LocatorRevision| {
             let part = revision.part + segment.before.0.len();
             let shifted = LocatorRevision { part, ..revision.clone() };
-            call.chain.rewrite(&shifted, made, &self.context.sources)
+            let mut edits = call.chain.rewrite(&shifted, made, &self.context.sources)?;
+            for LocatorEdit { splice, .. } in &mut edits {
+                splice.text = self.context.playwright.get().adapt_code(&splice.text);
+            }
+            Some(edits)
         };
         let all = distinct(verified.iter().filter_map(|each| {
             Some(each.revisions.iter().map(rewrite).collect::<Option<Vec<_>>>()?.concat())

@@ -56,7 +56,18 @@ impl Healer<'_> {
         let rewrites = self.file_rewrites(&proof.proven).unwrap_or_default();
         let pending = state.active_repairs().map(|(index, repair)| {
             let doubt = proof.doubts.get(&index).cloned();
-            PendingRepair { doubt, ..self.suite_repair(repair, swapped) }
+            let failed = state
+                .dependent_tests(repair)
+                .into_iter()
+                .filter(|id| !proof.results.has_passed(id));
+            let failing_tests = failed
+                .filter_map(|id| Some(swapped.get(&id)?.name.clone()))
+                .filter(|_| doubt.is_none());
+            PendingRepair {
+                failing_tests: failing_tests.collect(),
+                doubt,
+                ..self.suite_repair(repair, swapped)
+            }
         });
         let suggested =
             self.suggestions().into_iter().map(|repair| self.suite_repair(&repair, swapped));
@@ -71,16 +82,13 @@ impl Healer<'_> {
         let mut report =
             batch.commit(suite.root(), |_| self.update_baseline(&proof.proven, has_passed))?;
 
-        let tests: Vec<TestResult> =
-            swapped.tests.iter().map(|test| self.final_result(test, proof)).collect();
+        let selected =
+            swapped.tests.iter().filter(|test| !state.unselected_tests.contains(&test.id));
+        let tests: Vec<TestResult> = selected.map(|test| self.final_result(test, proof)).collect();
         let count = |status| tests.iter().filter(|test| test.status == status).count();
         let (projects, projects_not_run) = swapped.projects();
         for error in &swapped.errors {
             report.notes.push(format!("Playwright: {}", error.lines().next().unwrap_or_default()));
-        }
-        if !suite.options.filters.is_empty() && !proof.proven.is_empty() {
-            let note = "Only the tests that the filter selects were run; others may use the same locators.";
-            report.notes.push(note.to_owned());
         }
         let summary = |test: &TestResult| TestSummary {
             name: test.name.clone(),
@@ -218,6 +226,7 @@ pub fn merge_duplicates(mut repairs: Vec<PendingRepair>) -> Vec<PendingRepair> {
             known.edits.extend(repair.edits);
             known.renames.extend(repair.renames);
             known.tests.extend(repair.tests);
+            known.failing_tests.extend(repair.failing_tests);
         } else {
             repair.id += &"x".repeat(alike.len());
             merged.push(repair);

@@ -271,7 +271,9 @@ impl<'a> Healer<'a> {
             }
             _ => return,
         };
-        state.blocked_calls.push(BlockedCall { call, unresolved, was_bypassed });
+        state.blocked_calls.push(BlockedCall { call: call.clone(), unresolved, was_bypassed });
+        drop(state);
+        self.demote_contradicted(&call);
     }
 
     /// Code in `toPass` or `poll` may match nothing at first, so it gets a grace period.
@@ -417,8 +419,11 @@ impl<'a> Healer<'a> {
                 self.state_mut().disturbed_tests.extend(call.is_retried.then(|| call.test.clone()));
                 None
             }
+            // Another worker has repaired it meanwhile.
+            _ if self.repaired_locator(call) != *locator => None,
             Diagnosis::Unwritable(locator, unresolved) => {
                 self.confirm(key);
+                self.find_contradictions(worker, call, &unresolved).await;
                 Some(Resolution::Workaround(locator, unresolved))
             }
             Diagnosis::Declined(unresolved) => {
@@ -427,6 +432,7 @@ impl<'a> Healer<'a> {
                     self.confirm(key.clone());
                 }
                 let refined = self.refine_cause(unresolved, call, page.is_loading, worker).await;
+                self.find_contradictions(worker, call, &refined).await;
                 Some(Resolution::NotFound(refined, key))
             }
         })

@@ -10,6 +10,7 @@ use tenure_core::text::pluralize;
 
 use super::commit::{RepairBatch, overlay};
 use super::proof::{FAILS_AT_LATER_STEP, INCONSISTENT};
+use super::reach::Reach;
 use super::review::rename_in_baseline;
 use super::summary::diffs;
 use super::{Cause, HealReport, Unresolved};
@@ -174,17 +175,22 @@ impl ShardMerger<'_> {
     /// Returns the edits that passed together, and updates each test's status from that run.
     async fn prove(&mut self) -> Result<FileRewrites> {
         let root = self.suite.root();
-        let mut imports = BTreeMap::new();
-        for TestSummary { file, .. } in self.tests.values() {
-            let find = || self.context.sources.transitive_imports(&root.join(file));
-            imports.entry(file.clone()).or_insert_with(find);
-        }
-        let sees = |file: &str, repair: &PendingRepair| {
-            repair.edits.iter().any(|edit| imports[file].contains(&root.join(&edit.file)))
+        let files = Vec::from_iter(self.tests.values().map(|test| root.join(&test.file)));
+        let reach = Reach::new(&self.context.sources, &files, &self.suite.env.project.config_file);
+        let edited = |repair: &PendingRepair| {
+            Vec::from_iter(
+                repair.edits.iter().filter(|edit| !edit.is_prose).map(|edit| root.join(&edit.file)),
+            )
         };
-        // A file that no test imports belongs to the config, which affects every test.
-        let is_global = |repair: &PendingRepair| !imports.keys().any(|file| sees(file, repair));
-        let affects = |repair: &PendingRepair, file: &str| sees(file, repair) || is_global(repair);
+        let is_global =
+            |repair: &PendingRepair| edited(repair).iter().any(|file| reach.is_common(file));
+        let reached = |repair: &PendingRepair| {
+            BTreeSet::from_iter(
+                edited(repair).iter().flat_map(|file| reach.test_files(file)).cloned(),
+            )
+        };
+        let affects =
+            |repair: &PendingRepair, file: &str| reached(repair).contains(&root.join(file));
         for round in 0..=MAX_PROOF_RUNS {
             for (repair, _) in &mut self.repairs {
                 if round == MAX_PROOF_RUNS && repair.is_auto_writable() {
@@ -200,8 +206,8 @@ impl ShardMerger<'_> {
             let rewrites =
                 edits::apply_splices(&edits::without_overlaps(splices), files::read_utf8_bytes);
             let Some(rewrites) = rewrites.filter(|_| !trial.is_empty()) else { continue };
-            let affected = imports.keys().filter(|file| trial.iter().any(|it| affects(it, file)));
-            let affected = affected.map(|file| root.join(file)).collect();
+            let affected =
+                Vec::from_iter(BTreeSet::from_iter(trial.iter().flat_map(|it| reached(it))));
             let now = self.run(trial.len(), affected, &rewrites).await?;
             let changed = self.changed_tests(&now);
             let mut is_sound = true;
@@ -214,6 +220,12 @@ impl ShardMerger<'_> {
                     None if passes || is_global(repair) => None,
                     None => Some("its tests do not pass with the other shards' repairs".to_owned()),
                 };
+                repair.failing_tests = repair
+                    .tests
+                    .iter()
+                    .filter(|test| now.get(*test).is_some_and(|it| *it != Passed))
+                    .cloned()
+                    .collect();
                 is_sound &= repair.doubt.is_none();
             }
             if is_sound {

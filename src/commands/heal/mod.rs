@@ -8,6 +8,7 @@ mod assist;
 mod build_repair;
 pub mod chain;
 mod commit;
+mod contradictions;
 mod diagnose;
 mod drift;
 mod dump_cases;
@@ -17,7 +18,9 @@ pub mod live_check;
 pub mod merge;
 mod missing;
 mod modernize;
+mod other_callers;
 mod proof;
+mod reach;
 pub mod review;
 mod screenshots;
 mod state;
@@ -127,10 +130,15 @@ pub async fn heal(options: &SuiteOptions, mode: HealMode, ui: &dyn Ui) -> Result
     let how = if baseline.is_empty() { "without a baseline" } else { "with the recorded baseline" };
     let version = &suite.installation.version;
     ui.announce(&format!("Running the suite with Playwright {version}, {how}"));
-    let swapped = run_healing_passes(suite, &healer, RunPlan::default()).await?;
+    let whole = other_callers::WholeSuite::list(suite, &healer).await?;
+    let mut swapped = run_healing_passes(suite, &healer, RunPlan::default()).await?;
     healer.save_cases()?.iter().for_each(|note| suite.ui.announce(note));
     let kept = healer.adopt_replacements(|test| swapped.has_passed(test));
+    if let Some(whole) = whole {
+        whole.try_other_callers(suite, &healer, &mut swapped).await?;
+    }
     let proof = proof::Prover { healer: &healer, suite, swapped: &swapped }.prove().await?;
+    healer.state_mut().forget_unselected_tests(&swapped);
     let healed = HealReport { kept, ..healer.finish(suite, &swapped, &proof, mode.writes)? };
     let saved = options.shard.map(|shard| shard.save_result(suite.root(), "heal", &healed));
     Ok(HealReport { shard_file: saved.transpose()?, ..healed })
@@ -152,7 +160,7 @@ async fn run_healing_passes(
     };
     let mut results = run(&plan).await?;
     let has_tried = !results.tests.is_empty() || healer.state().blocked_calls.is_empty();
-    if has_tried && !results.is_empty_shard(suite.options) {
+    if has_tried && !plan.may_be_empty && !results.is_empty_shard(suite.options) {
         results.ensure_tests_ran()?;
     }
     for _ in 1..MAX_PASSES {

@@ -87,7 +87,8 @@ impl Prover<'_> {
         let advice = if suite.options.reset.is_none() { RESET_ADVICE } else { "" };
         let fails =
             format!("its tests passed while healing, but failed with the edit applied{advice}");
-        let mut files = None;
+        let mut files = self.reached_files(&trial);
+        let mut is_narrowed = files.is_some();
         for _ in 0..MAX_PROOF_RUNS {
             if trial.is_empty() {
                 break;
@@ -99,8 +100,16 @@ impl Prover<'_> {
                 break;
             };
             let excluded_tests = self.tests_to_skip();
-            let plan = RunPlan { files, excluded_tests, overlay, watches_pages: false };
+            let plan = RunPlan { files, excluded_tests, overlay, ..RunPlan::default() };
             let results = suite.run(&plan).await?;
+            // A test may count on the data that another file's tests leave.
+            let is_unproven = |index: &usize| {
+                !self.has_passing_test(*index, &results, &|id| results.has_passed(id))
+            };
+            if std::mem::take(&mut is_narrowed) && trial.iter().any(is_unproven) {
+                files = None;
+                continue;
+            }
             let mut doubts = self.find_false_passes(&trial, &results);
             let mut broken = self.newly_failing(&trial, &results);
             broken.retain(|test| !proof.flaky.contains(&test.id));
@@ -109,10 +118,8 @@ impl Prover<'_> {
                 let suspects = self.suspects(&trial, test).into_iter();
                 doubts.extend(suspects.map(|index| (index, format!("it breaks {}", test.name))));
             }
-            for index in &trial {
-                if !self.has_passing_test(*index, &results, &|id| results.has_passed(id)) {
-                    doubts.entry(*index).or_insert(fails.clone());
-                }
+            for index in trial.iter().filter(|index| is_unproven(index)) {
+                doubts.entry(*index).or_insert(fails.clone());
             }
             if proof.results.tests.is_empty() {
                 proof.results = results.clone();
@@ -129,6 +136,23 @@ impl Prover<'_> {
             proof.doubts.entry(index).or_insert(INCONSISTENT.to_owned());
         }
         Ok(RepairProof { results: SuiteResults::default(), ..proof })
+    }
+
+    /// The test files that these repairs can reach. `None` if that is all of them.
+    fn reached_files(&self, trial: &BTreeSet<usize>) -> Option<Vec<PathBuf>> {
+        let Self { healer, suite, swapped } = *self;
+        let (state, reach) = (healer.state(), healer.reach(suite, swapped));
+        let mut files = BTreeSet::new();
+        for repair in trial.iter().map(|index| &state.repairs[*index]) {
+            let edited = repair.changes().iter().map(|change| &change.splice.file);
+            files.extend(edited.flat_map(|file| reach.test_files(file)));
+            // A global setup has no file among the tests'.
+            for call in state.calls.values().filter(|call| repair.affects(call)) {
+                files.insert(&swapped.get(&call.test)?.file);
+            }
+        }
+        let is_all = swapped.tests.iter().all(|test| files.contains(&test.file));
+        (!is_all && suite.options.shard.is_none()).then(|| files.into_iter().cloned().collect())
     }
 
     /// Tests that would only time out again: their element is gone and no repair edits its locator.
@@ -150,11 +174,14 @@ impl Prover<'_> {
             blocked.unresolved.cause == Cause::DifferentElement
                 || test.status == Failed && !blocks(test)
         };
+        // The repairs of tests that the filter does not select are not kept.
+        let unselected = state.unselected_tests.iter().filter(|id| state.needed_workaround(id));
         stuck
             .filter_map(|blocked| {
                 self.swapped.get(&blocked.call.test).filter(|it| is_skipped(blocked, it))
             })
-            .filter_map(|test| self.swapped.test_list_entry(test))
+            .chain(unselected.filter_map(|id| self.swapped.get(id).filter(|it| !blocks(it))))
+            .map(TestResult::grep_pattern)
             .collect()
     }
 

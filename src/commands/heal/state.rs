@@ -88,6 +88,12 @@ impl Repair {
         self.suggested_because.as_ref().or(self.held_because.as_ref())
     }
 
+    /// Withdraws it without a word in the report.
+    pub fn discard(&mut self) {
+        self.withdrawn_by = Some(self.call.test_name.clone());
+        (self.precedent, self.suggested_because) = (None, None);
+    }
+
     pub fn changes(&self) -> &[LocatorEdit] {
         &self.choices[0]
     }
@@ -137,6 +143,10 @@ pub struct HealState {
     pub disturbed_tests: BTreeSet<String>,
     /// The disturbed tests that are being run again.
     pub rerun_tests: BTreeSet<String>,
+    /// The tests that the filter does not select, and that ran because a repair can reach them.
+    pub unselected_tests: BTreeSet<String>,
+    /// For a call that may yet pass, the repairs that are wrong if it does not.
+    pub contradictions: BTreeMap<CallKey, Vec<usize>>,
     /// When a locator in `toPass` or `poll` first found nothing.
     pub first_missed: BTreeMap<CallKey, Instant>,
     /// The time spent waiting for elements that never appeared.
@@ -231,6 +241,14 @@ impl HealState {
     pub fn reset_tests(&mut self, runs_again: impl Fn(&str) -> bool) {
         self.blocked_calls.retain(|blocked| !runs_again(&blocked.call.test));
         self.calls.retain(|key, _| !runs_again(&key.0));
+    }
+
+    /// What is broken in the tests that the filter does not select is no part of the report.
+    pub fn forget_unselected_tests(&mut self, results: &SuiteResults) {
+        let unselected = &self.unselected_tests;
+        self.blocked_calls.retain(|blocked| !unselected.contains(&blocked.call.test));
+        let names = Vec::from_iter(unselected.iter().filter_map(|id| Some(&results.get(id)?.name)));
+        self.drifted.retain(|each| each.tests.iter().any(|name| !names.contains(&name)));
     }
 
     /// Whether a test got through the pass only with a workaround that no edit provides.

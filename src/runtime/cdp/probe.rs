@@ -18,21 +18,32 @@ const PROBE: &str = include_str!("../../../js/page/probe.js");
 /// Limits recursion, since a frame may embed itself.
 const MAX_FRAME_DEPTH: usize = 8;
 
+/// The functions that the adapter needs, and that not every version of the engine exports.
+const ENGINE_INTERNALS: [&str; 6] = [
+    "beginAriaCaches",
+    "endAriaCaches",
+    "elementText",
+    "getAriaRole",
+    "getElementAccessibleName",
+    "normalizeWhiteSpace",
+];
+
 /// A function that takes the probe's options and returns `{ engine, probe }` for its document.
 /// `engine` is the source of Playwright's selector engine.
 pub fn probe_loader(engine: &str) -> String {
+    let internals = ENGINE_INTERNALS
+        .map(|name| format!("{name}: typeof {name} === 'function' && {name}"))
+        .join(", ");
     format!(
         "(options) => {{
-          const [InjectedScript, caches] = (() => {{
+          const [exported, internals] = (() => {{
             const module = {{}};
             {engine}
-            ;const hasCaches = typeof beginAriaCaches === 'function';
-            const ariaCaches = hasCaches ? {{ begin: beginAriaCaches, end: endAriaCaches }} : {{}};
-            return [module.exports.InjectedScript(), ariaCaches];
+            ;return [module.exports.InjectedScript, {{ {internals} }}];
           }})();
           {ENGINE_ADAPTER}
           {PROBE}
-          const engine = createEngine(InjectedScript, caches, options.testIdAttribute);
+          const engine = createEngine(exported, internals, options.testIdAttribute);
           return {{ engine, probe: createProbe(engine, options) }};
         }}"
     )

@@ -13,9 +13,6 @@ use crate::sys::temp::TempFolder;
 
 const LOCATE_SCRIPT: &str = include_str!("../../../js/playwright/locate.cjs");
 
-/// The oldest and the newest minor version of Playwright 1 that tenure is tested with.
-const SUPPORTED: [u32; 2] = [56, 66];
-
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PlaywrightInstallation {
@@ -31,7 +28,7 @@ pub struct PlaywrightInstallation {
     /// The source of its selector engine, if found where the tested versions keep it.
     pub engine: Option<String>,
     /// Known only if the config was loaded too.
-    browser: Option<PathBuf>,
+    pub(super) browser: Option<PathBuf>,
 }
 
 impl PlaywrightInstallation {
@@ -120,33 +117,4 @@ impl PlaywrightInstallation {
         let config = config_file.display();
         Error::Install(format!("  {config} is there, but @playwright/test is not installed"))
     }
-
-    pub fn unsupported(&self, reason: String) -> Error {
-        let [oldest, newest] = SUPPORTED;
-        let supported = format!("1.{oldest} to 1.{newest}");
-        Error::UnsupportedPlaywright { version: self.version.clone(), supported, reason }
-    }
-
-    /// The error for a process that left no result. A version that is too old is the likely cause.
-    pub(super) fn failure(&self, what: &str, log: &OutputLog) -> Error {
-        let message = format!("{what}:\n{}", log.tail());
-        let minor = self.version.strip_prefix("1.").and_then(|rest| rest.split('.').next());
-        match minor.and_then(|minor| minor.parse::<u32>().ok()) {
-            Some(minor) if minor < SUPPORTED[0] => self.unsupported(message),
-            _ => Error::Playwright(message),
-        }
-    }
-}
-
-#[test]
-fn a_failure_of_an_old_playwright_names_its_version_and_the_supported_ones() {
-    let log = OutputLog::attach(&mut Command::new("node")).unwrap();
-    let message = |version: &str| {
-        let found = PlaywrightInstallation { version: version.to_owned(), ..Default::default() };
-        found.failure("it could not run", &log).to_string()
-    };
-    let expected = "Playwright 1.40.0 is not supported; tenure supports 1.56 to 1.66";
-    assert_eq!(message("1.40.0").lines().next(), Some(expected));
-    assert_eq!(message(PlaywrightInstallation::PINNED_VERSION), "it could not run:\n");
-    assert!(PlaywrightInstallation::PINNED_VERSION.starts_with(&format!("1.{}.", SUPPORTED[1])));
 }

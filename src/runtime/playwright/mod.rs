@@ -11,8 +11,9 @@ mod run_context;
 mod runner;
 mod traffic;
 mod verbatim;
+mod versions;
 
-pub use arguments::{RunPlan, RunnerArguments, SuiteOptions};
+pub use arguments::{RunPlan, RunnerArguments, SuiteOptions, TestPlace};
 pub use connection::{FrameSnapshot, PageError, RawSnapshot, ResumeOptions, WorkerConnection};
 pub use installation::PlaywrightInstallation;
 pub use locator_call::LocatorCall;
@@ -22,3 +23,4 @@ pub use run_context::RunContext;
 pub use runner::{ConfigMode, PlaywrightProcess, PlaywrightRunner};
 pub use traffic::{Traffic, TrialId};
 pub use verbatim::VerbatimRunner;
+pub use versions::PlaywrightVersion;

@@ -25,8 +25,8 @@ pub enum TestStatus {
 pub struct TestResult {
     pub id: String,
     pub file: PathBuf,
-    /// The file's path from the config's root, as in a test list.
-    pub declared_in: String,
+    /// The project, the file and the titles, as `--grep` sees them.
+    pub title_path: Vec<String>,
     pub project: String,
     pub titles: Vec<String>,
     /// `[project] file › title`
@@ -57,6 +57,12 @@ impl TestResult {
         } else {
             self.status == TestStatus::Passed
         }
+    }
+
+    /// A pattern for `--grep` that matches this test and no other. Tags may follow each title.
+    pub fn grep_pattern(&self) -> String {
+        let parts = Vec::from_iter(self.title_path.iter().map(|part| text::js::escape_regex(part)));
+        format!(r"(^| ){}( @\S+)*$", parts.join(r"( @\S+)* "))
     }
 
     pub fn title(&self) -> &str {
@@ -112,29 +118,16 @@ impl SuiteResults {
         self.tests.iter().find(|test| test.id == id)
     }
 
+    pub fn has_in_any_project(&self, wanted: &TestResult) -> bool {
+        self.tests.iter().any(|test| test.file == wanted.file && test.titles == wanted.titles)
+    }
+
     pub fn has_passed(&self, id: &str) -> bool {
         self.get(id).is_some_and(|test| test.status == TestStatus::Passed)
     }
 
     pub fn count(&self, status: TestStatus) -> usize {
         self.tests.iter().filter(|test| test.status == status).count()
-    }
-
-    /// The line of a `--test-list` that names this test and no other, if there is one.
-    pub fn test_list_entry(&self, test: &TestResult) -> Option<String> {
-        let is_plain = |title: &String| {
-            !title.contains(['›', '\n']) && title.trim() == title && !title.is_empty()
-        };
-        let is_inside = |other: &TestResult| {
-            other.declared_in == test.declared_in
-                && other.titles.len() > test.titles.len()
-                && other.titles.starts_with(&test.titles)
-        };
-        let is_alone = test.titles.iter().all(is_plain)
-            && !test.project.contains('›')
-            && !self.tests.iter().any(is_inside);
-        let titles = test.titles.join(" › ");
-        is_alone.then(|| format!("[{}] › {} › {titles}", test.project, test.declared_in))
     }
 
     /// Takes over the results of tests that were run again.

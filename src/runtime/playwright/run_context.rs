@@ -14,7 +14,7 @@ use tenure_core::secrets::is_password_label;
 use tenure_core::text::contains_word;
 
 use super::results::test_name;
-use super::{LocatorCall, Traffic, WorkerConnection};
+use super::{LocatorCall, PlaywrightVersion, Traffic, WorkerConnection};
 use crate::syntax::source::{CallChain, SourceCache, SourceFile, SourceLocation};
 use crate::sys::ui::Ui;
 use crate::sys::{files, secrets};
@@ -25,6 +25,8 @@ const MIN_DYNAMIC_VALUE_LEN: usize = 4;
 pub struct RunContext {
     pub sources: SourceCache,
     pub traffic: Traffic,
+    /// What edits are written for.
+    pub playwright: Cell<PlaywrightVersion>,
     root: PathBuf,
     /// The values that each test has typed.
     typed: RefCell<BTreeMap<String, Vec<String>>>,
@@ -38,6 +40,7 @@ impl RunContext {
         Self {
             sources: SourceCache::new(),
             traffic: Traffic::default(),
+            playwright: Cell::default(),
             root: root.to_owned(),
             typed: RefCell::default(),
             has_started: Cell::new(false),

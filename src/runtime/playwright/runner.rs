@@ -13,6 +13,7 @@ use tenure_core::timeouts;
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::process::{ChildStdout, Command};
 
+use super::versions::Feature;
 use super::{PlaywrightInstallation, RunContext, SuiteResults};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
@@ -21,7 +22,7 @@ use crate::sys::temp::{HiddenFile, TempFolder};
 use crate::sys::ui::Ui;
 
 const WRAPPER: &str = include_str!("../../../js/playwright/config.mjs");
-const SCRIPTS: [(&str, &str); 14] = [
+const SCRIPTS: [(&str, &str); 15] = [
     ("certificate-proxy.cjs", include_str!("../../../js/playwright/certificate-proxy.cjs")),
     ("keep-servers.cjs", include_str!("../../../js/playwright/keep-servers.cjs")),
     ("reporter.cjs", include_str!("../../../js/playwright/reporter.cjs")),
@@ -34,18 +35,14 @@ const SCRIPTS: [(&str, &str); 14] = [
     ("rpc.cjs", include_str!("../../../js/worker/rpc.cjs")),
     ("hold.cjs", include_str!("../../../js/worker/hold.cjs")),
     ("traffic.cjs", include_str!("../../../js/worker/traffic.cjs")),
+    ("versions.cjs", include_str!("../../../js/worker/versions.cjs")),
     ("sockets.js", include_str!("../../../js/page/sockets.js")),
     ("activity.js", include_str!("../../../js/page/activity.js")),
 ];
 
 /// They come last, so that they win over the user's. A run must change no file of the project.
-const FIXED_FLAGS: [&str; 5] = [
-    "--retries=0",
-    "--trace=off",
-    "--repeat-each=1",
-    "--global-timeout=0",
-    "--update-snapshots=none",
-];
+const FIXED_FLAGS: [&str; 4] =
+    ["--retries=0", "--trace=off", "--repeat-each=1", "--global-timeout=0"];
 
 /// How `js/playwright/config.mjs` changes the project's config. Projects are given by index.
 #[derive(Serialize)]
@@ -57,6 +54,8 @@ pub enum ConfigMode<'a> {
     Serve { projects: &'a [usize] },
     /// Runs tests against web servers that are already up.
     WithoutServers,
+    /// As it is, but that no snapshot is written.
+    Run,
     /// Like `WithoutServers`, for the files that match the regular expression `test_file`.
     Prove {
         project: usize,
@@ -152,6 +151,7 @@ impl PlaywrightRunner {
         root: &Path,
         config_file: Option<&Path>,
     ) -> Result<Self> {
+        installation.ensure_recent()?;
         for (name, source) in SCRIPTS {
             folder.write(name, source)?;
         }
@@ -280,6 +280,10 @@ impl PlaywrightRunner {
         tracing::info!("running playwright test");
         let limit =
             if let Some(ConfigMode::Prove { max_failures, .. }) = mode { max_failures } else { 0 };
+        // Without the option, only the wrapped config can keep snapshots from being written.
+        let has_option = self.installation.minor_version().has(Feature::SnapshotModes);
+        let mode = mode.or((!has_option).then_some(ConfigMode::Run));
+        command.args(has_option.then_some("--update-snapshots=none"));
         command.args(FIXED_FLAGS).arg(format!("--max-failures={limit}"));
         command.arg("--output").arg(self.folder.join("output"));
         command.arg("--reporter").arg(self.folder.join("reporter.cjs"));

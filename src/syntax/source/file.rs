@@ -185,6 +185,12 @@ impl SourceFile {
         span.map_or("", |span| self.code(span)).split_whitespace().collect()
     }
 
+    /// The lines of the test that is declared around `offset`.
+    pub fn enclosing_test_lines(&self, offset: usize) -> Option<std::ops::RangeInclusive<usize>> {
+        let test = self.outline.tests.iter().find(|span| span.contains(&offset))?;
+        Some(self.line_of(test.start)..=self.line_of(test.end))
+    }
+
     /// The title of the `test.step` around an offset: its text, its quote and where it is.
     pub fn enclosing_step(&self, offset: usize) -> Option<(&str, char, Span)> {
         let mut steps = self.outline.calls.iter().filter(|call| call.name == "step");

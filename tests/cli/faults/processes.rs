@@ -215,7 +215,7 @@ fn a_playwright_whose_insides_changed_is_named() {
         );
         project.write("change.cjs", change);
         let (text, _) = Running::start(&project, &["heal"]).ends(2);
-        assert_has(&text, "Playwright 1.66.1 is not supported; tenure supports 1.56 to 1.66");
+        assert_has(&text, "Playwright 1.66.1 is not supported; tenure supports 1.39 to 1.66");
         assert_has(&text, reason);
     }
 }

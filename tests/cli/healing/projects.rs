@@ -6,7 +6,7 @@ use super::{quick_project, report};
 use crate::support::{Site, Workspace, assert_has, assert_lacks, repository};
 
 #[test]
-fn a_broken_sign_in_setup_hides_nothing_in_an_esm_monorepo_under_playwright_1_56() {
+fn a_broken_sign_in_setup_hides_nothing_in_an_esm_monorepo_under_an_old_playwright() {
     let site = Site::new(
         "<input type=password id=user_pw><button onclick=\"document.cookie = 'in=1'\">Log in</button>",
     );
@@ -14,7 +14,7 @@ fn a_broken_sign_in_setup_hides_nothing_in_an_esm_monorepo_under_playwright_1_56
         "/inbox",
         "<script>if (document.cookie) document.write('<button>Compose</button>')</script>",
     );
-    let project = Workspace::with_playwright(&site, "playwright-test-1.56");
+    let project = Workspace::with_old_playwright(&site);
     std::fs::remove_file(project.path("playwright.config.ts")).unwrap();
     project.write("apps/e2e/package.json", r#"{ "type": "module" }"#);
     let config = format!(
@@ -55,7 +55,10 @@ for (const n of [1, 2]) test(`t${n}`, ({ compose }) => compose.click());",
     let text = project.tenure(&["heal", "--write", "--", "--project", "desktop"]).exits(0);
     assert_has(
         &text,
-        "Wrote 3 proven repairs. With them, 3 tests passed and 0 failed under Playwright 1.56.1",
+        &format!(
+            "Wrote 3 proven repairs. With them, 3 tests passed and 0 failed under Playwright {}",
+            project.playwright_version()
+        ),
     );
     assert_has(&text, "Projects not run: phone");
     assert_has(&text, "at apps/e2e/fixtures.js:4");

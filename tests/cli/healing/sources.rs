@@ -1,7 +1,7 @@
 //! Where edits land, in a TypeScript suite that spells its locators in every way.
 
 use super::{quick_project, report};
-use crate::support::{Site, assert_has};
+use crate::support::{Site, Workspace, assert_has};
 
 const PAGE: &str = "<nav><button>Alpha</button><button>Beta</button><button>Gamma</button><button>Delta (2)</button></nav>\
     <p id=item-7 class=entry>Seven</p><p id=item-8 class=entry>Eight</p><b class=total>9</b><i class=tax>1</i>\
@@ -120,4 +120,52 @@ test('computed', async ({ page }) => { await page.goto('/rows'); await page.loca
     assert_has(&text, "tests/flow.spec.ts:5: no safe edit");
     assert_has(&project.test(), "(page) => page.getByText('Export');");
     assert_has(&text, "2 tests passed and 1 failed");
+}
+
+#[test]
+fn a_shared_edit_is_tried_on_the_callers_that_the_filter_leaves_out_under_an_old_playwright() {
+    let cell = |class: &str, name: &str| {
+        format!("<div class='{class}'><button onclick=hit('{name}')>Run</button></div>")
+    };
+    let site = Site::new("<button class=saveButton>Save</button><b class=cartCount>3</b>");
+    site.page(
+        "/other",
+        "<button class=saveButton onclick=hit('other')>Save</button><i class=helpText>Help</i>",
+    );
+    site.page("/one", &cell("noteCell", "one")).page("/two", &cell("panel", "two"));
+    let project = Workspace::with_old_playwright(&site);
+    project.configure("workers: 1", "actionTimeout: 1500");
+    let shared = "export const SAVE = '.save-button';\nexport const run = (page) => page.locator('.note-cell');\n";
+    project.write("tests/shared.ts", shared);
+    let spec = |tests: &[(&str, &str)]| {
+        let test = |(path, code): &(&str, &str)| {
+            format!(
+                "test('{path}', async ({{ page }}) => {{ await page.goto('{path}'); {code} }});\n"
+            )
+        };
+        let imports =
+            "import { test } from '@playwright/test';\nimport { SAVE, run } from './shared';\n";
+        imports.to_owned() + &String::from_iter(tests.iter().map(test))
+    };
+    let (save, run) = ("await page.locator(SAVE).click();", "await run(page).click();");
+    project.write("tests/a.spec.ts", spec(&[("/", save), ("/one", run)]));
+    let other = spec(&[
+        ("/other", &format!("{save} await page.locator('.help-text').click();")),
+        ("/two", run),
+    ]);
+    project.write("tests/b.spec.ts", &other);
+    project.write("tests/c.spec.ts", "import { test } from '@playwright/test';\ntest('apart', ({ request }) => request.post('/hit', { data: 'apart' }));\n");
+
+    let text = project.tenure(&["heal", "a.spec", "--write"]).exits(1);
+    assert_eq!(
+        project.read("tests/shared.ts"),
+        shared.replace(".save-button", ".saveButton"),
+        "{text}"
+    );
+    assert_has(&text, "proven, for 1 test\n");
+    assert_has(&text, "it does not work for tests/b.spec.ts › /two");
+    assert_has(&text, "1 test passed and 1 failed");
+    assert_eq!(project.read("tests/b.spec.ts"), other);
+    let received = site.received();
+    assert!(received.contains(&"other".to_owned()) && !received.contains(&"apart".to_owned()));
 }

@@ -56,6 +56,18 @@ impl Workspace {
         Self::with_playwright(site, "@playwright/test")
     }
 
+    /// The oldest that tenure supports, unless `scripts/test-playwright-versions` names another.
+    pub fn with_old_playwright(site: &Site) -> Self {
+        let named = std::env::var("TENURE_TEST_PLAYWRIGHT");
+        Self::with_playwright(site, named.as_deref().unwrap_or("playwright-test-1.39"))
+    }
+
+    pub fn playwright_version(&self) -> String {
+        let package: Value =
+            serde_json::from_str(&self.read("node_modules/@playwright/test/package.json")).unwrap();
+        package["version"].as_str().unwrap().to_owned()
+    }
+
     /// `package` is a Playwright under the repository's `node_modules`.
     pub fn with_playwright(site: &Site, package: &str) -> Self {
         let workspace = Self::bare(site);

@@ -230,6 +230,9 @@ impl Visit for OutlineBuilder<'_> {
     }
 
     fn visit_import_decl(&mut self, import: &ast::ImportDecl) {
+        if import.specifiers.is_empty() {
+            self.add_import(&import.src, None);
+        }
         for specifier in &import.specifiers {
             let key = match specifier {
                 ast::ImportSpecifier::Named(named) => {

@@ -24,6 +24,9 @@ use crate::sys::error::{Error, Result};
 /// The parameters of these classes' calls hold network payloads, which are never used.
 const NETWORK_CLASSES: [&str; 3] = ["Route", "WebSocketRoute", "APIRequestContext"];
 
+/// In the traces of Playwright 1.39, only its steps show that a test failed.
+const FIRST_VERSION_WITH_ERRORS: u64 = 6;
+
 pub struct Trace {
     archive: Archive,
     events: Events,
@@ -38,6 +41,8 @@ struct Events {
     logs: HashMap<String, String>,
     assertions: HashSet<String>,
     failure: Option<String>,
+    /// The error of a step after which the test did not go on.
+    final_step_error: Option<String>,
     end_time: Option<f64>,
     snapshots: Snapshots,
 }
@@ -88,7 +93,14 @@ impl Events {
         let id = event.text("callId");
         match &*event.text("type") {
             "context-options" => {
-                let keys = ["options", "title", "testIdAttributeName", "wallTime", "monotonicTime"];
+                let keys = [
+                    "version",
+                    "options",
+                    "title",
+                    "testIdAttributeName",
+                    "wallTime",
+                    "monotonicTime",
+                ];
                 let fields = keys.map(|key| (key, event.get::<Value>(key).unwrap_or_default()));
                 self.contexts.push(Value::from_iter(fields));
             }
@@ -110,6 +122,9 @@ impl Events {
                     params_json: params.map(|json| json.get().to_owned()).unwrap_or_default(),
                 });
             }
+            "before" if event.raw("parentId").is_none() && !id.starts_with("hook@") => {
+                self.final_step_error = None
+            }
             "log" => {
                 *self.logs.entry(id).or_default() += &format!("\n  - {}", event.text("message"))
             }
@@ -117,6 +132,9 @@ impl Events {
                 self.end_time =
                     self.end_time.into_iter().chain(event.get("endTime")).reduce(f64::max);
                 if let Some(error) = event.get::<LazyObject>("error") {
+                    if !id.starts_with("call@") {
+                        self.final_step_error = Some(error.text("message"));
+                    }
                     self.errors.insert(id, error.text("message"));
                 } else if !self.assertions.contains(&id) {
                     // Only an assertion can still fail, through the test's step.
@@ -155,7 +173,11 @@ impl Trace {
 
     /// The error that failed the test. Errors that the test caught are ignored.
     pub fn failure(&self) -> Option<String> {
-        let message = text::strip_ansi(self.events.failure.as_ref()?);
+        let Events { contexts, failure, final_step_error, .. } = &self.events;
+        let is_old =
+            contexts[0]["version"].as_u64().is_some_and(|it| it < FIRST_VERSION_WITH_ERRORS);
+        let message =
+            text::strip_ansi(failure.as_ref().or(final_step_error.as_ref().filter(|_| is_old))?);
         Some(text::excerpt(message.lines().next().unwrap_or_default(), 160))
     }
 
