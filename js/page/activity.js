@@ -64,6 +64,8 @@
   });
 
   let hasLiveUpdates = false;
+  /** @type {WebSocket[]} */
+  const sockets = [];
   /** @type {string[]} */
   const sharedWorkers = [];
   for (const name of ['setInterval', 'WebSocket', 'EventSource', 'SharedWorker']) {
@@ -76,6 +78,7 @@
       construct(target, values, newTarget) {
         const created = Reflect.construct(target, values, newTarget);
         hasLiveUpdates = true;
+        if (name === 'WebSocket') sockets.push(created);
         if (name === 'SharedWorker') sharedWorkers.push(new URL(values[0], document.baseURI).href);
         return created;
       },
@@ -100,6 +103,7 @@
     }),
     timersSet,
     hasLiveUpdates,
+    hasOpenSocket: sockets.some((socket) => socket.readyState <= socket.OPEN),
     sharedWorkers,
     showsSpinner: document.readyState === 'loading' || [...document.querySelectorAll(SPINNERS)].some(isShown),
   });

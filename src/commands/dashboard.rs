@@ -1,6 +1,8 @@
-//! `tenure report`: renders all flows and heals as one HTML file, with no scripts or requests.
+//! `tenure report` and `review --open`: render flows and heals as one HTML file, with no scripts or
+//! requests.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use minijinja::value::Serde;
@@ -10,7 +12,7 @@ use tenure_core::history::{RunSummary, StabilityState, VerdictSource};
 use tenure_core::text::capitalize;
 
 use crate::store::history::History;
-use crate::store::{HealLog, HealLogEntry, RepairStore, Screenshot};
+use crate::store::{HealLog, HealLogEntry, PendingRepair, RepairStore, Screenshot, local_folder};
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
@@ -30,15 +32,37 @@ pub fn render(history: &History) -> Result<Dashboard> {
     let all = HealLog(&history.root).all()?;
     let pending = RepairStore::new(&history.root).pending()?;
     let is_pending = |heal: &HealLogEntry| pending.iter().any(|repair| repair.id == heal.repair.id);
-    let heals: Vec<Value> =
-        all.iter().take(MAX_HEALS).map(|each| heal_json(each, is_pending(each), history)).collect();
-    let context = json!({ "flows": flows, "heals": heals, "all_heals": all.len(), "made": Timestamp::now().strftime("%Y-%m-%d %H:%M UTC").to_string() });
+    let heals: Vec<Value> = all
+        .iter()
+        .take(MAX_HEALS)
+        .map(|each| heal_json(each, is_pending(each), &history.root))
+        .collect();
+    let html = to_html(json!({ "flows": flows, "heals": heals, "all_heals": all.len() }))?;
+    Ok(Dashboard { html, flows: flows.len(), heals: all.len() })
+}
+
+/// The pending repairs alone. Returns the page's path.
+pub fn write_review_page(root: &Path) -> Result<PathBuf> {
+    let logged = HealLog(root).all()?;
+    let to_json = |repair: PendingRepair| {
+        let entry = logged.iter().find(|each| each.repair.id == repair.id);
+        let time = entry.map_or_else(Timestamp::now, |each| each.time);
+        let screenshots = entry.map(|each| each.screenshots.clone()).unwrap_or_default();
+        heal_json(&HealLogEntry { time, repair, screenshots }, true, root)
+    };
+    let heals = Vec::from_iter(RepairStore::new(root).pending()?.into_iter().map(to_json));
+    let html = to_html(json!({ "is_review": true, "all_heals": heals.len(), "heals": heals }))?;
+    let page = local_folder(root)?.join("review.html");
+    files::write(&page, html).map(|()| page)
+}
+
+fn to_html(mut context: Value) -> Result<String> {
+    context["made"] = Timestamp::now().strftime("%Y-%m-%d %H:%M UTC").to_string().into();
     let mut environment = Environment::new();
     environment.set_auto_escape_callback(|_| AutoEscape::Html);
-    let html = environment
+    environment
         .render_str(TEMPLATE, Serde(&context))
-        .map_err(|error| Error::Usage(format!("cannot render the dashboard: {error}")))?;
-    Ok(Dashboard { html, flows: flows.len(), heals: all.len() })
+        .map_err(|error| Error::Usage(format!("cannot render the dashboard: {error}")))
 }
 
 fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
@@ -105,12 +129,12 @@ fn day_json(number: i64, all: &[&RunSummary]) -> Value {
     })
 }
 
-fn heal_json(heal: &HealLogEntry, is_pending: bool, history: &History) -> Value {
+fn heal_json(heal: &HealLogEntry, is_pending: bool, root: &Path) -> Value {
     let repair = &heal.repair;
     let is_written = repair.edits.iter().all(|edit| {
-        files::read_text(&history.root.join(&edit.file)).is_ok_and(|text| text.contains(&edit.new))
+        files::read_text(&root.join(&edit.file)).is_ok_and(|text| text.contains(&edit.new))
     });
-    let status = if RepairStore::new(&history.root).rejection_path(&repair.id).exists() {
+    let status = if RepairStore::new(root).rejection_path(&repair.id).exists() {
         "rejected"
     } else if is_pending {
         "pending"
@@ -132,6 +156,9 @@ fn heal_json(heal: &HealLogEntry, is_pending: bool, history: &History) -> Value 
         "new": repair.new,
         "reason": format!("{}: {}", capitalize(&repair.element), repair.reason),
         "doubt": repair.doubt,
+        "id": repair.id,
+        "held": repair.held.as_ref().filter(|why| **why != repair.reason),
+        "alternatives": Vec::from_iter(repair.alternatives.iter().map(|it| json!({ "element": it.element, "locator": it.locator, "has_edit": !it.edits.is_empty() }))),
         "pictures": [
             { "caption": "Before: where the locator broke, with the element found", "picture": screenshot(&heal.screenshots[0]) },
             { "caption": "After: the page once the repaired step had run", "picture": screenshot(&heal.screenshots[1]) },

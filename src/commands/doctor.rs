@@ -168,7 +168,7 @@ async fn check_browser(
 
 fn check_stored_files(root: &Path) -> Result<String> {
     let (baseline, repairs) = (Baseline::load(root)?, RepairStore::new(root));
-    let pending = repairs.rejected_ids().and(repairs.precedents()).and(repairs.pending())?.len();
+    let pending = repairs.rejections().and(repairs.precedents()).and(repairs.pending())?.len();
     for name in Manifest::names(root) {
         Manifest::open(root, &name, false)?;
     }

@@ -24,13 +24,13 @@ pub use file::{json_files, read, write_json};
 pub use heal_log::{HealLog, HealLogEntry, Screenshot};
 pub use known::{FindingCounts, KnownFindings};
 pub use manifest::{Manifest, SyncStatus};
-pub use repairs::{Alternative, PendingRepair, RepairStore, StoredEdit};
+pub use repairs::{Alternative, PendingRepair, Rejections, RepairStore, StoredEdit};
 
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
 
 /// The part of `.tenure/` that git ignores.
-fn local_folder(root: &Path) -> Result<PathBuf> {
+pub fn local_folder(root: &Path) -> Result<PathBuf> {
     let folder = root.join(".tenure/local");
     if !folder.join(".gitignore").exists() {
         files::write(&folder.join(".gitignore"), "*\n")?;

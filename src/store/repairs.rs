@@ -49,17 +49,33 @@ pub struct PendingRepair {
     pub picture: Option<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Alternative {
     pub element: String,
     pub locator: String,
     pub score: f64,
+    /// These take the place of the repair's own if it is picked. With no edit, it cannot be.
+    pub edits: Vec<StoredEdit>,
+    pub renames: Vec<[String; 3]>,
+    pub precedent: Option<Precedent>,
 }
 
 impl PendingRepair {
     /// Whether it edits a suite's code, not a chain or a spec.
     pub fn is_suite_repair(&self) -> bool {
         !self.is_of_chain && !self.file.ends_with(".md")
+    }
+
+    /// The repair to the candidate with this number. Its own element is 1, and its alternatives
+    /// follow. `None` if there is no such candidate, or no edit for it.
+    pub fn with_candidate(&self, number: usize) -> Option<Self> {
+        if number == 1 {
+            return Some(self.clone());
+        }
+        let picked =
+            self.alternatives.get(number.checked_sub(2)?).filter(|it| !it.edits.is_empty())?;
+        let Alternative { element, locator: new, edits, renames, precedent, .. } = picked.clone();
+        Some(Self { element, new, edits, renames, precedent, ..self.clone() })
     }
 
     pub fn count_passing_tests(&self) -> usize {
@@ -135,6 +151,12 @@ struct AlternativeV1 {
     element: String,
     locator: String,
     score: f64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty", with = "V1")]
+    edits: Vec<StoredEdit>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    renames: Vec<[String; 3]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    precedent: Option<Precedent>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -175,6 +197,22 @@ struct RejectedRepair {
 impl StoredFile for RejectedRepair {
     const FIX_HINT: &str =
         "Restore the file from version control, or delete it to forget the rejection.";
+}
+
+pub struct Rejections(Vec<RejectedRepair>);
+
+impl Rejections {
+    pub fn contains(&self, id: &str) -> bool {
+        self.0.iter().any(|each| each.id.trim_end_matches('x') == id)
+    }
+
+    /// The id under which a repair was rejected. Its own changes with its file's name and quotes.
+    pub fn find(&self, id: &str, old: &str, element: &str) -> Option<&str> {
+        let is_same = |each: &&RejectedRepair| {
+            each.id.trim_end_matches('x') == id || each.old == old && each.element == element
+        };
+        self.0.iter().find(is_same).map(|each| &*each.id)
+    }
 }
 
 pub struct RepairStore {
@@ -273,8 +311,7 @@ impl RepairStore {
         Precedent::read_all(&self.root.join(".tenure/accepted"))
     }
 
-    pub fn rejected_ids(&self) -> Result<Vec<String>> {
-        let all = RejectedRepair::read_all(&self.root.join(".tenure/rejected"))?;
-        Ok(all.iter().map(|each| each.id.trim_end_matches('x').to_owned()).collect())
+    pub fn rejections(&self) -> Result<Rejections> {
+        RejectedRepair::read_all(&self.root.join(".tenure/rejected")).map(Rejections)
     }
 }

@@ -336,6 +336,10 @@ pub struct InitArguments {
     /// Write a GitHub Actions workflow that runs `tenure check`
     #[arg(long)]
     pub ci: bool,
+
+    /// Write workflows that keep the baseline fresh, and open a pull request with repairs after a red run
+    #[arg(long)]
+    pub ci_heal: bool,
 }
 
 #[derive(Debug, Args)]
@@ -343,6 +347,14 @@ pub struct ReviewArguments {
     /// Write these repairs
     #[arg(long, value_name = "ID", num_args = 1..)]
     pub accept: Vec<String>,
+
+    /// Write this repair with its Nth candidate in place of the first (repeatable)
+    #[arg(long, value_names = ["ID", "N"], num_args = 2)]
+    pub pick: Vec<String>,
+
+    /// Show the pending repairs in a browser, with their pictures
+    #[arg(long)]
+    pub open: bool,
 
     /// Drop these repairs, and never offer them again
     #[arg(long, value_name = "ID", num_args = 1..)]

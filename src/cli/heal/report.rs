@@ -73,10 +73,20 @@ fn repair_lines(repair: &PendingRepair, paths: &PathDisplay) -> Vec<String> {
         format!("{noun} {id} at {}:{line}, {status}", paths.relative(file)),
         format!("  Reason: {}: {}", repair.element, repair.reason),
     ];
+    let edits = repair
+        .edits
+        .iter()
+        .filter(|edit| !edit.is_prose && (&edit.file, edit.line) != (file, *line));
+    let mut others =
+        Vec::from_iter(edits.map(|edit| format!("{}:{}", paths.relative(&edit.file), edit.line)));
+    others.dedup();
+    lines.extend((!others.is_empty()).then(|| format!("  Also at {}", others.join(", "))));
     if repair.held.is_some() {
-        lines.extend(
-            repair.alternatives.iter().map(|it| format!("  Or {}: {}", it.element, it.locator)),
-        );
+        for (alternative, number) in repair.alternatives.iter().zip(2..) {
+            let number =
+                if alternative.edits.is_empty() { String::new() } else { format!(" {number},") };
+            lines.push(format!("  Or{number} {}: {}", alternative.element, alternative.locator));
+        }
         lines.extend(
             repair.picture.iter().map(|file| format!("  Picture: {}", paths.relative(file))),
         );

@@ -11,9 +11,11 @@ use crate::cli::args::ReviewArguments;
 use crate::cli::console::Console;
 use crate::cli::output::{Output, join_blocks};
 use crate::cli::settings;
+use crate::commands::dashboard;
 use crate::commands::heal::review::{Review, ReviewDecision, ReviewOutcome};
 use crate::store::PendingRepair;
 use crate::sys::error::{Error, Result};
+use crate::sys::files;
 use crate::sys::ui::Ui;
 
 pub fn review(
@@ -27,18 +29,9 @@ pub fn review(
     let paths = PathDisplay { root: &root, folder };
     let review = Review::new(&root);
     let pending = review.pending()?;
-    let mut named = HashMap::new();
-    for (ids, decision) in [(&flags.accept, Accept), (&flags.reject, Reject), (&flags.skip, Skip)] {
-        for id in ids {
-            if !pending.iter().any(|repair| repair.id == *id) {
-                let problem =
-                    format!("no pending repair has the id {id}; `tenure review` lists them");
-                return Err(Error::Usage(problem));
-            }
-            if named.insert(id, decision).is_some_and(|other| other != decision) {
-                return Err(Error::Usage(format!("the repair {id} is given two decisions")));
-            }
-        }
+    let named = named_decisions(flags, &pending)?;
+    if flags.open {
+        console.announce(&open_page(&root, &paths)?);
     }
     let has_flags =
         !named.is_empty() || flags.accept_all || flags.accept_proven || flags.reject_all;
@@ -48,27 +41,78 @@ pub fn review(
     for (repair, number) in pending.iter().zip(1..) {
         let decision = if asks {
             console.announce(&join_blocks(&[report::repair_lines_with_locators(repair, &paths)]));
-            let question =
-                format!("{number} of {}: [a]ccept, [r]eject, [s]kip or [q]uit?", pending.len());
-            let keys = [('a', Some(Accept)), ('r', Some(Reject)), ('s', Some(Skip)), ('q', None)];
+            let picks = Vec::from_iter((2..=9).filter(|it| repair.with_candidate(*it).is_some()));
+            let digits = picks
+                .iter()
+                .filter_map(|it| Some((char::from_digit(*it as u32, 10)?, Some(Accept(*it)))));
+            let mut keys =
+                vec![('a', Some(Accept(1))), ('r', Some(Reject)), ('s', Some(Skip)), ('q', None)];
+            keys.extend(digits);
+            let offer = String::from_iter(picks.iter().map(|it| format!("take [{it}], ")));
+            let question = format!(
+                "{number} of {}: [a]ccept, {offer}[r]eject, [s]kip or [q]uit?",
+                pending.len()
+            );
             let answer = console.prompt_choice(&question, &keys).flatten();
             asks = answer.is_some();
             answer.unwrap_or(Skip)
         } else if let Some(decision) = named.get(&repair.id) {
             *decision
         } else if flags.accept_all || flags.accept_proven && repair.is_auto_writable() {
-            Accept
+            Accept(1)
         } else if flags.reject_all {
             Reject
         } else {
             Skip
         };
-        outcomes.push((repair, review.decide(repair, decision)?));
+        let picked =
+            if let Accept(candidate) = decision { repair.with_candidate(candidate) } else { None };
+        outcomes.push((picked.unwrap_or(repair.clone()), review.decide(repair, decision)?));
     }
     Ok(to_output(&outcomes, &paths))
 }
 
-fn to_output(outcomes: &[(&PendingRepair, ReviewOutcome)], paths: &PathDisplay) -> Output {
+/// The decisions that the flags give, by id. All are checked before any takes effect.
+fn named_decisions<'a>(
+    flags: &'a ReviewArguments,
+    pending: &[PendingRepair],
+) -> Result<HashMap<&'a String, ReviewDecision>> {
+    use ReviewDecision::{Accept, Reject, Skip};
+    let by_flag = [(&flags.accept, Accept(1)), (&flags.reject, Reject), (&flags.skip, Skip)];
+    let plain =
+        by_flag.into_iter().flat_map(|(ids, decision)| ids.iter().map(move |id| (id, decision)));
+    let picks =
+        flags.pick.chunks_exact(2).map(|pair| (&pair[0], Accept(pair[1].parse().unwrap_or(0))));
+    let mut named = HashMap::new();
+    for (id, decision) in plain.chain(picks) {
+        let problem = match (pending.iter().find(|repair| repair.id == *id), decision) {
+            (None, _) => format!("no pending repair has the id {id}; `tenure review` lists them"),
+            (Some(repair), Accept(candidate)) if repair.with_candidate(candidate).is_none() => {
+                format!(
+                    "the repair {id} has no such candidate to pick; `tenure review` numbers those that it has"
+                )
+            }
+            _ if named.insert(id, decision).is_some_and(|other| other != decision) => {
+                format!("the repair {id} is given two decisions")
+            }
+            _ => continue,
+        };
+        return Err(Error::Usage(problem));
+    }
+    Ok(named)
+}
+
+/// Returns what to tell the user.
+fn open_page(root: &Path, paths: &PathDisplay) -> Result<String> {
+    let page = dashboard::write_review_page(root)?;
+    let shown = paths.relative(&files::project_relative(&page, root));
+    Ok(match open::that_detached(&page) {
+        Ok(()) => format!("Opening {shown}"),
+        Err(_) => format!("Wrote {shown}; open it in a browser"),
+    })
+}
+
+fn to_output(outcomes: &[(PendingRepair, ReviewOutcome)], paths: &PathDisplay) -> Output {
     use ReviewOutcome::{Accepted, Pending, Rejected, Stale};
     let mut blocks = Vec::new();
     let mut repairs = Vec::new();

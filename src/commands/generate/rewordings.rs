@@ -27,7 +27,7 @@ impl SpecSource {
                 replayed.scenario.steps.iter().flat_map(spec::SpecStep::items).map(|each| each.0);
             for item in items.filter(|item| replayed.flow.model_lines.contains(&item.line)) {
                 let proposal = self.build_rewording(item, replayed, variables);
-                if store.rejected_ids()?.contains(&proposal.id) {
+                if store.rejections()?.contains(&proposal.id) {
                     let reason =
                         format!("{}: the model's interpretation was rejected in review", item.text);
                     let refusal = Refusal::new("unclear", reason, "Reword the sentence.");

@@ -74,7 +74,7 @@ impl Healer<'_> {
                 Diagnosis::Declined(unresolved)
             });
         }
-        repair.alternatives = self.alternatives(worker, broken, &ranked[1..]).await?;
+        repair.alternatives = self.alternative_repairs(worker, broken, &ranked[1..]).await?;
         let mut state = self.state_mut();
         if state.changes() != made {
             return Err(PageError::Transient);
@@ -121,14 +121,15 @@ impl Healer<'_> {
             return Ok(Plan::Unwritable(best.clone(), unresolved.with_suggestion(Some(best))));
         };
         let id = self.repair_id(first, &element, parameters);
-        if self.rejected.contains(&id) {
+        let old = segment.with_local(&segment.local);
+        if let Some(id) = self.rejected.find(&id, &old.to_string(), &element) {
             let detail = format!(
                 "a repair to {element} was rejected; delete .tenure/rejected/{id}.json to have it offered again"
             );
             return Ok(Plan::Declined(self.unresolved(call, Cause::Rejected, detail)));
         }
         Ok(Plan::Repair(Box::new(Repair {
-            old: segment.with_local(&segment.local),
+            old,
             element,
             safety: matched.safety,
             role: features.role,

@@ -28,7 +28,7 @@ impl Healer<'_> {
         // With a baseline it is known that the element itself is not there, whatever the locator.
         let is_absent =
             matches!(unresolved.cause, Cause::Gone | Cause::BehindMenu | Cause::Expectation)
-                && self.baseline.for_locator(&call.baseline_key(&call.locator)).next().is_some();
+                && self.is_recorded(call);
         if is_absent || unresolved.cause.is_page_problem() {
             return;
         }

@@ -16,7 +16,7 @@ use crate::runtime::playwright::TestStatus::{Blocked, Failed, Passed};
 use crate::runtime::playwright::{LocatorCall, SuiteResults, TestResult};
 use crate::runtime::suite::Suite;
 use crate::store::edits::{self, FileRewrites};
-use crate::store::{Baseline, PendingRepair, StoredEdit};
+use crate::store::{Alternative, Baseline, PendingRepair, StoredEdit};
 use crate::syntax::source::{LocatorEdit, Splice};
 use crate::sys::error::Result;
 
@@ -115,20 +115,34 @@ impl Healer<'_> {
         })
     }
 
-    fn suite_repair(&self, repair: &Repair, swapped: &SuiteResults) -> PendingRepair {
+    fn stored_edits(&self, repair: &Repair) -> Vec<StoredEdit> {
         let store = |splice: &Splice| {
             let bytes = self.file_bytes(&splice.file)?;
             Some(edits::to_stored_edit(splice, &bytes, self.context.relative(&splice.file)))
         };
         let mut edits: Vec<_> = self.splices(repair).iter().filter_map(store).collect();
         edits.iter_mut().skip(repair.changes().len()).for_each(|edit| edit.is_prose = true);
+        edits
+    }
+
+    fn suite_repair(&self, repair: &Repair, swapped: &SuiteResults) -> PendingRepair {
+        let with_edits = |(alternative, own): &(Alternative, Option<Repair>)| match own {
+            Some(own) => Alternative {
+                edits: self.stored_edits(own),
+                renames: self.baseline_renames(own),
+                precedent: own.precedent.clone(),
+                ..alternative.clone()
+            },
+            None => alternative.clone(),
+        };
         let name = |id: &String| {
             swapped.get(id).map_or(LocatorCall::GLOBAL_SETUP.to_owned(), |test| test.name.clone())
         };
         let tests = self.state().dependent_tests(repair);
         PendingRepair {
             tests: tests.iter().map(name).collect(),
-            ..self.pending_repair(repair, edits)
+            alternatives: repair.alternatives.iter().map(with_edits).collect(),
+            ..self.pending_repair(repair, self.stored_edits(repair))
         }
     }
 
@@ -154,7 +168,7 @@ impl Healer<'_> {
                 None => repair.reason.clone(),
             },
             is_reworded: matches!(repair.safety, Safety::Equivalent | Safety::Reworded),
-            alternatives: repair.alternatives.clone(),
+            alternatives: repair.alternatives.iter().map(|(it, _)| it.clone()).collect(),
             // Only a modernized locator is certain.
             confidence: round_score(repair.confidence).min(if repair.precedent.is_some() {
                 0.99
@@ -214,21 +228,40 @@ pub fn round_score(score: f64) -> f64 {
     (score * 100.0).round() / 100.0
 }
 
-/// Merges identical repairs at several places in a file, so that they are reviewed as one.
+/// Merges the same repair at several places, so that it is one decision.
 pub fn merge_duplicates(mut repairs: Vec<PendingRepair>) -> Vec<PendingRepair> {
     repairs.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     let mut merged: Vec<PendingRepair> = Vec::new();
     for mut repair in repairs {
-        let mut alike: Vec<&mut PendingRepair> =
-            merged.iter_mut().filter(|known| known.id.starts_with(&repair.id)).collect();
-        let same = alike.iter_mut().find(|it| it.doubt == repair.doubt && it.held == repair.held);
-        if let Some(known) = same {
+        let is_same = |known: &&mut PendingRepair| {
+            let reads_same = (&known.old, &known.new, &known.element)
+                == (&repair.old, &repair.new, &repair.element);
+            (known.id.starts_with(&repair.id) || reads_same)
+                && known.doubt == repair.doubt
+                && known.held == repair.held
+        };
+        if let Some(known) = merged.iter_mut().find(is_same) {
+            for own in &mut known.alternatives {
+                match repair
+                    .alternatives
+                    .iter()
+                    .find(|other| other.locator == own.locator && !other.edits.is_empty())
+                {
+                    Some(other) if !own.edits.is_empty() => {
+                        own.edits.extend(other.edits.clone());
+                        own.renames.extend(other.renames.clone());
+                    }
+                    // It could be picked for only some of the places.
+                    _ => own.edits.clear(),
+                }
+            }
             known.edits.extend(repair.edits);
             known.renames.extend(repair.renames);
             known.tests.extend(repair.tests);
             known.failing_tests.extend(repair.failing_tests);
         } else {
-            repair.id += &"x".repeat(alike.len());
+            let alike = merged.iter().filter(|known| known.id.starts_with(&repair.id)).count();
+            repair.id += &"x".repeat(alike);
             merged.push(repair);
         }
     }

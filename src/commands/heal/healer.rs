@@ -22,7 +22,7 @@ use super::{Cause, PageResult, Unresolved};
 use crate::runtime::playwright::{
     LocatorCall, PageError, ResumeOptions, RunContext, WorkerConnection,
 };
-use crate::store::{Baseline, RepairStore};
+use crate::store::{Baseline, Rejections, RepairStore};
 use crate::sys::error::Result;
 
 /// Each attempt may repair one frame of a locator, or find that the page has changed meanwhile.
@@ -34,8 +34,7 @@ const REDESIGN_THRESHOLD: usize = 5;
 pub struct Healer<'a> {
     pub context: &'a RunContext,
     pub baseline: &'a Baseline,
-    /// The ids of the repairs that the user has rejected.
-    pub rejected: Vec<String>,
+    pub rejected: Rejections,
     pub precedents: Rc<[Precedent]>,
     pub state: RefCell<HealState>,
     /// After a chain's first confirmed break, it waits only one second on an idle page. A chain's
@@ -112,7 +111,7 @@ impl<'a> Healer<'a> {
         Ok(Self {
             context,
             baseline,
-            rejected: store.rejected_ids()?,
+            rejected: store.rejections()?,
             precedents: store.precedents()?.into(),
             state: RefCell::default(),
             is_for_chain: false,
@@ -237,6 +236,10 @@ impl<'a> Healer<'a> {
         CallDecision { resolution, locator, resume, waited }
     }
 
+    pub fn is_recorded(&self, call: &LocatorCall) -> bool {
+        self.baseline.for_locator(&call.baseline_key(&call.locator)).next().is_some()
+    }
+
     fn is_confirmed(&self, key: &BreakKey) -> bool {
         self.state().confirmed_breaks.contains(key)
     }
@@ -349,6 +352,7 @@ impl<'a> Healer<'a> {
             let prior = |page: &str| match is_known(page) {
                 true => BreakLikelihood::Confirmed,
                 false if self.expects_breaks(call) => BreakLikelihood::Likely,
+                false if !self.is_recorded(call) => BreakLikelihood::Unrecorded,
                 false => BreakLikelihood::Unknown,
             };
             let is_behind = || call.only_waits() && self.paused_tests.borrow().contains(&call.test);

@@ -100,7 +100,9 @@ fn locator_failures(state: &HealState, results: &SuiteResults) -> Vec<LiveFailur
         if let Some(suggested) =
             state.suggestions.get(&call_key(call)).filter(|_| *cause == Cause::Suggested)
         {
-            failure.suggestions.extend(suggested.alternatives.iter().map(|it| it.locator.clone()));
+            failure
+                .suggestions
+                .extend(suggested.alternatives.iter().map(|(it, _)| it.locator.clone()));
         }
         if *cause == Cause::DifferentElement {
             failure.message = format!("this locator matches a different element: {detail}");

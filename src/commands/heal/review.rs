@@ -8,7 +8,8 @@ use crate::sys::files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ReviewDecision {
-    Accept,
+    /// Accepts the [candidate](PendingRepair::with_candidate) with this number.
+    Accept(usize),
     Reject,
     Skip,
 }
@@ -46,11 +47,14 @@ impl Review {
             return Ok(ReviewOutcome::Pending);
         }
         let _lock = StoreLock::acquire(&self.root)?;
-        if decision == ReviewDecision::Reject {
+        let ReviewDecision::Accept(candidate) = decision else {
             return self.store.reject(repair).map(|()| ReviewOutcome::Rejected);
-        }
+        };
         // An earlier decision may have moved its code.
-        let repair = &self.store.find_pending(&repair.id)?.unwrap_or_else(|| repair.clone());
+        let stored = self.store.find_pending(&repair.id)?;
+        let Some(repair) = &stored.as_ref().unwrap_or(repair).with_candidate(candidate) else {
+            return Ok(ReviewOutcome::Pending);
+        };
         let splices = edits::locate_repair(&self.root, repair);
         match splices.and_then(|splices| edits::apply_splices(&splices, files::read_utf8_bytes)) {
             Some(rewrites) => self.write(repair, &rewrites).map(|()| ReviewOutcome::Accepted),

@@ -39,8 +39,8 @@ pub struct Repair {
     pub suggested_because: Option<String>,
     /// Why a person must see it, although the tests use it and it can be proven.
     pub held_because: Option<String>,
-    /// The other plausible elements, best first.
-    pub alternatives: Vec<Alternative>,
+    /// The other plausible elements, best first, each with its own repair if an edit can find it.
+    pub alternatives: Vec<(Alternative, Option<Repair>)>,
     pub role: String,
     pub reason: String,
     pub confidence: f64,

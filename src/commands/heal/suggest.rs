@@ -36,7 +36,8 @@ impl Healer<'_> {
                 }
                 Plan::Declined(it) | Plan::Unwritable(_, it) => return Ok(Diagnosis::Declined(it)),
             };
-            repair.alternatives = self.alternatives(worker, broken, &ranked[index + 1..]).await?;
+            repair.alternatives =
+                self.alternative_repairs(worker, broken, &ranked[index + 1..]).await?;
             let detail = format!("it may be {}: {}", repair.element, repair.reason);
             repair.suggested_because = Some(repair.reason.clone());
             let locator = call.chain.locator(&self.state().changes_with(&repair));
@@ -63,7 +64,37 @@ impl Healer<'_> {
                     element: matched.description.clone(),
                     locator: broken.segment.with_local(&own).to_string(),
                     score: round_score(matched.confidence),
+                    ..Alternative::default()
                 });
+            }
+        }
+        Ok(all)
+    }
+
+    /// The same, each with the repair that a person gets by picking it.
+    pub async fn alternative_repairs(
+        &self,
+        worker: &mut WorkerConnection,
+        broken: &BreakContext<'_>,
+        ranked: &[ElementMatch],
+    ) -> PageResult<Vec<(Alternative, Option<Repair>)>> {
+        let mut all = Vec::new();
+        for matched in ranked {
+            for alternative in
+                self.alternatives(worker, broken, std::slice::from_ref(matched)).await?
+            {
+                let repair = match self.plan_repair(worker, broken, matched, None).await? {
+                    Plan::Repair(repair) => {
+                        Some(Repair { suggested_because: Some(repair.reason.clone()), ..*repair })
+                    }
+                    Plan::Unwritable(..) | Plan::Declined(_) => None,
+                };
+                // What is shown must be what a pick writes.
+                let edited = repair
+                    .as_ref()
+                    .and_then(|it| broken.call.chain.locator(&self.state().changes_with(it)));
+                let locator = edited.map_or(alternative.locator.clone(), |it| it.to_string());
+                all.push((Alternative { locator, ..alternative }, repair));
             }
         }
         Ok(all)

@@ -12,6 +12,8 @@ use crate::runtime::playwright::{LocatorCall, PageError, WorkerConnection};
 /// How likely the locator is to be broken, before waiting for it.
 #[derive(PartialEq, Eq)]
 pub enum BreakLikelihood {
+    /// There is no baseline to tell a late element from a lookalike that is there already.
+    Unrecorded,
     Unknown,
     /// Other breaks have been confirmed in the same run.
     Likely,
@@ -110,6 +112,10 @@ fn wait_limits(
         }
         BreakLikelihood::Likely if activity.is_predictable() => {
             WaitLimits::for_element(timeouts::MIN_ELEMENT_WAIT, longest)
+        }
+        // Nothing shows that a socket is about to bring something.
+        BreakLikelihood::Unrecorded if activity.has_open_socket() && !call.only_waits() => {
+            WaitLimits::for_element(call.timeout.unwrap_or(longest).clamp(full, longest), longest)
         }
         _ => WaitLimits::for_element(full, longest),
     }

@@ -2,6 +2,7 @@
 
 mod hook;
 mod managers;
+mod workflows;
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,6 @@ use crate::sys::files;
 use crate::sys::git::Git;
 
 const SETTINGS_TEMPLATE: &str = include_str!("../../../templates/init/tenure.toml");
-const WORKFLOW_TEMPLATE: &str = include_str!("../../../templates/init/workflow.yml");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InitOutcome {
@@ -42,9 +42,16 @@ impl InitStep {
     }
 }
 
-pub fn init(folder: &Path, with_hook: bool, with_workflow: bool) -> Result<Vec<InitStep>> {
+/// What to set up besides the settings.
+pub struct InitOptions {
+    pub hook: bool,
+    pub check_workflow: bool,
+    pub heal_workflows: bool,
+}
+
+pub fn init(folder: &Path, options: &InitOptions) -> Result<Vec<InitStep>> {
     // Look for git first, so that outside a repository nothing is left half done.
-    let git = with_hook.then(|| Git::discover(folder)).transpose()?;
+    let git = options.hook.then(|| Git::discover(folder)).transpose()?;
     let root =
         Project::find_existing(folder, None).map_or(folder.to_owned(), |project| project.root);
     let home = if folder.join("tenure.toml").exists() { folder } else { &root };
@@ -58,11 +65,16 @@ pub fn init(folder: &Path, with_hook: bool, with_workflow: bool) -> Result<Vec<I
     };
     steps.push(InitStep::new(&ignored, outcome));
     steps.extend(git.as_ref().map(hook::install).transpose()?);
-    if with_workflow {
-        let top = files::repository_root(folder).unwrap_or(folder);
-        let step = create_if_missing(&top.join(".github/workflows/tenure.yml"), WORKFLOW_TEMPLATE)?;
+    let top = files::repository_root(folder).unwrap_or(folder);
+    let mut wanted =
+        Vec::from_iter(options.check_workflow.then(|| ("tenure.yml", workflows::CHECK.to_owned())));
+    if options.heal_workflows {
+        wanted.extend(workflows::for_healing(&root, top));
+    }
+    for (index, (name, text)) in wanted.iter().enumerate() {
+        let step = create_if_missing(&top.join(".github/workflows").join(name), text)?;
         let note = "Set the repository variable TENURE_GIT_URL to where you install tenure from.";
-        steps.push(step.with_note(note));
+        steps.push(if index == 0 { step.with_note(note) } else { step });
     }
     Ok(steps)
 }

@@ -7,6 +7,7 @@ mod live;
 mod selectors;
 mod staged;
 mod suites;
+mod workflows;
 
 use std::path::Path;
 

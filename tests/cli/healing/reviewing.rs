@@ -42,7 +42,10 @@ fn an_unproven_repair_waits_and_a_rejected_one_is_not_offered_again() {
         "no pending repair has the id 0",
     );
     project.tenure(&["review", "--reject", rename, "--skip", total]).exits(1);
-    project.write("tests/flow.spec.ts", format!("// Added meanwhile.\n{before}"));
+    project.write(
+        "tests/flow.spec.ts",
+        format!("// Added meanwhile.\n{}", before.replace("'Rename'", "\"Rename\"")),
+    );
     site.reset();
     let again = report(&project, &["heal", "--write"], 1);
     assert_eq!(about(&again, "leftovers", "rename")[0]["cause"], "repair rejected");

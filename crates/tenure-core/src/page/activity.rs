@@ -35,6 +35,7 @@ pub struct DocumentActivity {
     pub timers_set: BTreeMap<u64, usize>,
     /// It has an interval or an open connection, so it may change at any time.
     pub has_live_updates: bool,
+    pub has_open_socket: bool,
     /// It shows a spinner, has an `aria-busy` region, or is still being parsed.
     pub shows_spinner: bool,
     /// The URLs of its shared workers' scripts.
@@ -95,6 +96,10 @@ impl PageActivity {
         all.filter(|(delay, _)| delays.contains(&Duration::from_millis(**delay)))
             .map(|(_, count)| count)
             .sum()
+    }
+
+    pub fn has_open_socket(&self) -> bool {
+        self.documents.iter().any(|document| document.has_open_socket)
     }
 
     pub fn shows_spinner(&self) -> bool {
