@@ -44,6 +44,30 @@ function createProbe(engine, { context, testIdAttribute }) {
     return /** @type {number} */ (numbers.get(element));
   }
 
+  /** @type {{ numbers?: number[] } | undefined} */
+  let pick;
+
+  /** Keeps a person's next click from the page, and notes its element. */
+  function startPick() {
+    /** @type {{ numbers?: number[] }} */
+    const started = {};
+    const listening = new AbortController();
+    const cursor = document.documentElement.animate({ cursor: 'crosshair' }, { fill: 'forwards' });
+    const intercept = (/** @type {Event} */ event) => {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+      if (event.type === 'click') started.numbers = [numberOf(/** @type {Element} */ (event.composedPath()[0]))];
+      else if (event instanceof KeyboardEvent && event.key === 'Escape') started.numbers = [];
+      else return;
+      listening.abort();
+      cursor.cancel();
+    };
+    for (const type of ['pointerdown', 'pointerup', 'mousedown', 'mouseup', 'click', 'keydown']) {
+      addEventListener(type, intercept, { capture: true, signal: listening.signal });
+    }
+    return started;
+  }
+
   /** @param {Element} element Its children as they are rendered, through shadow roots and slots. */
   function renderedChildren(element) {
     if (element.shadowRoot) return [...element.shadowRoot.childNodes];
@@ -188,6 +212,13 @@ function createProbe(engine, { context, testIdAttribute }) {
 
     query,
     focused,
+
+    pickedElement() {
+      pick ??= startPick();
+      const { numbers } = pick;
+      if (numbers) pick = undefined;
+      return numbers;
+    },
     // A styled upload field hides the real one.
     snapshot: () => engine.cached(() => snapshot(new Set(engine.queryAll('input[type=file]')))),
 

@@ -91,6 +91,10 @@ impl Ui for Console {
         self.spinner.set_message(message);
     }
 
+    fn choose(&self, question: &str, keys: &[char]) -> Option<char> {
+        self.prompt_choice(question, &Vec::from_iter(keys.iter().map(|key| (*key, *key))))
+    }
+
     fn confirm(&self, question: &str) -> bool {
         if !self.is_interactive() {
             return false;

@@ -175,10 +175,16 @@ async fn heal_with(
     let mode = HealMode {
         writes: flags.write,
         modernizes: flags.modernize,
+        is_interactive: flags.interactive,
         assistance,
         case_folder: flags.dump_cases.as_ref().map(|cases| folder.join(cases)),
     };
-    if let Some(paths) = chains::parse_chain_paths(&flags.suite.filters)? {
+    let chains = chains::parse_chain_paths(&flags.suite.filters)?;
+    if flags.interactive && (chains.is_some() || !console.is_interactive()) {
+        let problem = "--interactive needs a suite and a terminal; without it, decide later with `tenure review`";
+        return Err(Error::Usage(problem.to_owned()));
+    }
+    if let Some(paths) = chains {
         return chains::heal(&paths, flags, &mode, folder, console).await;
     }
     let options = settings::for_suite(&flags.suite, &flags.chain, folder, console)?;

@@ -7,4 +7,6 @@ pub trait Ui {
     fn progress(&self, message: &str);
     /// Returns false if there is no user to ask.
     fn confirm(&self, question: &str) -> bool;
+    /// Waits for one of these keys. `None` if the question is interrupted.
+    fn choose(&self, question: &str, keys: &[char]) -> Option<char>;
 }

@@ -74,6 +74,8 @@ pub const DRAG_START: Duration = ms(100);
 pub const WORKER_REPLY: Duration = secs(20);
 /// Added to a paused test's timeout: enough to wait for a page and to match an element on it.
 pub const PAUSED_TEST: Duration = secs(120);
+/// Added to it while a person decides, who may be away.
+pub const PERSON: Duration = secs(24 * 3600);
 /// For a click on a menu that was just seen on the page.
 pub const MENU_CLICK: Duration = secs(2);
 /// A screenshot is optional, so a page that keeps painting must not hold up the run.

@@ -263,6 +263,10 @@ pub struct HealArguments {
     #[arg(long)]
     pub write: bool,
 
+    /// Stop at each break that is not safe, and ask for its element; add `-- --headed` to click it
+    #[arg(long, conflicts_with = "shard")]
+    pub interactive: bool,
+
     /// Also turn working CSS and XPath into role locators
     #[arg(long)]
     pub modernize: bool,

@@ -42,6 +42,7 @@ impl McpSession<'_> {
         };
         let flags = HealArguments {
             write,
+            interactive: false,
             modernize: false,
             dump_cases: None,
             suite,

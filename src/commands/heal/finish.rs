@@ -76,7 +76,10 @@ impl Healer<'_> {
             screenshots: &|repair| self.screenshots_for(repair),
             rewrites: &rewrites,
             write,
-            supersedes: &|earlier| suite.options.selects_all() && earlier.is_suite_repair(),
+            supersedes: &|earlier| {
+                suite.options.selects_all() && earlier.is_suite_repair()
+                    || self.supersedes_choice(earlier)
+            },
         };
         let has_passed = |test: &str| proof.results.has_passed(test);
         let mut report =
@@ -115,7 +118,7 @@ impl Healer<'_> {
         })
     }
 
-    fn stored_edits(&self, repair: &Repair) -> Vec<StoredEdit> {
+    pub fn stored_edits(&self, repair: &Repair) -> Vec<StoredEdit> {
         let store = |splice: &Splice| {
             let bytes = self.file_bytes(&splice.file)?;
             Some(edits::to_stored_edit(splice, &bytes, self.context.relative(&splice.file)))

@@ -13,7 +13,7 @@ use tenure_core::matcher::Precedent;
 use tenure_core::text::volatile;
 use tenure_core::timeouts;
 
-use super::assist::Assistance;
+use super::assist::{Assistance, Person};
 use super::diagnose::Diagnosis;
 use super::modernize::{Modernizations, is_css_or_xpath};
 use super::state::{BlockedCall, BreakKey, CallKey, HealState, Repair, call_key};
@@ -46,6 +46,7 @@ pub struct Healer<'a> {
     pub modernizes: bool,
     pub modernizations: RefCell<Modernizations>,
     pub assistance: Rc<Assistance>,
+    pub person: Option<Person<'a>>,
     pub case_folder: Option<PathBuf>,
     /// For each call, the repair that opened a menu for it. It is kept only if the call passes.
     pub pending_openers: RefCell<BTreeMap<CallKey, Repair>>,
@@ -119,6 +120,7 @@ impl<'a> Healer<'a> {
             modernizes: false,
             modernizations: RefCell::default(),
             assistance: Rc::default(),
+            person: None,
             case_folder: None,
             pending_openers: RefCell::default(),
             paused_tests: RefCell::default(),
@@ -223,6 +225,10 @@ impl<'a> Healer<'a> {
         let (timeout, extra_time) = match &resolution {
             Resolution::NotFound(_, key) if self.is_confirmed(key) && !call.is_retried => {
                 (Some(Duration::ZERO), waited)
+            }
+            // The page may yet change, but a call with no timeout of its own would take the test's.
+            Resolution::NotFound(..) if remaining.is_none() && !self.is_for_chain => {
+                (Some(timeouts::BUSY_PAGE.saturating_sub(waited)), Duration::ZERO)
             }
             // Give it the rest of its timeout, in case the element is only slow.
             Resolution::NotFound(..) | Resolution::Undecided(_) => (remaining, Duration::ZERO),
@@ -432,7 +438,9 @@ impl<'a> Healer<'a> {
             }
             Diagnosis::Declined(unresolved) => {
                 // Otherwise it would wait out the test's whole timeout for nothing.
-                if self.is_redesign(call) && page.activity.is_idle() && !call.is_retried {
+                let is_final =
+                    page.activity.is_idle() && (!self.is_for_chain || self.is_redesign(call));
+                if (is_final || self.person.is_some()) && !call.is_retried {
                     self.confirm(key.clone());
                 }
                 let refined = self.refine_cause(unresolved, call, page.is_loading, worker).await;

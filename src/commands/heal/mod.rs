@@ -43,7 +43,7 @@ pub use unresolved::{Cause, Unresolved};
 
 use crate::runtime::playwright::{PageError, RunContext, RunPlan, SuiteOptions, SuiteResults};
 use crate::runtime::suite::Suite;
-use crate::store::{Baseline, PendingRepair};
+use crate::store::{Baseline, PendingRepair, RepairStore};
 use crate::sys::error::Result;
 use crate::sys::ui::Ui;
 
@@ -58,6 +58,8 @@ pub struct HealMode {
     pub writes: bool,
     /// Working CSS and XPath become role locators too.
     pub modernizes: bool,
+    /// A person decides on each break that is not safe.
+    pub is_interactive: bool,
     /// Where to save each break as a case.
     pub case_folder: Option<PathBuf>,
 }
@@ -126,7 +128,11 @@ pub async fn heal(options: &SuiteOptions, mode: HealMode, ui: &dyn Ui) -> Result
     let suite = &Suite::open(options, ui).await?;
     let context = &RunContext::new(suite.root(), &options.environment, &options.anchors);
     let baseline = Baseline::load(suite.root())?;
-    let healer = Healer::new(context, &baseline)?.with_mode(&mode);
+    let mut healer = Healer::new(context, &baseline)?.with_mode(&mode);
+    if mode.is_interactive {
+        let is_headed = options.runner.rest.iter().any(|it| it == "--headed");
+        healer.person = Some(assist::Person::new(ui, is_headed, &RepairStore::new(suite.root()))?);
+    }
     let how = if baseline.is_empty() { "without a baseline" } else { "with the recorded baseline" };
     let version = &suite.installation.version;
     ui.announce(&format!("Running the suite with Playwright {version}, {how}"));
@@ -150,7 +156,7 @@ async fn run_healing_passes(
     healer: &Healer<'_>,
     plan: RunPlan,
 ) -> Result<SuiteResults> {
-    let mut plan = RunPlan { watches_pages: true, ..plan };
+    let mut plan = RunPlan { watches_pages: true, has_one_worker: healer.person.is_some(), ..plan };
     let observe = async |worker| healer.handle_call(worker).await;
     let run = async |plan: &RunPlan| {
         let results = suite.run_observed(plan, healer.context, &observe).await;

@@ -71,6 +71,7 @@ impl WholeSuite {
             let ids = BTreeSet::from_iter(
                 others.iter().copied().chain(&swapped.tests).map(|it| it.id.clone()),
             );
+            healer.person.iter().for_each(|person| person.is_done.set(true));
             suite.select_instead(&self.listed, &ids);
             let runs_again =
                 |id: &str| swapped.get(id).is_some_and(|test| files.contains(&test.file));

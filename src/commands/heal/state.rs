@@ -35,6 +35,8 @@ pub struct Repair {
     pub safety: Safety,
     /// For a reworded element: its requests were the recorded ones.
     pub has_passed_trial: bool,
+    /// A person chose its element while the test was paused.
+    pub is_chosen: bool,
     /// Why it is only a suggestion, which the tests do not use.
     pub suggested_because: Option<String>,
     /// Why a person must see it, although the tests use it and it can be proven.
@@ -67,6 +69,7 @@ impl Repair {
             element: String::new(),
             safety: Safety::Same,
             has_passed_trial: false,
+            is_chosen: false,
             suggested_because: None,
             held_because: None,
             alternatives: Vec::new(),

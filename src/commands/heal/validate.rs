@@ -158,7 +158,7 @@ fn doubt_about(
     let only_looks = !call.acts_on_element() && roles::is_control(&features.role);
     let has_no_entry = case.baseline_entry.is_none();
     // The repair may be of an outer frame, and leave the rest of the locator as it was.
-    if (has_no_entry || only_looks) && features.describe() == repair.element
+    if (has_no_entry || only_looks || repair.is_chosen) && features.describe() == repair.element
         || has_no_entry && probe.matches == [id]
     {
         return None;

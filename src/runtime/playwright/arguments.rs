@@ -129,6 +129,8 @@ pub struct RunPlan {
     pub overlay: BTreeMap<PathBuf, Vec<u8>>,
     /// Pages report their timers and requests.
     pub watches_pages: bool,
+    /// No other test runs while one is paused.
+    pub has_one_worker: bool,
     /// It is no error if no test runs.
     pub may_be_empty: bool,
 }
@@ -174,6 +176,7 @@ impl SuiteOptions {
             _ => all.extend_from_slice(&self.filters),
         }
         all.extend(runner.rest);
+        all.extend(plan.has_one_worker.then(|| "--workers=1".to_owned()));
         all.extend(runner.projects.iter().map(|name| format!("--project={name}")));
         all
     }

@@ -185,6 +185,25 @@ impl WorkerConnection {
             .await
     }
 
+    /// Keeps the paused test from timing out while a person decides.
+    pub async fn wait_for_person(&mut self) -> PageResult<()> {
+        let query =
+            json!({ "type": "count", "selectors": [], "extraTime": timeouts::PERSON.as_millis() });
+        self.request::<Value>(query).await.map(drop)
+    }
+
+    /// The first call starts to wait for a click in the snapshot's frame. `None` until there is one,
+    /// and then its element's number, or no number if the person gave up.
+    pub async fn picked_element(
+        &mut self,
+        snapshot: &FrameSnapshot,
+    ) -> PageResult<Option<Vec<u32>>> {
+        let reply: String = self
+            .request(probe_query(&snapshot.frame_selector, "pickedElement", Value::Null))
+            .await?;
+        serde_json::from_str(&reply).map_err(|_| PageError::Transient)
+    }
+
     /// The worker's time, and the requests of this page or of all tabs from the index `from` on.
     pub async fn fetch_requests(
         &mut self,

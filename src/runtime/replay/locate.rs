@@ -12,6 +12,9 @@ use super::Replay;
 use crate::runtime::cdp::BrowserError::Stale;
 use crate::runtime::cdp::{BrowserResult, CdpFrame};
 
+/// Each takes a query of its own.
+const MAX_POSITIONAL_CANDIDATES: usize = 40;
+
 /// A locator, with notes about it for the user.
 #[derive(Clone, Debug, Default)]
 pub struct ChosenLocator {
@@ -219,7 +222,8 @@ impl Replay<'_> {
         !locator.any(&is_unfit) && !self.locator_varies(locator)
     }
 
-    /// The fallback for identical elements, which differ only in position.
+    /// The fallback for identical elements, which differ only in position. The fewer of them there
+    /// are, the less can shift that position, such as a part of the page that loads late.
     async fn positional_candidate(
         &self,
         page: &Snapshot,
@@ -230,16 +234,21 @@ impl Replay<'_> {
         let tag = LocatorCandidate::from(LocatorPart::Selector(page[id].tag.clone()));
         let wanted = element_handle(page, id)?;
         let usable = candidates.iter().filter(|each| self.is_usable(&each.locator));
-        for LocatorCandidate { locator, .. } in usable.take(8).chain([&tag]) {
+        let mut places = Vec::new();
+        for LocatorCandidate { locator, .. } in usable.take(MAX_POSITIONAL_CANDIDATES).chain([&tag])
+        {
             let found = self.page.query(&frames.join(locator)).await.unwrap_or_default();
-            if let Some(index) = found.iter().position(|other| *other == wanted) {
-                let others = text::pluralize(found.len() - 1, "identical element");
-                let caveat = Some(format!("only its position tells it from {others}"));
-                let locator = locator.clone().with(LocatorPart::Nth(index as i64));
-                return Ok(LocatorCandidate { locator, caveat });
-            }
+            let index = found.iter().position(|other| *other == wanted);
+            places.extend(index.map(|index| (locator, index, found.len())));
         }
-        Err(Stale)
+        let (locator, index, count) =
+            places.into_iter().min_by_key(|(.., count)| *count).ok_or(Stale)?;
+        let others = text::pluralize(count - 1, "identical element");
+        let caveat = Some(format!("only its position tells it from {others}"));
+        Ok(LocatorCandidate {
+            locator: locator.clone().with(LocatorPart::Nth(index as i64)),
+            caveat,
+        })
     }
 }
 

@@ -167,7 +167,11 @@ pub fn plan_waits(steps: &mut [ExecutedStep], earlier: Option<&[ExecutedStep]>) 
             asserts_status: asserts_status && write.status < 400,
             ..write
         });
-        let mut reads = step.effect.reads.iter().rev().filter(|read| read.status < Some(400));
+        let is_data = |read: &&StepRequest| {
+            read.status < Some(400)
+                && !pattern!(r"\.(m?js|css|svg|wasm|woff2?)$").is_match(&url::path(&read.url))
+        };
+        let mut reads = step.effect.reads.iter().rev().filter(is_data);
         let read = reads.find_map(|read| ResponseMatch::new(read, other.map(|it| &*it.reads)));
         // Keys and plain code wait for no element.
         let needs_read = !step.effect.loaded_page

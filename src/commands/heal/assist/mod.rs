@@ -1,9 +1,11 @@
-//! Outside help for locators that the matcher declines: a model's pick or a coding agent's locator.
+//! Outside help for locators that the matcher declines: a person's choice, a model's pick or a
+//! coding agent's locator.
 //!
-//! Either one only identifies an element on the live page. That element is then safe, tried or
+//! A model or an agent only identifies an element on the live page. That element is then safe, tried or
 //! only suggested like any other, and the edit cannot change what a test asserts.
 
 mod ask_model;
+mod ask_person;
 mod open_menu;
 mod submission;
 
@@ -11,6 +13,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+pub use ask_person::Person;
 pub use submission::AgentSubmission;
 use tenure_core::dom::NodeId;
 use tenure_core::locator::Locator;
@@ -59,6 +62,9 @@ impl Healer<'_> {
         if let Some(pages) = &self.assistance.page_outlines {
             let mut pages = pages.borrow_mut();
             pages.entry(call.locator.to_string()).or_insert_with(|| snapshot.page.outline());
+        }
+        if let Some(decided) = self.ask_person(worker, broken, outcome).await? {
+            return Ok(Some(decided));
         }
         let may_open =
             first_empty.is_some() && !self.pending_openers.borrow().contains_key(&call_key(call));
