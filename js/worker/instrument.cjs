@@ -16,7 +16,7 @@ const LOCATOR_ACTIONS = [
    textContent innerText innerHTML inputValue boundingBox screenshot ariaSnapshot elementHandle
    isChecked isDisabled isEditable isEnabled isHidden isVisible waitFor waitForSelector
    count all allInnerTexts allTextContents elementHandles $ $$`,
-  'fill type pressSequentially press selectOption setChecked setInputFiles getAttribute dragTo dragAndDrop _expect',
+  'fill type pressSequentially press selectOption setChecked setInputFiles getAttribute dragTo dragAndDrop drop _expect',
   'dispatchEvent evaluate evaluateHandle evaluateAll $eval $$eval',
 ].map((names) => names.split(/\s+/));
 

@@ -10,7 +10,7 @@ const { types } = require('node:util');
 const LOCATOR_FACTORIES = [
   ...['locator', 'frameLocator', 'getByRole', 'getByText', 'getByLabel', 'getByPlaceholder'],
   ...['getByAltText', 'getByTitle', 'getByTestId', 'filter', 'and', 'or', 'first', 'last', 'nth'],
-  ...['contentFrame', 'describe', 'visible'],
+  ...['contentFrame', 'owner', 'describe', 'visible'],
 ];
 const MAX_CALLERS = 10;
 

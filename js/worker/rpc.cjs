@@ -21,7 +21,7 @@ const { runningTimeout, timeoutOf } = require('./versions.cjs');
  */
 
 /** The calls that may make a page send something. A chain's navigations and keys count themselves. */
-const ACTS = /^(click|dblclick|tap|hover|focus|blur|(un)?check|setChecked|clear|fill|type|press|select|setInput|drag|dispatch)/;
+const ACTS = /^(click|dblclick|tap|hover|focus|blur|(un)?check|setChecked|clear|fill|type|press|select|setInput|drag|drop|dispatch)/;
 
 /** A config may load secrets from a file, and tenure must know them to keep them out of reports. */
 let hasSentEnvironment = false;

@@ -20,6 +20,7 @@ pub fn is_narrowing_method(method: &str) -> bool {
             | "and"
             | "or"
             | "contentFrame"
+            | "owner"
             | "visible"
             | "describe"
     )

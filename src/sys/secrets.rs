@@ -52,6 +52,18 @@ pub fn remember_shown(text: &str) {
     secrets::credentials_in(text).into_iter().for_each(remember_password);
 }
 
+/// Remembers the tokens in each address that a text has, such as an error message.
+pub fn remember_in_addresses(text: &str) {
+    let addresses = text.split(|c: char| c.is_whitespace() || "\"'`".contains(c));
+    for (_, value) in
+        addresses.filter(|it| it.contains(['/', '='])).flat_map(secrets::secrets_in_url)
+    {
+        if !secrets::is_plain_word(value) {
+            remember_password(value);
+        }
+    }
+}
+
 /// Adds a secret that a flow spells out to that flow's secrets too, and returns its placeholder
 /// there. A test reads it from `variable`.
 pub fn remember_literal(
@@ -121,6 +133,14 @@ pub fn redact_json(value: &mut Value, exact: &[&str]) {
 /// For evidence, which is all the page's own text.
 pub fn write_redacted(path: &Path, text: &str) -> Result<()> {
     files::write(path, redact(text))
+}
+
+#[cfg(test)]
+#[test]
+fn a_token_in_the_address_of_an_error_is_redacted() {
+    let error = r#"Received string: "http://shop.test/back?page=basket&access_token=Vq81-planted"; - timeout"#;
+    remember_in_addresses(error);
+    assert_eq!(redact_message(error), error.replace("Vq81-planted", "***"));
 }
 
 #[cfg(test)]

@@ -71,9 +71,8 @@ impl ReportedOperation {
             "goto" | "reload" | "goBack" | "goForward" | "waitForURL" | "waitForLoadState"
             | "sleep" | "clickAt" => return None,
             "insertText" => ActionKind::Fill,
-            "click" | "dblclick" | "tap" | "hover" | "dragTo" | "dragAndDrop" | "dispatchEvent" => {
-                ActionKind::Click
-            }
+            "click" | "dblclick" | "tap" | "hover" | "dragTo" | "dragAndDrop" | "drop"
+            | "dispatchEvent" => ActionKind::Click,
             "fill" | "clear" | "type" | "pressSequentially" => ActionKind::Fill,
             "selectOption" => ActionKind::Select,
             "check" | "uncheck" | "setChecked" => ActionKind::Check,

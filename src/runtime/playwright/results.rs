@@ -109,6 +109,8 @@ impl SuiteResults {
             let file = files::project_relative(&test.file, root);
             test.name = test_name(&test.project, &file, &test.titles);
             test.error = text::strip_ansi(&test.error);
+            secrets::remember_in_addresses(&test.error);
+            secrets::remember_shown(&test.error);
         }
         self.errors = self.errors.iter().map(|error| text::strip_ansi(error)).collect();
         self

@@ -70,6 +70,7 @@ impl RunContext {
     pub fn parse_call(&self, worker: &WorkerConnection) -> Option<LocatorCall> {
         let (reported, operation) = (&worker.reported, &worker.reported.operation);
         secrets::remember_variables(reported.environment.clone());
+        secrets::remember_in_addresses(&reported.url);
         let test = reported.test.as_ref();
         test.inspect(|test| drop(self.sources.get(&test.file)));
         let chain = CallChain::trace(&reported.chain, &self.sources);

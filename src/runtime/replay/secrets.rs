@@ -9,7 +9,9 @@ use tenure_core::{secrets, text};
 use super::Replay;
 use super::locate::element_handle;
 use crate::runtime::cdp::BrowserResult;
-use crate::sys::secrets::{remember_literal, remember_password, remember_shown};
+use crate::sys::secrets::{
+    remember_in_addresses, remember_literal, remember_password, remember_shown,
+};
 
 const UNNAMED_SECRET: &str = "SECRET";
 
@@ -33,10 +35,10 @@ fn secret_variable(field: &Node, typed: &str) -> Option<String> {
 /// Keeps what a page shows or links to out of baselines, evidence and messages.
 pub(super) fn remember_page_secrets(page: &Snapshot) {
     let links = page.nodes.iter().filter_map(|node| node.attribute("href"));
-    for address in links.filter(|address| address.contains('=')).chain([&*page.url]) {
-        let values = secrets::secrets_in_url(address).into_iter().map(|(_, value)| value);
-        values.filter(|value| !secrets::is_plain_word(value)).for_each(remember_password);
-    }
+    links
+        .filter(|address| address.contains('='))
+        .chain([&*page.url])
+        .for_each(remember_in_addresses);
     page.nodes.iter().for_each(|node| remember_shown(&node.name));
 }
 

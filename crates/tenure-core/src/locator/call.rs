@@ -79,6 +79,9 @@ pub fn apply_call(base: Locator, method: &str, arguments: &[ArgValue]) -> Option
         ("last", []) => with_nth(base, -1),
         ("nth", [ArgValue::Number(index)]) => with_nth(base, *index as i64),
         ("contentFrame", []) => base.with(LocatorPart::ContentFrame),
+        ("owner", []) if base.0.last() == Some(&LocatorPart::ContentFrame) => {
+            base.prefix(base.0.len() - 1)
+        }
         ("describe", [_]) => base,
         _ => return None,
     })

@@ -44,11 +44,16 @@ impl LocatorGenerator<'_> {
             }
             durable.push(regex(format!("^\\W*{source}\\W*$")));
         }
-        let caveat = data_caveat(&plain, &tokens);
+        // A test that clicks "Pay $30.00" must not pay another sum.
+        let is_price = self.page[id].role == "button"
+            && tokens.len() == 1
+            && volatile::price().is_match(&plain);
+        let caveat = data_caveat(&plain, &tokens).filter(|_| !is_price);
         let literal = self.literal_matches(id, wording).into_iter();
         let literal =
             literal.map(|text| LocatorCandidate { locator: build(text), caveat: caveat.clone() });
-        durable.into_iter().map(|text| build(text).into()).chain(literal).collect()
+        let durable = durable.into_iter().map(|text| build(text).into());
+        if is_price { literal.chain(durable).collect() } else { durable.chain(literal).collect() }
     }
 
     fn literal_matches(&self, id: NodeId, wording: &str) -> Vec<TextMatch> {

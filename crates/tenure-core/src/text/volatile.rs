@@ -33,6 +33,14 @@ impl VolatileKind {
     }
 }
 
+/// A sum of money or a percentage.
+pub fn price() -> &'static regex::Regex {
+    pattern!(&format!(
+        r"(?x) [$€£¥￥]\ ?([0-9](?:[0-9.,]*[0-9])?)
+             | ([0-9](?:[0-9.,\ ]*[0-9])?)\ ?(?:[€£%]|{CURRENCY})"
+    ))
+}
+
 /// The volatile parts of `text`, in order and without overlap.
 pub fn tokens(text: &str) -> Vec<VolatileToken> {
     if !text.contains(|c: char| c.is_ascii_digit()) {
@@ -48,10 +56,6 @@ pub fn tokens(text: &str) -> Vec<VolatileToken> {
         | \b[0-9]{{1,2}}:[0-9]{{2}}(?::[0-9]{{2}})?(?:\ ?[ap]\.?m\b\.?)?
         )"
     ));
-    let price = pattern!(&format!(
-        r"(?x) [$€£¥￥]\ ?([0-9](?:[0-9.,]*[0-9])?)
-             | ([0-9](?:[0-9.,\ ]*[0-9])?)\ ?(?:[€£%]|{CURRENCY})"
-    ));
     let identifier = pattern!(&format!(
         r"(?x) \b([0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}})\b
              | [\#№]\ ?([A-Za-z-]*[0-9][0-9A-Za-z-]*)
@@ -64,7 +68,7 @@ pub fn tokens(text: &str) -> Vec<VolatileToken> {
     let mut found: Vec<VolatileToken> = Vec::new();
     let kinds = [
         (date, VolatileKind::Date),
-        (price, VolatileKind::Amount),
+        (price(), VolatileKind::Amount),
         (identifier, VolatileKind::Identifier),
         (counter, VolatileKind::Amount),
     ];
