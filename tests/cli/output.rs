@@ -46,7 +46,7 @@ fn hostile_text_stays_text_and_the_bytes_are_the_same_on_another_port_and_in_ano
     );
 
     let other_site = Site::new(&page);
-    let there = Workspace::new(&other_site);
+    let there = Workspace::new(&other_site).with_faults();
     let chain: Value = serde_json::from_str(&here.read("flow/chain.json")).unwrap();
     let saved = format!("\u{feff}\n{chain:#}\n\n").replace('\n', "\r\n");
     there.write(

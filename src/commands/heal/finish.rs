@@ -62,7 +62,7 @@ impl Healer<'_> {
                 .filter(|id| !proof.results.has_passed(id));
             let failing_tests = failed
                 .filter_map(|id| Some(swapped.get(&id)?.name.clone()))
-                .filter(|_| doubt.is_none());
+                .filter(|_| proof.proven.contains(&index));
             PendingRepair {
                 failing_tests: failing_tests.collect(),
                 doubt,

@@ -86,12 +86,12 @@ const WITHOUT_A_BASELINE: [(Case, &str); 8] = [
 const WITH_A_BASELINE: [(Case, &str); 6] = [
     (
         Case {
-            name: "a price, a frame's owner and a drop",
+            name: "a price, an owner and a drop",
             old: "<button id=pay-now>Pay $30.00</button><iframe id=card-frame></iframe><p id=drop-zone ondragover=event.preventDefault()>Receipts</p>",
             new: "<button>Pay $30.00</button><iframe id=cardFrame></iframe><p id=dropZone ondragover=event.preventDefault()>Receipts</p>",
             test: "await page.locator('#pay-now').click(); await page.frameLocator('#card-frame').owner().waitFor(); await page.locator('#drop-zone').drop({ data: { 'text/plain': 'a' } });",
         },
-        "{ name: 'Pay $30.00' }).click(); await page.frameLocator('#cardFrame').owner().waitFor(); await page.locator('#dropZone')",
+        "{ name: 'Pay $30.00', exact: true }).click(); await page.frameLocator('#cardFrame').owner().waitFor(); await page.locator('#dropZone')",
     ),
     (
         Case {

@@ -110,7 +110,7 @@ pub enum ExpectationSource {
     Derived,
     /// Added so that the test waits where the agent slept or was simply slow.
     Inferred,
-    /// Added because the page shows something that the flow saved.
+    /// Added because the page shows what the flow saved or changed.
     Saved,
     /// A forbidden state that every test gets.
     Standard,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::derive::shown_failure_signs;
 use crate::flow::Action;
-use crate::flow::executed::ExecutedStep;
+use crate::flow::executed::{ExecutedStep, Expectation, ExpectationSource};
 use crate::flow::responses::ResponseMatch;
 use crate::timeouts;
 
@@ -67,7 +67,10 @@ impl Fault {
         } else if !step.dialogs.is_empty() && !step.awaits_dialog {
             step.awaits_dialog = true;
         } else if !step.reserve.checks.is_empty() {
-            step.expectations.insert(0, step.reserve.checks.remove(0));
+            // It is no longer a mere wait, which another check could make needless.
+            let check =
+                Expectation { basis: ExpectationSource::Saved, ..step.reserve.checks.remove(0) };
+            step.expectations.insert(0, check);
         } else if step.awaited_response.is_none() && step.reserve.response.is_some() {
             step.awaited_response = step.reserve.response.take();
         } else {
