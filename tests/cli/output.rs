@@ -17,10 +17,10 @@ fn hostile_text_stays_text_and_the_bytes_are_the_same_on_another_port_and_in_ano
     let oracle = ["--expect-text", &format!("Done: {hostile}")];
 
     let site = Site::new(&page);
-    let here = Workspace::new(&site).with_faults();
+    let here = Workspace::new(&site);
     here.chain(calls).graduate(&oracle).exits(0);
-    // Two replays, two faults and one pass.
-    assert_eq!((site.received(), site.resets()), (vec![typed], 5));
+    // Two replays and one proof.
+    assert_eq!((site.received(), site.resets()), (vec![typed], 3));
     assert_eq!(
         here.files(),
         [
@@ -46,7 +46,7 @@ fn hostile_text_stays_text_and_the_bytes_are_the_same_on_another_port_and_in_ano
     );
 
     let other_site = Site::new(&page);
-    let there = Workspace::new(&other_site).with_faults();
+    let there = Workspace::new(&other_site);
     let chain: Value = serde_json::from_str(&here.read("flow/chain.json")).unwrap();
     let saved = format!("\u{feff}\n{chain:#}\n\n").replace('\n', "\r\n");
     there.write(

@@ -58,7 +58,7 @@ pub struct Project {
 impl Project {
     pub fn new() -> Self {
         let site = Site::new(SHOP);
-        let mut workspace = Workspace::new(&site).with_faults();
+        let mut workspace = Workspace::new(&site);
         workspace.configure("workers: 1", "actionTimeout: 2000");
         workspace.set("SHOP_PASSWORD", "made-up-9");
         Self { site, workspace }

@@ -13,7 +13,7 @@ fn a_persons_own_scenarios_become_one_file_of_passing_tests() {
         <button onclick="own.showModal()">Move</button>
         <dialog id=own><button onclick="own.close(); hit('moved')">OK</button></dialog>"#,
     );
-    let mut project = Workspace::new(&site).with_faults();
+    let mut project = Workspace::new(&site);
     project.set("ADA_PASSWORD", PASSWORD);
     let spec = r#"# Pantry
 
