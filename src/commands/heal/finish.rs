@@ -237,8 +237,9 @@ pub fn merge_duplicates(mut repairs: Vec<PendingRepair>) -> Vec<PendingRepair> {
     let mut merged: Vec<PendingRepair> = Vec::new();
     for mut repair in repairs {
         let is_same = |known: &&mut PendingRepair| {
-            let reads_same = (&known.old, &known.new, &known.element)
-                == (&repair.old, &repair.new, &repair.element);
+            // On another page, the same words may be another control's.
+            let reads_same = (&known.old, &known.new, &known.element, &known.precedent)
+                == (&repair.old, &repair.new, &repair.element, &repair.precedent);
             (known.id.starts_with(&repair.id) || reads_same)
                 && known.doubt == repair.doubt
                 && known.held == repair.held
