@@ -26,7 +26,7 @@ pub struct LocatorObservation {
 impl LocatorObservation {
     /// Entries are redacted as they come in, so that they compare equal to stored ones.
     fn redacted(&self) -> Self {
-        let baseline_entry = self.baseline_entry.map_texts(redact);
+        let baseline_entry = self.baseline_entry.map_texts(redact).with_digests(&self.locator);
         Self {
             file: self.file.clone(),
             locator: redact(&self.locator),
@@ -43,7 +43,7 @@ struct BaselineFile {
 }
 
 impl StoredFile for BaselineFile {
-    /// Version 2 added effects, a list's items, dialogs' titles, prices and other wordings.
+    /// Version 2 added effects, a list's items, dialogs' titles, prices, other wordings and digests.
     const VERSION: u32 = 2;
     const FIX_HINT: &str = "Restore the file from version control, or delete it and run `tenure record` on a version of the app where the tests pass.";
     /// Each element is on one line, so that a diff shows which one changed.
@@ -168,6 +168,8 @@ impl Baseline {
             .into_iter()
             .partition(|each| is_renewed(&each.test) || fresh_tests.contains(&each.test));
         self.observations = kept;
+        // Version 1 has no digests.
+        let old: Vec<_> = old.iter().map(LocatorObservation::redacted).collect();
         let mut earlier: BTreeMap<_, Vec<&LocatorObservation>> = BTreeMap::new();
         for each in &old {
             earlier.entry((&each.file, &each.locator, &each.test)).or_default().push(each);

@@ -5,7 +5,7 @@ use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::locator_gen::LocatorGenerator;
 use tenure_core::locator_gen::revise::LocatorReviser;
 use tenure_core::matcher::{
-    self, ActionKind, BaselineEntry, ElementMatch, Fingerprinter, LocatorIntent, LocatorProbe,
+    self, ActionKind, BaselineEntry, ElementMatch, Fingerprinter, KnownTexts, LocatorIntent, LocatorProbe,
     MatchContext, MatchOutcome, Safety,
 };
 use tenure_core::saved_case::SavedCase;
@@ -155,7 +155,7 @@ impl Healer<'_> {
         let miss = LocatorMiss { count, alternatives: Vec::new() };
         self.state_mut().misses.entry(call_key(call)).or_insert(miss);
         let entry = self.baseline_entry(call, &fingerprinter);
-        let entry = entry.filter(|_| intent.action_kind != ActionKind::Frame);
+        let entry = entry.as_ref().filter(|_| intent.action_kind != ActionKind::Frame);
         let case = &MatchContext::new(&intent, &fingerprinter, entry).with_probe(&probe);
         let broken = &BreakContext { call, segment: &segment, snapshot, case, first_empty };
 
@@ -236,16 +236,13 @@ impl Healer<'_> {
         &self,
         call: &LocatorCall,
         fingerprinter: &Fingerprinter,
-    ) -> Option<&BaselineEntry> {
+    ) -> Option<BaselineEntry> {
         let key = call.baseline_key(&call.locator);
         let test = secrets::redact(&call.test_name);
         let page = matcher::page_path(fingerprinter);
         let mut all: Vec<_> = self.baseline.for_locator(&key).collect();
         all.retain(|each| each.test == test || each.baseline_entry.page == page);
-        let shows = |text: &&String| {
-            let mut texts = fingerprinter.page.nodes.iter().filter(|node| node.is_text());
-            all.len() > 1 && texts.any(|node| fingerprinter.stable_text(&node.name) == **text)
-        };
+        let known = (!all.is_empty()).then(|| KnownTexts::of_page(fingerprinter))?;
         let best = all.iter().rev().max_by_key(|each| {
             let element = &each.baseline_entry.element;
             let nearby = [&element.section, &element.before, &element.after].into_iter();
@@ -255,11 +252,11 @@ impl Healer<'_> {
             (
                 each.test == test,
                 each.baseline_entry.page == page,
-                nearby.filter(shows).count(),
+                nearby.filter(|text| known.has(text)).count(),
                 fits_call,
             )
         });
-        best.map(|each| &each.baseline_entry)
+        best.map(|each| each.baseline_entry.with_texts(&known))
     }
 
     /// The other locators of the test and of its page object.

@@ -1,13 +1,14 @@
 //! Tries a reworded element with its requests held. Its repair stands only if they agree with the
 //! effect that the baseline recorded.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::time::Instant;
 
 use serde_json::json;
 use tenure_core::dom::NodeId;
 use tenure_core::locator::Locator;
-use tenure_core::matcher::{ActionKind, BaselineEntry, Safety};
+use tenure_core::matcher::{ActionKind, BaselineEntry, KnownTexts, Safety};
 use tenure_core::page::effect::Effect;
 use tenure_core::page::settle::{SettleState, SettleWait};
 use tenure_core::timeouts::{self, WaitLimits};
@@ -36,10 +37,11 @@ impl Healer<'_> {
     /// at a control, or puts the focus in a field, goes on if a later action on it can be tried.
     pub fn can_be_tried(&self, broken: &BreakContext<'_>, id: NodeId) -> bool {
         let (call, Some(own)) = (broken.call, broken.case.baseline_entry) else { return false };
+        let known = LazyCell::new(|| KnownTexts::of_page(broken.case.fingerprinter));
         let is_tried_later = |other: &BaselineEntry| {
             other.effect.is_some()
                 && other.page == own.page
-                && other.element.features == own.element.features
+                && other.with_texts(&known).element.features == own.element.features
         };
         let only_prepares = match call.acts_on_element() {
             true => only_focuses(call, own),
@@ -74,11 +76,12 @@ impl Healer<'_> {
         };
         let recorded = worker.snapshot(locator).await.and_then(|it| {
             let entry = self.baseline_entry(call, &call.fingerprinter(&it.page))?;
-            Some((entry, entry.effect_for(&it.page[*it.found.first()?]).cloned()))
+            let effect = entry.effect_for(&it.page[*it.found.first()?]).cloned();
+            Some((entry, effect))
         });
         let (effect, repairs) = match recorded {
             // It must send nothing, which proves nothing.
-            Some((entry, _)) if only_focuses(call, entry) => (Effect::default(), Vec::new()),
+            Some((entry, _)) if only_focuses(call, &entry) => (Effect::default(), Vec::new()),
             Some((_, Some(effect))) => (effect, needed),
             _ if first.has_passed_trial => return Ok(()),
             _ => {

@@ -10,7 +10,7 @@ use tenure_core::anchors::Anchors;
 use tenure_core::dom::{NodeId, Snapshot};
 use tenure_core::locator::Locator;
 use tenure_core::matcher::{
-    ActionKind, BaselineEntry, Drift, Fingerprinter, LocatorIntent, MatchContext, Precedent,
+    ActionKind, BaselineEntry, Drift, Fingerprinter, KnownTexts, LocatorIntent, MatchContext, Precedent,
     page_path,
 };
 use tenure_core::text::js;
@@ -210,8 +210,14 @@ impl LocatorCall {
         let intent = self.intent(&local, self.locator.0.len() - local.0.len(), false, &[]);
         let intent = LocatorIntent { precedents: precedents.clone(), ..intent };
         let path = page_path(&fingerprinter);
-        let each = recorded.iter().filter(|entry| entry.page == path).map(|entry| {
-            Some((MatchContext::new(&intent, &fingerprinter, Some(entry)).drift(id)?, *entry))
+        let recorded = Vec::from_iter(recorded.iter().filter(|entry| entry.page == path));
+        if recorded.is_empty() || recorded.iter().any(|it| it.is_unchanged(&fingerprinter, id)) {
+            return None;
+        }
+        let known = KnownTexts::of_page(&fingerprinter);
+        let each = recorded.into_iter().map(|entry| {
+            let old = entry.with_texts(&known);
+            Some((MatchContext::new(&intent, &fingerprinter, Some(&old)).drift(id)?, *entry))
         });
         each.collect::<Option<Vec<_>>>()?.into_iter().next()
     }

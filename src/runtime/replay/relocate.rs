@@ -197,7 +197,8 @@ impl Replay<'_> {
             let ProjectData { baseline, file, .. } = self.context.project_data;
             let stored = baseline.for_locator(code).filter(|each| each.file == *file);
             let entries = stored.map(|each| &each.baseline_entry);
-            return entries.max_by_key(|entry| entry.page == page).cloned();
+            let entry = entries.max_by_key(|entry| entry.page == page)?;
+            return Some(entry.with_texts(&matcher::KnownTexts::of_page(fingerprinter)));
         };
         let entry =
             BaselineEntry::capture(&self.fingerprinter(&seen.snapshot, code), &[seen.node])?;

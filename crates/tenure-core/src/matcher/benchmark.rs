@@ -2,7 +2,7 @@
 
 pub use super::features::{FEATURES, Feature, FeatureValues, WEIGHTS};
 pub use super::{ActionKind, BaselineEntry, MatchOutcome, Safety};
-use super::{Fingerprinter, LocatorIntent, MatchContext, fingerprint};
+use super::{Fingerprinter, KnownTexts, LocatorIntent, MatchContext, fingerprint};
 pub use crate::dom::{Node, NodeId, Snapshot, TEXT};
 use crate::locator::{Locator, LocatorPart};
 
@@ -12,7 +12,7 @@ fn fingerprinter(page: &Snapshot) -> Fingerprinter<'_> {
 
 /// What `record` stores for an element.
 pub fn capture(page: &Snapshot, element: NodeId) -> Option<BaselineEntry> {
-    BaselineEntry::capture(&fingerprinter(page), &[element])
+    BaselineEntry::capture(&fingerprinter(page), &[element]).map(|entry| entry.with_digests(""))
 }
 
 /// What a test would do with the element.
@@ -37,6 +37,7 @@ pub fn relocate(
 ) -> Relocation {
     let intent = LocatorIntent::new(&Locator::from(LocatorPart::Selector("*".into())), action);
     let fingerprinter = fingerprinter(page);
+    let entry = &entry.with_texts(&KnownTexts::of_page(&fingerprinter));
     let case = MatchContext { weights, ..MatchContext::new(&intent, &fingerprinter, Some(entry)) };
     let ranking = case.rank(None);
     let candidates = ranking.candidates.iter().map(|each| (each.id, each.values)).collect();

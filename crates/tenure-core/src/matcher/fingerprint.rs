@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::attributes::attribute_words;
+use super::digests::is_digest;
 use super::intent::ElementFamily;
 use super::wording;
 use super::words::Words;
@@ -79,6 +80,7 @@ impl ElementFeatures {
         let noun = if self.role.is_empty() { format!("<{}>", self.tag) } else { self.role.clone() };
         match self.title() {
             "" => format!("an unnamed {noun}"),
+            title if is_digest(title) => format!("a {noun} with a text that is gone"),
             title => format!("the {} {noun}", text::quoted(&text::excerpt(title, 40))),
         }
     }
@@ -166,7 +168,7 @@ impl Fingerprinter<'_> {
     }
 
     /// Only the start of a large container's text: all of it would cost a page walk for each level.
-    fn leading_text(&self, id: NodeId) -> String {
+    pub(super) fn leading_text(&self, id: NodeId) -> String {
         if self.page.subtree(id).len() <= 60 {
             return self.page.text(id);
         }

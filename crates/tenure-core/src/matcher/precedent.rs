@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::attributes::is_identifier;
 use super::baseline_entry::page_path;
 use super::candidate::Candidate;
+use super::digests::is_digest;
 use super::fingerprint::ElementFeatures;
 use super::intent::ActionKind;
 use super::words::Words;
@@ -51,6 +52,7 @@ impl MatchContext<'_> {
     fn previous_title(&self) -> &str {
         let recorded = self.baseline_entry.map(|entry| entry.element.features.title());
         recorded
+            .filter(|title| !is_digest(title))
             .or(self.intent.subject().wording().and_then(TextMatch::literal))
             .unwrap_or_default()
     }

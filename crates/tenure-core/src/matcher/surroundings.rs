@@ -105,11 +105,7 @@ impl Fingerprinter<'_> {
 
     /// Whether a text node is this title. A sort arrow or a bullet beside it does not count.
     pub(super) fn has_title(&self, text: NodeId, wanted: &str) -> bool {
-        let bare = |text: &str| {
-            wording::normalize(
-                text.trim_end_matches(|c: char| !c.is_alphanumeric() && !c.is_ascii()),
-            )
-        };
+        let bare = |text: &str| wording::normalize(wording::without_trailing_symbols(text));
         let name = &self.page[text].name;
         let first = |text: &str| {
             text.chars().find(|c| c.is_alphabetic()).map(|c| c.to_lowercase().to_string())

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use super::digests::is_digest;
 use super::fingerprint::ElementFeatures;
 use super::intent::ElementFamily;
 use super::words::dice_coefficient;
@@ -60,6 +61,8 @@ pub fn compare(old: &str, new: &str) -> Wording {
     let (was, is) = (normalize(old), normalize(new));
     if was == is {
         Wording::Same
+    } else if is_digest(old) {
+        Wording::Altered("the recorded text is no longer on the page")
     } else if equivalence_group(&was).is_some_and(|group| equivalence_group(&is) == Some(group)) {
         Wording::Equivalent
     } else if is_broken(new) && !is_broken(old) {
@@ -71,6 +74,16 @@ pub fn compare(old: &str, new: &str) -> Wording {
     } else {
         Wording::Changed
     }
+}
+
+/// Whether it is one of the labels that many apps have, such as "Sign in".
+pub fn is_common_label(label: &str) -> bool {
+    equivalence_group(&normalize(label)).is_some()
+}
+
+/// Without a sort arrow or a bullet at its end.
+pub fn without_trailing_symbols(label: &str) -> &str {
+    label.trim_end_matches(|c: char| !c.is_alphanumeric() && !c.is_ascii())
 }
 
 fn equivalence_group(normalized: &str) -> Option<usize> {
@@ -119,7 +132,7 @@ pub fn similarity(old: &str, new: &str) -> f64 {
         let alone = chars.iter().filter(|c| text::is_cjk(**c)).map(|c| (*c, '\0'));
         chars.windows(2).map(|pair| (pair[0], pair[1])).chain(alone).collect()
     };
-    if old.is_empty() {
+    if old.is_empty() || is_digest(old) {
         0.0
     } else {
         dice_coefficient(&pairs(old), &pairs(new)).max(f64::from(old == new))

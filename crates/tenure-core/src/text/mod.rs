@@ -100,10 +100,14 @@ pub fn quoted(text: &str) -> String {
     format!("\"{escaped}\"")
 }
 
+/// Stored files hold what it returns, so it must never change.
+pub fn hash(text: &str) -> u32 {
+    text.bytes().fold(0, |sum, byte| (sum ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}
+
 /// Four characters to compare a text by, which are too few to be traced back to it.
 pub fn checksum(text: &str) -> String {
-    let sum =
-        text.bytes().fold(0u32, |sum, byte| (sum ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    let sum = hash(text);
     format!("{:04x}", sum >> 16 ^ sum & 0xffff)
 }
 

@@ -24,7 +24,7 @@ impl ChainHealer<'_> {
         let name = Locator::text(TextMatch::Exact(identify::name_from_description(old)));
         let intent = call.intent(&name, 0, false, &[]);
         let entry = self.healer.baseline_entry(call, &fingerprinter);
-        let outcome = MatchContext::new(&intent, &fingerprinter, entry).find_element(None);
+        let outcome = MatchContext::new(&intent, &fingerprinter, entry.as_ref()).find_element(None);
         let Some(matched) = outcome.best().filter(|_| !outcome.is_tie()) else {
             let (cause, detail) = match outcome {
                 MatchOutcome::Gone(nearest) => (Cause::Gone, nearest),

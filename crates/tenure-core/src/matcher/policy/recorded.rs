@@ -6,6 +6,7 @@ use crate::locator::structure::Constraint;
 use crate::matcher::BaselineEntry;
 use crate::matcher::attributes::{attribute_words, is_identifier, split_attribute};
 use crate::matcher::candidate::Candidate;
+use crate::matcher::digests::quoted_or;
 use crate::matcher::features::Feature;
 use crate::matcher::fingerprint::{ElementFeatures, Fingerprint};
 use crate::matcher::intent::{ActionKind, ElementFamily, constraint_words};
@@ -99,8 +100,8 @@ impl Candidate<'_> {
         match (was.is_empty(), new.is_empty()) {
             (true, true) => "it has no wording".to_owned(),
             (true, false) => format!("it had no wording, and now reads {}", quoted(&new)),
-            (false, true) => format!("{} now has no wording", quoted(&was)),
-            (false, false) => format!("{} is now {}", quoted(&was), quoted(&new)),
+            (false, true) => format!("{} now has no wording", quoted_or(&was, "it")),
+            (false, false) => format!("{} is now {}", quoted_or(&was, "its text"), quoted(&new)),
         }
     }
 

@@ -7,6 +7,7 @@ use crate::locator::structure::Constraint;
 use crate::matcher::BaselineEntry;
 use crate::matcher::attributes::attribute_words;
 use crate::matcher::candidate::Candidate;
+use crate::matcher::digests::quoted_or;
 use crate::matcher::fingerprint::Fingerprint;
 use crate::matcher::rank::Ranking;
 use crate::matcher::wording::{self, is_same};
@@ -17,6 +18,8 @@ use crate::text::quoted;
 const MIN_TITLE_SIMILARITY: f64 = 0.7;
 
 const MIN_HEADING_SIMILARITY: f64 = 0.85;
+
+const RECORDED: &str = "the recorded one";
 
 impl Candidate<'_> {
     pub(super) fn check_surroundings(&self, entry: &BaselineEntry, ranking: &Ranking) -> Check {
@@ -49,7 +52,7 @@ impl Candidate<'_> {
     pub(in crate::matcher) fn check_dialog(&self, old: &Fingerprint) -> Check {
         let (was, is) = (&old.dialog, &self.fingerprint().dialog);
         if !was.is_empty() && !is.is_empty() {
-            let reason = format!("its dialog is {}, not {}", quoted(is), quoted(was));
+            let reason = format!("its dialog is {}, not {}", quoted(is), quoted_or(was, RECORDED));
             return doubt_unless(wording::compare(was, is).is_kept(), reason);
         }
         let was_in_dialog =
@@ -91,7 +94,7 @@ impl Candidate<'_> {
         if is_near(&old.row_title, new) || fingerprinter.row_has_text(self.id, &old.row_title) {
             return Ok(());
         }
-        let reason = format!("it is not in the row of {}", quoted(&old.row_title));
+        let reason = format!("it is not in the row of {}", quoted_or(&old.row_title, "the recorded element"));
         if self.keeps_identifier(entry) {
             return doubt_unless(!is_in_record, reason);
         }
@@ -130,7 +133,7 @@ impl Candidate<'_> {
             || !old.row_title.is_empty() && is_same(&old.row_title, &self.fingerprint().row_title);
         doubt_unless(
             is_kept || self.keeps_identifier(entry),
-            format!("it is under the heading {}, not {}", quoted(&title), quoted(&old.section)),
+            format!("it is under the heading {}, not {}", quoted(&title), quoted_or(&old.section, RECORDED)),
         )
     }
 
@@ -175,7 +178,7 @@ impl Candidate<'_> {
             || is_kept(&old.before, &new.before)
             || self.keeps_identifier(entry)
             || (has_words || self.case.intent.is_list)
-                && (old.section == new.section || old.containers.iter().take(3).any(is_shared));
+                && (is_same(&old.section, &new.section) || old.containers.iter().take(3).any(is_shared));
         let is_relabelled = !old.features.label.is_empty()
             && !new.features.label.is_empty()
             && !is_kept(&old.features.label, &new.features.label);

@@ -1,10 +1,11 @@
 //! Tests of locators that still find an element. `meant=yes` marks the one that is found.
 
-use super::{expected_node, fingerprinter, intent, page, record_baseline};
+use super::{baseline_on, expected_node, fingerprinter, intent, page};
 use crate::matcher::{ActionKind, Drift, MatchContext};
 
 fn drift(selector: &str, action: ActionKind, old: &str, new: &str) -> Option<Drift> {
-    let (page, intent, entry) = (page(new), intent(selector, action), record_baseline(old));
+    let (page, intent) = (page(new), intent(selector, action));
+    let entry = baseline_on(&page, old);
     MatchContext::new(&intent, &fingerprinter(&page), Some(&entry))
         .drift(expected_node(&page).unwrap())
 }

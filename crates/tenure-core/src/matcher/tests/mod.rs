@@ -1,10 +1,11 @@
 //! Tests of the matcher on small pages, and their helpers.
 
+mod digests;
 mod drift;
 mod policy;
 mod test_ids;
 
-use super::{ActionKind, BaselineEntry, Fingerprinter, LocatorIntent, benchmark};
+use super::{ActionKind, BaselineEntry, Fingerprinter, KnownTexts, LocatorIntent, benchmark};
 use crate::dom::{Node, NodeId, Snapshot, TEXT};
 use crate::locator::Locator;
 
@@ -70,4 +71,9 @@ fn intent(selector: &str, action: ActionKind) -> LocatorIntent {
 fn record_baseline(old: &str) -> BaselineEntry {
     let old = page(old);
     benchmark::capture(&old, expected_node(&old).unwrap()).unwrap()
+}
+
+/// The entry for the `old` page, as it is read on the `new` one.
+fn baseline_on(new: &Snapshot, old: &str) -> BaselineEntry {
+    record_baseline(old).with_texts(&KnownTexts::of_page(&fingerprinter(new)))
 }

@@ -1,6 +1,6 @@
 //! Tests of which outcome each kind of change has. `meant=yes` marks the element to be chosen.
 
-use super::{expected_node, fingerprinter, intent, page, record_baseline};
+use super::{baseline_on, expected_node, fingerprinter, intent, page};
 use crate::matcher::ActionKind::{self, Click, Fill, Presence, Text};
 use crate::matcher::MatchContext;
 use crate::matcher::Safety::{self, Doubtful, Equivalent, Reworded, Same};
@@ -11,7 +11,7 @@ use crate::matcher::Safety::{self, Doubtful, Equivalent, Reworded, Same};
 fn check(selector: &str, action: ActionKind, old: &str, new: &str, expected: Option<Safety>) {
     let (page, intent) = (page(new), intent(selector, action));
     let (fingerprinter, entry) =
-        (fingerprinter(&page), (!old.is_empty()).then(|| record_baseline(old)));
+        (fingerprinter(&page), (!old.is_empty()).then(|| baseline_on(&page, old)));
     let outcome = MatchContext::new(&intent, &fingerprinter, entry.as_ref()).find_element(None);
     let found = outcome.best().map(|best| (Some(best.elements[0]), best.safety));
     match expected {
