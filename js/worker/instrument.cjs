@@ -3,6 +3,7 @@
 const { AsyncLocalStorage } = require('node:async_hooks');
 const { writeFileSync } = require('node:fs');
 const { join } = require('node:path');
+const anyFrame = require('./any-frame.cjs');
 const { callers, chains, factoryCall, trackFactories, untracked } = require('./locator-calls.cjs');
 const { interceptCall, settings } = require('./rpc.cjs');
 const { pauseWaits } = require('./deadlines.cjs');
@@ -67,7 +68,10 @@ function observe() {
 }
 
 /** @type {(locator: any, selector: string | undefined) => any} */
-const swap = (locator, selector) => (selector ? untracked(() => locator._frame.locator(selector)) : locator);
+function swap(locator, selector) {
+  const prefix = anyFrame.searchesAnyFrame(locator) ? anyFrame.PREFIX : '';
+  return selector ? untracked(() => locator._frame.locator(prefix + selector)) : locator;
+}
 
 /** @type {(prototype: any, method: string, optionsIndex: number) => void} */
 function wrapLocatorMethod(prototype, method, optionsIndex) {
@@ -75,7 +79,8 @@ function wrapLocatorMethod(prototype, method, optionsIndex) {
   prototype[method] = async function (/** @type {any[]} */ ...values) {
     const chain = chains.get(this);
     if (!chain || withinCall.getStore()) return await original.apply(this, values);
-    const call = { frame: this._frame, chain, method, values, optionsIndex, stack: callers() };
+    const findFrame = anyFrame.searchesAnyFrame(this) ? () => anyFrame.likelyFrame(this) : undefined;
+    const call = { frame: this._frame, findFrame, chain, method, values, optionsIndex, stack: callers() };
     /** @type {import('./rpc.cjs').Perform} */
     const perform = (selector, given) => {
       const [target, ...rest] = given;
@@ -99,7 +104,14 @@ function wrapFrameMethod(prototype, method, optionsIndex) {
     if (typeof selector !== 'string' || withinCall.getStore()) return await original.call(this, selector, ...values);
     const stack = callers();
     const call = { frame: this, chain: [factoryCall(method, [selector], stack)], method, values, optionsIndex, stack };
-    return await withinCall.run(true, interceptCall, call, (other, given) => original.call(this, other ?? selector, ...given));
+    /** @type {import('./rpc.cjs').Perform} */
+    const perform = (other = selector, given) => {
+      const [target, ...rest] = given;
+      if (method !== 'dragAndDrop') return original.call(this, other, ...given);
+      const drop = { ...call, chain: [{ ...factoryCall(method, [target], stack), skipped: 1 }], values: given };
+      return interceptCall(drop, (otherTarget = target) => original.call(this, other, otherTarget, ...rest));
+    };
+    return await withinCall.run(true, interceptCall, call, perform);
   };
 }
 

@@ -5,12 +5,12 @@ const { fileURLToPath } = require('node:url');
 const { types } = require('node:util');
 
 /** @typedef {{ file: string, line: number, column: number }} SourceLocation */
-/** @typedef {{ method: string, arguments: unknown[], stack: SourceLocation[] }} FactoryCall */
+/** @typedef {{ method: string, arguments: unknown[], stack: SourceLocation[], skipped?: number }} FactoryCall */
 
 const LOCATOR_FACTORIES = [
   ...['locator', 'frameLocator', 'getByRole', 'getByText', 'getByLabel', 'getByPlaceholder'],
   ...['getByAltText', 'getByTitle', 'getByTestId', 'filter', 'and', 'or', 'first', 'last', 'nth'],
-  ...['contentFrame', 'owner', 'describe', 'visible'],
+  ...['contentFrame', 'owner', 'describe', 'visible', 'within'],
 ];
 const MAX_CALLERS = 10;
 
@@ -56,6 +56,17 @@ const factoryCall = (method, values, stack = callers()) => ({
   stack,
 });
 
+/** @type {(before: FactoryCall[], method: string, values: any[]) => FactoryCall[] | undefined} */
+function extendChain(before, method, values) {
+  // The search begins in any frame. See `any-frame.cjs`.
+  if (method === 'frameLocator' && values[0] === undefined) return before;
+  if (method !== 'within') return [...before, factoryCall(method, values)];
+  // These apply inside each parent, which no chain of calls can say.
+  const isRelative = before.some((call) => ['first', 'last', 'nth', 'and', 'or'].includes(call.method));
+  const parent = chains.get(values[0]);
+  return parent && !isRelative ? [...parent, ...before] : undefined;
+}
+
 /** @type {(prototype: any, chainOf: (owner: object) => FactoryCall[] | undefined) => void} */
 function trackFactories(prototype, chainOf) {
   for (const method of LOCATOR_FACTORIES.filter((name) => prototype[name])) {
@@ -64,7 +75,8 @@ function trackFactories(prototype, chainOf) {
       const before = isUntracked ? undefined : chainOf(this);
       // `getByRole` calls `locator`, which must not be recorded as well.
       const locator = untracked(() => create.apply(this, values));
-      if (before) chains.set(locator, [...before, factoryCall(method, values)]);
+      const chain = before && extendChain(before, method, values);
+      if (chain) chains.set(locator, chain);
       return locator;
     };
   }

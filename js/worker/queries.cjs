@@ -95,6 +95,17 @@ async function probe(frame, method, values) {
   return reply;
 }
 
+/** @param {Element[]} elements Whether the first is under a dialog or a banner. Runs in the page. */
+function isUnderOverlay([element]) {
+  if (!element) return false;
+  const { x, y, width, height } = element.getBoundingClientRect();
+  const layers = [...document.querySelectorAll('dialog:modal, [aria-modal=true]')];
+  for (let top = document.elementFromPoint(x + width / 2, y + height / 2); top; top = top.parentElement) {
+    if (top.matches('dialog, [role=dialog]') || getComputedStyle(top).position === 'fixed') layers.push(top);
+  }
+  return layers.some((layer) => layer.getClientRects().length > 0 && !layer.contains(element));
+}
+
 /** @type {Record<string, (frame: Frame, query: any) => Promise<unknown>>} */
 const HANDLERS = {
   count: (frame, { selectors }) =>
@@ -106,6 +117,21 @@ const HANDLERS = {
     await element.click({ timeout: timeouts.click });
     return true;
   },
+
+  escape: (frame) => frame.page().keyboard.press('Escape').then(() => true),
+
+  // A trial click runs the suite's own locator handlers, which may clear the cover.
+  async isCovered(frame, { selector, wait }) {
+    const element = locate(frame, selector).first();
+    if (!(await element.evaluateAll(isUnderOverlay))) return false;
+    return await element.click({ trial: true, timeout: wait }).then(
+      () => false,
+      () => element.evaluateAll(isUnderOverlay),
+    );
+  },
+
+  isNotASelect: (frame, { selector }) =>
+    locate(frame, selector).evaluateAll(([it]) => Boolean(it) && !it.closest('select, label')),
 
   hold: (frame, { timeouts }) => holdRequests(frame.page(), timeouts.batch),
 

@@ -13,6 +13,7 @@ const { runningTimeout, timeoutOf } = require('./versions.cjs');
 /**
  * @typedef {object} LocatorCall
  * @property {any} frame
+ * @property {() => Promise<any>} [findFrame] The frame to ask about, if the locator may match in any.
  * @property {import('./locator-calls.cjs').FactoryCall[]} chain
  * @property {import('./locator-calls.cjs').SourceLocation[]} stack
  * @property {string} method
@@ -55,6 +56,7 @@ function toMessage({ frame, chain, stack, method, values, optionsIndex }, test) 
       timeout: Math.round(options.timeout ?? timeoutOf(frame.page(), 'timeout', {})),
       isTimeoutGiven: options.timeout !== undefined,
       hasPosition: Boolean(options.position),
+      isForced: Boolean(options.force),
     },
   };
 }
@@ -86,7 +88,7 @@ async function interceptCall(call, perform) {
       const command = JSON.parse(value ?? '{}');
       if (!command.type) return command;
       if (command.extraTime) extendTimeout(command.extraTime);
-      send(await queries.answer(call.frame, command));
+      send(await queries.answer((await call.findFrame?.()) ?? call.frame, command));
     }
   }
 
@@ -97,14 +99,15 @@ async function interceptCall(call, perform) {
   let command = await whilePaused(answerQueries);
   if (extension || command.extraTime) extendTimeout(command.extraTime ?? 0);
 
-  /** @type {(command: { selector?: string, timeout?: number }) => Promise<any>} */
-  async function attempt({ selector, timeout }) {
+  /** @type {(command: { selector?: string, timeout?: number, onlyClicks?: boolean }) => Promise<any>} */
+  async function attempt({ selector, timeout, onlyClicks }) {
     const values = [...call.values];
     if (timeout) values[call.optionsIndex] = { ...values[call.optionsIndex], timeout };
     if (ACTS.test(call.method) && call.chain.length) beginStep(call.frame.page(), false, step);
-    const act = () => perform(selector ?? undefined, values);
+    const act = () =>
+      onlyClicks && selector ? queries.locate(call.frame, selector).click() : perform(selector ?? undefined, values);
     // A drag also reports its target, which must not wait for the drag.
-    return await (call.method === 'dragTo' ? act() : queries.whileRunning(call.frame, act));
+    return await (call.method.startsWith('drag') ? act() : queries.whileRunning(call.frame, act));
   }
 
   try {

@@ -11,7 +11,7 @@ use super::diagnose::{BreakContext, Diagnosis};
 use super::healer::Healer;
 use super::state::{Choice, Repair, call_key};
 use super::{Cause, PageResult, Unresolved};
-use crate::runtime::playwright::{PageError, WorkerConnection};
+use crate::runtime::playwright::{LocatorCall, PageError, WorkerConnection};
 use crate::syntax::source::{LocatorEdit, Splice};
 use crate::sys::{files, secrets};
 
@@ -145,6 +145,20 @@ impl Healer<'_> {
         })))
     }
 
+    /// The edits that apply a revision to the call's locator, in the project's Playwright's calls.
+    pub fn edits_for(
+        &self,
+        call: &LocatorCall,
+        revision: &LocatorRevision,
+        made: &[LocatorEdit],
+    ) -> Option<Choice> {
+        let mut edits = call.chain.rewrite(revision, made, &self.context.sources)?;
+        for LocatorEdit { splice, .. } in &mut edits {
+            splice.text = self.context.playwright.get().adapt_code(&splice.text);
+        }
+        Some(edits)
+    }
+
     /// The edits that produce the `verified` locators, given the edits already `made`.
     async fn source_edits<P: Page>(
         &self,
@@ -157,12 +171,7 @@ impl Healer<'_> {
         let BreakContext { call, segment, .. } = *broken;
         let rewrite = |revision: &LocatorRevision| {
             let part = revision.part + segment.before.0.len();
-            let shifted = LocatorRevision { part, ..revision.clone() };
-            let mut edits = call.chain.rewrite(&shifted, made, &self.context.sources)?;
-            for LocatorEdit { splice, .. } in &mut edits {
-                splice.text = self.context.playwright.get().adapt_code(&splice.text);
-            }
-            Some(edits)
+            self.edits_for(call, &LocatorRevision { part, ..revision.clone() }, made)
         };
         let all = distinct(verified.iter().filter_map(|each| {
             Some(each.revisions.iter().map(rewrite).collect::<Option<Vec<_>>>()?.concat())

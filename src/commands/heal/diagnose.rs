@@ -5,13 +5,14 @@ use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::locator_gen::LocatorGenerator;
 use tenure_core::locator_gen::revise::LocatorReviser;
 use tenure_core::matcher::{
-    self, ActionKind, BaselineEntry, ElementMatch, Fingerprinter, KnownTexts, LocatorIntent, LocatorProbe,
-    MatchContext, MatchOutcome, Safety,
+    self, ActionKind, BaselineEntry, ElementMatch, Fingerprinter, KnownTexts, LocatorIntent,
+    LocatorProbe, MatchContext, MatchOutcome, Safety,
 };
 use tenure_core::saved_case::SavedCase;
 
 use super::healer::Healer;
 use super::state::{LocatorMiss, call_key};
+use super::steps::Steps;
 use super::{Cause, PageResult, Unresolved};
 use crate::runtime::playwright::{
     FrameSnapshot, LocatorCall, PageError, RawSnapshot, WorkerConnection,
@@ -22,6 +23,7 @@ const MAX_NEW_LOCATORS: usize = 40;
 
 pub enum Diagnosis {
     Repaired,
+    Steps(Steps),
     Unwritable(Locator, Unresolved),
     Declined(Unresolved),
 }
@@ -148,7 +150,7 @@ impl Healer<'_> {
         let probe =
             LocatorProbe::run(frame, &segment.local, &others, &intent, &fingerprinter).await?;
         let first_empty = probe.first_empty;
-        if count == 0 && first_empty.is_none() {
+        if count == 0 && first_empty.is_none() && probe.relaxed.is_empty() {
             return Err(PageError::Transient);
         }
 
@@ -169,13 +171,30 @@ impl Healer<'_> {
         if let Some(assisted) = self.try_assistance(worker, broken, &outcome).await? {
             return Ok(assisted);
         }
-        match &outcome {
+        let diagnosis = self.act_on_outcome(worker, broken, &outcome).await?;
+        let may_have_moved = matches!(&diagnosis, Diagnosis::Declined(it)
+            if matches!(it.cause, Cause::Gone | Cause::BehindMenu | Cause::Suggested));
+        if may_have_moved && first_empty.is_some() {
+            return Ok(self.find_steps(worker, broken).await?.map_or(diagnosis, Diagnosis::Steps));
+        }
+        Ok(diagnosis)
+    }
+
+    async fn act_on_outcome(
+        &self,
+        worker: &mut WorkerConnection,
+        broken: &BreakContext<'_>,
+        outcome: &MatchOutcome,
+    ) -> PageResult<Diagnosis> {
+        let BreakContext { call, snapshot, case, .. } = *broken;
+        let is_ambiguous = broken.ambiguous().is_some();
+        match outcome {
             _ if case.is_scope_hidden() => Ok(self.decline(
                 call,
                 Cause::BehindMenu,
                 "its container is on the page, but hidden".into(),
             )),
-            MatchOutcome::Gone(_) => self.explain_missing(worker, broken, &outcome).await,
+            MatchOutcome::Gone(_) => self.explain_missing(worker, broken, outcome).await,
             MatchOutcome::Suggested(all) if outcome.is_tie() => {
                 let alternatives = self.alternatives(worker, broken, all).await?.into_iter();
                 let alternatives = alternatives.map(|each| each.locator).collect();
@@ -192,7 +211,7 @@ impl Healer<'_> {
                 self.build_repair(worker, broken, all, None).await
             }
             MatchOutcome::Suggested(all) => {
-                match self.explain_missing(worker, broken, &outcome).await? {
+                match self.explain_missing(worker, broken, outcome).await? {
                     // If the real element is only hidden, another would be a poor suggestion.
                     Diagnosis::Declined(it) if it.cause != Cause::Gone && !is_ambiguous => {
                         Ok(Diagnosis::Declined(it))

@@ -152,10 +152,7 @@ impl Healer<'_> {
     /// The caller fills in `tests`, and the `doubt` about a repair that was to be proven.
     pub fn pending_repair(&self, repair: &Repair, edits: Vec<StoredEdit>) -> PendingRepair {
         let new = repair.call.chain.locator(&self.state().changes_with(repair)).unwrap_or_default();
-        let new = match &repair.opener {
-            Some(opener) => format!("{opener}.click(), then {new}"),
-            None => new.to_string(),
-        };
+        let new = repair.steps.clone().unwrap_or(new.to_string());
         PendingRepair {
             id: repair.id.clone(),
             file: edits.first().map(|edit| edit.file.clone()).unwrap_or_default(),

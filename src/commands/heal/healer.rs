@@ -16,7 +16,9 @@ use tenure_core::timeouts;
 use super::assist::{Assistance, Person};
 use super::diagnose::Diagnosis;
 use super::modernize::{Modernizations, is_css_or_xpath};
+use super::optional_calls::{RepairedAbsence, require_element};
 use super::state::{BlockedCall, BreakKey, CallKey, HealState, Repair, call_key};
+use super::steps::Steps;
 use super::wait::{BreakLikelihood, SettledPage, WaitOutcome, wait_for_locator};
 use super::{Cause, PageResult, Unresolved};
 use crate::runtime::playwright::{
@@ -62,21 +64,38 @@ fn break_key(call: &LocatorCall, locator: &Locator, page: &str) -> BreakKey {
 enum Resolution {
     /// This locator works.
     Resolved(Locator),
+    /// The call selects this option, which must now be clicked.
+    Option(Locator),
     /// It works, but only after a wait that the test does not make.
     Late(Locator),
     /// This locator finds the element, but no source edit can produce it.
     Workaround(Locator, Unresolved),
     /// No element was found. If the call then fails, the break is confirmed.
     NotFound(Unresolved, BreakKey),
+    /// Steps were tried in vain, and the call must not run.
+    Stopped(Unresolved),
     /// The element may still appear. If the test fails, it is run again.
     Undecided(Option<BreakKey>),
     Unobserved,
 }
 
+impl From<Steps> for Resolution {
+    fn from(steps: Steps) -> Self {
+        match steps {
+            Steps::LeadTo(locator) => Self::Resolved(locator),
+            Steps::LeadToOption(locator) => Self::Option(locator),
+            Steps::Declined(unresolved) => Self::Stopped(unresolved),
+        }
+    }
+}
+
 impl Resolution {
     fn locator(&self) -> Option<&Locator> {
         match self {
-            Self::Resolved(found) | Self::Late(found) | Self::Workaround(found, _) => Some(found),
+            Self::Resolved(found)
+            | Self::Option(found)
+            | Self::Late(found)
+            | Self::Workaround(found, _) => Some(found),
             _ => None,
         }
     }
@@ -89,6 +108,7 @@ pub struct CallDecision {
     pub locator: Locator,
     pub resume: ResumeOptions,
     pub waited: Duration,
+    absence: Option<RepairedAbsence>,
 }
 
 impl CallDecision {
@@ -152,6 +172,7 @@ impl<'a> Healer<'a> {
 
     pub async fn handle_call(&self, mut worker: WorkerConnection) {
         let Some(call) = self.context.parse_call(&worker) else { return };
+        let call = require_element(&mut worker, call).await;
         let mut decision = self.decide_call(&mut worker, &call).await;
         self.context.protect_password(&mut worker, &call, &decision.locator).await;
         if self.modernizes {
@@ -162,6 +183,11 @@ impl<'a> Healer<'a> {
             return worker.abort(&reason).await;
         }
         let has_passed = worker.resume(decision.resume.clone()).await;
+        // A query returns whether or not its element is there.
+        let has_passed = has_passed && (!call.is_query() || decision.has_element());
+        if let Some(absence) = decision.absence.take() {
+            self.review_absence(&mut worker, &call, absence).await;
+        }
         self.await_trial(&mut worker, &call).await;
         if self.modernizes {
             self.modernize_after_call(&mut worker, &call, &is_css_or_xpath).await;
@@ -181,7 +207,18 @@ impl<'a> Healer<'a> {
         call: &LocatorCall,
         decision: &mut CallDecision,
     ) -> std::result::Result<(), String> {
-        if !decision.has_element() {
+        // An element that added steps have led to is not expected to be as it was recorded.
+        let is_replaced = self.pending_openers.borrow().contains_key(&call_key(call))
+            && self.repaired_locator(call) != decision.locator;
+        // After a step that was aborted, the page is in a state that the test never reaches.
+        if let Resolution::Stopped(unresolved) = &decision.resolution {
+            let reason = unresolved.detail.clone();
+            let unresolved = unresolved.clone();
+            let blocked = BlockedCall { call: call.clone(), unresolved, was_bypassed: false };
+            self.state_mut().blocked_calls.push(blocked);
+            return Err(reason);
+        }
+        if !decision.has_element() || is_replaced {
             return self.check_trials(&call.test);
         }
         let started = Instant::now();
@@ -200,13 +237,21 @@ impl<'a> Healer<'a> {
         let (began, mut clock) = (Instant::now(), Instant::now());
         let is_action = !call.only_waits();
         self.paused_tests.borrow_mut().extend(is_action.then(|| call.test.clone()));
-        let resolution = match call.action_kind {
-            Some(_) => self.resolve_call(worker, call, &mut clock).await,
-            None => {
-                self.validate_probe(worker, call).await;
-                Resolution::Unobserved
-            }
-        };
+        let is_absence = call.is_assertion && call.action_kind.is_none();
+        let absence =
+            (is_absence && !self.is_for_chain).then(|| self.repair_absence(call)).flatten();
+        let mut resolution = Resolution::Unobserved;
+        if call.action_kind.is_some() {
+            resolution = self.resolve_call(worker, call, &mut clock).await;
+            self.state_mut().last_calls.insert(call.test.clone(), call.clone());
+        } else if absence.is_none() {
+            self.validate_probe(worker, call).await;
+        }
+        if let Resolution::Resolved(locator) = &resolution
+            && let Some(steps) = self.clear_obstacle(worker, call, locator).await
+        {
+            resolution = steps.into();
+        }
         let mut paused = self.paused_tests.borrow_mut();
         if let Some(own) = paused.iter().position(|test| is_action && *test == call.test) {
             paused.remove(own);
@@ -214,7 +259,7 @@ impl<'a> Healer<'a> {
         let locator = match resolution.locator() {
             Some(locator) => locator.clone(),
             // Leave an absence check as written. The proof shows whether it holds once repaired.
-            None if call.is_assertion && call.action_kind.is_none() => call.locator.clone(),
+            None if is_absence && absence.is_none() => call.locator.clone(),
             None => self.repaired_locator(call),
         };
 
@@ -238,8 +283,9 @@ impl<'a> Healer<'a> {
             }
             _ => (None, began.elapsed()),
         };
-        let resume = ResumeOptions { swap, timeout, extra_time };
-        CallDecision { resolution, locator, resume, waited }
+        let only_clicks = matches!(resolution, Resolution::Option(_));
+        let resume = ResumeOptions { swap, timeout, extra_time, only_clicks };
+        CallDecision { resolution, locator, resume, waited, absence }
     }
 
     pub fn is_recorded(&self, call: &LocatorCall) -> bool {
@@ -429,6 +475,7 @@ impl<'a> Healer<'a> {
                 self.state_mut().disturbed_tests.extend(call.is_retried.then(|| call.test.clone()));
                 None
             }
+            Diagnosis::Steps(steps) => Some(steps.into()),
             // Another worker has repaired it meanwhile.
             _ if self.repaired_locator(call) != *locator => None,
             Diagnosis::Unwritable(locator, unresolved) => {

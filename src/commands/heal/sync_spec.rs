@@ -16,7 +16,7 @@ type Rewording = (String, String);
 impl Healer<'_> {
     /// The edits that keep the step title and the spec in line with a repair.
     pub fn prose_edits(&self, repair: &Repair) -> Vec<Splice> {
-        self.reword_title_and_spec(repair).filter(|_| repair.opener.is_none()).unwrap_or_default()
+        self.reword_title_and_spec(repair).filter(|_| repair.steps.is_none()).unwrap_or_default()
     }
 
     fn reword_title_and_spec(&self, repair: &Repair) -> Option<Vec<Splice>> {

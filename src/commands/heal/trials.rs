@@ -11,6 +11,7 @@ use tenure_core::locator::Locator;
 use tenure_core::matcher::{ActionKind, BaselineEntry, KnownTexts, Safety};
 use tenure_core::page::effect::Effect;
 use tenure_core::page::settle::{SettleState, SettleWait};
+use tenure_core::page::trial::Trial;
 use tenure_core::timeouts::{self, WaitLimits};
 
 use super::Cause;
@@ -22,7 +23,7 @@ use crate::runtime::playwright::{LocatorCall, TrialId, WorkerConnection};
 /// A trial that has neither passed nor failed yet.
 pub struct OpenTrial {
     id: TrialId,
-    call: LocatorCall,
+    pub call: LocatorCall,
     /// The repairs that stand or fall with it, by index.
     repairs: Vec<usize>,
     /// For an opener, the page's wordings before it, until the next call.
@@ -111,7 +112,9 @@ impl Healer<'_> {
             shown_before = snapshot.map(|it| call.fingerprinter(&it.page).shown_wordings());
         }
         let traffic = &self.context.traffic;
-        let id = traffic.start_trial(&call.test, effect, call.step, self.context.test_values(call));
+        let values = self.context.test_values(call);
+        let id =
+            traffic.start_trial(&call.test, |idle| Trial::new(effect, call.step, values, idle));
         self.state_mut().trials.push(OpenTrial {
             id,
             call: call.clone(),
@@ -120,17 +123,10 @@ impl Healer<'_> {
             change,
             cause,
         });
-        let activity = worker.page_activity().await;
-        let obstacle = if !activity
-            .is_ok_and(|it| it.documents.iter().all(|it| it.shared_workers.is_empty()))
-        {
-            Some("a shared worker's requests cannot be held")
-        } else if worker.request(json!({ "type": "hold" })).await != Ok(true) {
-            Some("this page's requests cannot be held")
-        } else {
-            None
-        };
-        traffic.trial(id).failure = obstacle.map(|why| format!("it could not be tried: {why}"));
+        if !worker.hold_requests().await {
+            let failure = "it could not be tried: this page's requests cannot be held";
+            traffic.trial(id).failure = Some(failure.to_owned());
+        }
         id
     }
 
@@ -185,7 +181,7 @@ impl Healer<'_> {
     }
 
     /// If all of the test's trials have passed, waits until its page is no longer held.
-    async fn await_release(&self, worker: &mut WorkerConnection, call: &LocatorCall) {
+    pub async fn await_release(&self, worker: &mut WorkerConnection, call: &LocatorCall) {
         // The next step may open a socket, which a page cannot do while it is held.
         let is_last = || {
             self.state().trials.iter().all(|it| {

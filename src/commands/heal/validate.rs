@@ -93,7 +93,8 @@ impl Healer<'_> {
             let entry = self.baseline_entry(call, &fingerprinter);
             let frame = &mut worker.frame(&snapshot);
             let probe = LocatorProbe::run(frame, &local[0], &[], &intent, &fingerprinter).await?;
-            let case = MatchContext::new(&intent, &fingerprinter, entry.as_ref()).with_probe(&probe);
+            let case =
+                MatchContext::new(&intent, &fingerprinter, entry.as_ref()).with_probe(&probe);
             let mut state = self.state_mut();
             let repair = &state.repairs[index];
             let mut is_right = |at: usize| {

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use tenure_core::locator::Locator;
+use tenure_core::locator::{Locator, LocatorPart};
+use tenure_core::matcher::Relaxation;
 use tenure_core::page::activity::PageActivity;
 use tenure_core::page::settle::{SettleState, SettleWait};
 use tenure_core::timeouts::{self, WaitLimits};
@@ -54,7 +55,7 @@ pub async fn wait_for_locator(
     let mut was_doubled = false;
     let mut last_sample = None;
     loop {
-        let counts = match worker.count(locators).await {
+        let counts = match count_usable(worker, call, locators).await {
             Ok(counts) if counts.iter().any(|count| call.accepts_count(*count)) => {
                 return WaitOutcome::Resolved { counts, was_doubled };
             }
@@ -85,6 +86,24 @@ pub async fn wait_for_locator(
             }
         }
     }
+}
+
+/// Each locator's matches. A `.first()` that takes a hidden copy of a visible element has none.
+async fn count_usable(
+    worker: &mut WorkerConnection,
+    call: &LocatorCall,
+    locators: &[Locator],
+) -> Result<Vec<usize>, PageError> {
+    let mut counts = worker.count(locators).await?;
+    for (locator, count) in locators.iter().zip(&mut counts) {
+        let visible_only = Relaxation::visible_only(locator).filter(|_| call.needs_visible_element);
+        if let Some(Relaxation { revisions, .. }) = visible_only.filter(|_| *count > 0) {
+            let both =
+                [locator.clone().with(LocatorPart::Visible(true)), locator.revised(&revisions)];
+            *count = if worker.count(&both).await? == [0, 1] { 0 } else { *count };
+        }
+    }
+    Ok(counts)
 }
 
 /// The wait on an idle page. An explicit long timeout means that the element is slow.

@@ -187,7 +187,7 @@ impl<'a> BaselineRecorder<'a> {
         proceed: impl AsyncFnOnce(&mut WorkerConnection, ResumeOptions) -> bool,
     ) -> (bool, Option<RawSnapshot>) {
         let key = call.baseline_key(&call.locator);
-        let is_wanted = call.action_kind.is_some() && {
+        let is_wanted = (call.action_kind.is_some() || call.is_query()) && {
             let mut uses = self.call_counts.borrow_mut();
             let count = uses.entry((call.test_name.clone(), key)).or_default();
             *count += 1;
@@ -203,6 +203,7 @@ impl<'a> BaselineRecorder<'a> {
             match worker.raw_snapshot(&call.locator).await {
                 Ok(Some(seen)) => raw = Some(seen),
                 Err(PageError::Closed) => return (false, None),
+                _ if call.is_query() => break,
                 // The project's custom selector engine can match elements that the probe cannot.
                 Err(_) if worker.count(locator).await.is_ok_and(|counts| counts[0] > 0) => break,
                 Err(_) if started.elapsed() > timeouts::RECORDED_ELEMENT => break,
@@ -224,7 +225,9 @@ impl<'a> BaselineRecorder<'a> {
         let Some(baseline_entry) = entry else { return };
         let index = self.observations.borrow().len();
         let values = self.context.test_values(call);
-        self.steps.borrow_mut().add(call, values, &snapshot, index);
+        if !call.is_query() {
+            self.steps.borrow_mut().add(call, values, &snapshot, index);
+        }
         self.observations.borrow_mut().push(LocatorObservation {
             file: self.context.relative(&call.created_at.file),
             locator: call.baseline_key(&call.locator),

@@ -52,6 +52,15 @@ pub struct ResumeOptions {
     pub timeout: Option<Duration>,
     /// Time that tenure took, which is added to the test's timeout.
     pub extra_time: Duration,
+    /// The element is clicked, whatever the call would have done with it.
+    pub only_clicks: bool,
+}
+
+/// Why an action cannot be performed on the element that its locator finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    Covered,
+    NotASelect,
 }
 
 /// One frame's document at one moment.
@@ -169,6 +178,35 @@ impl WorkerConnection {
     pub async fn is_password(&mut self, locator: &Locator) -> bool {
         let query = json!({ "type": "isPassword", "selector": self.selector(locator) });
         self.request(query).await.unwrap_or(false)
+    }
+
+    /// What keeps this call from acting on the element. A cover gets `wait` to go away.
+    pub async fn obstacle(&mut self, locator: &Locator, wait: Duration) -> Option<Obstacle> {
+        let kind = match self.method() {
+            "selectOption" => "isNotASelect",
+            _ if self.reported.operation.needs_pointer() => "isCovered",
+            _ => return None,
+        };
+        let query =
+            json!({ "type": kind, "selector": self.selector(locator), "wait": wait.as_millis() });
+        let obstacle = if kind == "isCovered" { Obstacle::Covered } else { Obstacle::NotASelect };
+        self.request(query).await.unwrap_or(false).then_some(obstacle)
+    }
+
+    /// Holds what the page sends until the test's trials have ended. False if that cannot be done.
+    pub async fn hold_requests(&mut self) -> bool {
+        let query = json!({ "type": "hold", "extraTime": timeouts::PAUSED_TEST.as_millis() });
+        self.request(query).await == Ok(true)
+    }
+
+    /// A click that is not one of the test's own.
+    pub async fn click(&mut self, locator: &Locator) -> PageResult<bool> {
+        self.request(json!({ "type": "open", "selector": self.selector(locator) })).await
+    }
+
+    /// Closes the menu that such a click opened.
+    pub async fn press_escape(&mut self) -> PageResult<bool> {
+        self.request(json!({ "type": "escape" })).await
     }
 
     /// A PNG of an element, or else of the page. Only a chain's player answers this.
@@ -298,6 +336,7 @@ impl WorkerConnection {
             "selector": swap.map(|locator| self.selector(locator)),
             "timeout": resume.timeout.map(|timeout| timeout.as_millis().max(1)),
             "extraTime": resume.extra_time.as_millis(),
+            "onlyClicks": resume.only_clicks,
         });
         self.send(&message).await.is_ok() && receive(&mut self.stream).await.unwrap_or(false)
     }

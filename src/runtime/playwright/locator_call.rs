@@ -10,8 +10,8 @@ use tenure_core::anchors::Anchors;
 use tenure_core::dom::{NodeId, Snapshot};
 use tenure_core::locator::Locator;
 use tenure_core::matcher::{
-    ActionKind, BaselineEntry, Drift, Fingerprinter, KnownTexts, LocatorIntent, MatchContext, Precedent,
-    page_path,
+    ActionKind, BaselineEntry, Drift, Fingerprinter, KnownTexts, LocatorIntent, MatchContext,
+    Precedent, page_path,
 };
 use tenure_core::text::js;
 
@@ -54,6 +54,8 @@ pub struct ReportedOperation {
     pub timeout: u64,
     pub is_timeout_given: bool,
     pub has_position: bool,
+    #[serde(default)]
+    is_forced: bool,
 }
 
 impl ReportedOperation {
@@ -96,7 +98,19 @@ impl ReportedOperation {
     }
 
     pub fn is_list(&self) -> bool {
-        self.method == "to.have.count" || self.method.ends_with(".array")
+        matches!(&*self.method, "to.have.count" | "count") || self.method.ends_with(".array")
+    }
+
+    /// Whether it fails while something else is drawn over its element.
+    pub fn needs_pointer(&self) -> bool {
+        let methods = ["click", "dblclick", "tap", "hover", "check", "uncheck", "setChecked"];
+        methods.contains(&&*self.method) && !self.is_forced
+    }
+
+    pub fn needs_visible_element(&self) -> bool {
+        self.needs_pointer()
+            || matches!(&*self.method, "fill" | "selectOption" | "to.be.visible") && !self.is_forced
+            || self.method == "waitFor" && self.state.as_deref().is_none_or(|it| it == "visible")
     }
 }
 
@@ -124,6 +138,11 @@ pub struct LocatorCall {
     pub is_assertion: bool,
     pub is_key_press: bool,
     pub is_list: bool,
+    pub needs_visible_element: bool,
+    /// It asks `isVisible()` or `isHidden()`, which fail on several matches but not on none.
+    pub asks_visibility: bool,
+    /// It is a query, and the test asserts that it finds something: `expect(await x.count()).toBe(1)`.
+    pub expects_match: bool,
     pub is_strict: bool,
     /// Inside `toPass` or `poll`, where one timeout does not fail the test.
     pub is_retried: bool,
@@ -156,6 +175,11 @@ impl LocatorCall {
         !self.locator.0.is_empty()
             && (self.is_key_press
                 || matches!(self.action_kind, Some(Click | Fill | Select | Check | Upload)))
+    }
+
+    /// Whether it returns at once with an answer about its element.
+    pub fn is_query(&self) -> bool {
+        self.asks_visibility || self.expects_match
     }
 
     pub fn enters_value(&self) -> bool {

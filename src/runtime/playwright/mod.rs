@@ -14,7 +14,9 @@ mod verbatim;
 mod versions;
 
 pub use arguments::{RunPlan, RunnerArguments, SuiteOptions, TestPlace};
-pub use connection::{FrameSnapshot, PageError, RawSnapshot, ResumeOptions, WorkerConnection};
+pub use connection::{
+    FrameSnapshot, Obstacle, PageError, RawSnapshot, ResumeOptions, WorkerConnection,
+};
 pub use installation::PlaywrightInstallation;
 pub use locator_call::LocatorCall;
 pub use results::{SuiteResults, TestResult, TestStatus, summarize_error, test_name};

@@ -112,6 +112,14 @@ impl RunContext {
             is_assertion: operation.is_assertion(),
             is_key_press: operation.method == "press" && action_kind.is_some(),
             is_list: operation.is_list(),
+            needs_visible_element: operation.needs_visible_element() && action_kind.is_some(),
+            asks_visibility: matches!(&*operation.method, "isVisible" | "isHidden")
+                && !is_failure_caught,
+            expects_match: !is_failure_caught
+                && reported
+                    .stack
+                    .first()
+                    .is_some_and(|at| self.sources.expects_match(at, &operation.method)),
             is_strict: operation.strict.unwrap_or(!is_page_method),
             is_retried: any_caller(SourceFile::is_retried),
             values: operation.values.clone(),

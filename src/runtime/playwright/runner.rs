@@ -22,7 +22,7 @@ use crate::sys::temp::{HiddenFile, TempFolder};
 use crate::sys::ui::Ui;
 
 const WRAPPER: &str = include_str!("../../../js/playwright/config.mjs");
-const SCRIPTS: [(&str, &str); 15] = [
+const SCRIPTS: [(&str, &str); 16] = [
     ("certificate-proxy.cjs", include_str!("../../../js/playwright/certificate-proxy.cjs")),
     ("keep-servers.cjs", include_str!("../../../js/playwright/keep-servers.cjs")),
     ("reporter.cjs", include_str!("../../../js/playwright/reporter.cjs")),
@@ -33,6 +33,7 @@ const SCRIPTS: [(&str, &str); 15] = [
     ("preload.cjs", include_str!("../../../js/worker/preload.cjs")),
     ("queries.cjs", include_str!("../../../js/worker/queries.cjs")),
     ("rpc.cjs", include_str!("../../../js/worker/rpc.cjs")),
+    ("any-frame.cjs", include_str!("../../../js/worker/any-frame.cjs")),
     ("hold.cjs", include_str!("../../../js/worker/hold.cjs")),
     ("traffic.cjs", include_str!("../../../js/worker/traffic.cjs")),
     ("versions.cjs", include_str!("../../../js/worker/versions.cjs")),

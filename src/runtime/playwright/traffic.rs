@@ -2,11 +2,11 @@
 //! is in `js/worker/traffic.cjs` and `hold.cjs`.
 
 use std::cell::{RefCell, RefMut};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
-use tenure_core::page::effect::{Effect, idle_requests};
-use tenure_core::page::signature::{Sent, TestValues};
+use tenure_core::page::effect::idle_requests;
+use tenure_core::page::signature::Sent;
 use tenure_core::page::trial::{Ruling, Trial};
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
@@ -72,16 +72,15 @@ impl Traffic {
         self.sent.borrow_mut().remove(test).unwrap_or_default()
     }
 
+    /// `trial` is given the requests that the test's page has sent by itself.
     pub fn start_trial(
         &self,
         test: &str,
-        effect: Effect,
-        step: u64,
-        values: TestValues,
+        trial: impl FnOnce(BTreeSet<String>) -> Trial,
     ) -> TrialId {
         let idle = idle_requests(self.sent.borrow().get(test).map_or(&[], Vec::as_slice), &[]);
         let mut trials = self.trials.borrow_mut();
-        trials.push((test.to_owned(), Trial::new(effect, step, values, idle)));
+        trials.push((test.to_owned(), trial(idle)));
         TrialId(trials.len() - 1)
     }
 

@@ -28,6 +28,9 @@ pub struct SourceLocation {
 pub struct RuntimeCall {
     pub method: String,
     pub arguments: Vec<RuntimeArgument>,
+    /// How many arguments come before these in the source, as a drag's source does before its target.
+    #[serde(default)]
+    pub skipped: usize,
     /// The call itself, then its callers.
     pub stack: Vec<SourceLocation>,
 }
@@ -138,7 +141,8 @@ impl SourceCall {
     fn new(runtime: &RuntimeCall, sources: &SourceCache) -> Self {
         let site = runtime.stack.first().and_then(|place| {
             let file = sources.get(&place.file)?;
-            let call = file.call_at(place, Some(&runtime.method))?.clone();
+            let mut call = file.call_at(place, Some(&runtime.method))?.clone();
+            call.arguments.drain(..runtime.skipped.min(call.arguments.len()));
             Some((file, call))
         });
         let mut traced = Self { method: runtime.method.clone(), arguments: Vec::new(), site };

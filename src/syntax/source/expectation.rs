@@ -1,7 +1,9 @@
 //! Infers from the surrounding code whether a locator is expected to match an element.
 
-use super::ParsedModule;
+use tenure_core::text::pattern;
+
 use super::outline::{ExprKind, OutlineCall};
+use super::{ParsedModule, SourceCache, SourceLocation};
 use crate::syntax::methods::allows_no_match;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +26,30 @@ pub struct Assertion {
     pub expectation: MatchExpectation,
     /// The offset at which the asserted locator ends.
     pub subject_end: usize,
+}
+
+impl SourceCache {
+    /// Whether the query at `place` is asserted to find something, as in
+    /// `expect(await rows.count()).toBe(2)`.
+    pub fn expects_match(&self, place: &SourceLocation, method: &str) -> bool {
+        let finds_something = match method {
+            "count" => pattern!(
+                r"^\s*\.(to(Be|Equal|StrictEqual|BeGreaterThanOrEqual)\([1-9]\d*|toBeGreaterThan\(\d+)\)$"
+            ),
+            "isVisible" => pattern!(r"^\s*\.(to(Be|Equal)\(true|toBeTruthy\()\)$"),
+            _ => return false,
+        };
+        let Some(file) = self.get(&place.file) else { return false };
+        let Some(query) = file.call_at(place, Some(method)) else { return false };
+        let module = ParsedModule::unanalyzed(file.clone(), self);
+        module.find_assertions().iter().filter(|it| it.subject_end == query.receiver_end).any(
+            |it| {
+                let [expect, matcher] =
+                    [it.expect, it.matcher].map(|at| module.calls()[at].span.end);
+                finds_something.is_match(module.code(&(expect..matcher)))
+            },
+        )
+    }
 }
 
 impl ParsedModule<'_> {

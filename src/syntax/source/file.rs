@@ -128,16 +128,20 @@ impl SourceFile {
     }
 
     /// The call that a stack frame points at. Compilers disagree on which part of it that is.
-    pub(super) fn call_at(
-        &self,
-        place: &SourceLocation,
-        name: Option<&str>,
-    ) -> Option<&OutlineCall> {
+    pub fn call_at(&self, place: &SourceLocation, name: Option<&str>) -> Option<&OutlineCall> {
         let offset = self.offset(place)?;
         let calls =
             self.outline.calls.iter().filter(|call| name.is_none_or(|name| call.name == name));
         let on_line = calls.filter(|call| self.line_of(call.span.start) == place.line);
         on_line.min_by_key(|call| (call.span.start + 1 < offset, call.span.start.abs_diff(offset)))
+    }
+
+    /// The call that `call` is made on, if that is written in the same expression.
+    pub fn call_before(&self, call: &OutlineCall) -> Option<&OutlineCall> {
+        self.outline
+            .calls
+            .iter()
+            .find(|it| it.start == call.start && it.span.end == call.receiver_end)
     }
 
     /// The spans of the call at a location, starting at its name, and of its arguments.

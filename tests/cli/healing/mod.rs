@@ -1,6 +1,7 @@
 //! `record`, `heal` and `review`. Starting Playwright is what costs, so each test runs one suite
 //! of many small cases. The matcher's own decisions are in `crates/tenure-core/tests/cases`.
 
+mod added_steps;
 mod choosing;
 mod declining;
 mod modernizing;

@@ -83,7 +83,25 @@ const WITHOUT_A_BASELINE: [(Case, &str); 8] = [
     ),
 ];
 
-const WITH_A_BASELINE: [(Case, &str); 6] = [
+const WITH_A_BASELINE: [(Case, &str); 8] = [
+    (
+        Case {
+            name: "a hidden copy, a second dialog and a longer title",
+            old: "<p>Berth 1</p><div role=dialog aria-label=Moor><button title=Apply onclick=this.remove()>A</button></div>",
+            new: "<p hidden>Berth 1</p><p>Berth 1</p><div role=dialog aria-label=Tip><button title='Apply all'>B</button></div><div role=dialog aria-label=Moor><button title=Apply onclick=this.remove()>A</button></div>",
+            test: "await expect(page.getByText('Berth 1').first()).toBeVisible(); expect(await page.locator('[role=dialog]').isVisible()).toBe(true); await page.getByTitle('Apply').click(); await expect(page.getByTitle('Apply')).toBeHidden();",
+        },
+        "getByTitle('Apply', { exact: true }).click(); await expect(page.getByTitle('Apply', { exact: true })).toBeHidden();",
+    ),
+    (
+        Case {
+            name: "a count, within, any frame and the target of a drag",
+            old: "<ul><li class=crew-row>Ann <a href=#>Edit</a><li class=crew-row>Bo <a href=#>Edit</a></ul><iframe srcdoc='<a href=#>Sign</a>'></iframe><p id=card>Card</p><p id=done-lane>Done</p>",
+            new: "<ul><li class=crewRow>Ann <button>Edit</button><li class=crewRow>Bo <button>Edit</button></ul><iframe srcdoc='<button>Sign</button>'></iframe><p id=card>Card</p><p id=doneLane>Done</p>",
+            test: "expect(await page.locator('.crew-row').count()).toBe(2); await page.getByRole('link', { name: 'Edit' }).within(page.getByRole('listitem').filter({ hasText: 'Bo' })).click(); await page.frameLocator().getByRole('link', { name: 'Sign' }).click(); await page.dragAndDrop('#card', '#done-lane');",
+        },
+        "'.crewRow').count()).toBe(2); await page.getByRole('button', { name: 'Edit' }).within(page.getByRole('listitem').filter({ hasText: 'Bo' })).click(); await page.frameLocator().getByRole('button', { name: 'Sign' }).click(); await page.dragAndDrop('#card', '#doneLane');",
+    ),
     (
         Case {
             name: "a price, an owner and a drop",

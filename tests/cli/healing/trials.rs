@@ -70,7 +70,7 @@ const arrived = (order) => expect.poll(() => readFileSync('received.log', 'utf8'
         assert!(line_of(&project, channel).contains("'Retain'"), "{channel}: {healed:#}");
     }
     let shared = about(&healed, "repairs", "shared-worker")[0];
-    assert_has(shared["reason"].as_str().unwrap(), "a shared worker's requests cannot be held");
+    assert_has(shared["reason"].as_str().unwrap(), "a worker, whose requests cannot be held");
     let received = project.read("received.log");
     assert_eq!(received.lines().collect::<BTreeSet<_>>().len(), 10, "{received}");
     // Waiting closes its input.

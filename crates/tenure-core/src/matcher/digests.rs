@@ -79,7 +79,8 @@ impl BaselineEntry {
     /// meaning. A row's link is data, and so is a name such as "Edit Ada".
     fn control_wordings(&self) -> Vec<&str> {
         let Fingerprint { features, row_title, .. } = &self.element;
-        let is_control = !matches!(features.family(), ElementFamily::Other | ElementFamily::Heading);
+        let is_control =
+            !matches!(features.family(), ElementFamily::Other | ElementFamily::Heading);
         let is_in_row = !row_title.is_empty();
         let is_data = !self.items.is_empty()
             || is_in_row
@@ -108,14 +109,16 @@ impl BaselineEntry {
             let holders = self.fingerprints().filter(|it| it.all_attributes().any(|it| it == own));
             let in_rows = Vec::from_iter(holders.filter(|it| !it.row_title.is_empty()));
             let is_repeated = |one: &&Fingerprint| {
-                in_rows.iter().any(|it| it.features == one.features && it.row_title != one.row_title)
+                in_rows
+                    .iter()
+                    .any(|it| it.features == one.features && it.row_title != one.row_title)
             };
             !in_rows.is_empty() && !in_rows.iter().any(is_repeated)
         };
         let attribute = |own: &str| {
             let (kind, value) = split_attribute(own);
-            let is_others_value = matches!(kind, "to" | "value")
-                && !self.element.features.attributes.contains(own);
+            let is_others_value =
+                matches!(kind, "to" | "value") && !self.element.features.attributes.contains(own);
             let is_data = value.contains('@')
                 || kind == "options"
                 || is_others_value
@@ -167,7 +170,8 @@ impl KnownTexts {
             texts.extend(page.labels(id));
             let hints = ["placeholder", "title", "alt"].map(|name| node.attribute(name));
             texts.extend(hints.into_iter().flatten().map(str::to_owned));
-            let (own, derived) = (fingerprinter.attributes(id), fingerprinter.derived_attributes(id));
+            let (own, derived) =
+                (fingerprinter.attributes(id), fingerprinter.derived_attributes(id));
             own.into_iter().chain(derived).for_each(|each| known.add_attribute(each));
         }
         texts.iter().for_each(|raw| known.add_text(fingerprinter.stable_text(raw)));

@@ -17,7 +17,8 @@ pub struct LocatorProbe {
     /// How many steps still work, and what the last of them finds.
     pub working_steps: usize,
     pub scope: Vec<NodeId>,
-    /// Each relaxation that finds anything, with what it finds. Only for a locator that finds nothing.
+    /// Each relaxation that finds anything, with what it finds. Only for a locator that finds nothing
+    /// visible.
     pub relaxed: Vec<(Relaxation, Vec<NodeId>)>,
     /// The first step that finds nothing.
     pub first_empty: Option<usize>,
@@ -43,16 +44,20 @@ impl LocatorProbe {
             count_working_steps(&intent.steps, first_empty.unwrap_or(reached.len()));
         let scope = reached[..working_steps].last().map_or(Vec::new(), |last| to_nodes(last));
 
-        let mut relaxed = Vec::new();
-        if first_empty.is_some() {
-            let Fingerprinter { page: snapshot, test_id_attribute, .. } = fingerprinter;
-            let all = relaxations(local, working_steps, snapshot, test_id_attribute);
-            let locators: Vec<Locator> =
-                all.iter().map(|each| local.revised(&each.revisions)).collect();
-            let found = page.query(&locators).await?;
-            relaxed.extend(all.into_iter().zip(found.iter().map(|each| to_nodes(each))));
-            relaxed.retain(|(_, ids)| !ids.is_empty());
-        }
+        let Fingerprinter { page: snapshot, test_id_attribute, .. } = fingerprinter;
+        let is_hidden = |found: &Vec<_>| to_nodes(found).iter().all(|id| snapshot[*id].unseen);
+        let all = match first_empty {
+            Some(_) => relaxations(local, working_steps, snapshot, test_id_attribute),
+            None if reached.last().is_some_and(is_hidden) => {
+                Vec::from_iter(Relaxation::visible_only(local))
+            }
+            None => Vec::new(),
+        };
+        let locators: Vec<Locator> =
+            all.iter().map(|each| local.revised(&each.revisions)).collect();
+        let found = page.query(&locators).await?;
+        let mut relaxed = Vec::from_iter(all.into_iter().zip(found.iter().map(|it| to_nodes(it))));
+        relaxed.retain(|(_, ids)| !ids.is_empty());
 
         let whole: Vec<Locator> =
             [local].into_iter().chain(others.iter().take(MAX_OTHER_LOCATORS)).cloned().collect();

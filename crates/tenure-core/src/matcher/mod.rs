@@ -18,6 +18,7 @@ mod intent;
 mod layout;
 mod lists;
 mod locator_probe;
+pub mod openers;
 mod outcome;
 mod policy;
 mod precedent;
@@ -49,6 +50,7 @@ pub use relax::{ConstraintChange, Relaxation, relaxations};
 use words::Words;
 
 use crate::dom::NodeId;
+use crate::locator::Locator;
 use crate::locator::structure::LocatorStep;
 
 /// A broken locator and all that is known about it.
@@ -114,6 +116,15 @@ impl<'a> MatchContext<'a> {
         let attributes = self.fingerprinter.attributes(container);
         let mut names = attributes.iter().map(|each| attribute_words(each)).chain([name]);
         names.any(|own| own.overlaps(&asked))
+    }
+
+    /// Whether one step of `new` has all the words of the `old` step, however common they are.
+    pub fn has_words_of(&self, new: &Locator, old: &LocatorStep) -> bool {
+        let words =
+            |step: &LocatorStep| step.constraints().map(constraint_words).collect::<Words>();
+        let wanted = words(old);
+        !wanted.is_empty()
+            && new.steps().iter().map(words).any(|own| wanted.iter().all(|it| own.contains(it)))
     }
 
     /// The relaxations that match exactly these elements, and still say what they are.

@@ -125,6 +125,10 @@ impl ConstraintChange {
         matches!(&self.edit, PartEdit::Text(_, text) if text == "*")
     }
 
+    pub fn only_skips_hidden(&self) -> bool {
+        matches!(&self.edit, PartEdit::Parts(parts) if parts.ends_with(&[LocatorPart::Visible(true)]))
+    }
+
     fn is_compatible_with(&self, other: &ConstraintChange) -> bool {
         match (&self.edit, &other.edit) {
             _ if self.part != other.part => true,
@@ -179,6 +183,22 @@ fn combine(locator: &Locator, changes: Vec<ConstraintChange>) -> Relaxation {
 }
 
 impl Relaxation {
+    /// For a locator that ends in `.first()` or `.last()`: the same among the visible matches.
+    pub fn visible_only(locator: &Locator) -> Option<Self> {
+        let [.., last, LocatorPart::Nth(0 | -1)] = &locator.0[..] else { return None };
+        let change = ConstraintChange {
+            step: locator.steps().len().checked_sub(1)?,
+            dropped: Vec::new(),
+            drops_step: false,
+            is_rewrite: true,
+            description: "its hidden copy".to_owned(),
+            part: locator.0.len() - 2,
+            inner: None,
+            edit: PartEdit::Parts(vec![last.clone(), LocatorPart::Visible(true)]),
+        };
+        Some(combine(locator, vec![change]))
+    }
+
     pub fn only_rewrites(&self) -> bool {
         self.changes.iter().all(|each| each.is_rewrite)
     }

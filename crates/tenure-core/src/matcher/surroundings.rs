@@ -154,19 +154,25 @@ impl Fingerprinter<'_> {
         })
     }
 
-    /// The name of the dialog that it is in, or else the dialog's first heading or text.
+    fn enclosing_dialog(&self, id: NodeId) -> Option<NodeId> {
+        self.page.owners(id).find(|above| self.page[*above].role.ends_with("dialog"))
+    }
+
+    /// The name of the dialog that it is in, or else that dialog's shown title.
     pub(super) fn dialog_title(&self, id: NodeId) -> Option<String> {
-        let page = self.page;
-        let dialog = page.owners(id).find(|above| page[*above].role.ends_with("dialog"))?;
+        let name = &self.page[self.enclosing_dialog(id)?].name;
+        if name.is_empty() { self.shown_dialog_title(id) } else { Some(name.clone()) }
+    }
+
+    /// The first heading or text of the dialog that it is in.
+    pub(super) fn shown_dialog_title(&self, id: NodeId) -> Option<String> {
+        let (page, dialog) = (self.page, self.enclosing_dialog(id)?);
         let inside = || page.subtree(dialog).take(MAX_NODE_DISTANCE);
         let is_message = |inner: &NodeId| {
             self.is_word_text(*inner) && !page.is_inside(*inner, &["button", "link", "option"])
         };
         let title =
             inside().find(|inner| page[*inner].role == "heading").or(inside().find(is_message));
-        match &*page[dialog].name {
-            "" => title.map(|title| page.text(title)),
-            name => Some(name.to_owned()),
-        }
+        title.map(|title| page.text(title))
     }
 }

@@ -49,7 +49,8 @@ impl Sent {
         let is_asset = matches!(
             &*self.kind,
             "image" | "media" | "font" | "stylesheet" | "script" | "manifest"
-        );
+        ) || self.method == "GET"
+            && pattern!(r"\.(ico|svg|png|woff2?)$").is_match(&self.url);
         let is_heartbeat = self.method == "WS"
             && self.body.as_ref().is_some_and(|it| it.bytes().all(|b| b.is_ascii_digit()));
         !is_asset && !is_heartbeat && (self.is_page || self.is_to_own_site())

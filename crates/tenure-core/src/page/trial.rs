@@ -21,6 +21,8 @@ pub struct Trial {
     step: u64,
     values: TestValues,
     idle: BTreeSet<String>,
+    /// Any read is allowed, and nothing else.
+    is_exploring: bool,
     has_sent_main: bool,
     has_sent_later: bool,
     has_revealed: bool,
@@ -36,6 +38,11 @@ impl Trial {
     /// `idle` has what the page has been seen to send by itself.
     pub fn new(effect: Effect, step: u64, values: TestValues, idle: BTreeSet<String>) -> Self {
         Self { effect, step, values, idle, ..Self::default() }
+    }
+
+    /// For a click that is no step of the test, and may only bring something onto the page.
+    pub fn exploring(idle: BTreeSet<String>) -> Self {
+        Self { idle, is_exploring: true, ..Self::default() }
     }
 
     /// Whether the step has sent the request that it is known by, if there is one.
@@ -91,7 +98,12 @@ impl Trial {
         let signature = Signature::of(sent, &self.values);
         let text = signature.to_string();
         if sent.method == "CONNECT" {
-            return Err("starts a socket or a worker, whose requests cannot be held".to_owned());
+            return Err("uses a new socket or a worker, whose requests cannot be held".to_owned());
+        }
+        if self.is_exploring {
+            let is_harmless =
+                sent.only_reads() && !sent.is_page || self.idle.contains(&plain_signature(sent));
+            return if is_harmless { Ok(true) } else { Err(format!("sends {text}")) };
         }
         let is_own_step = sent.step == self.step;
         if is_own_step && self.effect.sends.contains(&text) {

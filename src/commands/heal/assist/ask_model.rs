@@ -28,7 +28,7 @@ impl Healer<'_> {
             ActionKind::Upload => "uploads a file to",
             _ => return None,
         };
-        let may_open = may_open && self.opener_insertion_point(call).is_some();
+        let may_open = may_open && self.statement(call).is_some();
         let is_opener = |id: &NodeId| may_open && case.is_disclosure_control(*id);
         let elements = case.suggestable_controls(broken.ambiguous()).into_iter().take(MAX_ELEMENTS);
         // A closed menu is offered only as something to open.

@@ -196,6 +196,7 @@ impl Healer<'_> {
             Diagnosis::Unwritable(_, why) | Diagnosis::Declined(why) => {
                 person.ui.announce(&format!("It cannot be written: {}", why.detail))
             }
+            Diagnosis::Steps(_) => {}
         }
         Ok(Some(diagnosis))
     }

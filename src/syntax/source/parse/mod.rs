@@ -186,7 +186,8 @@ impl OutlineBuilder<'_> {
             name.strip_prefix("to").is_some_and(|rest| rest.starts_with(char::is_uppercase));
         for (index, argument) in arguments.iter().enumerate() {
             let is_selector =
-                takes_selector(name) && index == 0 && (!is_typing || arguments.len() > 1);
+                takes_selector(name) && index == 0 && (!is_typing || arguments.len() > 1)
+                    || name == "dragAndDrop" && index == 1;
             let outer = self.role;
             if makes_locator(name) || is_selector {
                 self.role = ReferenceRole::Locating;

@@ -33,7 +33,9 @@ impl LocatorReviser<'_> {
         let last = self.steps().len() - 1;
         let subject = self.subject_revisions();
         let (mut all, vague) = match self.first_empty {
-            None => (self.narrowed_proposals(), Vec::new()),
+            None => {
+                ([self.relaxed_proposals(false), self.narrowed_proposals()].concat(), Vec::new())
+            }
             Some(_) => (self.relaxed_proposals(false), self.relaxed_proposals(true)),
         };
         let lost = (self.case.working_steps..last).rev();
@@ -341,7 +343,15 @@ impl LocatorReviser<'_> {
             }
             parts
         });
-        each.take(MAX_NEW_LOCATORS).map(|part| LocatorRevision::new(start, part)).collect()
+        // `.Card` is likelier to have become `.shop-card` than any other wrapper.
+        let mut parts = Vec::from_iter(each);
+        parts
+            .sort_by_cached_key(|part| !self.case.has_words_of(&Locator::from(part.clone()), step));
+        parts
+            .into_iter()
+            .take(MAX_NEW_LOCATORS)
+            .map(|part| LocatorRevision::new(start, part))
+            .collect()
     }
 
     /// The elements' common ancestors inside the scope that still works, nearest first.

@@ -74,6 +74,10 @@ impl Candidate<'_> {
         finds_it.map(|(each, _)| each).filter(|each| each.is_specific(&self.case.intent.steps))
     }
 
+    pub(super) fn is_behind_hidden_copy(&self) -> bool {
+        self.relaxations().any(|each| each.changes.iter().any(|it| it.only_skips_hidden()))
+    }
+
     pub(super) fn is_found_by_relaxation(&self) -> bool {
         self.relaxations().next().is_some()
     }

@@ -78,6 +78,9 @@ impl Candidate<'_> {
             let verdict = match (self.case.baseline_entry, ambiguous) {
                 (Some(entry), _) => self.judge_by_baseline(entry, ranking)?,
                 (None, Some(all)) => self.judge_among_matches(all)?,
+                (None, None) if self.is_behind_hidden_copy() => Verdict::doubtful(
+                    "it is the first visible match, but the test may have meant a hidden one",
+                ),
                 (None, None) => self.judge_by_locator()?,
             };
             self.check_not_duplicated(ambiguous.unwrap_or_default())?;

@@ -248,9 +248,14 @@ impl Candidate<'_> {
             |tag: &str| matches!(tag, "img" | "video" | "audio" | "canvas" | "svg" | "iframe");
         let old_tag = &entry.element.features.tag;
         let is_labelled = self.family() == ElementFamily::Other && !self.features.label.is_empty();
+        let has_same_options = entry
+            .distinct
+            .iter()
+            .any(|it| it.starts_with("options=") && self.features.attributes.contains(it));
         (*old_tag == self.features.tag || !is_picture(old_tag))
             && (is_same_icon == Some(true)
                 || is_labelled
+                || has_same_options
                 || self.keeps_identifier(entry)
                 || self.judge_by_locator().is_ok())
     }

@@ -53,7 +53,14 @@ impl Candidate<'_> {
         let (was, is) = (&old.dialog, &self.fingerprint().dialog);
         if !was.is_empty() && !is.is_empty() {
             let reason = format!("its dialog is {}, not {}", quoted(is), quoted_or(was, RECORDED));
-            return doubt_unless(wording::compare(was, is).is_kept(), reason);
+            // It may have gained a name that only a screen reader gets.
+            let fingerprinter = self.case.fingerprinter;
+            let shown = fingerprinter.shown_dialog_title(self.id).unwrap_or_default();
+            let is_kept = |title: &str| wording::compare(was, title).is_kept();
+            return doubt_unless(
+                is_kept(is) || is_kept(&fingerprinter.stable_text(&shown)),
+                reason,
+            );
         }
         let was_in_dialog =
             !was.is_empty() || old.containers.iter().any(|it| it.ends_with("dialog"));
@@ -94,7 +101,10 @@ impl Candidate<'_> {
         if is_near(&old.row_title, new) || fingerprinter.row_has_text(self.id, &old.row_title) {
             return Ok(());
         }
-        let reason = format!("it is not in the row of {}", quoted_or(&old.row_title, "the recorded element"));
+        let reason = format!(
+            "it is not in the row of {}",
+            quoted_or(&old.row_title, "the recorded element")
+        );
         if self.keeps_identifier(entry) {
             return doubt_unless(!is_in_record, reason);
         }
@@ -133,7 +143,11 @@ impl Candidate<'_> {
             || !old.row_title.is_empty() && is_same(&old.row_title, &self.fingerprint().row_title);
         doubt_unless(
             is_kept || self.keeps_identifier(entry),
-            format!("it is under the heading {}, not {}", quoted(&title), quoted_or(&old.section, RECORDED)),
+            format!(
+                "it is under the heading {}, not {}",
+                quoted(&title),
+                quoted_or(&old.section, RECORDED)
+            ),
         )
     }
 
@@ -178,7 +192,8 @@ impl Candidate<'_> {
             || is_kept(&old.before, &new.before)
             || self.keeps_identifier(entry)
             || (has_words || self.case.intent.is_list)
-                && (is_same(&old.section, &new.section) || old.containers.iter().take(3).any(is_shared));
+                && (is_same(&old.section, &new.section)
+                    || old.containers.iter().take(3).any(is_shared));
         let is_relabelled = !old.features.label.is_empty()
             && !new.features.label.is_empty()
             && !is_kept(&old.features.label, &new.features.label);
