@@ -93,14 +93,15 @@ const inCurrentStep = (event) => ({ ...current, ...event });
 
 /** @type {(page: Page, listener: (event: object) => void) => void} For a change of address alone. */
 function onViewChange(page, listener) {
-  let [address, isLoading] = [page.url(), false];
+  // A link to "#" goes nowhere. After a route in the hash, apps keep state that changes by itself.
+  const view = (/** @type {string} */ url) => url.replace(/#$/, '').replace(/(#[^?]*)\?.*/, '$1');
+  let [address, isLoading] = [view(page.url()), false];
   page.on('request', (request) => {
     isLoading ||= request.isNavigationRequest() && frameOf(request) === page.mainFrame();
   });
   page.on('framenavigated', (frame) => {
     if (frame !== page.mainFrame()) return;
-    // A link to "#" goes nowhere.
-    const url = frame.url().replace(/#$/, '');
+    const url = view(frame.url());
     if (!isLoading && url !== address) listener(inCurrentStep({ method: 'VIEW', url, body: '' }));
     [address, isLoading] = [url, false];
   });

@@ -38,6 +38,11 @@ impl Console {
         }
     }
 
+    /// Its message is the latest progress, for another thread to read.
+    pub fn spinner(&self) -> ProgressBar {
+        self.spinner.clone()
+    }
+
     /// Hides the spinner while `print` runs.
     pub fn suspend_spinner<T>(&self, print: impl FnOnce() -> T) -> T {
         self.spinner.suspend(print)

@@ -36,6 +36,9 @@ pub struct GenerateArguments {
 
 #[derive(Debug, Args)]
 pub struct McpArguments {
+    /// Hand back a job to poll when a call takes longer than this
+    #[arg(long, value_name = "SECONDS", default_value_t = 50)]
+    pub job_after: u32,
     #[command(flatten)]
     pub flow: FlowArguments,
 }

@@ -1,12 +1,16 @@
 //! `tenure mcp`: the MCP protocol layer. Tool calls run one at a time, since they share one app
 //! and its data.
 
+mod jobs;
 mod repairs;
 mod session;
 mod tools;
 
 use std::path::Path;
+use std::time::Duration;
 
+use indicatif::ProgressBar;
+use jobs::{Job, Jobs};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig,
@@ -29,7 +33,36 @@ struct McpRequest {
     reply: oneshot::Sender<Output>,
 }
 
-struct McpServer(mpsc::UnboundedSender<McpRequest>);
+struct McpServer {
+    calls: mpsc::UnboundedSender<McpRequest>,
+    jobs: Jobs,
+    /// How long a call may take before it becomes a job.
+    job_after: Duration,
+    progress: ProgressBar,
+}
+
+impl McpServer {
+    /// Waits for a call's result, or until it is time to hand back a job. `None` if it is cancelled.
+    async fn wait(&self, mut job: Job, context: &RequestContext<RoleServer>) -> Option<Output> {
+        let deadline = tokio::time::Instant::now() + self.job_after;
+        let mut ticks = 0.0;
+        loop {
+            tokio::select! {
+                output = &mut job.result => return output.ok(),
+                () = context.ct.cancelled() => return None,
+                () = tokio::time::sleep_until(deadline) => {
+                    return Some(self.jobs.keep(job, self.progress.message()));
+                }
+                () = tokio::time::sleep(timeouts::MCP_PROGRESS) => ticks += 1.0,
+            }
+            if let Some(token) = context.meta.get_progress_token() {
+                let mut progress = ProgressNotificationParam::new(token, ticks);
+                progress.message = Some(self.progress.message()).filter(|it| !it.is_empty());
+                let _ = context.peer.notify_progress(progress).await;
+            }
+        }
+    }
+}
 
 impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
@@ -55,23 +88,17 @@ impl ServerHandler for McpServer {
             let problem = format!("there is no tool {}", request.name);
             return Err(ErrorData::invalid_params(problem, None));
         }
-        let (reply, mut answer) = oneshot::channel();
-        let _ = self.0.send(McpRequest {
-            tool: request.name.into_owned(),
-            arguments: request.arguments.unwrap_or_default().into(),
-            reply,
-        });
-        // Some clients give up on a call that stays silent for a minute.
-        let mut ticks = 0.0;
-        let output = loop {
-            tokio::select! {
-                output = &mut answer => break output.ok(),
-                () = context.ct.cancelled() => break None,
-                () = tokio::time::sleep(timeouts::MCP_PROGRESS) => ticks += 1.0,
-            }
-            if let Some(token) = context.meta.get_progress_token() {
-                let progress = ProgressNotificationParam::new(token, ticks);
-                let _ = context.peer.notify_progress(progress).await;
+        let arguments = request.arguments.unwrap_or_default().into();
+        let output = match &*request.name {
+            name @ ("wait_for_job" | "cancel_job") => match self.jobs.take(arguments) {
+                Err(error) => Some(Output::from_error(&error)),
+                Ok(job) if name == "cancel_job" => Some(job.cancel()),
+                Ok(job) => self.wait(job, &context).await,
+            },
+            tool => {
+                let (reply, result) = oneshot::channel();
+                let _ = self.calls.send(McpRequest { tool: tool.to_owned(), arguments, reply });
+                self.wait(self.jobs.start(result), &context).await
             }
         };
         let Output { json, exit_code, .. } =
@@ -86,7 +113,13 @@ impl ServerHandler for McpServer {
 pub async fn serve(flags: &McpArguments, folder: &Path, console: &Console) -> Result<Output> {
     let mut session = McpSession::new(&flags.flow, folder, console)?;
     let (sender, mut calls) = mpsc::unbounded_channel();
-    let service = McpServer(sender).serve(rmcp::transport::stdio()).await;
+    let server = McpServer {
+        calls: sender,
+        jobs: Jobs::default(),
+        job_after: Duration::from_secs(flags.job_after.into()),
+        progress: console.spinner(),
+    };
+    let service = server.serve(rmcp::transport::stdio()).await;
     let service = service.map_err(|error| {
         Error::Usage(format!("`tenure mcp` must be started by an MCP client: {error}"))
     })?;

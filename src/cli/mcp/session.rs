@@ -39,7 +39,7 @@ pub struct McpSession<'a> {
     pub submissions: Vec<Rc<AgentSubmission>>,
 }
 
-fn parse_arguments<T: DeserializeOwned>(arguments: Value) -> Result<T> {
+pub fn parse_arguments<T: DeserializeOwned>(arguments: Value) -> Result<T> {
     serde_json::from_value(arguments).map_err(|error| {
         Error::Usage(format!("the arguments do not fit the tool's schema: {error}"))
     })

@@ -397,6 +397,7 @@ impl<'a> Healer<'a> {
         if self.is_in_retry_grace(worker, call).await {
             return Resolution::Undecided(None);
         }
+        let mut has_waited_for_best = false;
         for attempt in 0..MAX_ATTEMPTS {
             let locators = self.locator_variants(call);
             let place = |page: &str| break_key(call, &locators[0], page);
@@ -418,6 +419,25 @@ impl<'a> Healer<'a> {
                 WaitOutcome::Settled(page) => page,
                 WaitOutcome::Resolved { counts, was_doubled } => {
                     if self.wait_for_original(worker, call, &locators, &counts).await {
+                        continue;
+                    }
+                    // A worse choice may find something else before the element itself has come.
+                    let is_only_by_others = locators.iter().zip(&counts).all(|(each, count)| {
+                        !call.accepts_count(*count)
+                            || ![&locators[0], &call.locator].contains(&each)
+                    });
+                    if is_only_by_others && !has_waited_for_best {
+                        has_waited_for_best = true;
+                        let (best, clock) = (&locators[..1], &mut Instant::now());
+                        wait_for_locator(
+                            worker,
+                            call,
+                            best,
+                            clock,
+                            |_| BreakLikelihood::Likely,
+                            || false,
+                        )
+                        .await;
                         continue;
                     }
                     let is_late = attempt == 0 && !call.is_retried && (is_overdue || was_doubled);

@@ -11,10 +11,14 @@ use super::state::BlockedCall;
 use crate::runtime::playwright::TestStatus::{Blocked, Failed, Passed};
 use crate::runtime::playwright::{RunPlan, SuiteResults, TestResult};
 use crate::runtime::suite::Suite;
+use crate::syntax::source::LocatorEdit;
 use crate::sys::error::Result;
 
 /// Each further run has fewer repairs.
 const MAX_PROOF_RUNS: usize = 4;
+
+/// It is passed on the command line, which Windows limits to 32,767 characters.
+const MAX_PATTERN_BYTES: usize = 20_000;
 
 /// The only reason for being unproven that is not evidence against the repair.
 pub const FAILS_AT_LATER_STEP: &str = "the tests that need it still fail at a later step";
@@ -88,7 +92,8 @@ impl Prover<'_> {
         let fails =
             format!("its tests passed while healing, but failed with the edit applied{advice}");
         let mut files = self.reached_files(&trial);
-        let mut is_narrowed = files.is_some();
+        let mut unreached = self.unreached_tests(&trial);
+        let mut is_narrowed = files.is_some() || unreached.is_some();
         for _ in 0..MAX_PROOF_RUNS {
             if trial.is_empty() {
                 break;
@@ -99,14 +104,17 @@ impl Prover<'_> {
                 proof.doubts.extend(trial.iter().map(|index| (*index, DOES_NOT_PARSE.to_owned())));
                 break;
             };
-            let excluded_tests = self.tests_to_skip();
+            let excluded_tests = self.tests_to_skip().into_iter().chain(unreached.take()).collect();
             let plan = RunPlan { files, excluded_tests, overlay, ..RunPlan::default() };
             let results = suite.run(&plan).await?;
-            // A test may count on the data that another file's tests leave.
+            // A test may count on the data that other tests leave.
             let is_unproven = |index: &usize| {
                 !self.has_passing_test(*index, &results, &|id| results.has_passed(id))
             };
-            if std::mem::take(&mut is_narrowed) && trial.iter().any(is_unproven) {
+            let fails_alone = |test: &TestResult| test.status == Failed && passed_unaided(&test.id);
+            if std::mem::take(&mut is_narrowed)
+                && (trial.iter().any(is_unproven) || results.tests.iter().any(fails_alone))
+            {
                 files = None;
                 continue;
             }
@@ -153,6 +161,35 @@ impl Prover<'_> {
         }
         let is_all = swapped.tests.iter().all(|test| files.contains(&test.file));
         (!is_all && suite.options.shard.is_none()).then(|| files.into_iter().cloned().collect())
+    }
+
+    /// A pattern for the tests that need not run, since each edit is inside the body of another.
+    fn unreached_tests(&self, trial: &BTreeSet<usize>) -> Option<String> {
+        let Self { healer, suite, swapped } = *self;
+        let (state, reach) = (healer.state(), healer.reach(suite, swapped));
+        let (mut tests, mut files) = (BTreeSet::new(), BTreeSet::new());
+        for repair in trial.iter().map(|index| &state.repairs[*index]) {
+            let users = state.calls.values().filter(|call| repair.affects(call));
+            tests.extend(users.map(|call| &call.test).chain(&repair.needed_by));
+            for LocatorEdit { splice, is_shared, .. } in repair.changes() {
+                let source = healer.context.sources.get(&splice.file)?;
+                if *is_shared || source.enclosing_test_lines(splice.range.start).is_none() {
+                    files.extend(reach.test_files(&splice.file));
+                }
+            }
+        }
+        // Every test depends on a setup.
+        if tests.iter().any(|id| swapped.get(id).is_none_or(|test| test.is_setup)) {
+            return None;
+        }
+        let is_reached =
+            |test: &&TestResult| tests.contains(&test.id) || files.contains(&test.file);
+        let reached = Vec::from_iter(swapped.tests.iter().filter(is_reached));
+        let patterns = Vec::from_iter(reached.iter().map(|test| test.grep_pattern())).join("|");
+        let is_worthwhile = reached.len() < swapped.tests.len()
+            && patterns.len() < MAX_PATTERN_BYTES
+            && suite.options.shard.is_none();
+        is_worthwhile.then(|| format!("^(?![^]*(?:{patterns}))"))
     }
 
     /// Tests that would only time out again: their element is gone and no repair edits its locator.

@@ -55,8 +55,6 @@ pub struct Repair {
     pub validated: BTreeSet<CallKey>,
     /// The test that showed that no choice works for every caller.
     pub withdrawn_by: Option<String>,
-    /// A control to click first. The locator itself is then unchanged.
-    pub opener: Option<Locator>,
     /// If it adds a statement, what the test then does, for the report.
     pub steps: Option<String>,
 }
@@ -84,7 +82,6 @@ impl Repair {
             needed_by: BTreeSet::new(),
             validated: BTreeSet::new(),
             withdrawn_by: None,
-            opener: None,
             steps: None,
         }
     }

@@ -105,12 +105,19 @@ impl Healer<'_> {
                 let doubt = doubts
                     .entry(id)
                     .or_insert_with(|| doubt_about(repair, call, &case, &probe, id));
-                doubt.is_none()
+                // The best choice changes only the scope, and the assertion pins what is found in it.
+                let is_pinned = at == 1
+                    && call.is_assertion
+                    && intent.action_kind == ActionKind::Text
+                    && last_step(&local[0]).is_some_and(|own| last_step(&local[at]) == Some(own))
+                    && repair.call.created_at != call.created_at;
+                doubt.as_ref().is_none_or(|it| is_pinned && it.safety != Safety::RuledOut)
             };
             holding = (1..all.len()).map(|at| works(&all[at]) && is_right(at)).collect();
             if is_needed && !holding.contains(&true) {
-                // Every choice that finds anything finds the wrong thing, so the element is gone.
-                holding = all[1..].iter().map(|each| !works(each)).collect();
+                // If every choice that finds anything finds the wrong thing, the element is gone.
+                let is_gone = doubts.values().flatten().all(|it| it.safety == Safety::RuledOut);
+                holding = all[1..].iter().map(|each| is_gone && !works(each)).collect();
             } else {
                 // A presence check on the control that an action repaired adds no new constraint.
                 let is_same_control = intent.action_kind == ActionKind::Presence
@@ -147,6 +154,12 @@ impl Healer<'_> {
     }
 }
 
+/// The calls that name the element itself, if they follow a scope's.
+fn last_step(locator: &Locator) -> Option<&[LocatorPart]> {
+    let start = locator.steps().last()?.parts.start;
+    (start > 0).then(|| &locator.0[start..])
+}
+
 /// Why `id` may not be the element that another caller of the repaired locator means.
 fn doubt_about(
     repair: &Repair,
@@ -174,9 +187,7 @@ fn doubt_about(
 /// because a repaired scope holds less than the old one did.
 async fn is_found_outside_scope(worker: &mut WorkerConnection, call: &LocatorCall) -> bool {
     let segment = FrameSegment::last(&call.locator);
-    let start = segment.local.steps().last().map_or(0, |step| step.parts.start);
-    let subject =
-        Locator(segment.local.0[start..].to_vec()).join(&LocatorPart::Visible(true).into());
-    start > 0
-        && worker.count(&[segment.with_local(&subject)]).await.is_ok_and(|counts| counts[0] > 0)
+    let Some(own) = last_step(&segment.local) else { return false };
+    let subject = Locator(own.to_vec()).with(LocatorPart::Visible(true));
+    worker.count(&[segment.with_local(&subject)]).await.is_ok_and(|counts| counts[0] > 0)
 }

@@ -15,8 +15,12 @@ struct Client {
 impl Client {
     fn start(project: &Workspace) -> Self {
         let mut node = project.command("node".as_ref());
-        node.arg(repository().join("tests/cli/support/mcp-client.mjs"))
-            .args([env!("CARGO_BIN_EXE_tenure"), "mcp"]);
+        node.arg(repository().join("tests/cli/support/mcp-client.mjs")).args([
+            env!("CARGO_BIN_EXE_tenure"),
+            "mcp",
+            "--job-after",
+            "2",
+        ]);
         let mut process = node
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -36,8 +40,18 @@ impl Client {
         serde_json::from_str(&line).unwrap()
     }
 
+    /// Follows a job to its result.
     #[track_caller]
     fn call(&mut self, name: &str, arguments: Value) -> Value {
+        let mut reply = self.call_once(name, arguments);
+        while reply["status"] == "running" {
+            reply = self.call_once("wait_for_job", json!({ "job": reply["job"] }));
+        }
+        reply
+    }
+
+    #[track_caller]
+    fn call_once(&mut self, name: &str, arguments: Value) -> Value {
         writeln!(
             self.process.stdin.as_ref().unwrap(),
             "{}",
@@ -70,13 +84,16 @@ fn an_agent_repairs_the_hard_cases_and_cannot_hide_a_bug() {
     let (site, project) = hard_cases();
     let (before, mut agent) = (project.test(), Client::start(&project));
     let failures = agent.call("get_failures", json!({}));
-    let renamed = &failures["repairs"][0];
-    let [moved, _, thanks] = &failures["leftovers"].as_array().unwrap()[..] else {
+    let [renamed, moved] = &failures["repairs"].as_array().unwrap()[..] else {
         panic!("{failures:#}")
     };
+    let [_, thanks] = &failures["leftovers"].as_array().unwrap()[..] else {
+        panic!("{failures:#}")
+    };
+    site.reset();
     assert_has(renamed["page"].as_str().unwrap(), "- button \"Go live\"");
     let [renamed, moved, thanks] =
-        [&renamed["old"], &moved["locator"], &thanks["locator"]].map(|it| it.as_str().unwrap());
+        [&renamed["old"], &moved["old"], &thanks["locator"]].map(|it| it.as_str().unwrap());
 
     let to = |locator: &str| json!({ "new_locator": locator });
     agent.submit(
@@ -95,7 +112,9 @@ fn an_agent_repairs_the_hard_cases_and_cannot_hide_a_bug() {
     // Only the agent says that this is the same button, so it is not even clicked.
     agent.submit(renamed, to("getByText('Go live')"), "pending", "needs a person's approval");
     assert_eq!((project.test(), site.received()), (before.clone(), vec![]));
-    project.tenure(&["review", "--accept-all"]).exits(0);
+    project
+        .tenure(&["review", "--accept", failures["repairs"][0]["id"].as_str().unwrap()])
+        .exits(1);
     run_only(&project, "moved");
     agent.submit(
         moved,
@@ -161,6 +180,15 @@ fn an_agent_looks_around_and_graduates_inside_the_project_only() {
             ["target"],
         "#go"
     );
+    // This call would wait for a minute, and the next one for it.
+    site.route("/slow", |_| {
+        std::thread::sleep(std::time::Duration::from_secs(60));
+        Reply::page("")
+    });
+    let job = json!({ "job": agent.call_once("navigate", json!({ "url": "/slow" }))["job"] });
+    assert_eq!(agent.call("cancel_job", job.clone())["status"], "cancelled");
+    assert_has(&agent.call("wait_for_job", job).to_string(), "has ended");
+
     let graduated =
         agent.call("graduate", json!({ "path": "flow/chain.json", "expect_text": ["Done: go"] }));
     assert_eq!(graduated["flows"][0]["status"], "graduated", "{graduated}");

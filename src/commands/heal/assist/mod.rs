@@ -69,13 +69,10 @@ impl Healer<'_> {
         let may_open =
             first_empty.is_some() && !self.pending_openers.borrow().contains_key(&call_key(call));
         let is_found = outcome.best().is_some_and(|best| self.is_usable(broken, best));
-        if may_open && !is_found && self.reuse_opener(worker, broken).await? {
-            return Ok(Some(Diagnosis::Repaired));
-        }
         let picked = match self.submission_for(call) {
             Some(submission) => submission.validate(worker, broken, outcome, may_open).await?,
             None if is_found => None,
-            None => self.ask_model(broken, may_open).await,
+            None => self.ask_model(broken).await,
         };
         Ok(match picked {
             None => None,

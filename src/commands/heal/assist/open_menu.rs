@@ -1,4 +1,4 @@
-//! Opens the menu that a model or a coding agent says a control has moved into.
+//! Opens the menu that a coding agent says a control has moved into.
 
 use tenure_core::dom::NodeId;
 
@@ -7,34 +7,9 @@ use crate::commands::heal::PageResult;
 use crate::commands::heal::diagnose::{BreakContext, new_locators};
 use crate::commands::heal::healer::Healer;
 use crate::commands::heal::state::{Repair, call_key};
-use crate::runtime::playwright::{LocatorCall, WorkerConnection};
+use crate::runtime::playwright::WorkerConnection;
 
 impl Healer<'_> {
-    /// Opens the menu if an earlier test or pass found that this statement needs it.
-    pub(super) async fn reuse_opener(
-        &self,
-        worker: &mut WorkerConnection,
-        broken: &BreakContext<'_>,
-    ) -> PageResult<bool> {
-        let place = self.statement(broken.call);
-        let is_here = |repair: &&Repair| {
-            repair.opener.is_some()
-                && place.as_ref().is_some_and(|place| place.is_edited_by(&repair.changes()[0]))
-        };
-        let Some(known) = self.state().repairs.iter().find(is_here).cloned() else {
-            return Ok(false);
-        };
-        // On this page the same locator may find a control that does more than open.
-        let local = known.opener.as_ref().and_then(|opener| opener.split_by_frame().pop());
-        let found = worker.query(broken.snapshot, local.as_slice()).await?;
-        match broken.snapshot.node_ids(&found.concat())[..] {
-            [id] if broken.case.is_disclosure_control(id) => {
-                self.click_opener(worker, broken.call, known).await
-            }
-            _ => Ok(false),
-        }
-    }
-
     pub(super) async fn try_opener(
         &self,
         worker: &mut WorkerConnection,
@@ -64,20 +39,9 @@ impl Healer<'_> {
             reason: format!("{name} chose this menu, and opening it revealed the control"),
             confidence: 0.5,
             steps: Some(format!("{opener}.click(), then {}", self.repaired_locator(call))),
-            opener: Some(opener),
             held_because: assistant.review_reason.clone(),
             ..Repair::new(id, vec![vec![change]], call)
         };
-        self.click_opener(worker, call, repair).await
-    }
-
-    async fn click_opener(
-        &self,
-        worker: &mut WorkerConnection,
-        call: &LocatorCall,
-        repair: Repair,
-    ) -> PageResult<bool> {
-        let opener = repair.opener.clone().unwrap_or_default();
         self.pending_openers.borrow_mut().insert(call_key(call), repair);
         worker.click(&opener).await
     }

@@ -46,10 +46,6 @@ impl Statement {
         Some(Self { file, start, action, playwright })
     }
 
-    pub fn is_edited_by(&self, edit: &LocatorEdit) -> bool {
-        self.edit(self.start.clone(), String::new()).splice.overlaps(&edit.splice)
-    }
-
     fn edit(&self, range: Span, text: String) -> LocatorEdit {
         LocatorEdit::from_splice(Splice { file: self.file.path.clone(), range, text })
     }

@@ -313,7 +313,8 @@ impl LocatorReviser<'_> {
             .extend(fresh.iter().filter_map(|new| Some(in_head(&self.to_selector(new)?, false))));
         let as_calls = fresh.iter().map(|new| head_part.join(new));
         let as_strings = strings.into_iter().map(|selector| LocatorPart::Selector(selector).into());
-        as_calls.chain(as_strings).map(revision).collect()
+        let reworded = self.with_new_wording(step).map(|it| LocatorPart::Selector(it).into());
+        reworded.into_iter().chain(as_calls).chain(as_strings).map(revision).collect()
     }
 
     /// The CSS of the scope that the old name implied: `#orders_next` is the "Next" in the orders.

@@ -25,6 +25,20 @@ impl LocatorReviser<'_> {
         format!("{}{space}{css}{kept}{}", &selector[..start], &selector[end..])
     }
 
+    /// The selector with the element's present text in its `[title="…"]` or the like.
+    pub(super) fn with_new_wording(&self, step: &LocatorStep) -> Option<String> {
+        let selector = self.selector_of(step)?;
+        let worded = pattern!(r"^\[(title|aria-label|placeholder|alt)=");
+        let (atom, name) = step.atoms.iter().find_map(|atom| {
+            Some((atom, worded.captures(&selector[atom.span.clone()])?.get(1)?.as_str()))
+        })?;
+        let text = self.page()[self.elements[0]].attribute(name)?;
+        let (before, after) = (&selector[..atom.span.start], &selector[atom.span.end..]);
+        volatile::tokens(text)
+            .is_empty()
+            .then(|| format!("{before}[{name}={}]{after}", string(text)))
+    }
+
     /// Whether a name does not look generated, ignoring callers' arguments and numbers that the old
     /// locator already had.
     pub(super) fn is_stable(&self, name: &str) -> bool {
