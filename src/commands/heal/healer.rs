@@ -243,7 +243,6 @@ impl<'a> Healer<'a> {
         let mut resolution = Resolution::Unobserved;
         if call.action_kind.is_some() {
             resolution = self.resolve_call(worker, call, &mut clock).await;
-            self.state_mut().last_calls.insert(call.test.clone(), call.clone());
         } else if absence.is_none() {
             self.validate_probe(worker, call).await;
         }

@@ -9,7 +9,7 @@ use super::healer::Healer;
 use super::state::{Choice, call_key};
 use crate::runtime::playwright::{LocatorCall, WorkerConnection};
 
-/// An absence check that is repaired along with the call before it.
+/// An absence check that is repaired along with an earlier call.
 pub struct RepairedAbsence {
     repair: usize,
     /// How many other elements the old locator matched at that call.
@@ -42,13 +42,22 @@ fn difference(old: &Locator, new: &Locator) -> Option<LocatorRevision> {
 
 impl Healer<'_> {
     /// `await apply.click(); await expect(apply).toBeHidden()` is about one element, even if the
-    /// locator is written twice. Left as it is, the check would fail, or could never fail again.
+    /// locator is written twice on one page. Left as it is, the check would fail, or could never fail again.
     pub fn repair_absence(&self, call: &LocatorCall) -> Option<RepairedAbsence> {
         let mut state = self.state_mut();
-        let earlier = state.last_calls.get(&call.test).filter(|it| it.locator == call.locator)?;
-        let (index, repair) = state
-            .active_repairs()
-            .find(|(_, it)| it.affects(earlier) && it.needed_by.contains(&call.test))?;
+        let is_about_same = |it: &&LocatorCall| {
+            (&it.test, &it.locator, &it.page) == (&call.test, &call.locator, &call.page)
+                && it.action_kind.is_some()
+        };
+        let (earlier, (index, repair)) =
+            state.calls.values().filter(is_about_same).find_map(|earlier| {
+                let mut repairs = state.active_repairs();
+                Some((
+                    earlier,
+                    repairs
+                        .find(|(_, it)| it.affects(earlier) && it.needed_by.contains(&call.test))?,
+                ))
+            })?;
         let with_check = |choice: &Choice| {
             let new = state.locator_with(earlier, index, choice)?;
             let made = [&state.changes()[..], choice].concat();

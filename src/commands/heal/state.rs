@@ -138,8 +138,6 @@ pub struct HealState {
     pub failed_trials: BTreeMap<String, String>,
     /// Each locator of each test, once.
     pub calls: BTreeMap<CallKey, LocatorCall>,
-    /// Each test's latest call that needed an element.
-    pub last_calls: BTreeMap<String, LocatorCall>,
     /// What the repaired locators found, by test and locator.
     pub new_entries: BTreeMap<CallKey, BaselineEntry>,
     /// The waits that ended without a match.
@@ -246,7 +244,6 @@ impl HealState {
     pub fn reset_tests(&mut self, runs_again: impl Fn(&str) -> bool) {
         self.blocked_calls.retain(|blocked| !runs_again(&blocked.call.test));
         self.calls.retain(|key, _| !runs_again(&key.0));
-        self.last_calls.clear();
     }
 
     /// What is broken in the tests that the filter does not select is no part of the report.

@@ -122,6 +122,8 @@ pub struct LocatorCall {
     pub step: u64,
     pub test_name: String,
     pub title: String,
+    /// The page's address when the call began, without any query.
+    pub page: String,
     pub chain: CallChain,
     /// The locator as written in the source.
     pub locator: Locator,

@@ -104,6 +104,7 @@ impl RunContext {
                 test_name(&test.project, &self.relative(&test.file), &test.titles)
             }),
             title: test.map(|test| test.titles.join(" ")).unwrap_or_default(),
+            page: reported.url.split('?').next().unwrap_or_default().to_owned(),
             code: locator.to_string(),
             alias: None,
             test_id_attribute: reported.test_id_attribute.clone(),

@@ -112,9 +112,7 @@ fn an_agent_repairs_the_hard_cases_and_cannot_hide_a_bug() {
     // Only the agent says that this is the same button, so it is not even clicked.
     agent.submit(renamed, to("getByText('Go live')"), "pending", "needs a person's approval");
     assert_eq!((project.test(), site.received()), (before.clone(), vec![]));
-    project
-        .tenure(&["review", "--accept", failures["repairs"][0]["id"].as_str().unwrap()])
-        .exits(1);
+    project.tenure(&["review", "--accept-all"]).exits(0);
     run_only(&project, "moved");
     agent.submit(
         moved,

@@ -67,7 +67,7 @@ fn a_models_picks_wait_for_review() {
     let mock = Mock::new(|prompt, earlier| match earlier {
         0 => (429, "Slow down".into()),
         1 => (200, "I would click the one that says Go live.".into()),
-        _ => choose(prompt, &["Delete account", "Go live", "More"]),
+        _ => choose(prompt, &["Delete account", "Go live"]),
     });
     project.set("ANTHROPIC_API_KEY", "key-0123456789");
     project.write("tenure.toml", format!("[model]\nname = 'claude-mock-1'\nurl = '{}'", mock.url));
@@ -75,7 +75,7 @@ fn a_models_picks_wait_for_review() {
     let healed = report(&project, &["heal", "--write"], 1);
     let repairs = healed["repairs"].as_array().unwrap();
     let held: Vec<_> = repairs.iter().filter(|repair| repair["why_held"].is_string()).collect();
-    // Opening a menu is harmless, so only that pick has been tried.
+    // The menu is explored with no model, and only that has been tried.
     assert_eq!(
         held.iter().map(|repair| &repair["proven"]).collect::<Vec<_>>(),
         [false, true],
@@ -85,7 +85,7 @@ fn a_models_picks_wait_for_review() {
     assert!(site.received().iter().all(|each| each == "copy"));
     assert_eq!(
         (&healed["model"]["requests"], &healed["model"]["input_tokens"]),
-        (&json!(4), &json!(300))
+        (&json!(3), &json!(200))
     );
     for request in mock.requests() {
         assert_has(&request, "x-api-key: key-0123456789");

@@ -55,6 +55,18 @@ type Judged<'c, 'a> = (&'c Candidate<'a>, Verdict);
 impl<'a> MatchContext<'a> {
     /// Finds the locator's element: among `ambiguous` if it matches too many, or else on the page.
     pub fn find_element(&'a self, ambiguous: Option<&[NodeId]>) -> MatchOutcome {
+        // The recorded element may have stopped matching when the others began to.
+        let reads_as_recorded = |id: &NodeId| {
+            self.baseline_entry.is_none_or(|entry| {
+                self.fingerprinter.features(*id).wording_since(&entry.element.features).is_kept()
+            })
+        };
+        if ambiguous.is_some_and(|all| !all.iter().any(reads_as_recorded))
+            && let MatchOutcome::Safe(found) = self.decide(&self.rank(None), None)
+            && reads_as_recorded(&found.elements[0])
+        {
+            return MatchOutcome::Safe(found);
+        }
         let outcome = match self.is_scope_hidden() {
             true => MatchOutcome::Gone(None),
             false => self.decide(&self.rank(ambiguous), ambiguous),

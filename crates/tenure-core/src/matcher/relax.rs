@@ -23,7 +23,7 @@ const EQUIVALENT_ROLES: [&[&str]; 7] = [
     &["textbox", "searchbox", "combobox", "spinbutton"],
     &["checkbox", "switch"],
     &["dialog", "alertdialog"],
-    &["cell", "gridcell", "rowheader"],
+    &["cell", "gridcell", "rowheader", "columnheader"],
     &["table", "grid"],
     &["row", "listitem", "article"],
 ];
