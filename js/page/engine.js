@@ -55,6 +55,12 @@ function createEngine(exported, internals, testIdAttributeName) {
       return utils.normalizeWhiteSpace(name?.text ?? name ?? '');
     },
 
+    /** @type {(element: Element) => string} A selector that finds only it, as Playwright's own recorder would write. */
+    selectorFor(element) {
+      const generated = injected.generateSelector(element, { testIdAttributeName });
+      return generated.selector ?? generated;
+    },
+
     /** @type {(element: Element) => string} */
     text: (element) => utils.elementText(new Map(), element).full,
 

@@ -43,6 +43,11 @@ impl Console {
         self.spinner.clone()
     }
 
+    /// For a command that hands the terminal to another program.
+    pub fn stop_spinner(&self) {
+        self.spinner.finish_and_clear();
+    }
+
     /// Hides the spinner while `print` runs.
     pub fn suspend_spinner<T>(&self, print: impl FnOnce() -> T) -> T {
         self.spinner.suspend(print)

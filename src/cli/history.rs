@@ -1,4 +1,4 @@
-//! `tenure ingest`, `status`, `gate` and `report`.
+//! `tenure capture`, `ingest`, `status`, `excuse`, `gate` and `report`.
 
 use std::path::Path;
 use std::time::Duration;
@@ -6,19 +6,25 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tenure_core::history::{RunSummary, StabilityState, VerdictSource};
-use tenure_core::text::pluralize;
+use tenure_core::text::{self, pluralize};
 
-use super::args::{GateArguments, IngestArguments, ReportArguments, StatusArguments};
+use super::args::{
+    CaptureArguments, ExcuseArguments, GateArguments, IngestArguments, ReportArguments,
+    StatusArguments,
+};
 use super::console::Console;
 use super::output::{Output, display_path, indented};
 use super::settings;
+use crate::commands::capture::{self, CaptureOptions, CaptureReport};
 use crate::commands::dashboard::{self, Dashboard};
-use crate::commands::gate;
 use crate::commands::ingest::{self, IngestOverrides};
+use crate::commands::{excuse, gate};
 use crate::formats::recording;
 use crate::store::history::AddedRun;
 use crate::sys::error::{Error, Result};
 use crate::sys::files;
+
+const MAX_LISTED_FAILURES: usize = 20;
 
 fn verdict_label(run: &RunSummary) -> &'static str {
     match run.verdict.passed {
@@ -39,7 +45,7 @@ fn run_json(run: &RunSummary) -> Value {
     };
     json!({
         "id": run.id, "time": run.time, "verdict": verdict_label(run), "judge": judge,
-        "cause": verdict.cause, "detail": verdict.detail,
+        "cause": verdict.cause, "detail": verdict.detail, "excuse": run.excuse,
         "model": run.model, "steps": run.steps, "seconds": run.seconds, "tokens": run.tokens,
     })
 }
@@ -68,6 +74,76 @@ fn added_run_json(
     entry["status"] = json!(status);
     entry["notes"] = json!(notes);
     entry
+}
+
+/// In text, the result goes to standard error: the command may be a server that owns standard output.
+pub async fn capture(
+    flags: &CaptureArguments,
+    is_text: bool,
+    folder: &Path,
+    console: &Console,
+) -> Result<Output> {
+    let history = settings::for_history(&flags.history, folder)?;
+    let options = CaptureOptions {
+        name: flags.name.clone(),
+        command: flags.command.clone(),
+        oracle: settings::validate_oracle(&flags.oracle)?,
+        goal: flags.goal.clone(),
+        model: flags.model.clone(),
+        start_url: flags.start_url.clone(),
+        is_headed: flags.headed,
+        keeps_stdout: !is_text,
+    };
+    console.stop_spinner();
+    let CaptureReport { added, exit_code, unset_variables } =
+        capture::capture(&options, folder, &history, console).await?;
+    let (flow, verdict) = (added.flow.clone(), added.run.verdict.clone());
+    let mut lines = Vec::new();
+    let mut json = added_run_json(AddedRun { is_new: true, ..added }, &mut lines);
+    json["unset_variables"] = json!(unset_variables);
+    if verdict.passed && !verdict.is_verified() {
+        lines.push(
+            "  Note: pass --expect-text or --expect-url for a run to count toward stability"
+                .to_owned(),
+        );
+    }
+    if verdict.passed {
+        let set = Some(unset_variables.join(" and ")).filter(|names| !names.is_empty());
+        let first = set.map(|names| format!("set {names}, and ")).unwrap_or_default();
+        lines.push(format!("For a test now, {first}run `tenure graduate {flow} --unripe`."));
+    }
+    let errors = if is_text { lines.join("\n") + "\n" } else { String::new() };
+    Ok(Output { errors, json, exit_code, ..Output::default() }.failing_if(!verdict.passed))
+}
+
+pub fn excuse(flags: &ExcuseArguments, folder: &Path) -> Result<Output> {
+    let history = settings::for_history(&flags.history, folder)?;
+    let why = flags.why.as_deref().map(text::normalize);
+    if why.as_ref().is_some_and(String::is_empty) {
+        return Err(Error::Usage("--why is empty".to_owned()));
+    }
+    let (flow, run) = excuse::excuse(&history, &flags.run, why.as_deref())?;
+    let stability = history.stability(&flow, &history.runs(&flow)?);
+    let counts = if flags.undo { "counts again" } else { "is excused" };
+    let lines = vec![
+        format!("The failure of {flow} on {} ({}) {counts}.", run.date(), run.id),
+        format!("The flow is {}: {}.", stability.state.as_str(), stability.reason),
+    ];
+    let json = json!({ "flow": flow, "run": run_json(&run), "status": stability.state.as_str() });
+    Ok(Output::new(&[lines], json))
+}
+
+fn failure_line(run: &RunSummary) -> String {
+    let cause = run.verdict.cause.as_deref().unwrap_or_default();
+    match &run.excuse {
+        Some(why) => format!("  {} {} {cause}; excused: {why}", run.id, run.date()),
+        None => format!(
+            "  {} {} {cause}: {}",
+            run.id,
+            run.date(),
+            run.verdict.detail.as_deref().unwrap_or_default()
+        ),
+    }
 }
 
 pub fn ingest(flags: &IngestArguments, folder: &Path) -> Result<Output> {
@@ -134,12 +210,28 @@ pub fn status(flags: &StatusArguments, folder: &Path) -> Result<Output> {
             line +=
                 &format!(" ({} not counted)", pluralize(stability.unverified, "unverified run"));
         }
+        let failures = Vec::from_iter(runs.iter().filter(|run| !run.verdict.passed));
+        let excused = failures.iter().filter(|run| run.excuse.is_some()).count();
+        if excused > 0 {
+            line += &format!(" ({} excused)", pluralize(excused, "failure"));
+        }
         lines.push(line);
+        // A flow that is asked for by name gets its details.
+        let latest = &failures[failures.len().saturating_sub(MAX_LISTED_FAILURES)..];
+        if !flags.flows.is_empty() {
+            lines.extend(latest.iter().map(|run| failure_line(run)));
+            if stability.state == StabilityState::Flaky && excused < failures.len() {
+                lines.push(
+                    "  If one was not the flow's fault: tenure excuse ID --why TEXT".to_owned(),
+                );
+            }
+        }
         flows.push(json!({
             "name": name, "status": status, "reason": stability.reason, "runs": runs.len(),
             "green_runs": stability.green_runs, "green_days": stability.green_days,
             "runs_to_go": stability.runs_to_go, "days_to_go": stability.days_to_go,
             "unverified": stability.unverified, "last_run": runs.last().map(run_json),
+            "excused": excused, "failures": Vec::from_iter(latest.iter().map(|run| run_json(run))),
         }));
     }
     if names.is_empty() {

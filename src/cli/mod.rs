@@ -32,6 +32,7 @@ use crate::commands::heal::{Assistance, HealMode};
 use crate::syntax::source::STACK_BYTES;
 use crate::sys::error::{Error, Result};
 use crate::sys::log;
+use crate::sys::signals::wait_for_signal;
 
 /// Runs `tenure` with these arguments, the first being the program's name.
 ///
@@ -98,6 +99,8 @@ async fn dispatch(arguments: &Arguments, folder: &Path, console: &Console) -> Ou
             "only `tenure check` supports the formats sarif and github".to_owned(),
         )),
         Command::Locators(flags) => check::locators(flags, is_text, folder),
+        Command::Capture(flags) => history::capture(flags, is_text, folder, console).await,
+        Command::Excuse(flags) => history::excuse(flags, folder),
         Command::Ingest(flags) => history::ingest(flags, folder),
         Command::Status(flags) => history::status(flags, folder),
         Command::Gate(flags) => interruptible(history::gate(flags, folder, console)).await,
@@ -195,31 +198,6 @@ async fn heal_with(
 async fn interruptible<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::select! {
         ended = work => ended,
-        () = wait_for_interrupt() => Err(Error::Interrupted),
-    }
-}
-
-async fn wait_for_interrupt() {
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
-        if let [Ok(mut interrupt), Ok(mut terminate), Ok(mut hangup)] = kinds.map(signal) {
-            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
-            return;
-        }
-    }
-    #[cfg(windows)]
-    {
-        use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
-        if let (Ok(mut interrupt), Ok(mut quit), Ok(mut close)) =
-            (ctrl_c(), ctrl_break(), ctrl_close())
-        {
-            tokio::select! { _ = interrupt.recv() => {}, _ = quit.recv() => {}, _ = close.recv() => {} }
-            return;
-        }
-    }
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending::<()>().await;
+        _ = wait_for_signal() => Err(Error::Interrupted),
     }
 }

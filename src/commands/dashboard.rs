@@ -9,7 +9,7 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment};
 use serde_json::{Value, json};
 use tenure_core::history::{RunSummary, StabilityState, VerdictSource};
-use tenure_core::text::capitalize;
+use tenure_core::text::{capitalize, pluralize};
 
 use crate::store::history::History;
 use crate::store::{HealLog, HealLogEntry, PendingRepair, RepairStore, Screenshot, local_folder};
@@ -19,6 +19,8 @@ use crate::sys::files;
 const TEMPLATE: &str = include_str!("../../templates/dashboard.html.jinja");
 const DAYS_SHOWN: i64 = 28;
 const MAX_HEALS: usize = 100;
+/// The order of the flows: first those that have something to do or to look into.
+const STATES: [&str; 4] = ["ready", "flaky", "ripening", "graduated"];
 
 pub struct Dashboard {
     pub html: String,
@@ -27,8 +29,10 @@ pub struct Dashboard {
 }
 
 pub fn render(history: &History) -> Result<Dashboard> {
-    let flows: Vec<Value> =
+    let mut flows: Vec<Value> =
         history.flows().iter().map(|name| flow_json(history, name)).collect::<Result<_>>()?;
+    let rank = |flow: &Value| STATES.iter().position(|state| flow["state"] == *state);
+    flows.sort_by_key(|flow| (rank(flow), flow["days_to_go"].as_u64()));
     let all = HealLog(&history.root).all()?;
     let pending = RepairStore::new(&history.root).pending()?;
     let is_pending = |heal: &HealLogEntry| pending.iter().any(|repair| repair.id == heal.repair.id);
@@ -37,7 +41,9 @@ pub fn render(history: &History) -> Result<Dashboard> {
         .take(MAX_HEALS)
         .map(|each| heal_json(each, is_pending(each), &history.root))
         .collect();
-    let html = to_html(json!({ "flows": flows, "heals": heals, "all_heals": all.len() }))?;
+    let html = to_html(
+        json!({ "states": STATES, "flows": flows, "heals": heals, "all_heals": all.len() }),
+    )?;
     Ok(Dashboard { html, flows: flows.len(), heals: all.len() })
 }
 
@@ -82,7 +88,7 @@ fn flow_json(history: &History, name: &str) -> Result<Value> {
         (last_day - DAYS_SHOWN + 1..=last_day).map(|number| day_json(number, &shown)).collect();
     let highest = |key: &str| days.iter().filter_map(|day| day[key].as_f64()).fold(0.0, f64::max);
     let mut causes: BTreeMap<&str, (usize, &RunSummary)> = BTreeMap::new();
-    for run in shown.iter().filter(|run| !run.verdict.passed) {
+    for run in shown.iter().filter(|run| run.counts_as_failed()) {
         let cause = run.verdict.cause.as_deref().unwrap_or_default();
         causes.insert(cause, (causes.get(cause).map_or(1, |(count, _)| count + 1), run));
     }
@@ -93,8 +99,28 @@ fn flow_json(history: &History, name: &str) -> Result<Value> {
         let share = if stability.state == StabilityState::Graduated { 100 } else { share };
         json!({ "what": what, "done": done, "wanted": wanted, "share": share })
     };
+    let usual = causes.iter().max_by_key(|(_, (count, run))| (*count, run.time));
+    let summary = match (stability.state, usual) {
+        (StabilityState::Ripening, _) if stability.days_to_go + stability.runs_to_go > 0 => {
+            let runs = pluralize(stability.runs_to_go, "run");
+            format!("{} and {runs} to go", pluralize(stability.days_to_go, "day"))
+        }
+        (StabilityState::Flaky, Some((cause, (count, run))))
+            if stability.days_to_go + stability.runs_to_go > 0 =>
+        {
+            format!("{}: {}, last on {}", capitalize(cause), pluralize(*count, "time"), run.date())
+        }
+        _ => capitalize(&stability.reason),
+    };
+    let excused = shown
+        .iter()
+        .filter_map(|run| Some(json!({ "date": run.date(), "why": run.excuse.as_ref()? })));
     Ok(json!({
         "name": name,
+        "summary": summary,
+        "next": stability.next_command(name, &runs),
+        "days_to_go": stability.days_to_go,
+        "excused": Vec::from_iter(excused),
         "goal": runs.last().map(|run| history.goal(name, run)).transpose()?.flatten(),
         "state": stability.state.as_str(),
         "reason": capitalize(&stability.reason),
@@ -107,7 +133,7 @@ fn flow_json(history: &History, name: &str) -> Result<Value> {
             { "title": "Duration", "key": "seconds", "unit": " s", "highest": highest("seconds") },
         ],
         "days": days,
-        "causes": causes.iter().map(|(cause, (count, run))| json!({ "cause": cause, "count": count, "date": run.date(), "detail": run.verdict.detail })).collect::<Vec<_>>(),
+        "causes": causes.iter().map(|(cause, (count, run))| json!({ "cause": cause, "count": count, "id": run.id, "date": run.date(), "detail": run.verdict.detail })).collect::<Vec<_>>(),
         "agent_seconds": median(by_agent().filter_map(|run| run.seconds)),
         "agent_tokens": median(by_agent().filter_map(|run| Some(run.tokens? as f64))).map(|tokens| tokens as u64),
         "replay_seconds": median(replays.filter_map(|run| run.seconds)),
@@ -123,7 +149,8 @@ fn day_json(number: i64, all: &[&RunSummary]) -> Value {
         "runs": runs().count(),
         "green": passed().filter(|run| run.verdict.is_verified()).count(),
         "claimed": passed().filter(|run| !run.verdict.is_verified()).count(),
-        "failed": runs().filter(|run| !run.verdict.passed).count(),
+        "failed": runs().filter(|run| run.counts_as_failed()).count(),
+        "excused": runs().filter(|run| run.excuse.is_some()).count(),
         "steps": median(runs().filter_map(|run| Some(run.steps? as f64))).map(|steps| steps as u64),
         "seconds": median(runs().filter_map(|run| run.seconds)),
     })

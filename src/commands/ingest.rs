@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use jiff::Timestamp;
+use tenure_core::flow::{Action, Flow, Op, url};
 use tenure_core::oracle::OracleFlags;
 use tenure_core::text::pattern;
 
@@ -42,8 +43,12 @@ pub fn ingest(
         pattern!(r"^\d{4}-?\d\d-?\d\d[\dT:Z-]*[-_ ]|[-_ ](run[-_]?)?\d[\dT:Z_-]*$");
     let suggested = flow.name.as_deref().map(|name| date_or_number.replace_all(name, ""));
     let modified = recording.metadata().and_then(|metadata| metadata.modified()).ok();
+    let mut name = FlowName::choose(overrides.name.as_deref(), suggested.as_deref())?.stem;
+    if overrides.name.is_none() {
+        name = name_apart(name, &flow, history)?;
+    }
     let mut added = history.add(NewRun {
-        flow: FlowName::choose(overrides.name.as_deref(), suggested.as_deref())?.stem,
+        flow: name,
         // Two runs without timestamps may produce identical files, so include `--time`.
         identity: files::digest_file(recording)?
             + &overrides.time.map(|time| time.to_string()).unwrap_or_default(),
@@ -65,6 +70,23 @@ pub fn ingest(
         );
     }
     Ok(added)
+}
+
+/// Another app may have a flow of the same name. A preview or a test server also has another
+/// address each time, so the run is kept apart only if its steps are different too.
+fn name_apart(name: String, flow: &Flow, history: &History) -> Result<String> {
+    let start = flow.steps.iter().find_map(|step| match &step.op {
+        Op::Act(Action::Goto(address)) => url::origin(address),
+        _ => None,
+    });
+    let Some(origin) = start.filter(|it| history.other_app(&name, Some(it)).is_some()) else {
+        return Ok(name);
+    };
+    if history.has_similar_run(&name, flow)? {
+        return Ok(name);
+    }
+    let host = origin.rsplit('/').next().unwrap_or_default().replace(['.', ':'], "-");
+    Ok(FlowName::choose(None, Some(&format!("{name}-{host}")))?.stem)
 }
 
 pub fn add_replay(

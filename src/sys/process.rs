@@ -29,6 +29,24 @@ impl ProcessGroup {
         Ok(Self { id: child.id(), child, grace })
     }
 
+    /// Leaves it in tenure's group, so its descendants are not killed with it.
+    pub fn spawn_alone(command: &mut Command) -> std::io::Result<Self> {
+        #[cfg(target_os = "linux")]
+        exit_with_parent(command);
+        Ok(Self { id: None, child: command.kill_on_drop(true).spawn()?, grace: Duration::ZERO })
+    }
+
+    /// To the group, or to the process if it has none. Windows has no signals.
+    pub fn send_signal(&self, number: i32) {
+        #[cfg(unix)]
+        {
+            use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+            let pid = self.child.id().and_then(|id| Pid::from_raw(id as i32));
+            let kill = if self.id.is_some() { kill_process_group } else { kill_process };
+            let _ = pid.zip(Signal::from_named_raw(number)).map(|(pid, signal)| kill(pid, signal));
+        }
+    }
+
     fn wait_at_most(&mut self, limit: Duration) {
         let deadline = Instant::now() + limit;
         while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
@@ -62,6 +80,7 @@ impl Drop for ProcessGroup {
             self.wait_at_most(self.grace);
         }
         self.signal(true);
+        let _ = self.child.start_kill();
         self.wait_at_most(timeouts::PROCESS_EXIT);
     }
 }

@@ -117,6 +117,11 @@ pub const GATE_CHECK: Duration = secs(5);
 
 // Replaying a recording
 
+/// How long a captured page must be without a step or a response before it is read.
+pub const CAPTURE_QUIET: Duration = ms(400);
+/// An agent's command waits for this answer, and a page that is being left gives none.
+pub const CAPTURE_REPLY: Duration = secs(2);
+
 /// The default of `--timeout`.
 pub const DEFAULT_STEP: Duration = secs(10);
 /// For one piece of recorded code, which may hold several waits.

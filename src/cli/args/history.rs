@@ -55,6 +55,57 @@ pub struct IngestArguments {
 }
 
 #[derive(Debug, Args)]
+pub struct CaptureArguments {
+    /// The flow that the run belongs to [default: captured]
+    #[arg(long, visible_alias = "flow", value_name = "FLOW")]
+    pub name: Option<String>,
+
+    /// What the agent was asked to do
+    #[arg(long, value_name = "TEXT")]
+    pub goal: Option<String>,
+
+    /// The model that drives it
+    #[arg(long)]
+    pub model: Option<String>,
+
+    /// Show the browser while the command runs
+    #[arg(long)]
+    pub headed: bool,
+
+    /// The page to open for a person [default: the Playwright config's baseURL]
+    #[arg(long, value_name = "URL", conflicts_with = "command")]
+    pub start_url: Option<String>,
+
+    #[command(flatten)]
+    pub history: HistoryArguments,
+
+    #[command(flatten)]
+    pub oracle: OracleArguments,
+
+    /// The agent. It gets the browser's address in TENURE_CDP_URL, and in place of {cdp}. Without
+    /// one, the browser opens for you
+    #[arg(last = true, value_name = "COMMAND")]
+    pub command: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct ExcuseArguments {
+    /// A failed run's id, or a flow for its latest failure
+    pub run: String,
+
+    /// Why the failure was not the flow's
+    #[arg(long, value_name = "TEXT", required_unless_present = "undo")]
+    pub why: Option<String>,
+
+    /// Count the failure again
+    #[arg(long, conflicts_with = "why")]
+    pub undo: bool,
+
+    #[command(flatten)]
+    pub history: HistoryArguments,
+}
+
+#[derive(Debug, Args)]
 pub struct StatusArguments {
     /// The flows to show [default: all]
     #[arg(value_name = "FLOW")]

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 pub use agents::{GenerateArguments, McpArguments, ModelArguments, Provider};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub use history::{
-    GateArguments, HistoryArguments, IngestArguments, ReportArguments, StatusArguments,
+    CaptureArguments, ExcuseArguments, GateArguments, HistoryArguments, IngestArguments,
+    ReportArguments, StatusArguments,
 };
 
 /// Turns a browser agent's run into a proven Playwright test, and heals suites whose locators broke.
@@ -60,10 +61,14 @@ pub enum Command {
     Check(CheckArguments),
     /// List every locator in specs, page objects and helpers
     Locators(LocatorsArguments),
+    /// Record what any agent does in a browser, and add the run to the history
+    Capture(Box<CaptureArguments>),
     /// Add recorded runs to the history
     Ingest(Box<IngestArguments>),
     /// Show which flows are stable enough to graduate
     Status(StatusArguments),
+    /// Set aside a failed run that was not the flow's fault
+    Excuse(ExcuseArguments),
     /// Judge an agent's run by independent evidence, for CI
     Gate(Box<GateArguments>),
     /// Write a dashboard of flows and heals as one HTML file

@@ -67,6 +67,9 @@ pub struct LaunchOptions {
     pub(super) channel_path: Option<PathBuf>,
     pub(super) args: Vec<String>,
     proxy: Option<Proxy>,
+    /// tenure's own.
+    #[serde(skip)]
+    pub is_headed: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

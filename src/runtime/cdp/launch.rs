@@ -1,4 +1,4 @@
-//! Starts a headless Chromium with a profile of its own, or connects to one that is running.
+//! Starts a Chromium with a profile of its own, or connects to one that is running.
 
 use std::path::Path;
 use std::time::Duration;
@@ -6,8 +6,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tenure_core::timeouts;
 use tokio::process::Command;
+use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::Executable;
+use super::agent_command::AgentCommand;
 use super::context::LaunchOptions;
 use super::session::CdpSession;
 use crate::sys::error::{Error, Result};
@@ -16,7 +18,6 @@ use crate::sys::process::{OutputLog, ProcessGroup};
 use crate::sys::temp::TempFolder;
 
 const SWITCHES: &[&str] = &[
-    "--headless",
     "--no-startup-window",
     "--no-first-run",
     "--mute-audio",
@@ -59,7 +60,7 @@ pub struct Browser {
 struct BrowserProcess {
     _group: ProcessGroup,
     #[cfg(unix)]
-    _relay: super::relay::Relay,
+    relay: super::relay::Relay,
 }
 
 struct Profile(TempFolder);
@@ -85,6 +86,7 @@ impl Browser {
         tracing::info!("launching {}", executable.path.display());
         let start = async |is_sandboxed: bool| {
             let mut switches: Vec<String> = SWITCHES.iter().map(ToString::to_string).collect();
+            switches.extend((!options.is_headed).then(|| "--headless".to_owned()));
             if !is_sandboxed {
                 switches.push("--no-sandbox".to_owned());
             }
@@ -115,6 +117,17 @@ impl Browser {
                 .await?;
         }
         Ok(())
+    }
+
+    /// An address for an agent, and the commands that it sends there. There is one for each browser.
+    pub(super) fn admit_agent(&mut self) -> Option<(String, UnboundedReceiver<AgentCommand>)> {
+        #[cfg(unix)]
+        let admitted = self.process.as_mut().and_then(|BrowserProcess { relay, .. }| {
+            Some((relay.agent_endpoint.clone(), relay.agent_commands.take()?))
+        });
+        #[cfg(not(unix))]
+        let admitted = None;
+        admitted
     }
 
     pub fn certificate_proxy(&self) -> Option<&str> {
@@ -152,7 +165,7 @@ impl Browser {
         };
         let session = tokio::time::timeout(timeouts::PROGRAM_START, answering).await.ok().flatten();
         let session = session.ok_or_else(|| start_error(program, &log))?;
-        Ok((session, relay.endpoint.clone(), BrowserProcess { _group: group, _relay: relay }))
+        Ok((session, relay.endpoint.clone(), BrowserProcess { _group: group, relay }))
     }
 
     #[cfg(not(unix))]

@@ -1,5 +1,6 @@
 //! Drives Chromium over the DevTools protocol. It knows pages and elements, but not flows.
 
+mod agent_command;
 mod context;
 mod events;
 mod executable;
@@ -13,12 +14,14 @@ mod relay;
 mod session;
 mod settle;
 mod tabs;
+mod watcher;
 
 pub use context::{ContextOptions, StorageState};
 pub use executable::{Executable, find_executable};
 pub use launch::Browser;
 pub use page::Page;
 pub use probe::{CdpFrame, probe_loader};
+pub use watcher::{Watched, Watcher};
 
 use crate::sys::error::Error;
 

@@ -2,6 +2,7 @@
 //! local process, so Chromium gets a pipe instead, which is served to clients that know the token.
 //!
 //! Each client gets its own CDP browser session, which looks to it like a direct connection.
+//! An agent gets another token, and its commands can be inspected before they are passed on.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,8 +16,10 @@ use futures::StreamExt;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream, UnixStream};
-use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::JoinSet;
+
+use super::agent_command::AgentCommand;
 
 type Sender = UnboundedSender<String>;
 
@@ -26,6 +29,8 @@ const FIRST_ID: usize = 1 << 30;
 /// Dropping it closes the port and the pipe, which makes Chromium exit.
 pub struct Relay {
     pub endpoint: String,
+    pub agent_endpoint: String,
+    pub agent_commands: Option<UnboundedReceiver<AgentCommand>>,
     _tasks: JoinSet<()>,
 }
 
@@ -34,6 +39,9 @@ impl Relay {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let path = format!("/{}", crate::sys::process::random_token()?);
         let endpoint = format!("ws://{}{path}", listener.local_addr()?);
+        let agent_path = format!("/devtools/browser/{}", crate::sys::process::random_token()?);
+        let agent_endpoint = format!("ws://{}{agent_path}", listener.local_addr()?);
+        let (inspector, agent_commands) = unbounded_channel();
         let (from_browser, mut pipe) = pipe.into_split();
         let (to_browser, mut commands) = unbounded_channel::<String>();
         let mut tasks = JoinSet::new();
@@ -50,8 +58,8 @@ impl Relay {
             loop {
                 tokio::select! {
                     Ok((stream, _)) = listener.accept() => {
-                        let check = TokenCheck(path.clone());
-                        clients.spawn(serve_client(stream, check, welcome.clone(), to_browser.clone()));
+                        let paths = [path.clone(), agent_path.clone()];
+                        clients.spawn(serve_client(stream, paths, welcome.clone(), to_browser.clone(), inspector.clone()));
                     }
                     Some(_) = clients.join_next() => {}
                     Some(arrival) = arrivals.recv() => drop(to_browser.send(sessions.register_client(arrival))),
@@ -62,7 +70,7 @@ impl Relay {
                 }
             }
         });
-        Ok(Self { endpoint, _tasks: tasks })
+        Ok(Self { endpoint, agent_endpoint, agent_commands: Some(agent_commands), _tasks: tasks })
     }
 }
 
@@ -110,12 +118,18 @@ fn split_session_id(message: &str) -> Option<(&str, &str)> {
     Some((before.strip_suffix(r#","sessionId":"#)?, id))
 }
 
-/// Accepts only clients that request this path, which contains the token.
-struct TokenCheck(String);
+fn is_recorders_console_message(message: &str) -> bool {
+    message.starts_with(r#"{"method":"Runtime.consoleAPICalled""#)
+        && message.contains(super::watcher::BINDING)
+}
 
-impl Callback for TokenCheck {
+/// Accepts only clients that request one of these paths, which contain tokens, and notes which.
+struct TokenCheck<'a>(&'a [String], &'a mut String);
+
+impl Callback for TokenCheck<'_> {
     fn on_request(self, request: &Request, response: Response) -> Result<Response, ErrorResponse> {
-        if request.uri().path() == self.0 {
+        *self.1 = request.uri().path().to_owned();
+        if self.0.contains(self.1) {
             return Ok(response);
         }
         let mut refusal = ErrorResponse::new(None);
@@ -126,13 +140,19 @@ impl Callback for TokenCheck {
 
 async fn serve_client(
     stream: TcpStream,
-    check: TokenCheck,
+    paths: [String; 2],
     welcome: UnboundedSender<Sender>,
     to_browser: Sender,
+    inspector: UnboundedSender<AgentCommand>,
 ) -> Option<()> {
     stream.set_nodelay(true).ok()?;
     let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
+    let mut path = String::new();
+    let check = TokenCheck(&paths, &mut path);
     let socket = accept_hdr_async_with_config(stream, check, Some(unlimited)).await.ok()?;
+    let is_agent = path == paths[1];
+    // The tab of each of an agent's sessions.
+    let tabs = std::sync::Mutex::new(HashMap::new());
     let (mut replies, mut commands) = socket.split();
     let (sender, mut inbox) = unbounded_channel::<String>();
     welcome.send(sender.clone()).ok()?;
@@ -144,7 +164,16 @@ async fn serve_client(
         while let Some(Ok(message)) = commands.next().await {
             let Message::Text(command) = message else { continue };
             let header: CommandHeader = serde_json::from_str(&command).ok()?;
+            if is_agent && AgentCommand::is_telling(&header.method, &command) {
+                let tab = tabs.lock().ok()?.get(&header.session_id).cloned();
+                AgentCommand::report(&inspector, &command, tab).await;
+            }
             let sent = match header.session_id {
+                // The browser outlives the connection, since the agent's command may connect again.
+                _ if is_agent && header.method == "Browser.close" => {
+                    sender.send(json!({ "id": header.id, "result": {} }).to_string()).ok()?;
+                    sender.send(String::new())
+                }
                 None => to_browser.send(command.replacen('{', &own_session, 1)),
                 Some(id) if ended.lock().ok()?.contains(&id) => {
                     let error =
@@ -160,7 +189,16 @@ async fn serve_client(
     };
     let outward = async {
         loop {
-            let message = inbox.recv().await?;
+            let message = inbox.recv().await.filter(|message| !message.is_empty())?;
+            if is_agent && is_recorders_console_message(&message) {
+                continue;
+            }
+            if is_agent && message.starts_with(r#"{"method":"Target.attachedToTarget""#) {
+                let event: Value = serde_json::from_str(&message).ok()?;
+                let text = |pointer| event.pointer(pointer)?.as_str().map(str::to_owned);
+                let tab = text("/params/targetInfo/targetId")?;
+                tabs.lock().ok()?.insert(text("/params/sessionId"), tab);
+            }
             if message.starts_with(r#"{"method":"Target.detachedFromTarget""#) {
                 let event: Value = serde_json::from_str(&message).ok()?;
                 ended.lock().ok()?.extend(event["params"]["sessionId"].as_str().map(str::to_owned));
@@ -172,6 +210,10 @@ async fn serve_client(
         }
     };
     let _: Option<()> = tokio::select! { end = inward => end, end = outward => end };
+    // Its contexts go with its session.
+    if is_agent {
+        AgentCommand::report(&inspector, r#"{"method":"Browser.close"}"#, None).await;
+    }
     let detach =
         json!({ "id": 0, "method": "Target.detachFromTarget", "params": { "sessionId": own } });
     to_browser.send(detach.to_string()).ok()
@@ -181,5 +223,7 @@ async fn serve_client(
 #[serde(rename_all = "camelCase")]
 struct CommandHeader {
     id: u64,
+    #[serde(default)]
+    method: String,
     session_id: Option<String>,
 }

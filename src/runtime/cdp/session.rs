@@ -56,6 +56,7 @@ impl CdpSession {
         Ok(Self { requests, id: None })
     }
 
+    /// An empty `id` listens to the browser's own events.
     pub fn attach(&self, id: &str, listener: Listener) -> Self {
         let _ = self.requests.send(RouterRequest::Listen { session: id.to_owned(), listener });
         Self { requests: self.requests.clone(), id: Some(id.to_owned()) }
@@ -129,7 +130,7 @@ fn deliver(
         return None;
     }
     if method != "Target.detachedFromTarget" {
-        return listeners.get_mut(&session_id?)?(&method, &params);
+        return listeners.get_mut(&session_id.unwrap_or_default())?(&method, &params);
     }
     // A closed tab never answers its pending commands.
     let closed = params["sessionId"].as_str()?;

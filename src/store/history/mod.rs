@@ -11,9 +11,10 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 pub use record::NewRun;
+use redact::RunRedactor;
 pub use redact::redact_chain;
-use stored::{RunDetails, RunFile, RunHead, TimingFile};
-use tenure_core::flow::{Flow, Step};
+use stored::{ExcuseFile, RunDetails, RunFile, RunHead, TimingFile};
+use tenure_core::flow::{Flow, Step, url};
 use tenure_core::history::{RunSummary, SelectedRuns, StabilityRule};
 pub use tenure_core::history::{RunVerdict, Stability, VerdictSource};
 use tenure_core::oracle::OracleFlags;
@@ -23,6 +24,7 @@ use super::{Manifest, file_name};
 use crate::formats::recording;
 use crate::sys::error::{Error, Result};
 
+const EXCUSES_FOLDER: &str = "excuses";
 const TEST_TIMING_FILE: &str = "script.json";
 
 #[derive(Clone, Debug, Default)]
@@ -47,7 +49,14 @@ pub struct TestTiming {
 
 impl History {
     pub fn add(&self, entry: NewRun) -> Result<AddedRun> {
-        let (mut file, notes) = entry.to_file();
+        let (mut file, mut notes) = entry.to_file();
+        discount_chain(&mut file.run, file.details.format.as_deref());
+        if let Some(other) = self.other_app(&entry.flow, file.details.start_url.as_deref()) {
+            notes.push(format!(
+                "another run of {} started at {other}; if that is a different app, delete this run and add it with its own --name",
+                entry.flow
+            ));
+        }
         let path = self.run_path(&entry.flow, &file.run);
         let known = RunFile::read_if_exists(&path)?;
         let is_new = known.is_none();
@@ -56,6 +65,39 @@ impl History {
         }
         file.write(&path)?;
         Ok(AddedRun { flow: entry.flow, run: file.run, is_new, notes })
+    }
+
+    /// The origin at which an earlier run of the flow started, if `start_url` has another.
+    pub fn other_app(&self, flow: &str, start_url: Option<&str>) -> Option<String> {
+        let own = url::origin(start_url?)?;
+        let origin = |path: PathBuf| url::origin(&read_head(&path).ok()?.details.start_url?);
+        run_files(&self.folder.join(flow)).find_map(origin).filter(|it| !url::same_app(it, &own))
+    }
+
+    /// Whether a run of the flow has most of the steps of `recording`. A failed one may have few.
+    pub fn has_similar_run(&self, flow: &str, recording: &Flow) -> Result<bool> {
+        let own = NewRun { recording: Some(recording), ..NewRun::default() }.to_file().0.run;
+        Ok(self.runs(flow)?.iter().any(|run| own.agreement_with(run) >= self.rule.agreement))
+    }
+
+    fn excuse_path(&self, flow: &str, run: &RunSummary) -> PathBuf {
+        self.folder.join(flow).join(EXCUSES_FOLDER).join(file_name(&run.id))
+    }
+
+    /// `None` takes the excuse back.
+    pub fn set_excuse(&self, flow: &str, run: &RunSummary, why: Option<&str>) -> Result<()> {
+        let path = self.excuse_path(flow, run);
+        match why {
+            Some(why) => ExcuseFile { why: RunRedactor::default().redact_text(why) }.write(&path),
+            None => ExcuseFile::remove(&path),
+        }
+    }
+
+    /// The environment variables that a run's steps read.
+    pub fn variables(&self, flow: &str, run: &RunSummary) -> Result<Vec<String>> {
+        let steps = self.details(flow, run)?.steps;
+        let names = recording::placeholders(&Vec::from_iter(steps.iter().map(|it| it.to_step(0))));
+        Ok(tenure_core::locator_gen::distinct(names))
     }
 
     fn run_path(&self, flow: &str, run: &RunSummary) -> PathBuf {
@@ -79,7 +121,13 @@ impl History {
     /// Oldest first, and without their steps.
     pub fn runs(&self, flow: &str) -> Result<Vec<RunSummary>> {
         let read = |path: PathBuf| {
-            Ok(file::read::<RunHead>(&path, RunFile::VERSION, RunFile::FIX_HINT)?.run)
+            let RunHead { mut run, details } = read_head(&path)?;
+            discount_chain(&mut run, details.format.as_deref());
+            if !run.verdict.passed {
+                run.excuse =
+                    ExcuseFile::read_if_exists(&self.excuse_path(flow, &run))?.map(|it| it.why);
+            }
+            Ok(run)
         };
         let mut all: Vec<RunSummary> =
             run_files(&self.folder.join(flow)).map(read).collect::<Result<_>>()?;
@@ -130,6 +178,17 @@ impl History {
             return Ok(());
         }
         TimingFile { seconds: timing.seconds }.write(&self.folder.join(flow).join(TEST_TIMING_FILE))
+    }
+}
+
+fn read_head(path: &Path) -> Result<RunHead> {
+    file::read(path, RunFile::VERSION, RunFile::FIX_HINT)
+}
+
+/// A chain's checks are only written down. Unless it was replayed, nothing says that they held.
+fn discount_chain(run: &mut RunSummary, format: Option<&str>) {
+    if format == Some(recording::CHAIN_FORMAT) && run.verdict.by == VerdictSource::Checks {
+        run.verdict.by = VerdictSource::Agent;
     }
 }
 

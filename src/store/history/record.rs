@@ -1,13 +1,15 @@
 //! Turns a new run into what is stored of it.
 
 use jiff::Timestamp;
-use tenure_core::flow::{Action, Flow, Op, RecordedSelectors, RunMetadata, Step, Target};
+use tenure_core::flow::{
+    Action, Flow, Op, RecordedSelectors, RunMetadata, Step, StepWrite, Target,
+};
 use tenure_core::history::{RunSummary, RunVerdict, judge_recording, route};
 use tenure_core::oracle::OracleFlags;
 use tenure_core::text;
 
 use super::redact::RunRedactor;
-use super::stored::{RunDetails, RunFile};
+use super::stored::{RunDetails, RunFile, StoredWrite};
 use crate::sys::files;
 
 const MAX_TEXT_LENGTH: usize = 4_000;
@@ -39,7 +41,8 @@ impl NewRun<'_> {
     pub(super) fn to_file(&self) -> (RunFile, Vec<String>) {
         let no_recording = Flow::default();
         let flow = self.recording.unwrap_or(&no_recording);
-        let RunMetadata { goal, model, started, seconds, tokens, page, .. } = flow.metadata.clone();
+        let RunMetadata { goal, model, started, seconds, tokens, page, writes, .. } =
+            flow.metadata.clone();
         let mut steps: Vec<Step> = flow.steps.iter().map(without_snapshots).collect();
         let redactor = RunRedactor::from_steps(&mut steps);
         let prose = |text: Option<String>| {
@@ -62,6 +65,12 @@ impl NewRun<'_> {
             seconds: seconds.map(|time| (time * 10.0).round() / 10.0),
             tokens: self.tokens.or(tokens),
             route: Vec::from_iter(route::key_steps(&steps).into_iter().map(digest)).join(" "),
+            excuse: None,
+        };
+        let write = |StepWrite { step, request, status }| StoredWrite {
+            step,
+            request: redactor.redact_text(&request),
+            status,
         };
         let details = RunDetails {
             flow: self.flow.clone(),
@@ -74,6 +83,7 @@ impl NewRun<'_> {
             oracle: redactor.with_placeholders(&self.oracle).unwrap_or_default(),
             storage_state: flow.storage_state.clone(),
             steps: steps.into_iter().map(Into::into).collect(),
+            writes: writes.into_iter().map(write).collect(),
         };
         (RunFile { run, details }, notes)
     }

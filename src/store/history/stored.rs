@@ -23,6 +23,31 @@ pub struct RunFile {
 pub struct RunHead {
     #[serde(with = "V1")]
     pub run: RunSummary,
+    #[serde(default)]
+    pub details: HeadDetails,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct HeadDetails {
+    pub format: Option<String>,
+    pub start_url: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ExcuseFile {
+    pub why: String,
+}
+
+impl StoredFile for ExcuseFile {
+    const FIX_HINT: &str = "Delete the file, and run `tenure excuse` again.";
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredWrite {
+    pub step: usize,
+    pub request: String,
+    pub status: Option<u16>,
 }
 
 impl StoredFile for RunFile {
@@ -44,6 +69,8 @@ pub struct RunDetails {
     pub oracle: OracleFlags,
     pub storage_state: Option<PathBuf>,
     pub steps: Vec<StoredStep>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub writes: Vec<StoredWrite>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -111,6 +138,9 @@ struct RunSummaryV1 {
     tokens: Option<u64>,
     #[serde(default)]
     route: String,
+    /// It has a file of its own.
+    #[serde(skip)]
+    excuse: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -277,11 +277,17 @@ impl Snapshot {
         })
     }
 
-    /// All of the page's text, on one line.
+    /// The page's text on one line, without what is only typed into a field.
     pub fn full_text(&self) -> String {
+        let is_field = |node: &Node| {
+            matches!(&*node.role, "textbox" | "searchbox" | "spinbutton" | "combobox")
+                || node.attribute("contenteditable").is_some_and(|it| it != "false")
+        };
         let is_said = |id: &NodeId| {
-            self[*id].is_text()
-                || !self.subtree(*id).skip(1).any(|inner| !self[inner].name.is_empty())
+            let is_leaf = || !self.subtree(*id).skip(1).any(|inner| !self[inner].name.is_empty());
+            // A recording omits the text that repeats a name, and a live page does not.
+            (self[*id].is_text() || self[*id].handle.is_none() && is_leaf())
+                && !self.ancestors(*id).any(|above| is_field(&self[above]))
         };
         text::normalize(
             &self.ids().filter(is_said).map(|id| &*self[id].name).collect::<Vec<_>>().join(" "),

@@ -10,6 +10,18 @@ pub struct RunMetadata {
     /// Whether the agent itself reported success.
     pub claims_success: Option<bool>,
     pub page: FinalPage,
+    /// Only a captured run has these.
+    pub writes: Vec<StepWrite>,
+}
+
+/// A request to the app that is not a read.
+#[derive(Clone, Debug)]
+pub struct StepWrite {
+    /// The step that came last before it, counted from 1.
+    pub step: usize,
+    /// `POST /api/notes`
+    pub request: String,
+    pub status: Option<u16>,
 }
 
 /// What the recording shows of the page after the last action.

@@ -2,6 +2,7 @@
 
 mod action;
 pub mod calls;
+pub mod captured;
 mod check;
 pub mod executed;
 mod failure;
@@ -27,7 +28,7 @@ use std::time::Duration;
 pub use action::{Action, Click, DialogAnswer, ElementAction, OptionChoice, Point, TabAction};
 pub use check::{Check, State};
 pub use failure::StepFailure;
-pub use metadata::{FinalPage, RunMetadata};
+pub use metadata::{FinalPage, RunMetadata, StepWrite};
 pub use upcoming::UpcomingSteps;
 
 use crate::dom::{GENERIC, NodeId, Snapshot};

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::generalize::{find_parameters, generalize_numbers};
-use super::route::{self, target_label};
+use super::route::{self, KeyStep, target_label};
 use super::{RunSummary, Stability, StabilityRule, StabilityState};
 use crate::flow::{Action, Certainty, ElementAction, Flow, FlowSource, Op, Step, Target};
 use crate::locator::{Locator, LocatorPart, TextMatch};
@@ -23,6 +23,8 @@ pub struct SelectedRuns<'a> {
     /// The index of the run whose steps are used: the latest of those with the fewest key steps.
     pub base: usize,
     is_ready: bool,
+    /// The failures since the first of `runs` that were set aside.
+    excused: Vec<&'a RunSummary>,
 }
 
 impl<'a> SelectedRuns<'a> {
@@ -52,7 +54,8 @@ impl<'a> SelectedRuns<'a> {
             let next = "Ingest a recording of a run that reached its goal.";
             return Err(Refusal::new("run-failed", reason, next).into());
         };
-        Ok(Self { runs, base, is_ready })
+        let excused = all.iter().filter(|run| run.excuse.is_some() && run.time >= runs[0].time);
+        Ok(Self { excused: excused.collect(), runs, base, is_ready })
     }
 
     /// `steps` has the steps of each selected run.
@@ -86,6 +89,10 @@ impl<'a> SelectedRuns<'a> {
             text += ". Values that varied can be set as ";
             text += &list(flow.parameters.iter().map(|each| &*each.name).collect());
         }
+        for run in &self.excused {
+            let why = crate::text::quoted(run.excuse.as_deref().unwrap_or_default());
+            text += &format!(". A failure on {} was excused: {why}", run.date());
+        }
         if !self.is_ready {
             text += ". It was graduated with --unripe, before it met the stability rule";
         }
@@ -102,7 +109,12 @@ struct AlignedRun<'a> {
 }
 
 fn align_runs(runs: &[Vec<Step>]) -> Vec<AlignedRun<'_>> {
-    let key_steps: Vec<_> = runs.iter().map(|steps| route::key_steps(steps)).collect();
+    let mut key_steps: Vec<_> = runs.iter().map(|steps| route::key_steps(steps)).collect();
+    // A form is the same in whichever order its fields are filled.
+    let are_fields = |a: &KeyStep, b: &KeyStep| a.sets_field() && b.sets_field();
+    for form in key_steps.iter_mut().flat_map(|run| run.chunk_by_mut(are_fields)) {
+        form.sort_by(|a, b| a.key.cmp(&b.key));
+    }
     let routes: Vec<Vec<&str>> =
         key_steps.iter().map(|run| run.iter().map(|step| &*step.key).collect()).collect();
     let common_route = route::common_steps(&routes);
@@ -172,12 +184,13 @@ fn what_varied_between_runs_becomes_optional_or_a_parameter() {
     };
     let click = |text| on(text, ElementAction::Click(Default::default()));
     let fill = |value: &str| on("Title", ElementAction::Fill(value.into()));
+    let town = || on("Town", ElementAction::Fill("Leith".into()));
     let runs = [
-        vec![click("Accept all"), fill("Order 1001"), click("Save")],
-        vec![fill("Order 2002"), click("Save")],
+        vec![click("Accept all"), fill("Order 1001"), town(), click("Save")],
+        vec![town(), fill("Order 2002"), click("Save")],
     ];
     let flow = merge_runs(&align_runs(&runs), 0);
-    assert_eq!(flow.steps.len(), 2);
+    assert_eq!(flow.steps.len(), 3);
     assert_eq!(target_label(&flow.optional[0]), "Accept all");
     assert_eq!(flow.parameters[0].name, "FLOW_TITLE");
     assert_eq!(flow.parameters[0].serial, Some(6..10));

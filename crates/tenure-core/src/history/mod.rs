@@ -10,7 +10,7 @@ mod verdict;
 pub use align::SelectedRuns;
 use jiff::Timestamp;
 pub use stability::{Stability, StabilityRule, StabilityState};
-pub use verdict::{RunVerdict, VerdictSource, judge_recording};
+pub use verdict::{RunVerdict, VerdictSource, failed_check, judge_recording};
 
 /// A run without its steps.
 #[derive(Clone, Debug, Default)]
@@ -24,15 +24,29 @@ pub struct RunSummary {
     pub tokens: Option<u64>,
     /// The digests of the key steps, separated by spaces. Empty if the run has no recorded steps.
     pub route: String,
+    /// Why its failure was not the flow's.
+    pub excuse: Option<String>,
 }
 
 impl RunSummary {
+    /// Whether it ends a streak.
+    pub fn counts_as_failed(&self) -> bool {
+        !self.verdict.passed && self.excuse.is_none()
+    }
+
     pub fn day(&self) -> i64 {
         utc_day(self.time)
     }
 
     pub fn date(&self) -> String {
         self.time.strftime("%Y-%m-%d").to_string()
+    }
+
+    /// The share of the shorter run's steps that the other has too.
+    pub fn agreement_with(&self, other: &Self) -> f64 {
+        let (own, other) = (self.step_digests(), other.step_digests());
+        route::matching_indices(&own, &other).len() as f64
+            / own.len().min(other.len()).max(1) as f64
     }
 
     fn step_digests(&self) -> Vec<&str> {

@@ -14,6 +14,12 @@ pub struct KeyStep {
     pub key: String,
 }
 
+impl KeyStep {
+    pub(super) fn sets_field(&self) -> bool {
+        self.key.starts_with("set ")
+    }
+}
+
 /// What a person would call the element.
 pub(super) fn target_label(target: &Target) -> String {
     let described = || target.description.as_deref().map(identify::name_from_description);

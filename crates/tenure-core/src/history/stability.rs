@@ -70,15 +70,18 @@ impl StabilityState {
 }
 
 impl Stability {
-    /// `runs` are in order of time. Any failure ends a streak, whoever reported it.
+    /// `runs` are in order of time. Any failure ends a streak, whoever reported it, unless it is excused.
     pub fn evaluate(
         runs: &[RunSummary],
         rule: &StabilityRule,
         now: Timestamp,
         is_graduated: bool,
     ) -> Self {
-        let failure = runs.iter().rposition(|run| !run.verdict.passed);
-        let counts = |index: &usize| rule.allow_claims || runs[*index].verdict.is_verified();
+        let failure = runs.iter().rposition(RunSummary::counts_as_failed);
+        let counts = |index: &usize| {
+            let verdict = &runs[*index].verdict;
+            verdict.passed && (rule.allow_claims || verdict.is_verified())
+        };
         let mut streak: Vec<usize> =
             (failure.map_or(0, |index| index + 1)..runs.len()).filter(counts).collect();
         let gap = streak
@@ -111,6 +114,19 @@ impl Stability {
                 stability.classify(runs, failure, rule, utc_day(now));
         }
         stability
+    }
+
+    /// The command that moves the flow on.
+    pub fn next_command(&self, flow: &str, runs: &[RunSummary]) -> String {
+        let failure = runs.iter().rfind(|run| run.counts_as_failed());
+        match (self.state, failure) {
+            (StabilityState::Ready, _) => format!("tenure graduate {flow}"),
+            (StabilityState::Graduated, _) => format!("npx playwright test {flow}"),
+            (StabilityState::Flaky, Some(_)) if self.runs_to_go + self.days_to_go > 0 => {
+                format!("tenure status {flow}")
+            }
+            _ => format!("tenure capture --name {flow} --expect-text TEXT -- COMMAND"),
+        }
     }
 
     fn classify(
@@ -162,20 +178,21 @@ mod tests {
     use super::*;
     use crate::history::{RunVerdict, VerdictSource};
 
-    /// One character for each day up to today: green, a claim, a failure, another path, or no run.
+    /// One character for each day up to today: green, a claim, a failure, an excused one, another path, or no run.
     fn evaluate(days: &str, rule: &StabilityRule) -> (StabilityState, usize, usize) {
         let time = |day: usize| Timestamp::from_second(day as i64 * 86_400 + 60).unwrap();
         let each =
             days.chars().enumerate().filter(|each| each.1 != ' ').map(|(day, kind)| RunSummary {
                 time: time(day),
                 verdict: RunVerdict {
-                    passed: kind != 'x',
+                    passed: !matches!(kind, 'x' | 'e'),
                     ..RunVerdict::passed(if kind == 'c' {
                         VerdictSource::Agent
                     } else {
                         VerdictSource::Gate
                     })
                 },
+                excuse: (kind == 'e').then(String::new),
                 route: if kind == 'p' { "a x y d" } else { "a b c d" }.to_owned(),
                 ..RunSummary::default()
             });
@@ -195,6 +212,8 @@ mod tests {
             ("gggggggggggggg    ", (Ripening, 0, 0)),
             ("g            gggggggggg", (Ripening, 4, 0)),
             ("ggggggggggggggxgg", (Flaky, 12, 8)),
+            ("ggggggeggggggg", (Ready, 0, 0)),
+            ("gggggeeeeeeeeg", (Ripening, 13, 9)),
             ("xgggggggggggggg", (Ready, 0, 0)),
             ("cccccccccccccc", (Ripening, 14, 10)),
             ("gggggggpgggggg", (Flaky, 0, 0)),

@@ -1,6 +1,6 @@
 //! A run's verdict, and how a recording is judged without a browser, by the best evidence in it.
 
-use crate::flow::{Certainty, Check, FinalPage, Flow, Op, State, Step, Target};
+use crate::flow::{Certainty, Check, FinalPage, Flow, Op, State, Step, StepWrite, Target};
 use crate::oracle::OracleFlags;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -66,13 +66,18 @@ pub fn judge_recording(flow: &Flow, oracle: &OracleFlags, notes: &mut Vec<String
     let checks = oracle.checks();
     let outcomes: Vec<Option<bool>> =
         checks.iter().map(|check| evaluate_check(check, &flow.metadata.page)).collect();
-    if let Some(index) = outcomes.iter().position(|outcome| *outcome == Some(false)) {
-        let sentence = checks[index].sentence(Target::describe);
+    if let Some(sentence) = self::failed_check(oracle, &flow.metadata.page) {
         return RunVerdict::failed(
             VerdictSource::Expectations,
             "expectation not met",
             format!("This does not hold on the last page: {sentence}"),
         );
+    }
+    if let Some(StepWrite { request, status: Some(status @ 500..), .. }) =
+        flow.metadata.writes.last()
+    {
+        let detail = format!("its last write, {request}, was answered with {status}");
+        return RunVerdict::failed(VerdictSource::Expectations, "write failed", detail);
     }
     if let Some(ending) = &flow.final_error {
         let (by, cause) = if failed_check.is_some() {
@@ -104,6 +109,13 @@ pub fn judge_recording(flow: &Flow, oracle: &OracleFlags, notes: &mut Vec<String
         }
         None => RunVerdict::passed(VerdictSource::Agent),
     }
+}
+
+/// The first of the oracle's checks that is seen not to hold on the page, as a sentence.
+pub fn failed_check(oracle: &OracleFlags, page: &FinalPage) -> Option<String> {
+    let failed =
+        oracle.checks().into_iter().find(|check| evaluate_check(check, page) == Some(false));
+    failed.map(|check| check.sentence(Target::describe))
 }
 
 /// `None` if the recording does not show enough of the page to decide.

@@ -160,6 +160,7 @@ fn with_result(calls: Vec<ToolCall>, document: &Value, result: &Value) -> Record
         tokens: total_tokens([&result["usage"]["input_tokens"], &result["usage"]["output_tokens"]]),
         claims_success: result["success"].as_bool(),
         page: FinalPage { url: done.and_then(|done| non_blank(&done["pageUrl"])), text: None },
+        writes: Vec::new(),
     };
     let message = text::excerpt(result["message"].as_str().unwrap_or_default(), 160);
     let failure = (result["success"] == false).then(|| format!("the agent gave up: {message}"));
