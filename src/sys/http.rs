@@ -4,10 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// A client that follows no redirects, which could leak an API key. No status counts as an error.
+/// It trusts the system's certificates, which is where a company puts its own.
 pub fn agent(address: &str, limit: Duration) -> ureq::Agent {
     #[expect(deprecated, reason = "the post-quantum provider is a large C library to build")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build();
+    let tls = ureq::tls::TlsConfig::builder()
+        .root_certs(ureq::tls::RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(provider)
+        .build();
     let config = ureq::Agent::config_builder()
         .timeout_global(Some(limit))
         .http_status_as_error(false)

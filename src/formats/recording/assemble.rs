@@ -21,16 +21,26 @@ pub fn assemble(file: &RecordingFile, calls: &[ToolCall]) -> Result<Flow> {
     let mut tracker = SnapshotTracker::default();
     let mut seen: Option<Arc<Snapshot>> = None;
     for (call, number) in calls.iter().zip(1..) {
-        let meaning = mcp_tools::interpret(call, &tracker);
+        let meaning = match &*call.tool {
+            "close"
+                if builder.has_used_page()
+                    && calls[number..].iter().any(|later| later.tool == "navigate") =>
+            {
+                Err(mcp_tools::unsupported("closes the browser in the middle of the run"))
+            }
+            _ => mcp_tools::interpret(call, &tracker),
+        };
         let seen_after = tracker.observe(call);
         let first_new = builder.flow.steps.len();
         match (meaning, &call.reply.error) {
             (Ok(CallMeaning::ReadOnly), Some(_)) if call.explicit_ops.is_some() => {
                 builder.drop_call(number, call, "failed without acting")
             }
-            (Ok(CallMeaning::ReadOnly), _) => {
-                builder.drop_call(number, call, DroppedStep::READ_ONLY_REASON)
-            }
+            (Ok(CallMeaning::ReadOnly), _) => builder.drop_call(
+                number,
+                call,
+                call.redundant_reason.unwrap_or(DroppedStep::READ_ONLY_REASON),
+            ),
             (Ok(CallMeaning::StorageState(file)), None) => {
                 builder.flow.storage_state = Some(file.into())
             }
@@ -77,6 +87,11 @@ pub(super) struct FlowBuilder {
 }
 
 impl FlowBuilder {
+    fn has_used_page(&self) -> bool {
+        let mut actions = self.flow.steps.iter().filter_map(|step| step.op.action());
+        actions.any(|action| !matches!(action, Action::Goto(_) | Action::Resize { .. }))
+    }
+
     pub(super) fn drop_call(&mut self, call: usize, tool_call: &ToolCall, reason: &'static str) {
         self.flow.dropped.push(DroppedStep { call, summary: tool_call.display_name(), reason });
     }

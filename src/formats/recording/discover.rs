@@ -30,7 +30,10 @@ pub fn open_recording(path: &Path) -> Result<(&'static Reader, RecordingFile)> {
     }
     let problem = match &found[..] {
         [_] => return Ok(found.remove(0)),
-        [] => "this folder holds no session.md and no other recording".to_owned(),
+        [] => match find_unzipped_trace(path) {
+            Some(trace) => return open_recording(&trace),
+            None => "this folder holds no session.md and no other recording".to_owned(),
+        },
         [(_, first), ..] => {
             format!(
                 "this folder holds {} recordings, such as {}",
@@ -40,6 +43,13 @@ pub fn open_recording(path: &Path) -> Result<(&'static Reader, RecordingFile)> {
         }
     };
     Err(Error::input(path, None, problem, "Pass the path of one recording."))
+}
+
+fn find_unzipped_trace(folder: &Path) -> Option<PathBuf> {
+    let paths = WalkDir::new(folder).max_depth(2).into_iter().flatten().map(DirEntry::into_path);
+    paths
+        .filter(|path| path.is_file())
+        .find(|path| path.extension().is_some_and(|it| it == "trace"))
 }
 
 /// `keep` takes what the caller needs of each file, since a folder may hold thousands.

@@ -43,6 +43,9 @@ pub const DROP_TARGET_KEYS: ElementKeys =
 type Result<T> = std::result::Result<T, InvalidToolCall>;
 
 pub fn interpret(call: &ToolCall, tracker: &SnapshotTracker) -> Result<CallMeaning> {
+    if let Some(why) = call.refusal {
+        return Err(unsupported(why));
+    }
     if let Some(ops) = &call.explicit_ops {
         return Ok(steps_or_read_only(ops.iter().cloned().map(LoweredStep::Op).collect()));
     }
@@ -125,8 +128,21 @@ pub fn interpret(call: &ToolCall, tracker: &SnapshotTracker) -> Result<CallMeani
         }
         "evaluate" => return interpret_evaluate(&arguments, target().ok()),
         "run_code" | "run_code_unsafe" => {
-            let code = arguments.text("code").or_else(|error| call.reply.code.clone().ok_or(error));
-            return interpret_code(&code?);
+            // Code from a file, which wins over `code`, is only in the reply.
+            let from_file = call.reply.code.as_deref().map(|code| {
+                code.strip_prefix("await (")
+                    .and_then(|it| it.strip_suffix(")(page);"))
+                    .unwrap_or(code)
+            });
+            return match (arguments.text("code"), from_file) {
+                (Ok(code), _) if arguments.text("filename").is_err() => interpret_code(&code),
+                (_, Some(code)) => interpret_code(code.trim().trim_end_matches(';')),
+                _ => Err(missing_argument("code")),
+            };
+        }
+        "route" | "unroute" => return Err(unsupported("answers requests in place of the app")),
+        "tabs" if arguments.text("isolatedContext").is_ok() => {
+            return Err(unsupported("opens a tab with cookies of its own"));
         }
         "set_storage_state" => return Ok(CallMeaning::StorageState(arguments.text("filename")?)),
         "tabs" if arguments.text("action").is_ok_and(|action| action == "list") => {
@@ -239,6 +255,11 @@ fn wait_for_ops(arguments: &ToolArguments, emitted: &EmittedCode) -> Result<Vec<
         ops.splice(0..0, sleep.map(Op::Sleep));
     }
     if ops.is_empty() { Err(missing_argument("text, textGone or time")) } else { Ok(ops) }
+}
+
+pub fn unsupported(why: &str) -> InvalidToolCall {
+    let fix = "Record the run again without that step, or under `tenure capture`.";
+    InvalidToolCall(format!("cannot be replayed: it {why}"), fix)
 }
 
 fn missing_argument(name: &str) -> InvalidToolCall {

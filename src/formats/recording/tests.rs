@@ -179,3 +179,136 @@ proptest! {
         prop_assert_eq!(error.exit_code(), 2);
     }
 }
+
+const CLICKED: &str = "### Ran Playwright code\n```js\nawait page.click('#a');\n```\n";
+
+/// A transcript of Codex that opens the form, and then runs `script` in a shell.
+fn after_script(script: &str, output: &str) -> Result<Flow> {
+    let item = |id, command: &str, output| {
+        let item = json!({ "id": id, "type": "command_execution", "command": command, "aggregated_output": output, "status": "completed" });
+        format!("{}\n", json!({ "type": "item.completed", "item": item }))
+    };
+    let wrapped = shlex::try_join(["/bin/bash", "-lc", script]).unwrap();
+    read_named(
+        "run.jsonl",
+        &(item("1", "playwright-cli open http://localhost:1/form", FORM)
+            + &item("2", &wrapped, output)),
+    )
+}
+
+#[test]
+fn every_browser_command_of_a_shell_line_is_read_and_no_other() {
+    let steps = |script: &str, output: &str| {
+        let all = actions(&after_script(script, output).unwrap());
+        Vec::from_iter(all.into_iter().skip(1).map(|step| step.0)).join(" + ")
+    };
+    for script in [
+        "playwright-cli click e2\nplaywright-cli reload",
+        "playwright-cli click e2;playwright-cli reload 2>&1 | tail -n 9",
+        "cd app && npx playwright cli click e2 >/dev/null && timeout 9 npx -y @playwright/cli@1 \\\n reload",
+        "echo playwright-cli go-back # playwright-cli go-back\nplaywright-cli click e2 > out; (./bin/playwright-cli reload)",
+        "cat >a <<'END'\nplaywright-cli go-back; it's\nEND\nplaywright-cli click e2; playwright-cli --help; playwright-cli reload",
+    ] {
+        assert_eq!(steps(script, ""), r#"Click the "Send" button + Reload the page"#, "{script}");
+    }
+    let stopped = "playwright-cli reload && playwright-cli click e9 && playwright-cli go-back";
+    assert_eq!(steps(stopped, &format!("{CLICKED}### Error\nRef e9 not found")), "Reload the page");
+    assert_eq!(
+        steps("playwright-cli click \"$REF\"", CLICKED),
+        steps("playwright-cli click '#a'", "")
+    );
+    assert_eq!(after_script("curl -X POST localhost:1", "").unwrap().dropped[0].summary, "curl");
+}
+
+#[test]
+fn a_call_that_may_have_acted_and_cannot_be_replayed_is_refused_by_name() {
+    for (script, name) in [
+        ("playwright-cli webmcp-call pay", "(webmcp-call)"),
+        ("playwright-cli mousedown", "(mousedown)"),
+        ("for i in 1 2; do playwright-cli click e2; done", "(browser_click)"),
+        ("agent-browser click @e2", "(agent-browser)"),
+        (
+            "playwright-cli click e2; playwright-cli close; playwright-cli open /a",
+            "(browser_close)",
+        ),
+    ] {
+        let error = after_script(script, "").unwrap_err().to_string();
+        assert!(error.contains(name), "{error}");
+    }
+    for (tool, arguments) in [
+        ("route", json!({ "pattern": "**" })),
+        ("unroute", json!({})),
+        ("tabs", json!({ "action": "new", "isolatedContext": "guest" })),
+    ] {
+        let calls = [("snapshot", json!({}), FORM), (tool, arguments, CLICKED)];
+        let error = read_named("run.jsonl", &log(&calls)).unwrap_err().to_string();
+        assert!(error.contains(&format!("step 2 (browser_{tool}) cannot be replayed")), "{error}");
+    }
+    let error = read_named("0.trace", r#"{"type":"context-options"}"#).unwrap_err();
+    assert!(error.to_string().contains("unzipped trace"));
+}
+
+#[test]
+fn code_from_a_file_is_read_from_the_reply() {
+    let reply = "### Ran Playwright code\n```js\nawait (async (page) => { await page.goto('/a'); }\n)(page);\n```";
+    let calls = [("run_code_unsafe", json!({ "filename": "a.js" }), reply)];
+    assert_eq!(actions(&read_named("run.jsonl", &log(&calls)).unwrap())[0].0, "Open /a");
+}
+
+#[test]
+fn codex_and_gemini_transcripts_give_the_same_flow_streamed_or_saved() {
+    let calls = [
+        ("navigate", json!({ "url": "http://localhost:1/form" }), FORM),
+        ("click", json!({ "target": "e9" }), "### Error\nRef e9 not found"),
+        ("click", json!({ "target": "e2" }), CLICKED),
+    ];
+    let mut files: [Vec<Value>; 4] = Default::default();
+    files[3].push(json!({ "sessionId": "s", "projectHash": "p" }));
+    for (index, (tool, input, text)) in calls.into_iter().enumerate() {
+        let (id, name) = (index.to_string(), format!("mcp_playwright_browser_{tool}"));
+        let (codex, gemini) =
+            if index == 1 { ("failed", "error") } else { ("completed", "success") };
+        let content = json!([{ "type": "text", "text": text }]);
+        let item = |status| json!({ "id": id, "type": "mcp_tool_call", "tool": format!("browser_{tool}"), "arguments": input, "result": { "content": content }, "status": status });
+        files[0].extend(
+            [("item.started", "in_progress"), ("item.completed", codex)]
+                .map(|(kind, status)| json!({ "type": kind, "item": item(status) })),
+        );
+        let saved = [
+            json!({ "type": "function_call", "call_id": id, "name": name, "arguments": input.to_string() }),
+            json!({ "type": "function_call_output", "call_id": id, "output": format!("Wall time: 1 seconds\nOutput:\n{content}") }),
+        ];
+        files[1]
+            .extend(saved.map(|payload| json!({ "type": "response_item", "payload": payload })));
+        files[2].push(
+            json!({ "type": "tool_use", "tool_id": id, "tool_name": name, "parameters": input }),
+        );
+        files[2].push(
+            json!({ "type": "tool_result", "tool_id": id, "status": gemini, "output": text }),
+        );
+        let result = json!([{ "functionResponse": { "response": { "output": text } } }]);
+        let call =
+            json!({ "id": id, "name": name, "args": input, "status": gemini, "result": result });
+        files[3].extend(vec![
+            json!({ "id": id, "type": "gemini", "toolCalls": [call], "tokens": { "total": 5 } });
+            2
+        ]);
+    }
+    let mut texts = files
+        .each_ref()
+        .map(|lines| lines.iter().map(|line| format!("{line}\n")).collect::<String>())
+        .to_vec();
+    texts.push(format!(
+        "{:#}",
+        json!({ "sessionId": "s", "projectHash": "p", "messages": files[3][1..] })
+    ));
+    for text in &texts {
+        let done = Vec::from_iter(
+            actions(&read_named("run.jsonl", text).unwrap()).into_iter().map(|step| step.0),
+        );
+        assert_eq!(done, ["Open /form", r#"Click the "Send" button"#], "{text}");
+    }
+    assert_eq!(read_named("run.jsonl", &texts[3]).unwrap().metadata.tokens, Some(15));
+    let stopped = texts[0].clone() + r#"{"type":"turn.failed","error":{"message":"quota"}}"#;
+    assert!(read_named("run.jsonl", &stopped).unwrap().final_error.is_some());
+}

@@ -1,5 +1,6 @@
 //! Sends one request to Anthropic's Messages API or to an OpenAI-compatible chat completions API.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -10,14 +11,24 @@ use super::prompt::SYSTEM_PROMPT;
 use super::{ModelSettings, Provider};
 use crate::sys::http;
 
-/// The answer takes only a few tokens, but some models reason first.
-pub const MAX_REPLY_TOKENS: u64 = 512;
+/// The answer takes only a few tokens, but some models reason first. They get what the budget has
+/// left, within this range.
+pub const REPLY_TOKENS: RangeInclusive<u64> = 512..=4096;
 const MAX_BYTES: u64 = 1 << 20;
 
 pub struct ModelReply {
     pub text: String,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// It reached the limit on its tokens.
+    pub is_cut: bool,
+}
+
+/// What one request may use.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    pub time: Duration,
+    pub reply_tokens: u64,
 }
 
 pub enum ModelError {
@@ -36,11 +47,20 @@ pub async fn send(
     settings: &ModelSettings,
     prompt: &str,
     max_choice: Option<usize>,
-    limit: Duration,
+    allowance: Allowance,
 ) -> Result<ModelReply, ModelError> {
-    let body = request_body(settings, prompt, max_choice);
+    let body = request_body(settings, prompt, max_choice, allowance.reply_tokens);
     let settings = settings.clone();
-    let sent = http::run_on_thread(move || post(&settings, &body, limit)).await;
+    let sent = http::run_on_thread(move || match post(&settings, &body, allowance.time) {
+        // A gateway may stand in front of such a model.
+        Err(ModelError::Permanent(why))
+            if why.contains("temperature") || why.contains("max_completion_tokens") =>
+        {
+            post(&settings, &for_reasoning_model(body), allowance.time)
+        }
+        reply => reply,
+    })
+    .await;
     let json = sent.ok_or(ModelError::Permanent("the request was lost".to_owned()))??;
     let blocks = json["content"].as_array().into_iter().flatten().map(|block| &block["text"]);
     let texts = blocks.chain([&json["choices"][0]["message"]["content"]]);
@@ -51,24 +71,26 @@ pub async fn send(
     };
     let input_tokens = tokens(["input_tokens", "prompt_tokens"], prompt);
     let output_tokens = tokens(["output_tokens", "completion_tokens"], &text);
-    Ok(ModelReply { text, input_tokens, output_tokens })
+    let is_cut =
+        json["stop_reason"] == "max_tokens" || json["choices"][0]["finish_reason"] == "length";
+    Ok(ModelReply { text, input_tokens, output_tokens, is_cut })
 }
 
-fn request_body(settings: &ModelSettings, prompt: &str, max_choice: Option<usize>) -> Value {
+fn request_body(
+    settings: &ModelSettings,
+    prompt: &str,
+    max_choice: Option<usize>,
+    max_tokens: u64,
+) -> Value {
     let ModelSettings { provider, name, url, .. } = settings;
     let user = json!({ "role": "user", "content": prompt });
     if *provider == Provider::Anthropic {
-        return json!({ "model": name, "max_tokens": MAX_REPLY_TOKENS, "system": SYSTEM_PROMPT, "messages": [user] });
+        return json!({ "model": name, "max_tokens": max_tokens, "system": SYSTEM_PROMPT, "messages": [user] });
     }
     let system = json!({ "role": "system", "content": SYSTEM_PROMPT });
-    let mut body = json!({ "model": name, "messages": [system, user] });
-    // OpenAI's reasoning models refuse a temperature and the older name of the limit, which is the
-    // only one that some other servers know.
+    let mut body = json!({ "model": name, "messages": [system, user], "max_tokens": max_tokens, "temperature": 0 });
     if url::origin(url).as_deref() == Some("https://api.openai.com") {
-        body["max_completion_tokens"] = MAX_REPLY_TOKENS.into();
-    } else {
-        body["max_tokens"] = MAX_REPLY_TOKENS.into();
-        body["temperature"] = 0.into();
+        body = for_reasoning_model(body);
     }
     if let Some(max) = max_choice {
         let schema = json!({
@@ -79,6 +101,17 @@ fn request_body(settings: &ModelSettings, prompt: &str, max_choice: Option<usize
         });
         let schema = json!({ "name": "choice", "strict": true, "schema": schema });
         body["response_format"] = json!({ "type": "json_schema", "json_schema": schema });
+    }
+    body
+}
+
+/// OpenAI's reasoning models refuse a temperature and the older name of the limit, which is the only
+/// one that some other servers know.
+fn for_reasoning_model(mut body: Value) -> Value {
+    if let Some(fields) = body.as_object_mut() {
+        fields.remove("temperature");
+        let limit = fields.remove("max_tokens");
+        fields.extend(limit.map(|limit| ("max_completion_tokens".to_owned(), limit)));
     }
     body
 }

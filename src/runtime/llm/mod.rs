@@ -9,7 +9,7 @@ mod prompt;
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use api::{MAX_REPLY_TOKENS, ModelError, estimate_tokens};
+use api::{Allowance, ModelError, REPLY_TOKENS, estimate_tokens};
 pub use prompt::ModelQuestion;
 use prompt::SYSTEM_PROMPT;
 use tenure_core::timeouts;
@@ -110,10 +110,10 @@ impl Model {
             if fatal.is_some() {
                 break;
             }
-            let time_left = self.reserve_budget(&prompt)?;
+            let allowance = self.reserve_budget(&prompt)?;
             let started = Instant::now();
             let mut pause = Duration::ZERO;
-            match api::send(&self.settings, &prompt, max_choice, time_left).await {
+            match api::send(&self.settings, &prompt, max_choice, allowance).await {
                 Ok(reply) => {
                     let mut usage = self.usage.borrow_mut();
                     usage.input_tokens += reply.input_tokens;
@@ -121,6 +121,12 @@ impl Model {
                     if let Some(choice) = prompt::parse_choice(&reply.text, count) {
                         usage.time += started.elapsed();
                         return Ok(choice.checked_sub(1));
+                    }
+                    if reply.is_cut {
+                        *fatal = Some(format!(
+                            "its reply was cut off at {} tokens; choose a model that reasons less",
+                            allowance.reply_tokens
+                        ));
                     }
                     problem = "its reply is not one of the choices".to_owned();
                     max_choice = Some(count);
@@ -132,7 +138,7 @@ impl Model {
                 Err(ModelError::Permanent(_)) if max_choice.take().is_some() => {}
                 Err(ModelError::Permanent(why)) => *fatal = Some(why),
             }
-            let may_retry = attempt < MAX_TRIES && started.elapsed() + pause < time_left;
+            let may_retry = attempt < MAX_TRIES && started.elapsed() + pause < allowance.time;
             tokio::time::sleep(if may_retry { pause } else { Duration::ZERO }).await;
             self.usage.borrow_mut().time += started.elapsed();
             if !may_retry {
@@ -142,20 +148,25 @@ impl Model {
         Err(fatal.clone().unwrap_or(problem))
     }
 
-    /// Counts one more request, if the budgets allow it, and returns the time that is left.
-    fn reserve_budget(&self, prompt: &str) -> Result<Duration, String> {
+    /// Counts one more request, if the budgets allow it, and returns what it may use.
+    fn reserve_budget(&self, prompt: &str) -> Result<Allowance, String> {
         let ModelSettings { max_steps, max_tokens, max_time, .. } = self.settings;
         let mut usage = self.usage.borrow_mut();
-        let needed = estimate_tokens(prompt) + estimate_tokens(SYSTEM_PROMPT) + MAX_REPLY_TOKENS;
+        let needed = estimate_tokens(prompt) + estimate_tokens(SYSTEM_PROMPT);
+        let tokens_left =
+            max_tokens.saturating_sub(usage.input_tokens + usage.output_tokens + needed);
         let budget = if usage.steps >= max_steps {
             format!("{max_steps} steps")
-        } else if usage.input_tokens + usage.output_tokens + needed > max_tokens {
+        } else if tokens_left < *REPLY_TOKENS.start() {
             format!("{max_tokens} tokens")
         } else if usage.time >= max_time {
             format!("{} s", max_time.as_secs_f64())
         } else {
             usage.steps += 1;
-            return Ok(max_time - usage.time);
+            return Ok(Allowance {
+                time: max_time - usage.time,
+                reply_tokens: tokens_left.min(*REPLY_TOKENS.end()),
+            });
         };
         Err(format!("its budget of {budget} is used up"))
     }

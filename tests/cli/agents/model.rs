@@ -34,7 +34,7 @@ impl Mock {
                         json!({ "content": [{ "type": "text", "text": text }], "usage": { "input_tokens": 100, "output_tokens": 5 } })
                     }
                     (200, _) => {
-                        json!({ "choices": [{ "message": { "content": text } }], "usage": { "prompt_tokens": 100, "completion_tokens": 5 } })
+                        json!({ "choices": [{ "message": { "content": text }, "finish_reason": if text.starts_with("<think>") { "length" } else { "stop" } }], "usage": { "prompt_tokens": 100, "completion_tokens": 5 } })
                     }
                     _ => json!({ "error": { "message": text } }),
                 };
@@ -132,6 +132,8 @@ fn a_model_that_fails_or_overspends_changes_nothing() {
     project.set("TENURE_MODEL_KEY", "key-0123456789");
     for (status, reply, budget, problem, requests) in [
         (401, "Bad key key-0123456789", "", "answered 401 Bad key ***", 1),
+        (400, "Unsupported parameter: temperature", "", "answered 400 Unsupported", 2),
+        (200, "<think>Let me see", "", "cut off at 4096 tokens", 1),
         (529, "Overloaded", "max-steps = 2", "budget of 2 steps", 2),
         (200, r#"{"choice": 99}"#, "", "not one of the choices", 3),
         (200, r#"{"choice": 1}"#, "max-tokens = 100", "budget of 100 tokens", 0),
@@ -145,6 +147,9 @@ fn a_model_that_fails_or_overspends_changes_nothing() {
         assert_has(&text, "specs/flow.md:1: Call myself");
         assert_has(&text, problem);
         assert_eq!(mock.requests().len(), requests);
+        if status == 400 {
+            assert_lacks(&mock.requests()[1], "temperature");
+        }
         let with_a_schema =
             mock.requests().iter().filter(|each| each.contains("json_schema")).count();
         assert_eq!(with_a_schema, if status == 200 { requests.saturating_sub(1) } else { 0 });

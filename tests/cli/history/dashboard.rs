@@ -103,12 +103,12 @@ fn it_shows_runs_and_heals_and_what_pages_said_stays_text() {
     );
     for part in [
         HOSTILE,
-        "Green days: 1 (14 needed)",
+        "Green days: 0 (14 needed)",
         "41.5 s\t9000",
         "+ page.getByRole('button', { name: 'Save' })",
         "written",
     ] {
         assert_has(seen["text"].as_str().unwrap(), part);
     }
-    assert_has(seen["days"].as_str().unwrap(), "1 of 1 green");
+    assert_has(seen["days"].as_str().unwrap(), "0 of 1 green");
 }

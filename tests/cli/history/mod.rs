@@ -1,5 +1,6 @@
-//! `ingest`, `status`, `gate`, `report`, and graduating from the history.
+//! `ingest`, `capture`, `excuse`, `status`, `gate`, `report`, and graduating from the history.
 
+mod capturing;
 mod dashboard;
 mod gating;
 mod ripening;

@@ -71,6 +71,9 @@ fn a_ripe_flow_graduates_from_what_its_runs_have_in_common() {
             .exits(0);
     };
     (1..14).for_each(|days| night(&project, days));
+    // A chain's checks are only written down.
+    assert_eq!(status(&project, "flow")["green_runs"], 0);
+    project.write("tenure.toml", "[stability]\nallow-claims = true\n");
     assert_eq!(
         (&status(&project, "flow")["days_to_go"], &status(&project, "flow")["runs_to_go"]),
         (&json!(1), &json!(0))

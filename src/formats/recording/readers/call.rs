@@ -17,6 +17,8 @@ pub struct ToolCall {
     pub explicit_ops: Option<Vec<Op>>,
     /// Why it is probably not needed.
     pub redundant_reason: Option<&'static str>,
+    /// Why it cannot be replayed, although it may have acted.
+    pub refusal: Option<&'static str>,
 }
 
 /// A parsed recording, before its calls are converted to steps.
@@ -69,12 +71,22 @@ impl ToolCall {
         Self { original_name: Some(name.to_owned()), explicit_ops: Some(ops), ..Self::default() }
     }
 
+    pub fn refused(name: &str, why: &'static str) -> Self {
+        Self { original_name: Some(name.to_owned()), refusal: Some(why), ..Self::default() }
+    }
+
+    /// A request that may have changed the app's data. The report lists it as left out.
+    pub fn outside_browser(name: &str) -> Self {
+        let redundant_reason = Some("sent a request outside the page, which the test will not");
+        Self { redundant_reason, ..Self::explicit_ops(name, Vec::new()) }
+    }
+
     pub fn from_actions(name: &str, actions: Vec<Action<Target>>) -> Self {
         Self::explicit_ops(name, actions.into_iter().map(Op::Act).collect())
     }
 
     /// Represents another tool's call `name` as the equivalent Playwright MCP `tool`.
-    fn from_equivalent(name: &str, tool: &str, arguments: &Value) -> Self {
+    pub(super) fn from_equivalent(name: &str, tool: &str, arguments: &Value) -> Self {
         Self { original_name: Some(name.to_owned()), ..Self::new(tool, arguments, None) }
     }
 

@@ -8,8 +8,6 @@ use tenure_core::text::{self, pattern};
 use super::{Recording, RecordingFile, ToolCall, reply};
 use crate::sys::error::Result;
 
-const UNKNOWN: &str = "unknown";
-
 pub fn detect(file: &RecordingFile) -> bool {
     let heading = pattern!(r"(?m)^### (Ran Playwright code|Page|Error)\s*$");
     !file.is_json() && heading.is_match(&text::strip_ansi(&file.text))
@@ -28,7 +26,7 @@ pub fn read(file: &RecordingFile) -> Result<Recording> {
         );
     }
     let command = pattern!(
-        r"(?m)^(?:[^\n]{0,120}?[$%>❯+] )?(?:npx )?(?:playwright-cli|@playwright/cli\S*) (.+)$"
+        r"(?m)^(?:[^\n]{0,120}?[$%>❯+] )?(?:npx )?(?:playwright[- ]cli|@playwright/cli\S*) (.+)$"
     );
     // If the log has only output and no commands, the printed code is used instead.
     let has_commands = command.is_match(text);
@@ -54,13 +52,14 @@ pub fn read(file: &RecordingFile) -> Result<Recording> {
     Ok(calls.into())
 }
 
-/// An unknown command is parsed from the code that it printed. With no code, it is read-only.
 pub fn add_output(call: &mut ToolCall, path: &Path, output: &str) {
     let is_error = pattern!(r#"(?m)^### Error|^\s*"isError": true"#).is_match(output);
     call.reply = reply::parse(path, output, is_error);
-    if call.arguments.contains_key(UNKNOWN) && call.reply.code.is_none() {
-        call.explicit_ops = Some(Vec::new());
-    }
+}
+
+/// A command that is read from the code that it printed, and is refused if it printed none.
+pub fn known_by_its_code(command: &str) -> ToolCall {
+    ToolCall::from_equivalent(command, "command", &Value::Null)
 }
 
 /// Converts the arguments of `playwright-cli` to the equivalent MCP call.
@@ -104,16 +103,27 @@ pub fn parse_command(words: &[String]) -> ToolCall {
         [command @ ("tab-select" | "tab-close"), ref index @ ..] => {
             ("tabs", json!({ "action": &command[4..], "index": index.first() }))
         }
-        [tool @ ("snapshot" | "reload" | "close")] => (tool, Value::Null),
-        [command, ..]
-            if pattern!(
-                "^(screenshot|pdf|console|network|state-save|tab-list|tracing|video)|-(list|get)$"
-            )
-            .is_match(command) =>
-        {
+        [tool @ ("snapshot" | "reload")] => (tool, Value::Null),
+        ["close" | "close-all" | "kill-all" | "delete-data"] => ("close", Value::Null),
+        [] | ["open"] if !flags.is_empty() || !words.is_empty() => {
+            return ToolCall::explicit_ops("open", Vec::new());
+        }
+        [command, ..] if is_read_only(command) => {
             return ToolCall::explicit_ops(command, Vec::new());
         }
-        _ => ("command", json!({ UNKNOWN: true })),
+        [command @ ("route" | "unroute"), ..] => (command, Value::Null),
+        [command @ ("mousemove" | "mousedown" | "mouseup"), ..] => {
+            return ToolCall::from_equivalent(command, "mouse_move", &Value::Null);
+        }
+        _ => return known_by_its_code(words.first().unwrap_or(&"playwright-cli")),
     };
     ToolCall::new(tool, &arguments, None)
+}
+
+fn is_read_only(command: &str) -> bool {
+    pattern!(
+        r"(?x)^(screenshot | pdf | console | network | state-save | find | generate-locator | highlight | show | list
+        | help | attach | detach | config-print | (install|request|response|tracing|video|recording).* | .*-(list|get))$"
+    )
+    .is_match(command)
 }

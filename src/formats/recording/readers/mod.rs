@@ -17,6 +17,7 @@ mod values;
 pub use call::{Recording, ReplySnapshot, ToolCall};
 pub use file::RecordingFile;
 use tenure_core::text::pattern;
+use transcript::{anthropic, codex, gemini};
 
 use crate::sys::error::Result;
 
@@ -44,7 +45,9 @@ const CHAIN: Reader = reader(chain::FORMAT, chain::resembles, chain::read);
 static READERS: &[Reader] = &[
     TRACE,
     reader("Playwright MCP session", mcp_session::detect, mcp_session::read).tool("mcp", 2).preferred(),
-    reader("coding-agent transcript", transcript::detect, transcript::read),
+    reader("Codex CLI transcript", codex::detect, codex::read),
+    reader("Gemini CLI transcript", gemini::detect, gemini::read),
+    reader("coding-agent transcript", anthropic::detect, anthropic::read),
     reader("Playwright MCP log", jsonrpc::detect, jsonrpc::read).tool("mcp", 1).preferred(),
     reader("Playwright CLI log", cli_log::detect, cli_log::read).tool("mcp", 3),
     reader("browser-use history", browser_use::detect, browser_use::read),
@@ -92,6 +95,11 @@ impl Reader {
             Ok(reader)
         } else if file.is_zip {
             Ok(&TRACE)
+        } else if file.path.extension().is_some_and(|extension| extension == "trace") {
+            Err(file.error(
+                "this is part of an unzipped trace",
+                "Pass the trace.zip, or zip the contents of its folder.",
+            ))
         } else if file.is_json() {
             Ok(&CHAIN)
         } else if file.text.trim().is_empty() {

@@ -48,9 +48,9 @@ fn split_sections(text: &str) -> Vec<(&str, &str)> {
         .collect()
 }
 
-/// Reads the first of `names` that is in one of `folders`. Only `.yml` files are ever read.
+/// Reads the first of `names` that is in one of `folders`. Only YAML files are ever read.
 pub fn read_snapshot_file(folders: &[&Path], names: &[&str]) -> ReplySnapshot {
-    for name in names.iter().filter(|name| name.ends_with(".yml")) {
+    for name in names.iter().filter(|name| name.ends_with(".yml") || name.ends_with(".yaml")) {
         for file in folders.iter().map(|folder| folder.join(name.replace('\\', "/"))) {
             if file.is_file()
                 && let Ok(snapshot) = files::read_text(&file)

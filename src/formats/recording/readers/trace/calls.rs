@@ -8,6 +8,7 @@ use tenure_core::text::{self, js, pattern};
 use super::{Trace, TracedCall};
 use crate::formats::recording::readers::values::items;
 use crate::formats::recording::readers::{RecordingFile, ToolCall};
+use crate::syntax::snippet;
 use crate::sys::error::Result;
 
 pub fn read(file: &RecordingFile, trace: &Trace) -> Result<Vec<ToolCall>> {
@@ -43,7 +44,7 @@ fn to_tool_call(traced: &TracedCall, base: Option<&url::Url>) -> Option<ToolCall
     let TracedCall { class, method, ref params, .. } = *traced;
     let given = |key: &str| params.get(key).map(Value::to_string);
     let read_only = pattern!(
-        r"^(is[A-Z]|query|inner|get|text|title|content|inputValue|screenshot|aria|newPage|close|bringToFront|scrollInto|highlight|resolve|boundingBox|setDefault|evalOnSelector|expectScreenshot|updateSubscription)"
+        r"^(is[A-Z]|query|inner|get|text|title|content|inputValue|screenshot|aria|newPage|close|bringToFront|scrollInto|highlight|resolve|boundingBox|setDefault|cookies|storageState|expectScreenshot|updateSubscription)"
     );
     let statement = match (class, method) {
         ("Dialog", _) => {
@@ -52,6 +53,20 @@ fn to_tool_call(traced: &TracedCall, base: Option<&url::Url>) -> Option<ToolCall
                 text: params["promptText"].as_str().map(str::to_owned),
             };
             return Some(ToolCall::explicit_ops(method, vec![Op::Answer(answer)]));
+        }
+        ("APIRequestContext", "fetch") => return Some(ToolCall::outside_browser("request")),
+        ("Route", "continue") => return Some(ToolCall::explicit_ops(method, Vec::new())),
+        ("Route" | "WebSocketRoute", _) => {
+            return Some(ToolCall::refused("route", "answers requests in place of the app"));
+        }
+        (_, "evalOnSelector" | "evalOnSelectorAll")
+        | ("JSHandle" | "ElementHandle", "evaluateExpression") => {
+            let function = snippet::page_function(params["expression"].as_str()?);
+            let acts = snippet::page_script_effects(&function).ok()?.acts;
+            return (!acts).then(|| ToolCall::explicit_ops(method, Vec::new()));
+        }
+        (_, "expect") if params["expression"] == "to.match.aria" => {
+            return Some(ToolCall::refused("toMatchAriaSnapshot", "has no sentence in a spec"));
         }
         (_, "evaluateExpression") if params["arg"]["value"]["v"] == "undefined" => {
             return Some(ToolCall::evaluate(method, params["expression"].as_str()?));
@@ -82,7 +97,12 @@ fn to_tool_call(traced: &TracedCall, base: Option<&url::Url>) -> Option<ToolCall
             format!("{source}.dragTo({})", parse_selector(&params["target"])?)
         }
         (_, "expect") => assertion_code(params)?,
-        _ if read_only.is_match(method) || !matches!(class, "Frame" | "Page" | "ElementHandle") => {
+        _ if read_only.is_match(method)
+            || !matches!(
+                class,
+                "Frame" | "Page" | "ElementHandle" | "BrowserContext" | "CDPSession"
+            ) =>
+        {
             return Some(ToolCall::explicit_ops(method, Vec::new()));
         }
         _ => action_code(method, params)?,
@@ -147,7 +167,7 @@ fn assertion_code(params: &Value) -> Option<String> {
         "to.have.css" => "toHaveCSS".to_owned(),
         "to.have.attribute.value" => "toHaveAttribute".to_owned(),
         "to.be.readonly" | "to.be.unchecked" | "to.be.detached" | "to.have.property"
-        | "to.match.aria" | "to.have.values" => return None,
+        | "to.have.values" => return None,
         dotted => {
             format!("to{}", dotted.split('.').skip(1).map(text::capitalize).collect::<String>())
         }

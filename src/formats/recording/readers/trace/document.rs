@@ -62,7 +62,7 @@ fn parse_attributes(json: Option<&RawValue>) -> Value {
 }
 
 impl TraceDocument {
-    /// The page's text, without what the markup hides. Text hidden by a style sheet is included.
+    /// The page's text, without fields' values or what the markup hides. Text hidden by a style sheet is included.
     pub(super) fn text(&self) -> String {
         let mut out = String::new();
         write_text(&self.root, &mut out);
@@ -132,7 +132,7 @@ fn write_text(node: &Node, out: &mut String) {
     };
     let attributes = parse_attributes(attributes.as_deref());
     let style = attributes["style"].as_str().unwrap_or_default().replace(' ', "");
-    if matches!(&**tag, "HEAD" | "STYLE" | "SCRIPT" | "NOSCRIPT")
+    if matches!(&**tag, "HEAD" | "STYLE" | "SCRIPT" | "NOSCRIPT" | "TEXTAREA")
         || &**tag == "DIALOG" && attributes.get("open").is_none()
         || attributes.get("hidden").is_some()
         || style.contains("display:none")
