@@ -97,8 +97,19 @@ pub fn flow_name(path: &Path) -> Option<String> {
     file.into_iter().chain(folders).find(|name| !is_tool_default_name(name)).map(str::to_owned)
 }
 
-/// Playwright MCP and its CLI record times only in the names of session folders and snapshots.
+/// A date in the run's own name wins over the time in a tool's file names, unless they agree.
 pub fn start_time_from_file_names(file: &RecordingFile) -> Option<jiff::Timestamp> {
+    let name = flow_name(&file.path).unwrap_or_default();
+    let date = pattern!(r"\d{4}-\d\d-\d\d").find(&name);
+    let noon = date.and_then(|date| format!("{}T12:00:00Z", date.as_str()).parse().ok());
+    let exact = time_from_tool_names(file)?;
+    // The name's date may be in any time zone.
+    let is_another_day = |noon: &jiff::Timestamp| exact.duration_since(*noon).as_hours().abs() > 26;
+    Some(noon.filter(is_another_day).unwrap_or(exact))
+}
+
+/// Playwright MCP and its CLI record times only in the names of session folders and snapshots.
+fn time_from_tool_names(file: &RecordingFile) -> Option<jiff::Timestamp> {
     let from_folder = || {
         let path = std::path::absolute(&file.path).ok()?;
         let time = path.parent()?.file_name()?.to_str()?.strip_prefix("session-")?;

@@ -38,7 +38,7 @@ impl AgentCommand {
             }
             _ => pattern!(
                 r"(?x)^(Page\.(navigate\w*|reload|close) | Target\.(createTarget|closeTarget|disposeBrowserContext)
-                | Browser\.close | DOM\.setFileInputFiles | \w+\.setCookies? | Fetch\.fulfillRequest)$"
+                | DOM\.setFileInputFiles | \w+\.setCookies? | Fetch\.fulfillRequest)$"
             )
             .is_match(method),
         }

@@ -210,7 +210,8 @@ async fn serve_client(
         }
     };
     let _: Option<()> = tokio::select! { end = inward => end, end = outward => end };
-    // Its contexts go with its session.
+    // Its contexts go with its session, so their pages are read first. The agent need not wait for that.
+    drop((replies, commands));
     if is_agent {
         AgentCommand::report(&inspector, r#"{"method":"Browser.close"}"#, None).await;
     }
