@@ -68,6 +68,21 @@ function createProbe(engine, { context, testIdAttribute }) {
     return started;
   }
 
+  /** @param {Element} element Whether a modal dialog or its backdrop keeps a user from it. */
+  function isBehindDialog(element) {
+    const modals = [...document.querySelectorAll(':modal')];
+    if (element.closest('[inert]') || (modals.length > 0 && !modals.some((it) => it.contains(element)))) return true;
+    const box = element.getBoundingClientRect();
+    const clamp = (/** @type {number} */ at, /** @type {number} */ size) => Math.min(Math.max(at, 1), size - 2);
+    const stack = document.elementsFromPoint(clamp(box.x + box.width / 2, innerWidth), clamp(box.y + box.height / 2, innerHeight));
+    const own = stack.findIndex((it) => it.contains(element) || element.contains(it));
+    return stack.slice(0, own < 0 ? undefined : own).some((it) => {
+      const { width, height } = it.getBoundingClientRect();
+      const isBackdrop = width > 0.9 * innerWidth && height > 0.9 * innerHeight && getComputedStyle(it).position === 'fixed';
+      return isBackdrop || it.matches('[aria-modal=true]') || getComputedStyle(it, '::before').position === 'fixed';
+    });
+  }
+
   /** @param {Element} element Its children as they are rendered, through shadow roots and slots. */
   function renderedChildren(element) {
     if (element.shadowRoot) return [...element.shadowRoot.childNodes];
@@ -255,6 +270,7 @@ function createProbe(engine, { context, testIdAttribute }) {
         text: engine.text(element),
         value: typeof field.value === 'string' ? field.value : null,
         ignoresPointer: getComputedStyle(element).pointerEvents === 'none',
+        isBehindDialog: isBehindDialog(element),
         isPassword: field.type === 'password' || /-password/.test(field.autocomplete ?? ''),
         isSearch: field.form?.method === 'get' && field.type !== 'password',
       };

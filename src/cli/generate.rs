@@ -11,13 +11,18 @@ use super::console::Console;
 use super::heal::{self, PathDisplay};
 use super::output::{Output, display_path, display_paths, evidence_lines, indented, json_array};
 use super::{model, settings};
-use crate::commands::generate::{self, GenerateReport, GeneratedTest, SpecDrift};
+use crate::commands::generate::{self, GenerateReport, GeneratedTest, LineReading, SpecDrift};
 use crate::commands::graduate::GraduateOptions;
 use crate::runtime::environment::Project;
 use crate::store::SyncStatus;
 use crate::sys::error::{Error, Result};
 
-pub async fn run(flags: &GenerateArguments, folder: &Path, console: &Console) -> Result<Output> {
+pub async fn run(
+    flags: &GenerateArguments,
+    is_verbose: bool,
+    folder: &Path,
+    console: &Console,
+) -> Result<Output> {
     let options = settings::for_generate(flags, folder)?;
     let root = Project::find(folder, options.runner.config.as_deref())?.root;
     let given = if flags.specs.is_empty() { vec![root.join("specs")] } else { flags.specs.clone() };
@@ -35,6 +40,9 @@ pub async fn run(flags: &GenerateArguments, folder: &Path, console: &Console) ->
     }
     if flags.check {
         return Ok(check_drift(&specs, orphans, &options, folder));
+    }
+    if flags.lint {
+        return Ok(lint(&specs, is_verbose));
     }
     let model = settings::for_model(&flags.model, &flags.flow, folder)?;
     let mut output = Output::default();
@@ -73,6 +81,31 @@ pub async fn run(flags: &GenerateArguments, folder: &Path, console: &Console) ->
         }
     }
     Ok(model::append_usage(output.with_result(&blocks, json!({ "specs": all })), model.as_deref()))
+}
+
+fn lint(specs: &[PathBuf], is_verbose: bool) -> Output {
+    let mut output = Output::default();
+    let (mut lines, mut entries, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+    for spec in specs {
+        let readings = generate::lint(spec).map_err(|error| errors.push(output.add_error(&error)));
+        for LineReading { line, text, steps, nearest } in readings.unwrap_or_default() {
+            let place = format!("{}:{line}", spec.display());
+            match &nearest {
+                Some(nearest) => lines
+                    .extend([format!("{place}: unclear: {text}"), format!("  Nearest: {nearest}")]),
+                None if is_verbose => {
+                    lines.extend([format!("{place}: {text}")].into_iter().chain(indented(&steps)))
+                }
+                None => {}
+            }
+            entries.push(json!({ "spec": spec, "line": line, "text": text, "steps": steps, "nearest": nearest }));
+        }
+    }
+    let unclear = entries.iter().filter(|entry| entry["nearest"].is_string()).count();
+    lines.push(format!("{} read; {unclear} unclear.", pluralize(entries.len() - unclear, "line")));
+    output
+        .with_result(&[lines], json!({ "lines": entries, "errors": errors }))
+        .failing_if(unclear > 0)
 }
 
 fn test_lines(

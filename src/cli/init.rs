@@ -12,8 +12,12 @@ use crate::sys::files::{self, RealPath};
 
 pub fn run(flags: &InitArguments, folder: &Path) -> Result<Output> {
     let folder = &folder.real_path().unwrap_or(folder.to_owned());
-    let options =
-        InitOptions { hook: flags.hook, check_workflow: flags.ci, heal_workflows: flags.ci_heal };
+    let options = InitOptions {
+        hook: flags.hook,
+        check_workflow: flags.ci,
+        heal_workflows: flags.ci_heal,
+        agent: flags.agent,
+    };
     let steps = init::init(folder, &options)?;
     let mut lines = Vec::new();
     let mut entries = Vec::new();

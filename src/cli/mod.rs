@@ -107,7 +107,9 @@ async fn dispatch(arguments: &Arguments, folder: &Path, console: &Console) -> Ou
         Command::Report(flags) => history::report(flags, folder),
         Command::Init(flags) => init::run(flags, folder),
         Command::Graduate(command) => Ok(run_graduate(command, folder, console).await),
-        Command::Generate(flags) => interruptible(generate::run(flags, folder, console)).await,
+        Command::Generate(flags) => {
+            interruptible(generate::run(flags, arguments.verbose, folder, console)).await
+        }
         Command::Mcp(flags) => interruptible(mcp::serve(flags, folder, console)).await,
         Command::Demo(command) => Ok(demo::run(command, folder, console, is_text).await),
         Command::Replay(flags) => interruptible(chains::replay(flags, folder, console)).await,

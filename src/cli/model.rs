@@ -29,6 +29,30 @@ pub struct ModelSection {
 
 /// `None` unless a model is named.
 pub fn from_settings(flags: &ModelArguments, file: ModelSection) -> Result<Option<Rc<Model>>> {
+    let seconds = file.max_seconds.unwrap_or(timeouts::MODEL_BUDGET.as_secs_f64());
+    if !(seconds > 0.0 && seconds <= 86_400.0) {
+        return Err(usage_error("the model's max-seconds must be more than 0 and at most 86400"));
+    }
+    let model = |provider, endpoint, name, key| {
+        let (max_steps, max_tokens) =
+            (file.max_steps.unwrap_or(30), file.max_tokens.unwrap_or(60_000));
+        let max_time = Duration::from_secs_f64(seconds);
+        Some(Rc::new(Model::new(ModelSettings {
+            provider,
+            endpoint,
+            name,
+            key,
+            max_steps,
+            max_tokens,
+            max_time,
+        })))
+    };
+    // It is not a setting of the file, or cloning a repository would be enough to run its command.
+    if let Some(command) =
+        flags.model_command.clone().filter(|it| !it.trim().is_empty() && !flags.no_model)
+    {
+        return Ok(model(Provider::Command, command, "command".to_owned(), None));
+    }
     let Some(name) = flag_or_setting(&flags.model, file.name).filter(|_| !flags.no_model) else {
         return Ok(None);
     };
@@ -57,19 +81,7 @@ pub fn from_settings(flags: &ModelArguments, file: ModelSection) -> Result<Optio
             "the model needs a key: set {variable}, or name a local server with --model-url"
         )));
     }
-    let seconds = file.max_seconds.unwrap_or(timeouts::MODEL_BUDGET.as_secs_f64());
-    if !(seconds > 0.0 && seconds <= 86_400.0) {
-        return Err(usage_error("the model's max-seconds must be more than 0 and at most 86400"));
-    }
-    Ok(Some(Rc::new(Model::new(ModelSettings {
-        max_steps: file.max_steps.unwrap_or(30),
-        max_tokens: file.max_tokens.unwrap_or(60_000),
-        max_time: Duration::from_secs_f64(seconds),
-        provider,
-        url,
-        name,
-        key,
-    }))))
+    Ok(model(provider, url, name, key))
 }
 
 const ANTHROPIC: (Provider, &str, &str) =

@@ -101,6 +101,16 @@ pub fn node_command(name: &'static str) -> Result<Command> {
     Ok(command)
 }
 
+pub fn shell_command(script: &str) -> Command {
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    // cmd does not read the quoting that other programs do.
+    #[cfg(windows)]
+    command.raw_arg(format!("/D /S /C \"{script}\""));
+    #[cfg(not(windows))]
+    command.args(["-c", script]);
+    command
+}
+
 /// Runs a user's command, and returns its last lines if it failed. It is not put in a process
 /// group, because a server that it starts must live on.
 pub async fn run_shell(
@@ -108,12 +118,7 @@ pub async fn run_shell(
     folder: &Path,
     variables: &[(&str, String)],
 ) -> Result<Option<String>> {
-    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-    // cmd does not read the quoting that other programs do.
-    #[cfg(windows)]
-    command.raw_arg(format!("/D /S /C \"{script}\""));
-    #[cfg(not(windows))]
-    command.args(["-c", script]);
+    let mut command = shell_command(script);
     command.current_dir(folder).envs(variables.iter().cloned());
     let log = OutputLog::attach(command.stdin(Stdio::null()).kill_on_drop(true))?;
     Ok(match command.status().await {

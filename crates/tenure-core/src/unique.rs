@@ -144,7 +144,12 @@ impl Flow {
             Some(index) => self.parameters.remove(index).name,
             None => Parameter::free_name(&value.label, &self.parameters),
         };
-        self.parameters.push(Parameter { name, value: unique.clone(), serial: Some(serial) });
+        self.parameters.push(Parameter {
+            name,
+            value: unique.clone(),
+            serial: Some(serial),
+            ..Parameter::default()
+        });
         Some(unique)
     }
 }
@@ -183,7 +188,7 @@ fn a_unique_value_keeps_its_form() {
         ("Run 170000 of 2027", "Run 456789 of 2027"),
     ] {
         let (value, serial) = with_serial(value);
-        let parameter = Parameter { name: String::new(), value, serial: Some(serial) };
+        let parameter = Parameter { value, serial: Some(serial), ..Parameter::default() };
         assert_eq!(parameter.value_at(1_800_123_456_789), unique);
     }
 }

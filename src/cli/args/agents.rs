@@ -16,6 +16,10 @@ pub struct GenerateArguments {
     #[arg(long, conflicts_with = "force")]
     pub check: bool,
 
+    /// Start no browser, and list the lines that cannot be read; with --verbose, how every line is read
+    #[arg(long, conflicts_with_all = ["force", "check"])]
+    pub lint: bool,
+
     /// Overwrite a test that was edited by hand
     #[arg(long)]
     pub force: bool,
@@ -57,6 +61,10 @@ pub struct ModelArguments {
     /// The API to use [default: anthropic for a claude-* model, else openai]
     #[arg(long, value_enum, value_name = "API", env = "TENURE_MODEL_PROVIDER")]
     pub model_provider: Option<Provider>,
+
+    /// Ask this shell command in place of a model's API; it gets each question on standard input
+    #[arg(long, value_name = "CMD", env = "TENURE_MODEL_COMMAND", hide_env_values = true)]
+    pub model_command: Option<String>,
 
     /// Do not use a model, even if one is configured
     #[arg(long)]

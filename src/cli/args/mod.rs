@@ -349,6 +349,10 @@ pub struct InitArguments {
     /// Write workflows that keep the baseline fresh, and open a pull request with repairs after a red run
     #[arg(long)]
     pub ci_heal: bool,
+
+    /// Add the MCP server to .mcp.json, and write a skill that teaches a coding agent to use tenure
+    #[arg(long)]
+    pub agent: bool,
 }
 
 #[derive(Debug, Args)]

@@ -203,11 +203,12 @@ impl<'a> McpSession<'a> {
             proof: ProofArguments::from_environment(),
             specs: vec![self.resolve_project_path(path)?],
             check: false,
+            lint: false,
             force: false,
             templates: None,
             flow: self.flow.clone(),
             model: no_model(),
         };
-        generate::run(&flags, self.folder, self.console).await
+        generate::run(&flags, false, self.folder, self.console).await
     }
 }

@@ -5,6 +5,7 @@
 
 mod drift;
 mod layout;
+mod lint;
 mod rewordings;
 mod scenario;
 
@@ -13,9 +14,10 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 pub use drift::{SpecDrift, check_drift};
+pub use lint::{LineReading, lint};
 use scenario::ReplayedScenario;
 use tenure_core::flow::executed::{Expectation, ExpectationSource};
-use tenure_core::flow::{Action, Parameter};
+use tenure_core::flow::{Action, Parameter, ParameterSource};
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::Secrets;
 use tenure_core::text::pattern;
@@ -180,7 +182,9 @@ pub async fn generate(
     let replays = drafts.iter().flat_map(|(_, replays)| replays);
     let mut parameters: Vec<Parameter> = Vec::new();
     for mut parameter in replays.flat_map(|each| each.job.flow.parameters.clone()) {
-        if parameters.iter().all(|known| known.value != parameter.value) {
+        if parameter.source != ParameterSource::Typed {
+            parameters.extend((!parameters.contains(&parameter)).then_some(parameter));
+        } else if parameters.iter().all(|known| known.value != parameter.value) {
             if parameters.iter().any(|known| known.name == parameter.name) {
                 parameter.name += &format!("_{}", parameters.len() + 1);
             }

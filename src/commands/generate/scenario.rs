@@ -6,6 +6,7 @@ use tenure_core::flow::executed::ExecutedStep;
 use tenure_core::flow::{Action, Certainty, Op, Step, url};
 use tenure_core::refusal::Refusal;
 use tenure_core::secrets::{Secrets, password_variable, secrets_in_prose};
+use tenure_core::sentence::manual;
 use tenure_core::text::pattern;
 
 use super::SpecSource;
@@ -129,7 +130,8 @@ impl SpecSource {
             .map(|op| Step { call: 0, op, certainty: Certainty::Done, snapshot_before: None })
             .collect();
         add_secrets(&recording::placeholders(&steps), job.secrets)?;
-        let passage = (!steps.is_empty()).then(|| SpecStepRef { sentence, lines: vec![0] });
+        let passage =
+            (!steps.is_empty()).then(|| SpecStepRef { sentence, lines: vec![0], reused: None });
         plan.flow.steps.splice(0..0, steps);
         Ok((passage, warnings))
     }
@@ -178,7 +180,12 @@ impl SpecSource {
             Err(failed) if failed.position.is_none() => return refused(failed.refusal),
             Err(failed) => {
                 let refusal = failed.refusal.with_details(warnings);
-                return Ok(Err(with_later_unclear(refusal, &plan, scenario)));
+                return Ok(Err(with_later_problems(
+                    refusal,
+                    failed.replayed.later_refusals,
+                    &plan,
+                    scenario,
+                )));
             }
         };
         let sections = scenario.steps.iter().map(|step| step_section(step, scenario, &flow.steps));
@@ -188,16 +195,30 @@ impl SpecSource {
     }
 }
 
-/// The replay stops at the first problem. This adds the later unclear sentences to the report.
-fn with_later_unclear(first: Refusal, plan: &ScenarioPlan, scenario: &Scenario) -> Vec<Refusal> {
+/// The replay stops at the first problem. This adds the checks that failed with it, and the later
+/// unclear sentences.
+fn with_later_problems(
+    first: Refusal,
+    later: Vec<Refusal>,
+    plan: &ScenarioPlan,
+    scenario: &Scenario,
+) -> Vec<Refusal> {
     // The seed's steps have no line of their own.
     let fallback = scenario.seed.as_ref().map_or(scenario.line.max(1), |seed| seed.1);
     let stopped_at = first.line;
     let line = stopped_at.filter(|line| *line > 0).or(Some(fallback));
     let mut all = vec![Refusal { line, ..first }];
+    all.extend(later);
     for each in plan.unclear.iter().filter(|each| Some(each.line) > stopped_at) {
         let reason = format!("{}: the sentence is unclear", each.text);
-        all.push(Refusal { line: Some(each.line), ..Refusal::new("unclear", reason, "") });
+        all.push(Refusal {
+            line: Some(each.line),
+            ..Refusal::new(
+                "unclear",
+                reason,
+                format!("Nearest: {}", manual::nearest(&each.text, each.is_expectation)),
+            )
+        });
     }
     all
 }
@@ -212,5 +233,9 @@ fn step_section(step: &SpecStep, scenario: &Scenario, executed: &[ExecutedStep])
     } else {
         step.item.text.clone()
     };
-    SpecStepRef { sentence, lines: step.items().map(|(item, _)| item.line).collect() }
+    SpecStepRef {
+        sentence,
+        lines: step.items().map(|(item, _)| item.line).collect(),
+        reused: step.reused.clone(),
+    }
 }

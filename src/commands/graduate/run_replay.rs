@@ -37,6 +37,8 @@ pub struct ReplayedFlow {
     pub model_lines: BTreeSet<usize>,
     /// The second replay failed, so this is the first.
     pub failed_when_repeated: bool,
+    /// For the checks that failed right after the one that stopped it.
+    pub later_refusals: Vec<Refusal>,
     pub(super) plan: ReplayPlan,
     pub(super) memory: ReplayMemory,
 }
@@ -221,6 +223,8 @@ impl FlowJob<'_> {
             Err(ReplayError::StepFailed(failure)) => {
                 self.env.ensure_app_survived(&failure.problem)?;
                 let refusal = Refusal { line: failure.call, ..failure.to_refusal(&flow.source) };
+                let later = replay.later_failures.iter().map(|it| it.to_refusal(&flow.source));
+                replayed.later_refusals = later.collect();
                 Some((
                     refusal.with_details(replay.page_report(&failure).await),
                     Some(replay.position),
@@ -271,6 +275,7 @@ impl FlowJob<'_> {
             baseline_entries: replay.baseline_entries.take(),
             model_lines: replay.model_resolved_lines.clone(),
             failed_when_repeated: false,
+            later_refusals: Vec::new(),
             plan: request.plan,
             memory: ReplayMemory::default(),
         }

@@ -1,5 +1,6 @@
 //! `tenure init`: sets a project up. It adds to what is there, and replaces nothing.
 
+mod agent;
 mod hook;
 mod managers;
 mod workflows;
@@ -47,6 +48,7 @@ pub struct InitOptions {
     pub hook: bool,
     pub check_workflow: bool,
     pub heal_workflows: bool,
+    pub agent: bool,
 }
 
 pub fn init(folder: &Path, options: &InitOptions) -> Result<Vec<InitStep>> {
@@ -65,6 +67,9 @@ pub fn init(folder: &Path, options: &InitOptions) -> Result<Vec<InitStep>> {
     };
     steps.push(InitStep::new(&ignored, outcome));
     steps.extend(git.as_ref().map(hook::install).transpose()?);
+    if options.agent {
+        steps.extend(agent::set_up(&root)?);
+    }
     let top = files::repository_root(folder).unwrap_or(folder);
     let mut wanted =
         Vec::from_iter(options.check_workflow.then(|| ("tenure.yml", workflows::CHECK.to_owned())));

@@ -261,7 +261,7 @@ fn check_to_code(check: &Check<Target>, element: &str, seconds: Option<f64>) -> 
             format!("await page.waitForURL((url) => {pattern}.test(url.href) === {});\n", !negated)
         }
         Check::Code(code) => format!("{code}\n"),
-        Check::Title(_) | Check::Download(_) => String::new(),
+        Check::Title(_) | Check::Download(_) | Check::Page(_) => String::new(),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Builds the template context, listed in `docs/reference.md`. Text is already escaped.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -7,6 +8,7 @@ use tenure_core::flow::{Action, FlowSource};
 use tenure_core::text::{self, js, markdown};
 use tenure_core::timeouts;
 
+use super::helpers::{self, HelperCall};
 use super::spec_writer::SpecWriter;
 use super::statements::StatementWriter;
 use super::variables::VariableDeclaration;
@@ -23,6 +25,8 @@ pub struct TemplateContext<'a> {
     has_seed: bool,
     overview: Vec<String>,
     pub imports: Vec<String>,
+    /// The lines of each function.
+    pub helpers: Vec<Vec<String>>,
     has_custom_test: bool,
     has_variables: bool,
     is_typescript: bool,
@@ -51,6 +55,9 @@ struct TestContext {
     /// Link definitions with the code that its sentences cannot fully express.
     #[serde(skip)]
     definitions: Vec<String>,
+    /// The names that it declares, each with whether it is a constant string.
+    #[serde(skip)]
+    constants: Vec<(String, bool)>,
     steps: Vec<StepContext>,
 }
 
@@ -60,6 +67,8 @@ struct StepContext {
     title_literal: String,
     expectations: Vec<String>,
     statements: Vec<String>,
+    #[serde(skip)]
+    call: Option<HelperCall>,
 }
 
 impl TemplateContext<'_> {
@@ -70,7 +79,10 @@ impl TemplateContext<'_> {
 }
 
 /// Returns the context, and a `RenderedFiles` with everything but the files' text filled in.
-pub fn build<'a>(input: &TestFileInput<'a>) -> (TemplateContext<'a>, RenderedFiles) {
+pub fn build<'a>(
+    input: &TestFileInput<'a>,
+    with_helpers: bool,
+) -> (TemplateContext<'a>, RenderedFiles) {
     let mut rendered = RenderedFiles::default();
     let mut suites: Vec<SuiteContext> = Vec::new();
     let mut classes = Vec::new();
@@ -93,6 +105,16 @@ pub fn build<'a>(input: &TestFileInput<'a>) -> (TemplateContext<'a>, RenderedFil
     let mut imports = custom.map(|seed| seed.imports(&path)).unwrap_or_default();
     imports.extend(classes.iter().map(|class| class.import_statement(&path, has_extensions)));
     rendered.uses_page_objects = !classes.is_empty();
+    let is_typescript = input.paths.test.ends_with("ts");
+    let all = || suites.iter().flat_map(|suite| &suite.tests);
+    let constants =
+        Vec::from_iter(BTreeSet::from_iter(all().flat_map(|test| test.constants.clone())));
+    let steps =
+        suites.iter_mut().flat_map(|suite| &mut suite.tests).flat_map(|test| &mut test.steps);
+    let calls = steps.filter_map(|step| {
+        Some((step.call.as_ref().filter(|_| with_helpers)?, &mut step.statements))
+    });
+    let helpers = helpers::extract(calls.collect(), &constants, is_typescript);
     let first = suites[0].tests[0].clone();
     let context = TemplateContext {
         name: input.name,
@@ -104,7 +126,8 @@ pub fn build<'a>(input: &TestFileInput<'a>) -> (TemplateContext<'a>, RenderedFil
         overview: build_overview(input, &first, &rendered.notes),
         has_custom_test: custom.is_some(),
         has_variables: !rendered.variables.is_empty(),
-        is_typescript: input.paths.test.ends_with("ts"),
+        is_typescript,
+        helpers,
         imports,
         suites,
         first,
@@ -160,6 +183,19 @@ fn build_test<'a>(
     let all_code = Vec::from_iter(steps.iter().map(|step| step.statements.join("\n"))).join("\n");
     let mut used = variables.declared();
     used.retain(|each| text::contains_word(&all_code, &each.constant));
+    let others = classes
+        .iter()
+        .map(|class| class.instance_name())
+        .chain(["consoleErrors", "responses", "numberIn"].map(str::to_owned));
+    let constants = used
+        .iter()
+        .map(|each| (each.constant.clone(), !each.is_remembered))
+        .chain(others.map(|name| (name, false)))
+        .collect();
+    let remembered = Vec::from_iter(
+        used.extract_if(.., |each| each.is_remembered)
+            .map(|each| format!("let {} = '';", each.constant)),
+    );
     let (secrets, parameters): (Vec<_>, Vec<_>) =
         used.into_iter().partition(|each| each.default.is_none());
     for secret in &secrets {
@@ -175,6 +211,16 @@ fn build_test<'a>(
         if test_input.spec_steps.is_empty() {
             context.sentence = writer.write_step(step);
         }
+        context.call = step.reused.map(|reuse| HelperCall {
+            name: helpers::identifier(&reuse.name, "run"),
+            arguments: reuse
+                .arguments
+                .iter()
+                .map(|(name, value)| {
+                    (helpers::identifier(name, "the"), variables.expression(value))
+                })
+                .collect(),
+        });
         context.title_literal = js::string(&variables.to_prose(&step.sentence));
         if test_input.spec_steps.is_empty() {
             context.expectations =
@@ -199,7 +245,10 @@ fn build_test<'a>(
         page_objects: classes
             .iter()
             .map(|class| format!("const {} = new {}(page);", class.instance_name(), class.name))
+            .chain(remembered)
+            .chain(helpers::declarations(&all_code, input.paths.test.ends_with("ts")))
             .collect(),
+        constants,
         steps: step_contexts,
         definitions: writer.definitions,
     }

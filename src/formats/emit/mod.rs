@@ -3,6 +3,7 @@
 
 mod conditions;
 mod context;
+mod helpers;
 pub mod sentences;
 mod spec_writer;
 mod statements;
@@ -69,6 +70,8 @@ pub struct SpecStepRef {
     pub sentence: String,
     /// The line numbers of the step and its expectations.
     pub lines: Vec<usize>,
+    /// The scenario that it runs.
+    pub reused: Option<crate::formats::spec::Reuse>,
 }
 
 /// Relative to the project's root.
@@ -116,13 +119,17 @@ pub struct RenderedCheck {
 impl TestFileInput<'_> {
     /// A setup file that runs the first test's steps, and stores the sign-in state in `state_file`.
     pub fn render_sign_in(&self, state_file: &str) -> Result<RenderedFiles> {
-        let (context, rendered) = context::build(self);
+        let (context, rendered) = context::build(self, false);
         Ok(RenderedFiles { test: templates::sign_in_setup(&context, state_file)?, ..rendered })
     }
 
     pub fn render(&self, templates: &Templates) -> Result<RenderedFiles> {
-        let (context, rendered) = context::build(self);
-        let (spec, test) = templates.render(&context)?;
+        let (mut context, rendered) = context::build(self, true);
+        let (mut spec, mut test) = templates.render(&context)?;
+        if !context.helpers.iter().flatten().all(|line| test.contains(line.trim())) {
+            context = context::build(self, false).0;
+            (spec, test) = templates.render(&context)?;
+        }
         // A project's own template may not support page objects or parameters. If so, do without.
         if rendered.uses_page_objects && !context.imports.iter().all(|line| test.contains(line)) {
             return TestFileInput { page_object_members: &[], ..*self }.render(templates);

@@ -98,8 +98,11 @@ impl<'a> SpecWriter<'a> {
             |(target, located): (&Target, &LocatedElement)| match (&target.mention, executed) {
                 (Some(mention), Some(executed)) if !mention.uses_selector() => {
                     let page = &executed.effect.before;
-                    let resolver =
-                        MentionResolver { page, test_id_attribute: self.input.test_id_attribute };
+                    let resolver = MentionResolver {
+                        page,
+                        test_id_attribute: self.input.test_id_attribute,
+                        is_lenient: false,
+                    };
                     let has_role =
                         |node: usize| located.role.as_ref().is_none_or(|it| *it == page[node].role);
                     let found = resolver.find(mention, MentionAction::from_gesture(element_action));

@@ -7,8 +7,9 @@ use tenure_core::flow::calls::CallFormatter;
 use tenure_core::flow::executed::{ExecutedStep, Expectation, LocatedElement};
 use tenure_core::flow::responses::ResponseMatch;
 use tenure_core::flow::url::UrlMatch;
-use tenure_core::flow::{Action, Check, DialogAnswer, ElementAction, State, named_wait};
+use tenure_core::flow::{Action, Check, DialogAnswer, ElementAction, PageCheck, State, named_wait};
 use tenure_core::locator::TextMatch;
+use tenure_core::secrets::to_placeholder;
 use tenure_core::text::js;
 
 use super::TestVariables;
@@ -153,6 +154,34 @@ impl<'a> StatementWriter<'a> {
                     "expect((await download).suggestedFilename()).{matcher}({name});"
                 )];
             }
+            Check::Page(PageCheck::NoConsoleErrors) => {
+                return vec!["expect(consoleErrors).toEqual([]);".to_owned()];
+            }
+            Check::Page(PageCheck::Response { method, path, status }) => {
+                let method =
+                    method.iter().map(|it| format!(" && it.method === {}", js::string(it)));
+                let test =
+                    format!("it.url.includes({}){}", self.quote(path), method.collect::<String>());
+                (
+                    format!("() => responses.filter((it) => {test}).pop()?.status"),
+                    "toBe",
+                    Some(status.to_string()),
+                )
+            }
+            // The replay has turned these into other checks.
+            Check::Page(PageCheck::Named(_) | PageCheck::Same) => return Vec::new(),
+            Check::That(target, State::Remember(name)) => {
+                let filled =
+                    if target.has_value { "not.toHaveValue('')" } else { "not.toBeEmpty()" };
+                return vec![
+                    format!("await expect({}).{filled};", self.locator(target)),
+                    format!(
+                        "{} = ({}).trim();",
+                        self.quote(&to_placeholder(name)),
+                        self.shown_text(target)
+                    ),
+                ];
+            }
             Check::Title(title) => ("page".to_owned(), "toHaveTitle", Some(literal(title))),
             Check::Url { url, negated } => {
                 let matcher = if *negated { "not.toHaveURL" } else { "toHaveURL" };
@@ -161,16 +190,33 @@ impl<'a> StatementWriter<'a> {
             Check::That(target, state) => {
                 let (matcher, expected) =
                     CallFormatter { quote: &|text| self.quote(text) }.matcher(state);
-                let filter =
-                    if *state == State::SomeVisible { ".filter({ visible: true })" } else { "" };
-                (self.locator(target) + filter, matcher, expected)
+                let subject = match state {
+                    State::Number { .. } => {
+                        format!("async () => numberIn({})", self.shown_text(target))
+                    }
+                    _ => self.locator(target) + &state.narrowing(),
+                };
+                (subject, matcher, expected)
             }
         };
         let mut arguments = Vec::from_iter(expected);
-        if let Some(timeout) = self.wait_limit.get().or(expectation.timeout()) {
-            arguments.push(format!("{{ timeout: {} }}", js::number(timeout.as_millis() as u64)));
+        let timeout = self.wait_limit.get().or(expectation.timeout());
+        let options = timeout
+            .map(|timeout| format!("{{ timeout: {} }}", js::number(timeout.as_millis() as u64)));
+        if matches!(expectation.check, Check::Page(_) | Check::That(_, State::Number { .. })) {
+            let polled = Vec::from_iter([subject].into_iter().chain(options)).join(", ");
+            return vec![format!("await expect.poll({polled}).{matcher}({});", arguments.concat())];
         }
+        arguments.extend(options);
         vec![format!("await expect({subject}).{matcher}({});", arguments.join(", "))]
+    }
+
+    fn shown_text(&self, target: &LocatedElement) -> String {
+        format!(
+            "await {}.{}()",
+            self.locator(target),
+            if target.has_value { "inputValue" } else { "innerText" }
+        )
     }
 
     fn url(&self, url: &UrlMatch) -> String {

@@ -5,6 +5,7 @@ use tenure_core::flow::executed::{ExecutedStep, Expectation, ExpectationSource, 
 
 use super::statements::{StatementWriter, block};
 use super::{FORBIDDEN_STEP, RunConditions, TestInput, sentences};
+use crate::formats::spec::Reuse;
 
 /// One step, as it appears in both the spec and the test.
 #[derive(Default)]
@@ -17,6 +18,7 @@ pub struct OutputStep<'a> {
     pub optional: Option<&'a LocatedElement>,
     /// How many of the flow's steps have begun by its end. 0 for a step with no action.
     pub progress: usize,
+    pub reused: Option<&'a Reuse>,
 }
 
 impl OutputStep<'_> {
@@ -116,9 +118,10 @@ fn from_spec_steps<'a>(
     code: &StatementWriter,
 ) -> Vec<OutputStep<'a>> {
     let specified = test.spec_steps.iter();
-    let mut steps = Vec::from_iter(
-        specified.clone().map(|it| OutputStep::from_checks(&it.sentence, &[], code)),
-    );
+    let mut steps = Vec::from_iter(specified.clone().map(|it| OutputStep {
+        reused: it.reused.as_ref(),
+        ..OutputStep::from_checks(&it.sentence, &[], code)
+    }));
     let step_at_line =
         |line| specified.clone().position(|it| it.lines.contains(&line)).unwrap_or(0);
     for (control, line) in &test.optional {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use serde::Serialize;
-use tenure_core::flow::Parameter;
+use tenure_core::flow::{Parameter, ParameterSource};
 use tenure_core::secrets::{Secret, SecretOrigin, Secrets, TextSegment};
 use tenure_core::text::{self, js};
 
@@ -30,6 +30,9 @@ pub struct VariableDeclaration {
     /// The part of a parameter's value that is generated anew on each run.
     #[serde(skip)]
     pub serial: Option<String>,
+    /// A step of the test gives it its value.
+    #[serde(skip)]
+    pub is_remembered: bool,
 }
 
 impl TestVariables {
@@ -54,7 +57,9 @@ impl TestVariables {
                 secrets.add(secret.clone());
             }
         }
-        Self::new(&secrets, &[])
+        let needed =
+            self.parameters.iter().filter(|each| each.source == ParameterSource::Page).cloned();
+        Self::new(&secrets, &Vec::from_iter(needed))
     }
 
     /// Replaces the test's constants in `code` with their values or `process.env` lookups.
@@ -150,6 +155,7 @@ impl TestVariables {
         let parameter = self.parameters.iter().find(|each| each.name == secret.key);
         let declared = VariableDeclaration {
             serial: parameter.and_then(|each| Some(each.value[each.serial.clone()?].to_owned())),
+            is_remembered: parameter.is_some_and(|each| each.source == ParameterSource::Page),
             constant,
             lookup,
             name,
@@ -166,7 +172,10 @@ impl TestVariables {
 }
 
 fn default_expression(parameter: &Parameter) -> String {
-    let Parameter { value, serial, .. } = parameter;
+    let Parameter { value, serial, source, .. } = parameter;
+    if let ParameterSource::Date(code) = source {
+        return code.clone();
+    }
     let Some(range) = serial else { return js::string(value) };
     let before = js::escape_template(&value[..range.start]);
     let after = js::escape_template(&value[range.end..]);

@@ -211,7 +211,7 @@ impl DocumentParser {
             return self.add_expectation(text, line);
         }
         self.is_in_item = true;
-        let step = SpecStep { item: parse_item(text, line), children: Vec::new() };
+        let step = SpecStep { item: parse_item(text, line), children: Vec::new(), reused: None };
         let section = self.current_section();
         section.is_declared |= is_numbered;
         match section.scenario.steps.last_mut().filter(|_| is_nested) {
@@ -227,7 +227,11 @@ impl DocumentParser {
         self.is_in_item = true;
         let steps = &mut self.current_section().scenario.steps;
         if steps.is_empty() {
-            steps.push(SpecStep { item: parse_item("-", line), children: Vec::new() });
+            steps.push(SpecStep {
+                item: parse_item("-", line),
+                children: Vec::new(),
+                reused: None,
+            });
         }
         if let Some(step) = steps.last_mut() {
             step.children.push((parse_item(text, line), true));
@@ -308,6 +312,7 @@ impl DocumentParser {
             if kind == SectionKind::Background {
                 background = scenario.steps;
             } else if !scenario.steps.is_empty() && (levels.is_empty() || levels.contains(&level)) {
+                scenario.background = background.len();
                 scenario.steps.splice(0..0, background.iter().cloned());
                 self.spec.scenarios.push(scenario);
             } else if scenario.steps.iter().any(|step| is_check(&step.item.text))

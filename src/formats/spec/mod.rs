@@ -5,6 +5,7 @@ mod document;
 pub(super) mod exact_code;
 mod line;
 mod plan;
+mod reuse;
 #[cfg(test)]
 mod tests;
 pub mod waits;
@@ -13,6 +14,7 @@ use std::path::Path;
 
 pub use exact_code::qualified_sentence;
 pub use plan::ScenarioPlan;
+pub use reuse::Reuse;
 use serde_json::{Value, json};
 pub use tenure_core::flow::named_wait::NamedWaits;
 use tenure_core::flow::{Check, Op};
@@ -44,6 +46,8 @@ pub struct Scenario {
     pub seed: Option<(String, usize)>,
     pub file: Option<(String, usize)>,
     pub steps: Vec<SpecStep>,
+    /// How many of its steps come from the spec's background.
+    background: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -51,6 +55,8 @@ pub struct SpecStep {
     pub item: SpecItem,
     /// The nested items, each with whether it is marked as an expectation.
     pub children: Vec<(SpecItem, bool)>,
+    /// The scenario that it runs.
+    pub reused: Option<Reuse>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +76,13 @@ impl SpecStep {
         [(&self.item, false)].into_iter().chain(self.children.iter().map(|each| (&each.0, each.1)))
     }
 
+    /// The sentences to run, with those of a reused scenario in place of its title.
+    pub fn sentences(&self) -> impl Iterator<Item = (&SpecItem, bool)> {
+        let reused =
+            self.reused.iter().flat_map(|reuse| &reuse.items).map(|each| (&each.0, each.1));
+        reused.chain(self.items().skip(usize::from(self.reused.is_some() || self.is_list_intro())))
+    }
+
     /// Whether this only introduces a list of fields, like "Fill in the form:".
     fn is_list_intro(&self) -> bool {
         let opening = pattern!(
@@ -82,6 +95,12 @@ impl SpecStep {
 impl Spec {
     /// A spec with no scenario is not an error here, since a folder of specs may hold a README.
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
+        let mut spec = Self::parse_alone(path, text)?;
+        spec.link_scenarios(path);
+        Ok(spec)
+    }
+
+    fn parse_alone(path: &Path, text: &str) -> Result<Self> {
         let refuse = |line, problem: &str| Err(Error::input(path, line, problem, "Split it."));
         if text.len() > MAX_BYTES {
             return refuse(None, "the spec is larger than 1 MB");
@@ -133,6 +152,9 @@ impl Spec {
             let steps: Vec<Value> =
                 scenario.steps.iter().map(|step| step.items().map(item).collect()).collect();
             parts.push(json!([scenario.suite, scenario.title, paths, steps]).to_string());
+            let reused =
+                scenario.steps.iter().flat_map(|step| &step.reused).flat_map(|reuse| &reuse.items);
+            parts.extend(reused.map(|(it, is_check)| item((it, *is_check)).to_string()));
             for step in self.plan(scenario, waits, &Default::default()).flow.steps {
                 if let Op::Await(Check::Code(code)) = step.op {
                     parts.push(code);

@@ -1,11 +1,14 @@
 //! Converts a scenario to a flow that can be replayed. Each step's `call` is its line number.
 
-use tenure_core::flow::{Action, Certainty, Flow, FlowSource, Op, Parameter, Step};
+use tenure_core::flow::{
+    Action, Certainty, Flow, FlowSource, Op, Parameter, ParameterSource, Step,
+};
 use tenure_core::secrets::{Secret, SecretOrigin, Secrets};
 use tenure_core::text::pattern;
+use tenure_core::unique::TypedValue;
 
-use super::sentence::{self, Clause, SentenceContext};
-use super::{NamedWaits, Scenario, Spec, SpecItem, exact_code};
+use super::sentence::{self, Clause, Generated, SentenceContext};
+use super::{NamedWaits, Scenario, Spec, SpecItem, SpecStep, exact_code};
 
 #[derive(Debug, Default)]
 pub struct ScenarioPlan {
@@ -18,12 +21,15 @@ pub struct ScenarioPlan {
     /// The spec has its own step for the forbidden states.
     pub has_forbidden_step: bool,
     pub is_signed_out: bool,
+    /// The values that must differ on each run.
+    unique: Vec<TypedValue>,
 }
 
 #[derive(Clone, Debug)]
 pub struct UnclearSentence {
     pub line: usize,
     pub text: String,
+    pub is_expectation: bool,
 }
 
 impl ScenarioPlan {
@@ -39,8 +45,32 @@ impl ScenarioPlan {
 
     fn add_item(&mut self, item: &SpecItem, is_expectation: bool, context: &SentenceContext) {
         let code = item.code.as_deref();
-        let mut sentence =
-            sentence::parse(&item.text, is_expectation, &SentenceContext { code, ..*context });
+        let fills = || {
+            self.flow.steps.iter().filter_map(|step| match &step.op {
+                Op::Act(Action::On(field, gesture)) => {
+                    Some((field.describe(), gesture.typed_text()?))
+                }
+                _ => None,
+            })
+        };
+        let typed = Vec::from_iter(fills().map(|fill| fill.1.to_owned()));
+        let is_name = |(field, value): &(String, &str)| {
+            self.unique.first().is_some_and(|it| it.text == *value)
+                || pattern!(r"(?i)\b(name|title|subject)\b").is_match(field) && !value.is_empty()
+        };
+        let from_page = self.flow.parameters.iter().filter(|it| it.source == ParameterSource::Page);
+        let remembered = Vec::from_iter(from_page.map(|it| it.name.clone()));
+        let variables = [context.variables, &remembered].concat();
+        let record_name = fills().rfind(is_name).map(|fill| fill.1);
+        let context = &SentenceContext {
+            code,
+            typed: &typed,
+            record_name,
+            remembered: &remembered,
+            variables: &variables,
+            ..*context
+        };
+        let mut sentence = sentence::parse(&item.text, is_expectation, context);
         if let Some(exact) = exact_code::parse_op(item) {
             let clauses = &mut sentence.get_or_insert_default().clauses;
             match (clauses.first_mut(), exact) {
@@ -50,13 +80,26 @@ impl ScenarioPlan {
             }
         }
         let Some(sentence) = sentence else {
-            self.unclear.push(UnclearSentence { line: item.line, text: item.text.clone() });
+            self.unclear.push(UnclearSentence {
+                line: item.line,
+                text: item.text.clone(),
+                is_expectation,
+            });
             let (values, variables) = sentence::extract_values(&item.text, context);
             self.flow.placeholders.extend(variables);
             let op = Op::Unclear { sentence: item.text.clone(), values, is_check: is_expectation };
             return self.push(item.line, op);
         };
         self.flow.placeholders.extend(sentence.variables);
+        for each in sentence.generated {
+            match each {
+                Generated::Unique(value) => self.unique.push(value),
+                Generated::Parameter(own) if !self.flow.parameters.contains(&own) => {
+                    self.flow.parameters.push(own)
+                }
+                Generated::Parameter(_) => {}
+            }
+        }
         self.flow.check_timeouts.extend(sentence.timeout.map(|within| (item.line, within)));
         for clause in sentence.clauses {
             match clause {
@@ -96,7 +139,12 @@ impl Spec {
                     is_public: true,
                 });
                 variables.push(name.clone());
-                plan.flow.parameters.push(Parameter { name, value, serial });
+                plan.flow.parameters.push(Parameter {
+                    name,
+                    value,
+                    serial,
+                    ..Parameter::default()
+                });
             } else if let Some(found) = pattern!(r#"stored in "(.+)""#).captures(setting) {
                 plan.flow.storage_state = Some(found[1].into());
             } else if let Some(found) = pattern!(r"^The test reads (.+) from").captures(setting) {
@@ -109,12 +157,14 @@ impl Spec {
             variables: &variables,
             values: &values,
             waits,
-            code: None,
+            today: jiff::tz::TimeZone::system().to_datetime(jiff::Timestamp::now()).date(),
+            ..SentenceContext::standalone()
         };
-        for step in &scenario.steps {
-            for (item, is_expectation) in step.items().skip(usize::from(step.is_list_intro())) {
-                plan.add_item(item, is_expectation, &context);
-            }
+        for (item, is_expectation) in scenario.steps.iter().flat_map(SpecStep::sentences) {
+            plan.add_item(item, is_expectation, &context);
+        }
+        for value in &plan.unique {
+            plan.flow.make_unique(value);
         }
         plan
     }

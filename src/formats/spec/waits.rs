@@ -165,7 +165,7 @@ fn check_to_expression(check: &Check<Locator>) -> Option<String> {
         Check::Title(title) => {
             return Some(format!("(await page.title()) === {}", js::string(title.literal()?)));
         }
-        Check::Download(_) | Check::Code(_) => return None,
+        Check::Download(_) | Check::Code(_) | Check::Page(_) => return None,
     };
     let shown = locator.clone().with(LocatorPart::Visible(true));
     let ask_only_match =
@@ -195,6 +195,6 @@ fn check_to_expression(check: &Check<Locator>) -> Option<String> {
             let actual = ask_only_match(format!("(await {shown}.inputValue())"));
             format!("({actual} === {})", js::string(value))
         }
-        State::Idle => return None,
+        _ => return None,
     })
 }

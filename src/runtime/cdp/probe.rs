@@ -84,6 +84,7 @@ pub struct ElementState {
     pub value: Option<String>,
     /// Clicks go through it, to whatever is behind.
     pub ignores_pointer: bool,
+    pub is_behind_dialog: bool,
     pub is_password: bool,
     /// The field is in a form that only reads data, and Enter would submit it.
     pub is_search: bool,

@@ -82,14 +82,14 @@ fn request_body(
     max_choice: Option<usize>,
     max_tokens: u64,
 ) -> Value {
-    let ModelSettings { provider, name, url, .. } = settings;
+    let ModelSettings { provider, name, endpoint, .. } = settings;
     let user = json!({ "role": "user", "content": prompt });
     if *provider == Provider::Anthropic {
         return json!({ "model": name, "max_tokens": max_tokens, "system": SYSTEM_PROMPT, "messages": [user] });
     }
     let system = json!({ "role": "system", "content": SYSTEM_PROMPT });
     let mut body = json!({ "model": name, "messages": [system, user], "max_tokens": max_tokens, "temperature": 0 });
-    if url::origin(url).as_deref() == Some("https://api.openai.com") {
+    if url::origin(endpoint).as_deref() == Some("https://api.openai.com") {
         body = for_reasoning_model(body);
     }
     if let Some(max) = max_choice {
@@ -117,11 +117,11 @@ fn for_reasoning_model(mut body: Value) -> Value {
 }
 
 fn post(settings: &ModelSettings, body: &Value, limit: Duration) -> Result<Value, ModelError> {
-    let agent = http::agent(&settings.url, limit);
-    let base = settings.url.trim_end_matches('/');
+    let agent = http::agent(&settings.endpoint, limit);
+    let base = settings.endpoint.trim_end_matches('/');
     let (path, header, scheme) = match settings.provider {
         Provider::Anthropic => ("/messages", "x-api-key", ""),
-        Provider::OpenAi => ("/chat/completions", "authorization", "Bearer "),
+        _ => ("/chat/completions", "authorization", "Bearer "),
     };
     let version = if url::path(base) == "/" { "/v1" } else { "" };
     let address = format!("{}{version}{path}", base.trim_end_matches(path));

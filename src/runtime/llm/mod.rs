@@ -4,6 +4,7 @@
 //! prompt injection, it cannot name another element, write code or type a value.
 
 mod api;
+mod command;
 mod prompt;
 
 use std::cell::RefCell;
@@ -22,13 +23,16 @@ pub enum Provider {
     Anthropic,
     /// Any server with OpenAI's chat completions.
     OpenAi,
+    /// A shell command.
+    Command,
 }
 
 /// The budgets are for one command.
 #[derive(Clone, Debug)]
 pub struct ModelSettings {
     pub provider: Provider,
-    pub url: String,
+    /// The API's address, or the command.
+    pub endpoint: String,
     pub name: String,
     pub key: Option<String>,
     pub max_steps: u64,
@@ -113,7 +117,13 @@ impl Model {
             let allowance = self.reserve_budget(&prompt)?;
             let started = Instant::now();
             let mut pause = Duration::ZERO;
-            match api::send(&self.settings, &prompt, max_choice, allowance).await {
+            let reply = match self.settings.provider {
+                Provider::Command => {
+                    command::ask(&self.settings.endpoint, &prompt, allowance.time).await
+                }
+                _ => api::send(&self.settings, &prompt, max_choice, allowance).await,
+            };
+            match reply {
                 Ok(reply) => {
                     let mut usage = self.usage.borrow_mut();
                     usage.input_tokens += reply.input_tokens;

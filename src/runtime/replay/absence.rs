@@ -4,11 +4,11 @@
 use tenure_core::dom::roles;
 use tenure_core::flow::Check;
 use tenure_core::locator::Locator;
-use tenure_core::locator::mention::{ElementMention, MentionKind};
+use tenure_core::locator::mention::{ElementMention, MentionKind, MentionName};
 use tenure_core::matcher::identify::MentionAction;
 
 use super::Replay;
-use crate::runtime::cdp::BrowserError::NotReady;
+use crate::runtime::cdp::BrowserError::{NotReady, Rejected};
 use crate::runtime::cdp::BrowserResult;
 
 impl Replay<'_> {
@@ -20,6 +20,17 @@ impl Replay<'_> {
         check: Check<Locator>,
     ) -> BrowserResult<Check<Locator>> {
         let (subject, scope) = (mention.subject(), mention.scope());
+        if let Some(MentionName::Visible(name)) =
+            subject.name.as_ref().filter(|_| subject.must_have_been_seen)
+        {
+            let mut pages = self.steps.iter().map(|done| &done.effect.before);
+            if !pages.any(|page| page.nodes.iter().any(|node| name.is_match(&node.name))) {
+                return Err(Rejected(
+                    "no page has shown that name; put it in quotes if it is the page's own wording"
+                        .to_owned(),
+                ));
+            }
+        }
         let is_plain_text = subject.kind == MentionKind::Text && scope.is_none();
         if !check.is_absence() || subject.name.is_none() || is_plain_text {
             return Ok(check);
@@ -40,6 +51,16 @@ impl Replay<'_> {
                 page.self_and_ancestors(only).find(|up| roles::is_item(&page[*up].role))
             }
             [only] => Some(only),
+            // The page has no part of that description, so the element must be nowhere.
+            _ if holder.is_loose() && (holder.name.is_some() || is_text) => {
+                let anywhere = check.map(|whole| {
+                    Locator(whole.0.strip_prefix(&literal.0[..]).unwrap_or(&whole.0).to_vec())
+                });
+                return self
+                    .verify_check(&anywhere.map(|it| it.clone().into()))
+                    .await
+                    .map(|()| anywhere);
+            }
             // A named row or a dialog may have disappeared together with its content.
             [] if holder.name.is_none()
                 && holder.filters.is_empty()

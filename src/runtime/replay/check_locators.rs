@@ -114,7 +114,7 @@ impl Replay<'_> {
     }
 
     /// Whether the page had the element before the last action.
-    fn was_there(&self, page: &Snapshot, id: NodeId) -> bool {
+    pub(super) fn was_there(&self, page: &Snapshot, id: NodeId) -> bool {
         self.steps.last().is_some_and(|last| last.effect.before.has_equivalent(page, id))
     }
 

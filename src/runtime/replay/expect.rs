@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 use tenure_core::dom::{ElementHandle, NodeId, Snapshot};
 use tenure_core::flow::executed::{AlreadyHeld, Expectation, ExpectationSource};
 use tenure_core::flow::{
-    Action, Check, State, StepFailure, Target, UpcomingSteps, named_wait, stable_text, url,
+    Action, Check, Condition, State, StepFailure, Target, UpcomingSteps, named_wait, stable_text,
+    url,
 };
-use tenure_core::locator::TextMatch;
+use tenure_core::locator::mention::MentionKind;
+use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::matcher::identify::MentionAction;
 use tenure_core::text;
 use tenure_core::timeouts;
@@ -61,7 +63,10 @@ impl Replay<'_> {
             let mut held = self.holds(&check).await?;
             if let Check::That(Target { mention: Some(mention), .. }, state) = &check {
                 disappearing = None;
-                if held
+                if mention.subject().kind == MentionKind::Record && state.is_absence() {
+                    let records = self.mention_finder(page).records(mention, &[]);
+                    disappearing = self.locate_records(page, &records).await.ok();
+                } else if held
                     && state.is_absence()
                     && let [id] = self.find_mention(page, mention, MentionAction::Inspect)[..]
                 {
@@ -216,7 +221,7 @@ impl Replay<'_> {
                 let now = self.page.title().await?;
                 ensure(title.is_match(&now), format!("the title is {}", shown(&now)))
             }
-            Check::Download(_) | Check::Code(_) => Err(NotReady(String::new())),
+            Check::Download(_) | Check::Code(_) | Check::Page(_) => Err(NotReady(String::new())),
             Check::That(target, state) => self.verify_state(target, state).await,
         }
     }
@@ -237,6 +242,19 @@ impl Replay<'_> {
             }
             (State::Hidden, _) => ensure(!is_shown, "the page shows it"),
             (State::Count(wanted), _) => ensure(count == *wanted, format!("{count} found")),
+            (State::AtLeast(least), _) => ensure(count >= *least, format!("{count} found")),
+            (State::AtMost(most), _) => ensure(count <= *most, format!("{count} found")),
+            (State::Only(texts), _) => ensure(count == texts.len(), format!("{count} found")),
+            (State::InOrder(texts), _) => {
+                let mut missing = texts.iter().peekable();
+                for each in found {
+                    let own = text::normalize(&self.page.inspect(each).await?.text);
+                    missing.next_if(|next| own.contains(*next));
+                }
+                missing.next().map_or(Ok(()), |next| {
+                    Err(NotReady(format!("{} is not in its place", shown(next))))
+                })
+            }
             (_, None) => Err(NotReady(format!("{} found", text::pluralize(count, "element")))),
             (State::Text(whole), Some(element)) => {
                 let now = &element.text;
@@ -255,7 +273,33 @@ impl Replay<'_> {
             }
             (State::Checked(on), Some(element)) => ensure(element.checked == Some(*on), OPPOSITE),
             (State::Enabled(on), Some(element)) => ensure(element.enabled == *on, OPPOSITE),
-            (State::Idle, Some(_)) => Ok(()),
+            (State::Is(condition), Some(element)) => {
+                let css = condition
+                    .selector()
+                    .map(|css| Locator::from(LocatorPart::Selector(css.to_owned())));
+                let frames = target.literal_locator().split_by_frame().len();
+                let holds = match css {
+                    _ if *condition == Condition::Filled => {
+                        element.value.is_some_and(|it| !it.is_empty())
+                    }
+                    Some(css) if frames > 1 => !self
+                        .page
+                        .query(&target.literal_locator().with(LocatorPart::And(css)))
+                        .await?
+                        .is_empty(),
+                    css => self.page.query(&css.unwrap_or_default()).await?.contains(&found[0]),
+                };
+                ensure(holds, "it is not")
+            }
+            (State::Number { comparison, operand, offset }, Some(element)) => {
+                let now = element.value.unwrap_or(element.text);
+                let numbers = text::first_number(&now).zip(text::first_number(operand));
+                ensure(
+                    numbers.is_some_and(|(now, other)| comparison.holds(now, other + offset)),
+                    reads(&now),
+                )
+            }
+            (State::Idle | State::Remember(_), Some(_)) => Ok(()),
         }
     }
 

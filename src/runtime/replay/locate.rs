@@ -207,7 +207,12 @@ impl Replay<'_> {
         let is_variable = |source: &str| {
             let plain = source.replace(r"\s+", " ").replace('\\', "");
             secrets.appear_in(source)
-                || self.context.flow.parameters.iter().any(|it| plain.contains(&it.value))
+                || self
+                    .context
+                    .flow
+                    .parameters
+                    .iter()
+                    .any(|it| !it.value.is_empty() && plain.contains(&it.value))
         };
         let is_unfit = |part: &LocatorPart| match part.text() {
             // A value can be swapped for its variable in a string, but not in a pattern.

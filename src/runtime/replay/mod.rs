@@ -21,7 +21,10 @@ mod relocate;
 mod resolve;
 mod saved;
 mod secrets;
+mod spec_checks;
+mod spec_lists;
 mod spec_steps;
+mod spec_values;
 mod stable_checks;
 mod tabs;
 mod unclear;
@@ -43,7 +46,8 @@ use tenure_core::dom::Snapshot;
 use tenure_core::flow::executed::ExpectationSource::{RecordedCheck, RecordedWait};
 use tenure_core::flow::executed::{ExecutedStep, Expectation, ExpectationSource, LocatedElement};
 use tenure_core::flow::{
-    Action, Certainty, Check, DroppedStep, Flow, Op, State, Step, Target, UpcomingSteps,
+    Action, Certainty, Check, DroppedStep, Flow, Op, State, Step, StepFailure, Target,
+    UpcomingSteps,
 };
 use tenure_core::locator::Locator;
 use tenure_core::matcher::BaselineEntry;
@@ -117,6 +121,12 @@ pub struct Replay<'a> {
     /// An answer is queued for a dialog that the last step may or may not open.
     has_queued_answer: bool,
     typed_texts: Vec<String>,
+    /// The texts that a spec has remembered from the page, by their variables.
+    remembered: BTreeMap<String, String>,
+    /// What a spec's words were taken to mean, where they named nothing.
+    loose_readings: RefCell<BTreeSet<String>>,
+    /// The checks that failed right after the one that stopped the replay.
+    pub later_failures: Vec<StepFailure>,
     /// The days of the month that the flow has picked in calendars.
     picked_days: Vec<u32>,
     user: Option<String>,
@@ -157,6 +167,9 @@ impl<'a> Replay<'a> {
             dismissed: Default::default(),
             has_queued_answer: false,
             typed_texts: Vec::new(),
+            remembered: BTreeMap::new(),
+            loose_readings: RefCell::default(),
+            later_failures: Vec::new(),
             picked_days: Vec::new(),
             user: None,
             held_at_start: Vec::new(),
@@ -190,17 +203,15 @@ impl<'a> Replay<'a> {
             }
             let upcoming = UpcomingSteps { steps: &steps[index + 1..], flag_checks };
             match &step.op {
+                Op::Act(_) | Op::Expect(_) | Op::Await(_) if self.is_spec() => {
+                    self.run_spec_step(step, upcoming).await?
+                }
                 Op::Act(action) => {
                     self.context.ui.progress(&action.summary(Target::describe));
-                    if self.is_spec() {
-                        self.run_spec_action(step, action, upcoming).await?;
-                    } else if !self.act(step, action, upcoming).await? {
+                    if !self.act(step, action, upcoming).await? {
                         self.drop_action(step, action, "failed without acting");
                         abandoned_call = Some(step.call);
                     }
-                }
-                Op::Expect(check) | Op::Await(check) if self.is_spec() => {
-                    self.run_spec_check(step.call, check).await?
                 }
                 Op::Expect(check) => self.run_check(step.call, check, RecordedCheck).await?,
                 Op::Await(check) => self.run_check(step.call, check, RecordedWait).await?,

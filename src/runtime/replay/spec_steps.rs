@@ -1,28 +1,24 @@
-//! Runs a spec's actions and checks. Nothing here is healed or generalized: a sentence identifies
-//! exactly one element, or the replay stops.
+//! Runs a spec's actions. Nothing here is healed or generalized: a sentence identifies exactly one
+//! element, or the replay stops.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tenure_core::dom::{NodeId, Snapshot, roles};
-use tenure_core::flow::executed::ExpectationSource::RecordedCheck;
-use tenure_core::flow::executed::{Expectation, LocatedElement};
 use tenure_core::flow::{
-    Action, Check, Click, ElementAction, OptionChoice, State, Step, StepFailure, TabAction, Target,
-    UpcomingSteps, named_wait,
+    Action, Click, ElementAction, OptionChoice, Step, StepFailure, TabAction, Target, UpcomingSteps,
 };
 use tenure_core::locator::mention::{ElementMention, MentionKind};
-use tenure_core::locator::{Locator, LocatorPart, TextMatch};
-use tenure_core::locator_gen::LocatorCandidate;
 use tenure_core::matcher::identify::{MentionAction, MentionResolver};
-use tenure_core::text;
-use tenure_core::timeouts;
+use tenure_core::text::lexicon::SIGN_IN;
+use tenure_core::text::{self, pattern};
 
-use super::locate::{ChosenLocator, LocatedCheck};
+use super::locate::element_handle;
 use super::{Replay, ReplayError, ReplayResult};
 use crate::runtime::cdp::BrowserError::{NotReady, Rejected, Stale};
 use crate::runtime::cdp::BrowserResult;
 
 const MAX_LISTED_MATCHES: usize = 5;
+const MAX_INSPECTED_MATCHES: usize = 20;
 const NAME_NOT_FOUND: &str = "nothing on the page has that name";
 
 impl Replay<'_> {
@@ -32,11 +28,14 @@ impl Replay<'_> {
         mention: &ElementMention,
         purpose: MentionAction,
     ) -> Vec<NodeId> {
-        self.mention_finder(page).find(mention, purpose)
+        let strict = MentionResolver { is_lenient: false, ..self.mention_finder(page) };
+        Some(strict.find(mention, purpose))
+            .filter(|found| !found.is_empty())
+            .unwrap_or_else(|| self.mention_finder(page).find(mention, purpose))
     }
 
-    fn mention_finder<'p>(&'p self, page: &'p Snapshot) -> MentionResolver<'p> {
-        MentionResolver { page, test_id_attribute: &self.page.test_id_attribute }
+    pub(super) fn mention_finder<'p>(&'p self, page: &'p Snapshot) -> MentionResolver<'p> {
+        MentionResolver { page, test_id_attribute: &self.page.test_id_attribute, is_lenient: true }
     }
 
     /// If several elements match, the error describes each in words that a sentence could use.
@@ -46,7 +45,41 @@ impl Replay<'_> {
         page: &Snapshot,
         purpose: MentionAction,
     ) -> BrowserResult<NodeId> {
-        match &self.find_mention(page, mention, purpose)[..] {
+        let mut found = MentionResolver { is_lenient: false, ..self.mention_finder(page) }
+            .find(mention, purpose);
+        let is_named = !found.is_empty();
+        if found.len() != 1 && !self.page.is_busy().await {
+            found = Some(self.mention_finder(page).find(mention, purpose))
+                .filter(|it| !is_named || it.len() == 1)
+                .unwrap_or(found);
+        }
+        if found.len() > 1 {
+            let mut in_front = Vec::new();
+            for id in found.iter().take(MAX_INSPECTED_MATCHES) {
+                in_front.extend(
+                    (!self.page.inspect(element_handle(page, *id)?).await?.is_behind_dialog)
+                        .then_some(*id),
+                );
+            }
+            found = Some(in_front)
+                .filter(|it| !it.is_empty() && found.len() <= MAX_INSPECTED_MATCHES)
+                .unwrap_or(found);
+        }
+        match &found[..] {
+            [only] if !is_named => {
+                let label = Some(text::excerpt(&page.label(*only), 60)).filter(|it| !it.is_empty());
+                let element = format!(
+                    "{} {}",
+                    label.map_or("unnamed".to_owned(), |it| text::quoted(&it)),
+                    page[*only].role
+                );
+                self.loose_readings.borrow_mut().insert(format!(
+                    "{} is taken to be the {}",
+                    mention.words,
+                    element.trim_end()
+                ));
+                Ok(*only)
+            }
             [only] => Ok(*only),
             [] => Err(NotReady(NAME_NOT_FOUND.to_owned())),
             _ if self.page.is_busy().await => Err(NotReady("several elements fit".to_owned())),
@@ -73,6 +106,7 @@ impl Replay<'_> {
         if let Action::Tab(TabAction::Return(_)) = action {
             return self.wait_for_tab_close(step.call, action).await;
         }
+        self.open_sign_in_form(step, action).await?;
         for action in &self.expand_choice(step.call, action).await? {
             let Err(error) = self.act(step, action, upcoming).await else { continue };
             self.register_untyped_password(action);
@@ -90,6 +124,44 @@ impl Replay<'_> {
         Ok(())
     }
 
+    /// "Log in as ada" starts with the page's link to its form, if the form is not there.
+    async fn open_sign_in_form(
+        &mut self,
+        step: &Step,
+        action: &Action<Target>,
+    ) -> ReplayResult<()> {
+        let Action::On(Target { mention: Some(mention), .. }, _) = action else { return Ok(()) };
+        if mention.subject().kind != MentionKind::Account {
+            return Ok(());
+        }
+        self.finish_step(None).await?;
+        let page = self.snapshot().await?;
+        let is_opener = |id: &NodeId| {
+            roles::is_clickable(&page[*id].role)
+                && pattern!(&format!("(?i)^{SIGN_IN}$")).is_match(&page.label(*id))
+        };
+        let has_form = page.nodes.iter().any(|node| node.attribute("type") == Some("password"));
+        if let Some(opener) = page.ids().find(is_opener).filter(|_| {
+            !has_form && self.find_mention(&page, mention, MentionAction::Fill).is_empty()
+        }) {
+            let click = Action::On(
+                self.locator(&page, opener).await?.into(),
+                ElementAction::Click(Click::default()),
+            );
+            let later = [step.clone()];
+            self.act(
+                step,
+                &click,
+                UpcomingSteps {
+                    steps: &[&later[..], &self.context.flow.steps[self.position + 1..]].concat(),
+                    flag_checks: &[],
+                },
+            )
+            .await?;
+        }
+        Ok(())
+    }
+
     /// Picking an option takes one step in a `<select>` or a radio group, and two in a custom list.
     async fn expand_choice(
         &mut self,
@@ -99,8 +171,11 @@ impl Replay<'_> {
         let unchanged = Ok(vec![action.clone()]);
         let Action::On(target, gesture) = action else { return unchanged };
         let Target { mention: Some(mention), locator: None, .. } = target else { return unchanged };
-        let is_select = matches!(gesture, ElementAction::Select(_));
-        if !is_select && mention.subject().kind != MentionKind::Choice {
+        let depends_on_kind = matches!(
+            gesture,
+            ElementAction::Select(_) | ElementAction::SetChecked(_) | ElementAction::Fill(_)
+        );
+        if !depends_on_kind && mention.subject().kind != MentionKind::Choice {
             return unchanged;
         }
         self.finish_step(None).await?;
@@ -109,6 +184,26 @@ impl Replay<'_> {
             let page = self.snapshot().await?;
             match self.resolve(target, &page, Some(gesture)).await {
                 Ok(id) => break (page, id),
+                // "Set Status to Paid" may mean a list that the page draws.
+                Err(_) if let ElementAction::Fill(value) = gesture => {
+                    let choose =
+                        ElementAction::Select(vec![OptionChoice::ValueOrLabel(value.clone())]);
+                    let is_list = |id: &NodeId| {
+                        matches!(&*page[*id].role, "button" | "radiogroup")
+                            && page[*id].attribute("type") != Some("submit")
+                    };
+                    return match self.find_mention(&page, mention, MentionAction::Select)[..] {
+                        [only]
+                            if is_list(&only)
+                                && !value.is_empty()
+                                && !value.contains("<secret>") =>
+                        {
+                            Box::pin(self.expand_choice(line, &Action::On(target.clone(), choose)))
+                                .await
+                        }
+                        _ => unchanged,
+                    };
+                }
                 Err(NotReady(_) | Stale) if self.wait_to_retry(started).await => {}
                 Err(NotReady(problem) | Rejected(problem)) => {
                     return Err(StepFailure::of_action(line, action).because(problem).into());
@@ -121,6 +216,31 @@ impl Replay<'_> {
                 let choose = ElementAction::Select(vec![OptionChoice::Label(page.label(id))]);
                 Ok(vec![Action::On(self.locator(&page, select).await?.into(), choose)])
             }
+            // A prompt such as "Choose…" is not one of the options.
+            (Some(select), ElementAction::Select(choices))
+                if let [OptionChoice::Index(index)] = choices[..] =>
+            {
+                let is_prompt = |id: &NodeId| {
+                    page[*id].attribute("value").is_none()
+                        && page.subtree(select).any(|it| page[it].attribute("value").is_some())
+                };
+                let options =
+                    Vec::from_iter(page.subtree(select).filter(|id| page[*id].tag == "option"));
+                let prompts = options.iter().take_while(|id| is_prompt(id)).count() as u32;
+                let index = if index as i32 == -1 {
+                    options.len().saturating_sub(1) as u32
+                } else {
+                    index + prompts
+                };
+                Ok(vec![Action::On(
+                    target.clone(),
+                    ElementAction::Select(vec![OptionChoice::Index(index)]),
+                )])
+            }
+            // A styled box is ticked through its label.
+            (None, ElementAction::SetChecked(_)) if let Some(label) = label_in_front(&page, id) => {
+                Ok(vec![Action::On(self.locator(&page, label).await?.into(), gesture.clone())])
+            }
             (None, ElementAction::Select(choices)) => {
                 let click = |target| Action::On(target, ElementAction::Click(Click::default()));
                 let mut near = page.self_and_ancestors(id).take(2);
@@ -130,6 +250,11 @@ impl Replay<'_> {
                 let mut clicks = Vec::from_iter((!is_open).then(|| click(target.clone())));
                 for choice in choices {
                     let mut option = ElementMention::new(MentionKind::Choice, choice.text());
+                    if let OptionChoice::Index(index) = choice {
+                        option.segments[0].kind = MentionKind::Role("option".to_owned());
+                        (option.segments[0].position, option.words) =
+                            (Some((*index as i32).into()), "the option".to_owned());
+                    }
                     if is_open {
                         option.segments.splice(0..0, mention.segments.clone());
                     }
@@ -164,181 +289,16 @@ impl Replay<'_> {
             }
         }
     }
-
-    pub(super) async fn run_spec_check(
-        &mut self,
-        line: usize,
-        check: &Check<Target>,
-    ) -> ReplayResult<()> {
-        let failure = StepFailure::of_check(Some(line), check);
-        self.context.ui.progress(&failure.step);
-        // An absence is checked only after the page has had time to show the element.
-        if check.is_absence() || matches!(check, Check::Download(_)) {
-            self.finish_step(None).await?;
-        }
-        let spec_timeout = self.context.flow.check_timeouts.get(&line).copied();
-        let (started, mut waited) = (Instant::now(), Duration::ZERO);
-        let (mut located, notes) = loop {
-            self.follow_closed_tab().await?;
-            match self.interpret_check(check).await {
-                Ok(found) => break found,
-                Err(NotReady(_) | Stale)
-                    if self.wait_to_retry(started).await
-                        || spec_timeout.is_some_and(|limit| started.elapsed() < limit) =>
-                {
-                    waited = started.elapsed()
-                }
-                Err(error) => return Err(ReplayError::at(failure, error)),
-            }
-        };
-        self.find_member_for_check(&mut located).await;
-        let already_held = self.already_held(check);
-        if let Some(last) = self.steps.last_mut() {
-            last.notes.extend(notes);
-            if matches!(located, Check::Download(_)) {
-                last.expectations.retain(|each| !matches!(each.check, Check::Download(_)));
-            }
-            let expectation = Expectation::new(located, RecordedCheck);
-            last.expectations.push(Expectation {
-                slow: waited > timeouts::SLOW_THRESHOLD,
-                spec_timeout,
-                line: Some(line),
-                already_held,
-                ..expectation
-            });
-        }
-        Ok(())
-    }
-
-    /// Returns the check as it will appear in the test, if it holds now.
-    async fn interpret_check(&mut self, check: &Check<Target>) -> BrowserResult<LocatedCheck> {
-        // A locator that missed the element while it was present cannot prove that it is gone.
-        if let Some(gone) = self.disappearing_locator(check) {
-            self.verify_check(&Check::That(gone.located.locator.clone().into(), State::Hidden))
-                .await?;
-            return Ok(gone.into_check(State::Hidden));
-        }
-        let mut problem = None;
-        for mut reading in check.interpretations() {
-            match self.verify_reading(&reading).await {
-                Err(NotReady(instead)) => problem = Some(instead),
-                Err(error) => return Err(error),
-                Ok(()) => {
-                    if let Check::That(Target { mention: Some(mention), .. }, _) = check {
-                        reading = self.validate_absence_check(mention, reading).await?;
-                    }
-                    return Ok((self.make_strict(reading).await?, Vec::new()));
-                }
-            }
-        }
-        match check {
-            Check::That(Target { mention: Some(mention), .. }, state)
-                if !matches!(state, State::Hidden | State::Count(_)) =>
-            {
-                self.check_by_search(mention, state, problem).await
-            }
-            _ => Err(NotReady(problem.unwrap_or_default())),
-        }
-    }
-
-    /// The element may be in a frame, or of a different kind than the sentence says. `problem` is
-    /// why the literal readings failed.
-    async fn check_by_search(
-        &mut self,
-        mention: &ElementMention,
-        state: &State,
-        mut problem: Option<String>,
-    ) -> BrowserResult<LocatedCheck> {
-        let page = self.snapshot().await?;
-        let (id, in_row) = match self.resolve_mention(mention, &page, MentionAction::Inspect).await
-        {
-            Err(NotReady(_))
-                if state.is_text()
-                    && let Some((id, locator)) = self.mention_finder(&page).find_cell(mention) =>
-            {
-                let caveat = Some("only its position tells its column".to_owned());
-                (id, Some(LocatorCandidate { locator, caveat }))
-            }
-            Err(NotReady(missing)) => return Err(NotReady(problem.unwrap_or(missing))),
-            found => (found?, None),
-        };
-        let state = state_for_element(state, &page, id);
-        let ChosenLocator { located, notes } = if state.is_text() {
-            let own = self.generator(&page).for_text_assertion(id);
-            self.choose_locator(&page, id, in_row.into_iter().chain(own).collect()).await?
-        } else {
-            self.locate(&page, id).await?
-        };
-        // A locator may have a wildcard in place of a number that the sentence asserts.
-        let is_pattern = |part: &LocatorPart| matches!(part.text(), Some(TextMatch::Pattern(_)));
-        if state == State::Visible
-            && located.locator.any(&is_pattern)
-            && let Some(problem) = problem
-        {
-            return Err(NotReady(problem));
-        }
-        for reading in Check::That(Target::from(located.locator.clone()), state).interpretations() {
-            match self.verify_reading(&reading).await {
-                Ok(()) => return Ok((reading.map(|_| located.clone()), notes)),
-                Err(NotReady(instead)) => problem = Some(instead),
-                Err(error) => return Err(error),
-            }
-        }
-        Err(NotReady(problem.unwrap_or_default()))
-    }
-
-    async fn verify_reading(&mut self, reading: &Check<Locator>) -> BrowserResult<()> {
-        let download = self.steps.last().and_then(|last| last.effect.download.as_deref());
-        match reading {
-            Check::Code(code) => {
-                let timeout = named_wait::timeout(code).unwrap_or(self.context.timeout);
-                self.run_code(code, timeout).await.map(drop)
-            }
-            Check::Download(name) => match download {
-                Some(file) if name.is_match(file) => Ok(()),
-                Some(file) => Err(Rejected(format!("the file is named {}", text::quoted(file)))),
-                None => Err(Rejected("nothing was downloaded".to_owned())),
-            },
-            _ => self.verify_check(&reading.map(|locator| locator.clone().into())).await,
-        }
-    }
-
-    /// Playwright's assertions need a single element, whereas a sentence accepts any match.
-    async fn make_strict(&self, check: Check<Locator>) -> BrowserResult<Check<LocatedElement>> {
-        let Check::That(locator, state) = check else {
-            return Ok(check.map(|_| LocatedElement::default()));
-        };
-        let found = self.page.query(&locator).await?;
-        let shown = locator.clone().with(LocatorPart::Visible(true));
-        let (locator, state) = match state {
-            State::Hidden if found.len() > 1 => (shown, State::Count(0)),
-            State::Visible if found.len() > 1 && self.filter_visible(&found).await?.len() == 1 => {
-                (shown, state)
-            }
-            State::Visible if found.len() > 1 => (locator, State::SomeVisible),
-            state => (locator, state),
-        };
-        self.ensure_baseline_entry(&*self.snapshot().await?, &locator).await;
-        Ok(Check::That(locator.into(), state))
-    }
 }
 
-/// The state that Playwright can assert on this kind of element.
-fn state_for_element(state: &State, page: &Snapshot, id: NodeId) -> State {
-    use State::{ContainsText, Text, Value};
-    match (state, page[id].tag.as_str()) {
-        (Text(TextMatch::Exact(value)) | ContainsText(value), "input" | "textarea") => {
-            Value(value.clone())
-        }
-        // A sentence gives the selected option's label, but Playwright asserts its value.
-        (Text(TextMatch::Exact(label)) | ContainsText(label) | Value(label), "select") => {
-            let option =
-                page.subtree(id).find(|id| page[*id].tag == "option" && page.label(*id) == *label);
-            Value(option.and_then(|id| page[id].attributes.get("value")).unwrap_or(label).clone())
-        }
-        (Value(value), _) if value.is_empty() && !roles::takes_input(&page[id].role) => {
-            Text(TextMatch::Exact(String::new()))
-        }
-        _ => state.clone(),
-    }
+/// The label of a box that is too small to be clicked itself.
+fn label_in_front(page: &Snapshot, id: NodeId) -> Option<NodeId> {
+    let is_own = |label: &NodeId| {
+        let is_for_it =
+            page[*label].attribute("for").is_some_and(|own| page[id].attribute("id") == Some(own));
+        page[*label].tag == "label"
+            && !page[*label].unseen
+            && (is_for_it || page.subtree(*label).contains(&id))
+    };
+    page.ids().find(is_own).filter(|_| page[id].unseen)
 }

@@ -152,7 +152,8 @@ impl Replay<'_> {
         let Some(check) = self.visibility_check(&page, message, wording).await? else {
             return Ok(false);
         };
-        self.run_spec_check(line, &check.map(|located| located.locator.clone().into())).await?;
+        self.run_spec_check(line, &check.map(|located| located.locator.clone().into()), true)
+            .await?;
         Ok(true)
     }
 }

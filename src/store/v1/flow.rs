@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use tenure_core::flow::url::UrlMatch;
 use tenure_core::flow::{
-    Action, Check, Click, DialogAnswer, ElementAction, Op, OptionChoice, RecordedElement,
-    RecordedSelectors, State, TabAction, Target,
+    Action, Check, Click, Comparison, Condition, DialogAnswer, ElementAction, Op, OptionChoice,
+    PageCheck, RecordedElement, RecordedSelectors, State, TabAction, Target,
 };
 use tenure_core::locator::mention::ElementMention;
 use tenure_core::locator::{JsRegex, Locator, TextMatch};
@@ -158,6 +158,9 @@ enum CheckV1 {
     Title(#[serde(with = "V1")] TextMatch),
     Download(#[serde(with = "V1")] TextMatch),
     Code(String),
+    /// Only a spec has it, and no run.
+    #[serde(skip)]
+    Page(PageCheck),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -173,6 +176,25 @@ enum StateV1 {
     Checked(bool),
     Enabled(bool),
     Idle,
+    /// Only a spec has the rest, and no run.
+    #[serde(skip)]
+    Is(Condition),
+    #[serde(skip)]
+    AtLeast(usize),
+    #[serde(skip)]
+    AtMost(usize),
+    #[serde(skip)]
+    Only(Vec<String>),
+    #[serde(skip)]
+    InOrder(Vec<String>),
+    #[serde(skip)]
+    Number {
+        comparison: Comparison,
+        operand: String,
+        offset: f64,
+    },
+    #[serde(skip)]
+    Remember(String),
 }
 
 #[derive(Serialize, Deserialize)]

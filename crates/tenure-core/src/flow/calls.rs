@@ -1,5 +1,6 @@
 //! Formats the Playwright call for each action and state. The caller formats the element.
 
+use super::Condition;
 use crate::flow::{Action, Click, ElementAction, OptionChoice, State, TabAction};
 use crate::text::{self, js};
 
@@ -90,6 +91,34 @@ impl CallFormatter<'_> {
             State::Checked(on) => (if *on { "toBeChecked" } else { "not.toBeChecked" }, None),
             State::Enabled(on) => (if *on { "toBeEnabled" } else { "toBeDisabled" }, None),
             State::Idle => ("not.toHaveAttribute", Some("'aria-busy', 'true'".to_owned())),
+            State::Is(Condition::Focused) => ("toBeFocused", None),
+            State::Is(Condition::Filled) => ("not.toHaveValue", Some("''".to_owned())),
+            // `narrowing` says the rest.
+            State::Is(_) => ("toBeVisible", None),
+            State::AtLeast(_) => ("toBeAttached", None),
+            State::AtMost(_) => ("toHaveCount", Some("0".to_owned())),
+            State::Only(texts) => ("toHaveCount", Some(texts.len().to_string())),
+            State::InOrder(texts) => (
+                "toContainText",
+                Some(format!(
+                    "[{}]",
+                    Vec::from_iter(texts.iter().map(|it| (self.quote)(it))).join(", ")
+                )),
+            ),
+            State::Number { comparison, operand, offset } => {
+                let own = if operand.parse::<f64>().is_ok() {
+                    operand.clone()
+                } else {
+                    format!("numberIn({})", (self.quote)(operand))
+                };
+                let offset = if *offset == 0.0 {
+                    String::new()
+                } else {
+                    format!(" {} {}", if *offset < 0.0 { '-' } else { '+' }, offset.abs())
+                };
+                (comparison.names().1, Some(own + &offset))
+            }
+            State::Remember(_) => ("not.toBeEmpty", None),
         }
     }
 }
@@ -134,6 +163,22 @@ fn format_tab_change(change: TabAction) -> Vec<String> {
             let closing =
                 [format!("const place = {TABS}.indexOf(page);"), "await page.close();".to_owned()];
             [closing, switch(&format!("Math.min(place, {TABS}.length - 1)"))].concat()
+        }
+    }
+}
+
+impl State {
+    /// The calls that follow the locator in an assertion of this state.
+    pub fn narrowing(&self) -> String {
+        match self {
+            Self::SomeVisible => ".filter({ visible: true })".to_owned(),
+            Self::AtLeast(count) => format!(".nth({})", count.saturating_sub(1)),
+            Self::AtMost(count) => format!(".nth({count})"),
+            Self::Is(condition) if *condition != Condition::Focused => condition
+                .selector()
+                .map(|css| format!(".and(page.locator('{css}'))"))
+                .unwrap_or_default(),
+            _ => String::new(),
         }
     }
 }

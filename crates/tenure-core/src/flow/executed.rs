@@ -16,6 +16,8 @@ pub struct LocatedElement {
     pub description: Option<String>,
     /// The index of a page object's member that was seen to find the same element.
     pub member: Option<usize>,
+    /// What it shows is its value, and not its text.
+    pub has_value: bool,
 }
 
 impl From<Locator> for LocatedElement {

@@ -1,17 +1,19 @@
 //! Lists the checks that a spec sentence could mean. The first that holds on the page is used.
 
 use super::url::UrlMatch;
-use super::{Check, State, Target};
+use super::{Check, Condition, State, Target};
 use crate::locator::mention::{ElementMention, MentionKind};
 use crate::locator::{GetBy, JsRegex, Locator, LocatorPart, TextMatch};
 
 impl Check<Target> {
     pub fn from_mention(reference: ElementMention, state: State) -> Self {
-        let needs_no_element = matches!(state, State::Hidden | State::Count(_));
+        let needs_no_element = state == State::Hidden || state.is_of_list();
         let is_text = state == State::Visible
             && matches!(reference.subject().kind, MentionKind::Any | MentionKind::Message);
-        let locator =
-            (reference.is_literal() || needs_no_element || is_text).then(|| reference.to_locator());
+        let needs_page = reference.subject().kind == MentionKind::Record
+            || matches!(state, State::Number { .. });
+        let has_locator = (reference.is_literal() || needs_no_element || is_text) && !needs_page;
+        let locator = has_locator.then(|| reference.to_locator());
         let target =
             |locator| Target { locator, mention: Some(reference.into()), ..Target::default() };
         // `toBeHidden` fails on several matches, which a text or a bare role may well have.
@@ -48,6 +50,9 @@ impl Check<Target> {
         let mut all: Vec<_> =
             fillings.iter().map(|filling| fill_gaps(&literal, *filling)).collect();
         all.dedup();
+        if let Check::That(field, State::Is(Condition::Invalid)) = literal {
+            all.push(Check::That(field, State::Is(Condition::Unacceptable)));
+        }
         all
     }
 }

@@ -26,7 +26,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use action::{Action, Click, DialogAnswer, ElementAction, OptionChoice, Point, TabAction};
-pub use check::{Check, State};
+pub use check::{Check, Comparison, Condition, PageCheck, State};
 pub use failure::StepFailure;
 pub use metadata::{FinalPage, RunMetadata, StepWrite};
 pub use upcoming::UpcomingSteps;
@@ -84,8 +84,8 @@ impl FlowSource {
     }
 }
 
-/// A typed value that differed between runs.
-#[derive(Clone, Debug)]
+/// A value that differs between runs.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Parameter {
     /// The name of its environment variable.
     pub name: String,
@@ -93,6 +93,18 @@ pub struct Parameter {
     pub value: String,
     /// If each run generated a unique value, the range of the number that made it unique.
     pub serial: Option<std::ops::Range<usize>>,
+    pub source: ParameterSource,
+}
+
+/// Steps hold a typed parameter's value, and the placeholder of any other.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum ParameterSource {
+    #[default]
+    Typed,
+    /// A day counted from today, and the code that gives it.
+    Date(String),
+    /// A step reads it from the page.
+    Page,
 }
 
 #[derive(Clone, Debug)]

@@ -137,7 +137,10 @@ impl<T: Rewrite> Rewrite for Check<T> {
                 target.rewrite(change);
                 match state {
                     State::Text(whole) => whole.rewrite(change),
-                    State::ContainsText(text) | State::Value(text) => text.rewrite(change),
+                    State::ContainsText(text)
+                    | State::Value(text)
+                    | State::Number { operand: text, .. } => text.rewrite(change),
+                    State::Only(texts) | State::InOrder(texts) => texts.rewrite(change),
                     _ => {}
                 }
             }
@@ -146,7 +149,7 @@ impl<T: Rewrite> Rewrite for Check<T> {
             | Self::Url { url: UrlMatch::Exact(text) | UrlMatch::Path(text), .. } => {
                 text.rewrite(change)
             }
-            Self::Url { .. } => {}
+            Self::Url { .. } | Self::Page(_) => {}
         }
     }
 }

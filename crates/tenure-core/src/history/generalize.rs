@@ -29,7 +29,7 @@ pub fn find_parameters(runs: &[Vec<&Step>], base: usize) -> Vec<Parameter> {
         }
         let name = Parameter::free_name(&field_label(step), &all);
         let serial = find_serial(value, &values).filter(|_| values.len() == runs.len());
-        all.push(Parameter { name, value: value.clone(), serial });
+        all.push(Parameter { name, value: value.clone(), serial, ..Parameter::default() });
     }
     all
 }

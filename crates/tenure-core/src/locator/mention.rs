@@ -3,6 +3,7 @@
 //! Unlike a locator, it may leave the kind of element open, and is resolved only on a live page.
 
 use super::{GetBy, Locator, LocatorPart, TextMatch};
+use crate::dom::roles;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ElementMention {
@@ -20,6 +21,10 @@ pub struct MentionSegment {
     pub filters: Vec<LocatorPart>,
     /// From 0; -1 is the last.
     pub position: Option<i64>,
+    /// Its words, if they describe it and need not be its name: "the results table".
+    pub description: Vec<String>,
+    /// Its name has no quotes, so its absence counts only if a page has shown that name.
+    pub must_have_been_seen: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -39,6 +44,12 @@ pub enum MentionKind {
     Submit,
     /// An alert or a status.
     Message,
+    /// A control that is known by its picture.
+    Icon,
+    /// The control that closes what it is in.
+    Close,
+    /// A row or an item of the page's list, whatever its markup.
+    Record,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -57,6 +68,7 @@ impl ElementMention {
             (Some(name), _) => crate::text::quoted(name),
             (_, MentionKind::Account) => "the field for the user".to_owned(),
             (_, MentionKind::Search) => "the search field".to_owned(),
+            (_, MentionKind::Record) => "the rows".to_owned(),
             _ => "the form's submit button".to_owned(),
         };
         Self {
@@ -67,6 +79,11 @@ impl ElementMention {
 
     pub fn subject(&self) -> &MentionSegment {
         &self.segments[self.segments.len() - 1]
+    }
+
+    /// How the words were understood, in words that leave nothing open.
+    pub fn explain(&self) -> String {
+        Vec::from_iter(self.segments.iter().rev().map(MentionSegment::explain)).join(" in ")
     }
 
     /// The mention of the subject's container, if there is one.
@@ -96,7 +113,67 @@ impl ElementMention {
 impl MentionSegment {
     /// Whether it gives only the role, as in "the dialog".
     pub fn is_only_role(&self, role: &str) -> bool {
-        *self == Self { kind: MentionKind::Role(role.to_owned()), ..Self::default() }
+        self.role() == Some(role) && self.is_unnamed()
+    }
+
+    pub fn is_unnamed(&self) -> bool {
+        self.name.is_none() && self.filters.is_empty() && self.position.is_none()
+    }
+
+    pub fn role(&self) -> Option<&str> {
+        if let MentionKind::Role(role) = &self.kind { Some(role) } else { None }
+    }
+
+    pub fn is_item(&self) -> bool {
+        self.role().is_some_and(|role| roles::is_item(role) && role != "option")
+    }
+
+    /// A part of the page that holds other things.
+    pub fn is_place(&self) -> bool {
+        self.is_item() || self.role().is_some_and(roles::is_region)
+    }
+
+    /// Only described, and by nothing that picks one of several.
+    pub fn is_loose(&self) -> bool {
+        !self.description.is_empty() && self.filters.is_empty() && self.position.is_none()
+    }
+
+    fn explain(&self) -> String {
+        let noun = match &self.kind {
+            MentionKind::Role(role) => role.clone(),
+            MentionKind::Any => "element".to_owned(),
+            MentionKind::Record => "rows".to_owned(),
+            kind @ (MentionKind::Account | MentionKind::Search) => {
+                format!("{kind:?} field").to_lowercase()
+            }
+            kind @ (MentionKind::Submit | MentionKind::Close) => {
+                format!("{kind:?} button").to_lowercase()
+            }
+            kind => format!("{kind:?}").to_lowercase(),
+        };
+        let name = match &self.name {
+            Some(
+                MentionName::Visible(text) | MentionName::By(_, text) | MentionName::TestId(text),
+            ) => text.describe() + " ",
+            Some(MentionName::Selector(selector)) => format!("{selector} "),
+            None => String::new(),
+        };
+        let position = self.position.map(|index| {
+            if index < 0 { " (the last)".to_owned() } else { format!(" (number {})", index + 1) }
+        });
+        let filter = |part: &LocatorPart| {
+            let is_negated = matches!(
+                part,
+                LocatorPart::HasText { negated: true, .. } | LocatorPart::Has { negated: true, .. }
+            );
+            let text = part.text().or_else(|| part.inner()?.subject()?.text())?;
+            Some(format!(" {} {}", if is_negated { "without" } else { "with" }, text.describe()))
+        };
+        format!(
+            "the {name}{noun}{}{}",
+            self.filters.iter().filter_map(filter).collect::<String>(),
+            position.unwrap_or_default()
+        )
     }
 
     fn to_parts(&self) -> Vec<LocatorPart> {
@@ -125,6 +202,8 @@ impl MentionSegment {
             (MentionKind::Search, None) => vec![role("searchbox")],
             (MentionKind::Choice, None) => vec![role("option")],
             (MentionKind::Submit, None) => vec![LocatorPart::Selector("[type=submit]".to_owned())],
+            (MentionKind::Icon | MentionKind::Close, None) => vec![role("button")],
+            (MentionKind::Record, None) => vec![role("row")],
             (MentionKind::Any | MentionKind::Text, None) => {
                 vec![LocatorPart::Selector("*".to_owned())]
             }

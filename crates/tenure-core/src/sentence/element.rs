@@ -1,266 +1,375 @@
-//! Parses the words that describe an element, in English or Japanese.
+//! Reads the words that name an element: its name, its kind, its position, and what it is in.
 
 use std::sync::LazyLock;
 
-use super::quotes::{Quotes, is_quote};
+use super::form::{Form, Parts, form};
+use super::grammar::Rule;
+use super::quotes::is_quote;
+use super::values::Reader;
+use super::words::{self, Words, is_japanese};
 use crate::dom::roles;
 use crate::locator::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
-use crate::locator::{GetBy, LocatorPart, TextMatch};
+use crate::locator::{GetBy, Locator, LocatorPart, TextMatch};
 use crate::text::pattern;
 
-/// Everyday nouns for each ARIA role, besides its own name. Upper-case keys are not roles.
-const NOUNS: &str = "button: icon button, ボタン; link: hyperlink, リンク;
-    heading: title, page heading, headline, 見出し, タイトル; checkbox: check box, チェックボックス;
-    radio: radio button, radio option, ラジオボタン; switch: toggle, スイッチ;
-    combobox: dropdown, drop-down, drop down, dropdown menu, dropdown list, select, select box,
-        combo box, プルダウン, ドロップダウン, セレクトボックス;
-    listbox: list box; listitem: list item, item, 項目; menuitem: menu item, メニュー項目;
-    treeitem: tree item; columnheader: column header; rowheader: row header; gridcell: grid cell;
-    tabpanel: tab panel, タブパネル; alertdialog: alert dialog; img: image, picture, 画像; main: main area;
-    search: search form; complementary: sidebar, サイドバー; contentinfo: footer, フッター;
-    banner: header, page header, top bar, ヘッダー; navigation: nav, navbar, navigation bar, ナビゲーション;
-    dialog: modal, popup, prompt, modal dialog, confirm dialog, confirmation dialog,
-        browser dialog, 確認ダイアログ, ダイアログ, モーダル;
-    region: section, panel, セクション; article: card, カード; row: table row, 行; cell: セル;
-    table: 表, テーブル; list: リスト, 一覧; tab: タブ; menu: メニュー; form: フォーム;
-    option: 選択肢; progressbar: progress bar, spinner; status: status message;
-    FIELD: field, input, input field, input box, box, text box, text field, text input, text area,
-        textarea, 欄, 入力欄, フィールド, テキストボックス, テキストエリア;
-    SEARCH: search box, search field, search bar, search input, 検索欄, 検索ボックス, 検索窓;
-    MESSAGE: message, error, error message, success message, confirmation message, notification,
-        toast, warning, notice, success banner, error banner, inline error, validation error, メッセージ, エラー, エラーメッセージ, 通知;
-    TEXT: text, label, テキスト, 文言, 文字列; FRAME: frame, iframe, フレーム; ANY: element, icon, column, area, badge, 要素";
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Named,
+    Labelled,
+    Placeholder,
+    TestId,
+    Titled,
+    Selector,
+    Message,
+    Filtered,
+    Owned,
+}
+
+/// The ways to say which element is meant, besides a name and a noun in either order.
+#[rustfmt::skip]
+pub const SHAPES: &[Rule<Shape>] = &[
+    (Shape::Named, "<noun> (NAMED | next to) <text>", r#"the link named "Help""#),
+    (Shape::Labelled, "<noun> LABELLED <text>", r#"the field labelled "Email""#),
+    (Shape::Placeholder, "<noun> with [the] placeholder <text>", r#"the field with the placeholder "Search""#),
+    (Shape::TestId, "<noun> with [the] (test id | test-id | testid) <text>", r#"the element with the test id "cart""#),
+    (Shape::Titled, "<noun> titled <text>", r#"the dialog titled "Share""#),
+    (Shape::Selector, "<noun> matching <text>", r#"the element matching ".total""#),
+    (Shape::Message, "<noun> (with the text | :) <text>", r#"the toast with the text "Saved""#),
+    (Shape::Filtered, "<element> (HAVING | without) <words>", r#"the row with "Milk""#),
+    (Shape::Owned, "<words> RECORD", "Ada's row"),
+];
+
+static SHAPE_FORMS: LazyLock<Vec<Form>> =
+    LazyLock::new(|| SHAPES.iter().map(|rule| Form::new(rule.1)).collect());
 
 /// Longest first.
-static KINDS: LazyLock<Vec<(&str, MentionKind)>> = LazyLock::new(|| {
+static NOUNS: LazyLock<Vec<(&str, MentionKind)>> = LazyLock::new(|| {
     let kind = |name: &str| match name {
         "FIELD" => MentionKind::Field,
         "SEARCH" => MentionKind::Search,
         "MESSAGE" => MentionKind::Message,
         "TEXT" => MentionKind::Text,
         "FRAME" => MentionKind::Frame,
+        "ICON" => MentionKind::Icon,
         "ANY" => MentionKind::Any,
         role => MentionKind::Role(role.to_owned()),
     };
-    let groups = NOUNS.split(';').filter_map(|group| group.split_once(':'));
-    let mut all: Vec<(&str, MentionKind)> = groups
-        .flat_map(|(name, nouns)| {
-            nouns.split(',').map(move |noun| (noun.trim(), kind(name.trim())))
-        })
-        .chain(roles::all().map(|role| (role, kind(role))))
-        .collect();
+    let everyday = words::groups("NOUN")
+        .iter()
+        .flat_map(|group| group[1..].iter().map(|noun| (*noun, kind(group[0]))));
+    let mut all = Vec::from_iter(everyday.chain(roles::all().map(|role| (role, kind(role)))));
     all.sort_by_key(|(noun, _)| std::cmp::Reverse(noun.len()));
     all
 });
-
-/// `None` if the words do not identify one element, as in "a valid product".
-pub fn parse_mention(words: &str, quotes: &Quotes) -> Option<ElementMention> {
-    let idle = pattern!(
-        r"(?i) (at the (top|bottom)( right| left)?( of the \w+)?|on the (page|screen)|again)$|^(画面|ページ)(上|内)?[のに]"
-    );
-    let words = idle.replace(words.trim(), "");
-    // Only one tab or dialog is open at a time, so "that tab" is unambiguous, unlike "that row".
-    let words = pattern!(r"(?i)\b(?:that|this) (tab|dialog|modal)\b").replace(&words, "the $1");
-    let words =
-        pattern!(r"(?i) for the [a-z]+ ([\x{F0000}-\x{F00FF}])$").replace(&words, " for $1");
-    let segments = if is_japanese(&words) {
-        parse_japanese(&words, quotes)
-    } else {
-        parse_english(&words, quotes)
-    }?;
-    Some(ElementMention { segments, words: quotes.restore(&words) })
-}
-
-pub fn is_japanese(words: &str) -> bool {
-    pattern!(r"[\p{Hiragana}\p{Katakana}\p{Han}]").is_match(words)
-}
-
-fn parse_english(words: &str, quotes: &Quotes) -> Option<Vec<MentionSegment>> {
-    let joint = pattern!(
-        r"(?i) (?:in|within|inside|on|of|under|from|for|next to|beside) (the |[\x{F0000}-\x{F00FF}]|(?-i:[A-Z]))"
-    );
-    for found in joint.captures_iter(words) {
-        let (inner, outer) = (&words[..found.get_match().start()], &words[found.get(1)?.start()..]);
-        // A capitalized word alone, as in "Sign in Now", does not start a scope.
-        if found[1].starts_with(|c: char| c.is_ascii_uppercase())
-            && found[1].len() == 1
-            && !inner.contains(is_quote)
-        {
-            continue;
-        }
-        // "The row for Milk" is one link.
-        let is_filter = pattern!("(?i)^ (for|of|next to) [^t]").is_match(&found[0]);
-        if let Some(inner) = parse_english_link(inner, quotes).filter(|inner| !is_filter || inner.name.is_some() || matches!(&inner.kind, MentionKind::Role(role) if roles::is_control(role) && !is_unnamed_field(words))) {
-            return Some([parse_english(outer, quotes)?, vec![inner]].concat());
-        }
-    }
-    Some(vec![parse_english_link(words, quotes)?])
-}
-
-/// Matches the wording that tenure generates for a field with a caption but no accessible name.
-fn is_unnamed_field(words: &str) -> bool {
-    words.to_lowercase().starts_with("the unnamed ")
-}
-
-fn parse_english_link(words: &str, quotes: &Quotes) -> Option<MentionSegment> {
-    let opening = pattern!(
-        r"(?i)^(?:(the|an?|any) )?(?:(first|second|third|fourth|fifth|last|\d+(?:st|nd|rd|th)) )?(?:unnamed )?(.+)$"
-    );
-    let found = opening.captures(words.trim())?;
-    // "The first name field" is not the first of the name fields.
-    let own = parse_description(&found[3], quotes)?;
-    let segment = match found.get(2) {
-        Some(word)
-            if own.name.is_some()
-                && found[3].starts_with(char::is_lowercase)
-                && !found[3].contains(is_quote) =>
-        {
-            parse_description(&words.trim()[word.start()..], quotes)?
-        }
-        word => {
-            MentionSegment { position: word.and_then(|word| parse_ordinal(word.as_str())), ..own }
-        }
-    };
-    // "A product" is any one of them.
-    let is_indefinite =
-        found.get(1).is_some_and(|article| !article.as_str().eq_ignore_ascii_case("the"));
-    (!is_indefinite || segment.name.is_none() || words.contains(is_quote)).then_some(segment)
-}
-
-fn parse_ordinal(word: &str) -> Option<i64> {
-    let ordinals = ["last", "first", "second", "third", "fourth", "fifth"];
-    let place = ordinals.iter().position(|each| word.eq_ignore_ascii_case(each));
-    let number = word.trim_end_matches(char::is_alphabetic).parse::<i64>().ok().filter(|n| *n > 0);
-    Some(place.map(|place| place as i64).or(number)? - 1)
-}
-
-fn parse_description(words: &str, quotes: &Quotes) -> Option<MentionSegment> {
-    let by = pattern!(
-        r"(?i)^(.+?) (named|called|labell?ed|titled|saying|reading|with the message|that says|that reads|with the name|with (?:the )?label|with (?:the )?placeholder|with (?:the )?test[ -]?id|matching|next to) ([\x{F0000}-\x{F00FF}])$"
-    );
-    if let Some(found) = by.captures(words) {
-        let (how, sought) = (found[2].to_lowercase(), quotes.text_match(&found[3])?);
-        let name = match () {
-            () if how.contains("label") => MentionName::By(GetBy::Label, sought),
-            () if how.contains("placeholder") => MentionName::By(GetBy::Placeholder, sought),
-            () if how.contains("test") => MentionName::TestId(to_exact(&sought)),
-            () if how == "titled" => MentionName::By(GetBy::Title, sought),
-            () if how == "matching" => MentionName::Selector(quotes.text(&found[3])?),
-            () => MentionName::Visible(sought),
-        };
-        if let Some(segment) =
-            parse_name_and_noun(&found[1], quotes).filter(|_| !found[1].contains(is_quote))
-        {
-            // In everyday use, "labelled" and "titled" can refer to any visible name.
-            let is_loose = matches!(&segment.kind, MentionKind::Role(role) if matches!(&**role, "button" | "link" | "heading" | "dialog"))
-                || segment.name.is_some();
-            let name = match name {
-                MentionName::By(GetBy::Label | GetBy::Title, sought) if is_loose => {
-                    MentionName::Visible(sought)
-                }
-                other => other,
-            };
-            return Some(MentionSegment { name: Some(name), ..segment });
-        }
-    }
-    let worded = pattern!(r"(?i)^(.+) with the text ([\x{F0000}-\x{F00FF}])$").captures(words);
-    if let Some(found) = worded
-        && parse_name_and_noun(&found[1], quotes)
-            .is_some_and(|segment| segment.kind == MentionKind::Message)
-    {
-        return parse_name_and_noun(&format!("{} message", &found[2]), quotes);
-    }
-    let listed = pattern!(r"(?i)^(row|item|card) (?:for|of|with|containing) ((?-i:[A-Z0-9]).*)$");
-    if let Some(found) = listed.captures(words).filter(|_| !words.contains(is_quote)) {
-        let filters = vec![LocatorPart::has_text(quotes.text_match(&found[2])?)];
-        return Some(MentionSegment { filters, ..parse_name_and_noun(&found[1], quotes)? });
-    }
-    let filtered = pattern!(
-        r"(?i)^(.+) (with|without|containing|that contains|that has|for|of) (the .+|[\x{F0000}-\x{F00FF}])$"
-    );
-    let Some(found) = filtered.captures(words).filter(|_| words.contains(is_quote)) else {
-        return parse_name_and_noun(words, quotes);
-    };
-    let (mut outer, negated) =
-        (parse_description(&found[1], quotes)?, found[2].eq_ignore_ascii_case("without"));
-    outer.filters.push(
-        match quotes.text_match(&found[3]).filter(|_| found[3].starts_with(is_quote)) {
-            Some(text) => LocatorPart::HasText { text, negated },
-            None => {
-                let inner = ElementMention {
-                    segments: vec![parse_english_link(&found[3], quotes)?],
-                    words: String::new(),
-                };
-                let parts =
-                    inner.to_locator().0.iter().map(|part| part.map_matches(&to_exact)).collect();
-                LocatorPart::Has { inner: crate::locator::Locator(parts), negated }
-            }
-        },
-    );
-    Some(outer)
-}
 
 pub fn to_exact(sought: &TextMatch) -> TextMatch {
     sought.literal().map_or(sought.clone(), |text| TextMatch::Exact(text.to_owned()))
 }
 
-/// A name, a noun, or both in either order.
-fn parse_name_and_noun(words: &str, quotes: &Quotes) -> Option<MentionSegment> {
-    let lower = words.to_ascii_lowercase();
-    let split = KINDS.iter().find_map(|(noun, kind)| {
-        let is_apart = |rest: &&str| !noun.is_ascii() || rest.is_empty() || rest.ends_with(' ');
-        let before = lower.strip_suffix(noun).filter(is_apart).map(|rest| &words[..rest.len()]);
-        let after =
-            lower.strip_prefix(noun).map(|_| words[noun.len()..].trim_start_matches([':', ' ']));
-        Some((kind.clone(), before.or(after.filter(|rest| rest.starts_with(is_quote)))?.trim()))
-    });
-    let (kind, name) = split.unwrap_or((MentionKind::Any, words));
-    let name = name.trim_end_matches("という").trim_end_matches('の');
-    let is_vague = pattern!(
-        r"(?i)^(it|this|that|them|something|anything|page)$|^(some|each|every|all|one of) |^(それ|これ|任意|適当)"
-    );
-    if name.is_empty() {
-        return Some(MentionSegment { kind, ..MentionSegment::default() });
-    }
-    let name = quotes.text_match(name).filter(|_| !is_vague.is_match(name))?;
-    let kind = if kind == MentionKind::Search { MentionKind::Field } else { kind };
-    Some(MentionSegment {
-        kind,
-        name: Some(MentionName::Visible(name)),
-        ..MentionSegment::default()
-    })
+/// From 0; -1 is the last.
+pub fn ordinal(word: &str) -> Option<i64> {
+    let digits = pattern!(r"(?i)^([1-9]\d{0,5})(st|nd|rd|th)$")
+        .captures(word)
+        .and_then(|found| found[1].parse().ok());
+    Some(words::group_of("ORDINAL", word).map(|place| place as i64).or(digits)? - 1)
 }
 
-/// `「牛乳」の行の「削除」ボタン`, outermost first.
-fn parse_japanese(words: &str, quotes: &Quotes) -> Option<Vec<MentionSegment>> {
-    let words = words.replace(' ', "");
-    let words = pattern!("タブ(の中|内)$").replace(&words, "タブパネル");
-    let words = words.strip_suffix("の中").unwrap_or(&words);
-    let joint = pattern!("(?:の中|内|の横|の隣)?(?:の|にある)");
-    for found in joint.find_iter(words) {
-        let (outer, inner) = (&words[..found.start()], &words[found.end()..]);
-        let is_own_noun = KINDS.iter().any(|(noun, _)| {
-            inner.strip_prefix(noun).is_some_and(|rest| {
-                rest.is_empty() || joint.find(rest).is_some_and(|next| next.start() == 0)
-            })
-        });
-        let outer = parse_japanese_link(outer, quotes).filter(|segment| {
-            segment.kind != MentionKind::Any || outer.ends_with(is_quote) && !is_own_noun
-        });
-        if let Some(outer) = outer {
-            return Some([vec![outer], parse_japanese(inner, quotes)?].concat());
+/// "The page", or "the orders page": no part of it.
+pub fn is_whole_page(text: &str) -> bool {
+    form!("it | 画面 | ページ | [ARTICLE] [<word> [<word>]] PAGE").is_match(text)
+        && !text.contains(is_quote)
+}
+
+impl Reader<'_> {
+    /// `None` if the words do not identify one element, as in "a valid product".
+    pub fn mention(&self, given: &str) -> Option<ElementMention> {
+        let placed = form!(
+            "<words> [,] SOMEWHERE [of the PAGE] | (画面 | ページ) [上 | 内] (の | に) <words>"
+        );
+        if let Some(rest) = placed.extract(given, "words") {
+            return self.mention(&rest);
         }
+        // Only one tab or dialog is open at a time, so "that tab" is unambiguous, unlike "that row".
+        let given = pattern!(r"(?i)\b(?:that|this) (tab|dialog|modal|panel|form|menu)\b")
+            .replace(given.trim(), "the $1");
+        let segments =
+            if is_japanese(&given) { self.japanese_path(&given) } else { self.path(&given) }?;
+        Some(ElementMention { segments, words: self.quotes.restore(&given) })
     }
-    Some(vec![parse_japanese_link(words, quotes)?])
+
+    /// An element inside or beside others, outermost first.
+    fn path(&self, given: &str) -> Option<Vec<MentionSegment>> {
+        let words = Words::new(given);
+        let scoped = form!("<element> (IN | NEAR) <scope>").read(&words, |parts| {
+            let (inner, outer) = (parts.get("element")?, parts.get("scope")?);
+            let own = self.segment(inner)?;
+            let has_article = form!("(the | your | its) <words>").is_match(outer);
+            // Not every "in" starts a scope: "Sign in Now" and "Terms of Service" are names.
+            let is_scope = has_article
+                || outer.starts_with(is_quote)
+                || parts.has("NEAR")
+                || inner.contains(is_quote)
+                || own.kind != MentionKind::Any && self.is_proper_name(outer);
+            // "The row for Milk" is one segment, and so is a field that only has a caption.
+            let is_filter =
+                matches!(parts.get("IN").or(parts.get("NEAR")), Some("for" | "of" | "next to"))
+                    && (!has_article || outer.contains(is_quote) && own.is_item());
+            let is_control = own.kind == MentionKind::Icon
+                || matches!(&own.kind, MentionKind::Role(role) if roles::is_control(role));
+            let is_own = own.name.is_some() || is_control && !words.has_word(&["unnamed"]);
+            (is_scope && (!is_filter || is_own)).then_some(())?;
+            let outer = if is_whole_page(outer) { Vec::new() } else { self.path(outer)? };
+            Some([outer, vec![own]].concat())
+        });
+        scoped.or_else(|| Some(vec![self.segment(given)?]))
+    }
+
+    fn segment(&self, given: &str) -> Option<MentionSegment> {
+        let words = Words::new(given);
+        let start = usize::from(
+            words.len() > 1
+                && (words.starts_with("ARTICLE") || matches!(&*words.lower[0], "your" | "its")),
+        );
+        let position = words
+            .lower
+            .get(start)
+            .filter(|_| words.len() > start + 1)
+            .and_then(|word| ordinal(word));
+        let own_start = start + usize::from(position.is_some());
+        let rest = words.slice(own_start..words.len());
+        let own = self.description(rest.strip_prefix("unnamed ").unwrap_or(rest))?;
+        // "The first name field" is not the first of the name fields.
+        let is_name =
+            position.is_some() && own.kind == MentionKind::Field || own.kind == MentionKind::Any;
+        let segment = if is_name
+            && own.name.is_some()
+            && rest.starts_with(char::is_lowercase)
+            && !rest.contains(is_quote)
+        {
+            self.description(words.slice(start..words.len()))?
+        } else {
+            MentionSegment { position, ..own }
+        };
+        // "A product" is any one of them.
+        let is_indefinite = start == 1 && matches!(&*words.lower[0], "a" | "an" | "any");
+        let is_specific = segment.name.is_none()
+            || given.contains(is_quote)
+            || rest.starts_with(char::is_uppercase);
+        (!is_indefinite || is_specific).then_some(segment)
+    }
+
+    fn description(&self, given: &str) -> Option<MentionSegment> {
+        let words = Words::new(given);
+        let mut shapes = SHAPES.iter().zip(&*SHAPE_FORMS);
+        let shaped =
+            shapes.find_map(|(rule, form)| form.read(&words, |parts| self.shaped(rule.0, parts)));
+        shaped.or_else(|| self.name_and_noun(given))
+    }
+
+    fn shaped(&self, shape: Shape, parts: &Parts) -> Option<MentionSegment> {
+        match shape {
+            Shape::Filtered => return self.filtered(parts),
+            Shape::Owned => {
+                let owner = pattern!("['’]s$")
+                    .split(parts.get("words")?)
+                    .next()
+                    .filter(|it| Some(*it) != parts.get("words"))?;
+                let filters = vec![LocatorPart::has_text(self.quotes.text_match(owner)?)];
+                return Some(MentionSegment {
+                    filters,
+                    ..self.name_and_noun(parts.get("RECORD")?)?
+                });
+            }
+            _ => {}
+        }
+        let segment =
+            self.name_and_noun(parts.get("noun").filter(|noun| !noun.contains(is_quote))?)?;
+        let sought = self.quotes.text_match(parts.get("text")?)?;
+        // In everyday use, "labelled" and "titled" can refer to any visible name.
+        let is_loose = segment.name.is_some()
+            || segment.is_item()
+            || matches!(&segment.kind, MentionKind::Role(role) if matches!(&**role, "button" | "link" | "heading" | "dialog"));
+        let name = match shape {
+            Shape::Labelled if !is_loose => MentionName::By(GetBy::Label, sought),
+            Shape::Titled if !is_loose => MentionName::By(GetBy::Title, sought),
+            Shape::Placeholder => MentionName::By(GetBy::Placeholder, sought),
+            Shape::TestId => MentionName::TestId(to_exact(&sought)),
+            Shape::Selector => MentionName::Selector(self.quotes.text(parts.get("text")?)?),
+            Shape::Message if segment.kind != MentionKind::Message => return None,
+            _ => MentionName::Visible(sought),
+        };
+        Some(MentionSegment { name: Some(name), description: Vec::new(), ..segment })
+    }
+
+    fn filtered(&self, parts: &Parts) -> Option<MentionSegment> {
+        let (given, negated) = (parts.get("words")?, !parts.has("HAVING"));
+        let mut outer = self.description(parts.get("element")?)?;
+        let is_name = outer.is_item()
+            && !given.contains(is_quote)
+            && (given.starts_with(|c: char| !c.is_lowercase()) || !given.contains(' '));
+        let filter = if is_name || given.chars().all(is_quote) {
+            LocatorPart::HasText { text: self.quotes.text_match(given)?, negated }
+        } else {
+            let inner = self.segment(given).filter(|_| given.contains(is_quote))?;
+            match inner.name.clone() {
+                Some(MentionName::Visible(text)) if inner.kind == MentionKind::Any => {
+                    LocatorPart::HasText { text, negated }
+                }
+                _ => {
+                    let parts = ElementMention { segments: vec![inner], words: String::new() }
+                        .to_locator()
+                        .0;
+                    LocatorPart::Has {
+                        inner: Locator(
+                            parts.iter().map(|part| part.map_matches(&to_exact)).collect(),
+                        ),
+                        negated,
+                    }
+                }
+            }
+        };
+        outer.filters.push(filter);
+        outer.description.clear();
+        Some(outer)
+    }
+
+    /// A name, a noun, or both in either order.
+    fn name_and_noun(&self, given: &str) -> Option<MentionSegment> {
+        if given.contains(is_quote) && !is_japanese(given) {
+            return self.quoted_name(given);
+        }
+        let (noun, kind, name) = split_noun(given).unwrap_or(("", MentionKind::Any, given));
+        let name = name.trim_end_matches("という").trim_end_matches('の');
+        let words = Words::new(name);
+        let is_described = name.starts_with(char::is_lowercase) || name.is_empty();
+        let own =
+            Vec::from_iter(words.lower.iter().filter(|word| !words::is("LOOK", word)).cloned());
+        let description =
+            own.iter().cloned().chain(words::lower_words(noun)).filter(|_| is_described).collect();
+        let unnamed =
+            MentionSegment { kind: kind.clone(), description, ..MentionSegment::default() };
+        if name.is_empty() {
+            return Some(unnamed);
+        }
+        is_plausible_name(&words).then_some(())?;
+        // "A green success banner" and "the search results table" are not called that.
+        let is_only_described =
+            is_described && (kind == MentionKind::Message || own.is_empty() && unnamed.is_place());
+        if is_only_described || words::is("ARTICLE", name) && !noun.is_empty() {
+            return Some(unnamed);
+        }
+        let kind = if kind == MentionKind::Search { MentionKind::Field } else { kind };
+        Some(MentionSegment {
+            kind,
+            name: Some(MentionName::Visible(self.quotes.text_match(name)?)),
+            ..unnamed
+        })
+    }
+
+    /// The words around the quote say what kind of thing has that name: `the green "Save" button`.
+    fn quoted_name(&self, given: &str) -> Option<MentionSegment> {
+        let at = given.find(is_quote)?;
+        let (quote, after) = given[at..].split_at(given[at..].chars().next()?.len_utf8());
+        let around = [after.trim(), given[..at].trim_end_matches([':', ' '])];
+        let is_plain = |text: &&str| {
+            let words = Words::new(text);
+            words.len() <= 3
+                && words.lower.iter().all(|word| word.starts_with(char::is_alphabetic))
+                && !["FINITE", "IN", "NEAR", "AND", "VAGUE", "ARTICLE", "SHOWING", "CLICK", "NOT"]
+                    .iter()
+                    .any(|token| words.contains(token))
+                && !words.has_word(&["to", "as", "or", "twice", "times", "by"])
+        };
+        around.iter().all(is_plain).then_some(())?;
+        let kind = around
+            .iter()
+            .find_map(|words| split_noun(words))
+            .map_or(MentionKind::Any, |found| found.1);
+        let kind = if kind == MentionKind::Search { MentionKind::Field } else { kind };
+        let name = Some(MentionName::Visible(self.quotes.text_match(quote)?));
+        Some(MentionSegment { kind, name, ..MentionSegment::default() })
+    }
+
+    /// `「牛乳」の行の「削除」ボタン`, outermost first.
+    fn japanese_path(&self, given: &str) -> Option<Vec<MentionSegment>> {
+        let given = given.replace(' ', "");
+        let given = pattern!("タブ(の中|内)$").replace(&given, "タブパネル");
+        let given = given.strip_suffix("の中").unwrap_or(&given);
+        let joint = pattern!("(?:の中|内|の横|の隣)?(?:の|にある)");
+        for found in joint.find_iter(given) {
+            let (outer, inner) = (&given[..found.start()], &given[found.end()..]);
+            let ends_here = |rest: &str| {
+                rest.is_empty() || joint.find(rest).is_some_and(|next| next.start() == 0)
+            };
+            let is_own_noun =
+                NOUNS.iter().any(|(noun, _)| inner.strip_prefix(noun).is_some_and(ends_here));
+            let is_scope = |segment: &MentionSegment| {
+                segment.kind != MentionKind::Any || outer.ends_with(is_quote) && !is_own_noun
+            };
+            if let Some(outer) = self.japanese_segment(outer).filter(is_scope) {
+                return Some([vec![outer], self.japanese_path(inner)?].concat());
+            }
+        }
+        Some(vec![self.japanese_segment(given)?])
+    }
+
+    fn japanese_segment(&self, given: &str) -> Option<MentionSegment> {
+        let counted = form!(
+            "[(最初 | 最後) の | <number> (番目 | つ目 | 個目) の] [<text> (を含む | がある)] <words>"
+        );
+        counted.read(&Words::new(given), |parts| {
+            let end =
+                [("最初の", 0), ("最後の", -1)].into_iter().find(|end| given.starts_with(end.0));
+            let number = parts.get("number").and_then(|number| ordinal(&format!("{number}th")));
+            let text = parts.get("text").and_then(|text| self.quotes.text_match(text));
+            Some(MentionSegment {
+                position: end.map(|end| end.1).or(number),
+                filters: Vec::from_iter(text.map(LocatorPart::has_text)),
+                ..self.name_and_noun(parts.get("words")?)?
+            })
+        })
+    }
 }
 
-fn parse_japanese_link(words: &str, quotes: &Quotes) -> Option<MentionSegment> {
-    let found = pattern!(r"^(?:(最初|最後)の|(\d+)(?:番目|つ目|個目)の)?(?:([\x{F0000}-\x{F00FF}])(?:を含む|がある))?(.+)$").captures(words)?;
-    let number = found.get(2).and_then(|number| parse_ordinal(number.as_str()));
-    let text = found.get(3).and_then(|text| quotes.text_match(text.as_str()));
-    Some(MentionSegment {
-        position: found.get(1).map(|word| if word.as_str() == "最初" { 0 } else { -1 }).or(number),
-        filters: Vec::from_iter(text.map(LocatorPart::has_text)),
-        ..parse_name_and_noun(&found[4], quotes)?
+/// The noun at the end of the words, or before a quote; its kind; and the other words.
+fn split_noun(given: &str) -> Option<(&'static str, MentionKind, &str)> {
+    let lower = given.to_ascii_lowercase();
+    NOUNS.iter().find_map(|(noun, kind)| {
+        let is_apart = |rest: &&str| !noun.is_ascii() || rest.is_empty() || rest.ends_with(' ');
+        let before = lower.strip_suffix(noun).filter(is_apart).map(|rest| &given[..rest.len()]);
+        let after =
+            lower.strip_prefix(noun).map(|_| given[noun.len()..].trim_start_matches([':', ' ']));
+        Some((
+            *noun,
+            kind.clone(),
+            before.or(after.filter(|rest| rest.starts_with(is_quote)))?.trim(),
+        ))
     })
+}
+
+/// Whether words without quotes could be a label, and are not the rest of a sentence.
+fn is_plausible_name(words: &Words) -> bool {
+    let is_capitalized = !words.text.starts_with(char::is_lowercase);
+    let goes_on = words.has_word(&[",", ".", ";", ":", "(", "and", "or", "then"]);
+    let is_vague = words::is("VAGUE", words.text) && !words.has_word(&["no", "all", "other"])
+        || words::is("PAGE", words.text) && !is_capitalized;
+    if is_japanese(words.text) {
+        return !words.starts_with("VAGUE");
+    }
+    let has_lower_word =
+        |all: &[&str]| words.text.split(' ').skip(1).any(|word| all.contains(&word));
+    !is_vague
+        && words.len() <= 10
+        && !words.contains("FOR_EXAMPLE") | (words.len() == 1)
+        && if is_capitalized {
+            !(goes_on && (words.contains("FINITE") || has_lower_word(&["the", "a", "an"])))
+                && !words.has_word(&[".", ";"])
+                && !pattern!(r" or \p{Ll}+ \p{Ll}+ |\(\p{Ll}+[ ,]").is_match(words.text)
+        } else {
+            words.len() <= 4
+                && !words.contains("FINITE")
+                && !words.starts_with("VAGUE")
+                && !words.contains("ARTICLE")
+                && !words.has_word(&[",", ".", ";", ":", "(", "or"])
+        }
 }

@@ -1,36 +1,53 @@
-//! Parses one sentence of a spec. A sentence that matches no form is unclear and gives `None`.
+//! Reads one sentence of a spec, in two stages: [`words`] turns its words into the lexicon's tokens,
+//! and [`grammar`] has the forms that they may take. A sentence that fits none is unclear.
 
+mod actions;
+mod checks;
+mod clauses;
 mod element;
-mod form_match;
-mod forms;
+mod form;
+mod grammar;
+mod lists;
+pub mod manual;
 mod quotes;
 #[cfg(test)]
 mod tests;
+mod values;
+mod words;
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use form_match::FormMatch;
-use forms::{Grammar, SentenceForm};
+use jiff::civil::Date;
 use quotes::{Quotes, is_quote};
+pub use values::Generated;
+use values::Reader;
+use words::Words;
+pub(crate) use words::groups as word_groups;
 
 use crate::flow::named_wait::NamedWaits;
-use crate::flow::{Action, Check, Click, ElementAction, Op, State};
-use crate::locator::TextMatch;
-use crate::locator::mention::{ElementMention, MentionKind};
-use crate::secrets::Secrets;
+use crate::flow::{Op, Target};
+use crate::secrets::{self, Secrets};
 use crate::text::pattern;
-
-const MAX_CLAUSES: usize = 16;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Clause {
     Op(Op),
     /// A control to click whenever it appears.
-    Optional(crate::flow::Target),
+    Optional(Target),
     /// The spec lists its own forbidden states.
     Forbidden,
     NoErrorAlert,
+}
+
+impl Clause {
+    fn targets_mut(&mut self) -> Vec<&mut Target> {
+        match self {
+            Self::Op(op) => op.targets_mut(),
+            Self::Optional(target) => vec![target],
+            _ => Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -40,6 +57,7 @@ pub struct Sentence {
     pub timeout: Option<Duration>,
     /// The environment variables that it names.
     pub variables: Vec<String>,
+    pub generated: Vec<Generated>,
 }
 
 /// What the surrounding spec contributes to parsing a sentence.
@@ -53,6 +71,13 @@ pub struct SentenceContext<'a> {
     pub waits: &'a NamedWaits,
     /// The code block under the sentence.
     pub code: Option<&'a str>,
+    pub today: Date,
+    /// What the scenario has typed so far.
+    pub typed: &'a [String],
+    /// The name or title of what it last made.
+    pub record_name: Option<&'a str>,
+    /// The variables that it has remembered from the page.
+    pub remembered: &'a [String],
 }
 
 impl SentenceContext<'_> {
@@ -65,6 +90,10 @@ impl SentenceContext<'_> {
             values: &NOTHING.0,
             waits: &NOTHING.1,
             code: None,
+            today: Date::default(),
+            typed: &[],
+            record_name: None,
+            remembered: &[],
         }
     }
 }
@@ -83,245 +112,78 @@ pub fn extract_values(text: &str, dialect: &SentenceContext) -> (Vec<String>, Ve
 }
 
 /// If `is_expectation`, the sentence is listed as an expectation and must not be an action.
-pub fn parse(text: &str, is_expectation: bool, dialect: &SentenceContext) -> Option<Sentence> {
+pub fn parse(text: &str, is_expectation: bool, context: &SentenceContext) -> Option<Sentence> {
     // Bold marks a name in `Click **Save**`, but is only emphasis in `**Click** "Save"`.
     let unstressed = pattern!(r"\*\*|(^|\s)[*_]+(\S[^*_]*)[*_]+").replace_all(text, "$1$2");
-    [text, &unstressed].iter().find_map(|text| {
-        let quotes = Quotes::extract(text, dialect.variables, dialect.values)?;
-        SentenceParser { quotes: &quotes, dialect, is_expectation }.parse_sentence()
-    })
+    let read = |text: &str| {
+        let mut quotes = Quotes::extract(text, context.variables, context.values)?;
+        mark_remembered(&mut quotes, context.remembered);
+        let (skeleton, timeout) = split_timeout(&without_remarks(&quotes.skeleton));
+        let reader = Reader { quotes: &quotes, context, generated: Default::default() };
+        let clauses = reader.read_sentence(&skeleton, is_expectation)?;
+        let mut generated = reader.generated.into_inner();
+        generated.retain(|each| is_used(each, &clauses));
+        generated.dedup();
+        Some(Sentence { clauses, timeout, variables: quotes.variables(), generated })
+    };
+    read(text).or_else(|| (unstressed != text).then(|| read(&unstressed))?)
+}
+
+fn is_used(generated: &Generated, clauses: &[Clause]) -> bool {
+    let mut texts = clauses
+        .iter()
+        .flat_map(|clause| if let Clause::Op(op) = clause { op.texts() } else { Vec::new() });
+    match generated {
+        Generated::Unique(value) => texts.any(|text| text == value.text),
+        Generated::Parameter(it) => {
+            it.value.is_empty()
+                || texts.any(|text| text.contains(&secrets::to_placeholder(&it.name)))
+        }
+    }
+}
+
+/// Turns "the remembered total" into that variable.
+fn mark_remembered(quotes: &mut Quotes, names: &[String]) {
+    for name in names {
+        let qualifiers = word_groups("REMEMBERED").concat().join("|");
+        let own = format!("{}|value|text|number|one", name.replace('_', " "));
+        let phrase = regex::Regex::new(&format!(
+            r"(?i)\bthe (?:{qualifiers}) (?:{})\b",
+            if names.len() == 1 { own } else { name.replace('_', " ") }
+        ));
+        phrase.iter().for_each(|phrase| quotes.mark(phrase, secrets::to_placeholder(name)));
+    }
+}
+
+/// Leaves out the full stop, and remarks such as "(this opens the form)".
+fn without_remarks(skeleton: &str) -> String {
+    let remark = pattern!(r"\.? \(([^()\d\x{F0000}-\x{F00FF}]+)\)");
+    let text = remark.replace_all(skeleton, |found: &regex::Captures| {
+        let words = Words::new(&found[1]);
+        let is_remark = (words.starts_with("REMARK") || words::is("SOMEWHERE", &found[1]))
+            && !clauses::has_step_or_check(&found[1]);
+        if is_remark { String::new() } else { found[0].to_owned() }
+    });
+    text.trim_end_matches(['.', '。', '!', ' ']).to_owned()
+}
+
+fn split_timeout(text: &str) -> (String, Option<Duration>) {
+    let limit = pattern!(r"(?i),? within (\d{1,3}) ?s(?:ec(?:ond)?s?)?$|(\d{1,3})秒以内に、?");
+    let seconds =
+        limit.captures(text).and_then(|found| found.get(1).or(found.get(2))?.as_str().parse().ok());
+    (
+        limit.replace(text, "").into_owned(),
+        seconds.filter(|seconds| *seconds > 0).map(Duration::from_secs),
+    )
 }
 
 #[cfg(test)]
-pub fn parse_mention(words: &str) -> Option<ElementMention> {
+pub fn parse_mention(words: &str) -> Option<crate::locator::mention::ElementMention> {
     let quotes = Quotes::extract(words, &[], &Secrets::default())?;
-    element::parse_mention(&quotes.skeleton, &quotes)
-}
-
-struct SentenceParser<'a> {
-    quotes: &'a Quotes,
-    dialect: &'a SentenceContext<'a>,
-    is_expectation: bool,
-}
-
-impl SentenceParser<'_> {
-    fn parse_sentence(&self) -> Option<Sentence> {
-        let text = self.quotes.skeleton.trim_end_matches(['.', '。', '!', ' ']);
-        let remark = pattern!(
-            r"(?i)^(.+?)\.? \(((?:you|this|it|which|note|because|so)\b[^()\d\x{F0000}-\x{F00FF}]+)\)$"
-        );
-        let remark =
-            remark.captures(text).filter(|found| !form_match::contains_step_or_check(&found[2]));
-        let text = remark.and_then(|found| found.get(1)).map_or(text, |rest| rest.as_str());
-        let limit = pattern!(r"(?i),? within (\d{1,3}) ?s(?:ec(?:ond)?s?)?$|(\d{1,3})秒以内に、?");
-        let seconds = limit
-            .captures(text)
-            .and_then(|found| found.get(1).or(found.get(2))?.as_str().parse().ok());
-        let clauses = self.parse_clauses(&limit.replace(text, ""))?;
-        Some(Sentence {
-            clauses,
-            variables: self.quotes.variables(),
-            timeout: seconds.filter(|seconds| *seconds > 0).map(Duration::from_secs),
-        })
+    Reader {
+        quotes: &quotes,
+        context: &SentenceContext::standalone(),
+        generated: Default::default(),
     }
-
-    /// Splits at separators such as "and". A separator may be part of a name ("Save and continue"),
-    /// so one followed by a verb is preferred. Otherwise the longest clause that parses is used.
-    fn parse_clauses(&self, text: &str) -> Option<Vec<Clause>> {
-        let joint = pattern!(
-            r"(?i)[,;.]? (?:and then|then|and) |[,;.] | ?(?:->|=>|→) ?|(?:入力|クリック|選択|チェック|押下|タップ|アクセス|検索|押|外)して?()、?|(?:開いて|開き|選んで|選び|入れて?|(?:クリック|押下|選択|入力)する|押す)()(?:と、?|、)?|[、。]"
-        );
-        let joints: Vec<(usize, usize)> = joint
-            .captures_iter(text)
-            .map(|found| {
-                (
-                    found.get(1).or(found.get(2)).unwrap_or(found.get_match()).start(),
-                    found.get_match().end(),
-                )
-            })
-            // Do not split before the inflected ending of a Japanese verb.
-            .filter(|(_, next)| {
-                !pattern!("^(ま[すせで]|る|た|こと|よう|な[いく]|い[るなま]|くださ|$)")
-                    .is_match(&text[*next..])
-            })
-            .take(MAX_CLAUSES)
-            .chain([(text.len(), text.len())])
-            .collect();
-        let (mut said, mut start, mut verb) = (Vec::new(), 0, "");
-        while start < text.len() {
-            let later = joints.iter().filter(|(end, _)| *end > start);
-            let opens_clause = |(end, next): &&(usize, usize)| {
-                pattern!(r"(?i)^(then |i |the user )?(click|tap|press|hit|fill|enter|type|select|choose|pick|check|uncheck|tick|open|go|wait|verify|expect|confirm|accept|dismiss|answer|hover|upload|submit|search|set|clear)s? ").is_match(&text[*next..])
-                    || element::is_japanese(&text[start..*end]) || pattern!("(?i)^after ").is_match(&text[start..*end]) || pattern!("->|=>|→").is_match(&text[*end..*next])
-            };
-            let is_list = |(end, _): &&(usize, usize)| {
-                *end < text.len()
-                    && pattern!(r"^[\x{F0000}-\x{F00FF}]$").is_match(&text[start..*end])
-            };
-            let later = later.filter(|joint| !is_list(joint));
-            let mut ends = later.clone().filter(opens_clause).chain(later.rev());
-            let (clause, next) = ends.find_map(|(end, next)| {
-                let words = &text[start..*end];
-                Some((
-                    self.parse_clause(words).or_else(|| self.parse_verbless_clause(words, verb))?,
-                    *next,
-                ))
-            })?;
-            if verb.is_empty()
-                || !text[start..].starts_with(is_quote) && !text[start..].starts_with("the ")
-            {
-                verb = text[start..].split(' ').next().unwrap_or_default();
-            }
-            said.extend(clause);
-            start = next;
-        }
-        (!text.is_empty()).then_some(said)
-    }
-
-    /// A clause that reuses the last verb (`… and "City" with "Oslo"`) or names a button (`…
-    /// and save`).
-    fn parse_verbless_clause(&self, words: &str, verb: &str) -> Option<Vec<Clause>> {
-        if pattern!(r"[にへ] ?[\x{F0000}-\x{F00FF}]$").is_match(words) && !self.is_expectation {
-            return self.parse_clause(&format!("{words}を入力"));
-        }
-        if verb.is_empty() || self.is_expectation {
-            return None;
-        }
-        if words.contains(is_quote) {
-            return self.parse_clause(&format!("{verb} {words}"));
-        }
-        let button = ElementMention::new(
-            MentionKind::Role("button".to_owned()),
-            Some(words.trim_end_matches(" it")),
-        );
-        let click = Action::On(button.into(), ElementAction::Click(Click::default()));
-        pattern!(r"^[a-zA-Z]+( (in|up|out|it))?$")
-            .is_match(words)
-            .then(|| vec![Clause::Op(Op::Act(click))])
-    }
-
-    fn parse_clause(&self, words: &str) -> Option<Vec<Clause>> {
-        let opening = pattern!(
-            r"(?i)^(次に|まず|最後に|その後|そして|続けて|ブラウザで|前提 |もし|かつ|ならば|何も入力せずに?)、? ?|^((given|when|then|and|but|now|next|first|finally|please|try to|try),? )*((i|you|we|the user|user) )?"
-        );
-        let words = opening.replace(words.trim(), "");
-        let scoped = pattern!(
-            r"(?i)^(?:in|on|within|inside) (.+?), ((?:click|tap|press|check|tick|uncheck|hover) .+)$"
-        );
-        if let Some(found) = scoped.captures(&words) {
-            return self.parse_clause(&format!("{} in {}", &found[2], &found[1]));
-        }
-        let objects = pattern!(
-            r"(?i)^((?:.+ )?(?:sees?|shows?|lists?|contains?|displays?|includes?)) (?:both )?([\x{F0000}-\x{F00FF}](?:(?:,? and |, )[\x{F0000}-\x{F00FF}])+)$"
-        );
-        if let Some(found) = objects.captures(&words) {
-            return self.parse_for_each_quote(&found[2], |quote| format!("{} {quote}", &found[1]));
-        }
-        let several = pattern!(
-            r"(?i)^(?:both )?([\x{F0000}-\x{F00FF}](?:(?:と|、|,? and |, )[\x{F0000}-\x{F00FF}])+)( ?(?:[がは]|are |should ).+)$"
-        );
-        if let Some(found) = several.captures(&words) {
-            return self.parse_for_each_quote(&found[1], |quote| format!("{quote}{}", &found[2]));
-        }
-        let asking = pattern!(
-            r"(?i)^(?:expect(?:ed|s)?|verif(?:y|ies)|check|ensure|assert|confirm|make sure|validate|observe)(?: that|:)? (?:(?:i|you|the user|user) )?(.+)$|^(.+?)(?:こと)?(?:を(?:確認|検証)(?:する|します|して?)?|こと)$"
-        );
-        let asked = asking.captures(&words).and_then(|found| found.get(1).or(found.get(2)));
-
-        let checked =
-            asked.and_then(|claim| self.parse_check(claim.as_str())).map(|check| vec![check]);
-        let only_looks =
-            |said: &Vec<Clause>| matches!(said[..], [Clause::Op(Op::Await(_) | Op::Expect(_))]);
-        let must_not_act =
-            self.is_expectation || pattern!("(?i)^check (that|if|whether) ").is_match(&words);
-        let acted = || self.parse_action(&words).filter(|said| !must_not_act || only_looks(said));
-        let shown = || {
-            let thing = asked.map_or(&*words, |claim| claim.as_str());
-            (self.is_expectation || asked.is_some())
-                .then(|| self.parse_check(&format!("{thing} is visible")))
-                .flatten()
-                .filter(|_| thing.contains(is_quote) && !thing.contains(['が', 'は', 'を']))
-        };
-        checked
-            .or_else(acted)
-            .or_else(|| self.parse_check(&words).or_else(shown).map(|check| vec![check]))
-    }
-
-    /// Parses the clause once for each quote in `list`.
-    fn parse_for_each_quote(
-        &self,
-        list: &str,
-        worded: impl Fn(&str) -> String,
-    ) -> Option<Vec<Clause>> {
-        let each = list.matches(is_quote).map(|quote| self.parse_clause(&worded(quote)));
-        Some(each.collect::<Option<Vec<_>>>()?.concat())
-    }
-
-    fn matching_forms<'w>(
-        &'w self,
-        words: &'w str,
-        forms: impl Fn(&'static Grammar) -> &'static forms::CompiledForms,
-    ) -> impl Iterator<Item = (SentenceForm, FormMatch<'w>)> {
-        let japanese = element::is_japanese(words).then_some(&*forms::JAPANESE);
-        let all = japanese.into_iter().chain([&*forms::ENGLISH]).flat_map(forms);
-        all.filter_map(move |(form, regex)| {
-            Some((
-                *form,
-                FormMatch {
-                    regex,
-                    captures: regex.captures(words)?,
-                    quotes: self.quotes,
-                    dialect: self.dialect,
-                },
-            ))
-        })
-    }
-
-    fn parse_action(&self, words: &str) -> Option<Vec<Clause>> {
-        self.matching_forms(words, |grammar| &grammar.actions).find_map(
-            |(form, parts)| match form {
-                SentenceForm::Wait => {
-                    let named =
-                        parts.to_wait().filter(|said| matches!(said, Clause::Op(Op::Await(_))));
-                    Some(vec![
-                        named
-                            .or_else(|| self.parse_check(parts.get("w")?))
-                            .or_else(|| parts.to_wait())?,
-                    ])
-                }
-                form => parts.to_action(form),
-            },
-        )
-    }
-
-    fn parse_check(&self, words: &str) -> Option<Clause> {
-        let found =
-            pattern!(r"(?i)^(.+?)(?: by default| initially| again| as well| too)?( at least once)?( \(exactly\))?$")
-                .captures(words)?;
-        let claim = found.get(1)?.as_str();
-        let mut said = self
-            .matching_forms(claim, |grammar| &grammar.checks)
-            .find_map(|(form, parts)| parts.to_check(form))?;
-        if let Clause::Op(Op::Expect(Check::That(target, state))) = &mut said {
-            if found.get(2).is_some() && *state == State::Visible {
-                *state = State::SomeVisible;
-            }
-            if let State::ContainsText(part) = state
-                && found.get(3).is_some()
-                && !self.dialect.is_graduated
-            {
-                *state = State::Text(TextMatch::Exact(part.clone()));
-                return Some(said);
-            }
-            let subject = target
-                .locator
-                .iter_mut()
-                .flat_map(|locator| &mut locator.0)
-                .rfind(|part| !part.is_filter());
-            if let Some(subject) = subject.filter(|_| found.get(3).is_some()) {
-                *subject = subject.map_matches(&element::to_exact);
-            }
-        }
-        Some(said)
-    }
+    .mention(&quotes.skeleton)
 }

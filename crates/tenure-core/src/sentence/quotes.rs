@@ -8,8 +8,6 @@ use crate::text::{self, js, pattern};
 /// Each quote becomes one private-use character, starting at this code point.
 const FIRST_PLACEHOLDER: u32 = 0xF_0000;
 const MAX_QUOTES: usize = 250;
-/// A regular expression that matches one placeholder character.
-pub const QUOTE: &str = r"[\x{F0000}-\x{F00FF}]";
 
 const DELIMITERS: [(&str, &str); 11] = [
     ("\"", "\""),
@@ -57,6 +55,17 @@ impl Quotes {
         }
         quotes.skeleton = text::normalize(&quotes.skeleton);
         (quotes.all.len() <= MAX_QUOTES).then_some(quotes)
+    }
+
+    /// Makes a quote with this text of each match of `phrase`.
+    pub fn mark(&mut self, phrase: &regex::Regex, text: String) {
+        let placeholder =
+            char::from_u32(FIRST_PLACEHOLDER + self.all.len() as u32).filter(|c| is_quote(*c));
+        if let Some(placeholder) = placeholder.filter(|_| phrase.is_match(&self.skeleton)) {
+            self.skeleton =
+                phrase.replace_all(&self.skeleton, placeholder.to_string()).into_owned();
+            self.all.push(TextMatch::Loose(text));
+        }
     }
 
     fn single_quote(&self, part: &str) -> Option<&TextMatch> {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::flow::Target;
+use crate::flow::Check;
 use crate::flow::calls::CallFormatter;
 use crate::text::js;
 
@@ -14,7 +14,12 @@ fn code(text: &str) -> String {
         Clause::Op(Op::Act(action)) => calls.format_action(action, &element).concat(),
         Clause::Op(Op::Expect(Check::That(target, state))) => {
             let (matcher, expected) = calls.matcher(state);
-            format!("{} {matcher}({})", element(target), expected.unwrap_or_default())
+            format!(
+                "{}{} {matcher}({})",
+                element(target),
+                state.narrowing(),
+                expected.unwrap_or_default()
+            )
         }
         Clause::Op(Op::Expect(check)) => check.sentence(element),
         Clause::Op(op) => format!("{op:?}"),
@@ -78,7 +83,7 @@ fn actions_in_english() {
     In the "Invite" modal, click Send => Role('dialog', 'Invite').Text('Send').click()
     Fill the first name field with Ada Lovelace => Field('first name').fill('Ada Lovelace')
     Click the first Submit button => Role('button', 'Submit').first().click()
-    Focus moves to the Code field => unclear
+    Focus moves to the Code field => Field('Code') toBeFocused()
     Name: Ada Lovelace => Text('Name').fill('Ada Lovelace')
     Log in with username ada and password $PW => Field('username').fill('ada') Field('Password').fill('<secret>PW</secret>') Role('button', /^(sign|log) ?(in|on)$/i }).click()
     In the Size dropdown, select Extra large => Role('combobox', 'Size').selectOption('Extra large')
@@ -132,10 +137,10 @@ fn checks_in_english() {
     The URL contains $RESET_TOKEN => unclear
     "Name" is empty again => Text('Name') toHaveValue('')
     Verify Ada King is still in the table => Role('table').Text('Ada King') toBeVisible()
-    Ada King is not in the table => unclear
+    Ada King is not in the table => Role('table').Text('Ada King') gone
     The list in that tab includes "A" => Role('tabpanel').Role('list') toContainText('A')
     The "Past" tab does not show "A" => Role('tabpanel', 'Past').Text('A') gone
-    One result is shown => unclear
+    One result is shown => Role('row') toHaveCount(1)
     The product is not shown => unclear
     It works => unclear
     "#,
@@ -185,4 +190,33 @@ fn sentences_in_japanese() {
 fn an_expectation_never_acts() {
     assert_eq!(parse("Click \"Delete\"", true, &SentenceContext::standalone()), None);
     assert!(parse("\"Saved\"", true, &SentenceContext::standalone()).is_some());
+}
+
+#[test]
+fn every_example_of_the_manual_is_read() {
+    let context = SentenceContext { code: Some("go();"), ..SentenceContext::standalone() };
+    let actions = grammar::ACTIONS
+        .iter()
+        .chain(grammar::JAPANESE_ACTIONS)
+        .map(|rule| (rule.1, rule.2, false));
+    let checks =
+        grammar::CHECKS.iter().chain(grammar::JAPANESE_CHECKS).map(|rule| (rule.1, rule.2, true));
+    let mut unread = Vec::new();
+    for (form, example, is_check) in actions.chain(checks) {
+        let skeleton = Quotes::extract(example, &[], context.values).unwrap().skeleton;
+        let own = form::form!("[PERSON] <words>").extract(&skeleton, "words").unwrap_or_default();
+        let fits = [own, skeleton].iter().any(|text| form::Form::new(form).is_match(text));
+        unread.extend((!fits || parse(example, is_check, &context).is_none()).then_some(example));
+    }
+    unread
+        .extend(element::SHAPES.iter().map(|rule| rule.2).filter(|it| parse_mention(it).is_none()));
+    assert_eq!(unread, [""; 0]);
+}
+
+#[test]
+#[ignore]
+fn zz_dump() {
+    for line in std::fs::read_to_string(std::env::var("LINES_FILE").unwrap()).unwrap().lines() {
+        println!("{line} => {}", code(line));
+    }
 }

@@ -54,3 +54,12 @@ pub fn escape_non_ascii(text: &str) -> String {
 pub fn number(value: u64) -> String {
     if value < 10_000 { value.to_string() } else { format!("{}_{:03}", value / 1000, value % 1000) }
 }
+
+/// Whether a variable or a function of a test cannot have this name.
+pub fn is_reserved(name: &str) -> bool {
+    const WORDS: &str = "await break case catch class const continue debugger default delete do else enum export \
+        extends false finally for function if import in instanceof let new null return static super switch this \
+        throw true try typeof var void while with yield public private package interface \
+        page test expect unset url response dialog answered asked chooser download";
+    WORDS.split(' ').any(|word| word == name)
+}

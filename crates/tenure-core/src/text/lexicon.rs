@@ -82,7 +82,7 @@ impl fmt::Display for WordList {
     }
 }
 
-fn parse<'a>(file: &'a str, name: &str) -> Vec<Vec<&'a str>> {
+pub(crate) fn parse<'a>(file: &'a str, name: &str) -> Vec<Vec<&'a str>> {
     let mut groups = Vec::new();
     let mut is_in_list = false;
     for line in file.lines().filter(|line| !matches!(line.trim().chars().next(), None | Some('#')))

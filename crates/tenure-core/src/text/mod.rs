@@ -127,6 +127,11 @@ macro_rules! pattern {
 }
 pub use crate::pattern;
 
+/// The first number in a text, where commas group thousands.
+pub fn first_number(text: &str) -> Option<f64> {
+    pattern!(r"-?\d[\d,]*(\.\d+)?").find(text)?.as_str().replace(',', "").parse().ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,6 +2,7 @@
 //! name, so "Delete" never finds "Delete account".
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::{all_best, innermost};
 use crate::dom::{GENERIC, NodeId, Snapshot, roles};
@@ -43,6 +44,8 @@ impl MentionAction {
 pub struct MentionResolver<'a> {
     pub page: &'a Snapshot,
     pub test_id_attribute: &'a str,
+    /// Words that name nothing may still describe something: see `described.rs`.
+    pub is_lenient: bool,
 }
 
 /// How well an element matches. Lower is better, and only the best rank is kept.
@@ -61,35 +64,85 @@ impl MentionResolver<'_> {
                 return found;
             }
         }
-        let mut found = all;
-        for (index, segment) in reference.segments.iter().enumerate() {
-            if index > 0 {
-                found = found.iter().flat_map(|id| self.page.subtree(*id).skip(1)).collect();
-                found.sort_unstable();
-                found.dedup();
-            }
-            let is_scope = index + 1 < reference.segments.len();
-            found = self.best_matches(
-                &found,
-                segment,
-                if is_scope { MentionAction::Inspect } else { action },
-                is_scope,
-            );
-            if is_scope && segment.kind == MentionKind::Role("tab".to_owned()) {
-                let panels: Vec<NodeId> =
-                    found.iter().filter_map(|tab| self.tab_panel(*tab)).collect();
-                found.extend(panels);
-            }
-            // "The Delete button next to Milk" is the one in the nearest element that has both.
-            if is_scope && matches!(segment.kind, MentionKind::Any | MentionKind::Text) {
-                let next = &reference.segments[index + 1];
-                found = found
-                    .iter()
-                    .filter_map(|id| self.nearest_container(*id, next, action))
-                    .collect();
-            }
+        let mut found = self.narrow(&all, &reference.segments, action);
+        // Links to one address, or the ways to close one dialog, do the same.
+        let address = |id: &NodeId| {
+            self.page[*id]
+                .attribute("href")
+                .filter(|it| it.len() > 1 && !it.starts_with("javascript:"))
+        };
+        let is_one_link = found
+            .first()
+            .and_then(address)
+            .is_some_and(|first| found.iter().all(|id| address(id) == Some(first)));
+        if is_one_link && self.is_lenient || reference.subject().kind == MentionKind::Close {
+            found.truncate(1);
         }
         found
+    }
+
+    /// The matches of the last segment, inside or beside those of the others.
+    pub(super) fn narrow(
+        &self,
+        within: &[NodeId],
+        segments: &[MentionSegment],
+        action: MentionAction,
+    ) -> Vec<NodeId> {
+        let Some((segment, rest)) = segments.split_first() else { return within.to_vec() };
+        if rest.is_empty() {
+            let found = self.best_matches(within, segment, action, false);
+            return if found.is_empty() && self.is_lenient {
+                self.find_described(within, segment, action)
+            } else {
+                found
+            };
+        }
+        let mut places = self.best_matches(within, segment, MentionAction::Inspect, true);
+        if segment.role() == Some("tab") {
+            places.extend(Vec::from_iter(places.iter().filter_map(|tab| self.tab_panel(*tab))));
+        }
+        let is_anchor = matches!(segment.kind, MentionKind::Any | MentionKind::Text);
+        let found = if is_anchor {
+            self.beside(&places, rest, action)
+        } else {
+            self.inside(&places, rest, action)
+        };
+        if found.is_empty() && self.is_lenient {
+            self.narrow_loosely(within, &places, segments, action)
+        } else {
+            found
+        }
+    }
+
+    pub(super) fn inside(
+        &self,
+        places: &[NodeId],
+        segments: &[MentionSegment],
+        action: MentionAction,
+    ) -> Vec<NodeId> {
+        let inner =
+            BTreeSet::from_iter(places.iter().flat_map(|id| self.page.subtree(*id).skip(1)));
+        self.narrow(&Vec::from_iter(inner), segments, action)
+    }
+
+    /// "The Delete button next to Milk" is the one in the nearest element that has both. The search
+    /// ends at the item that has the anchor.
+    pub(super) fn beside(
+        &self,
+        anchors: &[NodeId],
+        segments: &[MentionSegment],
+        action: MentionAction,
+    ) -> Vec<NodeId> {
+        let nearest = |id: &NodeId| {
+            let mut is_outside = false;
+            let above = self.page.self_and_ancestors(*id).take(if self.is_lenient { 7 } else { 4 });
+            let mut within_item = above
+                .take_while(|above| !std::mem::replace(&mut is_outside, self.is_record(*above)));
+            within_item.find_map(|above| {
+                Some(self.inside(&[above], segments, action)).filter(|found| !found.is_empty())
+            })
+        };
+        Vec::from_iter(BTreeSet::from_iter(anchors.iter().filter_map(nearest).flatten()))
     }
 
     fn tab_panel(&self, tab: NodeId) -> Option<NodeId> {
@@ -97,23 +150,7 @@ impl MentionResolver<'_> {
         page.ids().find(|id| page[*id].role == "tabpanel" && page[*id].name == tab.name)
     }
 
-    fn nearest_container(
-        &self,
-        id: NodeId,
-        inner: &MentionSegment,
-        action: MentionAction,
-    ) -> Option<NodeId> {
-        let (page, mut is_outside) = (self.page, false);
-        let within_item = page.self_and_ancestors(id).take(4).take_while(|above| {
-            !std::mem::replace(&mut is_outside, roles::is_item(&page[*above].role))
-        });
-        within_item.into_iter().find(|above| {
-            let inside: Vec<NodeId> = page.subtree(*above).skip(1).collect();
-            !self.best_matches(&inside, inner, action, false).is_empty()
-        })
-    }
-
-    fn best_matches(
+    pub(super) fn best_matches(
         &self,
         ids: &[NodeId],
         segment: &MentionSegment,
@@ -123,7 +160,18 @@ impl MentionResolver<'_> {
         let rank = |id: &NodeId| -> Option<(MatchRank, NodeId)> {
             let kind = self.kind_rank(*id, segment, action)?;
             let filters = segment.filters.iter().map(|filter| self.filter_rank(*id, filter));
-            let name = self.name_rank(*id, segment, is_scope)?;
+            let is_part_of_text = || {
+                let is_text = matches!(segment.kind, MentionKind::Text | MentionKind::Message)
+                    && action == MentionAction::Inspect
+                    && !is_scope;
+                let Some(MentionName::Visible(wanted)) = &segment.name else { return false };
+                is_text
+                    && self.is_lenient
+                    && self.short_text(*id).is_some_and(|text| wanted.is_match(&text))
+            };
+            let name = self
+                .name_rank(*id, segment, is_scope)
+                .or_else(|| is_part_of_text().then_some(5))?;
             Some(((kind, name, filters.sum::<Option<u8>>()?), *id))
         };
         let ranked: Vec<(MatchRank, NodeId)> = ids.iter().filter_map(rank).collect();
@@ -140,7 +188,12 @@ impl MentionResolver<'_> {
         }
     }
 
-    fn kind_rank(&self, id: NodeId, segment: &MentionSegment, action: MentionAction) -> Option<u8> {
+    pub(super) fn kind_rank(
+        &self,
+        id: NodeId,
+        segment: &MentionSegment,
+        action: MentionAction,
+    ) -> Option<u8> {
         let node = &self.page[id];
         let (role, is_file) = (&*node.role, node.attribute("type") == Some("file"));
         // A styled checkbox or upload field hides the real one, and a closed select its options.
@@ -187,6 +240,12 @@ impl MentionResolver<'_> {
                 ),
             ),
             MentionKind::Text => Some(0),
+            MentionKind::Icon => rank(
+                roles::is_clickable(role),
+                role == "img" || node.attribute("onclick").is_some(),
+            ),
+            MentionKind::Close => self.closing_rank(id),
+            MentionKind::Record => None,
             MentionKind::Frame => rank(role == "iframe", false),
             MentionKind::Field if action == MentionAction::Inspect => {
                 rank(is_field || is_file, false)
@@ -199,7 +258,12 @@ impl MentionResolver<'_> {
                 roles::is_clickable(role) || role == "treeitem",
             )
             .or(is_scripted.then_some(2)),
-            MentionKind::Account => rank(role == "textbox" && is_username_label(&node.name), false),
+            MentionKind::Account => {
+                let is_text = role == "textbox" && node.attribute("type") != Some("password");
+                let by_markup =
+                    node.name.is_empty() && node.attribute("name").is_some_and(is_username_label);
+                rank(is_text && is_username_label(&node.name), is_text && by_markup)
+            }
             MentionKind::Search => {
                 let names = [&*node.name, node.attribute("name").unwrap_or_default()].join(" ");
                 let says_so = pattern!(&format!("(?i){SEARCH}")).is_match(&names)
@@ -388,7 +452,8 @@ mod tests {
     #[test]
     fn a_sentence_finds_what_it_names_and_nothing_like_it() {
         let page = parse(PAGE, None);
-        let resolver = MentionResolver { page: &page, test_id_attribute: "data-testid" };
+        let resolver =
+            MentionResolver { page: &page, test_id_attribute: "data-testid", is_lenient: false };
         for (words, action, expected) in [
             ("\"Sign in\"", MentionAction::Click, "enter"),
             ("the Sign in link", MentionAction::Click, "enter"),

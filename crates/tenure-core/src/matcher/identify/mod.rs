@@ -3,9 +3,11 @@
 //! It only compares snapshots and never uses a browser. If two elements match, or only a neighbour
 //! of the right one does, it reports that instead of guessing.
 
+mod described;
 mod description;
 mod mention;
 mod recorded_node;
+mod records;
 mod selectors;
 mod table_cell;
 

@@ -89,7 +89,8 @@ fn a_cell_is_found_by_its_row_and_column() {
     - cell "Bo"
     - cell "Spans two""#;
     let page = crate::dom::aria::parse(table, None);
-    let resolver = MentionResolver { page: &page, test_id_attribute: "data-testid" };
+    let resolver =
+        MentionResolver { page: &page, test_id_attribute: "data-testid", is_lenient: false };
     for (words, expected) in [
         ("Ada King's status", "ada"),
         ("the status of \"Ada King\"", "ada"),

@@ -61,8 +61,8 @@ fn a_sentence_finds_a_test_id() {
     mention.segments[0].name = Some(MentionName::TestId(TextMatch::Exact("save".into())));
     for (test_id_attribute, name) in SETTINGS {
         let page = page(&format!("button \"Other\nbutton meant=yes {name}=save \"Keep"));
-        let found =
-            MentionResolver { page: &page, test_id_attribute }.find(&mention, MentionAction::Click);
+        let found = MentionResolver { page: &page, test_id_attribute, is_lenient: false }
+            .find(&mention, MentionAction::Click);
         assert_eq!(found, [expected_node(&page).unwrap()], "{test_id_attribute}");
     }
 }

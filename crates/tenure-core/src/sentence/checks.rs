@@ -1,0 +1,438 @@
+//! Turns a clause that matches a check's form into checks. Words that would give a check that
+//! cannot fail give none.
+
+use super::Clause;
+use super::actions::is_url;
+use super::element::{is_whole_page, to_exact};
+use super::form::{Parts, form};
+use super::grammar::Claim;
+use super::quotes::is_quote;
+use super::values::{Reader, number, split_list};
+use super::words::{self, Words};
+use crate::flow::url::{self, UrlMatch};
+use crate::flow::{Check, Comparison, Condition, Op, PageCheck, State, Target};
+use crate::locator::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
+use crate::locator::{JsRegex, LocatorPart, RoleOption, TextMatch};
+use crate::text::{js, pattern};
+
+pub(super) fn expect(check: Check<Target>) -> Clause {
+    Clause::Op(Op::Expect(check))
+}
+
+pub(super) fn is_negated(parts: &Parts) -> bool {
+    ["NOT", "BE_NOT", "DO_NOT", "INAI"].iter().any(|token| parts.has(token))
+}
+
+pub(super) fn comparison(parts: &Parts) -> Comparison {
+    use Comparison::*;
+    let all = [("AT_LEAST", AtLeast), ("AT_MOST", AtMost), ("MORE", More), ("FEWER", Fewer)];
+    all.into_iter().find(|each| parts.has(each.0)).map_or(Equal, |each| each.1)
+}
+
+fn given<'a>(parts: &Parts<'a>) -> Option<&'a str> {
+    ["url", "text", "value", "word"].iter().find_map(|slot| parts.get(slot))
+}
+
+impl Reader<'_> {
+    pub(super) fn to_check(&self, claim: Claim, parts: &Parts) -> Option<Vec<Clause>> {
+        let negated = is_negated(parts);
+        if let Some(check) = self.page_check(claim, parts, negated) {
+            return Some(vec![check]);
+        }
+        if matches!(claim, Claim::Count | Claim::Only | Claim::Order | Claim::Options) {
+            return self.list_check(claim, parts, negated);
+        }
+        // "A and B are shown" is a check of each.
+        let subject = parts.get("element")?;
+        let each = |words: &str| self.element_check(claim, words, parts, negated);
+        let subjects = split_list(subject.strip_prefix("both ").unwrap_or(subject));
+        let is_list = subjects.len() > 1 && (negated || !subject.contains(" or "));
+        each(subject).or_else(|| {
+            Some(
+                subjects
+                    .into_iter()
+                    .map(each)
+                    .collect::<Option<Vec<_>>>()
+                    .filter(|_| is_list)?
+                    .concat(),
+            )
+        })
+    }
+
+    fn page_check(&self, claim: Claim, parts: &Parts, negated: bool) -> Option<Clause> {
+        // A test reads a secret from its variable, so it cannot be part of a pattern.
+        let public = || {
+            self.quotes
+                .text(self.shown(given(parts)?)?)
+                .filter(|_| !given(parts).is_some_and(|it| self.quotes.contains_secret(it)))
+        };
+        let whole = || Some(to_exact(&self.quotes.text_match(given(parts)?)?));
+        let address = |url| Check::Url { url, negated };
+        Some(expect(match claim {
+            Claim::UrlPath => address(UrlMatch::Path(public()?)),
+            Claim::UrlContains => address(UrlMatch::Contains(url::relative(&public()?))),
+            Claim::UrlEnds => {
+                address(UrlMatch::Pattern(JsRegex::new(js::escape_regex(&public()?) + "$")))
+            }
+            Claim::UrlMatches => address(public().and(self.address(given(parts)?, true))?),
+            Claim::UrlIs
+                if parts.get("words").is_some_and(|words| {
+                    words.contains(is_quote) || Words::new(words).contains("AND")
+                }) =>
+            {
+                return None;
+            }
+            Claim::UrlIs => address(self.address(given(parts)?, false)?),
+            Claim::NoErrorAlert => return Some(Clause::NoErrorAlert),
+            Claim::SamePage if parts.words.has_word(&["change"]) || !negated => {
+                Check::Page(PageCheck::Same)
+            }
+            _ if negated => return None,
+            Claim::NoConsoleErrors => Check::Page(PageCheck::NoConsoleErrors),
+            Claim::Code => Check::Code(self.context.code?.to_owned()),
+            Claim::Title => Check::Title(whole()?),
+            Claim::TitleContains => {
+                Check::Title(TextMatch::Pattern(JsRegex::new(js::escape_regex(&public()?))))
+            }
+            Claim::Download => Check::Download(whole()?),
+            Claim::Response => {
+                let method = parts
+                    .get("word")
+                    .filter(|word| !matches!(*word, "request" | "call" | "API"))
+                    .map(str::to_uppercase);
+                method
+                    .as_ref()
+                    .is_none_or(|it| matches!(&**it, "GET" | "POST" | "PUT" | "PATCH" | "DELETE"))
+                    .then_some(())?;
+                let status = parts
+                    .get("number")?
+                    .parse()
+                    .ok()
+                    .filter(|status| (100..600).contains(status))?;
+                Check::Page(PageCheck::Response { method, path: url::relative(&public()?), status })
+            }
+            Claim::Page => {
+                let name = parts.get("words")?;
+                let words = Words::new(name);
+                let is_plain = words.len() <= 3
+                    && words
+                        .lower
+                        .iter()
+                        .all(|word| word.chars().all(|c| c.is_alphanumeric() || c == '-'))
+                    && !["VAGUE", "ARTICLE", "PAGE", "AND", "LOOK", "FINITE"]
+                        .iter()
+                        .any(|token| words.contains(token))
+                    && !words.has_word(&["or"]);
+                (is_plain || name.chars().all(is_quote)).then_some(())?;
+                Check::Page(PageCheck::Named(self.quotes.text(name)?))
+            }
+            _ => return None,
+        }))
+    }
+
+    fn address(&self, given: &str, is_pattern: bool) -> Option<UrlMatch> {
+        let text = self.quotes.text(given)?;
+        let gaps = pattern!(r"\{[\w-]+\}|<[\w-]+>$").replace_all(&text, "…");
+        let gaps = if text.contains("<secret>") { &text } else { &*gaps };
+        let pieces: Vec<String> = url::relative(gaps).split('…').map(js::escape_regex).collect();
+        if text.contains(['…', '*']) && self.quotes.contains_secret(given) {
+            return None;
+        }
+        Some(match self.quotes.pattern(given) {
+            Some(pattern) => UrlMatch::Pattern(pattern),
+            None if pieces.len() > 1 => UrlMatch::Pattern(JsRegex::new(pieces.join(JsRegex::GAP))),
+            None if is_pattern || text.contains('*') => UrlMatch::try_parse(&text).ok()?,
+            None => UrlMatch::Exact(url::relative(&url::with_scheme(
+                Some(&text).filter(|text| is_url(text))?,
+            ))),
+        })
+    }
+
+    fn element_check(
+        &self,
+        claim: Claim,
+        subject: &str,
+        parts: &Parts,
+        negated: bool,
+    ) -> Option<Vec<Clause>> {
+        let shown = || self.shown(given(parts)?);
+        let state = match claim {
+            Claim::Visible => {
+                let state = if negated { State::Hidden } else { State::Visible };
+                let own = self.presence(subject, parts.get("scope"), state);
+                let Some(things) = parts.get("things").filter(|_| !negated) else {
+                    return Some(vec![own?]).filter(|_| !parts.has("things"));
+                };
+                // What it shows is the check, and is inside it.
+                let is_text = subject.contains(is_quote) || self.new_record(subject).is_some();
+                return Some(
+                    [Vec::from_iter(own.filter(|_| is_text)), self.shows(subject, things, false)?]
+                        .concat(),
+                );
+            }
+            Claim::Shows => {
+                return self.shows(subject, parts.get("things").or(parts.get("text"))?, negated);
+            }
+            Claim::Selected => {
+                return self.selected(subject, parts, !negated).map(|check| vec![expect(check)]);
+            }
+            Claim::Checked => State::Checked(!negated),
+            Claim::Enabled => State::Enabled(!negated),
+            Claim::Disabled => State::Enabled(negated),
+            Claim::Valid | Claim::Invalid => State::Is(if negated == (claim == Claim::Valid) {
+                Condition::Invalid
+            } else {
+                Condition::Valid
+            }),
+            Claim::Empty if negated => State::Is(Condition::Filled),
+            _ if negated => return None,
+            Claim::Hidden => {
+                return self
+                    .presence(subject, parts.get("scope"), State::Hidden)
+                    .map(|check| vec![check]);
+            }
+            Claim::Times => {
+                let state = State::count(comparison(parts), number(parts.get("number")?)? as usize);
+                return self.presence(subject, None, state).map(|check| vec![check]);
+            }
+            Claim::Unchecked => State::Checked(false),
+            Claim::Idle => State::Idle,
+            Claim::Focused => State::Is(Condition::Focused),
+            Claim::Required => State::Is(Condition::Required),
+            Claim::ReadOnly => State::Is(Condition::ReadOnly),
+            Claim::Empty if form!("[the] [<word>] (list | table | results)").is_match(subject) => {
+                return self.no_records(subject);
+            }
+            Claim::Empty => State::Value(String::new()),
+            Claim::Value => State::Value(self.input(given(parts)?)?),
+            Claim::Compare => State::Number {
+                comparison: comparison(parts),
+                operand: self.operand(given(parts)?)?,
+                offset: 0.0,
+            },
+            Claim::Changes => {
+                let sign = if parts.words.has_word(&["down", "decrease", "decreases", "decreased"])
+                {
+                    -1.0
+                } else {
+                    1.0
+                };
+                State::Number {
+                    comparison: Comparison::Equal,
+                    operand: self.operand(given(parts)?)?,
+                    offset: sign * number(parts.get("number")?)?,
+                }
+            }
+            Claim::Reads if let Some(date) = self.date(given(parts)?) => {
+                State::Text(TextMatch::Exact(date))
+            }
+            // "The page is slow" gives no value.
+            Claim::Reads
+                if parts.has("word")
+                    && !shown()?.starts_with(|c: char| {
+                        is_quote(c) || c.is_ascii_digit() || "$€£¥".contains(c)
+                    }) =>
+            {
+                return None;
+            }
+            Claim::Reads if self.is_message_or_page(subject) => {
+                return self.shows(subject, shown()?, false);
+            }
+            Claim::Reads => State::Text(to_exact(&self.quotes.text_match(shown()?)?)),
+            _ => return None,
+        };
+        let mut element = self.subject(subject)?;
+        // A page has many headings, so check that one with this text is visible.
+        if let (State::Text(whole), [only]) = (&state, &mut element.segments[..])
+            && only.is_only_role("heading")
+            && !self.context.is_graduated
+        {
+            only.name = Some(MentionName::Visible(whole.clone()));
+            return Some(vec![self.about(element, State::Visible)]);
+        }
+        Some(vec![self.about(element, state)])
+    }
+
+    /// A number, or the placeholder of a remembered one.
+    fn operand(&self, given: &str) -> Option<String> {
+        let text = self.quotes.input_text(given)?;
+        let digits = text.trim_matches(['$', '€', '£', '¥', '%']).replace(',', "");
+        if text.starts_with("<secret>") {
+            Some(text)
+        } else {
+            number(&digits).filter(|it| it.is_finite()).map(|it| it.to_string())
+        }
+    }
+
+    /// A check of the address or the title that was rejected must not become one of an element.
+    fn subject(&self, given: &str) -> Option<ElementMention> {
+        let is_of_page =
+            form!("{address} | {title} | PERSON | there").is_match(given) || is_whole_page(given);
+        self.new_record(given).or_else(|| self.mention(given).filter(|_| !is_of_page))
+    }
+
+    /// "The new milestone" is the text that the scenario typed as its name.
+    fn new_record(&self, given: &str) -> Option<ElementMention> {
+        let noun = form!("the (new | newly created | created) <word>").extract(given, "word")?;
+        let is_thing = self.mention(&noun).is_some_and(|it| {
+            it.subject().kind == MentionKind::Any || it.subject().is_item() || noun == "label"
+        });
+        Some(ElementMention::new(MentionKind::Text, Some(self.context.record_name?)))
+            .filter(|_| is_thing && !noun.contains(is_quote))
+    }
+
+    fn is_message_or_page(&self, given: &str) -> bool {
+        let is_message = |it: &MentionSegment| {
+            it.name.is_none()
+                && (it.kind == MentionKind::Message
+                    || it.description.last().is_some_and(|noun| noun == "banner"))
+        };
+        is_whole_page(given)
+            || words::is("PERSON", given)
+            || self
+                .mention(given)
+                .is_some_and(|it| it.segments.len() == 1 && is_message(it.subject()))
+    }
+
+    /// That an element is there, is not, or is there so many times.
+    pub(super) fn presence(
+        &self,
+        given: &str,
+        scope: Option<&str>,
+        state: State,
+    ) -> Option<Clause> {
+        let mut element = self.subject(given)?;
+        let subject = element.segments.last_mut()?;
+        let has_quote = given.contains(is_quote) || self.new_record(given).is_some();
+        let is_text =
+            matches!(subject.kind, MentionKind::Any | MentionKind::Message | MentionKind::Text);
+        if subject.name.is_some() && !has_quote {
+            // Reject a guess such as "The product is not shown", which would pass on any page.
+            let is_placed = state == State::Visible
+                && scope.is_some()
+                && pattern!(r"^\p{Lu}\w+$").is_match(given);
+            if is_text && !self.is_proper_name(given) && !is_placed {
+                return None;
+            }
+            subject.must_have_been_seen = state.is_absence() && !self.context.is_graduated;
+            // "The delete dialog closes" is about whichever dialog there was.
+            if !subject.description.is_empty()
+                && matches!(subject.role(), Some("dialog" | "region"))
+            {
+                subject.name = None;
+            }
+        } else if subject.name.is_none()
+            && subject.filters.is_empty()
+            && matches!(subject.kind, MentionKind::Any | MentionKind::Text | MentionKind::Icon)
+        {
+            return None;
+        }
+        let mut element = self.within(element, scope)?;
+        // A "list" may really be a table, and an absence check in a missing list always passes.
+        if state == State::Hidden
+            && element.segments.len() > 1
+            && element.segments[0].is_only_role("list")
+            && !self.context.is_graduated
+        {
+            element.segments.remove(0);
+        }
+        Some(self.about(element, state))
+    }
+
+    /// That `holder` shows each of `things`: a text, a text with what it is, or an element.
+    fn shows(&self, holder: &str, things: &str, negated: bool) -> Option<Vec<Clause>> {
+        let scope = Some(holder).filter(|holder| !self.is_message_or_page(holder));
+        let things = things.strip_prefix("both ").unwrap_or(things);
+        if things.contains(" or ") && !negated {
+            return None;
+        }
+        let each = |thing: &str| self.shows_one(scope, thing, negated);
+        split_list(things).into_iter().map(each).collect()
+    }
+
+    fn shows_one(&self, scope: Option<&str>, thing: &str, negated: bool) -> Option<Clause> {
+        if let Some(missing) = form!("(no | NOT) <words>").extract(thing, "words") {
+            return self.shows_one(scope, &missing, true).filter(|_| !negated);
+        }
+        let is_figure = |it: &str| pattern!(r"^[$€£¥#]?\d\S*$").is_match(it);
+        let figure =
+            form!("[ARTICLE] [<word>] [of] <key> [<word>]").read(&Words::new(thing), |parts| {
+                let has_unit = parts.get("key")?.contains(['%', '$', '€', '£', '¥', '#']);
+                parts
+                    .get("key")
+                    .filter(|it| is_figure(it) && (has_unit || *it == thing))
+                    .map(str::to_owned)
+            });
+        let element = self.mention(thing);
+        let is_text = |it: &&ElementMention| {
+            it.segments.len() == 1
+                && it.subject().filters.is_empty()
+                && it.subject().position.is_none()
+                && (matches!(
+                    it.subject().kind,
+                    MentionKind::Any | MentionKind::Text | MentionKind::Message
+                ) || it.subject().kind == MentionKind::Role("status".into())
+                    || thing.contains("title "))
+        };
+        let quote = element.as_ref().filter(is_text).and(thing.matches(is_quote).next());
+        let Some(own) =
+            quote.or(figure.as_deref()).or(Some(thing).filter(|it| self.is_proper_name(it)))
+        else {
+            let is_specific = element?.segments.last().is_some_and(|it| {
+                it.name.is_some() && it.description.is_empty()
+                    || !it.filters.is_empty()
+                    || it.kind == MentionKind::Message
+            });
+            let state = if negated { State::Hidden } else { State::Visible };
+            return self.presence(thing, scope, state).filter(|_| is_specific);
+        };
+        let sought = self.quotes.text_match(own)?;
+        let mut text = ElementMention::new(MentionKind::Text, Some(&self.quotes.text(own)?));
+        text.segments[0].name = Some(MentionName::Visible(sought.clone()));
+        text.segments[0].must_have_been_seen = negated && quote.is_none();
+        let Some(scope) = scope else {
+            return Some(self.about(text, if negated { State::Hidden } else { State::Visible }));
+        };
+        let holder = self.subject(scope)?;
+        // What a text "has" is beside it.
+        let is_beside = self.new_record(scope).is_some();
+        if negated || is_beside {
+            let words = format!("{} in {}", text.words, holder.words);
+            let text =
+                ElementMention { segments: [holder.segments, text.segments].concat(), words };
+            return Some(self.about(text, if negated { State::Hidden } else { State::Visible }));
+        }
+        let state = match sought {
+            TextMatch::Loose(part) => State::ContainsText(part),
+            pattern => State::Text(pattern),
+        };
+        Some(self.about(holder, state))
+    }
+
+    /// In a hand-written spec, "in a tab" means in that tab's panel.
+    pub(super) fn about(&self, mut element: ElementMention, state: State) -> Clause {
+        let scopes =
+            element.segments.iter_mut().rev().skip(1).filter(|_| !self.context.is_graduated);
+        for segment in scopes.filter(|segment| segment.kind == MentionKind::Role("tab".to_owned()))
+        {
+            segment.kind = MentionKind::Role("tabpanel".to_owned());
+        }
+        expect(Check::from_mention(element, state))
+    }
+
+    fn selected(&self, subject: &str, parts: &Parts, is_so: bool) -> Option<Check<Target>> {
+        let element = self.subject(subject)?;
+        if element.subject().kind != MentionKind::Role("tab".to_owned()) {
+            return Some(Check::from_mention(element, State::Checked(is_so)))
+                .filter(|_| !parts.words.has_word(&["active"]));
+        }
+        let mut locator = element.to_locator();
+        if let Some(LocatorPart::Role { options, .. }) =
+            locator.0.iter_mut().rfind(|part| !part.is_filter())
+        {
+            options.push(RoleOption::State("selected".to_owned(), is_so));
+        }
+        // Use the locator, since the mention would match the tab whether selected or not.
+        Some(Check::That(locator.into(), State::Visible))
+    }
+}
