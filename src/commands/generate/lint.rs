@@ -28,13 +28,11 @@ pub fn lint(path: &Path) -> Result<Vec<LineReading>> {
     let mut all = BTreeMap::new();
     for scenario in &spec.scenarios {
         let plan = spec.plan(scenario, &waits, &Secrets::default());
+        let passwords = plan.unclear.iter().flat_map(|each| secrets_in_prose(&each.text));
+        passwords.filter(|it| !it.starts_with('$')).for_each(remember_password);
         for (item, _) in
             scenario.steps.iter().flat_map(|step| step.items()).filter(|it| it.0.text != "-")
         {
-            secrets_in_prose(&item.text)
-                .into_iter()
-                .filter(|it| !it.starts_with('$'))
-                .for_each(remember_password);
             let own = plan.flow.steps.iter().filter(|step| step.call == item.line);
             let mut steps = Vec::from_iter(own.filter_map(|step| describe(&step.op)));
             steps.extend(
@@ -74,8 +72,9 @@ fn describe(op: &Op) -> Option<String> {
         Op::Act(action @ Action::On(field, gesture)) => {
             let value = match gesture {
                 ElementAction::Fill(text) | ElementAction::Type(text) => {
-                    let is_secret =
-                        secrets::is_password_label(&field.describe()) && !text.contains("<secret>");
+                    let is_secret = secrets::is_password_label(&field.describe())
+                        && !text.contains("<secret>")
+                        && !text.is_empty();
                     is_secret.then(|| remember_password(text));
                     format!(": {}", text::quoted(if is_secret { "***" } else { text }))
                 }

@@ -53,7 +53,23 @@ impl ScenarioPlan {
                 _ => None,
             })
         };
-        let typed = Vec::from_iter(fills().map(|fill| fill.1.to_owned()));
+        let own = self.flow.steps.iter().filter(|step| match step.op.action() {
+            Some(Action::On(target, gesture)) => {
+                gesture.typed_text().is_none()
+                    && target
+                        .mention
+                        .as_ref()
+                        .is_some_and(|it| it.subject().role().is_none() || gesture.sets_value())
+            }
+            other => other.is_some(),
+        });
+        let named = own
+            .flat_map(|step| step.op.texts())
+            .flat_map(|text| [text.rsplit('/').next().map(str::to_owned), Some(text)])
+            .flatten();
+        let named =
+            named.filter(|text| !text.contains(' ') && !text.starts_with(char::is_uppercase));
+        let typed = Vec::from_iter(fills().map(|fill| fill.1.to_owned()).chain(named));
         let is_name = |(field, value): &(String, &str)| {
             self.unique.first().is_some_and(|it| it.text == *value)
                 || pattern!(r"(?i)\b(name|title|subject)\b").is_match(field) && !value.is_empty()
@@ -65,6 +81,7 @@ impl ScenarioPlan {
         let context = &SentenceContext {
             code,
             typed: &typed,
+            fields: &Vec::from_iter(fills()),
             record_name,
             remembered: &remembered,
             variables: &variables,

@@ -108,3 +108,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_manual_lists_every_form() {
+    const START: &str = "<!-- Generated from the grammar, from here to the end. -->\n\n";
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/specs.md");
+    let old = files::read_text(&path).unwrap();
+    let new = format!("{}{START}{}", old.split(START).next().unwrap(), sentence::manual::tables());
+    if std::env::var_os("WRITE_RULES").is_some() {
+        files::write(&path, &new).unwrap();
+    } else {
+        assert!(old == new, "run WRITE_RULES=1 cargo test --lib manual");
+    }
+}

@@ -24,7 +24,9 @@ impl Replay<'_> {
             subject.name.as_ref().filter(|_| subject.must_have_been_seen)
         {
             let mut pages = self.steps.iter().map(|done| &done.effect.before);
-            if !pages.any(|page| page.nodes.iter().any(|node| name.is_match(&node.name))) {
+            if !self.typed_texts.iter().any(|typed| name.is_match(typed))
+                && !pages.any(|page| page.nodes.iter().any(|node| name.is_match(&node.name)))
+            {
                 return Err(Rejected(
                     "no page has shown that name; put it in quotes if it is the page's own wording"
                         .to_owned(),
@@ -52,7 +54,11 @@ impl Replay<'_> {
             }
             [only] => Some(only),
             // The page has no part of that description, so the element must be nowhere.
-            _ if holder.is_loose() && (holder.name.is_some() || is_text) => {
+            _ if holder.is_loose()
+                && (holder.name.is_some()
+                    || is_text
+                    || holder.role().is_some_and(|role| roles::PAGE_CHROME.contains(&role))) =>
+            {
                 let anywhere = check.map(|whole| {
                     Locator(whole.0.strip_prefix(&literal.0[..]).unwrap_or(&whole.0).to_vec())
                 });

@@ -87,7 +87,12 @@ impl Replay<'_> {
         match check {
             Check::Page(own) => return Ok((self.interpret_page_check(own).await?, Vec::new())),
             Check::That(Target { mention: Some(mention), .. }, state)
-                if mention.subject().kind == MentionKind::Record =>
+                if mention.subject().kind == MentionKind::Record
+                    || mention.subject().is_item()
+                        && mention.subject().position.is_some()
+                        && state.is_text()
+                        && mention.subject().name.is_none()
+                        && mention.subject().filters.is_empty() =>
             {
                 return self.check_records(mention, state).await;
             }
@@ -146,9 +151,14 @@ impl Replay<'_> {
             (State::ContainsText(part), _) => {
                 (mention.segments.clone(), TextMatch::Loose(part.clone()))
             }
-            (State::Text(whole), _) if !subject.is_place() => {
-                (mention.segments.clone(), whole.clone())
+            // "The total is 3" is shown as "Total: 3".
+            (
+                State::Text(TextMatch::Exact(value)),
+                Some(MentionName::Visible(TextMatch::Loose(label))),
+            ) if let Some(text) = labelled_value(&*self.snapshot().await?, label, value) => {
+                (mention.segments[..mention.segments.len() - 1].to_vec(), TextMatch::Exact(text))
             }
+            (State::Text(whole), _) => (mention.segments.clone(), whole.clone()),
             (State::Visible, Some(MentionName::Visible(name)))
                 if matches!(
                     subject.kind,
@@ -177,7 +187,12 @@ impl Replay<'_> {
             return Ok(None);
         }
         let exact = sought.literal().map(|text| TextMatch::Exact(text.to_owned()));
-        let own = [sought].into_iter().chain(exact).map(Locator::text);
+        // A word is easily part of another: "Open" of "Reopened".
+        let own = exact
+            .filter(|it| it.is_match(&page.text(id)))
+            .into_iter()
+            .chain([sought])
+            .map(Locator::text);
         let candidates =
             Vec::from_iter(own.flat_map(|own| self.generator(&page).with_scopes(id, &own)));
         if self.first_exact(&candidates, &[element_handle(&page, id)?]).await?.is_none() {
@@ -375,6 +390,18 @@ impl Replay<'_> {
         self.ensure_baseline_entry(&*self.snapshot().await?, &locator).await;
         Ok(Check::That(locator.into(), state))
     }
+}
+
+/// A text of the page that is just this label and this value.
+fn labelled_value(page: &Snapshot, label: &str, value: &str) -> Option<String> {
+    let has_both = |text: &String| {
+        let own = text.strip_suffix(value).map(|rest| rest.trim_end_matches([':', ' ']));
+        own.is_some_and(|own| own.eq_ignore_ascii_case(label))
+    };
+    page.ids()
+        .filter(|id| !page[*id].is_text() && page.subtree(*id).len() < 10)
+        .map(|id| page.text(id))
+        .find(has_both)
 }
 
 /// The kind of message that the words ask for, if they give no text and say which.

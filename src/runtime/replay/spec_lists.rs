@@ -22,7 +22,8 @@ impl Replay<'_> {
             if let State::Only(texts) | State::InOrder(texts) = state { &texts[..] } else { &[] };
         let page = self.snapshot().await?;
         let records = self.mention_finder(&page).records(mention, texts);
-        let list = self.locate_records(&page, &records).await?;
+        let mut list = self.locate_records(&page, &records).await?;
+        list.located.locator.0.extend(mention.subject().position.map(LocatorPart::Nth));
         let has_one = |id: &NodeId| {
             texts.iter().any(|wanted| text::contains_loosely(&page.text(*id), wanted))
         };

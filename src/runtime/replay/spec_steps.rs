@@ -8,7 +8,8 @@ use tenure_core::flow::{
     Action, Click, ElementAction, OptionChoice, Step, StepFailure, TabAction, Target, UpcomingSteps,
 };
 use tenure_core::locator::mention::{ElementMention, MentionKind};
-use tenure_core::matcher::identify::{MentionAction, MentionResolver};
+use tenure_core::matcher::attributes::is_submit_button;
+use tenure_core::matcher::identify::{self, MentionAction, MentionResolver};
 use tenure_core::text::lexicon::SIGN_IN;
 use tenure_core::text::{self, pattern};
 
@@ -65,7 +66,11 @@ impl Replay<'_> {
                 .filter(|it| !it.is_empty() && found.len() <= MAX_INSPECTED_MATCHES)
                 .unwrap_or(found);
         }
-        match &found[..] {
+        let submitter = self
+            .submit_button_among(page, &found)
+            .filter(|_| found.len() > 1 && purpose == MentionAction::Click);
+        let is_named = is_named && submitter.is_none();
+        match &submitter.map_or(found, |id| vec![id])[..] {
             [only] if !is_named => {
                 let label = Some(text::excerpt(&page.label(*only), 60)).filter(|it| !it.is_empty());
                 let element = format!(
@@ -92,6 +97,18 @@ impl Replay<'_> {
                 Err(Rejected(format!("it is ambiguous, since {count} elements fit: {phrases}")))
             }
         }
+    }
+
+    /// Right after a form was filled in, "Sign in" is that form's button, and not the link in the menu.
+    fn submit_button_among(&self, page: &Snapshot, found: &[NodeId]) -> Option<NodeId> {
+        let last = self.steps.last().filter(
+            |last| matches!(&last.action, Action::On(_, gesture) if gesture.sets_value()),
+        )?;
+        let field = page.find_handle(last.effect.before[last.effect.element?].handle?)?;
+        let form = page.ancestors(field).find(|above| page[*above].tag == "form")?;
+        let submits =
+            |id: &&NodeId| page.subtree(form).contains(id) && is_submit_button(&page[**id]);
+        identify::only(found.iter().filter(submits).copied())
     }
 
     pub(super) async fn run_spec_action(
@@ -235,6 +252,30 @@ impl Replay<'_> {
                 Ok(vec![Action::On(
                     target.clone(),
                     ElementAction::Select(vec![OptionChoice::Index(index)]),
+                )])
+            }
+            (None, ElementAction::Fill(text))
+                if page[id].attribute("type") == Some("date")
+                    && let Some(date) = text::written_date(text) =>
+            {
+                Ok(vec![Action::On(target.clone(), ElementAction::Fill(date))])
+            }
+            // People do not keep to an option's case.
+            (Some(select), ElementAction::Select(choices)) => {
+                let labels = Vec::from_iter(
+                    page.subtree(select)
+                        .filter(|id| page[*id].tag == "option")
+                        .map(|id| page.label(id)),
+                );
+                let as_listed = |choice: &OptionChoice| {
+                    let own = identify::only(labels.iter().filter(|label| {
+                        choice.text().is_some_and(|it| it.eq_ignore_ascii_case(label))
+                    }));
+                    own.map_or(choice.clone(), |label| OptionChoice::ValueOrLabel(label.clone()))
+                };
+                Ok(vec![Action::On(
+                    target.clone(),
+                    ElementAction::Select(choices.iter().map(as_listed).collect()),
                 )])
             }
             // A styled box is ticked through its label.

@@ -35,6 +35,7 @@ fn edited(source: &str, arguments: Vec<RuntimeArgument>, new: LocatorPart) -> Op
         method,
         arguments,
         stack: ['▸', '▹'].into_iter().filter_map(place).collect(),
+        skipped: 0,
     };
     let sources = SourceCache::new();
     let chain = CallChain::trace(&[segment], &sources);

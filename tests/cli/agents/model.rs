@@ -154,6 +154,10 @@ fn a_model_that_fails_or_overspends_changes_nothing() {
             mock.requests().iter().filter(|each| each.contains("json_schema")).count();
         assert_eq!(with_a_schema, if status == 200 { requests.saturating_sub(1) } else { 0 });
     }
+    project.write("tenure.toml", "");
+    let asked = project.generate(&["--model-command", r#"cat >question; echo '{"choice": 0}'"#]);
+    assert_has(&asked.exits(1), "the model declined");
+    assert_has(&project.read("question"), "Nickname");
     assert!(site.received().is_empty());
     assert_has(&project.generate(&["--model", "small:latest"]).exits(2), "name one version");
 }

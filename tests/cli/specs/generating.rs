@@ -122,7 +122,7 @@ fn a_plan_is_taken_as_far_as_it_names_things_and_nothing_is_guessed() {
     assert_has(&problems[1]["details"].to_string(), r#"Nearest: \"Delete account\" button"#);
     assert_has(&problems[2]["details"].to_string(), r#"Nearest: \"Shelf\" combobox"#);
     assert_has(&problems[7].to_string(), r#"the page has the \"Top\" option"#);
-    assert_has(&problems[8].to_string(), "no such place");
+    assert_has(&problems[8].to_string(), "the page has the");
     assert_has(problems[10]["reason"].as_str().unwrap(), r#"no such option among "1", "2""#);
     assert_lacks(&generated.to_string(), "0pen-sesame");
     assert!(site.received().iter().all(|body| body.contains('=') || body == "keep 1"));

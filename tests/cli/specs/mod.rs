@@ -1,6 +1,7 @@
 //! `generate`, and how its tests and graduated ones fit their project.
 
 mod drifting;
+mod everyday;
 mod fitting;
 mod generating;
 

@@ -23,6 +23,10 @@ pub struct MentionSegment {
     pub position: Option<i64>,
     /// Its words, if they describe it and need not be its name: "the results table".
     pub description: Vec<String>,
+    /// Without quotes, its name and its noun may together be the name: "New record".
+    pub whole_name: Option<String>,
+    /// What it is the scope of is near it, and not in it.
+    pub is_landmark: bool,
     /// Its name has no quotes, so its absence counts only if a page has shown that name.
     pub must_have_been_seen: bool,
 }
@@ -83,7 +87,11 @@ impl ElementMention {
 
     /// How the words were understood, in words that leave nothing open.
     pub fn explain(&self) -> String {
-        Vec::from_iter(self.segments.iter().rev().map(MentionSegment::explain)).join(" in ")
+        let scope = |it: &MentionSegment| {
+            format!(" {} {}", if it.is_landmark { "near" } else { "in" }, it.explain())
+        };
+        self.subject().explain()
+            + &self.segments.iter().rev().skip(1).map(scope).collect::<String>()
     }
 
     /// The mention of the subject's container, if there is one.
@@ -139,6 +147,17 @@ impl MentionSegment {
     }
 
     fn explain(&self) -> String {
+        if let Some(whole) = self.whole_name.as_ref().filter(|it| {
+            self.name.is_some()
+                && it.starts_with(char::is_uppercase)
+                && !self.role().is_some_and(roles::is_control)
+        }) {
+            return format!(
+                "{} or {}",
+                crate::text::quoted(whole),
+                Self { whole_name: None, ..self.clone() }.explain()
+            );
+        }
         let noun = match &self.kind {
             MentionKind::Role(role) => role.clone(),
             MentionKind::Any => "element".to_owned(),

@@ -5,7 +5,7 @@
 //! depend on its score, but on whether it is the same to a user (`policy`).
 
 mod assisted;
-mod attributes;
+pub mod attributes;
 mod baseline_entry;
 pub mod benchmark;
 mod candidate;

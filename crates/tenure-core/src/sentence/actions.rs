@@ -9,6 +9,7 @@ use super::grammar::Verb;
 use super::quotes::is_quote;
 use super::values::{Generated, Reader, number};
 use super::words::{self, Words, is_japanese};
+use crate::dom::roles;
 use crate::flow::{
     Action, Check, Click, DialogAnswer, ElementAction, Op, OptionChoice, Parameter,
     ParameterSource, State, TabAction, Target, url,
@@ -40,7 +41,12 @@ impl Reader<'_> {
         let Some(scope) = scope.filter(|scope| !super::element::is_whole_page(scope)) else {
             return Some(inner);
         };
-        let outer = self.mention(scope)?;
+        let mut outer = self.mention(scope)?;
+        let is_near = words::groups("NEAR")
+            .iter()
+            .flatten()
+            .any(|near| self.quotes.skeleton.contains(&format!("{near} {scope}")));
+        outer.segments.last_mut()?.is_landmark = is_near;
         let words = format!("{} in {}", inner.words, outer.words);
         Some(ElementMention { segments: [outer.segments, inner.segments].concat(), words })
     }
@@ -158,7 +164,40 @@ impl Reader<'_> {
             Verb::Type if self.context.is_graduated => on(ElementAction::Type(self.typed(parts)?))?,
             Verb::TypeSlowly => on(ElementAction::Type(self.typed(parts)?))?,
             Verb::Type | Verb::Fill => return self.fill(parts).map(|clause| vec![clause]),
-            Verb::Clear => on(ElementAction::Fill(String::new()))?,
+            Verb::Labelled => {
+                let (label, value) = (parts.get("element")?, parts.get("value")?);
+                let is_field =
+                    label.split(' ').count() <= 3 && !label.contains(|c: char| c.is_ascii_digit());
+                let is_value = !value.contains(' ')
+                    || self.is_proper_name(value)
+                    || !label.contains([' '])
+                        && !label.contains(is_quote)
+                        && !value.contains(" - ");
+                return self
+                    .fill(parts)
+                    .filter(|_| is_field && is_value)
+                    .map(|clause| vec![clause]);
+            }
+            Verb::SelectNamed => {
+                let field = self.element(parts).filter(|it| {
+                    it.segments.len() == 1
+                        && it.subject().kind == MentionKind::Any
+                        && !it.words.contains([' ', '"'])
+                })?;
+                let option = parts.get("word").filter(|it| it.starts_with(is_quote))?;
+                Action::On(
+                    field.into(),
+                    ElementAction::Select(vec![OptionChoice::ValueOrLabel(
+                        self.quotes.text(option)?,
+                    )]),
+                )
+            }
+            Verb::Clear if parts.words.has_word(&["cache", "cookies", "storage", "history"]) => {
+                return None;
+            }
+            Verb::Clear => {
+                Action::On(self.field(parts)?.into(), ElementAction::Fill(String::new()))
+            }
             Verb::SelectNothing => on(ElementAction::Select(Vec::new()))?,
             Verb::SelectNth => on(ElementAction::Select(vec![OptionChoice::Index(ordinal(
                 parts.get("ORDINAL")?,
@@ -179,6 +218,29 @@ impl Reader<'_> {
                 } else {
                     vec![self.typed(parts).or(plain().map(str::to_owned))?]
                 };
+                let list = self.element(parts)?;
+                let holder = list.subject();
+                // What is chosen in a menu or a sidebar is clicked. A menu with a name is opened first.
+                if holder.is_place()
+                    && !matches!(
+                        holder.role(),
+                        Some("list" | "listbox" | "radiogroup" | "group" | "dialog")
+                    )
+                {
+                    let is_closed = holder.role() == Some("menu") && holder.name.is_some();
+                    let choice = |text: &String| {
+                        self.within(
+                            ElementMention::new(MentionKind::Choice, Some(text)),
+                            parts.get("element").filter(|_| !is_closed),
+                        )
+                        .map(click)
+                    };
+                    return is_closed
+                        .then(|| Some(click(list.clone())))
+                        .into_iter()
+                        .chain(options.iter().map(choice))
+                        .collect();
+                }
                 on(ElementAction::Select(
                     options.into_iter().map(OptionChoice::ValueOrLabel).collect(),
                 ))?
@@ -197,6 +259,24 @@ impl Reader<'_> {
         only(Op::Act(action))
     }
 
+    /// What is filled in is a field, so in "the title" the noun is a name.
+    fn field(&self, parts: &Parts) -> Option<ElementMention> {
+        let mut field = self.element(parts)?;
+        let own = field.segments.last_mut()?;
+        let is_other_noun = own
+            .role()
+            .map_or(matches!(own.kind, MentionKind::Text | MentionKind::Message), |role| {
+                !roles::takes_input(role)
+            });
+        if own.is_only_role("search") {
+            own.kind = MentionKind::Search;
+        } else if let Some(name) = own.whole_name.take_if(|_| is_other_noun) {
+            (own.kind, own.name) =
+                (MentionKind::Any, Some(MentionName::Visible(TextMatch::Loose(name))));
+        }
+        Some(field)
+    }
+
     fn fill(&self, parts: &Parts) -> Option<Clause> {
         let field = match parts.get("element") {
             // `Enter a value "x"` names no field.
@@ -206,10 +286,11 @@ impl Reader<'_> {
             {
                 return None;
             }
-            Some(_) => self.element(parts)?,
-            None if parts.has("text") => self
-                .mention(if parts.words.lower[0] == "title" { "Title" } else { "Name" })
-                .map(|it| ElementMention::new(MentionKind::Any, Some(&it.words)))?,
+            Some(_) => self.field(parts)?,
+            None if parts.has("word") => ElementMention::new(
+                MentionKind::Any,
+                Some(if parts.words.has_word(&["title"]) { "Title" } else { "Name" }),
+            ),
             None => ElementMention::new(
                 MentionKind::Field,
                 Some(&self.unique(parts.get("value")?)?.label),
@@ -220,8 +301,10 @@ impl Reader<'_> {
             word.contains(|c: char| is_quote(c) || c.is_ascii_digit() || c == '@')
                 || words::is("VAGUE_VALUE", field.words.trim_start_matches("the "))
         };
+        let is_apart = |word: &str| is_apart(word) && field.segments.len() == 1;
         if !parts.has("value")
             && !is_japanese(parts.words.text)
+            && parts.has("element")
             && !parts.get("word").is_none_or(is_apart)
         {
             return None;
@@ -243,6 +326,12 @@ impl Reader<'_> {
                 let name = parts.get("element").filter(|name| {
                     !name.contains(is_quote) && !Words::new(name).contains("ARTICLE")
                 });
+                name.is_none_or(|name| {
+                    form!("<word> [<word>]").is_match(name)
+                        && !Words::new(name).starts_with("ORDINAL")
+                        && !parts.words.has_word(&["directly"])
+                })
+                .then_some(())?;
                 return name.map_or(Some(element).filter(|it| it.words.contains('"')), |name| {
                     Some(ElementMention::new(MentionKind::Role("link".to_owned()), Some(name)))
                 });
@@ -260,8 +349,14 @@ impl Reader<'_> {
             Verb::Reveal => {
                 let given = parts.get("element")?;
                 let is_named = given.contains(is_quote)
-                    || given.trim_start_matches("the ").starts_with(char::is_uppercase);
+                    || given.starts_with(char::is_uppercase)
+                    || form!("the <word> [<word>] | the <words> NOUN").is_match(given)
+                        && given.get(4..).is_some_and(|name| name.starts_with(char::is_uppercase));
+                // "Open posts" and "Open the posts collection" name a link, and "Open the form" does not.
+                let is_plain = subject.kind == MentionKind::Any
+                    && form!("<word> | the <word> <word>").is_match(given);
                 (is_named
+                    || is_plain
                     || has_role(&["tab", "menu", "link", "combobox"])
                     || subject.is_item() && subject.description.is_empty())
                 .then_some(())?;
@@ -313,14 +408,23 @@ impl Reader<'_> {
             }
             None => ("Password", any_of(button, "sign in", "(sign|log) ?(in|on)")),
         };
-        Some(vec![
-            act(user, ElementAction::Fill(self.input(parts.get("word")?)?)),
-            act(
-                ElementMention::new(MentionKind::Field, Some(password)),
-                ElementAction::Fill(self.quotes.input_text(parts.get("text")?)?),
-            ),
-            click(button),
-        ])
+        let opening = parts
+            .get("url")
+            .and_then(|url| self.quotes.input_text(url))
+            .map(|url| Clause::Op(Op::Act(Action::Goto(url))));
+        Some(
+            opening
+                .into_iter()
+                .chain([
+                    act(user, ElementAction::Fill(self.input(parts.get("word")?)?)),
+                    act(
+                        ElementMention::new(MentionKind::Field, Some(password)),
+                        ElementAction::Fill(self.quotes.input_text(parts.get("text")?)?),
+                    ),
+                    click(button),
+                ])
+                .collect(),
+        )
     }
 
     fn wait(&self, given: &str) -> Option<Vec<Clause>> {
@@ -333,7 +437,14 @@ impl Reader<'_> {
     }
 
     fn remember(&self, parts: &Parts) -> Option<Vec<Clause>> {
-        let element = self.element(parts)?;
+        // "Note the Save button" only points it out.
+        let has_value = |it: &ElementMention| {
+            parts.has("word")
+                || !it.subject().role().is_some_and(roles::is_clickable)
+                    && !it.subject().is_place()
+                    && !pattern!(r"[^su]s$").is_match(&it.words)
+        };
+        let element = self.element(parts).filter(has_value)?;
         let own = parts.get("word").and_then(|name| self.quotes.input_text(name));
         let own = own.map(|name| secrets::placeholders(&name).next().unwrap_or(name.clone()));
         let name = secrets::variable_from_label(

@@ -39,7 +39,10 @@ impl Reader<'_> {
         if let Some(check) = self.page_check(claim, parts, negated) {
             return Some(vec![check]);
         }
-        if matches!(claim, Claim::Count | Claim::Only | Claim::Order | Claim::Options) {
+        if matches!(
+            claim,
+            Claim::Count | Claim::Position | Claim::Only | Claim::Order | Claim::Options
+        ) {
             return self.list_check(claim, parts, negated);
         }
         // "A and B are shown" is a check of each.
@@ -111,8 +114,12 @@ impl Reader<'_> {
                     .filter(|status| (100..600).contains(status))?;
                 Check::Page(PageCheck::Response { method, path: url::relative(&public()?), status })
             }
+            Claim::Page if matches!(&*parts.words.lower[0], "navigate" | "go" | "return") => {
+                return None;
+            }
             Claim::Page => {
                 let name = parts.get("words")?;
+                let name = name.trim_end_matches(" form").trim_end_matches(" list");
                 let words = Words::new(name);
                 let is_plain = words.len() <= 3
                     && words
@@ -170,8 +177,62 @@ impl Reader<'_> {
                         .concat(),
                 );
             }
+            Claim::Shows
+                if !negated
+                    && self
+                        .mention(subject)
+                        .is_some_and(|it| it.subject().role() == Some("combobox"))
+                    && !parts.words.has_word(&["contain", "contains"])
+                    && parts.get("things").is_some_and(|it| it.chars().all(is_quote)) =>
+            {
+                State::Text(to_exact(&self.quotes.text_match(parts.get("things")?)?))
+            }
             Claim::Shows => {
                 return self.shows(subject, parts.get("things").or(parts.get("text"))?, negated);
+            }
+            Claim::Says => {
+                let is_prose = |it: &&str| {
+                    it.starts_with(char::is_lowercase)
+                        && it.split(' ').count() > 3
+                        && !Words::new(it).has_word(&[",", "and", "or", "with"])
+                        && !negated
+                };
+                let said =
+                    parts.get("words").filter(|it| is_prose(it) && self.mention(it).is_none())?;
+                // The page may use any kind of quotation mark.
+                let piece = |c: char| {
+                    if is_quote(c) {
+                        Some(format!(
+                            r"\W?{}\W?",
+                            js::escape_regex(&self.quotes.text(&c.to_string())?)
+                        ))
+                    } else {
+                        Some(js::escape_regex(&c.to_string()))
+                    }
+                };
+                let source =
+                    said.chars().map(piece).collect::<Option<String>>()?.replace(' ', r"\s+");
+                let mut text =
+                    ElementMention::new(MentionKind::Text, Some(&self.quotes.restore(said)));
+                text.segments[0].name = Some(MentionName::Visible(TextMatch::Pattern(JsRegex {
+                    source,
+                    flags: "i".to_owned(),
+                })));
+                let has_secret =
+                    said.matches(is_quote).any(|quote| self.quotes.contains_secret(quote));
+                let text = self
+                    .within(text, Some(subject).filter(|it| !self.is_message_or_page(it)))
+                    .filter(|_| !has_secret)?;
+                return Some(vec![self.about(text, State::Visible)]);
+            }
+            Claim::Absent => {
+                let is_text = subject.contains(is_quote)
+                    || self.is_proper_name(subject)
+                    || self.quotes.skeleton.contains(&format!(", {subject} "));
+                return self
+                    .shows_one(None, subject, negated)
+                    .filter(|_| is_text && (negated || parts.has("STILL")))
+                    .map(|check| vec![check]);
             }
             Claim::Selected => {
                 return self.selected(subject, parts, !negated).map(|check| vec![expect(check)]);
@@ -223,19 +284,28 @@ impl Reader<'_> {
                     offset: sign * number(parts.get("number")?)?,
                 }
             }
-            Claim::Reads if let Some(date) = self.date(given(parts)?) => {
+            Claim::Reads | Claim::Is if let Some(date) = self.date(given(parts)?) => {
                 State::Text(TextMatch::Exact(date))
             }
             // "The page is slow" gives no value.
-            Claim::Reads
-                if parts.has("word")
-                    && !shown()?.starts_with(|c: char| {
-                        is_quote(c) || c.is_ascii_digit() || "$€£¥".contains(c)
-                    }) =>
-            {
-                return None;
+            Claim::Is => {
+                let is_figure = |it: &str| {
+                    !it.contains(' ')
+                        && it.starts_with(|c: char| {
+                            is_quote(c) || c.is_ascii_digit() || "$€£¥".contains(c)
+                        })
+                };
+                let is_name = |it: &str| {
+                    self.is_proper_name(it) && it.contains(char::is_lowercase) && !it.contains('/')
+                };
+                return self
+                    .element_check(Claim::Reads, subject, parts, false)
+                    .filter(|_| given(parts).is_some_and(|it| is_figure(it) || is_name(it)));
             }
-            Claim::Reads if self.is_message_or_page(subject) => {
+            Claim::Reads
+                if self.is_message_or_page(subject)
+                    || split_list(shown()?).len() > 1 && !parts.has("word") =>
+            {
                 return self.shows(subject, shown()?, false);
             }
             Claim::Reads => State::Text(to_exact(&self.quotes.text_match(shown()?)?)),
@@ -273,7 +343,14 @@ impl Reader<'_> {
 
     /// "The new milestone" is the text that the scenario typed as its name.
     fn new_record(&self, given: &str) -> Option<ElementMention> {
-        let noun = form!("the (new | newly created | created) <word>").extract(given, "word")?;
+        let noun = form!("(the (new | newly created | created) | your) <word> | the <word> (you | i | we) (typed | entered)").extract(given, "word")?;
+        let typed = self.context.fields.iter().rfind(|(field, value)| {
+            crate::text::contains_word(&field.to_lowercase(), &noun) && !value.contains("<secret>")
+        });
+        if let Some((_, value)) = typed {
+            return Some(ElementMention::new(MentionKind::Text, Some(value)));
+        }
+        given.starts_with("the ").then_some(())?;
         let is_thing = self.mention(&noun).is_some_and(|it| {
             it.subject().kind == MentionKind::Any || it.subject().is_item() || noun == "label"
         });
@@ -287,7 +364,12 @@ impl Reader<'_> {
                 && (it.kind == MentionKind::Message
                     || it.description.last().is_some_and(|noun| noun == "banner"))
         };
+        // "A bar" is whatever has appeared.
+        let is_new_thing = form!("(a | an) <word> [<word>]").is_match(given)
+            && self.mention(given).is_none()
+            && !given.contains(is_quote);
         is_whole_page(given)
+            || is_new_thing
             || words::is("PERSON", given)
             || self
                 .mention(given)
@@ -301,23 +383,35 @@ impl Reader<'_> {
         scope: Option<&str>,
         state: State,
     ) -> Option<Clause> {
-        let mut element = self.subject(given)?;
+        // "A status column" is one thing, although "a product" is not.
+        let definite = given.strip_prefix("a ").filter(|_| given.ends_with(" column"));
+        let mut element = self.subject(definite.unwrap_or(given))?;
         let subject = element.segments.last_mut()?;
         let has_quote = given.contains(is_quote) || self.new_record(given).is_some();
         let is_text =
             matches!(subject.kind, MentionKind::Any | MentionKind::Message | MentionKind::Text);
-        if subject.name.is_some() && !has_quote {
+        if given.ends_with(" column") && subject.name.is_some() {
+            subject.kind = MentionKind::Role("columnheader".to_owned());
+        } else if subject.name.is_some() && !has_quote {
             // Reject a guess such as "The product is not shown", which would pass on any page.
             let is_placed = state == State::Visible
-                && scope.is_some()
+                && scope.and_then(|it| self.mention(it)).is_some_and(|it| it.subject().is_place())
                 && pattern!(r"^\p{Lu}\w+$").is_match(given);
-            if is_text && !self.is_proper_name(given) && !is_placed {
+            // So does "a Private badge".
+            let own = subject.whole_name.as_ref().filter(|whole| {
+                !self.quotes.skeleton.starts_with(*whole) && subject.kind == MentionKind::Any
+            });
+            let name = own
+                .and_then(|whole| whole.rsplit_once(' '))
+                .map_or(given.trim_start_matches("the "), |it| it.0);
+            let is_either = pattern!(r"^\p{L}+/\p{L}+$").is_match(name) && scope.is_none();
+            if is_text && (!self.is_proper_name(name) || is_either) && !is_placed {
                 return None;
             }
             subject.must_have_been_seen = state.is_absence() && !self.context.is_graduated;
             // "The delete dialog closes" is about whichever dialog there was.
             if !subject.description.is_empty()
-                && matches!(subject.role(), Some("dialog" | "region"))
+                && (subject.role() == Some("dialog") || given.ends_with(" panel"))
             {
                 subject.name = None;
             }
@@ -343,6 +437,37 @@ impl Reader<'_> {
     fn shows(&self, holder: &str, things: &str, negated: bool) -> Option<Vec<Clause>> {
         let scope = Some(holder).filter(|holder| !self.is_message_or_page(holder));
         let things = things.strip_prefix("both ").unwrap_or(things);
+        // All that follows "says:" is the text.
+        if self.quotes.skeleton.contains(&format!("s: {things}"))
+            && things.starts_with(char::is_uppercase)
+            && scope.is_none()
+        {
+            return Some(vec![self.about(
+                ElementMention::new(MentionKind::Text, Some(&self.quotes.restore(things))),
+                State::Visible,
+            )]);
+        }
+        // "The tags red, green and blue" says that those words are names.
+        let named =
+            form!("the <word> <words> | <word> for <words>").read(&Words::new(things), |parts| {
+                parts
+                    .get("words")
+                    .filter(|all| {
+                        parts.get("word").is_some_and(|noun| noun.ends_with('s'))
+                            && split_list(all).len() > 1
+                    })
+                    .map(str::to_owned)
+            });
+        if let Some(names) = named.filter(|all| {
+            !negated
+                && !all.contains(is_quote)
+                && split_list(all).iter().all(|it| !it.contains(' ') || self.is_proper_name(it))
+        }) {
+            return split_list(&names)
+                .into_iter()
+                .map(|name| self.shows_text(scope, name, false))
+                .collect();
+        }
         if things.contains(" or ") && !negated {
             return None;
         }
@@ -354,6 +479,13 @@ impl Reader<'_> {
         if let Some(missing) = form!("(no | NOT) <words>").extract(thing, "words") {
             return self.shows_one(scope, &missing, true).filter(|_| !negated);
         }
+        if self.new_record(thing).is_some() {
+            return self.presence(
+                thing,
+                scope,
+                if negated { State::Hidden } else { State::Visible },
+            );
+        }
         let is_figure = |it: &str| pattern!(r"^[$€£¥#]?\d\S*$").is_match(it);
         let figure =
             form!("[ARTICLE] [<word>] [of] <key> [<word>]").read(&Words::new(thing), |parts| {
@@ -363,7 +495,9 @@ impl Reader<'_> {
                     .filter(|it| is_figure(it) && (has_unit || *it == thing))
                     .map(str::to_owned)
             });
-        let element = self.mention(thing);
+        let element = self.mention(
+            thing.strip_prefix("a ").filter(|_| thing.ends_with(" column")).unwrap_or(thing),
+        );
         let is_text = |it: &&ElementMention| {
             it.segments.len() == 1
                 && it.subject().filters.is_empty()
@@ -375,27 +509,50 @@ impl Reader<'_> {
                     || thing.contains("title "))
         };
         let quote = element.as_ref().filter(is_text).and(thing.matches(is_quote).next());
+        let named = || {
+            // "The tag v1.0", "a team called Owners" and "Write access".
+            let with_noun =
+                form!("[ARTICLE] [<word> [called | named]] <value> [badge | tag | label | access]");
+            with_noun.read(&Words::new(thing), |parts| {
+                let is_noun = |word: &str| {
+                    word.starts_with(char::is_lowercase)
+                        && !["IN", "NEAR", "VAGUE", "NOT", "FINITE"]
+                            .iter()
+                            .any(|token| words::is(token, word))
+                };
+                parts
+                    .get("value")
+                    .filter(|it| self.is_proper_name(it) && parts.get("word").is_none_or(is_noun))
+                    .map(str::to_owned)
+            })
+        };
+        let figure = figure.or_else(named);
         let Some(own) =
             quote.or(figure.as_deref()).or(Some(thing).filter(|it| self.is_proper_name(it)))
         else {
             let is_specific = element?.segments.last().is_some_and(|it| {
-                it.name.is_some() && it.description.is_empty()
+                it.name.is_some() && (it.description.is_empty() || thing.ends_with(" column"))
                     || !it.filters.is_empty()
                     || it.kind == MentionKind::Message
             });
             let state = if negated { State::Hidden } else { State::Visible };
             return self.presence(thing, scope, state).filter(|_| is_specific);
         };
+        self.shows_text(scope, own, negated)
+    }
+
+    fn shows_text(&self, scope: Option<&str>, own: &str, negated: bool) -> Option<Clause> {
         let sought = self.quotes.text_match(own)?;
         let mut text = ElementMention::new(MentionKind::Text, Some(&self.quotes.text(own)?));
         text.segments[0].name = Some(MentionName::Visible(sought.clone()));
-        text.segments[0].must_have_been_seen = negated && quote.is_none();
+        text.segments[0].must_have_been_seen = negated && !own.contains(is_quote);
         let Some(scope) = scope else {
             return Some(self.about(text, if negated { State::Hidden } else { State::Visible }));
         };
         let holder = self.subject(scope)?;
         // What a text "has" is beside it.
-        let is_beside = self.new_record(scope).is_some();
+        let is_beside =
+            self.new_record(scope).is_some() || self.context.typed.iter().any(|it| it == scope);
         if negated || is_beside {
             let words = format!("{} in {}", text.words, holder.words);
             let text =

@@ -8,10 +8,10 @@ use super::actions::click;
 use super::element::to_exact;
 use super::form::{Parts, form};
 use super::grammar::{ACTION_FORMS, CHECK_FORMS, forms_for};
-use super::quotes::is_quote;
+use super::quotes::{Quotes, is_quote};
 use super::values::Reader;
 use super::words::{self, Words, is_japanese};
-use crate::flow::{Check, Op, State};
+use crate::flow::{Action, Check, Op, State};
 use crate::locator::TextMatch;
 use crate::locator::mention::{ElementMention, MentionKind};
 use crate::text::pattern;
@@ -57,6 +57,12 @@ impl Read {
     fn new(clauses: Vec<Clause>, parts: &Parts, is_check: bool) -> Self {
         let mut beginnings = parts.beginnings();
         beginnings.truncate(if is_check { usize::MAX } else { 1 });
+        beginnings.extend(
+            parts
+                .get("element")
+                .filter(|_| is_check && parts.has("BE"))
+                .map(|subject| format!("{subject} is")),
+        );
         Self {
             clauses,
             beginnings,
@@ -77,34 +83,61 @@ pub fn has_step_or_check(text: &str) -> bool {
 }
 
 /// Where a clause may end, and where the next then starts.
-fn joints(text: &str) -> Vec<(usize, usize)> {
+struct Joint {
+    end: usize,
+    next: usize,
+    /// It ends a sentence.
+    is_stop: bool,
+}
+
+fn joints(text: &str, quotes: &Quotes) -> Vec<Joint> {
     let joint = pattern!(
-        r"(?i)[,;.]? (?:and then|then|and|but) |[,;.:] | [-–—] | ?(?:->|=>|→) ?|(?:入力|クリック|選択|チェック|押下|タップ|アクセス|検索|押|外)して?()、?|(?:開いて|開き|選んで|選び|入れて?|(?:クリック|押下|選択|入力)する|押す)()(?:と、?|、)?|[、。]"
+        r"(?i)[,;.]? (?:and then|then|and|but|while) |[,;.:] |[\x{F0000}-\x{F00FF}]() (?-i:\p{Lu})| ()with the (?:message|error)| [-–—] | ?(?:->|=>|→) ?|(?:入力|クリック|選択|チェック|押下|タップ|アクセス|検索|押|外)して?()、?|(?:開いて|開き|選んで|選び|入れて?|(?:クリック|押下|選択|入力)する|押す)()(?:と、?|、)?|[、。]"
     );
-    let bounds = |found: regex::Captures| {
-        (
-            found.get(1).or(found.get(2)).unwrap_or(found.get_match()).start(),
-            found.get_match().end(),
-        )
+    let to_joint = |found: regex::Captures| {
+        let whole = found.get_match();
+        if let Some(next) = found.get(2) {
+            return Some(Joint { end: whole.start(), next: next.start(), is_stop: false });
+        }
+        let Some(end) = found.get(1) else {
+            let end = found.get(3).or(found.get(4)).unwrap_or(whole).start();
+            let is_abbreviation =
+                pattern!(r"(\be\.g|\bi\.e|\b\p{Lu}|\b(Mr|Mrs|Dr|Rs))$").is_match(&text[..end]);
+            let is_stop = whole.as_str().contains(['.', ';', '。', '>', '→']) && !is_abbreviation;
+            return Some(Joint { end, next: whole.end(), is_stop });
+        };
+        // A sentence may end inside its last quote.
+        let is_stop = quotes.text(&text[whole.start()..end.start()])?.ends_with(['.', '?', '!']);
+        is_stop.then(|| Joint { end: end.start(), next: end.start() + 1, is_stop })
     };
     // Do not split before the inflected ending of a Japanese verb.
     let is_ending = pattern!("^(ま[すせで]|る|た|こと|よう|な[いく]|い[るなま]|くださ|$)");
     let all = joint
         .captures_iter(text)
-        .map(bounds)
-        .filter(|(_, next)| !is_ending.is_match(&text[*next..]));
-    all.take(MAX_CLAUSES).chain([(text.len(), text.len())]).collect()
+        .filter_map(to_joint)
+        .filter(|joint| !is_ending.is_match(&text[joint.next..]));
+    all.take(MAX_CLAUSES)
+        .chain([Joint { end: text.len(), next: text.len(), is_stop: true }])
+        .collect()
 }
 
 impl Reader<'_> {
     pub(super) fn read_sentence(&self, text: &str, is_expectation: bool) -> Option<Vec<Clause>> {
-        let sentence = SentenceParts { text, joints: joints(text), is_expectation };
-        self.read_from(&sentence, 0, &Read::default(), &mut HashSet::new())
-            .filter(|_| !text.is_empty())
+        let sentence = SentenceParts { text, joints: joints(text, self.quotes), is_expectation };
+        let read = self.read_from(&sentence, 0, &Read::default(), &mut HashSet::new());
+        read.filter(|_| !text.is_empty()).or_else(|| {
+            // A label may be a sentence itself.
+            let label =
+                form!("CLICK <words>").extract(text, "words").filter(|_| !is_expectation)?;
+            let is_label = pattern!(r"^\p{Lu}[\w'’]*( [\w'’]+){1,5}\??$").is_match(&label)
+                && !Words::new(&label)
+                    .has_word(&["and", "or", "if", "then", "than", "until", "when"]);
+            is_label.then(|| vec![click(ElementMention::new(MentionKind::Any, Some(&label)))])
+        })
     }
 
-    /// A joint may be part of a name ("Save and continue"), so one before a verb is preferred.
-    /// Otherwise the longest clause that lets the rest be read is taken.
+    /// A joint may be part of a name, as in "Save and continue". So a clause ends at the first joint
+    /// that a whole clause follows, or else is the longest that lets the rest be read.
     fn read_from(
         &self,
         sentence: &SentenceParts,
@@ -116,29 +149,34 @@ impl Reader<'_> {
         if start == text.len() {
             return Some(Vec::new());
         }
-        let later = sentence.joints.iter().filter(|(end, _)| *end > start);
-        let ends_clause = |(end, next): &&(usize, usize)| {
-            let (own, following) = (&text[start..*end], strip_opening(&text[*next..]));
-            let is_list = own.chars().all(is_quote);
-            let starts_with_verb = || {
-                let words = Words::new(&following);
-                words.len() > 1
-                    && (VERBS.iter().any(|verb| words.starts_with(verb))
-                        || words.has_word(&["submit", "search", "answer", "leave"])
-                            && !words.starts_with("ARTICLE"))
+        let later = sentence.joints.iter().filter(|joint| joint.end > start);
+        let stop = later.clone().find(|joint| joint.is_stop).map_or(text.len(), |joint| joint.end);
+        let ends_clause = |joint: &&Joint| {
+            let own = &text[start..joint.end];
+            let mut ends = sentence.joints.iter().filter(|later| later.end > joint.next);
+            let is_whole = |later: &Joint| {
+                self.read_placed(&strip_opening(&text[joint.next..later.end]), None, false)
+                    .is_some()
             };
-            !is_list
-                && (is_japanese(own)
-                    || own.to_lowercase().starts_with("after ")
-                    || text[*end..*next].contains(['>', '→', '.', ';'])
-                    || starts_with_verb())
+            !own.chars().all(is_quote) && (joint.is_stop || is_japanese(own) || ends.any(is_whole))
         };
-        let found =
-            later.clone().filter(ends_clause).chain(later.rev()).find_map(|&(end, next)| {
-                (!failed.contains(&next)).then_some(())?;
-                let read = self.read_after(&text[start..end], last, sentence.is_expectation)?;
+        let (near, far): (Vec<&Joint>, Vec<&Joint>) = later.partition(|joint| joint.end <= stop);
+        let found = near
+            .iter()
+            .copied()
+            .filter(ends_clause)
+            .chain(near.iter().copied().rev())
+            .chain(far)
+            .find_map(|joint| {
+                (!failed.contains(&joint.next)).then_some(())?;
+                let mut read =
+                    self.read_after(&text[start..joint.end], last, sentence.is_expectation)?;
+                if joint.is_stop {
+                    (read.beginnings, read.scope) = (Vec::new(), None);
+                }
                 Some(
-                    [read.clauses.clone(), self.read_from(sentence, next, &read, failed)?].concat(),
+                    [read.clauses.clone(), self.read_from(sentence, joint.next, &read, failed)?]
+                        .concat(),
                 )
             });
         failed.extend(found.is_none().then_some(start));
@@ -147,23 +185,38 @@ impl Reader<'_> {
 
     /// Reads a clause by itself, or else with what `last` lends it.
     fn read_after(&self, given: &str, last: &Read, is_expectation: bool) -> Option<Read> {
-        let own = strip_opening(given);
-        let own = with_pronouns(&own, last.element.as_deref());
+        let own = strip_opening(&pattern!(r"(?i)\b(you|we)['’]re\b").replace(given, "$1 are"));
+        // What follows a page or an element may go on to say what is there.
+        let goes_on = form!("(with | which SHOW | which is | which READ | looking at) <words>")
+            .extract(&own, "words");
+        let own = match goes_on
+            .filter(|_| !last.clauses.is_empty() && (last.is_check || own.starts_with("which")))
+        {
+            Some(things) => format!("it shows {things}"),
+            None => with_pronouns(&own, last),
+        };
         let placed = |text: &str| self.read_placed(text, last.scope.as_deref(), is_expectation);
-        let is_lent = |read: &Read| read.is_check == last.is_check;
+        let has_object = own.contains(is_quote)
+            || last.is_check
+            || own.starts_with(char::is_uppercase)
+            || Words::new(&own).has_word(&["with", "to", "as", "in", "into", "for", "of", "the"]);
         let continued = || {
-            last.beginnings.iter().find_map(|beginning| {
-                let has_object = own.contains(is_quote)
-                    || last.is_check
-                    || Words::new(&own).has_word(&["with", "to", "as", "in", "into", "the"]);
-                placed(&format!("{beginning} {own}")).filter(|read| has_object && is_lent(read))
+            let mut beginnings = last.beginnings.iter().filter(|_| has_object);
+            beginnings.find_map(|beginning| {
+                let whole = format!("{beginning} {own}");
+                if last.is_check {
+                    self.read_check(&whole)
+                } else {
+                    placed(&whole).filter(|read| !read.is_check)
+                }
             })
         };
-        // After "Verify that", a bare name belongs to the verb before it.
         let as_check = || self.read_check(&own).filter(|_| last.is_check);
-        let is_bare = self.mention(&own).is_some()
-            && own.contains(is_quote)
-            && !VERBS.iter().any(|verb| Words::new(&own).starts_with(verb));
+        // A bare name belongs to the verb before it.
+        let is_bare = own.contains(is_quote)
+            && !Words::new(&own).starts_with("VERIFY")
+            && self.read_action(&own).is_none()
+            && self.read_check(&own).is_none();
         let read = as_check()
             .or_else(|| continued().filter(|_| is_bare))
             .or_else(|| placed(&own))
@@ -180,7 +233,10 @@ impl Reader<'_> {
         let name = form!("<word> [in | up | out] [it | them]")
             .read(&Words::new(own), |_| Some(own.trim_end_matches(" it")))?;
         let button = ElementMention::new(MentionKind::Role("button".to_owned()), Some(name));
-        let follows_action = !last.is_check && !last.clauses.is_empty();
+        let follows_action = matches!(last.clauses.last(), Some(Clause::Op(Op::Act(_))))
+            && !Words::new(name).starts_with("VAGUE")
+            && !words::is("NOUN", name)
+            || form!("save | submit").is_match(name);
         let is_label = name.chars().all(|c| c.is_ascii_alphabetic() || c == ' ')
             && !form!("verify | wait | observe | check").is_match(name);
         (follows_action && is_label)
@@ -196,7 +252,7 @@ impl Reader<'_> {
         is_expectation: bool,
     ) -> Option<Read> {
         let in_scope = |scope: &str, rest: &str| {
-            let mut read = self.read_clause(rest, is_expectation)?;
+            let mut read = self.read_placed(rest, None, is_expectation)?;
             for target in read.clauses.iter_mut().flat_map(Clause::targets_mut) {
                 let Some(own) = target.mention.as_deref() else { continue };
                 let (had_locator, mention) =
@@ -224,20 +280,47 @@ impl Reader<'_> {
         }
         let leading =
             form!("[back] (IN | NEAR | at) <scope> [, | :] <words> | SOMEWHERE [,] <words>");
-        self.read_clause(text, is_expectation).or_else(|| {
+        let whole = || self.read_clause(text, is_expectation);
+        let placed = || {
             leading.read(&Words::new(text), |parts| {
                 let rest = parts.get("words")?;
                 let is_apart = text[..text.len() - rest.len()].trim_end().ends_with([',', ':'])
                     || VERBS.iter().any(|verb| Words::new(rest).starts_with(verb));
                 match parts.get("scope") {
+                    Some(address)
+                        if address.starts_with('/')
+                            && !address.contains(' ')
+                            && is_apart
+                            && !is_expectation =>
+                    {
+                        let read = self.read_clause(&strip_opening(rest), false)?;
+                        let opening = Clause::Op(Op::Act(Action::Goto(address.to_owned())));
+                        Some(Read { clauses: [vec![opening], read.clauses].concat(), ..read })
+                    }
                     Some(scope) => in_scope(scope, &strip_opening(rest)).filter(|_| is_apart),
                     None => self.read_clause(rest, is_expectation),
                 }
             })
-        })
+        };
+        // "In the Title field, type" and "For Size, choose" have forms of their own.
+        self.read_action(text)
+            .filter(|_| !is_expectation)
+            .and_then(|_| whole())
+            .or_else(placed)
+            .or_else(whole)
     }
 
     fn read_clause(&self, text: &str, is_expectation: bool) -> Option<Read> {
+        // A choice or a doubt is no instruction.
+        let is_open = pattern!(r"\b([Mm]ay|might|could|either)\b \p{Ll}| or (an? |\p{Ll}\S* \S)")
+            .is_match(text)
+            && !Words::new(text).has_word(&["not", "no"]);
+        (!is_open).then_some(())?;
+        let main = form!("<words> [,] ASIDE <purpose>").read(&Words::new(text), |parts| {
+            let is_aside = |why: &&str| !why.contains(is_quote);
+            parts.get("purpose").filter(is_aside).and(parts.get("words")).map(str::to_owned)
+        });
+        let text = main.as_deref().unwrap_or(text);
         let asking = form!(
             "VERIFY [that | :] [PERSON] <words> | <words> ([こと] を (確認 | 検証) [SURU] | こと)"
         );
@@ -275,12 +358,13 @@ impl Reader<'_> {
         let is_apart = |own: &String| {
             own.ends_with(is_quote)
                 || !form!("CLICK <word>").is_match(own)
+                || form!("PRESS (enter | tab | escape)").is_match(own)
                 || self.context.typed.iter().any(|it| own.ends_with(it))
         };
         let plain = || {
             form!("<words> AGAIN")
                 .extract(text, "words")
-                .filter(is_apart)
+                .filter(|own| is_apart(own) && !Words::new(own).starts_with("REMEMBER"))
                 .and_then(|own| read(&own))
         };
         explained().or_else(plain).or_else(|| read(text))
@@ -321,7 +405,7 @@ impl Reader<'_> {
 
 struct SentenceParts<'a> {
     text: &'a str,
-    joints: Vec<(usize, usize)>,
+    joints: Vec<Joint>,
     is_expectation: bool,
 }
 
@@ -332,9 +416,10 @@ fn without_purpose(text: &str) -> Option<String> {
         let needs_more = form!("(WAIT | UPLOAD | drag) <words>").is_match(own)
             || form!("SET <words>").is_match(own) && !own.contains(" to ");
         let is_set_off = own.contains(is_quote)
-            || Words::new(why).has_word(&["the", "it", "them", "a", "an"])
-            || form!("PRESS [the] <key> [key] | <words> (button | icon | link | tab | row)")
-                .is_match(own);
+            || Words::new(why).has_word(&["the", "it", "them", "a", "an", "every", "all"])
+            || form!("PRESS [the] <key> [key] | <words> NOUN").is_match(own);
+        let is_set_off = is_set_off
+            || own.contains(" the ") && VERBS.iter().any(|verb| Words::new(why).starts_with(verb));
         let starts_with_verb =
             why.starts_with(char::is_lowercase) && !Words::new(why).starts_with("ARTICLE");
         (is_set_off && starts_with_verb && !needs_more && !has_step_or_check(why))
@@ -381,7 +466,10 @@ fn strip_opening(text: &str) -> String {
 }
 
 /// Puts the element of the last clause in place of "it".
-fn with_pronouns(text: &str, element: Option<&str>) -> String {
+fn with_pronouns(text: &str, last: &Read) -> String {
+    // After an action, "It says" is about the page.
+    let element =
+        last.element.as_deref().filter(|_| last.is_check || !form!("it <words>").is_match(text));
     let Some(element) = element.filter(|element| !words::is("PERSON", element)) else {
         return text.to_owned();
     };

@@ -109,7 +109,9 @@ impl Reader<'_> {
                 || outer.starts_with(is_quote)
                 || parts.has("NEAR")
                 || inner.contains(is_quote)
-                || own.kind != MentionKind::Any && self.is_proper_name(outer);
+                || own.kind != MentionKind::Any
+                    && (self.is_proper_name(outer) || split_noun(outer).is_some())
+                || own.whole_name.is_some() && words::is("NOUN", outer);
             // "The row for Milk" is one segment, and so is a field that only has a caption.
             let is_filter =
                 matches!(parts.get("IN").or(parts.get("NEAR")), Some("for" | "of" | "next to"))
@@ -118,7 +120,8 @@ impl Reader<'_> {
                 || matches!(&own.kind, MentionKind::Role(role) if roles::is_control(role));
             let is_own = own.name.is_some() || is_control && !words.has_word(&["unnamed"]);
             (is_scope && (!is_filter || is_own)).then_some(())?;
-            let outer = if is_whole_page(outer) { Vec::new() } else { self.path(outer)? };
+            let mut outer = if is_whole_page(outer) { Vec::new() } else { self.path(outer)? };
+            outer.last_mut().into_iter().for_each(|scope| scope.is_landmark = parts.has("NEAR"));
             Some([outer, vec![own]].concat())
         });
         scoped.or_else(|| Some(vec![self.segment(given)?]))
@@ -128,7 +131,8 @@ impl Reader<'_> {
         let words = Words::new(given);
         let start = usize::from(
             words.len() > 1
-                && (words.starts_with("ARTICLE") || matches!(&*words.lower[0], "your" | "its")),
+                && (words.starts_with("ARTICLE")
+                    || pattern!(r"^(your|its) |^(Your|Its) \p{Ll}").is_match(given)),
         );
         let position = words
             .lower
@@ -160,6 +164,15 @@ impl Reader<'_> {
 
     fn description(&self, given: &str) -> Option<MentionSegment> {
         let words = Words::new(given);
+        if let Some(owned) = form!("<words> <element>")
+            .read(&words, |parts| {
+                parts.get("words")?.ends_with("'s").then(|| parts.get("element"))?
+            })
+            .filter(|_| given.starts_with(char::is_lowercase))
+        {
+            // In "the dialog's Save button", the owner adds nothing that must be exact.
+            return self.description(owned);
+        }
         let mut shapes = SHAPES.iter().zip(&*SHAPE_FORMS);
         let shaped =
             shapes.find_map(|(rule, form)| form.read(&words, |parts| self.shaped(rule.0, parts)));
@@ -203,7 +216,12 @@ impl Reader<'_> {
 
     fn filtered(&self, parts: &Parts) -> Option<MentionSegment> {
         let (given, negated) = (parts.get("words")?, !parts.has("HAVING"));
-        let mut outer = self.description(parts.get("element")?)?;
+        let own = parts.get("element")?;
+        let mut outer = self.description(own).filter(|it| {
+            it.kind != MentionKind::Any || it.name.is_none() || self.context.is_graduated
+        })?;
+        // "The new row for Milk" is not called "new".
+        outer.name.take_if(|_| !outer.description.is_empty());
         let is_name = outer.is_item()
             && !given.contains(is_quote)
             && (given.starts_with(|c: char| !c.is_lowercase()) || !given.contains(' '));
@@ -242,16 +260,28 @@ impl Reader<'_> {
         let name = name.trim_end_matches("という").trim_end_matches('の');
         let words = Words::new(name);
         let is_described = name.starts_with(char::is_lowercase) || name.is_empty();
+        // Any sentence starts with a capital, so "Vendor name shows" may well describe.
+        let may_describe = is_described
+            || self.quotes.skeleton.starts_with(given)
+                && !name.chars().skip(1).any(char::is_uppercase);
         let own =
             Vec::from_iter(words.lower.iter().filter(|word| !words::is("LOOK", word)).cloned());
         let description =
-            own.iter().cloned().chain(words::lower_words(noun)).filter(|_| is_described).collect();
-        let unnamed =
-            MentionSegment { kind: kind.clone(), description, ..MentionSegment::default() };
+            own.iter().cloned().chain(words::lower_words(noun)).filter(|_| may_describe).collect();
+        let whole_name =
+            Some(given.to_owned()).filter(|_| !noun.is_empty() && !given.contains(is_quote));
+        let unnamed = MentionSegment {
+            kind: kind.clone(),
+            description,
+            whole_name,
+            ..MentionSegment::default()
+        };
         if name.is_empty() {
             return Some(unnamed);
         }
-        is_plausible_name(&words).then_some(())?;
+        (is_plausible_name(&words)
+            && !(noun.is_empty() && is_described && words::is("PAGE", name)))
+        .then_some(())?;
         // "A green success banner" and "the search results table" are not called that.
         let is_only_described =
             is_described && (kind == MentionKind::Message || own.is_empty() && unnamed.is_place());
@@ -274,19 +304,36 @@ impl Reader<'_> {
         let is_plain = |text: &&str| {
             let words = Words::new(text);
             words.len() <= 3
-                && words.lower.iter().all(|word| word.starts_with(char::is_alphabetic))
-                && !["FINITE", "IN", "NEAR", "AND", "VAGUE", "ARTICLE", "SHOWING", "CLICK", "NOT"]
+                && words
+                    .lower
                     .iter()
-                    .any(|token| words.contains(token))
-                && !words.has_word(&["to", "as", "or", "twice", "times", "by"])
+                    .all(|word| word.chars().all(|c| c.is_alphabetic() || c == '-' || c == '\''))
+                && ![
+                    "FINITE", "IN", "NEAR", "AND", "VAGUE", "ARTICLE", "SHOWING", "PERSON",
+                    "AGAIN", "SELECT", "ACCEPT", "CLICK", "NOT",
+                ]
+                .iter()
+                .any(|token| words.contains(token))
+                && !words.has_word(&[
+                    "to", "as", "or", "twice", "times", "by", "before", "after", "like",
+                ])
         };
-        around.iter().all(is_plain).then_some(())?;
+        // In `the "Size" field defaults`, the last word is the sentence's verb.
+        let goes_on = split_noun(around[0]).is_none() && Words::new(around[0]).contains("NOUN");
+        (around.iter().all(is_plain) && !goes_on).then_some(())?;
         let kind = around
             .iter()
             .find_map(|words| split_noun(words))
             .map_or(MentionKind::Any, |found| found.1);
         let kind = if kind == MentionKind::Search { MentionKind::Field } else { kind };
-        let name = Some(MentionName::Visible(self.quotes.text_match(quote)?));
+        let attribute = self
+            .quotes
+            .text(quote)
+            .filter(|it| pattern!(r#"^data-[\w-]+=('[^']*'|"[^"]*")$"#).is_match(it));
+        let name =
+            Some(attribute.map_or(MentionName::Visible(self.quotes.text_match(quote)?), |it| {
+                MentionName::Selector(format!("[{it}]"))
+            }));
         Some(MentionSegment { kind, name, ..MentionSegment::default() })
     }
 
@@ -349,27 +396,29 @@ fn split_noun(given: &str) -> Option<(&'static str, MentionKind, &str)> {
 
 /// Whether words without quotes could be a label, and are not the rest of a sentence.
 fn is_plausible_name(words: &Words) -> bool {
-    let is_capitalized = !words.text.starts_with(char::is_lowercase);
-    let goes_on = words.has_word(&[",", ".", ";", ":", "(", "and", "or", "then"]);
-    let is_vague = words::is("VAGUE", words.text) && !words.has_word(&["no", "all", "other"])
-        || words::is("PAGE", words.text) && !is_capitalized;
     if is_japanese(words.text) {
         return !words.starts_with("VAGUE");
     }
-    let has_lower_word =
-        |all: &[&str]| words.text.split(' ').skip(1).any(|word| all.contains(&word));
-    !is_vague
-        && words.len() <= 10
-        && !words.contains("FOR_EXAMPLE") | (words.len() == 1)
+    if words.len() == 1 {
+        return !words.starts_with("VAGUE") || words.has_word(&["no", "all", "other"]);
+    }
+    let is_capitalized = !words.text.starts_with(char::is_lowercase);
+    // "Save and continue" is a label, and "Save and look at the list" is not.
+    let goes_on = pattern!(r"(,| and| or|:) \p{Ll}\S* \S+ |(^| )(\S+ ){3,}(and|or) \p{Ll}|(, | and )\S*[@/]|\(\p{Ll}+[ ,]|; |\w\w\. | /\w|^/").is_match(words.text);
+    let is_prose = pattern!(r" (error|message|field|button|section) (for|with) ").is_match(words.text) || words.contains("FINITE") || pattern!(r"^(#+|With|In|On|Two|Three|Four|Five|Each|Every|Multiple|First \p{Ll}+|Last \p{Ll}+) \p{Ll}|^#+ |\p{Ll}/\p{Ll}+( |$)").is_match(words.text)
+        || words.contains("FOR_EXAMPLE") && !is_capitalized
+        || words.lower[1..].iter().any(|word| matches!(&**word, "that" | "a" | "an"));
+    let is_description = words.len() <= 4
+        && !words.starts_with("VAGUE")
+        && !words.contains("ARTICLE")
+        && !words.has_word(&[
+            ",", ":", "(", "or", "and", "with", "without", "for", "from", "at", "by", "it", "as",
+        ]);
+    !goes_on
+        && !is_prose
         && if is_capitalized {
-            !(goes_on && (words.contains("FINITE") || has_lower_word(&["the", "a", "an"])))
-                && !words.has_word(&[".", ";"])
-                && !pattern!(r" or \p{Ll}+ \p{Ll}+ |\(\p{Ll}+[ ,]").is_match(words.text)
+            words.len() <= 7 && !words.starts_with("VERIFY") | (words.len() <= 3)
         } else {
-            words.len() <= 4
-                && !words.contains("FINITE")
-                && !words.starts_with("VAGUE")
-                && !words.contains("ARTICLE")
-                && !words.has_word(&[",", ".", ";", ":", "(", "or"])
+            is_description
         }
 }

@@ -180,6 +180,7 @@ fn fits(slot: &str, words: &Words, range: Range<usize>) -> bool {
         }
         "url" => {
             is_one_quote()
+                || own.len() == 1 && text.ends_with(".html")
                 || ["http://", "https://", "/", "localhost"]
                     .iter()
                     .any(|start| text.starts_with(start))

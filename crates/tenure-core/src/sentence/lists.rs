@@ -2,7 +2,7 @@
 
 use super::Clause;
 use super::checks::comparison;
-use super::element::is_whole_page;
+use super::element::{is_whole_page, ordinal};
 use super::form::{Parts, form};
 use super::grammar::Claim;
 use super::quotes::is_quote;
@@ -48,8 +48,20 @@ impl Reader<'_> {
                     && !parts.get("plural")?.contains(is_quote);
                 let is_one_element =
                     !parts.get("plural")?.ends_with('s') && parts.get("number") == Some("no");
-                return Some(vec![self.about(members, state)])
+                let named =
+                    parts.get("texts").map(|list| self.quotes.texts(list)).unwrap_or_default();
+                let shown = named.iter().map(|text| {
+                    self.about(ElementMention::new(MentionKind::Text, Some(text)), State::Visible)
+                });
+                return Some(shown.chain([self.about(members, state)]).collect())
                     .filter(|_| !is_guess && !is_one_element);
+            }
+            Claim::Position => {
+                let mut record = self.records(holder)?;
+                let end = if parts.words.has_word(&["bottom"]) { -1 } else { 0 };
+                record.segments.last_mut()?.position =
+                    Some(parts.get("ORDINAL").map_or(Some(end), ordinal)?);
+                return Some(vec![self.about(record, State::ContainsText(texts()?.pop()?))]);
             }
             Claim::Only => State::Only(texts()?),
             _ => State::InOrder(texts().filter(|all| all.len() > 1)?),

@@ -72,8 +72,10 @@ pub struct SentenceContext<'a> {
     /// The code block under the sentence.
     pub code: Option<&'a str>,
     pub today: Date,
-    /// What the scenario has typed so far.
+    /// What the scenario has typed so far, and the words that it has used as names.
     pub typed: &'a [String],
+    /// The fields that it has filled in, each with its value.
+    pub fields: &'a [(String, &'a str)],
     /// The name or title of what it last made.
     pub record_name: Option<&'a str>,
     /// The variables that it has remembered from the page.
@@ -92,6 +94,7 @@ impl SentenceContext<'_> {
             code: None,
             today: Date::default(),
             typed: &[],
+            fields: &[],
             record_name: None,
             remembered: &[],
         }
@@ -160,11 +163,13 @@ fn without_remarks(skeleton: &str) -> String {
     let remark = pattern!(r"\.? \(([^()\d\x{F0000}-\x{F00FF}]+)\)");
     let text = remark.replace_all(skeleton, |found: &regex::Captures| {
         let words = Words::new(&found[1]);
-        let is_remark = (words.starts_with("REMARK") || words::is("SOMEWHERE", &found[1]))
-            && !clauses::has_step_or_check(&found[1]);
+        let is_prose = words.starts_with("REMARK")
+            || words::is("SOMEWHERE", &found[1])
+            || words.len() > 4 && !words.contains("FOR_EXAMPLE") && !words.has_word(&["if"]);
+        let is_remark = is_prose && !clauses::has_step_or_check(&found[1]);
         if is_remark { String::new() } else { found[0].to_owned() }
     });
-    text.trim_end_matches(['.', '。', '!', ' ']).to_owned()
+    text.trim_end_matches(['.', '。', '!', ':', ' ']).to_owned()
 }
 
 fn split_timeout(text: &str) -> (String, Option<Duration>) {

@@ -41,7 +41,8 @@ impl Quotes {
         let mut quotes = Self { values: values.clone(), skeleton: String::new(), all: Vec::new() };
         let mut rest = sentence;
         while let Some(next) = rest.chars().next() {
-            let is_in_word = quotes.skeleton.ends_with(|c: char| c.is_ascii_alphanumeric());
+            let is_in_word = quotes.skeleton.ends_with(|c: char| c.is_ascii_alphanumeric())
+                || rest.starts_with('/') && quotes.skeleton.ends_with(['_', '/', '#']);
             let Some((quote, length)) =
                 parse_leading_quote(rest, variables).filter(|_| !is_in_word)
             else {

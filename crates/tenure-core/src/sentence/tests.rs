@@ -214,9 +214,72 @@ fn every_example_of_the_manual_is_read() {
 }
 
 #[test]
-#[ignore]
-fn zz_dump() {
-    for line in std::fs::read_to_string(std::env::var("LINES_FILE").unwrap()).unwrap().lines() {
-        println!("{line} => {}", code(line));
+fn lists_states_and_values() {
+    check(
+        r#"
+    The table has at least 2 rows => Role('table').Role('row').filter({ has: Role('cell') }).nth(1) toBeAttached()
+    The Size dropdown does not have the option "XL" => Role('combobox', 'Size').Role('option', 'XL', exact: true }) toHaveCount(0)
+    The Email field is invalid => Field('Email').and(locator(':user-invalid, [aria-invalid=true]')) toBeVisible()
+    The Total field is at most 1,200 => Field('Total') toBeLessThanOrEqual(1200)
+    Set the due date to next Friday => Text('due date').fill('<secret>FLOW_NEXT_FRIDAY</secret>')
+    Type "Tea" as the title => Text('title').fill('Tea')
+    Click Create. It says "Done." Click Close. => Text('Create').click() Text('Done.') toBeVisible() Text('Close').click()
+    "A" is listed but "B" is not => Text('A') toBeVisible() Text('B') gone
+    The "Pay" button is visible and enabled => Role('button', 'Pay') toBeVisible() Role('button', 'Pay') toBeEnabled()
+    The "Status" field defaults to Open => Field('Status') toHaveText('Open')
+    The URL ends with "/a" => The URL matches "/a"
+    Click Yes, delete it => Text('Yes, delete it').click()
+    "#,
+    );
+}
+
+#[test]
+fn a_vague_line_stays_unclear() {
+    for line in [
+        "Verify everything works",
+        "The page is responsive",
+        "No results are displayed or a 'None' message appears",
+        "An error message may appear",
+        "No film cards are shown",
+        "Each product shows its price",
+        "Click Save if there are changes",
+        "Click a different row",
+        "Clear browser cache",
+        "Fill all required fields",
+        "The user is not logged in",
+    ] {
+        assert_eq!(code(line), "unclear", "{line}");
+        let nearest = manual::nearest(line, false);
+        assert_ne!(code(&nearest), "unclear", "{nearest}");
+    }
+}
+
+#[test]
+fn a_date_is_counted_from_today() {
+    let friday = jiff::civil::date(2027, 1, 1);
+    for (words, expected) in [
+        ("next Friday", "2027-01-08"),
+        ("next Monday", "2027-01-04"),
+        ("2 weeks ago", "2026-12-18"),
+        ("tomorrow as DD/MM/YYYY", "02/01/2027"),
+    ] {
+        let context = SentenceContext { today: friday, ..SentenceContext::standalone() };
+        let generated = parse(&format!("Set Due to {words}"), false, &context).unwrap().generated;
+        assert!(
+            matches!(&generated[..], [Generated::Parameter(date)] if date.value == expected),
+            "{generated:?}"
+        );
+    }
+}
+
+proptest::proptest! {
+    #![proptest_config(crate::testing::seeded())]
+
+    #[test]
+    fn any_words_are_read_or_unclear(words in proptest::collection::vec(r#"click|the|"a."|it|and|,|\.|is|not|in|only|\(|\)|/a|to|「あ」|を|の|3|Row|with|shows|é|:|'s|first"#, 0..12)) {
+        let text = words.join(" ");
+        let acts = |sentence: Sentence| sentence.clauses.iter().any(|it| matches!(it, Clause::Op(Op::Act(_))));
+        proptest::prop_assert!(!parse(&text, true, &SentenceContext::standalone()).is_some_and(acts));
+        manual::nearest(&text, false);
     }
 }

@@ -56,6 +56,7 @@ impl Reader<'_> {
             || words::is_japanese(given) && words.starts_with("VAGUE_VALUE");
         let goes_on =
             pattern!(r"(?i)(,| and) .*\b(with|to|as|in|into|for)\b| or |[()]|\. ").is_match(given);
+        let goes_on = goes_on || words.contains("FINITE");
         let is_written_out = given.starts_with(|c: char| c.is_uppercase() || c.is_ascii_digit())
             && !given.contains(is_quote)
             && !goes_on
@@ -146,21 +147,25 @@ impl Reader<'_> {
 
     /// Whether words without quotes are a text of the page: "Ada King", or something that was typed.
     pub fn is_proper_name(&self, given: &str) -> bool {
-        let is_marked = |word: &str| {
-            word.starts_with(char::is_uppercase)
-                || word.contains(|c: char| c.is_ascii_digit() || c == '@')
-        };
-        let all = Vec::from_iter(given.split(' '));
-        // Any sentence starts with a capital.
-        let has_own_capital = !self.quotes.skeleton.starts_with(given) || all.len() > 1;
+        let is_code = |word: &str| pattern!(r"\w[./_@]\w|\d|^/\w").is_match(word);
+        let is_marked = |word: &str| word.starts_with(char::is_uppercase) || is_code(word);
         let words = Words::new(given);
-        self.context.typed.iter().any(|typed| typed == given)
-            || has_own_capital
-                && all.iter().all(|word| is_marked(word))
+        // Any sentence starts with a capital.
+        let has_own_mark = !self.starts_sentence(given) || given.contains(' ') || is_code(given);
+        let is_known = self.context.typed.iter().any(|typed| typed == given);
+        is_known
+            || has_own_mark
+                && given.split(' ').all(is_marked)
                 && text::has_letters(given)
                 && !words.starts_with("ARTICLE")
                 && !words.starts_with("VAGUE")
-                && !given.contains([',', '('])
+                && !given.contains([',', '(', ':'])
+                && !given.contains(is_quote)
+    }
+
+    fn starts_sentence(&self, given: &str) -> bool {
+        self.quotes.skeleton.starts_with(given)
+            || self.quotes.skeleton.contains(&format!(". {given}"))
     }
 
     /// The texts of a list whose items are all quotes or proper names.

@@ -127,6 +127,15 @@ macro_rules! pattern {
 }
 pub use crate::pattern;
 
+/// "15 June 2030" or "June 15, 2030" as a date field takes it.
+pub fn written_date(text: &str) -> Option<String> {
+    let plain = pattern!(r"(\d)(?:st|nd|rd|th)|,").replace_all(text, "$1");
+    let date = ["%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y"]
+        .iter()
+        .find_map(|format| jiff::civil::Date::strptime(format, &*plain).ok());
+    date.map(|date| date.to_string())
+}
+
 /// The first number in a text, where commas group thousands.
 pub fn first_number(text: &str) -> Option<f64> {
     pattern!(r"-?\d[\d,]*(\.\d+)?").find(text)?.as_str().replace(',', "").parse().ok()

@@ -136,6 +136,15 @@ impl MentionResolver<'_> {
                 {
                     2
                 }
+                // "The posts collection" is the link "posts".
+                () if !is_field
+                    && segment.kind == MentionKind::Any
+                    && described.len() == 2
+                    && name_match_rank(&labels[0], &TextMatch::Loose(described[0].clone()))
+                        .is_some() =>
+                {
+                    2
+                }
                 () if !is_field
                     && (segment.kind == MentionKind::Icon || !described.is_empty())
                     && self.page.text(id).chars().filter(|c| c.is_alphabetic()).count() < 2
@@ -215,6 +224,11 @@ impl MentionResolver<'_> {
             self.inside(&places, rest, action)
         } else {
             self.beside(&places, rest, action)
+        };
+        let found = if found.is_empty() && segment.is_landmark {
+            self.beside(&places, rest, action)
+        } else {
+            found
         };
         let is_any_list =
             matches!(segment.role(), Some("list" | "region")) || segment.kind == MentionKind::Any;

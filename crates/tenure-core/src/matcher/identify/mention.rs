@@ -90,7 +90,21 @@ impl MentionResolver<'_> {
     ) -> Vec<NodeId> {
         let Some((segment, rest)) = segments.split_first() else { return within.to_vec() };
         if rest.is_empty() {
-            let found = self.best_matches(within, segment, action, false);
+            let whole = segment
+                .whole_name
+                .as_deref()
+                .filter(|_| segment.filters.is_empty() && segment.position.is_none());
+            let named = whole.map(|name| {
+                self.best_matches(
+                    within,
+                    ElementMention::new(MentionKind::Any, Some(name)).subject(),
+                    action,
+                    false,
+                )
+            });
+            let named = named
+                .filter(|found| found.iter().any(|id| roles::is_control(&self.page[*id].role)));
+            let found = named.unwrap_or_else(|| self.best_matches(within, segment, action, false));
             return if found.is_empty() && self.is_lenient {
                 self.find_described(within, segment, action)
             } else {
@@ -177,6 +191,11 @@ impl MentionResolver<'_> {
         let ranked: Vec<(MatchRank, NodeId)> = ids.iter().filter_map(rank).collect();
         let mut found: Vec<NodeId> =
             all_best(&ranked, |each| Reverse(each.0)).iter().map(|each| each.1).collect();
+        if segment.position.is_some() && segment.role() == Some("row") && self.is_lenient {
+            found.retain(|id| {
+                self.page.children(*id).all(|cell| self.page[cell].role != "columnheader")
+            });
+        }
         if segment.name.is_some() || !segment.filters.is_empty() {
             found = innermost(self.page, &found);
         }
@@ -260,18 +279,30 @@ impl MentionResolver<'_> {
             .or(is_scripted.then_some(2)),
             MentionKind::Account => {
                 let is_text = role == "textbox" && node.attribute("type") != Some("password");
-                let by_markup =
-                    node.name.is_empty() && node.attribute("name").is_some_and(is_username_label);
+                let mut later = (id + 1..self.page.nodes.len())
+                    .filter(|next| self.page[*next].role == "textbox");
+                let by_markup = later
+                    .next()
+                    .is_some_and(|next| self.page[next].attribute("type") == Some("password"));
                 rank(is_text && is_username_label(&node.name), is_text && by_markup)
             }
             MentionKind::Search => {
                 let names = [&*node.name, node.attribute("name").unwrap_or_default()].join(" ");
                 let says_so = pattern!(&format!("(?i){SEARCH}")).is_match(&names)
                     || self.page.is_inside(id, &["search"]);
-                rank(
-                    role == "searchbox" || matches!(role, "textbox" | "combobox") && says_so,
-                    false,
-                )
+                let is_by_markup = || {
+                    self.page
+                        .ancestors(id)
+                        .take(6)
+                        .filter(|it| self.page[*it].tag == "form")
+                        .filter_map(|it| self.page[it].attribute("class"))
+                        .any(|class| class.contains("search"))
+                };
+                let says_so = says_so || is_by_markup();
+                let is_search =
+                    role == "searchbox" || matches!(role, "textbox" | "combobox") && says_so;
+                // A sidebar's own search only narrows the sidebar.
+                rank(is_search && !self.page.is_inside(id, &["complementary"]), is_search)
             }
             MentionKind::Submit => {
                 let in_form = || self.page.ancestors(id).any(|up| self.page[up].tag == "form");
@@ -340,7 +371,7 @@ impl MentionResolver<'_> {
                     Some(node.name.clone()),
                     self.short_text(id).filter(|_| !is_input),
                     caption.map(|caption| page[caption].name.clone()),
-                    attribute("placeholder"),
+                    attribute("placeholder").or(attribute("data-placeholder")),
                     attribute("title"),
                 ];
                 (wanted, others.into_iter().flatten().chain(page.labels(id)).collect())
