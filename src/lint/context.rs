@@ -15,6 +15,7 @@ pub struct LintContext<'a> {
     pub verified: &'a [VerifiedLocator],
     /// `None` if it is known only at run time.
     pub test_id_attribute: Option<&'a str>,
+    pub playwright_minor_version: Option<u32>,
 }
 
 pub struct AnalyzedLocator<'a> {
@@ -64,7 +65,13 @@ impl<'a> AnalyzedLocator<'a> {
 impl<'a> LintContext<'a> {
     pub fn new(module: &'a ParsedModule<'a>) -> Self {
         let locators = module.sites.iter().map(AnalyzedLocator::new).collect();
-        Self { module, locators, verified: &[], test_id_attribute: None }
+        Self {
+            module,
+            locators,
+            verified: &[],
+            test_id_attribute: None,
+            playwright_minor_version: None,
+        }
     }
 
     /// Runs `check` on every query, and keeps at most one violation for each argument.

@@ -300,8 +300,8 @@ pub struct CheckArguments {
     #[arg(long)]
     pub staged: bool,
 
-    /// Apply the fixes that do not change what a locator matches
-    #[arg(long, conflicts_with = "staged")]
+    /// Apply the fixes that do not change what a locator matches; with --staged, also follow the commit's renames
+    #[arg(long)]
     pub fix: bool,
 
     /// Also run the affected tests, and report locators that match no element or too many

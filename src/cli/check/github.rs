@@ -3,6 +3,9 @@
 use super::{RepositoryPaths, full_message};
 use crate::lint::Finding;
 
+/// GitHub shows only this many of a kind on the lines. The rest are only in the log.
+pub const MAX_ANNOTATIONS: usize = 10;
+
 fn escape_data(text: &str) -> String {
     text.replace('%', "%25")
         .replace('\r', "%0D")
@@ -23,8 +26,12 @@ pub fn format_finding(finding: &Finding, repository: &RepositoryPaths) -> String
     if line == end_line {
         place += &format!(",col={column},endColumn={}", column.max(end_column - 1));
     }
-    let message =
-        escape_data(&format!("{}\n{}", full_message(finding, repository), finding.rule.help));
+    let message = escape_data(&format!(
+        "{}:{line}: {}\n{}",
+        repository.finding_path(finding),
+        full_message(finding, repository),
+        finding.rule.help
+    ));
     format!(
         "::{} {place},title=tenure {}::{message}\n",
         finding.severity.as_str(),

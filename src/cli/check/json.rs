@@ -40,7 +40,7 @@ pub fn summary_json(report: &CheckReport) -> Value {
         "errors": report.count(Severity::Error),
         "warnings": report.count(Severity::Warning),
         "accepted": report.accepted,
-        "fixed": report.fixed,
+        "fixed": report.fixed.len(),
         "tests_run": report.tests_run,
     })
 }

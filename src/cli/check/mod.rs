@@ -23,12 +23,14 @@ use crate::runtime::playwright::RunnerArguments;
 use crate::sys::error::Result;
 use crate::sys::files;
 
+/// More findings than this do not fit on a screen, so a count of each rule comes first.
+const MAX_UNSUMMARIZED: usize = 20;
+
 fn default_options(paths: &[PathBuf], folder: &Path) -> CheckOptions {
     CheckOptions {
         folder: folder.to_owned(),
         paths: paths.to_vec(),
         is_staged: false,
-        apply_fixes: false,
         accept_findings: false,
         deny_warnings: false,
         read_settings: settings::for_check,
@@ -43,7 +45,6 @@ pub async fn run(
 ) -> Result<Output> {
     let options = CheckOptions {
         is_staged: flags.staged,
-        apply_fixes: flags.fix,
         accept_findings: flags.accept,
         deny_warnings: flags.deny_warnings,
         ..default_options(&flags.paths, folder)
@@ -53,10 +54,12 @@ pub async fn run(
         let folder = if names_config { folder } else { root };
         settings::for_test_run(&flags.playwright, &flags.reset, folder)
     };
+    let fixed = if flags.fix { interruptible(check::fix(&options)).await? } else { Vec::new() };
     let report = match flags.live {
         true => interruptible(check::check_live(&options, &suite, console)).await?,
         false => check::check(&options)?,
     };
+    let report = CheckReport { fixed, ..report };
     let output = Output::default().failing_if(report.count(Severity::Error) > 0);
     Ok(console.suspend_spinner(|| print(&report, flags, format).finish(output)))
 }
@@ -72,12 +75,19 @@ fn print(report: &CheckReport, flags: &CheckArguments, format: Format) -> Printe
         Format::Sarif => sarif::print(&mut out, &findings, repository),
         Format::Github => {
             findings.iter().for_each(|each| out.text(&github::format_finding(each, repository)));
+            out.text(&text::format_counts(&findings, github::MAX_ANNOTATIONS));
             out.text(&summary);
         }
         Format::Text | Format::Markdown => {
+            out.text(&text::format_counts(&findings, MAX_UNSUMMARIZED));
             // Errors come last, so that they do not scroll out of view.
             findings.sort_by_key(|finding| finding.severity == Severity::Error);
             findings.iter().for_each(|each| out.text(&text::format_finding(each, &report.folder)));
+            report
+                .fixed
+                .iter()
+                .filter(|_| flags.staged)
+                .for_each(|each| out.text(&text::format_fix(each)));
             out.text(&summary);
         }
     }

@@ -1,5 +1,7 @@
 //! Findings as readable text, each with its line of source.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use console::{Style, measure_text_width};
@@ -7,7 +9,7 @@ use tenure_core::text::pluralize;
 
 use super::sanitize;
 use crate::cli::args::CheckArguments;
-use crate::commands::check::CheckReport;
+use crate::commands::check::{AppliedFix, CheckReport};
 use crate::lint::{Finding, Severity};
 use crate::sys::files;
 
@@ -36,6 +38,29 @@ pub fn format_finding(finding: &Finding, folder: &Path) -> String {
     text + &format!("       = help: {}\n\n", rule.help)
 }
 
+pub fn format_fix(AppliedFix { file, line, old, new }: &AppliedFix) -> String {
+    format!(
+        "{}:{line}: fixed, and not staged\n       - {}\n       + {}\n\n",
+        sanitize(file),
+        sanitize(old),
+        sanitize(new)
+    )
+}
+
+/// How many findings each rule has, if there are more than `limit` in all.
+pub fn format_counts(findings: &[&Finding], limit: usize) -> String {
+    let mut counts = BTreeMap::new();
+    for finding in findings.iter().filter(|_| findings.len() > limit) {
+        *counts.entry((finding.severity, finding.rule.name)).or_insert(0_usize) += 1;
+    }
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|((severity, _), count)| Reverse((*severity, *count)));
+    let lines = counts
+        .iter()
+        .map(|((severity, rule), count)| format!("{count:>6} {:<7} {rule}\n", severity.as_str()));
+    lines.chain((!counts.is_empty()).then(|| "\n".to_owned())).collect()
+}
+
 pub fn format_summary(report: &CheckReport, flags: &CheckArguments) -> String {
     let found = [Severity::Error, Severity::Warning]
         .into_iter()
@@ -53,8 +78,9 @@ pub fn format_summary(report: &CheckReport, flags: &CheckArguments) -> String {
     let ran = report.tests_run.map(|tests| format!(", and ran {}", pluralize(tests, "test")));
     let locators = pluralize(report.locators, "locator");
     let mut text = format!("Checked {locators} in {files}{}: {outcome}.", ran.unwrap_or_default());
-    if report.fixed > 0 {
-        text += &format!(" Fixed {}.", pluralize(report.fixed, "locator"));
+    if !report.fixed.is_empty() {
+        let next = if flags.staged { "; look at the edits, and stage them" } else { "" };
+        text += &format!(" Fixed {}{next}.", pluralize(report.fixed.len(), "locator"));
     }
     match report.accepted {
         0 => text,

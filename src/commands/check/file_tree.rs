@@ -84,6 +84,14 @@ impl FileTree {
         decode(bytes)
     }
 
+    /// As the last commit has it.
+    pub fn read_committed(&self, path: &Path) -> io::Result<Vec<u8>> {
+        match self.staged().iter().find(|change| change.path == path) {
+            Some(change) => self.blob(change.old.as_ref().ok_or(io::ErrorKind::NotFound)?),
+            None => self.read(path),
+        }
+    }
+
     pub fn blob(&self, id: &str) -> io::Result<Vec<u8>> {
         let index = self.index.as_ref().ok_or(io::ErrorKind::NotFound)?;
         decode(index.blobs.borrow_mut().read(id, MAX_BYTES + 1)?)

@@ -1,38 +1,91 @@
-//! `--fix`: applies edits that keep a locator's meaning, and updates the baseline to match.
+//! `--fix`: applies the findings' edits to the working tree, and updates the baseline to match.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::FileFindings;
 use super::workspace::Workspace;
+use super::{CheckOptions, check};
+use crate::formats::conventions::CodeFormatter;
+use crate::lint::rules::removed_from_app;
 use crate::lint::{Finding, Fix};
 use crate::store::{self, Baseline, StoreLock, edits};
 use crate::syntax::source::Splice;
 use crate::sys::error::Result;
 use crate::sys::files;
 
-/// Returns how many edits were made.
-pub fn apply(workspace: &Workspace, all: &[FileFindings]) -> Result<usize> {
-    let mut by_root: BTreeMap<PathBuf, Vec<&Fix>> = BTreeMap::new();
-    for FileFindings { path, findings } in all {
-        let fixes: Vec<&Fix> = findings.iter().filter_map(Finding::fix).collect();
-        if fixes.is_empty() {
+pub struct AppliedFix {
+    /// The path as displayed to the user.
+    pub file: String,
+    pub line: usize,
+    pub old: String,
+    pub new: String,
+}
+
+pub async fn fix(options: &CheckOptions) -> Result<Vec<AppliedFix>> {
+    let findings = check(&CheckOptions { accept_findings: false, ..options.clone() })?.findings;
+    let workspace = Workspace::open(options)?;
+    // An edit that follows the app comes first, if two are of the same code.
+    let (renames, others): (Vec<&Finding>, Vec<&Finding>) =
+        findings.iter().partition(|it| it.rule.name == removed_from_app::RULE.name);
+    let mut by_file: BTreeMap<&PathBuf, Vec<&Fix>> = BTreeMap::new();
+    for fix in renames.into_iter().chain(others).filter_map(Finding::fix) {
+        let own = by_file.entry(&fix.splice.file).or_default();
+        own.extend((!own.iter().any(|other| other.splice.overlaps(&fix.splice))).then_some(fix));
+    }
+    let (mut applied, mut by_root) = (Vec::new(), BTreeMap::<PathBuf, Vec<&Fix>>::new());
+    for (path, mut fixes) in by_file {
+        let (checked, Some(now)) =
+            (workspace.tree.read(path).unwrap_or_default(), files::read_utf8_bytes(path))
+        else {
             continue;
-        }
-        let splices: Vec<Splice> = fixes.iter().map(|fix| fix.splice.clone()).collect();
-        // The file may have been saved since it was read.
-        let is_unchanged = |bytes: &Vec<u8>| {
-            fixes.iter().all(|fix| bytes.get(fix.splice.range.clone()) == Some(fix.old.as_bytes()))
         };
-        let read = |file: &Path| files::read_utf8_bytes(file).filter(is_unchanged);
-        if let Some(rewrites) = edits::apply_splices(&splices, read) {
-            let root = workspace.root_of(path)?;
-            edits::write(&root, &rewrites)?;
-            by_root.entry(root).or_default().extend(fixes);
+        fixes.retain(|fix| locate(fix, &checked, &now).is_some());
+        let splices = Vec::from_iter(fixes.iter().filter_map(|fix| locate(fix, &checked, &now)));
+        let Some(mut rewrites) = edits::apply_splices(&splices, |_| Some(now.clone())) else {
+            continue;
+        };
+        let root = workspace.root_of(path)?;
+        for (old, new) in rewrites.values_mut() {
+            keep_formatted(&root, path, old, new).await?;
         }
+        edits::write(&root, &rewrites)?;
+        applied.extend(fixes.iter().zip(splices).map(|(fix, splice)| AppliedFix {
+            file: workspace.display_path(path),
+            line: 1 + memchr::memchr_iter(b'\n', &now[..splice.range.start]).count(),
+            old: fix.old.clone(),
+            new: splice.text,
+        }));
+        by_root.entry(root).or_default().extend(fixes);
     }
     by_root.iter().try_for_each(|(root, fixes)| update_baseline(root, fixes))?;
-    Ok(by_root.values().map(Vec::len).sum())
+    Ok(applied)
+}
+
+/// The edit for the file as it is `now`, which may have changes that were not `checked`.
+fn locate(fix: &Fix, checked: &[u8], now: &[u8]) -> Option<Splice> {
+    let is_there = |splice: &Splice| now.get(splice.range.clone()) == Some(fix.old.as_bytes());
+    if checked == now {
+        return Some(fix.splice.clone()).filter(is_there);
+    }
+    let places = |bytes| Vec::from_iter(memchr::memmem::find_iter(bytes, &fix.old));
+    let (before, after) = (places(checked), places(now));
+    let start = *after
+        .get(before.iter().position(|at| *at == fix.splice.range.start)?)
+        .filter(|_| before.len() == after.len())?;
+    Some(Splice { range: start..start + fix.old.len(), ..fix.splice.clone() })
+}
+
+/// A file that the project's formatter left unchanged before the edit is formatted after it.
+async fn keep_formatted(root: &Path, path: &Path, old: &[u8], new: &mut Vec<u8>) -> Result<()> {
+    let (Some(formatter), Ok(before), Ok(after)) =
+        (CodeFormatter::detect(root), str::from_utf8(old), String::from_utf8(new.clone()))
+    else {
+        return Ok(());
+    };
+    if formatter.format(before, path).await?.is_ok_and(|formatted| formatted == before) {
+        *new = formatter.format(&after, path).await?.unwrap_or(after).into_bytes();
+    }
+    Ok(())
 }
 
 fn update_baseline(root: &Path, fixes: &[&Fix]) -> Result<()> {

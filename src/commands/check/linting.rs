@@ -58,11 +58,7 @@ fn lint_files(workspace: &Workspace, paths: &[PathBuf]) -> Result<LintOutput> {
             let root = &file.project.root;
             let baseline = store::baseline_file(root, &files::relative(path, root));
             let verified = store::read_verified_locators(&baseline)?;
-            let context = LintContext {
-                verified: &verified,
-                test_id_attribute: file.project.test_id_attribute.as_deref(),
-                ..LintContext::new(module)
-            };
+            let context = LintContext { verified: &verified, ..file.project.lint_context(module) };
             findings.extend(file.linter(module).run_rules(&context));
             all.facts.add_module(&context);
             all.locators += module.sites.len();

@@ -5,6 +5,7 @@ mod accepted;
 mod cross_file;
 mod file_tree;
 mod fix;
+mod introduced;
 mod linting;
 pub mod listing;
 mod live;
@@ -15,6 +16,7 @@ mod workspace;
 
 use std::path::PathBuf;
 
+pub use fix::{AppliedFix, fix};
 pub use project_scope::CheckSettings;
 use workspace::Workspace;
 
@@ -27,7 +29,6 @@ pub struct CheckOptions {
     pub folder: PathBuf,
     pub paths: Vec<PathBuf>,
     pub is_staged: bool,
-    pub apply_fixes: bool,
     pub accept_findings: bool,
     pub deny_warnings: bool,
     pub read_settings: project_scope::ReadSettings,
@@ -43,7 +44,7 @@ pub struct CheckReport {
     pub locators: usize,
     /// Findings that were accepted earlier, or with `--accept` now.
     pub accepted: usize,
-    pub fixed: usize,
+    pub fixed: Vec<AppliedFix>,
     /// How many tests `--live` ran.
     pub tests_run: Option<usize>,
 }
@@ -85,14 +86,9 @@ pub fn check(options: &CheckOptions) -> Result<CheckReport> {
         linting::lint(&workspace, options)?;
     let files = checked.len();
     workspace.ensure_tests_found(files)?;
+    introduced::drop_old_findings(&workspace, &mut checked)?;
     cross_file::drop_false_positives(&workspace, facts, &mut checked)?;
-    if options.apply_fixes
-        && let fixed @ 1.. = fix::apply(&workspace, &checked)?
-    {
-        let report = check(&CheckOptions { apply_fixes: false, ..options.clone() })?;
-        return Ok(CheckReport { fixed, ..report });
-    }
-    checked.extend(removals::check_changed_constants(&workspace)?);
+    checked.extend(introduced::check_changed_constants(&workspace)?);
     let accepted = if options.accept_findings {
         accepted::accept(&workspace, &mut checked)?
     } else {

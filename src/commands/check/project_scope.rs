@@ -9,8 +9,9 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 use tenure_core::text::pattern;
 
-use crate::lint::Severities;
+use crate::lint::{LintContext, Severities};
 use crate::runtime::environment::find_config_in;
+use crate::syntax::source::ParsedModule;
 use crate::sys::error::{Error, Result};
 use crate::sys::files::{self, RealPath};
 
@@ -34,6 +35,8 @@ pub struct ProjectScope {
     pub test_dirs: Option<Vec<PathBuf>>,
     /// `None` if it cannot be determined from the config's text.
     pub test_id_attribute: Option<String>,
+    /// Of the Playwright that is installed, or else that `package.json` asks for.
+    playwright_minor_version: Option<u32>,
     excluded: Gitignore,
 }
 
@@ -49,6 +52,12 @@ pub struct ProjectScopes {
 }
 
 impl ProjectScope {
+    pub fn lint_context<'a>(&'a self, module: &'a ParsedModule<'a>) -> LintContext<'a> {
+        let (test_id_attribute, playwright_minor_version) =
+            (self.test_id_attribute.as_deref(), self.playwright_minor_version);
+        LintContext { test_id_attribute, playwright_minor_version, ..LintContext::new(module) }
+    }
+
     pub fn excludes(&self, file: &Path) -> bool {
         !self.excluded.is_empty()
             && file.starts_with(self.excluded.path())
@@ -107,9 +116,21 @@ impl ProjectScopes {
             settings,
             test_dirs: config.as_deref().map(|config| test_dirs(config, root)),
             test_id_attribute: test_id_attribute(config.as_deref().unwrap_or_default()),
+            playwright_minor_version: playwright_minor_version(root),
             excluded: excluded.build().map_err(unreadable)?,
         })
     }
+}
+
+fn playwright_minor_version(root: &Path) -> Option<u32> {
+    let find = |file: &str, version: &regex::Regex| {
+        let mut texts =
+            root.ancestors().filter_map(|folder| files::read_text(&folder.join(file)).ok());
+        texts.find_map(|text| version.captures(&text)?[1].parse().ok())
+    };
+    let asked = || find("package.json", pattern!(r#""@playwright/test"\s*:\s*"[\^~]?1\.([0-9]+)"#));
+    find("node_modules/@playwright/test/package.json", pattern!(r#""version"\s*:\s*"1\.([0-9]+)"#))
+        .or_else(asked)
 }
 
 fn test_dirs(config: &str, root: &Path) -> Vec<PathBuf> {

@@ -1,4 +1,5 @@
 use tenure_core::locator::validate::{self, InvalidSelector};
+use tenure_core::text::pattern;
 
 use super::{Exemption, LintContext, Rule, Severity, Violation};
 use crate::lint::CrossFileCondition;
@@ -28,6 +29,14 @@ fn check(context: &LintContext) -> Vec<Violation> {
     context.check_queries(|query, _| {
         let is_selector = query.kind == QueryKind::Selector && query.pattern.is_none();
         let selector = query.value.as_constant().filter(|_| is_selector)?;
+        if let Some(engine) = pattern!(r"(?:^|>>)\s*(_react|_vue)=").captures(selector)
+            && context.playwright_minor_version >= Some(58)
+        {
+            return Some(Violation::for_query(
+                query,
+                format!("Playwright 1.58 removed the {} engine", &engine[1]),
+            ));
+        }
         Some(match validate::check(selector).err()? {
             InvalidSelector::Syntax(problem) => {
                 Violation::for_query(query, format!("this selector is invalid: {problem}"))

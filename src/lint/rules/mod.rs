@@ -2,12 +2,14 @@
 //!
 //! To add a rule, write its file and list it in [`ALL`].
 
+mod always_true;
 mod changed_locator;
 mod force;
 mod generated_name;
 mod invalid_selector;
 mod legacy_selector;
 pub mod live;
+mod missing_await;
 mod never_matched;
 mod no_assertion;
 pub(super) mod password_literal;
@@ -46,10 +48,12 @@ impl Rule {
     }
 }
 
-pub const ALL: [&Rule; 17] = [
+pub const ALL: [&Rule; 19] = [
     &invalid_selector::RULE,
     &unknown_role::RULE,
     &unparsable::RULE,
+    &missing_await::RULE,
+    &always_true::RULE,
     &xpath::RULE,
     &structural_css::RULE,
     &generated_name::RULE,

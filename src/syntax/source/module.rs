@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use tenure_core::text::pattern;
+
 use super::outline::{Expr, ExprKind, OutlineCall, OutlineFunction};
 use super::trace::{TracedExpr, Tracer};
 use super::{Assertion, LocatorSite, SourceCache, SourceFile, Span, StaticText};
@@ -48,6 +50,27 @@ impl<'a> ParsedModule<'a> {
         let calls = self.calls();
         let first = calls.partition_point(|call| call.start < span.start);
         &calls[first..first + calls[first..].partition_point(|call| call.start < span.end)]
+    }
+
+    /// Whether this call is a statement of its own, so that nothing uses its result.
+    pub fn is_statement(&self, call: &Span) -> bool {
+        self.file
+            .outline
+            .statements
+            .binary_search_by_key(&call.start, |it| it.start)
+            .is_ok_and(|index| self.file.outline.statements[index] == *call)
+    }
+
+    /// Whether every value that it may have is a locator.
+    pub fn is_surely_locator(&self, expr: &Expr) -> bool {
+        let values = self.possible_values(expr);
+        let is_query = |value: &TracedExpr| {
+            value.expr.is_locator()
+                && pattern!(r"\.(locator|getBy\w+)\(").is_match(value.file.code(&value.expr.span))
+        };
+        !values.is_empty()
+            && values.iter().all(is_query)
+            && !self.code(&expr.span).contains("await ")
     }
 
     pub fn functions(&self) -> &[OutlineFunction] {

@@ -106,6 +106,8 @@ pub struct Outline {
     pub functions: Vec<OutlineFunction>,
     /// The name and value spans of variables, fields and properties set to a string literal.
     pub named_strings: Vec<(Span, Span)>,
+    /// The calls whose result nothing uses.
+    pub statements: Vec<Span>,
     /// Code that may not run.
     pub branches: Vec<Span>,
     pub fields: Vec<Binding>,

@@ -1,270 +1,315 @@
-//! Reads the staged changes to the app, and finds the values that they remove from it entirely.
+//! Reads the staged changes to the app, and judges what they do to a value that a test needs.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
 use tenure_core::text::pattern;
 use tenure_core::timeouts;
 
-use super::occurrence::{self, Likelihood, Occurrence, PageValueKind};
-use super::replacement::find_replacement;
+use super::need::{Fit, Kind, Need, fill_holes};
+use super::pieces::{self, HOLE, Piece, Use};
+use super::replacement::{self, Side};
+use super::translations::{self, Translations};
 use crate::commands::check::workspace::Workspace;
 use crate::sys::error::Result;
 use crate::sys::files;
 
-/// A larger hunk counts as a rewrite, and is not searched for a replacement value.
-const MAX_COMPARED_BYTES: usize = 8 << 10;
-
-pub struct Removal {
-    pub file: PathBuf,
-    /// The line of the new value if there is one, or else of the old value.
-    pub line: usize,
-    pub new_value: Option<String>,
+/// A file of the app, at one time.
+pub struct Source {
+    pub path: PathBuf,
+    pub text: String,
+    pub pieces: Vec<Piece>,
+    pub is_catalogue: bool,
 }
 
 struct ChangedFile {
-    path: PathBuf,
-    old: String,
-    new: String,
-    /// Byte ranges of the changed lines in `old` and `new`, with one line of context on each side.
-    hunks: Vec<[Range<usize>; 2]>,
+    old: Source,
+    new: Source,
+    /// The indices of the pieces that the other version has fewer of, each with the number of its hunk.
+    removed: Vec<(usize, usize)>,
+    added: Vec<(usize, usize)>,
 }
 
 pub struct AppChanges {
     files: Vec<ChangedFile>,
-    /// The hunks' old lines, in lower case.
-    text: String,
-    words: HashSet<String>,
-    /// The words of `text` in order, once as written and once without tags and entities.
-    word_sequences: String,
+    pub translations: Translations,
+    /// The words of the removed pieces, in lower case, each with its files' and pieces' indices.
+    by_word: HashMap<String, Vec<(usize, usize)>>,
+}
+
+/// A value that a changed file gave and no longer does.
+pub struct Loss<'a> {
+    pub source: &'a Source,
+    pub piece: &'a Piece,
+    pub fit: Fit,
+    /// The line of the new value if there is one, or else of the old value.
+    pub line: usize,
+    pub new_value: Option<String>,
+    /// One whole value became one other.
+    pub is_plain_rename: bool,
 }
 
 /// Docs, styles, unit tests, recordings and build output may mention what the page no longer has.
-fn may_be_app_source(path: &Path, top: &Path) -> bool {
+pub fn may_be_app_source(path: &str) -> bool {
     !pattern!(
-        r"(?x-u) (^|/) (\.[\w-]+ | node_modules | dist | coverage | __tests__ | __snapshots__ | [\w.-]+-snapshots | test-results | playwright-report | cypress) /
-        | \.(spec|test|stories|cy|min|d)\.\w+$ | (^|/)(package(-lock)?\.json|tenure\.toml|CHANGELOG\w*)$
-        | \.(md|rst|txt|css|scss|sass|less|styl|lock|map|har|snap|log|feature|png|jpe?g|gif|webp|avif|ico|pdf|zip|gz|woff2?|ttf|otf|mp[34]|webm|wasm)$"
+        r"(?x-u) (^|/) (\.[\w-]+ | node_modules | dist | coverage | docs? | documentation | __\w+__ | [\w.-]+-snapshots | test-results | playwright-report | cypress | tests? | fixtures) /
+        | \.(spec|test|stories|cy|min|d)\.\w+$ | (^|/)(package(-lock)?\.json|pnpm-lock\.yaml|tenure\.toml|CHANGELOG\w*)$
+        | \.(mdx?|rst|txt|css|scss|sass|less|styl|lock|map|har|snap|log|feature|svg|png|jpe?g|gif|webp|avif|ico|pdf|zip|gz|woff2?|ttf|otf|mp[34]|webm|wasm)$"
     )
-    .is_match(&files::relative(path, top))
+    .is_match(path)
 }
 
-/// `None` for a binary file, and for a chain file, which is a test and not part of the app.
-fn decode_app_source(bytes: Vec<u8>, path: &Path) -> Option<String> {
-    let text = String::from_utf8(bytes)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-    let is_a_chain = path.extension().is_some_and(|each| each == "json" || each == "jsonl")
-        && text.contains("browser_");
-    (!is_a_chain && !text.contains('\0')).then_some(text)
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
-}
-
-fn diff_hunks(old: &str, new: &str) -> Vec<[Range<usize>; 2]> {
-    let diff = similar::TextDiff::configure().timeout(timeouts::DIFF).diff_lines(old, new);
-    let starts = |text: &str| {
-        Vec::from_iter([0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)))
-    };
-    let (old_starts, new_starts) = (starts(old), starts(new));
-    let bytes = |starts: &[usize], lines: Range<usize>, end: usize| {
-        *starts.get(lines.start).unwrap_or(&end)..*starts.get(lines.end).unwrap_or(&end)
-    };
-    let each = diff.grouped_ops(1).into_iter().filter_map(|group| {
-        let (first, last) = (group.first()?, group.last()?);
-        Some([
-            bytes(&old_starts, first.old_range().start..last.old_range().end, old.len()),
-            bytes(&new_starts, first.new_range().start..last.new_range().end, new.len()),
-        ])
-    });
-    each.collect()
-}
-
-/// A value that the changed files no longer contain, with each kind of use that was removed.
-struct RemovalCandidate<'a> {
-    value: &'a str,
-    regex: Regex,
-    removals: Vec<(PageValueKind, Removal)>,
-}
-
-impl RemovalCandidate<'_> {
-    /// Drops the removals whose value `text` still provides. In the newly written `fresh` ranges, a
-    /// possible match is enough.
-    fn drop_if_present_in(&mut self, text: &str, fresh: &[[Range<usize>; 2]]) {
-        for found in self.regex.find_iter(text) {
-            let is_fresh = fresh.iter().any(|[_, new]| new.contains(&found.start()));
-            let (occurrence, least) = (
-                Occurrence::new(self.value, text, found.range()),
-                if is_fresh { Likelihood::Maybe } else { Likelihood::Yes },
-            );
-            self.removals.retain(|(kind, _)| occurrence.likelihood_as(*kind) < least);
-            if self.removals.is_empty() {
-                break;
-            }
-        }
-    }
-}
-
-impl AppChanges {
-    pub fn read(workspace: &Workspace) -> Result<Self> {
-        let (tree, mut files) = (&workspace.tree, Vec::new());
-        for staged in tree.staged().iter().filter(|staged| {
-            tree.repo_root().is_some_and(|top| may_be_app_source(&staged.path, top))
-        }) {
-            let [old, new] = [&staged.old, &staged.new].map(|blob| {
-                blob.as_ref().and_then(|blob| tree.blob(blob).ok()).unwrap_or_default()
-            });
-            if !workspace.is_in_suite(&staged.path, if new.is_empty() { &old } else { &new })?
-                && let (Some(old), Some(new)) =
-                    (decode_app_source(old, &staged.path), decode_app_source(new, &staged.path))
-            {
-                let (old, new) = (old.replace('\r', ""), new.replace('\r', ""));
-                files.push(ChangedFile {
-                    path: staged.path.clone(),
-                    hunks: diff_hunks(&old, &new),
-                    old,
-                    new,
-                });
-            }
-        }
-        let text = files
-            .iter()
-            .flat_map(|file| file.hunks.iter().map(|[old, _]| &file.old[old.clone()]))
-            .collect::<String>()
-            .to_lowercase();
-        let plain = pattern!(r"</?[a-z][^<>]*>|&#?[a-z0-9]+;").replace_all(&text, " ");
-        let word_sequences = words(&text).chain(words(&plain)).collect::<Vec<_>>().join(" ");
-        Ok(Self { word_sequences, words: words(&text).map(str::to_owned).collect(), text, files })
-    }
-
-    pub fn has_changes(&self) -> bool {
-        !self.files.is_empty()
-    }
-
-    pub fn has_old_lines(&self) -> bool {
-        !self.text.is_empty()
-    }
-
-    /// A fast prefilter: true for every value that is removed, and for some that are not.
-    pub fn may_remove(&self, value: &str) -> bool {
-        let is_among = |word: &str| match word.bytes().any(|byte| byte.is_ascii_uppercase()) {
-            true => self.words.contains(&word.to_ascii_lowercase()),
-            false => self.words.contains(word),
+impl Source {
+    /// It has no pieces if it is binary, or is a chain, which is a test and not part of the app.
+    pub fn new(path: &Path, top: &Path, bytes: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(bytes).into_owned();
+        let extension = path.extension().unwrap_or_default().to_string_lossy();
+        let is_chain = extension.starts_with("json")
+            && pattern!(r#""(tool|name)"\s*:\s*"\w*browser_"#).is_match(&text);
+        let mut pieces = if is_chain || text.contains('\0') {
+            Vec::new()
+        } else {
+            pieces::find_all(&text, &extension)
         };
-        let is_in_text = || {
-            value
-                .to_lowercase()
-                .split(|c: char| !c.is_alphanumeric())
-                .all(|run| self.text.contains(run))
-        };
-        value.len() > 1
-            && words(value).all(is_among)
-            && tenure_core::text::has_letters(value)
-            && self
-                .word_sequences
-                .contains(&words(value).collect::<Vec<_>>().join(" ").to_ascii_lowercase())
-            && (value.is_ascii() || is_in_text())
+        let is_catalogue = translations::is_catalogue(&files::relative(path, top));
+        if extension.starts_with("po") {
+            translations::drop_untranslated(&mut pieces);
+        }
+        pieces.iter_mut().filter(|_| is_catalogue).for_each(|piece| piece.usage = Use::Text);
+        Self { path: path.to_owned(), text, pieces, is_catalogue }
     }
 
-    /// The values that occurred in the changed lines and now occur nowhere in the app.
-    pub fn find_removals<'a>(
-        &self,
-        workspace: &Workspace,
-        values: impl Iterator<Item = &'a str>,
-        suite: &[PathBuf],
-    ) -> HashMap<(String, PageValueKind), Removal> {
-        let mut candidates: Vec<RemovalCandidate> =
-            values.filter_map(|value| self.removal_candidate(value)).collect();
-        let known: HashSet<&Path> = suite
-            .iter()
-            .chain(self.files.iter().map(|file| &file.path))
-            .map(PathBuf::as_path)
-            .collect();
-        let top = workspace.tree.repo_root().unwrap_or(&workspace.folder);
-        let rest = if candidates.is_empty() { Vec::new() } else { workspace.tree.files_in(top) };
-        for path in rest
-            .iter()
-            .filter(|path| !known.contains(path.as_path()) && may_be_app_source(path, top))
-        {
-            let Some(text) =
-                workspace.tree.read(path).ok().and_then(|bytes| decode_app_source(bytes, path))
-            else {
-                continue;
-            };
-            candidates.iter_mut().for_each(|candidate| candidate.drop_if_present_in(&text, &[]));
-            candidates.retain(|candidate| !candidate.removals.is_empty());
-            if candidates.is_empty() {
-                break;
-            }
-        }
-        let each =
-            candidates.into_iter().flat_map(|RemovalCandidate { value, removals, .. }| {
-                removals.into_iter().map(move |(kind, removal)| ((value.to_owned(), kind), removal))
-            });
-        each.collect()
-    }
-
-    fn removal_candidate<'a>(&self, value: &'a str) -> Option<RemovalCandidate<'a>> {
-        let mut candidate = RemovalCandidate {
-            value,
-            regex: occurrence::value_regex(value)?,
-            removals: Vec::new(),
-        };
-        for (file, [old, new]) in
-            self.files.iter().flat_map(|file| file.hunks.iter().map(move |hunk| (file, hunk)))
-        {
-            for found in candidate.regex.find_iter(&file.old[old.clone()]) {
-                let occurrence = Occurrence::new(
-                    value,
-                    &file.old,
-                    old.start + found.start()..old.start + found.end(),
-                );
-                for kind in PageValueKind::ALL {
-                    if occurrence.likelihood_as(kind) == Likelihood::Yes
-                        && !candidate.removals.iter().any(|(known, _)| *known == kind)
-                    {
-                        candidate
-                            .removals
-                            .push((kind, file.describe_removal(old, found.range(), new)));
-                    }
-                }
-            }
-        }
-        self.files.iter().for_each(|file| candidate.drop_if_present_in(&file.new, &file.hunks));
-        let is_composed = || {
-            self.files.iter().any(|file| {
-                file.hunks.iter().any(|[_, new]| {
-                    occurrence::may_build_dynamically(&file.new[new.clone()], value)
-                })
-            })
-        };
-        (!candidate.removals.is_empty() && !is_composed()).then_some(candidate)
+    fn line_of(&self, piece: &Piece) -> usize {
+        1 + self.text[..piece.range.start].matches('\n').count()
     }
 }
 
 impl ChangedFile {
-    /// `lost` is relative to the start of the hunk's old lines.
-    fn describe_removal(
-        &self,
-        old: &Range<usize>,
-        lost: Range<usize>,
-        new: &Range<usize>,
-    ) -> Removal {
-        let line_at = |text: &str, offset: usize| 1 + text[..offset].matches('\n').count();
-        let (before, after) = (&self.old[old.clone()], &self.new[new.clone()]);
-        let found = (before.len() + after.len() <= MAX_COMPARED_BYTES)
-            .then(|| find_replacement(before, lost.clone(), after))
-            .flatten();
-        Removal {
-            file: self.path.clone(),
-            line: found.as_ref().map_or_else(
-                || line_at(&self.old, old.start + lost.start),
-                |range| line_at(&self.new, new.start + range.start),
-            ),
-            new_value: found.map(|range| after[range].to_owned()),
+    fn new(old: Source, new: Source) -> Self {
+        let diff =
+            similar::TextDiff::configure().timeout(timeouts::DIFF).diff_lines(&old.text, &new.text);
+        let hunks = diff.grouped_ops(3);
+        let lacking =
+            |own: &Source,
+             other: &Source,
+             lines: fn(&similar::DiffOp) -> std::ops::Range<usize>| {
+                let mut spare: HashMap<(&str, Use), isize> = HashMap::new();
+                own.pieces
+                    .iter()
+                    .for_each(|it| *spare.entry((&it.text, it.usage)).or_default() += 1);
+                other
+                    .pieces
+                    .iter()
+                    .for_each(|it| *spare.entry((&it.text, it.usage)).or_default() -= 1);
+                let line_ends = Vec::from_iter(memchr::memchr_iter(b'\n', own.text.as_bytes()));
+                let hunk_of = |piece: &Piece| {
+                    let [first, last] = [piece.range.start, piece.range.end]
+                        .map(|at| line_ends.partition_point(|end| *end < at));
+                    let index = hunks
+                        .partition_point(|ops| ops.last().is_some_and(|op| lines(op).end <= first));
+                    let changed =
+                        hunks.get(index)?.iter().filter(|op| op.tag() != similar::DiffTag::Equal);
+                    changed
+                        .map(lines)
+                        .any(|own| own.start <= last && first < own.end)
+                        .then_some(index)
+                };
+                let spared = own
+                    .pieces
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, it)| spare[&(&*it.text, it.usage)] > 0);
+                Vec::from_iter(spared.filter_map(|(index, piece)| Some((index, hunk_of(piece)?))))
+            };
+        let (removed, added) = (
+            lacking(&old, &new, similar::DiffOp::old_range),
+            lacking(&new, &old, similar::DiffOp::new_range),
+        );
+        Self { old, new, removed, added }
+    }
+
+    fn sides(&self) -> [Side<'_>; 2] {
+        [(&self.old, &self.removed), (&self.new, &self.added)].map(|(source, own)| Side {
+            source: &source.text,
+            pieces: own.iter().map(|(index, hunk)| (&source.pieces[*index], *hunk)).collect(),
+        })
+    }
+}
+
+/// A file's bytes before and after the commit.
+type Versions = [Vec<u8>; 2];
+
+pub fn staged_app_files(workspace: &Workspace) -> Result<Vec<(&Path, Versions)>> {
+    let (tree, mut all) = (&workspace.tree, Vec::new());
+    let is_of_app = |path: &Path| {
+        tree.repo_root().is_some_and(|top| may_be_app_source(&files::relative(path, top)))
+    };
+    for staged in tree.staged().iter().filter(|staged| is_of_app(&staged.path)) {
+        let [old, new] = [&staged.old, &staged.new]
+            .map(|blob| blob.as_ref().and_then(|blob| tree.blob(blob).ok()).unwrap_or_default());
+        if !workspace.is_in_suite(&staged.path, if new.is_empty() { &old } else { &new })? {
+            all.push((&*staged.path, [old, new]));
         }
     }
+    Ok(all)
+}
+
+impl AppChanges {
+    pub fn read(workspace: &Workspace, top: &Path) -> Result<Self> {
+        let mut staged = staged_app_files(workspace)?;
+        let is_main = |path: &Path| translations::is_main_catalogue(&files::relative(path, top));
+        // A nightly sync rewrites every language, and few suites run in more than the first.
+        let others = staged
+            .iter()
+            .filter(|it| translations::is_catalogue(&files::relative(it.0, top)) && !is_main(it.0))
+            .count();
+        staged.retain(|(path, _)| {
+            others < 3 || is_main(path) || !translations::is_catalogue(&files::relative(path, top))
+        });
+        let mut sources = Vec::from_iter(
+            staged
+                .iter()
+                .map(|(path, both)| both.each_ref().map(|bytes| Source::new(path, top, bytes))),
+        );
+        let mut both = [Translations::default(), Translations::default()];
+        for path in workspace.tree.files_in(top).iter().filter(|path| {
+            !sources.is_empty() && is_main(path) && may_be_app_source(&files::relative(path, top))
+        }) {
+            let changed = sources.iter().find(|it| it[0].path == *path);
+            let unchanged = changed
+                .is_none()
+                .then(|| Source::new(path, top, &workspace.tree.read(path).unwrap_or_default()));
+            for (index, translations) in both.iter_mut().enumerate() {
+                changed
+                    .map(|it| &it[index])
+                    .or(unchanged.as_ref())
+                    .into_iter()
+                    .for_each(|it| translations.add(&it.pieces, &it.text));
+            }
+        }
+        for versions in sources.iter_mut().filter(|it| !it[0].is_catalogue) {
+            versions
+                .iter_mut()
+                .zip(&both)
+                .for_each(|(source, translations)| translations.translate(&mut source.pieces));
+        }
+        let files =
+            Vec::from_iter(sources.into_iter().map(|[old, new]| ChangedFile::new(old, new)));
+        let mut by_word: HashMap<String, Vec<(usize, usize)>> = HashMap::new();
+        for (number, file) in files.iter().enumerate() {
+            for (index, _) in &file.removed {
+                let lower = file.old.pieces[*index].text.to_lowercase();
+                // A language with no spaces is looked up by its characters.
+                let own = words(&lower).map(str::to_owned).chain(
+                    lower.chars().filter(|c| c.len_utf8() > 2 && *c != HOLE).map(String::from),
+                );
+                HashSet::<String>::from_iter(own)
+                    .into_iter()
+                    .for_each(|word| by_word.entry(word).or_default().push((number, *index)));
+            }
+        }
+        let [_, translations] = both;
+        Ok(Self { files, translations, by_word })
+    }
+
+    pub fn removes_anything(&self) -> bool {
+        !self.by_word.is_empty()
+    }
+
+    pub fn new_sources(&self) -> impl Iterator<Item = &Source> {
+        self.files.iter().map(|file| &file.new)
+    }
+
+    /// The removed pieces that give this value, the best first, by their files' and their own indices.
+    fn givers(&self, need: &Need) -> Vec<(Fit, usize, usize)> {
+        let lower = need.value.to_lowercase();
+        let first = lower.chars().next().filter(|c| c.len_utf8() > 2).map(String::from);
+        let lists = words(&lower).chain(first.as_deref()).filter_map(|word| self.by_word.get(word));
+        let fit = |&(file, index): &(usize, usize)| {
+            let piece = &self.files[file].old.pieces[index];
+            // A removed `open('add-item')` was no element's id.
+            let is_named = piece.usage != Use::Unknown
+                || need.kind == Kind::TestId
+                    && pattern!("(?i)test.?ids?")
+                        .is_match(&self.files[file].old.path.to_string_lossy());
+            Some((need.fit(piece).filter(|fit| *fit > Fit::Barely && is_named)?, file, index))
+        };
+        let mut all = Vec::from_iter(
+            lists.min_by_key(|list| list.len()).into_iter().flatten().filter_map(fit),
+        );
+        all.sort_by_key(|each| std::cmp::Reverse(each.0));
+        all
+    }
+
+    /// A fast prefilter: true for every value that is removed, and for some that are not.
+    pub fn may_remove(&self, value: &str) -> bool {
+        let is_known = |word: &str| self.by_word.contains_key(&word.to_lowercase());
+        value.len() > 1
+            && (!value.is_ascii() || words(value).any(is_known))
+            && [Kind::Text, Kind::Id, Kind::TestId]
+                .into_iter()
+                .any(|kind| !self.givers(&Need::new(value, kind)).is_empty())
+    }
+
+    /// Empty if the value only moves, or is now put together at run time.
+    pub fn losses(&self, need: &Need) -> Vec<Loss<'_>> {
+        let givers = self.givers(need);
+        let is_added = |(number, file): (usize, &ChangedFile)| {
+            let mut fits = file.added.iter().filter_map(|(index, hunk)| {
+                Some((need.fit(&file.new.pieces[*index])?, &file.new.pieces[*index], hunk))
+            });
+            let is_in_place = |hunk: &usize| {
+                givers.iter().any(|it| it.1 == number && file.removed.contains(&(it.2, *hunk)))
+            };
+            fits.any(|(fit, piece, hunk)| {
+                fit >= givers[0].0.min(Fit::Part)
+                    && (fit == Fit::Whole || givers[0].0 < Fit::Whole || is_in_place(hunk))
+                    || is_in_place(hunk)
+                        && (fit > Fit::Barely || !need.kind.is_text())
+                        && piece.text.contains(HOLE)
+            })
+        };
+        if givers.is_empty() || self.files.iter().enumerate().any(is_added) {
+            return Vec::new();
+        }
+        let loss = |&(fit, number, index): &(Fit, usize, usize)| {
+            let file: &ChangedFile = &self.files[number];
+            let (piece, [old, new]) = (&file.old.pieces[index], file.sides());
+            let found = replacement::find(
+                (piece, file.removed.iter().find(|it| it.0 == index)?.1),
+                &old,
+                &new,
+            );
+            Some(Loss {
+                line: found
+                    .as_ref()
+                    .map_or_else(|| file.old.line_of(piece), |it| file.new.line_of(it.piece)),
+                new_value: found.as_ref().map(|it| new_value(need, piece, it.piece)),
+                is_plain_rename: fit == Fit::Whole
+                    && found.is_some_and(|it| it.is_plain && !it.piece.text.contains(HOLE)),
+                source: &file.old,
+                piece,
+                fit,
+            })
+        };
+        givers.iter().take(8).filter_map(loss).collect()
+    }
+}
+
+/// What `need` becomes when `was` turns into `is`. Holes keep what they had, if they can.
+fn new_value(need: &Need, was: &Piece, is: &Piece) -> String {
+    if let Some(added) = need.value.strip_prefix(&was.text).filter(|_| !need.kind.is_text()) {
+        return format!("{}{added}", is.text).replace(HOLE, "…");
+    }
+    let holes = fill_holes(&was.text, &need.value)
+        .filter(|holes| holes.len() == is.text.matches(HOLE).count());
+    let mut holes = holes.into_iter().flatten();
+    is.text
+        .chars()
+        .map(|c| if c == HOLE { holes.next().unwrap_or("…").to_owned() } else { c.to_string() })
+        .collect()
 }

@@ -1,67 +1,197 @@
 //! Finds locators that a commit breaks, including those in files that it does not change.
 //!
 //! Parsing a whole suite is too slow for a hook. So the suite's strings are compared as text with
-//! the removed lines, and only the files that contain a removed value are parsed.
+//! what the commit removes, and only the files that contain a removed value are parsed.
 
 mod app_changes;
-mod occurrence;
+mod need;
+mod pieces;
+mod remains;
 mod replacement;
 mod strings;
+mod translations;
+mod uses;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use app_changes::{AppChanges, Removal};
-use occurrence::PageValueKind;
-use tenure_core::locator::TextMatch;
-use tenure_core::locator::structure::Constraint;
+use app_changes::{AppChanges, Loss};
+use need::{Fit, Need};
+use remains::{Remains, affinity};
 use tenure_core::text::{pattern, quoted};
+use uses::ValueUse;
 
 use super::FileFindings;
 use super::workspace::Workspace;
 use crate::lint::rules::removed_from_app;
-use crate::lint::{LintContext, RelatedLocation, Violation};
-use crate::syntax::source::{LocatorQuery, MatchExpectation, ParsedModule};
+use crate::lint::{RelatedLocation, Severity, Violation};
 use crate::sys::error::Result;
 
-/// The locators that ask for a text, an id or a test id whose last occurrence is being removed.
+/// With more copies than this, nothing suggests that a test meant the one that was removed.
+const MAX_OTHER_COPIES: usize = 1;
+
+/// The locators and assertions that need a text, an id or a test id which the commit removes.
 pub fn find(workspace: &Workspace) -> Result<Vec<FileFindings>> {
-    let changes = AppChanges::read(workspace)?;
-    let Some(top) = workspace.tree.repo_root().filter(|_| changes.has_old_lines()) else {
-        return Ok(Vec::new());
-    };
-    let scripts = workspace.scripts_in(top);
-    let mut holders: HashMap<String, Vec<PathBuf>> = HashMap::new();
-    let mut members = Vec::new();
-    for path in &scripts {
-        let bytes = workspace.tree.read(path).unwrap_or_default();
-        if workspace.is_in_suite(path, &bytes)? {
-            let text = std::str::from_utf8(&bytes)
-                .map_or_else(|_| String::from_utf8_lossy(&bytes), Into::into);
-            let mut own = BTreeSet::new();
+    let Some(top) = workspace.tree.repo_root() else { return Ok(Vec::new()) };
+    let changes = AppChanges::read(workspace, top)?;
+    let (mut suite, mut users, mut typed) = (Vec::new(), Vec::new(), BTreeSet::new());
+    let mut is_removed: HashMap<String, bool> = HashMap::new();
+    for path in workspace.scripts_in(top).into_iter().filter(|_| changes.removes_anything()) {
+        let bytes = workspace.tree.read(&path).unwrap_or_default();
+        if workspace.is_in_suite(&path, &bytes)? {
+            let (text, mut has_one) = (String::from_utf8_lossy(&bytes), false);
             strings::for_each_fragment(&text, |piece| {
-                own.extend(changes.may_remove(piece).then(|| piece.replace('\\', "")))
+                has_one |= is_removed.get(piece).copied().unwrap_or_else(|| {
+                    *is_removed
+                        .entry(piece.to_owned())
+                        .or_insert(changes.may_remove(&piece.replace('\\', "")))
+                });
             });
-            own.into_iter().for_each(|piece| holders.entry(piece).or_default().push(path.clone()));
-            members.push(path.clone());
+            if has_one {
+                let typing = pattern!(
+                    r#"\.(?:fill|type|pressSequentially|insertText)\((?:[^()\n]*, *)?['"`]([^'"`]+)['"`]\)"#
+                );
+                typed.extend(typing.captures_iter(&text).map(|found| found[1].to_owned()));
+                users.push(path.clone());
+            }
+            suite.push(path);
         }
     }
-    let losses = changes.find_removals(workspace, holders.keys().map(String::as_str), &members);
-    let files: Vec<PathBuf> =
-        losses.keys().flat_map(|(value, _)| &holders[value]).cloned().collect();
+    let paths = with_constant_importers(workspace, &users, &suite)?;
+    let opened = paths
+        .into_iter()
+        .map(|path| Ok((workspace.open_file(&path)?, path)))
+        .collect::<Result<Vec<_>>>()?;
+    let mut losses: HashMap<Need, Vec<Loss>> = HashMap::new();
+    let mut all_uses = Vec::new();
+    for (file, path) in &opened {
+        let Some((file, module)) =
+            file.as_ref().and_then(|file| Some((file, file.module.as_ref()?)))
+        else {
+            continue;
+        };
+        let mut uses = uses::find(module);
+        // What a test types does not have to come from the app.
+        uses.retain(|it| {
+            (!it.need.kind.is_text() || !typed.contains(&it.need.value))
+                && !losses
+                    .entry(it.need.clone())
+                    .or_insert_with(|| changes.losses(&it.need))
+                    .is_empty()
+        });
+        all_uses.push((path, file, module, uses));
+    }
+    losses.retain(|_, all| !all.is_empty());
+    let remains = Remains::read(workspace, top, &changes, &Vec::from_iter(losses.keys()), &suite);
+    let holders: HashMap<&Need, _> =
+        losses.iter().map(|(need, all)| (need, remains.holders(need, all[0].piece))).collect();
+    let expected = Vec::from_iter(
+        all_uses
+            .iter()
+            .flat_map(|it| &it.3)
+            .filter(|it| it.is_expected)
+            .filter_map(ValueUse::definition),
+    );
     let mut all = Vec::new();
-    for path in with_constant_importers(workspace, &files, &members)? {
-        let Some(file) = workspace.open_file(&path)? else { continue };
-        let Some(module) = &file.module else { continue };
-        let (linter, violations) =
-            (file.linter(module), find_violations(module, &losses, workspace));
-        let findings = violations
-            .into_iter()
-            .filter_map(|violation| linter.to_finding(&removed_from_app::RULE, violation))
-            .collect();
-        all.push(FileFindings { path, findings });
+    for (path, file, module, uses) in &all_uses {
+        let linter = file.linter(module);
+        let to_finding = |value: &ValueUse| {
+            let neighbours = value.neighbours(module);
+            let loss = losses[&value.need].iter().rev().max_by_key(|it| {
+                (affinity(it.source, &neighbours), it.fit, it.new_value.is_some())
+            })?;
+            let is_certain = judge(loss, &holders[&value.need], &neighbours)?;
+            let mut violation = to_violation(value, loss, is_certain, workspace);
+            let renames = losses[&value.need].iter().all(|it| it.new_value == loss.new_value)
+                && loss.is_plain_rename;
+            let may_fix = is_certain
+                && renames
+                && !value.is_expected
+                && value.definition().is_none_or(|own| !expected.contains(&own));
+            violation.details_mut().fix = loss
+                .new_value
+                .as_ref()
+                .filter(|_| may_fix)
+                .and_then(|new| value.rename(module, new))
+                .map(Box::new);
+            let mut finding = linter.to_finding(&removed_from_app::RULE, violation)?;
+            finding.severity =
+                finding.severity.min(if is_certain { Severity::Error } else { Severity::Warning });
+            Some(finding)
+        };
+        all.push(FileFindings {
+            path: (*path).clone(),
+            findings: uses.iter().filter_map(to_finding).collect(),
+        });
     }
     Ok(all)
+}
+
+/// Whether the break is certain, or only likely. `None` if it is neither.
+fn judge(
+    loss: &Loss,
+    holders: &[(&app_changes::Source, Fit)],
+    neighbours: &BTreeSet<String>,
+) -> Option<bool> {
+    let copies = Vec::from_iter(
+        holders
+            .iter()
+            .filter(|it| it.1 >= loss.fit.min(Fit::Whole) || it.1 == Fit::Composed)
+            .map(|it| it.0),
+    );
+    let own = affinity(loss.source, neighbours);
+    if copies.is_empty() {
+        // One word inside a sentence, or a template, may never have been what the test found.
+        let is_own = loss.fit == Fit::Whole
+            || loss.fit == Fit::Part
+                && loss.piece.text.contains(' ')
+                && own + usize::from(loss.new_value.is_some()) > 0;
+        let may_remain = holders.iter().any(|it| it.1 > Fit::Barely);
+        let is_likely = is_own || !may_remain || own > 0;
+        return is_likely.then_some(is_own && !may_remain);
+    }
+    if copies.iter().any(|copy| copy.path == loss.source.path) && loss.new_value.is_none() {
+        return None;
+    }
+    let others = copies
+        .iter()
+        .filter(|copy| copy.path != loss.source.path)
+        .map(|copy| affinity(copy, neighbours))
+        .max()
+        .unwrap_or_default();
+    let is_rare = copies.len() <= MAX_OTHER_COPIES && loss.fit == Fit::Whole;
+    (own > others || own == others && (is_rare || own > 0 && loss.new_value.is_some()))
+        .then_some(false)
+}
+
+fn to_violation(
+    value: &ValueUse,
+    loss: &Loss,
+    is_certain: bool,
+    workspace: &Workspace,
+) -> Violation {
+    let place = format!("{}:{}", workspace.display_path(&loss.source.path), loss.line);
+    let what = format!("{} {}", value.need.kind.noun(), quoted(&value.need.value));
+    let successor = loss
+        .new_value
+        .as_ref()
+        .map(|new| format!(", and has {} in its place", quoted(new)))
+        .unwrap_or_default();
+    let message = match is_certain {
+        true => format!("this commit removes the app's last {what}, at {place}{successor}"),
+        false => format!(
+            "this commit probably removes the {what} that this test finds, at {place}{successor}"
+        ),
+    };
+    let related = RelatedLocation {
+        file: loss.source.path.clone(),
+        line: loss.line,
+        message: "the app changes here".to_owned(),
+    };
+    let mut violation = Violation::for_query(&value.query, message);
+    violation.details_mut().related.insert(0, related);
+    violation.details_mut().new_value = loss.new_value.clone();
+    violation
 }
 
 /// These files, plus the importers of those that may export constants.
@@ -89,127 +219,7 @@ fn with_constant_importers(
     Ok(all)
 }
 
-fn find_violations(
-    module: &ParsedModule,
-    losses: &HashMap<(String, PageValueKind), Removal>,
-    workspace: &Workspace,
-) -> Vec<Violation> {
-    // A value that the test types or serves itself does not have to come from the app.
-    let brings = module.calls().iter().filter(|call| {
-        matches!(&*call.name, "fill" | "type" | "pressSequentially" | "setContent" | "fulfill")
-    });
-    let brought: Vec<&str> = brings
-        .filter_map(|call| call.arguments.get(usize::from(module.is_shorthand(call))))
-        .map(|value| module.code(&value.span))
-        .collect();
-    let mut all = Vec::new();
-    for analyzed in LintContext::new(module)
-        .locators
-        .iter()
-        .filter(|analyzed| analyzed.site.expectation != MatchExpectation::Absence)
-    {
-        for (query, constraint) in analyzed.constraints() {
-            let Some(need) = required_value(module, query, constraint)
-                .filter(|need| !brought.iter().any(|code| code.contains(&need.0)))
-            else {
-                continue;
-            };
-            let Some(removal) = losses.get(&need) else { continue };
-            let place = format!("{}:{}", workspace.display_path(&removal.file), removal.line);
-            let successor = removal
-                .new_value
-                .as_ref()
-                .map(|value| format!(", and has {} in its place", quoted(value)));
-            let message = format!(
-                "this commit removes the app's last {} {}, at {place}{}",
-                need.1.noun(),
-                quoted(&need.0),
-                successor.unwrap_or_default()
-            );
-            let related = RelatedLocation {
-                file: removal.file.clone(),
-                line: removal.line,
-                message: "the app changes here".to_owned(),
-            };
-            let mut violation = Violation::for_query(query, message);
-            violation.details_mut().related.insert(0, related);
-            violation.details_mut().new_value = removal.new_value.clone();
-            all.push(violation);
-        }
-    }
-    all
-}
-
-fn required_value(
-    module: &ParsedModule,
-    query: &LocatorQuery,
-    constraint: Constraint,
-) -> Option<(String, PageValueKind)> {
-    let is_partial = || pattern!(r"[*^$|~]=|contains\(@|starts-with\(").is_match(&query.value.text);
-    let is_exact = module.has_option(&module.calls()[query.call], "exact", "true");
-    Some(match constraint {
-        Constraint::Attribute { .. } if is_partial() => return None,
-        Constraint::Attribute { attribute, value } if attribute == "id" => {
-            (value, PageValueKind::Id)
-        }
-        Constraint::Attribute { attribute, value }
-            if occurrence::is_test_id_attribute(&attribute) =>
-        {
-            (value, PageValueKind::TestId)
-        }
-        Constraint::Wording(text) | Constraint::Content(Some(text)) => match text {
-            TextMatch::Loose(text) if !is_exact => (text.trim().to_owned(), PageValueKind::Text),
-            TextMatch::Loose(text) | TextMatch::Exact(text) => {
-                (text.trim().to_owned(), PageValueKind::WholeText)
-            }
-            TextMatch::Pattern(pattern) => {
-                (pattern.source.trim_matches(['^', '$']).replace('\\', ""), PageValueKind::Text)
-            }
-        },
-        _ => return None,
-    })
-}
-
-/// Lints the uses of staged constants in files that are not staged themselves.
-pub fn check_changed_constants(workspace: &Workspace) -> Result<Vec<FileFindings>> {
-    let Some(top) = workspace.tree.repo_root() else { return Ok(Vec::new()) };
-    let (staged, mut names, mut lines) =
-        (workspace.selected_scripts(), BTreeSet::new(), BTreeSet::new());
-    for change in workspace.tree.staged().iter().filter(|change| {
-        staged.contains(&change.path) && !super::suite_files::has_test_file_name(&change.path)
-    }) {
-        let (Some(old), Some(module)) = (&change.old, workspace.open_module(&change.path)?) else {
-            continue;
-        };
-        let old =
-            String::from_utf8_lossy(&workspace.tree.blob(old).unwrap_or_default()).into_owned();
-        for (name, string) in
-            module.named_strings().filter(|(_, string)| !old.contains(module.code(string)))
-        {
-            names.insert(format!(r"(?-u:\b){}(?-u:\b)", regex::escape(name)));
-            lines.insert((change.path.clone(), module.file.line_of(string.start)));
-        }
-    }
-    let others = if names.is_empty() { Vec::new() } else { workspace.scripts_in(top) };
-    let mut all = Vec::new();
-    for path in
-        workspace.files_matching(others.iter().filter(|path| !staged.contains(path)), &names)
-    {
-        let Some(file) = workspace.open_file(&path)? else { continue };
-        let Some(module) = &file.module else { continue };
-        let mut findings = file.linter(module).run_rules(&LintContext::new(module));
-        findings.retain(|finding| {
-            finding
-                .related()
-                .iter()
-                .any(|related| lines.contains(&(related.file.clone(), related.line)))
-        });
-        all.push(FileFindings { path, findings });
-    }
-    Ok(all)
-}
-
 /// Whether the commit changes the app.
 pub fn commit_changes_app(workspace: &Workspace) -> Result<bool> {
-    Ok(AppChanges::read(workspace)?.has_changes())
+    Ok(!app_changes::staged_app_files(workspace)?.is_empty())
 }

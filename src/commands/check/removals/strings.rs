@@ -1,5 +1,7 @@
 //! Extracts the texts, ids and test ids that a script's locators may use, without parsing it.
 
+use tenure_core::text::pattern;
+
 /// A longer string is assumed not to be a locator.
 const MAX_STRING_BYTES: usize = 400;
 
@@ -44,7 +46,6 @@ fn find_closing_delimiter(bytes: &[u8], open: usize) -> Option<usize> {
 
 fn visit_fragments(string: &str, visit: &mut impl FnMut(&str)) {
     visit(string.trim());
-    let ends_a_name = |c: char| !c.is_alphanumeric() && !"-_\\".contains(c);
     for (at, byte) in string
         .bytes()
         .enumerate()
@@ -52,7 +53,7 @@ fn visit_fragments(string: &str, visit: &mut impl FnMut(&str)) {
     {
         let rest = &string[at + 1..];
         let piece = match byte {
-            b'#' => rest.split(ends_a_name).next(),
+            b'#' => pattern!(r"^(\\+.|[\w-])+").find(rest).map(|id| id.as_str()),
             b'"' | b'\'' => {
                 rest.split_once(char::from(byte)).map(|(inner, _)| inner.trim_end_matches('\\'))
             }

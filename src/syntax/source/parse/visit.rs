@@ -61,6 +61,11 @@ impl Visit for OutlineBuilder<'_> {
         {
             self.outline.branches.push(span(statement));
         }
+        if let ast::Stmt::Expr(own) = statement
+            && own.expr.is_call()
+        {
+            self.outline.statements.push(span(&*own.expr));
+        }
         statement.visit_children_with(self);
     }
 
