@@ -45,6 +45,12 @@ impl Severity {
 pub struct Severities(BTreeMap<rules::RuleName, Severity>);
 
 impl Severities {
+    /// Whether the rule only gives advice, which the project has not asked for by name.
+    pub fn is_unasked_advice(&self, rule: &Rule) -> bool {
+        rules::ADVICE.iter().any(|it| it.name == rule.name)
+            && !self.0.contains_key(&rules::RuleName(rule.name))
+    }
+
     pub fn for_rule(&self, rule: &Rule) -> Severity {
         self.0.get(&rules::RuleName(rule.name)).copied().unwrap_or(rule.severity)
     }

@@ -68,8 +68,11 @@ impl CheckReport {
     ) -> Result<()> {
         self.findings.reserve_exact(all.iter().map(|file| file.findings.len()).sum());
         for FileFindings { path, mut findings } in all {
-            if options.deny_warnings || workspace.projects.for_file(&path)?.settings.deny_warnings {
+            let settings = &workspace.projects.for_file(&path)?.settings;
+            if options.deny_warnings || settings.deny_warnings {
                 findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
+            } else if options.is_staged {
+                findings.retain(|finding| !settings.rules.is_unasked_advice(finding.rule));
             }
             self.findings.append(&mut findings);
         }

@@ -90,6 +90,7 @@ impl ScenarioPlan {
         let mut sentence = sentence::parse(&item.text, is_expectation, context);
         if let Some(exact) = exact_code::parse_op(item) {
             let clauses = &mut sentence.get_or_insert_default().clauses;
+            clauses.truncate(1);
             match (clauses.first_mut(), exact) {
                 (Some(Clause::Op(op)), exact) => exact_code::apply(op, exact),
                 (Some(Clause::Optional(target)), Op::Act(Action::On(exact, _))) => *target = exact,

@@ -187,7 +187,7 @@ impl Spec {
             return;
         }
         let own = self.scenarios.iter().filter(|it| is_callable(it, true)).cloned();
-        let others = neighbours(path).into_iter().filter(|it| is_callable(it, false));
+
         let texts = Vec::from_iter(
             self.scenarios
                 .iter()
@@ -195,6 +195,7 @@ impl Spec {
                 .map(|step| step.item.text.to_lowercase()),
         )
         .join("\n");
+        let others = neighbours(path, &texts).into_iter().filter(|it| is_callable(it, false));
         let may_be_called =
             |it: &Scenario| !it.parameters().is_empty() || texts.contains(&it.title.to_lowercase());
         let library = Library(
@@ -213,8 +214,26 @@ impl Spec {
     }
 }
 
-/// The scenarios of the other specs. One that cannot be read is reported when it is generated.
-fn neighbours(path: &Path) -> Vec<Scenario> {
+/// Whether `steps` (in lower case) have the start of a line that could be a title in `spec`. It spares
+/// parsing every spec of a folder for each of the others.
+fn may_run_one_of(steps: &str, spec: &str) -> bool {
+    let title = pattern!(r"(?m)^(#+ |\*\*|\p{L}).+");
+    let steps = steps.replace("the ", "");
+    title.find_iter(spec).any(|line| {
+        let line = line.as_str().to_lowercase().replace("the ", "");
+        let own = pattern!(r"^[#*\s\d.)]*(?:[^:：]{1,20}[:：][*\s]*)?").replace(&line, "");
+        let start = parameter()
+            .split(&own)
+            .next()
+            .unwrap_or_default()
+            .trim_end_matches(['*', ' ', '\r', '.']);
+        steps.contains(start) && (!start.is_empty() || parameter().is_match(&own))
+    })
+}
+
+/// The scenarios of the other specs that `steps` may run. One that cannot be read is reported when it
+/// is generated.
+fn neighbours(path: &Path, steps: &str) -> Vec<Scenario> {
     let path = std::path::absolute(path).unwrap_or_default();
     let top = path.ancestors().skip(1).find(|folder| folder.ends_with("specs"));
     let Some(folder) = top.or(path.parent()) else { return Vec::new() };
@@ -227,7 +246,10 @@ fn neighbours(path: &Path) -> Vec<Scenario> {
         .map(walkdir::DirEntry::into_path)
         .filter(|other| *other != path && other.extension().is_some_and(|it| it == "md"));
     specs
-        .filter_map(|other| Spec::parse_alone(&other, &files::read_text(&other).ok()?).ok())
+        .filter_map(|other| {
+            let text = files::read_text(&other).ok().filter(|text| may_run_one_of(steps, text))?;
+            Spec::parse_alone(&other, &text).ok()
+        })
         .flat_map(|spec| spec.scenarios)
         .collect()
 }

@@ -70,6 +70,15 @@ pub const ALL: [&Rule; 19] = [
     &live::TEST,
 ];
 
+/// These say how a locator that works could be sturdier, which is no reason to interrupt a commit.
+pub const ADVICE: [&Rule; 5] = [
+    &xpath::RULE,
+    &structural_css::RULE,
+    &generated_name::RULE,
+    &position::RULE,
+    &legacy_selector::RULE,
+];
+
 /// Something that any one file of a suite may do, and that makes a rule's finding wrong.
 #[derive(Debug)]
 pub struct Exemption {

@@ -94,7 +94,7 @@ fn other_spellings_of_a_fault_are_found() {
                 "page.locator('#1st');",
                 "page.locator('tag=a');",
                 "page.locator('');",
-                "page.fill('input[name=a', 'x');",
+                "await page.fill('input[name=a', 'x');",
             ],
         ),
         (

@@ -14,6 +14,9 @@ use crate::commands::check::workspace::Workspace;
 use crate::sys::error::Result;
 use crate::sys::files;
 
+/// A word may be removed from a generated file thousands of times.
+const MAX_LOSSES: usize = 8;
+
 /// A file of the app, at one time.
 pub struct Source {
     pub path: PathBuf,
@@ -42,8 +45,8 @@ pub struct Loss<'a> {
     pub source: &'a Source,
     pub piece: &'a Piece,
     pub fit: Fit,
-    /// The line of the new value if there is one, or else of the old value.
-    pub line: usize,
+    /// The file and line of the new value if there is one, or else of the old value.
+    pub place: (&'a Path, usize),
     pub new_value: Option<String>,
     /// One whole value became one other.
     pub is_plain_rename: bool,
@@ -83,8 +86,8 @@ impl Source {
         Self { path: path.to_owned(), text, pieces, is_catalogue }
     }
 
-    fn line_of(&self, piece: &Piece) -> usize {
-        1 + self.text[..piece.range.start].matches('\n').count()
+    fn place_of(&self, piece: &Piece) -> (&Path, usize) {
+        (&self.path, 1 + self.text[..piece.range.start].matches('\n').count())
     }
 }
 
@@ -284,19 +287,42 @@ impl AppChanges {
                 &old,
                 &new,
             );
+            let is_plain =
+                found.as_ref().is_some_and(|it| it.is_plain && !it.piece.text.contains(HOLE));
+            let successor = found
+                .map(|it| (&file.new, it.piece))
+                .or_else(|| self.distant_successor(file, piece));
             Some(Loss {
-                line: found
-                    .as_ref()
-                    .map_or_else(|| file.old.line_of(piece), |it| file.new.line_of(it.piece)),
-                new_value: found.as_ref().map(|it| new_value(need, piece, it.piece)),
-                is_plain_rename: fit == Fit::Whole
-                    && found.is_some_and(|it| it.is_plain && !it.piece.text.contains(HOLE)),
+                place: successor.map_or_else(|| file.old.place_of(piece), |it| it.0.place_of(it.1)),
+                new_value: successor.map(|it| new_value(need, piece, it.1)),
+                is_plain_rename: fit == Fit::Whole && is_plain,
                 source: &file.old,
                 piece,
                 fit,
             })
         };
-        givers.iter().take(8).filter_map(loss).collect()
+        givers.iter().take(MAX_LOSSES).filter_map(loss).collect()
+    }
+
+    /// The same text in another case, or a similar one that the commit adds to any file.
+    fn distant_successor<'a>(
+        &'a self,
+        file: &'a ChangedFile,
+        lost: &Piece,
+    ) -> Option<(&'a Source, &'a Piece)> {
+        let is_recased = |it: &&Piece| {
+            it.usage == lost.usage
+                && it.text != lost.text
+                && it.text.eq_ignore_ascii_case(&lost.text)
+        };
+        if let Some(piece) = file.new.pieces.iter().find(is_recased) {
+            return Some((&file.new, piece));
+        }
+        let others = self.files.iter().filter(|other| other.new.path != file.new.path);
+        let added = others
+            .flat_map(|it| it.added.iter().map(|(index, _)| (&it.new, &it.new.pieces[*index])));
+        let (sources, pieces): (Vec<_>, Vec<_>) = added.unzip();
+        replacement::find_elsewhere(lost, &pieces).map(|index| (sources[index], pieces[index]))
     }
 }
 

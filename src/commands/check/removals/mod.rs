@@ -15,7 +15,7 @@ mod uses;
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use app_changes::{AppChanges, Loss};
+use app_changes::{AppChanges, Loss, Source};
 use need::{Fit, Need};
 use remains::{Remains, affinity};
 use tenure_core::text::{pattern, quoted};
@@ -100,7 +100,7 @@ pub fn find(workspace: &Workspace) -> Result<Vec<FileFindings>> {
             let loss = losses[&value.need].iter().rev().max_by_key(|it| {
                 (affinity(it.source, &neighbours), it.fit, it.new_value.is_some())
             })?;
-            let is_certain = judge(loss, &holders[&value.need], &neighbours)?;
+            let is_certain = judge(loss, &value.need, &holders[&value.need], &neighbours)?;
             let mut violation = to_violation(value, loss, is_certain, workspace);
             let renames = losses[&value.need].iter().all(|it| it.new_value == loss.new_value)
                 && loss.is_plain_rename;
@@ -130,38 +130,32 @@ pub fn find(workspace: &Workspace) -> Result<Vec<FileFindings>> {
 /// Whether the break is certain, or only likely. `None` if it is neither.
 fn judge(
     loss: &Loss,
-    holders: &[(&app_changes::Source, Fit)],
+    need: &Need,
+    holders: &[(&Source, Fit)],
     neighbours: &BTreeSet<String>,
 ) -> Option<bool> {
-    let copies = Vec::from_iter(
-        holders
-            .iter()
-            .filter(|it| it.1 >= loss.fit.min(Fit::Whole) || it.1 == Fit::Composed)
-            .map(|it| it.0),
-    );
-    let own = affinity(loss.source, neighbours);
+    let is_copy = |fit: Fit| fit >= loss.fit || fit == Fit::Composed;
+    let copies = Vec::from_iter(holders.iter().filter(|it| is_copy(it.1)).map(|it| it.0));
+    let (own, is_renamed) = (affinity(loss.source, neighbours), loss.new_value.is_some());
     if copies.is_empty() {
-        // One word inside a sentence, or a template, may never have been what the test found.
+        // A few words of a long text, or a template, may never have been what the test found.
         let is_own = loss.fit == Fit::Whole
-            || loss.fit == Fit::Part
-                && loss.piece.text.contains(' ')
-                && own + usize::from(loss.new_value.is_some()) > 0;
+            || loss.fit == Fit::Part && loss.piece.text.contains(' ') && (own > 0 || is_renamed);
         let may_remain = holders.iter().any(|it| it.1 > Fit::Barely);
-        let is_likely = is_own || !may_remain || own > 0;
+        let is_slight = 3 * need.value.len() < loss.piece.text.len();
+        let is_likely = is_own || own > 0 || !may_remain && !is_slight;
         return is_likely.then_some(is_own && !may_remain);
     }
-    if copies.iter().any(|copy| copy.path == loss.source.path) && loss.new_value.is_none() {
+    let stays_in_file = copies.iter().any(|copy| copy.path == loss.source.path);
+    let stays_whole = loss.fit < Fit::Whole && holders.iter().any(|it| it.1 == Fit::Whole);
+    if (stays_in_file || stays_whole) && !is_renamed {
         return None;
     }
-    let others = copies
-        .iter()
-        .filter(|copy| copy.path != loss.source.path)
-        .map(|copy| affinity(copy, neighbours))
-        .max()
-        .unwrap_or_default();
+    // Of the files that had the value, the test is about the one that has most of its other values.
+    let others = copies.iter().filter(|copy| copy.path != loss.source.path);
+    let best_other = others.map(|copy| affinity(copy, neighbours)).max().unwrap_or_default();
     let is_rare = copies.len() <= MAX_OTHER_COPIES && loss.fit == Fit::Whole;
-    (own > others || own == others && (is_rare || own > 0 && loss.new_value.is_some()))
-        .then_some(false)
+    (own > best_other || own == best_other && is_renamed && (is_rare || own > 0)).then_some(false)
 }
 
 fn to_violation(
@@ -170,7 +164,8 @@ fn to_violation(
     is_certain: bool,
     workspace: &Workspace,
 ) -> Violation {
-    let place = format!("{}:{}", workspace.display_path(&loss.source.path), loss.line);
+    let (file, line) = loss.place;
+    let place = format!("{}:{line}", workspace.display_path(file));
     let what = format!("{} {}", value.need.kind.noun(), quoted(&value.need.value));
     let successor = loss
         .new_value
@@ -183,11 +178,8 @@ fn to_violation(
             "this commit probably removes the {what} that this test finds, at {place}{successor}"
         ),
     };
-    let related = RelatedLocation {
-        file: loss.source.path.clone(),
-        line: loss.line,
-        message: "the app changes here".to_owned(),
-    };
+    let related =
+        RelatedLocation { file: file.to_owned(), line, message: "the app changes here".to_owned() };
     let mut violation = Violation::for_query(&value.query, message);
     violation.details_mut().related.insert(0, related);
     violation.details_mut().new_value = loss.new_value.clone();

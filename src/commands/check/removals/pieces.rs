@@ -106,10 +106,8 @@ fn add_strings(code: &str, within: Range<usize>, all: &mut Vec<Piece>) {
         let range = start + 1..found.end() - 1;
         let inner = &code[range.clone()];
         let before = &code[code.floor_char_boundary(start.saturating_sub(KEY_BYTES))..start];
-        let key = pattern!(
-            r#"(?-u)([\w:.@$-]*\w)['"]?\s*(===?|!==?|=|:|\(|\s)\s*\{?\s*(?:[\w$.]+\(\s*)??$"#
-        )
-        .captures(before);
+        let key = pattern!(r#"(?-u)([\w:.@$-]*\w)['"]?\s*(===?|!==?|=|:|\(|\s)\s*\{?\s*$"#)
+            .captures(before);
         let (key, sign) = key.as_ref().map_or(("", ""), |found| (&found[1], &found[2]));
         // Vue and Angular put code in an attribute, and any language may put markup in a string.
         let is_code = sign == "=" && (key.starts_with([':', '@']) || key.starts_with("v-"));
