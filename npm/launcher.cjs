@@ -1,17 +1,18 @@
 #!/usr/bin/env node
-// The `tenure` command of the npm package: runs the binary that it carries for this machine.
+// The `tenure` command of the npm package: runs the binary from this platform's package.
 
 const { spawn } = require('node:child_process');
 const fs = require('node:fs');
 const { constants } = require('node:os');
-const { join } = require('node:path');
+const { dirname, join } = require('node:path');
 
 const BUILD_IT = 'Build tenure with Rust: run `cargo install --locked --path .` in a checkout of it.';
 
 const isWindows = process.platform === 'win32';
 const platform = `${process.platform}-${process.arch}`;
-const binaries = join(__dirname, 'binaries');
-const binary = join(binaries, platform, isWindows ? 'tenure.exe' : 'tenure');
+/** @type {{ name: string, version: string, optionalDependencies: Record<string, string> }} */
+const own = JSON.parse(fs.readFileSync(join(__dirname, 'package.json'), 'utf8'));
+const platformPackage = `${own.name}-${platform}`;
 
 /** @type {(problem: string, next: string) => void} */
 function fail(problem, next) {
@@ -19,8 +20,8 @@ function fail(problem, next) {
   process.exitCode = 2;
 }
 
-/** @param {NodeJS.ErrnoException} error */
-function explain(error) {
+/** @type {(binary: string, error: NodeJS.ErrnoException) => void} */
+function explain(binary, error) {
   // The file is there, so what is missing is the dynamic loader that it names.
   if (error.code === 'ENOENT' && process.platform === 'linux') {
     fail('this tenure needs glibc, and this system has none (Alpine has musl)', BUILD_IT);
@@ -31,8 +32,8 @@ function explain(error) {
   }
 }
 
-/** Zip files and some caches drop the executable bit. */
-function restoreMode() {
+/** @type {(binary: string) => void} Zip files and some caches drop the executable bit. */
+function restoreMode(binary) {
   try {
     if ((fs.statSync(binary).mode & 0o111) !== 0o111) fs.chmodSync(binary, 0o755);
   } catch {
@@ -40,7 +41,8 @@ function restoreMode() {
   }
 }
 
-function run() {
+/** @param {string} binary */
+function run(binary) {
   /** @type {NodeJS.Signals[]} */
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP', isWindows ? 'SIGBREAK' : 'SIGQUIT'];
   // On Windows the console tells the binary itself, and `kill` would cut its cleanup short.
@@ -48,7 +50,7 @@ function run() {
 
   const parent = process.ppid;
   const child = spawn(binary, process.argv.slice(2), { stdio: 'inherit' });
-  child.on('error', explain);
+  child.on('error', (error) => explain(binary, error));
   child.on('exit', (code, signal) => {
     process.exitCode = signal ? 128 + constants.signals[signal] : (code ?? 2);
     // A shell stops its loop only if the command died of the signal.
@@ -61,18 +63,38 @@ function run() {
   }
 }
 
-if (fs.existsSync(binary)) {
-  if (!isWindows) restoreMode();
+/** The manifest's path, if the platform's package is installed. */
+function findPlatformPackage() {
   try {
-    run();
-  } catch (error) {
-    explain(/** @type {NodeJS.ErrnoException} */ (error));
-  }
-} else {
-  const carried = fs.existsSync(binaries) ? fs.readdirSync(binaries) : [];
-  if (carried.length === 0 || carried.includes(platform)) {
-    fail(`${binary} is missing`, 'Install the package again.');
-  } else {
-    fail(`this package has no tenure for ${platform}, only for ${carried.join(', ')}`, BUILD_IT);
+    return require.resolve(`${platformPackage}/package.json`);
+  } catch {
+    return undefined;
   }
 }
+
+function main() {
+  const offered = Object.keys(own.optionalDependencies).map((name) => name.slice(own.name.length + 1));
+  if (!offered.includes(platform)) {
+    return fail(`there is no tenure for ${platform}, only for ${offered.join(', ')}`, BUILD_IT);
+  }
+  const manifest = findPlatformPackage();
+  const binary = join(dirname(manifest ?? ''), isWindows ? 'tenure.exe' : 'tenure');
+  if (!manifest || !fs.existsSync(binary)) {
+    return fail(
+      `the package ${platformPackage}, which has the binary, is not installed`,
+      `Install ${own.name} again on this machine, without --omit=optional.`,
+    );
+  }
+  const { version } = JSON.parse(fs.readFileSync(manifest, 'utf8'));
+  if (version !== own.version) {
+    return fail(`${platformPackage} is ${version}, but ${own.name} is ${own.version}`, `Install ${own.name} again.`);
+  }
+  if (!isWindows) restoreMode(binary);
+  try {
+    run(binary);
+  } catch (error) {
+    explain(binary, /** @type {NodeJS.ErrnoException} */ (error));
+  }
+}
+
+main();

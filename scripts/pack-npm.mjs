@@ -1,4 +1,5 @@
-// Packs built binaries and their launcher into one npm tarball, and prints its path.
+// Packs each built binary as an npm package, and a launcher that depends on them. Prints the path of
+// the launcher's tarball. The packages are named after the one in npm/package.json.
 
 import { execSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -7,10 +8,11 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 
-const USAGE = `Usage: node scripts/pack-npm.mjs [--out DIR] [--repository URL] [PLATFORM=BINARY]...
+const USAGE = `Usage: node scripts/pack-npm.mjs [--out DIR] [--repository URL] [--for-registry] [PLATFORM=BINARY]...
 
 PLATFORM is as Node names it, such as linux-x64, darwin-arm64 or win32-x64.
-The defaults are this machine's binary in target/release, and --out target/npm.`;
+The defaults are this machine's binary in target/release, and --out target/npm.
+With --for-registry the launcher names the other packages by version, and otherwise by their files.`;
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
@@ -34,7 +36,7 @@ function binariesOf(given) {
 }
 
 /** @param {string | undefined} repository */
-function manifest(repository) {
+function sharedFields(repository) {
   const cargo = fs.readFileSync(join(root, 'Cargo.toml'), 'utf8');
   const table = cargo.split(/^(?=\[)/m).find((each) => each.startsWith('[package]')) ?? '';
   /** @param {string} key Its value must be on one line, where TOML and JSON agree. */
@@ -43,29 +45,20 @@ function manifest(repository) {
     if (!value) throw new Error(`Cargo.toml has no ${key} under [package]`);
     return JSON.parse(value);
   };
-  // No `os` or `cpu`: they would fail a whole project's install for one colleague's machine.
   return {
-    ...Object.fromEntries(['name', 'version', 'description', 'license', 'keywords'].map((key) => [key, field(key)])),
+    ...Object.fromEntries(['version', 'description', 'license'].map((key) => [key, field(key)])),
     repository: repository && { type: 'git', url: `git+${repository}.git` },
-    bin: { tenure: 'launcher.cjs' },
-    engines: { node: '>=20.19' },
-    // Yarn would keep the package in a zip, where a binary cannot run.
-    preferUnplugged: true,
   };
 }
 
-/** @type {(binaries: Map<string, string>, out: string, repository?: string) => string} */
-function pack(binaries, out, repository) {
+/** @type {(manifest: object, files: Record<string, string>, out: string) => string} The tarball's path. */
+function pack(manifest, files, out) {
   const stage = fs.mkdtempSync(join(tmpdir(), 'tenure-npm-'));
   try {
-    fs.writeFileSync(join(stage, 'package.json'), `${JSON.stringify(manifest(repository), null, 2)}\n`);
-    fs.copyFileSync(join(root, 'npm/launcher.cjs'), join(stage, 'launcher.cjs'));
-    for (const name of ['README.md', 'LICENSE']) fs.copyFileSync(join(root, name), join(stage, name));
-    for (const [platform, path] of binaries) {
-      const folder = join(stage, 'binaries', platform);
-      fs.mkdirSync(folder, { recursive: true });
-      fs.copyFileSync(path, join(folder, fileName(platform)));
-      fs.chmodSync(join(folder, fileName(platform)), 0o755);
+    fs.writeFileSync(join(stage, 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`);
+    for (const [name, path] of Object.entries({ ...files, LICENSE: join(root, 'LICENSE') })) {
+      fs.copyFileSync(path, join(stage, name));
+      if (name.startsWith('tenure')) fs.chmodSync(join(stage, name), 0o755);
     }
     // Through a shell, because on Windows npm is a batch file.
     const name = execSync('npm pack --loglevel=error --json=false', { cwd: stage, encoding: 'utf8' }).trim();
@@ -77,13 +70,36 @@ function pack(binaries, out, repository) {
   }
 }
 
+/** @type {(binaries: Map<string, string>, out: string, isForRegistry: boolean, repository?: string) => string} */
+function packAll(binaries, out, isForRegistry, repository) {
+  const launcher = JSON.parse(fs.readFileSync(join(root, 'npm/package.json'), 'utf8'));
+  /** @type {Record<string, unknown>} */
+  const shared = sharedFields(repository);
+  const dependencies = [...binaries].map(([platform, path]) => {
+    const name = `${launcher.name}-${platform}`;
+    const [os, cpu] = platform.split('-');
+    // Yarn would otherwise keep the package in a zip, where a binary cannot run.
+    const manifest = { name, ...shared, os: [os], cpu: [cpu], preferUnplugged: true };
+    const tarball = pack(manifest, { [fileName(platform)]: path }, out);
+    // Anyone could publish under a name that is not published yet, so npm must not look it up.
+    return [name, isForRegistry ? shared.version : `file:${tarball}`];
+  });
+  const manifest = { ...launcher, ...shared, optionalDependencies: Object.fromEntries(dependencies) };
+  return pack(manifest, { 'launcher.cjs': join(root, 'npm/launcher.cjs'), 'README.md': join(root, 'README.md') }, out);
+}
+
 try {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { out: { type: 'string' }, repository: { type: 'string' }, help: { type: 'boolean', short: 'h' } },
+    options: {
+      out: { type: 'string' },
+      repository: { type: 'string' },
+      'for-registry': { type: 'boolean', default: false },
+      help: { type: 'boolean', short: 'h' },
+    },
   });
   const out = values.out ?? join(root, 'target/npm');
-  console.log(values.help ? USAGE : pack(binariesOf(positionals), out, values.repository));
+  console.log(values.help ? USAGE : packAll(binariesOf(positionals), out, values['for-registry'], values.repository));
 } catch (error) {
   console.error(`error: ${error instanceof Error ? error.message : error}`);
   process.exitCode = 2;

@@ -77,6 +77,8 @@ jobs:
   pack:
     needs: build
     runs-on: ubuntu-24.04
+    outputs:
+      launcher: ${{ steps.packed.outputs.launcher }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -90,7 +92,8 @@ jobs:
           pattern: built-*
           merge-multiple: true
           path: staged
-      - name: Make the archives, the npm package and their checksums
+      - name: Make the archives, the npm packages and their checksums
+        id: packed
         run: |
           mkdir dist
           binaries=()
@@ -107,13 +110,17 @@ jobs:
               tar -czf "dist/$name.tar.gz" -C staged --owner=0 --group=0 "$name"
             fi
           done
-          node scripts/pack-npm.mjs --out dist --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "${binaries[@]}"
-          (cd dist && sha256sum tenure-* > SHA256SUMS)
+          launcher=$(node scripts/pack-npm.mjs --out dist --for-registry \
+            --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "${binaries[@]}")
+          echo "launcher=$(basename "$launcher")" >> "$GITHUB_OUTPUT"
+          (cd dist && sha256sum -- * > ../SHA256SUMS && mv ../SHA256SUMS .)
       - name: Install the npm package and run it
         run: |
           cd "$(mktemp -d)"
-          npm install --offline --no-audit "$GITHUB_WORKSPACE"/dist/*.tgz
-          test "$(npx --offline tenure --version)" = "tenure ${GITHUB_REF_NAME#v}"
+          npm install --offline --no-audit "$GITHUB_WORKSPACE/dist/$LAUNCHER" "$GITHUB_WORKSPACE"/dist/*-linux-x64-*.tgz
+          test "$(npx --no-install tenure --version)" = "tenure ${GITHUB_REF_NAME#v}"
+        env:
+          LAUNCHER: ${{ steps.packed.outputs.launcher }}
       - uses: actions/upload-artifact@v6
         with:
           name: dist
@@ -139,7 +146,7 @@ jobs:
 
   # Last, because a published version can never be replaced.
   npm:
-    needs: github
+    needs: [pack, github]
     runs-on: ubuntu-24.04
     permissions:
       id-token: write
@@ -155,14 +162,19 @@ jobs:
           path: dist
       # The token is for the first release: only a package that exists can trust a workflow.
       # Without its ./ npm would take the tarball's path for a repository.
+      # The launcher comes last, so that it never names a package that someone else owns.
       - name: Publish
         run: |
           if [ -n "$NPM_TOKEN" ]; then
             registry=$(npm config get registry)
             echo "${registry#https:}:_authToken=\${NPM_TOKEN}" >> ~/.npmrc
           fi
-          npm publish ./dist/*.tgz --access public --tag "$CHANNEL" --provenance="$IS_PUBLIC"
+          mv "dist/$LAUNCHER" .
+          for tarball in dist/*.tgz "$LAUNCHER"; do
+            npm publish "./$tarball" --access public --tag "$CHANNEL" --provenance="$IS_PUBLIC"
+          done
         env:
+          LAUNCHER: ${{ needs.pack.outputs.launcher }}
           NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
           CHANNEL: ${{ contains(github.ref_name, '-') && 'next' || 'latest' }}
           IS_PUBLIC: ${{ github.event.repository.visibility == 'public' }}

@@ -24,8 +24,8 @@ jobs:
       - name: Install
         run: |
           npm ci
-          npx playwright install --with-deps chromium
-          cargo install --locked --git "$TENURE_GIT_URL" tenure
+          npx --no-install playwright install --with-deps chromium
+          cargo install --locked --git "${TENURE_GIT_URL:?set this repository variable to the URL of tenure}" tenure
         env:
           TENURE_GIT_URL: ${{ vars.TENURE_GIT_URL }}
       - name: Fetch the history

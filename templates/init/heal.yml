@@ -25,11 +25,14 @@ jobs:
         with:
           ref: ${{ github.event.repository.default_branch }}
           persist-credentials: false
-SET_UP_STEPS
+GET_TENURE_AND_PACKAGES
+      - name: Install the browsers
+        run: npx --no-install playwright install --with-deps
+      # If the Playwright config has no webServer, start the app here.
       # It exits with 1 if something is left that it did not heal, which the description lists.
       - name: Heal
         run: |
-          tenure heal --write --format markdown > "$RUNNER_TEMP/heal.md" || [ $? = 1 ]
+          RUN_TENURE heal --write --format markdown > "$RUNNER_TEMP/heal.md" || [ $? = 1 ]
           cat "$RUNNER_TEMP/heal.md" >> "$GITHUB_STEP_SUMMARY"
       - name: Open a pull request
         env:

@@ -19,9 +19,12 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-SET_UP_STEPS
+GET_TENURE_AND_PACKAGES
+      - name: Install the browsers
+        run: npx --no-install playwright install --with-deps
+      # If the Playwright config has no webServer, start the app here.
       - name: Record
-        run: tenure record
+        run: RUN_TENURE record
       - name: Commit the baseline
         env:
           GH_TOKEN: ${{ github.token }}

@@ -1,7 +1,7 @@
 //! What a new user meets first: the npm package, completions and `doctor`.
 
 use crate::healing::report;
-use crate::support::{Run, Site, Workspace, assert_has, repository};
+use crate::support::{Run, Site, Workspace, assert_has, assert_lacks, repository};
 
 #[test]
 fn the_npm_package_installs_and_passes_everything_through() {
@@ -25,7 +25,14 @@ fn bash_completes_and_a_hook_finds_the_packages_own_tenure() {
         "git init -q; mkdir node_modules/.bin; ln -s '{}' node_modules/.bin/tenure",
         env!("CARGO_BIN_EXE_tenure")
     ));
-    project.tenure(&["init", "--hook"]).exits(0);
+    project.tenure(&["init", "--hook", "--ci", "--ci-heal"]).exits(0);
+    for (name, command) in
+        [("tenure", "check"), ("tenure-record", "record"), ("tenure-heal", "heal")]
+    {
+        let workflow = project.read(&format!(".github/workflows/{name}.yml"));
+        assert_has(&workflow, &format!("npx --no-install tenure {command}"));
+        assert_lacks(&workflow, "cargo");
+    }
     assert_has(&project.read(".git/hooks/pre-commit"), "node_modules/.bin/tenure check --staged");
     shell(
         "git add package.json; git -c user.name=test -c user.email=test@example.com commit -qm first",

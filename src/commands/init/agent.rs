@@ -18,7 +18,9 @@ pub fn set_up(root: &Path) -> Result<Vec<InitStep>> {
 
 fn add_server(root: &Path) -> Result<InitStep> {
     let file = root.join(".mcp.json");
-    let server = match root.join("node_modules/.bin/tenure").exists() {
+    let server = match super::installed_package(root, files::repository_root(root).unwrap_or(root))
+        .is_some()
+    {
         true => json!({ "command": "npx", "args": ["--no-install", "tenure", "mcp"] }),
         false => json!({ "command": "tenure", "args": ["mcp"] }),
     };

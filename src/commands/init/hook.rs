@@ -13,8 +13,7 @@ use crate::sys::git::Git;
 /// The hook's command. Git runs it at the repository's root, without `node_modules/.bin` on PATH.
 fn check_command(top: &Path) -> String {
     let here = std::env::current_dir().and_then(|folder| folder.real_path()).unwrap_or_default();
-    let folders = here.ancestors().take_while(|above| above.starts_with(top));
-    let local = folders.map(|above| above.join("node_modules/.bin/tenure")).find(|it| it.exists());
+    let local = super::installed_package(&here, top);
     let program = local.map_or("tenure".to_owned(), |program| files::relative(&program, top));
     format!("{} check --staged", shlex::try_quote(&program).unwrap_or("tenure".into()))
 }

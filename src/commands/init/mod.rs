@@ -71,17 +71,24 @@ pub fn init(folder: &Path, options: &InitOptions) -> Result<Vec<InitStep>> {
         steps.extend(agent::set_up(&root)?);
     }
     let top = files::repository_root(folder).unwrap_or(folder);
-    let mut wanted =
-        Vec::from_iter(options.check_workflow.then(|| ("tenure.yml", workflows::CHECK.to_owned())));
+    let mut wanted = Vec::from_iter(options.check_workflow.then_some(workflows::CHECK));
     if options.heal_workflows {
-        wanted.extend(workflows::for_healing(&root, top));
+        wanted.extend([workflows::RECORD, workflows::HEAL]);
     }
-    for (index, (name, text)) in wanted.iter().enumerate() {
-        let step = create_if_missing(&top.join(".github/workflows").join(name), text)?;
+    let is_package = installed_package(&root, top).is_some();
+    for (index, (name, template)) in wanted.iter().enumerate() {
+        let text = workflows::render(template, &root, top, is_package);
+        let step = create_if_missing(&top.join(".github/workflows").join(name), &text)?;
         let note = "Set the repository variable TENURE_GIT_URL to where you install tenure from.";
-        steps.push(if index == 0 { step.with_note(note) } else { step });
+        steps.push(if index == 0 && !is_package { step.with_note(note) } else { step });
     }
     Ok(steps)
+}
+
+/// The command of tenure's npm package, if `folder` or one above it, up to `top`, has installed it.
+fn installed_package(folder: &Path, top: &Path) -> Option<PathBuf> {
+    let folders = folder.ancestors().take_while(|above| above.starts_with(top));
+    folders.map(|above| above.join("node_modules/.bin/tenure")).find(|it| it.exists())
 }
 
 fn create_if_missing(file: &Path, content: &str) -> Result<InitStep> {

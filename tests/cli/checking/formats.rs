@@ -31,7 +31,7 @@ fn every_format_places_a_finding_and_hides_the_password() {
     assert_has(&text, "1 error and 2 warnings");
     assert_has(
         &print("github"),
-        "::warning file=tests/a%2C b.spec.ts,line=3,endLine=3,col=41,endColumn=45,title=tenure xpath::this XPath",
+        "::warning file=tests/a%2C b.spec.ts,line=3,endLine=3,col=41,endColumn=45,title=tenure xpath::tests/a, b.spec.ts:3: this XPath",
     );
     assert_eq!(print("github").lines().count(), 4);
 

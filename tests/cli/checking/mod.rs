@@ -4,6 +4,7 @@ mod formats;
 mod hooks;
 mod listing;
 mod live;
+mod renames;
 mod selectors;
 mod staged;
 mod suites;

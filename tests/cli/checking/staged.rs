@@ -15,7 +15,7 @@ fn the_index_is_read_and_not_the_working_tree() {
     assert_eq!(found(&project, &["--staged"], 1), ["tests/old.spec.ts:3 invalid-selector"]);
     commit(&project).exits(0);
 
-    project.write("tests/flow.spec.ts", importing("page.locator(SAVE).click();"));
+    project.write("tests/flow.spec.ts", importing("await page.locator(SAVE).click();"));
     git(&project, "add -A");
     project.write("tests/flow.spec.ts", importing("page.locator('[');"));
     project.write("tests/names.ts", "export const SAVE = '#save[';\n");
@@ -61,8 +61,10 @@ fn a_commit_that_takes_a_locators_last_occurrence_out_of_the_app_is_named() {
     let checked = report(&project, &["check", "--staged"], 1);
     assert_eq!(
         places(&checked),
-        [3, 4, 5].map(|line| format!("tests/flow.spec.ts:{line} removed-from-app"))
+        [3, 4, 5, 6].map(|line| format!("tests/flow.spec.ts:{line} removed-from-app"))
     );
+    // The footer has "Help" too, but the test's other locators are in the form.
+    assert_eq!(checked["findings"][3]["severity"], "warning");
     let new_values: Vec<_> =
         (0..3).map(|index| checked["findings"][index]["new_value"].as_str()).collect();
     assert_eq!(new_values, [None, Some("basket-sum"), Some("Buy now")]);
@@ -81,4 +83,30 @@ fn a_commit_that_takes_a_locators_last_occurrence_out_of_the_app_is_named() {
     commit(&project).exits(0);
     git(&project, "rm -q src/footer.html");
     assert_eq!(found(&project, &["--staged"], 1), ["tests/flow.spec.ts:6 removed-from-app"]);
+}
+
+#[test]
+fn only_what_the_commit_brings_is_reported_and_advice_only_on_request() {
+    let project = repository(project());
+    let old = "page.locator('[');\nawait page.waitForTimeout(5);";
+    project.write("tests/flow.spec.ts", spec(old));
+    commit(&project).exits(0);
+    let new = "await page.waitForTimeout(9);\nawait page.locator('//tr').click();";
+    project.write("tests/flow.spec.ts", spec(&format!("{new}\n{old}")));
+    git(&project, "add -A");
+    assert_eq!(found(&project, &["--staged"], 0), ["tests/flow.spec.ts:3 sleep"]);
+    let both = ["tests/flow.spec.ts:3 sleep", "tests/flow.spec.ts:4 xpath"];
+    assert_eq!(found(&project, &["--staged", "--deny-warnings"], 1), both);
+    project.write("tenure.toml", "[check.rules]\nxpath = 'warning'");
+    assert_eq!(found(&project, &["--staged"], 0), both);
+}
+
+#[test]
+fn many_findings_are_counted_by_rule() {
+    let project = project();
+    project.write("tests/flow.spec.ts", spec(&"await page.waitForTimeout(5);\n".repeat(21)));
+    assert!(project.tenure(&["check"]).stdout.starts_with("    21 warning sleep\n"));
+    let log = project.tenure(&["check", "--format", "github"]).stdout;
+    assert_has(&log, "::tests/flow.spec.ts:23: ");
+    assert_has(&log, "21 warning sleep");
 }

@@ -1,6 +1,3 @@
-      - uses: actions/setup-node@v4
-        with:
-          node-version: lts/*
       - uses: actions/cache@v4
         id: installed
         with:
@@ -8,9 +5,6 @@
           key: tenure-${{ runner.os }}-${{ hashFiles('.github/workflows/tenure*.yml') }}
       - name: Install tenure
         if: steps.installed.outputs.cache-hit != 'true'
-        run: cargo install --locked --git "$TENURE_GIT_URL" tenure
+        run: cargo install --locked --git "${TENURE_GIT_URL:?set this repository variable to the URL of tenure}" tenure
         env:
           TENURE_GIT_URL: ${{ vars.TENURE_GIT_URL }}
-      - name: Install the project
-        run: INSTALL_PACKAGES && npx --no-install playwright install --with-deps
-      # If the Playwright config has no webServer, start the app here.
