@@ -297,6 +297,8 @@ impl Reader<'_> {
                         let opening = Clause::Op(Op::Act(Action::Goto(address.to_owned())));
                         Some(Read { clauses: [vec![opening], read.clauses].concat(), ..read })
                     }
+                    // "In tab 2" may be the browser's tab or the page's.
+                    Some(scope) if form!("(tab | window) <number>").is_match(scope) => None,
                     Some(scope) => in_scope(scope, &strip_opening(rest)).filter(|_| is_apart),
                     None => self.read_clause(rest, is_expectation),
                 }

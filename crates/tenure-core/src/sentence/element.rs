@@ -166,7 +166,10 @@ impl Reader<'_> {
         let words = Words::new(given);
         if let Some(owned) = form!("<words> <element>")
             .read(&words, |parts| {
-                parts.get("words")?.ends_with("'s").then(|| parts.get("element"))?
+                let is_one_owner = |owner: &&str| {
+                    owner.ends_with("'s") && !pattern!("^(each|every) ").is_match(owner)
+                };
+                parts.get("words").filter(is_one_owner).and(parts.get("element"))
             })
             .filter(|_| given.starts_with(char::is_lowercase))
         {
@@ -258,6 +261,12 @@ impl Reader<'_> {
         }
         let (noun, kind, name) = split_noun(given).unwrap_or(("", MentionKind::Any, given));
         let name = name.trim_end_matches("という").trim_end_matches('の');
+        // In "Price $5 is shown", the first word only says what the amount is.
+        let amount = pattern!(r"^\p{Lu}?\p{Ll}+ (\p{Sc}[\d.,]*\d)$")
+            .captures(name)
+            .and_then(|found| found.get(1));
+        let is_subject = noun.is_empty() && self.quotes.skeleton.starts_with(given);
+        let name = amount.filter(|_| is_subject).map_or(name, |amount| amount.as_str());
         let words = Words::new(name);
         let is_described = name.starts_with(char::is_lowercase) || name.is_empty();
         // Any sentence starts with a capital, so "Vendor name shows" may well describe.
@@ -401,6 +410,13 @@ fn is_plausible_name(words: &Words) -> bool {
     }
     if words.len() == 1 {
         return !words.starts_with("VAGUE") || words.has_word(&["no", "all", "other"]);
+    }
+    // "Both buttons" are several, and in "the price shown on the cart page" only a word or two is a name.
+    let says_more = pattern!(
+        r"^([Bb]oth|each|every) |^\S+ (\S+ )?(displayed|shown) \p{Ll}| on \p{Ll}\S* (\S+ )?page$"
+    );
+    if says_more.is_match(words.text) {
+        return false;
     }
     let is_capitalized = !words.text.starts_with(char::is_lowercase);
     // "Save and continue" is a label, and "Save and look at the list" is not.

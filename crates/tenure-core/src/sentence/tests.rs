@@ -142,6 +142,9 @@ fn checks_in_english() {
     The "Past" tab does not show "A" => Role('tabpanel', 'Past').Text('A') gone
     One result is shown => Role('row') toHaveCount(1)
     The product is not shown => unclear
+    Both links are enabled => unclear
+    The total shown on the cart page is "5" => unclear
+    In tab 2, click "Save" => unclear
     It works => unclear
     "#,
     );
