@@ -8,6 +8,7 @@ pub mod history;
 pub mod locator;
 pub mod locator_gen;
 pub mod matcher;
+pub mod mention;
 pub mod oracle;
 pub mod page;
 pub mod refusal;

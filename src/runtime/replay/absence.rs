@@ -4,8 +4,8 @@
 use tenure_core::dom::roles;
 use tenure_core::flow::Check;
 use tenure_core::locator::Locator;
-use tenure_core::locator::mention::{ElementMention, MentionKind, MentionName};
 use tenure_core::matcher::identify::MentionAction;
+use tenure_core::mention::{ElementMention, MentionKind, MentionName};
 
 use super::Replay;
 use crate::runtime::cdp::BrowserError::{NotReady, Rejected};

@@ -9,9 +9,9 @@ use tenure_core::flow::{
     Action, Check, Condition, State, StepFailure, Target, UpcomingSteps, named_wait, stable_text,
     url,
 };
-use tenure_core::locator::mention::MentionKind;
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::matcher::identify::MentionAction;
+use tenure_core::mention::MentionKind;
 use tenure_core::text;
 use tenure_core::timeouts;
 

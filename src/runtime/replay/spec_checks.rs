@@ -8,10 +8,10 @@ use tenure_core::flow::executed::ExpectationSource::RecordedCheck;
 use tenure_core::flow::executed::{AlreadyHeld, Expectation, LocatedElement};
 use tenure_core::flow::url::{self, UrlMatch};
 use tenure_core::flow::{Check, PageCheck, State, StepFailure, Target, named_wait};
-use tenure_core::locator::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
 use tenure_core::locator::{Locator, LocatorPart, TextMatch};
 use tenure_core::locator_gen::LocatorCandidate;
 use tenure_core::matcher::identify::MentionAction;
+use tenure_core::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
 use tenure_core::text::{self, pattern};
 use tenure_core::timeouts;
 

@@ -2,9 +2,9 @@
 
 use tenure_core::dom::{NodeId, Snapshot};
 use tenure_core::flow::{Check, State};
-use tenure_core::locator::mention::{ElementMention, MentionKind, MentionName};
 use tenure_core::locator::{Locator, LocatorPart};
 use tenure_core::locator_gen::LocatorCandidate;
+use tenure_core::mention::{ElementMention, MentionKind, MentionName};
 use tenure_core::text;
 
 use super::Replay;
@@ -108,21 +108,16 @@ impl Replay<'_> {
         let class = page[first].attribute("class").and_then(|all| {
             all.split(' ').find(|it| text::pattern!(r"^[a-zA-Z][\w-]*$").is_match(it))
         });
-        let own = format!(
-            ":scope > {}{}",
-            page[first].tag,
-            class.map(|it| format!(".{it}")).unwrap_or_default()
-        );
-        for holder in page
-            .parent(first)
-            .map(|parent| self.generator(page).for_text_assertion(parent))
-            .unwrap_or_default()
-        {
+        let own =
+            format!("{}{}", page[first].tag, class.map(|it| format!(".{it}")).unwrap_or_default());
+        let holders = page.parent(first).map(|id| self.generator(page).for_text_assertion(id));
+        let in_holder = |holder: LocatorCandidate| {
+            holder.locator.with(LocatorPart::Selector(format!(":scope > {own}")))
+        };
+        let by_class = class.map(|_| Locator(vec![LocatorPart::Selector(own.clone())]));
+        for locator in holders.into_iter().flatten().map(in_holder).chain(by_class) {
             let caveat = Some("the list has no roles, so it relies on CSS".to_owned());
-            candidates.push(LocatorCandidate {
-                locator: holder.locator.with(LocatorPart::Selector(own.clone())),
-                caveat,
-            });
+            candidates.push(LocatorCandidate { locator, caveat });
         }
         let names_record = |part: &LocatorPart| {
             part.text().is_some_and(|it| records.iter().any(|id| it.is_match(&page.text(*id))))

@@ -7,9 +7,9 @@ use tenure_core::dom::{NodeId, Snapshot, roles};
 use tenure_core::flow::{
     Action, Click, ElementAction, OptionChoice, Step, StepFailure, TabAction, Target, UpcomingSteps,
 };
-use tenure_core::locator::mention::{ElementMention, MentionKind};
 use tenure_core::matcher::attributes::is_submit_button;
 use tenure_core::matcher::identify::{self, MentionAction, MentionResolver};
+use tenure_core::mention::{ElementMention, MentionKind};
 use tenure_core::text::lexicon::SIGN_IN;
 use tenure_core::text::{self, pattern};
 

@@ -9,8 +9,8 @@ use tenure_core::flow::{
     Action, Check, Click, Comparison, Condition, DialogAnswer, ElementAction, Op, OptionChoice,
     PageCheck, RecordedElement, RecordedSelectors, State, TabAction, Target,
 };
-use tenure_core::locator::mention::ElementMention;
 use tenure_core::locator::{JsRegex, Locator, TextMatch};
+use tenure_core::mention::ElementMention;
 use tenure_core::oracle::OracleFlags;
 
 use super::{V1, stored_as};

@@ -49,7 +49,9 @@ fn a_copy_that_no_page_shows_hides_no_break() {
 fn keys_templates_and_composed_ids_are_followed() {
     let keyed = "export const A = () => <button>{t('billing.send')}</button>;";
     let texts = r#"{ "billing": { "send": "Send invoice", "bill": "Bill now" } }"#;
-    let cases: [(&str, &Change, &str); 7] = [
+    let titled = REWORDED.replace("<form>", "<form><h2>Send invoice by mail</h2>");
+    let cases: [(&str, &Change, &str); 8] = [
+        (SEND, &[("src/form.html", FORM, &titled)], "warning Bill now"),
         (
             SEND,
             &[
@@ -109,7 +111,8 @@ fn keys_templates_and_composed_ids_are_followed() {
 #[test]
 fn a_value_that_moves_or_was_never_the_apps_is_no_break() {
     let moved = "<form><button type=\"submit\">{{ texts.send }}</button></form>";
-    let cases: [(&str, &Change); 4] = [
+    let cases: [(&str, &Change); 5] = [
+        (SEND, &[("src/form.html", FORM, &FORM.replace("invoice", "invoice now"))]),
         (
             SEND,
             &[

@@ -51,7 +51,9 @@ fn documented_values() -> Vec<String> {
     let reference = std::fs::read_to_string(repository().join("docs/reference.md")).unwrap();
     let section = reference.split_once("## Templates").unwrap().1.split("\n## ").next().unwrap();
     let cells = section.lines().filter_map(|line| line.strip_prefix('|')?.split('|').next());
-    cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).map(str::to_owned).collect()
+    let names = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2));
+    // The released templates cannot know a value that came after them.
+    names.filter(|name| *name != "helpers").map(str::to_owned).collect()
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use super::url::UrlMatch;
 use super::{Check, Condition, State, Target};
-use crate::locator::mention::{ElementMention, MentionKind};
 use crate::locator::{GetBy, JsRegex, Locator, LocatorPart, TextMatch};
+use crate::mention::{ElementMention, MentionKind};
 
 impl Check<Target> {
     pub fn from_mention(reference: ElementMention, state: State) -> Self {

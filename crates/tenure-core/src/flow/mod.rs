@@ -32,8 +32,8 @@ pub use metadata::{FinalPage, RunMetadata, StepWrite};
 pub use upcoming::UpcomingSteps;
 
 use crate::dom::{GENERIC, NodeId, Snapshot};
-use crate::locator::mention::ElementMention;
 use crate::locator::{Locator, LocatorPart, TextMatch};
+use crate::mention::ElementMention;
 use crate::text;
 
 #[derive(Clone, Debug, Default)]

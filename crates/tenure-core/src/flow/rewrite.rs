@@ -7,8 +7,8 @@ use super::executed::{ExecutedStep, Expectation, LocatedElement};
 use super::url::UrlMatch;
 use super::{Action, Check, ElementAction, Op, OptionChoice, State, Step, Target};
 use crate::dom::Snapshot;
-use crate::locator::mention::MentionName;
 use crate::locator::{Locator, LocatorPart, TextMatch};
+use crate::mention::MentionName;
 
 pub type Change<'a> = &'a dyn Fn(&str) -> String;
 

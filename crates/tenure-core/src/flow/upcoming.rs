@@ -1,7 +1,7 @@
 //! Looks ahead from an action, at the checks and dialog answers that belong to it.
 
 use super::{Action, Certainty, Check, DialogAnswer, ElementAction, Op, Step, Target};
-use crate::locator::mention::MentionName;
+use crate::mention::MentionName;
 use crate::text::lexicon::NATIVE_DIALOG_BUTTON;
 use crate::text::pattern;
 

@@ -5,7 +5,6 @@ mod code;
 pub mod css;
 mod describe;
 mod js_regex;
-pub mod mention;
 mod parse;
 mod reader;
 mod selector;

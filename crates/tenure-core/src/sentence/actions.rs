@@ -14,8 +14,8 @@ use crate::flow::{
     Action, Check, Click, DialogAnswer, ElementAction, Op, OptionChoice, Parameter,
     ParameterSource, State, TabAction, Target, url,
 };
-use crate::locator::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
 use crate::locator::{JsRegex, TextMatch};
+use crate::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
 use crate::secrets;
 use crate::text::{self, pattern};
 

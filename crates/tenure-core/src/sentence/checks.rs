@@ -11,8 +11,8 @@ use super::values::{Reader, number, split_list};
 use super::words::{self, Words};
 use crate::flow::url::{self, UrlMatch};
 use crate::flow::{Check, Comparison, Condition, Op, PageCheck, State, Target};
-use crate::locator::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
 use crate::locator::{JsRegex, LocatorPart, RoleOption, TextMatch};
+use crate::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
 use crate::text::{js, pattern};
 
 pub(super) fn expect(check: Check<Target>) -> Clause {
@@ -49,7 +49,9 @@ impl Reader<'_> {
         let subject = parts.get("element")?;
         let each = |words: &str| self.element_check(claim, words, parts, negated);
         let subjects = split_list(subject.strip_prefix("both ").unwrap_or(subject));
-        let is_list = subjects.len() > 1 && (negated || !subject.contains(" or "));
+        // In "A, and B is shown", the comma ends an earlier clause.
+        let is_list = subjects.len() > 1 + usize::from(subject.contains(", and "))
+            && (negated || !subject.contains(" or "));
         each(subject).or_else(|| {
             Some(
                 subjects

@@ -13,7 +13,7 @@ use super::values::Reader;
 use super::words::{self, Words, is_japanese};
 use crate::flow::{Action, Check, Op, State};
 use crate::locator::TextMatch;
-use crate::locator::mention::{ElementMention, MentionKind};
+use crate::mention::{ElementMention, MentionKind};
 use crate::text::pattern;
 
 const MAX_CLAUSES: usize = 16;

@@ -8,8 +8,8 @@ use super::quotes::is_quote;
 use super::values::Reader;
 use super::words::{self, Words, is_japanese};
 use crate::dom::roles;
-use crate::locator::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
 use crate::locator::{GetBy, Locator, LocatorPart, TextMatch};
+use crate::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
 use crate::text::pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,8 +9,8 @@ use super::quotes::is_quote;
 use super::values::{Reader, number};
 use super::words::{self, Words, is_japanese};
 use crate::flow::{Comparison, State};
-use crate::locator::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
 use crate::locator::{LocatorPart, TextMatch};
+use crate::mention::{ElementMention, MentionKind, MentionName, MentionSegment};
 use crate::text::pattern;
 
 impl Reader<'_> {

@@ -183,7 +183,7 @@ fn split_timeout(text: &str) -> (String, Option<Duration>) {
 }
 
 #[cfg(test)]
-pub fn parse_mention(words: &str) -> Option<crate::locator::mention::ElementMention> {
+pub fn parse_mention(words: &str) -> Option<crate::mention::ElementMention> {
     let quotes = Quotes::extract(words, &[], &Secrets::default())?;
     Reader {
         quotes: &quotes,

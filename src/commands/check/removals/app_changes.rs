@@ -47,6 +47,7 @@ pub struct Loss<'a> {
     pub fit: Fit,
     /// The file and line of the new value if there is one, or else of the old value.
     pub place: (&'a Path, usize),
+    successor: Option<&'a Piece>,
     pub new_value: Option<String>,
     /// One whole value became one other.
     pub is_plain_rename: bool,
@@ -261,22 +262,7 @@ impl AppChanges {
     /// Empty if the value only moves, or is now put together at run time.
     pub fn losses(&self, need: &Need) -> Vec<Loss<'_>> {
         let givers = self.givers(need);
-        let is_added = |(number, file): (usize, &ChangedFile)| {
-            let mut fits = file.added.iter().filter_map(|(index, hunk)| {
-                Some((need.fit(&file.new.pieces[*index])?, &file.new.pieces[*index], hunk))
-            });
-            let is_in_place = |hunk: &usize| {
-                givers.iter().any(|it| it.1 == number && file.removed.contains(&(it.2, *hunk)))
-            };
-            fits.any(|(fit, piece, hunk)| {
-                fit >= givers[0].0.min(Fit::Part)
-                    && (fit == Fit::Whole || givers[0].0 < Fit::Whole || is_in_place(hunk))
-                    || is_in_place(hunk)
-                        && (fit > Fit::Barely || !need.kind.is_text())
-                        && piece.text.contains(HOLE)
-            })
-        };
-        if givers.is_empty() || self.files.iter().enumerate().any(is_added) {
+        if givers.is_empty() || self.gives_again(need, &givers) {
             return Vec::new();
         }
         let loss = |&(fit, number, index): &(Fit, usize, usize)| {
@@ -296,12 +282,36 @@ impl AppChanges {
                 place: successor.map_or_else(|| file.old.place_of(piece), |it| it.0.place_of(it.1)),
                 new_value: successor.map(|it| new_value(need, piece, it.1)),
                 is_plain_rename: fit == Fit::Whole && is_plain,
+                successor: successor.map(|it| it.1),
                 source: &file.old,
                 piece,
                 fit,
             })
         };
-        givers.iter().take(MAX_LOSSES).filter_map(loss).collect()
+        let all = Vec::from_iter(givers.iter().take(MAX_LOSSES).filter_map(loss));
+        // "Save" still finds the button that became "Save changes".
+        let is_still_found =
+            |loss: &Loss| loss.successor.is_some_and(|it| need.fit(it) >= Some(Fit::Part));
+        if all.iter().any(is_still_found) { Vec::new() } else { all }
+    }
+
+    /// Whether the commit adds the value anywhere, or a template for it where it was.
+    fn gives_again(&self, need: &Need, givers: &[(Fit, usize, usize)]) -> bool {
+        let was_whole = givers[0].0 == Fit::Whole;
+        self.files.iter().enumerate().any(|(number, file)| {
+            file.added.iter().any(|(index, hunk)| {
+                let piece = &file.new.pieces[*index];
+                let Some(fit) = need.fit(piece) else { return false };
+                let is_in_place = || {
+                    givers.iter().any(|it| it.1 == number && file.removed.contains(&(it.2, *hunk)))
+                };
+                let is_template =
+                    piece.text.contains(HOLE) && (fit > Fit::Barely || !need.kind.is_text());
+                fit == Fit::Whole
+                    || !was_whole && fit >= givers[0].0
+                    || is_template && is_in_place()
+            })
+        })
     }
 
     /// The same text in another case, or a similar one that the commit adds to any file.

@@ -148,7 +148,7 @@ fn judge(
     }
     let stays_in_file = copies.iter().any(|copy| copy.path == loss.source.path);
     let stays_whole = loss.fit < Fit::Whole && holders.iter().any(|it| it.1 == Fit::Whole);
-    if (stays_in_file || stays_whole) && !is_renamed {
+    if stays_whole || stays_in_file && !is_renamed {
         return None;
     }
     // Of the files that had the value, the test is about the one that has most of its other values.

@@ -47,6 +47,10 @@ fn shared_context(old: &str, was: &Range<usize>, new: &str, is: &Range<usize>) -
 }
 
 fn likeness(a: &str, b: &str) -> f64 {
+    let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    if letters(a) == letters(b) {
+        return 1.0;
+    }
     let words = |text: &str| text::words(&text.replace(['-', '_', '.'], " "));
     let (a, b) = (words(a), words(b));
     2.0 * a.intersection(&b).count() as f64 / (a.len() + b.len()).max(1) as f64
@@ -81,6 +85,7 @@ pub fn find<'a>(lost: (&Piece, usize), old: &Side, new: &Side<'a>) -> Option<Rep
             && before + after >= MIN_CONTEXT
             && (before > 1 || likeness > 0.0 || after > 8);
         let place = if old_hunk == new_hunk { 10 + before + after } else { 0 };
+        let place = place + 10 * usize::from(is_in_place);
         (is_same_kind(was, is) && (is_in_place || likeness >= MIN_LIKENESS))
             .then_some(place + (60.0 * likeness) as usize)
     };

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use super::mention::{MentionAction, MentionResolver, name_match_rank};
 use crate::dom::{NodeId, changes, roles};
-use crate::locator::mention::{MentionKind, MentionName, MentionSegment};
 use crate::locator::{LocatorPart, TextMatch};
+use crate::mention::{MentionKind, MentionName, MentionSegment};
 use crate::sentence::word_groups;
 use crate::text::pattern;
 

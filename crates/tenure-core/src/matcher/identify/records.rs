@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::mention::{MentionAction, MentionResolver};
 use crate::dom::{NodeId, changes, roles};
-use crate::locator::mention::ElementMention;
+use crate::mention::ElementMention;
 use crate::text::{self, pattern};
 
 impl MentionResolver<'_> {

@@ -2,8 +2,8 @@
 
 use super::mention::{MentionAction, MentionResolver, name_match_rank};
 use crate::dom::NodeId;
-use crate::locator::mention::{ElementMention, MentionKind, MentionName};
 use crate::locator::{Locator, LocatorPart, TextMatch};
+use crate::mention::{ElementMention, MentionKind, MentionName};
 use crate::text::pattern;
 
 impl MentionResolver<'_> {

@@ -1,10 +1,10 @@
 //! Tests that every rule honours the configured test id attributes as it does `data-testid`.
 
 use super::{expected_node, page};
-use crate::locator::mention::{ElementMention, MentionKind, MentionName};
 use crate::locator::{Locator, LocatorPart, TextMatch};
 use crate::matcher::identify::{MentionAction, MentionResolver};
 use crate::matcher::{ActionKind, Fingerprinter, LocatorIntent, MatchContext, MatchOutcome};
+use crate::mention::{ElementMention, MentionKind, MentionName};
 
 /// The setting, and the attribute that the page uses.
 const SETTINGS: [(&str, &str); 4] = [

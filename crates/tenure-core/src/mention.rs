@@ -2,8 +2,8 @@
 //!
 //! Unlike a locator, it may leave the kind of element open, and is resolved only on a live page.
 
-use super::{GetBy, Locator, LocatorPart, TextMatch};
 use crate::dom::roles;
+use crate::locator::{GetBy, Locator, LocatorPart, TextMatch};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ElementMention {
