@@ -6,6 +6,7 @@ use tenure_core::flow::{Action, Check, ElementAction, Op, Step, Target};
 use tenure_core::secrets::{
     self, Secret, SecretOrigin, Secrets, is_username_label, may_be_secret_label,
 };
+use tenure_core::text::pattern;
 
 use crate::store::v1::{StoredRef, V1};
 use crate::sys::secrets::{environment, read_placeholder, values as known_secrets};
@@ -28,13 +29,33 @@ fn describe_target(target: &Target) -> String {
     selectors.chain(own).chain(target.description.clone()).collect::<Vec<_>>().join(" ")
 }
 
+/// Whether all that is known of a field is a selector with no word in it, such as `#f2`.
+fn is_unnamed(target: &Target) -> bool {
+    let markup = pattern!(
+        r"(?i)page|locator|getByRole|textbox|input|form|div|span|body|html|xpath|css|nth|first|last|child|of-type"
+    );
+    target.selectors.is_none()
+        && target.recorded_element.is_none()
+        && !pattern!(r"[a-zA-Z]{3}|[^\x00-\x7f]")
+            .is_match(&markup.replace_all(&describe_target(target), " "))
+}
+
 impl RunRedactor {
     /// Replaces each secret in `steps` with a variable's placeholder.
     pub fn from_steps(steps: &mut [Step]) -> Self {
         let (mut own, mut user, mut field) = (Self::default(), None::<String>, String::new());
+        let mut may_follow_user = false;
         for step in steps.iter_mut() {
-            if let Op::Act(Action::On(target, _)) = &step.op {
+            if let Op::Act(action @ Action::On(target, _)) = &step.op {
                 field = describe_target(target);
+                let is_user = is_username_label(&field);
+                let unnamed =
+                    action.typed_text().filter(|it| is_unnamed(target) && !it.contains(' '));
+                if unnamed.is_some_and(|value| may_follow_user || !secrets::reads_like_data(value))
+                {
+                    field = "password".to_owned();
+                }
+                may_follow_user = is_user || unnamed.is_some();
             }
             match &mut step.op {
                 // Tab from a user name or password field is assumed to reach a password field.

@@ -121,3 +121,22 @@ fn a_run_in_the_first_format_still_graduates() {
     assert_has(&project.graduate_file("flow", &["--unripe"]).exits(0), "Done: Ada");
     assert_has(&project.spec(), "--unripe");
 }
+
+#[test]
+fn a_password_in_a_field_with_no_name_is_not_stored() {
+    let project = Workspace::bare(&Site::new(""));
+    let fill = |target: &str, text: &str| json!({ "tool": "browser_type", "arguments": { "target": target, "text": text } });
+    let steps = json!([
+        { "tool": "browser_navigate", "arguments": { "url": "/" } },
+        fill("#f1", "ada"),
+        fill("form > input:nth-child(2)", "swordfish"),
+        fill("#sku", "AB-1234"),
+        fill("#f3", "pl4nted-9"),
+        fill("#f4", "Two kettles"),
+    ]);
+    project.write("order.json", steps.to_string());
+    project.tenure(&["ingest", "order.json"]).exits(0);
+    let run = stored(&project).concat();
+    ["swordfish", "pl4nted"].iter().for_each(|secret| assert_lacks(&run, secret));
+    ["\"ada\"", "AB-1234", "Two kettles"].iter().for_each(|data| assert_has(&run, data));
+}

@@ -4,7 +4,6 @@ use super::executed::{ExecutedStep, Expectation, ExpectationSource, LocatedEleme
 use super::{Action, Certainty, Op, RecordedElement, Step, Target};
 use crate::locator::{Locator, LocatorPart, TextMatch};
 use crate::secrets;
-use crate::text::pattern;
 
 impl Target {
     /// The best locator that can be had without a page.
@@ -68,8 +67,7 @@ pub fn possible_secrets(recorded: &[Step]) -> Vec<(String, String)> {
         }
         let Some(value) = action.typed_text().filter(|it| !it.is_empty()) else { continue };
         let label = action.targets().first().map(|field| field.describe()).unwrap_or_default();
-        let is_data =
-            pattern!(r"\s|^\p{L}+$|^\S+@\S+\.\w+$|^\w+://|^[\d.,:/-]{2,}$").is_match(value);
+        let is_data = secrets::reads_like_data(value);
         let is_user = secrets::is_username_label(&label) && !secrets::may_be_secret_label(&label);
         if secrets::is_password_label(&label) || follows_user && !value.contains(' ') && !is_user {
             all.push((value.to_owned(), secrets::password_variable(user, value)));

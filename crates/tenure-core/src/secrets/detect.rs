@@ -55,6 +55,11 @@ pub fn is_code_box_label(label: &str) -> bool {
         || pattern!(&format!("(?i){}", CODE_BOX.whole_words())).is_match(label)
 }
 
+/// Whether a typed value is words, a number, an e-mail address or a URL.
+pub fn reads_like_data(value: &str) -> bool {
+    pattern!(r"\s|^\p{L}+$|^\S+@\S+\.\w+$|^\w+://|^[\d.,:/-]{2,}$").is_match(value)
+}
+
 pub fn is_username_label(label: &str) -> bool {
     pattern!(&format!("(?i){USERNAME}")).is_match(label)
 }

@@ -1,11 +1,11 @@
-//! A page from a trace: its nodes, its text and its HTML.
+//! A page from a trace: its nodes and its HTML.
 
 use std::collections::HashMap;
 
 use serde::de::{self, Deserialize, Deserializer, SeqAccess};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tenure_core::text::{self, pattern};
+use tenure_core::text::pattern;
 
 const VOID_ELEMENTS: [&str; 12] =
     ["area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"];
@@ -57,16 +57,30 @@ impl<'de> de::Visitor<'de> for NodeVisitor {
     }
 }
 
-fn parse_attributes(json: Option<&RawValue>) -> Value {
+pub(super) fn parse_attributes(json: Option<&RawValue>) -> Value {
     json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
 }
 
 impl TraceDocument {
-    /// The page's text, without fields' values or what the markup hides. Text hidden by a style sheet is included.
-    pub(super) fn text(&self) -> String {
-        let mut out = String::new();
-        write_text(&self.root, &mut out);
-        text::normalize(&out)
+    /// The CSS of a `link` or `style` element, and its media query.
+    pub(super) fn style_sheet(
+        &self,
+        node: &Node,
+        sheets: &HashMap<String, String>,
+    ) -> Option<(String, String)> {
+        let Node::Element { tag, attributes, children } = node else { return None };
+        let attribute =
+            |name: &str| parse_attributes(attributes.as_deref())[name].as_str().map(str::to_owned);
+        let linked = || {
+            let url = url::Url::parse(&self.url).ok()?.join(&attribute("href")?).ok()?;
+            sheets.get(url.as_str()).cloned()
+        };
+        let sheet = match &*tag.to_lowercase() {
+            "link" => linked().unwrap_or_default(),
+            "style" => children.iter().map(Node::own_text).collect(),
+            _ => return None,
+        };
+        Some((sheet, attribute("media").unwrap_or("all".to_owned())))
     }
 
     /// The page as HTML that runs no scripts and makes no requests.
@@ -88,18 +102,8 @@ impl TraceDocument {
         if !is_name(tag) || matches!(tag, "script" | "meta" | "base" | "noscript") {
             return;
         }
-        if matches!(tag, "link" | "style") {
-            let linked = || {
-                let url =
-                    url::Url::parse(&self.url).ok()?.join(attributes["href"].as_str()?).ok()?;
-                sheets.get(url.as_str()).cloned()
-            };
-            let sheet = if tag == "link" {
-                linked().unwrap_or_default()
-            } else {
-                children.iter().map(Node::own_text).collect()
-            };
-            let media = escape(attributes["media"].as_str().unwrap_or("all"));
+        if let Some((sheet, media)) = self.style_sheet(node, sheets) {
+            let media = escape(&media);
             *out += &format!("<style media=\"{media}\">{}</style>", sheet.replace("</", "<\\/"));
             return;
         }
@@ -121,27 +125,7 @@ impl TraceDocument {
 }
 
 impl Node {
-    fn own_text(&self) -> &str {
+    pub(super) fn own_text(&self) -> &str {
         if let Self::Text(text) = self { text } else { "" }
     }
-}
-
-fn write_text(node: &Node, out: &mut String) {
-    let Node::Element { tag, attributes, children } = node else {
-        return out.push_str(node.own_text());
-    };
-    let attributes = parse_attributes(attributes.as_deref());
-    let style = attributes["style"].as_str().unwrap_or_default().replace(' ', "");
-    if matches!(&**tag, "HEAD" | "STYLE" | "SCRIPT" | "NOSCRIPT" | "TEXTAREA")
-        || &**tag == "DIALOG" && attributes.get("open").is_none()
-        || attributes.get("hidden").is_some()
-        || style.contains("display:none")
-    {
-        return;
-    }
-    let is_inline = matches!(&**tag, "A" | "B" | "I" | "EM" | "STRONG" | "SPAN" | "CODE");
-    let gap = if is_inline { "" } else { " " };
-    *out += gap;
-    children.iter().for_each(|child| write_text(child, out));
-    *out += gap;
 }

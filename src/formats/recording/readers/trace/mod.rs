@@ -6,6 +6,7 @@ mod document;
 mod snapshots;
 #[cfg(test)]
 mod tests;
+mod visible_text;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -70,13 +71,15 @@ pub fn detect(file: &RecordingFile) -> bool {
 }
 
 pub fn read(file: &RecordingFile) -> Result<Recording> {
-    let trace = Trace::open(&file.path)?;
+    let mut trace = Trace::open(&file.path)?;
+    let sheets = trace.style_sheets()?;
     let Events { contexts, calls, end_time, snapshots, .. } = &trace.events;
     file.check_call_count(calls.len())?;
     let title = trace.context_option("title").unwrap_or_default();
     let start_time = contexts[0]["monotonicTime"].as_f64();
-    let page =
-        snapshots.last().map(|last| FinalPage { text: Some(last.text()), url: Some(last.url) });
+    let page = snapshots
+        .last()
+        .map(|last| FinalPage { text: Some(last.visible_text(&sheets)), url: Some(last.url) });
     let metadata = RunMetadata {
         goal: title.split_once(" › ").map(|(_, titles)| titles.to_owned()),
         started: contexts[0]["wallTime"].as_f64().and_then(from_epoch_ms),

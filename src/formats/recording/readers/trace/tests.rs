@@ -21,7 +21,7 @@ fn open(events: &[String]) -> Result<Trace> {
 }
 
 fn last_text(events: &[String]) -> Option<String> {
-    open(events).unwrap().events.snapshots.last().map(|page| page.text())
+    open(events).unwrap().events.snapshots.last().map(|page| page.visible_text(&HashMap::new()))
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn references_resolve_through_snapshots_that_no_longer_fit_in_memory() {
         snapshot("4", "a", json!(["BODY", {}, [[1, 1]], ["BR"], [[2, 0]]])),
     ])
     .unwrap();
-    assert_eq!(trace.events.snapshots.last().unwrap().text(), "one two one");
+    assert_eq!(trace.events.snapshots.last().unwrap().visible_text(&HashMap::new()), "one two one");
     let html = trace.document_for_call("3", true).unwrap().to_static_html(&HashMap::new());
     assert!(html.ends_with(r#"<div><p id="x">one<i hidden="">hidden</i></p>two</div>"#), "{html}");
 }
@@ -69,4 +69,24 @@ fn an_assertion_that_fails_in_its_step_keeps_its_log() {
 fn a_damaged_event_is_named_by_its_line() {
     let error = open(&[String::new(), "{\"type\":".to_owned()]).err().unwrap().to_string();
     assert!(error.ends_with("line 3 of 0.trace: the JSON is truncated"), "{error}");
+}
+
+#[test]
+fn text_that_a_style_sheet_hides_is_not_on_the_page() {
+    let linked =
+        "/* a { */ @layer base { a:is(.x, .y), .note { --gap: calc(1px * (2)); display: none } }
+        .note.open { display: block } .fold:not(.show) { display: none !important }
+        @media print { p { display: none } } .narrow { display: none }
+        @media (min-width: 700px) { .narrow { display: block } }";
+    let with_class = |class: &str, text: &str| json!(["P", { "class": class }, text]);
+    let page = json!(["HTML", {},
+        ["HEAD", {}, ["LINK", { "href": "/app.css" }], ["STYLE", {}, "#box > p { visibility: hidden }"]],
+        with_class("note", "Saved"), with_class("note open", "one"),
+        with_class("fold", "Paid"), with_class("fold show", "two"), with_class("narrow", "three"),
+        ["P", { "class": "note", "style": "--a: 1; display: flex" }, "four"],
+        ["DIV", { "id": "box" }, with_class("", "Sent")],
+    ]);
+    let sheets = HashMap::from([("http://app/app.css".to_owned(), linked.to_owned())]);
+    let trace = open(&[snapshot("1", "a", page)]).unwrap();
+    assert_eq!(trace.events.snapshots.last().unwrap().visible_text(&sheets), "one two three four");
 }
