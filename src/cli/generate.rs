@@ -24,7 +24,7 @@ pub async fn run(
     console: &Console,
 ) -> Result<Output> {
     let options = settings::for_generate(flags, folder)?;
-    let root = Project::find(folder, options.runner.config.as_deref())?.root;
+    let root = Project::find(folder, options.environment.runner.config.as_deref())?.root;
     let given = if flags.specs.is_empty() { vec![root.join("specs")] } else { flags.specs.clone() };
     let mut specs = Vec::new();
     for path in &given {

@@ -18,6 +18,7 @@ use super::args::{
 };
 use crate::commands::check;
 use crate::commands::graduate::GraduateOptions;
+use crate::runtime::environment::EnvironmentOptions;
 use crate::runtime::environment::Project;
 use crate::runtime::llm::Model;
 use crate::runtime::playwright::RunnerArguments;
@@ -140,14 +141,8 @@ pub fn for_chain(
     let delays = file.retry_after.unwrap_or(DEFAULT_RETRY_DELAYS.to_vec());
     let delays = delays.into_iter().map(|delay| validate_seconds(delay, "each of retry-after"));
     Ok(chain::ChainOptions {
-        cdp: flow.cdp,
-        folder: flow.folder,
-        base_url: flow.base_url,
-        reset: flow.reset,
-        storage_state: flow.storage_state,
-        allowed_origins: flow.allowed_origins,
+        environment: flow.environment,
         timeout: flow.timeout,
-        runner: flow.runner,
         anchors: flow.anchors,
         oracle: flow.oracle,
         retry_after: delays.collect::<Result<_>>()?,
@@ -166,20 +161,24 @@ fn for_flow(flags: &FlowArguments, folder: &Path) -> Result<(GraduateOptions, Se
     let origins =
         if flags.allow_origin.is_empty() { &file.allow_origins } else { &flags.allow_origin };
     let defaults = GraduateOptions::new(folder);
-    let options = GraduateOptions {
+    let environment = EnvironmentOptions {
+        folder: folder.to_owned(),
         base_url: base_url.map(|address| validate_base_url(address.trim())).transpose()?,
         cdp: flag_or_setting(&flags.cdp, None).map(validate_cdp).transpose()?,
         reset: flag_or_setting(&flags.reset, file.reset.clone()),
         storage_state: resolve_path(&flags.storage_state, folder, &file.storage_state, &file),
-        timeout: timeout
-            .map_or(Ok(defaults.timeout), |given| validate_seconds(given, "--timeout"))?,
         allowed_origins: origins
             .iter()
             .map(|given| validate_origin(given))
             .collect::<Result<_>>()?,
+        runner,
+    };
+    let options = GraduateOptions {
+        environment,
+        timeout: timeout
+            .map_or(Ok(defaults.timeout), |given| validate_seconds(given, "--timeout"))?,
         anchors: file.anchors.clone(),
         oracle,
-        runner,
         ..defaults
     };
     Ok((options, file))

@@ -56,11 +56,9 @@ pub async fn run(
         folder.join(RECORDING).display()
     ));
     let reset = |edition: &str| Some(format!("node shop/server.mjs --reset {origin} {edition}"));
-    let options = GraduateOptions {
-        base_url: Some(origin.clone()),
-        reset: reset("first"),
-        ..GraduateOptions::new(folder)
-    };
+    let mut options = GraduateOptions::new(folder);
+    options.environment.base_url = Some(origin.clone());
+    options.environment.reset = reset("first");
     let graduated = graduate(&folder.join(RECORDING), &options, &[], ui).await?;
     history.save_test_timing(
         &graduated.name,

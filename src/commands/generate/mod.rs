@@ -78,7 +78,11 @@ struct SpecSource {
 
 impl SpecSource {
     fn read(path: &Path, options: &GraduateOptions) -> Result<Self> {
-        let root = Project::find(&options.folder, options.runner.config.as_deref())?.root;
+        let root = Project::find(
+            &options.environment.folder,
+            options.environment.runner.config.as_deref(),
+        )?
+        .root;
         let spec = Spec::parse(path, &files::read_text(path)?)?;
         let file =
             files::project_relative(path, &root.real_path().map_err(Error::file("read", &root))?);

@@ -166,7 +166,7 @@ impl FlowJob<'_> {
         let next_step = format!(
             "{}\nOr move {} to {}, correct its marked line, and run `tenure generate`.",
             refusal.next_step,
-            files::relative(&path, &self.options.folder),
+            files::relative(&path, &self.options.environment.folder),
             self.paths.spec
         );
         let evidence = [&refusal.evidence[..], &[path]].concat().into();

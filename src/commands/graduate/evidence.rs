@@ -31,9 +31,9 @@ impl FlowJob<'_> {
     ) -> Result<Refusal> {
         let test = failure.first_test();
         let has_several = draft.scripts.len() > 1;
-        let may_be_data = draft.sent_writes && self.options.reset.is_none();
+        let may_be_data = draft.sent_writes && self.options.environment.reset.is_none();
         let is_slowed = failure.conditions == RunConditions::Slowed;
-        let (kind, next_step) = match self.options.reset {
+        let (kind, next_step) = match self.options.environment.reset {
             _ if may_be_data => ("needs-reset", RESET_ADVICE),
             _ if is_slowed && failure.passes > 0 => ("proof-failed", SLOWED_ADVICE),
             _ if has_several && draft.sent_writes => ("proof-failed", SHARED_RESET_ADVICE),

@@ -38,8 +38,8 @@ use tenure_core::timeouts;
 pub use verdict::SpecChecks;
 
 use crate::formats::recording;
+use crate::runtime::environment::EnvironmentOptions;
 use crate::runtime::environment::Project;
-use crate::runtime::playwright::RunnerArguments;
 use crate::runtime::replay::ReplayPlan;
 use crate::store::{Manifest, RepairStore};
 use crate::sys::error::{Error, Result};
@@ -52,17 +52,8 @@ const DEFAULT_REPEAT: usize = 3;
 /// Validated settings for one graduation.
 #[derive(Clone, Debug, Default)]
 pub struct GraduateOptions {
-    /// Where the command was started.
-    pub folder: PathBuf,
+    pub environment: EnvironmentOptions,
     pub name: Option<String>,
-    /// An http or https URL.
-    pub base_url: Option<String>,
-    /// The DevTools address of a browser to use.
-    pub cdp: Option<String>,
-    pub reset: Option<String>,
-    pub storage_state: Option<PathBuf>,
-    /// The origins besides the app's that the flow may pass through.
-    pub allowed_origins: Vec<String>,
     pub templates: Option<PathBuf>,
     pub oracle: OracleFlags,
     pub accept_derived: bool,
@@ -75,14 +66,13 @@ pub struct GraduateOptions {
     pub shares_sign_in: bool,
     pub force: bool,
     pub timeout: Duration,
-    pub runner: RunnerArguments,
     pub anchors: Anchors,
 }
 
 impl GraduateOptions {
     pub fn new(folder: &Path) -> Self {
         Self {
-            folder: folder.to_owned(),
+            environment: EnvironmentOptions { folder: folder.to_owned(), ..Default::default() },
             timeout: timeouts::DEFAULT_STEP,
             repeat: DEFAULT_REPEAT,
             faults: &Fault::ALL,
@@ -152,7 +142,8 @@ pub async fn graduate_flow(
         let problem = format!("{path} would also be named {stem}; graduate it alone, with --name");
         return Err(Error::Usage(problem));
     }
-    let project = Project::find(&options.folder, options.runner.config.as_deref())?;
+    let project =
+        Project::find(&options.environment.folder, options.environment.runner.config.as_deref())?;
     let mut manifest = Manifest::open(&project.root, &name.stem, options.force)?;
     manifest.check_unedited()?;
     let root = &project.root;

@@ -68,7 +68,7 @@ impl FlowJob<'_> {
         let whole = self.whole_attempt([replayed]);
         let (mut tidy, mut fallbacks) = (whole.clone(), Vec::new());
         (tidy.tests[0].steps, tidy.dropped) =
-            prune::prune(replayed.steps.clone(), self.options.reset.is_some());
+            prune::prune(replayed.steps.clone(), self.options.environment.reset.is_some());
         let doubtful =
             prune::prune(replayed.steps.clone(), true).1.len().saturating_sub(tidy.dropped.len());
         if doubtful > 0 {

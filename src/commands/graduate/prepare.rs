@@ -10,7 +10,7 @@ use super::uploads::CopiedUploads;
 use super::{FlowName, GraduateOptions, SpecChecks};
 use crate::formats::conventions::{ProjectConventions, SeedTest};
 use crate::formats::emit::{OutputPaths, Templates};
-use crate::runtime::environment::{Environment, EnvironmentOptions, Project};
+use crate::runtime::environment::{Environment, Project};
 use crate::runtime::replay::ProjectData;
 use crate::store::Baseline;
 use crate::sys::error::Result;
@@ -56,30 +56,11 @@ impl<'a> Prepared<'a> {
         options: &'a GraduateOptions,
         ui: &'a dyn Ui,
     ) -> Result<Self> {
-        let GraduateOptions {
-            folder,
-            base_url,
-            cdp,
-            reset,
-            storage_state,
-            allowed_origins,
-            runner,
-            anchors,
-            ..
-        } = options.clone();
-        let project = Project::find(&folder, runner.config.as_deref())?;
+        let (settings, anchors) = (options.environment.clone(), options.anchors.clone());
+        let project = Project::find(&settings.folder, settings.runner.config.as_deref())?;
         let root = project.root.clone();
         let templates = options.templates.clone().unwrap_or(root.join(".tenure/templates"));
         let templates = Templates::load(&templates)?;
-        let settings = EnvironmentOptions {
-            folder,
-            base_url,
-            cdp,
-            reset,
-            storage_state,
-            allowed_origins,
-            runner,
-        };
         let env = Environment::for_new_test(project, flow, &name.test_file(), settings, ui).await?;
 
         let test_dir = &env.selected[0].test_dir;

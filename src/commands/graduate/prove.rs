@@ -271,7 +271,7 @@ impl FlowJob<'_> {
         if self.options.faults.is_empty() {
             notes.push("With --no-faults, the test was not seen to fail".into());
         }
-        if wrote && self.options.reset.is_none() && !self.env.restarts_app() {
+        if wrote && self.options.environment.reset.is_none() && !self.env.restarts_app() {
             notes.push("Without --reset, the proof ran on the data that the replay left".into());
         }
         notes

@@ -57,7 +57,10 @@ impl FlowJob<'_> {
         &self,
         request: ReplayRequest<'_>,
     ) -> Result<(ReplayOutcome, Vec<TypedValue>)> {
-        let clashes = |now: &ReplayedFlow, earlier: Option<&ReplayedFlow>| match self.options.reset
+        let clashes = |now: &ReplayedFlow, earlier: Option<&ReplayedFlow>| match self
+            .options
+            .environment
+            .reset
         {
             None => unique::find_clashes(
                 &now.steps,
@@ -111,7 +114,7 @@ impl FlowJob<'_> {
             .success
             .iter()
             .map(|check| format!("Seen on the first replay only: {}", check.sentence()));
-        let (kind, advice) = match self.options.reset {
+        let (kind, advice) = match self.options.environment.reset {
             None => ("needs-reset", RESET_ADVICE),
             Some(_) => (refusal.kind, "Check that --reset restores all of the app's data."),
         };

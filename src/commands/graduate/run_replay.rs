@@ -135,7 +135,7 @@ impl FlowJob<'_> {
                 Err(again) if again.position.is_some() => {}
                 outcome => return Ok(outcome),
             }
-            if wrote && self.options.reset.is_none() {
+            if wrote && self.options.environment.reset.is_none() {
                 failed.refusal.details.push(format!(
                     "A replay {how} failed too, but on the data that the first one left; \
                     pass --reset to try it on fresh data"

@@ -39,7 +39,13 @@ impl FlowJob<'_> {
     pub fn set_flow(&mut self, mut flow: Flow, source: &Path) -> Result<()> {
         for Step { call, op, .. } in &mut flow.steps {
             for path in op.uploads() {
-                *path = find_upload(path, *call, source, &self.options.folder, self.root())?;
+                *path = find_upload(
+                    path,
+                    *call,
+                    source,
+                    &self.options.environment.folder,
+                    self.root(),
+                )?;
                 if !Path::new(path).is_absolute() {
                     continue;
                 }

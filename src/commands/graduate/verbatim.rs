@@ -10,6 +10,7 @@ use crate::commands::heal;
 use crate::formats::recording;
 use crate::runtime::chain;
 use crate::runtime::environment::Environment;
+use crate::runtime::environment::EnvironmentOptions;
 use crate::sys::error::Result;
 use crate::sys::ui::Ui;
 
@@ -36,14 +37,11 @@ pub async fn heal_verbatim_code(
     }
     ui.announce(&format!("Running the chain on {}, to check the locators in its code", env.origin));
     let options = chain::ChainOptions {
-        folder: options.folder.clone(),
-        base_url: Some(env.base_url.clone()),
-        cdp: options.cdp.clone(),
-        reset: options.reset.clone(),
-        storage_state: options.storage_state.clone(),
-        allowed_origins: options.allowed_origins.clone(),
+        environment: EnvironmentOptions {
+            base_url: Some(env.base_url.clone()),
+            ..options.environment.clone()
+        },
         timeout: options.timeout,
-        runner: options.runner.clone(),
         anchors: options.anchors.clone(),
         ..chain::ChainOptions::default()
     };

@@ -36,8 +36,11 @@ pub struct InspectedElement {
 impl PageInspector {
     /// Starts the app if needed, but does not reset its data.
     pub async fn open(options: &ChainOptions, ui: &dyn Ui) -> Result<Self> {
-        let project = Project::find_existing(&options.folder, options.runner.config.as_deref())?;
-        let without_reset = EnvironmentOptions { reset: None, ..options.environment() };
+        let project = Project::find_existing(
+            &options.environment.folder,
+            options.environment.runner.config.as_deref(),
+        )?;
+        let without_reset = EnvironmentOptions { reset: None, ..options.environment.clone() };
         let env = Environment::for_chain(project, &Flow::default(), without_reset, ui).await?;
         let app = env.fresh_app(ui).await?;
         env.run_setup(&app, &[], ui).await?;

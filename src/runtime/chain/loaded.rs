@@ -50,12 +50,16 @@ impl<'a> LoadedChain<'a> {
             return Err(Error::input(path, None, "the chain is larger than 4 MB", fix));
         }
         let parsed = parse_chain(path, &text)?;
-        let project = Project::find(&options.folder, options.runner.config.as_deref())?;
+        let project = Project::find(
+            &options.environment.folder,
+            options.environment.runner.config.as_deref(),
+        )?;
         let baseline = Rc::new(Baseline::load(&project.root)?);
         for key in &parsed.0.placeholders {
             secrets::read_placeholder(key)?;
         }
-        let env = Environment::for_chain(project, &parsed.0, options.environment(), ui).await?;
+        let env =
+            Environment::for_chain(project, &parsed.0, options.environment.clone(), ui).await?;
         let path = path.real_path().map_err(Error::file("read", path))?;
         let loaded = Self::new(&path, text, parsed, Rc::new(env), baseline, options, ui)?;
         loaded.env.project.clear_evidence(&loaded.evidence_name());
@@ -82,11 +86,11 @@ impl<'a> LoadedChain<'a> {
         let uploads = calls.iter_mut().zip(1..).filter(|(call, _)| call.tool == "file_upload");
         for (call, number) in uploads {
             for upload in call.ops.iter_mut().flat_map(Op::uploads) {
-                let found = find_upload(upload, number, path, &options.folder, root)?;
+                let found = find_upload(upload, number, path, &options.environment.folder, root)?;
                 *upload = root.join(found).display().to_string();
             }
         }
-        flow.allowed_origins = options.allowed_origins.clone();
+        flow.allowed_origins = options.environment.allowed_origins.clone();
         let checks = options.oracle.checks();
         let script = ChainScript::build(path, text, &flow, &calls, &env.origin, &checks)?;
         let context = RunContext::new(root, &[], &options.anchors);
@@ -150,7 +154,7 @@ impl<'a> LoadedChain<'a> {
         }
 
         let mut node = node_command("node")?;
-        node.arg(runner.folder.join("player.cjs")).current_dir(&self.options.folder);
+        node.arg(runner.folder.join("player.cjs")).current_dir(&self.options.environment.folder);
         let mut player = PlaywrightProcess::spawn(node)?;
         let chain_run = ChainRun::new(self);
         let handle = async |worker| chain_run.handle_connection(worker, interceptor).await;

@@ -13,7 +13,7 @@ mod replay;
 mod request_log;
 mod run;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 pub use failure::ChainFailure;
@@ -27,22 +27,13 @@ use tenure_core::text::pattern;
 
 pub use crate::formats::chain::ChainScript;
 use crate::runtime::environment::EnvironmentOptions;
-use crate::runtime::playwright::RunnerArguments;
 use crate::sys::files;
 
 /// Validated settings for running chains.
 #[derive(Clone, Debug, Default)]
 pub struct ChainOptions {
-    /// Where the command was started.
-    pub folder: PathBuf,
-    pub base_url: Option<String>,
-    /// The DevTools address of a browser to use.
-    pub cdp: Option<String>,
-    pub reset: Option<String>,
-    pub storage_state: Option<PathBuf>,
-    pub allowed_origins: Vec<String>,
+    pub environment: EnvironmentOptions,
     pub timeout: Duration,
-    pub runner: RunnerArguments,
     pub anchors: Anchors,
     /// Extra checks to run after the last step.
     pub oracle: tenure_core::oracle::OracleFlags,
@@ -51,20 +42,6 @@ pub struct ChainOptions {
     pub on_failure: Option<String>,
     pub is_unattended: bool,
     pub saves_crops: bool,
-}
-
-impl ChainOptions {
-    fn environment(&self) -> EnvironmentOptions {
-        EnvironmentOptions {
-            folder: self.folder.clone(),
-            base_url: self.base_url.clone(),
-            cdp: self.cdp.clone(),
-            reset: self.reset.clone(),
-            storage_state: self.storage_state.clone(),
-            allowed_origins: self.allowed_origins.clone(),
-            runner: self.runner.clone(),
-        }
-    }
 }
 
 /// Whether an argument of `record` or `heal` names a chain rather than a filter for test files.

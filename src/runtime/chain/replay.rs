@@ -58,7 +58,9 @@ pub async fn run_attempt<T>(
     run: impl AsyncFnOnce() -> Result<T>,
     run_result: impl Fn(&mut T) -> &mut ChainRunResult,
 ) -> Result<T> {
-    let root = Project::find(&options.folder, options.runner.config.as_deref())?.root;
+    let root =
+        Project::find(&options.environment.folder, options.environment.runner.config.as_deref())?
+            .root;
     let root = root.real_path().unwrap_or(root);
     let attempts = AttemptCounter::new(&root, &files::project_relative(path, &root));
     let max = AttemptCounter::MAX_PER_DAY;
@@ -105,7 +107,7 @@ async fn run_failure_command(
         ("TENURE_SUBMIT_FAILED", u8::from(failure.is_submit).to_string()),
         ("TENURE_EVIDENCE", evidence.display().to_string()),
     ];
-    let output = process::run_shell(script, &options.folder, &variables).await?;
+    let output = process::run_shell(script, &options.environment.folder, &variables).await?;
     let last_line = output.as_ref().map(|output| output.lines().last().unwrap_or_default().trim());
     Ok(last_line.map(|line| format!("The --on-failure command failed {line}")))
 }

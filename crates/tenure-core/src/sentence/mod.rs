@@ -9,6 +9,7 @@ mod form;
 mod grammar;
 mod lists;
 pub mod manual;
+mod presence;
 mod quotes;
 #[cfg(test)]
 mod tests;

@@ -190,7 +190,7 @@ async fn prove(
     last_run: &mut ChainRunResult,
 ) -> Result<Option<String>> {
     loaded.ui.announce(&format!("Proving {} in a fresh browser", pluralize(repairs, "repair")));
-    let needs_reset = last_run.has_submitted && loaded.options.reset.is_none();
+    let needs_reset = last_run.has_submitted && loaded.options.environment.reset.is_none();
     let advice = if needs_reset { RESET_ADVICE } else { "" };
     *last_run = loaded.with_text(String::from_utf8_lossy(edited).into())?.run(&PassThrough).await?;
     let doubt =
