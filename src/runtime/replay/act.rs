@@ -107,11 +107,11 @@ impl Replay<'_> {
         Ok((page, elements))
     }
 
-    /// Pauses before another try, unless time is up.
+    /// Pauses before another try, unless time is up and the last try was on an idle page.
     pub(super) async fn wait_to_retry(&self, started: Instant) -> bool {
         tokio::time::sleep(timeouts::SNAPSHOT_POLL).await;
-        started.elapsed() < self.context.timeout
-            || (started.elapsed() < timeouts::BUSY_STEP && self.page.is_busy().await)
+        let is_busy = started.elapsed() < timeouts::BUSY_STEP && self.page.is_busy().await;
+        self.was_busy.replace(is_busy) || is_busy || started.elapsed() < self.context.timeout
     }
 
     pub(super) fn queue_dialog_answer(&self, answer: &DialogAnswer, once: bool) {

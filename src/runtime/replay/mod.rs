@@ -31,7 +31,7 @@ mod unclear;
 mod verbatim;
 mod waits;
 
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
@@ -120,6 +120,8 @@ pub struct Replay<'a> {
     dismissed: BTreeMap<usize, LocatedElement>,
     /// An answer is queued for a dialog that the last step may or may not open.
     has_queued_answer: bool,
+    /// The page was busy before the last try.
+    was_busy: Cell<bool>,
     typed_texts: Vec<String>,
     /// The texts that a spec has remembered from the page, by their variables.
     remembered: BTreeMap<String, String>,
@@ -160,6 +162,7 @@ impl<'a> Replay<'a> {
             model_resolved_lines: Default::default(),
             pending_step: None,
             position: 0,
+            was_busy: Cell::default(),
             first_snapshot: Arc::default(),
             seen_words: RefCell::default(),
             random_texts: Vec::new(),
