@@ -166,8 +166,9 @@ impl Reader<'_> {
             Verb::Type | Verb::Fill => return self.fill(parts).map(|clause| vec![clause]),
             Verb::Labelled => {
                 let (label, value) = (parts.get("element")?, parts.get("value")?);
-                let is_field =
-                    label.split(' ').count() <= 3 && !label.contains(|c: char| c.is_ascii_digit());
+                let is_field = label.split(' ').count() <= 3
+                    && !form!("(TYPE | ENTER) <word> <words>").is_match(label)
+                    && !label.contains(|c: char| c.is_ascii_digit());
                 let is_value = !value.contains(' ')
                     || self.is_proper_name(value)
                     || !label.contains([' '])
@@ -282,7 +283,8 @@ impl Reader<'_> {
             // `Enter a value "x"` names no field.
             Some(words)
                 if words::is("ARTICLE", words)
-                    || form!("[ARTICLE] WORDING").is_match(words) && !parts.has("value") =>
+                    || form!("[ARTICLE | more] (WORDING | characters)").is_match(words)
+                        && !parts.has("value") =>
             {
                 return None;
             }
@@ -355,6 +357,7 @@ impl Reader<'_> {
                 // "Open posts" and "Open the posts collection" name a link, and "Open the form" does not.
                 let is_plain = subject.kind == MentionKind::Any
                     && form!("<word> | the <word> <word>").is_match(given);
+                (!form!("the [<word>] (url | address)").is_match(given)).then_some(())?;
                 (is_named
                     || is_plain
                     || has_role(&["tab", "menu", "link", "combobox"])

@@ -128,7 +128,7 @@ impl Reader<'_> {
                         .lower
                         .iter()
                         .all(|word| word.chars().all(|c| c.is_alphanumeric() || c == '-'))
-                    && !["VAGUE", "ARTICLE", "PAGE", "AND", "LOOK", "FINITE"]
+                    && !["VAGUE", "RELATIVE", "ARTICLE", "PAGE", "AND", "LOOK", "FINITE"]
                         .iter()
                         .any(|token| words.contains(token))
                     && !words.has_word(&["or"]);
@@ -174,8 +174,14 @@ impl Reader<'_> {
                 };
                 // What it shows is the check, and is inside it.
                 let is_text = subject.contains(is_quote) || self.new_record(subject).is_some();
+                let holder = match parts.get("scope") {
+                    Some(scope) if !is_text && !self.is_message_or_page(subject) => {
+                        format!("{subject} in {scope}")
+                    }
+                    _ => subject.to_owned(),
+                };
                 return Some(
-                    [Vec::from_iter(own.filter(|_| is_text)), self.shows(subject, things, false)?]
+                    [Vec::from_iter(own.filter(|_| is_text)), self.shows(&holder, things, false)?]
                         .concat(),
                 );
             }

@@ -185,7 +185,8 @@ impl Reader<'_> {
 
     /// Reads a clause by itself, or else with what `last` lends it.
     fn read_after(&self, given: &str, last: &Read, is_expectation: bool) -> Option<Read> {
-        let own = strip_opening(&pattern!(r"(?i)\b(you|we)['’]re\b").replace(given, "$1 are"));
+        let own = pattern!(r"(?i)\b(you|we)['’]re\b").replace(given, "$1 are");
+        let own = strip_opening(&pattern!(r"\bit['’]s\b").replace(&own, "it is"));
         // What follows a page or an element may go on to say what is there.
         let goes_on = form!("(with | which SHOW | which is | which READ | looking at) <words>")
             .extract(&own, "words");
@@ -201,7 +202,14 @@ impl Reader<'_> {
             || own.starts_with(char::is_uppercase)
             || Words::new(&own).has_word(&["with", "to", "as", "in", "into", "for", "of", "the"]);
         let continued = || {
-            let mut beginnings = last.beginnings.iter().filter(|_| has_object);
+            // After "to", a verb would be read as a reason, and left out.
+            let may_be_verb = own.starts_with(char::is_lowercase)
+                && own.contains(" the ")
+                && !Words::new(&own).starts_with("ARTICLE");
+            let mut beginnings = last
+                .beginnings
+                .iter()
+                .filter(|it| has_object && !(may_be_verb && it.ends_with(" to")));
             beginnings.find_map(|beginning| {
                 let whole = format!("{beginning} {own}");
                 if last.is_check {
@@ -317,7 +325,8 @@ impl Reader<'_> {
         let is_open = pattern!(r"\b([Mm]ay|might|could|either)\b \p{Ll}| or (an? |\p{Ll}\S* \S)")
             .is_match(text)
             && !Words::new(text).has_word(&["not", "no"]);
-        (!is_open).then_some(())?;
+        // What "can be cleared" need not be empty now.
+        (!is_open && !pattern!(r" (can|cannot|can't) be \p{Ll}").is_match(text)).then_some(())?;
         let main = form!("<words> [,] ASIDE <purpose>").read(&Words::new(text), |parts| {
             let is_aside = |why: &&str| !why.contains(is_quote);
             parts.get("purpose").filter(is_aside).and(parts.get("words")).map(str::to_owned)
@@ -376,6 +385,9 @@ impl Reader<'_> {
         let qualified = form!(r"[PERSON] <words> [AGAIN] [at least once] [ \( exactly \) ]");
         let mut read = qualified.read(&Words::new(text), |parts| {
             let words = Words::new(parts.get("words")?);
+            // In "The user name is Ada", the user does nothing.
+            (!parts.has("PERSON") || !words.starts_with("NOUN") && !words.text.starts_with("name"))
+                .then_some(())?;
             forms_for(&CHECK_FORMS, &words).find_map(|(claim, form)| {
                 form.read(&words, |parts| {
                     Some(Read::new(self.to_check(*claim, parts)?, parts, true))

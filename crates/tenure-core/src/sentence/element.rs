@@ -288,6 +288,19 @@ impl Reader<'_> {
         if name.is_empty() {
             return Some(unnamed);
         }
+        if noun == "text" && is_described && words::is("NOUN", name) {
+            // "The button text" is that of the button.
+            return self.name_and_noun(name);
+        }
+        let is_control = matches!(&kind, MentionKind::Role(role) if roles::is_control(role));
+        if may_describe
+            && words.starts_with("RELATIVE")
+            && given.contains(' ')
+            && !is_control
+            && !matches!(kind, MentionKind::Field | MentionKind::Icon)
+        {
+            return None;
+        }
         (is_plausible_name(&words)
             && !(noun.is_empty() && is_described && words::is("PAGE", name)))
         .then_some(())?;
@@ -413,7 +426,7 @@ fn is_plausible_name(words: &Words) -> bool {
     }
     // "Both buttons" are several, and in "the price shown on the cart page" only a word or two is a name.
     let says_more = pattern!(
-        r"^([Bb]oth|each|every) |^\S+ (\S+ )?(displayed|shown) \p{Ll}| on \p{Ll}\S* (\S+ )?page$"
+        r"^([Bb]oth|each|every) |^All (\p{Ll}\S* ){2}| via .* > |^\S+ (\S+ )?(displayed|shown)( \p{Ll}|$)| on \p{Ll}\S* (\S+ )?page$"
     );
     if says_more.is_match(words.text) {
         return false;

@@ -3,14 +3,28 @@
 //! `CLICK` is a token of the lexicon, `<element>` a slot, `{is}` one of the [`PHRASES`], `[a]` is
 //! optional, and `(a | b)` is either. Anything else stands for itself.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::grammar::PHRASES;
 use super::quotes::is_quote;
 use super::words::{self, Words};
 
-/// Matching takes polynomial time, and no clause that a person writes is longer.
+/// No clause that a person writes is longer.
 const MAX_WORDS: usize = 120;
+/// Forms nest, so a paragraph of prose has very many ways to match. Most readable lines take a hundredth of this.
+const MAX_STEPS: usize = 2_000_000;
+
+thread_local! {
+    static STEPS_LEFT: Cell<usize> = const { Cell::new(usize::MAX) };
+}
+
+/// `None` if `read` takes too many steps, since it may then have missed the right reading.
+pub fn within_step_limit<T>(read: impl FnOnce() -> Option<T>) -> Option<T> {
+    STEPS_LEFT.set(MAX_STEPS);
+    let result = read();
+    if STEPS_LEFT.replace(usize::MAX) > 0 { result } else { None }
+}
 
 enum Item {
     Words(Vec<String>),
@@ -139,6 +153,8 @@ type Next<'n, 'a> = &'n mut dyn FnMut(usize, &mut Parts<'a>) -> bool;
 
 /// Calls `next` with each place where the items can end, until it returns true.
 fn walk<'a>(items: &[Item], at: usize, parts: &mut Parts<'a>, next: Next<'_, 'a>) -> bool {
+    let Some(left) = STEPS_LEFT.get().checked_sub(1) else { return false };
+    STEPS_LEFT.set(left);
     let Some((first, rest)) = items.split_first() else { return next(at, parts) };
     let words = parts.words;
     match first {

@@ -58,7 +58,7 @@ pub const ACTIONS: &[Rule<Verb>] = { use Verb::*; &[
     (CloseTab, "(close | closes) (the [current] tab | tab <number>)", "Close the tab"),
     (ReturnToTab, "return to tab <number> once this one has closed", "Return to tab 1 once this one has closed"),
     (Back, "GO back [to the previous page] | (use | CLICK) [the] (browser | browser's) back button", "Go back"),
-    (Forward, "GO forward", "Go forward"),
+    (Forward, "GO forward | (use | CLICK) [the] (browser | browser's) forward button", "Go forward"),
     (Reload, "RELOAD [the PAGE]", "Reload the page"),
     (Resize, "(resize | resizes) the (window | viewport) to <words>", "Resize the window to 800 by 600"),
     (Open, r"OPEN [<words> (PAGE | url | address | site) [at | :] | <words> at] [ \( ] <url> [ \) ] [PAGE | in ARTICLE browser | directly]", "Go to /login"),

@@ -124,7 +124,7 @@ pub fn parse(text: &str, is_expectation: bool, context: &SentenceContext) -> Opt
         mark_remembered(&mut quotes, context.remembered);
         let (skeleton, timeout) = split_timeout(&without_remarks(&quotes.skeleton));
         let reader = Reader { quotes: &quotes, context, generated: Default::default() };
-        let clauses = reader.read_sentence(&skeleton, is_expectation)?;
+        let clauses = form::within_step_limit(|| reader.read_sentence(&skeleton, is_expectation))?;
         let mut generated = reader.generated.into_inner();
         generated.retain(|each| is_used(each, &clauses));
         generated.dedup();

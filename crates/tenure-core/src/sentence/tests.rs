@@ -231,6 +231,11 @@ fn lists_states_and_values() {
     The "Pay" button is visible and enabled => Role('button', 'Pay') toBeVisible() Role('button', 'Pay') toBeEnabled()
     The "Status" field defaults to Open => Field('Status') toHaveText('Open')
     The URL ends with "/a" => The URL matches "/a"
+    The button text changes to "Sent" => Role('button') toHaveText('Sent')
+    The user name includes "Ada" => Text('user name') toContainText('Ada')
+    Click the browser forward button => goForward()
+    Click the previous button => Role('button', 'previous').click()
+    The Size dropdown has the options "S" and "L", and the Title field is empty => Role('combobox', 'Size').Role('option', 'S', exact: true }) toHaveCount(1) Role('combobox', 'Size').Role('option', 'L', exact: true }) toHaveCount(1) Field('Title') toHaveValue('')
     Click Yes, delete it => Text('Yes, delete it').click()
     "#,
     );
@@ -250,6 +255,15 @@ fn a_vague_line_stays_unclear() {
         "Clear browser cache",
         "Fill all required fields",
         "The user is not logged in",
+        "Verify it's removed from \"Drafts\"",
+        "The search field can be cleared",
+        "The previous page loads",
+        "Previous results are removed",
+        "Go to the copied URL",
+        "Go to the URL",
+        "Type more characters: \"ab\"",
+        "Go back to \"Orders\" and re-open the draft",
+        "All notes linked to the list are removed",
     ] {
         assert_eq!(code(line), "unclear", "{line}");
         let nearest = manual::nearest(line, false);
@@ -285,4 +299,10 @@ proptest::proptest! {
         proptest::prop_assert!(!parse(&text, true, &SentenceContext::standalone()).is_some_and(acts));
         manual::nearest(&text, false);
     }
+}
+
+#[test]
+fn a_paragraph_with_countless_ways_to_match_is_unclear() {
+    let nested = "the row with the box in the list of the card for ".repeat(9);
+    assert_eq!(code(&format!("Click {nested} some other thing that is in it")), "unclear");
 }
