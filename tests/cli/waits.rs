@@ -140,3 +140,19 @@ fn an_id_that_looks_like_a_word_is_left_open_and_a_slow_outcome_gets_a_longer_ti
     assert_has(&project.test(), r"toHaveURL(/\/notes\/[^/]+$/)");
     assert_has(&project.test(), "toBeVisible({ timeout: ");
 }
+
+#[test]
+fn a_page_that_shows_its_controls_before_their_script_has_come_is_waited_for() {
+    let site = Site::new(
+        "<button id=send>Send</button><script>onload = () => document.head.append(
+            Object.assign(document.createElement('script'), { src: '/late.js' }))</script>",
+    );
+    site.route("/late.js", |_| Reply {
+        delay: Duration::from_millis(1500),
+        ..Reply::page("send.onclick = () => say('Sent')")
+    });
+    let project = Workspace::new(&site);
+    project.configure("expect: { timeout: 1000 }", "");
+    project.chain(script("await page.click('#send');"));
+    project.graduate(&["--expect-text", "Sent"]).exits(0);
+}

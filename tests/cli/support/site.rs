@@ -137,10 +137,11 @@ fn respond(mut request: Request, state: &Mutex<State>) {
     if request.method().as_str() == "POST" {
         state.lock().unwrap().received.push(visit.body);
     }
+    let (kind, prelude) =
+        if path.ends_with(".js") { ("text/javascript", "") } else { ("text/html", PRELUDE) };
     let mut response =
-        Response::from_string(format!("{PRELUDE}{}", reply.html)).with_status_code(reply.status);
-    for (name, value) in [("Content-Type", "text/html".to_owned())].into_iter().chain(reply.headers)
-    {
+        Response::from_string(format!("{prelude}{}", reply.html)).with_status_code(reply.status);
+    for (name, value) in [("Content-Type", kind.to_owned())].into_iter().chain(reply.headers) {
         response.add_header(Header::from_bytes(name, value).unwrap());
     }
     let _ = request.respond(response);

@@ -167,12 +167,16 @@ pub fn plan_waits(steps: &mut [ExecutedStep], earlier: Option<&[ExecutedStep]>) 
             asserts_status: asserts_status && write.status < 400,
             ..write
         });
-        let is_data = |read: &&StepRequest| {
-            read.status < Some(400)
-                && !pattern!(r"\.(m?js|css|svg|wasm|woff2?)$").is_match(&url::path(&read.url))
+        let last_read = |left_out: &regex::Regex| {
+            let reads = step.effect.reads.iter().rev().filter(|read| read.status < Some(400));
+            let mut reads = reads.filter(|read| !left_out.is_match(&url::path(&read.url)));
+            reads.find_map(|read| ResponseMatch::new(read, other.map(|it| &*it.reads)))
         };
-        let mut reads = step.effect.reads.iter().rev().filter(is_data);
-        let read = reads.find_map(|read| ResponseMatch::new(read, other.map(|it| &*it.reads)));
+        let data = last_read(pattern!(r"\.(m?js|css|svg|wasm|woff2?)$"));
+        // A page may show its controls before the script that makes them work has come.
+        let data_or_script = last_read(pattern!(r"\.(css|svg|woff2?)$"));
+        let reserve =
+            if step.effect.loaded_page { data_or_script } else { data.clone().or(data_or_script) };
         // Keys and plain code wait for no element.
         let needs_read = !step.effect.loaded_page
             && !step.effect.navigated()
@@ -183,8 +187,8 @@ pub fn plan_waits(steps: &mut [ExecutedStep], earlier: Option<&[ExecutedStep]>) 
         step.write = write;
         (step.awaited_response, step.reserve.response) = match awaited {
             Some(write) => (Some(write), None),
-            None if needs_read => (read, None),
-            None => (None, read),
+            None if needs_read => (data, None),
+            None => (None, reserve),
         };
     }
 }
